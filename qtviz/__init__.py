@@ -1,0 +1,3 @@
+"""See how case-based learners think."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Chess: move generation, search, case memory and the MACE players."""

@@ -1,0 +1,1 @@
+"""Domination: the arena, scripted teams, Retaliate and CBRetaliate."""

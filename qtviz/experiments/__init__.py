@@ -1,0 +1,1 @@
+"""Studies: paired seeds, parallel runs and statistics."""

@@ -1,0 +1,1 @@
+"""Reading and writing: the .qtviz format, PGN, Q-tables and exports."""

@@ -1,0 +1,1 @@
+"""Case bases of Q-tables: similarity, retrieval, clusters, weights, invariants and rules."""

@@ -1,0 +1,110 @@
+"""A case base as part of a record: cases arrive and leave, and any moment can be read back.
+
+A case's id is its row in `cases`. `run.about["cases"]` holds the labels.
+"""
+
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature
+from qtviz.qcases.tables import QTables, packed
+from qtviz.runs.record import STEP, Record
+from qtviz.runs.run import Run
+from qtviz.runs.table import Rows
+
+CELL = np.dtype([STEP, ("cell", "<i4"), ("visits", "<i4"), ("value", "<f8")])
+REMOVAL = np.dtype([STEP, ("id", "<i8"), ("reason", "u1")])
+
+
+class Removal(IntEnum):
+    """Why a case left the base."""
+
+    LIMIT = 0
+    USER = 1
+
+
+def case_dtypes(features: int) -> dict[str, np.dtype[Any]]:
+    """The tables that a record needs to hold cases with this many features."""
+    table = [("first_cell", "<i8"), ("cell_count", "<i4")]
+    case = np.dtype([STEP, *ORIGIN.descr, *table, ("features", "<f8", (features,))])
+    return {"cases": case, "cells": CELL, "removals": REMOVAL}
+
+
+def case_labels(base: CaseBase) -> dict[str, Any]:
+    """The value of `about["cases"]` for a record whose first cases are `base`."""
+    return {
+        "names": list(base.names),
+        "states": list(base.states),
+        "actions": list(base.actions),
+        "features": [[*feature[:-1], list(feature.levels)] for feature in base.features],
+        "opponents": list(base.opponents),
+        "grid": list(base.grid),
+        "counted": base.tables.visits is not None,
+    }
+
+
+def case_rows(base: CaseBase, record: Record, steps: int | NDArray[Any]) -> dict[str, Rows]:
+    """The rows that add `base` to `record`, at one step or at a step each. Ids are given anew."""
+    tables, sizes = base.tables, np.diff(base.tables.starts)
+    cases = np.zeros(len(base), record["cases"].dtype)
+    cases["step"] = steps
+    for name in ORIGIN.names or ():
+        cases[name] = base.origins[name]
+    parents = base.origins["parent"]
+    renumbered = np.searchsorted(base.ids, parents) + len(record["cases"])
+    cases["parent"] = np.where(np.isin(parents, base.ids), renumbered, UNKNOWN)
+    cases["first_cell"] = tables.starts[:-1] + len(record["cells"])
+    cases["cell_count"] = sizes
+    cases["features"] = base.feature_values
+    cells = np.zeros(len(tables.cells), CELL)
+    cells["step"] = np.repeat(cases["step"], sizes)
+    cells["cell"], cells["value"] = tables.cells, tables.values
+    if tables.visits is not None:
+        cells["visits"] = tables.visits
+    return {"cases": cases, "cells": cells}
+
+
+def present_ids(record: Record, cursor: int) -> NDArray[np.int64]:
+    """The ids of the cases in the base when `cursor` steps had been played."""
+    present = np.ones(record["cases"].count_before(cursor), bool)
+    present[record["removals"].until(cursor).column("id")] = False
+    return np.flatnonzero(present)
+
+
+def case_base(run: Run[Any], cursor: int | None = None) -> CaseBase:
+    """The case base when `cursor` steps had been played; by default, at the end."""
+    return read_cases(run, present_ids(run.record, run.steps if cursor is None else cursor))
+
+
+def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
+    """The cases with these ascending ids, whether or not they have left the base."""
+    labels: Mapping[str, Any] = run.about["cases"]
+    cases = run.record["cases"].take(ids)
+    starts, entries = packed(cases["first_cell"], cases["cell_count"])
+    cells = run.record["cells"].take(entries)
+    names = labels["names"]
+    return CaseBase(
+        ids=ids,
+        names=tuple(names[id_] if id_ < len(names) else f"case {id_}" for id_ in ids.tolist()),
+        tables=QTables(
+            (len(labels["states"]), len(labels["actions"])),
+            starts,
+            cells["cell"].copy(),
+            cells["value"].copy(),
+            cells["visits"].copy() if labels["counted"] else None,
+        ),
+        states=tuple(labels["states"]),
+        actions=tuple(labels["actions"]),
+        features=tuple(
+            Feature(name, category, scale, tuple(levels))
+            for name, category, scale, levels in labels["features"]
+        ),
+        feature_values=cases["features"].copy(),
+        origins=cases[list(ORIGIN.names or ())].astype(ORIGIN),
+        opponents=tuple(labels["opponents"]),
+        grid=tuple(labels["grid"]),
+    )

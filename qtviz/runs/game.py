@@ -1,0 +1,61 @@
+"""What a game must provide to be played, saved, resumed and forked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from qtviz.runs.record import Batch, InputKind
+from qtviz.runs.run import Run, S
+from qtviz.runs.settings import Settings
+
+S_contra = TypeVar("S_contra", bound=Settings, contravariant=True)
+
+
+class Simulation(Protocol[S_contra]):
+    """A game in progress. The record is its only saved state."""
+
+    @property
+    def waiting(self) -> InputKind | None:
+        """The input without which the next step cannot be played, if there is one."""
+
+    def advance(self, steps: int) -> Batch:
+        """Play up to `steps` steps and return their rows, which the next call may overwrite.
+
+        It stops early after the last game, when it is waiting or when a buffer is full, and
+        otherwise plays at least one. What happens does not depend on how steps are batched.
+        """
+
+    def configure(self, settings: S_contra) -> None:
+        """Take new values for live settings, or raise `SettingError` and change nothing."""
+
+    def give(self, kind: InputKind, value: int) -> None:
+        """Take an input for the next step, or raise `SettingError` and change nothing."""
+
+
+class EventKind(NamedTuple):
+    name: str
+    label: str
+    notable: bool = True
+    """False for events so frequent that jumps skip them unless asked."""
+
+
+@dataclass(frozen=True)
+class Game(Generic[S]):
+    """A kind of run. Importing one loads no kernel."""
+
+    name: str
+    version: int
+    """Raised whenever the same settings would give another run."""
+    settings: type[S]
+    step_name: str
+    """What people call a step: "decision", "move"."""
+    step_seconds: float
+    """How long a step takes when it is watched in real time."""
+    events: tuple[EventKind, ...]
+    check: Callable[[Run[S]], None]
+    """Raises `ValueError` if a run from a file lacks the tables, fields or data that views need."""
+    simulate: Callable[[Run[S]], Simulation[S]] | None = None
+    """Rebuilds the simulation at the end of a run's record; None if the run can only be viewed.
+
+    Raises `ValueError` rather than let a damaged value reach a kernel.
+    """

@@ -1,0 +1,1 @@
+"""The kernel compiler and the random streams."""

@@ -1,0 +1,105 @@
+"""Drives a simulation and keeps its run up to date."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Generic
+
+import numpy as np
+
+from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.game import Game
+from qtviz.runs.record import INPUT, InputKind
+from qtviz.runs.run import Change, Run, S
+from qtviz.runs.settings import RunSettings, is_live
+
+Outsider = Callable[[Run[Any]], int]
+"""Chooses the input that a run is waiting for: an engine, or a user's function."""
+
+
+def is_finished(run: Run[Any]) -> bool:
+    """Whether the run has played all its games; one that is only viewed always has."""
+    settings = run.settings_at(run.steps)
+    return not isinstance(settings, RunSettings) or len(run.record["games"]) >= settings.games
+
+
+class Runner(Generic[S]):
+    """Continues a run from the end of its record. One thread drives it; any may read `run`."""
+
+    def __init__(self, game: Game[S], run: Run[S], outsider: Outsider | None = None) -> None:
+        if game.simulate is None:
+            raise SettingError(f"{run.name} can be viewed but not played on.")
+        try:
+            self._simulation = game.simulate(run.until(run.steps))
+        except (ValueError, IndexError) as error:
+            raise FileError(f"{run.name} cannot be continued: {error}") from error
+        self.run = run
+        self.outsider = outsider
+        self._apply_recorded()
+
+    @property
+    def finished(self) -> bool:
+        return is_finished(self.run)
+
+    @property
+    def waiting(self) -> InputKind | None:
+        """The input that only the caller can give."""
+        return None if self.outsider or self.finished else self._simulation.waiting
+
+    def advance(self, steps: int) -> int:
+        """Play up to `steps` steps. Returns how many: 0 only if finished or waiting."""
+        if self.finished or self.waiting is not None:
+            return 0
+        if self.outsider and (kind := self._simulation.waiting) is not None:
+            self.give(kind, self.outsider(self.run))
+        start = self.run.steps
+        batch = self._simulation.advance(min([steps, *(due - start for due in self._due_later())]))
+        self.run = replace(self.run, record=self.run.record.extended(batch))
+        self._apply_recorded()
+        return self.run.steps - start
+
+    def finish(self) -> Run[S]:
+        """Play until the run is finished or waiting."""
+        while self.advance(1 << 16):
+            pass
+        return self.run
+
+    def change(self, **values: Any) -> None:
+        """Change live settings from the next step on."""
+        run, now = self.run, self.run.steps
+        settings = run.settings_at(now).changed(**values)
+        fields = type(settings).model_fields
+        if fixed := [name for name in values if not is_live(fields[name])]:
+            raise SettingError(f"{', '.join(fixed)} cannot change during a run; start a new one.")
+        self._simulation.configure(settings)
+        change = Change(now, settings.model_dump(mode="json", include=set(values)))
+        changes = tuple(sorted((*run.changes, change), key=lambda change: change.step))
+        if set(values) != {"games"}:
+            run = self._without_later_inputs()
+        self.run = replace(run, changes=changes)
+
+    def give(self, kind: InputKind, value: int) -> None:
+        """Record an input for the next step."""
+        self._simulation.give(kind, value)
+        run = self._without_later_inputs()
+        row = np.array([(run.steps, kind, value)], INPUT)
+        self.run = replace(run, record=run.record.extended({"inputs": row}))
+
+    def _without_later_inputs(self) -> Run[S]:
+        """Once a branch differs from its parent, the moves given to the parent no longer fit."""
+        inputs = self.run.record["inputs"].until(self.run.steps + 1)
+        return replace(self.run, record=self.run.record.replaced(inputs=inputs))
+
+    def _due_later(self) -> list[int]:
+        """The later steps at which a recorded change or the next recorded input applies."""
+        now, inputs = self.run.steps, self.run.record["inputs"]
+        due = [change.step for change in self.run.changes if change.step > now]
+        if (upcoming := inputs.count_before(now + 1)) < len(inputs):
+            due.append(int(inputs.row(upcoming)["step"]))
+        return due
+
+    def _apply_recorded(self) -> None:
+        now = self.run.steps
+        if any(change.step == now for change in self.run.changes):
+            self._simulation.configure(self.run.settings_at(now))
+        for row in self.run.record["inputs"].between(now, now + 1):
+            self._simulation.give(InputKind(row["kind"]), int(row["value"]))

@@ -1,0 +1,92 @@
+"""Settings are declared once; commands, forms, studies and saved runs derive from them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
+
+from qtviz.runs.errors import SettingError
+
+
+def setting(
+    title: str, description: str, *, live: bool = False, group: str = "", **limits: Any
+) -> Any:
+    """Describe a field: `alpha: Annotated[float, setting("α", "Step size.", gt=0)] = 0.2`.
+
+    A `live` setting may change in mid-run. Forms show those without a `group` first, and fold the
+    rest under their group's name.
+    """
+    extra: dict[str, Any] = {"live": live, "group": group}
+    return Field(title=title, description=description, json_schema_extra=extra, **limits)
+
+
+def is_live(field: FieldInfo) -> bool:
+    return isinstance(field.json_schema_extra, dict) and bool(field.json_schema_extra["live"])
+
+
+def group_of(field: FieldInfo) -> str:
+    extra = field.json_schema_extra
+    return str(extra["group"]) if isinstance(extra, dict) else ""
+
+
+def explain(error: ValidationError) -> str:
+    """One paragraph that names each bad setting, its value and what is wrong with it."""
+    problems = []
+    for problem in error.errors():
+        name = ".".join(part for part in problem["loc"] if isinstance(part, str))
+        cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] == "extra_forbidden":
+            problems.append(f"There is no setting called {name}.")
+        elif name:
+            problems.append(f"{name} cannot be {problem['input']!r:.60}: {cause}.")
+        else:
+            problems.append(f"{cause}.")
+    return " ".join(problems)
+
+
+class Settings(BaseModel):
+    """A flat, frozen, checked set of settings."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Like the constructor, but a bad value raises a readable `SettingError`."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise SettingError(explain(error)) from None
+
+    def changed(self, **values: Any) -> Self:
+        """A checked copy with other values."""
+        return self.of(**{**dict(self), **values})
+
+
+class PresetSettings(Settings):
+    """Settings whose defaults are the paper's, and whose `refined` preset replaces some of them."""
+
+    REFINED: ClassVar[Mapping[str, Any]] = {}
+
+    preset: Annotated[
+        Literal["paper", "refined"],
+        setting("Preset", "The method as published, or with our improvements."),
+    ] = "paper"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("preset") == "refined":
+            return {**cls.REFINED, **values}
+        return values
+
+
+class RunSettings(PresetSettings):
+    """What every game's settings have."""
+
+    games: Annotated[
+        int, setting("Games", "How many games to play.", live=True, ge=1, le=10_000_000)
+    ] = 10
+    seed: Annotated[
+        int, setting("Seed", "The same seed gives the same run.", ge=0, le=2**63 - 1)
+    ] = 0

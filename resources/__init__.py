@@ -1,0 +1,1 @@
+"""Maps, demos, lessons, studies and icons."""

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+if not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Keeps tests away from the user's unsaved work and preferences."""
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("QTVIZ_DATA", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Other people's files, which are not ours to ship."""
+    folder = Path(os.environ.get("QTVIZ_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no folder of real data; set QTVIZ_REAL_DATA")
+    return folder
