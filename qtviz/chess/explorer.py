@@ -1,0 +1,119 @@
+"""What a case base knows about a position, or about a whole game from elsewhere.
+
+Both scan the record's cases once, so their cost follows the size of the case base.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import chess
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.chess.cases import Case, find_cases, read_cases
+from qtviz.chess.codes import Position, differing_squares, legal_move, move_code, position_of
+from qtviz.chess.layout import NEAR_SQUARES, PLANES, POSITION, Side
+from qtviz.chess.played import ChessRun
+from qtviz.runs.table import Rows
+
+
+@dataclass(frozen=True)
+class NearCase:
+    case: Case
+    differing: chess.SquareSet
+
+
+@dataclass(frozen=True)
+class Known:
+    """The cases for a position, however it was reached. Both lists have the best rated first."""
+
+    exact: tuple[Case, ...]
+    near: tuple[NearCase, ...]
+    """The further cases that MACE2 would consider."""
+
+
+@dataclass(frozen=True)
+class ReviewedMove:
+    move: chess.Move
+    cases: tuple[Case, ...]
+    """The cases for exactly the position before it, the best rated first."""
+
+    @property
+    def knew_position(self) -> bool:
+        return bool(self.cases)
+
+    @property
+    def case(self) -> Case | None:
+        """The case of the move that was played, if the base knew it."""
+        return next((case for case in self.cases if case.move == self.move), None)
+
+    @property
+    def best(self) -> Case | None:
+        """The case that the base would have tried first."""
+        return self.cases[0] if self.cases else None
+
+
+@dataclass(frozen=True)
+class Review:
+    moves: tuple[ReviewedMove, ...]
+
+    @property
+    def left_at(self) -> int | None:
+        """The first ply, from 0, whose move the base did not know. Later ones may transpose back."""
+        return next((ply for ply, move in enumerate(self.moves) if move.case is None), None)
+
+
+def _best_first(cases: list[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: (-case.rating, case.id))
+
+
+def explore(run: ChessRun, cursor: int, board: chess.Board, side: Side | None = None) -> Known:
+    """The cases that a side, by default the learner, had at `cursor` for this position."""
+    here = position_of(board)
+
+    def is_near(rows: Rows) -> NDArray[np.bool_]:
+        differing = np.zeros(len(rows), np.uint64)
+        for plane in PLANES:
+            differing |= rows[plane] ^ np.uint64(getattr(here, plane))
+        near: NDArray[np.bool_] = np.bitwise_count(differing) <= NEAR_SQUARES
+        return near & np.equal(rows["turn"], here.turn)
+
+    found = _best_first(read_cases(run, cursor, find_cases(run, cursor, side, is_near)))
+    legal = [case for case in found if legal_move(board, move_code(case.move))]
+    return Known(
+        tuple(case for case in legal if case.position == here),
+        tuple(
+            NearCase(case, differing_squares(here, case.position))
+            for case in legal
+            if case.position != here
+        ),
+    )
+
+
+def _digests(rows: Rows) -> NDArray[np.uint64]:
+    """Equal for equal positions, and seldom for others."""
+    digests = np.zeros(len(rows), np.uint64)
+    for plane in PLANES:
+        digests = digests * np.uint64(1_000_003) + rows[plane]
+    return digests
+
+
+def review(
+    run: ChessRun,
+    cursor: int,
+    start: chess.Board,
+    moves: Iterable[chess.Move],
+    side: Side | None = None,
+) -> Review:
+    """Hold a game's moves, legal or null, against the case base at `cursor`."""
+    board, line = start.copy(stack=False), []
+    for move in moves:
+        line.append((position_of(board), move))
+        board.push(move)
+    wanted = _digests(np.array([position for position, _ in line], POSITION))
+    ids = find_cases(run, cursor, side, lambda rows: np.isin(_digests(rows), wanted))
+    known: dict[Position, list[Case]] = defaultdict(list)
+    for case in _best_first(read_cases(run, cursor, ids)):
+        known[case.position].append(case)
+    return Review(tuple(ReviewedMove(move, tuple(known[position])) for position, move in line))

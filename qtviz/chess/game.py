@@ -1,0 +1,70 @@
+"""Chess as a kind of run. A step is a ply, and each game opens with a step that has no move."""
+
+import numpy as np
+
+from qtviz.chess.cases import find_cases, standings
+from qtviz.chess.layout import NO_GAME, TABLES, Event
+from qtviz.chess.played import ChessRun, learner_side
+from qtviz.chess.settings import PLAYERS, ChessSettings
+from qtviz.runs.errors import SettingError
+from qtviz.runs.game import EventKind, Game, Simulation
+from qtviz.runs.record import PROLOGUE, Batch, Record
+from qtviz.runs.run import Run
+
+_EVENTS = {
+    Event.LEFT_CASES: EventKind("left-cases", "First move out of the case base"),
+    Event.NEAR_MATCH: EventKind("near-match", "Near match"),
+    Event.LOSS: EventKind("loss", "Loss"),
+    Event.DRAW: EventKind("draw", "Draw"),
+    Event.WIN: EventKind("win", "Win"),
+    Event.CAPTURE: EventKind("capture", "Capture", notable=False),
+}
+
+
+def begin(settings: ChessSettings, cases: ChessRun | None = None) -> ChessRun:
+    """A match with no step played. Its learner starts with the final case base of `cases`."""
+    record = Record.empty(**TABLES)
+    if cases is not None:
+        record = record.extended(_copied_cases(cases, settings))
+    name = " v ".join(PLAYERS[side].label for side in settings.sides)
+    return Run(CHESS.name, CHESS.version, name, settings, record)
+
+
+def _copied_cases(earlier: ChessRun, settings: ChessSettings) -> Batch:
+    if earlier.game != CHESS.name:
+        raise SettingError(f"{earlier.name} is not a chess run, so it has no chess cases.")
+    side = learner_side(settings)
+    if not PLAYERS[settings.sides[side]].learns:
+        raise SettingError(f"Neither {' nor '.join(settings.sides)} can use cases.")
+    ids = find_cases(earlier, earlier.steps)
+    cases, ratings = earlier.record["cases"].take(ids), standings(earlier, earlier.steps, ids)
+    cases["step"], cases["side"] = PROLOGUE, side
+    ratings["step"], ratings["case"] = PROLOGUE, np.arange(len(ids))
+    ratings["game"], ratings["score"] = NO_GAME, 0
+    used = ratings["wins"] + ratings["draws"] + ratings["losses"] > 0
+    return {"cases": cases, "ratings": ratings[used]}
+
+
+def _check(run: ChessRun) -> None:
+    for name, table in Record.empty(**TABLES).tables.items():
+        if name not in run.record.tables or run.record[name].dtype != table.dtype:
+            raise ValueError(f"its table of {name} is missing or has the wrong fields")
+
+
+def _simulate(run: ChessRun) -> Simulation[ChessSettings]:
+    from qtviz.chess.simulation import ChessSimulation
+
+    _check(run)
+    return ChessSimulation(run)
+
+
+CHESS: Game[ChessSettings] = Game(
+    name="chess",
+    version=1,
+    settings=ChessSettings,
+    step_name="move",
+    step_seconds=0.6,
+    events=tuple(_EVENTS[event] for event in Event),
+    check=_check,
+    simulate=_simulate,
+)

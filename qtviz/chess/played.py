@@ -1,0 +1,102 @@
+"""The games of a run, move by move. Games and plies are counted from 0."""
+
+from dataclasses import dataclass
+
+import chess
+
+from qtviz.chess.codes import color_of, legal_move
+from qtviz.chess.layout import Ending, Side, Source
+from qtviz.chess.settings import PLAYERS, ChessSettings, PlayerName
+from qtviz.runs.errors import FileError
+from qtviz.runs.run import Run
+from qtviz.runs.table import Rows
+
+ChessRun = Run[ChessSettings]
+
+RESULTS = ("0-1", "1/2-1/2", "1-0")
+"""By White's score in half points."""
+
+
+@dataclass(frozen=True)
+class PlayedMove:
+    step: int
+    """The cursor `step + 1` shows the position after it."""
+    move: chess.Move
+    san: str
+    color: chess.Color
+    side: Side
+    source: Source
+    case: int | None
+    """The id of the case that it was taken from."""
+
+
+@dataclass(frozen=True)
+class PlayedGame:
+    """A game, as far as the run has played it."""
+
+    number: int
+    first_step: int
+    """The cursor `first_step + 1` shows the starting position."""
+    player_color: chess.Color
+    white: str
+    black: str
+    moves: tuple[PlayedMove, ...]
+    result: str
+    """As in PGN; "*" until the game is over."""
+    ending: Ending
+    score: float | None
+    """The player's."""
+
+
+def learner_side(settings: ChessSettings) -> Side:
+    """Whose cases are meant when no side is named: the player's, unless only the other learns."""
+    player, opponent = (PLAYERS[name].learns for name in settings.sides)
+    return Side.OPPONENT if opponent and not player else Side.PLAYER
+
+
+def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
+    """A move of the record, which must be legal on `board`."""
+    if (move := legal_move(board, int(code))) is None:
+        raise FileError(f"{run.name} is damaged: it holds a move that is illegal in {board.fen()}.")
+    return move
+
+
+def game_steps(run: ChessRun, cursor: int) -> Rows:
+    """The rows of the moves played before `cursor` in the game that it shows."""
+    span = run.record.game_span(run.record.game_at(cursor))
+    return run.record["steps"].read(span.start + 1, cursor)
+
+
+def board_at(run: ChessRun, cursor: int) -> chess.Board:
+    """The position when `cursor` steps had been played, with its game's moves on the stack."""
+    board = chess.Board()
+    for code in game_steps(run, cursor)["move"].tolist():
+        board.push(checked_move(run, board, code))
+    return board
+
+
+def to_move(run: ChessRun, cursor: int) -> PlayerName | None:
+    """Who makes the step after `cursor`; None if that step opens a game."""
+    game = run.record["games"].count_before(cursor)
+    plies = cursor - run.record.game_span(game).start - 1
+    return None if plies < 0 else run.settings_at(cursor).sides[(game + plies) % 2]
+
+
+def played_game(run: ChessRun, game: int) -> PlayedGame:
+    """One game; `run.record.game_at(cursor)` is the one that a cursor shows."""
+    span, board, moves = run.record.game_span(game), chess.Board(), []
+    for step, code, source, side, case, _ in (
+        run.record["steps"].read(span.start + 1, span.stop).tolist()
+    ):
+        move, color = checked_move(run, board, code), board.turn
+        san, taken_from = board.san_and_push(move), case if case >= 0 else None
+        moves.append(PlayedMove(step, move, san, color, Side(side), Source(source), taken_from))
+    is_white = color_of(Side.PLAYER, game)
+    names = [PLAYERS[name].label for name in run.settings_at(max(span, default=span.start)).sides]
+    white, black = names if is_white else names[::-1]
+    result, ending, score = "*", Ending.NONE, None
+    if game < len(run.record["games"]):
+        row = run.record["games"].row(game)
+        result = (RESULTS if is_white else RESULTS[::-1])[row["score"]]
+        ending, score = Ending(row["ending"]), int(row["score"]) / 2
+    return PlayedGame(game, span.start, is_white, white, black, tuple(moves), result, ending, score)

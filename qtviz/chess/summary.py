@@ -1,0 +1,113 @@
+"""A match at a glance: results, case use and winning lines. Games are counted from 0."""
+
+from dataclasses import dataclass
+
+import chess
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.chess.codes import color_of
+from qtviz.chess.layout import LOSS, WIN, Side, Source
+from qtviz.chess.played import ChessRun
+from qtviz.runs.table import Rows
+
+LINE_GAMES = 3
+"""How often a won game must be played to be a winning line."""
+
+HOLD_GAMES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The finished games from one side's view. Every array has shape (games,)."""
+
+    last_step: NDArray[np.int32]
+    white: NDArray[np.bool_]
+    score: NDArray[np.float64]
+    ending: NDArray[np.uint16]
+    plies: NDArray[np.int32]
+    moves: NDArray[np.int32]
+    case_moves: NDArray[np.int32]
+    cases: NDArray[np.int32]
+    """The size of its case base when the game ended."""
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    @property
+    def case_use(self) -> NDArray[np.float64]:
+        return self.case_moves / np.maximum(self.moves, 1)
+
+
+@dataclass(frozen=True)
+class WinningLine:
+    """A won game that was played at least three times; `played_game(run, found)` has its moves."""
+
+    color: chess.Color
+    moves: int
+    """The winner's."""
+    games: tuple[int, ...]
+
+    @property
+    def found(self) -> int:
+        return self.games[0]
+
+
+def _finished(run: ChessRun, cursor: int | None) -> Rows:
+    return run.record["games"].between(0, run.steps if cursor is None else cursor)
+
+
+def summarise(run: ChessRun, cursor: int | None = None, side: Side = Side.PLAYER) -> Summary:
+    """The games that were over at `cursor`, by default at the end."""
+    rows = _finished(run, cursor)
+    return Summary(
+        last_step=rows["step"],
+        white=(np.arange(len(rows)) + side) % 2 == 0,
+        score=rows["score"] / 2 if side == Side.PLAYER else 1 - rows["score"] / 2,
+        ending=rows["ending"],
+        plies=rows["moves"].sum(axis=1, dtype=np.int32),
+        moves=rows["moves"][:, side],
+        case_moves=rows["case_moves"][:, side],
+        cases=rows["cases"][:, side],
+    )
+
+
+def move_sources(run: ChessRun, games: range, side: Side = Side.PLAYER) -> NDArray[np.uint8]:
+    """Shape (games, most moves): the `Source` of each of a side's moves, then `Source.START`.
+
+    `games` are consecutive, and the last may be unfinished. The cost follows their moves.
+    """
+    if not games:
+        return np.zeros((0, 0), np.uint8)
+    first, stop = run.record.game_span(games[0]).start, run.record.game_span(games[-1]).stop
+    rows = run.record["steps"].read(first, stop)
+    opens = rows["source"] == Source.START
+    own = np.flatnonzero(~opens & (rows["side"] == side))
+    game = np.cumsum(opens)[own] - 1
+    move = (own - np.flatnonzero(opens)[game] - 1) // 2
+    sources = np.zeros((len(games), move.max(initial=-1) + 1), np.uint8)
+    sources[game, move] = rows["source"][own]
+    return sources
+
+
+def winning_lines(
+    run: ChessRun, cursor: int | None = None, side: Side = Side.PLAYER
+) -> list[WinningLine]:
+    """A side's winning lines at `cursor`, in the order in which they were found."""
+    rows = _finished(run, cursor)
+    won = np.flatnonzero(rows["score"] == (WIN if side == Side.PLAYER else LOSS))
+    won = won[np.argsort(rows["line"][won], kind="stable")]
+    _, starts, counts = np.unique(rows["line"][won], return_index=True, return_counts=True)
+    lines = []
+    for index in np.flatnonzero(counts >= LINE_GAMES):
+        games = tuple(won[starts[index] : starts[index] + counts[index]].tolist())
+        moves = int(rows["moves"][games[0], side])
+        lines.append(WinningLine(color_of(side, games[0]), moves, games))
+    return sorted(lines, key=lambda line: line.found)
+
+
+def holds_from(summary: Summary) -> int | None:
+    """The first game of the first ten straight wins."""
+    wins = np.concatenate([[0], np.cumsum(summary.score == 1)])
+    starts = np.flatnonzero(wins[HOLD_GAMES:] - wins[:-HOLD_GAMES] == HOLD_GAMES)
+    return int(starts[0]) if len(starts) else None

@@ -1,0 +1,103 @@
+"""Why a move was played, read from the record."""
+
+import math
+from dataclasses import dataclass
+
+import chess
+
+from qtviz.chess.codes import (
+    Position,
+    board_of,
+    differing_squares,
+    move_of,
+    position_in,
+    position_of,
+)
+from qtviz.chess.layout import MATE, Side, Source
+from qtviz.chess.played import ChessRun, board_at, checked_move
+from qtviz.chess.settings import MAX_DEPTH, PlayerName
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A matching case, as it was when the move was chosen."""
+
+    case: int
+    move: chess.Move
+    rating: float
+    draw: float | None
+    """The random number that its rating had to beat; None if an earlier case was chosen."""
+    chosen: bool
+    position: Position
+    exact: bool
+    differing: chess.SquareSet
+    """Empty for an exact match, and for a near one that differs only in its rights."""
+
+    @property
+    def board(self) -> chess.Board:
+        """The stored position."""
+        return board_of(self.position)
+
+
+@dataclass(frozen=True)
+class Why:
+    step: int
+    board: chess.Board
+    """The position before the move."""
+    move: chess.Move
+    side: Side
+    player: PlayerName
+    source: Source
+    candidates: tuple[Candidate, ...]
+    """In the order in which they were tried."""
+    tied: tuple[chess.Move, ...]
+    """The search's best moves, if it ran."""
+    value: int | None
+    """The search's value for the mover: material in pawns, unless `mate_in` is set."""
+
+    @property
+    def chosen(self) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if candidate.chosen), None)
+
+    @property
+    def mate_in(self) -> int | None:
+        """The moves until a mate that the search saw; negative if the mover is mated."""
+        if self.value is None or (plies := MATE - abs(self.value)) > MAX_DEPTH:
+            return None
+        return (plies + 1) // 2 * (1 if self.value > 0 else -1)
+
+
+def why(run: ChessRun, cursor: int) -> Why | None:
+    """The reasons for the last move before `cursor`; None at the start of a game."""
+    step, record = cursor - 1, run.record
+    if cursor == 0 or (row := record["steps"].row(step))["source"] == Source.START:
+        return None
+    board = board_at(run, step)
+    here, candidates = position_of(board), []
+    for _, case, rating, draw in record["matches"].between(step, cursor).tolist():
+        stored = record["cases"].row(case)
+        there = position_in(stored)
+        candidates.append(
+            Candidate(
+                case=case,
+                move=move_of(stored["move"]),
+                rating=rating,
+                draw=None if math.isnan(draw) else draw,
+                chosen=case == int(row["case"]),
+                position=there,
+                exact=there == here,
+                differing=differing_squares(here, there),
+            )
+        )
+    side, source = Side(row["side"]), Source(row["source"])
+    return Why(
+        step=step,
+        board=board,
+        move=checked_move(run, board, row["move"]),
+        side=side,
+        player=run.settings_at(step).sides[side],
+        source=source,
+        candidates=tuple(candidates),
+        tied=tuple(map(move_of, record["ties"].between(step, cursor)["move"].tolist())),
+        value=int(row["value"]) if source == Source.SEARCH else None,
+    )
