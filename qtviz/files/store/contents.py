@@ -1,0 +1,103 @@
+"""What a .qtviz file holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any, cast
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
+
+from qtviz.runs.game import Game
+from qtviz.runs.run import Run
+
+_GAMES = {
+    "domination": ("qtviz.domination.game", "DOMINATION"),
+    "chess": ("qtviz.chess.game", "CHESS"),
+    "tables": ("qtviz.qcases.game", "TABLES"),
+}
+
+
+def game_named(name: str) -> Game[Any]:
+    """The game behind a run's `game`. Imported on demand: a command needs only its own."""
+    if name not in _GAMES:
+        raise ValueError(f"it holds a run of an unknown game, {name!r}")
+    module, attribute = _GAMES[name]
+    return cast(Game[Any], getattr(import_module(module), attribute))
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Bookmark(_Frozen):
+    """A moment with a note. In a lesson, the note is the caption."""
+
+    source: str
+    """The id of a run or of a PGN file."""
+    cursor: NonNegativeInt
+    note: str = ""
+    game: NonNegativeInt = 0
+    """Which game of a PGN file."""
+    workspace: str = ""
+    panels: tuple[str, ...] = ()
+    """The panels that a lesson shows at this moment; none means the usual ones."""
+
+
+class CaseNote(_Frozen):
+    """What a user has said of a case. The case itself never changes."""
+
+    name: str = ""
+    note: str = ""
+    deleted: bool = False
+
+
+class Notes(_Frozen):
+    lesson: str = ""
+    """A title makes the file a lesson, whose stops are its bookmarks in order."""
+    bookmarks: tuple[Bookmark, ...] = ()
+    cases: Mapping[str, Mapping[int, CaseNote]] = {}
+    """By run id, then by case id."""
+
+
+@dataclass(frozen=True, eq=False)
+class PgnText:
+    """Imported games, kept as they were written."""
+
+    name: str
+    text: str
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """An unchanging snapshot, so it can be saved while play goes on, or kept for Undo."""
+
+    runs: Mapping[str, Run[Any]] = field(default_factory=dict)
+    """By id, oldest first."""
+    pgns: Mapping[str, PgnText] = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
+    analyses: Mapping[str, Any] = field(default_factory=dict)
+    """Finished analyses as JSON data, by a key of their inputs. They only save time."""
+
+    def with_run(self, run: Run[Any]) -> Contents:
+        return replace(self, runs={**self.runs, run.id: run})
+
+    def with_pgn(self, pgn: PgnText) -> Contents:
+        return replace(self, pgns={**self.pgns, pgn.id: pgn})
+
+    def with_notes(self, **values: Any) -> Contents:
+        return replace(self, notes=self.notes.model_copy(update=values))
+
+    def without(self, source: str) -> Contents:
+        """Without a run or a PGN file, and what was noted about it."""
+        return replace(
+            self,
+            runs={id_: run for id_, run in self.runs.items() if id_ != source},
+            pgns={id_: pgn for id_, pgn in self.pgns.items() if id_ != source},
+        ).with_notes(
+            bookmarks=tuple(mark for mark in self.notes.bookmarks if mark.source != source),
+            cases={id_: notes for id_, notes in self.notes.cases.items() if id_ != source},
+        )

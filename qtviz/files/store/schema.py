@@ -1,0 +1,118 @@
+"""The layout of the file, and how rows become blobs."""
+
+import ast
+import hashlib
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+from qtviz.runs.errors import FileError
+from qtviz.runs.record import STEP
+from qtviz.runs.table import Rows
+
+SUFFIX = ".qtviz"
+APPLICATION_ID = int.from_bytes(b"qtvz")
+FORMAT_VERSION = 1
+LARGEST_CHUNK = 1 << 26
+LARGEST_TEXT = 1 << 31
+
+STATEMENTS = (
+    "CREATE TABLE items (id TEXT PRIMARY KEY, position INTEGER, kind TEXT, body TEXT)",
+    "CREATE TABLE chunks (item TEXT, name TEXT, position INTEGER, first_step INTEGER, key BLOB,"
+    " PRIMARY KEY (item, name, position))",
+    "CREATE INDEX chunks_by_key ON chunks (key)",
+    "CREATE TABLE blobs (key BLOB PRIMARY KEY, data BLOB)",
+)
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class TableBody(_Body):
+    fields: Annotated[str, Field(max_length=100_000)]
+    capacity: PositiveInt
+    length: NonNegativeInt
+
+
+class RunBody(_Body):
+    game: str
+    version: int
+    name: str
+    settings: Mapping[str, Any]
+    about: Mapping[str, Any]
+    changes: list[tuple[int, Mapping[str, Any]]]
+    fork: tuple[str, NonNegativeInt] | None
+    tables: Mapping[str, TableBody]
+
+
+class PgnBody(_Body):
+    name: str
+    size: Annotated[int, Field(ge=0, le=LARGEST_TEXT)]
+
+
+def describe(dtype: np.dtype[Any]) -> str:
+    """A row's fields, written as in the header of a .npy file."""
+    return repr(dtype_to_descr(dtype))
+
+
+def described(fields: str) -> np.dtype[Any]:
+    dtype = descr_to_dtype(ast.literal_eval(fields))
+    if dtype.hasobject or dtype.descr[0] != STEP:
+        raise ValueError("a table's fields are not plain numbers led by a step")
+    return dtype
+
+
+def columns_of(rows: Rows) -> bytes:
+    """The first byte of every row, then the second, and so on: like bytes compress well."""
+    return rows.view(np.uint8).reshape(len(rows), -1).T.tobytes()
+
+
+def rows_of(columns: bytes, dtype: np.dtype[Any]) -> Rows:
+    by_byte = np.frombuffer(columns, np.uint8).reshape(dtype.itemsize, -1)
+    return by_byte.T.copy().reshape(-1).view(dtype)
+
+
+def key_of(raw: bytes) -> bytes:
+    """A blob is named by its content, so branches share blobs and damage shows."""
+    return hashlib.sha256(raw).digest()[:16]
+
+
+def pack(raw: bytes) -> bytes:
+    return zlib.compress(raw, level=1)
+
+
+def unpack(packed: bytes, key: bytes, size: int) -> bytes:
+    raw = zlib.decompressobj().decompress(packed, size + 1)
+    if len(raw) != size or key_of(raw) != key:
+        raise ValueError("some of its data fails the checksum")
+    return raw
+
+
+_CAUSES = {
+    sqlite3.SQLITE_NOTADB: "it is not a qtviz file",
+    sqlite3.SQLITE_CORRUPT: "it is damaged or cut short",
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_BUSY: "another program is using it",
+    sqlite3.SQLITE_IOERR: "the disk failed or is full",
+}
+
+
+@contextmanager
+def explained(verb: str, path: Path) -> Iterator[None]:
+    """Turn the complaints of SQLite and the system into a `FileError` that names the file."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
+        raise FileError(f"Cannot {verb} {path}: {cause}.") from error
+    except OSError as error:
+        raise FileError(f"Cannot {verb} {path}: {error.strerror or error}.") from error

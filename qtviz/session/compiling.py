@@ -1,0 +1,77 @@
+"""Compiles the kernels in child processes: in a thread, compiling would hold the GIL."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from qtviz.runs.kernels.cache import kernel_folder
+from qtviz.runs.progress import Progress, silent
+
+ROOMS = ("qcases", "domination", "chess")
+
+
+def _marker(room: str) -> Path:
+    return kernel_folder(f"qtviz.{room}.kernels") / f"{room}-{sys.implementation.cache_tag}.ready"
+
+
+def compile_room(room: str) -> None:
+    """Fill the cache with a room's kernels, in this process."""
+    import_module(f"qtviz.{room}.kernels.warm").warm()
+    with suppress(OSError):  # without a cache folder, Numba compiles on every launch
+        _marker(room).parent.mkdir(parents=True, exist_ok=True)
+        _marker(room).touch()
+
+
+class Compiler:
+    """A child that fails costs only time: whoever needs its kernels then compiles them."""
+
+    def __init__(self) -> None:
+        self._children: dict[str, subprocess.Popen[bytes] | None] = {}
+        self._lock = threading.Lock()
+
+    def start(self, *rooms: str) -> None:
+        """Start compiling whichever of these rooms the cache lacks."""
+        with self._lock:
+            for room in rooms:
+                if room not in self._children:
+                    self._children[room] = None if _marker(room).exists() else _spawn(room)
+
+    @property
+    def unfinished(self) -> list[str]:
+        children = list(self._children.items())
+        return [room for room, child in children if child and child.poll() is None]
+
+    def wait_for(self, room: str, progress: Progress = silent) -> None:
+        self.start(room)
+        while room in self.unfinished:
+            progress(0.0)
+            time.sleep(0.02)
+
+    def stop(self) -> None:
+        with self._lock:
+            for child in filter(None, self._children.values()):
+                child.kill()
+                child.wait()
+            self._children.clear()
+
+
+def _spawn(room: str) -> subprocess.Popen[bytes]:
+    program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "qtviz"]
+    child = subprocess.Popen(
+        [sys.executable, *program, "compile", room],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    if hasattr(os, "setpriority"):
+        with suppress(OSError):  # the window comes first
+            os.setpriority(os.PRIO_PROCESS, child.pid, 5)
+    return child
+
+
+COMPILER = Compiler()

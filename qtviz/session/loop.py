@@ -1,0 +1,98 @@
+"""The run loop of the window, the commands, the API and studies."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from qtviz.files.store.contents import game_named
+from qtviz.runs.errors import QtvizError
+from qtviz.runs.progress import Progress, silent
+from qtviz.runs.record import InputKind
+from qtviz.runs.run import Run
+from qtviz.runs.runner import Outsider, Runner
+from qtviz.session.document import Document
+
+BUDGET_BYTES = 2_000_000_000
+_BATCH_SECONDS = 0.02
+_COMMIT_SECONDS = 1.0
+
+
+class BudgetSpent(QtvizError):
+    """The run has grown by as much as it was allowed. Continuing it allows as much again."""
+
+
+def playable(run: Run[Any]) -> Run[Any]:
+    """The run itself or, if another version of the simulator played it, a marked branch."""
+    version = game_named(run.game).version
+    if run.version == version:
+        return run
+    return replace(run.forked(run.steps, f"{run.name} (simulator {version})"), version=version)
+
+
+class RunLoop:
+    """Plays a run in short batches, keeps the document up to date and commits now and then."""
+
+    def __init__(
+        self,
+        document: Document,
+        run: Run[Any],
+        outsider: Outsider | None = None,
+        budget: int = BUDGET_BYTES,
+    ) -> None:
+        self._document = document
+        self._runner = Runner(game_named(run.game), run, outsider)
+        self._budget = budget
+        self._ceiling = document.stored_bytes() + budget
+        self._batch = 1
+        self._committed = time.monotonic()
+
+    @property
+    def run(self) -> Run[Any]:
+        return self._runner.run
+
+    @property
+    def waiting(self) -> InputKind | None:
+        return self._runner.waiting
+
+    def advance(self, most: int | None = None) -> int:
+        """Play one batch, of `most` steps at most. Returns how many: 0 if finished or waiting."""
+        start = time.monotonic()
+        played = self._runner.advance(min(self._batch, most or self._batch))
+        now = time.monotonic()
+        if now - start > _BATCH_SECONDS:
+            self._batch = max(1, self._batch // 2)
+        elif played == self._batch and now - start < _BATCH_SECONDS / 2:
+            self._batch *= 2
+        self._document.put(self.run)
+        if now - self._committed > _COMMIT_SECONDS:
+            self._commit()
+        return played
+
+    def steer(self, command: Callable[[Runner[Any]], None]) -> None:
+        """Change a setting or give an input between batches."""
+        command(self._runner)
+        self._document.put(self.run)
+
+    def finish(self, progress: Progress = silent) -> Run[Any]:
+        """Play until the run is finished or waiting. However that ends, what was played is kept."""
+        self._document.put(self.run)
+        games = self.run.settings_at(self.run.steps).games
+        try:
+            self._document.commit()
+            while self.advance():
+                progress(len(self.run.record["games"]) / games)
+        finally:
+            self._document.commit()
+        return self.run
+
+    def _commit(self) -> None:
+        self._document.commit()
+        self._committed = time.monotonic()
+        if (size := self._document.stored_bytes()) > self._ceiling:
+            self._ceiling = size + self._budget
+            raise BudgetSpent(
+                f"{self.run.name} has paused after {len(self.run.record['games']):,} games: its "
+                f"record has grown by {self._budget / 1e9:g} GB, its budget. A run in a window or "
+                "a file can be continued for as much again."
+            )

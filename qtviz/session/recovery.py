@@ -1,0 +1,52 @@
+"""The folder where unsaved work waits out a crash: a subfolder for each open document."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from qtviz.files.store.schema import SUFFIX, explained
+from qtviz.files.store.writer import locked
+from qtviz.runs.errors import FileError
+from qtviz.runs.folders import data_folder
+
+_UNSAVED = "unsaved"
+
+
+def _folder() -> Path:
+    return data_folder() / "recovery"
+
+
+def new_path(original: Path | None) -> Path:
+    with explained("write", _folder()):
+        _folder().mkdir(parents=True, exist_ok=True)
+        own = Path(tempfile.mkdtemp(dir=_folder()))
+    return own / f"{original.stem if original else 'Untitled'}{SUFFIX}"
+
+
+def mark(path: Path, *, unsaved: bool) -> None:
+    """Say whether a recovery file holds anything that the user's own file lacks."""
+    with explained("write", path):
+        if unsaved:
+            (path.parent / _UNSAVED).touch()
+        else:
+            (path.parent / _UNSAVED).unlink(missing_ok=True)
+
+
+def discard(path: Path) -> None:
+    shutil.rmtree(path.parent, ignore_errors=True)
+
+
+def abandoned() -> list[Path]:
+    """Unsaved work that no running window holds, newest first. Saved leftovers are removed."""
+    found = []
+    for path in _folder().glob(f"*/[!.]*{SUFFIX}"):
+        try:
+            with locked(path):
+                unsaved = (path.parent / _UNSAVED).exists()
+        except FileError:
+            continue
+        if unsaved:
+            found.append(path)
+        else:
+            discard(path)
+    return sorted(found, key=lambda path: -(path.parent / _UNSAVED).stat().st_mtime)
