@@ -1,0 +1,143 @@
+"""A step of the arena, ready to be animated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from qtviz.domination.arena import Arena, arena_of
+from qtviz.domination.layout import FULL_HEALTH, NOBODY, TICKS, TICKS_PER_POINT, DominationRun
+from qtviz.domination.spaces import ENEMY, FRIENDLY, spaces_of
+from qtviz.domination.teams import team_name
+
+# How far bots are drawn from the middle of their cell, so that those who share one all show.
+_FAN_IN_THE_OPEN, _FAN_BY_A_WALL = 0.95, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One instant. Arrays over bots begin with the axes (side, bot); the agent is side 0."""
+
+    positions: NDArray[np.float64]
+    """Shape (2, bots, 2): x and y, never inside a wall. The dead lie where they fell."""
+    health: NDArray[np.float64]
+    """Shape (2, bots): 0 to 1."""
+    alive: NDArray[np.bool_]
+    targets: NDArray[np.int64]
+    """Shape (2, bots): the bot of the other side that each is shooting at, or −1."""
+    owners: NDArray[np.int64]
+    """Shape (locations,): UNOWNED, FRIENDLY (the agent) or ENEMY."""
+    scores: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """A decision and the four seconds after it. Arrays over ticks begin with the state before."""
+
+    step: int
+    game: int
+    decision: int
+    """Counted from 0 within the game, as `game` is within the run."""
+    teams: tuple[str, str]
+    orders: NDArray[np.int64]
+    """Shape (2, bots): the location that each bot was sent to, from 0."""
+    last: bool
+    """Whether the game ended with this step."""
+    cells: NDArray[np.int64]
+    """Shape (ticks + 1, 2, bots), as are `health` and `targets`."""
+    health: NDArray[np.float64]
+    targets: NDArray[np.int64]
+    owners: NDArray[np.int64]
+    """Shape (ticks + 1, locations)."""
+    scores: NDArray[np.int64]
+    """Shape (ticks + 1, 2)."""
+    tracks: tuple[NDArray[np.float64], ...]
+    """For each bot, the agent's first, rows of (tick, x, y) through every cell that it crossed."""
+
+    def at(self, share: float = 1.0) -> Frame:
+        """The instant when this share of the step had passed."""
+        time = min(max(share, 0.0), 1.0) * TICKS
+        tick = int(time)
+        places = [
+            [np.interp(time, track[:, 0], track[:, axis]) for axis in (1, 2)]
+            for track in self.tracks
+        ]
+        alive = self.health[tick] > 0
+        # A tick's shots are drawn while it is under way, and hurt when it ends.
+        targets = self.targets[int(np.ceil(time))]
+        if time > tick:
+            seen = alive & np.take_along_axis(alive[::-1], targets, axis=1)
+            targets = np.where(seen, targets, NOBODY)
+        return Frame(
+            positions=np.reshape(places, (2, -1, 2)),
+            health=self.health[tick],
+            alive=alive,
+            targets=targets,
+            owners=self.owners[tick],
+            scores=(int(self.scores[tick, 0]), int(self.scores[tick, 1])),
+        )
+
+
+def frames_of(run: DominationRun, step: int) -> Frames:
+    """What happened during a step. The arena at cursor c is `frames_of(run, c - 1).at(1)`."""
+    record, spaces, arena = run.record, spaces_of(run.settings), arena_of(run)
+    row, bots = record["steps"].row(step), record["bots"].between(step, step + 1)
+    health, held = np.full(len(bots), FULL_HEALTH), np.zeros(2, np.int64)
+    if row["decision"]:
+        health = record["bots"].between(step - 1, step)["health"][:, -1]
+        held = record["steps"].row(step - 1)["held"]
+    cells = np.vstack([bots["start"], bots["cells"].T]).astype(np.int64)
+    health = np.vstack([health, bots["health"].T]).clip(0) / FULL_HEALTH
+    targets = np.vstack([np.full(len(bots), NOBODY), bots["targets"].T])
+    owners = spaces.owners[np.append(row["state"], row["states"])]
+    earned = (owners[:, :, None] == [FRIENDLY, ENEMY]).sum(axis=1)
+    earned[0] = held
+    orders = spaces.destinations[row["actions"]]
+    angles = 2 * np.pi * (np.arange(len(bots)) + 0.5) / len(bots)
+    by_side = (TICKS + 1, 2, -1)
+    return Frames(
+        step=step,
+        game=int(row["game"]),
+        decision=int(row["decision"]),
+        teams=(run.settings.agent, team_name(int(row["opponent"]))),
+        orders=orders,
+        last=bool(row["last"]),
+        cells=cells.reshape(by_side),
+        health=health.reshape(by_side),
+        targets=targets.reshape(by_side),
+        owners=owners,
+        scores=np.minimum(earned.cumsum(axis=0), row["held"]) // TICKS_PER_POINT,
+        tracks=tuple(
+            _track(arena, cells[:, bot].tolist(), health[:, bot] > 0, place, angles[bot])
+            for bot, place in enumerate(orders.ravel().tolist())
+        ),
+    )
+
+
+def way_to(arena: Arena, cell: int, location: int, until: int = NOBODY) -> list[int]:
+    """The cells after `cell` on the way to a location, as far as `until` if it comes first."""
+    way: list[int] = []
+    while cell not in (until, arena.onward[location, cell]) and len(way) < arena.walls.size:
+        cell = int(arena.onward[location, cell])
+        way.append(cell)
+    return way
+
+
+def _track(
+    arena: Arena, cells: list[int], alive: NDArray[np.bool_], location: int, angle: float
+) -> NDArray[np.float64]:
+    times, path = [0.0], cells[:1]
+    for tick in range(TICKS):
+        here, there = cells[tick : tick + 2]
+        if alive[tick]:
+            way = way_to(arena, here, location, there) or [there]
+            times += [tick + (index + 1) / len(way) for index in range(len(way))]
+            path += way
+        else:
+            times += [np.nextafter(tick + 1, 0), tick + 1]
+            path += [here, there]
+    around = sliding_window_view(np.pad(arena.walls, 1, constant_values=True), (3, 3))
+    hemmed_in = around[np.divmod(path, arena.walls.shape[1])].any(axis=(1, 2))
+    fan = np.where(hemmed_in, _FAN_BY_A_WALL, _FAN_IN_THE_OPEN)[:, None]
+    return np.column_stack([times, arena.centres[path] - fan * [np.sin(angle), np.cos(angle)]])
