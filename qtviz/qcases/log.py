@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature
-from qtviz.qcases.tables import QTables, packed
+from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
 from qtviz.runs.run import Run
-from qtviz.runs.table import Rows
+from qtviz.runs.table import Rows, Table
 
 CELL = np.dtype([STEP, ("cell", "<i4"), ("visits", "<i4"), ("value", "<f8")])
 REMOVAL = np.dtype([STEP, ("id", "<i8"), ("reason", "u1")])
@@ -71,7 +71,10 @@ def case_rows(base: CaseBase, record: Record, steps: int | NDArray[Any]) -> dict
 def present_ids(record: Record, cursor: int) -> NDArray[np.int64]:
     """The ids of the cases in the base when `cursor` steps had been played."""
     present = np.ones(record["cases"].count_before(cursor), bool)
-    present[record["removals"].until(cursor).column("id")] = False
+    removed = record["removals"].until(cursor).column("id")
+    if ((removed < 0) | (removed >= len(present))).any():
+        raise DamagedCases("The record removes a case that it never stored.")
+    present[removed] = False
     return np.flatnonzero(present)
 
 
@@ -84,8 +87,9 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
     """The cases with these ascending ids, whether or not they have left the base."""
     labels: Mapping[str, Any] = run.about["cases"]
     cases = run.record["cases"].take(ids)
-    starts, entries = packed(cases["first_cell"], cases["cell_count"])
-    cells = run.record["cells"].take(entries)
+    starts, cells = _cells_of(cases, run.record["cells"])
+    if np.isinf(cases["features"]).any():
+        raise DamagedCases("A case has a feature whose value is infinite.")
     names = labels["names"]
     return CaseBase(
         ids=ids,
@@ -96,7 +100,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
             cells["cell"].copy(),
             cells["value"].copy(),
             cells["visits"].copy() if labels["counted"] else None,
-        ),
+        ).checked(),
         states=tuple(labels["states"]),
         actions=tuple(labels["actions"]),
         features=tuple(
@@ -108,3 +112,18 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
         opponents=tuple(labels["opponents"]),
         grid=tuple(labels["grid"]),
     )
+
+
+def _cells_of(cases: Rows, cells: Table) -> tuple[NDArray[np.int64], Rows]:
+    """These cases' cells end to end, and where each case's start."""
+    firsts, sizes = cases["first_cell"], cases["cell_count"]
+    stops = firsts + sizes
+    bounds = np.concatenate([[0], np.column_stack([firsts, stops]).ravel(), [len(cells)]])
+    if (bounds[1:] < bounds[:-1]).any():
+        raise DamagedCases("A case points to cells that are not its own.")
+    # Neighbouring cases are read as one stretch, which is a plain copy.
+    apart = np.flatnonzero(firsts[1:] != stops[:-1])
+    stretches = zip([*firsts[:1], *firsts[apart + 1]], [*stops[apart], *stops[-1:]], strict=True)
+    raw = [piece.view(np.uint8) for first, stop in stretches for piece in cells.pieces(first, stop)]
+    starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    return starts, np.concatenate([np.empty(0, np.uint8), *raw]).view(cells.dtype)

@@ -8,6 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qtviz.runs.errors import QtvizError
+
+LARGEST_VALUE = 1e100
+"""Sums of squares of larger values could overflow."""
+
+TIE = 1e-12
+"""Values in a row are tied if they differ by less than this share of its largest magnitude."""
+
+
+class DamagedCases(QtvizError, ValueError):
+    """Cases that cannot be right, such as those of a damaged file."""
+
 
 def packed(
     firsts: NDArray[Any], sizes: NDArray[Any]
@@ -52,6 +64,80 @@ class QTables:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """Each entry's table."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    def checked(self) -> QTables:
+        """The same tables, each with ascending cells, safe for a kernel; or `DamagedCases`."""
+        size, starts, cells = self.shape[0] * self.shape[1], self.starts, self.cells
+        lengths = {len(part) for part in (cells, self.values, self.visits) if part is not None}
+        if not len(starts) or starts[0] or lengths != {starts[-1]} or (np.diff(starts) < 0).any():
+            raise DamagedCases("The Q-tables' lists of cells do not fit together.")
+        if not len(cells):
+            return self
+        if cells.min() < 0 or cells.max() >= size:
+            raise DamagedCases(f"A Q-table of {size:,} cells lists a cell that lies outside it.")
+        if np.fmax.reduce(self.values) > LARGEST_VALUE or (
+            np.fmin.reduce(self.values) < -LARGEST_VALUE
+        ):
+            raise DamagedCases(
+                f"A Q-table holds a value that is infinite or beyond ±{LARGEST_VALUE:g}."
+            )
+        if self.visits is not None and self.visits.min() < 0:
+            raise DamagedCases("A Q-table holds a negative visit count.")
+        rising = np.ones(len(cells) + 1, bool)
+        rising[1:-1] = cells[1:] > cells[:-1]
+        rising[starts] = True
+        if rising.all():
+            return self
+        keys = self.owners * size + cells
+        order = np.argsort(keys)
+        if not np.diff(keys[order]).all():
+            raise DamagedCases("A Q-table lists one of its cells twice.")
+        visits = None if self.visits is None else self.visits[order]
+        return QTables(self.shape, starts, cells[order], self.values[order], visits)
+
+    def span(self) -> float:
+        """The largest value minus the smallest; 1 if all are equal, when any span will do."""
+        unlisted = len(self.cells) < len(self) * self.shape[0] * self.shape[1]
+        start = 0.0 if unlisted else np.nan
+        span = np.fmax.reduce(self.values, initial=start) - np.fmin.reduce(
+            self.values, initial=start
+        )
+        return float(span) if span > 0 else 1.0
+
+    def row_starts(self) -> NDArray[np.int64]:
+        """Where each row that lists anything starts, and then the end. Cells must be ascending."""
+        states = self.cells // self.shape[1]
+        begins = np.ones(len(states) + 1, bool)
+        begins[1:-1] = states[1:] != states[:-1]
+        begins[self.starts] = True
+        return np.flatnonzero(begins)
+
+    def row_owners(self, bounds: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Given the `row_starts`, each row's table."""
+        return np.repeat(np.arange(len(self)), np.diff(np.searchsorted(bounds, self.starts)))
+
+    def row_range(
+        self, bounds: NDArray[np.int64]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Given the `row_starts`, each row's lowest and highest value."""
+        unlisted = np.where(np.diff(bounds) < self.shape[1], 0.0, np.nan)
+        lowest = np.fmin(np.fmin.reduceat(self.values, bounds[:-1]), unlisted)
+        return lowest, np.fmax(np.fmax.reduceat(self.values, bounds[:-1]), unlisted)
+
+    def rows_visited(self, bounds: NDArray[np.int64], visits: int = 1) -> NDArray[np.bool_]:
+        """Given the `row_starts`, the rows that had this many visits.
+
+        Without counts, a row is visited unless all the cells that it has are equal.
+        """
+        if self.visits is not None:
+            return np.add.reduceat(self.visits, bounds[:-1], dtype=np.int64) >= visits
+        lowest, highest = self.row_range(bounds)
+        return lowest < highest
+
     def take(self, indices: ArrayLike) -> QTables:
         """The tables at these positions, in this order."""
         chosen = np.asarray(indices, np.int64)
@@ -69,5 +155,23 @@ class QTables:
 
     def _spread(self, entries: NDArray[Any]) -> NDArray[Any]:
         flat = np.zeros((len(self), self.shape[0] * self.shape[1]), entries.dtype)
-        flat[np.repeat(np.arange(len(self)), np.diff(self.starts)), self.cells] = entries
+        flat[self.owners, self.cells] = entries
         return flat.reshape(len(self), *self.shape)
+
+
+def centred(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Values minus their mean along the last axis. Missing cells stay missing."""
+    # Measured from the row's top, so that a constant row comes out as exact zeros.
+    shifted = rows - np.fmax.reduce(rows, axis=-1, keepdims=True)
+    means = shifted.mean(axis=-1, keepdims=True)
+    if np.isnan(means).any():
+        present = np.maximum((~np.isnan(rows)).sum(axis=-1, keepdims=True), 1)
+        means = np.nansum(shifted, axis=-1, keepdims=True) / present
+    shifted -= means
+    return np.asarray(shifted)
+
+
+def best_actions(rows: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which cells are highest along the last axis, ties included."""
+    top = np.fmax.reduce(rows, axis=-1, keepdims=True)
+    return np.asarray(rows >= top - TIE * np.fmax.reduce(np.abs(rows), axis=-1, keepdims=True))

@@ -1,0 +1,83 @@
+"""Scores every state of a case base in all three forms, so that any threshold can be tried."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.evidence import Evidence, gather, verdicts
+from qtviz.qcases.forms import policy_agreement, row_agreement
+from qtviz.qcases.invariants import FORMS, VERDICT, FormScores, StateScores
+from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
+from qtviz.qcases.tables import centred
+from qtviz.runs.progress import Progress, silent, stage
+
+_MOST_SHUFFLES = 10
+_SHUFFLED_VALUES = 2_000_000
+
+
+def score_states(
+    base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
+) -> StateScores:
+    """How well the cases agree in each state.
+
+    For a cluster or a selection, pass `base.take(positions)`. The form and the threshold play no
+    part here: see `StateScores.judge`.
+    """
+    tables = base.tables.checked()
+    states, actions = tables.shape
+    span = settings.span or tables.span()
+    # The scores of many rows hardly vary from one shuffle to the next.
+    shuffles = min(max(_SHUFFLED_VALUES // max(len(base) * states * actions, 1), 1), _MOST_SHUFFLES)
+    forms = {
+        form: FormScores(
+            scores=np.full(states, -np.inf),
+            worst_pairs=np.full((states, 2), UNKNOWN),
+            worst=np.full(states, -np.inf),
+            shuffled=np.full((shuffles, states), -np.inf),
+        )
+        for form in FORMS
+    }
+    support, runs = np.zeros(states, np.int64), np.zeros(states, np.int64)
+    means, tried = np.zeros((states, actions)), np.zeros((states, actions), bool)
+    judged = [np.empty(0, VERDICT)]
+    random = np.random.default_rng(0)
+    progress(0.0)
+    for evidence in gather(tables, settings):
+        here = evidence.states
+        pause = stage(progress, here[0] / states, here[0] / states)
+        for turn in range(shuffles + 1):
+            rows = _shuffled(evidence, random) if turn else evidence
+            shape, value = row_agreement(rows, span, settings.pair_share, not turn, pause)
+            policy = policy_agreement(rows, settings.strict)
+            for form, found in zip(forms.values(), (shape, value, policy), strict=True):
+                scores = np.where(np.isfinite(shape.scores), found.scores, -np.inf)
+                if turn:
+                    form.shuffled[turn - 1, here] = scores
+                    continue
+                evident = np.isfinite(scores)
+                form.scores[here], form.worst[here[evident]] = scores, found.worst[evident]
+                pairs = base.ids[evidence.cases[found.pairs[evident]]]
+                form.worst_pairs[here[evident]] = np.sort(pairs, axis=1)
+        values = centred(evidence.values)
+        holders = np.maximum(evidence.total(~np.isnan(values)), 1)
+        means[here] = evidence.total(np.nan_to_num(values)) / holders
+        tried[here] = evidence.total(evidence.tried) > 0
+        support[here] = np.diff(evidence.bounds)
+        runs[here] = _count_runs(evidence, base.origins["run"][evidence.cases])
+        judged.append(verdicts(evidence))
+    return StateScores(forms, support, runs, means, tried, np.concatenate(judged))
+
+
+def _shuffled(evidence: Evidence, random: np.random.Generator) -> Evidence:
+    """Each row with its actions in a random order."""
+    places = np.arange(evidence.values.size).reshape(evidence.values.shape)
+    random.permuted(places, axis=1, out=places)
+    return evidence._replace(values=evidence.values.take(places), tried=evidence.tried.take(places))
+
+
+def _count_runs(evidence: Evidence, runs: NDArray[Any]) -> NDArray[np.int64]:
+    known = runs > UNKNOWN
+    pairs = np.unique(evidence.groups[known] << 32 | runs[known])
+    return np.bincount(pairs >> 32, minlength=len(evidence.states))

@@ -1,0 +1,46 @@
+"""Which case's table each case grew from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN, CaseBase
+
+
+@dataclass(frozen=True, eq=False)
+class Ancestry:
+    """Cases are named by position, and each array has an entry per case."""
+
+    parents: NDArray[np.int64]
+    """UNKNOWN if the case has no parent, or if its parent has left the base."""
+    roots: NDArray[np.int64]
+    generations: NDArray[np.int64]
+    """0 for a root."""
+
+    def ancestors(self, case: int) -> list[int]:
+        """From the parent back to the root."""
+        line = []
+        while (case := int(self.parents[case])) != UNKNOWN:
+            line.append(case)
+        return line
+
+    def descendants(self, case: int) -> list[int]:
+        """Ascending."""
+        family = {case}
+        for child, parent in enumerate(self.parents.tolist()):
+            if parent in family:
+                family.add(child)
+        return sorted(family - {case})
+
+
+def ancestry(base: CaseBase) -> Ancestry:
+    """A parent is the case last retrieved before its child was stored, so it is always older."""
+    named = base.origins["parent"]
+    known = np.isin(named, base.ids) & (named < base.ids)
+    parents = np.where(known, np.searchsorted(base.ids, named), UNKNOWN)
+    roots, generations = list(range(len(base))), [0] * len(base)
+    for case, parent in enumerate(parents.tolist()):
+        if parent != UNKNOWN:
+            roots[case], generations[case] = roots[parent], generations[parent] + 1
+    return Ancestry(parents, np.array(roots, np.int64), np.array(generations, np.int64))

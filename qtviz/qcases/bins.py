@@ -1,0 +1,67 @@
+"""Features sorted into bins, which information gain needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import CaseBase, Feature
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """One feature's bins. A categorical feature has one for each category that occurs."""
+
+    feature: Feature
+    codes: NDArray[np.int64]
+    """Each case's bin; the number of bins where its value is missing."""
+    lows: NDArray[np.float64]
+    highs: NDArray[np.float64]
+    """The smallest and largest value in each bin."""
+
+    def __len__(self) -> int:
+        return len(self.lows)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        levels = dict(enumerate(self.feature.levels))
+        return tuple(
+            levels.get(low, f"{low:.4g}") if low == high else f"{low:.4g} to {high:.4g}"
+            for low, high in zip(self.lows.tolist(), self.highs.tolist(), strict=True)
+        )
+
+    def distribution(self, labels: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Cases by cluster and bin, shape (clusters, bins + 1); the last column is "missing"."""
+        clusters, width = int(labels.max(initial=-1)) + 1, len(self) + 1
+        counts = np.bincount(labels * width + self.codes, minlength=clusters * width)
+        return counts.reshape(clusters, width)
+
+
+def bin_features(base: CaseBase, bins: int = 4) -> tuple[Bins, ...]:
+    """Up to `bins` equal-frequency bins for each feature. Equal values always share a bin."""
+    binned = []
+    for feature, column in zip(base.features, base.feature_values.T, strict=True):
+        values, ranks = ranked(column)
+        of_rank = bins_of_ranks(ranks, len(values), 0 if feature.levels else bins)
+        used, compact = np.unique(of_rank, return_inverse=True)
+        edges = np.searchsorted(compact, np.arange(len(used)))
+        binned.append(Bins(feature, compact[ranks], values[edges[:-1]], values[edges[1:] - 1]))
+    return tuple(binned)
+
+
+def ranked(column: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The distinct values, ascending, and each case's index among them. NaN comes after all."""
+    values = np.unique(column[~np.isnan(column)])
+    return values, np.searchsorted(values, column)
+
+
+def bins_of_ranks(ranks: NDArray[np.int64], distinct: int, bins: int) -> NDArray[np.int64]:
+    """The bin of each distinct value, and last a bin for missing. With 0 bins, each has its own.
+
+    Equal values go where the middle one of them would.
+    """
+    if not bins:
+        return np.arange(distinct + 1)
+    counts = np.bincount(ranks, minlength=distinct + 1)[:-1]
+    twice_middle = 2 * np.cumsum(counts) - counts
+    return np.append(np.minimum(twice_middle * bins // max(2 * counts.sum(), 1), bins - 1), bins)

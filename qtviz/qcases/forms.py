@@ -1,0 +1,129 @@
+"""The three forms of agreement between a state's rows, for a batch of states at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.evidence import Evidence
+from qtviz.qcases.tables import best_actions, centred
+from qtviz.runs.progress import Progress
+
+MOST_PAIRS = 50_000
+"""Per state. Beyond this, a share of pairs or rows with missing cells are judged on a sample."""
+
+_WORK_AT_ONCE = 50_000_000
+
+
+class Agreement(NamedTuple):
+    """For each state of a batch. Scores are −inf where there is no pair to compare."""
+
+    scores: NDArray[np.float64]
+    worst: NDArray[np.float64]
+    pairs: NDArray[np.int64]
+    """Shape (states, 2): the worst pair's rows."""
+
+
+def _nothing(evidence: Evidence) -> Agreement:
+    count = len(evidence.states)
+    return Agreement(np.full(count, -np.inf), np.full(count, -np.inf), np.full((count, 2), UNKNOWN))
+
+
+def policy_agreement(evidence: Evidence, strict: bool) -> Agreement:
+    """The share of rows whose best actions include the commonest one, which must have been tried.
+
+    The worst pair is a row that has it and, if any, one that does not.
+    """
+    best = best_actions(evidence.values) & (strict | evidence.tried)
+    votes, counts, firsts = evidence.total(best), np.diff(evidence.bounds), evidence.bounds[:-1]
+    groups = evidence.groups
+    agrees = best[np.arange(len(best)), votes.argmax(axis=1)[groups]]
+    order = np.lexsort((~agrees, groups))
+    pairs = np.column_stack([order[firsts], order[firsts + counts - 1]])
+    scores = np.where(counts > 1, votes.max(axis=1) / counts, -np.inf)
+    return Agreement(scores, np.floor(scores), pairs)
+
+
+def row_agreement(
+    evidence: Evidence, span: float, share: float, name_pairs: bool, progress: Progress
+) -> tuple[Agreement, Agreement]:
+    """Agreement in shape and in value. Without `name_pairs`, only the scores are to be used."""
+    shape, value = _nothing(evidence), _nothing(evidence)
+    counts, actions = np.diff(evidence.bounds), evidence.values.shape[1]
+    rows = centred(evidence.values)
+    gaps = np.isnan(rows)
+    rows[gaps] = 0.0
+    incomplete = evidence.total(gaps.any(axis=1)) > 0
+    whole = (counts > 1) & ~incomplete
+
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    units = rows / np.where(lengths > 0, lengths, 1.0)[:, None]
+    # Flat rows point along an axis of their own: like each other, and unlike any other row.
+    units = np.column_stack([units, lengths == 0])
+    # The cosines of all pairs add up to the squared length of the sum, less each row with itself.
+    cosines = np.square(evidence.total(units)).sum(axis=1) - counts
+    shape.scores[whole] = np.clip(cosines[whole] / (counts * (counts - 1))[whole], -1, 1)
+    if name_pairs:
+        apart, shape.pairs[:] = _farthest(evidence, units, True, progress)
+        shape.worst[whole] = np.maximum(1 - apart[whole] ** 2 / 2, -1)
+    if name_pairs or share == 1:
+        apart, value.pairs[:] = _farthest(evidence, rows, False, progress)
+        value.scores[whole] = value.worst[whole] = np.maximum(1 - apart[whole] / actions / span, 0)
+
+    for state in np.flatnonzero((counts > 1) & (incomplete | (share < 1))).tolist():
+        progress(0.0)
+        pairs, differences, cosines = _pair_by_pair(evidence, state)
+        if not len(pairs):
+            continue
+        alike = np.maximum(1 - differences / span, 0)
+        value.scores[state] = -np.quantile(-alike, share, method="inverted_cdf")
+        if incomplete[state]:
+            shape.scores[state] = cosines.mean()
+            for form, each in ((value, alike), (shape, cosines)):
+                form.worst[state], form.pairs[state] = each.min(), pairs[each.argmin()]
+    return shape, value
+
+
+def _farthest(
+    evidence: Evidence, rows: NDArray[np.float64], euclidean: bool, progress: Progress
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Each state's two most distant rows, exactly, and their distance."""
+    from qtviz.qcases.kernels.pairs import farthest_pairs
+
+    counts, groups = np.diff(evidence.bounds), evidence.groups
+    offsets = rows - (evidence.total(rows) / counts[:, None])[groups]
+    radii = np.linalg.norm(offsets, 2 if euclidean else 1, axis=1)
+    order = np.lexsort((-radii, groups))
+    columns, radii = np.ascontiguousarray(rows[order].T), radii[order]
+    farthest, pairs = np.full(len(counts), -1.0), np.zeros((len(counts), 2), np.int64)
+    room = np.empty(counts.max())
+    step = max(_WORK_AT_ONCE // (len(room) * len(columns)), 1)
+    for first in range(0, len(rows), step):
+        progress(0.0)
+        stop = min(first + step, len(rows))
+        farthest_pairs(
+            columns, radii, evidence.bounds, first, stop, euclidean, room, farthest, pairs
+        )
+    return farthest, order[pairs]
+
+
+def _pair_by_pair(
+    evidence: Evidence, state: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
+    """The comparable pairs of one state's rows, with their mean differences and cosines."""
+    from qtviz.qcases.kernels.pairs import compare_rows
+
+    first, stop = evidence.bounds[state : state + 2]
+    count = stop - first
+    if count * (count - 1) // 2 <= MOST_PAIRS:
+        pairs = np.array(np.triu_indices(count, 1))
+    else:
+        random = np.random.default_rng(0)
+        one = np.arange(MOST_PAIRS) % count
+        pairs = np.array([one, (one + random.integers(1, count, MOST_PAIRS)) % count])
+    pairs += first
+    found = np.empty(pairs.shape)
+    compare_rows(np.ascontiguousarray(evidence.values), pairs[0], pairs[1], found)
+    comparable = ~np.isnan(found[0])
+    return pairs.T[comparable], found[0, comparable], found[1, comparable]

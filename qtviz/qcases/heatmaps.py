@@ -1,0 +1,115 @@
+"""What a heatmap shows: a case, a centroid, the spread in a set, or a difference."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qtviz.qcases.modes import Mode, read
+from qtviz.qcases.tables import QTables, best_actions
+from qtviz.qcases.tree import Cut, Tree
+
+_BLOCK = 16
+_BLOCK_VALUES = 4_000_000
+_KEPT_VALUES = 4_000_000
+_CANCELLATION = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Heatmap:
+    """Each array has shape (states, actions)."""
+
+    values: NDArray[np.float64]
+    """Never NaN: 0 where missing."""
+    visited: NDArray[np.bool_]
+    missing: NDArray[np.bool_]
+    signed: bool
+    """Whether the values want a diverging scale centred on zero."""
+
+
+def case_map(tables: QTables, case: int, mode: Mode = "raw") -> Heatmap:
+    """The table at one position."""
+    return centroid_map(tables, [case], mode)
+
+
+def centroid_map(tables: QTables, cases: ArrayLike, mode: Mode = "centred") -> Heatmap:
+    """The mean of the tables at these positions, that mean's best actions, or all their visits.
+
+    Each cell is the mean of the tables that have it.
+    """
+    chosen = tables.take(cases).checked()
+    return _centroid(_totals(chosen, _summed_as(mode)), len(chosen), mode)
+
+
+def spread_map(tables: QTables, cases: ArrayLike, mode: Mode = "centred") -> Heatmap:
+    """Each cell's standard deviation over the tables at these positions."""
+    chosen = tables.take(cases).checked()
+    total, visits, absent = _totals(chosen, mode)
+    holders = np.maximum(len(chosen) - absent, 1)
+    squares = read(chosen, mode).squared().total() / holders
+    variance = squares - (total / holders) ** 2
+    noise = _CANCELLATION * len(chosen) * squares.max(axis=1, keepdims=True)
+    spread = np.sqrt(np.where(variance > noise, variance, 0.0))
+    return Heatmap(spread, visits > 0, absent == len(chosen), signed=False)
+
+
+def difference_map(first: Heatmap, second: Heatmap) -> Heatmap:
+    """The first minus the second, wherever both have a value."""
+    missing = first.missing | second.missing
+    values = np.where(missing, 0.0, first.values - second.values)
+    return Heatmap(values, (first.visited | second.visited) & ~missing, missing, signed=True)
+
+
+class Centroids:
+    """The centroid of any node of a tree, fast enough to follow a dragged cut.
+
+    A node is a stretch of the leaf order, so it is mostly whole blocks that were summed in advance.
+    """
+
+    def __init__(self, tables: QTables, tree: Tree, mode: Mode = "centred") -> None:
+        self._tables, self._layout, self._mode = tables.checked(), tree.layout, mode
+        cells = tables.shape[0] * tables.shape[1]
+        self._block = max(_BLOCK, -(-len(tables) * cells // _BLOCK_VALUES))
+        starts = range(0, len(tables) - self._block + 1, self._block)
+        self._blocks = np.array([self._sum(start, start + self._block) for start in starts])
+        self.of_node = lru_cache(maxsize=max(_KEPT_VALUES // cells, 1))(self._of_node)
+
+    def of_cut(self, cut: Cut, most: int = 12) -> dict[int, Heatmap]:
+        """The centroids of the `most` largest clusters, by label."""
+        largest = np.sort(np.argsort(-cut.sizes, kind="stable")[:most])
+        return {label: self.of_node(int(cut.nodes[label])) for label in largest.tolist()}
+
+    def _of_node(self, node: int) -> Heatmap:
+        start, stop = int(self._layout.starts[node]), int(self._layout.stops[node])
+        first, last = -(-start // self._block), stop // self._block
+        if first >= last:
+            return _centroid(self._sum(start, stop), stop - start, self._mode)
+        ends = self._sum(start, first * self._block) + self._sum(last * self._block, stop)
+        return _centroid(ends + self._blocks[first:last].sum(axis=0), stop - start, self._mode)
+
+    def _sum(self, start: int, stop: int) -> NDArray[np.float64]:
+        return _totals(self._tables.take(self._layout.order[start:stop]), _summed_as(self._mode))
+
+
+def _summed_as(mode: Mode) -> Mode:
+    return "centred" if mode == "policy" else mode
+
+
+def _totals(tables: QTables, mode: Mode) -> NDArray[np.float64]:
+    """Shape (3, states, actions): the sums of the values, of the visits and of the absences."""
+    states, actions = tables.shape
+    absent = np.bincount(tables.cells[np.isnan(tables.values)], minlength=states * actions)
+    sums = [read(tables, each).total() for each in (mode, "visits")]
+    return np.array([*sums, absent.reshape(states, actions)], np.float64)
+
+
+def _centroid(totals: NDArray[np.float64], count: int, mode: Mode) -> Heatmap:
+    values, visits, absent = totals
+    visited, missing = visits > 0, absent == count
+    if mode != "visits":
+        values = values / np.maximum(count - absent, 1)
+    if mode == "policy":
+        best = best_actions(np.where(missing, np.nan, values))
+        values = (best & visited.any(axis=1, keepdims=True)) * 1.0
+    return Heatmap(np.where(missing, 0.0, values), visited, missing, mode in ("raw", "centred"))

@@ -1,0 +1,182 @@
+"""Distances, 1 − similarity, between the tables or centroids in a stack."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.kernels.rows import (
+    Floats,
+    best_sets,
+    borrowing,
+    centred_sums,
+    cosine,
+    policy_score,
+)
+from qtviz.runs.kernels.jit import tuned
+
+VALUE, POLICY, COSINE = range(3)
+
+vectorised = tuned(_nrt=False, fastmath={"reassoc", "nsz", "contract"})
+
+
+class Stack(NamedTuple):
+    """Tables in slots, held flat or as lists. Arrays that a stack does not use are empty."""
+
+    metric: int
+    ties: int
+    states: int
+    actions: int
+    flat: Floats
+    """Shape (slots, columns): vectors whose city-block distance or cosine is the tables'."""
+    squares: Floats
+    """Each flat vector's squared length."""
+    firsts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    """Each slot's stretch of `cells` (ascending), `values` and `holders`."""
+    cells: NDArray[np.int32]
+    values: Floats
+    holders: Floats
+    """If any cell is missing, all are listed, and this counts the members that have each."""
+    visited: NDArray[np.bool_]
+    """Shape (slots, states)."""
+    best: NDArray[np.uint64]
+    """Shape (slots, states): a bit per best action of a visited row, if 64 bits are enough."""
+    prints: NDArray[np.uint64]
+    """Equal only for identical tables."""
+
+
+class Pair(NamedTuple):
+    """Room for two tables side by side, over the cells that either lists."""
+
+    cells: NDArray[np.int32]
+    x: Floats
+    y: Floats
+
+
+@borrowing
+def align(stack: Stack, a: int, b: int, pair: Pair) -> int:
+    """Fill `pair` from two slots, and return its length."""
+    i, j, length = stack.firsts[a], stack.firsts[b], 0
+    end_a, end_b, beyond = i + stack.sizes[a], j + stack.sizes[b], stack.states * stack.actions
+    while i < end_a or j < end_b:
+        cell_a = stack.cells[i] if i < end_a else beyond
+        cell_b = stack.cells[j] if j < end_b else beyond
+        pair.cells[length] = min(cell_a, cell_b)
+        pair.x[length] = stack.values[i] if cell_a <= cell_b else 0.0
+        pair.y[length] = stack.values[j] if cell_b <= cell_a else 0.0
+        i += cell_a <= cell_b
+        j += cell_b <= cell_a
+        length += 1
+    return length
+
+
+@borrowing
+def _listed_distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
+    length, start = align(stack, a, b, pair), 0
+    absent, rows, agreed, apart, xy, xx, yy = 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    while start < length:
+        state, stop = pair.cells[start] // stack.actions, start
+        while stop < length and pair.cells[stop] < (state + 1) * stack.actions:
+            stop += 1
+        x, y, zeros = pair.x[start:stop], pair.y[start:stop], stack.actions - (stop - start)
+        if stack.metric != POLICY:
+            common, row_apart, row_xy, row_xx, row_yy = centred_sums(x, y, zeros)
+            absent += stack.actions - common
+            apart, xy, xx, yy = apart + row_apart, xy + row_xy, xx + row_xx, yy + row_yy
+        elif stack.visited[a, state] and stack.visited[b, state]:
+            both, either = best_sets(x, y, zeros)
+            rows += either > 0
+            agreed += policy_score(both, either, stack.ties)
+        start = stop
+    shared = stack.states * stack.actions - absent
+    if stack.metric == POLICY:
+        return 1 - agreed / max(rows, 1)
+    if shared == 0:
+        return 1.0
+    return apart / shared if stack.metric == VALUE else max(1 - cosine(xy, xx, yy), 0.0)
+
+
+@borrowing
+def _bit_count(bits: np.uint64) -> int:
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@vectorised
+def _best_distance(x: NDArray[np.uint64], y: NDArray[np.uint64], ties: int) -> float:
+    rows, agreed = 0, 0.0
+    for state in range(len(x)):
+        rows += (x[state] != 0) & (y[state] != 0)
+        both, either = _bit_count(x[state] & y[state]), _bit_count(x[state] | y[state])
+        agreed += policy_score(both, either, ties)
+    return 1 - agreed / max(rows, 1)
+
+
+@vectorised
+def _city_block(x: Floats, y: Floats) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += abs(x[i] - y[i])
+    return total
+
+
+@vectorised
+def dot(x: Floats, y: Floats) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * y[i]
+    return total
+
+
+@borrowing
+def distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
+    if len(stack.flat):
+        x, y = stack.flat[a], stack.flat[b]
+        if stack.metric == VALUE:
+            return _city_block(x, y)
+        return max(1 - cosine(dot(x, y), stack.squares[a], stack.squares[b]), 0.0)
+    if stack.prints[a] == stack.prints[b]:
+        return 0.0
+    if len(stack.best):
+        return _best_distance(stack.best[a], stack.best[b], stack.ties)
+    return _listed_distance(stack, a, b, pair)
+
+
+TILE = 4
+
+
+@vectorised
+def _city_block_tile(rows: Floats, columns: Floats, out: Floats, i: int, j: int) -> None:
+    """Sixteen distances at once, written out so that the sums stay in registers."""
+    a, b, c, d = rows[0], rows[1], rows[2], rows[3]
+    w, x, y, z = columns[0], columns[1], columns[2], columns[3]
+    aw = ax = ay = az = bw = bx = by = bz = cw = cx = cy = cz = dw = dx = dy = dz = 0.0
+    for k in range(len(a)):
+        ak, bk, ck, dk, wk, xk, yk, zk = a[k], b[k], c[k], d[k], w[k], x[k], y[k], z[k]
+        aw, ax, ay, az = aw + abs(ak - wk), ax + abs(ak - xk), ay + abs(ak - yk), az + abs(ak - zk)
+        bw, bx, by, bz = bw + abs(bk - wk), bx + abs(bk - xk), by + abs(bk - yk), bz + abs(bk - zk)
+        cw, cx, cy, cz = cw + abs(ck - wk), cx + abs(ck - xk), cy + abs(ck - yk), cz + abs(ck - zk)
+        dw, dx, dy, dz = dw + abs(dk - wk), dx + abs(dk - xk), dy + abs(dk - yk), dz + abs(dk - zk)
+    out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = aw, ax, ay, az
+    out[i + 1, j], out[i + 1, j + 1], out[i + 1, j + 2], out[i + 1, j + 3] = bw, bx, by, bz
+    out[i + 2, j], out[i + 2, j + 1], out[i + 2, j + 2], out[i + 2, j + 3] = cw, cx, cy, cz
+    out[i + 3, j], out[i + 3, j + 1], out[i + 3, j + 2], out[i + 3, j + 3] = dw, dx, dy, dz
+
+
+@borrowing
+def fill(stack: Stack, row: int, column: int, skip: int, out: Floats, pair: Pair) -> None:
+    """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
+    height, width = out.shape
+    tiled = len(stack.flat) > 0 and stack.metric == VALUE
+    for j in range(skip, width, TILE):
+        for i in range(0, height, TILE):
+            if tiled and i + TILE <= height and j + TILE <= width:
+                _city_block_tile(stack.flat[row + i :], stack.flat[column + j :], out, i, j)
+                continue
+            for a in range(i, min(i + TILE, height)):
+                for b in range(j, min(j + TILE, width)):
+                    out[a, b] = distance(stack, row + a, column + b, pair)

@@ -1,0 +1,72 @@
+"""The four ways to read a Q-table, applied to sparse tables without making them dense."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.tables import TIE, QTables
+
+Mode = Literal["raw", "centred", "policy", "visits"]
+"""`policy` is 1 for a visited row's best actions and otherwise 0. Without counts, `visits` is 1
+throughout a row that is not constant."""
+
+
+class Reading(NamedTuple):
+    """Tables in some mode: a background for each row that lists anything, and its entries."""
+
+    tables: QTables
+    bounds: NDArray[np.int64]
+    """The tables' `row_starts`."""
+    entries: NDArray[np.float64]
+    """0 where a cell is missing."""
+    backgrounds: NDArray[np.float64]
+    """The value of the row's unlisted cells."""
+
+    @property
+    def row_states(self) -> NDArray[np.int32]:
+        return self.tables.cells[self.bounds[:-1]] // self.tables.shape[1]
+
+    @property
+    def offsets(self) -> NDArray[np.float64]:
+        """Each entry minus its row's background."""
+        return self.entries - np.repeat(self.backgrounds, np.diff(self.bounds))
+
+    def squared(self) -> "Reading":
+        return self._replace(entries=self.entries**2, backgrounds=self.backgrounds**2)
+
+    def total(self) -> NDArray[np.float64]:
+        """The sum of the tables, shape (states, actions)."""
+        states, actions = self.tables.shape
+        listed = np.bincount(self.tables.cells, self.offsets, states * actions)
+        backgrounds = np.bincount(self.row_states, self.backgrounds, states)
+        return np.add(listed.reshape(states, actions), backgrounds[:, None], dtype=np.float64)
+
+
+def read(tables: QTables, mode: Mode) -> Reading:
+    """Checked tables in a mode."""
+    bounds, values, actions = tables.row_starts(), tables.values, tables.shape[1]
+    firsts, sizes, missing = bounds[:-1], np.diff(bounds), np.isnan(values)
+    backgrounds = np.zeros(len(firsts))
+    if mode == "raw":
+        entries = values
+    elif mode == "visits" and tables.visits is not None:
+        entries = tables.visits.astype(np.float64)
+    elif mode == "centred":
+        top = tables.row_range(bounds)[1]
+        shifted = np.where(missing, 0.0, values - np.repeat(top, sizes))
+        present = np.maximum(actions - np.add.reduceat(missing, firsts, dtype=np.int64), 1)
+        below = (np.add.reduceat(shifted, firsts) - (actions - sizes) * top) / present
+        entries = shifted - np.repeat(below, sizes)
+        backgrounds = np.where(sizes < actions, -top - below, 0.0)
+    else:
+        visited = tables.rows_visited(bounds)
+        entries, backgrounds = np.repeat(visited, sizes) * 1.0, visited * (sizes < actions) * 1.0
+        if mode == "policy":
+            bottom, top = tables.row_range(bounds)
+            bar = top - TIE * np.maximum(top, -bottom)
+            entries, backgrounds = (
+                entries * (values >= np.repeat(bar, sizes)),
+                backgrounds * (bar <= 0),
+            )
+    return Reading(tables, bounds, np.where(missing, 0.0, entries), backgrounds)

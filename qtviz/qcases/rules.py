@@ -1,0 +1,104 @@
+"""What invariants are good for: control rules, pruning, a starting table and case upkeep."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.invariants import Invariants
+from qtviz.qcases.modes import read
+from qtviz.qcases.tables import QTables
+from qtviz.runs.errors import SettingError
+from qtviz.runs.table import Rows
+
+
+class Rule(NamedTuple):
+    """In an invariant state, an action that always did better, or worse, than the others tried."""
+
+    state: int
+    action: int
+    good: bool
+    margin: float
+    """Its mean lead over the mean of the tried actions; negative if it is bad."""
+    support: int
+    """How many different values were seen for it: at least two."""
+    runs: int
+    """The independent runs behind the state; 0 if unknown."""
+
+
+class CaseAgreement(NamedTuple):
+    """Each array has an entry per case."""
+
+    agreement: NDArray[np.float64]
+    """From 0 (opposite) to 1: the mean cosine of its rows with the invariants, rescaled.
+
+    0.5 for a case that visited no invariant state."""
+    states: NDArray[np.int64]
+    """How many invariant states it visited."""
+
+
+def _verdicts(invariants: Invariants) -> Rows:
+    verdicts = invariants.scores.verdicts
+    return verdicts[invariants.invariant[verdicts["state"]]]
+
+
+def control_rules(invariants: Invariants) -> tuple[Rule, ...]:
+    """Positive and negative rules, the widest margins first. An untried action has none."""
+    verdicts, runs = _verdicts(invariants), invariants.scores.runs.tolist()
+    strongest = verdicts[np.argsort(-np.abs(verdicts["margin"]), kind="stable")]
+    return tuple(
+        Rule(state, action, margin > 0, margin, support, runs[state])
+        for state, action, support, margin in strongest.tolist()
+    )
+
+
+def starting_table(invariants: Invariants) -> NDArray[np.float64]:
+    """Shape (states, actions): each rule's margin, and 0 elsewhere."""
+    verdicts, table = _verdicts(invariants), np.zeros(invariants.scores.means.shape)
+    table[verdicts["state"], verdicts["action"]] = verdicts["margin"]
+    return table
+
+
+def always_bad(invariants: Invariants) -> NDArray[np.bool_]:
+    """Shape (states, actions): the cells with a negative rule.
+
+    Never a whole row, since each row that was compared has an action above its mean.
+    """
+    return starting_table(invariants) < 0
+
+
+def recommended_actions(invariants: Invariants) -> NDArray[np.int64]:
+    """For each state, the action of its strongest positive rule, or UNKNOWN."""
+    table = starting_table(invariants)
+    return np.where(table.max(axis=1) > 0, table.argmax(axis=1), UNKNOWN)
+
+
+def case_agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
+    """How far each table agrees with the invariants, which may come from other cases."""
+    means = invariants.scores.means
+    if tables.shape != means.shape:
+        raise SettingError(f"Invariants of {means.shape} tables do not fit {tables.shape} tables.")
+    tables = tables.checked()
+    reading = read(tables, "centred")
+    firsts, states = reading.bounds[:-1], reading.row_states
+
+    def by_row(entries: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.add.reduceat(entries, firsts, dtype=np.float64)
+
+    # The invariant is centred anew on the cells that the row has.
+    targets, missing = means.ravel()[tables.cells], np.isnan(tables.values) * 1.0
+    sums = means.sum(axis=1)[states]
+    present = np.maximum(tables.shape[1] - by_row(missing), 1)
+    theirs = np.square(means).sum(axis=1)[states] - by_row(missing * targets**2)
+    theirs -= (sums - by_row(missing * targets)) ** 2 / present
+    unlisted = tables.shape[1] - np.diff(reading.bounds)
+    lengths = np.sqrt(by_row(reading.entries**2) + unlisted * reading.backgrounds**2)
+    lengths *= np.sqrt(np.maximum(theirs, 0))
+    products = by_row(reading.offsets * targets) + reading.backgrounds * sums
+    counted = invariants.invariant[states] & tables.rows_visited(reading.bounds) & (lengths > 0)
+    cases = tables.row_owners(reading.bounds)[counted]
+    cosines = np.clip(products[counted] / lengths[counted], -1, 1)
+    visited = np.bincount(cases, minlength=len(tables))
+    mean = np.bincount(cases, cosines, len(tables)) / np.maximum(visited, 1)
+    return CaseAgreement((1 + mean) / 2, visited)

@@ -1,0 +1,128 @@
+"""The settings of a case-base analysis."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+
+from qtviz.runs.settings import PresetSettings, setting
+
+Similarity = Literal["value", "policy", "cosine"]
+TieRule = Literal["partial", "pessimistic", "optimistic"]
+Linkage = Literal["centroid", "single", "complete", "average"]
+InvariantForm = Literal["shape", "value", "policy"]
+
+
+class AnalysisSettings(PresetSettings):
+    """How tables are compared and clustered, features weighted and invariants found."""
+
+    REFINED: ClassVar[Mapping[str, Any]] = {"similarity": "cosine"}
+
+    similarity: Annotated[
+        Similarity,
+        setting(
+            "Similarity",
+            "Compare tables by row-centred values, by best actions, or by the cosine of the "
+            "row-centred tables.",
+        ),
+    ] = "value"
+    linkage: Annotated[
+        Linkage,
+        setting(
+            "Linkage",
+            "Compare clusters by their centroids, or by their closest, farthest or average pair.",
+        ),
+    ] = "centroid"
+    clusters: Annotated[
+        int | None, setting("Clusters", "Cut the tree into this many clusters.", ge=1)
+    ] = None
+    threshold: Annotated[
+        float | None,
+        setting("Threshold", "Stop merging at the first pair less similar than this.", ge=-1, le=1),
+    ] = None
+    ties: Annotated[
+        TieRule,
+        setting(
+            "Tied best actions",
+            "What policy similarity gives a row with ties: the overlap of the best sets, 0, or 1 "
+            "if they meet.",
+            group="Similarity",
+        ),
+    ] = "partial"
+    span: Annotated[
+        float | None,
+        setting(
+            "Span",
+            "D, the largest possible difference of two values. By default, the range of the data.",
+            group="Similarity",
+            ge=1e-100,
+        ),
+    ] = None
+    tree_limit: Annotated[
+        int,
+        setting(
+            "Most cases in a tree",
+            "With more, the tree is built from a sample and the rest join their nearest case.",
+            group="Similarity",
+            ge=2,
+            le=12_000,
+        ),
+    ] = 6_000
+    bins: Annotated[
+        int,
+        setting("Bins", "Equal-frequency bins per numeric feature.", group="Weights", ge=2, le=64),
+    ] = 4
+    invariants: Annotated[
+        bool,
+        setting("Find invariants", "Look for states in which all cases agree.", group="Invariants"),
+    ] = True
+    invariant_form: Annotated[
+        InvariantForm,
+        setting(
+            "Form",
+            "Rows agree in shape (mean cosine), in value (every pair) or in their best action.",
+            group="Invariants",
+        ),
+    ] = "shape"
+    invariant_threshold: Annotated[
+        float | None,
+        setting(
+            "Invariant threshold",
+            "The agreement m that makes a state invariant. By default 0.8 for shape, 1 for policy, "
+            "and for value a level that one shuffled state in twenty reaches.",
+            group="Invariants",
+            ge=-1,
+            le=1,
+        ),
+    ] = None
+    pair_share: Annotated[
+        float,
+        setting(
+            "Share of pairs",
+            "The share of pairs that must reach the threshold in the value form.",
+            group="Invariants",
+            gt=0,
+            le=1,
+        ),
+    ] = 1.0
+    strict: Annotated[
+        bool,
+        setting(
+            "Compare all rows",
+            "Count unvisited rows and copies too, as the paper does.",
+            group="Invariants",
+        ),
+    ] = False
+    min_visits: Annotated[
+        int,
+        setting("Visits needed", "A row with fewer is no evidence.", group="Invariants", ge=1),
+    ] = 5
+
+    @model_validator(mode="after")
+    def _one_cut(self) -> Self:
+        if self.clusters is not None and self.threshold is not None:
+            raise ValueError("Give either clusters or threshold, not both")
+        return self
+
+
+DEFAULTS = AnalysisSettings()

@@ -1,0 +1,223 @@
+"""A finished tree of merges: its layout, its cuts and its exports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.tables import DamagedCases
+
+MOST_DEFAULT_CLUSTERS = 12
+LARGEST_DEFAULT_SHARE = 0.8
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where things are drawn. All but `order` have an entry per node."""
+
+    order: NDArray[np.int64]
+    """Every case, left to right. A case outside the sample follows the leaf that it joined."""
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    """A node's cases are `order[starts[node]:stops[node]]`."""
+    x: NDArray[np.float64]
+    """The case `order[i]` covers i to i + 1; a merge lies midway between its children."""
+    y: NDArray[np.float64]
+    """1 for a leaf, and for a merge its level."""
+    parents: NDArray[np.int64]
+    """The root's is the number of nodes."""
+    colours: NDArray[np.int64]
+    """The label that a node has in any cut. When it splits, its larger child keeps the label."""
+
+    def members(self, node: int) -> NDArray[np.int64]:
+        """The positions of a node's cases, ascending."""
+        return np.sort(self.order[self.starts[node] : self.stops[node]])
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """A clustering. Clusters are numbered from 0, and keep their number as the cut moves."""
+
+    labels: NDArray[np.int64]
+    """Each case's cluster, which is also its colour index."""
+    nodes: NDArray[np.int64]
+    """Each cluster's node."""
+    sizes: NDArray[np.int64]
+    threshold: float
+    """The level at which to draw the cut."""
+
+    @property
+    def count(self) -> int:
+        return len(self.nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are numbered as in SciPy: the leaves first, then one for each merge."""
+
+    merges: NDArray[np.int64]
+    """Shape (merges, 2): the two children, the one with the lowest case first."""
+    similarities: NDArray[np.float64]
+    """The true similarity of each merge."""
+    leaves: NDArray[np.int64]
+    """Each leaf's case, ascending: every case, unless the tree was built from a sample."""
+    hosts: NDArray[np.int64]
+    """Each case's leaf: its own, or the most similar one."""
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.leaves) < len(self.hosts)
+
+    @property
+    def note(self) -> str:
+        """What to tell the user about sampling, if anything."""
+        if not self.sampled:
+            return ""
+        return (
+            f"The tree is built from a sample of {len(self.leaves):,} of the {len(self.hosts):,} "
+            "cases; each of the rest joins the sampled case most like it."
+        )
+
+    @cached_property
+    def levels(self) -> NDArray[np.float64]:
+        """The running minimum of the similarities, which need not fall steadily themselves."""
+        return np.minimum.accumulate(self.similarities)
+
+    @cached_property
+    def layout(self) -> Layout:
+        count, merges = len(self.leaves), self.merges.tolist()
+        sizes = np.bincount(self.hosts, minlength=count).tolist()
+        for left, right in merges:
+            sizes.append(sizes[left] + sizes[right])
+        nodes = len(sizes)
+        starts, colours, parents = [0] * nodes, [0] * nodes, [nodes] * nodes
+        for node in reversed(range(count, nodes)):
+            left, right = merges[node - count]
+            starts[left], starts[right] = starts[node], starts[node] + sizes[left]
+            parents[left] = parents[right] = node
+            larger, smaller = (left, right) if sizes[left] >= sizes[right] else (right, left)
+            colours[larger], colours[smaller] = colours[node], nodes - node
+        x = [starts[leaf] + sizes[leaf] / 2 for leaf in range(count)]
+        for left, right in merges:
+            x.append((x[left] + x[right]) / 2)
+        first = np.array(starts, np.int64)
+        assigned = self.leaves[self.hosts] != np.arange(len(self.hosts))
+        return Layout(
+            order=np.lexsort((assigned, first[self.hosts])),
+            starts=first,
+            stops=first + np.array(sizes, np.int64),
+            x=np.array(x),
+            y=np.concatenate([np.ones(count), self.levels]),
+            parents=np.array(parents, np.int64),
+            colours=np.array(colours, np.int64),
+        )
+
+    def cut_into(self, clusters: int) -> Cut:
+        """The moment when this many clusters were left, or as near as the leaves allow."""
+        done = min(max(len(self.leaves) - clusters, 0), len(self.merges))
+        return self._cut(done, self._gap(done).mean())
+
+    def cut_at(self, threshold: float) -> Cut:
+        """The state just before the first merge below `threshold`."""
+        return self._cut(int(np.count_nonzero(self.levels >= threshold - _ROUNDING)), threshold)
+
+    def default_cut(self) -> Cut:
+        """The fewest clusters, up to 12, whose largest has at most 80% of the cases.
+
+        Failing that, the largest gap among those cuts. Identical tables are never parted.
+        """
+        splits = int(np.count_nonzero(self.levels < 1 - _ROUNDING))
+        counts = range(2, min(splits + 1, MOST_DEFAULT_CLUSTERS) + 1)
+        for count in counts:
+            cut = self.cut_into(count)
+            if cut.sizes.max() <= LARGEST_DEFAULT_SHARE * len(self.hosts):
+                return cut
+        gaps = {count: np.ptp(self._gap(len(self.leaves) - count)) for count in counts}
+        return self.cut_into(max(gaps, key=gaps.__getitem__, default=1))
+
+    def _gap(self, done: int) -> NDArray[np.float64]:
+        """The levels of the last merge made and of the next, if there is one."""
+        return np.concatenate([[1.0], self.levels])[done : done + 2]
+
+    def _cut(self, done: int, threshold: float) -> Cut:
+        layout, made = self.layout, len(self.leaves) + done
+        nodes = np.flatnonzero(layout.parents[:made] >= made)
+        nodes = nodes[np.argsort(layout.colours[nodes])]
+        sizes = layout.stops[nodes] - layout.starts[nodes]
+        left_to_right = np.argsort(layout.starts[nodes])
+        labels = np.empty(len(self.hosts), np.int64)
+        labels[layout.order] = np.repeat(left_to_right, sizes[left_to_right])
+        return Cut(labels, nodes, sizes, float(threshold))
+
+    def linkage_array(self) -> NDArray[np.float64]:
+        """The tree of the leaves for `scipy.cluster.hierarchy`, at heights of 1 − level."""
+        sizes = [1] * len(self.leaves)
+        for left, right in self.merges.tolist():
+            sizes.append(sizes[left] + sizes[right])
+        return np.column_stack([self.merges, 1 - self.levels, sizes[len(self.leaves) :]])
+
+    def newick(self, names: Sequence[str]) -> str:
+        """The tree of the leaves as Newick text, given every case's name."""
+        count, y, parents = len(self.leaves), self.layout.y, self.layout.parents
+        pending: list[int | str] = [len(y) - 1] if count else []
+        text = []
+        while pending:
+            node = pending.pop()
+            if isinstance(node, str):
+                text.append(node)
+                continue
+            length = f":{y[node] - y[parents[node]]:.12g}" if parents[node] < len(y) else ""
+            if node < count:
+                text.append("'" + names[self.leaves[node]].replace("'", "''") + "'" + length)
+            else:
+                left, right = self.merges[node - count].tolist()
+                pending += [")" + length, right, ",", left, "("]
+        return "".join(text) + ";"
+
+    def to_data(self) -> dict[str, list[Any]]:
+        """The tree as JSON data."""
+        names = ("merges", "similarities", "leaves", "hosts")
+        return {name: getattr(self, name).tolist() for name in names}
+
+    @classmethod
+    def from_data(cls, data: Any, cases: int) -> Tree:
+        """The inverse of `to_data`. Raises `DamagedCases` unless it is a tree of so many cases."""
+        try:
+            merges, leaves, hosts = (
+                np.array(data[name] or np.empty(0, np.int64)).astype(np.int64, casting="safe")
+                for name in ("merges", "leaves", "hosts")
+            )
+            tree = cls(merges.reshape(-1, 2), np.array(data["similarities"], float), leaves, hosts)
+            if tree._is_sound(cases):
+                return tree
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError):
+            pass
+        raise DamagedCases(f"The stored tree is not a tree of these {cases:,} cases.")
+
+    def _is_sound(self, cases: int) -> bool:
+        count = len(self.leaves)
+        merges = max(count - 1, 0)
+        return bool(
+            self.hosts.shape == (cases,)
+            and self.similarities.shape == (merges,)
+            and (np.abs(self.similarities) <= 1).all()
+            and np.array_equal(np.sort(self.merges, axis=None), np.arange(2 * merges))
+            and (self.merges < count + np.arange(merges)[:, None]).all()
+            and (np.diff(self.leaves, prepend=-1) > 0).all()
+            and np.array_equal(self.hosts[self.leaves], np.arange(count))
+            and ((self.hosts >= 0) & (self.hosts < count)).all()
+        )
+
+
+def choose_cut(tree: Tree, settings: AnalysisSettings) -> Cut:
+    """The cut that the settings ask for."""
+    if settings.clusters is not None:
+        return tree.cut_into(settings.clusters)
+    return tree.default_cut() if settings.threshold is None else tree.cut_at(settings.threshold)
