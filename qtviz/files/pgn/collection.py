@@ -1,0 +1,134 @@
+"""The games of a PGN file, listed bit by bit and read on demand."""
+
+import threading
+import time
+import unicodedata
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from qtviz.files.pgn.game import ImportedGame, read_game
+from qtviz.files.pgn.syntax import Span, find_games, read_tags
+from qtviz.files.text import read_text
+from qtviz.runs.errors import FileError
+from qtviz.runs.progress import Progress, silent
+
+BATCH = 40
+"""How many games are listed in about a millisecond."""
+
+
+class GameCollection:
+    """Games by index, from 0. The list only grows: any thread may read while another extends it."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        self.name = name
+        self.complete = False
+        """Whether every game is listed."""
+        self._spans: list[Span] = []
+        self._searchable: list[str] = []
+        self._unlisted = find_games(text)
+        self._listing = threading.Lock()
+
+    @classmethod
+    def from_text(cls, text: str, name: str) -> Self:
+        """A collection with its first games listed. Raises `FileError` if the text is not PGN."""
+        games = cls(text, name)
+        games.index_more()
+        if not any(
+            game.moves or game.tags.keys() & {"Event", "White", "Black", "Result", "FEN"}
+            for game in map(games.game, range(len(games)))
+        ):
+            raise FileError(
+                f'{name} is not PGN: it has no tags such as [White "…"] and no moves such as 1. e4.'
+            )
+        return games
+
+    def __len__(self) -> int:
+        """How many games are listed so far."""
+        return len(self._spans)
+
+    @property
+    def share_indexed(self) -> float:
+        """How much of the text is listed, 0 to 1."""
+        return 1.0 if self.complete else self._spans[-1].end / len(self.text)
+
+    def index_more(self, count: int = BATCH) -> bool:
+        """List up to `count` more games, and say whether any may be left."""
+        with self._listing:
+            goal = len(self) + count
+            for span, tags in islice(self._unlisted, count):
+                self._searchable.append(_folded("\n".join(tags.values())))
+                self._spans.append(span)
+            if len(self) < goal:
+                self.complete = True
+        return not self.complete
+
+    def index_all(self, progress: Progress = silent, pause: float = 0.0) -> None:
+        """List the rest. Beside a window, `pause=0.001` leaves it the interpreter between batches."""
+        while self.index_more():
+            progress(self.share_indexed)
+            if pause:
+                time.sleep(pause)
+
+    def tags(self, index: int) -> dict[str, str]:
+        """A listed game's tags, without reading its moves."""
+        return read_tags(self.text, self._spans[index].start)[0]
+
+    def search(self, query: str, start: int = 0) -> list[int]:
+        """The listed games from `start` on whose tags hold every word, in any case or accents."""
+        found, searchable = list(range(start, len(self))), self._searchable
+        for word in _folded(query).replace(",", " ").split():
+            found = [index for index in found if word in searchable[index]]
+        return found
+
+    def game(self, index: int) -> ImportedGame:
+        """A listed game, read afresh."""
+        span = self._spans[index]
+        return read_game(index + 1, self.tags(index), self.text[span.moves : span.end])
+
+    def games(self, progress: Progress = silent) -> Iterator[ImportedGame]:
+        """Every game in turn, listing more as needed."""
+        index = 0
+        while self.index_more(0 if index < len(self) else BATCH) or index < len(self):
+            progress(self._spans[index].start / len(self.text))
+            yield self.game(index)
+            index += 1
+
+
+class GameSummary(NamedTuple):
+    white: str
+    black: str
+    result: str
+    plies: int
+
+
+class Summary(NamedTuple):
+    games: list[GameSummary]
+    """All but those of other variants. A bad game counts the plies before its problem."""
+    problems: list[str]
+
+
+def open_pgn(path: Path | str) -> GameCollection:
+    """A file's games, with the first few listed."""
+    return GameCollection.from_text(read_text(Path(path)), Path(path).name)
+
+
+def summarize(collection: GameCollection, progress: Progress = silent) -> Summary:
+    """Play through the main line of every game."""
+    summary = Summary([], [])
+    for game in collection.games(progress):
+        if not game.skipped:
+            white, black = game.tags.get("White", "?"), game.tags.get("Black", "?")
+            summary.games.append(GameSummary(white, black, game.result, len(game.moves)))
+        if game.problem:
+            summary.problems.append(game.problem)
+    return summary
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -1,0 +1,86 @@
+"""Where games, tags and tokens begin and end.
+
+python-chess relies on blank lines and passes over what it does not know, so that `Sf3` becomes the
+pawn move `f3`. These patterns rely on neither. All are possessive, and so take linear time.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# A comment that was never closed ends at the next game.
+_COMMENT = r"""\{ (?: [^}\[]++ | (?<!\n)\[ | \[(?!Event[ ]+") )*+ \}?"""
+_LINE_COMMENT = r"(?: ; | (?<![^\n])% ) [^\n]*+"
+_GAP = rf"(?: [\s\ufeff\x1a]++ | {_LINE_COMMENT} )*+"
+_NAME = r"[A-Za-z0-9][\w+\#=:-]*+"
+_VALUE = r"""(?: [^"\\\n]++ | \\\\ | \\"(?!\][ \t]*+(?:\n|\Z)) | \\ | "(?![ \t]*+(?:\]|\n)) )*+"""
+_TAG_START = rf"""\[ [ \t]*+ {_NAME} [ \t]*+ " """
+_RESULT = r"1-0 | 0-1 | 1/2-1/2 | \*"
+_FIRST_MOVE = r"1 [ ]?\.?\s*+ (?: [a-h][34] | N[a-h]3 | N?[a-h][12]-?[a-h][34] )"
+
+_TAG = re.compile(
+    rf"""{_GAP} \[ [ \t]*+ ({_NAME}) (?: [ \t]*+ "({_VALUE})"?[ \t]*+\]? | [ \t]++([^\]\n]*+)\] )""",
+    re.VERBOSE,
+)
+_MOVETEXT = re.compile(
+    rf"""(?: [^{{;%\[*-]++ | {_COMMENT} | {_LINE_COMMENT} | (?!{_TAG_START})\[ | %
+         | (?! (?:(?<=1)-0|(?<=0)-1|-1/2|\*) \s++ {_FIRST_MOVE} ) [*-] )*+
+        (?: -0 | -1/2 | -1 | \* )?""",
+    re.VERBOSE,
+)
+_UNTAGGED_GAME = re.compile(
+    rf"""(?: {_GAP} {_COMMENT} )*+ {_GAP} (?: {_FIRST_MOVE} | (?:[a-h]2?[a-h]?[34]|N[a-h]3)\s )""",
+    re.VERBOSE,
+)
+_NUMBERED_LINE = re.compile(rf"^[ \t]*+ {_FIRST_MOVE}", re.VERBOSE | re.MULTILINE)
+_ESCAPE = re.compile(r'\\(["\\])')
+
+TOKEN = re.compile(
+    rf"""[\s.,…\ufeff\x1a]*+ (?: (?!1\.(?!\.))\d++\.[\s.]*+ )?
+    ( [a-hNBRQKO][\w=+\#-]*+(?=\s) | {_COMMENT} | {_LINE_COMMENT} | \$\d++ | {_RESULT} | 1\.
+    | e\.p\.? | [a-h][18]\([QRBN]\) | [^\s.,…{{}}();$*\ufeff\x1a]++(?:(?<=e)\.p\.?)? | \S | \Z )""",
+    re.VERBOSE,
+)
+"""One token of movetext. Of the move numbers only `1.` is kept, as the sign of a new game."""
+
+_KNOWN_TAGS = {
+    name.lower(): name
+    for name in ("Event", "Site", "Date", "Round", "White", "Black", "Result", "FEN", "Variant")
+}
+
+
+class Span(NamedTuple):
+    """A game's place in the text: its tags, then from `moves` on its movetext."""
+
+    start: int
+    moves: int
+    end: int
+
+
+def read_tags(text: str, start: int) -> tuple[dict[str, str], int]:
+    """The tags of the game at `start`, and where they end."""
+    tags: dict[str, str] = {}
+    while match := _TAG.match(text, start):
+        name, quoted, bare = match.groups()
+        name = _KNOWN_TAGS.get(name.lower(), name)
+        if name in tags and "\n\n" in match[0]:
+            break  # The game had no movetext, and this is the next one.
+        value = quoted if bare is None else bare.strip("'“” ")
+        tags[name] = _ESCAPE.sub(r"\1", value) if "\\" in value else value
+        start = match.end()
+    return tags, start
+
+
+def find_games(text: str) -> Iterator[tuple[Span, dict[str, str]]]:
+    """Each game's place and tags, passing over any prose before the first."""
+    start = 0
+    while start < len(text):
+        tags, moves = read_tags(text, start)
+        movetext = _MOVETEXT.match(text, moves)
+        assert movetext is not None
+        end = movetext.end()
+        if tags or _UNTAGGED_GAME.match(text, start, end):
+            yield Span(start, moves, end), tags
+        elif end == len(text) and (line := _NUMBERED_LINE.search(text, start)):
+            yield Span(line.start(), line.start(), end), tags
+        start = max(end, start + 1)

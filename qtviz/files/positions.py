@@ -1,0 +1,73 @@
+"""Chess positions from FEN and EPD files."""
+
+import re
+from pathlib import Path
+
+import chess
+
+from qtviz.files.text import read_text
+from qtviz.runs.errors import FileError
+
+UNPLAYABLE = {
+    chess.STATUS_EMPTY_BOARD: "the board is empty",
+    chess.STATUS_MISSING_KING: "a king is missing",
+    chess.STATUS_TOO_MANY_KINGS: "there are too many kings",
+    chess.STATUS_PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
+    chess.STATUS_OPPOSITE_CHECK: "the side that has just moved is in check",
+}
+
+_FEN = re.compile(
+    r"""["']?(?:fen\s+)?(?P<fen>
+        [^\s;,"']+ \s+ [wb]
+        (?:\s+ (?:-|[KQA-H]{1,4})(?![^\s;,"'])
+            (?:\s+ (?:-|[a-h][1-8]) (?:\s+ \d+ (?:\s+ \d+)?)? )?
+        )?
+    ) (?P<rest>[\s;,"'].*)?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def playable_board(fen: str, chess960: bool = False) -> chess.Board:
+    """The position, less any castling or en passant right that its pieces rule out.
+
+    Raises `ValueError` with the cause if no game could go on from it.
+    """
+    board = chess.Board(fen, chess960=chess960)
+    board.chess960 = chess960 or board.has_chess960_castling_rights()
+    status = board.status()
+    for flag, cause in UNPLAYABLE.items():
+        if status & flag:
+            raise ValueError(cause)
+    if max(map(int.bit_count, board.occupied_co)) > 16:
+        raise ValueError("a side has more than 16 pieces")
+    board.castling_rights = board.clean_castling_rights()
+    if status & chess.STATUS_INVALID_EP_SQUARE:
+        board.ep_square = None
+    return board
+
+
+def read_positions(path: Path | str) -> list[tuple[str, chess.Board]]:
+    """Each line's FEN as written, without EPD operations, and its position."""
+    positions = []
+    for number, text in enumerate(read_text(Path(path)).split("\n"), 1):
+        line = text.strip().lstrip("\ufeff")
+        if not line or line.startswith(("#", ";", "%", "//")):
+            continue
+        try:
+            positions.append(_position(line))
+        except ValueError as error:
+            raise FileError(f"{path}, line {number}, is not a position: {error!s:.200}.") from None
+    if not positions:
+        raise FileError(f"{path} holds no positions. Write one FEN or EPD record on each line.")
+    return positions
+
+
+def _position(line: str) -> tuple[str, chess.Board]:
+    match = _FEN.fullmatch(line)
+    if match is None:
+        raise ValueError(f"{line[:80]!r} does not start with the pieces and the side to move")
+    fields = match["fen"].split()
+    if len(fields) < 4 and (rest := (match["rest"] or "").strip())[:1].isalnum():
+        raise ValueError(f"{rest.split()[0]!r} is no castling right or en passant square")
+    fen = " ".join(fields)
+    return fen, playable_board(fen)

@@ -1,0 +1,195 @@
+"""Tables from several files, laid on the same states and actions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.files.tables.labels import grid_of, in_order, indices, positions
+from qtviz.files.tables.table import MAX_CASES, MAX_CELLS, Reading, Table, listed
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.tables import QTables
+from qtviz.runs.errors import FileError
+from qtviz.runs.progress import Progress
+
+MASK = 1e30
+"""A value this far from zero, like an infinite one, bars an action and is no estimate."""
+
+_BATCH_CELLS = 1 << 18
+
+
+class Source(NamedTuple):
+    name: str
+    table: Table
+    reading: Reading
+
+
+class _Axis(NamedTuple):
+    labels: Sequence[str]
+    places: list[NDArray[np.intp] | None]
+    """For each table, where its rows or columns go; None if they are in place."""
+
+
+def check_total(cases: int, cells: int, name: str) -> None:
+    if cases > MAX_CASES or cells > MAX_CELLS:
+        raise FileError(
+            f"With {name} there are {cases:,} cases and {cells:,} cells. The limits are "
+            f"{MAX_CASES:,} cases and {MAX_CELLS:,} cells."
+        )
+
+
+def align(sources: Sequence[Source], progress: Progress) -> CaseBase:
+    """Labels meet labels. An axis without labels joins the others by position."""
+    grid = _common_grid(sources)
+    states = _axis(sources, [source.table.states for source in sources], "states", grid)
+    actions = _axis(sources, _one_spelling([s.table.actions for s in sources]), "actions")
+    shape = len(states.labels), len(actions.labels)
+
+    names: list[str] = []
+    runs: list[int] = []
+    for number, (name, table, reading) in enumerate(sources):
+        if table.values.ndim == 3:
+            names += [f"{name}[{step}]" for step in range(len(table.values))]
+            runs += [number + 1] * len(table.values)
+        else:
+            names.append(name)
+            runs.append(0 if reading.options.series else UNKNOWN)
+    check_total(len(names), len(names) * shape[0] * shape[1], sources[-1].name)
+
+    pieces: list[QTables] = []
+    batch: list[NDArray[Any]] = []
+    step, waiting = max(1, _BATCH_CELLS // (shape[0] * shape[1])), 0
+    for number, source in enumerate(sources):
+        stack = source.table.values.reshape(-1, *source.table.values.shape[-2:])
+        for start in range(0, len(stack), step):
+            values = stack[start : start + step]
+            batch.append(_placed(values, states.places[number], actions.places[number], shape))
+            waiting += len(values)
+            if waiting >= step:
+                progress((number + start / len(stack)) / len(sources))
+                pieces.append(QTables.from_dense(np.concatenate(batch)))
+                batch, waiting = [], 0
+    if batch:
+        pieces.append(QTables.from_dense(np.concatenate(batch)))
+
+    if not grid or np.prod(grid) != shape[0]:
+        grid = grid_of(states.labels)
+    base = CaseBase.of(
+        _end_to_end(pieces), names=names, states=states.labels, actions=actions.labels, grid=grid
+    )
+    base.origins["run"] = runs
+    return base
+
+
+def without_masks(table: Table, reading: Reading) -> Table:
+    """The table with its infinite values missing."""
+    values = table.values
+    if values.dtype.kind != "f" or -MASK < float(values.min()) <= float(values.max()) < MASK:
+        return table
+    masked = np.abs(values) >= np.float64(MASK)
+    if not masked.any():
+        return table
+    reading.say(f"Infinite values, taken to bar an action, are missing: {masked.sum():,} in all.")
+    return replace(table, values=np.where(masked, np.nan, values))
+
+
+def _common_grid(sources: Sequence[Source]) -> tuple[int, ...]:
+    grids = {source.table.grid: source.name for source in reversed(sources) if source.table.grid}
+    if len(grids) > 1:
+        told = [f"{name} has {'×'.join(map(str, grid))}" for grid, name in grids.items()]
+        raise FileError(
+            f"The tables' states differ: {told[0]} and {told[1]}. If the first axis counts "
+            "checkpoints, use the series option."
+        )
+    return next(iter(grids), ())
+
+
+def _one_spelling(given: list[Sequence[str] | None]) -> list[Sequence[str] | None]:
+    """`Left` in one file is `left` in another, unless some file has both."""
+    if any(own and len(set(map(str.casefold, own))) < len(own) for own in given):
+        return given
+    first: dict[str, str] = {}
+    return [own and [first.setdefault(label.casefold(), label) for label in own] for own in given]
+
+
+def _axis(
+    sources: Sequence[Source],
+    given: list[Sequence[str] | None],
+    noun: str,
+    grid: tuple[int, ...] = (),
+) -> _Axis:
+    sizes = [source.table.values.shape[-2 if noun == "states" else -1] for source in sources]
+    if any(own and not any(map(str.isdecimal, own)) for own in given):
+        # Beside real names, 0, 1, 2, … only count.
+        given = [None if own and list(own) == positions(len(own)) else own for own in given]
+    labelled = [own for own in given if own is not None]
+    if all(own == labelled[0] for own in labelled):
+        labels = labelled[0] if labelled else []
+    else:
+        labels = in_order(label for own in labelled for label in own)
+        _check_overlap(sources, given, noun)
+
+    bare = [number for number, own in enumerate(given) if own is None]
+    if bare:
+        size, name = sizes[bare[0]], sources[bare[0]].name
+        other = next((number for number in bare if sizes[number] != size), None)
+        if other is not None:
+            raise FileError(
+                f"{name} has {size:,} {noun} and {sources[other].name} has {sizes[other]:,}. "
+                "Tables without labels must have the same shape."
+            )
+        numbered = positions(size, grid)
+        if not labels or set(labels) <= set(numbered):
+            labels = numbered
+        elif len(labels) == size:
+            for number in bare:
+                sources[number].reading.say(f"Its {noun} are taken to be {listed(labels)}.")
+        else:
+            other = next(number for number, own in enumerate(given) if own is not None)
+            raise FileError(
+                f"{name} has {size:,} {noun} without labels, which cannot be matched to the "
+                f"{len(labels):,} labelled {noun} of {sources[other].name} and any others."
+            )
+    places = [None if own is None or own == labels else indices(own, labels) for own in given]
+    for source, own in zip(sources, given, strict=True):
+        if own is not None and len(own) < len(labels):
+            source.reading.say(f"It has {len(own):,} of the {len(labels):,} {noun}.")
+    return _Axis(labels, places)
+
+
+def _check_overlap(sources: Sequence[Source], given: list[Sequence[str] | None], noun: str) -> None:
+    """Refuse tables of which no two have a label in common: they are spelled in different ways."""
+    labelled = [(s.name, own) for s, own in zip(sources, given, strict=True) if own is not None]
+    if len({label for _, own in labelled for label in own}) == sum(len(own) for _, own in labelled):
+        (first, ours), (second, theirs) = labelled[:2]
+        raise FileError(
+            f"{first} and {second} have no {noun} in common: one has {listed(ours)} and the other "
+            f"{listed(theirs)}. Tables are aligned by label, so spell the labels alike."
+        )
+
+
+def _placed(
+    values: NDArray[Any],
+    rows: NDArray[np.intp] | None,
+    columns: NDArray[np.intp] | None,
+    shape: tuple[int, int],
+) -> NDArray[Any]:
+    if rows is None and columns is None:
+        return values
+    rows = np.arange(shape[0]) if rows is None else rows
+    columns = np.arange(shape[1]) if columns is None else columns
+    placed = np.full((len(values), *shape), np.nan)
+    placed[:, rows[:, None], columns] = values
+    return placed
+
+
+def _end_to_end(pieces: Sequence[QTables]) -> QTables:
+    sizes = np.concatenate([[0], *(np.diff(piece.starts) for piece in pieces)])
+    return QTables(
+        pieces[0].shape,
+        np.cumsum(sizes, dtype=np.int64),
+        np.concatenate([piece.cells for piece in pieces]),
+        np.concatenate([piece.values for piece in pieces]),
+    )

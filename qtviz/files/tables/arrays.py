@@ -1,0 +1,99 @@
+"""NumPy's .npy and .npz files, checked before anything is allocated."""
+
+import io
+import math
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from qtviz.files.tables.pickles import load_pickle
+from qtviz.files.tables.table import MAX_CELLS, Unclear, Unreadable, check_size
+from qtviz.files.text import MAX_FILE_BYTES
+
+NPY_MAGIC = b"\x93NUMPY"
+ZIP_MAGIC = b"PK"
+
+Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
+
+
+def load_npy(data: bytes) -> Any:
+    """The array, as a view of `data`, or the plain data in an array of objects."""
+    stream = io.BytesIO(data)
+    shape, fortran, dtype = _read_header(stream)
+    if dtype.hasobject:
+        return load_pickle(data[stream.tell() :])
+    count = math.prod(shape)
+    if count * dtype.itemsize > len(data) - stream.tell():
+        raise Unreadable(f"It is cut short: it declares {count:,} values and holds fewer.")
+    values = np.frombuffer(data, dtype, count, stream.tell())
+    return values.reshape(shape, order="F" if fortran else "C")
+
+
+def load_npz(archive: zipfile.ZipFile, only: str) -> dict[str, Any]:
+    """Every member, or just the one called `only` if there is one."""
+    members = {name[:-4]: name for name in archive.namelist() if name.lower().endswith(".npy")}
+    if not members:
+        raise Unreadable(
+            "It is a zip archive, but neither .npz nor .xlsx. Unpack it, or save the table as "
+            ".npy, .xlsx or CSV."
+        )
+    if only in members:
+        members = {only: members[only]}
+    cells = 0
+    for name in members.values():
+        with archive.open(name) as stream:
+            cells += math.prod(_read_header(stream)[0])
+    check_size([cells])
+    return {key: load_npy(unpack(archive, name)) for key, name in members.items()}
+
+
+@contextmanager
+def open_zip(data: bytes) -> Iterator[zipfile.ZipFile]:
+    """An archive that unpacks to no more than a file may hold."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise Unclear(f"It unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+            methods = {member.compress_type for member in archive.infolist()}
+            if not methods <= {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+                raise Unreadable("It is compressed in a way that NumPy and Excel do not use.")
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise Unreadable(f"It is a damaged or encrypted archive: {error!s:.100}.") from None
+
+
+def unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    """A member, inflated no further than its declared size."""
+    with archive.open(name) as stream:
+        return stream.read(archive.getinfo(name).file_size)
+
+
+def _read_header(stream: IO[bytes]) -> Header:
+    magic = stream.read(len(NPY_MAGIC) + 2)
+    first_version = magic[-2:-1] == b"\x01"
+    size = stream.read(2 if first_version else 4)
+    if not magic.startswith(NPY_MAGIC):
+        raise Unreadable("It does not start as a NumPy array does.")
+    length = min(int.from_bytes(size, "little"), 1 << 16)
+    return _parse_header(size + stream.read(length), first_version)
+
+
+# NumPy takes longer over a header than over a small table, and a folder's headers are all alike.
+@lru_cache(maxsize=64)
+def _parse_header(header: bytes, first_version: bool) -> Header:
+    parse = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+    try:
+        shape, fortran, dtype = parse(io.BytesIO(header))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, tokenize.TokenError):
+        raise Unreadable("Its NumPy header is damaged.") from None
+    if min(shape, default=0) < 0 or not dtype.itemsize or dtype.shape or len(shape) > 32:
+        raise Unreadable("Its NumPy header is damaged.")
+    check_size((max(size, 1) for size in shape), MAX_CELLS)
+    return shape, fortran, dtype

@@ -1,0 +1,97 @@
+"""Text files and worksheets as rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from qtviz.files.tables.numbers import is_missing, is_number
+from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, check_size
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+"""The earlier wins a tie, because the later also turn up inside cells."""
+
+_SAMPLE = 60
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_LIST = re.compile(r"(?:array\()?\[+([^\[\]]*)\]+[),\s]*")
+
+
+class Cells(NamedTuple):
+    rows: list[list[str]]
+    lines: list[int]
+    """Each row's line in the file, from 1."""
+
+
+def split_text(text: str, reading: Reading, limit: int | None = None) -> Cells:
+    """The first `limit` lines, or all, cut at the separator that the options or the text show."""
+    name: str = reading.options.separator
+    if hint := _EXCEL_HINT.match(text):
+        text = text[hint.end() - 1 :]
+    if limit is None:
+        check_size([text.count("\n") + 1], MAX_LISTED_CELLS)
+    lines = text.split("\n", limit or -1)[:limit]
+    if name == "auto":
+        filled = (line for line in lines[reading.options.skip_rows or 0 :] if line.strip())
+        sample = list(islice(filled, _SAMPLE))
+        scores = {name: _score(sample, mark) for name, mark in SEPARATORS.items()}
+        name = max(scores, key=scores.__getitem__)
+    reading.settle(separator=name)
+    reading.say(f"Cells are separated by {name}s.")
+    if limit is None and len(text) > MAX_LISTED_CELLS:
+        mark = SEPARATORS[name]
+        check_size([text.count(mark) - (name == "space") * text.count("  ")], MAX_LISTED_CELLS)
+    try:
+        return split_lines(lines, SEPARATORS[name])
+    except csv.Error as error:
+        raise Unreadable(f"It cannot be cut into cells: {error}. Is a quote left open?") from None
+
+
+def split_lines(lines: Iterable[str], mark: str) -> Cells:
+    """Quoted cells stay whole, and so does a leading `(0, 1)`; a final `[1 2]` is spread out."""
+    if mark == " ":
+        lines = (line.strip() for line in lines)
+    reader = csv.reader(
+        (line + "\n" for line in lines), delimiter=mark, skipinitialspace=mark == " "
+    )
+    cells = Cells([], [])
+    for row in reader:
+        if row and (row[0][:1] in "([" or row[-1][-1:] in "])"):
+            row = _unbracketed(row, mark)
+        cells.rows.append(row)
+        cells.lines.append(reader.line_num)
+    return cells
+
+
+def _unbracketed(row: list[str], mark: str) -> list[str]:
+    if row[-1].rstrip(") ").endswith("]"):
+        start = next((n for n in reversed(range(len(row))) if "[" in row[n]), 0)
+        if inside := _LIST.fullmatch(" ".join(row[start:]).strip()):
+            values = inside[1].replace(",", " ").split()
+            if values and all(is_number(value) or is_missing(value) for value in values):
+                row = [cell for cell in row[:start] if cell != "["] + values
+    if row[0].startswith(("(", "[")):
+        depth = 0
+        for count, cell in enumerate(row[:-1], 1):
+            depth += cell.count("(") + cell.count("[") - cell.count(")") - cell.count("]")
+            if depth <= 0:
+                return [mark.join(row[:count]), *row[count:]]
+    return row
+
+
+def _score(sample: list[str], mark: str) -> tuple[int, int]:
+    """How many rows this separator leaves ending in numbers, and in how many numbers."""
+    try:
+        rows = split_lines((line[:20_000] for line in sample if mark in line), mark).rows
+    except csv.Error:
+        return 0, 0
+    numbers = []
+    for row in rows:
+        filled = [cell for cell in row if not is_missing(cell)]
+        while filled and not re.search(r"\d", filled[-1]):
+            filled.pop()  # Such as the name of the best action.
+        run = next(
+            (n for n, cell in enumerate(reversed(filled)) if not is_number(cell)), len(filled)
+        )
+        numbers.append(run if len(row) > 1 else 0)
+    return sum(numbers), len(rows)

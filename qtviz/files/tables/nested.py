@@ -1,0 +1,300 @@
+"""Tables in plain data, as JSON, pickles and NumPy files hold it."""
+
+import json
+import re
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.files.tables import names
+from qtviz.files.tables.cells import Cells
+from qtviz.files.tables.labels import first_repeat, from_entries, in_order, joined
+from qtviz.files.tables.names import named
+from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
+from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, counted, listed
+
+_PAIR = re.compile(
+    r"""[(\[] (.+) ,\s* ( '[^']*' | "[^"]*" | \([^()]*\) | \[[^\[\]]*\] | [^,()\[\]'"]+ ) [)\]]""",
+    re.VERBOSE | re.DOTALL,
+)
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
+
+
+def load_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise Unclear("It is nested deeper than the limit.") from None
+    except ValueError as error:
+        raise Unreadable(f"It is not valid JSON: {error!s:.150}.") from None
+
+
+def tables_in_data(data: Any, reading: Reading) -> list[Table]:
+    """The table that the data is, or those among its members."""
+    if (member := reading.options.member) and (isinstance(data, dict) or is_sequence(data)):
+        members = data if isinstance(data, dict) else _numbered(data[:100])
+        if member in members:
+            data = members[member]
+        elif isinstance(data, dict):
+            raise Unreadable(f"It has no member called {member!r}, only {listed(list(data))}.")
+    return _tables(data, reading, Allowance())
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs) and (twice := first_repeat([key for key, _ in pairs])):
+        raise Unreadable(f"The key {pairs[twice[0]][0][:60]!r} comes twice in one object.")
+    return members
+
+
+def _numbered(items: Any) -> dict[str, Any]:
+    return {str(place): item for place, item in enumerate(items)}
+
+
+def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
+    if isinstance(data, dict) and data:
+        allowance.spend(len(data))
+        return _in_dict(data, reading, allowance)
+    if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
+        return _in_rows(list(data.dtype.names), data.tolist(), reading, allowance)
+    if isinstance(data, np.ndarray) and data.dtype.kind in "US" and data.ndim == 2:
+        return _in_rows(None, data.astype(str).tolist(), reading, allowance)
+    if isinstance(data, list | tuple) and data:
+        first = data[0]
+        if isinstance(first, dict) and _depth(first) == 1:
+            return _in_records(data, reading, allowance)
+        if isinstance(first, list | tuple) and len(first) > 1:
+            if len(first) == 2 and depth_of(first[1]) == 1 and _is_label(first[0], first[1]):
+                return _in_dict(_from_items(data, allowance), reading, allowance)
+            if any(isinstance(cell, str) for cell in first) or depth_of(first[0]) > depth_of(
+                first[-1]
+            ):
+                return _in_rows(None, data, reading, allowance)
+        if isinstance(first, dict) or (_depth(first) > 1 and _differ(first, data[-1])):
+            return _in_members(_numbered(data), reading, allowance)
+    return [_in_array(numbers_in(data, allowance), reading)]
+
+
+def _differ(one: Any, other: Any) -> bool:
+    return depth_of(one) != depth_of(other)
+
+
+def _is_label(key: Any, row: Any) -> bool:
+    """Whether `[key, row]` is an item of a dict, and not two rows."""
+    return not is_sequence(key) or len(key) != len(row) or type(key) is not type(row)
+
+
+def _from_items(items: Any, allowance: Allowance) -> dict[str, Any]:
+    if not all(is_sequence(item) and len(item) == 2 for item in items):
+        raise Unreadable("Some of its items are pairs of a state and its values, and some are not.")
+    return _without_repeats([(allowance.spell(key), row) for key, row in items])
+
+
+def _depth(data: Any) -> int:
+    """How many axes it has, a key of (state, action) making two."""
+    depth = depth_of(data)
+    if depth == 1 and isinstance(data, dict) and data:
+        pair = _PAIR.fullmatch(next(iter(data)))
+        return 1 + bool(pair and (pair[1][0] in "(['\"" or pair[2][0] in "'\""))
+    return depth
+
+
+def _in_array(values: NDArray[Any], reading: Reading) -> Table:
+    shape = "×".join(map(str, values.shape))
+    if values.ndim < 2 or values.shape[-1] < 2 or not values.size:
+        held = f"an array of shape {shape}" if values.ndim else "a single value"
+        raise Unreadable(f"It holds {held}, but a Q-table has states and at least two actions.")
+    series = reading.options.series and values.ndim > 2
+    grid = values.shape[series:-1]
+    roles = ["checkpoints"] * series + [
+        "states" if len(grid) == 1 else "a grid of states",
+        "actions",
+    ]
+    reading.say(f"The array of {shape} is read as {' by '.join(roles)}.")
+    if len(grid) > 1 and not series:
+        reading.say("If its first axis counts checkpoints, use the series option.")
+    stacked = values.reshape(*values.shape[:series], -1, values.shape[-1])
+    return Table(stacked, grid=grid if len(grid) > 1 else ())
+
+
+def _in_rows(header: Any, rows: Any, reading: Reading, allowance: Allowance) -> list[Table]:
+    from qtviz.files.tables.columns import tables_in_cells
+
+    if not all(map(is_sequence, rows)):
+        raise Unreadable("Some of its items are rows and some are not.")
+    allowance.spend(sum(map(len, rows)))
+    cells = [list(map(allowance.spell, row)) for row in ([header, *rows] if header else rows)]
+    if header:
+        reading.settle(header="yes", skip_rows=0)
+    reading.settle(decimal="point")
+    return tables_in_cells(Cells(cells, list(range(1, len(cells) + 1))), reading)
+
+
+def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Table]:
+    if not all(isinstance(record, dict) for record in records):
+        raise Unreadable("Some of its items are dicts and some are not.")
+    allowance.spend(sum(map(len, records)))
+    keys = in_order(chain.from_iterable(records))
+    allowance.spend(len(keys) * len(records))
+    keys.sort(key=lambda key: not named(names.STATE, key))
+    rows = [[record.get(key) for key in keys] for record in records]
+    if len(keys) == 2 and depth_of(rows[0][1]) == 1:
+        return _in_dict(_from_items(rows, allowance), reading, allowance)
+    return _in_rows(keys, rows, reading, allowance)
+
+
+def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
+    if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
+        return [_labelled(data["data"], data.get("index"), data["columns"], reading, allowance)]
+    members = reading.options.members
+    depths = {_depth(value) for value in data.values() if value is not None}
+    if members == "auto" and max(depths, default=0) > 1:
+        deep = all(isinstance(value, dict) for value in data.values())
+        if deep and not reading.options.series and all(key.lstrip("-").isdecimal() for key in data):
+            raise Unclear(
+                f"Its outer keys ({listed(list(data))}) may number tables or be part of the state. "
+                "Set the members option to tables or states."
+            )
+        members = "tables"
+    if members == "tables":
+        reading.settle(members="tables")
+        return _in_members(data, reading, allowance)
+    if depths <= {0}:
+        return [_in_pairs(data, reading, allowance)]
+    if len(data) < 1000 and any(key.lower() in ("state", "states") for key in data):
+        columns = [list(c.values()) if isinstance(c, dict) else c for c in data.values()]
+        if all(map(is_sequence, columns)) and len(set(map(len, columns))) == 1:
+            allowance.spend(len(columns) * len(columns[0]))
+            records = [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
+            return _in_records(records, reading, allowance)
+    reading.settle(members="states")
+    return [_in_states(_flattened(data, allowance), reading, allowance)]
+
+
+def _labelled(
+    values: Any, states: Any, actions: Any, reading: Reading, allowance: Allowance
+) -> Table:
+    """A table with the labels that were saved beside it, where their numbers fit."""
+    table = _in_array(numbers_in(values, allowance), reading)
+
+    def fitting(labels: Any, size: int) -> list[str] | None:
+        if not is_sequence(labels) or len(labels) != size:
+            return None
+        spelled = list(map(allowance.spell, labels))
+        return None if first_repeat(spelled) else spelled
+
+    height, width = table.values.shape[-2:]
+    return replace(table, states=fitting(states, height), actions=fitting(actions, width))
+
+
+def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
+    labels = {key.lower(): key for key in data if key.lower() in ("states", "actions", "names")}
+    chosen = [key for key in data if _depth(data[key]) > 1 and key not in labels.values()]
+    called_q = [key for key in chosen if named(names.Q_TABLE, key)]
+    chosen = called_q or [key for key in chosen if not named(names.EXTRA, key)]
+    if not chosen:
+        raise Unreadable(f"None of its members ({listed(list(data))}) is a table.")
+    if rest := sorted(data.keys() - {*chosen, *labels.values()}):
+        reading.say(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
+    if len(chosen) > 1:
+        reading.say(f"Each of {counted(len(chosen), 'member')} is a case.")
+    states, actions = (data.get(labels.get(axis, "")) for axis in ("states", "actions"))
+    tables = []
+    for key in chosen:
+        inner = replace(reading, options=reading.options.model_copy(update={"members": "auto"}))
+        try:
+            with allowance.deeper():
+                if labels and is_sequence(data[key]):
+                    found = [_labelled(data[key], states, actions, inner, allowance)]
+                else:
+                    found = _tables(data[key], inner, allowance)
+        except Unreadable as error:
+            raise type(error)(f"Member {key[:60]!r}: {error}") from None
+        for table in found:
+            part = [key] * (len(chosen) > 1) + [table.part]
+            tables.append(replace(table, part="/".join(filter(None, part))))
+    return tables
+
+
+def _flattened(data: dict[str, Any], allowance: Allowance) -> dict[str, Any]:
+    """`{x: {y: row}}` as `{"(x, y)": row}`."""
+    rows: list[tuple[tuple[str, ...], Any]] = [((key,), row) for key, row in data.items()]
+    while any(depth_of(row) > 1 for _, row in rows):
+        if not all(isinstance(row, dict) or is_sequence(row) for _, row in rows):
+            raise Unreadable("Its states are nested to different depths.")
+        allowance.spend(sum(len(row) * (len(path) + 1) for path, row in rows) * 4)
+        rows = [
+            ((*path, key), inner)
+            for path, row in rows
+            for key, inner in (row if isinstance(row, dict) else _numbered(row)).items()
+        ]
+    return {path[0] if len(path) == 1 else joined(path): row for path, row in rows}
+
+
+def _in_states(data: dict[str, Any], reading: Reading, allowance: Allowance) -> Table:
+    states = in_order(data)
+    rows = {state: row for state, row in data.items() if row is not None}
+    if odd := [state for state, row in rows.items() if not depth_of(row)]:
+        raise Unreadable(
+            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
+            "is one of its members, use the member option."
+        )
+    reading.say("Each key is a state.")
+    if len(rows) == len(data) and all(map(is_sequence, rows.values())):
+        lengths = {len(row): state for state, row in rows.items()}
+        if len(lengths) > 1:
+            (one, first), (other, second) = list(lengths.items())[:2]
+            raise Unclear(
+                f"State {first[:60]!r} has {one} values and {second[:60]!r} has {other}, so their "
+                "actions are unknown. Save a dict of action to value for each state."
+            )
+        return Table(numbers_in([data[state] for state in states], allowance), states)
+    allowance.spend(sum(map(len, rows.values())))
+    rows = {state: row if isinstance(row, dict) else _numbered(row) for state, row in rows.items()}
+    return from_entries(
+        [state for state, row in rows.items() for _ in row],
+        list(chain.from_iterable(rows.values())),
+        _flat([value for row in rows.values() for value in row.values()], allowance),
+        states,
+    )
+
+
+def _flat(values: list[Any], allowance: Allowance) -> NDArray[np.float64]:
+    numbers = numbers_in(values, allowance)
+    if numbers.ndim != 1 or not numbers.size:
+        raise Unreadable("It does not hold one number for each state and action.")
+    return numbers
+
+
+def _in_pairs(data: dict[str, Any], reading: Reading, allowance: Allowance) -> Table:
+    allowance.spend(sum(map(len, data)) // 50)
+    keys = [_NUMPY_SCALAR.sub(r"\1\2", key) if "np." in key else key for key in data]
+    if all(matches := list(map(_PAIR.fullmatch, keys))):
+        pairs = [(_state(match[1]), _unquoted(match[2])) for match in matches if match]
+    elif mark := next((m for m in "|;:_," if all(m in key for key in keys)), ""):
+        pairs = [(state, action.strip()) for state, _, action in (k.rpartition(mark) for k in keys)]
+    else:
+        raise Unreadable(
+            f"It has one value for each key, and the keys ({listed(keys)}) are not pairs of state "
+            "and action, so it is not a Q-table."
+        )
+    reading.say("Each key is a state and an action.")
+    states, actions = zip(*pairs, strict=True)
+    return from_entries(states, actions, _flat(list(data.values()), allowance))
+
+
+def _unquoted(text: str) -> str:
+    return (
+        text[1:-1]
+        if text[0] in "'\"" and text.count(text[0]) == 2 and text[-1] == text[0]
+        else text
+    )
+
+
+def _state(text: str) -> str:
+    """What comes before the action in `(state, action)` or `(x, y, action)`."""
+    bare = _unquoted(text)
+    return f"({text})" if bare == text and "," in text and text[-1] not in ")]}" else bare

@@ -1,0 +1,136 @@
+"""Walks plain data within limits: a pickle's parts may be shared many times over, or circular."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.files.tables.labels import joined
+from qtviz.files.tables.table import (
+    MAX_CELLS,
+    MAX_DEPTH,
+    MAX_LISTED_CELLS,
+    RESAVE,
+    Unclear,
+    Unreadable,
+    check_size,
+)
+
+_SEQUENCES = (list, tuple, np.ndarray)
+_TOO_DEEP = f"It is nested deeper than the limit of {MAX_DEPTH}."
+
+
+class Allowance:
+    """How much of one file has been walked. Spend before doing the work."""
+
+    def __init__(self) -> None:
+        self._items = 0
+        self._cells = 0
+        self._depth = 0
+
+    def spend(self, items: int, cells: int = 0) -> None:
+        """Count Python objects, and cells of arrays."""
+        self._items += items
+        self._cells += cells
+        check_size([self._items], MAX_LISTED_CELLS)
+        check_size([self._cells], MAX_CELLS)
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        """Step into a member."""
+        self.spend(MAX_LISTED_CELLS // 250_000)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise Unclear(_TOO_DEEP)
+        yield
+        self._depth -= 1
+
+    def spell(self, value: Any) -> str:
+        """A label or a number as the text of a cell."""
+        if is_sequence(value):
+            with self.deeper():
+                self.spend(len(value))
+                return joined(map(self.spell, value))
+        if isinstance(value, dict):
+            raise Unreadable("It has a dict where a label or a number should be.")
+        text = (
+            ""
+            if value is None
+            else value.decode("latin1")
+            if isinstance(value, bytes)
+            else str(value)
+        )
+        self.spend(len(text) // 50)
+        return text
+
+
+def is_sequence(data: Any) -> bool:
+    return isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim > 0)
+
+
+def depth_of(data: Any) -> int:
+    """How many levels lie above the first number."""
+    for depth in range(MAX_DEPTH):
+        if isinstance(data, np.ndarray):
+            return depth + data.ndim
+        if not isinstance(data, dict | list | tuple):
+            return depth
+        data = next(iter(data.values() if isinstance(data, dict) else data), None)
+    raise Unclear(_TOO_DEEP)
+
+
+def numbers_in(data: Any, allowance: Allowance) -> NDArray[Any]:
+    """An array of numbers as it is, or evenly nested lists as one. None is NaN."""
+    depth_of(data)
+    shape, first = [], data
+    while isinstance(first, list | tuple) and first:
+        shape.append(len(first))
+        first = first[0]
+    inner = first.shape if isinstance(first, np.ndarray) else ()
+    check_size(shape, MAX_LISTED_CELLS)
+    check_size([*shape, *inner])
+    level = [data]
+    for size in shape:
+        allowance.spend(len(level) * size)
+        if not all(
+            isinstance(item, _SEQUENCES) and is_sequence(item) and len(item) == size
+            for item in level
+        ):
+            raise Unreadable("Its rows differ in length. Write a missing value as null or NaN.")
+        level = list(chain.from_iterable(level))
+    if isinstance(first, np.ndarray):
+        allowance.spend(0, len(level) * first.size)
+        if not shape:
+            return _checked(first)
+        arrays = [
+            item if isinstance(item, np.ndarray) else numbers_in([item], allowance)[0]
+            for item in level
+        ]
+        if any(array.shape != inner for array in arrays):
+            raise Unreadable("Its arrays differ in shape.")
+        return np.array(list(map(_checked, arrays)), np.float64).reshape(*shape, *inner)
+    try:
+        if set(map(type, level)) <= {float, int, type(None)}:
+            return np.array(level, np.float64).reshape(shape)
+        return np.array([np.nan if x is None else _number(x) for x in level]).reshape(shape)
+    except OverflowError:
+        raise Unreadable("It holds a number that is too large.") from None
+
+
+def _number(item: Any) -> float:
+    try:
+        if not isinstance(item, bool):
+            return float(item)
+    except (TypeError, ValueError):
+        pass
+    found = repr(item)[:40] if isinstance(item, str | bool) else "something else"
+    raise Unreadable(f"It holds {found} where a number should be. {RESAVE}")
+
+
+def _checked(array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype.kind not in "fiu":
+        raise Unreadable(f"It holds an array of {array.dtype.name}, not of real numbers.")
+    return array

@@ -1,0 +1,47 @@
+"""Files as bytes and as text, with errors that name the file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from qtviz.runs.errors import FileError
+
+MAX_FILE_BYTES = 1_000_000_000
+
+# Left to choose among all encodings, charset-normalizer misreads Western names.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+
+
+@contextmanager
+def file_errors(path: Path) -> Iterator[None]:
+    """Turn the system's errors about this path into `FileError`."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"{path}: {error.strerror or error}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """All of a file, unless it is past the size limit."""
+    with file_errors(path):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise FileError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+        if path.is_char_device():
+            raise FileError(f"{path} is a device, not a file.")
+        return path.read_bytes()
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a file called `name`, without a byte-order mark and with `\\n` line ends."""
+    from charset_normalizer import from_bytes
+
+    # Tables and movetext look like noise to the default threshold.
+    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
+    if match is None or "\0" in (text := str(match)):
+        raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: Path) -> str:
+    """A file's text, as `decode` gives it."""
+    return decode(read_bytes(path), str(path))
