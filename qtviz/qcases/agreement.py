@@ -41,7 +41,7 @@ def score_states(
     }
     support, runs = np.zeros(states, np.int64), np.zeros(states, np.int64)
     means, tried = np.zeros((states, actions)), np.zeros((states, actions), bool)
-    judged = [np.empty(0, VERDICT)]
+    contrasts, judged = np.zeros(states), [np.empty(0, VERDICT)]
     random = np.random.default_rng(0)
     progress(0.0)
     for evidence in gather(tables, settings):
@@ -62,12 +62,14 @@ def score_states(
                 form.worst_pairs[here[evident]] = np.sort(pairs, axis=1)
         values = centred(evidence.values)
         holders = np.maximum(evidence.total(~np.isnan(values)), 1)
-        means[here] = evidence.total(np.nan_to_num(values)) / holders
+        values[np.isnan(values)] = 0.0
+        means[here] = evidence.total(values) / holders
+        contrasts[here] = (evidence.total(np.abs(values)) / holders).mean(axis=1) / span
         tried[here] = evidence.total(evidence.tried) > 0
         support[here] = np.diff(evidence.bounds)
         runs[here] = _count_runs(evidence, base.origins["run"][evidence.cases])
         judged.append(verdicts(evidence))
-    return StateScores(forms, support, runs, means, tried, np.concatenate(judged))
+    return StateScores(forms, support, runs, contrasts, means, tried, np.concatenate(judged))
 
 
 def _shuffled(evidence: Evidence, random: np.random.Generator) -> Evidence:

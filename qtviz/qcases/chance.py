@@ -44,7 +44,8 @@ class _Blocks:
     def donors(self, random: np.random.Generator) -> NDArray[np.int64]:
         """For each case, the one at the same relative place in the group that it trades with."""
         partners = np.lexsort((random.random(len(self.sizes)), self.strata))[self.groups]
-        return self.order[self.starts[partners] + (self.places * self.sizes[partners]).astype(int)]
+        places = (self.places * self.sizes[partners]).astype(np.int64)
+        return np.asarray(self.order[self.starts[partners] + places])
 
 
 def _shuffles(base: CaseBase) -> dict[str, _Blocks]:

@@ -54,7 +54,7 @@ def row_agreement(
     rows = centred(evidence.values)
     gaps = np.isnan(rows)
     rows[gaps] = 0.0
-    incomplete = evidence.total(gaps.any(axis=1)) > 0
+    incomplete = evidence.total(gaps.sum(axis=1)) > 0
     whole = (counts > 1) & ~incomplete
 
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))

@@ -51,6 +51,8 @@ class StateScores:
     """The rows that count as evidence."""
     runs: NDArray[np.int64]
     """The independent runs that those rows come from; 0 if their origin is unknown."""
+    contrasts: NDArray[np.float64]
+    """The mean magnitude of those rows' centred values, as a share of the span."""
     means: NDArray[np.float64]
     """Shape (states, actions): the mean of those rows, centred. This is the invariant itself."""
     tried: NDArray[np.bool_]
@@ -59,11 +61,17 @@ class StateScores:
     """Of dtype VERDICT."""
 
     def default_threshold(self, form: InvariantForm) -> float:
+        """0.8 for shape and 1 for policy. Value similarities depend on the span, so there rows may
+        differ by half a typical row's contrast, or less if over 5% of shuffled states would pass.
+        """
         if form != "value":
             return _SHAPE_THRESHOLD if form == "shape" else 1.0
-        shuffled = self.forms[form].shuffled
-        shuffled = shuffled[np.isfinite(shuffled)]
-        return float(np.quantile(shuffled, 1 - _SHUFFLED_SHARE)) if len(shuffled) else 1.0
+        found = self.forms[form]
+        evident, shuffled = np.isfinite(found.scores), found.shuffled[np.isfinite(found.shuffled)]
+        if not evident.any():
+            return 1.0
+        by_luck = np.quantile(shuffled, 1 - _SHUFFLED_SHARE) if len(shuffled) else 0.0
+        return float(max(by_luck, 1 - np.median(self.contrasts[evident]) / 2))
 
     def judge(self, form: InvariantForm = "shape", threshold: float | None = None) -> Invariants:
         """The verdicts at a threshold, by default the form's own. Instant."""

@@ -65,8 +65,6 @@ def read(tables: QTables, mode: Mode) -> Reading:
         if mode == "policy":
             bottom, top = tables.row_range(bounds)
             bar = top - TIE * np.maximum(top, -bottom)
-            entries, backgrounds = (
-                entries * (values >= np.repeat(bar, sizes)),
-                backgrounds * (bar <= 0),
-            )
+            entries *= values >= np.repeat(bar, sizes)
+            backgrounds *= bar <= 0
     return Reading(tables, bounds, np.where(missing, 0.0, entries), backgrounds)

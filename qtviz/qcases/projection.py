@@ -48,7 +48,9 @@ def project(
     def combined(weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """A weighted sum of the tables for each column of `weights`."""
         scaled = weights * scales
-        return np.asarray(listed.T @ scaled + np.repeat(rest.T @ scaled, actions, axis=0))
+        return np.asarray(
+            listed.T @ scaled + np.repeat(np.asarray(rest.T @ scaled), actions, axis=0)
+        )
 
     total = float(squares @ scales[:, 0] ** 2)
     variance = total - np.square(combined(np.ones((count, 1)))).sum() / count

@@ -40,7 +40,7 @@ class CaseAgreement(NamedTuple):
 
 def _verdicts(invariants: Invariants) -> Rows:
     verdicts = invariants.scores.verdicts
-    return verdicts[invariants.invariant[verdicts["state"]]]
+    return verdicts.compress(invariants.invariant[verdicts["state"]])
 
 
 def control_rules(invariants: Invariants) -> tuple[Rule, ...]:

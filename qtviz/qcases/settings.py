@@ -89,7 +89,7 @@ class AnalysisSettings(PresetSettings):
         setting(
             "Invariant threshold",
             "The agreement m that makes a state invariant. By default 0.8 for shape, 1 for policy, "
-            "and for value a level that one shuffled state in twenty reaches.",
+            "and for value a level taken from the data.",
             group="Invariants",
             ge=-1,
             le=1,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.distances import COSINE, POLICY, VALUE, Pair, Stack, fill
+from qtviz.qcases.kernels.distances import COSINE, POLICY, VALUE, Pair, Stack, fill, from_products
 from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
 from qtviz.qcases.kernels.slots import flatten, summarise
 from qtviz.qcases.settings import AnalysisSettings
@@ -24,6 +24,8 @@ _MOST_FLAT_VALUES = 80_000_000
 _FLAT_SPEED_UP = 100
 _MOST_BITS = 64
 _MOST_THREADS = 8
+_LANES = 16
+"""Vectors are padded with zeros to a multiple of this, which spares their loops a slow tail."""
 
 
 def stack_of(tables: QTables, settings: AnalysisSettings, span: float) -> Stack:
@@ -59,7 +61,7 @@ def stack_of(tables: QTables, settings: AnalysisSettings, span: float) -> Stack:
         visited[rows] = tables.rows_visited(bounds)
         stack = stack._replace(visited=visited)
         if actions <= _MOST_BITS and not missing:
-            stack = stack._replace(best=np.zeros((count, states), np.uint64))
+            stack = stack._replace(best=np.zeros((count, states + -states % _LANES), np.uint64))
     starts, cells, values = tables.starts, tables.cells, tables.values
     if missing:
         starts = np.arange(count + 1) * states * actions
@@ -82,14 +84,13 @@ def _flat(tables: QTables, used: NDArray[np.bool_], metric: int, span: float) ->
     listed = np.flatnonzero(used) // actions
     others = actions - np.bincount(listed, minlength=states)
     partial = np.flatnonzero((others > 0) & (others < actions))
-    # Padded with empty columns to whole vector registers.
-    padding = np.zeros(-(len(listed) + len(partial)) % 8, np.int64)
-    copies = np.concatenate([np.ones(len(listed)), others[partial], padding])
+    padding = np.zeros(-(len(listed) + len(partial)) % _LANES, np.int64)
+    copies = np.concatenate([np.ones(len(listed)), others[partial], padding]).astype(np.float64)
     flat = np.zeros((len(tables), len(copies)))
     flatten(
-        np.require(tables.starts, np.int64, "CW"),
-        np.require(tables.cells, np.int32, "CW"),
-        np.require(tables.values, np.float64, "CW"),
+        np.require(tables.starts, np.int64, ["C", "W"]),
+        np.require(tables.cells, np.int32, ["C", "W"]),
+        np.require(tables.values, np.float64, ["C", "W"]),
         np.cumsum(used, dtype=np.int32) - 1,
         np.concatenate([listed, partial, padding]),
         copies / (span * states * actions) if metric == VALUE else np.sqrt(copies),
@@ -120,7 +121,12 @@ def pair_for(stack: Stack) -> Pair:
 
 def measure(stack: Stack, row: int, column: int, out: NDArray[np.float64], skip: int = 0) -> None:
     """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
-    fill(stack, row, column, skip, out, pair_for(stack))
+    if stack.metric == COSINE and len(stack.flat):
+        others = stack.flat[column + skip : column + out.shape[1]]
+        np.matmul(stack.flat[row : row + len(out)], others.T, out=out[:, skip:])
+        from_products(stack.squares[row:], stack.squares[column:], skip, out)
+    else:
+        fill(stack, row, column, skip, out, pair_for(stack))
 
 
 def in_bands(job: Callable[[slice], None], rows: range, stack: Stack, progress: Progress) -> None:

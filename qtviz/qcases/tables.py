@@ -75,6 +75,8 @@ class QTables:
         lengths = {len(part) for part in (cells, self.values, self.visits) if part is not None}
         if not len(starts) or starts[0] or lengths != {starts[-1]} or (np.diff(starts) < 0).any():
             raise DamagedCases("The Q-tables' lists of cells do not fit together.")
+        if len(self) and not size:
+            raise DamagedCases("A Q-table needs at least one state and one action.")
         if not len(cells):
             return self
         if cells.min() < 0 or cells.max() >= size:

@@ -17,6 +17,11 @@ from qtviz.runs.kernels.jit import tuned
 
 VALUE, POLICY, COSINE = range(3)
 
+_ODD_BITS = np.uint64(0x5555555555555555)
+_ODD_PAIRS = np.uint64(0x3333333333333333)
+_ODD_NIBBLES = np.uint64(0x0F0F0F0F0F0F0F0F)
+_BYTE_SUM = np.uint64(0x0101010101010101)
+
 vectorised = tuned(_nrt=False, fastmath={"reassoc", "nsz", "contract"})
 
 
@@ -94,16 +99,16 @@ def _listed_distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
         return 1 - agreed / max(rows, 1)
     if shared == 0:
         return 1.0
-    return apart / shared if stack.metric == VALUE else max(1 - cosine(xy, xx, yy), 0.0)
+    return apart / shared if stack.metric == VALUE else _angular(xy, xx, yy)
 
 
 @borrowing
 def _bit_count(bits: np.uint64) -> int:
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
+    """The parallel count, which the compiler turns into one instruction where there is one."""
+    bits -= (bits >> np.uint64(1)) & _ODD_BITS
+    bits = (bits & _ODD_PAIRS) + ((bits >> np.uint64(2)) & _ODD_PAIRS)
+    bits = (bits + (bits >> np.uint64(4))) & _ODD_NIBBLES
+    return np.int64((bits * _BYTE_SUM) >> np.uint64(56)).item()
 
 
 @vectorised
@@ -133,17 +138,32 @@ def dot(x: Floats, y: Floats) -> float:
 
 
 @borrowing
+def _angular(product: float, square_a: float, square_b: float) -> float:
+    return max(1 - cosine(product, square_a, square_b), 0.0)
+
+
+# Pasted into its callers, because handing over a whole stack costs more than most distances.
+@tuned(_nrt=False, forceinline=True)
 def distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
     if len(stack.flat):
         x, y = stack.flat[a], stack.flat[b]
         if stack.metric == VALUE:
             return _city_block(x, y)
-        return max(1 - cosine(dot(x, y), stack.squares[a], stack.squares[b]), 0.0)
+        return _angular(dot(x, y), stack.squares[a], stack.squares[b])
     if stack.prints[a] == stack.prints[b]:
         return 0.0
     if len(stack.best):
         return _best_distance(stack.best[a], stack.best[b], stack.ties)
     return _listed_distance(stack, a, b, pair)
+
+
+@borrowing
+def from_products(rows: Floats, columns: Floats, skip: int, out: Floats) -> None:
+    """Turn dot products into distances, from column `skip`, given the squared lengths."""
+    for i in range(len(out)):
+        products, squares = out[i][skip:], columns[skip:]
+        for j in range(len(products)):
+            products[j] = _angular(products[j], rows[i], squares[j])
 
 
 TILE = 4

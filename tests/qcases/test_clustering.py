@@ -1,0 +1,99 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import cdist, pdist
+
+from qtviz.qcases.clustering import build_tree
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.similarity import similarities
+from tests.qcases import oracle
+from tests.qcases.samples import KINDS, awkward, base_of, learned, scattered
+
+LINKAGES = ["centroid", "single", "complete", "average"]
+
+
+def merged_sets(tree):
+    return [tuple(tuple(tree.layout.members(node)) for node in pair) for pair in tree.merges]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_trees_equal_the_obvious_algorithm(linkage, similarity, kind):
+    settings = AnalysisSettings(similarity=similarity, linkage=linkage)
+    for seed in range(1 if kind == "wide" else 2):
+        values, visits = awkward(kind, seed, count=8 if kind == "wide" else 14)
+        tree, expected = (
+            build_tree(base_of(values, visits), settings),
+            oracle.merges(values, visits, settings),
+        )
+        assert merged_sets(tree) == [merge[:2] for merge in expected]
+        assert tree.similarities == pytest.approx([merge[2] for merge in expected], abs=1e-11)
+
+
+@pytest.mark.parametrize("kind", ["dense", "learned", "near-duplicate"])
+@pytest.mark.parametrize(("similarity", "metric"), [("value", "cityblock"), ("cosine", "cosine")])
+def test_lazy_centroids_equal_measuring_every_pair_at_every_merge(similarity, metric, kind):
+    random = np.random.default_rng(3)
+    values = (
+        learned(random, 150, (6, 5))[0] if kind == "learned" else random.normal(size=(150, 6, 5))
+    )
+    if kind == "near-duplicate":
+        values = values[random.integers(5, size=150)] + 1e-2 * values
+    rows = (values - values.mean(axis=2, keepdims=True)).reshape(150, -1)
+    clusters, expected = [(case,) for case in range(150)], []
+    while len(clusters) > 1:
+        centroids = [rows[list(cluster)].mean(axis=0) for cluster in clusters]
+        apart = cdist(centroids, centroids, metric) + 99 * np.tri(len(clusters))
+        i, j = np.unravel_index(apart.argmin(), apart.shape)
+        expected.append((clusters[i], clusters[j]))
+        clusters[i] = tuple(sorted(clusters[i] + clusters.pop(j)))
+    tree = build_tree(base_of(values), AnalysisSettings(similarity=similarity))
+    assert merged_sets(tree) == expected
+
+
+@pytest.mark.parametrize("linkage", LINKAGES[1:])
+def test_standard_linkages_equal_scipy(linkage):
+    values = np.random.default_rng(0).normal(size=(203, 6, 5))
+    rows = (values - values.mean(axis=2, keepdims=True)).reshape(203, -1)
+    expected = hierarchy.linkage(pdist(rows, "cityblock") / 30 / np.ptp(values), linkage)
+    found = build_tree(base_of(values), AnalysisSettings(linkage=linkage)).linkage_array()
+    found[:, :2].sort()
+    assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_identical_tables_merge_in_order_and_stay_together(linkage):
+    tree = build_tree(base_of(np.tile([[0.1, 0.7]], (40, 1, 1))), AnalysisSettings(linkage=linkage))
+    assert tree.merges.tolist() == [[0, 1]] + [[38 + case, case] for case in range(2, 40)]
+    assert (tree.similarities == 1).all()
+    assert tree.default_cut().count == 1
+
+
+@pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
+def test_past_the_limit_the_rest_join_their_nearest_sampled_case(similarity):
+    values = awkward("dense", 0, count=120)[0]
+    base, settings = base_of(values), AnalysisSettings(tree_limit=30, similarity=similarity)
+    tree = build_tree(base, settings)
+    assert "30 of the 120" in tree.note
+    alike = similarities(base.tables, range(120), tree.leaves, settings)
+    assert alike[np.arange(120), tree.hosts] == pytest.approx(alike.max(axis=1))
+    assert tree.merges.tolist() == build_tree(base.take(tree.leaves), settings).merges.tolist()
+    cut = tree.cut_into(4)
+    assert cut.labels.tolist() == cut.labels[tree.leaves[tree.hosts]].tolist()
+    assert cut.sizes.tolist() == np.bincount(cut.labels).tolist()
+    assert build_tree(base, settings).to_data() == tree.to_data()
+
+
+@pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
+def test_huge_sparse_tables_are_never_made_dense(similarity):
+    base = scattered(np.random.default_rng(0), 200, (243, 3125), 30)
+    build_tree(base.take([0, 1]))
+    tracemalloc.start()
+    tree = build_tree(base, AnalysisSettings(similarity=similarity))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert not tree.sampled
+    assert peak < 243 * 3125 * 8

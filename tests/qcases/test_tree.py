@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+
+from qtviz.qcases.clustering import build_tree
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.tables import DamagedCases
+from qtviz.qcases.tree import Tree, choose_cut
+from qtviz.runs.errors import SettingError
+from tests.qcases.samples import awkward, base_of
+
+
+def tree_of(merges, similarities):
+    cases = np.arange(len(merges) + 1)
+    return Tree(np.array(merges), np.array(similarities), cases, cases)
+
+
+def chain(similarities):
+    count = len(similarities) + 1
+    return tree_of([[0, 1]] + [[count + n, n + 2] for n in range(count - 2)], similarities)
+
+
+SMALL = tree_of([[0, 2], [4, 3], [5, 1]], [0.8, 0.9, 0.5])
+
+
+def test_a_threshold_stops_before_the_first_merge_below_it():
+    assert SMALL.levels.tolist() == [0.8, 0.8, 0.5]
+    assert [SMALL.cut_at(k).count for k in (0.95, 0.85, 0.8, 0.6, 0.5)] == [4, 4, 2, 2, 1]
+    assert SMALL.cut_into(2).threshold == pytest.approx(0.65)
+    assert SMALL.cut_into(99).count == 4
+
+
+def test_the_settings_choose_the_cut():
+    assert choose_cut(SMALL, AnalysisSettings(clusters=3)).count == 3
+    assert choose_cut(SMALL, AnalysisSettings(threshold=0.1)).count == 1
+    assert choose_cut(SMALL, AnalysisSettings()).labels.tolist() == [0, 1, 0, 0]
+    with pytest.raises(SettingError, match="not both"):
+        AnalysisSettings.of(clusters=2, threshold=0.5)
+
+
+def test_layout():
+    layout = SMALL.layout
+    assert layout.order.tolist() == [0, 2, 3, 1]
+    assert layout.x.tolist() == [0.5, 3.5, 1.5, 2.5, 1, 1.75, 2.625]
+    assert layout.members(5).tolist() == [0, 2, 3]
+
+
+def test_a_split_changes_only_the_labels_of_its_smaller_part():
+    tree = build_tree(base_of(*awkward("dense", 0, 40)), AnalysisSettings(linkage="complete"))
+    linkage = tree.linkage_array()
+    assert tree.layout.order.tolist() == hierarchy.leaves_list(linkage).tolist()
+    for count in range(1, 40):
+        before, after = tree.cut_into(count), tree.cut_into(count + 1)
+        moved = before.labels != after.labels
+        assert set(after.labels[moved]) == {count}
+        (parent,) = set(before.labels[moved])
+        assert after.sizes[parent] >= after.sizes[count]
+        theirs = hierarchy.fcluster(linkage, count, "maxclust")
+        assert len(set(zip(theirs, before.labels, strict=True))) == count
+
+
+def test_the_default_cut_wants_no_cluster_over_80_percent_or_else_the_largest_gap():
+    assert chain(np.linspace(0.9, 0.5, 19)).default_cut().sizes.tolist() == [16, 1, 1, 1, 1]
+    levels = np.linspace(0.9, 0.8, 99)
+    levels[-3:] -= 0.3
+    assert chain(levels).default_cut().count == 4
+
+
+def test_newick_quotes_names_and_copes_with_depth():
+    text = SMALL.newick(["a b", "it's", "(c)", "d"])
+    assert text == "((('a b':0.2,'(c)':0.2):0,'d':0.2):0.3,'it''s':0.5);"
+    assert chain(np.ones(2999)).newick(["x"] * 3000).count("(") == 2999
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 20])
+def test_a_tree_survives_json(count):
+    tree = build_tree(base_of(*awkward("dense", 0, count)), AnalysisSettings(tree_limit=9))
+    again = Tree.from_data(json.loads(json.dumps(tree.to_data())), count)
+    assert again.to_data() == tree.to_data()
+    assert again.default_cut().labels.tolist() == tree.default_cut().labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"merges": [[0, 2], [4, 3], [5, 5]]},
+        {"merges": [[0, 5], [4, 3], [2, 1]]},
+        {"merges": [[0, 2.5], [4, 3], [5, 1]]},
+        {"merges": "tree"},
+        {"similarities": [0.8, float("nan"), 0.5]},
+        {"similarities": [0.8]},
+        {"leaves": [0, 1, 2, 9]},
+        {"hosts": [0, 1, 2, 2]},
+        {"hosts": [0, 1, 2, 3, 3]},
+        {"hosts": None},
+    ],
+)
+def test_a_damaged_tree_is_refused(damage):
+    with pytest.raises(DamagedCases, match="4 cases"):
+        Tree.from_data(SMALL.to_data() | damage, 4)
