@@ -60,7 +60,7 @@ class Review:
 
     @property
     def left_at(self) -> int | None:
-        """The first ply, from 0, whose move the base did not know. Later ones may transpose back."""
+        """The first ply, from 0, whose move the base did not know. A game may return to it."""
         return next((ply for ply, move in enumerate(self.moves) if move.case is None), None)
 
 

@@ -1,0 +1,1 @@
+"""The compiled parts of chess. Only entry points, marked `entry`, may be called from Python."""

@@ -1,0 +1,102 @@
+"""Bitboards, and the squares that each piece attacks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import chess
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from qtviz.runs.kernels.jit import tuned
+
+# Chess kernels allocate nothing, so they need no reference counts. Leaving out the wrappers of
+# those that only other kernels call shortens the first launch.
+entry = tuned(_nrt=False, no_cfunc_wrapper=True)
+inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+small = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+
+Bitboard = np.uint64
+
+EMPTY, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(chess.BB_ALL)
+BACK_RANKS = np.uint64(chess.BB_BACKRANKS)
+
+KNIGHT_ATTACKS = np.array(chess.BB_KNIGHT_ATTACKS, np.uint64)
+KING_ATTACKS = np.array(chess.BB_KING_ATTACKS, np.uint64)
+PAWN_ATTACKS = np.array([chess.BB_PAWN_ATTACKS[color] for color in (False, True)], np.uint64)
+LINES = np.array(chess.BB_RAYS, np.uint64)
+"""The whole line through two squares, if they are on one."""
+
+
+def _lines(same: Callable[[int, int], int]) -> Any:
+    """For each square, the other squares on which `same(file, rank)` has its value."""
+    values = [same(square % 8, square // 8) for square in chess.SQUARES]
+    lines = [
+        sum(1 << other for other in chess.SQUARES if other != square and values[other] == value)
+        for square, value in enumerate(values)
+    ]
+    return np.array(lines, np.uint64)
+
+
+_FILES, _RANKS = _lines(lambda file, _: file), _lines(lambda _, rank: rank)
+_RISING, _FALLING = _lines(lambda file, rank: file - rank), _lines(lambda file, rank: file + rank)
+STRAIGHT_LINES, DIAGONAL_LINES = _FILES | _RANKS, _RISING | _FALLING
+
+_INNER_FILES = np.uint64(0b01111110)
+_RANK_ATTACKS = np.array(
+    [
+        [chess.BB_RANK_ATTACKS[file][taken & chess.BB_RANK_MASKS[file]] for taken in range(128)]
+        for file in range(8)
+    ],
+    np.uint8,
+)
+
+
+def _instruction(result: Any, emit: Callable[[Any, Any], Any]) -> Any:
+    """One machine instruction on 64 bits, for which Numba has no function."""
+
+    def typer(_context: Any, bits: Any) -> Any:
+        return result(types.uint64), lambda _, builder, __, values: emit(builder, values[0])
+
+    return intrinsic(typer)
+
+
+def _trailing_zeros(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, ir.IntType(1)(1))
+
+
+lowest: Callable[[Bitboard], int] = _instruction(types.int64, _trailing_zeros)
+"""The lowest square of a bitboard that is not empty."""
+count: Callable[[Bitboard], int] = _instruction(
+    types.int64, lambda builder, bits: builder.ctpop(bits)
+)
+_flipped: Callable[[Bitboard], Bitboard] = _instruction(
+    types.uint64, lambda builder, bits: builder.bswap(bits)
+)
+
+
+@small
+def _slide(square: int, occupied: Bitboard, line: Bitboard) -> Bitboard:
+    """Attacks along a line that has one square a rank: a borrow runs up to the first blocker."""
+    piece, blockers = ONE << square, occupied & line
+    return ((blockers - piece) ^ _flipped(_flipped(blockers) - _flipped(piece))) & line
+
+
+@small
+def bishop_attacks(square: int, occupied: Bitboard) -> Bitboard:
+    return _slide(square, occupied, _RISING[square]) | _slide(square, occupied, _FALLING[square])
+
+
+@small
+def rook_attacks(square: int, occupied: Bitboard) -> Bitboard:
+    first = square & 56
+    along = np.uint64(_RANK_ATTACKS[square & 7, occupied >> first & _INNER_FILES]) << first
+    return along | _slide(square, occupied, _FILES[square])
+
+
+@small
+def between(one: int, other: int) -> Bitboard:
+    """The squares strictly between two that are on a line."""
+    span: Bitboard = LINES[one, other] & ((ALL << one) ^ (ALL << other))
+    return span & (span - ONE)
