@@ -35,13 +35,13 @@ def build_tree(
     if count < 2:
         return Tree(np.empty((0, 2), np.int64), np.empty(0), leaves, hosts)
 
-    from qtviz.qcases.stacks import stack_of
+    from qtviz.qcases.stacks import is_slow, stack_of
 
     progress(0.0)
     span, limit = settings.span or tables.span(), settings.tree_limit
     stack = stack_of(tables, settings, span)
-    if len(stack.cells) and not len(stack.best):
-        limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // len(stack.cells)))
+    if is_slow(stack):
+        limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // max(len(stack.cells), 1)))
     if count > limit:
         leaves = np.sort(np.random.default_rng(0).choice(count, limit, replace=False))
         order = np.concatenate([leaves, np.setdiff1d(hosts, leaves)])
@@ -73,7 +73,7 @@ def _link(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The merges of the first `count` slots, and their distances. Uses the stack up."""
     from qtviz.qcases.kernels import linkage as kernels
-    from qtviz.qcases.stacks import in_bands, measure, pair_for, repacked
+    from qtviz.qcases.stacks import in_bands, is_slow, measure, pair_for, repacked
 
     forest = kernels.Forest(
         linkage=getattr(kernels, linkage.upper()),
@@ -96,7 +96,7 @@ def _link(
     done, free = 0, len(stack.cells)
     while done < count - 1:
         progress(0.6 + 0.4 * done / count)
-        goal = min(done + _MERGES_AT_ONCE, count - 1)
+        goal = min(done + (1 if is_slow(stack) else _MERGES_AT_ONCE), count - 1)
         done, free = kernels.merge_until(forest, stack, done, goal, free, pair)
         if done < goal:
             stack, free = repacked(stack, forest.active[: count - done])

@@ -69,7 +69,7 @@ class Centroids:
 
     def __init__(self, tables: QTables, tree: Tree, mode: Mode = "centred") -> None:
         self._tables, self._layout, self._mode = tables.checked(), tree.layout, mode
-        cells = max(tables.shape[0] * tables.shape[1], 1)
+        cells = tables.shape[0] * tables.shape[1]
         self._block = max(_BLOCK, -(-len(tables) * cells // _BLOCK_VALUES))
         starts = range(0, len(tables) - self._block + 1, self._block)
         self._blocks = np.array([self._sum(start, start + self._block) for start in starts])

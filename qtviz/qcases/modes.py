@@ -61,7 +61,8 @@ def read(tables: QTables, mode: Mode) -> Reading:
         backgrounds = np.where(sizes < actions, -top - below, 0.0)
     else:
         visited = tables.rows_visited(bounds)
-        entries, backgrounds = np.repeat(visited, sizes) * 1.0, visited * (sizes < actions) * 1.0
+        entries = np.repeat(visited, sizes).astype(np.float64)
+        backgrounds[visited & (sizes < actions)] = 1.0
         if mode == "policy":
             bottom, top = tables.row_range(bounds)
             bar = top - TIE * np.maximum(top, -bottom)

@@ -20,7 +20,7 @@ BAND = 64
 
 _METRICS = {"value": VALUE, "policy": POLICY, "cosine": COSINE}
 _TIES = {"partial": PARTIAL, "pessimistic": PESSIMISTIC, "optimistic": OPTIMISTIC}
-_MOST_FLAT_VALUES = 80_000_000
+_MOST_FLAT_VALUES = 160_000_000
 _FLAT_SPEED_UP = 100
 _MOST_BITS = 64
 _MOST_THREADS = 8
@@ -101,6 +101,11 @@ def _flat(tables: QTables, used: NDArray[np.bool_], metric: int, span: float) ->
     return flat
 
 
+def is_slow(stack: Stack) -> bool:
+    """Whether tables are compared entry by entry, so that work must come in smaller batches."""
+    return not len(stack.flat) and not len(stack.best)
+
+
 def repacked(stack: Stack, slots: NDArray[np.int64]) -> tuple[Stack, int]:
     """The stack with only these slots' lists and as much room again, and where the room starts."""
     starts, entries = packed(stack.firsts[slots], stack.sizes[slots])
@@ -131,8 +136,7 @@ def measure(stack: Stack, row: int, column: int, out: NDArray[np.float64], skip:
 
 def in_bands(job: Callable[[slice], None], rows: range, stack: Stack, progress: Progress) -> None:
     """Do `job` for each band of `rows`, on all cores."""
-    # Lists are slow to compare, so their bands are thinner: cancelling stays prompt.
-    height = BAND if len(stack.flat) or len(stack.best) else BAND // 16
+    height = 1 if is_slow(stack) else BAND
     bands = [slice(row, min(row + height, rows.stop)) for row in rows[::height]]
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:

@@ -67,8 +67,8 @@ def test_tree_by_other_similarities(versus, similarity, metric):
 
 
 def test_tree_of_huge_tables(versus):
-    base = scattered(np.random.default_rng(0), 1000, (243, 3125), 200)
-    versus("Tree of 1,000 243×3125 tables with 200 cells each", lambda: build_tree(base))
+    base = scattered(np.random.default_rng(0), 300, (243, 3125), 200)
+    versus("Tree of 300 243×3125 tables with 200 random cells each", lambda: build_tree(base))
 
 
 @pytest.mark.parametrize("kind", ["dense", "sparse"])

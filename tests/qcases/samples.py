@@ -22,7 +22,7 @@ def base_of(values, visits=None, features=None, origins=None, **labels):
 
 
 def learned(random, count, shape=(27, 27), updates=10):
-    """Values and visits of tables that each copy an earlier one and update a few favourite cells."""
+    """Values and visits of tables that each copy an earlier one and update a few cells."""
     cells = shape[0] * shape[1]
     values, visits = np.zeros((count, cells)), np.zeros((count, cells), int)
     favourites = random.permutation(cells)

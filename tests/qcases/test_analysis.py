@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -121,7 +122,8 @@ def test_cancelling_stops_any_stage_and_leaves_no_thread(after):
 
 
 def run_python(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    command, root = [sys.executable, "-c", code], Path(__file__).parents[2]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True)
 
 
 def test_a_stored_analysis_is_shown_without_numba_or_scipy():
@@ -135,3 +137,21 @@ heatmaps.Centroids(base.tables, tree).of_cut(tree.default_cut())
 print({"numba", "scipy"} & set(sys.modules))
 """
     assert run_python(code).stdout == "set()\n"
+
+
+def test_warming_compiles_all_that_an_analysis_uses():
+    code = """
+from qtviz.qcases.kernels import distances, linkage, pairs, slots, warm
+from tests.qcases.samples import KINDS, awkward, base_of
+def compiled():
+    names = [each for part in (distances, linkage, pairs, slots) for each in vars(part).values()]
+    return sum(len(getattr(each, "signatures", ())) for each in names)
+warm.warm()
+before = compiled()
+for kind in KINDS:
+    for similarity in ("value", "policy", "cosine"):
+        settings = warm.AnalysisSettings(similarity=similarity, tree_limit=9, pair_share=0.9)
+        warm.analyze(base_of(*awkward(kind, 0)), settings)
+print(before > 0, compiled() - before)
+"""
+    assert run_python(code).stdout == "True 0\n"
