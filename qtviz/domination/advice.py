@@ -9,10 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from qtviz.domination.layout import DominationRun, feature_count
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
+from qtviz.qcases.tables import LARGEST_VALUE
 from qtviz.runs.errors import SettingError
-
-LARGEST_VALUE = 1e100
-"""Far above any real value, and far below where sums overflow."""
 
 
 @dataclass(frozen=True, eq=False)

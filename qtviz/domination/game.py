@@ -13,7 +13,7 @@ from qtviz.domination.layout import (
 )
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.start import opening_about, opening_record, starting_cases
+from qtviz.domination.start import opening_about, opening_record, require_policy, starting_cases
 from qtviz.domination.teams import LEARNERS
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import check_cases
@@ -46,11 +46,6 @@ def begin(
     )
 
 
-def require_policy(settings: DominationSettings, given: bool) -> None:
-    if "policy" in (settings.agent, *settings.opponents) and not given:
-        raise SettingError("A policy team can only play in a run that was started with a policy.")
-
-
 def _check(run: DominationRun) -> None:
     try:
         _check_parts(run)
@@ -77,6 +72,8 @@ def _check_parts(run: DominationRun) -> None:
         shape = len(labels["states"]), len(labels["actions"]), len(labels["features"])
         if shape != (*spaces_of(own.settings).shape, feature_count(settings)):
             raise ValueError("the labels of its cases do not fit its settings")
+        if not labels["counted"] or "fixed" not in labels["opponents"]:
+            raise ValueError("the labels of its cases are incomplete")
         if not (tables["keyframes"].count_before(0) and tables["weights"].count_before(0)):
             raise ValueError("it lacks its first Q-table or weights")
         if len(tables["reviews"]) != len(tables["queries"]):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.advice import LARGEST_VALUE, advice_json
+from qtviz.domination.advice import advice_json
 from qtviz.domination.arena import Arena
 from qtviz.domination.features import features_of
 from qtviz.domination.layout import KEYFRAME, RIVAL, feature_count, record_dtypes
@@ -25,12 +25,17 @@ def cell_limit(settings: DominationSettings) -> int:
     return int(settings.case_megabytes * 1e6) // CELL.itemsize
 
 
+def require_policy(settings: DominationSettings, given: bool) -> None:
+    if "policy" in (settings.agent, *settings.opponents) and not given:
+        raise SettingError("A policy team can only play in a run that was started with a policy.")
+
+
 def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase | None) -> CaseBase:
     """The given cases under this run's labels, or `SettingError` if they do not fit it."""
     spaces, features = spaces_of(settings), features_of(settings, arena)
     if cases is None or not len(cases):
         cases = CaseBase.of(QTables.from_dense(np.empty((0, *spaces.shape))), features=features)
-    tables = cases.tables
+    tables = cases.tables.checked()
     if tables.shape != spaces.shape:
         raise SettingError(
             f"The starting cases have tables of {tables.shape[0]} × {tables.shape[1]}, but this "
@@ -50,8 +55,6 @@ def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase |
             f"MB, but case_limit is {settings.case_limit} and case_megabytes is "
             f"{settings.case_megabytes:g}. Raise the limit or start from fewer."
         )
-    if (np.abs(tables.values) > LARGEST_VALUE).any():
-        raise SettingError("The starting cases hold Q-values that are infinite or nearly so.")
     visits = np.zeros(len(tables.cells), np.int32) if tables.visits is None else tables.visits
     teams = (*cases.opponents, *settings.opponents, settings.agent, *TEAMS, "fixed")
     return replace(

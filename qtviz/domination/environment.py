@@ -1,0 +1,67 @@
+"""The arena as a Gymnasium environment. Importing this registers `qtviz/Domination-v0`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from qtviz.domination.game import begin
+from qtviz.domination.layout import TICKS_PER_POINT
+from qtviz.domination.settings import DominationSettings
+from qtviz.domination.simulation import DominationSimulation
+from qtviz.domination.spaces import spaces_of
+from qtviz.domination.teams import team_name
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+
+_MOST_GAMES = 10_000_000
+
+
+class DominationEnv(gymnasium.Env[np.int64, np.int64]):
+    """An episode is a game; states, actions and rewards are Retaliate's, as `labels` spells them.
+
+    Keyword arguments are `DominationSettings`. Opponents take their turns, and those that learn
+    keep their tables, from one episode to the next, until a reset with a seed or in mid-game.
+    Nothing is recorded, so memory stays level.
+    """
+
+    def __init__(self, render_mode: None = None, **settings: Any) -> None:
+        fixed = {"agent": "outside", "games": _MOST_GAMES}
+        self.settings = DominationSettings.of(**{**settings, **fixed})
+        if "outside" in self.settings.opponents:
+            raise SettingError("opponents cannot include outside in an environment.")
+        self.labels = spaces_of(self.settings)
+        self.observation_space = Discrete(len(self.labels.states))
+        self.action_space = Discrete(len(self.labels.columns))
+        self._simulation = DominationSimulation(begin(self.settings))
+        self._playing = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.int64, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None or self._playing:
+            drawn = int(self.np_random.integers(2**63))
+            self._simulation = DominationSimulation(begin(self.settings.changed(seed=drawn)))
+        self._playing = True
+        return np.int64(0), {"score": (0, 0)}
+
+    def step(self, action: np.int64) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
+        """The score limit terminates an episode, and the time limit truncates it."""
+        if not self._playing:
+            raise gymnasium.error.ResetNeeded("No game is under way; call reset().")
+        if not self.action_space.contains(action):
+            last = len(self.labels.columns) - 1
+            raise SettingError(f"There is no action {action!r}; they go from 0 to {last}.")
+        self._simulation.give(InputKind.PLAY, int(self.labels.action_of[action]))
+        (row,) = self._simulation.advance(1)["steps"]
+        state, utility = np.int64(row["states"][-1]), self.labels.utility
+        before = utility[row["state"]] if self.settings.reward == "difference" else 0
+        score = tuple((row["held"] // TICKS_PER_POINT).tolist())
+        self._playing, won = not row["last"], max(score) >= self.settings.score_limit
+        info = {"score": score, "opponent": team_name(int(row["opponent"]))}
+        return state, float(utility[state] - before), won, not (won or self._playing), info
+
+
+gymnasium.register("qtviz/Domination-v0", f"{__name__}:DominationEnv")

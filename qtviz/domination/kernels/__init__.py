@@ -1,0 +1,1 @@
+"""The compiled game loop: the arena, the scripted teams and the learners."""

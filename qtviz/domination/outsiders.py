@@ -1,0 +1,72 @@
+"""A team written as a plain Python function."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.domination.arena import Arena, arena_of
+from qtviz.domination.layout import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
+from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
+from qtviz.runs.errors import SettingError
+from qtviz.runs.runner import Outsider
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """What a team knows when it decides. In every pair, its own side comes first."""
+
+    game: int
+    decision: int
+    owners: str
+    """A letter for each location: F (ours), E (the enemy's) or U (unowned)."""
+    scores: tuple[int, int]
+    positions: NDArray[np.float64]
+    """Shape (2, bots, 2): x and y. NaN at a game's first decision, before anyone has spawned."""
+    health: NDArray[np.float64]
+    """Shape (2, bots): 0 for the dead, up to 1."""
+    arena: Arena
+
+    @property
+    def bots(self) -> int:
+        return int(self.health.shape[1])
+
+
+def situation_of(run: DominationRun, side: int) -> Situation:
+    """What a side knows before the run's next step."""
+    settings, arena, spaces = run.settings, arena_of(run), spaces_of(run.settings)
+    game, size = len(run.record["games"]), settings.bots
+    if not run.steps or (row := run.record["steps"].row(-1))["last"]:
+        nowhere, unowned = np.full((2, size, 2), np.nan), "U" * settings.locations
+        return Situation(game, 0, unowned, (0, 0), nowhere, np.ones((2, size)), arena)
+    sides, state = [side, 1 - side], row["states"][-1]
+    bots = run.record["bots"].read(-2 * size).reshape(2, size)[sides]
+    owners = spaces.owners[spaces.mirrored[state] if side == OPPONENT else state]
+    own, enemy = (row["held"][sides] // TICKS_PER_POINT).tolist()
+    return Situation(
+        game=game,
+        decision=int(row["decision"]) + 1,
+        owners="".join(OWNER_LETTERS[owner] for owner in owners),
+        scores=(own, enemy),
+        positions=arena.centres[bots["cells"][..., -1]],
+        health=bots["health"][..., -1].clip(0) / FULL_HEALTH,
+        arena=arena,
+    )
+
+
+def as_outsider(team: Callable[[Situation], Sequence[int]], side: int = OPPONENT) -> Outsider:
+    """Let a function play the `outside` team. It returns each bot's location, counted from 1."""
+
+    def act(run: DominationRun) -> int:
+        orders, settings = team(situation_of(run, side)), run.settings
+        try:
+            places = np.asarray(orders) - 1
+            return int(np.ravel_multi_index(tuple(places), (settings.locations,) * settings.bots))
+        except (TypeError, ValueError):
+            raise SettingError(
+                f"{getattr(team, '__name__', 'The team')} returned {orders!r:.60}, but must give "
+                f"each of {settings.bots} bots a location from 1 to {settings.locations}."
+            ) from None
+
+    return act

@@ -1,0 +1,81 @@
+"""Retrieval as the agent does it: every case's weighted similarity, then the best few."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.runs.kernels.jit import tuned
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+# These allocate nothing, so they can do without Numba's reference counting.
+_lean = tuned(_nrt=False)
+
+_BLOCK = 1024
+"""Cases whose sums stay in the fastest cache while the features stream past."""
+_FAILED = 2.0
+"""Taken from the similarity of a case that cannot be retrieved, to rank it below all that can."""
+
+
+@_lean
+def local_similarity(asked: float, value: float, slope: float) -> float:
+    """0 to 1. With a slope of 0 the values must be equal. NaN scores 0."""
+    if slope == 0:
+        return 1.0 if asked == value else 0.0
+    similarity = 1.0 - abs(value - asked) * slope
+    return similarity if similarity > 0 else 0.0
+
+
+@_lean
+def weigh(
+    query: Floats, slopes: Floats, weights: Floats, own: Floats, values: Floats, sums: Floats
+) -> None:
+    """Fill `sums` with the similarities of the first `len(sums)` cases.
+
+    `values` has shape (features, cases). So has `own`, each case's weights, unless it is empty
+    and all share `weights`.
+    """
+    for first in range(0, len(sums), _BLOCK):
+        block = sums[first : first + _BLOCK]
+        for case in range(len(block)):
+            block[case] = 0.0
+        for feature in range(len(query)):
+            asked, slope, weight = query[feature], slopes[feature], weights[feature]
+            column = values[feature][first:]
+            if own.size:
+                own_column = own[feature][first:]
+                for case in range(len(block)):
+                    block[case] += own_column[case] * local_similarity(asked, column[case], slope)
+            else:
+                for case in range(len(block)):
+                    block[case] += weight * local_similarity(asked, column[case], slope)
+
+
+@_lean
+def merit(similarity: float, case_weight: float, threshold: float) -> float:
+    """What cases are ranked by: positive only for one that may be retrieved."""
+    passes = (similarity > threshold) & (case_weight > 0)
+    return similarity * case_weight if passes else similarity - _FAILED
+
+
+@_lean
+def shortlist(
+    sums: Floats, case_weights: Floats, ids: Ints, threshold: float, best: Ints, merits: Floats
+) -> int:
+    """Fill `best` with the positions of highest merit, ties by lowest id. Returns how many."""
+    found, bar = 0, -np.inf
+    for case in range(len(sums)):
+        own = merit(sums[case], case_weights[case], threshold)
+        if own < bar:
+            continue
+        place = found
+        while place and (own, ids[best[place - 1]]) > (merits[place - 1], ids[case]):
+            if place < len(best):
+                best[place], merits[place] = best[place - 1], merits[place - 1]
+            place -= 1
+        if place < len(best):
+            best[place], merits[place] = case, own
+            found = min(found + 1, len(best))
+        if found == len(best):
+            bar = merits[found - 1]
+    return found
