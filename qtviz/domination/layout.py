@@ -26,6 +26,8 @@ RANKED = 5
 """How many cases a retrieval records: the best and its runners-up."""
 RIVAL = "rival_"
 """Begins the names of the tables that belong to an opponent that learns."""
+SHARED_SETTINGS = ("bots", "locations", "score_limit", "window", "case_limit", "case_megabytes")
+"""What that opponent has in common with the agent; its preset decides the rest."""
 
 
 class Mode(IntEnum):
@@ -143,10 +145,10 @@ def learner_run(run: DominationRun, side: int) -> DominationRun:
     tables = run.record.tables.items()
     own = {name.removeprefix(RIVAL): table for name, table in tables if name.startswith(RIVAL)}
     rival = run.about["rival"]
-    arena = {name: getattr(run.settings, name) for name in ("bots", "locations", "score_limit")}
+    shared = {name: getattr(run.settings, name) for name in SHARED_SETTINGS}
     return replace(
         run,
-        settings=DominationSettings.of(**{**rival["settings"], **arena}),
+        settings=DominationSettings.of(**{**rival["settings"], **shared}),
         record=run.record.replaced(**own),
         about={**run.about, "cases": rival["cases"], "advice": {}},
         changes=(),

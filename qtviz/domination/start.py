@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qtviz.domination.advice import advice_json
 from qtviz.domination.arena import Arena
 from qtviz.domination.features import features_of
-from qtviz.domination.layout import KEYFRAME, RIVAL, feature_count, record_dtypes
+from qtviz.domination.layout import KEYFRAME, RIVAL, SHARED_SETTINGS, feature_count, record_dtypes
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import TEAMS
@@ -55,6 +55,8 @@ def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase |
             f"MB, but case_limit is {settings.case_limit} and case_megabytes is "
             f"{settings.case_megabytes:g}. Raise the limit or start from fewer."
         )
+    if np.isinf(cases.feature_values).any():
+        raise SettingError("The starting cases have a feature whose value is infinite.")
     visits = np.zeros(len(tables.cells), np.int32) if tables.visits is None else tables.visits
     teams = (*cases.opponents, *settings.opponents, settings.agent, *TEAMS, "fixed")
     return replace(
@@ -93,11 +95,10 @@ def opening_record(
 def opening_about(
     settings: DominationSettings, arena: Arena, cases: CaseBase, advice: dict[str, NDArray[Any]]
 ) -> dict[str, Any]:
-    shared = ("bots", "locations", "score_limit", "window", "case_limit", "case_megabytes")
     rival = DominationSettings.of(
         preset=settings.opponent_preset,
         opponents=("random" if settings.agent == "per-opponent" else settings.agent,),
-        **{name: getattr(settings, name) for name in shared},
+        **{name: getattr(settings, name) for name in SHARED_SETTINGS},
     )
     return {
         "map": arena.as_json(),
@@ -105,7 +106,7 @@ def opening_about(
         "run": int(cases.origins["run"].max(initial=UNKNOWN)) + 1,
         "advice": advice_json(advice),
         "rival": {
-            "settings": rival.model_dump(mode="json"),
+            "settings": rival.model_dump(mode="json", exclude=set(SHARED_SETTINGS)),
             "cases": case_labels(starting_cases(rival, arena, None)),
         },
     }

@@ -50,7 +50,10 @@ def team_code(name: str) -> int:
     if _FIXED.fullmatch(name):
         return -int(name.removeprefix(FIXED_PREFIX))
     if name not in TEAMS:
-        raise ValueError(f"the teams are {', '.join(TEAMS)} and fixed actions such as fixed-113")
+        raise ValueError(
+            f"{name!r:.30} is not a team; there are {', '.join(TEAMS)} "
+            "and fixed actions such as fixed-113"
+        )
     return Team[name.upper().replace("-", "_")].value
 
 

@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from qtviz.domination.frames import frames_of
+from qtviz.domination.game import DOMINATION
+from qtviz.domination.qtable import table_at
+from qtviz.domination.why import why
+from qtviz.qcases.kernels.retrieval import shortlist, weigh
+from qtviz.runs.runner import Runner
+from tests.domination.playing import play
+
+UNCOMPILED = """
+import time
+from qtviz.domination.game import DOMINATION, DominationSettings, begin
+from qtviz.runs.runner import Runner
+runner = Runner(DOMINATION, begin(DominationSettings(games=1000, **{settings})))
+start = time.perf_counter()
+steps = runner.advance(500)
+print((time.perf_counter() - start) / steps)
+"""
+
+
+def name(agent, size):
+    return f"{agent}, {size} bots and locations"
+
+
+@pytest.mark.parametrize("size", [3, 5])
+@pytest.mark.parametrize("agent", ["retaliate", "cbretaliate"])
+def test_recorded_play(versus, figure, agent, size):
+    settings = {"agent": agent, "bots": size, "locations": size}
+    command = [sys.executable, "-W", "ignore", "-c", UNCOMPILED.format(settings=settings)]
+    uncompiled = float(
+        subprocess.check_output(command, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
+    )
+    run = play(games=500, **settings)
+    versus(
+        f"A recorded decision: {name(agent, size)}",
+        lambda: play(games=500, **settings),
+        {"the same code, JIT off": uncompiled * run.steps},
+        per=run.steps,
+    )
+    size_in_bytes = sum(len(table) * table.dtype.itemsize for table in run.record.tables.values())
+    figure(f"Its record: {name(agent, size)}", f"{size_in_bytes / run.steps:.0f} bytes a decision")
+
+
+@pytest.mark.parametrize("count", [500, 10_000, 100_000])
+def test_retrieval(versus, count):
+    random = np.random.default_rng(0)
+    values, query, weights = random.random((count, 18)), random.random(18), np.full(18, 1 / 18)
+    columns, slopes, shared = np.ascontiguousarray(values.T), np.ones(18), np.empty((18, 0))
+    sums, ones, ids = np.empty(count), np.ones(count), np.arange(count)
+    best, merits = np.empty(5, np.int64), np.empty(5)
+
+    def ours():
+        weigh(query, slopes, weights, shared, columns, sums)
+        shortlist(sums, ones, ids, 0.75, best, merits)
+        return best[0]
+
+    def one_line():
+        return ((1 - np.abs(values - query) * slopes) @ weights).argmax()
+
+    assert ours() == one_line()
+    versus(f"Retrieval among {count:,} cases", ours, {"one line of NumPy": one_line})
+
+
+@pytest.mark.parametrize("games", [500, 5000])
+@pytest.mark.parametrize(("agent", "size"), [("cbretaliate", 3), ("retaliate", 5)])
+def test_seek_and_resume(versus, agent, size, games):
+    run, random = (
+        play(agent=agent, bots=size, locations=size, games=games),
+        np.random.default_rng(0),
+    )
+
+    def seek():
+        step = int(random.integers(run.steps // 2, run.steps))
+        return table_at(run, step + 1), frames_of(run, step).at(1), why(run, step)
+
+    versus(f"Seek (table, arena, why) in {games:,} games: {name(agent, size)}", seek)
+    versus(f"Resume after {games:,} games: {name(agent, size)}", lambda: Runner(DOMINATION, run))

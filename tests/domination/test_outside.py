@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from qtviz.domination.frames import frames_of
+from qtviz.domination.layout import AGENT, OPPONENT
+from qtviz.domination.outsiders import as_outsider, situation_of
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from tests.domination.playing import play, start
+
+
+def opportunist(situation):
+    wanted = [place for place, owner in enumerate(situation.owners, 1) if owner != "F"] or [1, 2, 3]
+    return (wanted * situation.bots)[: situation.bots]
+
+
+@pytest.mark.parametrize("side", [AGENT, OPPONENT])
+def test_a_function_plays_as_the_same_script_does(side):
+    def teams(name):
+        agent, opponent = ("retaliate", name) if side else (name, "retaliate")
+        return {"agent": agent, "opponents": [opponent], "games": 2, "score_limit": 40}
+
+    run = start(outsider=as_outsider(opportunist, side), **teams("outside")).finish()
+    assert (run.record["bots"].read() == play(**teams("opportunist")).record["bots"].read()).all()
+    seen, frame = situation_of(run.until(9), side), frames_of(run, 8).at(1)
+    assert (seen.decision, seen.scores[0]) == (9, frame.scores[side])
+    assert (seen.health[0] == frame.health[side]).all()
+    assert abs(seen.positions[0] - frame.positions[side]).max() < 1
+
+
+@pytest.mark.parametrize("orders", [(0, 1, 2), (1, 2), (1, 2, 4), "123", None, 3, (1.5, 1, 1)])
+def test_a_functions_bad_orders_are_explained(orders):
+    runner = start(outsider=as_outsider(lambda _: orders), opponents=["outside"])
+    with pytest.raises(SettingError, match="each of 3 bots a location from 1 to 3"):
+        runner.advance(1)
+
+
+def test_a_run_waits_for_each_outside_team_in_its_turn():
+    runner = start(opponents=["spread", "outside"], switch_every=3)
+    assert (runner.finish().steps, runner.waiting) == (3, InputKind.OPPONENT_PLAY)
+    runner = start(agent="outside", opponents=["outside"])
+    for kind in (InputKind.PLAY, InputKind.OPPONENT_PLAY):
+        assert (runner.advance(5), runner.waiting) == (0, kind)
+        runner.give(kind, 7 + kind)
+    assert runner.advance(5) == 1
+    assert runner.run.record["steps"].row(0)["actions"].tolist() == [7, 8]
+
+
+@pytest.fixture
+def make():
+    gymnasium = pytest.importorskip("gymnasium")
+    name = "qtviz.domination.environment:qtviz/Domination-v0"
+    return lambda **settings: gymnasium.make(name, **settings)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_environment_passes_check_env(make):
+    from gymnasium.utils.env_checker import check_env
+
+    check_env(make().unwrapped)
+
+
+def test_episodes_are_the_games_of_a_run(make):
+    settings = {
+        "opponents": ("greedy", "retaliate"),
+        "time_limit": 160,
+        "score_limit": 60,
+        "seed": 4,
+    }
+    env, run = make(**settings), play(agent="fixed-123", games=8, **settings)
+    labels, endings = env.unwrapped.labels, set()
+    for game in run.record["games"].read():
+        env.reset()
+        steps = [env.step(labels.actions.index("1·2·3")) for _ in range(game["decisions"])]
+        state, _, terminated, truncated, info = steps[-1]
+        assert info["score"] == tuple(game["score"])
+        assert (terminated, truncated) == (max(info["score"]) == 60, max(info["score"]) < 60)
+        assert not np.any([step[2:4] for step in steps[:-1]])
+        assert sum(step[1] for step in steps) == labels.utility[state]
+        endings.add(terminated)
+    assert endings == {True, False}
+    env.reset()
+    with pytest.raises(SettingError, match="no action 27"):
+        env.step(27)
