@@ -32,6 +32,8 @@ class Engine:
     """
 
     def __init__(self, path: str, settings: ChessSettings) -> None:
+        if not path:
+            raise EngineError("No engine is chosen: give the path of a UCI engine's program.")
         self.path = path
         self._settings = settings
         self._process: asyncio.SubprocessTransport | None = None

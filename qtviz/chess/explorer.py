@@ -76,8 +76,8 @@ def explore(run: ChessRun, cursor: int, board: chess.Board, side: Side | None = 
         differing = np.zeros(len(rows), np.uint64)
         for plane in PLANES:
             differing |= rows[plane] ^ np.uint64(getattr(here, plane))
-        near: NDArray[np.bool_] = np.bitwise_count(differing) <= NEAR_SQUARES
-        return near & np.equal(rows["turn"], here.turn)
+        same_turn: NDArray[np.bool_] = rows["turn"] == here.turn
+        return same_turn & (np.bitwise_count(differing) <= NEAR_SQUARES)
 
     found = _best_first(read_cases(run, cursor, find_cases(run, cursor, side, is_near)))
     legal = [case for case in found if legal_move(board, move_code(case.move))]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from qtviz.chess.cases import find_cases, standings
-from qtviz.chess.layout import NO_GAME, TABLES, Event
+from qtviz.chess.layout import NO_GAME, TABLES, WIN, Ending, Event
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.runs.errors import SettingError
@@ -49,6 +49,11 @@ def _check(run: ChessRun) -> None:
     for name, table in Record.empty(**TABLES).tables.items():
         if name not in run.record.tables or run.record[name].dtype != table.dtype:
             raise ValueError(f"its table of {name} is missing or has the wrong fields")
+    games = run.record["games"].read()
+    if (games["score"] > WIN).any() or (games["ending"] >= len(Ending)).any():
+        raise ValueError("a game has an unknown result")
+    if (np.diff(games["step"], prepend=-1, append=run.steps) <= 0).any():
+        raise ValueError("its games do not follow one another within its steps")
 
 
 def _simulate(run: ChessRun) -> Simulation[ChessSettings]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from qtviz.chess.codes import move_code, position_of
 from qtviz.chess.game import begin
-from qtviz.chess.layout import NO_CASE, NO_MOVE, TABLES, Side
-from qtviz.chess.played import RESULTS, ChessRun
+from qtviz.chess.layout import NO_CASE, NO_MOVE, TABLES
+from qtviz.chess.played import RESULTS, ChessRun, learner_side
 from qtviz.chess.search import fault_of
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.errors import SettingError
@@ -32,18 +32,18 @@ def learn(
     settings: ChessSettings | None = None,
     progress: Progress = silent,
 ) -> ChessRun:
-    """A run with no steps, whose player has stored and rated both sides' moves, game by game.
+    """A run with no steps, whose learner has stored and rated both sides' moves, game by game.
 
     `games` is read once, so it may parse as it goes. A game is learned up to its first null move.
     Chess960, variants and impossible positions are left out; `about["learned"]` has the number of
     `games` learned and, under `skipped`, a line for each of the others.
     """
     from qtviz.chess.kernels.match import replay, study
-    from qtviz.chess.kernels.memory import PLY, Verdict, new_memory, with_room
+    from qtviz.chess.kernels.memory import BOTH_COLORS, PLY, Verdict, new_memory, with_room
     from qtviz.chess.kernels.search import new_stack
 
     run = begin(settings or ChessSettings())
-    by_mean, side = run.settings.rating_rule == "mean", Side.PLAYER.value
+    by_mean, side = run.settings.rating_rule == "mean", learner_side(run.settings).value
     memory, scratch = new_memory(np.empty(0, TABLES["cases"])), new_stack().moves
     ratings, skipped, total = run.record["ratings"], [], len(games)
     for number, (start, moves, result) in enumerate(games):
@@ -60,7 +60,7 @@ def learn(
             raise SettingError(
                 f"Game {number + 1} has an illegal move, {move}, at ply {legal + 1}."
             )
-        score, colors = (RESULTS.index(result), 0b11) if result in RESULTS else (0, 0)
+        score, colors = (RESULTS.index(result), BOTH_COLORS) if result in RESULTS else (0, 0)
         memory, rows = with_room(memory, len(codes)), np.empty(len(codes), TABLES["ratings"])
         verdict = Verdict(PROLOGUE, number, score, side, colors, by_mean)
         ratings = ratings.extended(rows[: study(memory, plies[:-1], verdict, rows)])

@@ -54,24 +54,26 @@ def learner_side(settings: ChessSettings) -> Side:
     return Side.OPPONENT if opponent and not player else Side.PLAYER
 
 
-def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
+def _checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
     """A move of the record, which must be legal on `board`."""
     if (move := legal_move(board, int(code))) is None:
         raise FileError(f"{run.name} is damaged: it holds a move that is illegal in {board.fen()}.")
     return move
 
 
-def game_steps(run: ChessRun, cursor: int) -> Rows:
-    """The rows of the moves played before `cursor` in the game that it shows."""
-    span = run.record.game_span(run.record.game_at(cursor))
-    return run.record["steps"].read(span.start + 1, cursor)
+def _move_rows(run: ChessRun, game: int, cursor: int) -> Rows:
+    """The steps of a game's moves before `cursor`."""
+    rows = run.record["steps"].read(run.record.game_span(game).start + 1, cursor)
+    if (rows["source"] >= len(Source)).any() or (rows["side"] >= len(Side)).any():
+        raise FileError(f"{run.name} is damaged: game {game + 1} has a move of unknown origin.")
+    return rows
 
 
 def board_at(run: ChessRun, cursor: int) -> chess.Board:
     """The position when `cursor` steps had been played, with its game's moves on the stack."""
     board = chess.Board()
-    for code in game_steps(run, cursor)["move"].tolist():
-        board.push(checked_move(run, board, code))
+    for code in _move_rows(run, run.record.game_at(cursor), cursor)["move"].tolist():
+        board.push(_checked_move(run, board, code))
     return board
 
 
@@ -85,10 +87,8 @@ def to_move(run: ChessRun, cursor: int) -> PlayerName | None:
 def played_game(run: ChessRun, game: int) -> PlayedGame:
     """One game; `run.record.game_at(cursor)` is the one that a cursor shows."""
     span, board, moves = run.record.game_span(game), chess.Board(), []
-    for step, code, source, side, case, _ in (
-        run.record["steps"].read(span.start + 1, span.stop).tolist()
-    ):
-        move, color = checked_move(run, board, code), board.turn
+    for step, code, source, side, case, _ in _move_rows(run, game, span.stop).tolist():
+        move, color = _checked_move(run, board, code), board.turn
         san, taken_from = board.san_and_push(move), case if case >= 0 else None
         moves.append(PlayedMove(step, move, san, color, Side(side), Source(source), taken_from))
     is_white = color_of(Side.PLAYER, game)

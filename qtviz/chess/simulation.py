@@ -58,7 +58,6 @@ class ChessSimulation:
 
     def _reopen_game(self, run: ChessRun) -> None:
         span = run.record.game_span(len(run.record["games"]))
-        _require(0 <= span.start <= span.stop, "its last game ends outside its steps")
         _require(len(span) <= LONGEST_GAME, "its last game is longer than the rules allow")
         self._state["plies"] = len(span) - 1 if span else UNOPENED
         if not span:

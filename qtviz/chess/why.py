@@ -14,8 +14,9 @@ from qtviz.chess.codes import (
     position_of,
 )
 from qtviz.chess.layout import MATE, Side, Source
-from qtviz.chess.played import ChessRun, board_at, checked_move
+from qtviz.chess.played import ChessRun, board_at
 from qtviz.chess.settings import MAX_DEPTH, PlayerName
+from qtviz.runs.errors import FileError
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,12 @@ def why(run: ChessRun, cursor: int) -> Why | None:
     step, record = cursor - 1, run.record
     if cursor == 0 or (row := record["steps"].row(step))["source"] == Source.START:
         return None
-    board = board_at(run, step)
+    board = board_at(run, cursor)
+    move = board.pop()
     here, candidates = position_of(board), []
     for _, case, rating, draw in record["matches"].between(step, cursor).tolist():
+        if not 0 <= case < len(record["cases"]):
+            raise FileError(f"{run.name} is damaged: a move matches a case that it lacks.")
         stored = record["cases"].row(case)
         there = position_in(stored)
         candidates.append(
@@ -93,7 +97,7 @@ def why(run: ChessRun, cursor: int) -> Why | None:
     return Why(
         step=step,
         board=board,
-        move=checked_move(run, board, row["move"]),
+        move=move,
         side=side,
         player=run.settings_at(step).sides[side],
         source=source,

@@ -8,7 +8,7 @@ from chess import PAWN
 
 from qtviz.chess.codes import Position, position_of
 from qtviz.chess.kernels.bits import entry, inner, small
-from qtviz.chess.kernels.memory import Memory, Verdict, match, rate, remember
+from qtviz.chess.kernels.memory import BOTH_COLORS, Memory, Verdict, match, rate, remember
 from qtviz.chess.kernels.moves import (
     EVERY_MOVE,
     MAX_MOVES,
@@ -38,7 +38,6 @@ from qtviz.runs.table import Rows
 
 _START = Position(*(np.uint64(field) for field in position_of(chess.Board())))
 _RESULT_EVENTS = np.array([Event.LOSS, Event.DRAW, Event.WIN], np.int64)
-_BOTH_COLORS = 0b11
 
 
 @small
@@ -145,7 +144,7 @@ def _conclude(game: Match, memory: Memory, sheet: Sheet, ending: int) -> None:
         row.moves[side], row.case_moves[side] = player.moves, player.case_moves
         row.cases[side], player.moves, player.case_moves = player.cases, 0, 0
         if player.learns:
-            colors = _BOTH_COLORS if player.watches else 1 << (state.game + side + 1) % 2
+            colors = BOTH_COLORS if player.watches else 1 << (state.game + side + 1) % 2
             verdict = Verdict(state.step, state.game, white_score, side, colors, state.by_mean)
             filled.ratings += rate(memory, plies, verdict, sheet.ratings[filled.ratings :])
     state.game, state.plies = state.game + 1, UNOPENED

@@ -31,6 +31,8 @@ from qtviz.runs.table import Rows
 PLY = np.dtype([*POSITION, ("move", "i8"), ("case", "i8")], align=True)
 """A position of a game, the move played in it and the case that the move was taken from."""
 
+BOTH_COLORS = 0b11
+
 _STANDING = np.dtype([*STANDING, ("removed", "?"), ("rated", "?")])
 
 _GROUPS = [
