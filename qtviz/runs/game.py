@@ -59,3 +59,5 @@ class Game(Generic[S]):
 
     Raises `ValueError` rather than let a damaged value reach a kernel.
     """
+    opening_steps: int = 0
+    """Steps at the start of each game that only set it up, and that people do not count."""

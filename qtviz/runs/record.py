@@ -92,11 +92,14 @@ class Record:
                 return int(steps[0]) + 1
         return None
 
-    def previous_event(self, cursor: int, kinds: Collection[int]) -> int | None:
-        """The last cursor before `cursor` that shows an event of these kinds."""
+    def previous_event(
+        self, cursor: int, kinds: Collection[int], within: int | None = None
+    ) -> int | None:
+        """The last cursor before `cursor`, by `within` steps at most, that shows such an event."""
         events = self["events"]
-        for stop in range(events.count_before(cursor - 1), 0, -events.capacity):
-            piece = events.read(max(0, stop - events.capacity), stop)
+        first = events.count_before(cursor - 1 - within) if within else 0
+        for stop in range(events.count_before(cursor - 1), first, -events.capacity):
+            piece = events.read(max(first, stop - events.capacity), stop)
             if len(steps := piece["step"][np.isin(piece["kind"], list(kinds))]):
                 return int(steps[-1]) + 1
         return None

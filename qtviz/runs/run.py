@@ -63,6 +63,11 @@ class Run(Generic[S]):
         changes = tuple(change for change in self.changes if change.step < cursor)
         return replace(self, record=self.record.until(cursor), changes=changes)
 
+    def branch(self, cursor: int, change: str = "") -> Run[S]:
+        """`forked`, and named after its parent, the moment and what is about to be changed."""
+        family = self.name.partition(" ↳ ")[0]
+        return self.forked(cursor, f"{family} ↳ {change or 'unchanged'} at {cursor:,}")
+
     def forked(self, cursor: int, name: str) -> Run[S]:
         """A branch from `cursor`. It keeps the later inputs and changes, so it repeats this run."""
         record = self.record.until(cursor).replaced(inputs=self.record["inputs"])

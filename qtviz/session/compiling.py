@@ -12,7 +12,8 @@ from pathlib import Path
 from qtviz.runs.kernels.cache import kernel_folder
 from qtviz.runs.progress import Progress, silent
 
-ROOMS = ("qcases", "domination", "chess")
+ROOMS = {"qcases": "the analysis", "domination": "the arena", "chess": "the chess search"}
+"""The rooms that have kernels, and what users know them as."""
 
 
 def _marker(room: str) -> Path:

@@ -36,9 +36,14 @@ class Document:
         with self._changing:
             self.contents = edit(self.contents)
 
-    def put(self, run: Run[Any]) -> None:
-        """Add a run, or replace its earlier snapshot."""
+    def add(self, run: Run[Any]) -> None:
         self.update(lambda contents: contents.with_run(run))
+
+    def renew(self, run: Run[Any]) -> None:
+        """Replace a run's earlier snapshot, unless the run has been removed meanwhile."""
+        self.update(
+            lambda contents: contents.with_run(run) if run.id in contents.runs else contents
+        )
 
     def commit(self) -> None:
         """Make the contents survive a crash, if this kind of document can."""
@@ -183,6 +188,11 @@ class Draft(Document):
             self._recovery.commit(self._opened)
         self._recovery.commit(self.contents)
         return self._recovery
+
+
+def document_for(path: Path | None) -> Document:
+    """A new document that writes to `path`, or stays in memory."""
+    return FileDocument(path, new=True) if path else Document()
 
 
 def _stamp(path: Path) -> tuple[int, int]:

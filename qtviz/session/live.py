@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
 
@@ -23,8 +23,14 @@ class LiveRun:
     """No method waits for the worker, except `join`. Errors collect in `errors`."""
 
     def __init__(
-        self, document: Document, run_id: str, outsider: OutsiderFactory | None = None
+        self,
+        document: Document,
+        run_id: str,
+        outsider: OutsiderFactory | None = None,
+        after: Iterable["LiveRun"] = (),
     ) -> None:
+        """`after` are stopped workers of the same run, which may still be ending a batch."""
+        self._after = tuple(after)
         self.errors: deque[Exception] = deque()
         self.waiting: InputKind | None = None
         """The input that the run needs from the user before it can go on."""
@@ -77,9 +83,12 @@ class LiveRun:
     def _work(self) -> None:
         try:
             with self._resources, suppress(Cancelled):
+                for earlier in self._after:
+                    earlier.join()
                 COMPILER.wait_for(self._run.game, self._check_stop)
                 outsider = self._outsider and self._resources.enter_context(self._outsider())
-                loop = RunLoop(self._document, self._run, outsider)
+                run = self._document.contents.runs.get(self._run.id, self._run)
+                loop = RunLoop(self._document, run, outsider)
                 while True:
                     self._turn(loop)
         except Exception as error:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from qtviz.files.store.contents import game_named
-from qtviz.runs.errors import QtvizError
+from qtviz.runs.errors import QtvizError, SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
 from qtviz.runs.run import Run
@@ -64,7 +64,7 @@ class RunLoop:
             self._batch = max(1, self._batch // 2)
         elif played == self._batch and now - start < _BATCH_SECONDS / 2:
             self._batch *= 2
-        self._document.put(self.run)
+        self._document.renew(self.run)
         if now - self._committed > _COMMIT_SECONDS:
             self._commit()
         return played
@@ -72,16 +72,23 @@ class RunLoop:
     def steer(self, command: Callable[[Runner[Any]], None]) -> None:
         """Change a setting or give an input between batches."""
         command(self._runner)
-        self._document.put(self.run)
+        self._document.renew(self.run)
 
-    def finish(self, progress: Progress = silent) -> Run[Any]:
-        """Play until the run is finished or waiting. However that ends, what was played is kept."""
-        self._document.put(self.run)
-        games = self.run.settings_at(self.run.steps).games
+    def finish(self, progress: Progress = silent, games: int | None = None) -> Run[Any]:
+        """Play until the run is finished or waiting. However that ends, what was played is kept.
+
+        `games` changes how many it plays in all.
+        """
+        if games is not None and games < (played := len(self.run.record["games"])):
+            raise SettingError(f"games cannot be {games}: the run has played {played:,} already.")
+        if games not in (None, self.run.settings_at(self.run.steps).games):
+            self._runner.change(games=games)
+        self._document.add(self.run)
+        total = self.run.settings_at(self.run.steps).games
         try:
             self._document.commit()
             while self.advance():
-                progress(len(self.run.record["games"]) / games)
+                progress(len(self.run.record["games"]) / total)
         finally:
             self._document.commit()
         return self.run

@@ -91,6 +91,25 @@ class Contents:
     def with_notes(self, **values: Any) -> Contents:
         return replace(self, notes=self.notes.model_copy(update=values))
 
+    def joined(self, other: Contents) -> Contents:
+        """With all that `other` holds, under new ids: both may stem from one file."""
+        ids = {id_: uuid4().hex for id_ in [*other.runs, *other.pgns]}
+        both = self
+        for run in other.runs.values():
+            fork = run.fork and run.fork._replace(parent=ids.get(run.fork.parent, run.fork.parent))
+            both = both.with_run(replace(run, id=ids[run.id], fork=fork))
+        for pgn in other.pgns.values():
+            both = both.with_pgn(replace(pgn, id=ids[pgn.id]))
+        marks = [
+            mark.model_copy(update={"source": ids[mark.source]})
+            for mark in other.notes.bookmarks
+            if mark.source in ids
+        ]
+        cases = {ids[id_]: notes for id_, notes in other.notes.cases.items() if id_ in ids}
+        return both.with_notes(
+            bookmarks=(*self.notes.bookmarks, *marks), cases={**self.notes.cases, **cases}
+        )
+
     def without(self, source: str) -> Contents:
         """Without a run or a PGN file, and what was noted about it."""
         return replace(

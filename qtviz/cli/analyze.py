@@ -1,0 +1,166 @@
+"""`qtviz analyze` and `qtviz compare`"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qtviz.cli.options import AsJson, Force, flags_from
+from qtviz.cli.printing import print_json, print_table, progress_bar, say, tell_readings
+from qtviz.files.exports.findings import (
+    EXPORTS,
+    Export,
+    invariants_sheet,
+    rules_sheet,
+    weights_sheet,
+)
+from qtviz.files.exports.sheets import Sheet, kind_of, records
+from qtviz.files.output import refuse_existing
+from qtviz.files.tables.options import ReadOptions
+from qtviz.qcases import analysis as stages
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.settings import AnalysisSettings, TieRule
+from qtviz.qcases.similarity import compare_cases
+from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.words import counted, number
+from qtviz.session.opening import describe_tables, read_case_base
+
+_LISTED = 20
+
+
+@flags_from("reading", ReadOptions, "Reading")
+def compare(
+    first: Path,
+    second: Path,
+    /,
+    *,
+    span: float | None = None,
+    ties: TieRule = "partial",
+    reading: ReadOptions,
+    as_json: AsJson = False,
+) -> None:
+    """Give the value, policy and cosine similarity of two Q-tables.
+
+    Args:
+        span: D, the largest possible difference of two values. By default, the range of the data.
+        ties: What policy similarity gives a row with tied best actions.
+    """
+    settings = AnalysisSettings.of(span=span, ties=ties)
+    imported = read_case_base([first, second], reading)
+    if len(imported.base) != 2:
+        raise FileError(
+            f"{first} and {second} hold {counted(len(imported.base), 'table')}, and compare takes "
+            "one from each. Use analyze for more."
+        )
+    tell_readings(imported.readings)
+    found = compare_cases(imported.base.tables, 0, 1, settings)
+    if as_json:
+        print_json(found._asdict())
+    else:
+        print_table(["Value", "Policy", "Cosine", "Span"], [found])
+
+
+@flags_from("settings", AnalysisSettings, "Analysis")
+@flags_from("reading", ReadOptions, "Reading")
+def analyze(
+    *paths: Path,
+    features: Path | None = None,
+    export: tuple[str, ...] = (),
+    settings: AnalysisSettings,
+    reading: ReadOptions,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Cluster Q-tables, weigh their features and find their invariant states.
+
+    Args:
+        paths: Files or folders of Q-tables, or .qtviz files.
+        features: A table with a `case` column of file names and a column per feature.
+        export: A file to write, named after what it holds (weights.csv) or given as WHAT=FILE.
+            WHAT is clusters, weights, invariants, rules, cases or similarities (.csv, .json),
+            tables (.npz) or tree (.nwk, .npy). May be repeated.
+    """
+    if not paths:
+        raise SettingError("analyze needs a file or a folder of Q-tables.")
+    exports = dict(map(_wanted, export))
+    refuse_existing(*exports, force=force)
+    with progress_bar("Reading") as progress:
+        imported = read_case_base(paths, reading, features, progress)
+    tell_readings(imported.readings)
+    with progress_bar("Analysing") as progress:
+        found = stages.analyze(imported.base, settings, progress)
+    for path, each in exports.items():
+        with progress_bar(f"Writing {path.name}") as progress:
+            each.write(found, path, progress)
+    if found.tree.note:
+        say(found.tree.note, aside=True)
+    print_json(_as_json(found)) if as_json else _print(found)
+
+
+def _wanted(request: str) -> tuple[Path, Export]:
+    what, _, name = request.partition("=")
+    what, path = (
+        (what, Path(name)) if what in EXPORTS and name else (Path(request).stem, Path(request))
+    )
+    if what not in EXPORTS:
+        raise SettingError(
+            f"export cannot be {request!r}: name the file after one of {', '.join(EXPORTS)}, "
+            f"or write weights={request}."
+        )
+    kind_of(path, EXPORTS[what].kinds)
+    return path, EXPORTS[what]
+
+
+def _as_json(found: Analysis) -> dict[str, Any]:
+    names = [feature.name for feature in found.base.features]
+    invariants = found.invariants
+    return {
+        "cases": found.base.names,
+        "labels": found.cut.labels.tolist(),
+        "weights": dict(zip(names, found.weights.weights.tolist(), strict=True)),
+        "states": list(records(invariants_sheet(found))) if invariants else [],
+        "features": list(records(weights_sheet(found))),
+        "rules": list(records(rules_sheet(found))) if invariants else [],
+        "threshold": float(found.cut.threshold),
+        "invariant_threshold": invariants and invariants.threshold,
+        "invariant_when_shuffled": invariants and invariants.shuffled_level,
+        "opponent_agreement": found.opponent_agreement,
+    }
+
+
+def _print(found: Analysis) -> None:
+    base, labels = found.base, found.cut.labels
+    say(f"{describe_tables(base)}, in {counted(found.cut.count, 'cluster')}.")
+    if found.opponent_agreement is not None:
+        say(f"Adjusted Rand index against the opponents: {number(found.opponent_agreement, 2)}.")
+    members = [np.flatnonzero(labels == label) for label in range(min(found.cut.count, _LISTED))]
+    names = [
+        ", ".join(base.names[case] for case in cases[:4]) + ", …" * (len(cases) > 4)
+        for cases in members
+    ]
+    _section(
+        {"cluster": range(len(members)), "cases": list(map(len, members)), "members": names},
+        found.cut.count,
+    )
+    _section(weights_sheet(found), limit=None)
+    if found.weights.reason:
+        say(found.weights.reason)
+    if invariants := found.invariants:
+        say()
+        say(
+            f"Invariant in {invariants.form} at {number(invariants.threshold)}: "
+            f"{invariants.invariant.sum():,} of {counted(len(base.states), 'state')} "
+            f"({number(invariants.shuffled_level, 3)} with the actions shuffled); "
+            f"{(~invariants.evident).sum():,} have no evidence."
+        )
+        rules = rules_sheet(found)
+        _section({name: rules[name] for name in ("rule", "margin", "support")})
+
+
+def _section(sheet: Sheet, total: int = 0, limit: int | None = _LISTED) -> None:
+    if not (rows := [list(row.values()) for row in records(sheet)]):
+        return
+    say()
+    print_table([name.replace("_", " ").capitalize() for name in sheet], rows[:limit])
+    if more := max(total, len(rows)) - len(rows[:limit]):
+        say(f"… and {more:,} more; --json or --export gives them all.")

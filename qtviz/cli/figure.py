@@ -1,0 +1,59 @@
+"""`qtviz figure`"""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from qtviz.cli.options import AsJson, Force, flags_from
+from qtviz.cli.printing import print_json
+from qtviz.files.output import refuse_existing
+from qtviz.files.tables.options import ReadOptions
+from qtviz.gui.startup import prepare_qt
+from qtviz.runs.errors import SettingError
+from qtviz.session.opening import read_contents
+
+
+@flags_from("reading", ReadOptions, "Reading")
+def figure(
+    *paths: Path,
+    out: Path,
+    view: str = "window",
+    size: str | None = None,
+    scale: float = 2.0,
+    theme: Literal["light", "dark"] = "light",
+    game: int | None = None,
+    step: int | None = None,
+    features: Path | None = None,
+    reading: ReadOptions,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a view of some files, or of the demo.
+
+    Args:
+        paths: A .qtviz file, PGN files, or files and folders of Q-tables.
+        out: The picture: a .png, .svg or .pdf file.
+        view: A panel (heatmap, dendrogram, weights, invariants, board, arena, qtable, …), a
+            workspace (domination, cases, chess) or window. A wrong name lists them all.
+        size: Width and height in points, such as 900x600.
+        scale: Pixels per point in a PNG.
+        theme: Light is on white.
+        game: Show this game, counted from 1.
+        step: Show the moment after this many decisions or plies: of the game, if one is given.
+        features: A table with the features of the cases.
+    """
+    refuse_existing(out, force=force)
+    if size and not re.fullmatch(r"[1-9]\d{2,3}x[1-9]\d{2,3}", size):
+        raise SettingError(
+            f"size cannot be {size!r}: give two numbers from 100 to 9999, as in 900x600."
+        )
+    if not 0.1 <= scale <= 16:
+        raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
+    contents = read_contents(paths, reading, features) if paths else None
+    prepare_qt(offscreen=True)
+    from qtviz.gui.headless import Shot, draw_view
+
+    width, height = map(int, size.split("x")) if size else (0, 0)
+    draw_view(contents, Shot(view, width, height, scale, theme, game, step), out)
+    if as_json:
+        print_json({"out": str(out), "view": view})

@@ -1,0 +1,77 @@
+"""The `qtviz` command. Each subcommand is imported only when it is asked for."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cyclopts import App, CycloptsError, Parameter
+
+from qtviz import __version__
+from qtviz.runs.errors import FileError, QtvizError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+_COMMANDS = {
+    "domination": ("domination:domination", "Play domination games."),
+    "chess": ("chess:chess", "Play a chess match."),
+    "resume": ("resume:resume", "Finish an interrupted run, or extend it."),
+    "search": ("search:search", "List the best moves of each position in a FEN or EPD file."),
+    "compare": ("analyze:compare", "Give the similarities of two Q-tables."),
+    "analyze": ("analyze:analyze", "Find clusters, feature weights and invariants."),
+    "info": ("info:info", "Say what a file holds and how it was read."),
+    "figure": ("figure:figure", "Draw a view to PNG, SVG or PDF, with no display needed."),
+    "experiment": ("experiment:experiment", "Run a study, and write its tables and figures."),
+    "compile": ("compile:compile_kernels", "Compile the kernels now, not on first use."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        "qtviz",
+        "See how case-based learners think. With no command, qtviz opens its window.",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    for rank, (name, (function, summary)) in enumerate(_COMMANDS.items()):
+        app.command(f"qtviz.cli.{function}", name=name, help=summary, sort_key=rank)
+    app.default(open_window)
+    return app
+
+
+def open_window(*paths: Path) -> None:
+    """Open the window.
+
+    Args:
+        paths: A .qtviz file, PGN files, or files and folders of Q-tables.
+    """
+    for path in paths:
+        if not path.exists():
+            raise FileError(f"{path} is neither a file nor a command. `qtviz --help` lists those.")
+    from qtviz.gui.startup import prepare_qt
+
+    prepare_qt()
+    from qtviz.gui.app import launch
+
+    launch(paths)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        build_app()(arguments, exit_on_error=False, print_error=False)
+    except (QtvizError, CycloptsError) as error:
+        print(f"qtviz: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # whoever was reading, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

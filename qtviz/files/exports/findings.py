@@ -1,0 +1,165 @@
+"""What an analysis found, as sheets and files."""
+
+import re
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.files.exports.sheets import KINDS, Sheet, distinct, kind_of, write_sheet
+from qtviz.files.output import replacing
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.invariants import FORMS, Invariants
+from qtviz.qcases.rules import control_rules
+from qtviz.qcases.similarity import similarities
+from qtviz.qcases.wording import sentences
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent, stage
+
+_LARGEST_MATRIX = 10_000
+
+
+def cases_sheet(base: CaseBase, notes: Mapping[int, str] | None = None) -> Sheet:
+    """Names, whatever is known of origins, and features."""
+    origins, sheet = base.origins, dict[str, Sequence[Any] | NDArray[Any]](case=base.names)
+    sheet["id"] = base.ids
+    for name, first in (("run", 0), ("game", 1), ("decision", 1), ("parent", 0)):
+        if (origins[name] != UNKNOWN).any():
+            sheet[name] = [None if n == UNKNOWN else n + first for n in origins[name].tolist()]
+    if (origins["opponent"] != UNKNOWN).any():
+        sheet["opponent"] = _named(origins["opponent"], base.opponents)
+    if notes:
+        sheet["note"] = [notes.get(id_, "") for id_ in base.ids.tolist()]
+    names = distinct((feature.name for feature in base.features), sheet)
+    for name, feature, values in zip(names, base.features, base.feature_values.T, strict=True):
+        levels = feature.levels
+        sheet[name] = _named(np.nan_to_num(values, nan=UNKNOWN), levels) if levels else values
+    return sheet
+
+
+def clusters_sheet(analysis: Analysis) -> Sheet:
+    return {"case": analysis.base.names, "id": analysis.base.ids, "cluster": analysis.cut.labels}
+
+
+def weights_sheet(analysis: Analysis) -> Sheet:
+    features = analysis.base.features
+    return {
+        "feature": [feature.name for feature in features],
+        "category": [feature.category for feature in features],
+        "weight": analysis.weights.weights,
+        "gain_bits": analysis.weights.gains,
+        "chance_bits": analysis.chance.levels,
+        "above_chance": analysis.chance.exceeded,
+    }
+
+
+def invariants_sheet(analysis: Analysis) -> Sheet:
+    base, invariants = analysis.base, _invariants(analysis)
+    scores, chosen = invariants.scores, invariants.scores.forms[invariants.form]
+    names = dict(zip(base.ids.tolist(), base.names, strict=True))
+    first, second = ([names.get(id_) for id_ in ids] for ids in chosen.worst_pairs.T.tolist())
+    return {
+        "state": base.states,
+        "status": invariants.statuses,
+        **{form: np.where(invariants.evident, scores.forms[form].scores, np.nan) for form in FORMS},
+        "support": scores.support,
+        "runs": scores.runs,
+        "worst_case": first,
+        "worst_other": second,
+    }
+
+
+def rules_sheet(analysis: Analysis) -> Sheet:
+    base, rules = analysis.base, control_rules(_invariants(analysis))
+    return {
+        "rule": sentences(rules, base),
+        "state": [base.states[rule.state] for rule in rules],
+        "action": [base.actions[rule.action] for rule in rules],
+        "kind": ["positive" if rule.good else "negative" for rule in rules],
+        "margin": [rule.margin for rule in rules],
+        "support": [rule.support for rule in rules],
+        "runs": [rule.runs for rule in rules],
+    }
+
+
+def similarities_sheet(analysis: Analysis, progress: Progress = silent) -> Sheet:
+    base, every = analysis.base, np.arange(len(analysis.base))
+    if len(base) > _LARGEST_MATRIX:
+        raise SettingError(f"Similarities can be exported for {_LARGEST_MATRIX:,} cases at most.")
+    matrix = similarities(base.tables, every, every, analysis.settings, progress)
+    return {"case": base.names, **dict(zip(distinct(base.names, ["case"]), matrix, strict=True))}
+
+
+def write_tables(base: CaseBase, path: Path, progress: Progress = silent) -> None:
+    """An .npz file with each case's table under its name."""
+    names = distinct(re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name) or "_" for name in base.names)
+    with (
+        replacing(path) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, True, 1) as file,
+    ):
+        for case, name in enumerate(names):
+            progress(case / len(names))
+            table = base.tables.take([case]).dense()[0]
+            with file.open(f"{name}.npy", "w", force_zip64=table.nbytes > 1 << 30) as member:
+                np.save(member, table.reshape(*(base.grid or table.shape[:1]), -1))
+
+
+def _write_tree(analysis: Analysis, path: Path, progress: Progress) -> None:
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".npy":
+            with draft.open("wb") as file:
+                np.save(file, analysis.tree.linkage_array())
+        else:
+            draft.write_text(analysis.tree.newick(analysis.base.names) + "\n", encoding="utf-8")
+
+
+def _write_similarities(analysis: Analysis, path: Path, progress: Progress) -> None:
+    sheet = similarities_sheet(analysis, stage(progress, 0, 0.2))
+    write_sheet(sheet, path, stage(progress, 0.2, 1))
+
+
+class Export(NamedTuple):
+    title: str
+    kinds: Mapping[str, str]
+    """Descriptions, by suffix."""
+    writer: Callable[[Analysis, Path, Progress], None]
+
+    def write(self, analysis: Analysis, path: Path, progress: Progress = silent) -> None:
+        kind_of(path, self.kinds)
+        self.writer(analysis, path, progress)
+
+
+def _of_sheet(title: str, make: Callable[[Analysis], Sheet]) -> Export:
+    return Export(
+        title, KINDS, lambda found, path, progress: write_sheet(make(found), path, progress)
+    )
+
+
+EXPORTS = {
+    "clusters": _of_sheet("Cluster membership", clusters_sheet),
+    "weights": _of_sheet("Feature weights", weights_sheet),
+    "invariants": _of_sheet("Invariants", invariants_sheet),
+    "rules": _of_sheet("Control rules", rules_sheet),
+    "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
+    "similarities": Export("Similarities", KINDS, _write_similarities),
+    "tables": Export(
+        "Q-tables",
+        {".npz": "NumPy archive"},
+        lambda found, path, progress: write_tables(found.base, path, progress),
+    ),
+    "tree": Export("The tree", {".nwk": "Newick", ".npy": "SciPy linkage"}, _write_tree),
+}
+
+
+def _invariants(analysis: Analysis) -> Invariants:
+    if analysis.invariants is None:
+        raise SettingError("There are no invariants or rules to export: invariants are turned off.")
+    return analysis.invariants
+
+
+def _named(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:
+    return [None if code == UNKNOWN else names[int(code)] for code in codes.tolist()]

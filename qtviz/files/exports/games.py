@@ -1,0 +1,75 @@
+"""The games of a run: as a sheet of results, and chess games as PGN."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qtviz.files.exports.sheets import Sheet
+from qtviz.files.output import replacing
+from qtviz.runs.progress import Progress, silent
+from qtviz.runs.run import Run
+
+
+def games_sheet(run: Run[Any]) -> Sheet:
+    """A row per finished game: the numbers behind the curves."""
+    numbers = np.arange(1, len(run.record["games"]) + 1)
+    if run.game == "chess":
+        from qtviz.chess.layout import Ending
+        from qtviz.chess.summary import summarise
+
+        summary = summarise(run)
+        return {
+            "game": numbers,
+            "colour": np.where(summary.white, "white", "black"),
+            "score": summary.score,
+            "moves": summary.moves,
+            "case_moves": summary.case_moves,
+            "case_use": summary.case_use,
+            "cases": summary.cases,
+            "ending": [Ending(code).label for code in summary.ending.tolist()],
+        }
+    from qtviz.domination.scores import game_results
+
+    results = game_results(run)
+    return {
+        "game": numbers,
+        "opponent": results.opponents,
+        "ours": results.scores[:, 0],
+        "theirs": results.scores[:, 1],
+        "share": results.shares,
+        "decisions": results.decisions,
+    }
+
+
+def decisions_sheet(run: Run[Any]) -> Sheet:
+    """A row per decision of a domination run: the numbers behind the score curves."""
+    from qtviz.domination.layout import AGENT, OPPONENT, TICKS_PER_POINT, Mode
+    from qtviz.domination.spaces import spaces_of
+
+    steps, spaces = run.record["steps"], spaces_of(run.settings)
+    scores = steps.column("held") // TICKS_PER_POINT
+
+    def named(names: Any, codes: Any) -> Any:
+        return np.array(names, object)[codes]
+
+    return {
+        "game": steps.column("game") + 1,
+        "decision": steps.column("decision") + 1,
+        "state": named(spaces.states, steps.column("state")),
+        "action": named(spaces.actions, steps.column("actions")[:, AGENT]),
+        "choice": named([mode.name.lower() for mode in Mode], steps.column("modes")[:, AGENT]),
+        "ours": scores[:, AGENT],
+        "theirs": scores[:, OPPONENT],
+    }
+
+
+def write_pgn(run: Run[Any], path: Path, progress: Progress = silent) -> None:
+    """Every finished game, with each move's source in its comment."""
+    from qtviz.chess.annotate import pgn_game
+
+    games = len(run.record["games"])
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        for game in range(games):
+            progress(game / games)
+            print(pgn_game(run, game), file=file, end="\n\n")

@@ -1,0 +1,88 @@
+"""Starts the application, and ends it in an order that does not crash."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QEventLoop
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from qtviz.files.store.contents import Contents
+from qtviz.gui.desk.asking import preferences
+from qtviz.gui.shell.window import DEMO, Window
+from qtviz.gui.widgets.style import apply_theme
+from qtviz.gui.widgets.theme import DARK, THEMES, Theme
+from qtviz.runs.resources import resource
+from qtviz.session.compiling import COMPILER, ROOMS
+from qtviz.session.document import Draft
+
+# A worker that runs Python gives way after this long; the default, 5 ms, makes frames stutter.
+_SWITCH_SECONDS = 0.0002
+
+
+def application() -> QApplication:
+    existing = QApplication.instance()
+    app = existing if isinstance(existing, QApplication) else QApplication(["qtviz"])
+    app.setStyle("Fusion")
+    app.setDesktopFileName("qtviz")
+    app.setWindowIcon(QIcon(str(resource("icons", "qtviz.svg"))))
+    return app
+
+
+@contextmanager
+def opened_window(theme: Theme, *, remembering: bool) -> Iterator[Window]:
+    """A window that is torn down at the end: plots left to interpreter exit can crash it."""
+    app, switch = application(), sys.getswitchinterval()
+    apply_theme(theme)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    window = Window(remembering=remembering)
+    try:
+        yield window
+    finally:
+        window.shut_down()
+        window.close()
+        window.deleteLater()
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        sys.setswitchinterval(switch)
+
+
+def settle(window: Window) -> None:
+    """Handle events until nothing on screen is still to change."""
+    calm = 0
+    while calm < 3:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
+        calm = 0 if window.busy else calm + 1
+        time.sleep(0.001)
+
+
+def launch(paths: Sequence[Path] = (), contents: Contents | None = None) -> None:
+    """Open the window on some files, on some contents or on the demo, until it is closed."""
+    COMPILER.start(*ROOMS)
+    app, hook = application(), sys.excepthook
+    theme = THEMES.get(str(preferences().value("theme")), DARK)
+    try:
+        with opened_window(theme, remembering=True) as window:
+            sys.excepthook = lambda kind, error, trace: _report(window, error)
+            if contents is not None:
+                window.filing.install(Draft(contents), "Untitled")
+            elif not paths:
+                window.filing.install(Draft.open(DEMO, as_copy=True), "Demo")
+            window.show()
+            window.filing.open(paths)
+            window.filing.offer_recovery()
+            interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
+            app.exec()
+            signal.signal(signal.SIGINT, interrupt)
+    finally:
+        sys.excepthook = hook
+        COMPILER.stop()
+
+
+def _report(window: Window, error: BaseException) -> None:
+    """An error in a slot shows in the window, and the app goes on."""
+    sys.__excepthook__(type(error), error, error.__traceback__)
+    window.desk.failed.emit(error)

@@ -1,0 +1,1 @@
+"""What all workspaces share: the open document, players, the selection and background jobs."""

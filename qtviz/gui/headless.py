@@ -1,0 +1,86 @@
+"""Draws a view with the real widgets, in a window that nobody sees."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QWidget
+
+from qtviz.files.store.contents import Contents
+from qtviz.gui.app import opened_window, settle
+from qtviz.gui.shell.figures import capture, kind_of_figure, write_figure
+from qtviz.gui.shell.pages import PAGES
+from qtviz.gui.shell.window import DEMO, Window
+from qtviz.gui.widgets.theme import THEMES
+from qtviz.runs.errors import SettingError
+from qtviz.session.document import Draft
+
+_WINDOW, _PANEL = QSize(1600, 900), QSize(860, 600)
+
+
+class Shot(NamedTuple):
+    view: str = "window"
+    width: int = 0
+    height: int = 0
+    scale: float = 2.0
+    theme: str = "light"
+    game: int | None = None
+    step: int | None = None
+
+
+def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
+    """Draw a view of some contents, or of the demo."""
+    kind, errors = kind_of_figure(out), list[BaseException]()
+    with opened_window(THEMES[shot.theme], remembering=False) as window:
+        window.desk.failed.connect(errors.append)
+        window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        document = Draft.open(DEMO, as_copy=True) if contents is None else Draft(contents)
+        window.filing.install(document, "Demo" if contents is None else out.stem)
+        view = _find(window, shot.view)
+        window.resize(_WINDOW)
+        window.show()
+        if view is not window:
+            window.pages.borrow([shot.view])
+        _go_to(window, shot)
+        usual = _WINDOW if view is window else _PANEL
+        size = QSize(shot.width, shot.height) if shot.width else usual
+        settle(window)
+        view.setFixedSize(size)
+        window.resize(window.size().expandedTo(size + QSize(100, 400)))
+        settle(window)
+        if errors:
+            raise errors[0]
+        if message := getattr(view, "message", ""):
+            raise SettingError(f"The {shot.view} view has nothing to draw. {message}")
+        write_figure(capture(view, kind, shot.scale), out)
+
+
+def _find(window: Window, name: str) -> QWidget:
+    """Bring the workspace that has the view to the front."""
+    if name == "window":
+        return window
+    pages, known = window.pages, ["window"]
+    for key, page in PAGES.items():
+        if page.kinds and window.desk.latest(page.kinds):
+            workspace = pages.workspace(key)
+            known += [key, *workspace.panels]
+            if name in (key, *workspace.panels):
+                pages.bring(key)
+                return window if name == key else workspace.panels[name].figure
+    raise SettingError(f"These files have no view called {name!r}. They have {', '.join(known)}.")
+
+
+def _go_to(window: Window, shot: Shot) -> None:
+    settle(window)
+    workspace = window.pages.current
+    if shot.game is not None:
+        workspace.show_game(shot.game - 1)
+        settle(window)
+    if (player := workspace.player) is None or (shot.game, shot.step) == (None, None):
+        return
+    record = player.run.record
+    span = record.game_span(record.game_at(player.cursor)) if shot.game else range(record.steps)
+    first = span.start + player.game.opening_steps
+    if shot.step is not None and not 0 <= shot.step <= span.stop - first:
+        raise SettingError(f"step cannot be {shot.step}: it must be from 0 to {span.stop - first}.")
+    player.seek(span.stop if shot.step is None else first + shot.step)

@@ -1,0 +1,1 @@
+"""The frame around the workspaces: actions, transport, files, lessons and export."""

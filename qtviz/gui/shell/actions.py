@@ -1,0 +1,237 @@
+"""The one table of the window's actions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QSpinBox
+
+from qtviz import __version__
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.commands import Command, Menu
+from qtviz.gui.desk.player import SPEEDS, Player
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.shell.bookmarks import BookmarksDialog, add_bookmark
+from qtviz.gui.shell.lesson import shipped_lessons
+from qtviz.gui.shell.menus import find_action
+from qtviz.gui.shell.pages import PAGES
+from qtviz.gui.shell.steering import SteeringDialog
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from qtviz.gui.shell.window import Window
+
+_ABOUT = f"""qtviz {__version__} is free software under the GNU GPL, version 3 or later.
+Methods: Hogg, Lee-Urban, Auslander and Muñoz-Avila, “Discovering Feature Weights for \
+Feature-based Indexing of Q-tables”; Powell and Hastings, “An Empirical Evaluation of Automated \
+Knowledge Discovery in a Complex Domain”. Chess pieces: Colin M. L. Burnett."""
+
+
+def window_commands(window: Window) -> list[Command]:
+    return [
+        *_files(window),
+        *_edits(window),
+        *_runs(window),
+        *_moves(window),
+        *_views(window),
+        *_help(window),
+    ]
+
+
+def panel_command(panel: Panel) -> Command:
+    def toggle() -> None:
+        panel.close() if panel.in_front else panel.bring_forward()
+
+    return Command("View", f"Panel: {panel.windowTitle()}", toggle, checked=lambda: panel.in_front)
+
+
+def _files(window: Window) -> list[Command]:
+    filing = window.filing
+    return [
+        Command("File", "New document", filing.new, ("Ctrl+N",)),
+        Command("File", "Open…", filing.ask_open, ("Ctrl+O",)),
+        Command("File", "Open a folder of Q-tables…", filing.ask_open_folder, ("Ctrl+Shift+O",)),
+        Command("File", "Add a file to this document…", filing.ask_add),
+        Command("File", "Open the demo", window.open_demo),
+        Command("File", "Save", filing.save, ("Ctrl+S",), starts_group=True),
+        Command("File", "Save as…", lambda: filing.save(ask=True), ("Ctrl+Shift+S",)),
+        Command("File", "Quit", window.close, ("Ctrl+Q",), starts_group=True),
+        Command(
+            "Export",
+            "A view as a picture or film…",
+            window.export,
+            ("Ctrl+E",),
+            lambda: any(panel.in_front for panel in window.pages.current.panels.values()),
+        ),
+    ]
+
+
+def _edits(window: Window) -> list[Command]:
+    desk, pages = window.desk, window.pages
+
+    def told(verb: str, label: str, act: Callable[[], None]) -> None:
+        act()
+        desk.said.emit(f"{verb}: {label}")
+
+    def remove() -> None:
+        source = desk.sources()[pages.current.source_id]
+        desk.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
+        desk.said.emit(f"Removed {source.name}. Ctrl+Z brings it back.")
+
+    def escape() -> None:
+        if any(job.label and not job.cancelled for job in desk.jobs.running):
+            desk.jobs.cancel_all()
+        elif pages.presenting:
+            window.present(False)
+        else:
+            desk.selection.clear()
+
+    def undo() -> None:
+        told("Undone", desk.history.undo_label, desk.undo)
+
+    def redo() -> None:
+        told("Redone", desk.history.redo_label, desk.redo)
+
+    def has_source() -> bool:
+        return bool(pages.current.source_id)
+
+    def list_marks() -> None:
+        asking.accepted(BookmarksDialog(window, desk, pages))
+
+    return [
+        Command("Edit", "Undo", undo, ("Ctrl+Z",), lambda: desk.history.undo_label),
+        Command("Edit", "Redo", redo, ("Ctrl+Shift+Z", "Ctrl+Y"), lambda: desk.history.redo_label),
+        Command("Edit", "Cancel work or clear the selection", escape, ("Esc",)),
+        Command(
+            "Edit",
+            "Bookmark this moment…",
+            lambda: add_bookmark(desk, pages),
+            ("Ctrl+B",),
+            has_source,
+            starts_group=True,
+        ),
+        Command("Edit", "Bookmarks…", list_marks, ("Ctrl+Shift+B",)),
+        Command("Edit", "Remove this run or file", remove, (), has_source, starts_group=True),
+    ]
+
+
+def _runs(window: Window) -> list[Command]:
+    desk, pages = window.desk, window.pages
+
+    def steer(player: Player, *, fork: bool) -> None:
+        asking.accepted(SteeringDialog(window, desk, player, fork=fork))
+
+    def change_speed(player: Player, notches: int) -> None:
+        index = SPEEDS.index(player.speed) + notches
+        player.set_speed(SPEEDS[max(0, min(index, len(SPEEDS) - 1))])
+
+    def steerable() -> bool:
+        player = pages.current.player
+        return player is not None and player.game.simulate is not None
+
+    playing = partial(_player_command, window, "Run")
+    change = playing("Change settings now…", partial(steer, fork=False), "Ctrl+T")
+    fork = playing("Fork here…", partial(steer, fork=True), "Ctrl+K")
+    return [
+        Command("Run", "Start a live run", lambda: pages.current.start_run(), ("Ctrl+R",)),
+        Command("Run", "Set up a run…", lambda: pages.current.set_up_run(), ("Ctrl+Shift+R",)),
+        replace(playing("Play or pause", desk.play, "Space"), starts_group=True),
+        playing("Faster", lambda player: change_speed(player, 1), "+", "="),
+        playing("Slower", lambda player: change_speed(player, -1), "-"),
+        replace(change, enabled=steerable, starts_group=True),
+        replace(fork, enabled=steerable),
+    ]
+
+
+def _moves(window: Window) -> list[Command]:
+    def ask_game(_: Player) -> None:
+        box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix="Game ")
+        box.setAccessibleName("Game")
+        box.selectAll()
+
+        def show() -> None:
+            window.pages.current.show_game(box.value() - 1)
+
+        asking.accepted(CheckedDialog(window, "Go to game", "Go", box, show))
+
+    def marks() -> object:
+        return window.desk.contents.notes.bookmarks
+
+    def turn_stop(stops: int) -> None:
+        window.lesson.turn(stops if window.lesson.isVisible() else 0)
+
+    go = partial(_player_command, window, "Go")
+    return [
+        go("Step forward", lambda player: player.step(1), "Right"),
+        go("Step back", lambda player: player.step(-1), "Left"),
+        go("Next event", lambda player: player.jump(1), "Shift+Right"),
+        go("Previous event", lambda player: player.jump(-1), "Shift+Left"),
+        go("Next game", lambda _: window.pages.current.turn_game(1), "Ctrl+Right"),
+        go("Previous game", lambda _: window.pages.current.turn_game(-1), "Ctrl+Left"),
+        go("Go to game…", ask_game, "Ctrl+G"),
+        go("Go to the start", lambda player: player.seek(0), "Home"),
+        go("Go to the end", Player.to_end, "End"),
+        Command("Go", "Next bookmark", lambda: turn_stop(1), ("PgDown",), marks, starts_group=True),
+        Command("Go", "Previous bookmark", lambda: turn_stop(-1), ("PgUp",), marks),
+    ]
+
+
+def _views(window: Window) -> list[Command]:
+    pages = window.pages
+
+    def is_dark() -> bool:
+        return theme().name == "dark"
+
+    return [
+        *(
+            Command("View", page.title, partial(pages.bring, key), (f"Ctrl+{number}",))
+            for number, (key, page) in enumerate(PAGES.items(), start=1)
+        ),
+        Command(
+            "View",
+            "Dark theme",
+            lambda: window.dress("light" if is_dark() else "dark"),
+            ("Ctrl+D",),
+            checked=is_dark,
+            starts_group=True,
+        ),
+        Command(
+            "View",
+            "Presenter mode",
+            lambda: window.present(not pages.presenting),
+            ("F5", "F11"),
+            checked=lambda: pages.presenting,
+        ),
+        Command("View", "Reset the layout", pages.rearrange, starts_group=True),
+    ]
+
+
+def _help(window: Window) -> list[Command]:
+    def find(*, keyed: bool) -> None:
+        find_action(window, window.menus.commands, keyed=keyed)
+
+    return [
+        *(
+            Command("Help", f"Lesson: {title}", partial(window.filing.open_copy, path, title))
+            for title, path in shipped_lessons().items()
+        ),
+        Command(
+            "Help", "Find an action…", partial(find, keyed=False), ("Ctrl+P",), starts_group=True
+        ),
+        Command("Help", "Keys…", partial(find, keyed=True), ("?", "F1")),
+        Command("Help", "About qtviz", lambda: window.banner.tell(_ABOUT, {})),
+    ]
+
+
+def _player_command(
+    window: Window, menu: Menu, text: str, act: Callable[[Player], object], *keys: str
+) -> Command:
+    def run() -> None:
+        if player := window.pages.current.player:
+            act(player)
+
+    return Command(menu, text, run, keys, lambda: window.pages.current.player)

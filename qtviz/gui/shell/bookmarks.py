@@ -1,0 +1,124 @@
+"""Bookmarks with notes, and turning them into a lesson."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+
+from qtviz.files.store.contents import Bookmark
+from qtviz.files.store.writer import locked, write_file
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.shell.filing import DOCUMENT_KIND
+from qtviz.gui.shell.pages import PAGES, Pages, home_of
+from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.runs.errors import FileError
+from qtviz.runs.progress import Progress
+
+
+def add_bookmark(desk: Desk, pages: Pages) -> None:
+    """Mark the present moment, with the panels that are in view, and ask for a note."""
+    workspace = pages.current
+    panels = tuple(key for key, panel in workspace.panels.items() if panel.in_front)
+    few = len(panels) <= len(workspace.presented)
+    mark = workspace.bookmark()
+    note = asking.text(workspace, "Bookmark this moment", "A note; in a lesson, it is the caption:")
+    if note is not None:
+        update = {"note": note, "workspace": pages.key, "panels": panels if few else ()}
+        _keep(
+            desk, "add bookmark", (*desk.contents.notes.bookmarks, mark.model_copy(update=update))
+        )
+
+
+def visit(desk: Desk, pages: Pages, mark: Bookmark) -> None:
+    if (source := desk.sources().get(mark.source)) is None:
+        return
+    fitting = [key for key, page in PAGES.items() if mark.source in desk.sources(page.kinds)]
+    desk.show(mark.source)
+    pages.bring(next((key for key in fitting if key == mark.workspace), home_of(source))).visit(
+        mark
+    )
+
+
+def _keep(desk: Desk, label: str, marks: Sequence[Bookmark]) -> None:
+    desk.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
+
+
+class BookmarksDialog(QDialog):
+    def __init__(self, parent: QWidget, desk: Desk, pages: Pages) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Bookmarks")
+        self.resize(760, 380)
+        self._desk, self._pages = desk, pages
+        self.list = Listing("Bookmarks")
+        self.list.message = "No bookmarks yet. Ctrl+B marks the moment on screen."
+        self.list.picked.connect(lambda: self._with_chosen(self._visit))
+        self.buttons = {
+            text: button(text, partial(self._with_chosen, act))
+            for text, act in {
+                "Edit note…": self._ask_note,
+                "Earlier": lambda index: self._move(index, index - 1),
+                "Later": lambda index: self._move(index, index + 1),
+                "Delete": lambda index: self._move(index, None),
+            }.items()
+        }
+        self.save = button("Save as a lesson…", self._save_lesson)
+        column = QVBoxLayout(self)
+        column.addWidget(self.list)
+        column.addWidget(row(*self.buttons.values(), None, self.save, button("Close", self.accept)))
+        desk.edited.connect(self._show)
+        self._show()
+
+    @property
+    def _marks(self) -> list[Bookmark]:
+        return list(self._desk.contents.notes.bookmarks)
+
+    def _show(self) -> None:
+        marks, names = self._marks, {id_: s.name for id_, s in self._desk.sources().items()}
+        columns = [
+            Column("Note", lambda index: marks[index].note, edit=self._annotate),
+            Column("In", lambda index: names.get(marks[index].source, ""), 28),
+            Column("Step", lambda index: f"{marks[index].cursor:,}", 8, numeric=True),
+        ]
+        self.list.show_rows(len(marks), columns)
+        self.save.setEnabled(bool(marks))
+
+    def _with_chosen(self, act: Callable[[int], None]) -> None:
+        for index in self.list.selected_rows():
+            act(index)
+
+    def _visit(self, index: int) -> None:
+        visit(self._desk, self._pages, self._marks[index])
+
+    def _ask_note(self, index: int) -> None:
+        if (note := asking.text(self, "Edit note", "Note:", self._marks[index].note)) is not None:
+            self._annotate(index, note)
+
+    def _annotate(self, index: int, note: str) -> None:
+        marks = self._marks
+        marks[index] = marks[index].model_copy(update={"note": note})
+        _keep(self._desk, "edit bookmark", marks)
+
+    def _move(self, index: int, to: int | None) -> None:
+        marks = self._marks
+        mark = marks.pop(index)
+        if to is not None:
+            to = max(0, min(to, len(marks)))
+            marks.insert(to, mark)
+        _keep(self._desk, "delete bookmark" if to is None else "move bookmark", marks)
+        self.list.select_rows([index if to is None else to])
+
+    def _save_lesson(self) -> None:
+        if not (title := asking.text(self, "Save as a lesson", "The lesson's title:")):
+            return
+        lesson, own = self._desk.contents.with_notes(lesson=title), self._desk.document.path
+
+        def write(path: Path, progress: Progress) -> None:
+            if own and path.resolve() == own.resolve():
+                raise FileError(f"{path} is the open document. Give the lesson another name.")
+            with locked(path):
+                write_file(path, lesson, progress)
+
+        self._desk.write(asking.save_path(self, "Save as a lesson", title, DOCUMENT_KIND), write)

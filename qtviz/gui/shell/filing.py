@@ -1,0 +1,181 @@
+"""Opening, saving and recovering. Nothing that is open is replaced until its successor is ready."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from qtviz.files.store.contents import Contents
+from qtviz.files.store.reader import Reader
+from qtviz.files.store.schema import SUFFIX
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.shell.messages import Banner
+from qtviz.gui.shell.pages import home_of
+from qtviz.session import recovery
+from qtviz.session.document import Draft
+from qtviz.session.opening import read_pgn, sort_paths
+
+_TABLES = "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p"
+_FILTERS = [
+    f"All that qtviz opens (*{SUFFIX} *.pgn {_TABLES})",
+    f"qtviz documents (*{SUFFIX})",
+    "Chess games (*.pgn)",
+    f"Q-tables ({_TABLES})",
+    "Any file (*)",
+]
+DOCUMENT_KIND = {SUFFIX: "qtviz document"}
+
+
+class Filing(QObject):
+    replaced = Signal()
+    """Another document is open."""
+
+    def __init__(self, window: QWidget, desk: Desk, banner: Banner) -> None:
+        super().__init__(window)
+        self._window, self._desk, self._banner = window, desk, banner
+        self.untitled = "Untitled"
+        """The name of a document that has no file."""
+
+    @property
+    def name(self) -> str:
+        path = self._desk.document.path
+        return path.stem if path else self.untitled
+
+    def ask_open(self) -> None:
+        self.open(asking.open_paths(self._window, "Open", _FILTERS, many=True))
+
+    def ask_open_folder(self) -> None:
+        if folder := asking.folder(self._window, "Open a folder of Q-tables"):
+            self.open([folder])
+
+    def ask_add(self) -> None:
+        self._add(asking.open_paths(self._window, "Add to this document", _FILTERS, many=True))
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """A .qtviz file replaces the document; all else, further .qtviz files too, is added."""
+        if documents := sort_paths(paths).documents:
+            first, rest = documents[0], [path for path in paths if path != documents[0]]
+            self._load(first.name, lambda: Draft.open(first), "Untitled", lambda: self._add(rest))
+        else:
+            self._add(paths)
+
+    def open_copy(self, path: Path, name: str) -> None:
+        """Open a shipped file, which Save must not overwrite."""
+        self._load(name, lambda: Draft.open(path, as_copy=True), name)
+
+    def new(self) -> None:
+        self.when_safe(lambda: self.install(Draft(), "Untitled"))
+
+    def install(self, document: Draft, untitled: str) -> None:
+        self.untitled = untitled
+        self._banner.hide()
+        self._desk.replace_document(document)
+        if sources := list(self._desk.sources().values()):
+            self._desk.wanted.emit(home_of(sources[-1]))
+        self.replaced.emit()
+
+    def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
+        document = self._desk.document
+        path = document.path
+        if ask or path is None:
+            path = asking.save_path(self._window, "Save as", self.name, DOCUMENT_KIND)
+        if path is None:
+            return
+
+        def saved(_: None) -> None:
+            self._desk.said.emit(f"Saved {path}")
+            self._desk.edited.emit()
+            if then:
+                then()
+
+        self._desk.jobs.start(f"Saving {path.name}", lambda p: document.save(path, p), saved)
+
+    def when_safe(self, proceed: Callable[[], object]) -> None:
+        """Proceed once unsaved work is saved, or the user has chosen to discard it."""
+        if not self._desk.document.modified:
+            proceed()
+            return
+        for player in self._desk.players:
+            player.pause()
+        question = f"{self.name} has work that is not saved."
+        answer = asking.choice(self._window, "Unsaved work", question, "Save", "Discard")
+        if answer == "Save":
+            self.save(proceed)
+        elif answer == "Discard":
+            proceed()
+
+    def offer_recovery(self) -> None:
+        """Offer work that a crash left behind. Ignored, it is offered again next time."""
+
+        def offer(paths: list[Path]) -> None:
+            if not paths:
+                return
+            path = paths[0]
+            when = datetime.fromtimestamp(path.parent.stat().st_mtime)
+
+            def discard() -> None:
+                self._banner.hide()
+                self._desk.jobs.start(
+                    "", lambda _: recovery.discard(path), lambda _: offer(paths[1:])
+                )
+
+            def recover() -> None:
+                self.when_safe(
+                    lambda: self._desk.jobs.start("", lambda _: Draft.recover(path), opened)
+                )
+
+            def opened(document: Draft) -> None:
+                self.install(document, path.stem)
+                offer(paths[1:])
+
+            message = f"qtviz ended on {when:%d %B at %H:%M} with unsaved work in {path.stem}."
+            self._banner.tell(message, {"Recover it": recover, "Discard it": discard})
+
+        self._desk.jobs.start("", lambda _: recovery.abandoned(), offer)
+
+    def _load(
+        self,
+        name: str,
+        load: Callable[[], Draft],
+        untitled: str,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        def install(document: Draft) -> None:
+            self.install(document, untitled)
+            then()
+
+        self._desk.jobs.start(
+            f"Opening {name}",
+            lambda _: load(),
+            lambda document: self.when_safe(lambda: install(document)),
+        )
+
+    def _add(self, paths: Sequence[Path]) -> None:
+        documents, pgns, tables = sort_paths(paths)
+        for path in documents:
+            self._add_document(path)
+        for path in pgns:
+            self._add_pgn(path)
+        if tables:
+            from qtviz.gui.shell.importing import TableImport
+
+            TableImport(self._window, self._desk, self._banner, tables).start()
+
+    def _add_pgn(self, path: Path) -> None:
+        self._desk.jobs.start(
+            f"Opening {path.name}",
+            lambda _: read_pgn(path),
+            lambda pgn: self._desk.add(pgn, "chess"),
+        )
+
+    def _add_document(self, path: Path) -> None:
+        def add(other: Contents) -> None:
+            before = self._desk.sources()
+            self._desk.edit(f"add {path.name}", lambda now: now.joined(other))
+            for source in [s for s in self._desk.sources().values() if s.id not in before][-1:]:
+                self._desk.show(source.id, home_of(source))
+
+        self._desk.jobs.start(f"Opening {path.name}", lambda _: Reader(path).read(), add)

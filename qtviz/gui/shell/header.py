@@ -1,0 +1,72 @@
+"""The bar above every workspace: its tabs, the source that it shows, and Start."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QWidget
+
+from qtviz.gui.desk.commands import Command
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.shell.pages import PAGES, Pages
+from qtviz.gui.widgets.controls import Choice, IconButton, button, icon
+from qtviz.gui.widgets.theme import theme
+
+_BUTTONS = {
+    "Set up a run…": "tune-variant",
+    "Change settings now…": "pencil-outline",
+    "Open…": "folder-open-outline",
+    "Save": "content-save-outline",
+    "Find an action…": "magnify",
+}
+
+
+class Header(QWidget):
+    def __init__(self, desk: Desk, pages: Pages, commands: Mapping[str, Command]) -> None:
+        super().__init__()
+        self._desk, self._pages, self._commands = desk, pages, commands
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setObjectName("workspaces")
+        self.tabs.setAccessibleName("Workspaces")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for page in PAGES.values():
+            self.tabs.addTab(page.title)
+        self.tabs.currentChanged.connect(lambda index: pages.bring(list(PAGES)[index]))
+        self.sources = Choice("The run or file to show", (), lambda: desk.show(self.sources.value))
+        self.sources.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.sources.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.sources.setMaximumWidth(520)
+        start = commands["Start a live run"]
+        self.start = button("", start.run, "primary", start.caption)
+        self.buttons = {
+            text: IconButton(glyph, commands[text].caption, commands[text].run, size=18)
+            for text, glyph in _BUTTONS.items()
+        }
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 4)
+        layout.setSpacing(3)
+        layout.addWidget(self.tabs)
+        layout.addStretch(1)
+        layout.addWidget(self.sources, 20)
+        layout.addSpacing(6)
+        for widget in (self.start, *self.buttons.values()):
+            layout.addWidget(widget)
+        self.restyle()
+
+    def follow(self) -> None:
+        page = PAGES[self._pages.key]
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(list(PAGES).index(self._pages.key))
+        sources = self._desk.sources(page.kinds)
+        self.sources.offer({id_: source.name for id_, source in sources.items()})
+        self.sources.choose(self._pages.current.source_id)
+        self.sources.setVisible(bool(sources))
+        self.start.setText(page.start)
+        for text, each in self.buttons.items():
+            each.setEnabled(bool(self._commands[text].enabled()))
+
+    def restyle(self) -> None:
+        self.tabs.setIconSize(QSize(16, 16) * theme().scale)
+        for index, page in enumerate(PAGES.values()):
+            self.tabs.setTabIcon(index, icon(page.glyph, theme().accent))

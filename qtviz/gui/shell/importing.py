@@ -1,0 +1,197 @@
+"""Opening Q-tables: they show at once, and a preview lets the user correct how they were read."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import isnan
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QTabWidget, QWidget
+
+from qtviz.files.tables.options import ReadOptions
+from qtviz.files.tables.reader import Imported, raw_preview, read_tables
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.shell.messages import Banner
+from qtviz.gui.widgets.controls import Choice, button, row
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.text import Explanation, coloured
+from qtviz.gui.widgets.theme import theme
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.game import tables_run
+from qtviz.runs.errors import FileError, QtvizError, SettingError
+from qtviz.runs.progress import Progress
+from qtviz.runs.run import Run
+from qtviz.runs.settings import Settings
+from qtviz.runs.words import counted, number
+from qtviz.session.opening import base_name, describe_tables
+
+_MOST_COLUMNS = 60
+_MOST_FILES = 200
+
+
+class Request(NamedTuple):
+    paths: Sequence[Path]
+    options: ReadOptions
+    features: Path | None = None
+
+
+class _Read(NamedTuple):
+    imported: Imported
+    run: Run[Settings]
+
+
+def _read(request: Request, progress: Progress) -> _Read:
+    imported = read_tables(request.paths, request.options, request.features, progress)
+    return _Read(imported, tables_run(imported.base, base_name(request.paths)))
+
+
+class TableImport:
+    def __init__(self, window: QWidget, desk: Desk, banner: Banner, paths: Sequence[Path]) -> None:
+        self._window, self._desk, self._banner = window, desk, banner
+        self._request = Request(paths, ReadOptions())
+        self._run_id = ""
+
+    def start(self) -> None:
+        label = f"Reading {base_name(self._request.paths)}"
+        work = partial(_read, self._request)
+        self._desk.jobs.start(label, work, partial(self._show, self._request), self._fail)
+
+    def _show(self, request: Request, read: _Read) -> None:
+        if (earlier := self._run_id) in self._desk.contents.runs:
+            self._desk.edit("read the tables another way", lambda now: now.without(earlier))
+        self._request, self._run_id = request, read.run.id
+        self._desk.add(read.run, "cases")
+        readings = read.imported.readings
+        told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
+        if len(readings) == 1:
+            told += " " + " ".join(readings[0].notes)
+        elif skipped := sum(reading.skipped for reading in readings):
+            told += f" Skipped {counted(skipped, 'file')}."
+        self._banner.tell(told, {"Preview and correct…": self._preview})
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, FileError) and all(path.exists() for path in self._request.paths):
+            self._banner.tell(str(error), {"Preview and correct…": self._preview}, "error")
+        else:
+            self._desk.jobs.report(error)
+
+    def _preview(self) -> None:
+        asking.accepted(Preview(self._window, self._desk, self._request, self._show))
+
+
+class Preview(CheckedDialog):
+    def __init__(
+        self, parent: QWidget, desk: Desk, request: Request, use: Callable[[Request, _Read], None]
+    ) -> None:
+        self._desk, self._request, self._use = desk, request, use
+        self._result: _Read | None = None
+        self._reading, self._peeking = Lane(desk.jobs, "Reading"), Lane(desk.jobs, "")
+        self.features = QLineEdit(str(request.features or ""), placeholderText="none")
+        self.features.setAccessibleName("Table of features")
+        self.features.editingFinished.connect(self._reread)
+        side_table = row(self.features, button("Choose…", self._choose_features))
+        self.form = SettingsForm(request.options, extras={"Features": side_table})
+        self.form.edited.connect(self._reread)
+        self.notes = Explanation("How the files were read")
+        self.case = Choice("Case", (), self._show_case)
+        self.table, self.raw = Listing("As read"), Listing("As written")
+        self.raw.message = "Only a single text file or sheet has cells to show."
+        tabs = QTabWidget(documentMode=True)
+        tabs.addTab(self.table, "As read")
+        tabs.addTab(self.raw, "As written")
+        body = QWidget()
+        grid = QGridLayout(body)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addWidget(self.form, 0, 0, 2, 1)
+        grid.addWidget(self.notes, 2, 0)
+        grid.addWidget(self.case, 0, 1)
+        grid.addWidget(tabs, 1, 1, 2, 1)
+        grid.setColumnStretch(1, 1)
+        grid.setRowStretch(2, 1)
+        super().__init__(
+            parent, f"Reading {base_name(request.paths)}", "Use this reading", body, self._keep
+        )
+        self.resize(1060, 600)
+        self.finished.connect(self._reading.abandon)
+        self.finished.connect(self._peeking.abandon)
+        self._reread()
+
+    def _choose_features(self) -> None:
+        for path in asking.open_paths(
+            self, "Table of features", ["Tables (*.csv *.tsv *.txt *.xlsx)"]
+        ):
+            self.features.setText(str(path))
+            self._reread()
+
+    def _reread(self) -> None:
+        try:
+            features = Path(text) if (text := self.features.text().strip()) else None
+            request = Request(self._request.paths, self.form.settings(), features)
+        except SettingError as error:
+            self._show_failure(error)
+            return
+        if request == self._request and self._result:
+            return
+        self._request, self._result = request, None
+        self._reading.abandon()
+        self._reading.request(partial(_read, request), self._show_result, self._show_failure)
+        if request.paths[0].is_file():
+            peek = partial(raw_preview, request.paths[0], request.options)
+            self._peeking.request(lambda _: peek(), self._show_raw, lambda _: self._show_raw([]))
+
+    def _show_result(self, result: _Read) -> None:
+        self._result, base = result, result.imported.base
+        self.complain("")
+        told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
+            f"<p>{coloured(reading.path.name, theme().text)}: "
+            f"{coloured(' '.join(reading.notes), theme().muted)}</p>"
+            for reading in result.imported.readings[:_MOST_FILES]
+        ]
+        self.notes.explain("".join(told))
+        self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))
+        self._show_case()
+
+    def _show_failure(self, error: BaseException) -> None:
+        self._result = None
+        self.table.show_rows(0, [])
+        self.notes.explain("")
+        self.complain(str(error))
+        if not isinstance(error, QtvizError):
+            self._desk.jobs.report(error)
+
+    def _show_case(self) -> None:
+        if self._result:
+            base = self._result.imported.base
+            self.table.show_rows(len(base.states), _columns(base, self.case.value))
+
+    def _show_raw(self, rows: list[list[str]]) -> None:
+        def cell(column: int, line: int) -> str:
+            return rows[line][column] if column < len(rows[line]) else ""
+
+        width = min(_MOST_COLUMNS, max(map(len, rows), default=0))
+        self.raw.show_rows(
+            len(rows), [Column(str(c + 1), partial(cell, c), 11) for c in range(width)]
+        )
+
+    def _keep(self) -> None:
+        self._reread()
+        if self._result is None:
+            raise FileError(self.problem.text() or "The files are still being read.")
+        self._use(self._request, self._result)
+
+
+def _columns(base: CaseBase, case: int) -> list[Column]:
+    values = base.tables.take([case]).dense()[0]
+
+    def cell(action: int, state: int) -> str:
+        return "missing" if isnan(value := values[state, action]) else number(value, 6)
+
+    actions = enumerate(base.actions[:_MOST_COLUMNS])
+    return [
+        Column("State", base.states.__getitem__, 16),
+        *(Column(name, partial(cell, action), 10, numeric=True) for action, name in actions),
+    ]

@@ -1,0 +1,70 @@
+"""The caption bar of a lesson: a document whose bookmarks are visited in order."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
+
+from qtviz.files.store.schema import SUFFIX
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.shell.bookmarks import visit
+from qtviz.gui.shell.pages import Pages
+from qtviz.gui.widgets.controls import IconButton, button
+from qtviz.gui.widgets.text import label
+from qtviz.runs.resources import resource
+
+
+def shipped_lessons() -> dict[str, Path]:
+    """By title, in order. A file's name, such as 1-One-Q-update, gives both."""
+    paths = sorted(resource("lessons").glob(f"*{SUFFIX}"))
+    return {path.stem.partition("-")[2].replace("-", " "): path for path in paths}
+
+
+class LessonBar(QFrame):
+    def __init__(self, desk: Desk, pages: Pages) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._desk, self._pages = desk, pages
+        self.stop = 0
+        self.title, self.caption = label("", "title"), label(wrap=True)
+        self.back = button("Back", lambda: self.turn(-1), help_="Page Up")
+        self.onward = button("Next", lambda: self.turn(1), "primary", "Page Down")
+        words = QVBoxLayout()
+        words.setSpacing(2)
+        words.addWidget(self.title)
+        words.addWidget(self.caption)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(14, 6, 5, 6)
+        layout.addLayout(words, 1)
+        for widget in (self.back, self.onward, IconButton("close", "Leave the lesson", self.leave)):
+            layout.addWidget(widget)
+        self.hide()
+
+    def begin(self) -> None:
+        """Start the document's lesson, if it is one."""
+        self.stop = 0
+        self.leave()
+        if self._desk.contents.notes.lesson:
+            self.turn(0)
+
+    def turn(self, stops: int) -> None:
+        notes = self._desk.contents.notes
+        if not notes.bookmarks:
+            return
+        self.stop = max(0, min(self.stop + stops, len(notes.bookmarks) - 1))
+        mark = notes.bookmarks[self.stop]
+        self.title.setText(
+            f"{notes.lesson or 'Bookmarks'}: {self.stop + 1} of {len(notes.bookmarks)}"
+        )
+        self.caption.setText(mark.note)
+        self.back.setEnabled(self.stop > 0)
+        self.onward.setEnabled(self.stop < len(notes.bookmarks) - 1)
+        self.show()
+        visit(self._desk, self._pages, mark)
+        if any(key in self._pages.current.panels for key in mark.panels):
+            self._pages.borrow(mark.panels)
+        else:
+            self._pages.give_back()
+
+    def leave(self) -> None:
+        self.hide()
+        self._pages.give_back()

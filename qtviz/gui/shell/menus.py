@@ -1,0 +1,126 @@
+"""Turns the table of commands into menus, keys, the palette and the key list."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import get_args
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMenu, QVBoxLayout
+
+from qtviz.gui.desk.asking import accepted
+from qtviz.gui.desk.commands import Command, Menu
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.text import literal
+from qtviz.gui.widgets.theme import theme
+
+_MNEMONICS = {"Export": "E&xport"}
+
+
+class Menus(QObject):
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self.commands: Sequence[Command] = ()
+        self._window = window
+        self._actions: dict[Command, QAction] = {}
+        self._menus: dict[Menu, QMenu] = {
+            name: window.menuBar().addMenu(_MNEMONICS.get(name, f"&{name}"))
+            for name in get_args(Menu)
+        }
+        for menu in self._menus.values():
+            menu.aboutToShow.connect(self._show_states)
+            menu.aboutToHide.connect(self._arm)
+
+    def install(self, commands: Iterable[Command]) -> None:
+        for action in self._actions.values():
+            self._window.removeAction(action)
+            action.deleteLater()
+        for menu in self._menus.values():
+            menu.clear()
+        self.commands = list(commands)
+        self._actions = {command: self._add(command) for command in self.commands}
+        for menu in self._menus.values():
+            menu.menuAction().setVisible(not menu.isEmpty())
+
+    def _add(self, command: Command) -> QAction:
+        action = QAction(literal(command.text), self, checkable=command.checked is not None)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys])
+        action.triggered.connect(partial(_run, command))
+        if command.starts_group:
+            self._menus[command.menu].addSeparator()
+        self._menus[command.menu].addAction(action)
+        self._window.addAction(action)  # keys must work while presenting, without the menu bar
+        return action
+
+    def _show_states(self) -> None:
+        for command, action in self._actions.items():
+            action.setEnabled(bool(command.enabled()))
+            action.setChecked(bool(command.checked and command.checked()))
+
+    def _arm(self) -> None:
+        """Outside a menu, a command is asked whether it is enabled when its key is pressed."""
+        for action in self._actions.values():
+            action.setEnabled(True)
+
+
+def _run(command: Command, _: bool = False) -> None:
+    if command.enabled():
+        command.run()
+
+
+class Palette(QDialog):
+    """Type a few letters of any action, and press Enter. With `keyed`, it is the key list."""
+
+    def __init__(self, window: QMainWindow, commands: Sequence[Command], *, keyed: bool) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Keys" if keyed else "Find an action")
+        self.resize(round(560 * theme().scale), 560 if keyed else 400)
+        self.chosen: Command | None = None
+        self._all = [each for each in commands if (each.keys if keyed else each.enabled())]
+        self.found: list[Command] = []
+        self.search = QLineEdit(placeholderText="Type to search")
+        self.search.setAccessibleName("Search")
+        self.search.installEventFilter(self)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(self._choose)
+        self.list = Listing("Actions")
+        self.list.message = "No action has those words."
+        self.list.activated.connect(self._choose)
+        column = QVBoxLayout(self)
+        column.addWidget(self.search)
+        column.addWidget(self.list)
+        self._filter("")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        arrows = (Qt.Key.Key_Up, Qt.Key.Key_Down)
+        if isinstance(event, QKeyEvent) and event.key() in arrows:
+            return QApplication.sendEvent(self.list, event)
+        return False
+
+    def _filter(self, query: str) -> None:
+        words = query.casefold().split()
+        self.found = found = [
+            each
+            for each in self._all
+            if all(w in f"{each.menu} {each.text}".casefold() for w in words)
+        ]
+        columns = [
+            Column("Menu", lambda row: found[row].menu, 10, colour=lambda _: theme().muted),
+            Column("Action", lambda row: found[row].text),
+            Column(
+                "Keys", lambda row: ", ".join(found[row].keys), 17, colour=lambda _: theme().muted
+            ),
+        ]
+        self.list.show_rows(len(found), columns)
+        self.list.select_rows([0])
+
+    def _choose(self) -> None:
+        if rows := self.list.selected_rows():
+            self.chosen = self.found[rows[0]]
+            self.accept()
+
+
+def find_action(window: QMainWindow, commands: Sequence[Command], *, keyed: bool = False) -> None:
+    palette = Palette(window, commands, keyed=keyed)
+    if accepted(palette) and palette.chosen:
+        _run(palette.chosen)

@@ -1,0 +1,104 @@
+"""What the window has to say: errors in a banner, and work in progress in the status bar."""
+
+import time
+import traceback
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
+
+from qtviz import __version__
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.widgets.controls import IconButton, button, row
+from qtviz.gui.widgets.text import label
+from qtviz.runs.errors import QtvizError
+from qtviz.runs.words import counted
+from qtviz.session.compiling import COMPILER, ROOMS
+
+_PATIENCE_SECONDS = 0.4
+_MESSAGE_MS = 8000
+_LONGEST_MESSAGE = 700
+
+
+class Banner(QFrame):
+    """A message that stays until it is dismissed, and blocks nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._answers = row()
+        self._layout = QHBoxLayout(self)
+        self._layout.setContentsMargins(12, 5, 5, 5)
+        self._layout.addWidget(self.message, 1)
+        self._layout.addWidget(self._answers)
+        self._layout.addWidget(IconButton("close", "Dismiss", self.hide))
+        self.hide()
+
+    def tell(
+        self, message: str, answers: Mapping[str, Callable[[], object]], tone: str = ""
+    ) -> None:
+        cut = len(message) > _LONGEST_MESSAGE
+        self.message.setText(message[:_LONGEST_MESSAGE] + "…" * cut)
+        old, self._answers = self._answers, row(*(button(*each) for each in answers.items()))
+        self._layout.replaceWidget(old, self._answers)
+        old.hide()
+        old.deleteLater()
+        self.setProperty("tone", tone)
+        self.style().polish(self)
+        self.show()
+
+    def show_error(self, error: BaseException) -> None:
+        details = f"qtviz {__version__}\n{''.join(traceback.format_exception(error))}"
+        message = str(error)
+        if not isinstance(error, QtvizError):
+            message = f"Something went wrong in qtviz; your work is still open. {error!r}"
+        copy = {"Copy details": lambda: QGuiApplication.clipboard().setText(details)}
+        self.tell(message, copy, "error")
+
+
+class Status(QStatusBar):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._desk = desk
+        self.activity = label("", "muted")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setMaximumWidth(140)
+        self.bar.setAccessibleName("Progress")
+        self.cancel = IconButton("close-circle-outline", "Cancel (Esc)", desk.jobs.cancel_all, 13)
+        for widget in (self.activity, self.bar, self.cancel):
+            self.addPermanentWidget(widget)
+        self.setMinimumHeight(24)
+        desk.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
+        self._timer = QTimer(self, interval=200)
+        self._timer.timeout.connect(self.look)
+        self._timer.start()
+        self.look()
+
+    def look(self) -> None:
+        now = time.monotonic()
+        slow = [
+            job
+            for job in self._desk.jobs.running
+            if job.label and not job.cancelled and now - job.started > _PATIENCE_SECONDS
+        ]
+        share: float | None = None
+        if compiling := COMPILER.unfinished:
+            text = f"First launch: compiling {', '.join(ROOMS[room] for room in compiling)}…"
+            share = 1 - len(compiling) / len(ROOMS)
+        elif slow:
+            text, share = f"{slow[0].label}…", slow[0].share
+        else:
+            text = "; ".join(
+                f"{player.run.name}: {len(player.run.record['games']):,} of "
+                + counted(player.run.settings_at(player.run.steps).games, "game")
+                for player in self._desk.players
+                if player.simulating
+            )
+        self.activity.setText(text)
+        self.bar.setVisible(share is not None)
+        self.bar.setRange(0, 100 if share else 0)
+        self.bar.setValue(round(100 * (share or 0)))
+        self.cancel.setVisible(bool(slow))

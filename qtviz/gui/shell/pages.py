@@ -1,0 +1,167 @@
+"""The workspaces, each built when it is first needed."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
+
+from qtviz.gui.desk.asking import preferences
+from qtviz.gui.desk.desk import Desk, Source, WorkspaceKey, kind_of
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.text import label
+
+
+class Page(NamedTuple):
+    title: str
+    glyph: str
+    kinds: tuple[str, ...]
+    start: str
+    """The caption of the button that starts something live."""
+    invitation: str
+    """Shown when the document holds nothing for it."""
+    maker: str
+
+
+PAGES: dict[WorkspaceKey, Page] = {
+    "domination": Page(
+        "Domination",
+        "flag-triangle",
+        ("domination",),
+        "Start a live run",
+        "Watch CBRetaliate learn to hold locations against opponents that keep changing.",
+        "domination.workspace.DominationWorkspace",
+    ),
+    "cases": Page(
+        "Case base",
+        "family-tree",
+        ("domination", "tables"),
+        "Start a live run",
+        "Open Q-tables of your own, or start a run and watch its case base grow.",
+        "case_base.workspace.CaseBaseWorkspace",
+    ),
+    "chess": Page(
+        "Chess",
+        "chess-knight",
+        ("chess", "pgn"),
+        "Start a live match",
+        "Watch MACE learn to beat a chess search, or open a PGN file and step through it.",
+        "chess.workspace.ChessWorkspace",
+    ),
+    "experiments": Page(
+        "Experiments",
+        "flask-outline",
+        (),
+        "Run the study",
+        "",
+        "experiments.workspace.ExperimentsWorkspace",
+    ),
+}
+
+
+def home_of(source: Source) -> WorkspaceKey:
+    """The workspace that shows a source best."""
+    return next(key for key, page in PAGES.items() if kind_of(source) in page.kinds)
+
+
+class Pages(QStackedWidget):
+    changed = Signal()
+    """Another workspace is in front, or it has another player."""
+    built = Signal(object)
+
+    def __init__(self, desk: Desk, open_files: Callable[[], object], *, remembering: bool) -> None:
+        super().__init__()
+        self._desk = desk
+        self.key: WorkspaceKey = "domination"
+        self.workspaces: dict[WorkspaceKey, Workspace] = {}
+        self.presenting = False
+        self._remembering = remembering
+        self._own_layout: set[WorkspaceKey] = set()
+        self._borrowed: set[WorkspaceKey] = set()
+        self._headline, self._invitation = label("", "headline"), label("", "muted")
+        self._start = button("", lambda: self.current.start_run(), "primary")
+        self._empty = QWidget()
+        column = QVBoxLayout(self._empty)
+        column.setSpacing(12)
+        column.addStretch()
+        for widget in (
+            self._headline,
+            self._invitation,
+            row(self._start, button("Open…", open_files)),
+        ):
+            column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
+        column.addStretch()
+        self.addWidget(self._empty)
+        desk.edited.connect(self.show_current)
+
+    @property
+    def current(self) -> Workspace:
+        return self.workspace(self.key)
+
+    def workspace(self, key: WorkspaceKey) -> Workspace:
+        if key not in self.workspaces:
+            module, _, name = PAGES[key].maker.rpartition(".")
+            maker = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
+            made = self.workspaces[key] = maker(self._desk, PAGES[key].kinds)
+            self.addWidget(made)
+            made.follow_desk()
+            made.player_changed.connect(self.changed)
+            self.built.emit(made)
+        return self.workspaces[key]
+
+    def bring(self, key: WorkspaceKey) -> Workspace:
+        self.key = key
+        self.show_current()
+        self.changed.emit()
+        return self.current
+
+    def rearrange(self) -> None:
+        """Lay the front workspace out afresh."""
+        workspace = self.current
+        workspace.undock()
+        workspace.resize(self.size())
+        workspace.arrange()
+        self._own_layout.add(self.key)
+        self._borrowed.discard(self.key)
+
+    def borrow(self, panels: Sequence[str]) -> None:
+        """Show only some panels of the front workspace, until `give_back`."""
+        self.remember_layouts()
+        self._own_layout.discard(self.key)
+        self._borrowed.add(self.key)
+        self.current.resize(self.size())
+        self.current.keep_only(panels)
+
+    def give_back(self) -> None:
+        """Have every borrowed workspace go back to the user's layout, or the presenter's."""
+        self._borrowed.clear()
+        self.show_current()
+
+    def remember_layouts(self) -> None:
+        for key in self._own_layout if self._remembering else ():
+            preferences().setValue(self._name(key), self.workspaces[key].saveState())
+
+    def _name(self, key: WorkspaceKey) -> str:
+        """A layout is remembered for one set of panels, so a new panel never goes missing."""
+        return f"layout/{key}-{'-'.join(self.workspaces[key].panels)}"
+
+    def show_current(self) -> None:
+        page, workspace = PAGES[self.key], self.current
+        if page.kinds and self._desk.latest(page.kinds) is None:
+            self._headline.setText(f"{page.title}: nothing is open")
+            self._invitation.setText(page.invitation)
+            self._start.setText(page.start)
+            self.setCurrentWidget(self._empty)
+            return
+        self.setCurrentWidget(workspace)
+        if self.key in self._borrowed or not self.isVisible():
+            return
+        if self.presenting:
+            self.borrow(workspace.presented)
+        elif self.key not in self._own_layout:
+            self.rearrange()
+            state = preferences().value(self._name(self.key)) if self._remembering else None
+            if isinstance(state, QByteArray):
+                workspace.restoreState(state)

@@ -1,0 +1,179 @@
+"""The main window."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.shell.actions import panel_command, window_commands
+from qtviz.gui.shell.collector import Collector
+from qtviz.gui.shell.filing import Filing
+from qtviz.gui.shell.header import Header
+from qtviz.gui.shell.lesson import LessonBar
+from qtviz.gui.shell.menus import Menus
+from qtviz.gui.shell.messages import Banner, Status
+from qtviz.gui.shell.pages import Pages
+from qtviz.gui.shell.transport import Transport
+from qtviz.gui.widgets.style import apply_theme
+from qtviz.gui.widgets.theme import THEMES, theme
+from qtviz.runs.resources import resource
+from qtviz.session.document import Draft
+
+DEMO = resource("demo.qtviz")
+
+_CONTROL_KEYS = {
+    Qt.Key.Key_Space,
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+}
+
+
+class Window(QMainWindow):
+    def __init__(self, *, remembering: bool = True) -> None:
+        """A window that is not `remembering` neither reads nor writes the user's preferences."""
+        super().__init__()
+        self._remembering = remembering
+        self._may_close = self._closed = False
+        self._collector = Collector(self)
+        self.desk = Desk(self, Draft())
+        self.banner = Banner()
+        self.filing = Filing(self, self.desk, self.banner)
+        self.pages = Pages(self.desk, self.filing.ask_open, remembering=remembering)
+        self.lesson = LessonBar(self.desk, self.pages)
+        self.menus = Menus(self)
+        self._commands = window_commands(self)
+        self._commanding: Workspace | None = None
+        by_text = {command.text: command for command in self._commands}
+        self.header = Header(self.desk, self.pages, by_text)
+        self.transport = Transport(by_text)
+        self.status = Status(self.desk)
+        self._lay_out()
+        self.desk.failed.connect(self.banner.show_error)
+        self.desk.wanted.connect(self.pages.bring)
+        self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
+        self.pages.changed.connect(self._follow)
+        self.filing.replaced.connect(self.lesson.begin)
+        self.desk.edited.connect(self._follow)
+        self._title_timer = QTimer(self, interval=500)
+        self._title_timer.timeout.connect(self._show_title)
+        self._title_timer.start()
+
+    @property
+    def busy(self) -> bool:
+        """Whether what is on screen is still to change by itself."""
+        workspace = self.pages.current
+        moving = workspace.player is not None and workspace.player.busy
+        return bool(self.desk.jobs.running) or workspace.busy or moving
+
+    def open_demo(self) -> None:
+        self.filing.open_copy(DEMO, "Demo")
+
+    def export(self, panel: Panel | None = None) -> None:
+        from qtviz.gui.shell.exporting import ExportDialog
+
+        asking.accepted(ExportDialog(self.desk, self.pages.current, panel))
+
+    def dress(self, name: str) -> None:
+        chosen = THEMES[name]
+        apply_theme(chosen.for_presenting() if self.pages.presenting else chosen)
+        if self._remembering:
+            asking.preferences().setValue("theme", name)
+
+    def present(self, presenting: bool) -> None:
+        """Full screen, large type, thick lines and few panels."""
+        self.pages.presenting = presenting
+        for bar in (self.menuBar(), self.header, self.status):
+            bar.setVisible(not presenting)
+        full = Qt.WindowState.WindowFullScreen
+        self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
+        self.dress(theme().name)
+        self.lesson.turn(0) if self.lesson.isVisible() else self.pages.give_back()
+
+    def shut_down(self) -> None:
+        """Stop every worker and discard whatever is unsaved."""
+        if self._closed:
+            return
+        self._may_close = self._closed = True
+        self._title_timer.stop()
+        self.pages.remember_layouts()
+        if self._remembering and not self.pages.presenting:
+            asking.preferences().setValue("geometry", self.saveGeometry())
+        for workspace in self.pages.workspaces.values():
+            workspace.shut_down()
+        self.desk.close()
+        self._collector.stop()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.pages.bring(self.pages.key)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_close or not self.desk.document.modified:
+            self.shut_down()
+        else:
+            event.ignore()
+            self.filing.when_safe(self._close_now)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        self.filing.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """A control reached with Tab keeps Space and the arrows, which otherwise play and step."""
+        moved = super().focusNextPrevChild(forward)
+        if control := self.focusWidget():
+            control.installEventFilter(self)
+        return moved
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            watched.removeEventFilter(self)
+        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(event.isAccepted() or event.key() in _CONTROL_KEYS)
+        return False
+
+    def _close_now(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)
+
+    def _lay_out(self) -> None:
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(8, 2, 8, 0)
+        column.setSpacing(4)
+        for widget in (self.header, self.banner, self.lesson, self.pages, self.transport):
+            column.addWidget(widget, int(widget is self.pages))
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize() * 0.92)
+        geometry = asking.preferences().value("geometry") if self._remembering else None
+        if isinstance(geometry, QByteArray):
+            self.restoreGeometry(geometry)
+        self.transport.timeline.setFocus()
+
+    def _follow(self) -> None:
+        workspace = self.pages.current
+        if workspace is not self._commanding:
+            self._commanding = workspace
+            panels = map(panel_command, workspace.panels.values())
+            self.menus.install([*self._commands, *workspace.commands(), *panels])
+        here = workspace.bookmark()
+        marks = self.desk.contents.notes.bookmarks
+        own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]
+        self.transport.bind(workspace.player, own)
+        self.header.follow()
+        self._show_title()
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(f"{self.filing.name}{' •' * self.desk.document.modified} — qtviz")

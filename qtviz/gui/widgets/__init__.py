@@ -1,0 +1,1 @@
+"""Passive views: data in, signals out."""

@@ -1,0 +1,253 @@
+"""The domination arena, drawn from a map and a frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QRegion, QTransform
+
+from qtviz.domination.arena import Arena
+from qtviz.domination.frames import Frame, way_to
+from qtviz.domination.spaces import OWNER_LETTERS, UNOWNED
+from qtviz.gui.widgets.canvas import Canvas
+from qtviz.gui.widgets.curves import polygon
+from qtviz.gui.widgets.legend import Heading, Key, Shape, draw_symbol
+from qtviz.gui.widgets.theme import faded, theme
+
+_BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
+_OWNERS = ("unowned", "friendly", "enemy")
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_LOCATION_CELLS, _BOT_CELLS = 2.3, 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Before the first decision there is no frame."""
+
+    arena: Arena
+    teams: tuple[str, str]
+    score_limit: int
+    frame: Frame | None = None
+    orders: NDArray[np.int64] | None = None
+    """Shape (2, bots): the location that each bot was sent to."""
+
+
+def team_colour(side: int) -> str:
+    return (theme().ours, theme().theirs)[side]
+
+
+def fitted(arena: Arena, area: QRectF) -> QTransform:
+    """From map coordinates to the largest centred fit in `area`."""
+    height, width = arena.walls.shape
+    cell = max(1e-3, min(area.width() / width, area.height() / height))
+    corner = area.center() - QPointF(width, height) * cell / 2
+    return QTransform(cell, 0, 0, cell, corner.x(), corner.y())
+
+
+@lru_cache(maxsize=8)
+def _floor(arena: Arena) -> QPainterPath:
+    region = QRegion()
+    for y, walls in enumerate(arena.walls):
+        edges = np.flatnonzero(np.diff(~walls, prepend=False, append=False)).tolist()
+        for left, right in zip(edges[::2], edges[1::2], strict=True):
+            region += QRect(left, y, right - left, 1)
+    path = QPainterPath()
+    path.addRegion(region)
+    return path.simplified()
+
+
+def draw_ground(
+    painter: QPainter, arena: Arena, to_pixels: QTransform, owners: Sequence[int]
+) -> None:
+    """The floor, its walls, the spawn points, and each location with its number and owner."""
+    colours, cell = theme(), to_pixels.m11()
+    floor = to_pixels.map(_floor(arena))
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.fillPath(floor, QColor(colours.window))
+    painter.strokePath(floor, colours.pen(faded(colours.muted, 0.6)))
+    painter.restore()
+    for spawn in arena.spawns.tolist():
+        place = to_pixels.map(QPointF(*spawn))
+        draw_symbol(painter, "outline", faded(colours.muted, 0.55), place, cell * 0.3)
+    radius = cell * _LOCATION_CELLS
+    font = colours.font(bold=True)
+    font.setPixelSize(max(9, round(cell * 1.15)))
+    painter.setFont(font)
+    for index, (location, owner) in enumerate(zip(arena.locations.tolist(), owners, strict=True)):
+        colour = colours.muted if owner == UNOWNED else team_colour(owner - 1)
+        centre = to_pixels.map(QPointF(*location))
+        painter.setPen(colours.pen(faded(colour, 0.9), 1.5))
+        painter.setBrush(faded(colour, 0.08 if owner == UNOWNED else 0.2))
+        painter.drawEllipse(centre, radius, radius)
+        size = font.pixelSize()
+        badge = QRectF(
+            centre.x() - 1.4 * size, centre.y() - radius - 0.75 * size, 2.8 * size, 1.4 * size
+        )
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(badge, 0.7 * size, 0.7 * size)
+        painter.setPen(QColor(colours.panel))
+        painter.drawText(badge, _CENTRE, f"{index + 1} {OWNER_LETTERS[owner]}")
+
+
+def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: float) -> None:
+    draw_symbol(painter, _BOT_SHAPES[side], theme().window, centre, radius + 1.5)
+    draw_symbol(painter, _BOT_SHAPES[side], team_colour(side), centre, radius)
+    font = theme().font(bold=True)
+    font.setPixelSize(max(7, round(radius * 1.25)))
+    painter.setFont(font)
+    painter.setPen(QColor(theme().panel))
+    painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), _CENTRE, str(bot + 1))
+
+
+class ArenaView(Canvas):
+    def __init__(self) -> None:
+        super().__init__("Arena")
+        self.setMinimumSize(240, 190)
+        self.scene: Scene | None = None
+
+    def show_scene(self, title: str, scene: Scene) -> None:
+        colours = theme()
+        keys = [
+            Key("order", colours.muted, "dots"),
+            Key("shot", colours.highlight, "line"),
+            Key("spawn point", colours.muted, "outline"),
+        ]
+        self.scene, self.heading = scene, Heading(title, keys)
+        self.setAccessibleDescription(title)
+        self.update()
+
+    def to_pixels(self, arena: Arena) -> QTransform:
+        return fitted(arena, self.picture_area().adjusted(0, 40 * theme().scale, 0, 0))
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        if (scene := self.scene) is None:
+            return
+        frame, to_pixels = scene.frame, self.to_pixels(scene.arena)
+        owners = frame.owners.tolist() if frame else [UNOWNED] * len(scene.arena.locations)
+        height, width = scene.arena.walls.shape
+        ground = to_pixels.mapRect(QRectF(0, 0, width, height))
+        wide = min(area.width(), max(ground.width(), 380 * theme().scale))
+        board = QRectF(
+            area.center().x() - wide / 2,
+            ground.top() - 38 * theme().scale,
+            wide,
+            34 * theme().scale,
+        )
+        self._draw_scores(painter, board, scene)
+        draw_ground(painter, scene.arena, to_pixels, owners)
+        if frame and scene.orders is not None:
+            self._draw_orders(painter, to_pixels, scene.arena, frame, scene.orders)
+            self._draw_bots(painter, to_pixels, frame)
+
+    def describe(self, point: QPointF) -> str:
+        if (scene := self.scene) is None or (frame := scene.frame) is None or scene.orders is None:
+            return ""
+        here = np.array(self.to_pixels(scene.arena).inverted()[0].map(point).toTuple())
+        lines = [
+            f"{scene.teams[side]}, bot {bot + 1}: "
+            + (f"{frame.health[side, bot]:.0%} health" if frame.alive[side, bot] else "dead")
+            + f", sent to {scene.orders[side, bot] + 1}"
+            for side, bot in np.argwhere(np.hypot(*(frame.positions - here).T).T < 1.2).tolist()
+        ]
+        near = np.flatnonzero(np.hypot(*(scene.arena.locations - here).T) < _LOCATION_CELLS)
+        lines += [f"Location {index + 1}: {_OWNERS[frame.owners[index]]}" for index in near]
+        return "\n".join(lines)
+
+    @staticmethod
+    def _draw_scores(painter: QPainter, area: QRectF, scene: Scene) -> None:
+        colours, half = theme(), area.width() / 2 - 6
+        for side, score in enumerate(scene.frame.scores if scene.frame else (0, 0)):
+            box = QRectF(area.left() + side * (half + 12), area.top(), half, area.height() - 7)
+            outer, inner = (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)[
+                :: 1 - 2 * side
+            ]
+            inset, radius = 18 * colours.scale, 5.5 * colours.scale
+            badge = QPointF(box.right() - radius if side else box.left() + radius, box.center().y())
+            draw_symbol(painter, _BOT_SHAPES[side], team_colour(side), badge, radius)
+            painter.setFont(colours.font())
+            painter.setPen(QColor(colours.text))
+            name = box.adjusted(inset * (1 - side), 0, -inset * side, 0)
+            painter.drawText(name, outer | Qt.AlignmentFlag.AlignVCenter, scene.teams[side])
+            painter.setFont(colours.font(1.6, bold=True))
+            painter.setPen(QColor(team_colour(side)))
+            painter.drawText(box, inner | Qt.AlignmentFlag.AlignVCenter, str(score))
+            bar = QRectF(box.left(), area.bottom() - 5, half, 4)
+            painter.fillRect(bar, QColor(colours.border))
+            rest = half * (1 - min(1, score / scene.score_limit))
+            painter.fillRect(
+                bar.adjusted(rest * side, 0, -rest * (1 - side), 0), QColor(team_colour(side))
+            )
+
+    @staticmethod
+    def _draw_orders(
+        painter: QPainter,
+        to_pixels: QTransform,
+        arena: Arena,
+        frame: Frame,
+        orders: NDArray[np.int64],
+    ) -> None:
+        for side, bot in np.argwhere(frame.alive).tolist():
+            x, y = place = frame.positions[side, bot]
+            way = way_to(arena, int(y) * arena.walls.shape[1] + int(x), orders[side, bot])
+            if len(way) > 2:
+                points = np.vstack([place, arena.centres[way[1:]]])
+                painter.setPen(
+                    theme().pen(faded(team_colour(side), 0.75), 1.5, Qt.PenStyle.DotLine)
+                )
+                painter.drawPolyline(to_pixels.map(polygon(*points.T)))
+
+    @staticmethod
+    def _draw_bots(painter: QPainter, to_pixels: QTransform, frame: Frame) -> None:
+        radius = max(5.0, to_pixels.m11() * _BOT_CELLS)
+        places = [[to_pixels.map(QPointF(*xy)) for xy in team] for team in frame.positions.tolist()]
+        for side, bot in np.argwhere(~frame.alive).tolist():
+            at, arm = places[side][bot], radius * 0.55
+            painter.setPen(theme().pen(faded(team_colour(side), 0.6), 2))
+            painter.drawLines(
+                [QLineF(at - QPointF(arm, y), at + QPointF(arm, y)) for y in (arm, -arm)]
+            )
+        painter.setPen(theme().pen(faded(theme().highlight, 0.85), 1.3))
+        for side, bot in np.argwhere(frame.alive & (frame.targets >= 0)).tolist():
+            painter.drawLine(QLineF(places[side][bot], places[1 - side][frame.targets[side, bot]]))
+        for side, bot in np.argwhere(frame.alive).tolist():
+            at = places[side][bot]
+            draw_bot(painter, side, bot, at, radius)
+            if (health := frame.health[side, bot]) < 1:
+                bar = QRectF(at.x() - radius, at.y() + radius + 3, 2 * radius, 3)
+                painter.fillRect(bar, QColor(theme().border))
+                bar.setWidth(bar.width() * health)
+                painter.fillRect(bar, QColor(theme().text))
+
+
+class SituationMap(Canvas):
+    """A state and an action on a small map: who owns what, and where the bots are sent."""
+
+    def __init__(self) -> None:
+        super().__init__("State and action")
+        self._shown: tuple[Arena, Sequence[int], Sequence[int]] | None = None
+
+    def show_situation(
+        self, title: str, arena: Arena, owners: Sequence[int], destinations: Sequence[int]
+    ) -> None:
+        self._shown, self.heading = (arena, owners, destinations), Heading(title)
+        self.update()
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        if self._shown is None:
+            return
+        arena, owners, destinations = self._shown
+        to_pixels = fitted(arena, area)
+        draw_ground(painter, arena, to_pixels, owners)
+        for bot, location in enumerate(destinations):
+            together = [other for other, place in enumerate(destinations) if place == location]
+            offset = QPointF(13 * (together.index(bot) - (len(together) - 1) / 2), 3)
+            centre = to_pixels.map(QPointF(*arena.locations[location].tolist())) + offset
+            draw_bot(painter, 0, bot, centre, 6)
+        painter.setPen(theme().pen(theme().border))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5))

@@ -1,0 +1,214 @@
+"""Axes whose every word is plain text: one of numbers, one of names."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+
+from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.theme import theme
+from qtviz.runs.words import number
+
+Side = Literal["left", "bottom"]
+
+_GAP = 5
+_LONGEST_NAME = 130
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+def round_ticks(low: float, high: float, most: float, *, whole: bool = False) -> list[float]:
+    """About `most` round values between `low` and `high`, and no more."""
+    if not 0 < high - low < math.inf:
+        return []
+    least = max((high - low) / max(most, 2), 1 if whole else 0)
+    power = 10 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
+    return [float(f"{index * step:.12g}") for index in range(first, last + 1)]
+
+
+def plain_tick(value: float) -> str:
+    return f"{value:,.0f}".replace("-", "−") if 1000 <= abs(value) < 1e12 else number(value, 6)
+
+
+def percent_tick(value: float) -> str:
+    return f"{number(100 * value, 6)}%"
+
+
+class Axis(pg.GraphicsWidget):
+    """Numbers along one side of a view. pyqtgraph's own axis costs several times as much to draw,
+    reads its title as HTML, and cannot turn labels.
+    """
+
+    def __init__(self, side: Side, title: str = "") -> None:
+        super().__init__()
+        self.side = side
+        self.title = title
+        self.spell: Callable[[float], str] = plain_tick
+        self.whole = False
+        """Whether ticks fall on whole numbers only."""
+        self._view: Any = None
+        self._depth = 0.0
+
+    def follow(self, view: pg.ViewBox) -> None:
+        self._view = view
+        view.sigRangeChanged.connect(self.refit)
+        view.sigResized.connect(self.refit)
+        self.refit()
+
+    def ticks(self) -> list[tuple[float, str]]:
+        """The values to label, with their labels."""
+        low, high = self._range()
+        room = 34 if self.side == "left" else 75
+        values = round_ticks(low, high, self._length() / (room * theme().scale), whole=self.whole)
+        return [(value, self.spell(value)) for value in values]
+
+    def place(self, value: float) -> float:
+        """Where a value lies along the axis, in pixels from its top or left end."""
+        low, high = self._range()
+        share = (value - low) / (high - low)
+        backwards = not self._view.yInverted() if self.side == "left" else self._view.xInverted()
+        return (1 - share if backwards else share) * self._length()
+
+    def refit(self, *_: object) -> None:
+        """Take the room that the labels need."""
+        line = self._metrics().height()
+        depth = math.ceil(self._label_depth() + _GAP + (line + 2 if self.title else 0))
+        if depth != self._depth:
+            self._depth = depth
+            (self.setFixedWidth if self.side == "left" else self.setFixedHeight)(depth)
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        spill = (0, -10, 0, 10) if self.side == "left" else (-40, 0, 40, 0)
+        return QRectF(self.rect()).adjusted(*spill)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        area, line = QRectF(self.rect()), self._metrics().height()
+        painter.setFont(theme().font(SMALL))
+        painter.setPen(QColor(theme().muted))
+        for value, text in self.ticks():
+            self._draw_label(painter, self.place(value), text)
+        self._draw_extras(painter)
+        painter.setFont(theme().font(SMALL))
+        painter.setPen(QColor(theme().muted))
+        title = self._metrics().elidedText(
+            self.title, Qt.TextElideMode.ElideRight, self._length() + 16
+        )
+        if self.side == "left":
+            painter.rotate(-90)
+            painter.drawText(
+                QRectF(-area.height() - 10, 0, area.height() + 20, line), _CENTRE, title
+            )
+        else:
+            painter.drawText(
+                QRectF(-10, area.height() - line, area.width() + 20, line), _CENTRE, title
+            )
+
+    def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
+        if self.side == "left":
+            painter.drawText(QRectF(0, at - 20, self._depth - _GAP, 40), _RIGHT, text)
+        else:
+            half = self._metrics().horizontalAdvance(text) / 2
+            at = min(at, self._length() + 8 - half)
+            painter.drawText(
+                QRectF(at - 100, _GAP - 1, 200, self._metrics().height()), _CENTRE, text
+            )
+
+    def _draw_extras(self, painter: QPainter) -> None:
+        if self.side == "bottom":
+            painter.setPen(theme().pen(theme().border))
+            places = [self.place(value) for value, _ in self.ticks()]
+            painter.drawLines(
+                [QLineF(0, 0, self._length(), 0), *(QLineF(x, 0, x, 3) for x in places)]
+            )
+
+    def _label_depth(self) -> float:
+        metrics = self._metrics()
+        if self.side == "bottom":
+            return metrics.height()
+        return max(metrics.horizontalAdvance(text) for _, text in [(0, "0000"), *self.ticks()])
+
+    def _range(self) -> tuple[float, float]:
+        low, high = self._view.viewRange()[self.side == "left"]
+        return low, high
+
+    def _length(self) -> float:
+        return float(self._view.height() if self.side == "left" else self._view.width())
+
+    @staticmethod
+    def _metrics() -> QFontMetricsF:
+        return QFontMetricsF(theme().font(SMALL))
+
+
+class NameAxis(Axis):
+    """Name i labels the stretch from i to i + 1. Names are thinned or turned to fit."""
+
+    def __init__(self, side: Side, title: str = "") -> None:
+        super().__init__(side, title)
+        self.names: Sequence[str] = ()
+        self.marked: dict[int, str] = {}
+        """Names to show in a colour, whatever else is thinned out."""
+        self._longest = ""
+
+    def set_names(self, names: Sequence[str]) -> None:
+        if names != self.names:
+            self.names, self._longest = names, max(names, key=len, default="")
+            self.refit()
+
+    def ticks(self) -> list[tuple[float, str]]:
+        low, high = self._range()
+        stride = math.ceil(self._room() / max(self._pitch(), 1e-9))
+        first, stop = max(0, math.ceil(low - 0.5)), min(len(self.names), math.floor(high + 0.5))
+        shown = range(first + -first % stride, stop, stride)
+        clear = [i for i in shown if all(abs(i - other) >= stride for other in self.marked)]
+        return [(index + 0.5, self.names[index]) for index in clear]
+
+    def _draw_extras(self, painter: QPainter) -> None:
+        low, high = self._range()
+        drawn = -math.inf
+        for index, colour in sorted(self.marked.items()):
+            at = self.place(index + 0.5)
+            if low <= index + 0.5 <= high and abs(at - drawn) >= self._room():
+                painter.setPen(QColor(colour))
+                self._draw_label(painter, drawn := at, self.names[index])
+
+    def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
+        text = self._metrics().elidedText(
+            text, Qt.TextElideMode.ElideMiddle, self._name_width() + 1
+        )
+        if self._turned():
+            painter.rotate(-90)
+            painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), _RIGHT, text)
+            painter.rotate(90)
+        else:
+            super()._draw_label(painter, at, text)
+
+    def _label_depth(self) -> float:
+        upright = self.side == "bottom" and not self._turned()
+        return self._metrics().height() if upright else self._name_width()
+
+    def _name_width(self) -> float:
+        return min(
+            self._metrics().horizontalAdvance(self._longest) + 4, _LONGEST_NAME * theme().scale
+        )
+
+    def _turned(self) -> bool:
+        return (
+            self.side == "bottom"
+            and len(self._longest) > 2
+            and self._name_width() + 4 > self._pitch()
+        )
+
+    def _room(self) -> float:
+        """The pixels that one name needs along the axis."""
+        upright = self.side == "bottom" and not self._turned()
+        return self._name_width() + 4 if upright else self._metrics().ascent()
+
+    def _pitch(self) -> float:
+        low, high = self._range()
+        return self._length() / (high - low)

@@ -1,0 +1,90 @@
+"""A colour scale, and the bar that explains it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
+
+from qtviz.gui.widgets.axes import plain_tick, round_ticks
+from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.plot import Sketch
+from qtviz.gui.widgets.theme import ramp, theme
+
+_BAR_LEFT, _BAR_WIDTH = 10, 10
+
+
+class Scale(NamedTuple):
+    """A signed scale is centred on zero."""
+
+    title: str
+    low: float
+    high: float
+    signed: bool = False
+    spell: Callable[[float], str] = plain_tick
+
+    @classmethod
+    def spanning(cls, title: str, values: NDArray[Any], *, signed: bool) -> "Scale":
+        """The narrowest scale that holds all the values that are not NaN."""
+        low = float(np.fmin.reduce(values, axis=None, initial=np.inf, dtype=float))
+        high = float(np.fmax.reduce(values, axis=None, initial=-np.inf, dtype=float))
+        if low > high:
+            low = high = 0.0
+        if signed:
+            reach = max(-low, high) or 1.0
+            return cls(title, -reach, reach, signed=True)
+        return cls(title, low, high if high > low else low + 1)
+
+    @property
+    def stops(self) -> tuple[str, ...]:
+        return theme().diverging if self.signed else theme().sequential
+
+    def colours(self, values: NDArray[Any]) -> NDArray[np.uint8]:
+        """RGBA, in a new last axis. NaN gets the lowest colour."""
+        table = ramp(self.stops)
+        levels = (values - self.low) * ((len(table) - 1) / ((self.high - self.low) or 1)) + 0.5
+        steps = np.fmin(np.fmax(levels, 0), len(table) - 1).astype(np.uint8)
+        return np.asarray(table.view(np.uint32)[steps]).view(np.uint8)
+
+
+class ColourBar(Sketch):
+    def __init__(self) -> None:
+        super().__init__(self._draw_bar)
+        self._scale: Scale | None = None
+
+    def set_scale(self, scale: Scale | None) -> None:
+        self._scale = scale
+        metrics = QFontMetricsF(theme().font(SMALL))
+        widest = max(metrics.horizontalAdvance(text) for _, text in [(0, "−0.5"), *self._ticks()])
+        self.setFixedWidth(_BAR_LEFT + _BAR_WIDTH + widest + metrics.height() + 8 if scale else 0)
+        self.update()
+
+    def _ticks(self) -> list[tuple[float, str]]:
+        """Each tick's share of the way up, and its label."""
+        if (scale := self._scale) is None:
+            return []
+        values = round_ticks(scale.low, scale.high, 6)
+        return [((v - scale.low) / (scale.high - scale.low), scale.spell(v)) for v in values]
+
+    def _draw_bar(self, painter: QPainter, area: QRectF) -> None:
+        if self._scale is None:
+            return
+        bar = QRectF(_BAR_LEFT, 6, _BAR_WIDTH, min(area.height() - 12, 260 * theme().scale))
+        gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
+        for index, stop in enumerate(self._scale.stops):
+            gradient.setColorAt(index / (len(self._scale.stops) - 1), QColor(stop))
+        painter.fillRect(bar, gradient)
+        painter.setFont(theme().font(SMALL))
+        painter.setPen(QColor(theme().muted))
+        for share, text in self._ticks():
+            place = QRectF(bar.right() + 4, bar.bottom() - share * bar.height() - 10, 100, 20)
+            painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, text)
+        metrics = QFontMetricsF(painter.font())
+        title = metrics.elidedText(
+            self._scale.title, Qt.TextElideMode.ElideRight, bar.height() + 12
+        )
+        painter.rotate(-90)
+        place = QRectF(-bar.bottom() - 6, area.width() - metrics.height(), bar.height() + 12, 20)
+        painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, title)

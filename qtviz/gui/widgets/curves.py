@@ -1,0 +1,129 @@
+"""Lines over time, with bands, event marks and a cursor."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QPainter, QPolygonF, QTransform
+
+from qtviz.gui.widgets.axes import Axis
+from qtviz.gui.widgets.legend import LINE_STYLES, Key, Shape, draw_symbol
+from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.theme import faded, theme
+
+_MOST_SYMBOLS = 300
+
+
+class Series(NamedTuple):
+    """A line or, with any shape that is not a line, separate symbols. `x` ascends."""
+
+    name: str
+    x: NDArray[Any]
+    y: NDArray[Any]
+    colour: str
+    shape: Shape = "line"
+    band: tuple[NDArray[Any], NDArray[Any]] | None = None
+    """The low and high edge of an interval around `y`."""
+
+
+def trailing_mean(values: NDArray[Any], window: int) -> NDArray[np.float64]:
+    """The mean of each value and those just before it, `window` in all where there are enough."""
+    sums = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
+    ends = np.arange(1, len(sums))
+    starts = np.maximum(ends - window, 0)
+    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
+
+
+def polygon(x: NDArray[Any], y: NDArray[Any]) -> QPolygonF:
+    result: QPolygonF = pg.functions.create_qpolygonf(len(x))
+    pg.functions.ndarray_from_qpolygonf(result)[:] = np.column_stack([x, y])
+    return result
+
+
+class Curves(Plot):
+    def __init__(self, name: str, x_title: str, y_title: str) -> None:
+        super().__init__(name, Axis("bottom", x_title), Axis("left", y_title))
+        self.bottom.whole = True
+        self.series: Sequence[Series] = ()
+        self.cursor_x: float | None = None
+        self.add_grid(self.left)
+        Layer(self.view, self._draw_series)
+
+    def show_series(
+        self,
+        title: str,
+        series: Sequence[Series],
+        *,
+        cursor: float | None = None,
+        x: tuple[float, float] | None = None,
+        y: tuple[float, float] | None = None,
+    ) -> None:
+        """A range that is not given spans the data."""
+        self.series, self.cursor_x = series, cursor
+        heights = [part for each in series for part in each.band or [each.y]]
+        low, high = y or _span(heights)
+        pad = 0.04 * (high - low)
+        self.set_extent(x or _span([each.x for each in series]), (low - pad, high + pad))
+        self.set_heading(title, [Key(s.name, s.colour, s.shape) for s in series if s.name])
+
+    def describe(self, point: QPointF) -> str:
+        """The values at the nearest x that any series has."""
+        near = [(s, int(np.abs(s.x - point.x()).argmin())) for s in self.series if len(s.x)]
+        if not near:
+            return ""
+        x = min((s.x[i] for s, i in near), key=lambda x: abs(x - point.x()))
+        lines = [f"{self.bottom.title}: {self.bottom.spell(x)}"]
+        for each, index in near:
+            if each.x[index] == x and each.name:
+                edges = " to ".join(self.left.spell(edge[index]) for edge in each.band or ())
+                value = self.left.spell(each.y[index])
+                lines.append(f"{each.name}: {value}" + (f" ({edges})" if edges else ""))
+        return "\n".join(lines)
+
+    def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
+        for each in self.series:
+            most = int(self.view.width() / 2) if each.shape in LINE_STYLES else _MOST_SYMBOLS
+            kept = np.linspace(0, len(each.x) - 1, min(len(each.x), max(most, 2))).astype(int)
+            kept = kept[np.isfinite(each.y[kept])]
+            x = each.x[kept]
+            if each.band is not None:
+                low, high = (edge[kept] for edge in each.band)
+                outline = polygon(np.append(x, x[::-1]), np.append(low, high[::-1]))
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(faded(each.colour, 0.16))
+                painter.drawPolygon(to_pixels.map(outline))
+            self._draw_points(painter, each, to_pixels.map(polygon(x, each.y[kept])))
+        if self.cursor_x is not None:
+            at = to_pixels.map(QPointF(self.cursor_x, 0)).x()
+            painter.setPen(theme().pen(theme().highlight, 1.2))
+            painter.drawLine(QLineF(at, 0, at, self.view.height()))
+
+    @staticmethod
+    def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
+        if series.shape not in LINE_STYLES or points.size() == 1:
+            shape = "circle" if series.shape in LINE_STYLES else series.shape
+            radius = (2.5 if shape == "circle" else 4.5) * theme().scale
+            for point in points.toList():
+                draw_symbol(painter, shape, series.colour, point, radius)
+            return
+        pen = theme().pen(series.colour, 1.8, LINE_STYLES[series.shape])
+        painter.setPen(pen)
+        if (
+            series.shape == "line"
+            and painter.paintEngine().type() == painter.paintEngine().Type.Raster
+        ):
+            # Qt strokes separate segments many times faster than one long, jagged path.
+            ends = np.repeat(pg.functions.ndarray_from_qpolygonf(points), 2, axis=0)[1:-1]
+            painter.drawLines(polygon(*ends.T).toList())
+        else:
+            painter.drawPolyline(points)
+
+
+def _span(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:
+    values = np.concatenate([np.empty(0), *arrays])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+    return (low, high) if high > low else (low - 0.5, high + 0.5)

@@ -1,0 +1,223 @@
+"""A form made from a settings model, so that it can never disagree with the model."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Generic, NamedTuple
+
+from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGridLayout,
+    QLineEdit,
+    QSpinBox,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.text import label, tip
+from qtviz.runs.run import S
+from qtviz.runs.settings import PresetSettings, group_of
+
+_LARGEST_SPIN = 2**31 - 1
+_BASICS = "Basics"
+
+
+class Editor(NamedTuple):
+    """The widget for one setting. Values are JSON data, or text for the model to convert."""
+
+    widget: QWidget
+    read: Callable[[], Any]
+    write: Callable[[Any], object]
+
+
+EditorFactory = Callable[[Callable[[], None]], Editor]
+"""Takes the function to call after each edit."""
+
+
+class DecimalBox(QDoubleSpinBox):
+    """Keeps every digit that is typed, and shows no trailing zeros."""
+
+    def __init__(self, low: float, high: float, step: float) -> None:
+        super().__init__(decimals=12, minimum=low, maximum=high, singleStep=step)
+        self.setLocale(QLocale.c())
+        self.setKeyboardTracking(False)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.12f}".rstrip("0").rstrip(".")
+
+
+class SettingsForm(QWidget, Generic[S]):
+    """Grouped settings go on tabs of their own. `settings()` checks what was entered."""
+
+    edited = Signal()
+
+    def __init__(
+        self,
+        settings: S,
+        *,
+        only: Collection[str] | None = None,
+        editors: Mapping[str, EditorFactory] | None = None,
+        extras: Mapping[str, QWidget] | None = None,
+    ) -> None:
+        """`editors` replace the usual ones, by setting; `extras` are further rows, by caption."""
+        super().__init__()
+        self._given = settings
+        self._writing = False
+        self.editors: dict[str, Editor] = {}
+        schemas = type(settings).model_json_schema()["properties"]
+        pages: dict[str, QFormLayout] = {}
+        fields = sorted(type(settings).model_fields.items(), key=lambda item: _rank(item[0]))
+        for name, field in fields:
+            if only is not None and name not in only:
+                continue
+            changed = self._preset_chosen if name == "preset" else self._report_edit
+            make = (editors or {}).get(name)
+            editor = self.editors[name] = make(changed) if make else _editor(schemas[name], changed)
+            caption = label(field.title or name)
+            caption.setBuddy(editor.widget)
+            editor.widget.setAccessibleName(caption.text())
+            for widget in (caption, editor.widget):
+                widget.setToolTip(tip(field.description or ""))
+            pages.setdefault(group_of(field) or _BASICS, QFormLayout()).addRow(
+                caption, editor.widget
+            )
+        for text, widget in (extras or {}).items():
+            pages.setdefault(_BASICS, QFormLayout()).addRow(label(text), widget)
+        self._lay_out(pages)
+        self.show_settings(settings)
+
+    def show_settings(self, settings: S) -> None:
+        self._given, self._writing = settings, True
+        values = settings.model_dump(mode="json")
+        for name, editor in self.editors.items():
+            editor.write(values[name])
+        self._writing = False
+
+    def settings(self) -> S:
+        """Raises `SettingError`, naming the setting, if an entry cannot be used."""
+        return self._given.changed(**{name: editor.read() for name, editor in self.editors.items()})
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from those last shown."""
+        return {
+            name: value for name, value in self.settings() if value != getattr(self._given, name)
+        }
+
+    def _report_edit(self) -> None:
+        if not self._writing:
+            self.edited.emit()
+
+    def _preset_chosen(self) -> None:
+        """A preset sets exactly those settings in which the presets differ."""
+        model = type(self._given)
+        assert issubclass(model, PresetSettings)
+        values = model(preset=self.editors["preset"].read()).model_dump(mode="json")
+        self._writing = True
+        for name in model.REFINED.keys() & self.editors.keys():
+            self.editors[name].write(values[name])
+        self._writing = False
+        self.edited.emit()
+
+    def _lay_out(self, pages: Mapping[str, QFormLayout]) -> None:
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        if len(pages) == 1:
+            column.addLayout(next(iter(pages.values())))
+            return
+        tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
+        for group in sorted(pages, key=lambda group: group != _BASICS):
+            page = QWidget()
+            page.setLayout(pages[group])
+            tabs.addTab(page, group)
+        column.addWidget(tabs)
+
+
+def _rank(name: str) -> int:
+    """Who plays comes before how long and with what luck."""
+    return {"preset": 1, "games": 2, "seed": 3}.get(name, 0)
+
+
+def choice_editor(options: Mapping[Any, str], changed: Callable[[], None]) -> Editor:
+    box = Choice("", options, changed)
+    return Editor(box, lambda: box.value, box.choose)
+
+
+def _editor(schema: Mapping[str, Any], changed: Callable[[], None]) -> Editor:
+    forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
+    optional, form = len(forms) < len(schema.get("anyOf", ())), forms[0]
+    automatic = {None: "automatic"} if optional else {}
+    kind = form.get("type") if len(forms) == 1 else None
+    low = form.get("minimum", form.get("exclusiveMinimum", -_LARGEST_SPIN))
+    high = form.get("maximum", form.get("exclusiveMaximum", _LARGEST_SPIN))
+    if "enum" in form and len(forms) == 1:
+        return choice_editor(automatic | {value: str(value) for value in form["enum"]}, changed)
+    if kind == "boolean" and optional:
+        return choice_editor(automatic | {True: "yes", False: "no"}, changed)
+    if kind == "boolean":
+        check = QCheckBox()
+        check.toggled.connect(lambda: changed())
+        return Editor(check, check.isChecked, check.setChecked)
+    if examples := schema.get("examples"):
+        return (_several if kind == "array" else _suggested)(examples, changed)
+    if kind in ("integer", "number") and not optional and high <= _LARGEST_SPIN:
+        spin: Any = (
+            QSpinBox(minimum=low, maximum=high)
+            if kind == "integer"
+            else DecimalBox(low, high, 0.05 if high <= 1 else 1)
+        )
+        spin.setKeyboardTracking(False)
+        spin.valueChanged.connect(lambda: changed())
+        return Editor(spin, spin.value, spin.setValue)
+    return _typed(kind == "array", optional, changed)
+
+
+def _suggested(options: list[str], changed: Callable[[], None]) -> Editor:
+    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box.addItems(options)
+    box.currentTextChanged.connect(lambda: changed())
+    return Editor(box, box.currentText, box.setCurrentText)
+
+
+def _typed(several: bool, optional: bool, changed: Callable[[], None]) -> Editor:
+    line = QLineEdit(placeholderText="automatic" if optional else "")
+    line.editingFinished.connect(changed)
+
+    def read() -> Any:
+        if optional and not line.text():
+            return None
+        return line.text().replace(",", " ").split() if several else line.text()
+
+    def write(value: Any) -> None:
+        line.setText("" if value is None else ", ".join(map(str, value)) if several else str(value))
+
+    return Editor(line, read, write)
+
+
+def _several(options: list[str], changed: Callable[[], None]) -> Editor:
+    """Tick boxes for a sequence, whose order is the order of ticking."""
+    holder, chosen = QWidget(), list[str]()
+    grid = QGridLayout(holder)
+    grid.setContentsMargins(0, 2, 0, 2)
+    boxes = {option: QCheckBox(option) for option in options}
+
+    def write(values: list[str]) -> None:
+        chosen[:] = values
+        for option, box in boxes.items():
+            box.setChecked(option in chosen)
+            turns = ", ".join(str(turn + 1) for turn, each in enumerate(chosen) if each == option)
+            box.setText(f"{option} ({turns})" if turns and len(chosen) > 1 else option)
+
+    def toggle(option: str) -> None:
+        write(
+            [each for each in chosen if each != option] if option in chosen else [*chosen, option]
+        )
+        changed()
+
+    for index, (option, box) in enumerate(boxes.items()):
+        grid.addWidget(box, *divmod(index, 3), Qt.AlignmentFlag.AlignLeft)
+        box.clicked.connect(lambda _=False, option=option: toggle(option))
+    return Editor(holder, lambda: list(chosen), write)

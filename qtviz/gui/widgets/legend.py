@@ -1,0 +1,120 @@
+"""The title and legend that head every picture, on screen and in exports."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPolygonF
+
+from qtviz.gui.widgets.theme import theme
+
+Shape = Literal[
+    "line", "dashes", "dots", "box", "outline", "hatch", "circle", "ring", "up", "down", "diamond"
+]
+
+LINE_STYLES: dict[Shape, Qt.PenStyle] = {
+    "line": Qt.PenStyle.SolidLine,
+    "dashes": Qt.PenStyle.DashLine,
+    "dots": Qt.PenStyle.DotLine,
+}
+_CORNERS: dict[Shape, tuple[tuple[float, float], ...]] = {
+    "up": ((0, -1), (1, 0.9), (-1, 0.9)),
+    "down": ((0, 1), (1, -0.9), (-1, -0.9)),
+    "diamond": ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0)),
+}
+SMALL = 0.85
+"""The size of tick labels and legends, relative to ordinary text."""
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_LEGEND_LINES = 3
+
+
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    text: str
+    colour: str
+    shape: Shape = "box"
+
+
+def draw_symbol(
+    painter: QPainter, shape: Shape, colour: str | QColor, centre: QPointF, radius: float
+) -> None:
+    box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+    hollow = shape in ("outline", "ring")
+    painter.setPen(theme().pen(colour, 1.5) if hollow else Qt.PenStyle.NoPen)
+    painter.setBrush(Qt.BrushStyle.NoBrush if hollow else QColor(colour))
+    if shape in LINE_STYLES:
+        painter.setPen(theme().pen(colour, 2, LINE_STYLES[shape]))
+        painter.drawLine(
+            QLineF(centre - QPointF(1.6 * radius, 0), centre + QPointF(1.6 * radius, 0))
+        )
+    elif shape in _CORNERS:
+        painter.drawPolygon(
+            QPolygonF([centre + QPointF(x, y) * radius for x, y in _CORNERS[shape]])
+        )
+    elif shape in ("circle", "ring"):
+        painter.drawEllipse(box)
+    else:
+        if shape == "hatch":
+            painter.setBrush(QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern))
+        if not hollow:
+            painter.setPen(theme().pen(theme().border))
+        painter.drawRect(box)
+
+
+class Heading(NamedTuple):
+    """A plain-text title, with keys beside it if they fit and under it if not."""
+
+    title: str = ""
+    keys: Sequence[Key] = ()
+
+    def height(self, width: float) -> float:
+        places = self._places(width)
+        return _line_height() * (1 + places[-1][1] if places else bool(self.title))
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        line, radius = _line_height(), 4.5 * theme().scale
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(area.topLeft())
+        painter.setFont(theme().font(0.95))
+        painter.setPen(QColor(theme().text))
+        metrics = QFontMetricsF(painter.font())
+        title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(QRectF(0, 0, area.width(), line), _LEFT, title)
+        painter.setFont(theme().font(SMALL))
+        for key, (x, row) in zip(self.keys, self._places(area.width()), strict=False):
+            draw_symbol(painter, key.shape, key.colour, QPointF(x + 8, (row + 0.5) * line), radius)
+            painter.setPen(QColor(theme().muted))
+            left = x + 8 + 2.4 * radius
+            painter.drawText(QRectF(left, row * line, area.width() - left, line), _LEFT, key.text)
+        painter.restore()
+
+    def _places(self, width: float) -> list[tuple[float, int]]:
+        """Each key's (x, line); keys past the last line are left out."""
+        small = QFontMetricsF(theme().font(SMALL))
+        widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in self.keys]
+        taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(self.title) + 12
+        beside = taken + sum(widths) <= width
+        x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
+        places = []
+        for each in widths:
+            if x and x + each > width + 8:
+                x, row = 0, row + 1
+            if row <= _LEGEND_LINES:
+                places.append((x, row))
+            x += each
+        return places
+
+
+def _line_height() -> float:
+    return 18 * theme().scale
+
+
+def draw_message(painter: QPainter, area: QRectF, message: str) -> None:
+    """What an empty view shows: what to do next."""
+    painter.setFont(theme().font())
+    painter.setPen(QColor(theme().muted))
+    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+    painter.drawText(area.adjusted(20, 4, -20, -4), flags, message)

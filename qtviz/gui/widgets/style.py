@@ -1,0 +1,119 @@
+"""Dresses Qt's own widgets in a theme."""
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+from qtviz.gui.widgets.theme import Theme, faded, use_theme
+from qtviz.runs.resources import resource
+
+_SHEET = """
+QMainWindow::separator {{ background: {t.window}; width: 6px; height: 6px; }}
+QMainWindow::separator:hover {{ background: {t.border}; }}
+QToolTip {{ background: {t.raised}; color: {t.text}; border: 1px solid {t.border}; padding: 5px; }}
+QMenuBar, QStatusBar {{ background: {t.window}; }}
+QStatusBar::item {{ border: none; }}
+QMenu {{ background: {t.panel}; border: 1px solid {t.border}; }}
+QMenu::item:selected {{ background: {selected}; color: {t.text}; }}
+QMenu::item:disabled {{ color: {disabled}; }}
+#panelTitle {{ background: {t.panel}; border-top-left-radius: 6px; border-top-right-radius: 6px; }}
+#panelBody {{ background: {t.panel}; border-bottom-left-radius: 6px;
+    border-bottom-right-radius: 6px; }}
+#banner {{ background: {t.raised}; border-left: 4px solid {t.accent}; border-radius: 4px; }}
+#banner[tone="error"] {{ border-left-color: {t.error}; }}
+QLabel[tone="muted"] {{ color: {t.muted}; }}
+QLabel[tone="error"] {{ color: {t.error}; }}
+QLabel[tone="title"] {{ font-weight: 600; }}
+QLabel[tone="headline"] {{ font-weight: 600; font-size: {headline}px; }}
+QPushButton {{ background: {t.raised}; border: 1px solid {t.border}; border-radius: 5px;
+    padding: 4px 12px; }}
+QPushButton:hover, QPushButton:focus {{ border-color: {t.accent}; }}
+QPushButton:checked {{ background: {selected}; }}
+QPushButton[tone="primary"] {{ background: {t.accent}; border-color: {t.accent}; color: {t.panel};
+    font-weight: 600; }}
+QPushButton[tone="primary"]:focus {{ border-color: {t.text}; }}
+QPushButton:disabled {{ background: {t.raised}; border-color: {t.border}; color: {disabled}; }}
+QComboBox, QLineEdit, QAbstractSpinBox {{ background: {t.raised}; border: 1px solid {t.border};
+    border-radius: 5px; padding: 2px 6px; }}
+QComboBox:hover, QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus {{
+    border-color: {t.accent}; }}
+QComboBox {{ combobox-popup: 0; }}
+QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{
+    border: none; width: 18px; }}
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{down}"); width: 10px; }}
+QAbstractSpinBox::up-arrow {{ image: url("{up}"); width: 10px; }}
+QComboBox QAbstractItemView {{ background: {t.panel}; border: 1px solid {t.border}; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
+QToolButton:hover {{ background: {t.border}; }}
+QToolButton:focus {{ border-color: {t.accent}; }}
+QToolButton:checked {{ background: {selected}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QTabBar {{ qproperty-drawBase: 0; }}
+QTabBar::tab {{ color: {t.muted}; padding: 5px 10px; border-bottom: 2px solid transparent; }}
+QTabBar::tab:hover {{ color: {t.text}; }}
+QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
+QTabBar::tab:focus {{ background: {selected}; }}
+#workspaces::tab {{ padding: 7px 14px; font-weight: 600; }}
+QTableView, QListView, QTextBrowser, QScrollArea {{ border: none; }}
+QTableView, QListView {{ selection-background-color: {selected}; selection-color: {t.text}; }}
+QHeaderView {{ background: {t.panel}; }}
+QHeaderView::section {{ background: {t.panel}; color: {t.muted}; border: none;
+    border-bottom: 1px solid {t.border}; padding: 3px 6px; }}
+QCheckBox::indicator:unchecked {{ border: 1px solid {t.muted}; border-radius: 2px;
+    width: 12px; height: 12px; }}
+QScrollBar {{ background: {t.panel}; }}
+QScrollBar:vertical {{ width: 10px; }}
+QScrollBar:horizontal {{ height: 10px; }}
+QScrollBar::handle {{ background: {t.border}; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::handle:horizontal {{ min-width: 24px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QProgressBar {{ background: {t.border}; border: none; border-radius: 3px; max-height: 6px; }}
+QProgressBar::chunk {{ background: {t.accent}; border-radius: 3px; }}
+"""
+
+
+def apply_theme(theme: Theme) -> None:
+    """Make `theme` current, and restyle every widget."""
+    use_theme(theme)
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setPalette(_palette(theme))
+    application.setFont(theme.font())
+    argb = QColor.NameFormat.HexArgb
+    sheet = _SHEET.format(
+        t=theme,
+        selected=faded(theme.accent, 0.25).name(argb),
+        disabled=faded(theme.muted, 0.55).name(argb),
+        up=resource("icons", "up.svg").as_posix(),
+        down=resource("icons", "down.svg").as_posix(),
+        headline=theme.font(1.4).pixelSize(),
+    )
+    application.setStyleSheet(sheet)
+    for window in application.topLevelWidgets():
+        restyle(window)
+
+
+def restyle(root: QWidget) -> None:
+    """Call `restyle` on each widget under `root` that holds something made from the theme."""
+    for widget in (root, *root.findChildren(QWidget)):
+        if hook := getattr(widget, "restyle", None):
+            hook()
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    texts = (role.WindowText, role.Text, role.ButtonText)
+    for roles, colour in (
+        ((*texts, role.ToolTipText), theme.text),
+        ((role.Base, role.HighlightedText), theme.panel),
+        ((role.AlternateBase, role.ToolTipBase), theme.raised),
+        ((role.Highlight, role.Link, role.Accent), theme.accent),
+        ((role.PlaceholderText,), theme.muted),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(theme.muted, 0.55))
+    return palette

@@ -1,0 +1,78 @@
+"""Text in widgets. Qt guesses whether a string is markup; these never let it."""
+
+from collections.abc import Iterable
+from html import escape
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtWidgets import QLabel, QTextBrowser
+
+from qtviz.gui.widgets.theme import theme
+
+
+def tip(text: str) -> str:
+    """Plain text as a tooltip."""
+    return f"<p style='white-space: pre-wrap'>{escape(text)}</p>" if text else ""
+
+
+def literal(text: str) -> str:
+    """Plain text for a menu, tab or button, where & would mark a mnemonic."""
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", tone: str = "", *, wrap: bool = False) -> QLabel:
+    """A plain-text label. Tones: muted, error, title, headline."""
+    result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    result.setProperty("tone", tone)
+    return result
+
+
+def coloured(text: str, colour: str, *, bold: bool = False) -> str:
+    """Plain text as markup in a colour."""
+    weight = "; font-weight: 600" if bold else ""
+    return f"<span style='color: {colour}{weight}'>{escape(text)}</span>"
+
+
+def link(text: str, target: str) -> str:
+    """Markup for a link, whose target `Explanation.followed` reports."""
+    return f"<a href='{escape(target)}'>{escape(text)}</a>"
+
+
+def markup_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """A table of cells that are already markup. All columns but the first align right."""
+
+    def row(cells: Iterable[str], tag: str) -> str:
+        sides = ((cell, "right" if column else "left") for column, cell in enumerate(cells))
+        return "".join(f"<{tag} align='{side}'>{cell}</{tag}>" for cell, side in sides)
+
+    lines = [row(header, "th"), *(row(cells, "td") for cells in rows)]
+    return f"<table cellspacing='0' width='100%'><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+
+
+class Explanation(QTextBrowser):
+    """Selectable prose. The caller escapes every word of it that comes from a user or a file."""
+
+    followed = Signal(str)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName(name)
+        self.anchorClicked.connect(self._follow)
+        self._markup = ""
+        self.restyle()
+
+    def explain(self, markup: str) -> None:
+        if markup != self._markup:
+            self._markup, scrolled = markup, self.verticalScrollBar().value()
+            self.setHtml(markup)
+            self.verticalScrollBar().setValue(scrolled)
+
+    def restyle(self) -> None:
+        self.document().setDefaultStyleSheet(
+            f"h4 {{ color: {theme().muted}; margin: 8px 0 2px 0; font-weight: 600; }}"
+            f"th {{ color: {theme().muted}; font-weight: 400; }} td, th {{ padding: 1px 4px; }}"
+            f"p {{ margin: 2px 0; }} a {{ color: {theme().accent}; text-decoration: none; }}"
+        )
+        self.setHtml(self._markup)
+
+    def _follow(self, url: QUrl) -> None:
+        self.followed.emit(url.toString())

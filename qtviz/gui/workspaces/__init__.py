@@ -1,0 +1,1 @@
+"""Each workspace wires the desk to widgets."""

@@ -1,0 +1,109 @@
+"""The score within the present game, and the result of every game."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from qtviz.domination.game import DOMINATION
+from qtviz.domination.layout import Event
+from qtviz.domination.scores import game_results, score_curve
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.widgets.axes import percent_tick
+from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.events import event_style
+from qtviz.gui.widgets.legend import Shape
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.branches import smoothing
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.domination.workspace import DominationWorkspace
+
+_MARKED = {
+    Event.STORE: "stored",
+    Event.RETRIEVAL: "retrieved",
+    Event.OPPONENT_CHANGE: "new opponent",
+}
+_SYMBOLS: tuple[Shape, ...] = ("circle", "box", "diamond", "up", "down", "ring")
+_MOST_DOTS = 300
+
+
+class ScorePanel(Panel):
+    workspace: DominationWorkspace
+
+    def __init__(self, workspace: DominationWorkspace) -> None:
+        self.curves = Curves("Score in this game", "Decision", "Points")
+        super().__init__(workspace, "score", "Score", self.curves)
+        self.curves.clicked.connect(self._visit)
+
+    def refresh(self) -> None:
+        run, cursor = self.workspace.moment.run, self.workspace.moment.cursor
+        curve = score_curve(run, run.record.game_at(cursor))
+        first, ours = int(curve.cursors[0]), curve.scores[:, 0]
+        x, names = curve.cursors - first, dict.fromkeys(name for _, name in curve.turns)
+        series = [
+            Series(run.settings.agent, x, ours, theme().ours),
+            Series(
+                ", ".join(list(names)[:3]) or "opponent",
+                x,
+                curve.scores[:, 1],
+                theme().theirs,
+                "dashes",
+            ),
+        ]
+        for event, name in _MARKED.items():
+            at = curve.events["step"][curve.events["kind"] == event] + 1 - first
+            if len(at := at[at > 1]):
+                series.append(Series(name, at, ours[at], *event_style(DOMINATION.events[event])))
+        over = curve.game < len(run.record["games"])
+        # A game in play gets axes that rarely move: room for what a usual game needs.
+        reach = x[-1] if over else max(x[-1], run.settings.score_limit // 2)
+        self.curves.show_series(
+            f"Game {curve.game + 1:,}",
+            series,
+            cursor=cursor - first,
+            x=(0, reach),
+            y=(0, max(run.settings.score_limit, curve.scores.max())),
+        )
+
+    def _visit(self, point: QPointF) -> None:
+        if player := self.workspace.player:
+            player.show_game(player.run.record.game_at(player.cursor), max(1, round(point.x())))
+
+
+class ResultsPanel(Panel):
+    workspace: DominationWorkspace
+
+    def __init__(self, workspace: DominationWorkspace) -> None:
+        self.curves = Curves("Result of each game", "Game", "Share of points")
+        super().__init__(workspace, "results", "Results", self.curves)
+        self.curves.left.spell = percent_tick
+        self.curves.clicked.connect(self._visit)
+
+    def refresh(self) -> None:
+        run, cursor = self.workspace.moment.run, self.workspace.moment.cursor
+        if not len(results := game_results(run)):
+            self.curves.show_message(
+                "Results appear here when the first game ends. Try a higher speed."
+            )
+            return
+        shares, games = results.shares, np.arange(1, len(results) + 1)
+        ends, window = np.array([0.5, len(games) + 0.5]), max(6, smoothing(len(games)))
+        series = [
+            Series("", ends, np.array([0.5, 0.5]), theme().muted, "dots"),
+            Series(f"mean of {window:,}", games, trailing_mean(shares, window), theme().text),
+        ]
+        for index, name in enumerate(dict.fromkeys(results.opponents[:_MOST_DOTS].tolist())):
+            if len(games) <= _MOST_DOTS:
+                against = results.opponents == name
+                style = theme().category(index), _SYMBOLS[index % len(_SYMBOLS)]
+                series.append(Series(name, games[against], shares[against], *style))
+        won = np.count_nonzero(shares > 0.5)
+        title = f"Won {won:,} of {len(games):,}"
+        self.curves.show_series(title, series, cursor=run.record.game_at(cursor) + 1, x=tuple(ends))
+
+    def _visit(self, point: QPointF) -> None:
+        if player := self.workspace.player:
+            player.show_game(round(point.x()) - 1)

@@ -1,0 +1,68 @@
+"""Starting a domination run, from here or from the case-base explorer."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from qtviz.domination.game import begin
+from qtviz.domination.layout import DominationRun
+from qtviz.domination.settings import MAPS, DominationSettings
+from qtviz.gui.desk.desk import Desk, WorkspaceKey
+from qtviz.gui.desk.player import Player
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm
+from qtviz.gui.workspaces.starting import titled, with_fresh_seed
+from qtviz.qcases.log import present_ids
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from qtviz.runs.runner import Runner
+
+_LIVE_GAMES = 60
+
+
+def usual_settings(desk: Desk) -> DominationSettings:
+    """Those of the run on screen, or the defaults, with a new seed."""
+    shown = getattr(desk.latest(["domination"]), "settings", None)
+    # A policy and a map file belong to the run that was given them.
+    if shown is None or "policy" in (shown.agent, *shown.opponents) or shown.map not in MAPS:
+        shown = DominationSettings(games=_LIVE_GAMES)
+    return with_fresh_seed(desk, shown)
+
+
+def start_usual(desk: Desk) -> None:
+    desk.start(titled(begin(usual_settings(desk))))
+
+
+def play_without(desk: Desk, player: Player, cases: Collection[int]) -> None:
+    """Play on from the cursor with some cases removed, in a branch if that lies in the past."""
+    ids = sorted(set(cases) & set(present_ids(player.run.record, player.cursor).tolist()))
+    if not ids:
+        desk.failed.emit(SettingError("None of the selected cases is in the base at this moment."))
+        return
+
+    def remove(runner: Runner[Any]) -> None:
+        for id_ in ids:
+            runner.give(InputKind.REMOVE_CASE, id_)
+
+    change = f"without case {ids[0]}" if len(ids) == 1 else f"without {len(ids):,} cases"
+    desk.steer(player, change, remove).play()
+
+
+class RunDialog(CheckedDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        desk: Desk,
+        settings: DominationSettings,
+        make: Callable[[DominationSettings], DominationRun] = begin,
+        extras: Mapping[str, QWidget] | None = None,
+        workspace: WorkspaceKey | None = None,
+    ) -> None:
+        """`make` turns the entered settings into a run; `extras` are its own controls."""
+        self.form = form = SettingsForm(settings, extras=extras)
+
+        def start() -> None:
+            desk.start(titled(make(form.settings())), workspace)
+
+        super().__init__(parent, "Set up a domination run", "Start", form, start)

@@ -1,0 +1,168 @@
+"""The arena, the live Q-table, scores, and why the agent did what it did."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+
+from qtviz.domination.arena import arena_of
+from qtviz.domination.scores import game_results
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.commands import Command
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.widgets.arena import ArenaView, Scene
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.text import Explanation, coloured
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.branches import BranchesPanel
+from qtviz.gui.workspaces.domination.explaining import explain_decision
+from qtviz.gui.workspaces.domination.moment import Moment
+from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
+from qtviz.gui.workspaces.domination.starting import (
+    RunDialog,
+    play_without,
+    start_usual,
+    usual_settings,
+)
+from qtviz.gui.workspaces.domination.tables import QTablePanel, RetrievalPanel
+from qtviz.runs.record import InputKind
+
+
+class ArenaPanel(Panel):
+    workspace: DominationWorkspace
+
+    def __init__(self, workspace: DominationWorkspace) -> None:
+        self.view = ArenaView()
+        super().__init__(workspace, "arena", "Arena", self.view)
+
+    def refresh(self) -> None:
+        run, frames = self.workspace.moment.run, self.workspace.moment.frames
+        arena, settings, player = arena_of(run), run.settings, self.workspace.player
+        if frames is None or player is None:
+            scene = Scene(arena, (settings.agent, settings.opponents[0]), settings.score_limit)
+        else:
+            frame = frames.at(player.phase)
+            scene = Scene(arena, frames.teams, settings.score_limit, frame, frames.orders)
+        self.view.show_scene(f"Map: {arena.name}", scene)
+
+
+class WhyPanel(Panel):
+    workspace: DominationWorkspace
+
+    def __init__(self, workspace: DominationWorkspace) -> None:
+        self.text = Explanation("Why this action")
+        self.text.followed.connect(workspace.follow_link)
+        super().__init__(workspace, "why-action", "Why this action", self.text)
+
+    def refresh(self) -> None:
+        moment, player = self.workspace.moment, self.workspace.player
+        if moment.why:
+            told = explain_decision(moment.why, moment.run.settings)
+        else:
+            told = coloured(
+                "Nothing has happened yet. Space plays; → plays one decision.", theme().muted
+            )
+        if player and player.waiting is not None and moment.cursor == moment.run.steps:
+            told = (
+                "<p><b>The run waits for an action:</b> press A, or right-click the table.</p>"
+                + told
+            )
+        self.text.explain(told)
+
+
+class DominationWorkspace(Workspace):
+    presented = ("arena", "qtable", "why-action")
+
+    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
+        super().__init__(desk, kinds)
+        self._moment: Moment | None = None
+        self.arena = ArenaPanel(self)
+        self.table = QTablePanel(self)
+        self.score = ScorePanel(self)
+        self.results = ResultsPanel(self)
+        self.why = WhyPanel(self)
+        self.retrieval = RetrievalPanel(self)
+        self.branches = BranchesPanel(
+            self, "branches", "Share of points", lambda run: game_results(run).shares
+        )
+
+    @property
+    def moment(self) -> Moment:
+        player = self.player
+        assert player is not None
+        known = self._moment
+        if known is None or known.run is not player.run or known.cursor != player.cursor:
+            known = self._moment = Moment(player.run, player.cursor)
+        return known
+
+    def arrange(self) -> None:
+        self.dock(
+            [[self.arena], [self.score, self.results, self.branches]],
+            [[self.table], [self.why, self.retrieval]],
+        )
+        self.share(Qt.Orientation.Vertical, {self.arena: 63, self.score: 37})
+        self.share(Qt.Orientation.Vertical, {self.table: 68, self.why: 32})
+        self.share(Qt.Orientation.Horizontal, {self.arena: 47, self.table: 53})
+
+    def commands(self) -> list[Command]:
+        def running() -> object:
+            return self.player
+
+        return [
+            Command("Workspace", "Force the next action…", self._ask_action, ("A",), running),
+            Command(
+                "Workspace",
+                "Play on without the selected cases",
+                self._drop_cases,
+                (),
+                self._selected,
+            ),
+        ]
+
+    def animate(self) -> None:
+        self.arena.invalidate()
+
+    def start_run(self) -> None:
+        start_usual(self.desk)
+
+    def set_up_run(self) -> None:
+        asking.accepted(RunDialog(self, self.desk, usual_settings(self.desk)))
+
+    def force(self, action: int) -> None:
+        """Have the agent take an action at the cursor, in a branch if that lies in the past."""
+        if player := self.player:
+            kind = InputKind.PLAY if player.waiting is None else player.waiting
+            change = f"action {self.moment.spaces.actions[action]}"
+            player = self.desk.steer(player, change, lambda runner: runner.give(kind, action))
+            if not player.playing:
+                player.step(1)
+
+    def follow_link(self, target: str) -> None:
+        kind, _, number = target.partition(":")
+        if kind == "case":
+            self.desk.selection.select(self.source_id, cases=frozenset({int(number)}))
+            self.desk.wanted.emit("cases")
+        elif self.player:
+            self.player.seek(int(number))
+
+    def _ask_action(self) -> None:
+        actions = Choice("Action", dict(enumerate(self.moment.spaces.actions)))
+        intro = "Where each bot goes. From a moment in the past, this starts a branch."
+        asking.accepted(
+            CheckedDialog(
+                self,
+                "Force the next action",
+                "Play it",
+                actions,
+                lambda: self.force(actions.value),
+                intro,
+            )
+        )
+
+    def _selected(self) -> frozenset[int]:
+        return self.desk.selection.within(self.source_id).cases
+
+    def _drop_cases(self) -> None:
+        if self.player:
+            play_without(self.desk, self.player, self._selected())

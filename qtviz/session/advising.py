@@ -1,0 +1,60 @@
+"""Closing the loop: a domination run that uses what an analysis found."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from qtviz.domination.advice import Advice
+from qtviz.domination.game import begin
+from qtviz.domination.layout import DominationRun
+from qtviz.domination.settings import DominationSettings
+from qtviz.qcases.analysis import Analysis, analyze
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.rules import always_bad, case_agreement, starting_table
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.runs.errors import SettingError
+
+USES = {
+    "cases": "Start with these cases",
+    "weights": "Retrieve with the learned feature weights",
+    "prune-actions": "Remove the always-bad actions",
+    "starting-table": "Start from a table made of the invariants",
+    "weigh-cases": "Weigh the cases by their agreement with the invariants",
+    "prune-cases": "Leave out the cases that disagree with the invariants",
+    "policy": "Give the decision tree to the policy team",
+}
+
+_NEUTRAL = 0.5
+_WITH_CASES = {"cases", "weigh-cases", "prune-cases"}
+
+
+def advised(
+    settings: DominationSettings, found: CaseBase | Analysis, uses: Collection[str] = ("cases",)
+) -> DominationRun:
+    """A run with no steps yet. A bare case base is analysed with the run's preset, if need be."""
+    if unknown := sorted(set(uses) - set(USES)):
+        raise SettingError(f"use cannot be {unknown[0]!r}: the uses are {', '.join(USES)}.")
+    if isinstance(found, CaseBase):
+        if set(uses) <= {"cases"}:
+            return begin(settings, found if uses else None)
+        found = analyze(found, AnalysisSettings(preset=settings.preset))
+    base, invariants = found.base, found.invariants
+    cases = base if _WITH_CASES.intersection(uses) else None
+    weights = found.weights.weights if "weights" in uses else None
+    if set(uses) <= {"cases", "weights"}:
+        return begin(settings, cases, Advice(weights))
+    if invariants is None:
+        raise SettingError("That needs invariants, and the analysis was made without them.")
+    agreement = case_agreement(base.tables, invariants).agreement
+    if "prune-cases" in uses:
+        kept = np.flatnonzero(agreement >= _NEUTRAL)
+        cases, agreement = base.take(kept), agreement[kept]
+    advice = Advice(
+        weights=weights,
+        forbidden=always_bad(invariants) if "prune-actions" in uses else None,
+        table=starting_table(invariants) if "starting-table" in uses else None,
+        case_weights=agreement if "weigh-cases" in uses else None,
+        policy=decision_tree(base, invariants).policy if "policy" in uses else None,
+    )
+    return begin(settings, cases, advice)

@@ -1,0 +1,43 @@
+import threading
+
+import pytest
+
+from qtviz.gui.app import application, opened_window
+from qtviz.gui.widgets.theme import DARK
+from qtviz.session.compiling import COMPILER, ROOMS
+from tests.gui.driving import Driver
+
+
+@pytest.fixture(scope="session")
+def qapp():
+    return application()
+
+
+@pytest.fixture(autouse=True)
+def kernels_compile_in_this_process(monkeypatch):
+    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(ROOMS))
+
+
+@pytest.fixture
+def window(qtbot):
+    """The real window, empty. A test fails if it shows an error unasked or leaks a thread."""
+    threads = set(threading.enumerate())
+    with opened_window(DARK, remembering=True) as opened:
+        opened.errors = []
+        opened.desk.failed.connect(opened.errors.append)
+        opened.resize(1366, 768)
+        opened.show()
+        qtbot.waitExposed(opened)
+        errors = opened.errors
+        yield opened
+    if errors:
+        raise errors[0]
+    leaked = [
+        t for t in set(threading.enumerate()) - threads if t.name.startswith(("qtviz", "engine"))
+    ]
+    assert not leaked
+
+
+@pytest.fixture
+def user(qtbot, window):
+    return Driver(qtbot, window)

@@ -1,0 +1,224 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
+
+from qtviz.domination.arena import arena_of
+from qtviz.domination.frames import frames_of
+from qtviz.domination.game import DOMINATION, begin
+from qtviz.domination.layout import Event
+from qtviz.domination.qtable import table_at
+from qtviz.domination.settings import DominationSettings
+from qtviz.domination.why import why
+from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.widgets.theme import DARK
+from qtviz.qcases.log import present_ids
+from qtviz.runs.runner import Runner
+from qtviz.runs.words import number
+from tests.gui.driving import colour_at, count_colour, pushing, rgb
+
+SETTINGS = DominationSettings(games=3, seed=5)
+
+
+@pytest.fixture(scope="module")
+def played():
+    return Runner(DOMINATION, begin(SETTINGS)).finish()
+
+
+def same_play(first, second):
+    return first.record["steps"].read().tobytes() == second.record["steps"].read().tobytes()
+
+
+def test_one_click_starts_a_run_that_equals_the_same_seed_without_a_window(user):
+    user.click(user.window.header.start, wait=False)
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    run = user.player.run
+    assert user.player.cursor == run.steps
+    assert len(run.record["games"]) == run.settings.games
+    assert same_play(run, Runner(DOMINATION, begin(run.settings)).finish())
+
+
+def test_keys_step_a_new_run_forwards_and_backwards(user, played):
+    user.add(begin(SETTINGS), "domination")
+    for _ in range(3):
+        user.press("Right")
+    assert (user.player.cursor, user.player.run.steps) == (3, 3)
+    user.press("Left")
+    assert user.window.transport.position.text() == "Game 1, decision 2"
+    assert np.array_equal(user.workspace.table.heatmap.shown.values, table_at(played, 2).values)
+    user.press("Home")
+    assert not user.workspace.table.heatmap.shown.values.any()
+
+
+def test_the_heatmap_draws_signs_in_their_colours_and_unvisited_cells_blank(user, played):
+    heatmap = user.add(played, "domination").table.heatmap
+    table = table_at(played, played.steps)
+
+    def colour(flat):
+        row, column = np.unravel_index(flat, table.values.shape)
+        return colour_at(heatmap, heatmap.pixel_at(column + 0.5, row + 0.5))
+
+    (red, _, blue), (low_red, _, low_blue) = (
+        colour(table.values.argmax()),
+        colour(table.values.argmin()),
+    )
+    assert blue > red + 40
+    assert low_red > low_blue + 20
+    assert colour(table.visits.argmin()) == rgb(DARK.panel)
+
+
+def test_the_arena_draws_each_location_in_its_owners_colour(user, played):
+    view = user.add(played, "domination").arena.view
+    arena, owners = arena_of(played), frames_of(played, played.steps - 1).at(1).owners
+    for (x, y), owner in zip(arena.locations, owners, strict=True):
+        red, _, blue = colour_at(view, view.to_pixels(arena).map(QPointF(x - 1.9, y + 0.6)))
+        assert (blue > red) == (owner == 1)
+    assert count_colour(view, DARK.ours) > 100
+
+
+def test_the_why_panel_writes_out_the_recorded_update(user, played):
+    workspace = user.add(played, "domination")
+    user.press("Left")
+    update = why(played, played.steps - 2).update
+    text = workspace.why.text.toPlainText()
+    assert f"= {number(update.old)} + 0.2 ·" in text
+    assert f"= {number(update.new)} (visit {update.visits})" in text
+
+
+def test_shift_arrows_jump_between_events_and_a_retrieval_is_explained(user, played):
+    workspace = user.add(played, "domination")
+    user.player.jump_to = {Event.RETRIEVAL}
+    user.press("Home")
+    user.press("Shift+Right")
+    events = played.record["events"].read()
+    step = events["step"][events["kind"] == Event.RETRIEVAL][0]
+    assert user.player.cursor == step + 1
+    workspace.retrieval.bring_forward()
+    user.settle()
+    review = why(played, step).review
+    assert (
+        f"similarity {review.candidates[0].similarity:.3f}"
+        in workspace.retrieval.text.toPlainText()
+    )
+    shown = workspace.retrieval.heatmap.shown.values
+    assert np.allclose(shown, review.after.values - review.before.values)
+
+
+def test_play_pauses_on_a_chosen_event_even_flat_out(user, played):
+    user.add(begin(SETTINGS), "domination")
+    user.player.pause_on.add(Event.RETRIEVAL)
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    events = played.record["events"].read()
+    for step in events["step"][events["kind"] == Event.RETRIEVAL][:3]:
+        user.press("Space")
+        assert (user.player.cursor, user.player.playing) == (step + 1, False)
+
+
+def test_scrubbing_leaves_the_run_playing_until_end_catches_up(user):
+    user.add(begin(SETTINGS.changed(games=10_000)), "domination")
+    player, timeline = user.player, user.window.transport.timeline
+    user.choose(user.window.transport.speed, 1024)
+    user.press("Space", wait=False)
+    user.until(lambda: player.cursor > 60)
+    track = timeline.tracks()[0]
+    user.click(timeline, QPointF(track.x(track.last / 2), track.area.center().y()), wait=False)
+    held, steps = player.cursor, player.run.steps
+    user.until(lambda: player.run.steps > steps + 50)
+    assert player.cursor == held < steps
+    assert user.window.transport.live.isVisible()
+    user.press("End", wait=False)
+    user.until(lambda: player.cursor > steps + 80)
+    user.press("Space")
+    assert player.cursor == player.run.steps
+
+
+def test_an_unchanged_fork_repeats_the_run_and_a_changed_one_is_compared_with_it(user, played):
+    workspace = user.add(played, "domination")
+
+    def with_epsilon(dialog):
+        dialog.form.editors["epsilon"].widget.setValue(0.9)
+        pushing("Fork and play")(dialog)
+
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    for answer in (pushing("Fork and play"), with_epsilon):
+        user.desk.show(played.id)
+        user.player.seek(100)
+        user.answering(answer)
+        user.press("Ctrl+K")
+    original, repeated, changed = user.desk.contents.runs.values()
+    assert original is played
+    assert same_play(repeated, played)
+    assert same_play(changed.until(100), played.until(100))
+    assert not same_play(changed, played)
+    assert "ε = 0.9" in changed.name
+    workspace.branches.bring_forward()
+    user.settle()
+    assert [s.name for s in workspace.branches.curves.series if s.name] == [
+        run.name for run in (original, repeated, changed)
+    ]
+
+
+def test_changing_the_opponent_in_mid_game_is_recorded(user):
+    user.add(begin(SETTINGS), "domination")
+    user.press("Right")
+
+    def to_greedy(dialog):
+        dialog.form.editors["opponents"].write(["greedy"])
+        pushing("Change")(dialog)
+
+    user.answering(to_greedy)
+    user.press("Ctrl+T")
+    user.press("Right")
+    assert user.player.run.changes == ((1, {"opponents": ["greedy"]}),)
+    assert user.workspace.arena.view.scene.teams[1] == "greedy"
+
+
+def test_a_bad_setting_is_named_and_the_dialog_keeps_what_was_entered(user, played):
+    user.add(played, "domination")
+    problems = []
+
+    def bad_map(dialog):
+        dialog.form.editors["map"].write("nowhere")
+        pushing("Start")(dialog)
+        problems.append((dialog.isVisible(), dialog.problem.text()))
+        dialog.reject()
+
+    user.answering(bad_map)
+    user.press("Ctrl+Shift+R")
+    assert problems[0][0]
+    assert "nowhere" in problems[0][1]
+    assert list(user.desk.contents.runs.values()) == [played]
+
+
+def test_a_forced_action_in_the_past_starts_a_branch(user, played):
+    heatmap = user.add(played, "domination").table.heatmap
+    user.player.seek(20)
+    user.settle()
+    heatmap.customContextMenuRequested.emit(heatmap.pixel_at(26.5, 3.5).toPoint())
+    menu = QApplication.activePopupWidget()
+    user.click(menu, menu.actionGeometry(menu.actions()[0]).center())
+    branch = user.player.run
+    assert (branch.fork.step, branch.steps) == (20, 21)
+    assert why(branch, 20).action == 26
+    assert "given from outside" in user.workspace.why.text.toPlainText()
+
+
+def test_a_branch_can_play_on_without_a_case(user, played):
+    user.add(played, "domination")
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.player.seek(200)
+    user.desk.selection.select(played.id, cases=frozenset({0}))
+    user.command("Play on without the selected cases")
+    assert 0 in present_ids(played.record, 201)
+    assert 0 not in present_ids(user.player.run.record, 201)
+
+
+def test_hovering_over_a_cell_shows_its_value_and_its_map(user, played):
+    panel = user.add(played, "domination").table
+    table = table_at(played, played.steps)
+    row, column = np.unravel_index(table.values.argmax(), table.values.shape)
+    user.click(panel.heatmap, panel.heatmap.pixel_at(column + 0.5, row + 0.5))
+    assert number(table.values.max(), 8) in panel.heatmap.describe(QPointF(column + 0.5, row + 0.5))
+    assert panel.inset.isVisible()
+    assert panel.heatmap.shown.columns[column] in panel.inset.heading.title
+    assert user.desk.selection.within(played.id).state == row
