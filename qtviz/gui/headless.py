@@ -1,9 +1,10 @@
 """Draws a view with the real widgets, in a window that nobody sees."""
 
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QWidget
 
 from qtviz.files.store.contents import Contents
@@ -31,6 +32,7 @@ class Shot(NamedTuple):
 def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
     """Draw a view of some contents, or of the demo."""
     kind, errors = kind_of_figure(out), list[BaseException]()
+    qInstallMessageHandler(_unless_about_being_offscreen)
     with opened_window(THEMES[shot.theme], remembering=False) as window:
         window.desk.failed.connect(errors.append)
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -53,6 +55,11 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         if message := getattr(view, "message", ""):
             raise SettingError(f"The {shot.view} view has nothing to draw. {message}")
         write_figure(capture(view, kind, shot.scale), out)
+
+
+def _unless_about_being_offscreen(kind: object, context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
 
 
 def _find(window: Window, name: str) -> QWidget:

@@ -39,7 +39,7 @@ def explain_review(review: Review) -> str:
         how = (
             "by lot"
             if review.at_random
-            else f"with similarity {best.similarity:.3f}, above the threshold of {review.threshold:g}"
+            else f"with similarity {best.similarity:.3f}, over the threshold {review.threshold:g}"
         )
         text = f"{window}, so it {retrieved} {_case(review.case)}, {how}."
     elif review.outcome == Outcome.NO_MATCH and best:
