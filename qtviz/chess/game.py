@@ -72,4 +72,5 @@ CHESS: Game[ChessSettings] = Game(
     events=tuple(_EVENTS[event] for event in Event),
     check=_check,
     simulate=_simulate,
+    opening_steps=1,
 )
