@@ -72,7 +72,8 @@ def _numbers(name: str, given: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.
 
 def advice_json(parts: dict[str, NDArray[Any]]) -> dict[str, Any]:
     """The value of `about["advice"]`. The weights and the table go in the record instead."""
-    stored = {name: parts[name].tolist() for name in ("case_weights", "policy") if name in parts}
+    whole: tuple[str, ...] = ("case_weights", "policy")
+    stored = {name: parts[name].tolist() for name in whole if name in parts}
     if "forbidden" in parts:
         stored["forbidden"] = np.flatnonzero(parts["forbidden"]).tolist()
     return stored

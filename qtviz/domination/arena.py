@@ -37,7 +37,7 @@ class Arena:
     def centres(self) -> NDArray[np.float64]:
         """Shape (cells, 2): x and y."""
         y, x = np.indices(self.walls.shape).reshape(2, -1)
-        return np.column_stack([x, y]) + 0.5
+        return np.column_stack([x, y]).astype(np.float64) + 0.5
 
     @property
     def locations(self) -> NDArray[np.float64]:

@@ -53,7 +53,7 @@ class Frames:
     scores: NDArray[np.int64]
     """Shape (ticks + 1, 2)."""
     tracks: tuple[NDArray[np.float64], ...]
-    """For each bot, the agent's first, rows of (tick, x, y) through every cell that it crossed."""
+    """For each bot, the agent's first: rows of (tick, x, y), cell by cell; a respawn is a jump."""
 
     def at(self, share: float = 1.0) -> Frame:
         """The instant when this share of the step had passed."""

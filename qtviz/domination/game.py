@@ -1,5 +1,7 @@
 """Domination as a kind of run."""
 
+import numpy as np
+
 from qtviz.domination.advice import Advice, checked, kept_advice
 from qtviz.domination.arena import arena_of, load_arena
 from qtviz.domination.layout import (
@@ -14,7 +16,7 @@ from qtviz.domination.layout import (
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.start import opening_about, opening_record, require_policy, starting_cases
-from qtviz.domination.teams import LEARNERS
+from qtviz.domination.teams import LEARNERS, Team
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import check_cases
 from qtviz.runs.errors import SettingError
@@ -62,6 +64,11 @@ def _check_parts(run: DominationRun) -> None:
         raise ValueError("its map has the wrong number of locations")
     if len(record["bots"]) != run.steps * 2 * settings.bots:
         raise ValueError("its table of bots has the wrong length")
+    games = record["games"].read()
+    if (np.diff(games["step"], prepend=-1, append=run.steps) <= 0).any():
+        raise ValueError("its games do not follow one another within its steps")
+    if (games["opponent"] >= Team.FIXED).any():
+        raise ValueError("a game has an unknown opponent")
     if not (isinstance(run.about["run"], int) and 0 <= run.about["run"] < 2**31):
         raise ValueError("its run number is out of range")
     for side in (AGENT, OPPONENT):

@@ -108,7 +108,7 @@ def test_events_mark_what_happened():
         Event.RETRIEVAL: reviews["step"][reviews["outcome"] == Outcome.RETRIEVED],
         Event.OPPONENT_CHANGE: range(20, run.steps, 20),
         Event.LOSS: games["step"][games["score"][:, 0] < games["score"][:, 1]],
-        Event.CAPTURE: np.flatnonzero((steps["states"].T != steps["state"]).any(axis=0)),
+        Event.CAPTURE: np.flatnonzero((steps["state"] != steps["states"].T).any(axis=0)),
         Event.EVICTION: record["removals"].column("step"),
     }
     for kind, at in expected.items():

@@ -60,25 +60,24 @@ def test_the_environment_passes_check_env(make):
     check_env(make().unwrapped)
 
 
-def test_episodes_are_the_games_of_a_run(make):
+@pytest.mark.parametrize(("time_limit", "ending"), [(60, (False, True)), (900, (True, False))])
+def test_episodes_are_the_games_of_a_run(make, time_limit, ending):
     settings = {
         "opponents": ("greedy", "retaliate"),
-        "time_limit": 160,
+        "time_limit": time_limit,
         "score_limit": 60,
         "seed": 4,
     }
     env, run = make(**settings), play(agent="fixed-123", games=8, **settings)
-    labels, endings = env.unwrapped.labels, set()
+    labels = env.unwrapped.labels
     for game in run.record["games"].read():
         env.reset()
         steps = [env.step(labels.actions.index("1·2·3")) for _ in range(game["decisions"])]
         state, _, terminated, truncated, info = steps[-1]
         assert info["score"] == tuple(game["score"])
-        assert (terminated, truncated) == (max(info["score"]) == 60, max(info["score"]) < 60)
+        assert (terminated, truncated) == ending
         assert not np.any([step[2:4] for step in steps[:-1]])
         assert sum(step[1] for step in steps) == labels.utility[state]
-        endings.add(terminated)
-    assert endings == {True, False}
     env.reset()
     with pytest.raises(SettingError, match="no action 27"):
         env.step(27)

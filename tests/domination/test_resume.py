@@ -117,6 +117,8 @@ def unfinished():
         ("steps", "decision", -5),
         ("steps", "game", 77),
         ("steps", "last", 2),
+        ("games", "step", 10**6),
+        ("games", "opponent", 99),
         ("bots", "cells", 30_000),
         ("bots", "cells", -1),
         ("bots", "cells", 0),

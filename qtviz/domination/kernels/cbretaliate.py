@@ -4,7 +4,7 @@ import numpy as np
 
 from qtviz.domination.kernels.cases import add, least_useful, match, remove, slot_of, tune
 from qtviz.domination.kernels.retaliate import copy_in, copy_out
-from qtviz.domination.kernels.state import Cases, Floats, Learner, Notes, Row, inner
+from qtviz.domination.kernels.state import Cases, Floats, Learner, Notes, Row, inner, whole
 from qtviz.domination.layout import NOBODY, RANKED, Outcome
 from qtviz.qcases.log import Removal
 from qtviz.runs.table import Rows
@@ -26,7 +26,7 @@ def _on_trial(traits: Row, mind: Row, step: int) -> bool:
 def review(learner: Learner, row: Row, enemy_label: int, lot: np.uint64) -> int:
     """Act on the window whose points and features are in the next review and query."""
     traits, mind, cases, notes = learner.traits[0], learner.mind[0], learner.cases, learner.notes
-    counts, step = notes.counts[0], np.int64(row["step"])
+    counts, step = notes.counts[0], whole(row["step"])
     note, query = notes.reviews[counts["reviews"]], notes.queries[counts["reviews"]]
     counts["reviews"] += 1
     lead = note["points"][0] - note["points"][1]
@@ -72,13 +72,13 @@ def _judge(cases: Cases, notes: Notes, traits: Row, mind: Row, lead: int, step: 
 @inner
 def _store(learner: Learner, row: Row, enemy_label: int, query: Floats) -> None:
     traits, mind, cases, notes = learner.traits[0], learner.mind[0], learner.cases, learner.notes
-    counts, step = notes.counts[0], np.int64(row["step"])
+    counts, step = notes.counts[0], whole(row["step"])
     while mind["cases"] and (
         mind["cases"] == len(cases.slots)
         or mind["case_cells"] + mind["listed"] > traits["cell_limit"]
     ):
         slot = least_useful(cases, mind)
-        discard(cases, mind, notes.removals, counts, slot, step, np.int64(Removal.LIMIT.value))
+        discard(cases, mind, notes.removals, counts, slot, step, whole(Removal.LIMIT.value))
     case = notes.stored[counts["stored"]]
     counts["stored"] += 1
     case["step"], case["useful_step"], case["tuning"] = step, step, NOBODY

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.kernels.state import COMBAT_STREAM, Ints, Row, World, inner
+from qtviz.domination.kernels.state import COMBAT_STREAM, Ints, Row, World, inner, whole
 from qtviz.domination.layout import AGENT, FULL_HEALTH, NOBODY, OPPONENT, TICKS
 from qtviz.domination.spaces import ENEMY, FRIENDLY
 from qtviz.runs.kernels.streams import Streams, below
@@ -24,7 +24,7 @@ def spawn(fighter: Row, side: int, spawn_cells: Ints, streams: Streams) -> None:
 def fight(world: World, row: Row, bots: Rows) -> None:
     """Play the ticks of a step whose orders are given, and write them to its rows."""
     fighters, rules, held = world.fighters, world.rules[0], row["held"]
-    state = np.int64(row["state"])
+    state = whole(row["state"])
     for tick in range(TICKS):
         _walk(fighters, world.hops, world.spawn_cells, world.streams)
         _aim(fighters, world.points, world.walls, rules["range_squared"])

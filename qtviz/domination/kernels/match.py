@@ -1,7 +1,5 @@
 """The game loop. A step is: choose, fight, update, then store or retrieve."""
 
-import numpy as np
-
 from qtviz.domination.features import measure
 from qtviz.domination.kernels.cases import slot_of
 from qtviz.domination.kernels.cbretaliate import discard, is_due, mark_keyframe, review
@@ -18,6 +16,7 @@ from qtviz.domination.kernels.state import (
     World,
     entry,
     inner,
+    whole,
 )
 from qtviz.domination.layout import (
     AGENT,
@@ -49,10 +48,10 @@ def turn_after(rules: Rows, steps: Rows, last: int, turns: int, streams: Streams
     """Which of the listed opponents plays the step after row `last`."""
     rule, before = rules[0], steps[last]
     every = rule["switch_every"]
-    turn = (before["step"] + 1) // every if every else np.int64(before["game"]) + before["last"]
+    turn = (before["step"] + 1) // every if every else whole(before["game"]) + before["last"]
     if rule["shuffled"]:
         restart(streams, rule["seed"], turn)
-        return below(streams, np.int64(SCHEDULE_STREAM), turns)
+        return below(streams, whole(SCHEDULE_STREAM), turns)
     return int(turn % turns)
 
 
@@ -68,12 +67,12 @@ def play(
     counts, mind = tape.counts[0], agent.mind[0]
     step = tape.steps[counts["steps"] - 1]["step"] + 1
     for id_ in unwanted:
-        slot, reason = slot_of(agent.cases.ids, mind, id_), np.int64(Removal.USER.value)
+        slot, reason = slot_of(agent.cases.ids, mind, id_), whole(Removal.USER.value)
         discard(agent.cases, mind, agent.notes.removals, agent.notes.counts[0], slot, step, reason)
     for _ in range(steps):
         last = counts["steps"] - 1
         before = tape.steps[last]
-        if np.int64(before["game"]) + before["last"] >= world.rules[0]["games"]:
+        if whole(before["game"]) + before["last"] >= world.rules[0]["games"]:
             return
         teams = world.turns[
             turn_after(world.rules, tape.steps, last, len(world.turns), world.streams)
@@ -115,7 +114,7 @@ def _open(world: World, tape: Tape, teams: Rows, bots: Rows) -> None:
     row["opponent"] = teams[OPPONENT]["code"]
     for side in range(2):
         row["held"][side] = 0 if fresh else before["held"][side]
-    restart(world.streams, world.rules[0]["seed"], np.int64(row["step"]))
+    restart(world.streams, world.rules[0]["seed"], whole(row["step"]))
     for bot in range(count):
         fighter, earlier = fighters[bot], tape.bots[(index - 1) * count + bot]
         fighter["cell"], fighter["health"] = earlier["cells"][-1], earlier["health"][-1]
@@ -126,7 +125,7 @@ def _open(world: World, tape: Tape, teams: Rows, bots: Rows) -> None:
 
 @inner
 def _seen(mirrored: Ints, state: int, side: int) -> int:
-    return int(mirrored[state] if side == OPPONENT else np.int64(state))
+    return whole(mirrored[state] if side == OPPONENT else whole(state))
 
 
 @inner
@@ -153,7 +152,7 @@ def _reflect(world: World, tape: Tape, learner: Learner, team: Row, side: int) -
     """A learner's work once the step has been fought."""
     traits, mind, notes = learner.traits[0], learner.mind[0], learner.notes
     row, counts = tape.steps[tape.counts[0]["steps"]], notes.counts[0]
-    step, note = np.int64(row["step"]), notes.updates[counts["updates"]]
+    step, note = whole(row["step"]), notes.updates[counts["updates"]]
     counts["updates"] += 1
     state = _seen(world.mirrored, row["state"], side)
     next_state = _seen(world.mirrored, row["states"][TICKS - 1], side)
@@ -179,7 +178,7 @@ def _look_back(world: World, tape: Tape, learner: Learner, team: Row, side: int)
         points[whose] = row["held"][scorer] // TICKS_PER_POINT
         if tape.steps[first]["decision"] > 0:
             points[whose] -= tape.steps[first - 1]["held"][scorer] // TICKS_PER_POINT
-    if not is_due(traits, mind, points[0] - points[1], np.int64(row["step"])):
+    if not is_due(traits, mind, points[0] - points[1], whole(row["step"])):
         return
     bots = tape.bots[first * len(world.fighters) : stop * len(world.fighters)]
     query = learner.notes.queries[counts["reviews"]]

@@ -1,6 +1,7 @@
 """What the kernels work on. Python allocates all of it, and none of it is ever saved."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,9 @@ Row = Any
 entry = tuned(_nrt=False, no_cfunc_wrapper=True)
 inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 """For kernels that only kernels call: leaving out the way in from Python halves compile time."""
+
+whole = cast(Callable[[Any], int], np.int64)
+"""Widens a field or a constant. Numba's `int` keeps its type, and would compile callees twice."""
 
 CHOICE_STREAM, COMBAT_STREAM, SCHEDULE_STREAM, STREAMS = 0, 2, 4, 5
 """The first two are pairs: add the side."""

@@ -13,6 +13,8 @@ _lean = tuned(_nrt=False)
 
 _BLOCK = 1024
 """Cases whose sums stay in the fastest cache while the features stream past."""
+_GLANCE = 128
+"""Cases that one vectorised pass can rule out of the shortlist together."""
 _FAILED = 2.0
 """Taken from the similarity of a case that cannot be retrieved, to rank it below all that can."""
 
@@ -64,18 +66,26 @@ def shortlist(
 ) -> int:
     """Fill `best` with the positions of highest merit, ties by lowest id. Returns how many."""
     found, bar = 0, -np.inf
-    for case in range(len(sums)):
-        own = merit(sums[case], case_weights[case], threshold)
-        if own < bar:
-            continue
-        place = found
-        while place and (own, ids[best[place - 1]]) > (merits[place - 1], ids[case]):
-            if place < len(best):
-                best[place], merits[place] = best[place - 1], merits[place - 1]
-            place -= 1
-        if place < len(best):
-            best[place], merits[place] = case, own
-            found = min(found + 1, len(best))
-        if found == len(best):
-            bar = merits[found - 1]
+    for first in range(0, len(sums), _GLANCE):
+        some, weights, contenders = sums[first : first + _GLANCE], case_weights[first:], 0
+        for case in range(len(some)):
+            contenders += merit(some[case], weights[case], threshold) >= bar
+        for case in range(len(some) if contenders else 0):
+            own = merit(some[case], weights[case], threshold)
+            if own >= bar:
+                found = _enter(first + case, own, ids, best, merits, found)
+                bar = merits[found - 1] if found == len(best) else bar
     return found
+
+
+@_lean
+def _enter(case: int, own: float, ids: Ints, best: Ints, merits: Floats, found: int) -> int:
+    """Put a case in its place among the `found` best, and return their new number."""
+    place = found
+    while place and (own, ids[best[place - 1]]) > (merits[place - 1], ids[case]):
+        if place < len(best):
+            best[place], merits[place] = best[place - 1], merits[place - 1]
+        place -= 1
+    if place < len(best):
+        best[place], merits[place] = case, own
+    return min(found + 1, len(best))
