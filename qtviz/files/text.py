@@ -1,5 +1,6 @@
 """Files as bytes and as text, with errors that name the file."""
 
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from qtviz.runs.errors import FileError
 MAX_FILE_BYTES = 1_000_000_000
 
 # Left to choose among all encodings, charset-normalizer misreads Western names.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 @contextmanager
@@ -32,14 +33,17 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, name: str) -> str:
-    """The text of a file called `name`, without a byte-order mark and with `\\n` line ends."""
+    """The text of a file called `name`: no byte-order mark, `\\n` line ends, accents composed."""
     from charset_normalizer import from_bytes
 
-    # Tables and movetext look like noise to the default threshold.
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
+    # Tables and movetext look like noise to its test for prose, which would then take valid UTF-8
+    # for cp1252. With next to no sample to judge, the first encoding that fits wins.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_text(path: Path) -> str:

@@ -66,7 +66,7 @@ class GameCollection:
         return not self.complete
 
     def index_all(self, progress: Progress = silent, pause: float = 0.0) -> None:
-        """List the rest. Beside a window, `pause=0.001` leaves it the interpreter between batches."""
+        """List the rest. On a worker, `pause=0.001` lets the window run between batches."""
         while self.index_more():
             progress(self.share_indexed)
             if pause:

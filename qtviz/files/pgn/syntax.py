@@ -19,7 +19,8 @@ _RESULT = r"1-0 | 0-1 | 1/2-1/2 | \*"
 _FIRST_MOVE = r"1 [ ]?\.?\s*+ (?: [a-h][34] | N[a-h]3 | N?[a-h][12]-?[a-h][34] )"
 
 _TAG = re.compile(
-    rf"""{_GAP} \[ [ \t]*+ ({_NAME}) (?: [ \t]*+ "({_VALUE})"?[ \t]*+\]? | [ \t]++([^\]\n]*+)\] )""",
+    rf"""{_GAP} \[ [ \t]*+ ({_NAME})
+    (?: [ \t]*+ "({_VALUE})"?[ \t]*+\]? | [ \t]++([^\]\n]*+)\] )""",
     re.VERBOSE,
 )
 _MOVETEXT = re.compile(
@@ -63,7 +64,7 @@ def read_tags(text: str, start: int) -> tuple[dict[str, str], int]:
     while match := _TAG.match(text, start):
         name, quoted, bare = match.groups()
         name = _KNOWN_TAGS.get(name.lower(), name)
-        if name in tags and "\n\n" in match[0]:
+        if name in tags and (name == "Event" or "\n\n" in match[0]):
             break  # The game had no movetext, and this is the next one.
         value = quoted if bare is None else bare.strip("'“” ")
         tags[name] = _ESCAPE.sub(r"\1", value) if "\\" in value else value

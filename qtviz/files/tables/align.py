@@ -80,6 +80,7 @@ def align(sources: Sequence[Source], progress: Progress) -> CaseBase:
         _end_to_end(pieces), names=names, states=states.labels, actions=actions.labels, grid=grid
     )
     base.origins["run"] = runs
+    progress(1.0)
     return base
 
 
@@ -129,7 +130,8 @@ def _axis(
         labels = labelled[0] if labelled else []
     else:
         labels = in_order(label for own in labelled for label in own)
-        _check_overlap(sources, given, noun)
+        if len(labels) == sum(map(len, labelled)):
+            _tell_of_no_overlap(sources, given, noun)
 
     bare = [number for number, own in enumerate(given) if own is None]
     if bare:
@@ -159,15 +161,19 @@ def _axis(
     return _Axis(labels, places)
 
 
-def _check_overlap(sources: Sequence[Source], given: list[Sequence[str] | None], noun: str) -> None:
-    """Refuse tables of which no two have a label in common: they are spelled in different ways."""
-    labelled = [(s.name, own) for s, own in zip(sources, given, strict=True) if own is not None]
-    if len({label for _, own in labelled for label in own}) == sum(len(own) for _, own in labelled):
-        (first, ours), (second, theirs) = labelled[:2]
-        raise FileError(
-            f"{first} and {second} have no {noun} in common: one has {listed(ours)} and the other "
-            f"{listed(theirs)}. Tables are aligned by label, so spell the labels alike."
-        )
+def _tell_of_no_overlap(
+    sources: Sequence[Source], given: list[Sequence[str] | None], noun: str
+) -> None:
+    """Short runs may meet no state in common, but the actions of one task are the same."""
+    labelled = [(s, own) for s, own in zip(sources, given, strict=True) if own is not None]
+    (first, ours), (second, theirs) = labelled[:2]
+    message = (
+        f"{first.name} and {second.name} have no {noun} in common: one has {listed(ours)} and the "
+        f"other {listed(theirs)}. Tables are aligned by label, so spell the labels alike."
+    )
+    if noun == "actions":
+        raise FileError(message)
+    second.reading.say(message)
 
 
 def _placed(

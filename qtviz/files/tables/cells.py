@@ -3,11 +3,12 @@
 import csv
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from qtviz.files.tables.numbers import is_missing, is_number
-from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, check_size
+from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, batches, check_size
+from qtviz.runs.progress import stage
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 """The earlier wins a tie, because the later also turn up inside cells."""
@@ -42,7 +43,10 @@ def split_text(text: str, reading: Reading, limit: int | None = None) -> Cells:
         mark = SEPARATORS[name]
         check_size([text.count(mark) - (name == "space") * text.count("  ")], MAX_LISTED_CELLS)
     try:
-        return split_lines(lines, SEPARATORS[name])
+        return split_lines(
+            chain.from_iterable(batches(lines, 2000, stage(reading.progress, 0, 0.5))),
+            SEPARATORS[name],
+        )
     except csv.Error as error:
         raise Unreadable(f"It cannot be cut into cells: {error}. Is a quote left open?") from None
 
@@ -56,7 +60,7 @@ def split_lines(lines: Iterable[str], mark: str) -> Cells:
     )
     cells = Cells([], [])
     for row in reader:
-        if row and (row[0][:1] in "([" or row[-1][-1:] in "])"):
+        if row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")"))):
             row = _unbracketed(row, mark)
         cells.rows.append(row)
         cells.lines.append(reader.line_num)

@@ -1,6 +1,7 @@
 """Tells a frame's labels from its values, in wide or long form."""
 
 import math
+import re
 from collections import defaultdict
 from itertools import chain, pairwise
 
@@ -10,9 +11,16 @@ from numpy.typing import NDArray
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import Cells
 from qtviz.files.tables.frame import Frame, find_frame
-from qtviz.files.tables.labels import first_repeat, from_entries, joined
+from qtviz.files.tables.labels import first_repeat, from_entries, joined, positions
 from qtviz.files.tables.names import named
-from qtviz.files.tables.numbers import is_number, is_text, is_whole, parse_numbers, rough_value
+from qtviz.files.tables.numbers import (
+    is_number,
+    is_text,
+    is_whole,
+    parse_numbers,
+    plain_label,
+    rough_value,
+)
 from qtviz.files.tables.table import (
     MAX_CASES,
     Reading,
@@ -34,11 +42,13 @@ def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
     width = len(frame.rows[0])
     if options.form != "wide" and (columns := _long_columns(frame)):
         return _long(frame, *columns, reading)
+    if options.state_columns != 0:
+        frame = _states_first(frame)
     shown = _value_columns(frame, reading)
     count = options.state_columns
     if count is None and options.form != "long":
         count = _count_state_columns(frame, shown)
-        if options.form == "auto" and count == shown - 1 > 1:
+        if options.form == "auto" and count == shown - 1 > 1 and _repeats(frame, count - 1):
             return _long(frame, count - 1, count, reading)
     if options.form == "long" and width >= 3:
         action = min(count or shown - 2, width - 2)
@@ -60,14 +70,29 @@ def _is_wordy(frame: Frame, place: int) -> bool:
     return sum(map(is_text, cells)) > sum(map(is_number, cells))
 
 
+def _states_first(frame: Frame) -> Frame:
+    """Move the columns that are named as states to the left, if the first is not among them."""
+    if not frame.header or not frame.header[0] or named(names.STATE, frame.header[0]):
+        return frame
+    places = range(len(frame.header))
+    states = [
+        n
+        for n, name in enumerate(frame.header)
+        if (named(names.STATE, name) and not named(names.EXTRA, name))
+        or (not name and _is_index(frame, n))
+    ]
+    if not states or states[-1] < places[-1]:
+        return frame
+    states.sort(key=lambda n: bool(frame.name(n)))
+    order = [*states, *(n for n in places if n not in states)]
+    rows = [[row[n] for n in order] for row in (frame.header, *frame.rows)]
+    return Frame(rows[0], rows[1:], frame.lines)
+
+
 def _value_columns(frame: Frame, reading: Reading) -> int:
     """Where the values end: before any best action, total or note on the right."""
     stop = width = len(frame.rows[0])
-    while stop > 2 and (
-        (named(names.EXTRA, frame.name(stop - 1))
-        and len(frame.name(stop - 1)) > 1)
-        or (_is_wordy(frame, stop - 1) and not any(map(_has_digit, _sample(frame, stop - 1))))
-    ):
+    while stop > 2 and _is_remark(frame, stop - 1):
         stop -= 1
     if stop < width:
         left_out = [frame.name(place) or f"column {place + 1}" for place in range(stop, width)]
@@ -75,8 +100,18 @@ def _value_columns(frame: Frame, reading: Reading) -> int:
     return stop
 
 
-def _has_digit(cell: str) -> bool:
-    return any(map(str.isdigit, cell))
+def _is_remark(frame: Frame, place: int) -> bool:
+    name, cells = frame.name(place), _sample(frame, place)
+    if len(name) > 1 and named(names.EXTRA, name):
+        return True
+    if name.lower() in ("action", "value") and any(
+        named(names.ONE_ACTION, frame.name(n)) for n in range(place)
+    ):
+        return True
+    if named(names.ONE_ACTION, name) or not _is_wordy(frame, place):
+        return False
+    # A column of damaged numbers, such as 0.5%, is to be refused and not dropped.
+    return all(cell.strip()[:1].isalpha() or not any(map(str.isdigit, cell)) for cell in cells)
 
 
 def _long_columns(frame: Frame) -> tuple[int, int] | None:
@@ -85,14 +120,17 @@ def _long_columns(frame: Frame) -> tuple[int, int] | None:
     actions = [n for n, name in enumerate(header) if named(names.ACTION, name)]
     values = [n for n, name in enumerate(header) if named(names.VALUE, name)]
     actions = actions or [n for n, name in enumerate(header) if values and name.lower() == "a"]
-    if len(actions) == 1 and not values and actions[0] == len(header) - 2 > 0:
-        values = [len(header) - 1]
+    if any(named(names.ONE_ACTION, header[n]) for n in range(min(actions + values, default=0))):
+        return None  # A wide table that ends with its best action and that action's value.
+    if not values and actions == [len(header) - 2] and _repeats(frame, actions[0]):
+        values = [len(header) - 1] * (header[-2].lower() != "move")
     return (actions[0], values[0]) if len(actions) == 1 and values and len(header) > 2 else None
 
 
 def _count_state_columns(frame: Frame, stop: int) -> int:
     """Those that hold text or are named as states, then any that can only be numbering the rows."""
     count, reach = 0, min(stop - 1, _MAX_STATE_COLUMNS)
+    parts = not named(names.STATE_PART, frame.name(stop - 1))  # Or they are `raise speed` and such.
     for place in range(reach):
         name, cells = frame.name(place), _sample(frame, place)
         unnamed = (
@@ -104,13 +142,14 @@ def _count_state_columns(frame: Frame, stop: int) -> int:
                 and named(names.ONE_ACTION, frame.name(stop - 1))
                 and _alike(frame, place, stop)
             ):
-                count = place
-            return count
+                return place
+            reach = place
+            break
         if (
             unnamed
             or _is_wordy(frame, place)
             or named(names.STATE, name)
-            or (place == count and named(names.STATE_PART, name))
+            or (place == count and parts and named(names.STATE_PART, name))
             or (place == count and named(names.COORDINATE, name) and all(map(is_whole, cells)))
             or (place == count and _is_coded(frame, place))
         ):
@@ -129,7 +168,9 @@ def _alike(frame: Frame, start: int, stop: int) -> bool:
 
 
 def _is_coded(frame: Frame, place: int) -> bool:
-    """Whole numbers with leading zeros, or with a name such as `terminal` among them."""
+    """Labels that look like numbers: `3,4` beside points, `007`, or 1, 2 and `terminal`."""
+    if not place and all(re.fullmatch(r"-?\d+,-?\d+", cell) for cell in _sample(frame, 0)):
+        return any("." in cell for cell in _sample(frame, 1)) and _is_key(frame, 1)
     if not all(is_whole(cell) or is_text(cell) for cell in _sample(frame, place)):
         return False
     cells = frame.column(place)
@@ -150,6 +191,12 @@ def _is_index(frame: Frame, place: int) -> bool:
 
 def _is_key(frame: Frame, stop: int, start: int = 0) -> bool:
     return len({tuple(row[start:stop]) for row in frame.rows}) == len(frame.rows)
+
+
+def _repeats(frame: Frame, stop: int) -> bool:
+    """Whether these first columns, an index aside, name some state on several rows."""
+    start = int(_is_index(frame, 0))
+    return start < stop and not _is_key(frame, stop, start)
 
 
 def _count_numbering(frame: Frame, count: int, reach: int, stop: int) -> int:
@@ -199,14 +246,14 @@ def _whole_key(frame: Frame, count: int, stop: int) -> int:
     )
 
 
-def _states(frame: Frame, places: list[int]) -> list[str]:
+def _states(frame: Frame, places: list[int], reading: Reading) -> list[str]:
     if (
         len(places) > 1
         and named(names.INDEX, frame.name(places[0]))
         and _is_index(frame, places[0])
     ):
         places = places[1:]
-    columns = [_tidied(frame.column(place)) for place in places]
+    columns = [_tidied(frame.column(place), reading) for place in places]
     if len(columns) == 1:
         return columns[0]
     for column in columns[:-1]:  # A spreadsheet writes a merged cell once.
@@ -215,13 +262,15 @@ def _states(frame: Frame, places: list[int]) -> list[str]:
     return list(map(joined, zip(*columns, strict=True)))
 
 
-def _tidied(labels: list[str]) -> list[str]:
+def _tidied(labels: list[str], reading: Reading) -> list[str]:
     """Numbers lose the padding and the `.000e+00` that their writer gave them. Text is kept."""
     if not all(map(is_number, labels)) or all(map(str.isdecimal, labels)):
         return labels
+    if reading.options.decimal != "comma" and any("," in label for label in labels):
+        return labels
     values = list(map(rough_value, labels))
     if all(map(is_whole, labels)) or not all(math.isfinite(v) and v == int(v) for v in values):
-        tidy = [label.strip() for label in labels]
+        tidy = list(map(plain_label, labels))
     else:
         tidy = [str(int(value)) for value in values]
     return tidy if len(set(tidy)) == len(set(labels)) else labels
@@ -240,7 +289,7 @@ def _values(frame: Frame, start: int, stop: int, reading: Reading) -> NDArray[np
 def _wide(frame: Frame, count: int, stop: int, reading: Reading) -> Table:
     reading.settle(form="wide", state_columns=count)
     values = _values(frame, count, stop, reading)
-    states = _states(frame, list(range(count))) if count else None
+    states = _states(frame, list(range(count)), reading) if count else None
     reading.say(
         f"The states are named by {counted(count, 'column')} on the left."
         if count
@@ -251,13 +300,17 @@ def _wide(frame: Frame, count: int, stop: int, reading: Reading) -> Table:
             f"Lines {frame.lines[twice[0]]} and {frame.lines[twice[1]]} are both state "
             f"{states[twice[0]][:60]!r}. Remove one, or check the state_columns and form options."
         )
-    actions = frame.header and [frame.name(n) or str(n - count) for n in range(count, stop)]
-    if actions and (twice := first_repeat(actions)):
+    given = [frame.name(place) or str(place - count) for place in range(count, stop)]
+    actions = _tidied(given, reading)
+    if twice := first_repeat(actions):
         raise Unclear(
             f"Two columns are both called {actions[twice[0]][:60]!r}. Rename one, or check the "
             "header and skip_rows options."
         )
-    return Table(values, states, actions or None)
+    # What pandas writes for an array only counts its rows and columns.
+    if states == positions(len(values)) and named(names.INDEX, frame.name(0)):
+        states = None
+    return Table(values, states, None if actions == positions(stop - count) else actions)
 
 
 def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table]:
@@ -276,9 +329,9 @@ def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table
         for ns in (places, [action], [value])
     ]
     reading.say(f"Long form: states in {told[0]}, actions in {told[1]} and values in {told[2]}.")
-    states = _states(frame, places)
-    actions = [label.strip() for label in _tidied(frame.column(action))]
     values = _values(frame, value, value + 1, reading)[:, 0]
+    states = _states(frame, places, reading)
+    actions = [label.strip() for label in _tidied(frame.column(action), reading)]
     if not cases:
         return [from_entries(states, actions, values)]
     rows_of = defaultdict(list)

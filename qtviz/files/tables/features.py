@@ -1,6 +1,6 @@
 """The side table: a `case` column of file names, and a column for each feature."""
 
-import csv
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,14 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.files.tables.arrays import ZIP_MAGIC
 from qtviz.files.tables.cells import SEPARATORS, Cells
 from qtviz.files.tables.formats import SUFFIXES, cells_in_file
 from qtviz.files.tables.labels import first_repeat
 from qtviz.files.tables.numbers import is_missing, is_number, parse_numbers
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.table import Reading, Unreadable, counted, listed, natural_key
+from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase, Feature
 
 _TOP = 50
@@ -22,6 +24,10 @@ _TOP = 50
 
 def is_side_table(path: Path, files: Sequence[Path]) -> bool:
     """Whether the file has a `case` column that names any of these files."""
+    with file_errors(path), path.open("rb") as file:
+        start = file.read(1 << 14)
+    if not start.startswith(ZIP_MAGIC) and b"case" not in start.replace(b"\0", b"").lower():
+        return False
     try:
         header, cells = _find_header(Reading(path, ReadOptions()), _TOP)
     except Unreadable:
@@ -90,11 +96,7 @@ def _find_header(reading: Reading, limit: int | None = None) -> tuple[list[str],
     """The first row with a `case` cell, whichever separator shows it, and the rows below."""
     for separator in SEPARATORS:
         trial = Reading(reading.path, reading.options.changed(separator=separator))
-        try:
-            tops = cells_in_file(trial, _TOP)
-        except csv.Error:
-            continue
-        for sheet, top in enumerate(tops):
+        for sheet, top in enumerate(cells_in_file(trial, _TOP)):
             for number, row in enumerate(top.rows):
                 if len(row) > 1 and any(cell.strip().casefold() == "case" for cell in row):
                     rows, lines = top if limit else cells_in_file(trial)[sheet]
@@ -106,7 +108,9 @@ def _find_header(reading: Reading, limit: int | None = None) -> tuple[list[str],
 
 
 def _key(name: str) -> str:
-    return name.strip().replace("\\", "/").removeprefix("./").casefold()
+    return (
+        unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./").casefold()
+    )
 
 
 def _keys(name: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Tells a file's format by its content, and hands it to that format's reader."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +48,7 @@ def tables_in_file(reading: Reading) -> list[Table]:
             else:
                 tables = tables_in_data(load_npz(archive, reading.options.member), reading)
     elif _PICKLE.match(data) or suffix in PICKLE_SUFFIXES:
-        tables = tables_in_data(load_pickle(data), reading)
+        tables = tables_in_data(load_pickle(data, reading.progress), reading)
     else:
         tables = _in_text(_text(data, reading.path), suffix, reading)
     return [_oriented(table, reading) for table in tables]
@@ -93,7 +93,7 @@ def _in_sheets(sheets: Iterator[tuple[str, Cells]], reading: Reading) -> list[Ta
     found: dict[str, tuple[list[Table], Reading]] = {}
     failures: dict[str, Unreadable] = {}
     for name, cells in sheets:
-        own = Reading(reading.path, reading.options)
+        own = replace(reading, notes=[])
         try:
             found[name] = tables_in_cells(cells, own), own
         except Unreadable as error:
@@ -126,6 +126,10 @@ def _in_sheets(sheets: Iterator[tuple[str, Cells]], reading: Reading) -> list[Ta
     return tables
 
 
+def _are_actions(labels: Sequence[str] | None) -> bool:
+    return labels is not None and all(named(ONE_ACTION, label) for label in labels)
+
+
 def _oriented(table: Table, reading: Reading) -> Table:
     """With a row per state."""
     height, width = table.values.shape[-2:]
@@ -134,7 +138,7 @@ def _oriented(table: Table, reading: Reading) -> Table:
     if width < 2 and table.actions is None:
         raise Unreadable("It has fewer than two values for each state, so it is not a Q-table.")
     rows_are_actions = (
-        width > height and table.states and all(named(ONE_ACTION, s) for s in table.states)
+        width > height and _are_actions(table.states) and not _are_actions(table.actions)
     )
     if (reading.options.transpose or rows_are_actions) and not table.grid:
         reading.settle(transpose=True)

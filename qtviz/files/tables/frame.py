@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_low
 
 from qtviz.files.tables.cells import SEPARATORS, Cells
-from qtviz.files.tables.names import ACTION, PROSE, STATE, TOTAL, named
+from qtviz.files.tables.names import PROSE, STATE, TOTAL, named
 from qtviz.files.tables.numbers import is_missing, is_number, is_text, is_whole, rough_value
 from qtviz.files.tables.table import (
     MAX_LISTED_CELLS,
@@ -19,6 +20,8 @@ from qtviz.files.tables.table import (
 
 _TOP = 50
 """How far down a header may be, and how many rows show what the others are like."""
+
+_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 Row = list[str]
 
@@ -46,6 +49,9 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
         for line, row in zip(cells.lines, cells.rows, strict=True)
         if line > (skip or 0) and any(map(str.strip, row)) and not _is_rule(row)
     ]
+    margin = min((next(n for n, c in enumerate(row) if c.strip()) for _, row in kept), default=0)
+    if margin:
+        kept = [(line, row[margin:]) for line, row in kept]
     kept, comments = _without_comments(kept)
     rows, lines = [row for _, row in kept], [line for line, _ in kept]
     sample = [row for row in _spread(rows) if any(map(is_number, row))]
@@ -53,10 +59,10 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
         raise Unreadable("It holds no rows of numbers, so it is not a Q-table.")
     length = Counter(map(len, reversed(sample))).most_common(1)[0][0]
     sample = [row for row in sample if len(row) == length]
-    labelled = sum(is_text(row[0]) for row in sample) * 2 > len(sample)
+    labels = median_low(sum(map(is_text, row)) for row in sample)
 
-    first = 0 if skip is not None else _first_row(rows, sample, labelled)
-    last = _last_row(rows, first, length, labelled)
+    first = 0 if skip is not None else _first_row(rows, sample, labels)
+    last = _last_row(rows, first, length, labels)
     for where, start, stop in (("above", 0, first), ("below", last, len(rows))):
         if start < stop:
             text = " ".join(filter(None, rows[start]))[:40]
@@ -64,21 +70,30 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
     reading.settle(skip_rows=skip or (lines[first - 1] if first else 0))
     frame = Frame(None, rows[first:last], lines[first:last])
 
-    if _has_header(frame, length, reading):
+    if _has_header(frame, length, labels, reading):
         frame.header, header_line = frame.rows.pop(0), frame.lines.pop(0)
         reading.say(f"Line {header_line} is the header.")
-        if frame.rows and named(STATE, "".join(frame.rows[0])):
+        if frame.rows and not _filled(frame.rows[0][1:]) and _is_corner(frame.rows):
             # pandas puts the name of the index on a line of its own.
             frame.header = _beside_index(frame.header, length)
             frame.header[0] = frame.rows.pop(0)[0]
             frame.lines.pop(0)
+        elif frame.rows and _is_units(frame.rows[0]):
+            frame.rows.pop(0)
+            reading.say(f"Skipped line {frame.lines.pop(0)}, which goes on with the header.")
     reading.settle(header="yes" if frame.header else "no")
     if not frame.rows:
         raise Unreadable("It has a header and no rows.")
     _square(frame, length)
+    within = range(frame.lines[0], frame.lines[-1])
+    gaps = sum(
+        len(row) > 1 and line in within for row, line in zip(*cells, strict=True) if not any(row)
+    )
+    if gaps:
+        reading.say(f"Skipped {counted(gaps, 'row')} of empty cells within the table.")
     above = [row for line, row in comments if line < frame.lines[0]]
-    if not frame.header and above:
-        frame.header = _comment_header(above[-1], len(frame.rows[0]), reading)
+    for row in reversed(above[-_TOP:]):
+        frame.header = frame.header or _comment_header(row, len(frame.rows[0]), reading)
     if not frame.header:
         reading.say("There is no header.")
     return frame
@@ -105,7 +120,7 @@ def _without_comments(
     comments = {
         line: row
         for line, row in marked.items()
-        if row[0].strip().upper() != "#N/A"
+        if not _SHEET_ERROR.fullmatch(row[0].strip())
         and (
             unlabelled
             or (others and len(row) != len(others[-1]))
@@ -117,60 +132,89 @@ def _without_comments(
     return [item for item in rows if item[0] not in comments], list(comments.items())
 
 
-def _first_row(rows: list[Row], sample: list[Row], labelled: bool) -> int:
+def _first_row(rows: list[Row], sample: list[Row], labels: int) -> int:
     """Where the header is or, without one, the data. No row that may be data is passed over."""
     length = len(sample[0])
-    columns = [n for n in range(length) if any(is_number(row[n]) for row in sample[-_TOP:])]
-    data, header = None, None
+    right = max(n for row in sample[-_TOP:] for n, cell in enumerate(row) if is_number(cell))
+
+    def fit(place: int) -> tuple[int, int, bool, int]:
+        row = rows[place]
+        distinct = len({cell for cell in row if not is_missing(cell)})
+        return -abs(len(row) - length), distinct, any(named(STATE, cell) for cell in row), place
+
+    headers, others = [], []
     for place, row in enumerate(rows[:_TOP]):
-        filled = [cell for cell in row if cell.strip()]
-        reaches = any(cell.strip() for cell in row[max(columns[-1] - (len(row) < length), 0) :])
-        numbers = sum(map(is_number, filled))
-        if reaches and len(filled) > 1 and (not numbers or _counts(row[-2:])) and header is None:
-            header = place
-        elif reaches and len(row) >= length - 1 and not numbers and len(filled) > 1:
-            # Of two lines of words, the one that fits the columns better is the header.
-            header = (
-                place if abs(len(row) - length) <= abs(len(rows[header or 0]) - length) else header
-            )
-        if data is None and not _is_title(row, length, labelled):
-            data = place
-        if numbers and len(row) >= length and reaches and not _is_title(row, length, labelled):
-            break
-    if header is not None and len(rows[header]) >= length - 1:
-        after = rows[header]
-        if not any(map(is_number, after)) or all(map(_is_setting, rows[:header])):
-            return header
-    return data or 0
+        filled = _filled(row)
+        spans = (
+            len(row) >= length - 1
+            and len(filled) > 1
+            and _filled(row[right - (len(row) < length) :])
+        )
+        # `state, values` above a column of lists names no action.
+        lists = len(row) == 2 < length and named(STATE, row[0])
+        wordy = sum(map(is_text, filled)) > 1 and not any(map(is_number, filled))
+        if spans and wordy and not lists and not _is_sentence(row):
+            headers.append(place)
+        elif _is_title(row, length, labels):
+            continue
+        elif spans and not headers and _counts(filled[-2:]) and all(map(_is_setting, rows[:place])):
+            return place
+        else:
+            others.append(place)
+            if spans:
+                break
+    data = others[0] if others else 0
+    if headers and all(_is_setting(rows[place]) for place in others if place < headers[0]):
+        return max(headers, key=fit)
+    return data
+
+
+def _filled(row: Row) -> Row:
+    return [cell for cell in row if cell.strip()]
+
+
+def _is_sentence(row: Row) -> bool:
+    """A title that spaces have cut into cells."""
+    return sum(named(PROSE, cell) and " " not in cell for cell in row[:_TOP]) > 1
 
 
 def _is_setting(row: Row) -> bool:
     """Such as `alpha,0.1`, which only a header below it tells from a row with cells missing."""
-    filled = [cell for cell in row if cell.strip()]
+    filled = _filled(row)
     return is_text(filled[0]) and sum(map(is_number, filled)) <= 1
 
 
-def _is_title(row: Row, length: int, labelled: bool) -> bool:
-    filled = [cell for cell in row if cell.strip()]
+def _is_title(row: Row, length: int, labels: int) -> bool:
+    """`labels` is how many cells of text a row of data has."""
+    filled = _filled(row)
     words = sum(map(is_text, filled))
+    if _is_sentence(row):
+        return True
     if len(row) == length:
-        alone = len(filled) == 1 or (len(filled) < length - 1 and not labelled)
-        return alone and is_text(filled[0]) and not any(map(is_number, row[-1:]))
-    if len(row) == length - 1 and words == len(filled) > 1:
-        return False
-    return words > labelled or words == len(filled) or filled[0].rstrip().endswith((":", "="))
+        alone = len(filled) == 1 or (len(filled) < length - 1 and not labels)
+        return alone and _is_setting(row) and not is_number(row[-1])
+    return words > labels or words == len(filled) or filled[0].rstrip().endswith((":", "="))
 
 
-def _last_row(rows: list[Row], first: int, length: int, labelled: bool) -> int:
+def _last_row(rows: list[Row], first: int, length: int, labels: int) -> int:
     """The end of the data, before any notes and totals."""
     last = len(rows)
     while last > first + 1:
         row = rows[last - 1]
-        spoken = not labelled or len(row) != length or bool(named(PROSE, row[0]))
-        if not (named(TOTAL, row[0]) or (spoken and _is_title(row, length, labelled))):
+        start = _filled(row)[0]
+        spoken = not labels or len(row) != length or named(PROSE, start)
+        if not (named(TOTAL, start) or (spoken and _is_title(row, length, labels))):
             break
         last -= 1
     return last
+
+
+def _is_units(row: Row) -> bool:
+    """A second line of the header has words or dashes where the numbers go, and no label."""
+    filled = [cell.strip() for cell in row[1:] if cell.strip()]
+    if any(map(is_number, row)) or not filled:
+        return False
+    return all(map(is_text, filled)) or row[0].strip() in ("", "-")
 
 
 def _counts(cells: Row) -> bool:
@@ -180,48 +224,71 @@ def _counts(cells: Row) -> bool:
     )
 
 
-def _has_header(frame: Frame, length: int, reading: Reading) -> bool:
+def _has_header(frame: Frame, length: int, labels: int, reading: Reading) -> bool:
     if reading.options.header != "auto":
         return reading.options.header == "yes"
-    top, body = frame.rows[0], _spread(frame.rows[1:])
-    body = [row for row in body if len(row) == length]
-    if not any(map(is_number, top)):
-        return sum(map(is_text, top)) > 1 or any(map(is_text, top[1:]))
+    top = frame.rows[0]
+    body = [row for row in _spread(frame.rows[1:]) if len(row) == length]
+    words, numbers = sum(map(is_text, top)), list(filter(is_number, top))
+    if not numbers:
+        return (
+            words > max(labels, 1)
+            or any(map(is_text, top[max(labels, 1) :]))
+            or _is_corner(frame.rows)
+        )
     if not body or len(top) not in (length, length - 1):
         return False
-    corner = top[0].strip()
-    if named(STATE, corner) or any(named(ACTION, cell) for cell in top):
+    values = list(map(rough_value, numbers))
+    if _is_corner(frame.rows) or (words > max(labels, 1) and values == list(range(len(values)))):
         return True
-    firsts = [row[0] for row in body]
-    if not corner and len(top) == length and (all(map(is_text, firsts)) or _counts(firsts[:2])):
-        return True
-    names = [cell for cell in top if cell.strip()]
-    while names and is_text(names[0]):
-        names.pop(0)
-    if len(names) < 2 or any(map(is_text, names)):
+    if not all(a < b for a, b in pairwise(values)):
         return False
-    width = len(top) - next(n for n, cell in enumerate(reversed(top)) if cell.strip())
-    start = width - len(names) + length - len(top)
+    if len(top[0]) < 2 and not top[0].strip() and len(top) == length:
+        labelled = all(is_text(row[0]) for row in body) or _is_numbered(frame.rows[1:])
+        if labelled or (not top[1].strip() and values[0] == 0):
+            return True
+    return len(numbers) > 1 and _numbers_actions(frame, body, numbers)
+
+
+def _is_corner(rows: list[Row]) -> bool:
+    """Whether the first cell says `state`, and is not one of `state 0`, `state 1` and so on."""
+    return named(STATE, rows[0][0]) and not (len(rows) > 1 and named(STATE, rows[1][0]))
+
+
+def _numbers_actions(frame: Frame, body: list[Row], numbers: Row) -> bool:
+    """Whether the ascending numbers of the first row are names, as in a pandas header."""
+    top, length = frame.rows[0], len(body[0])
+    start = top.index(numbers[0]) + length - len(top)
     below = [cell for row in body for cell in row[start:] if is_number(cell)]
     wholes = sum(map(is_whole, below))
-    values = list(map(rough_value, names))
-    from_zero = values == list(range(len(names)))
-    if all(map(is_whole, names)):
-        if not wholes and all(a < b for a, b in pairwise(values)):
-            return from_zero or _counts(names) or len(names) > 2
-        if from_zero and (len(top) < length or (len(names) > 2 and wholes < len(below))):
-            return True
-        if from_zero and is_text(corner) and not any(map(is_text, firsts)):
-            return True
-        doubtful = from_zero or (values[0] == 1 and len(names) > 2 and _counts(names))
+    from_zero = list(map(rough_value, numbers)) == list(range(len(numbers)))
+    several = len(numbers) > 2
+    if not all(map(is_whole, numbers)):
+        doubtful = from_zero and several
+    elif not wholes:
+        return several or _counts(numbers)
+    elif from_zero and (
+        len(top) < length
+        or (several and wholes < len(below))
+        or (is_text(top[0]) and not any(is_text(row[0]) for row in body))
+    ):
+        return True
     else:
-        doubtful = from_zero and len(names) > 2
+        doubtful = from_zero or (several and _counts(["0", *numbers]))
     if doubtful:
         raise Unclear(
-            f"Line {frame.lines[0]} ({', '.join(names[:4])}) may number the actions or hold "
+            f"Line {frame.lines[0]} ({', '.join(numbers[:4])}) may number the actions or hold "
             "values. Set the header option to yes or no."
         )
     return False
+
+
+def _is_numbered(rows: list[Row]) -> bool:
+    """Whether the first column is an index: different whole numbers, or a count however written."""
+    cells = [row[0] for row in rows[:_TOP]]
+    if all(map(is_whole, cells)):
+        return len(set(cells)) == len(cells)
+    return len(cells) > 2 and list(map(rough_value, cells)) == list(range(len(cells)))
 
 
 def _beside_index(header: Row, length: int) -> Row:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import Cells
-from qtviz.files.tables.labels import first_repeat, from_entries, in_order, joined
+from qtviz.files.tables.labels import first_repeat, from_entries, in_order, joined, positions
 from qtviz.files.tables.names import named
 from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
 from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, counted, listed
@@ -149,8 +149,16 @@ def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Ta
 def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
     if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
         return [_labelled(data["data"], data.get("index"), data["columns"], reading, allowance)]
+    if data.keys() == {"schema", "data"} and is_sequence(data["data"]) and len(data["data"]):
+        return _in_records(data["data"], reading, allowance)
+    if len(data) > 1 and all(
+        isinstance(row, np.ndarray) and row.shape[:-1] == (1,) for row in data.values()
+    ):
+        data = {state: row[0] for state, row in data.items()}
     members = reading.options.members
-    depths = {_depth(value) for value in data.values() if value is not None}
+    # Under many keys, or keys that are no names, a tuple is one action and not a pair.
+    few = reading.options.series or (len(data) <= 20 and all(map(str.isidentifier, data)))
+    depths = set(map(_depth if few else depth_of, data.values()))
     if members == "auto" and max(depths, default=0) > 1:
         deep = all(isinstance(value, dict) for value in data.values())
         if deep and not reading.options.series and all(key.lstrip("-").isdecimal() for key in data):
@@ -170,8 +178,21 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
             allowance.spend(len(columns) * len(columns[0]))
             records = [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
             return _in_records(records, reading, allowance)
+    if members == "auto" and not reading.options.transpose and _may_be_columns(data):
+        raise Unclear(
+            "Its outer keys may be states or, as pandas writes JSON, actions. Set the members "
+            "option to states, or use the transpose option."
+        )
     reading.settle(members="states")
     return [_in_states(_flattened(data, allowance), reading, allowance)]
+
+
+def _may_be_columns(data: dict[str, Any]) -> bool:
+    """Keys that only count, and more of them inside than outside."""
+    return list(data) == positions(len(data)) and all(
+        isinstance(row, dict) and len(row) > len(data) and list(row) == positions(len(row))
+        for row in data.values()
+    )
 
 
 def _labelled(

@@ -1,18 +1,21 @@
 """Numbers as people and their programs spell them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.tables.table import Reading, Unclear, Unreadable
+from qtviz.files.tables.table import Reading, Unclear, Unreadable, batches
+from qtviz.runs.progress import stage
 
 MISSING = frozenset(
     {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "–", "—", "?"}
 )
 
-_PLAIN = str.maketrans({"−": "-", "–": "-", "∞": "inf", "\xa0": " ", "\u202f": " "})
+_BATCH = 8192
+_PLAIN = str.maketrans({"−": "-", "–": "-", "∞": "inf"})
 _WRAPPED = re.compile(r"""(?:np\.(?:float|int)\d+|tensor)\((.*)\)|"(.*)"|'(.*)""")
 _NUMBER = re.compile(
     r"""[+-]? (?: (?: \d+ (?:[.,]\d*)? | [.,]\d+ ) (?:e[+-]?\d+)? | inf(?:inity)?
@@ -48,9 +51,14 @@ def is_whole(cell: str) -> bool:
 def rough_value(cell: str) -> float:
     """Good enough to tell whether a column counts 0, 1, 2; NaN for anything unusual."""
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         return np.nan
+
+
+def plain_label(cell: str) -> str:
+    """A number that names a state, with the decimal mark and minus sign that Python writes."""
+    return _plain(cell).replace(",", ".")
 
 
 def parse_numbers(
@@ -58,38 +66,47 @@ def parse_numbers(
 ) -> NDArray[np.float64]:
     """Each cell's value, or NaN. `where` names the place of a cell that is no number."""
     mark: str = reading.options.decimal
-    together = "\0".join(cells)
     if mark == "auto":
-        mark = _decimal_mark(cells, where) if "," in together else "point"
+        mark = _decimal_mark(cells, where) if "," in "".join(cells) else "point"
     reading.settle(decimal=mark)
     if mark == "comma":
         reading.say("The decimal mark is a comma.")
-    if "_" not in together and (mark == "point" or "." not in together):
-        pointed = together.replace(",", ".").split("\0") if mark == "comma" else cells
+    values = np.empty(len(cells))
+    for number, batch in enumerate(batches(cells, _BATCH, stage(reading.progress, 0.5, 1))):
+        start = number * _BATCH
         try:
-            return np.array([cell or "nan" for cell in pointed], np.float64)[: len(cells)]
+            values[start : start + _BATCH] = _ordinary(batch, mark)
         except ValueError:
-            pass
-    values = np.full(len(cells), np.nan)
-    for place, cell in enumerate(cells):
-        if not is_missing(cell):
-            text = _plain(cell)
-            if not _NUMBER.fullmatch(text):
-                raise Unreadable(
-                    f"{where(place)} holds {cell[:40]!r}, which is not a number. If that is a "
-                    "label, use the header, skip_rows or state_columns option."
-                )
-            values[place] = _value(text, mark, where, place)
+            for place, cell in enumerate(batch, start):
+                values[place] = _value(cell, mark, where, place)
     return values
 
 
+def _ordinary(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
+    """The quick way, for cells that Python can read. Raises `ValueError` for any other."""
+    together = "\0".join(cells)
+    if "_" in together or (mark == "comma" and "." in together):
+        raise ValueError("Python would accept more than it should")
+    if mark == "comma":
+        cells = together.replace(",", ".").split("\0")
+    return np.array([cell or "nan" for cell in cells], np.float64)
+
+
 def _plain(cell: str) -> str:
-    text = cell.translate(_PLAIN).strip()
+    text = unicodedata.normalize("NFKC", cell).translate(_PLAIN).strip()
     wrapped = _WRAPPED.fullmatch(text)
     return wrapped[wrapped.lastindex or 0] if wrapped else text
 
 
-def _value(text: str, mark: str, where: Callable[[int], str], place: int) -> float:
+def _value(cell: str, mark: str, where: Callable[[int], str], place: int) -> float:
+    if is_missing(cell):
+        return np.nan
+    text = _plain(cell)
+    if not _NUMBER.fullmatch(text):
+        raise Unreadable(
+            f"{where(place)} holds {cell[:40]!r}, which is not a number. If that is a label, use "
+            "the header, skip_rows or state_columns option."
+        )
     point, group = ".," if mark == "point" else ",."
     if (group in text and not _GROUPED[mark].fullmatch(text)) or text.count(point) > 1:
         raise Unclear(

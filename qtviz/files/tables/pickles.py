@@ -24,6 +24,7 @@ from qtviz.files.tables.table import (
     Unreadable,
     check_size,
 )
+from qtviz.runs.progress import Progress, silent
 
 MAX_KEY_LENGTH = 10_000
 
@@ -89,8 +90,9 @@ class _Unpickler(pickle._Unpickler):
     read: Callable[[int], bytes]
     pop_mark: Callable[[], list[Any]]
 
-    def __init__(self, data: bytes) -> None:
-        super().__init__(io.BytesIO(data), encoding="latin1")
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        super().__init__(stream := io.BytesIO(data), encoding="latin1")
+        self._report = lambda: progress(stream.tell() / len(data))
         self._labels: dict[int, tuple[Any, str]] = {}
         # Shared objects let a few bytes ask for the same work again and again.
         self._allowance = 50 * len(data) + MAX_LISTED_CELLS // 10
@@ -102,6 +104,7 @@ class _Unpickler(pickle._Unpickler):
             "collections.Counter": lambda counts: counts,
             "functools.partial": lambda function: _Name("functools.partial"),
             "builtins.frozenset": self._set,
+            "builtins.set": self._set,
             "builtins.bytes": lambda: b"",
             "_codecs.encode": lambda text, encoding: self._bytes(text),
             "numpy.dtype": _Type,
@@ -171,7 +174,10 @@ class _Unpickler(pickle._Unpickler):
             target[label] = value
 
     def _load_setitems(self) -> None:
-        self._fill(self.pop_mark())
+        items = self.pop_mark()
+        if len(items) > 1000:  # One of the batches that a large dict is written in.
+            self._report()
+        self._fill(items)
 
     def _load_setitem(self) -> None:
         value, key = self.stack.pop(), self.stack.pop()
@@ -185,6 +191,13 @@ class _Unpickler(pickle._Unpickler):
     def _load_frozenset(self) -> None:
         items = self.pop_mark()
         self.stack.append(_Set(items))
+
+    def _load_empty_set(self) -> None:
+        self.stack.append(_Set())
+
+    def _load_additems(self) -> None:
+        items = self.pop_mark()
+        self.stack[-1].extend(items)
 
     def _load_bytearray(self) -> None:
         size = int.from_bytes(self.read(8), "little")
@@ -214,16 +227,17 @@ class _Unpickler(pickle._Unpickler):
         pickle.DICT[0]: _load_dict,
         pickle.FROZENSET[0]: _load_frozenset,
         pickle.BYTEARRAY8[0]: _load_bytearray,
+        pickle.EMPTY_SET[0]: _load_empty_set,
+        pickle.ADDITEMS[0]: _load_additems,
         pickle.BUILD[0]: _load_build,
         **dict.fromkeys(pickle.INST + pickle.OBJ + pickle.NEWOBJ + pickle.NEWOBJ_EX, _refuse),
         **dict.fromkeys(pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _refuse),
-        **dict.fromkeys(pickle.EMPTY_SET + pickle.ADDITEMS + pickle.READONLY_BUFFER, _refuse),
     }
 
 
-def load_pickle(data: bytes) -> Any:
+def load_pickle(data: bytes, progress: Progress = silent) -> Any:
     """Dicts with text keys, lists, tuples, arrays and scalars. Parts may be shared or circular."""
     try:
-        return _Unpickler(data).load()
+        return _Unpickler(data, progress).load()
     except _DAMAGE as error:
         raise Unreadable(f"It is not a whole pickle ({error!r:.100}). {RESAVE}") from None

@@ -46,9 +46,11 @@ def read_tables(
     found: list[tuple[Table, Reading]] = []
     cells = 0
     for number, (file, optional) in enumerate(files):
-        progress(0.8 * number / len(files))
-        readings.append(reading := Reading(file, options))
+        share = stage(progress, 0.8 * number / len(files), 0.8 * (number + 1) / len(files))
+        share(0)
+        readings.append(reading := Reading(file, options, progress=share))
         tables = _read_if_table(reading, beside) if optional else _read(reading)
+        reading.progress = silent
         found += [(without_masks(table, reading), reading) for table in tables]
         cells += sum(table.values.size for table in tables)
         check_total(len(found), cells, str(file))

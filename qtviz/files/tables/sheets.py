@@ -2,9 +2,12 @@
 
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from qtviz.files.tables.arrays import unpack
 from qtviz.files.tables.cells import Cells
@@ -25,8 +28,6 @@ def read_sheets(
     data: bytes, archive: zipfile.ZipFile, options: ReadOptions, limit: int | None = None
 ) -> Iterator[tuple[str, Cells]]:
     """The first `limit` rows, or all, of the chosen sheet or of each visible one with any cells."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     _check_extents(archive)
     point = "," if options.decimal == "comma" else "."
     try:
@@ -42,7 +43,8 @@ def read_sheets(
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 rows = [
-                    [_spelled(cell, point) for cell in row] for row in sheet.to_python(nrows=limit)
+                    [_spelled(cell, point) for cell in row]
+                    for row in sheet.to_python(nrows=limit, preserve_errors=True)
                 ]
                 first = sheet.start[0] + 1
                 yield name, Cells(rows, list(range(first, first + len(rows))))
@@ -51,9 +53,11 @@ def read_sheets(
 
 
 def _spelled(cell: Any, point: str) -> str:
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", point)
-    return str(cell)
+    return unicodedata.normalize("NFC", str(cell))
 
 
 def _check_extents(archive: zipfile.ZipFile) -> None:

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from qtviz.files.tables.options import ReadOptions
+from qtviz.runs.progress import Progress, silent
 
 MAX_CELLS = 100_000_000
 """Cases × states × actions, in a file and in all."""
@@ -21,6 +22,9 @@ MAX_CASES = 200_000
 MAX_DEPTH = 32
 
 RESAVE = 'Save the table alone, with numpy.save("q.npy", table) or as CSV or JSON.'
+
+
+T = TypeVar("T")
 
 
 class Unreadable(Exception):
@@ -53,6 +57,8 @@ class Reading:
     """Short sentences for the user."""
     skipped: bool = False
     """Whether the file, found in a folder, gave no case. The notes say why."""
+    progress: Progress = field(default=silent, repr=False, compare=False)
+    """Told how far the file has been read, while it is."""
 
     def say(self, note: str) -> None:
         if note not in self.notes[-20:]:
@@ -67,6 +73,12 @@ def check_size(shape: Iterable[int], limit: int = MAX_CELLS) -> None:
     if cells > limit:
         size = f"{cells:,}" if cells < 10**18 else "far too many"
         raise Unclear(f"It comes to {size} cells, and the limit is {limit:,}.")
+
+
+def batches(items: Sequence[T], size: int, progress: Progress) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), size):
+        progress(start / len(items))
+        yield items[start : start + size]
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,203 @@
+"""Tables in NumPy files, JSON and pickles."""
+
+import functools
+import json
+import pickle
+import subprocess
+import sys
+from collections import OrderedDict, defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from qtviz.runs.errors import FileError
+from tests.files.tables.reading import NAN, check, read, saved
+
+VALUES = [[0.5, -1.25], [2.5, 3.75], [0.125, 1500.5]]
+FRAME = pd.DataFrame(VALUES, ["a", "b", "c"], ["left", "right"])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_array_reads_back_from_any_format(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(2, 5, rng.integers(2, 5)).tolist()
+    array = rng.normal(0, 50, shape).astype(rng.choice(["<f8", ">f8", "f4", "f2", "i8", "i1"]))
+    array = np.asfortranarray(array) if seed % 3 == 0 else array
+    if seed % 5 == 0:
+        array = np.moveaxis(np.moveaxis(array, 0, -1).copy(), -1, 0)
+    files = {
+        "q.npy": saved(np.save, array),
+        "q.npz": saved(np.savez_compressed, array),
+        "q.json": json.dumps(array.tolist()),
+        "objects.npy": saved(np.save, array.astype(object)),
+        "rows.p": pickle.dumps(list(array)),
+        **{f"{protocol}.pkl": pickle.dumps(array, protocol) for protocol in range(6)},
+    }
+    for name, content in files.items():
+        base = read(tmp_path, name, content).base
+        np.testing.assert_array_equal(base.tables.dense(), array.reshape(1, -1, shape[-1]), name)
+        assert base.grid == (tuple(shape[:-1]) if len(shape) > 2 else ())
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_dict_reads_back_by_label(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    states = [
+        [f" x,{n} " for n in range(6)],
+        [(n // 2, n % 2 == 0, "a, b") for n in range(6)],
+        [((n, 1), (2, n)) for n in range(6)],
+        [7, 10, 2, 0, 33, 4],
+    ][seed % 4]
+    actions = [["hit", "stand", "go on"], [2, 0, 1], [(0, 1), (1, 0), (1, 1)]][seed % 3]
+    cells = {(s, a): rng.normal() for s in states for a in actions if rng.random() < 0.7}
+    nested = defaultdict(dict)
+    for (state, action), value in cells.items():
+        nested[state][action] = np.float64(value)
+    as_text = {str(s): {str(a): v for a, v in row.items()} for s, row in nested.items()}
+    files = {
+        "pairs.json": json.dumps({str(key): value for key, value in cells.items()}),
+        "nested.json": json.dumps(as_text, indent=1).encode("utf-16"),
+        "pairs.pkl": pickle.dumps(cells, seed % 6),
+        "nested.pickle": pickle.dumps(nested, seed % 6),
+        "nested.npy": saved(np.save, nested),
+        "nested.npz": saved(np.savez, q=nested),
+    }
+    for name, content in files.items():
+        base = read(tmp_path, name, content).base
+        found = {
+            (base.states[s], base.actions[a]): value
+            for (s, a), value in np.ndenumerate(base.tables.dense()[0])
+            if not np.isnan(value)
+        }
+        assert found == {(str(s), str(a)): value for (s, a), value in cells.items()}, name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FRAME.to_json(),
+        FRAME.to_json(orient="index"),
+        FRAME.to_json(orient="split"),
+        FRAME.reset_index(names="state").to_json(orient="records"),
+        json.dumps(FRAME.reset_index(names="state").to_dict("list")),
+        json.dumps([[s, a, v] for (s, a), v in FRAME.stack().items()]),
+        json.dumps([{"action": a, "state": s, "q": v} for (s, a), v in FRAME.stack().items()]),
+        json.dumps({f"{s}|{a}": v for (s, a), v in FRAME.stack().items()}),
+        json.dumps({"alpha": 0.1, "rewards": [1, 2], "q_table": FRAME.to_dict("index")}),
+        json.dumps({"states": list("abc"), "actions": ["left", "right"], "values": VALUES}),
+    ],
+)
+def test_shapes_of_json(tmp_path, text):
+    check(read(tmp_path, "q.json", text), VALUES, "abc", ["left", "right"])
+
+
+def new_row():
+    return np.zeros(2)
+
+
+@pytest.mark.parametrize("protocol", range(6))
+def test_pickled_dicts_of_rows(tmp_path, protocol):
+    row = np.array([0.5, 1.5])
+    rows = {(np.int64(10), 0): row, (2, np.int32(1)): [np.float32(2), None], (2, 0): row}
+    for table in (
+        OrderedDict(rows),
+        defaultdict(new_row, rows),
+        defaultdict(functools.partial(np.zeros, 2), rows),
+        list(rows.items()),
+        (rows, [1.0, 2.0, 3.0], 0.1),
+    ):
+        imported = read(tmp_path, "q.pkl", pickle.dumps(table, protocol))
+        check(imported, [[0.5, 1.5], [2, NAN], [0.5, 1.5]], ["(2, 0)", "(2, 1)", "(10, 0)"])
+
+
+def test_checkpoints_are_cases_of_one_run(tmp_path):
+    array = np.arange(48.0).reshape(4, 2, 3, 2)
+    base = read(tmp_path, "q.npy", saved(np.save, array), series=True).base
+    np.testing.assert_array_equal(base.tables.dense(), array.reshape(4, 6, 2))
+    assert (base.names[3], base.grid, base.states[1]) == ("q.npy[3]", (2, 3), "(0, 1)")
+    [run] = set(base.origins["run"].tolist())
+    assert run >= 0
+
+
+def test_members_are_tables_or_states(tmp_path):
+    array = np.array(VALUES)
+    check(
+        read(tmp_path, "q.npz", saved(np.savez, **dict(zip("abc", array, strict=True)))),
+        VALUES,
+        "abc",
+    )
+    two = saved(np.savez, early=array, late=array * 2, steps=np.arange(9))
+    imported = read(tmp_path, "q.npz", two)
+    assert imported.base.names == ("q.npz:early", "q.npz:late")
+    assert any("'steps'" in note for note in imported.readings[0].notes)
+    check(read(tmp_path, "q.npz", two, member="late"), array * 2)
+    check(read(tmp_path, "q.npz", saved(np.savez, N=array * 0, Q=array)), VALUES)
+
+
+def test_numbered_outer_keys_are_ambiguous(tmp_path):
+    text = json.dumps({"0": {"0": [1, 2], "1": [3, 4]}, "1": {"0": [5, 6], "1": [7, 8]}})
+    with pytest.raises(FileError, match="Set the members option"):
+        read(tmp_path, "q.json", text)
+    assert len(read(tmp_path, "q.json", text, members="tables").base) == 2
+    base = read(tmp_path, "q.json", text, members="states").base
+    assert (base.grid, base.states[2], base.tables.dense()[0, 2, 0]) == ((2, 2), "(1, 0)", 5)
+
+
+def test_infinite_values_are_missing_and_the_reading_says_so(tmp_path):
+    array = np.array([[-np.inf, 1], [np.finfo("f4").min, NAN], [np.inf, -1e9]], "f4")
+    imported = read(tmp_path, "q.npy", saved(np.save, array))
+    check(imported, [[NAN, 1], [NAN, NAN], [NAN, -1e9]])
+    assert any("Infinite" in note and "3 in all" in note for note in imported.readings[0].notes)
+
+
+class Touch:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+@pytest.mark.parametrize("protocol", range(6))
+def test_a_pickle_never_runs_code(tmp_path, protocol):
+    data = {"q": np.eye(2), "extra": Touch(tmp_path / "ran")}
+    for name, content in (("q.pkl", pickle.dumps(data, protocol)), ("q.npy", saved(np.save, data))):
+        with pytest.raises(FileError, match=r"only plain data.*numpy\.save"):
+            read(tmp_path, name, content)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("q.pkl", pickle.dumps(FRAME), "pandas.*to_csv"),
+        ("q.pkl", pickle.dumps(VALUES)[:-9], "not a whole pickle"),
+        ("q.npy", saved(np.save, np.arange(5.0)), "array of shape 5, but"),
+        ("q.npy", saved(np.save, np.zeros((0, 4))), "array of shape 0×4"),
+        ("q.npy", saved(np.save, np.eye(2, dtype=complex)), "complex128"),
+        ("q.npy", saved(np.save, np.eye(4))[:-8], "cut short"),
+        ("q.npz", saved(np.savez, np.eye(4))[:-30], "damaged"),
+        ("q.json", "[[1, 2], [3]]", "differ in length"),
+        ("q.json", '{"a": [1, 2], "b": [3, 4, 5]}', "'a' has 2 values and 'b' has 3"),
+        ("q.json", '{"a": [1, 2], "a": [3, 4]}', "'a' comes twice"),
+        ("q.json", '{"alpha": 0.1, "gamma": 0.9}', "not pairs"),
+        ("q.json", '{"a": [1, "x"]}', "'x' where a number"),
+        ("q.json", '{"a": [1, 2],}', "not valid JSON.*line 1"),
+        ("q.xls", b"\xd0\xcf\x11\xe0....", "Save it as plain .xlsx"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_cause(tmp_path, name, content, cause):
+    with pytest.raises(FileError, match=f"{name}: .*{cause}"):
+        read(tmp_path, name, content)
+
+
+def test_reading_an_array_loads_no_heavy_library(tmp_path):
+    np.save(tmp_path / "q.npy", VALUES)
+    script = (
+        "import sys; from qtviz.files.tables.reader import read_tables; read_tables(sys.argv[1:]);"
+        "print({'pandas', 'scipy', 'numba', 'PySide6'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"

@@ -1,0 +1,229 @@
+import random
+import threading
+
+import chess
+import chess.pgn
+import pytest
+
+from qtviz.files.pgn import game as game_module
+from qtviz.files.pgn.board import ForwardBoard
+from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
+from qtviz.files.pgn.game import Annotation
+from qtviz.runs.errors import Cancelled, FileError
+
+TAGS = '[Event "E"]\n[White "A"]\n[Black "B"]\n\n'
+GOOD = f"{TAGS}1. d4 d5 0-1\n"
+
+
+def games_in(text):
+    return list(GameCollection.from_text(text, "test.pgn").games())
+
+
+def spelled(game):
+    return " ".join(move.uci() for move in game.moves)
+
+
+def random_board(rng):
+    board = (
+        chess.Board.from_chess960_pos(rng.randrange(960)) if rng.random() < 0.3 else chess.Board()
+    )
+    while len(board.move_stack) < 120 and not board.is_game_over() and rng.random() > 0.005:
+        moves = list(board.legal_moves)
+        special = [
+            m for m in moves if board.is_castling(m) or board.is_en_passant(m) or m.promotion
+        ]
+        board.push(rng.choice(special or moves))
+    return board
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_games_read_back_however_they_are_laid_out(seed):
+    rng = random.Random(seed)
+    written = [chess.pgn.Game.from_board(random_board(rng)) for _ in range(4)]
+    texts = []
+    for number, game in enumerate(written):
+        game.headers["White"] = f'Réti "{number}" \\ [x]'
+        for node in game.mainline():
+            if rng.random() < 0.1:
+                node.comments = ["see 1-0 1. e4 (or ; [Site] %"]
+                node.nags.add(rng.randrange(1, 140))
+                node.parent.add_variation(next(iter(node.parent.board().legal_moves)))
+        text = game.accept(chess.pgn.StringExporter(columns=rng.choice([None, 30, 80])))
+        texts.append(text.replace("\n", rng.choice(["\n", " ", "\n\n"])))
+    read = games_in(rng.choice(["\n", "\n\n", " "]).join(texts))
+    for ours, theirs in zip(read, written, strict=True):
+        assert (ours.problem, ours.tags, ours.start) == (None, dict(theirs.headers), theirs.board())
+        assert ours.moves == list(theirs.mainline_moves())
+        noted = {n: node for n, node in enumerate(theirs.mainline(), 1) if node.nags}
+        assert {
+            n: (a.comment, set(a.nags), len(a.variations)) for n, a in ours.annotations.items()
+        } == {n: (node.comments[0], node.nags, 1) for n, node in noted.items()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_forward_board_accepts_and_refuses_what_python_chess_does(seed):
+    def verdict(board, san):
+        try:
+            return board.parse_san(san)
+        except ValueError as error:
+            return type(error)
+
+    rng = random.Random(seed)
+    played = random_board(rng)
+    plain = played.root()
+    forward = ForwardBoard.at(plain)
+    for move in played.move_stack:
+        sans = [piece + square for piece in ("", *"NBRQK") for square in chess.SQUARE_NAMES]
+        sans += [rng.choice("abcdefgh") + square for square in chess.SQUARE_NAMES]
+        for san in [*rng.sample(sans, 150), "O-O", "O-O-O", move.uci(), plain.san(move)]:
+            assert verdict(forward, san) == verdict(plain, san), (plain.fen(), san)
+        plain.push(move)
+        forward.push(move)
+        assert (forward.epd(), forward.fullmove_number) == (plain.epd(), plain.fullmove_number)
+
+
+@pytest.mark.parametrize(
+    "movetext",
+    [
+        "1.e4 e5 2.Nf3 Nc6 3.Bc4 Bc5 4.0-0",
+        "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1",
+        "1. e2-e4 e7–e5 2. Ng1-f3 Nb8-c6 3. Bf1-c4 Bf8-c5 4. o-o",
+        "1 e4, e5 2 ♘f3!? ♞c6 3 Bc4N 3 ... Bc5+= 4 O-O +- *",
+        "1. e4\n\n1…e5 ; 2. d4\n% 2. c4\n2. Nf3 (2. f4 (2. d4 1-0) {)} ) Nc6 3. Bc4$1 Bc5 4. O-O\n\n1-0",
+    ],
+)
+def test_ways_to_write_moves(movetext):
+    for text in (movetext, TAGS + movetext, f"My games, 1999\n\n{TAGS}{movetext}"):
+        [game] = games_in(text)
+        assert (spelled(game), game.problem) == ("e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1", None)
+
+
+@pytest.mark.parametrize("capture", ["exd6ep", "exd6 e.p.", "exd6e.p.", "e:d6", "ed6"])
+def test_en_passant(capture):
+    [game] = games_in(f"1. e4 -- 2. e5 d5 3. {capture} Z0")
+    assert (spelled(game), game.problem) == ("e2e4 0000 e4e5 d7d5 e5d6 0000", None)
+
+
+@pytest.mark.parametrize("move", ["a8=N", "a8N", "a7a8n", "a8(N)", "a8/N"])
+def test_promotion_from_a_fen(move):
+    [game] = games_in(f'[fen "7k/P7/8/8/8/8/8/K7 w - - 0 9"]\n9. {move} 1/2-1/2')
+    assert (spelled(game), game.result, game.start.fullmove_number) == ("a7a8n", "1/2-1/2", 9)
+
+
+def test_annotations_belong_to_the_move_before_them():
+    [game] = games_in(
+        "{Intro} 1. e4! $14 { [%eval 0.2] [%clk 1:02:03.5] } {Best\nby test} (1. d4 {Or} d5) e5 *"
+    )
+    assert game.annotations == {
+        0: Annotation("Intro"),
+        1: Annotation("[%eval 0.2] Best by test", (1, 14), 3723.5, ("1. d4 {Or} d5",)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("movetext", "plies", "problem"),
+    [
+        ("1. e4 e5 2. Sf3 Sc6", 2, "stops at 2.Sf3: this is not a move"),
+        ("1. e4 e5 2. Ke3", 2, "stops at 2.Ke3: the move is illegal"),
+        ("1. d4 Nf6 2. c4 d5 3. a3 Nd7", 5, "stops at 3...Nd7: the move is ambiguous"),
+        ("1. e4 e9 2. d5", 1, "stops at 1...e9"),
+        ("1. e4 {never closed e5", 1, "comment is never closed"),
+        ("1. e4 (1. d4 e5", 1, "variation is never closed"),
+        ("1. e4 e5) 2. d4", 2, "stops at 2.)"),
+        ("1. e4 1-0 e5", 1, "comes after the result"),
+        ("1. e4 e5\n\n1. d4 d5", 2, "numbers start again"),
+        ("1. e4 f5 2. Qh5+ -- 3. Qxe8", 3, "in check cannot pass"),
+        ('[FEN "8/8/8/8/8/8/8/K7 w - - 0 1"] 1. Ka2', 0, "FEN tag that cannot be used"),
+    ],
+)
+def test_a_bad_game_is_reported_and_the_rest_open(movetext, plies, problem):
+    games, problems = summarize(GameCollection.from_text(f"{GOOD}{TAGS}{movetext}\n{GOOD}", "f"))
+    assert [game.plies for game in games] == [2, plies, 2]
+    [told] = problems
+    assert told.startswith("Game 2 (A – B)")
+    assert problem in told
+
+
+def test_other_variants_are_named_and_skipped():
+    text = f'[Variant "Crazyhouse"]{GOOD}[Variant "From Position"]{GOOD}'
+    games, [problem] = summarize(GameCollection.from_text(text, "f"))
+    assert games == [("A", "B", "0-1", 2)]
+    assert problem.startswith("Game 1 (A – B) is skipped: it is Crazyhouse")
+
+
+def test_games_without_tags_or_without_moves_stay_apart():
+    games = games_in(f"1. e4 e5 1-0 1. d4 1/2-1/2\n\n1. c4 *\n{TAGS}{GOOD}")
+    assert [(len(game.moves), game.result) for game in games] == [
+        *[(2, "1-0"), (1, "1/2-1/2"), (1, "*"), (0, "*"), (2, "0-1")]
+    ]
+
+
+def test_tags_as_people_write_them():
+    [game] = games_in(
+        '[Event "The "Big" One"]\n[Site "C:\\"]\n[ white "A" ]\n[Black "B\n[Round 3]\n1. e4'
+    )
+    assert game.tags == {
+        "Event": 'The "Big" One',
+        "Site": "C:\\",
+        "White": "A",
+        "Black": "B",
+        "Round": "3",
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_and_search(tmp_path, encoding):
+    path = tmp_path / "Games.PGN"
+    path.write_text(GOOD + GOOD.replace('"A"', '"Réti, Richard"'), encoding, newline="\r\n")
+    games = open_pgn(path)
+    assert (games.name, games.tags(1)["White"]) == ("Games.PGN", "Réti, Richard")
+    assert [games.search(query) for query in ("richard RETI", "", "d4")] == [[1], [0, 1], []]
+    assert games.search("", start=1) == [1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "a1,b2\n1,2\n",
+        "1. Install it\n2. Run it",
+        '[remote "origin"]\nurl = x',
+        '{"e4": 1}',
+        chess.STARTING_FEN,
+    ],
+)
+def test_other_text_is_refused(text):
+    with pytest.raises(FileError, match=r"notes\.txt is not PGN"):
+        GameCollection.from_text(text, "notes.txt")
+
+
+def test_a_long_file_is_listed_bit_by_bit_while_it_is_read():
+    games = GameCollection.from_text("".join(f'[Round "{n}"]{GOOD}' for n in range(3000)), "f")
+    assert 0 < len(games) < 100
+    assert not games.complete
+    worker = threading.Thread(target=games.index_all)
+    worker.start()
+    rounds = [game.tags["Round"] for game in games.games()]
+    worker.join()
+    assert rounds == list(map(str, range(3000)))
+    assert (len(games), games.complete, games.share_indexed) == (3000, True, 1)
+
+
+def test_listing_can_be_cancelled_and_taken_up_again():
+    def cancel(share):
+        raise Cancelled
+
+    games = GameCollection.from_text(GOOD * 500, "f")
+    with pytest.raises(Cancelled):
+        games.index_all(cancel)
+    games.index_all()
+    assert len(games) == 500
+
+
+def test_limits(monkeypatch):
+    [deep] = games_in("1. e4 " + "(" * 50_000 + ")" * 50_000 + " e5")
+    assert (len(deep.moves), deep.problem) == (2, None)
+    monkeypatch.setattr(game_module, "MAX_PLIES", 10)
+    [long] = games_in(TAGS + "Nf3 Nf6 Ng1 Ng8 " * 5)
+    assert len(long.moves) == 10
+    assert "limit of 10 plies" in long.problem
