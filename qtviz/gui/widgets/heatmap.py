@@ -68,6 +68,8 @@ class Heatmap(Plot):
         self.column_axis = NameAxis("bottom", column_title)
         super().__init__(name, self.column_axis, self.row_axis)
         self.shown: Cells | None = None
+        self.number_width = 54.0
+        """Values are written into cells that are at least this many pixels wide."""
         self._hovered = (-1, -1)
         self._bar = ColourBar()
         self.cells.addItem(self._bar, 1, 2)
@@ -166,8 +168,8 @@ class Heatmap(Plot):
         painter.drawLines([QLineF(area.left(), y, area.right(), y) for y in ys])
         painter.drawLines([QLineF(x, area.top(), x, area.bottom()) for x in xs])
 
-    @staticmethod
     def _draw_numbers(
+        self,
         painter: QPainter,
         area: QRectF,
         values: NDArray[Any],
@@ -176,7 +178,7 @@ class Heatmap(Plot):
     ) -> None:
         """Write the values into cells that are large enough."""
         height, width = area.height() / values.shape[0], area.width() / values.shape[1]
-        if width < 54 * theme().scale or height < 16 * theme().scale:
+        if width < self.number_width * theme().scale or height < 16 * theme().scale:
             return
         painter.setFont(theme().font(SMALL))
         bright = colours[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135
