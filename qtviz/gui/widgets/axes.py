@@ -148,8 +148,10 @@ class Axis(pg.GraphicsWidget):
 class NameAxis(Axis):
     """Name i labels the stretch from i to i + 1. Names are thinned or turned to fit."""
 
-    def __init__(self, side: Side, title: str = "") -> None:
+    def __init__(self, side: Side, title: str = "", widest: float = _LONGEST_NAME) -> None:
+        """A name wider than `widest` pixels is shortened."""
         super().__init__(side, title)
+        self._widest = widest
         self.names: Sequence[str] = ()
         self.marked: dict[int, str] = {}
         """Names to show in a colour, whatever else is thinned out."""
@@ -194,7 +196,7 @@ class NameAxis(Axis):
 
     def _name_width(self) -> float:
         return min(
-            self._metrics().horizontalAdvance(self._longest) + 4, _LONGEST_NAME * theme().scale
+            self._metrics().horizontalAdvance(self._longest) + 4, self._widest * theme().scale
         )
 
     def _turned(self) -> bool:

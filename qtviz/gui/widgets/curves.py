@@ -64,9 +64,9 @@ class Curves(Plot):
         """A range that is not given spans the data."""
         self.series, self.cursor_x = series, cursor
         heights = [part for each in series for part in each.band or [each.y]]
-        low, high = y or _span(heights)
+        low, high = y or span(heights)
         pad = 0.04 * (high - low)
-        self.set_extent(x or _span([each.x for each in series]), (low - pad, high + pad))
+        self.set_extent(x or span([each.x for each in series]), (low - pad, high + pad))
         self.set_heading(title, [Key(s.name, s.colour, s.shape) for s in series if s.name])
 
     def describe(self, point: QPointF) -> str:
@@ -122,7 +122,7 @@ class Curves(Plot):
             painter.drawPolyline(points)
 
 
-def _span(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:
+def span(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:
     values = np.concatenate([np.empty(0), *arrays])
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
