@@ -4,6 +4,8 @@ import io
 import json
 import pickle
 import random
+import subprocess
+import sys
 import threading
 import time
 
@@ -84,6 +86,7 @@ def test_a_folder_of_arrays(versus, tmp_path, count):
     )
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pandas")
 @pytest.mark.parametrize("states", [500, 50_000])
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "json", "pkl"])
 def test_a_labelled_table(versus, tmp_path, suffix, states):
@@ -106,3 +109,15 @@ def test_a_labelled_table(versus, tmp_path, suffix, states):
     }[suffix]
     write(path)
     versus(f"Read {states:,}×6 from .{suffix}", lambda: read_tables([path]), {"pandas": read})
+
+
+def test_a_table_in_a_new_process(versus, tmp_path):
+    path = tmp_path / "q.csv"
+    pd.DataFrame(np.random.default_rng(0).normal(size=(500, 6))).to_csv(path)
+
+    def running(script):
+        return lambda: subprocess.run([sys.executable, "-c", script, path], check=True)
+
+    ours = "import sys, qtviz.files.tables.reader as r; r.read_tables(sys.argv[1:])"
+    theirs = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0)"
+    versus("Start and read 500×6 from .csv", running(ours), {"pandas": running(theirs)})

@@ -89,7 +89,8 @@ def test_the_forward_board_accepts_and_refuses_what_python_chess_does(seed):
         "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5 e1g1",
         "1. e2-e4 e7–e5 2. Ng1-f3 Nb8-c6 3. Bf1-c4 Bf8-c5 4. o-o",
         "1 e4, e5 2 ♘f3!? ♞c6 3 Bc4N 3 ... Bc5+= 4 O-O +- *",
-        "1. e4\n\n1…e5 ; 2. d4\n% 2. c4\n2. Nf3 (2. f4 (2. d4 1-0) {)} ) Nc6 3. Bc4$1 Bc5 4. O-O\n\n1-0",
+        "1. e4\n\n1…e5 ; 2. d4\n% 2. c4\n2. Nf3 (2. f4 (2. d4 1-0) {)} ) "
+        "Nc6 3. Bc4$1 Bc5 4. O-O\n\n1-0",
     ],
 )
 def test_ways_to_write_moves(movetext):

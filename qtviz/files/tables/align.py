@@ -77,7 +77,11 @@ def align(sources: Sequence[Source], progress: Progress) -> CaseBase:
     if not grid or np.prod(grid) != shape[0]:
         grid = grid_of(states.labels)
     base = CaseBase.of(
-        _end_to_end(pieces), names=names, states=states.labels, actions=actions.labels, grid=grid
+        _end_to_end(pieces),
+        names=_encodable(names),
+        states=_encodable(states.labels),
+        actions=_encodable(actions.labels),
+        grid=grid,
     )
     base.origins["run"] = runs
     progress(1.0)
@@ -94,6 +98,14 @@ def without_masks(table: Table, reading: Reading) -> Table:
         return table
     reading.say(f"Infinite values, taken to bar an action, are missing: {masked.sum():,} in all.")
     return replace(table, values=np.where(masked, np.nan, values))
+
+
+def _encodable(labels: Sequence[str]) -> list[str]:
+    """File names and JSON may hold halves of characters, which could be neither saved nor shown."""
+    return [
+        text if text.isascii() else text.encode(errors="backslashreplace").decode()
+        for text in labels
+    ]
 
 
 def _common_grid(sources: Sequence[Source]) -> tuple[int, ...]:

@@ -32,7 +32,7 @@ from qtviz.files.tables.table import (
     listed,
 )
 
-_SAMPLE = 200
+_SAMPLE = 100
 _MAX_STATE_COLUMNS = 32
 
 

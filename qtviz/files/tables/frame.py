@@ -49,8 +49,8 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
         for line, row in zip(cells.lines, cells.rows, strict=True)
         if line > (skip or 0) and any(map(str.strip, row)) and not _is_rule(row)
     ]
-    margin = min((next(n for n, c in enumerate(row) if c.strip()) for _, row in kept), default=0)
-    if margin:
+    if kept and not any(row[0].strip() for _, row in kept):
+        margin = min(next(n for n, cell in enumerate(row) if cell.strip()) for _, row in kept)
         kept = [(line, row[margin:]) for line, row in kept]
     kept, comments = _without_comments(kept)
     rows, lines = [row for _, row in kept], [line for line, _ in kept]
@@ -100,7 +100,7 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
 
 
 def _spread(rows: list[Row]) -> list[Row]:
-    return rows[:: 1 + len(rows) // (4 * _TOP)]
+    return rows[:: 1 + len(rows) // _TOP]
 
 
 def _is_rule(row: Row) -> bool:

@@ -14,7 +14,16 @@ from qtviz.files.tables.cells import Cells
 from qtviz.files.tables.labels import first_repeat, from_entries, in_order, joined, positions
 from qtviz.files.tables.names import named
 from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
-from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, counted, listed
+from qtviz.files.tables.table import (
+    MAX_LISTED_CELLS,
+    Reading,
+    Table,
+    Unclear,
+    Unreadable,
+    check_size,
+    counted,
+    listed,
+)
 
 _PAIR = re.compile(
     r"""[(\[] (.+) ,\s* ( '[^']*' | "[^"]*" | \([^()]*\) | \[[^\[\]]*\] | [^,()\[\]'"]+ ) [)\]]""",
@@ -59,9 +68,9 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
         allowance.spend(len(data))
         return _in_dict(data, reading, allowance)
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
-        return _in_rows(list(data.dtype.names), data.tolist(), reading, allowance)
+        return _in_rows(list(data.dtype.names), _as_rows(data), reading, allowance)
     if isinstance(data, np.ndarray) and data.dtype.kind in "US" and data.ndim == 2:
-        return _in_rows(None, data.astype(str).tolist(), reading, allowance)
+        return _in_rows(None, _as_rows(data), reading, allowance)
     if isinstance(data, list | tuple) and data:
         first = data[0]
         if isinstance(first, dict) and _depth(first) == 1:
@@ -73,13 +82,17 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
                 first[-1]
             ):
                 return _in_rows(None, data, reading, allowance)
-        if isinstance(first, dict) or (_depth(first) > 1 and _differ(first, data[-1])):
+        if isinstance(first, dict) or (_depth(first) > 1 and depth_of(first) != depth_of(data[-1])):
             return _in_members(_numbered(data), reading, allowance)
     return [_in_array(numbers_in(data, allowance), reading)]
 
 
-def _differ(one: Any, other: Any) -> bool:
-    return depth_of(one) != depth_of(other)
+def _as_rows(array: NDArray[Any]) -> Any:
+    check_size((array.size, len(array.dtype) or 1), MAX_LISTED_CELLS)
+    try:
+        return array.tolist()
+    except (ValueError, SystemError):  # Which NumPy raises for bytes that are no characters.
+        raise Unreadable("The text in its array is damaged.") from None
 
 
 def _is_label(key: Any, row: Any) -> bool:
@@ -184,7 +197,8 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
             "option to states, or use the transpose option."
         )
     reading.settle(members="states")
-    return [_in_states(_flattened(data, allowance), reading, allowance)]
+    rows = _flattened(data, allowance) if max(depths) > 1 else data
+    return [_in_states(rows, reading, allowance)]
 
 
 def _may_be_columns(data: dict[str, Any]) -> bool:

@@ -30,7 +30,7 @@ MAX_KEY_LENGTH = 10_000
 
 _DAMAGE = (
     *(pickle.UnpicklingError, EOFError, ValueError, TypeError, LookupError),
-    *(AttributeError, OverflowError, struct.error, RecursionError),
+    *(AttributeError, OverflowError, SystemError, struct.error, RecursionError),
 )
 
 
@@ -69,15 +69,15 @@ class _Set(list[Any]):
 
 
 def _array(data: Any, kind: _Type, shape: Sequence[int], order: str, axes: Any = None) -> Any:
-    if len(shape) > MAX_DEPTH or not all(type(size) is int and size >= 0 for size in shape):
+    if len(shape) > MAX_DEPTH or set(map(type, shape)) - {int}:
         raise ValueError("an array has an impossible shape")
-    check_size(max(size, 1) for size in shape)
+    check_size(filter(None, shape))
     if not kind.dtype.hasobject:
         values = np.frombuffer(data, kind.dtype)
         if axes is not None:
             return values.reshape(shape).transpose(axes)
         return values.reshape(shape, order="F" if order == "F" else "C")
-    if type(data) is not list or len(data) != math.prod(shape) or not data:
+    if type(data) is not list or len(data) != math.prod(shape) or min(shape, default=1) < 1:
         raise ValueError("an array's items do not match its shape")
     for size in reversed(shape):
         data = [data[start : start + size] for start in range(0, len(data), size)]

@@ -19,7 +19,7 @@ from qtviz.files.tables.table import (
     check_size,
 )
 
-_SEQUENCES = (list, tuple, np.ndarray)
+_TOO_LARGE = "It holds a number that is too large."
 _TOO_DEEP = f"It is nested deeper than the limit of {MAX_DEPTH}."
 
 
@@ -56,6 +56,8 @@ class Allowance:
                 return joined(map(self.spell, value))
         if isinstance(value, dict):
             raise Unreadable("It has a dict where a label or a number should be.")
+        if isinstance(value, int) and value.bit_length() > 10_000:
+            raise Unreadable(_TOO_LARGE)
         text = (
             ""
             if value is None
@@ -68,17 +70,17 @@ class Allowance:
 
 
 def is_sequence(data: Any) -> bool:
-    return isinstance(data, list | tuple) or (isinstance(data, np.ndarray) and data.ndim > 0)
+    return isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
 
 
 def depth_of(data: Any) -> int:
     """How many levels lie above the first number."""
     for depth in range(MAX_DEPTH):
-        if isinstance(data, np.ndarray):
-            return depth + data.ndim
-        if not isinstance(data, dict | list | tuple):
-            return depth
-        data = next(iter(data.values() if isinstance(data, dict) else data), None)
+        if isinstance(data, dict):
+            data = data.values()
+        elif not isinstance(data, (list, tuple)):
+            return depth + data.ndim if isinstance(data, np.ndarray) else depth
+        data = next(iter(data), None)
     raise Unclear(_TOO_DEEP)
 
 
@@ -95,10 +97,7 @@ def numbers_in(data: Any, allowance: Allowance) -> NDArray[Any]:
     level = [data]
     for size in shape:
         allowance.spend(len(level) * size)
-        if not all(
-            isinstance(item, _SEQUENCES) and is_sequence(item) and len(item) == size
-            for item in level
-        ):
+        if not all(is_sequence(item) and len(item) == size for item in level):
             raise Unreadable("Its rows differ in length. Write a missing value as null or NaN.")
         level = list(chain.from_iterable(level))
     if isinstance(first, np.ndarray):
@@ -117,7 +116,7 @@ def numbers_in(data: Any, allowance: Allowance) -> NDArray[Any]:
             return np.array(level, np.float64).reshape(shape)
         return np.array([np.nan if x is None else _number(x) for x in level]).reshape(shape)
     except OverflowError:
-        raise Unreadable("It holds a number that is too large.") from None
+        raise Unreadable(_TOO_LARGE) from None
 
 
 def _number(item: Any) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from qtviz.files.tables.align import Source, align, check_total, without_masks
@@ -137,11 +138,10 @@ def _read_if_table(reading: Reading, beside: Sequence[Path]) -> list[Table]:
 def _case_names(files: Sequence[Path]) -> dict[Path, str]:
     """File names, with as many of their folders as tell equal names apart."""
     names = {file: file.name for file in files}
-    for depth in range(2, max(len(file.absolute().parts) for file in names) + 1):
+    for depth in count(2):
         uses = Counter(names.values())
-        if len(uses) == len(names):
+        alike = {file: file.absolute().parts for file, name in names.items() if uses[name] > 1}
+        if all(len(parts) < depth for parts in alike.values()):
             break
-        for file, name in names.items():
-            if uses[name] > 1:
-                names[file] = "/".join(file.absolute().parts[-depth:])
+        names |= {file: Path(*parts[-depth:]).as_posix() for file, parts in alike.items()}
     return names

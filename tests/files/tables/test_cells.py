@@ -71,7 +71,8 @@ def test_a_random_table_reads_back_from_any_form(tmp_path, seed):
     [
         "state,left,right\na,0.5,-1.25\nb,2.5,3.75\nc,0.125,1500.5",
         "sep=;\nState ; left ; right\na;0,5;−1,25\nb;2,5;3,75\nc;0,125;1.500,5\n;;\nTotal;3;4\n",
-        'alpha,0.1,\ngamma,0.9,\n\n,left,right\na,0.5,-1.25\nb,2.5,3.75\nc,0.125,"1,500.5"\nSaved by me',
+        "alpha,0.1,\ngamma,0.9,\n\n,left,right\na,0.5,-1.25\n"
+        'b,2.5,3.75\nc,0.125,"1,500.5"\nSaved by me',
         "left right\na 0.5 -1.25\nb   2.5  3.75\n c 0.125 1500.5\n",
         "left,right,state\n0.5,-1.25,a\n2.5,3.75,b\n0.125,1500.5,c",
         ",Q,Q\nstate,left,right\n,points,points\na,0.5,-1.25\nb,2.5,3.75\nc,0.125,1500.5",
@@ -81,6 +82,9 @@ def test_a_random_table_reads_back_from_any_form(tmp_path, seed):
         "State,Action,Q-Value\na,left,0.5\nb,right,3.75\na,right,-1.25\nb,left,2.5\nc,left,.125\nc,right,1500.5",
         "q;ACTION;state\n0.5;left;a\n3.75;right;b\n-1.25;right;a\n2.5;left;b\n.125;left;c\n1500.5;right;c",
         "a,left,0.5\nb,right,3.75\na,right,-1.25\nb,left,2.5\nc,left,.125\nc,right,1500.5",
+        "state,left,right,action,value\na,.5,-1.25,left,.5\nb,2.5,3.75,right,3.75\nc,.125,1500.5,up,9",
+        pd.DataFrame(VALUES, STATES, ACTIONS).stack().to_csv(),
+        pd.DataFrame(VALUES, STATES, ACTIONS).stack().reset_index().to_csv(),
         ",a,b,c\nleft,0.5,2.5,0.125\nright,-1.25,3.75,1500.5",
         pd.DataFrame(VALUES, STATES, ACTIONS).rename_axis("state").to_string(),
     ],
@@ -101,6 +105,7 @@ def test_layouts_of_one_labelled_table(tmp_path, text):
         pd.DataFrame(VALUES).reset_index(names="Unnamed: 0").to_csv(),
         np.array2string(np.array(VALUES)),
         "\n".join(map(str, VALUES)),
+        "Final values\n0.5 -1.25\n2.5 3.75\n0.125 1500.5",
         "Q-table\n0,5 -1,25\n2,5 3,75\n0,125 1500,5",
         "0,0,0.5\n0,1,-1.25\n1,0,2.5\n1,1,3.75\n2,0,0.125\n2,1,1500.5",
     ],
@@ -120,6 +125,12 @@ def test_layouts_of_one_unlabelled_table(tmp_path, content):
         ("7,0.5,-1.25\n3,2.5,3.75\nterminal,0.125,1500.5", ["7", "3", "terminal"]),
         ("NA,0.5,-1.25\nNone,2.5,3.75\nx,0.125,1500.5", ["NA", "None", "x"]),
         ("x,y,0,1\n4,2,0.5,-1.25\n4,3,2.5,3.75\n1,3,0.125,1500.5", ["(4, 2)", "(4, 3)", "(1, 3)"]),
+        (
+            ",0,1\nState 0,0.5,-1.25\nState 1,2.5,3.75\nState 2,0.125,1500.5",
+            ["State 0", "State 1", "State 2"],
+        ),
+        ("   ,0.5,-1.25\n X ,2.5,3.75\nO  ,0.125,1500.5", ["   ", " X ", "O  "]),
+        ('"1,0",0.5,-1.25\n"1,1",2.5,3.75\n"2,0",0.125,1500.5', ["1,0", "1,1", "2,0"]),
         ('state,q\na,"[0.5, -1.25]"\nb,[2.5 3.75]\nc,[0.125 1500.5]', STATES),
     ],
 )
@@ -131,6 +142,17 @@ def test_numeric_state_columns_are_known_by_the_grid_that_they_fill(tmp_path):
     rows = [f"{a},{b},{a + b},{a * b + 0.5}" for a in (-0.5, 0.5) for b in (0.25, 1.5, 4.5)]
     base = read(tmp_path, "q.csv", "\n".join(["foo,bar,push,pull", *rows])).base
     assert (base.grid, base.states[1], base.actions) == ((2, 3), "(-0.5, 1.5)", ("push", "pull"))
+
+
+def test_actions_may_have_the_names_of_other_columns(tmp_path):
+    values = [[0.5, 1.5, 2.5], [0.5, 3.5, 4.5]]
+    for actions in (
+        ["wait", "move", "fire"],
+        ["cut speed", "keep speed", "add speed"],
+        list("xyz"),
+    ):
+        text = pd.DataFrame(values, columns=actions).to_csv(index=False)
+        check(read(tmp_path, "q.csv", text), values, actions=actions)
 
 
 def test_whole_values_are_not_taken_for_labels(tmp_path):

@@ -80,6 +80,7 @@ def test_a_random_dict_reads_back_by_label(tmp_path, seed):
         FRAME.to_json(),
         FRAME.to_json(orient="index"),
         FRAME.to_json(orient="split"),
+        FRAME.to_json(orient="table"),
         FRAME.reset_index(names="state").to_json(orient="records"),
         json.dumps(FRAME.reset_index(names="state").to_dict("list")),
         json.dumps([[s, a, v] for (s, a), v in FRAME.stack().items()]),
@@ -143,6 +144,23 @@ def test_numbered_outer_keys_are_ambiguous(tmp_path):
     assert len(read(tmp_path, "q.json", text, members="tables").base) == 2
     base = read(tmp_path, "q.json", text, members="states").base
     assert (base.grid, base.states[2], base.tables.dense()[0, 2, 0]) == ((2, 2), "(1, 0)", 5)
+
+
+def test_numbered_columns_as_pandas_writes_them_are_ambiguous(tmp_path):
+    text = pd.DataFrame(VALUES).to_json()
+    with pytest.raises(FileError, match="use the transpose option"):
+        read(tmp_path, "q.json", text)
+    check(read(tmp_path, "q.json", text, transpose=True), VALUES)
+
+
+def test_a_tuple_under_a_state_is_one_action(tmp_path):
+    table = {"X O": {("a", 1): 0.5, ("b", 1): 1.5}, "O X": {("a", 1): 2.5}}
+    imported = read(tmp_path, "q.pkl", pickle.dumps(table))
+    check(imported, [[0.5, 1.5], [2.5, NAN]], table, ["('a', 1)", "('b', 1)"])
+
+
+def test_half_a_character_in_a_label_is_spelled_out(tmp_path):
+    check(read(tmp_path, "q.json", json.dumps({"\ud800": [1, 2]})), [[1, 2]], ["\\ud800"])
 
 
 def test_infinite_values_are_missing_and_the_reading_says_so(tmp_path):

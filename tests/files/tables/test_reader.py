@@ -96,9 +96,8 @@ def test_a_missing_file_is_named(tmp_path):
     "content",
     [
         "case,alpha,agent\nb.npy,0.5,sarsa\na.npy,0.25,dyna\nc.npy,,Sarsa\nother.npy,9,x",
-        "My runs\n\nalpha;CASE;agent;\n0,25;A.NPY;dyna;\n;;;\n0,5;runs\\b.npy; sarsa;\nn/a;c;sarsa;".encode(
-            "utf-16"
-        ),
+        "My runs\n\nalpha;CASE;agent;\n0,25;A.NPY;dyna;\n;;;\n"
+        "0,5;runs\\b.npy; sarsa;\nn/a;c;sarsa;".encode("utf-16"),
         workbook(
             About=[["Notes"]],
             Runs=[
