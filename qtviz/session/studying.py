@@ -1,12 +1,93 @@
-"""Learning chess cases from a PGN file."""
+"""Imported chess games: listing them, stepping through them and learning cases from them."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 
 from qtviz.chess.learning import ForeignGame, learn
 from qtviz.chess.played import ChessRun
 from qtviz.files.pgn.collection import GameCollection
+from qtviz.files.pgn.game import ImportedGame
+from qtviz.files.pgn.syntax import find_games
+from qtviz.runs.game import EventKind, Game
 from qtviz.runs.progress import Progress, silent, stage
+from qtviz.runs.record import EVENT, STEP, Record
+from qtviz.runs.run import Run
+from qtviz.runs.settings import Settings
+
+REPLAY: Game[Settings] = Game(
+    name="pgn",
+    version=1,
+    settings=Settings,
+    step_name="ply",
+    step_seconds=0.6,
+    events=(EventKind("comment", "Comment or variation"),),
+    check=lambda run: None,
+    opening_steps=1,
+)
+"""An imported game as a kind of run. It is only stepped through, and never saved."""
+
+_PAUSE_SECONDS = 0.001
+
+
+def replay_of(game: ImportedGame) -> Run[Settings]:
+    """A run whose cursor n + 1 stands for the position after n plies."""
+    steps = np.arange(len(game.moves) + 1).astype([STEP])
+    noted = [ply for ply, note in game.annotations.items() if note.comment or note.variations]
+    events = np.array([(ply, 0) for ply in noted], EVENT)
+    record = Record.empty().extended({"steps": steps, "events": events})
+    return Run(REPLAY.name, REPLAY.version, f"Game {game.number}", Settings(), record)
+
+
+class Shelf:
+    """A PGN file's games and the problems found so far. Workers read while a window watches."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.games = GameCollection(text, name)
+        self.problems: dict[int, str] = {}
+        """By game, from 0."""
+        self.checked = 0
+        """How many games, from the first on, have been played through."""
+
+    @property
+    def wholly_checked(self) -> bool:
+        return self.games.complete and self.checked == len(self.games)
+
+    def read(self, index: int, progress: Progress = silent) -> ImportedGame:
+        """A game, listing as far as it takes; the last game if there are fewer."""
+        while index >= len(self.games) and self.games.index_more():
+            progress(len(self.games) / (index + 1))
+        if not self.games:
+            return ImportedGame(1, {}, problem=f"{self.games.name} holds no games.")
+        game = self.games.game(min(index, len(self.games) - 1))
+        if game.problem:
+            self.problems[game.number - 1] = game.problem
+        return game
+
+    def survey(self, progress: Progress = silent, most: int | None = None) -> None:
+        """List every game and, unless there are over `most`, play through each for its problems."""
+        self.games.index_all(progress, _PAUSE_SECONDS)
+        if most is not None and len(self.games) > most:
+            return
+        for index in range(self.checked, len(self.games)):
+            progress(index / len(self.games))
+            self.read(index)
+            self.checked = index + 1
+            if index % 2:
+                time.sleep(_PAUSE_SECONDS / 4)
+
+    def text_of(self, indices: Collection[int], progress: Progress = silent) -> str:
+        """These games as they were written, in the file's order."""
+        text, wanted, parts = self.games.text, set(indices), []
+        found = islice(find_games(text), max(wanted, default=-1) + 1)
+        for index, (span, _) in enumerate(found):
+            progress(span.start / len(text))
+            if index in wanted:
+                parts.append(f"{text[span.start : span.end].strip()}\n\n")
+        return "".join(parts)
 
 
 class _Games:

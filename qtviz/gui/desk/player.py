@@ -152,7 +152,7 @@ class Player(QObject):
         self._worker().steer(command)
         self._changed()
 
-    def use_outsider(self, outsider: OutsiderFactory) -> None:
+    def use_outsider(self, outsider: OutsiderFactory | None) -> None:
         """Have an engine or a function give the inputs that the run waits for."""
         self.outsider = outsider
         if self._live:

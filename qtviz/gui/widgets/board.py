@@ -1,0 +1,210 @@
+"""A chessboard between its players' names, and two small ones side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import chess
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRadialGradient
+
+from qtviz.gui.widgets.canvas import MARGIN, Canvas
+from qtviz.gui.widgets.legend import SMALL, Heading, Key, draw_symbol
+from qtviz.gui.widgets.squares import (
+    INK,
+    Arrow,
+    Grid,
+    draw_arrow,
+    draw_coordinates,
+    draw_piece,
+    draw_squares,
+    draw_weight,
+)
+from qtviz.gui.widgets.theme import faded, theme
+
+LAST_MOVE, CHECK = "#ffd83d", "#ff2a1f"
+
+_Align = Qt.AlignmentFlag
+_PLATE_PIXELS, _HEADING_PIXELS = 25, 38
+_MOST_WEIGHTS = 6
+
+
+class Plate(NamedTuple):
+    """What is written beside a player's side of the board."""
+
+    name: str = ""
+    note: str = ""
+    urgent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class BoardScene:
+    board: chess.Board = field(default_factory=chess.Board)
+    bottom: chess.Color = chess.WHITE
+    last: chess.Move | None = None
+    before: chess.Board | None = None
+    """The position before `last`, from which its pieces slide."""
+    badge: Key | None = None
+    """Marks the square that `last` went to."""
+    arrows: Sequence[Arrow] = ()
+    """The most important first."""
+    plates: tuple[Plate, Plate] = (Plate(), Plate())
+    """By colour: Black's, then White's."""
+    movable: bool = False
+
+
+class Placed(NamedTuple):
+    piece: chess.Piece
+    box: QRectF
+
+
+class BoardView(Canvas):
+    def __init__(self) -> None:
+        super().__init__("Board")
+        self.setMinimumSize(220, 260)
+        self.scene = BoardScene()
+        self.phase = 1.0
+        """How far the last move has got, 0 to 1."""
+
+    def show_scene(self, heading: Heading, scene: BoardScene) -> None:
+        self.heading, self.scene = heading, scene
+        self.setAccessibleDescription(f"{heading.title}. {scene.board.fen()}")
+        self.show_message("")
+
+    def show_phase(self, phase: float) -> None:
+        if phase != self.phase:
+            self.phase = phase
+            self.update()
+
+    @property
+    def grid(self) -> Grid:
+        plate = _PLATE_PIXELS * theme().scale
+        return Grid.fitted(self.picture_area().adjusted(0, plate, 0, -plate), self.scene.bottom)
+
+    def picture_area(self) -> QRectF:
+        """The same whatever the legend holds, so that the board stands still from move to move."""
+        return QRectF(self.rect()).adjusted(MARGIN, _HEADING_PIXELS * theme().scale, -MARGIN, 0)
+
+    def describe(self, point: QPointF) -> str:
+        if (square := self.grid.square_at(point)) is None:
+            return ""
+        line = chess.square_name(square)
+        if piece := self.scene.board.piece_at(square):
+            line += f": {chess.COLOR_NAMES[piece.color]} {chess.piece_name(piece.piece_type)}"
+        arrows = [a for a in self.scene.arrows if square in (a.move.from_square, a.move.to_square)]
+        return "\n".join([line, *(arrow.text for arrow in arrows)])
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        scene, grid = self.scene, self.grid
+        draw_squares(painter, grid)
+        self.draw_highlights(painter, grid)
+        draw_coordinates(painter, grid)
+        for piece, box in self.placed(grid):
+            draw_piece(painter, piece, box)
+        for arrow in reversed(scene.arrows):
+            draw_arrow(painter, grid, arrow)
+        for arrow in reversed([a for a in scene.arrows if a.weight is not None][:_MOST_WEIGHTS]):
+            draw_weight(painter, grid, arrow)
+        if scene.last and scene.badge:
+            _draw_badge(painter, grid.box(scene.last.to_square), scene.badge)
+        for color in chess.COLORS:
+            self._draw_plate(painter, grid, color)
+
+    def draw_highlights(self, painter: QPainter, grid: Grid) -> None:
+        board, last = self.scene.board, self.scene.last
+        for square in (last.from_square, last.to_square) if last else ():
+            painter.fillRect(grid.box(square), faded(LAST_MOVE, 0.5))
+        if board.is_check() and (king := board.king(board.turn)) is not None:
+            glow = QRadialGradient(grid.box(king).center(), grid.size * 0.65)
+            glow.setStops([(0.3, QColor(CHECK)), (1.0, faded(CHECK, 0))])
+            painter.fillRect(grid.box(king), glow)
+
+    def placed(self, grid: Grid) -> list[Placed]:
+        """Each piece where it is now; those in motion come last."""
+        scene, now = self.scene, self.scene.board.piece_map()
+        if self.phase >= 1 or not scene.last or scene.before is None:
+            return [Placed(piece, grid.box(square)) for square, piece in now.items()]
+        # Comparing the positions covers castling, en passant and promotion alike.
+        standing, moving = scene.before.piece_map(), []
+        left = {piece: square for square, piece in standing.items() if now.get(square) != piece}
+        share = self.phase**2 * (3 - 2 * self.phase)
+        for square, piece in [each for each in now.items() if standing.get(each[0]) != each[1]]:
+            origin = left.get(piece, scene.last.from_square)
+            start, end = grid.box(origin), grid.box(square)
+            way = (end.topLeft() - start.topLeft()) * share
+            moving.append(Placed(standing.pop(origin), start.translated(way)))
+        return [*(Placed(piece, grid.box(square)) for square, piece in standing.items()), *moving]
+
+    def _draw_plate(self, painter: QPainter, grid: Grid, color: chess.Color) -> None:
+        plate, colours = self.scene.plates[color], theme()
+        height = _PLATE_PIXELS * colours.scale
+        top = grid.area.bottom() if color == grid.bottom else grid.area.top() - height
+        box = QRectF(grid.area.left(), top, grid.area.width(), height)
+        painter.setPen(colours.pen(colours.muted))
+        painter.setBrush(QColor("white" if color else "black"))
+        painter.drawEllipse(QPointF(box.left() + height / 4, box.center().y()), *[height / 5] * 2)
+        box.setLeft(box.left() + 0.7 * height)
+        painter.setFont(colours.font(0.95, bold=plate.urgent))
+        painter.setPen(QColor(colours.highlight if plate.urgent else colours.muted))
+        painter.drawText(box, _Align.AlignRight | _Align.AlignVCenter, plate.note)
+        room = box.width() - QFontMetricsF(painter.font()).horizontalAdvance(plate.note) - 8
+        painter.setFont(colours.font(bold=True))
+        painter.setPen(QColor(colours.text))
+        name = QFontMetricsF(painter.font()).elidedText(
+            plate.name, Qt.TextElideMode.ElideRight, room
+        )
+        painter.drawText(box, _Align.AlignLeft | _Align.AlignVCenter, name)
+
+
+class BoardPair(Canvas):
+    """Two captioned positions, with the squares in which they differ framed."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setMinimumHeight(110)
+        self.boards: dict[str, chess.Board] = {}
+        self.differing = chess.SquareSet()
+        self._arrow: Arrow | None = None
+        self._bottom = chess.WHITE
+
+    def show_boards(
+        self,
+        boards: dict[str, chess.Board],
+        differing: chess.SquareSet,
+        arrow: Arrow,
+        bottom: chess.Color,
+    ) -> None:
+        self.boards, self.differing, self._arrow, self._bottom = boards, differing, arrow, bottom
+        self.update()
+
+    def grids(self) -> list[Grid]:
+        room = self.picture_area().adjusted(0, 17 * theme().scale, 0, 0)
+        step = (room.width() + MARGIN) / 2
+        room.setWidth(step - MARGIN)
+        return [Grid.fitted(room.translated(side * step, 0), self._bottom) for side in (0, 1)]
+
+    def describe(self, point: QPointF) -> str:
+        return "\n".join(f"{caption}: {board.epd()}" for caption, board in self.boards.items())
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        for grid, (caption, board) in zip(self.grids(), self.boards.items(), strict=False):
+            painter.setFont(theme().font(SMALL))
+            painter.setPen(QColor(theme().muted))
+            painter.drawText(grid.area.topLeft() - QPointF(0, 4 * theme().scale), caption)
+            draw_squares(painter, grid)
+            painter.setPen(theme().pen(INK, 1.5))
+            painter.setBrush(QColor(theme().theirs))
+            for square in self.differing:
+                painter.drawRect(grid.box(square))
+            draw_coordinates(painter, grid)
+            for square, piece in board.piece_map().items():
+                draw_piece(painter, piece, grid.box(square))
+            if self._arrow:
+                draw_arrow(painter, grid, self._arrow)
+
+
+def _draw_badge(painter: QPainter, box: QRectF, badge: Key) -> None:
+    radius = box.width() * 0.16
+    centre = box.topRight() + QPointF(-radius, radius) * 1.05
+    draw_symbol(painter, "circle", theme().panel, centre, radius)
+    draw_symbol(painter, badge.shape, badge.colour, centre, radius * 0.58)

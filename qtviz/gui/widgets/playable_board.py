@@ -1,0 +1,136 @@
+"""A board on which moves are dragged or clicked."""
+
+import chess
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+
+from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
+from qtviz.gui.widgets.legend import Heading, draw_symbol
+from qtviz.gui.widgets.squares import INK, LIGHT_SQUARE, Grid, draw_piece
+from qtviz.gui.widgets.theme import faded
+
+TARGET = "#14603c"
+
+_NOTCH = 120
+_PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
+
+
+class PlayableBoard(BoardView):
+    touched = Signal()
+    """A piece was picked up."""
+    moved = Signal(object)
+    """A legal move was made. The board goes on showing its scene."""
+    wheeled = Signal(int)
+    """Steps forward; negative for back."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picked: chess.Square | None = None
+        self.promotions: dict[chess.Square, chess.Move] = {}
+        """While the picker is open: the move that each of its squares stands for."""
+        self._held_at: QPointF | None = None
+        self._picked_again = False
+        self._dropped: chess.Move | None = None
+        self._turned = 0
+
+    def show_scene(self, heading: Heading, scene: BoardScene) -> None:
+        if scene.board != self.scene.board:
+            self.picked, self.promotions, self._held_at = None, {}, None
+            self._dropped = self._dropped if self._dropped == scene.last else None
+        super().show_scene(heading, scene)
+
+    def show_phase(self, phase: float) -> None:
+        """A piece that was dragged has made its way already."""
+        super().show_phase(1.0 if self._dropped else phase)
+
+    def targets(self) -> dict[chess.Square, chess.Move]:
+        """Where the picked piece can go."""
+        if self.picked is None:
+            return {}
+        moves = self.scene.board.generate_legal_moves(chess.BB_SQUARES[self.picked])
+        return {move.to_square: move for move in moves}
+
+    def draw_highlights(self, painter: QPainter, grid: Grid) -> None:
+        super().draw_highlights(painter, grid)
+        if self.picked is not None:
+            painter.fillRect(grid.box(self.picked), faded(TARGET, 0.45))
+        for square in self.targets():
+            centre, colour = grid.box(square).center(), faded(TARGET, 0.55)
+            if self.scene.board.piece_at(square):
+                painter.setPen(QPen(colour, grid.size * 0.09))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawEllipse(centre, grid.size * 0.45, grid.size * 0.45)
+            else:
+                draw_symbol(painter, "circle", colour, centre, grid.size * 0.14)
+
+    def placed(self, grid: Grid) -> list[Placed]:
+        if self._held_at is None or self.picked is None:
+            return super().placed(grid)
+        pieces = self.scene.board.piece_map()
+        held = Placed(pieces.pop(self.picked), QRectF(0, 0, grid.size, grid.size))
+        held.box.moveCenter(self._held_at)
+        return [*(Placed(piece, grid.box(square)) for square, piece in pieces.items()), held]
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        super().draw_picture(painter, area)
+        if not self.promotions:
+            return
+        grid = self.grid
+        painter.fillRect(grid.area, faded(INK, 0.6))
+        for kind, square in zip(_PROMOTIONS, self.promotions, strict=True):
+            box, inset = grid.box(square), grid.size * 0.08
+            draw_symbol(painter, "circle", QColor(LIGHT_SQUARE), box.center(), grid.size / 2)
+            piece = chess.Piece(kind, self.scene.board.turn)
+            draw_piece(painter, piece, box.adjusted(inset, inset, -inset, -inset))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        square, board = self.grid.square_at(event.position()), self.scene.board
+        offered, self.promotions = self.promotions, {}
+        if event.button() != Qt.MouseButton.LeftButton or square is None or not self.scene.movable:
+            self.picked = self._held_at = None
+        elif offered:
+            if square in offered:
+                self.moved.emit(offered[square])
+        elif square in self.targets():
+            self._move_to(square, dragged=False)
+        elif board.color_at(square) == board.turn:
+            self._picked_again, self.picked = square == self.picked, square
+            self._held_at = event.position()
+            self.touched.emit()
+        else:
+            self.picked = None
+        self.update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held_at is not None:
+            self._held_at = event.position()
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._held_at is None:
+            return
+        square, self._held_at = self.grid.square_at(event.position()), None
+        if square is not None and square in self.targets():
+            self._move_to(square, dragged=True)
+        elif square != self.picked or self._picked_again:
+            self.picked = None
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A touchpad turns by less than a notch at a time."""
+        self._turned -= event.angleDelta().y()
+        if steps := int(self._turned / _NOTCH):
+            self._turned -= steps * _NOTCH
+            self.wheeled.emit(steps)
+
+    def _move_to(self, square: chess.Square, *, dragged: bool) -> None:
+        move, self.picked = self.targets()[square], None
+        if move.promotion:
+            inwards = -8 if self.scene.board.turn else 8
+            self.promotions = {
+                square + place * inwards: chess.Move(move.from_square, square, kind)
+                for place, kind in enumerate(_PROMOTIONS)
+            }
+        else:
+            self._dropped = move if dragged else None
+            self.moved.emit(move)

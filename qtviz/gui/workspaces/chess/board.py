@@ -1,0 +1,191 @@
+"""The board, with where the last move came from and what else was in the running."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import chess
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from qtviz.chess.cases import Case
+from qtviz.chess.layout import Source
+from qtviz.chess.why import Why
+from qtviz.files.pgn.words import meaning
+from qtviz.gui.widgets.board import BoardScene, Plate
+from qtviz.gui.widgets.controls import IconButton
+from qtviz.gui.widgets.legend import Heading, Key
+from qtviz.gui.widgets.playable_board import PlayableBoard
+from qtviz.gui.widgets.squares import Arrow
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.explaining import HEADLINES
+from qtviz.gui.workspaces.chess.marks import clock, glyphs, source_marks
+from qtviz.gui.workspaces.chess.moment import Moment, spell_result
+from qtviz.gui.workspaces.chess.panel import ChessPanel
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_SLIDES_PER_STEP = 2.4
+"""In play a piece arrives early in its step, and rests."""
+
+
+class BoardPanel(ChessPanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.view = PlayableBoard()
+        self.entry = QLineEdit(placeholderText="Type a move (M)", maxLength=12)
+        self.entry.setAccessibleName("Type a move")
+        self.entry.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.entry.setFixedWidth(130)
+        self.flipped, self.arrows = False, True
+        corner = [
+            self.entry,
+            IconButton("account-plus-outline", "Play against… (H)", workspace.ask_to_play, size=14),
+            IconButton("swap-vertical", "Flip the board (F)", self.flip, size=14),
+        ]
+        super().__init__(workspace, "board", "Board", self.view, corner=corner)
+        self.entry.returnPressed.connect(self._enter_move)
+        self.view.touched.connect(workspace.hold_still)
+        self.view.moved.connect(workspace.make_move)
+        self.view.wheeled.connect(workspace.step)
+
+    def flip(self) -> None:
+        self.flipped = not self.flipped
+        self.workspace.invalidate()
+
+    def toggle_arrows(self) -> None:
+        self.arrows = not self.arrows
+        self.invalidate()
+
+    def ask_move(self) -> None:
+        self.bring_forward()
+        self.entry.setFocus()
+
+    def restyle(self) -> None:
+        self.entry.setFixedWidth(round(130 * theme().scale))
+
+    def show_moment(self, moment: Moment) -> None:
+        workspace = self.workspace
+        detour = workspace.detour
+        title, scene = self._of_game(moment) if detour is None else self._of_detour(detour)
+        keys = [scene.badge] if scene.badge else []
+        arrows = scene.arrows if self.arrows else ()
+        if any(arrow.weight is not None for arrow in arrows):
+            keys.append(Key("cases, as wide as their ratings", arrows[0].colour, "line"))
+        if any(arrow.weight is None for arrow in arrows):
+            keys.append(Key("the search's tied moves", theme().muted, "line"))
+        scene = replace(scene, arrows=arrows, bottom=workspace.bottom, movable=workspace.movable)
+        self.view.show_scene(Heading(title, keys), scene)
+        self.animate()
+        if moment.over and detour is None and not self.entry.text():
+            self.entry.clearFocus()
+
+    def animate(self) -> None:
+        if (player := self.workspace.player) and not self.stale:
+            hurried = player.playing and player.waiting is None
+            self.view.show_phase(min(1.0, player.phase * (_SLIDES_PER_STEP if hurried else 1)))
+
+    def _of_game(self, moment: Moment) -> tuple[str, BoardScene]:
+        line, ply = moment.line, moment.ply
+        plates = self._plate(moment, chess.BLACK), self._plate(moment, chess.WHITE)
+        scene, title = BoardScene(moment.board, plates=plates), f"Game {line.number + 1:,}"
+        if line.start.chess960:
+            title += " (Chess960)"
+        if not ply:
+            unread = line.imported and line.imported.problem and not line.moves
+            return f"{title} · {'cannot be shown' if unread else 'start'}", scene
+        marks, arrows = self.workspace.marks(moment), []
+        title += f" · {line.label(ply)}{glyphs(line.notes.get(ply))}"
+        before = line.board(ply - 1)
+        if why := moment.why:
+            title += f" {HEADLINES[why.source]}"
+            arrows = _arrows_of(why)
+        elif review := self.workspace.review(moment):
+            arrows = _case_arrows(before, review.moves[ply - 1].cases, line.moves[ply - 1])
+        badge = marks[ply - 1].key if marks else None
+        last = line.moves[ply - 1]
+        return title, replace(scene, last=last, before=before, badge=badge, arrows=arrows)
+
+    def _of_detour(self, board: chess.Board) -> tuple[str, BoardScene]:
+        explored = self.workspace.explored()
+        cases = explored.known.exact if explored and explored.board == board else ()
+        black, white = (
+            Plate(chess.COLOR_NAMES[color].title(), "to move" * (color == board.turn))
+            for color in (chess.BLACK, chess.WHITE)
+        )
+        scene = BoardScene(
+            board.copy(stack=False),
+            last=board.peek() if board.move_stack else None,
+            arrows=_case_arrows(board, cases, cases[0].move if cases else None),
+            plates=(black, white),
+        )
+        return "Exploring · X returns to the game", scene
+
+    def _plate(self, moment: Moment, color: chess.Color) -> Plate:
+        line, player = moment.line, self.workspace.player
+        name, has_turn = line.names[color], moment.board.turn == color
+        at_end = moment.run is not None and moment.cursor == moment.run.steps
+        if at_end and has_turn and moment.mover == "human":
+            return Plate(name, "Your move", urgent=True)
+        if at_end and has_turn and moment.mover == "engine" and player and not player.outsider:
+            return Plate(name, "Press E to choose the engine", urgent=True)
+        parts = [clock(line.notes.get(moment.ply - has_turn))]
+        if moment.over and color == self.workspace.bottom:
+            parts.append(line.outcome)
+            if "human" in moment.sides and player and at_end and not player.finished:
+                parts.append("Space plays on")
+            return Plate(name, " · ".join(filter(None, parts)), urgent=True)
+        if line.imported and line.result != "*" and color == self.workspace.bottom:
+            parts.append(f"ends {spell_result(line.result)}")
+        return Plate(name, " · ".join(filter(None, parts)))
+
+    def _enter_move(self) -> None:
+        """Between a person's moves the box keeps the keyboard; otherwise it hands it back."""
+        text, workspace = self.entry.text().strip(), self.workspace
+        if not text or (moment := workspace.moment) is None:
+            self.entry.clearFocus()
+            return
+        word = meaning(text)
+        try:
+            move = (workspace.detour or moment.board).parse_san(word.san if word else text)
+        except ValueError:
+            move = chess.Move.null()
+        if not (move and workspace.movable):
+            workspace.desk.said.emit(
+                f"{text} cannot be played here. Write a move like Nf3, g1f3, O-O or e8=Q."
+            )
+            self.entry.selectAll()
+            return
+        self.entry.clear()
+        if moment.mover != "human":
+            self.entry.clearFocus()
+        workspace.make_move(move)
+
+
+def _arrows_of(why: Why) -> list[Arrow]:
+    """Cases that share a move share an arrow: that of the one played, or else the best rated."""
+    marks, arrows = source_marks(), dict[chess.Move, Arrow]()
+    for each in sorted(why.candidates, key=lambda candidate: not candidate.chosen):
+        if each.move not in arrows:
+            key = marks[Source.CASE if each.exact else Source.NEAR_CASE].key
+            text = f"{why.board.san(each.move)}: {key.text} {each.case}, rated {each.rating:.3f}"
+            arrows[each.move] = Arrow(each.move, key.colour, text, each.rating, each.chosen)
+    tied = [Arrow(move, theme().muted, f"{move.uci()}: tied for best") for move in why.tied]
+    return [*arrows.values(), *tied]
+
+
+def _case_arrows(
+    board: chess.Board, cases: Iterable[Case], strong: chess.Move | None
+) -> list[Arrow]:
+    return [
+        Arrow(
+            case.move,
+            theme().finding,
+            f"{board.san(case.move)}: case {case.id}, rated {case.rating:.3f}",
+            case.rating,
+            case.move == strong,
+        )
+        for case in cases
+    ]

@@ -1,0 +1,84 @@
+"""The workspace's own menu entries and keys."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from qtviz.gui.desk.commands import Command
+from qtviz.gui.workspaces.chess import exchanging
+from qtviz.gui.workspaces.chess.starting import choose_engine
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+
+def chess_commands(workspace: ChessWorkspace) -> list[Command]:
+    board = workspace.board
+
+    def shown() -> object:
+        return workspace.moment
+
+    def has_results() -> object:
+        return workspace.player and len(workspace.player.run.record["games"])
+
+    def has_engine() -> object:
+        return workspace.moment and "engine" in workspace.moment.sides
+
+    def has_own_case() -> object:
+        found = workspace.moment and workspace.case_in_view(workspace.moment)
+        return found and found[0].id == workspace.source_id
+
+    def ask_engine() -> None:
+        if workspace.player:
+            choose_engine(workspace, workspace.player)
+
+    own, edit, export = (partial(Command, menu) for menu in ("Workspace", "Edit", "Export"))
+    return [
+        own("Play against…", workspace.ask_to_play, ("H",)),
+        own("Choose the engine…", ask_engine, ("E",), has_engine),
+        own("Learn cases from a PGN file", partial(exchanging.learn, workspace), ("L",)),
+        own("Fork without this case", workspace.play_without_case, ("Delete",), has_own_case),
+        own("Type a move", board.ask_move, ("M",), shown, starts_group=True),
+        own("Flip the board", board.flip, ("F",), shown),
+        own("Arrows", board.toggle_arrows, ("A",), shown, lambda: board.arrows),
+        own(
+            "Explore from this position",
+            workspace.toggle_detour,
+            ("X",),
+            shown,
+            lambda: workspace.detour is not None,
+            starts_group=True,
+        ),
+        own(
+            "Take back an explored move",
+            workspace.take_back,
+            ("Backspace",),
+            lambda: workspace.detour,
+        ),
+        own("Search the games", workspace.games.ask_search, ("Ctrl+F",), lambda: workspace.reading),
+        edit(
+            "Copy the position as FEN",
+            partial(exchanging.copy_position, workspace),
+            ("Ctrl+Shift+C",),
+            shown,
+            starts_group=True,
+        ),
+        edit(
+            "Copy the game as PGN", partial(exchanging.copy_game, workspace), ("Ctrl+Alt+C",), shown
+        ),
+        edit("Paste a FEN or PGN", partial(exchanging.paste, workspace), ("Ctrl+V",)),
+        export(
+            "The games as PGN…",
+            partial(exchanging.export_games, workspace),
+            (),
+            lambda: workspace.reading or has_results(),
+            starts_group=True,
+        ),
+        export(
+            "The curves as CSV or JSON…",
+            partial(exchanging.export_curves, workspace),
+            (),
+            has_results,
+        ),
+    ]

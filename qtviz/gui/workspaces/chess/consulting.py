@@ -1,0 +1,168 @@
+"""Consulting a case base: about any position, and about each move of the game."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import chess
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
+
+from qtviz.chess.cases import Case
+from qtviz.chess.explorer import Known, Review
+from qtviz.chess.layout import Side
+from qtviz.chess.settings import PLAYERS
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.explaining import where_it_left
+from qtviz.gui.workspaces.chess.marks import review_mark
+from qtviz.gui.workspaces.chess.moment import Base, Line, Moment
+from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+BaseId = tuple[str, Side]
+
+
+class Explored(NamedTuple):
+    board: chess.Board
+    known: Known
+
+
+def bases_in(desk: Desk) -> dict[BaseId, str]:
+    """The names of the document's case bases, oldest first. A match of two learners has two."""
+    bases = {}
+    for run in desk.contents.runs.values():
+        if run.game == "chess":
+            eras = [run.settings.sides, *(run.settings_at(c.step).sides for c in run.changes)]
+            sides = [side for side in Side if any(PLAYERS[era[side]].learns for era in eras)]
+            for side in sides:
+                bases[run.id, side] = run.name + f" ({side.name.lower()})" * (len(sides) > 1)
+    return bases
+
+
+class _BasePanel(ChessPanel):
+    """A listing under a line of text, with the choice of case base."""
+
+    def __init__(self, workspace: ChessWorkspace, key: str, title: str, *tools: QWidget) -> None:
+        self.list, self.caption = Listing(title), label("", "muted", wrap=True)
+        self.caption.setContentsMargins(8, 0, 8, 0)
+        self.bases = Choice("Case base", (), lambda: workspace.choose_base(self.bases.value))
+        self.bases.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.bases.setMinimumContentsLength(16)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        view = QWidget()
+        view.setAccessibleName(title)
+        column = QVBoxLayout(view)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.caption)
+        column.addWidget(self.list, 1)
+        super().__init__(workspace, key, title, view, tools=[self.bases, *tools])
+
+    def offer_bases(self, base: Base | None) -> None:
+        self.bases.offer(bases_in(self.workspace.desk))
+        self.bases.setVisible(base is not None)
+        if base:
+            self.bases.choose((base.run.id, base.side))
+
+
+class ExplorerPanel(_BasePanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.back = IconButton("undo", "Take back (Backspace)", workspace.take_back)
+        self.leave = IconButton("exit-to-app", "Return to the game (X)", workspace.toggle_detour)
+        self.keep = checkbox("Keep", self._keep_toggled)
+        self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
+        super().__init__(workspace, "explorer", "Explorer", self.keep, self.back, self.leave)
+        self.cases: list[Case] = []
+        self._board = chess.Board()
+        self.list.clicked.connect(self._walk)
+        self.list.activated.connect(self._walk)
+
+    def show_moment(self, moment: Moment) -> None:
+        workspace, detour = self.workspace, self.workspace.detour
+        self.offer_bases(base := workspace.base(moment))
+        self.back.setEnabled(detour is not None)
+        self.leave.setEnabled(detour is not None)
+        board, known = workspace.explored() or Explored(moment.board, Known((), ()))
+        self._board = board
+        self.cases = cases = [*known.exact, *(near.case for near in known.near)]
+        walked = detour.root().variation_san(detour.move_stack) if detour else ""
+        turn = f"{chess.COLOR_NAMES[board.turn].title()} to move"
+        self.caption.setText(f"{walked[-120:]} · {turn}" if walked else turn)
+        self.list.message = "The base has no case for this position." if base else NO_BASE
+
+        def colour(row: int) -> str:
+            return theme().finding if row < len(known.exact) else theme().retrieval
+
+        def move(row: int) -> str:
+            return board.san(cases[row].move) + " near" * (row >= len(known.exact))
+
+        def count(title: str, name: str) -> Column:
+            return Column(title, lambda row: f"{getattr(cases[row], name):,}", 4, numeric=True)
+
+        columns = [
+            Column("Move", move, colour=colour),
+            Column("Rating", lambda row: f"{cases[row].rating:.3f}", 5, numeric=True),
+            count("Uses", "uses"),
+            count("Won", "wins"),
+            count("Drew", "draws"),
+            count("Lost", "losses"),
+        ]
+        self.list.show_rows(len(cases), columns)
+
+    def _keep_toggled(self) -> None:
+        if self.keep.isChecked() and self.workspace.detour is None:
+            self.workspace.toggle_detour()
+
+    def _walk(self, index: QModelIndex) -> None:
+        workspace, case = self.workspace, self.cases[index.row()]
+        if (moment := workspace.moment) and (base := workspace.base(moment)):
+            workspace.desk.selection.select(base.run.id, cases=frozenset({case.id}))
+            board = self._board.copy()
+            board.push(case.move)
+            workspace.explore(board)
+
+
+class ReviewPanel(_BasePanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        super().__init__(workspace, "review", "Review")
+        self.list.picked.connect(self._visit)
+
+    def show_moment(self, moment: Moment) -> None:
+        self.offer_bases(base := self.workspace.base(moment))
+        line, review = moment.line, self.workspace.review(moment) or Review(())
+        self.list.message = "Each move of the game will be listed here." if base else NO_BASE
+        own = base is not None and base.run is moment.run
+        told = where_it_left(review, line) + ", as it was when the game began" * own
+        self.caption.setText(told if review.moves else "")
+        self.list.show_rows(len(review.moves), _review_columns(review, line))
+        self.list.select_rows([moment.ply - 1])
+
+    def _visit(self, rows: list[int]) -> None:
+        for row in rows:
+            self.workspace.show_ply(row + 1)
+
+
+def _review_columns(review: Review, line: Line) -> list[Column]:
+    def verdict(row: int) -> str:
+        move = review.moves[row]
+        return f"known, {move.case.rating:.2f}" if move.case else review_mark(move).key.text
+
+    def first_choice(row: int) -> str:
+        best = review.moves[row].best
+        return f"{line.board(row).san(best.move)}, {best.rating:.2f}" if best else ""
+
+    return [
+        Column("Played", lambda row: line.label(row + 1)),
+        Column(
+            "In the base", verdict, colour=lambda row: review_mark(review.moves[row]).key.colour
+        ),
+        Column("It would try", first_choice),
+    ]

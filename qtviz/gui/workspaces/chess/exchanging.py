@@ -1,0 +1,115 @@
+"""Games and positions in and out: the clipboard, exports, and learning from a file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QGuiApplication
+
+from qtviz.chess.annotate import pgn_game
+from qtviz.files.exports.games import games_sheet, write_pgn
+from qtviz.files.exports.sheets import KINDS, write_sheet
+from qtviz.files.output import replacing
+from qtviz.files.pgn.collection import GameCollection
+from qtviz.files.positions import playable_board
+from qtviz.files.store.contents import PgnText
+from qtviz.gui.desk import asking
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent
+from qtviz.session.opening import read_chess_cases
+from qtviz.session.studying import learn_from
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_RANKS = 8
+
+
+def copy_position(workspace: ChessWorkspace) -> None:
+    if moment := workspace.moment:
+        _copy(workspace, (workspace.detour or moment.board).fen(), "the position as FEN")
+
+
+def copy_game(workspace: ChessWorkspace) -> None:
+    if (moment := workspace.moment) is None:
+        return
+    run, game, reading = moment.run, moment.line.number, workspace.reading
+
+    def write(progress: Progress) -> str:
+        if reading:
+            return reading.shelf.text_of([game], progress)
+        assert run is not None
+        return f"{pgn_game(run, game)}\n"
+
+    workspace.desk.jobs.start(
+        "Copying the game", write, lambda text: _copy(workspace, text, "the game as PGN")
+    )
+
+
+def paste(workspace: ChessWorkspace) -> None:
+    """A FEN is explored; games join the document."""
+    text, desk = QGuiApplication.clipboard().text().strip(), workspace.desk
+    if text[:100].partition(" ")[0].count("/") == _RANKS - 1:
+        try:
+            board = playable_board(text)
+        except ValueError as error:
+            desk.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
+            return
+        if workspace.moment:
+            workspace.explore(board)
+            workspace.explorer.bring_forward()
+            return
+        text = f'[FEN "{board.fen()}"]\n\n*'
+    desk.jobs.start(
+        "Pasting",
+        lambda _: GameCollection.from_text(text, "The clipboard's text"),
+        lambda _: desk.add(PgnText("Pasted games", text), "chess"),
+    )
+
+
+def learn(workspace: ChessWorkspace) -> None:
+    """Learn a case base from the PGN file on screen, or else from one that the user chooses."""
+    desk = workspace.desk
+    if reading := workspace.reading:
+        games = reading.shelf.games
+        name, work = games.name, lambda progress: learn_from(games, progress)
+    elif paths := asking.open_paths(workspace, "Learn cases from", ["Chess games (*.pgn)"]):
+        name, work = paths[0].name, lambda progress: read_chess_cases(paths[0], progress)
+    else:
+        return
+    desk.jobs.start(f"Learning {name}", work, lambda run: desk.add(run, "chess"), kernels="chess")
+
+
+def export_games(workspace: ChessWorkspace) -> None:
+    """A match's finished games, or those of a file that the game list shows."""
+    reading, player = workspace.reading, workspace.player
+    if player is None:
+        return
+    run = player.run
+    wanted = workspace.games.filtered(reading.shelf) if reading else list
+
+    def write(path: Path, progress: Progress = silent) -> None:
+        if reading is None:
+            write_pgn(run, path, progress)
+            return
+        reading.shelf.games.index_all(progress)
+        with replacing(path) as draft:
+            draft.write_text(reading.shelf.text_of(wanted(), progress), encoding="utf-8")
+
+    name = "games" if reading else run.name
+    path = asking.save_path(workspace, "Export the games", name, {".pgn": "Chess games"})
+    workspace.desk.write(path, write)
+
+
+def export_curves(workspace: ChessWorkspace) -> None:
+    if (moment := workspace.moment) and (run := moment.run):
+        workspace.desk.write(
+            asking.save_path(workspace, "Export the curves", run.name, KINDS),
+            lambda path, progress: write_sheet(games_sheet(run), path, progress),
+        )
+
+
+def _copy(workspace: ChessWorkspace, text: str, what: str) -> None:
+    QGuiApplication.clipboard().setText(text)
+    workspace.desk.said.emit(f"Copied {what}")

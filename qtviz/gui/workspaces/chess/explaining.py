@@ -1,0 +1,175 @@
+"""A move in words and numbers. Every number comes from the record or the file."""
+
+from collections.abc import Callable
+from html import escape
+
+import chess
+
+from qtviz.chess.explorer import Review
+from qtviz.chess.layout import Source
+from qtviz.chess.played import ChessRun
+from qtviz.chess.settings import PLAYERS
+from qtviz.chess.why import Candidate, Why
+from qtviz.gui.widgets.text import coloured, link, markup_table
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.marks import clock, glyphs, review_mark, source_marks
+from qtviz.gui.workspaces.chess.moment import Line
+from qtviz.runs.words import counted, number
+
+HEADLINES = {
+    Source.CASE: "from a case",
+    Source.NEAR_CASE: "from a near case",
+    Source.SEARCH: "from search",
+    Source.RANDOM: "at random",
+    Source.FORCED: "because it was forced to",
+    Source.HUMAN: "by hand",
+    Source.ENGINE: "from its own search",
+}
+
+_MOST_ROWS = 12
+_MOST_CHARACTERS = 5000
+_MOST_TAGS = 40
+
+
+def explain_move(why: Why, line: Line, ply: int) -> str:
+    how = coloured(HEADLINES[why.source], source_marks()[why.source].key.colour, bold=True)
+    opening = f"<p>{PLAYERS[why.player].label} played <b>{line.label(ply)}</b> {how}.</p>"
+    return opening + "".join(section(why) for section in _SECTIONS)
+
+
+def _case_reason(why: Why) -> str:
+    if (chosen := why.chosen) and chosen.draw is not None:
+        told = (
+            f"{_case(chosen.case).replace('case ', 'Case ')} is rated {chosen.rating:.3f}, which "
+            f"beat its draw of {chosen.draw:.3f}."
+        )
+        if not chosen.exact:
+            squares = " and ".join(map(chess.square_name, chosen.differing))
+            told += f" Its position differs {f'on {squares}' if squares else 'only in its rights'}."
+        return f"<p>{told}</p>"
+    if why.candidates:
+        return "<p>No matching case was rated above its random draw.</p>"
+    consulted = PLAYERS[why.player].learns and why.source != Source.FORCED
+    return "<p>No case matched the position.</p>" if consulted else ""
+
+
+def _candidates(why: Why) -> str:
+    def row(each: Candidate) -> list[str]:
+        source = Source.CASE if each.exact else Source.NEAR_CASE
+        verdict = "not reached" if each.draw is None else "passed over"
+        return [
+            link(f"#{each.case}", f"case:{each.case}") + " near" * (not each.exact),
+            why.board.san(each.move),
+            f"{each.rating:.3f}",
+            "–" if each.draw is None else f"{each.draw:.3f}",
+            coloured("played", source_marks()[source].key.colour, bold=True)
+            if each.chosen
+            else coloured(verdict, theme().muted),
+        ]
+
+    if not why.candidates:
+        return ""
+    shown = [c for i, c in enumerate(why.candidates) if i < _MOST_ROWS or c.draw is not None]
+    table = markup_table(["Case", "Move", "Rating", "Draw", ""], map(row, shown))
+    more = len(why.candidates) - len(shown)
+    return f"<h4>Matching cases, in the order tried</h4>{table}" + (
+        _aside(f"{more:,} more were not reached.") if more else ""
+    )
+
+
+def _search(why: Why) -> str:
+    if why.value is None:
+        return ""
+    if mate := why.mate_in:
+        worth = f"mates in {mate}" if mate > 0 else f"is mated in {-mate}"
+    else:
+        worth = f"material {number(why.value, signed=True)}" if why.value else "level material"
+    how = "the first in its order" if PLAYERS[why.player].fallback == "first" else "one of them"
+    told = (
+        f"{len(why.tied)} moves tied for best ({worth}), and it took {how}:"
+        if len(why.tied) > 1
+        else f"One move was best ({worth}):"
+    )
+    moves = (
+        coloured(why.board.san(move), theme().highlight, bold=True)
+        if move == why.move
+        else why.board.san(move)
+        for move in why.tied
+    )
+    return f"<h4>Search</h4><p>{told}</p><p>{', '.join(moves)}</p>"
+
+
+_SECTIONS: tuple[Callable[[Why], str], ...] = (_case_reason, _candidates, _search)
+"""Each says nothing where it does not apply."""
+
+
+def explain_start(run: ChessRun, line: Line) -> str:
+    learned = run.about.get("learned")
+    if run.steps or not isinstance(learned, dict):
+        black, white = line.names
+        advice = "Space plays and → steps. A move that you make on the board starts a branch."
+        return f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>" + (
+            _aside(advice)
+        )
+    skipped = [str(reason) for reason in learned.get("skipped", ())]
+    cases = counted(len(run.record["cases"]), "case")
+    return (
+        f"<p><b>{cases}</b> learned from {escape(str(learned.get('games')))} games.</p>"
+        + _aside("Walk them in the explorer, or start a match from them (Ctrl+Shift+R).")
+        + f"<h4>Not wholly learned: {len(skipped):,}</h4>" * bool(skipped)
+        + "".join(f"<p>{_clipped(reason)}</p>" for reason in skipped[:_MOST_TAGS])
+    )
+
+
+def explain_imported(line: Line, ply: int) -> str:
+    """What the file says: its tags at the start, and then its notes on each move."""
+    note, game, parts = line.notes.get(ply), line.imported, []
+    if ply:
+        left = coloured(f" {clock(note)} left", theme().muted) if clock(note) else ""
+        parts.append(f"<p><b>{line.label(ply)}{escape(glyphs(note))}</b>{left}</p>")
+    if game and game.problem and ply in (0, len(line.moves)):
+        parts.append(f"<p>{coloured(game.problem, theme().error)}</p>")
+    if note and note.comment:
+        parts.append(f"<p>{_clipped(note.comment)}</p>")
+    if note and note.variations:
+        parts.append("<h4>Instead</h4>")
+        parts += [f"<p>{_clipped(text)}</p>" for text in note.variations[:_MOST_ROWS]]
+    if game and not ply:
+        parts += [
+            f"<p>{coloured(name, theme().muted)} {_clipped(value)}</p>"
+            for name, value in list(game.tags.items())[:_MOST_TAGS]
+        ]
+    return "".join(parts)
+
+
+def explain_reviewed(review: Review, line: Line, ply: int) -> str:
+    """What a case base that did not play the game knows of one of its moves."""
+    move, board = review.moves[ply - 1], line.board(ply - 1)
+    key = review_mark(move).key
+    told = f"A {coloured(key.text, key.colour, bold=True)}"
+    if move.case:
+        told += f": {_case(move.case.id, 'base-case')}, rated {move.case.rating:.3f}"
+    if move.best:
+        told += (
+            f". The base would try <b>{board.san(move.best.move)}</b> first "
+            f"({_case(move.best.id, 'base-case')}, rated {move.best.rating:.3f})"
+        )
+    return f"<h4>The case base</h4><p>{told}. {where_it_left(review, line)}.</p>"
+
+
+def where_it_left(review: Review, line: Line) -> str:
+    if review.left_at is None:
+        return "The base knows every move"
+    return f"The game left the base at {line.label(review.left_at + 1)}"
+
+
+def _case(id_: int, kind: str = "case") -> str:
+    return link(f"case {id_}", f"{kind}:{id_}")
+
+
+def _aside(text: str) -> str:
+    return f"<p>{coloured(text, theme().muted)}</p>"
+
+
+def _clipped(text: str) -> str:
+    return escape(text[:_MOST_CHARACTERS]) + "…" * (len(text) > _MOST_CHARACTERS)

@@ -1,0 +1,189 @@
+"""The whole match: case use in every game, the curves, and the winning lines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import chess
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF
+
+from qtviz.chess.codes import color_of
+from qtviz.chess.layout import Side, Source
+from qtviz.chess.played import ChessRun, learner_side
+from qtviz.chess.summary import WinningLine, holds_from, move_sources, summarise, winning_lines
+from qtviz.gui.widgets.axes import percent_tick
+from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.strips import Stack, StackedStrips
+from qtviz.gui.widgets.theme import faded, theme
+from qtviz.gui.workspaces.branches import smoothing
+from qtviz.gui.workspaces.chess.fetching import Fetched
+from qtviz.gui.workspaces.chess.marks import source_marks
+from qtviz.gui.workspaces.chess.moment import Moment, outcome_of, spell_result
+from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_STACKED_GAMES = 500
+_STACKED_MOVES = 60
+_LEAST_SMOOTHING = 10
+_NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
+
+
+def learner_scores(run: ChessRun) -> NDArray[Any]:
+    scores = run.record["games"].column("score") / 2
+    return scores if learner_side(run.settings) == Side.PLAYER else 1 - scores
+
+
+class CaseUsePanel(ChessPanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.strips = StackedStrips("Case use in every game")
+        super().__init__(workspace, "case-use", "Case use", self.strips)
+        self._sources = Fetched[tuple[int, NDArray[np.uint8]]](workspace.desk.jobs, self.invalidate)
+        self.strips.chosen.connect(self._visit)
+
+    def show_moment(self, moment: Moment) -> None:
+        run, side, game = moment.run, moment.side, moment.line.number
+        if run is None or not run.steps:
+            self.strips.show_message(NO_MATCH)
+            return
+        stop, half = run.record.game_at(run.steps) + 1, _STACKED_GAMES // 2
+        first = max(0, min((game - half // 2) // half * half, stop - _STACKED_GAMES))
+        games = range(first, min(stop, first + _STACKED_GAMES))
+        found = self._sources.get(
+            (run.id, side),
+            (first, run.record.game_span(games[-1]).stop),
+            lambda: (first, move_sources(run, games, side)[:, :_STACKED_MOVES]),
+        )
+        if found is None:
+            self.strips.show_message(" ")
+            return
+        first, sources = found
+
+        def detail(game: int, move: int) -> str:
+            result, ending = outcome_of(run, game)
+            lines = [f"Game {game + 1:,}" + (f": {spell_result(result)}, {ending}" * bool(ending))]
+            if move < sources.shape[1] and (source := sources[game - first, move]):
+                lines.append(f"Move {move + 1}: {Source(source).label}")
+            return "\n".join(lines)
+
+        keys = {source: mark.key._replace(shape="box") for source, mark in source_marks().items()}
+        keys[Source.SEARCH] = keys[Source.SEARCH]._replace(colour=theme().border)
+        colours = [keys[s].colour if s in keys else faded(theme().panel, 0) for s in Source]
+        counts = np.bincount(sources.ravel(), minlength=len(Source))
+        clipped = f"first {_STACKED_MOVES} " * (sources.shape[1] == _STACKED_MOVES)
+        self.strips.show_stack(
+            f"{moment.learner}'s {clipped}moves",
+            [key for source, key in keys.items() if counts[source]],
+            Stack(first, color_of(side, first), sources, colours, detail),
+            game,
+        )
+
+    def _visit(self, game: int, move: int) -> None:
+        if (player := self.workspace.player) and (moment := self.workspace.moment):
+            player.show_game(game, 2 * move + (2 if color_of(moment.side, game) else 3))
+
+
+class _Trend(NamedTuple):
+    title: str
+    games: NDArray[Any]
+    score: NDArray[Any]
+    case_use: NDArray[Any]
+    holds: int | None
+
+
+def _trend(run: ChessRun, side: Side) -> _Trend:
+    summary = summarise(run, side=side)
+    window = max(_LEAST_SMOOTHING, smoothing(len(summary)))
+    moves = trailing_mean(summary.moves, window)
+    return _Trend(
+        f"mean of the last {window:,} games",
+        np.arange(1, len(summary) + 1),
+        trailing_mean(summary.score, window),
+        trailing_mean(summary.case_moves, window) / np.where(moves, moves, 1),
+        holds_from(summary),
+    )
+
+
+class CurvesPanel(ChessPanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.curves = Curves("Score and case use", "Game", "Share")
+        super().__init__(workspace, "match-curves", "Curves", self.curves)
+        self._trend = Fetched[_Trend](workspace.desk.jobs, self.invalidate)
+        self.curves.left.spell = percent_tick
+        self.curves.clicked.connect(self._visit)
+
+    def show_moment(self, moment: Moment) -> None:
+        run, side = moment.run, moment.side
+        if run is None or not (games := len(run.record["games"])):
+            self.curves.show_message(_NO_GAME_OVER if run and run.steps else NO_MATCH)
+            return
+        if (trend := self._trend.get((run.id, side), games, lambda: _trend(run, side))) is None:
+            self.curves.show_message(" ")
+            return
+        ends, colours = np.array([0.5, len(trend.games) + 0.5]), theme()
+        series = [
+            Series("", ends, np.array([0.5, 0.5]), colours.muted, "dots"),
+            Series("score", trend.games, trend.score, colours.ours),
+            Series("case use", trend.games, trend.case_use, colours.finding, "dashes"),
+        ]
+        if trend.holds is not None:
+            at = slice(trend.holds, trend.holds + 1)
+            series.append(
+                Series(
+                    "first of ten straight wins",
+                    trend.games[at],
+                    trend.score[at],
+                    colours.text,
+                    "up",
+                )
+            )
+        self.curves.show_series(
+            f"{moment.learner}, {trend.title}",
+            series,
+            cursor=min(moment.line.number + 1, ends[1]),
+            x=tuple(ends),
+            y=(0, 1),
+        )
+
+    def _visit(self, point: QPointF) -> None:
+        if player := self.workspace.player:
+            player.show_game(round(point.x()) - 1)
+
+
+class LinesPanel(ChessPanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.list = Listing("Winning lines")
+        super().__init__(workspace, "winning-lines", "Winning lines", self.list)
+        self._found = Fetched[list[WinningLine]](workspace.desk.jobs, self.invalidate)
+        self.lines: list[WinningLine] = []
+        self.list.picked.connect(self._visit)
+        self.list.clicked.connect(lambda index: self._visit([index.row()]))
+
+    def show_moment(self, moment: Moment) -> None:
+        run, cursor, side, found = moment.run, moment.cursor, moment.side, None
+        self.list.message = NO_MATCH
+        if run:
+            over = run.record["games"].count_before(cursor)
+            found = self._found.get((run.id, side), over, lambda: winning_lines(run, cursor, side))
+            self.list.message = (
+                "No winning line up to this moment. A won game becomes one when it has been played "
+                "move for move three times."
+            )
+        self.lines = lines = found or []
+        columns = [
+            Column("Found in", lambda row: f"game {lines[row].found + 1:,}"),
+            Column("As", lambda row: chess.COLOR_NAMES[lines[row].color].title(), 6),
+            Column("Moves", lambda row: str(lines[row].moves), 6, numeric=True),
+            Column("Times", lambda row: f"{len(lines[row].games):,}", 6, numeric=True),
+            Column("Last in", lambda row: f"{lines[row].games[-1] + 1:,}", 7, numeric=True),
+        ]
+        self.list.show_rows(len(lines), columns)
+        self.list.select_rows([])
+
+    def _visit(self, rows: list[int]) -> None:
+        for row in rows:
+            self.workspace.show_game(self.lines[row].found)

@@ -1,0 +1,129 @@
+"""Starting a match. An engine's path comes from the user alone, never from a run's settings."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from qtviz.chess.game import begin
+from qtviz.chess.settings import PLAYERS, ChessSettings
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.player import Player
+from qtviz.gui.widgets.controls import Choice, button, row
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm, choice_editor
+from qtviz.gui.workspaces.starting import titled, with_fresh_seed
+from qtviz.runs.errors import SettingError
+from qtviz.session.engines import engine_at, find_engine
+
+_LIVE_GAMES = 500
+_OUTSIDERS = {"human", "engine"}
+_LABELS = {name: traits.label for name, traits in PLAYERS.items()}
+
+
+def usual_settings(desk: Desk) -> ChessSettings:
+    """Those of the match on screen if it needs no person and no engine, with a new seed."""
+    shown = getattr(desk.latest(["chess"]), "settings", None)
+    if shown is None or _OUTSIDERS & set(shown.sides):
+        shown = ChessSettings(games=_LIVE_GAMES)
+    return with_fresh_seed(desk, shown.changed(engine_path=""))
+
+
+def start_usual(desk: Desk) -> None:
+    desk.start(titled(begin(usual_settings(desk))), "chess")
+
+
+def choose_engine(parent: QWidget, player: Player) -> None:
+    """Ask for the program that is to give a run's engine moves from now on."""
+    if path := _ask_program(parent):
+        player.use_outsider(partial(engine_at, path, player.run.settings))
+        player.play()
+
+
+def _ask_program(parent: QWidget) -> str:
+    paths = asking.open_paths(parent, "Choose a UCI engine's program", ["Any file (*)"])
+    return str(paths[0]) if paths else ""
+
+
+class _StartDialog(CheckedDialog):
+    def __init__(
+        self, parent: QWidget, desk: Desk, title: str, form: SettingsForm[ChessSettings], intro: str
+    ) -> None:
+        self.form, self._desk = form, desk
+        super().__init__(parent, title, "Start", form, self.start, intro)
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def begin(self, settings: ChessSettings, cases: str | None, engine: str = "") -> None:
+        """Copying a large case base takes a while, so the run is made in the background."""
+        desk, learns = self._desk, any(PLAYERS[name].learns for name in settings.sides)
+        if cases and not learns:
+            raise SettingError("Neither side learns, so neither can start with cases.")
+        earlier = desk.contents.runs[cases] if cases else None
+        outsider = partial(engine_at, engine, settings) if engine else None
+        desk.jobs.start(
+            "Starting the match",
+            lambda _: titled(begin(settings, earlier)),
+            lambda run: desk.start(run, "chess", outsider),
+        )
+
+
+def _case_choice(desk: Desk) -> Choice:
+    runs = {id_: run.name for id_, run in desk.sources(["chess"]).items()}
+    return Choice("Starting cases", {None: "None", **runs})
+
+
+class MatchDialog(_StartDialog):
+    def __init__(self, parent: QWidget, desk: Desk) -> None:
+        self.cases = _case_choice(desk)
+        self.engine = QLineEdit(placeholderText="Only if a side is Engine")
+        self.engine.setAccessibleName("Engine program")
+        form = SettingsForm(
+            usual_settings(desk),
+            only=ChessSettings.model_fields.keys() - {"engine_path"},
+            editors=dict.fromkeys(("player", "opponent"), partial(choice_editor, _LABELS)),
+            extras={
+                "Starting cases": self.cases,
+                "Engine program": row(self.engine, button("Choose…", self._browse)),
+            },
+        )
+        super().__init__(parent, desk, "Set up a chess match", form, "")
+
+    def start(self) -> None:
+        settings, path = self.form.settings(), self.engine.text().strip()
+        if ("engine" in settings.sides) != bool(path):
+            raise SettingError(
+                "Make Engine the player or the opponent, or clear the engine program."
+                if path
+                else "A match with an engine needs its program: choose one."
+            )
+        path = path and find_engine(path)
+        self.begin(settings.changed(engine_path=path), self.cases.value, path)
+
+    def _browse(self) -> None:
+        if path := _ask_program(self):
+            self.engine.setText(path)
+            if self.form.editors["player"].read() != "engine":
+                self.form.editors["opponent"].write("engine")
+
+
+class PlayDialog(_StartDialog):
+    def __init__(self, parent: QWidget, desk: Desk) -> None:
+        self.cases = _case_choice(desk)
+        self.colour = Choice("Your colour in the first game", ["White", "Black"])
+        rivals = {name: text for name, text in _LABELS.items() if name not in _OUTSIDERS}
+        form = SettingsForm(
+            with_fresh_seed(desk, ChessSettings(player="human", opponent="mace2")),
+            only=("opponent",),
+            editors={"opponent": partial(choice_editor, rivals)},
+            extras={"You begin with": self.colour, "Starting cases": self.cases},
+        )
+        intro = "Colours alternate. A learner rates its moves, and perhaps yours, after each game."
+        super().__init__(parent, desk, "Play against…", form, intro)
+
+    def start(self) -> None:
+        settings = self.form.settings()
+        if self.colour.value == "Black":
+            settings = settings.changed(player=settings.opponent, opponent="human")
+        self.begin(settings, self.cases.value)

@@ -1,0 +1,372 @@
+"""The board and all that explains it, for a match or for the games of a PGN file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import chess
+from PySide6.QtCore import Qt, QTimer
+
+from qtviz.chess.codes import color_of, move_code
+from qtviz.chess.explorer import Review, explore, review
+from qtviz.chess.layout import Event, Side
+from qtviz.chess.played import ChessRun
+from qtviz.files.store.contents import Bookmark, PgnText
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.commands import Command
+from qtviz.gui.desk.desk import Desk, Source
+from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.widgets.strips import Mark
+from qtviz.gui.workspaces.branches import BranchesPanel
+from qtviz.gui.workspaces.chess.board import BoardPanel
+from qtviz.gui.workspaces.chess.commands import chess_commands
+from qtviz.gui.workspaces.chess.consulting import (
+    BaseId,
+    Explored,
+    ExplorerPanel,
+    ReviewPanel,
+    bases_in,
+)
+from qtviz.gui.workspaces.chess.fetching import Fetched
+from qtviz.gui.workspaces.chess.games import GamesPanel
+from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
+from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
+from qtviz.gui.workspaces.chess.moment import Base, Line, Moment, played_line
+from qtviz.gui.workspaces.chess.moves import MovesPanel, StripPanel
+from qtviz.gui.workspaces.chess.reading import Reading
+from qtviz.gui.workspaces.chess.starting import MatchDialog, PlayDialog, start_usual
+from qtviz.gui.workspaces.chess.why import RatingPanel, WhyPanel
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from qtviz.runs.runner import Runner
+
+_GAME_ENDS = {Event.WIN, Event.DRAW, Event.LOSS}
+
+
+class ChessWorkspace(Workspace):
+    presented = ("board", "why-move", "match-curves")
+
+    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
+        super().__init__(desk, kinds)
+        self.reading: Reading | None = None
+        self.detour: chess.Board | None = None
+        """A position off the game that the board shows instead, with the moves that led to it."""
+        self._left_at = 0
+        self._readings: dict[PgnText, Reading] = {}
+        self._moment: Moment | None = None
+        self._base: BaseId | None = None
+        self._hosted = self._kind = ""
+        self._explored = Fetched[Explored](desk.jobs, self._show_explored)
+        self._review = Fetched[Review](desk.jobs, self.invalidate)
+        self.board = BoardPanel(self)
+        self.moves = MovesPanel(self)
+        self.why = WhyPanel(self)
+        self.explorer = ExplorerPanel(self)
+        self.strip = StripPanel(self)
+        self.case_use = CaseUsePanel(self)
+        self.games = GamesPanel(self)
+        self.lines = LinesPanel(self)
+        self.curves = CurvesPanel(self)
+        self.rating = RatingPanel(self)
+        self.reviewing = ReviewPanel(self)
+        self.branches = BranchesPanel(self, "chess-branches", "Score", learner_scores)
+
+    @property
+    def moment(self) -> Moment | None:
+        """None until the first game of a file has been read."""
+        player, known = self.player, self._moment
+        if player is None:
+            return None
+        run, cursor = None if self.reading else player.run, player.cursor
+        line = self.reading and self.reading.line
+        if known and known.cursor == cursor and known.run is run and line in (None, known.line):
+            return known
+        if line is None:
+            line = self._played(player.run, cursor)
+        self._moment = Moment(line, cursor, run)
+        return self._moment
+
+    @property
+    def bottom(self) -> chess.Color:
+        """The colour at the foot of the board: a person's own, or White, unless it is flipped."""
+        moment, color = self.moment, chess.WHITE
+        if moment and "human" in moment.sides:
+            color = color_of(Side(moment.sides.index("human")), moment.line.number)
+        return color != self.board.flipped
+
+    @property
+    def movable(self) -> bool:
+        """In a person's game the other side's pieces stay put while it thinks."""
+        moment, player = self.moment, self.player
+        if moment is None or player is None:
+            return False
+        hosting = "human" in moment.sides and player.playing and self.detour is None
+        return moment.mover == "human" or not hosting
+
+    def base(self, moment: Moment) -> Base | None:
+        """The chosen case base, else the match's own, else the newest. Another's is at its end."""
+        bases = bases_in(self.desk)
+        wanted = (self._base, (self.source_id, moment.side), *reversed(bases))
+        if (found := next((id_ for id_ in wanted if id_ and id_ in bases), None)) is None:
+            return None
+        if moment.run and moment.run.id == found[0]:
+            return Base(moment.run, moment.cursor, found[1])
+        run = self.desk.contents.runs[found[0]]
+        return Base(run, run.steps, found[1])
+
+    def review(self, moment: Moment) -> Review | None:
+        """The game held against the base. A match's own base is taken before it saw the game."""
+        if (base := self.base(moment)) is None:
+            return None
+        line, (run, cursor, side) = moment.line, base
+        cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
+        return self._review.get(
+            (line, run.id, side), cursor, lambda: review(run, cursor, line.start, line.moves, side)
+        )
+
+    def explored(self) -> Explored | None:
+        """The base's cases for the position on the board, or for the one just before it."""
+        if (moment := self.moment) is None or (base := self.base(moment)) is None:
+            return None
+        board, (run, cursor, side) = (self.detour or moment.board).copy(), base
+        return self._explored.get(
+            (run.id, side),
+            (cursor, board.fen(), tuple(board.move_stack)),
+            lambda: Explored(board, explore(run, cursor, board.copy(stack=False), side)),
+        )
+
+    def marks(self, moment: Moment) -> list[Mark]:
+        """For each move: its source in a match, or what the base knows of an imported one."""
+        if moment.run:
+            marks = source_marks()
+            return [marks[source] for source in moment.line.sources]
+        found = self.review(moment)
+        return [review_mark(move) for move in found.moves] if found else []
+
+    def case_in_view(self, moment: Moment) -> tuple[ChessRun, int, int] | None:
+        """(run, cursor, case): the selected case, or else the one behind the last move."""
+        base = self.base(moment)
+        for run, cursor in filter(
+            None, [moment.run and (moment.run, moment.cursor), base and base[:2]]
+        ):
+            if cases := self.desk.selection.within(run.id).cases:
+                return run, cursor, min(cases)
+        if moment.run and moment.why and moment.why.candidates:
+            return moment.run, moment.cursor, (moment.why.chosen or moment.why.candidates[0]).case
+        return None
+
+    def arrange(self) -> None:
+        self.dock(
+            [[self.board]],
+            [[self.moves], [self.why, self.explorer]],
+            [
+                [self.strip],
+                [self.case_use, self.games, self.lines],
+                [self.curves, self.rating, self.reviewing, self.branches],
+            ],
+        )
+        self.share(Qt.Orientation.Vertical, {self.moves: 36, self.why: 64})
+        self.share(Qt.Orientation.Vertical, {self.strip: 19, self.case_use: 42, self.curves: 39})
+        self.share(Qt.Orientation.Horizontal, {self.board: 39, self.moves: 26, self.strip: 35})
+        QTimer.singleShot(0, self, self._raise_fitting)
+
+    def commands(self) -> list[Command]:
+        return chess_commands(self)
+
+    def open_source(self, source: Source | None) -> None:
+        if self.reading and self.reading.player:
+            self.reading.player.pause()
+        self.reading = self.detour = self._moment = None
+        if isinstance(source, PgnText):
+            self.reading = self._readings.get(source) or self._begin_reading(source)
+            self.use_player(self.reading.player)
+        else:
+            self._base = None
+            super().open_source(source)
+        kind = "file" if self.reading else "cases" if self._is_bare_base else "match"
+        if kind != self._kind:
+            self._kind = kind
+            self._raise_fitting()
+
+    def follow_desk(self) -> None:
+        super().follow_desk()
+        for pgn in self._readings.keys() - set(self.desk.contents.pgns.values()):
+            self._readings.pop(pgn).close()
+
+    def prepare(self) -> None:
+        if (player := self.player) is None:
+            return
+        if player.cursor != self._left_at and not self.explorer.keep.isChecked():
+            self.detour = None
+        run = player.run
+        if (
+            not self.reading
+            and run.id != self._hosted
+            and "human" in run.settings_at(run.steps).sides
+        ):
+            # A person sees how each game ended, and no engine moves in their name.
+            self._hosted = run.id
+            player.pause_on |= _GAME_ENDS
+            if player.outsider:
+                player.use_outsider(None)
+
+    def animate(self) -> None:
+        self.board.animate()
+
+    def start_run(self) -> None:
+        start_usual(self.desk)
+
+    def set_up_run(self) -> None:
+        asking.accepted(MatchDialog(self, self.desk))
+
+    def ask_to_play(self) -> None:
+        asking.accepted(PlayDialog(self, self.desk))
+
+    def bookmark(self) -> Bookmark:
+        if reading := self.reading:
+            return Bookmark(source=self.source_id, cursor=reading.cursor, game=reading.game)
+        return super().bookmark()
+
+    def visit(self, mark: Bookmark) -> None:
+        self.explore(None)
+        if self.reading:
+            self.reading.go_to(mark.game, mark.cursor, nearest=True)
+        else:
+            super().visit(mark)
+
+    def show_game(self, game: int) -> None:
+        self.reading.go_to(game) if self.reading else super().show_game(game)
+
+    def turn_game(self, games: int) -> None:
+        if self.reading:
+            self.reading.go_to(max(0, self.reading.game + games), nearest=True)
+        else:
+            super().turn_game(games)
+
+    def shut_down(self) -> None:
+        for reading in self._readings.values():
+            reading.close()
+
+    def show_ply(self, ply: int) -> None:
+        if self.player and (moment := self.moment):
+            self.explore(None)
+            self.player.seek(moment.line.first_cursor + ply)
+
+    def step(self, steps: int) -> None:
+        if self.detour is not None and steps < 0:
+            self.take_back()
+        elif self.player and self.detour is None:
+            self.player.step(steps)
+
+    def hold_still(self) -> None:
+        """Stop the position from changing under the user's hand, unless it waits for them."""
+        player = self.player
+        if player and player.playing and player.waiting is None and not self._humans_turn:
+            player.pause()
+            player.seek(player.cursor)
+
+    def make_move(self, move: chess.Move) -> None:
+        """Follow the game, play in it, or branch off; where none is possible, explore."""
+        if (moment := self.moment) is None or (player := self.player) is None:
+            return
+        line, at, ply = moment.line, moment.cursor, moment.ply
+        if self.detour is None and move in line.moves[ply : ply + 1]:
+            player.step(line.first_cursor + ply + 1 - at)
+            return
+        if self.detour is not None or moment.mover is None:
+            board = (self.detour or moment.board).copy()
+            board.push(move)
+            self.explore(board)
+            return
+
+        def give(runner: Runner[Any]) -> None:
+            if runner.run.steps != at:
+                raise SettingError("The game had moved on before your move arrived. Try it again.")
+            runner.give(InputKind.PLAY, move_code(move))
+
+        self.hold_still()
+        change = moment.board.san(move)
+        if self.desk.contents.runs[self.source_id].steps > at:
+            player = self.desk.fork(player, at, change)
+        player = self.desk.steer(player, change, give, at)
+        player.play() if "human" in moment.sides else player.step(1)
+
+    def play_without_case(self) -> None:
+        """Fork from just before the move that consulted the case, or else from the cursor."""
+        moment, player = self.moment, self.player
+        if moment and player and (found := self.case_in_view(moment)):
+            case = found[2]
+            consulted = moment.why and any(each.case == case for each in moment.why.candidates)
+            branch = self.desk.fork(player, moment.cursor - bool(consulted), f"without case {case}")
+            branch.steer(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
+            branch.play()
+
+    def choose_base(self, base: BaseId) -> None:
+        self._base = base
+        self.invalidate()
+
+    def explore(self, board: chess.Board | None) -> None:
+        """Show a position off the game or, with None, the game again."""
+        if board is None:
+            self.explorer.keep.setChecked(False)
+        elif not self.explorer.keep.isChecked():
+            self.hold_still()
+        self.detour, self._left_at = board, self.player.cursor if self.player else 0
+        self.invalidate()
+
+    def toggle_detour(self) -> None:
+        if self.detour is None and self.moment:
+            self.explore(self.moment.board.copy())
+            self.explorer.bring_forward()
+        else:
+            self.explore(None)
+
+    def take_back(self) -> None:
+        if self.detour and self.detour.move_stack:
+            self.detour.pop()
+            self.invalidate()
+        else:
+            self.explore(None)
+
+    @property
+    def _humans_turn(self) -> bool:
+        return self.moment is not None and self.moment.mover == "human"
+
+    @property
+    def _is_bare_base(self) -> bool:
+        run = self.player and self.player.run
+        return bool(run and not run.steps and "learned" in run.about)
+
+    def _played(self, run: ChessRun, cursor: int) -> Line:
+        """The game at a cursor. Stepping within a game does not read it again."""
+        game, known = run.record.game_at(cursor), self._moment
+        plies = max(0, len(run.record.game_span(game)) - 1)
+        if known and (known.line.number, len(known.line.moves)) == (game, plies):
+            return known.line
+        return played_line(run, game)
+
+    def _begin_reading(self, pgn: PgnText) -> Reading:
+        reading = self._readings[pgn] = Reading(self, self.desk, pgn)
+        reading.opened.connect(self._follow_reading)
+        reading.grew.connect(self.games.invalidate)
+        return reading
+
+    def _follow_reading(self) -> None:
+        if self.reading and self.reading.player is not self.player:
+            self.detour = None
+            self.use_player(self.reading.player)
+
+    def _show_explored(self) -> None:
+        self.explorer.invalidate()
+        if self.detour is not None:
+            self.board.invalidate()
+
+    def _raise_fitting(self) -> None:
+        """Turn to the tabs that have something to say about this kind of source."""
+        tabs: dict[str, tuple[Panel, ...]] = {
+            "match": (self.why, self.case_use, self.curves),
+            "file": (self.why, self.games, self.reviewing),
+            "cases": (self.explorer, self.rating),
+        }
+        for panel in tabs.get(self._kind, ()):
+            panel.raise_()
