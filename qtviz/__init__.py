@@ -1,3 +1,54 @@
-"""See how case-based learners think."""
+"""See how case-based learners think. docs/api.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qtviz.api.arrays import case_base
+    from qtviz.api.findings import Findings, analyze, compare, read_cases, retrieve
+    from qtviz.api.matches import Match, play_chess, play_domination, read_matches
+    from qtviz.api.recorder import Recorder
+    from qtviz.api.showing import show
+    from qtviz.qcases.base import CaseBase
+    from qtviz.runs.errors import QtvizError
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "CaseBase",
+    "Findings",
+    "Match",
+    "QtvizError",
+    "Recorder",
+    "analyze",
+    "case_base",
+    "compare",
+    "play_chess",
+    "play_domination",
+    "read_cases",
+    "read_matches",
+    "retrieve",
+    "show",
+]
+
+_HOMES = (
+    "runs.errors",
+    "qcases.base",
+    "api.arrays",
+    "api.recorder",
+    "api.findings",
+    "api.matches",
+    "api.showing",
+)
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the commands start fast."""
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"qtviz.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'qtviz' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

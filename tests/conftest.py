@@ -32,3 +32,21 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no folder of real data; set QTVIZ_REAL_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def domination_run():
+    from qtviz.domination.game import DOMINATION, begin
+    from qtviz.domination.settings import DominationSettings
+    from qtviz.runs.runner import Runner
+
+    return Runner(DOMINATION, begin(DominationSettings(games=12, seed=3))).finish()
+
+
+@pytest.fixture(scope="session")
+def chess_run():
+    from qtviz.chess.game import CHESS, begin
+    from qtviz.chess.settings import ChessSettings
+    from qtviz.runs.runner import Runner
+
+    return Runner(CHESS, begin(ChessSettings(games=12, seed=3))).finish()

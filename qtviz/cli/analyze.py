@@ -77,8 +77,8 @@ def analyze(
         paths: Files or folders of Q-tables, or .qtviz files.
         features: A table with a `case` column of file names and a column per feature.
         export: A file to write, named after what it holds (weights.csv) or given as WHAT=FILE.
-            WHAT is clusters, weights, invariants, rules, cases or similarities (.csv, .json),
-            tables (.npz) or tree (.nwk, .npy). May be repeated.
+            WHAT is clusters, weights, invariants, rules, decisions, cases or similarities (.csv,
+            .json), tables (.npz) or tree (.nwk, .npy). May be repeated.
     """
     if not paths:
         raise SettingError("analyze needs a file or a folder of Q-tables.")

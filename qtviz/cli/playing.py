@@ -21,12 +21,13 @@ def play_and_report(
     games: int | None = None,
 ) -> None:
     """The finished games are kept and reported even if Ctrl+C or an error ends the run."""
+    start = run.steps
     try:
         with document, progress_bar("Playing") as progress:
             run = RunLoop(document, run, outsider).finish(progress, games)
     except (KeyboardInterrupt, QtvizError):
         run = document.contents.runs.get(run.id, run)
-        if len(run.record["games"]):
+        if run.steps > start and len(run.record["games"]):
             report(run)
             if path:
                 say(f"Stopped early. `qtviz resume {path}` continues the run.", aside=True)

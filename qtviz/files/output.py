@@ -10,7 +10,7 @@ from uuid import uuid4
 from qtviz.runs.errors import FileError
 
 
-def refuse_existing(*paths: Path | None, force: bool) -> None:
+def refuse_existing(*paths: Path | None, force: bool, remedy: str = "add --force") -> None:
     """Check, before any work is done, that each output can be made and would replace nothing."""
     for path in filter(None, paths):
         if path.is_dir():
@@ -18,7 +18,7 @@ def refuse_existing(*paths: Path | None, force: bool) -> None:
         if not path.resolve().parent.is_dir():
             raise FileError(f"Cannot write {path}: its folder does not exist.")
         if path.exists() and not force:
-            raise FileError(f"{path} already exists. Choose another name, or add --force.")
+            raise FileError(f"{path} already exists. Choose another name, or {remedy}.")
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from PySide6.QtCore import QEvent, QEventLoop
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from qtviz.files.store.contents import Contents
 from qtviz.gui.desk.asking import preferences
 from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.style import apply_theme
@@ -59,16 +58,16 @@ def settle(window: Window) -> None:
         time.sleep(0.001)
 
 
-def launch(paths: Sequence[Path] = (), contents: Contents | None = None) -> None:
-    """Open the window on some files, on some contents or on the demo, until it is closed."""
+def launch(paths: Sequence[Path] = (), document: Draft | None = None) -> None:
+    """Open the window on some files, on a document or on the demo, until it is closed."""
     COMPILER.start(*ROOMS)
     app, hook = application(), sys.excepthook
     theme = THEMES.get(str(preferences().value("theme")), DARK)
     try:
         with opened_window(theme, remembering=True) as window:
             sys.excepthook = lambda kind, error, trace: _report(window, error)
-            if contents is not None:
-                window.filing.install(Draft(contents), "Untitled")
+            if document:
+                window.filing.install(document, "Untitled")
             elif not paths:
                 window.filing.install(Draft.open(DEMO, as_copy=True), "Demo")
             window.show()

@@ -8,10 +8,15 @@ from qtviz.runs.errors import QtvizError
 
 
 def prepare_qt(*, offscreen: bool = False) -> None:
-    """Raise a readable error where Qt would abort."""
+    """Make sure that Qt can start, and that every library uses the same binding of it."""
     if offscreen:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     os.environ["QT_API"], os.environ["PYQTGRAPH_QT_LIB"] = "pyside6", "PySide6"
+    check_system()
+
+
+def check_system() -> None:
+    """Raise a readable error where Qt would abort."""
     platform = os.environ.get("QT_QPA_PLATFORM", "")
     wayland = "WAYLAND_DISPLAY" in os.environ
     if sys.platform == "linux" and not (platform or wayland or os.environ.get("DISPLAY")):

@@ -10,7 +10,7 @@ from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.game import Game
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.run import Change, Run, S
-from qtviz.runs.settings import RunSettings, is_live
+from qtviz.runs.settings import RunSettings
 
 Outsider = Callable[[Run[Any]], int]
 """Chooses the input that a run is waiting for: an engine, or a user's function."""
@@ -66,10 +66,7 @@ class Runner(Generic[S]):
     def change(self, **values: Any) -> None:
         """Change live settings from the next step on."""
         run, now = self.run, self.run.steps
-        settings = run.settings_at(now).changed(**values)
-        fields = type(settings).model_fields
-        if fixed := [name for name in values if not is_live(fields[name])]:
-            raise SettingError(f"{', '.join(fixed)} cannot change during a run; start a new one.")
+        settings = run.settings_at(now).changed_live(values)
         self._simulation.configure(settings)
         change = Change(now, settings.model_dump(mode="json", include=set(values)))
         changes = tuple(sorted((*run.changes, change), key=lambda change: change.step))

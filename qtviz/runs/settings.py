@@ -62,6 +62,13 @@ class Settings(BaseModel):
         """A checked copy with other values."""
         return self.of(**{**dict(self), **values})
 
+    def changed_live(self, values: Mapping[str, Any]) -> Self:
+        """The same in mid-run, where a change of shape would send a kernel out of bounds."""
+        changed, fields = self.changed(**values), type(self).model_fields
+        if fixed := [name for name in values if not is_live(fields[name])]:
+            raise SettingError(f"{', '.join(fixed)} cannot change during a run; start a new one.")
+        return changed
+
 
 class PresetSettings(Settings):
     """Settings whose defaults are the paper's, and whose `refined` preset replaces some of them."""

@@ -107,10 +107,12 @@ class Draft(Document):
 
     @classmethod
     def recover(cls, path: Path) -> Self:
-        """Take over a recovery file. Its contents count as unsaved."""
+        """Take over a file in the recovery folder."""
         writer = Writer(path, new=False, private=True)
         draft = cls(writer.contents)
-        draft._recovery, draft._saved = writer, None
+        draft._recovery = writer
+        if recovery.is_unsaved(path):
+            draft._saved = None
         return draft
 
     @property

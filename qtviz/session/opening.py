@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
-from qtviz.files.store.schema import SUFFIX
+from qtviz.files.store.schema import is_document
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
@@ -32,9 +32,9 @@ class Sorted(NamedTuple):
 
 def sort_paths(paths: Sequence[Path]) -> Sorted:
     found = Sorted([], [], [])
-    kinds = {SUFFIX: found.documents, ".pgn": found.pgns}
     for path in paths:
-        kinds.get(path.suffix.lower(), found.tables).append(path)
+        others = found.pgns if path.suffix.lower() == ".pgn" else found.tables
+        (found.documents if is_document(path) else others).append(path)
     return found
 
 

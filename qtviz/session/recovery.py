@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from qtviz.files.store.schema import SUFFIX, explained
@@ -10,6 +11,8 @@ from qtviz.runs.errors import FileError
 from qtviz.runs.folders import data_folder
 
 _UNSAVED = "unsaved"
+_HANDOVER_SECONDS = 600
+"""A younger file may be waiting for the window that `qtviz.show` has just started."""
 
 
 def _folder() -> Path:
@@ -32,6 +35,10 @@ def mark(path: Path, *, unsaved: bool) -> None:
             (path.parent / _UNSAVED).unlink(missing_ok=True)
 
 
+def is_unsaved(path: Path) -> bool:
+    return (path.parent / _UNSAVED).exists()
+
+
 def discard(path: Path) -> None:
     shutil.rmtree(path.parent, ignore_errors=True)
 
@@ -42,11 +49,11 @@ def abandoned() -> list[Path]:
     for path in _folder().glob(f"*/[!.]*{SUFFIX}"):
         try:
             with locked(path):
-                unsaved = (path.parent / _UNSAVED).exists()
+                unsaved = is_unsaved(path)
         except FileError:
             continue
         if unsaved:
             found.append(path)
-        else:
+        elif time.time() - path.parent.stat().st_mtime > _HANDOVER_SECONDS:
             discard(path)
     return sorted(found, key=lambda path: -(path.parent / _UNSAVED).stat().st_mtime)

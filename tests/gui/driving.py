@@ -115,9 +115,12 @@ class Driver:
         if wait:
             self.settle()
 
-    def answering(self, *answers):
-        """Have each function, in turn, work the next modal dialog that opens. It must close it."""
-        seen, pending = [], list(answers)
+    def answering(self, *answers, after=None):
+        """Have each function, in turn, work the next modal dialog that opens. It must close it.
+
+        `after` is a dialog that is open already.
+        """
+        seen, pending = [after], list(answers)
         timer = QTimer(self.window, interval=10)
 
         def look():

@@ -13,6 +13,7 @@ from qtviz.files.exports.sheets import KINDS, Sheet, distinct, kind_of, write_sh
 from qtviz.files.output import replacing
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.invariants import FORMS, Invariants
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.similarity import similarities
@@ -86,6 +87,24 @@ def rules_sheet(analysis: Analysis) -> Sheet:
     }
 
 
+def decisions_sheet(analysis: Analysis) -> Sheet:
+    """The decision tree, a row per leaf."""
+    base = analysis.base
+    nodes = decision_tree(base, _invariants(analysis)).nodes
+    paths: list[list[str]] = []
+    for node in nodes:
+        asked = node.parent != UNKNOWN
+        paths.append(
+            [*paths[node.parent], f"{nodes[node.parent].question}: {node.answer}"] if asked else []
+        )
+    leaves = [(node, path) for node, path in zip(nodes, paths, strict=True) if not node.question]
+    return {
+        "when": ["; ".join(path) or "always" for _, path in leaves],
+        "action": _named(np.array([node.action for node, _ in leaves]), base.actions),
+        "states": [node.support for node, _ in leaves],
+    }
+
+
 def similarities_sheet(analysis: Analysis, progress: Progress = silent) -> Sheet:
     base, every = analysis.base, np.arange(len(analysis.base))
     if len(base) > _LARGEST_MATRIX:
@@ -144,6 +163,7 @@ EXPORTS = {
     "weights": _of_sheet("Feature weights", weights_sheet),
     "invariants": _of_sheet("Invariants", invariants_sheet),
     "rules": _of_sheet("Control rules", rules_sheet),
+    "decisions": _of_sheet("Decision tree", decisions_sheet),
     "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
     "similarities": Export("Similarities", KINDS, _write_similarities),
     "tables": Export(

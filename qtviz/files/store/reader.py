@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from qtviz.files.store.contents import Contents, Notes, PgnText, game_named
 from qtviz.runs.errors import FileError
 from qtviz.runs.record import Record
 from qtviz.runs.run import Change, Fork, Run
-from qtviz.runs.settings import explain
+from qtviz.runs.settings import Settings, explain
 from qtviz.runs.table import Chunk, Rows, Table
 
 
@@ -89,7 +90,7 @@ class Reader:
     def packed(self, key: bytes) -> bytes:
         with self._reading():
             found = self._db.execute("SELECT data FROM blobs WHERE key = ?", (key,)).fetchall()
-            if not found:
+            if not found or not isinstance(found[0][0], bytes):
                 raise ValueError("some of its data is missing")
             return bytes(found[0][0])
 
@@ -140,7 +141,9 @@ class Reader:
             body.fork and Fork(*body.fork),
             id_,
         )
-        run.settings_at(run.steps)
+        reduce(Settings.changed_live, (change.values for change in run.changes), run.settings)
+        if [change.step for change in run.changes] != sorted(change.step for change in run.changes):
+            raise ValueError("its changes of setting are out of order")
         game.check(run)
         return run
 
@@ -169,6 +172,13 @@ class Reader:
     def _damage(self) -> Iterator[None]:
         try:
             yield
-        except (ValueError, LookupError, TypeError, SyntaxError, zlib.error) as error:
+        except (
+            ValueError,
+            LookupError,
+            TypeError,
+            SyntaxError,
+            RecursionError,
+            zlib.error,
+        ) as error:
             cause = explain(error) if isinstance(error, ValidationError) else str(error)
             raise FileError(f"{self.path} is damaged: {cause.rstrip('.')}.") from error

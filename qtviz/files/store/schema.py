@@ -5,7 +5,7 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -56,6 +56,16 @@ class RunBody(_Body):
 class PgnBody(_Body):
     name: str
     size: Annotated[int, Field(ge=0, le=LARGEST_TEXT)]
+
+
+def is_document(path: Path) -> bool:
+    """By its name or, whatever it is called, by the mark in its SQLite header."""
+    with suppress(OSError):
+        if path.suffix.lower() != SUFFIX and path.is_file():
+            with path.open("rb") as file:
+                header = file.read(72)
+            return header.startswith(b"SQLite") and int.from_bytes(header[68:]) == APPLICATION_ID
+    return path.suffix.lower() == SUFFIX
 
 
 def describe(dtype: np.dtype[Any]) -> str:

@@ -33,6 +33,8 @@ class Desk(QObject):
     """The document, its sources, its notes or the order of recent sources changed."""
     wanted = Signal(str)
     """The key of a workspace that should come to the front."""
+    arrived = Signal(object)
+    """A run that another program has begun in the open file."""
     failed = Signal(object)
     """An exception to show."""
     said = Signal(str)
@@ -212,6 +214,9 @@ class Desk(QObject):
                 for player in self.players:
                     player.sync()
                 self.edited.emit()
+                for run in self.contents.runs.values():
+                    if run.id not in contents.runs:
+                        self.arrived.emit(run)
 
         if due or document.path:
             self._keeping.request(keep, kept, self._complain_once)

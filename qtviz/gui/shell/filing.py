@@ -101,10 +101,10 @@ class Filing(QObject):
         for player in self._desk.players:
             player.pause()
         question = f"{self.name} has work that is not saved."
-        answer = asking.choice(self._window, "Unsaved work", question, "Save", "Discard")
-        if answer == "Save":
+        answer = asking.choice(self._window, "Unsaved work", question, "&Save", "&Discard")
+        if answer == "&Save":
             self.save(proceed)
-        elif answer == "Discard":
+        elif answer == "&Discard":
             proceed()
 
     def offer_recovery(self) -> None:

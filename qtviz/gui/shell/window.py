@@ -16,7 +16,7 @@ from qtviz.gui.shell.header import Header
 from qtviz.gui.shell.lesson import LessonBar
 from qtviz.gui.shell.menus import Menus
 from qtviz.gui.shell.messages import Banner, Status
-from qtviz.gui.shell.pages import Pages
+from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, theme
@@ -56,6 +56,7 @@ class Window(QMainWindow):
         self._lay_out()
         self.desk.failed.connect(self.banner.show_error)
         self.desk.wanted.connect(self.pages.bring)
+        self.desk.arrived.connect(lambda run: self.desk.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
         self.filing.replaced.connect(self.lesson.begin)

@@ -1,0 +1,122 @@
+"""Sets qtviz up in an environment of its own, then runs, tests, checks or times it.
+
+python packaging/bootstrap.py run [ARGUMENTS…]    the app, or one of its commands
+python packaging/bootstrap.py test [ARGUMENTS…]   the tests
+python packaging/bootstrap.py lint                ruff, mypy and import-linter
+python packaging/bootstrap.py bench [ARGUMENTS…]  the benchmarks
+python packaging/bootstrap.py bundle              a folder that runs without Python, in dist/
+"""
+
+import hashlib
+import importlib.util
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+ENVIRONMENT = Path(os.environ.get("QTVIZ_VENV", ROOT / ".venv")).resolve()
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PINS = ROOT / "packaging" / "pins.txt"
+INSTALLER = "uv==0.14.0"
+
+TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "stockfish": "stockfish"}
+
+
+def call(*command: object) -> None:
+    if status := subprocess.call([str(part) for part in command]):
+        sys.exit(status)
+
+
+def succeeds(*command: object) -> bool:
+    return subprocess.run([str(part) for part in command], capture_output=True).returncode == 0
+
+
+def missing_system_packages(*, testing: bool) -> list[str]:
+    system = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
+    missing: list[str] = system["missing_packages"](x11=True)
+    if sys.platform == "linux" and not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
+        missing.append("fonts-dejavu-core")
+    if sys.platform == "linux" and testing:
+        path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/games"])
+        missing += [
+            p for program, p in TEST_PROGRAMS.items() if not shutil.which(program, path=path)
+        ]
+    return missing
+
+
+def install_system_packages(packages: list[str]) -> None:
+    """With root or a sudo that asks for no password; otherwise say how, and stop."""
+    if not packages:
+        return
+    if not shutil.which("apt-get"):
+        print(
+            f"Install your system's form of these Debian packages: {' '.join(packages)}",
+            file=sys.stderr,
+        )
+        return
+    sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if sudo and not (shutil.which("sudo") and succeeds(*sudo, "true")):
+        command = f"sudo apt-get install {' '.join(packages)}"
+        sys.exit(f"qtviz needs system packages. Run this, then try again:\n\n  {command}")
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    call(*apt, "update")
+    call(*apt, "install", "--yes", "--no-install-recommends", *packages)
+
+
+def install(*selection: str) -> None:
+    """Install the project and its pinned dependencies, unless that has been done."""
+    recipe = (
+        PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + str((ROOT, selection)).encode()
+    )
+    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    if stamp.exists() and PYTHON.exists():
+        return
+    print(f"Installing into {ENVIRONMENT}…", file=sys.stderr)
+    if not (PYTHON.exists() and succeeds(PYTHON, "-m", "uv", "--version")):
+        if not importlib.util.find_spec("ensurepip"):
+            install_system_packages(
+                [f"python{sys.version_info.major}.{sys.version_info.minor}-venv"]
+            )
+        call(sys.executable, "-m", "venv", ENVIRONMENT)
+        call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", INSTALLER)
+    uv = [PYTHON, "-m", "uv", "--directory", ROOT, "pip", "install", "--quiet", "--python", PYTHON]
+    call(
+        *uv, "--constraint", PINS, "--requirement", "pyproject.toml", "--editable", ".", *selection
+    )
+    stamp.touch()
+
+
+def main(task: str = "", *arguments: str) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("qtviz needs Python 3.11 or newer.")
+    if task not in ("run", "test", "lint", "bench", "bundle"):
+        sys.exit(__doc__)
+    install_system_packages(missing_system_packages(testing=task in ("test", "bench")))
+    if task == "run":
+        install()
+        call(PYTHON, "-P", "-m", "qtviz", *arguments)
+        return
+    os.chdir(ROOT)
+    install("--group", "bundle") if task == "bundle" else install("--group", "dev", "--all-extras")
+    if task == "bundle":
+        call(PYTHON, "packaging/bundle.py")
+    elif task == "lint":
+        call(PYTHON, "-m", "ruff", "check", ".")
+        call(PYTHON, "-m", "ruff", "format", "--check", ".")
+        call(PYTHON, "-m", "mypy")
+        call(PYTHON.with_name("lint-imports"))
+    else:
+        call(PYTHON, "-m", "qtviz", "compile")
+        options = (
+            ["--numprocesses", "auto", "--maxprocesses", "4"]
+            if task == "test"
+            else ["tests/benchmarks"]
+        )
+        call(PYTHON, "-m", "pytest", "-q", *options, *arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

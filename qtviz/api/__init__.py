@@ -1,0 +1,1 @@
+"""The Python API. `qtviz` itself offers these names; none of them loads Qt."""

@@ -1,0 +1,101 @@
+"""Records the Q-tables of someone's own agent to a file that a window can follow."""
+
+import threading
+import weakref
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qtviz.api.arrays import FeatureColumn, case_base
+from qtviz.files.output import refuse_existing
+from qtviz.qcases.game import tables_run, with_cases
+from qtviz.qcases.log import case_labels
+from qtviz.runs.errors import QtvizError, SettingError
+from qtviz.runs.run import Run
+from qtviz.session.document import FileDocument
+
+_COMMIT_SECONDS = 0.3
+
+
+class Recorder:
+    """`recorder = qtviz.Recorder("agent.qtviz")`, then `recorder.add(q, episode=n)` as it learns.
+
+    Tables reach the file within a second, and at the latest when Python exits.
+    """
+
+    def __init__(
+        self,
+        path: Path | str,
+        *,
+        states: Sequence[str] | None = None,
+        actions: Sequence[str] | None = None,
+        force: bool = False,
+    ) -> None:
+        self.path = Path(path)
+        refuse_existing(self.path, force=force, remedy="pass force=True")
+        self._states, self._actions = states, actions
+        self._document = FileDocument(self.path, new=True)
+        self._run: Run[Any] | None = None
+        self._columns: dict[str, FeatureColumn] = {}
+        self._layout: tuple[object, ...] = ()
+        self._trouble: list[QtvizError] = []
+        stop = threading.Event()
+        keeper = threading.Thread(
+            target=_keep, args=(self._document, stop, self._trouble), daemon=True
+        )
+        keeper.start()
+        self._closing = weakref.finalize(self, _close, self._document, stop, keeper)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def add(self, table: ArrayLike, visits: ArrayLike | None = None, **features: object) -> None:
+        """Record a copy of a table. The first call names the features: numbers or categories."""
+        if self._trouble:
+            raise self._trouble.pop()
+        if not self._closing.alive:
+            raise SettingError(f"The recorder of {self.path} is closed.")
+        counts = None if visits is None else [visits]
+        case = case_base([table], states=self._states, actions=self._actions, visits=counts)
+        layout = (np.shape(table), visits is not None)
+        if self._run is None:
+            self._layout, self._columns = layout, {name: FeatureColumn(name) for name in features}
+        if layout != self._layout or not features.keys() <= self._columns.keys():
+            raise SettingError(
+                f"Each table must be like the first: of shape {self._layout[0]}, "
+                f"{'with' if self._layout[1] else 'without'} visits, and with no other features "
+                f"than {sorted(self._columns)}."
+            )
+        values = [column.encode(features.get(name)) for name, column in self._columns.items()]
+        described = tuple(column.feature for column in self._columns.values())
+        case = replace(case, features=described, feature_values=np.array([values], np.float64))
+        case.origins["run"] = 0
+        run = self._run or tables_run(case.take([]), self.path.stem)
+        about = {"cases": {**case_labels(case), "names": []}}
+        self._run = replace(run, record=with_cases(run.record, case), about=about)
+        self._document.add(self._run)
+
+    def close(self) -> None:
+        self._closing()
+
+
+def _keep(document: FileDocument, stop: threading.Event, trouble: list[QtvizError]) -> None:
+    while not stop.wait(_COMMIT_SECONDS):
+        try:
+            document.commit()
+        except QtvizError as error:
+            trouble[:] = [error]
+
+
+def _close(document: FileDocument, stop: threading.Event, keeper: threading.Thread) -> None:
+    stop.set()
+    if keeper is not threading.current_thread():
+        keeper.join()
+    document.close()

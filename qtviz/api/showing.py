@@ -1,0 +1,60 @@
+"""Opens the window from a script or IPython."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from qtviz.api.arrays import case_base
+from qtviz.api.findings import Findings
+from qtviz.api.matches import Match
+from qtviz.api.recorder import Recorder
+from qtviz.files.store.contents import Contents
+from qtviz.files.store.writer import write_file
+from qtviz.gui.startup import check_system
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.game import tables_run
+from qtviz.runs.errors import FileError
+from qtviz.runs.run import Run
+from qtviz.session import recovery
+
+
+def show(
+    *things: Match | Findings | CaseBase | Recorder | Path | str | ArrayLike,
+) -> subprocess.Popen[bytes]:
+    """Open a window on matches, findings, case bases, stacks of tables, a recorder or files.
+
+    The window is a program of its own: the caller goes on at once, and may `.wait()` for it.
+    """
+    check_system()
+    contents, paths = Contents(), []
+    for thing in things:
+        if isinstance(thing, Recorder | Path | str):
+            paths.append(thing.path if isinstance(thing, Recorder) else Path(thing))
+        else:
+            contents = contents.with_run(_run_of(thing))
+    for path in paths:
+        if not path.exists():
+            raise FileError(f"Cannot show {path}: there is no such file.")
+    program = ["qtviz"]
+    if contents.runs:
+        write_file(handed := recovery.new_path(None), contents)
+        program = ["qtviz.gui.handover", str(handed)]
+    arguments = [*program, *(str(path.resolve()) for path in paths)]
+    # In a session of its own, so that Ctrl+C in the caller's terminal leaves it open.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", *arguments], stdin=subprocess.DEVNULL, start_new_session=True
+    )
+
+
+def _run_of(thing: Match | Findings | CaseBase | ArrayLike) -> Run[Any]:
+    if isinstance(thing, Match):
+        return thing.run
+    if isinstance(thing, Findings):
+        run = tables_run(thing.analysis.base, "Cases")
+        settings = thing.analysis.settings.model_dump(mode="json")
+        return replace(run, about={**run.about, "analysis": settings})
+    return tables_run(thing if isinstance(thing, CaseBase) else case_base(thing), "Cases")

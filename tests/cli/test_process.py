@@ -1,0 +1,125 @@
+"""What only a real process shows: what it imports, and what survives its death."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from qtviz.files.store.reader import Reader
+from qtviz.session.document import Document
+from qtviz.session.loop import RunLoop
+from tests.records import assert_same_run
+
+KILLS = int(os.environ.get("QTVIZ_KILLS", 100))
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
+
+# Forks writers from one warm process. Each plays, commits after every batch and saves a copy.
+KILLER = """
+import os, random, signal, sys, time
+from pathlib import Path
+from qtviz.chess.game import begin as chess, ChessSettings
+from qtviz.domination.game import begin as domination, DominationSettings
+from qtviz.session import loop
+from qtviz.session.document import Document, Draft, FileDocument
+
+loop._COMMIT_SECONDS = 0
+loop._BATCH_SECONDS = 0.001
+runs = [domination(DominationSettings(games=60)), chess(ChessSettings(games=25))]
+
+def work(run, stem):
+    with FileDocument(Path(f"{stem}.qtviz"), new=True) as document:
+        loop.RunLoop(document, run).finish()
+    for _ in range(3):
+        Draft.open(Path(f"{stem}.qtviz")).save(Path(f"{stem}-copy.qtviz"))
+
+def timed(run):
+    start = time.monotonic()
+    work(run, "warm")
+    return time.monotonic() - start
+
+lengths = [min(timed(run), timed(run)) for run in runs]
+random.seed(0)
+for kill in range(int(sys.argv[1])):
+    if not (child := os.fork()):
+        work(runs[kill % 2], f"killed-{kill}")
+        os._exit(0)
+    time.sleep(random.uniform(0, lengths[kill % 2]))
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+"""
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "qtviz", *map(str, arguments)]
+
+
+@posix
+def test_a_file_survives_a_kill_at_any_moment_and_resumes_to_the_same_result(tmp_path):
+    subprocess.run([sys.executable, "-c", KILLER, str(KILLS)], cwd=tmp_path, check=True)
+    whole, unfinished = {}, 0
+    for path in tmp_path.glob("killed-*.qtviz"):
+        for run in Reader(path).read().runs.values():
+            if run.game not in whole:
+                whole[run.game] = RunLoop(Document(), run.until(0)).finish()
+            unfinished += run.steps < whole[run.game].steps
+            assert_same_run(run, whole[run.game].until(run.steps))
+            assert_same_run(RunLoop(Document(), run).finish(), whole[run.game])
+    assert unfinished > KILLS // 5
+
+
+@posix
+def test_ctrl_c_keeps_and_reports_the_finished_games(tmp_path):
+    out = tmp_path / "run.qtviz"
+    arguments = command("chess", "--games", 10**6, "--out", out, "--json")
+    with subprocess.Popen(
+        arguments,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        while child.poll() is None and not (out.exists() and out.stat().st_size > 100_000):
+            time.sleep(0.05)
+        child.send_signal(signal.SIGINT)
+        printed, said = child.communicate(timeout=60)
+    (run,) = Reader(out).read().runs.values()
+    assert child.returncode == 130
+    assert "Traceback" not in said
+    assert "qtviz resume" in said
+    assert len(json.loads(printed)["games"]) == len(run.record["games"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"PySide6", "numba", "numpy"}),
+        (["info", "q.npy"], {"PySide6", "numba", "pandas", "scipy"}),
+        (["domination", "--games", 1], {"PySide6", "pandas"}),
+        (["chess", "--games", 1], {"PySide6", "pandas"}),
+        (["analyze", "q.npy", "--series"], {"PySide6", "pandas"}),
+    ],
+)
+def test_commands_load_only_what_they_need(tmp_path, arguments, unwanted):
+    np.save(tmp_path / "q.npy", np.arange(24.0).reshape(2, 4, 3) ** 2)
+    environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run(
+        command(*arguments), cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "cyclopts" in loaded
+    assert not loaded & unwanted
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
+def test_without_a_display_the_window_explains_itself():
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    done = subprocess.run(command(), env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "no display" in done.stderr

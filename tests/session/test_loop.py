@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from qtviz.chess import game as chess
+from qtviz.chess.played import board_at
+from qtviz.chess.settings import ChessSettings
+from qtviz.domination import game as domination
+from qtviz.domination.qtable import table_at
+from qtviz.domination.settings import DominationSettings
+from qtviz.files.store.contents import Contents, game_named
+from qtviz.files.store.reader import Reader
+from qtviz.files.store.writer import write_file
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from qtviz.runs.runner import Runner
+from qtviz.session import loop
+from qtviz.session.document import Document, FileDocument
+from qtviz.session.loop import BudgetSpent, RunLoop, playable
+from tests.records import assert_same_run
+
+SEEDS, PRESETS = st.integers(0, 2**40), st.sampled_from(["paper", "refined"])
+RUNS = st.one_of(
+    st.builds(
+        DominationSettings,
+        games=st.just(2),
+        seed=SEEDS,
+        preset=PRESETS,
+        agent=st.sampled_from(["retaliate", "cbretaliate"]),
+        opponents=st.sampled_from([("hugger", "greedy"), ("cbretaliate",)]),
+        bots=st.integers(2, 4),
+        switch_every=st.sampled_from([0, 37]),
+    ).map(domination.begin),
+    st.builds(
+        ChessSettings,
+        games=st.just(4),
+        seed=SEEDS,
+        preset=PRESETS,
+        player=st.sampled_from(["mace1", "mace2", "mace3", "ace"]),
+        opponent=st.sampled_from(["ab", "abr", "mace2"]),
+    ).map(chess.begin),
+)
+
+
+def seen(run, cursor):
+    return (
+        board_at(run, cursor).fen()
+        if run.game == "chess"
+        else table_at(run, cursor).values.tolist()
+    )
+
+
+@settings(max_examples=30)
+@given(RUNS, st.floats(0, 1))
+def test_seeking_stepping_back_and_resuming_all_equal_playing_forward(tmp_path_factory, run, share):
+    whole = RunLoop(Document(), run).finish()
+    cursor = round(share * whole.steps)
+    forward = Runner(game_named(run.game), run)
+    while forward.run.steps < cursor:
+        forward.advance(min(7, cursor - forward.run.steps))
+    assert_same_run(whole.until(cursor), forward.run)
+    assert_same_run(whole.until(cursor + 1).until(cursor), forward.run)
+    assert seen(whole, cursor) == seen(forward.run, cursor)
+    write_file(
+        path := tmp_path_factory.mktemp("run") / "half.qtviz", Contents().with_run(forward.run)
+    )
+    with FileDocument(path, new=False) as document:
+        RunLoop(document, document.contents.runs[run.id]).finish()
+    assert_same_run(Reader(path).read().runs[run.id], whole)
+
+
+def test_an_unchanged_fork_repeats_its_parents_later_changes_and_inputs():
+    runner = Runner(domination.DOMINATION, domination.begin(DominationSettings(games=2)))
+    runner.advance(30)
+    runner.change(epsilon=0.8)
+    runner.advance(30)
+    runner.give(InputKind.PLAY, 5)
+    parent = runner.finish()
+    assert_same_run(RunLoop(Document(), parent.forked(10, "fork")).finish(), parent)
+
+
+def test_a_setting_that_is_not_live_cannot_change():
+    runner = Runner(domination.DOMINATION, domination.begin(DominationSettings()))
+    with pytest.raises(SettingError, match="bots cannot change during a run"):
+        runner.change(bots=4)
+    assert runner.run.changes == ()
+
+
+def test_a_spent_budget_pauses_the_run_and_it_can_go_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "_COMMIT_SECONDS", 0)
+    run = domination.begin(DominationSettings(games=40))
+    with FileDocument(path := tmp_path / "run.qtviz", new=True) as document:
+        with pytest.raises(BudgetSpent, match="has paused after"):
+            RunLoop(document, run, budget=100_000).finish()
+        paused = Reader(path).read().runs[run.id]
+        assert 0 < len(paused.record["games"]) < 40
+        assert_same_run(RunLoop(document, paused).finish(), RunLoop(Document(), run).finish())
+
+
+def test_a_run_of_another_simulator_version_goes_on_in_a_marked_branch(domination_run):
+    assert playable(domination_run) is domination_run
+    old = replace(domination_run.until(50), version=0)
+    branch = playable(old)
+    assert (branch.fork, branch.version) == ((old.id, 50), domination_run.version)
+    assert "simulator" in branch.name
