@@ -224,6 +224,8 @@ def test_listing_can_be_cancelled_and_taken_up_again():
 def test_limits(monkeypatch):
     [deep] = games_in("1. e4 " + "(" * 50_000 + ")" * 50_000 + " e5")
     assert (len(deep.moves), deep.problem) == (2, None)
+    [noted] = games_in("1. e4 " + "(1. d4)" * 2000)
+    assert "past the limit" in noted.problem
     monkeypatch.setattr(game_module, "MAX_PLIES", 10)
     [long] = games_in(TAGS + "Nf3 Nf6 Ng1 Ng8 " * 5)
     assert len(long.moves) == 10

@@ -14,6 +14,9 @@ from qtviz.files.positions import playable_board
 
 MAX_PLIES = 20_000
 """Above the longest game that the rules allow."""
+MAX_VARIATIONS = 1000
+MAX_COMMENT = 100_000
+"""On one move, past which no more is added."""
 
 _STANDARD = {"", "?", "fromposition", *(name.lower() for name in chess.Board.aliases)}
 _CLOCK = re.compile(r"\[%clk\s+(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d*)?)\s*\]")
@@ -136,6 +139,9 @@ def _read_aside(
 ) -> None:
     """Attach the comment or variation that starts with this token to the last move."""
     token = first[1]
+    so_far = game.annotations.get(len(game.moves))
+    if so_far and (len(so_far.variations) > MAX_VARIATIONS or len(so_far.comment) > MAX_COMMENT):
+        raise _stop(board, token[0], "the notes on one move are past the limit")
     if token == "(":
         depth = 1
         for match in tokens:

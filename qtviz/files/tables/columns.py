@@ -39,6 +39,8 @@ _MAX_STATE_COLUMNS = 32
 def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
     """One table or, from a long form with a column of cases or episodes, one for each."""
     frame, options = find_frame(cells, reading), reading.options
+    if frame.header:
+        frame = frame.only([n for n in range(len(frame.header)) if not _is_spacer(frame, n)])
     width = len(frame.rows[0])
     if options.form != "wide" and (columns := _long_columns(frame)):
         return _long(frame, *columns, reading)
@@ -84,9 +86,7 @@ def _states_first(frame: Frame) -> Frame:
     if not states or states[-1] < places[-1]:
         return frame
     states.sort(key=lambda n: bool(frame.name(n)))
-    order = [*states, *(n for n in places if n not in states)]
-    rows = [[row[n] for n in order] for row in (frame.header, *frame.rows)]
-    return Frame(rows[0], rows[1:], frame.lines)
+    return frame.only([*states, *(n for n in places if n not in states)])
 
 
 def _value_columns(frame: Frame, reading: Reading) -> int:
@@ -100,9 +100,13 @@ def _value_columns(frame: Frame, reading: Reading) -> int:
     return stop
 
 
+def _is_spacer(frame: Frame, place: int) -> bool:
+    return not frame.name(place) and not any(row[place].strip() for row in frame.rows)
+
+
 def _is_remark(frame: Frame, place: int) -> bool:
     name, cells = frame.name(place), _sample(frame, place)
-    if len(name) > 1 and named(names.EXTRA, name):
+    if (len(name) > 1 and named(names.EXTRA, name)) or _is_spacer(frame, place):
         return True
     if name.lower() in ("action", "value") and any(
         named(names.ONE_ACTION, frame.name(n)) for n in range(place)

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_low
+from typing import Self
 
 from qtviz.files.tables.cells import SEPARATORS, Cells
 from qtviz.files.tables.names import PROSE, STATE, TOTAL, named
@@ -39,6 +40,13 @@ class Frame:
 
     def name(self, place: int) -> str:
         return self.header[place] if self.header else ""
+
+    def only(self, places: list[int]) -> Self:
+        """These columns, in this order."""
+        if places == list(range(len(self.rows[0]))):
+            return self
+        rows = [[row[place] for place in places] for row in self.rows]
+        return replace(self, header=self.header and list(map(self.name, places)), rows=rows)
 
 
 def find_frame(cells: Cells, reading: Reading) -> Frame:

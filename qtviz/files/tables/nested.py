@@ -83,12 +83,13 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
             ):
                 return _in_rows(None, data, reading, allowance)
         if isinstance(first, dict) or (_depth(first) > 1 and depth_of(first) != depth_of(data[-1])):
+            allowance.open_once(data)
             return _in_members(_numbered(data), reading, allowance)
     return [_in_array(numbers_in(data, allowance), reading)]
 
 
 def _as_rows(array: NDArray[Any]) -> Any:
-    check_size((array.size, len(array.dtype) or 1), MAX_LISTED_CELLS)
+    check_size((array.size, len(array.dtype.names or ()) or 1), MAX_LISTED_CELLS)
     try:
         return array.tolist()
     except (ValueError, SystemError):  # Which NumPy raises for bytes that are no characters.
@@ -110,7 +111,7 @@ def _depth(data: Any) -> int:
     """How many axes it has, a key of (state, action) making two."""
     depth = depth_of(data)
     if depth == 1 and isinstance(data, dict) and data:
-        pair = _PAIR.fullmatch(next(iter(data)))
+        pair = _PAIR.fullmatch(next(iter(data))[:1000])
         return 1 + bool(pair and (pair[1][0] in "(['\"" or pair[2][0] in "'\""))
     return depth
 
@@ -182,6 +183,7 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
         members = "tables"
     if members == "tables":
         reading.settle(members="tables")
+        allowance.open_once(data)
         return _in_members(data, reading, allowance)
     if depths <= {0}:
         return [_in_pairs(data, reading, allowance)]
@@ -213,7 +215,10 @@ def _labelled(
     values: Any, states: Any, actions: Any, reading: Reading, allowance: Allowance
 ) -> Table:
     """A table with the labels that were saved beside it, where their numbers fit."""
-    table = _in_array(numbers_in(values, allowance), reading)
+    array = numbers_in(values, allowance)
+    if array.ndim == 3 and is_sequence(states) and len(states) == array.shape[1]:
+        reading.settle(series=True)  # The labels show that the first axis is not of states.
+    table = _in_array(array, reading)
 
     def fitting(labels: Any, size: int) -> list[str] | None:
         if not is_sequence(labels) or len(labels) != size:

@@ -92,7 +92,7 @@ class _Unpickler(pickle._Unpickler):
 
     def __init__(self, data: bytes, progress: Progress) -> None:
         super().__init__(stream := io.BytesIO(data), encoding="latin1")
-        self._report = lambda: progress(stream.tell() / len(data))
+        self._report: Callable[[], None] = lambda: progress(stream.tell() / len(data))
         self._labels: dict[int, tuple[Any, str]] = {}
         # Shared objects let a few bytes ask for the same work again and again.
         self._allowance = 50 * len(data) + MAX_LISTED_CELLS // 10

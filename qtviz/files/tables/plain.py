@@ -30,6 +30,7 @@ class Allowance:
         self._items = 0
         self._cells = 0
         self._depth = 0
+        self._opened: dict[int, Any] = {}
 
     def spend(self, items: int, cells: int = 0) -> None:
         """Count Python objects, and cells of arrays."""
@@ -37,6 +38,12 @@ class Allowance:
         self._cells += cells
         check_size([self._items], MAX_LISTED_CELLS)
         check_size([self._cells], MAX_CELLS)
+
+    def open_once(self, container: Any) -> None:
+        """A container of tables that holds itself, or comes twice, would multiply them."""
+        if id(container) in self._opened:
+            raise Unclear("Its members contain one another or repeat without limit.")
+        self._opened[id(container)] = container
 
     @contextmanager
     def deeper(self) -> Iterator[None]:

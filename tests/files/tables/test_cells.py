@@ -85,6 +85,7 @@ def test_a_random_table_reads_back_from_any_form(tmp_path, seed):
         "state,left,right,action,value\na,.5,-1.25,left,.5\nb,2.5,3.75,right,3.75\nc,.125,1500.5,up,9",
         pd.DataFrame(VALUES, STATES, ACTIONS).stack().to_csv(),
         pd.DataFrame(VALUES, STATES, ACTIONS).stack().reset_index().to_csv(),
+        "state,,left,right,,note\na,,0.5,-1.25,,ok\nb,,2.5,3.75,,\nc,,0.125,1500.5,,run 2",
         ",a,b,c\nleft,0.5,2.5,0.125\nright,-1.25,3.75,1500.5",
         pd.DataFrame(VALUES, STATES, ACTIONS).rename_axis("state").to_string(),
     ],

@@ -219,3 +219,9 @@ def test_reading_an_array_loads_no_heavy_library(tmp_path):
         "print({'pandas', 'scipy', 'numba', 'PySide6'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "set()\n"
+
+
+def test_state_labels_show_that_a_first_axis_is_of_tables(tmp_path):
+    content = saved(np.savez, values=[VALUES] * 2, states=list("abc"), actions=["left", "right"])
+    base = read(tmp_path, "q.npz", content).base
+    assert (len(base), base.states, base.actions) == (2, ("a", "b", "c"), ("left", "right"))

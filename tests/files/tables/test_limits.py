@@ -66,6 +66,10 @@ HUGE = {
     "shared.pkl": (lambda: pickle.dumps(doubled([1.0, 2.0], 30)), "limit"),
     "lopsided.pkl": (lambda: pickle.dumps([[1.0, 2.0], doubled([1.0], 30)]), "number|differ|limit"),
     "arrays.pkl": (lambda: pickle.dumps([np.zeros((100, 100))] * 20_000), "limit"),
+    "members.pkl": (
+        lambda: pickle.dumps(doubled(np.eye(2), 25, lambda two: dict(zip("ab", two, strict=True)))),
+        "limit",
+    ),
     "circular.pkl": (lambda: pickle.dumps(circular()), "limit"),
     "key.pkl": (
         lambda: b"\x80\x02}" + pickle.dumps(doubled(1, 30, tuple), 2)[2:-1] + b"K\x01s.",
