@@ -1,0 +1,131 @@
+"""`qtviz experiment`"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from qtviz.cli.options import AsJson, Force
+from qtviz.cli.printing import print_json, print_table, say
+from qtviz.experiments.findings import Findings, findings_of
+from qtviz.experiments.folder import claimed, read_plan
+from qtviz.experiments.measures import MEASURES
+from qtviz.experiments.plan import Plan
+from qtviz.experiments.planning import Scope, plan_of
+from qtviz.experiments.report import write_report
+from qtviz.experiments.running import Standing, run_plan, workers_for
+from qtviz.experiments.study import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import HEADER, spelled_rows, summary_data, write_tables
+from qtviz.gui.startup import prepare_qt
+from qtviz.runs.errors import QtvizError, SettingError
+
+_LOG_SECONDS = 10
+
+
+def experiment(
+    study: str,
+    /,
+    *,
+    out: Path,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    quick: bool = False,
+    seeds: int | None = None,
+    first_seed: int | None = None,
+    games: int | None = None,
+    part: tuple[str, ...] = (),
+    vary: tuple[str, ...] = (),
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a study. If it is interrupted, the same command goes on from the finished runs.
+
+    Args:
+        study: ace-paper, adaptation, weights, invariants, refined, a TOML file, or a folder of
+            results, whose study is taken as it was planned.
+        out: The folder for the tables, the figures and the report.
+        jobs: How many runs to play at once; by default, one on each core.
+        scheduler: Play on the Dask cluster at this address, such as tcp://127.0.0.1:8786.
+        quick: Take the study's small size.
+        seeds: How many seeds each condition gets.
+        first_seed: The first of those seeds.
+        games: The games in each run.
+        part: Run only the part of this name. It can be repeated.
+        vary: Add a setting to the grid, as in alpha=0.1,0.2. One that the study offers, such as
+            rating_rule in ace-paper, needs no values. It can be repeated.
+    """
+    pairs = (each.partition("=") for each in vary)
+    varied = {
+        name.replace("-", "_"): values.split(",") if values else [] for name, _, values in pairs
+    }
+    plan = _plan(study, Scope(quick, seeds, first_seed, games, part, varied))
+    workers = workers_for(jobs, scheduler)
+    with claimed(out, plan, force=force):
+        try:
+            with _watching(plan) as watch:
+                findings = findings_of(plan, run_plan(plan, out, workers, watch=watch))
+        except KeyboardInterrupt:
+            say("Stopped. The same command goes on from the finished runs.", aside=True)
+            raise
+        write_tables(findings, out)
+        _draw(findings, out)
+        report = write_report(findings, out)
+    if as_json:
+        print_json({**summary_data(findings), "out": str(out), "report": str(report)})
+    else:
+        _print(findings)
+        say(f"Tables and figures are in {out}; the report is {report}.")
+
+
+def _plan(study: str, scope: Scope) -> Plan:
+    if study in SHIPPED or not Path(study).is_dir():
+        return plan_of(read_study(find_study(study)), scope)
+    if scope != Scope():
+        raise SettingError(f"{study} holds a study that is already planned, so its size is set.")
+    return read_plan(Path(study))
+
+
+@contextmanager
+def _watching(plan: Plan) -> Iterator[Callable[[Standing], None]]:
+    """A bar in a terminal, and otherwise a line now and then for the log."""
+    if not sys.stderr.isatty():
+        due = 0.0
+
+        def log(standing: Standing) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                due = time.monotonic() + _LOG_SECONDS
+                say(str(standing), aside=True)
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = BarColumn(), TextColumn("{task.description}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=plan.size)
+        yield lambda now: bar.update(task, completed=len(now.outcomes), description=str(now))
+
+
+def _draw(findings: Findings, out: Path) -> None:
+    """A server that lacks Qt's libraries still gets its numbers."""
+    try:
+        prepare_qt(offscreen=True)
+    except QtvizError as error:
+        say(f"The figures are left out. {error}", aside=True)
+        return
+    from qtviz.gui.study_figures import write_figures
+
+    write_figures(findings, out)
+
+
+def _print(findings: Findings) -> None:
+    for found in findings.parts:
+        for name, measured in found.measures.items():
+            label = MEASURES[found.part.kind][name].label
+            say(": ".join(filter(None, (found.part.name, label))))
+            print_table(HEADER, spelled_rows(measured, name))
+            say()
+    say("Differences are paired by seed. * marks an interval that leaves out zero.")

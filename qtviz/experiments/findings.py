@@ -1,0 +1,123 @@
+"""A study's results so far, as arrays for the fronts to draw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.experiments.estimates import Estimate, Floats, estimate, estimate_share, medians
+from qtviz.experiments.measures import CURVES, MEASURES
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import Part, Plan, Unit
+
+
+class Interval(NamedTuple):
+    runs: int
+    mean: float
+    low: float
+    high: float
+
+    @property
+    def clear(self) -> bool:
+        """Whether it leaves out zero."""
+        return self.low > 0 or self.high < 0
+
+
+class Row(NamedTuple):
+    """One cell's result on one measure."""
+
+    cell: int
+    value: Interval
+    median: float
+    against: int
+    difference: Interval | None
+    """From the cell `against`, paired by seed; None for that cell itself."""
+
+
+class MeanCurve(NamedTuple):
+    x: NDArray[np.int64]
+    y: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """One measure over a part's cells."""
+
+    part: Part
+    values: Floats
+    """Shape (cells, seeds); NaN where a run is unfinished or has no value."""
+    means: Estimate
+    medians: Floats
+    pairs: Mapping[str, Estimate]
+    """By group, shape (cells in it, cells in it): the row's cell minus the column's."""
+
+    def rows(self, baseline: str | None = None) -> list[Row]:
+        """By default each cell meets its own baseline; failing that, its group's first cell."""
+        rows = []
+        for group, cells in self.part.groups.items():
+            names = [self.part.cells[cell].condition for cell in cells]
+            for place, cell in enumerate(cells):
+                wanted = baseline or self.part.cells[cell].baseline
+                base = names.index(wanted) if wanted in names else 0
+                paired = None if place == base else _at(self.pairs[group], (place, base))
+                median = float(self.medians[cell])
+                rows.append(Row(cell, _at(self.means, (cell,)), median, cells[base], paired))
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
+class PartFindings:
+    part: Part
+    measures: Mapping[str, Measured]
+    curves: Mapping[str, Mapping[int, MeanCurve]]
+    """By name and then by cell, for the cells that have a finished run."""
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    plan: Plan
+    outcomes: Mapping[Unit, Outcome]
+    parts: tuple[PartFindings, ...]
+
+    @property
+    def finished(self) -> bool:
+        return len(self.outcomes) == self.plan.size
+
+
+def findings_of(plan: Plan, outcomes: Mapping[Unit, Outcome]) -> Findings:
+    """The order in which the runs finished makes no difference."""
+    parts = []
+    for index, part in enumerate(plan.parts):
+        runs = [
+            [outcomes.get(Unit(index, cell, seed)) for seed in part.seeds]
+            for cell in range(len(part.cells))
+        ]
+        measures = {name: _measured(part, runs, name) for name in part.measures}
+        curves = {name: _mean_curves(runs, name) for name in CURVES[part.kind]}
+        parts.append(PartFindings(part, measures, curves))
+    return Findings(plan, outcomes, tuple(parts))
+
+
+def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measured:
+    values = np.array([[run and run.measures[name] for run in row] for row in runs], np.float64)
+    pairs = {
+        group: estimate(values[cells, None] - values[None, cells])
+        for group, cells in part.groups.items()
+    }
+    means = estimate_share(values) if MEASURES[part.kind][name].yes_or_no else estimate(values)
+    return Measured(part, values, means, medians(values), pairs)
+
+
+def _mean_curves(runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:
+    curves = {}
+    for cell, row in enumerate(runs):
+        if done := [run for run in row if run]:
+            heights = np.array([run.curves[name] for run in done if run.x == done[0].x])
+            curves[cell] = MeanCurve(np.array(done[0].x), estimate(heights.T))
+    return curves
+
+
+def _at(estimates: Estimate, index: tuple[int, ...]) -> Interval:
+    return Interval(*(each[index].item() for each in estimates))

@@ -1,0 +1,117 @@
+"""Runs a plan into a folder, going on from whatever is finished there."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from qtviz.experiments.folder import keep_outcome, read_outcomes
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import Plan, Unit
+from qtviz.experiments.workers import Task, Workers, in_processes, on_cluster, on_threads
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent
+
+MAX_JOBS = 1024
+_RUNS_TO_JUDGE_BY = 3
+
+
+class Standing(NamedTuple):
+    """How far a study has got."""
+
+    outcomes: Mapping[Unit, Outcome]
+    total: int
+    seconds_left: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        return len(self.outcomes) == self.total
+
+    def __str__(self) -> str:
+        text, left = f"{len(self.outcomes):,} of {self.total:,} runs", self.seconds_left
+        if left is None or self.finished:
+            return text
+        time_left = f"{max(1, round(left))} s" if left < 90 else f"{left / 60:,.0f} min"
+        return f"{text}, about {time_left} left"
+
+
+def workers_for(
+    jobs: int | None = None, scheduler: str | None = None, *, threads: bool = False
+) -> Workers:
+    """By default a process for each core. A frozen program has no interpreter to start them."""
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise SettingError(f"jobs cannot be {jobs}: it must be from 1 to {MAX_JOBS}.")
+    if scheduler is not None:
+        if not scheduler.strip():
+            raise SettingError("scheduler needs an address, such as tcp://127.0.0.1:8786.")
+        return partial(on_cluster, scheduler)
+    threads = threads or jobs == 1 or getattr(sys, "frozen", False)
+    return partial(on_threads if threads else in_processes, jobs or -1)
+
+
+def run_plan(
+    plan: Plan,
+    folder: Path,
+    workers: Workers,
+    progress: Progress = silent,
+    watch: Callable[[Standing], object] | None = None,
+) -> dict[Unit, Outcome]:
+    """Play what a `claimed` folder lacks. Each run is on disk before `watch` hears of it."""
+    outcomes = read_outcomes(folder, plan)
+    left = [unit for unit in plan.units() if unit not in outcomes]
+    clock = _Clock(left)
+
+    def tell() -> None:
+        if watch:
+            watch(Standing(dict(outcomes), plan.size, clock.seconds_left()))
+
+    def check() -> None:
+        progress(len(outcomes) / plan.size)
+
+    tell()
+    if not left:
+        return outcomes
+    tasks = [
+        Task(unit, cell.name, cell.recipe, plan.parts[unit.part].measures, plan.version)
+        for unit in left
+        for cell in [plan.cell(unit)]
+    ]
+    with closing(workers(tasks, check)) as finished:
+        for unit, outcome, seconds in finished:
+            keep_outcome(folder, unit, outcome)
+            outcomes[unit] = outcome
+            clock.count(unit, seconds)
+            tell()
+            check()
+    return outcomes
+
+
+class _Clock:
+    """Conditions differ widely in cost, so each run left is priced by its own cell's last one."""
+
+    def __init__(self, units: list[Unit]) -> None:
+        self._left: dict[tuple[int, int], int] = defaultdict(int)
+        for unit in units:
+            self._left[unit.part, unit.cell] += 1
+        self._cost: dict[tuple[int, int], float] = {}
+        self._counted, self._worked, self._began = 0, 0.0, 0.0
+
+    def count(self, unit: Unit, seconds: float) -> None:
+        if not self._cost:
+            self._began = time.monotonic() - seconds  # compiling and starting up come only once
+        self._left[unit.part, unit.cell] -= 1
+        self._cost[unit.part, unit.cell] = seconds
+        self._counted += 1
+        self._worked += seconds
+
+    def seconds_left(self) -> float | None:
+        if self._counted < _RUNS_TO_JUDGE_BY or not self._worked:
+            return None
+        usual = median(self._cost.values())
+        work = sum(count * self._cost.get(cell, usual) for cell, count in self._left.items())
+        return work * (time.monotonic() - self._began) / self._worked

@@ -1,0 +1,135 @@
+"""A study as its TOML file has it. Reading one runs nothing."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, StrictInt, field_validator
+
+from qtviz.experiments.measures import Kind
+from qtviz.experiments.plan import MAX_CONDITIONS, MAX_PARTS
+from qtviz.files.text import file_errors, read_text
+from qtviz.runs.errors import FileError, QtvizError, SettingError
+from qtviz.runs.resources import resource
+from qtviz.runs.settings import Settings
+
+SHIPPED = ("ace-paper", "adaptation", "weights", "invariants", "refined")
+MAX_BYTES = 1 << 16
+
+Name = Annotated[str, Field(min_length=1, max_length=80)]
+Values = dict[str, Any]
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
+
+
+class Design(Settings):
+    """One part of a study. docs/experiments.md explains each key."""
+
+    name: Annotated[str, Field(max_length=80)] = ""
+    kind: Kind
+    seeds: StrictInt | list[StrictInt] = 10
+    first_seed: StrictInt = 1000
+    measures: list[str] | None = None
+    baseline: str | None = None
+    take_out: str | None = None
+    settings: Values = Field(default_factory=dict)
+    grid: Grid = Field(default_factory=dict)
+    conditions: Annotated[dict[Name, Values], Field(min_length=1, max_length=MAX_CONDITIONS)]
+    options: Grid = Field(default_factory=dict)
+    quick: Values = Field(default_factory=dict)
+
+    @field_validator("settings", "grid", "options", "quick", mode="before")
+    @classmethod
+    def _flat(cls, values: Any) -> Any:
+        """TOML reads `analysis.bins = 3` as a table within a table."""
+        if not isinstance(values, dict) or not isinstance(values.get("analysis"), dict):
+            return values
+        inner = {f"analysis.{name}": value for name, value in values["analysis"].items()}
+        return {name: value for name, value in values.items() if name != "analysis"} | inner
+
+    @field_validator("conditions", mode="before")
+    @classmethod
+    def _each_flat(cls, conditions: Any) -> Any:
+        if not isinstance(conditions, dict):
+            return conditions
+        return {name: cls._flat(values) for name, values in conditions.items()}
+
+
+class _Head(Settings):
+    title: Annotated[str, Field(max_length=200)] = ""
+    question: Annotated[str, Field(max_length=2000)] = ""
+    part: Annotated[tuple[Values, ...], Field(max_length=MAX_PARTS)] = ()
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    title: str
+    question: str
+    designs: tuple[Design, ...]
+
+    @property
+    def options(self) -> list[str]:
+        """The settings that it offers to vary."""
+        return list(dict.fromkeys(name for design in self.designs for name in design.options))
+
+
+@contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Put the file, part or condition in front of any message."""
+    try:
+        yield
+    except QtvizError as error:
+        if not where:
+            raise
+        raise SettingError(f"{where}: {error}") from None
+
+
+def find_study(name: str) -> Path:
+    """A shipped study, or the file at this path."""
+    if name in SHIPPED:
+        return resource("studies", f"{name}.toml")
+    with file_errors(Path(name)):
+        if not Path(name).is_file():
+            raise FileError(f"{name} is neither a file nor one of {', '.join(SHIPPED)}.")
+    return Path(name)
+
+
+def read_study(path: Path) -> Study:
+    """Check the file's shape; `planning.plan_of` checks its settings."""
+    with file_errors(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise FileError(f"{path} is not a study: it is larger than {MAX_BYTES >> 10} KB.")
+    try:
+        written = tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{path} is not TOML: {error}.") from None
+    with blaming(path):
+        head = _Head.of(**{key: written.pop(key) for key in _Head.model_fields if key in written})
+        designs = []
+        for number, own in enumerate(head.part or [{}], 1):
+            name = f"Part {number}" if own else ""
+            with blaming(name):
+                designs.append(_design({"name": name, **_merged(written, own)}))
+    return Study(path, head.title or path.stem, head.question, tuple(designs))
+
+
+def _merged(shared: Mapping[str, Any], own: Mapping[str, Any]) -> Values:
+    """A part inherits the keys at the top of the file, and adds to its settings."""
+    both = [each["settings"] for each in (shared, own) if isinstance(each.get("settings"), dict)]
+    return {**shared, **own, **({"settings": both[0] | both[1]} if len(both) == 2 else {})}
+
+
+def _design(values: Values) -> Design:
+    if unknown := [key for key in values if key not in Design.model_fields]:
+        raise SettingError(
+            f"There is no key called {unknown[0]!r:.40}. A run's settings go under [settings]; "
+            f"the other keys are title, question, {', '.join(Design.model_fields)}."
+        )
+    if "kind" not in values:
+        raise SettingError('It needs a kind: "chess", "domination" or "clusters".')
+    if "conditions" not in values:
+        raise SettingError("It needs [conditions]: a name and some settings for each.")
+    return Design.of(**values)

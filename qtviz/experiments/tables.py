@@ -1,0 +1,148 @@
+"""A study's results as tidy tables, and in words."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from qtviz.experiments.findings import Findings, Interval, Measured
+from qtviz.experiments.folder import TABLES
+from qtviz.experiments.measures import MEASURES, Measure
+from qtviz.experiments.plan import Cell, Part
+from qtviz.files.exports.sheets import Sheet, records, write_sheet
+
+Record = dict[str, Any]
+
+HEADER = (
+    "Condition",
+    "Runs",
+    "Mean",
+    "95% interval",
+    "Median",
+    "Minus",
+    "Difference",
+    "Its 95% interval",
+)
+
+
+def write_tables(findings: Findings, folder: Path) -> None:
+    """A table with no rows, such as that of winning lines in domination, is left out."""
+    makers = (_runs, _summary, _differences, _curves, _lines)
+    for name, make in zip(TABLES, makers, strict=True):
+        if sheet := _sheet(findings, list(make(findings))):
+            write_sheet(sheet, folder / name)
+
+
+def summary_data(findings: Findings) -> Record:
+    """The study's summary as JSON data."""
+    plan = findings.plan
+    return {
+        "study": plan.name,
+        "title": plan.title,
+        "version": plan.version,
+        "runs": len(findings.outcomes),
+        "parts": [{"name": p.name, "kind": p.kind, "seeds": list(p.seeds)} for p in plan.parts],
+        "results": list(records(_sheet(findings, list(_summary(findings))))),
+    }
+
+
+def spelled_rows(measured: Measured, name: str, baseline: str | None = None) -> list[list[str]]:
+    """A line for each of `measured.rows(baseline)`, under `HEADER`."""
+    measure, lines = MEASURES[measured.part.kind][name], []
+    for row in measured.rows(baseline):
+        value, paired = row.value, row.difference
+        lines.append(
+            [
+                measured.part.cells[row.cell].name,
+                f"{value.runs:,}",
+                measure.spell(value.mean),
+                spelled_interval(measure, value),
+                measure.spell(row.median),
+                measured.part.cells[row.against].condition if paired else "",
+                measure.spell(paired.mean, signed=True) if paired else "",
+                spelled_interval(measure, paired, signed=True) if paired else "",
+            ]
+        )
+    return lines
+
+
+def spelled_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
+    """A difference whose interval leaves out zero gets a star."""
+    if interval.runs < 2:
+        return "–"
+    low, high = (measure.spell(edge, signed=signed) for edge in (interval.low, interval.high))
+    return f"{low} to {high}{' *' * (signed and interval.clear)}"
+
+
+def spelled_seeds(seeds: Sequence[int]) -> str:
+    consecutive = len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds)))
+    return f"{seeds[0]} to {seeds[-1]}" if consecutive else ", ".join(map(str, seeds))
+
+
+def _sheet(findings: Findings, rows: list[Record]) -> Sheet:
+    """Each setting of any part's grid has a column."""
+    grid = [name for part in findings.plan.parts for name in part.cells[0].point]
+    names = dict.fromkeys(["part", "condition", *grid, *rows[0]] if rows else [])
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _keys(part: Part, cell: Cell) -> Record:
+    return {"part": part.name, "condition": cell.condition, **cell.point}
+
+
+def _runs(findings: Findings) -> Iterator[Record]:
+    for unit, outcome in sorted(findings.outcomes.items()):
+        part = findings.plan.parts[unit.part]
+        keys = {**_keys(part, part.cells[unit.cell]), "seed": unit.seed}
+        for name in part.measures:
+            yield {**keys, "measure": name, "value": outcome.measures[name]}
+
+
+def _numbers(interval: Interval | None, *names: str) -> Record:
+    return dict(zip(names, interval or [None] * len(names), strict=True))
+
+
+def _summary(findings: Findings) -> Iterator[Record]:
+    for found in findings.parts:
+        cells = found.part.cells
+        for name, measured in found.measures.items():
+            for row in measured.rows():
+                paired = ("pairs", "difference", "difference_low", "difference_high")
+                yield {
+                    **_keys(found.part, cells[row.cell]),
+                    "measure": name,
+                    **_numbers(row.value, "n", "mean", "low", "high"),
+                    "median": row.median,
+                    "baseline": cells[row.against].condition,
+                    **_numbers(row.difference, *paired),
+                }
+
+
+def _differences(findings: Findings) -> Iterator[Record]:
+    for found in findings.parts:
+        cells = found.part.cells
+        for name, measured in found.measures.items():
+            for other in found.part.conditions:
+                for row in measured.rows(other):
+                    if row.difference and cells[row.against].condition == other:
+                        yield {
+                            **_keys(found.part, cells[row.cell]),
+                            "measure": name,
+                            "minus": other,
+                            **_numbers(row.difference, "pairs", "difference", "low", "high"),
+                        }
+
+
+def _curves(findings: Findings) -> Iterator[Record]:
+    for found in findings.parts:
+        for name, curves in found.curves.items():
+            for cell, (x, y) in curves.items():
+                keys = {**_keys(found.part, found.part.cells[cell]), "curve": name}
+                for point in zip(x.tolist(), *(each.tolist() for each in y), strict=True):
+                    yield keys | dict(zip(("x", "n", "mean", "low", "high"), point, strict=True))
+
+
+def _lines(findings: Findings) -> Iterator[Record]:
+    for unit, outcome in sorted(findings.outcomes.items()):
+        keys = _keys(findings.plan.parts[unit.part], findings.plan.cell(unit))
+        for line in outcome.lines:
+            yield {**keys, "seed": unit.seed, **line._asdict()}

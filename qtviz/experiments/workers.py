@@ -1,0 +1,150 @@
+"""Where a study's runs are played: on threads, in processes or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from importlib import import_module
+from itertools import takewhile
+from typing import NamedTuple
+
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import VERSION, Unit
+from qtviz.experiments.recipe import Recipe
+from qtviz.experiments.study import blaming
+from qtviz.experiments.units import measure, wait_for_kernels
+from qtviz.runs.errors import Cancelled, QtvizError, SettingError
+from qtviz.runs.progress import Progress, silent
+
+PATIENCE_SECONDS = 10.0
+"""How long to wait for a scheduler to answer, and for a cluster to have a worker."""
+
+
+class Task(NamedTuple):
+    unit: Unit
+    name: str
+    recipe: Recipe
+    measures: tuple[str, ...]
+    version: str
+
+
+class Done(NamedTuple):
+    unit: Unit
+    outcome: Outcome
+    seconds: float
+
+
+Finished = Generator[Done, None, None]
+Workers = Callable[[Sequence[Task], Callable[[], None]], Finished]
+"""Gives each task's result as it comes. It calls the function now and then, which may raise."""
+
+
+def perform(task: Task, progress: Progress = silent) -> Done:
+    if task.version != VERSION:
+        raise QtvizError(f"The study was begun by {task.version}, but this is {VERSION}.")
+    wait_for_kernels([task.recipe], progress)
+    start = time.monotonic()
+    with blaming(f"{task.name}, seed {task.unit.seed}"):
+        outcome = measure(task.recipe, task.unit.seed, task.measures, progress)
+    return Done(task.unit, outcome, time.monotonic() - start)
+
+
+def on_threads(jobs: int, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+    """Kernels release the GIL. Threads start at once, stop within a run and cannot be orphaned."""
+    from joblib import Parallel, delayed
+
+    errors: list[Exception] = []
+
+    def progress(_: float) -> None:
+        if errors:
+            raise Cancelled
+        check()
+
+    def attempt(task: Task) -> Done | None:
+        # Raised into joblib, an error would leave the other threads running.
+        try:
+            return perform(task, progress)
+        except Exception as error:
+            errors.append(error)
+            return None
+
+    parallel = Parallel(jobs, "threading", "generator_unordered", batch_size=1)
+    results = parallel(delayed(attempt)(task) for task in takewhile(lambda _: not errors, tasks))
+    try:
+        for done in results:
+            if done:
+                yield done
+    finally:
+        errors.append(Cancelled())
+        for _ in results:
+            pass
+    if len(errors) > 1:
+        raise errors[0]
+
+
+def in_processes(jobs: int, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+    """Processes also share out the Python between kernels, so they scale to many cores."""
+    from concurrent.futures import BrokenExecutor
+
+    from joblib import Parallel, delayed, parallel_config
+
+    wait_for_kernels([task.recipe for task in tasks], lambda _: check())
+    with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    try:
+        yield from parallel(map(delayed(perform), tasks))
+    except BrokenExecutor:
+        raise QtvizError(
+            "A worker was killed, perhaps for lack of memory. Finished runs are kept: "
+            "the same command goes on from them, and --jobs sets how many play at once."
+        ) from None
+
+
+def _end_with(parent: int) -> None:
+    """Without this, the workers of a killed study would linger for minutes."""
+
+    def watch() -> None:
+        while os.getppid() == first:
+            time.sleep(0.2)
+        os._exit(1)
+
+    first = parent if os.name == "posix" else os.getppid()
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+    """Dask plays a lost worker's runs again. joblib's Dask backend would hang on a lost cluster."""
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise SettingError("--scheduler needs Dask: install qtviz's extra, qtviz[dask].") from None
+
+    try:
+        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SettingError(f"No Dask scheduler answers at {address}: {error}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError:
+            raise SettingError(f"The scheduler at {address} has no workers.") from None
+        # In a closure, a task is opaque: Dask would search its tuples for keys.
+        futures = [client.submit(_performer(task), pure=False) for task in tasks]
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                check()
+                yield future.result()
+        except (QtvizError, Cancelled):
+            raise
+        except Exception as error:
+            raise QtvizError(
+                f"The cluster at {address} failed, and each of its workers needs {VERSION}: "
+                f"{error!r:.300}. Finished runs are kept: the same command goes on from them."
+            ) from None
+
+
+def _performer(task: Task) -> Callable[[], Done]:
+    def qtviz_run() -> Done:
+        return perform(task)
+
+    return qtviz_run
