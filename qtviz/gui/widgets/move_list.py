@@ -27,7 +27,7 @@ class Entry(NamedTuple):
 class Moves(NamedTuple):
     """Plies count from 1; 0 is the starting position."""
 
-    count: int
+    length: int
     entry: Callable[[int], Entry]
     offset: int = 0
     """The plies that came before the first, counted from White's first move."""
@@ -49,7 +49,7 @@ class MoveList(Canvas):
         self.moves = Moves(0, lambda _: Entry(""))
         self.current = 0
         self._rows: list[_Row] = []
-        self._bar = QScrollBar(self, singleStep=1)
+        self._bar = QScrollBar(self)
         self._bar.setAccessibleName("Scroll the moves")
         self._bar.valueChanged.connect(lambda: self.update())
 
@@ -153,9 +153,9 @@ class MoveList(Canvas):
 
 def _rows(moves: Moves) -> list[_Row]:
     rows, first = [], 1
-    for ply in range(moves.count + 1):
+    for ply in range(moves.length + 1):
         remark = moves.remarks.get(ply)
-        if ply and (remark or (moves.offset + ply) % 2 == 0 or ply == moves.count):
+        if ply and (remark or (moves.offset + ply) % 2 == 0 or ply == moves.length):
             rows.append(_Row(range(first, ply + 1)))
             first = ply + 1
         if remark:

@@ -1,7 +1,7 @@
 """A board on which moves are dragged or clicked."""
 
 import chess
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
@@ -12,6 +12,7 @@ from qtviz.gui.widgets.theme import faded
 TARGET = "#14603c"
 
 _NOTCH = 120
+_LANDING_MS = 500
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
 
 
@@ -19,7 +20,7 @@ class PlayableBoard(BoardView):
     touched = Signal()
     """A piece was picked up."""
     moved = Signal(object)
-    """A legal move was made. The board goes on showing its scene."""
+    """A legal move was made. It is for the owner to show the position after it."""
     wheeled = Signal(int)
     """Steps forward; negative for back."""
 
@@ -31,12 +32,16 @@ class PlayableBoard(BoardView):
         self._held_at: QPointF | None = None
         self._picked_again = False
         self._dropped: chess.Move | None = None
+        # A dropped piece rests where it fell until its move is shown, or is overdue.
+        self._landing = QTimer(self, singleShot=True, interval=_LANDING_MS)
+        self._landing.timeout.connect(self.update)
         self._turned = 0
 
     def show_scene(self, heading: Heading, scene: BoardScene) -> None:
         if scene.board != self.scene.board:
             self.picked, self.promotions, self._held_at = None, {}, None
             self._dropped = self._dropped if self._dropped == scene.last else None
+            self._landing.stop()
         super().show_scene(heading, scene)
 
     def show_phase(self, phase: float) -> None:
@@ -64,11 +69,15 @@ class PlayableBoard(BoardView):
                 draw_symbol(painter, "circle", colour, centre, grid.size * 0.14)
 
     def placed(self, grid: Grid) -> list[Placed]:
-        if self._held_at is None or self.picked is None:
+        if self._held_at is not None and self.picked is not None:
+            origin, centre = self.picked, self._held_at
+        elif self._dropped and self._landing.isActive():
+            origin, centre = self._dropped.from_square, grid.box(self._dropped.to_square).center()
+        else:
             return super().placed(grid)
         pieces = self.scene.board.piece_map()
-        held = Placed(pieces.pop(self.picked), QRectF(0, 0, grid.size, grid.size))
-        held.box.moveCenter(self._held_at)
+        held = Placed(pieces.pop(origin), QRectF(0, 0, grid.size, grid.size))
+        held.box.moveCenter(centre)
         return [*(Placed(piece, grid.box(square)) for square, piece in pieces.items()), held]
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
@@ -133,4 +142,5 @@ class PlayableBoard(BoardView):
             }
         else:
             self._dropped = move if dragged else None
+            self._landing.start()
             self.moved.emit(move)

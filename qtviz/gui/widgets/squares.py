@@ -17,7 +17,7 @@ INK = "#1b2330"
 """A board is the same in every theme, and so is what must stand out on it."""
 
 _Align = Qt.AlignmentFlag
-_SMALLEST_LABELLED = 17
+_SMALLEST_LABELLED = 24
 
 
 class Grid(NamedTuple):

@@ -69,13 +69,13 @@ class BoardPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         workspace = self.workspace
         detour = workspace.detour
-        title, scene = self._of_game(moment) if detour is None else self._of_detour(detour)
-        keys = [scene.badge] if scene.badge else []
+        title, scene = self._of_game(moment) if detour is None else self._of_detour(moment, detour)
+        keys = [scene.badge._replace(text=f"last move: {scene.badge.text}")] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
-            keys.append(Key("cases, as wide as their ratings", arrows[0].colour, "line"))
+            keys.append(Key("cases, by rating", arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            keys.append(Key("the search's tied moves", theme().muted, "line"))
+            keys.append(Key("tied in the search", theme().muted, "line"))
         scene = replace(scene, arrows=arrows, bottom=workspace.bottom, movable=workspace.movable)
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
@@ -96,20 +96,20 @@ class BoardPanel(ChessPanel):
         if not ply:
             unread = line.imported and line.imported.problem and not line.moves
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
-        marks, arrows = self.workspace.marks(moment), []
+        marks, arrows = self.workspace.bases.marks(moment), []
         title += f" · {line.label(ply)}{glyphs(line.notes.get(ply))}"
         before = line.board(ply - 1)
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
             arrows = _arrows_of(why)
-        elif review := self.workspace.review(moment):
+        elif review := self.workspace.bases.review(moment):
             arrows = _case_arrows(before, review.moves[ply - 1].cases, line.moves[ply - 1])
         badge = marks[ply - 1].key if marks else None
         last = line.moves[ply - 1]
         return title, replace(scene, last=last, before=before, badge=badge, arrows=arrows)
 
-    def _of_detour(self, board: chess.Board) -> tuple[str, BoardScene]:
-        explored = self.workspace.explored()
+    def _of_detour(self, moment: Moment, board: chess.Board) -> tuple[str, BoardScene]:
+        explored = self.workspace.bases.explored(moment, board)
         cases = explored.known.exact if explored and explored.board == board else ()
         black, white = (
             Plate(chess.COLOR_NAMES[color].title(), "to move" * (color == board.turn))

@@ -26,8 +26,8 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
         return workspace.moment and "engine" in workspace.moment.sides
 
     def has_own_case() -> object:
-        found = workspace.moment and workspace.case_in_view(workspace.moment)
-        return found and found[0].id == workspace.source_id
+        found = workspace.moment and workspace.bases.case_in_view(workspace.moment)
+        return found and found.run.id == workspace.source_id
 
     def ask_engine() -> None:
         if workspace.player:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import chess
 from PySide6.QtCore import QModelIndex
@@ -10,39 +10,18 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from qtviz.chess.cases import Case
 from qtviz.chess.explorer import Known, Review
-from qtviz.chess.layout import Side
-from qtviz.chess.settings import PLAYERS
-from qtviz.gui.desk.desk import Desk
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.bases import Base, Explored
 from qtviz.gui.workspaces.chess.explaining import where_it_left
 from qtviz.gui.workspaces.chess.marks import review_mark
-from qtviz.gui.workspaces.chess.moment import Base, Line, Moment
+from qtviz.gui.workspaces.chess.moment import Line, Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
-
-BaseId = tuple[str, Side]
-
-
-class Explored(NamedTuple):
-    board: chess.Board
-    known: Known
-
-
-def bases_in(desk: Desk) -> dict[BaseId, str]:
-    """The names of the document's case bases, oldest first. A match of two learners has two."""
-    bases = {}
-    for run in desk.contents.runs.values():
-        if run.game == "chess":
-            eras = [run.settings.sides, *(run.settings_at(c.step).sides for c in run.changes)]
-            sides = [side for side in Side if any(PLAYERS[era[side]].learns for era in eras)]
-            for side in sides:
-                bases[run.id, side] = run.name + f" ({side.name.lower()})" * (len(sides) > 1)
-    return bases
 
 
 class _BasePanel(ChessPanel):
@@ -51,11 +30,11 @@ class _BasePanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace, key: str, title: str, *tools: QWidget) -> None:
         self.list, self.caption = Listing(title), label("", "muted", wrap=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
-        self.bases = Choice("Case base", (), lambda: workspace.choose_base(self.bases.value))
-        self.bases.setSizeAdjustPolicy(
+        self.choice = Choice("Case base", (), lambda: workspace.choose_base(self.choice.value))
+        self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.bases.setMinimumContentsLength(16)
+        self.choice.setMinimumContentsLength(16)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         view = QWidget()
         view.setAccessibleName(title)
@@ -64,13 +43,13 @@ class _BasePanel(ChessPanel):
         column.setSpacing(2)
         column.addWidget(self.caption)
         column.addWidget(self.list, 1)
-        super().__init__(workspace, key, title, view, tools=[self.bases, *tools])
+        super().__init__(workspace, key, title, view, tools=[self.choice, *tools])
 
     def offer_bases(self, base: Base | None) -> None:
-        self.bases.offer(bases_in(self.workspace.desk))
-        self.bases.setVisible(base is not None)
+        self.choice.offer(self.workspace.bases.names())
+        self.choice.setVisible(base is not None)
         if base:
-            self.bases.choose((base.run.id, base.side))
+            self.choice.choose((base.run.id, base.side))
 
 
 class ExplorerPanel(_BasePanel):
@@ -87,10 +66,11 @@ class ExplorerPanel(_BasePanel):
 
     def show_moment(self, moment: Moment) -> None:
         workspace, detour = self.workspace, self.workspace.detour
-        self.offer_bases(base := workspace.base(moment))
+        self.offer_bases(base := workspace.bases.at(moment))
         self.back.setEnabled(detour is not None)
         self.leave.setEnabled(detour is not None)
-        board, known = workspace.explored() or Explored(moment.board, Known((), ()))
+        board = detour or moment.board
+        board, known = workspace.bases.explored(moment, board) or Explored(board, Known((), ()))
         self._board = board
         self.cases = cases = [*known.exact, *(near.case for near in known.near)]
         walked = detour.root().variation_san(detour.move_stack) if detour else ""
@@ -123,7 +103,7 @@ class ExplorerPanel(_BasePanel):
 
     def _walk(self, index: QModelIndex) -> None:
         workspace, case = self.workspace, self.cases[index.row()]
-        if (moment := workspace.moment) and (base := workspace.base(moment)):
+        if (moment := workspace.moment) and (base := workspace.bases.at(moment)):
             workspace.desk.selection.select(base.run.id, cases=frozenset({case.id}))
             board = self._board.copy()
             board.push(case.move)
@@ -136,8 +116,8 @@ class ReviewPanel(_BasePanel):
         self.list.picked.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
-        self.offer_bases(base := self.workspace.base(moment))
-        line, review = moment.line, self.workspace.review(moment) or Review(())
+        self.offer_bases(base := self.workspace.bases.at(moment))
+        line, review = moment.line, self.workspace.bases.review(moment) or Review(())
         self.list.message = "Each move of the game will be listed here." if base else NO_BASE
         own = base is not None and base.run is moment.run
         told = where_it_left(review, line) + ", as it was when the game began" * own

@@ -12,6 +12,7 @@ from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.bases import is_learned
 from qtviz.gui.workspaces.chess.marks import clock, glyphs, review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Line
 from qtviz.runs.words import counted, number
@@ -40,8 +41,8 @@ def explain_move(why: Why, line: Line, ply: int) -> str:
 def _case_reason(why: Why) -> str:
     if (chosen := why.chosen) and chosen.draw is not None:
         told = (
-            f"{_case(chosen.case).replace('case ', 'Case ')} is rated {chosen.rating:.3f}, which "
-            f"beat its draw of {chosen.draw:.3f}."
+            f"The rating of {_case(chosen.case)}, {chosen.rating:.3f}, "
+            f"beat its random draw, {chosen.draw:.3f}."
         )
         if not chosen.exact:
             squares = " and ".join(map(chess.square_name, chosen.differing))
@@ -104,13 +105,13 @@ _SECTIONS: tuple[Callable[[Why], str], ...] = (_case_reason, _candidates, _searc
 
 
 def explain_start(run: ChessRun, line: Line) -> str:
-    learned = run.about.get("learned")
-    if run.steps or not isinstance(learned, dict):
+    if not is_learned(run):
         black, white = line.names
-        advice = "Space plays and → steps. A move that you make on the board starts a branch."
+        advice = "Space plays and → steps. To take part, make a move on the board."
         return f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>" + (
             _aside(advice)
         )
+    learned = run.about["learned"]
     skipped = [str(reason) for reason in learned.get("skipped", ())]
     cases = counted(len(run.record["cases"]), "case")
     return (
@@ -144,6 +145,8 @@ def explain_imported(line: Line, ply: int) -> str:
 
 def explain_reviewed(review: Review, line: Line, ply: int) -> str:
     """What a case base that did not play the game knows of one of its moves."""
+    if not 0 < ply <= len(review.moves):
+        return ""
     move, board = review.moves[ply - 1], line.board(ply - 1)
     key = review_mark(move).key
     told = f"A {coloured(key.text, key.colour, bold=True)}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import chess
@@ -34,7 +35,7 @@ _NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
 
 
 def learner_scores(run: ChessRun) -> NDArray[Any]:
-    scores = run.record["games"].column("score") / 2
+    scores: NDArray[Any] = run.record["games"].column("score") / 2
     return scores if learner_side(run.settings) == Side.PLAYER else 1 - scores
 
 
@@ -154,6 +155,10 @@ class CurvesPanel(ChessPanel):
             player.show_game(round(point.x()) - 1)
 
 
+def _has(line: WinningLine, game: int) -> bool:
+    return bisect_left(line.games, game) < bisect_right(line.games, game)
+
+
 class LinesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.list = Listing("Winning lines")
@@ -164,25 +169,36 @@ class LinesPanel(ChessPanel):
         self.list.clicked.connect(lambda index: self._visit([index.row()]))
 
     def show_moment(self, moment: Moment) -> None:
-        run, cursor, side, found = moment.run, moment.cursor, moment.side, None
+        run, side, found, over = moment.run, moment.side, None, 0
         self.list.message = NO_MATCH
         if run:
-            over = run.record["games"].count_before(cursor)
-            found = self._found.get((run.id, side), over, lambda: winning_lines(run, cursor, side))
+            games = run.record["games"]
+            over = games.count_before(moment.cursor)
+            found = self._found.get(
+                (run.id, side), len(games), lambda: winning_lines(run, None, side)
+            )
             self.list.message = (
-                "No winning line up to this moment. A won game becomes one when it has been played "
-                "move for move three times."
+                "No winning line yet. A won game becomes one when it has been played move for "
+                "move three times."
             )
         self.lines = lines = found or []
+
+        def times(row: int) -> str:
+            return f"{bisect_left(lines[row].games, over):,} of {len(lines[row].games):,}"
+
+        def colour(row: int) -> str:
+            return theme().accent if lines[row].found < over else theme().muted
+
         columns = [
-            Column("Found in", lambda row: f"game {lines[row].found + 1:,}"),
+            Column("Found in", lambda row: f"game {lines[row].found + 1:,}", colour=colour),
             Column("As", lambda row: chess.COLOR_NAMES[lines[row].color].title(), 6),
             Column("Moves", lambda row: str(lines[row].moves), 6, numeric=True),
-            Column("Times", lambda row: f"{len(lines[row].games):,}", 6, numeric=True),
+            Column("Won so far", times, 13, numeric=True),
             Column("Last in", lambda row: f"{lines[row].games[-1] + 1:,}", 7, numeric=True),
         ]
         self.list.show_rows(len(lines), columns)
-        self.list.select_rows([])
+        game = moment.line.number
+        self.list.select_rows(row for row, line in enumerate(lines) if _has(line, game))
 
     def _visit(self, rows: list[int]) -> None:
         for row in rows:

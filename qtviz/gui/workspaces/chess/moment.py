@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import chess
 
@@ -125,18 +124,6 @@ def imported_line(game: ImportedGame) -> Line:
         notes=game.annotations,
         imported=game,
     )
-
-
-class Base(NamedTuple):
-    """One side's cases in a run, as they were at a cursor."""
-
-    run: ChessRun
-    cursor: int
-    side: Side
-
-    @property
-    def key(self) -> tuple[str, int, Side]:
-        return self.run.id, self.cursor, self.side
 
 
 @dataclass(frozen=True, eq=False)

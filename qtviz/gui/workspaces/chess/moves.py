@@ -36,7 +36,7 @@ class MovesPanel(ChessPanel):
         self.list.chosen.connect(workspace.show_ply)
 
     def show_moment(self, moment: Moment) -> None:
-        line, marks = moment.line, self.workspace.marks(moment)
+        line, marks = moment.line, self.workspace.bases.marks(moment)
         problem = line.imported and line.imported.problem
         if not line.moves:
             advice = "This game has no moves." if line.imported else "No moves yet. Space plays."
@@ -64,12 +64,12 @@ class StripPanel(ChessPanel):
         self.strip.chosen.connect(workspace.show_ply)
 
     def show_moment(self, moment: Moment) -> None:
-        line, marks = moment.line, self.workspace.marks(moment)
+        line, marks = moment.line, self.workspace.bases.marks(moment)
         if not marks:
-            based = moment.run or self.workspace.base(moment)
+            based = moment.run or self.workspace.bases.at(moment)
             self.strip.show_message("Each move will have a cell here." if based else NO_BASE)
             return
-        if review := None if moment.run else self.workspace.review(moment):
+        if review := None if moment.run else self.workspace.bases.review(moment):
             known = sum(move.case is not None for move in review.moves)
             title = f"{known} of {len(marks)} known"
         else:

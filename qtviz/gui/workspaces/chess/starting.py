@@ -12,8 +12,10 @@ from qtviz.gui.desk.player import Player
 from qtviz.gui.widgets.controls import Choice, button, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm, choice_editor
+from qtviz.gui.workspaces.chess.bases import is_learned
 from qtviz.gui.workspaces.starting import titled, with_fresh_seed
 from qtviz.runs.errors import SettingError
+from qtviz.runs.run import Run
 from qtviz.session.engines import engine_at, find_engine
 
 _LIVE_GAMES = 500
@@ -55,7 +57,7 @@ class _StartDialog(CheckedDialog):
     def start(self) -> None:
         raise NotImplementedError
 
-    def begin(self, settings: ChessSettings, cases: str | None, engine: str = "") -> None:
+    def begin(self, settings: ChessSettings, cases: str, engine: str = "") -> None:
         """Copying a large case base takes a while, so the run is made in the background."""
         desk, learns = self._desk, any(PLAYERS[name].learns for name in settings.sides)
         if cases and not learns:
@@ -70,8 +72,12 @@ class _StartDialog(CheckedDialog):
 
 
 def _case_choice(desk: Desk) -> Choice:
-    runs = {id_: run.name for id_, run in desk.sources(["chess"]).items()}
-    return Choice("Starting cases", {None: "None", **runs})
+    """A learned case base that is on screen is there to be started from."""
+    runs = desk.sources(["chess"]).items()
+    choice = Choice("Starting cases", {"": "None"} | {id_: run.name for id_, run in runs})
+    if isinstance(shown := desk.latest(["chess", "pgn"]), Run) and is_learned(shown):
+        choice.choose(shown.id)
+    return choice
 
 
 class MatchDialog(_StartDialog):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSplitter
 
@@ -32,13 +33,16 @@ from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.runs.record import PROLOGUE
-from qtviz.runs.words import counted
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _RESULT_SHAPES: tuple[Shape, ...] = ("down", "circle", "up")
 _MOST_MARKED = 60
+_NO_CASE = (
+    "Step to a move that came from a case, or click a case in “Why this move” or the explorer, "
+    "to see how it came by its rating."
+)
 
 
 class WhyPanel(ChessPanel):
@@ -60,8 +64,8 @@ class WhyPanel(ChessPanel):
             told = explain_move(moment.why, line, ply)
         else:
             told = explain_start(moment.run, line) if moment.run else explain_imported(line, ply)
-        base = workspace.base(moment)
-        if ply and base and base.run is not moment.run and (review := workspace.review(moment)):
+        base = workspace.bases.at(moment)
+        if base and base.run is not moment.run and (review := workspace.bases.review(moment)):
             told += explain_reviewed(review, line, ply)
         self.text.explain(told)
         self.pair.setVisible(moment.why is not None and self._show_near(moment.why))
@@ -80,7 +84,7 @@ class WhyPanel(ChessPanel):
     def _follow(self, target: str) -> None:
         kind, _, case = target.partition(":")
         workspace = self.workspace
-        base = workspace.base(workspace.moment) if workspace.moment else None
+        base = workspace.bases.at(workspace.moment) if workspace.moment else None
         run = base.run.id if base and kind == "base-case" else workspace.source_id
         workspace.desk.selection.select(run, cases=frozenset({int(case)}))
         workspace.rating.bring_forward()
@@ -90,11 +94,23 @@ class History(NamedTuple):
     run: ChessRun
     case: Case
     changes: list[Rated]
+    steps: NDArray[np.int64]
+    ratings: NDArray[np.float64]
+    """Before the first change, and after each."""
+
+
+def _history(run: ChessRun, case: int) -> History:
+    changes = rating_history(run, run.steps, case)
+    steps = np.array([change.step for change in changes], np.int64)
+    ratings = np.array([NEW_RATING, *(change.rating for change in changes)])
+    return History(run, read_case(run, run.steps, case), changes, steps, ratings)
 
 
 class RatingPanel(ChessPanel):
+    """A case's whole history, with the cursor marked in it."""
+
     def __init__(self, workspace: ChessWorkspace) -> None:
-        self.curves = Curves("A case's rating", "Time rated", "Rating")
+        self.curves = Curves("A case's rating", "Times rated", "Rating")
         self.list = Listing("The games that rated the case")
         self.remove = button("Fork without it", workspace.play_without_case)
         split = QSplitter(childrenCollapsible=False)
@@ -107,17 +123,23 @@ class RatingPanel(ChessPanel):
         self.history: History | None = None
         self._fetched = Fetched[History](workspace.desk.jobs, self.invalidate)
         self.curves.clicked.connect(self._visit_point)
-        self.list.clicked.connect(lambda index: self._visit(index.row()))
-        self.list.activated.connect(lambda index: self._visit(index.row()))
+        self.list.picked.connect(self._visit_rows)
 
     def show_moment(self, moment: Moment) -> None:
-        self.history = history = self._fetch(moment)
+        found = self.workspace.bases.case_in_view(moment)
+        self.history = history = found and self._fetched.get(
+            found.run.id,
+            (found.case, len(found.run.record["games"])),
+            lambda: _history(found.run, found.case),
+        )
         self.remove.setVisible(history is not None and history.run.id == self.workspace.source_id)
         self.list.setVisible(history is not None)
-        if history is None:
+        if found is None or history is None:
+            self.curves.show_message(" " if found else _NO_CASE)
             return
         case, changes, colours = history.case, history.changes, theme()
-        ratings = np.array([NEW_RATING, *(change.rating for change in changes)])
+        ratings, so_far = history.ratings, int(np.searchsorted(history.steps, found.cursor))
+        now = f"rated {ratings[so_far]:.3f}" if case.step < found.cursor else "not stored yet"
         times = np.arange(len(ratings))
         series = [Series("rating", times, ratings, colours.finding)]
         styles = zip((colours.theirs, colours.muted, colours.ours), _RESULT_SHAPES, strict=True)
@@ -126,37 +148,30 @@ class RatingPanel(ChessPanel):
             if len(at):
                 series.append(Series(SCORE_WORDS[score], at, ratings[at], *style))
         self.curves.show_series(
-            f"Case {case.id}: {case.board.san(case.move)}, {counted(case.uses, 'use')}",
+            f"Case {case.id}: {case.board.san(case.move)}, {now}",
             series,
+            cursor=so_far,
             x=(0, max(1, len(changes)) * 1.04),
             y=(0, 1),
         )
+
+        def colour(row: int) -> str:
+            return theme().accent if row < so_far else theme().muted
+
         columns = [
-            Column("Game", lambda row: _game(changes[row]), colour=lambda _: theme().accent),
+            Column("Game", lambda row: _game(changes[row]), colour=colour),
             Column("Rating", lambda row: f"{changes[row].rating:.3f}", 5, numeric=True),
         ]
         self.list.message = "It is first rated when its game ends."
         self.list.show_rows(len(changes), columns)
-
-    def _fetch(self, moment: Moment) -> History | None:
-        if (found := self.workspace.case_in_view(moment)) is None:
-            self.curves.show_message(
-                "Step to a move that came from a case, or click a case in “Why this move” or the "
-                "explorer, to see how it came by its rating."
-            )
-            return None
-        run, cursor, case = found
-        if case >= run.record["cases"].count_before(cursor):
-            self.curves.show_message(f"Case {case} is not stored yet. Esc clears the selection.")
-            return None
-        return self._fetched.get(
-            run.id,
-            (case, run.record["games"].count_before(cursor)),
-            lambda: History(run, read_case(run, cursor, case), rating_history(run, cursor, case)),
-        )
+        self.list.select_rows([so_far - 1])
 
     def _visit_point(self, point: QPointF) -> None:
         self._visit(round(point.x()) - 1)
+
+    def _visit_rows(self, rows: list[int]) -> None:
+        for row in rows:
+            self._visit(row)
 
     def _visit(self, row: int) -> None:
         """Go to the end of the game that made a change, with the case still selected."""

@@ -2,49 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import chess
 from PySide6.QtCore import Qt, QTimer
 
-from qtviz.chess.codes import color_of, move_code
-from qtviz.chess.explorer import Review, explore, review
-from qtviz.chess.layout import Event, Side
+from qtviz.chess.codes import color_of
+from qtviz.chess.layout import Side
 from qtviz.chess.played import ChessRun
 from qtviz.files.store.contents import Bookmark, PgnText
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk, Source
+from qtviz.gui.desk.player import Player
 from qtviz.gui.desk.workspace import Panel, Workspace
-from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.workspaces.branches import BranchesPanel
+from qtviz.gui.workspaces.chess import playing
+from qtviz.gui.workspaces.chess.bases import BaseId, Bases, is_learned
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.commands import chess_commands
-from qtviz.gui.workspaces.chess.consulting import (
-    BaseId,
-    Explored,
-    ExplorerPanel,
-    ReviewPanel,
-    bases_in,
-)
-from qtviz.gui.workspaces.chess.fetching import Fetched
+from qtviz.gui.workspaces.chess.consulting import ExplorerPanel, ReviewPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
-from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
-from qtviz.gui.workspaces.chess.moment import Base, Line, Moment, played_line
+from qtviz.gui.workspaces.chess.moment import Line, Moment, played_line
 from qtviz.gui.workspaces.chess.moves import MovesPanel, StripPanel
 from qtviz.gui.workspaces.chess.reading import Reading
 from qtviz.gui.workspaces.chess.starting import MatchDialog, PlayDialog, start_usual
 from qtviz.gui.workspaces.chess.why import RatingPanel, WhyPanel
-from qtviz.runs.errors import SettingError
-from qtviz.runs.record import InputKind
-from qtviz.runs.runner import Runner
-
-_GAME_ENDS = {Event.WIN, Event.DRAW, Event.LOSS}
+from qtviz.runs.run import Run
 
 
 class ChessWorkspace(Workspace):
-    presented = ("board", "why-move", "match-curves")
+    presented = ("board", "why-move", "moves")
 
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
@@ -54,10 +41,9 @@ class ChessWorkspace(Workspace):
         self._left_at = 0
         self._readings: dict[PgnText, Reading] = {}
         self._moment: Moment | None = None
-        self._base: BaseId | None = None
-        self._hosted = self._kind = ""
-        self._explored = Fetched[Explored](desk.jobs, self._show_explored)
-        self._review = Fetched[Review](desk.jobs, self.invalidate)
+        self._seated: Player | None = None
+        self._kind = ""
+        self.bases = Bases(desk, self._show_explored, self.invalidate)
         self.board = BoardPanel(self)
         self.moves = MovesPanel(self)
         self.why = WhyPanel(self)
@@ -78,7 +64,7 @@ class ChessWorkspace(Workspace):
         if player is None:
             return None
         run, cursor = None if self.reading else player.run, player.cursor
-        line = self.reading and self.reading.line
+        line = self.reading.line if self.reading else None
         if known and known.cursor == cursor and known.run is run and line in (None, known.line):
             return known
         if line is None:
@@ -103,58 +89,6 @@ class ChessWorkspace(Workspace):
         hosting = "human" in moment.sides and player.playing and self.detour is None
         return moment.mover == "human" or not hosting
 
-    def base(self, moment: Moment) -> Base | None:
-        """The chosen case base, else the match's own, else the newest. Another's is at its end."""
-        bases = bases_in(self.desk)
-        wanted = (self._base, (self.source_id, moment.side), *reversed(bases))
-        if (found := next((id_ for id_ in wanted if id_ and id_ in bases), None)) is None:
-            return None
-        if moment.run and moment.run.id == found[0]:
-            return Base(moment.run, moment.cursor, found[1])
-        run = self.desk.contents.runs[found[0]]
-        return Base(run, run.steps, found[1])
-
-    def review(self, moment: Moment) -> Review | None:
-        """The game held against the base. A match's own base is taken before it saw the game."""
-        if (base := self.base(moment)) is None:
-            return None
-        line, (run, cursor, side) = moment.line, base
-        cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
-        return self._review.get(
-            (line, run.id, side), cursor, lambda: review(run, cursor, line.start, line.moves, side)
-        )
-
-    def explored(self) -> Explored | None:
-        """The base's cases for the position on the board, or for the one just before it."""
-        if (moment := self.moment) is None or (base := self.base(moment)) is None:
-            return None
-        board, (run, cursor, side) = (self.detour or moment.board).copy(), base
-        return self._explored.get(
-            (run.id, side),
-            (cursor, board.fen(), tuple(board.move_stack)),
-            lambda: Explored(board, explore(run, cursor, board.copy(stack=False), side)),
-        )
-
-    def marks(self, moment: Moment) -> list[Mark]:
-        """For each move: its source in a match, or what the base knows of an imported one."""
-        if moment.run:
-            marks = source_marks()
-            return [marks[source] for source in moment.line.sources]
-        found = self.review(moment)
-        return [review_mark(move) for move in found.moves] if found else []
-
-    def case_in_view(self, moment: Moment) -> tuple[ChessRun, int, int] | None:
-        """(run, cursor, case): the selected case, or else the one behind the last move."""
-        base = self.base(moment)
-        for run, cursor in filter(
-            None, [moment.run and (moment.run, moment.cursor), base and base[:2]]
-        ):
-            if cases := self.desk.selection.within(run.id).cases:
-                return run, cursor, min(cases)
-        if moment.run and moment.why and moment.why.candidates:
-            return moment.run, moment.cursor, (moment.why.chosen or moment.why.candidates[0]).case
-        return None
-
     def arrange(self) -> None:
         self.dock(
             [[self.board]],
@@ -177,13 +111,15 @@ class ChessWorkspace(Workspace):
         if self.reading and self.reading.player:
             self.reading.player.pause()
         self.reading = self.detour = self._moment = None
+        self.explorer.keep.setChecked(False)
         if isinstance(source, PgnText):
             self.reading = self._readings.get(source) or self._begin_reading(source)
             self.use_player(self.reading.player)
         else:
-            self._base = None
+            self.bases.chosen = None
             super().open_source(source)
-        kind = "file" if self.reading else "cases" if self._is_bare_base else "match"
+        learned = isinstance(source, Run) and is_learned(source)
+        kind = "file" if self.reading else "cases" if learned else "match"
         if kind != self._kind:
             self._kind = kind
             self._raise_fitting()
@@ -199,16 +135,10 @@ class ChessWorkspace(Workspace):
         if player.cursor != self._left_at and not self.explorer.keep.isChecked():
             self.detour = None
         run = player.run
-        if (
-            not self.reading
-            and run.id != self._hosted
-            and "human" in run.settings_at(run.steps).sides
-        ):
-            # A person sees how each game ended, and no engine moves in their name.
-            self._hosted = run.id
-            player.pause_on |= _GAME_ENDS
-            if player.outsider:
-                player.use_outsider(None)
+        unseated = self.reading is None and player is not self._seated
+        if unseated and "human" in run.settings_at(run.steps).sides:
+            self._seated = player
+            playing.seat_human(player)
 
     def animate(self) -> None:
         self.board.animate()
@@ -259,50 +189,30 @@ class ChessWorkspace(Workspace):
             self.player.step(steps)
 
     def hold_still(self) -> None:
-        """Stop the position from changing under the user's hand, unless it waits for them."""
-        player = self.player
-        if player and player.playing and player.waiting is None and not self._humans_turn:
-            player.pause()
-            player.seek(player.cursor)
+        if self.player and (moment := self.moment):
+            playing.hold_still(self.player, moment)
 
     def make_move(self, move: chess.Move) -> None:
         """Follow the game, play in it, or branch off; where none is possible, explore."""
         if (moment := self.moment) is None or (player := self.player) is None:
             return
-        line, at, ply = moment.line, moment.cursor, moment.ply
+        line, ply = moment.line, moment.ply
         if self.detour is None and move in line.moves[ply : ply + 1]:
-            player.step(line.first_cursor + ply + 1 - at)
-            return
-        if self.detour is not None or moment.mover is None:
+            player.step(line.first_cursor + ply + 1 - moment.cursor)
+        elif self.detour is None and moment.mover:
+            playing.give_move(self.desk, player, moment, move)
+        else:
             board = (self.detour or moment.board).copy()
             board.push(move)
             self.explore(board)
-            return
-
-        def give(runner: Runner[Any]) -> None:
-            if runner.run.steps != at:
-                raise SettingError("The game had moved on before your move arrived. Try it again.")
-            runner.give(InputKind.PLAY, move_code(move))
-
-        self.hold_still()
-        change = moment.board.san(move)
-        if self.desk.contents.runs[self.source_id].steps > at:
-            player = self.desk.fork(player, at, change)
-        player = self.desk.steer(player, change, give, at)
-        player.play() if "human" in moment.sides else player.step(1)
 
     def play_without_case(self) -> None:
-        """Fork from just before the move that consulted the case, or else from the cursor."""
         moment, player = self.moment, self.player
-        if moment and player and (found := self.case_in_view(moment)):
-            case = found[2]
-            consulted = moment.why and any(each.case == case for each in moment.why.candidates)
-            branch = self.desk.fork(player, moment.cursor - bool(consulted), f"without case {case}")
-            branch.steer(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
-            branch.play()
+        if moment and player and (found := self.bases.case_in_view(moment)):
+            playing.fork_without(self.desk, player, moment, found.case)
 
     def choose_base(self, base: BaseId) -> None:
-        self._base = base
+        self.bases.chosen = base
         self.invalidate()
 
     def explore(self, board: chess.Board | None) -> None:
@@ -328,15 +238,6 @@ class ChessWorkspace(Workspace):
         else:
             self.explore(None)
 
-    @property
-    def _humans_turn(self) -> bool:
-        return self.moment is not None and self.moment.mover == "human"
-
-    @property
-    def _is_bare_base(self) -> bool:
-        run = self.player and self.player.run
-        return bool(run and not run.steps and "learned" in run.about)
-
     def _played(self, run: ChessRun, cursor: int) -> Line:
         """The game at a cursor. Stepping within a game does not read it again."""
         game, known = run.record.game_at(cursor), self._moment
@@ -353,7 +254,7 @@ class ChessWorkspace(Workspace):
 
     def _follow_reading(self) -> None:
         if self.reading and self.reading.player is not self.player:
-            self.detour = None
+            self.explore(None)
             self.use_player(self.reading.player)
 
     def _show_explored(self) -> None:

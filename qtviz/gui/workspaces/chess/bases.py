@@ -1,0 +1,119 @@
+"""The case base that is being consulted, and what it knows."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import chess
+
+from qtviz.chess.explorer import Known, Review, explore, review
+from qtviz.chess.layout import Side
+from qtviz.chess.played import ChessRun
+from qtviz.chess.settings import PLAYERS
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.widgets.strips import Mark
+from qtviz.gui.workspaces.chess.fetching import Fetched
+from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
+from qtviz.gui.workspaces.chess.moment import Moment
+
+BaseId = tuple[str, Side]
+
+
+class Base(NamedTuple):
+    """One side's cases in a run, as they were at a cursor."""
+
+    run: ChessRun
+    cursor: int
+    side: Side
+
+
+class Explored(NamedTuple):
+    board: chess.Board
+    known: Known
+
+
+class CaseAt(NamedTuple):
+    run: ChessRun
+    cursor: int
+    case: int
+
+
+def is_learned(run: ChessRun) -> bool:
+    """Whether a run is only a case base, learned from other people's games."""
+    return not run.steps and isinstance(run.about.get("learned"), dict)
+
+
+class Bases:
+    def __init__(
+        self, desk: Desk, explored: Callable[[], object], reviewed: Callable[[], object]
+    ) -> None:
+        """The callbacks hear that a newer answer has arrived."""
+        self.chosen: BaseId | None = None
+        self._desk = desk
+        self._explored = Fetched[Explored](desk.jobs, explored)
+        self._review = Fetched[Review](desk.jobs, reviewed)
+
+    def names(self) -> dict[BaseId, str]:
+        """The document's case bases, oldest first. A match of two learners has two."""
+        names = {}
+        for run in self._desk.contents.runs.values():
+            if run.game == "chess":
+                eras = [run.settings.sides, *(run.settings_at(c.step).sides for c in run.changes)]
+                sides = [side for side in Side if any(PLAYERS[era[side]].learns for era in eras)]
+                for side in sides:
+                    names[run.id, side] = run.name + f" ({side.name.lower()})" * (len(sides) > 1)
+        return names
+
+    def at(self, moment: Moment) -> Base | None:
+        """The chosen base, else the match's own, else the newest. Another run's is at its end."""
+        names, own = self.names(), moment.run.id if moment.run else ""
+        wanted = (self.chosen, (own, moment.side), *reversed(names))
+        if (found := next((id_ for id_ in wanted if id_ and id_ in names), None)) is None:
+            return None
+        if moment.run and own == found[0]:
+            return Base(moment.run, moment.cursor, found[1])
+        run = self._desk.contents.runs[found[0]]
+        return Base(run, run.steps, found[1])
+
+    def review(self, moment: Moment) -> Review | None:
+        """The game held against the base. A match's own base is taken before it saw the game.
+
+        The review of a game in play may lack its latest moves.
+        """
+        if (base := self.at(moment)) is None:
+            return None
+        line, (run, cursor, side) = moment.line, base
+        cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
+        return self._review.get(
+            (moment.run.id if moment.run else line, line.number, run.id, side),
+            (cursor, len(line.moves)),
+            lambda: review(run, cursor, line.start, line.moves, side),
+        )
+
+    def explored(self, moment: Moment, position: chess.Board) -> Explored | None:
+        """The base's cases for a position or, until those are found, for the one asked before."""
+        if (base := self.at(moment)) is None:
+            return None
+        board, (run, cursor, side) = position.copy(), base
+        return self._explored.get(
+            (run.id, side),
+            (cursor, board.fen(), tuple(board.move_stack)),
+            lambda: Explored(board, explore(run, cursor, board, side)),
+        )
+
+    def marks(self, moment: Moment) -> list[Mark]:
+        """For each move: its source in a match, or what the base knows of an imported one."""
+        if moment.run:
+            marks = source_marks()
+            return [marks[source] for source in moment.line.sources]
+        found = self.review(moment)
+        return [review_mark(move) for move in found.moves] if found else []
+
+    def case_in_view(self, moment: Moment) -> CaseAt | None:
+        """The selected case, or else the one behind the last move."""
+        own = Base(moment.run, moment.cursor, moment.side) if moment.run else None
+        for run, cursor, _ in filter(None, (own, self.at(moment))):
+            if cases := self._desk.selection.within(run.id).cases:
+                return CaseAt(run, cursor, min(cases))
+        if moment.run and (why := moment.why) and why.candidates:
+            return CaseAt(moment.run, moment.cursor, (why.chosen or why.candidates[0]).case)
+        return None

@@ -1,0 +1,52 @@
+"""Taking part in a match: a person's moves, forced moves and removed cases."""
+
+from typing import Any
+
+import chess
+
+from qtviz.chess.codes import move_code
+from qtviz.chess.layout import Event
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.player import Player
+from qtviz.gui.workspaces.chess.moment import Moment
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from qtviz.runs.runner import Runner
+
+
+def seat_human(player: Player) -> None:
+    """A person sees how each game ended, and no engine moves in their name."""
+    player.pause_on |= {Event.WIN, Event.DRAW, Event.LOSS}
+    if player.outsider:
+        player.use_outsider(None)
+
+
+def hold_still(player: Player, moment: Moment) -> None:
+    """Stop the position from changing under the user's hand, unless it waits for them."""
+    if player.playing and moment.mover != "human":
+        player.pause()
+        player.seek(player.cursor)
+
+
+def give_move(desk: Desk, player: Player, moment: Moment, move: chess.Move) -> None:
+    """Play a move at the cursor: in a branch, unless the run has got no further."""
+    at, change = moment.cursor, moment.board.san(move)
+
+    def give(runner: Runner[Any]) -> None:
+        if runner.run.steps != at:
+            raise SettingError("The game had moved on before your move arrived. Try it again.")
+        runner.give(InputKind.PLAY, move_code(move))
+
+    hold_still(player, moment)
+    if desk.contents.runs[player.run.id].steps > at:
+        player = desk.fork(player, at, change)
+    player = desk.steer(player, change, give, at)
+    player.play() if "human" in moment.sides else player.step(1)
+
+
+def fork_without(desk: Desk, player: Player, moment: Moment, case: int) -> None:
+    """Play on without a case, from just before the last move if that consulted it."""
+    consulted = moment.why and any(each.case == case for each in moment.why.candidates)
+    branch = desk.fork(player, moment.cursor - bool(consulted), f"without case {case}")
+    branch.steer(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
+    branch.play()
