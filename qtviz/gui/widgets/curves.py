@@ -84,6 +84,8 @@ class Curves(Plot):
         return "\n".join(lines)
 
     def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
+        lines = []
+        opacity = min(0.16, 0.36 / max(1, sum(each.band is not None for each in self.series)))
         for each in self.series:
             most = int(self.view.width() / 2) if each.shape in LINE_STYLES else _MOST_SYMBOLS
             kept = np.linspace(0, len(each.x) - 1, min(len(each.x), max(most, 2))).astype(int)
@@ -93,9 +95,11 @@ class Curves(Plot):
                 low, high = (edge[kept] for edge in each.band)
                 outline = polygon(np.append(x, x[::-1]), np.append(low, high[::-1]))
                 painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(faded(each.colour, 0.16))
+                painter.setBrush(faded(each.colour, opacity))
                 painter.drawPolygon(to_pixels.map(outline))
-            self._draw_points(painter, each, to_pixels.map(polygon(x, each.y[kept])))
+            lines.append((each, to_pixels.map(polygon(x, each.y[kept]))))
+        for each, points in lines:
+            self._draw_points(painter, each, points)
         if self.cursor_x is not None:
             at = to_pixels.map(QPointF(self.cursor_x, 0)).x()
             painter.setPen(theme().pen(theme().highlight, 1.2))
