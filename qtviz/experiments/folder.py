@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -13,18 +14,54 @@ from qtviz.files.output import replacing
 from qtviz.files.store.writer import locked
 from qtviz.files.text import file_errors, read_bytes
 from qtviz.runs.errors import FileError, QtvizError
+from qtviz.runs.folders import data_folder
 from qtviz.runs.settings import explain
 
 PLAN, RUNS, FIGURES, REPORT = "study.json", "runs", "figures", "report.html"
 TABLES = ("runs.csv", "summary.csv", "differences.csv", "curves.csv", "lines.csv")
 
+_RUN_FILES = f"{RUNS}/[0-9]*-[0-9]*-[0-9]*.json"
 _OURS = (
     *TABLES,
     REPORT,
-    f"{RUNS}/[0-9]*-[0-9]*-[0-9]*.json",
+    _RUN_FILES,
     f"{FIGURES}/part[0-9]*-*.png",
     f"{FIGURES}/part[0-9]*-*.svg",
 )
+
+
+class Kept(NamedTuple):
+    """A study's folder, at a glance."""
+
+    folder: Path
+    runs: int
+    changed: float
+    reported: bool
+
+
+def usual_shelf() -> Path:
+    """Where the window keeps studies, a folder each, unless the user chooses another place."""
+    return data_folder() / "studies"
+
+
+def folder_for(plan: Plan, shelf: Path) -> Path:
+    """The same study at the same size always gets the same folder, and so resumes."""
+    return shelf / f"{plan.name[:60]}-{plan.digest}"
+
+
+def kept_studies(shelf: Path) -> list[Kept]:
+    """The newest first."""
+    with file_errors(shelf):
+        kept = [
+            Kept(
+                plan.parent,
+                sum(1 for _ in plan.parent.glob(_RUN_FILES)),
+                plan.stat().st_mtime,
+                (plan.parent / REPORT).exists(),
+            )
+            for plan in shelf.glob(f"*/{PLAN}")
+        ]
+    return sorted(kept, key=lambda each: -each.changed)
 
 
 def read_plan(folder: Path) -> Plan:
@@ -57,9 +94,9 @@ def keep_outcome(folder: Path, unit: Unit, outcome: Outcome) -> None:
         draft.write_text(outcome.model_dump_json(), "utf-8")
 
 
-def holds(folder: Path, plan: Plan) -> bool:
+def _holds(folder: Path, plan: Plan) -> bool:
     try:
-        return read_plan(folder).same_work(plan)
+        return read_plan(folder).digest == plan.digest
     except QtvizError:
         return False
 
@@ -76,7 +113,7 @@ def claimed(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / PLAN):
         with file_errors(folder):
-            if not holds(folder, plan):
+            if not _holds(folder, plan):
                 _clear(folder, force=force)
             for name in (RUNS, FIGURES):
                 (folder / name).mkdir(exist_ok=True)

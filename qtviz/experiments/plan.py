@@ -1,5 +1,6 @@
 """A plan: a study spelled out, down to each run. A results folder keeps its plan as JSON."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Annotated, NamedTuple, Self
 
@@ -118,9 +119,11 @@ class Plan(Settings):
     def cell(self, unit: Unit) -> Cell:
         return self.parts[unit.part].cells[unit.cell]
 
-    def same_work(self, other: Self) -> bool:
-        """Whether the two differ at most in their wording."""
-        return (self.parts, self.maps, self.version) == (other.parts, other.maps, other.version)
+    @property
+    def digest(self) -> str:
+        """The same for two plans that differ at most in their title and question."""
+        work = self.model_dump_json(include={"parts", "maps", "version"})
+        return hashlib.sha256(work.encode()).hexdigest()[:12]
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:

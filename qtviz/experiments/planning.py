@@ -106,7 +106,7 @@ def _conditions(design: Design) -> Iterator[tuple[str, Values]]:
     if whole is None or (design.settings | whole).get("preset") != "refined":
         raise SettingError('take_out must name a condition that has preset = "refined".')
     for name, published in refinements(design.kind).items():
-        yield f"without {name}", {**whole, name: published}
+        yield f"{design.take_out} but {name} {_spelled(name, published)}", whole | {name: published}
 
 
 def _cells(

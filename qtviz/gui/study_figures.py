@@ -1,7 +1,6 @@
 """A study's findings in plots, for the workspace and for the figures in its folder."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,7 @@ from qtviz.runs.words import counted
 
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 720, 420, 22
 _SCALE = 2
+_RUNS_FOR_A_BAND = 3
 
 
 def new_curves() -> Curves:
@@ -47,20 +47,19 @@ def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> lis
     for cell in cells:
         (x, y), condition = curves[cell], part.cells[cell].condition
         style = styles[part.conditions.index(condition) % len(styles)]
-        band = (y.low, y.high) if y.runs[0] > 1 else None
+        band = (y.low, y.high) if y.runs[0] >= _RUNS_FOR_A_BAND else None
         series.append(Series(condition, x, y.mean, colour_of(part, cell), style, band))
-    counts = sorted({int(curves[cell].y.runs[0]) for cell in cells})
-    runs = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "run")
+    counts = [int(curves[cell].y.runs[0]) for cell in cells]
     plot.bottom.title = CURVE_STEP[part.kind]
     _label(plot.left, measure)
-    # The bands of the first two or three runs are so wide that they would flatten the curves.
+    # The bands of the first few runs are so wide that they would flatten the curves.
     least, most = span([each.y for each in series])
     low, high = span([edge for each in series for edge in each.band or [each.y]])
     reach = (most - least) / 2
     floor, ceiling = (0, 1) if measure.percent else (-np.inf, np.inf)
     y_range = max(low, least - reach, floor), min(high, most + reach, ceiling)
-    title = f"{_title(part, group)}mean of {runs}" + ", 95% bands" * (counts[-1] > 1)
-    plot.show_series(title[0].upper() + title[1:], series, y=y_range)
+    title = _title(part, group, counts) + ", 95% bands" * (max(counts) >= _RUNS_FOR_A_BAND)
+    plot.show_series(title, series, y=y_range)
     return cells
 
 
@@ -73,7 +72,7 @@ def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
         for i, cell in enumerate(part.cells)
     ]
     _label(plot.bottom, measure)
-    title = _title(part, "") + measure.label
+    title = _title(part, "", measured.means.runs.tolist())
     plot.show_spreads(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 
@@ -94,7 +93,7 @@ def write_figures(findings: Findings, folder: Path) -> None:
 
 def _draw(findings: Findings, figure: Figure, kind: str) -> QImage | bytes:
     found, before = findings.parts[figure.part], theme()
-    use_theme(replace(LIGHT, scale=1.0))
+    use_theme(LIGHT)
     plot = new_means() if figure.group is None else new_curves()
     try:
         plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -116,9 +115,10 @@ def _draw(findings: Findings, figure: Figure, kind: str) -> QImage | bytes:
         plot.deleteLater()
 
 
-def _title(part: Part, group: str) -> str:
-    where = ", ".join(filter(None, (part.name, group)))
-    return f"{where}: " if where else ""
+def _title(part: Part, group: str, counts: list[int]) -> str:
+    where, fewest, most = ", ".join(filter(None, (part.name, group))), min(counts), max(counts)
+    runs = f"{fewest} to " * (fewest < most) + counted(most, "run")
+    return f"{where}: means of {runs}" if where else f"Means of {runs}"
 
 
 def _label(axis: Axis, measure: Measure) -> None:

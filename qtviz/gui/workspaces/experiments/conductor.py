@@ -1,0 +1,178 @@
+"""The study on screen: planned, read, run and reported off the GUI thread."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from qtviz.experiments.findings import Findings, findings_of
+from qtviz.experiments.folder import REPORT, claimed, read_outcomes
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import Plan, Unit
+from qtviz.experiments.report import write_report
+from qtviz.experiments.running import Standing, run_plan, workers_for
+from qtviz.experiments.tables import write_tables
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.jobs import Job, Lane
+from qtviz.gui.shell.figures import write_figure
+from qtviz.gui.study_figures import drawn
+from qtviz.runs.errors import Cancelled, QtvizError
+from qtviz.runs.progress import Progress
+
+_LOOK_MS = 200
+
+Picture = tuple[QImage | bytes, Path]
+
+
+class Choosing(NamedTuple):
+    """A study that could be run."""
+
+    plan: Plan
+    folder: Path
+    options: tuple[str, ...] = ()
+
+
+class Conductor(QObject):
+    """Its jobs have no label, so that neither Esc nor opening a document ends a long study."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, desk: Desk) -> None:
+        super().__init__(parent)
+        self.chosen: Choosing | None = None
+        self.findings: Findings | None = None
+        self.standing: Standing | None = None
+        self.report: Path | None = None
+        self.problem = ""
+        """Why the study that was asked for cannot be run."""
+        self._desk = desk
+        self._loading, self._summing = Lane(desk.jobs, ""), Lane(desk.jobs, "")
+        self._job: Job | None = None
+        self._heard: Standing | None = None
+        self._figures: Iterator[Picture] | None = None
+        self._pictures: list[Picture] = []
+        self._looking = QTimer(self, interval=_LOOK_MS)
+        self._looking.timeout.connect(self._look)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None or self._figures is not None
+
+    @property
+    def loading(self) -> bool:
+        return self._loading.busy
+
+    def load(self, choose: Callable[[], Choosing], then: Callable[[], None] | None = None) -> None:
+        """Show a study, with whatever results its folder has. `choose` runs on a worker."""
+        if self.running:
+            return
+
+        def work(_: Progress) -> tuple[Choosing, Findings, bool]:
+            chosen = choose()
+            findings = findings_of(chosen.plan, read_outcomes(chosen.folder, chosen.plan))
+            return chosen, findings, findings.finished and (chosen.folder / REPORT).exists()
+
+        def loaded(result: tuple[Choosing, Findings, bool]) -> None:
+            self.chosen, self.findings, reported = result
+            self.standing = Standing(self.findings.outcomes, self.chosen.plan.size)
+            self.report, self.problem = self.chosen.folder / REPORT if reported else None, ""
+            self.changed.emit()
+            if then:
+                then()
+
+        def refused(error: BaseException) -> None:
+            self.chosen = self.findings = self.standing = self.report = None
+            self.problem = str(error)
+            if then or not isinstance(error, QtvizError):
+                self._desk.jobs.report(error)
+            self.changed.emit()
+
+        self._summing.abandon()
+        self._loading.abandon()
+        self._loading.request(work, loaded, refused)
+
+    def start(self) -> None:
+        """Play the runs that the study lacks, and then write its tables, figures and report."""
+        if self.chosen and not self.running:
+            plan, folder, _ = self.chosen
+
+            def work(progress: Progress) -> Findings:
+                with claimed(folder, plan):
+                    workers = workers_for(threads=True)
+                    outcomes = run_plan(plan, folder, workers, progress, self._hear)
+                    write_tables(findings := findings_of(plan, outcomes), folder)
+                return findings
+
+            self._job = self._desk.jobs.start("", work, self._played, self._stopped)
+            self._looking.start()
+            self.changed.emit()
+
+    def cancel(self) -> None:
+        """The finished runs stay in the folder."""
+        if self._job:
+            self._job.cancelled = True
+        elif self._figures is not None:
+            self._stopped(Cancelled())
+
+    def _hear(self, standing: Standing) -> None:
+        """Called on the worker; the GUI thread picks it up when it next looks."""
+        self._heard = standing
+
+    def _look(self) -> None:
+        if (heard := self._heard) and heard is not self.standing and self.chosen:
+            self.standing = heard
+            self._sum_up(self.chosen.plan, heard.outcomes)
+
+    def _sum_up(self, plan: Plan, outcomes: Mapping[Unit, Outcome]) -> None:
+        def summed(findings: Findings) -> None:
+            self.findings = findings
+            self.changed.emit()
+
+        self._summing.request(lambda _: findings_of(plan, outcomes), summed)
+
+    def _played(self, findings: Findings) -> None:
+        assert self.chosen is not None
+        self._looking.stop()
+        self._summing.abandon()
+        self.findings, self.standing = findings, Standing(findings.outcomes, findings.plan.size)
+        self._job = self._heard = None
+        self._figures, self._pictures = drawn(findings, self.chosen.folder), []
+        self.changed.emit()
+        self._draw_next()
+
+    def _draw_next(self) -> None:
+        """Widgets draw on the GUI thread only, so each figure gets a turn of the event loop."""
+        if self._figures is None or self.findings is None or self.chosen is None:
+            return
+        if picture := next(self._figures, None):
+            self._pictures.append(picture)
+            QTimer.singleShot(1, self, self._draw_next)
+            return
+        findings, folder, pictures = self.findings, self.chosen.folder, self._pictures
+
+        def write(progress: Progress) -> Path:
+            for index, each in enumerate(pictures):
+                progress(index / len(pictures))
+                write_figure(*each)
+            return write_report(findings, folder)
+
+        self._figures, self._pictures = None, []
+        self._job = self._desk.jobs.start("", write, self._reported, self._stopped)
+
+    def _reported(self, report: Path) -> None:
+        self._job, self.report = None, report
+        self._desk.said.emit(f"The study is finished. Its results are in {report.parent}")
+        self.changed.emit()
+
+    def _stopped(self, error: BaseException) -> None:
+        self._looking.stop()
+        self._look()
+        self.standing = self.standing and self.standing._replace(seconds_left=None)
+        self._job = self._heard = self._figures = None
+        self._pictures = []
+        self._desk.jobs.report(error)
+        self.changed.emit()

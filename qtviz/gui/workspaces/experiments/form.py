@@ -1,0 +1,220 @@
+"""Choosing a study and its size, and following its progress."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QProgressBar,
+    QScrollArea,
+    QSizePolicy,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from qtviz.experiments.folder import folder_for, read_plan, usual_shelf
+from qtviz.experiments.plan import MAX_SEEDS, Plan
+from qtviz.experiments.planning import Scope, plan_of
+from qtviz.experiments.recipe import MAX_GAMES, MAX_SEED
+from qtviz.experiments.study import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import spelled_seeds
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
+from qtviz.gui.widgets.text import label, literal, tip
+from qtviz.gui.workspaces.experiments.conductor import Choosing
+from qtviz.runs.words import counted
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
+
+Entry = str | Path
+"""The name or file of a study, or a folder of results."""
+
+
+class Override(QSpinBox):
+    """A number that replaces the study's own, unless it is left at its lowest."""
+
+    def __init__(self, name: str, least: int, most: int) -> None:
+        super().__init__(minimum=least - 1, maximum=most)
+        self.setSpecialValueText("As in the study")
+        self.setValue(least - 1)
+        self.setKeyboardTracking(False)
+        self.setAccessibleName(name)
+
+    @property
+    def given(self) -> int | None:
+        return None if self.value() == self.minimum() else self.value()
+
+
+class StudyPanel(Panel):
+    workspace: ExperimentsWorkspace
+
+    def __init__(self, workspace: ExperimentsWorkspace) -> None:
+        self.shelf = Path(str(asking.preferences().value("studies", "")) or usual_shelf())
+        self._entries: dict[Entry, str] = {name: name for name in SHIPPED}
+        self.study = Choice("Study", self._entries, self._study_chosen)
+        self.study.setSizeAdjustPolicy(
+            Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.study.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.browse = IconButton("folder-open-outline", "Open a study file…", self.ask_study)
+        self.scale = Choice("Size", {True: "Quick", False: "Full"}, self.load)
+        self.seeds = Override("Seeds", 1, MAX_SEEDS)
+        self.first_seed = Override("First seed", 0, MAX_SEED)
+        self.games = Override("Games", 1, MAX_GAMES)
+        self._overrides = self.seeds, self.first_seed, self.games
+        self.options: dict[str, QCheckBox] = {}
+        self.headline, self.question = label("", "title", wrap=True), label("", "muted", wrap=True)
+        self.outline, self.problem = label("", "muted", wrap=True), label("", "error", wrap=True)
+        self.bar, self.standing = QProgressBar(textVisible=False), label(wrap=True)
+        self.bar.setAccessibleName("Progress of the study")
+        self.run = button("Run", workspace.toggle, "primary")
+        self.report = button("Open the report", workspace.open_report)
+        self.save = IconButton("content-save-outline", "Save the report…", workspace.save_report)
+        self._sizes, self._varied = QWidget(), QVBoxLayout()
+        super().__init__(workspace, "study", "Study", self._lay_out())
+        for box in self._overrides:
+            box.valueChanged.connect(lambda: self.load())
+
+    def load(self, then: Callable[[], None] | None = None) -> None:
+        """Have the conductor show what the form describes, reading the study's file afresh."""
+        for box in self._overrides:
+            with QSignalBlocker(box):
+                box.interpretText()
+        entry, shelf = self.study.value, self.shelf
+        vary = {name: () for name, box in self.options.items() if box.isChecked()}
+        given = self.seeds.given, self.first_seed.given, self.games.given
+        scope = Scope(self.scale.value, *given, vary=vary)
+
+        def choose() -> Choosing:
+            if isinstance(entry, Path):
+                return Choosing(read_plan(entry), entry)
+            study = read_study(find_study(entry))
+            plan = plan_of(study, scope)
+            return Choosing(plan, folder_for(plan, shelf), tuple(study.options))
+
+        self.workspace.conductor.load(choose, then)
+
+    def show_entry(self, entry: Entry) -> None:
+        self._entries[entry] = "Results: " * isinstance(entry, Path) + Path(entry).name
+        self.study.offer(self._entries)
+        self.study.choose(entry)
+        self._study_chosen()
+
+    def ask_study(self) -> None:
+        for path in asking.open_paths(self, "Open a study", ["Studies (*.toml)", "All files (*)"]):
+            self.show_entry(str(path))
+
+    def ask_results(self) -> None:
+        if folder := asking.folder(self, "Open a study's results"):
+            self.show_entry(folder)
+
+    def ask_shelf(self) -> None:
+        if folder := asking.folder(self, "Keep results in"):
+            self.shelf = folder
+            asking.preferences().setValue("studies", str(folder))
+            self.load()
+
+    def move_to_new_seeds(self, plan: Plan) -> bool:
+        """False if there are none, or for results whose study file is not at hand."""
+        unused = max(seed for part in plan.parts for seed in part.seeds) + 1
+        if isinstance(self.study.value, Path) or unused > MAX_SEED:
+            return False
+        self.first_seed.setValue(unused)
+        return True
+
+    def refresh(self) -> None:
+        conductor = self.workspace.conductor
+        chosen, standing, running = conductor.chosen, conductor.standing, conductor.running
+        fixed = isinstance(self.study.value, Path)
+        self.study.setEnabled(not running)
+        self.browse.setEnabled(not running)
+        self._sizes.setEnabled(not running)
+        self._sizes.setVisible(not fixed)
+        if chosen and not conductor.loading:
+            self._offer(chosen.options)
+        for text, shown in (
+            (chosen.plan.title if chosen else "", self.headline),
+            (chosen.plan.question if chosen else "", self.question),
+            (_outline(chosen.plan) if chosen else "", self.outline),
+            (conductor.problem, self.problem),
+        ):
+            shown.setText(text)
+            shown.setVisible(bool(text))
+        done = len(standing.outcomes) if standing else 0
+        self.bar.setRange(0, standing.total if standing else 1)
+        self.bar.setValue(done)
+        writing = running and standing is not None and standing.finished
+        self.standing.setText("Writing the report…" if writing else str(standing or ""))
+        self.standing.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
+        again = "Run on new seeds" if conductor.report else "Resume" if done else "Run"
+        self.run.setText("Cancel" if running else again)
+        self.run.setEnabled(running or not (fixed and conductor.report))
+        for each in (self.report, self.save):
+            each.setEnabled(conductor.report is not None)
+
+    def _study_chosen(self) -> None:
+        self._offer(())
+        for box in self._overrides:
+            with QSignalBlocker(box):
+                box.setValue(box.minimum())
+        self.load()
+
+    def _offer(self, names: tuple[str, ...]) -> None:
+        if names == tuple(self.options):
+            return
+        for box in self.options.values():
+            box.hide()
+            box.deleteLater()
+        self.options = {
+            name: checkbox(literal(f"Vary the {name.replace('_', ' ')}"), self.load)
+            for name in names
+        }
+        for box in self.options.values():
+            self._varied.addWidget(box)
+
+    def _lay_out(self) -> QWidget:
+        form = QFormLayout(self._sizes)
+        form.setContentsMargins(0, 4, 0, 4)
+        for editor in (self.scale, *self._overrides):
+            form.addRow(label(editor.accessibleName()), editor)
+        form.addRow(self._varied)
+        upper = QWidget()
+        upper.setObjectName("panelBody")
+        column = QVBoxLayout(upper)
+        column.setContentsMargins(8, 2, 8, 2)
+        column.addWidget(row(self.study, self.browse))
+        for widget in (self.headline, self.question, self.problem, self._sizes, self.outline):
+            column.addWidget(widget)
+        column.addStretch(1)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(upper)
+        lower = QVBoxLayout()
+        lower.setContentsMargins(8, 0, 8, 6)
+        for widget in (self.standing, self.bar, row(self.run, None, self.report, self.save)):
+            lower.addWidget(widget)
+        whole = QWidget()
+        column = QVBoxLayout(whole)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(scroller, 1)
+        column.addLayout(lower)
+        return whole
+
+
+def _outline(plan: Plan) -> str:
+    lines = []
+    for part in plan.parts:
+        games = {cell.recipe.settings.games for cell in part.cells if part.kind != "clusters"}
+        length = f" of {counted(games.pop(), 'game')}" if len(games) == 1 else ""
+        runs = f"{len(part.cells)} × {counted(len(part.seeds), 'run')}{length}"
+        seeds = f"seed{'s' * (len(part.seeds) > 1)} {spelled_seeds(part.seeds)}"
+        lines.append(f"{part.name}: " * bool(part.name) + f"{runs}, {seeds}.")
+    return "\n".join(lines)

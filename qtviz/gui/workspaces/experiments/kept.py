@@ -1,0 +1,57 @@
+"""The studies whose results are on disk."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from qtviz.experiments.folder import Kept, kept_studies
+from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.widgets.controls import button
+from qtviz.gui.widgets.listing import Column, Listing
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
+
+
+class KeptPanel(Panel):
+    workspace: ExperimentsWorkspace
+
+    def __init__(self, workspace: ExperimentsWorkspace) -> None:
+        self.table = Listing("Kept results")
+        self.table.message = "Each study that you run is kept, and is listed here."
+        self._tools = (
+            button("Open a folder…", workspace.form.ask_results),
+            button("Keep results in…", workspace.form.ask_shelf),
+        )
+        super().__init__(workspace, "study-kept", "Kept results", self.table, tools=self._tools)
+        self._kept: list[Kept] = []
+        self._listing = Lane(workspace.desk.jobs, "")
+        self.table.picked.connect(self._open)
+
+    def refresh(self) -> None:
+        for widget in (self.table, *self._tools):
+            widget.setEnabled(not self.workspace.conductor.running)
+        shelf = self.workspace.form.shelf
+        self._listing.request(lambda _: kept_studies(shelf), self._list)
+
+    def _list(self, kept: list[Kept]) -> None:
+        self._kept = kept
+
+        def runs(row: int) -> str:
+            return f"{kept[row].runs:,}{'' if kept[row].reported else ' so far'}"
+
+        def started(row: int) -> str:
+            return time.strftime("%d %b %H:%M", time.localtime(kept[row].changed))
+
+        columns = [
+            Column("Study", lambda row: kept[row].folder.name.rsplit("-", 1)[0]),
+            Column("Runs", runs, 8, numeric=True),
+            Column("Started", started, 11, numeric=True),
+        ]
+        self.table.show_rows(len(kept), columns)
+
+    def _open(self, rows: list[int]) -> None:
+        if rows:
+            self.workspace.form.show_entry(self._kept[rows[0]].folder)

@@ -1,0 +1,179 @@
+"""Studies: the form, mean curves that fill in live, and the table of results."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+
+from qtviz.experiments.measures import CURVES
+from qtviz.experiments.plan import Unit
+from qtviz.experiments.units import Rebuilt, rebuild
+from qtviz.files.output import replacing
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.commands import Command
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.shell.pages import home_of
+from qtviz.gui.workspaces.experiments.conductor import Conductor
+from qtviz.gui.workspaces.experiments.form import StudyPanel
+from qtviz.gui.workspaces.experiments.kept import KeptPanel
+from qtviz.gui.workspaces.experiments.results import CurvesPanel, MeansPanel, TablePanel
+from qtviz.gui.workspaces.experiments.visiting import RunChooser
+from qtviz.runs.errors import FileError
+from qtviz.runs.progress import Progress
+
+
+class ExperimentsWorkspace(Workspace):
+    presented = ("study-curves", "study-means")
+
+    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
+        super().__init__(desk, kinds)
+        self.picked: dict[str, Any] = {}
+        """What the panels' choices show, by their names."""
+        self.conductor = Conductor(self, desk)
+        self.form = StudyPanel(self)
+        self.curves = CurvesPanel(self)
+        self.means = MeansPanel(self)
+        self.table = TablePanel(self)
+        self.kept = KeptPanel(self)
+        self.conductor.changed.connect(self.invalidate)
+        self.form.load()
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.conductor.running
+
+    def arrange(self) -> None:
+        self.dock([[self.form, self.kept]], [[self.curves, self.means], [self.table]])
+        self.share(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
+        self.share(Qt.Orientation.Horizontal, {self.form: 25, self.curves: 75})
+
+    def commands(self) -> list[Command]:
+        conductor, form = self.conductor, self.form
+
+        def idle() -> bool:
+            return not conductor.running
+
+        def reported() -> object:
+            return conductor.report
+
+        def played() -> object:
+            return conductor.findings and conductor.findings.outcomes
+
+        return [
+            Command(
+                "Workspace", "Cancel the study", conductor.cancel, ("Ctrl+.",), lambda: not idle()
+            ),
+            Command(
+                "Workspace",
+                "Open a run of the selected row…",
+                self.table.offer_runs,
+                ("O",),
+                played,
+            ),
+            Command("Workspace", "Open a study file…", form.ask_study, (), idle, starts_group=True),
+            Command("Workspace", "Open a study's results…", form.ask_results, (), idle),
+            Command("Workspace", "Keep results in…", form.ask_shelf, (), idle),
+            Command(
+                "Workspace",
+                "Open the report",
+                self.open_report,
+                ("R",),
+                reported,
+                starts_group=True,
+            ),
+            Command("Workspace", "Open the folder of results", self.open_folder, (), played),
+            Command("Export", "The study's report…", self.save_report, (), reported),
+        ]
+
+    def start_run(self) -> None:
+        self.form.load(then=self._start_loaded)
+
+    def set_up_run(self) -> None:
+        self.form.bring_forward()
+        self.form.study.setFocus()
+
+    def toggle(self) -> None:
+        self.conductor.cancel() if self.conductor.running else self.start_run()
+
+    def shut_down(self) -> None:
+        self.conductor.cancel()
+
+    def pick(self, name: str, value: object) -> None:
+        self.picked[name] = value
+        self.invalidate()
+
+    def invitation(self) -> str:
+        """What a panel says while it has no results."""
+        if self.conductor.running:
+            return "Results appear here as the runs finish."
+        return (
+            "Choose a study and press Run (Ctrl+R). Results fill in as its runs finish, "
+            "and a click on a point opens that run."
+        )
+
+    def offer_runs(
+        self, part: int, cell: int, curve: str = "", index: int = -1, height: float | None = None
+    ) -> None:
+        """Ask which of a cell's runs to open, by default at the end of its first curve."""
+        if findings := self.conductor.findings:
+            own = findings.plan.parts[part]
+            units = [Unit(part, cell, seed) for seed in own.seeds]
+            if finished := [unit for unit in units if unit in findings.outcomes]:
+                point = curve or next(iter(CURVES[own.kind])), index
+                asking.accepted(RunChooser(self, findings, finished, point, height, self.open_run))
+            else:
+                self.desk.said.emit(f"No run of {own.cells[cell].name} has finished yet.")
+
+    def open_run(self, unit: Unit, x: int | None = None) -> None:
+        """Play a finished run again, and show it at game `x`, by default its last."""
+        if (findings := self.conductor.findings) is None:
+            return
+        kept = findings.outcomes[unit]
+
+        def work(progress: Progress) -> Rebuilt:
+            return rebuild(findings.plan, unit, kept, x or kept.x[-1], progress)
+
+        def show(rebuilt: Rebuilt) -> None:
+            self.desk.add(rebuilt.run, home_of(rebuilt.run))
+            self.desk.player(rebuilt.run.id).seek(rebuilt.cursor)
+
+        self.desk.jobs.start(f"Playing seed {unit.seed} again", work, show)
+
+    def open_report(self) -> None:
+        if report := self.conductor.report:
+            self._hand_over(report)
+
+    def open_folder(self) -> None:
+        if chosen := self.conductor.chosen:
+            self._hand_over(chosen.folder)
+
+    def save_report(self) -> None:
+        if (report := self.conductor.report) and (chosen := self.conductor.chosen):
+
+            def copy(path: Path, _: Progress) -> None:
+                with replacing(path) as draft:
+                    shutil.copyfile(report, draft)
+
+            kinds = {".html": "Web page"}
+            self.desk.write(
+                asking.save_path(self, "Save the report", chosen.plan.name, kinds), copy
+            )
+
+    def _start_loaded(self) -> None:
+        """A study that is already finished goes on to seeds that it has not used."""
+        conductor = self.conductor
+        if conductor.chosen is None or conductor.report is None:
+            conductor.start()
+        elif self.form.move_to_new_seeds(conductor.chosen.plan):
+            self.start_run()
+        else:
+            self.desk.said.emit("These results are complete. Choose a study to run.")
+
+    def _hand_over(self, path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path.resolve())):
+            self.desk.failed.emit(FileError(f"No program here would open {path}."))
