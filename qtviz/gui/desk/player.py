@@ -150,6 +150,7 @@ class Player(QObject):
     def steer(self, command: Command) -> None:
         """Change a setting or give an input at the end of the run, wherever the cursor is."""
         self._worker().steer(command)
+        self.waiting = None  # until the worker has obeyed and says otherwise
         self._changed()
 
     def use_outsider(self, outsider: OutsiderFactory | None) -> None:
@@ -238,7 +239,7 @@ class Player(QObject):
             if not alive:
                 self._live = None
         waiting = self._live.waiting if self._live else None
-        if waiting != self.waiting:
+        if waiting != self.waiting and not (working and waiting is not None):
             self.waiting = waiting
             self.state_changed.emit()
         if self.playing and self._pace > self.run.steps:
