@@ -72,7 +72,7 @@ def draw_squares(painter: QPainter, grid: Grid) -> None:
 def draw_coordinates(painter: QPainter, grid: Grid) -> None:
     if grid.size < _SMALLEST_LABELLED:
         return
-    _use_type(painter, grid.size * 0.19)
+    _use_type(painter, grid.size * 0.16)
     painter.setPen(faded(INK, 0.75))
     near = 0 if grid.bottom else 7
     for index in range(8):

@@ -91,7 +91,7 @@ class Stack(NamedTuple):
     white_first: bool
     kinds: NDArray[np.uint8]
     """Shape (games, moves): an index into `colours` for each move, and 0 after the last."""
-    colours: Sequence[str | QColor]
+    colours: Sequence[str]
     detail: Callable[[int, int], str]
 
 

@@ -131,7 +131,7 @@ def faded(colour: str, opacity: float) -> QColor:
     return result
 
 
-def rgba(colour: str | QColor) -> NDArray[np.uint8]:
+def rgba(colour: str) -> NDArray[np.uint8]:
     parts: Any = QColor(colour).getRgb()
     return np.array(parts, np.uint8)
 

@@ -134,7 +134,7 @@ class BoardPanel(ChessPanel):
         parts = [clock(line.notes.get(moment.ply - has_turn))]
         if moment.over and color == self.workspace.bottom:
             parts.append(line.outcome)
-            if "human" in moment.sides and player and at_end and not player.finished:
+            if "human" in moment.sides and player and not (at_end and player.finished):
                 parts.append("Space plays on")
             return Plate(name, " · ".join(filter(None, parts)), urgent=True)
         if line.imported and line.result != "*" and color == self.workspace.bottom:

@@ -18,7 +18,7 @@ from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.strips import Stack, StackedStrips
-from qtviz.gui.widgets.theme import faded, theme
+from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.fetching import Fetched
 from qtviz.gui.workspaces.chess.marks import source_marks
@@ -73,7 +73,7 @@ class CaseUsePanel(ChessPanel):
 
         keys = {source: mark.key._replace(shape="box") for source, mark in source_marks().items()}
         keys[Source.SEARCH] = keys[Source.SEARCH]._replace(colour=theme().border)
-        colours = [keys[s].colour if s in keys else faded(theme().panel, 0) for s in Source]
+        colours = [keys[s].colour if s in keys else theme().panel for s in Source]
         counts = np.bincount(sources.ravel(), minlength=len(Source))
         clipped = f"first {_STACKED_MOVES} " * (sources.shape[1] == _STACKED_MOVES)
         self.strips.show_stack(

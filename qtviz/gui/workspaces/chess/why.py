@@ -48,6 +48,7 @@ _NO_CASE = (
 class WhyPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.text = Explanation("Why this move")
+        self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pair = BoardPair("The stored position beside the real one")
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._split.setAccessibleName("Why this move")

@@ -99,7 +99,7 @@ class ChessWorkspace(Workspace):
                 [self.curves, self.rating, self.reviewing, self.branches],
             ],
         )
-        self.share(Qt.Orientation.Vertical, {self.moves: 36, self.why: 64})
+        self.share(Qt.Orientation.Vertical, {self.moves: 38, self.why: 62})
         self.share(Qt.Orientation.Vertical, {self.strip: 19, self.case_use: 42, self.curves: 39})
         self.share(Qt.Orientation.Horizontal, {self.board: 39, self.moves: 26, self.strip: 35})
         QTimer.singleShot(0, self, self._raise_fitting)

@@ -1,0 +1,192 @@
+"""Stepping through imported games, and holding them against a case base."""
+
+import chess
+import chess.pgn
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from qtviz.files.store.contents import Bookmark, PgnText
+from qtviz.gui.workspaces.chess import reading
+from qtviz.runs.errors import SettingError
+from tests.gui.chessboard import cells, click_row, drag, front, paste
+from tests.gui.driving import naming
+
+FIRST = """[White "<b>Łódź</b> club"]
+[Black "Visitors"]
+[Result "1-0"]
+
+1. e4 {[%clk 1:30:05] <i>best</i> by test} e5?! $14 (1... c5 2. Nf3 (2. c3)) 2. Nf3 -- 3. Bc4 1-0"""
+
+GAMES = f"""{FIRST}
+
+[White "Endgame"]
+[FEN "4k3/8/8/8/8/8/4P3/4K3 b - - 0 40"]
+
+40... Kd7 41. e4 *
+
+[White "Broken"]
+
+1. d4 d5 2. Ke3 *
+
+[White "Other"]
+[Variant "Atomic"]
+
+1. e4 *
+
+[White "Shuffled"]
+[Variant "Chess960"]
+[FEN "4k3/8/8/8/8/8/8/RK6 w A - 0 1"]
+
+1. O-O-O *
+"""
+
+
+def many(count):
+    return "".join(f'[White "Player {n}"]\n\n1. e4 e5 2. Nf3 *\n\n' for n in range(1, count + 1))
+
+
+@pytest.fixture
+def chess_(user):
+    return user.add(PgnText("games.pgn", GAMES), "chess")
+
+
+def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_):
+    view = chess_.board.view
+    assert [plate.name for plate in view.scene.plates] == ["Visitors", "<b>Łódź</b> club"]
+    assert "<b>Łódź</b> club" in chess_.why.text.toPlainText()
+    user.press("Home")
+    user.press("Right")
+    assert user.window.transport.position.text() == "Ply 1 of 5"
+    assert "<i>best</i> by test" in chess_.why.text.toPlainText()
+    assert view.scene.plates[chess.WHITE].note == "1:30:05 · ends 1–0"
+    user.press("Shift+Right")
+    assert view.heading.title == "Game 1 · 1… e5?! +="
+    assert "1... c5 2. Nf3 (2. c3)" in chess_.why.text.toPlainText()
+    user.press("End")
+    assert view.scene.board.board_fen() == "rnbqkbnr/pppp1ppp/8/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R"
+    assert chess_.moves.list.moves.entry(4).text == "--"
+    assert not user.desk.contents.runs
+
+
+def test_other_starts_and_chess960_are_shown_and_problems_are_reported(user, chess_):
+    view, games = chess_.board.view, chess_.games
+    user.press("Ctrl+Right")
+    boxes = chess_.moves.list.boxes()
+    assert boxes[1].left() > boxes[2].left()
+    user.click(chess_.moves.list, boxes[1].center())
+    assert view.heading.title == "Game 2 · 40… Kd7"
+    click_row(user, games.list, 4)
+    user.player.pose(2, 0.5)
+    user.settle()
+    assert view.scene.board.board_fen() == "4k3/8/8/8/8/8/8/2KR4"
+    assert len(view.placed(view.grid)) == 3
+    user.press("Ctrl+Right")
+    assert chess_.bookmark().game == 4
+    user.click(games.faulty)
+    assert [row[0] for row in cells(games.list)] == ["! 3", "! 4"]
+    click_row(user, games.list, 0)
+    assert "stops at 2.Ke3" in chess_.why.text.toPlainText()
+    click_row(user, games.list, 1)
+    assert "Atomic" in chess_.moves.list.message
+
+
+def test_a_search_leads_to_a_game_that_is_copied_and_exported_as_written(user, chess_, tmp_path):
+    user.press("Ctrl+Right")
+    user.press("Ctrl+F")
+    QTest.keyClicks(user.window.focusWidget(), "CLUB visit")
+    user.settle()
+    user.press("Return")
+    assert chess_.games.count.text() == "1 of 5 games"
+    user.press("Ctrl+Alt+C")
+    assert QApplication.clipboard().text().strip() == FIRST
+    user.answering(naming(tmp_path / "some.pgn"))
+    user.command("The games as PGN…")
+    assert (tmp_path / "some.pgn").read_text(encoding="utf-8").strip() == FIRST
+
+
+def test_a_game_can_be_asked_for_before_it_is_listed(user):
+    pgn = PgnText("many.pgn", many(3000))
+    user.desk.add(pgn, "chess")
+    workspace, mark = user.workspace, Bookmark(source=pgn.id, game=2900, cursor=3)
+    assert workspace.player is None
+    workspace.visit(mark)
+    assert workspace.bookmark() == mark
+    workspace.turn_game(1)
+    assert workspace.bookmark().game == 2901
+    workspace.visit(mark)
+    user.settle()
+    assert workspace.bookmark() == mark
+    assert workspace.board.view.heading.title == "Game 2,901 · 1… e5"
+    assert workspace.games.count.text() == "3,000 games"
+    assert workspace.games.list.selected_rows() == [2900]
+    with pytest.raises(SettingError, match="the last one is 3,000"):
+        workspace.show_game(3000)
+
+
+def test_a_game_past_the_end_is_reported_once_the_end_is_known(user):
+    user.desk.add(PgnText("many.pgn", many(3000)), "chess")
+    user.workspace.show_game(5000)
+    user.settle()
+    assert "the last one is 3,000" in str(user.window.errors.pop())
+
+
+def test_a_large_file_is_checked_on_request(user, monkeypatch):
+    monkeypatch.setattr(reading, "CHECKED_UNASKED", 4)
+    games = user.add(PgnText("games.pgn", GAMES), "chess").games
+    assert not games.faulty.isVisible()
+    user.click(games.check)
+    assert games.faulty.text() == "2 problems"
+    assert not games.check.isVisible()
+
+
+def test_a_game_is_held_against_a_base_learned_from_other_games(user):
+    user.press("Ctrl+3")
+    paste(user, "1. e4 e5 2. Nf3 Nc6 1-0\n\n1. e4 e5 2. Bc4 0-1\n\n1. d4 1/2-1/2")
+    user.press("L")
+    workspace = user.workspace
+    assert user.player.run.steps == 0
+    assert cells(workspace.explorer.list) == [
+        ["d4", "0.500", "1", "0", "1", "0"],
+        ["e4", "0.375", "2", "1", "0", "1"],
+    ]
+    drag(user, "e2e4")
+    assert [row[0] for row in cells(workspace.explorer.list)] == ["e5"]
+    paste(user, "1. e4 e5 2. f4 exf4 *")
+    assert cells(workspace.reviewing.list) == [
+        ["1. e4", "known, 0.38", "d4, 0.50"],
+        ["1… e5", "known, 0.62", "e5, 0.62"],
+        ["2. f4", "new move", "Nf3, 0.75"],
+        ["2… exf4", "new position", ""],
+    ]
+    click_row(user, workspace.reviewing.list, 2)
+    assert "The game left the base at 2. f4" in workspace.why.text.toPlainText()
+    arrows = workspace.board.view.scene.arrows
+    assert [(arrow.move.uci(), arrow.weight) for arrow in arrows] == [
+        ("g1f3", 0.75),
+        ("f1c4", 0.25),
+    ]
+    assert workspace.strip.strip.heading.title == "2 of 4 known"
+
+
+def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
+    user.command("Remove this run or file")
+    assert chess_.player is None
+    user.press("Ctrl+Z")
+    for panel in chess_.panels.values():
+        front(user, panel)
+    drag(user, "e2e4")
+    assert (user.player.cursor, chess_.detour) == (2, None)
+
+
+@pytest.mark.parametrize(
+    "name", ["kasparov-deep-blue-1997", "nested-variations", "cutechess-fischerrandom"]
+)
+def test_real_games_end_where_python_chess_ends_them(user, real_data, name):
+    path = real_data / "pgn" / f"{name}.pgn"
+    workspace = user.open(path)
+    with path.open(encoding="utf-8-sig") as file:
+        for _ in range(min(3, len(workspace.games.listed))):
+            user.press("End")
+            assert workspace.board.view.scene.board == chess.pgn.read_game(file).end().board()
+            user.press("Ctrl+Right")

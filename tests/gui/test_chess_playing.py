@@ -1,0 +1,175 @@
+"""Taking part in a match: people, forced moves, removed cases and engines."""
+
+import sys
+
+import chess
+import numpy as np
+import pytest
+
+from qtviz.chess.engine import EngineError
+from qtviz.chess.game import begin
+from qtviz.chess.layout import Source
+from qtviz.chess.settings import ChessSettings
+from qtviz.gui.desk.player import FLAT_OUT
+from tests.chess.oracle import play
+from tests.gui.chessboard import centre, drag, replayed, type_move
+from tests.gui.driving import naming, pushing
+
+ENGINE = """#!{python}
+import pathlib, sys, chess
+pathlib.Path(__file__ + ".ran").touch()
+games = 0
+for line in sys.stdin:
+    word, *rest = line.split()
+    if word == "position":
+        board = chess.Board()
+        for move in rest[2:]:
+            board.push_uci(move)
+        games += board.ply() < 2
+        if games > {games}:
+            sys.exit(1)
+    elif word == "go":
+        print("bestmove", min(map(str, board.legal_moves)), flush=True)
+    elif word in ("uci", "isready"):
+        print("uciok" if word == "uci" else "readyok", flush=True)
+"""
+
+
+@pytest.fixture
+def engine(tmp_path):
+    """A program that plays its first legal move, and dies in its second game."""
+    path = tmp_path / "engine"
+    path.write_text(ENGINE.format(python=sys.executable, games=1))
+    path.chmod(0o755)
+    return path
+
+
+def sources(run):
+    return run.record["steps"].column("source").tolist()
+
+
+def note(user):
+    view = user.workspace.board.view
+    return view.scene.plates[view.scene.bottom].note
+
+
+def test_a_person_plays_black_from_their_own_side_by_mouse_and_keyboard(user):
+    def set_up(dialog):
+        dialog.colour.choose("Black")
+        pushing("Start")(dialog)
+
+    user.press("Ctrl+3")
+    user.answering(set_up)
+    user.press("H")
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    view = user.workspace.board.view
+    assert view.scene.bottom == chess.BLACK
+    assert (view.scene.plates[chess.BLACK].name, note(user)) == ("Human", "Your move")
+    drag(user, "g8f6")
+    type_move(user, "Ke3")
+    assert user.player.run.steps == 4
+    type_move(user, "nc6")
+    user.click(view, centre(view, "a8"))
+    user.click(view, centre(view, "b8"))
+    run = user.player.run
+    moves = replayed(run, run.steps).move_stack
+    assert [move.uci() for move in moves[1::2]] == ["g8f6", "b8c6", "a8b8"]
+    assert sources(run)[2::2] == [Source.HUMAN] * 3
+    assert len(user.desk.sources()) == 1
+
+
+def test_a_game_s_end_stays_in_view_and_the_learner_then_plays_what_beat_it(user):
+    user.desk.start(begin(ChessSettings(player="human", opponent="human", games=3)), "chess")
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    for move in ("f3", "e5", "g4"):
+        type_move(user, move)
+    user.player.steer(lambda runner: runner.change(player="mace1"))
+    type_move(user, "Qh4")
+    workspace = user.workspace
+    assert workspace.board.view.scene.board.is_checkmate()
+    assert note(user) == "0–1, checkmate · Space plays on"
+    user.press("Space")
+    assert workspace.board.view.scene.board == chess.Board()
+    assert (workspace.bottom, note(user)) == (chess.WHITE, "Your move")
+    drag(user, "f2f3")
+    assert [(c.move.uci(), c.rating) for c in workspace.moment.why.candidates] == [("e7e5", 0.75)]
+
+
+def test_a_move_in_the_past_forks_and_the_recorded_move_only_steps(user):
+    match = play(games=2, depth=1)
+    user.add(match, "chess")
+    user.player.seek(3)
+    user.settle()
+    drag(user, replayed(match, 4).peek().uci())
+    assert (user.player.run, user.player.cursor) == (match, 4)
+    board, recorded = replayed(match, 4), replayed(match, 5).peek()
+    for forced in range(2):
+        move = next(move for move in board.legal_moves if move != recorded)
+        drag(user, move.uci())
+        board.push(move)
+        branch = user.player.run
+        assert branch.fork == (match.id, 4)
+        assert replayed(branch, branch.steps) == board == user.workspace.board.view.scene.board
+        assert sources(branch)[4:] == [Source.FORCED] * (forced + 1)
+    assert user.desk.contents.runs[match.id] is match
+
+
+def test_a_fork_without_a_case_never_consults_it(user):
+    match = play(games=6, depth=1)
+    user.add(match, "chess")
+    row = match.record["steps"].row(int(np.argmax(np.array(sources(match)) == Source.CASE)))
+    user.player.set_speed(FLAT_OUT)
+    user.player.seek(int(row["step"]) + 1)
+    user.press("Delete")
+    branch = user.player.run
+    assert branch.fork == (match.id, row["step"])
+    assert len(branch.record["games"]) == 6
+    assert row["case"] not in branch.record["matches"].between(row["step"], branch.steps)["case"]
+
+
+def test_an_engine_that_dies_is_named_and_its_games_are_kept(user, engine):
+    def set_up(dialog):
+        dialog.form.editors["opponent"].write("engine")
+        pushing("Start")(dialog)
+        assert "needs its program" in dialog.problem.text()
+        dialog.engine.setText(str(engine) + "?")
+        pushing("Start")(dialog)
+        assert "not a program" in dialog.problem.text()
+        dialog.engine.setText(str(engine))
+        pushing("Start")(dialog)
+
+    user.press("Ctrl+3")
+    user.answering(set_up)
+    user.press("Ctrl+Shift+R", wait=False)
+    user.until(lambda: user.player)
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    error = user.window.errors.pop()
+    assert isinstance(error, EngineError)
+    assert f"{engine} died" in str(error)
+    assert len(user.player.run.record["games"]) == 1
+    assert Source.ENGINE in sources(user.player.run)
+
+
+def test_an_engine_named_by_a_run_starts_only_when_the_user_chooses_it(user, engine):
+    def inspect(dialog):
+        assert not dialog.engine.text()
+        assert not dialog.form.settings().engine_path
+        dialog.reject()
+
+    run = begin(ChessSettings(player="engine", engine_path=str(engine), games=1))
+    user.add(run, "chess")
+    user.press("Space")
+    assert note(user) == "Press E to choose the engine"
+    user.answering(inspect)
+    user.press("Ctrl+Shift+R")
+    user.press("Ctrl+R", wait=False)
+    user.until(lambda: user.player.run.steps > 1)
+    assert user.player.run.settings.sides == ("mace2", "ab")
+    user.player.pause()
+    user.choose(user.window.header.sources, run.id)
+    assert not engine.with_suffix(".ran").exists()
+    user.player.set_speed(FLAT_OUT)
+    user.answering(naming(engine))
+    user.press("E")
+    assert engine.with_suffix(".ran").exists()
+    assert len(user.player.run.record["games"]) == 1
