@@ -39,6 +39,11 @@ def _page_in(fetch: Callable[[], Rows]) -> Rows:
     return fetch()
 
 
+def forget_paged_chunks() -> None:
+    """Free their memory, and let go of the files that they came from."""
+    _page_in.cache_clear()
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Rows in order of their `step` field. A table never changes, so any thread may read it.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +15,7 @@ from qtviz.files.store.writer import Writer, locked, write_file
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
+from qtviz.runs.table import forget_paged_chunks
 from qtviz.session import recovery
 
 Edit = Callable[[Contents], Contents]
@@ -142,7 +144,8 @@ class Draft(Document):
             contents = self.contents
             if self._source and path.resolve() == self._source.path.resolve():
                 self._working_copy()  # chunks must not page from a file that is being replaced
-                self._source.close()
+                if os.name == "nt":  # Windows cannot replace a file that is open
+                    self._source.close()
                 self._source = None
             write_file(path, contents, progress)
             self.path, self._stamp, self._saved = path, _stamp(path), contents
@@ -171,12 +174,10 @@ class Draft(Document):
             return True
 
     def close(self) -> None:
-        """Discard whatever is unsaved."""
+        """Discard whatever is unsaved. A run that someone still holds stays readable."""
         with self._writing:
-            if self._source:
-                self._source.close()
+            forget_paged_chunks()
             if self._recovery:
-                self._recovery.reader.close()
                 self._recovery.close()
                 recovery.discard(self._recovery.path)
             self._source = self._recovery = None

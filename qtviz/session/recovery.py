@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from qtviz.files.store.schema import SUFFIX, explained
@@ -40,6 +41,9 @@ def is_unsaved(path: Path) -> bool:
 
 
 def discard(path: Path) -> None:
+    """Windows keeps a file that is still open; without its mark, `abandoned` removes it later."""
+    with suppress(OSError):
+        (path.parent / _UNSAVED).unlink()
     shutil.rmtree(path.parent, ignore_errors=True)
 
 

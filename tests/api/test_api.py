@@ -117,3 +117,16 @@ def test_show_hands_arrays_to_a_window_of_its_own(monkeypatch):
         (run,) = handed.contents.runs.values()
         assert qtviz.Match(run).cases().tables.dense().ravel().tolist() == list(range(12))
         assert not handed.modified
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 2), (3, 2, 2, 2), (1, 4, 2)])
+def test_exported_tables_read_back_with_their_labels_and_missing_cells(tmp_path, shape):
+    tables = np.random.default_rng(0).normal(size=shape)
+    tables.flat[1] = np.nan
+    names = ["q", "visits", "../up"][: shape[0]]
+    base = qtviz.case_base(tables, names=names, states=["007", " a", "é", "=x"], actions="LR")
+    qtviz.analyze(base).export("tables", tmp_path / "t.npz")
+    read = qtviz.read_cases(tmp_path / "t.npz")
+    assert np.array_equal(read.tables.dense(), base.tables.dense(), equal_nan=True)
+    assert (read.states, read.actions, read.grid) == (base.states, base.actions, base.grid)
+    assert read.names == tuple(f"t.npz:{name}" for name in names)

@@ -6,7 +6,6 @@ import chess.pgn
 import pytest
 
 from qtviz.files.pgn import game as game_module
-from qtviz.files.pgn.board import ForwardBoard
 from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
 from qtviz.files.pgn.game import Annotation
 from qtviz.runs.errors import Cancelled, FileError
@@ -58,28 +57,6 @@ def test_random_games_read_back_however_they_are_laid_out(seed):
         assert {
             n: (a.comment, set(a.nags), len(a.variations)) for n, a in ours.annotations.items()
         } == {n: (node.comments[0], node.nags, 1) for n, node in noted.items()}
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_forward_board_accepts_and_refuses_what_python_chess_does(seed):
-    def verdict(board, san):
-        try:
-            return board.parse_san(san)
-        except ValueError as error:
-            return type(error)
-
-    rng = random.Random(seed)
-    played = random_board(rng)
-    plain = played.root()
-    forward = ForwardBoard.at(plain)
-    for move in played.move_stack:
-        sans = [piece + square for piece in ("", *"NBRQK") for square in chess.SQUARE_NAMES]
-        sans += [rng.choice("abcdefgh") + square for square in chess.SQUARE_NAMES]
-        for san in [*rng.sample(sans, 150), "O-O", "O-O-O", move.uci(), plain.san(move)]:
-            assert verdict(forward, san) == verdict(plain, san), (plain.fen(), san)
-        plain.push(move)
-        forward.push(move)
-        assert (forward.epd(), forward.fullmove_number) == (plain.epd(), plain.fullmove_number)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """What an analysis found, as sheets and files."""
 
-import re
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
 from qtviz.files.exports.sheets import KINDS, Sheet, distinct, kind_of, write_sheet
@@ -114,17 +114,19 @@ def similarities_sheet(analysis: Analysis, progress: Progress = silent) -> Sheet
 
 
 def write_tables(base: CaseBase, path: Path, progress: Progress = silent) -> None:
-    """An .npz file with each case's table under its name."""
-    names = distinct(re.sub(r'[\x00-\x1f/\\:*?"<>|]', "_", name) or "_" for name in base.names)
-    with (
-        replacing(path) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, True, 1) as file,
-    ):
-        for case, name in enumerate(names):
-            progress(case / len(names))
-            table = base.tables.take([case]).dense()[0]
-            with file.open(f"{name}.npy", "w", force_zip64=table.nbytes > 1 << 30) as member:
-                np.save(member, table.reshape(*(base.grid or table.shape[:1]), -1))
+    """An .npz file of `values` (cases, states…, actions), `names`, `states` and `actions`."""
+    shape = (len(base), *(base.grid or base.tables.shape[:1]), len(base.actions))
+    labels = {"names": distinct(base.names), "states": base.states, "actions": base.actions}
+    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, texts in labels.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, np.array(texts, str))
+        # A table at a time: sparse tables may not fit in memory as one array.
+        with archive.open("values.npy", "w", force_zip64=True) as member:
+            write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": shape})
+            for case in range(len(base)):
+                progress(case / len(base))
+                member.write(base.tables.take([case]).dense().astype("<f8").tobytes())
 
 
 def _write_tree(analysis: Analysis, path: Path, progress: Progress) -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import chess
 import chess.pgn
 
-from qtviz.files.pgn.board import ForwardBoard
 from qtviz.files.pgn.syntax import TOKEN
 from qtviz.files.pgn.words import RESULTS, meaning
 from qtviz.files.positions import playable_board
@@ -84,7 +83,7 @@ def _set_up(game: ImportedGame) -> None:
 
 
 def _play(game: ImportedGame, movetext: str) -> None:
-    board, moves, ended = ForwardBoard.at(game.start), game.moves, False
+    board, moves, ended = game.start.copy(), game.moves, False
     tokens = TOKEN.finditer(movetext)
     for match in tokens:
         token = match[1]

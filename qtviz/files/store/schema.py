@@ -122,7 +122,7 @@ def explained(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error).rstrip("."))
         raise FileError(f"Cannot {verb} {path}: {cause}.") from error
     except OSError as error:
         raise FileError(f"Cannot {verb} {path}: {error.strerror or error}.") from error

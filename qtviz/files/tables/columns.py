@@ -28,9 +28,9 @@ from qtviz.files.tables.table import (
     Unclear,
     Unreadable,
     check_size,
-    counted,
     listed,
 )
+from qtviz.runs.words import counted
 
 _SAMPLE = 100
 _MAX_STATE_COLUMNS = 32

@@ -15,9 +15,10 @@ from qtviz.files.tables.formats import SUFFIXES, cells_in_file
 from qtviz.files.tables.labels import first_repeat
 from qtviz.files.tables.numbers import is_missing, is_number, parse_numbers
 from qtviz.files.tables.options import ReadOptions
-from qtviz.files.tables.table import Reading, Unreadable, counted, listed, natural_key
+from qtviz.files.tables.table import Reading, Unreadable, listed, natural_key
 from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase, Feature
+from qtviz.runs.words import counted
 
 _TOP = 50
 

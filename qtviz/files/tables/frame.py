@@ -10,14 +10,8 @@ from typing import Self
 from qtviz.files.tables.cells import SEPARATORS, Cells
 from qtviz.files.tables.names import PROSE, STATE, TOTAL, named
 from qtviz.files.tables.numbers import is_missing, is_number, is_text, is_whole, rough_value
-from qtviz.files.tables.table import (
-    MAX_LISTED_CELLS,
-    Reading,
-    Unclear,
-    Unreadable,
-    check_size,
-    counted,
-)
+from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unclear, Unreadable, check_size
+from qtviz.runs.words import counted
 
 _TOP = 50
 """How far down a header may be, and how many rows show what the others are like."""

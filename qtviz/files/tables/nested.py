@@ -1,6 +1,7 @@
 """Tables in plain data, as JSON, pickles and NumPy files hold it."""
 
 import json
+import math
 import re
 from dataclasses import replace
 from itertools import chain
@@ -21,10 +22,11 @@ from qtviz.files.tables.table import (
     Unclear,
     Unreadable,
     check_size,
-    counted,
     listed,
 )
+from qtviz.runs.words import counted
 
+_LABELS = ("states", "actions", "names")
 _PAIR = re.compile(
     r"""[(\[] (.+) ,\s* ( '[^']*' | "[^"]*" | \([^()]*\) | \[[^\[\]]*\] | [^,()\[\]'"]+ ) [)\]]""",
     re.VERBOSE | re.DOTALL,
@@ -212,11 +214,11 @@ def _may_be_columns(data: dict[str, Any]) -> bool:
 
 
 def _labelled(
-    values: Any, states: Any, actions: Any, reading: Reading, allowance: Allowance
-) -> Table:
-    """A table with the labels that were saved beside it, where their numbers fit."""
+    values: Any, states: Any, actions: Any, cases: Any, reading: Reading, allowance: Allowance
+) -> list[Table]:
+    """A table, or a stack of named ones, with the labels that were saved beside it, where their numbers fit."""
     array = numbers_in(values, allowance)
-    if array.ndim == 3 and is_sequence(states) and len(states) == array.shape[1]:
+    if array.ndim > 2 and is_sequence(states) and len(states) == math.prod(array.shape[1:-1]):
         reading.settle(series=True)  # The labels show that the first axis is not of states.
     table = _in_array(array, reading)
 
@@ -227,11 +229,15 @@ def _labelled(
         return None if first_repeat(spelled) else spelled
 
     height, width = table.values.shape[-2:]
-    return replace(table, states=fitting(states, height), actions=fitting(actions, width))
+    table = replace(table, states=fitting(states, height), actions=fitting(actions, width))
+    if table.values.ndim == 3 and (parts := fitting(cases, len(table.values))):
+        named_tables = zip(table.values, parts, strict=True)
+        return [replace(table, values=values, part=part) for values, part in named_tables]
+    return [table]
 
 
 def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
-    labels = {key.lower(): key for key in data if key.lower() in ("states", "actions", "names")}
+    labels = {key.lower(): key for key in data if key.lower() in _LABELS}
     chosen = [key for key in data if _depth(data[key]) > 1 and key not in labels.values()]
     called_q = [key for key in chosen if named(names.Q_TABLE, key)]
     chosen = called_q or [key for key in chosen if not named(names.EXTRA, key)]
@@ -241,14 +247,14 @@ def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) ->
         reading.say(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
     if len(chosen) > 1:
         reading.say(f"Each of {counted(len(chosen), 'member')} is a case.")
-    states, actions = (data.get(labels.get(axis, "")) for axis in ("states", "actions"))
+    states, actions, cases = (data.get(labels.get(axis, "")) for axis in _LABELS)
     tables = []
     for key in chosen:
         inner = replace(reading, options=reading.options.model_copy(update={"members": "auto"}))
         try:
             with allowance.deeper():
                 if labels and is_sequence(data[key]):
-                    found = [_labelled(data[key], states, actions, inner, allowance)]
+                    found = _labelled(data[key], states, actions, cases, inner, allowance)
                 else:
                     found = _tables(data[key], inner, allowance)
         except Unreadable as error:

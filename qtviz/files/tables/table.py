@@ -81,10 +81,6 @@ def batches(items: Sequence[T], size: int, progress: Progress) -> Iterator[Seque
         yield items[start : start + size]
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(names: Sequence[str]) -> str:
     """The first few, quoted."""
     return ", ".join(repr(name[:40]) for name in names[:5]) + (", …" if len(names) > 5 else "")

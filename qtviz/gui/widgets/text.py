@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLabel, QTextBrowser
 
 from qtviz.gui.widgets.theme import theme
@@ -65,6 +66,13 @@ class Explanation(QTextBrowser):
             self._markup, scrolled = markup, self.verticalScrollBar().value()
             self.setHtml(markup)
             self.verticalScrollBar().setValue(scrolled)
+
+    def event(self, event: QEvent) -> bool:
+        """Having been clicked, it takes Copy but leaves the arrows and Space to the player."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            event.setAccepted(event.isAccepted() or event.matches(QKeySequence.StandardKey.Copy))
+            return True
+        return super().event(event)
 
     def restyle(self) -> None:
         self.document().setDefaultStyleSheet(
