@@ -164,7 +164,7 @@ def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Ta
 
 def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
     if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
-        return [_labelled(data["data"], data.get("index"), data["columns"], reading, allowance)]
+        return _labelled(data["data"], data.get("index"), data["columns"], None, reading, allowance)
     if data.keys() == {"schema", "data"} and is_sequence(data["data"]) and len(data["data"]):
         return _in_records(data["data"], reading, allowance)
     if len(data) > 1 and all(
@@ -216,7 +216,7 @@ def _may_be_columns(data: dict[str, Any]) -> bool:
 def _labelled(
     values: Any, states: Any, actions: Any, cases: Any, reading: Reading, allowance: Allowance
 ) -> list[Table]:
-    """A table, or a stack of named ones, with the labels that were saved beside it, where their numbers fit."""
+    """A table, or a stack of named ones, with those labels saved beside it whose numbers fit."""
     array = numbers_in(values, allowance)
     if array.ndim > 2 and is_sequence(states) and len(states) == math.prod(array.shape[1:-1]):
         reading.settle(series=True)  # The labels show that the first axis is not of states.
