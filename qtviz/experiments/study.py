@@ -29,7 +29,7 @@ class Design(Settings):
 
     name: Annotated[str, Field(max_length=80)] = ""
     kind: Kind
-    seeds: StrictInt | list[StrictInt] = 10
+    seeds: int | list[int] = 10
     first_seed: StrictInt = 1000
     measures: list[str] | None = None
     baseline: str | None = None
@@ -39,6 +39,13 @@ class Design(Settings):
     conditions: Annotated[dict[Name, Values], Field(min_length=1, max_length=MAX_CONDITIONS)]
     options: Grid = Field(default_factory=dict)
     quick: Values = Field(default_factory=dict)
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _whole(cls, seeds: Any) -> Any:
+        if any(type(seed) is not int for seed in (seeds if isinstance(seeds, list) else [seeds])):
+            raise ValueError("Give how many, or a list of whole numbers")
+        return seeds
 
     @field_validator("settings", "grid", "options", "quick", mode="before")
     @classmethod

@@ -67,10 +67,10 @@ class Intervals(Plot):
         each, spell = self.spreads[found[0]], self.bottom.spell
         edges = f" ({spell(each.low)} to {spell(each.high)})" * bool(np.isfinite(each.low))
         value = each.values[found[1]]
-        near = abs(self.bottom.place(value) - self.bottom.place(point.x())) <= _NEAR_PIXELS
-        return f"{each.name}: {spell(each.mean)}{edges}" + (
-            f"\n{self.labels[found[1]]}: {spell(value)}" * near
-        )
+        lines = [f"{each.name}: {spell(each.mean)}{edges}"]
+        if abs(self.bottom.place(value) - self.bottom.place(point.x())) <= _NEAR_PIXELS:
+            lines.append(f"{self.labels[found[1]]}: {spell(value)}")
+        return "\n".join(lines)
 
     def _draw_spreads(self, painter: QPainter, to_pixels: QTransform) -> None:
         pitch = self.view.height() / max(1, len(self.spreads))

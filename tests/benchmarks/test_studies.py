@@ -1,0 +1,53 @@
+"""Studies on one core and on all, and beside the bare runs that they hold."""
+
+import subprocess
+import sys
+import time
+
+import pytest
+from joblib import cpu_count
+
+from qtviz.chess.game import CHESS, begin
+from qtviz.experiments.findings import findings_of
+from qtviz.experiments.folder import read_outcomes, read_plan
+from qtviz.experiments.planning import Scope, plan_of
+from qtviz.experiments.study import find_study, read_study
+from qtviz.runs.runner import Runner
+from tests.experiments.studies import played
+
+
+def command(out, *arguments):
+    """Seconds from launch to the written report."""
+    start = time.perf_counter()
+    line = [sys.executable, "-m", "qtviz", "experiment", *arguments, "--out", str(out)]
+    subprocess.run(line, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    subprocess.run([sys.executable, "-m", "qtviz", "compile"], check=True)
+
+
+@pytest.mark.parametrize("study", ["ace-paper --quick", "ace-paper", "adaptation"])
+def test_all_cores(versus, tmp_path, study):
+    alone = command(tmp_path / "one", *study.split(), "--jobs", "1")
+    together = command(tmp_path / "all", *study.split())
+    assert len({(tmp_path / each / "runs.csv").read_bytes() for each in ("one", "all")}) == 1
+    versus(f"`qtviz experiment {study}` on {cpu_count()} cores", together, {"one core": alone})
+    plan = read_plan(tmp_path / "all")
+    outcomes = read_outcomes(tmp_path / "all", plan)
+    versus(f"Statistics of its {plan.size:,} runs", lambda: findings_of(plan, outcomes))
+
+
+def test_overhead(versus, tmp_path):
+    plan = plan_of(read_study(find_study("ace-paper")), Scope(seeds=3, parts=["Short matches"]))
+    folders = (tmp_path / str(number) for number in range(1000))
+
+    def bare():
+        for unit in plan.units():
+            Runner(CHESS, begin(plan.cell(unit).recipe.chess.changed(seed=unit.seed))).finish()
+
+    bare()
+    name = f"A study of {plan.size} matches of 50 games, kept run by run"
+    versus(name, lambda: played(plan, next(folders)), {"the bare matches": bare})

@@ -1,0 +1,175 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from qtviz.cli import experiment
+from qtviz.experiments import workers
+from qtviz.experiments.folder import read_outcomes
+from qtviz.runs.errors import QtvizError
+from qtviz.session.compiling import COMPILER, ROOMS
+from tests.experiments.studies import ARENA, BOARD, planned, played, written
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+SEEDS = 20
+
+
+@pytest.fixture(autouse=True)
+def kernels_compile_in_this_process(monkeypatch):
+    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(ROOMS))
+
+
+@pytest.fixture
+def reference(tmp_path):
+    """The plan of `study.toml` with more seeds, and its outcomes on one thread."""
+    plan = planned(tmp_path, ARENA, seeds=SEEDS)
+    return plan, played(plan, tmp_path / "reference")
+
+
+@contextmanager
+def started(*arguments, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-m", *map(str, arguments)], **quiet | options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def finished(folder):
+    return len(list(folder.glob("runs/[0-9]*.json")))
+
+
+def test_a_study_gives_the_numbers_of_single_runs_with_tables_figures_and_a_report(qtviz, tmp_path):
+    written(tmp_path, BOARD)
+    summary = qtviz.json("experiment", "study.toml", "--out", "a/b", "--jobs", 1, "--first-seed", 7)
+    match = "chess", "--player", "mace3", "--games", 6, "--depth", 1, "--seed"
+    scores = [[game["score"] for game in qtviz.json(*match, seed)["games"]] for seed in (7, 8, 9)]
+    wanted = {"condition": "MACE3", "measure": "score"}.items()
+    (row,) = [row for row in summary["results"] if wanted <= row.items()]
+    assert (row["n"], row["baseline"]) == (3, "ABR")
+    assert row["mean"] == pytest.approx(np.mean(scores))
+    out = tmp_path / "a" / "b"
+    drawing = ElementTree.parse(out / "figures" / "part1-score_so_far-group1.svg")
+    assert {"ABR", "MACE3", "Game", "Score so far"} <= set(drawing.getroot().itertext())
+    with Image.open(out / "figures" / "part1-score-means.png") as image:
+        assert image.getpixel((0, 0))[:3] == (255, 255, 255)
+        assert (np.array(image.convert("RGB")) == (0x00, 0x72, 0xB2)).all(axis=2).sum() > 100
+    assert (out / "report.html").read_text("utf-8").count("data:image/svg+xml") == 4
+    assert "MACE3" in qtviz.text("experiment", "a/b", "--out", "a/b")
+    assert qtviz.stderr.startswith("6 of 6 runs")
+
+
+def test_a_server_without_qt_still_gets_its_tables_and_report(qtviz, tmp_path, monkeypatch):
+    def lacking(offscreen):
+        raise QtvizError("Qt needs system libraries.")
+
+    monkeypatch.setattr(experiment, "prepare_qt", lacking)
+    written(tmp_path, ARENA)
+    options = "--out", "out", "--jobs", 1, "--seeds", 2, "--vary", "score-limit=20,30"
+    results = qtviz.json("experiment", "study.toml", *options)["results"]
+    assert {row["score_limit"] for row in results} == {"20", "30"}
+    assert "figures are left out" in qtviz.stderr
+    assert "<img" not in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["lost.toml"], "neither a file nor one of ace-paper"),
+        (["."], "holds no study's results"),
+        (["weights", "--jobs", "0"], "jobs cannot be 0"),
+        (["weights", "--seeds", "0"], "seeds cannot be 0"),
+        (["weights", "--games", "0"], "games cannot be 0"),
+        (["weights", "--part", "Other"], "no part called 'Other'"),
+        (["weights", "--vary", "alpha"], "offers no values for alpha"),
+        (["weights", "--vary", "alpha=2"], "alpha cannot be '2'"),
+        (["weights", "--scheduler", ""], "needs an address"),
+    ],
+)
+def test_bad_arguments_are_refused_and_leave_nothing(qtviz, tmp_path, arguments, cause):
+    assert cause in qtviz.refusal("experiment", *arguments, "--out", "out")
+    assert not list(tmp_path.iterdir())
+
+
+@posix
+def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_numbers(
+    qtviz, tmp_path, reference
+):
+    (plan, expected), out = reference, tmp_path / "out"
+    command = "experiment", "study.toml", "--out", out, "--seeds", SEEDS
+    with started("qtviz", *command, "--jobs", 2, stdout=subprocess.PIPE) as study:
+        wait_until(lambda: finished(out) >= 3 or study.poll() is not None)
+        study.kill()
+        study.communicate(timeout=30)  # the pipe closes when the last worker has gone
+    kept = {path: path.stat().st_mtime_ns for path in out.glob("runs/[0-9]*.json")}
+    assert 3 <= len(kept) < plan.size
+    qtviz.text(*command, "--jobs", 1)
+    assert read_outcomes(out, plan) == expected
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+@posix
+def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(
+    qtviz, tmp_path, reference, monkeypatch
+):
+    distributed = pytest.importorskip("distributed")
+    (plan, expected), out, note = reference, tmp_path / "out", tmp_path / "scheduler.json"
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as cluster:
+        cluster.enter_context(
+            started("dask", "scheduler", *local, "--port", 0, "--scheduler-file", note)
+        )
+        wait_until(lambda: note.exists() and note.read_text().endswith("}"))
+        address = json.loads(note.read_text())["address"]
+        command = "experiment", "study.toml", "--out", out, "--seeds", SEEDS, "--scheduler", address
+        with monkeypatch.context() as hurried:
+            hurried.setattr(workers, "PATIENCE_SECONDS", 1.0)
+            assert "has no workers" in qtviz.refusal(*command)
+        worker = "dask", "worker", address, *local, "--no-nanny", "--nthreads", 1
+        victim, _ = (
+            cluster.enter_context(started(*worker, "--local-directory", tmp_path)) for _ in range(2)
+        )
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=180)
+        at_death = []
+
+        def kill_one():
+            wait_until(lambda: finished(out) >= 2)
+            victim.kill()
+            at_death.append(finished(out))
+
+        killer = threading.Thread(target=kill_one)
+        killer.start()
+        qtviz.text(*command)
+        killer.join()
+    assert at_death[0] < plan.size
+    assert read_outcomes(out, plan) == expected
+
+
+def test_a_missing_dask_or_scheduler_is_explained(qtviz, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0.2)
+    command = "experiment", written(tmp_path, ARENA), "--out", "out", "--scheduler"
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        assert f"No Dask scheduler answers at {address}" in qtviz.refusal(*command, address)
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        assert "qtviz[dask]" in qtviz.refusal(*command, address)

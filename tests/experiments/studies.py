@@ -1,0 +1,46 @@
+"""Small studies for tests."""
+
+from qtviz.experiments.folder import claimed
+from qtviz.experiments.planning import Scope, plan_of
+from qtviz.experiments.running import run_plan, workers_for
+from qtviz.experiments.study import read_study
+
+ARENA = """
+title = "A small <b>study</b>"
+kind = "domination"
+seeds = 3
+measures = ["share", "recovery", "reuse"]
+
+[settings]
+games = 6
+score_limit = 60
+opponents = ["hugger", "greedy"]
+
+[conditions]
+Retaliate = { agent = "retaliate" }
+CBRetaliate = { agent = "cbretaliate" }
+"""
+
+BOARD = """
+kind = "chess"
+seeds = 3
+settings = { games = 6, depth = 1 }
+
+[conditions]
+ABR = { player = "abr" }
+MACE3 = { player = "mace3" }
+"""
+
+
+def written(folder, text, name="study.toml"):
+    (folder / name).write_text(text, "utf-8")
+    return folder / name
+
+
+def planned(folder, text, **scope):
+    return plan_of(read_study(written(folder, text)), Scope(**scope))
+
+
+def played(plan, folder, jobs=1, **options):
+    with claimed(folder, plan):
+        return run_plan(plan, folder, workers_for(jobs, threads=True), **options)
