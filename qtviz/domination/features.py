@@ -32,6 +32,13 @@ def features_of(settings: DominationSettings, arena: Arena) -> tuple[Feature, ..
     )
 
 
+def first_weights(settings: DominationSettings) -> NDArray[np.float64]:
+    """Shape (features,): the weights of a learner that is given none."""
+    counts = np.full(feature_count(settings), settings.feature_weights == "equal")
+    counts[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
+    return counts / int(counts.sum())
+
+
 def measure(
     steps: Rows,
     bots: Rows,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.layout import NOBODY, DominationRun, Outcome, learner_dtypes
+from qtviz.domination.layout import NOBODY, DominationRun, learner_dtypes
 from qtviz.domination.restore import SHARED_FIELDS, learner_of
 from qtviz.qcases.base import ORIGIN, CaseBase
 from qtviz.qcases.log import CELL, read_cases
@@ -65,7 +65,7 @@ class Memory:
             rows["cases"] = self._rows(
                 "cases",
                 **{name: stored[name] for name in SHARED_FIELDS},
-                features=queries[reviews["outcome"] == Outcome.STORED.value],
+                features=notes.stored_features[: len(stored)],
             )
             tuned = notes.tuned_weights[: len(tunings)]
             rows["tunings"] = self._rows(

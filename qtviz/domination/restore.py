@@ -58,9 +58,11 @@ def learner_of(run: DominationRun) -> Learner:
         reviews=np.zeros(BATCH, REVIEW),
         queries=np.zeros((BATCH, features)),
         stored=np.zeros(BATCH, SLOT),
+        stored_features=np.zeros((BATCH, features)),
         removals=np.zeros(BATCH + settings.case_limit, REMOVAL),
-        tunings=np.zeros(BATCH, [STEP, ("id", "<i8")]),
-        tuned_weights=np.zeros((BATCH, features)),
+        # A step can tune a case and then hand its weights to a revision.
+        tunings=np.zeros(2 * BATCH, [STEP, ("id", "<i8")]),
+        tuned_weights=np.zeros((2 * BATCH, features)),
     )
     return Learner(traits_of(settings, run.about["run"]), mind, table, cases, notes)
 
@@ -70,6 +72,8 @@ def traits_of(settings: DominationSettings, run_number: int) -> Rows:
         **dict(settings),
         "at_random": settings.retrieval == "random",
         "utility_reward": settings.reward == "utility",
+        "counted_steps": settings.step_size == "visits",
+        "bonus": settings.bonus_in_use,
         "cell_limit": cell_limit(settings),
         "run": run_number,
     }
@@ -97,7 +101,8 @@ def _table(run: DominationRun, mind: Row) -> Table:
     for last in record["updates"].read(-1):
         require_within("window", last["watched"], 0, min(run.settings.window, run.steps))
         mind["last_step"], mind["watched"] = last["step"], last["watched"]
-    return Table(values, visits, forbidden, is_listed, listed, spaces.column_of, spaces.action_of)
+    columns = spaces.column_of, spaces.action_of
+    return Table(values, visits, forbidden, is_listed, listed, *columns, np.zeros(spaces.shape[1]))
 
 
 def _cases(run: DominationRun, mind: Row) -> Cases:
@@ -160,15 +165,20 @@ def _slots_of(
 
 
 def _recall_reviews(run: DominationRun, mind: Row, cases: Cases) -> None:
-    mind["parent"], first = NOBODY, 0
+    mind["parent"], mind["retrieved_step"], first = NOBODY, NOBODY - run.settings.window, 0
     for piece in run.record["reviews"].pieces():
         won = piece[piece["points"][:, 0] > piece["points"][:, 1]]
         kept, slots = _slots_of(won["judged"], cases, mind)
         cases.slots["useful_step"][slots] = won["step"][kept]
         for last in np.flatnonzero(piece["outcome"] == Outcome.RETRIEVED)[-1:].tolist():
-            require_within("retrieval", piece["case"][last], 0, mind["next_id"] - 1)
-            mind["parent"], mind["retrieved_step"] = piece["case"][last], piece["step"][last]
+            mind["retrieved_step"] = piece["step"][last]
             cases.trial_query[:] = run.record["queries"].row(first + last)["features"]
+        taken_up = (piece["outcome"] == Outcome.RETRIEVED) | (
+            run.settings.living_cases & np.isin(piece["outcome"], (Outcome.STORED, Outcome.REVISED))
+        )
+        for id_ in piece["case"][taken_up][-1:].tolist():
+            require_within("retrieval", id_, 0, mind["next_id"] - 1)
+            mind["parent"] = id_
         first += len(piece)
 
 

@@ -21,8 +21,16 @@ class DominationSettings(RunSettings):
 
     REFINED: ClassVar[Mapping[str, Any]] = {
         "reward": "utility",
-        "gamma": 0.5,
+        "gamma": 0.2,
         "shared_actions": True,
+        "nearest_bots": True,
+        "step_size": "visits",
+        "alpha": 0.03,
+        "bonus": 1.0,
+        "epsilon": 0.05,
+        "living_cases": True,
+        "feature_weights": "distances",
+        "threshold": 0.88,
     }
 
     agent: Annotated[str, setting("Agent", "The team that is watched.", examples=list(TEAMS))] = (
@@ -98,6 +106,15 @@ class DominationSettings(RunSettings):
     alpha: Annotated[
         float, setting("α", "How far an update moves.", live=True, group=_LEARNING, ge=0, le=1)
     ] = 0.2
+    step_size: Annotated[
+        Literal["constant", "visits"],
+        setting(
+            "Step size",
+            "Always α, or large at a cell's first visits and then falling to α.",
+            live=True,
+            group=_LEARNING,
+        ),
+    ] = "constant"
     gamma: Annotated[
         float, setting("γ", "The weight of later rewards.", live=True, group=_LEARNING, ge=0, le=1)
     ] = 1.0
@@ -105,6 +122,17 @@ class DominationSettings(RunSettings):
         float,
         setting("ε", "The chance of a random action.", live=True, group=_LEARNING, ge=0, le=1),
     ] = 0.1
+    bonus: Annotated[
+        float,
+        setting(
+            "Exploration bonus",
+            "How strongly a choice favours actions that were seldom tried.",
+            live=True,
+            group=_LEARNING,
+            ge=0,
+            le=1000,
+        ),
+    ] = 0.0
     learning: Annotated[
         bool, setting("Learn", "Update the Q-table.", live=True, group=_LEARNING)
     ] = True
@@ -116,12 +144,37 @@ class DominationSettings(RunSettings):
         bool,
         setting("Share values", "One value for actions that only swap bots.", group=_LEARNING),
     ] = False
+    nearest_bots: Annotated[
+        bool,
+        setting(
+            "Send nearest bots",
+            "Deal an action's locations to the bots so that they walk least.",
+            live=True,
+            group=_LEARNING,
+        ),
+    ] = False
 
+    living_cases: Annotated[
+        bool,
+        setting(
+            "Living cases",
+            "Keep one case for each kind of situation, and revise it while that situation lasts.",
+            group=_CASES,
+        ),
+    ] = False
+    feature_weights: Annotated[
+        Literal["equal", "distances"],
+        setting(
+            "First weights",
+            "All features count equally, or only where the enemy's bots go.",
+            group=_CASES,
+        ),
+    ] = "equal"
     storing: Annotated[
-        bool, setting("Store", "Store a case after a won window.", live=True, group=_CASES)
+        bool, setting("Store", "Store the Q-table in cases.", live=True, group=_CASES)
     ] = True
     retrieving: Annotated[
-        bool, setting("Retrieve", "Retrieve a case after a lost window.", live=True, group=_CASES)
+        bool, setting("Retrieve", "Take up the Q-tables of cases.", live=True, group=_CASES)
     ] = True
     threshold: Annotated[
         float,
@@ -169,6 +222,11 @@ class DominationSettings(RunSettings):
             "Tuning rate", "How far one reuse moves them.", live=True, group=_CASES, ge=0, lt=1
         ),
     ] = 0.2
+
+    @property
+    def bonus_in_use(self) -> float:
+        """Without learning, visits go uncounted, and a bonus would never wear off."""
+        return self.bonus if self.learning else 0.0
 
     @property
     def reply_to(self) -> dict[str, str]:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from qtviz.domination.advice import advice_json
 from qtviz.domination.arena import Arena
-from qtviz.domination.features import features_of
-from qtviz.domination.layout import KEYFRAME, RIVAL, SHARED_SETTINGS, feature_count, record_dtypes
+from qtviz.domination.features import features_of, first_weights
+from qtviz.domination.layout import KEYFRAME, RIVAL, SHARED_SETTINGS, record_dtypes
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import TEAMS
@@ -79,27 +79,31 @@ def opening_record(
     table = advice.get("table", np.empty(0)).ravel()
     cells = np.zeros(np.count_nonzero(table), CELL)
     cells["step"], cells["cell"], cells["value"] = PROLOGUE, table.nonzero()[0], table[table != 0]
-    uniform = np.full(feature_count(settings), 1 / feature_count(settings))
+    weights = advice.get("weights", first_weights(settings))
     weighted = record["weights"].dtype
     return record.extended(
         {
             "cells": cells,
             "keyframes": np.array([(PROLOGUE, len(record["cells"]), len(cells))], KEYFRAME),
-            "weights": np.array([(PROLOGUE, advice.get("weights", uniform))], weighted),
+            "weights": np.array([(PROLOGUE, weights)], weighted),
             RIVAL + "keyframes": np.array([(PROLOGUE, 0, 0)], KEYFRAME),
-            RIVAL + "weights": np.array([(PROLOGUE, uniform)], weighted),
+            RIVAL + "weights": np.array([(PROLOGUE, first_weights(_rival_of(settings)))], weighted),
         }
+    )
+
+
+def _rival_of(settings: DominationSettings) -> DominationSettings:
+    return DominationSettings.of(
+        preset=settings.opponent_preset,
+        opponents=("random" if settings.agent == "per-opponent" else settings.agent,),
+        **{name: getattr(settings, name) for name in SHARED_SETTINGS},
     )
 
 
 def opening_about(
     settings: DominationSettings, arena: Arena, cases: CaseBase, advice: dict[str, NDArray[Any]]
 ) -> dict[str, Any]:
-    rival = DominationSettings.of(
-        preset=settings.opponent_preset,
-        opponents=("random" if settings.agent == "per-opponent" else settings.agent,),
-        **{name: getattr(settings, name) for name in SHARED_SETTINGS},
-    )
+    rival = _rival_of(settings)
     return {
         "map": arena.as_json(),
         "cases": case_labels(cases),

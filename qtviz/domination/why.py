@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.domination.advice import forbidden_cells
+from qtviz.domination.counting import bonus_of, counted_alpha
 from qtviz.domination.layout import AGENT, NOBODY, DominationRun, Mode, Outcome, learner_run
 from qtviz.domination.qtable import LiveTable, table_at, table_before_review, weights_at
 from qtviz.domination.spaces import spaces_of
@@ -12,6 +14,18 @@ from qtviz.domination.teams import team_name
 from qtviz.qcases.base import Feature
 from qtviz.qcases.log import Removal
 from qtviz.qcases.retrieval import local_similarities
+
+
+@dataclass(frozen=True)
+class Bonus:
+    """`amount = weight * sqrt(ln(state_visits + 1) / (visits + 1))`, counted before the choice."""
+
+    amount: float
+    weight: float
+    state_visits: int
+    visits: int
+    best_value: float
+    """The highest value of an allowed action, bonuses aside."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,9 @@ class Choice:
     value: float
     """That of the chosen action, when it was chosen."""
     ties: int
-    """How many allowed actions had the best value."""
+    """How many allowed actions had the best value, with any bonus."""
+    bonus: Bonus | None = None
+    """The chosen action's, if the learner gives any."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +49,15 @@ class Update:
 
     old: float
     alpha: float
+    """The step size of this update."""
     reward: int
     gamma: float
     next_best: float
     new: float
     visits: int
     """The cell's count, this update included."""
+    least_alpha: float | None = None
+    """Where the step size falls with the visits, what it falls to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +90,14 @@ class Review:
     features: tuple[Feature, ...]
     query: NDArray[np.float64]
     case: int | None
-    """The id of the case that was stored or retrieved."""
+    """The id of the case that was stored or retrieved, or of the revision."""
     candidates: tuple[Candidate, ...]
-    """The best case and its runners-up; none for a store or an empty case base."""
+    """The best case and its runners-up; none if the base was empty or not searched."""
     threshold: float
     at_random: bool
-    """Whether retrieval was by lot, which ignores the threshold."""
+    """Whether a case was retrieved by lot, which ignores the threshold."""
+    living: bool
+    """Whether the situation decided, not the points. A revision replaces the first candidate."""
     judged: int | None
     """The case that was retrieved just before the window, and is credited with its result."""
     evicted: tuple[int, ...]
@@ -94,6 +115,7 @@ class Why:
     mode: Mode
     state: int
     action: int
+    """As played: with `nearest_bots`, the chosen column's locations in any order."""
     next_state: int
     utilities: tuple[int, int]
     """U(s) and U(s′)."""
@@ -116,16 +138,21 @@ def why(run: DominationRun, step: int, side: int = AGENT) -> Why:
     choice = update = None
     for made in own.record["updates"].between(step, step + 1):
         old, column = float(made["old"]), int(made["cell"]) % len(spaces.columns)
-        choice = Choice(column, float(made["draw"]), settings.epsilon, old, int(made["ties"]))
+        bonus = _bonus(own, step, state, column, settings.bonus_in_use)
+        choice = Choice(
+            column, float(made["draw"]), settings.epsilon, old, int(made["ties"]), bonus
+        )
         if settings.learning:
+            visits, counted = int(made["visits"]), settings.step_size == "visits"
             update = Update(
                 old=old,
-                alpha=settings.alpha,
+                alpha=counted_alpha(settings.alpha, max(visits, 1)) if counted else settings.alpha,
                 reward=int(made["reward"]),
                 gamma=settings.gamma,
                 next_best=float(made["next_best"]),
                 new=float(made["value"]),
-                visits=int(made["visits"]),
+                visits=visits,
+                least_alpha=settings.alpha if counted else None,
             )
     return Why(
         step=step,
@@ -139,6 +166,16 @@ def why(run: DominationRun, step: int, side: int = AGENT) -> Why:
         update=update,
         review=_review(own, step),
     )
+
+
+def _bonus(run: DominationRun, step: int, state: int, column: int, weight: float) -> Bonus | None:
+    if not weight:
+        return None
+    table = table_at(run, step)
+    visits = table.visits[state].clip(0).tolist()
+    counts = sum(visits), visits[column]
+    best = table.values[state][~forbidden_cells(run)[state]].max()
+    return Bonus(bonus_of(weight, *counts), weight, *counts, float(best))
 
 
 def _review(run: DominationRun, step: int) -> Review | None:
@@ -175,7 +212,8 @@ def _review(run: DominationRun, step: int) -> Review | None:
         case=None if row["case"] == NOBODY else int(row["case"]),
         candidates=tuple(candidate(*entry) for entry in ranked if entry[0] != NOBODY),
         threshold=settings.threshold,
-        at_random=settings.retrieval == "random",
+        at_random=bool(retrieved) and settings.retrieval == "random",
+        living=settings.living_cases,
         judged=None if row["judged"] == NOBODY else int(row["judged"]),
         evicted=tuple(removals["id"][removals["reason"] == Removal.LIMIT].tolist()),
         before=table_before_review(run, step) if retrieved else after,

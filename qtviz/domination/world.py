@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ def world_of(run: DominationRun) -> World:
         utility=spaces.utility,
         mirrored=spaces.mirrored,
         destinations=spaces.destinations,
+        deals=np.array(list(permutations(range(settings.bots))), np.int64),
         policy=spaces.action_of[policy.astype(np.int64)],
         turns=turns_of(settings, run.about),
         forced=np.full(2, NOBODY, np.int64),

@@ -16,7 +16,7 @@ InvariantForm = Literal["shape", "value", "policy"]
 class AnalysisSettings(PresetSettings):
     """How tables are compared and clustered, features weighted and invariants found."""
 
-    REFINED: ClassVar[Mapping[str, Any]] = {"similarity": "cosine"}
+    REFINED: ClassVar[Mapping[str, Any]] = {"similarity": "cosine", "linkage": "complete"}
 
     similarity: Annotated[
         Similarity,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from pytest import approx  # noqa: PT013
 
+from qtviz.domination.arena import arena_of
 from qtviz.domination.layout import Mode, Outcome, learner_run
 from qtviz.domination.qtable import table_at
 from qtviz.domination.why import why
@@ -53,6 +54,10 @@ class Oracle:
         self.scales += [abs(floor[:, None] - floor).max()] * (s.bots * s.locations)
         self.scales += [1] * (2 * s.locations)
         self.weights = [1 / len(self.scales)] * len(self.scales)
+        if s.feature_weights == "distances":
+            count = s.bots * s.locations
+            self.weights = [0] * 3 + [1 / count] * count + [0] * (2 * s.locations)
+        self.walks = arena_of(run).walks
         self.table, self.cases, self.forbidden = {}, {}, set()
         self.window, self.parent, self.trial, self.seen = [], -1, None, Counter()
         if cases is not None:
@@ -104,10 +109,16 @@ class Oracle:
         state, after = map(self.own_states.index, owners)
         utilities = tuple(one.count("F") - one.count("E") for one in owners)
         action = self.actions[row["actions"][self.side]]
+        if s.nearest_bots and told.mode != Mode.FORCED:
+            action = self.dealt_from(step, action, self.columns[told.choice.column])
         column = self.columns.index(tuple(sorted(action)) if s.shared_actions else action)
         assert (told.state, told.next_state, told.utilities) == (state, after, utilities)
         old, visits = self.table.get((state, column), (0, 0))
         values, choice = self.row(state), told.choice
+        if s.bonus and s.learning:
+            values = self.with_bonuses(state, values, told)
+        else:
+            assert choice.bonus is None
         best = [a for a in values if values[a] == max(values.values())]
         assert (choice.column, choice.ties, choice.value) == (column, len(best), old)
         if told.mode != Mode.FORCED:
@@ -119,10 +130,35 @@ class Oracle:
             return
         reward = utilities[1] - (utilities[0] if s.reward == "difference" else 0)
         next_best = max(self.row(after).values())
-        new = old + s.alpha * (reward + s.gamma * next_best - old)
+        least = s.alpha if s.step_size == "visits" else None
+        alpha = s.alpha if least is None else max(least, 1 / (visits + 5))
+        new = old + alpha * (reward + s.gamma * next_best - old)
         self.table[state, column] = (new, visits + 1)
-        expected = (old, s.alpha, reward, s.gamma, next_best, new, visits + 1)
+        expected = (old, alpha, reward, s.gamma, next_best, new, visits + 1, least)
         assert tuple(vars(told.update).values()) == expected
+
+    def dealt_from(self, step, played, chosen):
+        """Check that the bots went to the chosen places by the shortest walks, and return those."""
+        bots, fresh = self.bots[step, self.side], self.steps[step]["decision"] == 0
+        alive = [fresh or bot["health"][-1] > 0 for bot in self.bots[step - 1, self.side]]
+
+        def walk(places):
+            legs = zip(places, bots["start"], alive, strict=True)
+            return sum(self.walks[place, cell] for place, cell, counts in legs if counts)
+
+        assert played == min(itertools.permutations(chosen), key=walk)
+        self.seen["dealt"] += played != chosen
+        return chosen
+
+    def with_bonuses(self, state, values, told):
+        weight, column = self.settings.bonus, told.choice.column
+        tries = [self.table.get((state, a), (0, 0))[1] for a in range(len(self.columns))]
+        bonuses = [weight * math.sqrt(math.log(sum(tries) + 1) / (n + 1)) for n in tries]
+        top = max(values.values())
+        expected = (bonuses[column], weight, sum(tries), tries[column], top)
+        assert tuple(vars(told.choice.bonus).values()) == expected
+        self.seen["swayed"] += told.mode == Mode.EXPLOIT and values[column] < top
+        return {a: value + bonuses[a] for a, value in values.items()}
 
     def scores(self, step):
         return [int(self.steps[step]["held"][side]) // 10 for side in (self.side, 1 - self.side)]
@@ -152,6 +188,8 @@ class Oracle:
         own, enemy = (now - then for now, then in zip(self.scores(step), before, strict=True))
         on_trial = self.trial is not None and self.trial[0] == first - 1
         storing, retrieving = own > enemy and s.storing, own < enemy and s.retrieving
+        if s.living_cases:
+            storing, retrieving = s.storing, s.retrieving
         assert (told is not None) == (storing or retrieving or on_trial)
         if told is None:
             return
@@ -161,7 +199,10 @@ class Oracle:
         assert told.judged == (self.parent if on_trial and self.parent in self.cases else None)
         if told.judged is not None:
             self.judge(step, self.cases[self.parent], own - enemy)
-        if storing:
+        assert told.living == s.living_cases
+        if s.living_cases:
+            self.recognise(step, told, query)
+        elif storing:
             self.store(step, told, query)
         elif retrieving:
             self.retrieve(step, told, query)
@@ -169,6 +210,21 @@ class Oracle:
             assert told.outcome == Outcome.NOTHING
         self.assert_table(told.after)
         self.seen[told.outcome.name] += 1
+
+    def recognise(self, step, told, query):
+        s, (ranking, passing) = self.settings, self.ranked(query, told)
+        in_use = passing and ranking[0] == self.parent
+        self.window = []
+        if passing and not in_use and s.retrieving:
+            self.retrieve(step, told, query)
+            return
+        self.assert_ranking(told, query, ranking)
+        if s.storing and (in_use or not passing):
+            self.store(step, told, query, self.cases.pop(self.parent) if in_use else None)
+            self.parent = told.case
+        else:
+            expected = Outcome.NOTHING if passing else Outcome.NO_MATCH
+            assert (told.outcome, told.case) == (expected, None)
 
     def judge(self, step, case, lead):
         if lead > 0:
@@ -182,7 +238,7 @@ class Oracle:
             case.weights = [weight / sum(moved) for weight in moved]
             self.seen["tuned"] += 1
 
-    def store(self, step, told, query):
+    def store(self, step, told, query, revised=None):
         s, evicted = self.settings, []
         while self.cases:
             size = 20 * (len(self.table) + sum(len(case.table) for case in self.cases.values()))
@@ -190,37 +246,56 @@ class Oracle:
                 break
             evicted.append(min(self.cases, key=lambda id_: (self.cases[id_].useful, id_)))
             del self.cases[evicted[-1]]
-        assert (told.outcome, told.case) == (Outcome.STORED, self.next_id)
+        outcome = Outcome.REVISED if revised else Outcome.STORED
+        assert (told.outcome, told.case) == (outcome, self.next_id)
         assert list(told.evicted) == evicted
         self.seen["evicted"] += len(evicted)
-        self.cases[self.next_id] = Case(query, dict(self.table), step)
+        self.cases[self.next_id] = case = Case(query, dict(self.table), step)
+        if revised:
+            case.features, case.weights = revised.features, revised.weights
+            self.seen["inherited"] += bool(revised.weights)
         self.next_id, self.window = self.next_id + 1, []
         base = case_base(self.own, step + 1)
         stored, row = base.take([len(base) - 1]), self.steps[step]
         assert listed(stored.tables.dense()[0], stored.tables.dense_visits()[0]) == self.table
+        assert stored.feature_values[0].tolist() == approx(case.features)
         _, game, decision, opponent, parent = stored.origins[0].tolist()
         assert (game, decision, parent) == (row["game"], row["decision"], self.parent)
         assert base.opponents[opponent] == why(self.run, step, 1 - self.side).team
-        if s.relearn_every and (self.seen["STORED"] + 1) % s.relearn_every == 0:
+        if (
+            s.relearn_every
+            and (self.seen["STORED"] + self.seen["REVISED"] + 1) % s.relearn_every == 0
+        ):
             self.weights = learned_weights(base).tolist()
             self.seen["relearned"] += 1
 
+    def ranked(self, query, told):
+        """All ids from the best down, and those that may be retrieved."""
+        sums = {id_: sum(self.contributions(query, case)) for id_, case in self.cases.items()}
+        # Rounding orders cases that are equally far in different ways; `assert_ranking` bounds it.
+        recorded = {candidate.id: candidate.similarity for candidate in told.candidates}
+        sums = {id_: recorded.get(id_, total - 1e-12) for id_, total in sums.items()}
+        merits = {id_: sums[id_] * case.boost for id_, case in self.cases.items()}
+        passing = [id_ for id_ in sums if sums[id_] > self.settings.threshold and merits[id_]]
+        failing = sorted(sums.keys() - passing, key=lambda id_: (-sums[id_], id_))
+        return sorted(passing, key=lambda id_: (-merits[id_], id_)) + failing, passing
+
+    def assert_ranking(self, told, query, ranking):
+        assert [candidate.id for candidate in told.candidates] == ranking[:5]
+        assert told.threshold == self.settings.threshold
+        for candidate in told.candidates:
+            parts = self.contributions(query, self.cases[candidate.id])
+            assert np.allclose(candidate.contributions, parts, rtol=1e-9)
+            assert candidate.similarity == approx(sum(parts), abs=1e-12)
+            assert candidate.case_weight == self.cases[candidate.id].boost
+
     def retrieve(self, step, told, query):
-        s = self.settings
-        parts = {id_: self.contributions(query, case) for id_, case in self.cases.items()}
-        merits = {id_: sum(parts[id_]) * case.boost for id_, case in self.cases.items()}
-        passing = [id_ for id_ in parts if sum(parts[id_]) > s.threshold and merits[id_]]
-        failing = sorted(parts.keys() - passing, key=lambda id_: (-sum(parts[id_]), id_))
-        ranking = sorted(passing, key=lambda id_: (-merits[id_], id_)) + failing
-        if s.retrieval == "random" and self.cases:
+        ranking, passing = self.ranked(query, told)
+        assert told.at_random == bool(self.settings.retrieval == "random" and self.cases)
+        if told.at_random:
             assert told.case in self.cases
             ranking = passing = [told.case]
-        assert [candidate.id for candidate in told.candidates] == ranking[:5]
-        assert told.threshold == s.threshold
-        for candidate in told.candidates:
-            assert np.allclose(candidate.contributions, parts[candidate.id], rtol=1e-9)
-            assert candidate.similarity == approx(sum(parts[candidate.id]))
-            assert candidate.case_weight == self.cases[candidate.id].boost
+        self.assert_ranking(told, query, ranking)
         if not passing:
             assert (told.outcome, told.case) == (Outcome.NO_MATCH, None)
             return

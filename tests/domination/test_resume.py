@@ -27,6 +27,8 @@ SETTINGS = [
     {"agent": "retaliate", "games": 25, "bots": 5, "locations": 5, "map": "warren"},
     {**BUSY, "relearn_every": 25},
     {**BUSY, "preset": "refined", "retrieval": "random", "case_megabytes": 0.005},
+    {**BUSY, "preset": "refined", "opponent_preset": "refined", "relearn_every": 60},
+    {"preset": "refined", "window": 1, "local_weights": True, "games": 3},
     {"window": 200, "score_limit": 900, "games": 3, "map": "canals", "threshold": 0},
 ]
 
@@ -49,10 +51,13 @@ def test_a_run_resumed_at_any_step_equals_the_original(settings):
         assert_same_record(Runner(DOMINATION, saved.until(int(cursor))).finish(), run)
 
 
-def test_a_run_rebuilt_before_every_step_equals_the_original():
-    base = case_base(play(games=1))
-    advice = Advice(np.arange(18), np.eye(27), np.eye(27)[::-1], np.arange(len(base)) / 4)
-    whole = play(base, advice, **{**BUSY, "games": 2, "score_limit": 90, "relearn_every": 7})
+@pytest.mark.parametrize("preset", ["paper", "refined"])
+def test_a_run_rebuilt_before_every_step_equals_the_original(preset):
+    base = case_base(play(games=1, preset=preset))
+    cells = np.eye(*base.tables.shape)
+    advice = Advice(np.arange(18), cells, cells[::-1], np.arange(len(base)) / 4)
+    settings = {**BUSY, "games": 2, "score_limit": 90, "relearn_every": 7, "preset": preset}
+    whole = play(base, advice, **settings)
     run = whole.until(0)
     while run.steps < whole.steps:
         run = play_to(Runner(DOMINATION, run), run.steps + 1)
@@ -145,6 +150,23 @@ def test_damaged_values_never_reach_a_kernel(unfinished, table, field, value):
     rows[field] = value
     with pytest.raises(FileError, match="cannot be continued"):
         Runner(DOMINATION, with_rows(unfinished, table, rows))
+
+
+def test_a_damaged_case_in_use_is_refused():
+    run = play_to(start(preset="refined", opponents=["hugger"]), 50)
+    rows = run.record["reviews"].read()
+    rows["case"][-1] = 10**9
+    with pytest.raises(FileError, match="impossible"):
+        Runner(DOMINATION, with_rows(run, "reviews", rows))
+
+
+def test_visit_counts_stop_at_the_largest_that_the_record_holds():
+    run = play_to(start(preset="refined", agent="retaliate"), 200)
+    rows = run.record["updates"].read()
+    rows["visits"] = 2**31 - 1
+    visits = Runner(DOMINATION, with_rows(run, "updates", rows)).finish().record["updates"]
+    assert visits.column("visits").min() > 0
+    assert visits.column("visits")[200:].max() == 2**31 - 1
 
 
 def test_damaged_updates_never_reach_a_kernel():

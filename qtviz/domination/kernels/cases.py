@@ -1,9 +1,9 @@
-"""CBRetaliate's case base: storing, evicting, ranking and tuning."""
+"""CBRetaliate's case base: storing, revising, evicting, ranking and tuning."""
 
 import numpy as np
 
-from qtviz.domination.kernels.state import Cases, Floats, Row, inner
-from qtviz.domination.layout import NOBODY
+from qtviz.domination.kernels.state import Cases, Floats, Row, inner, whole
+from qtviz.domination.layout import NOBODY, RANKED
 from qtviz.qcases.kernels.retrieval import local_similarity, shortlist, weigh
 from qtviz.runs.kernels.streams import mix
 from qtviz.runs.table import Rows
@@ -58,21 +58,45 @@ def add(cases: Cases, mind: Row, case: Row, query: Floats) -> None:
 
 
 @inner
-def match(cases: Cases, traits: Row, mind: Row, query: Floats, lot: np.uint64, review: Row) -> int:
-    """The slot of the case to retrieve, or NOBODY. The ranking goes in `review`."""
+def revise(cases: Cases, mind: Row, slot: int, case: Row) -> None:
+    """Put a new case in a slot, where it takes over the features and their weights."""
+    mind["case_cells"] += case["cell_count"] - cases.slots[slot]["cell_count"]
+    cases.slots[slot] = case
+    cases.ids[slot], cases.case_weights[slot] = mind["next_id"], 1.0
+    mind["next_id"] += 1
+
+
+@inner
+def match(cases: Cases, traits: Row, mind: Row, query: Floats, review: Row) -> int:
+    """The slot of the best case that passes the threshold, or NOBODY. `review` gets the ranking."""
     if not mind["cases"]:
         return NOBODY
-    sums, best, ids = cases.sums[: mind["cases"]], cases.best, cases.ids
+    sums, best = cases.sums[: mind["cases"]], cases.best
     weigh(query, cases.slopes, cases.weights, cases.own_weights, cases.features, sums)
-    if traits["at_random"]:
-        found, best[0] = 1, _drawn(ids[: mind["cases"]], lot)
-    else:
-        found = shortlist(sums, cases.case_weights, ids, traits["threshold"], best, cases.merits)
-    for place in range(found):
-        review["ranked"][place] = ids[best[place]]
-        review["similarities"][place] = sums[best[place]]
-        review["tunings"][place] = cases.slots[best[place]]["tuning"]
-    return best[0] if traits["at_random"] or cases.merits[0] > 0 else NOBODY
+    found = shortlist(sums, cases.case_weights, cases.ids, traits["threshold"], best, cases.merits)
+    note_ranking(cases, found, review)
+    return best[0] if cases.merits[0] > 0 else NOBODY
+
+
+@inner
+def draw(cases: Cases, mind: Row, lot: np.uint64, review: Row) -> int:
+    """After a `match` among at least one case: the slot of any case, ranked alone in its place."""
+    cases.best[0] = _drawn(cases.ids[: mind["cases"]], lot)
+    note_ranking(cases, whole(1), review)
+    return int(cases.best[0])
+
+
+@inner
+def note_ranking(cases: Cases, found: int, review: Row) -> None:
+    """Write the first `found` of `cases.best` to the review, and blanks after them."""
+    ranked, similarities, tunings = review["ranked"], review["similarities"], review["tunings"]
+    for place in range(RANKED):
+        if place < found:
+            slot = cases.best[place]
+            ranked[place], similarities[place] = cases.ids[slot], cases.sums[slot]
+            tunings[place] = cases.slots[slot]["tuning"]
+        else:
+            ranked[place], similarities[place], tunings[place] = NOBODY, 0.0, NOBODY
 
 
 @inner
@@ -87,14 +111,13 @@ def _drawn(ids: Rows, lot: np.uint64) -> int:
 
 
 @inner
-def tune(cases: Cases, slot: int, rate: float, tuned: Floats) -> None:
+def tune(cases: Cases, slot: int, rate: float) -> None:
     """Scale a case's weights by 1 + rate × how well each feature had matched, and normalise."""
-    total = 0.0
-    for feature in range(len(tuned)):
+    weights, total = cases.own_weights, 0.0
+    for feature in range(len(weights)):
         asked, value = cases.trial_query[feature], cases.features[feature, slot]
         matched = local_similarity(asked, value, cases.slopes[feature])
-        tuned[feature] = cases.own_weights[feature, slot] * (1 + rate * matched)
-        total += tuned[feature]
-    for feature in range(len(tuned)):
-        tuned[feature] /= total
-        cases.own_weights[feature, slot] = tuned[feature]
+        weights[feature, slot] *= 1 + rate * matched
+        total += weights[feature, slot]
+    for feature in range(len(weights)):
+        weights[feature, slot] /= total

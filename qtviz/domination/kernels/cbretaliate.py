@@ -1,11 +1,24 @@
-"""CBRetaliate: store the table after a won window, and retrieve one after a lost window."""
+"""CBRetaliate: store the table after a won window, and retrieve one after a lost window.
+
+With living cases it is the situation that decides, not the score.
+"""
 
 import numpy as np
 
-from qtviz.domination.kernels.cases import add, least_useful, match, remove, slot_of, tune
+from qtviz.domination.kernels.cases import (
+    add,
+    draw,
+    least_useful,
+    match,
+    note_ranking,
+    remove,
+    revise,
+    slot_of,
+    tune,
+)
 from qtviz.domination.kernels.retaliate import copy_in, copy_out
-from qtviz.domination.kernels.state import Cases, Floats, Learner, Notes, Row, inner, whole
-from qtviz.domination.layout import NOBODY, RANKED, Outcome
+from qtviz.domination.kernels.state import Cases, Floats, Ints, Learner, Notes, Row, inner, whole
+from qtviz.domination.layout import NOBODY, SUPERSEDED, Outcome
 from qtviz.qcases.log import Removal
 from qtviz.runs.table import Rows
 
@@ -13,7 +26,10 @@ from qtviz.runs.table import Rows
 @inner
 def is_due(traits: Row, mind: Row, lead: int, step: int) -> bool:
     """Whether a full window, won by `lead` points, calls for a review."""
-    wanted = (lead > 0 and traits["storing"] != 0) or (lead < 0 and traits["retrieving"] != 0)
+    living = traits["living_cases"] != 0
+    wanted = ((living or lead > 0) and traits["storing"] != 0) or (
+        (living or lead < 0) and traits["retrieving"] != 0
+    )
     return bool(wanted or _on_trial(traits, mind, step))
 
 
@@ -31,23 +47,46 @@ def review(learner: Learner, row: Row, enemy_label: int, lot: np.uint64) -> int:
     counts["reviews"] += 1
     lead = note["points"][0] - note["points"][1]
     note["step"], note["case"], note["judged"] = step, NOBODY, NOBODY
-    for place in range(RANKED):
-        note["ranked"][place], note["similarities"][place] = NOBODY, 0.0
-        note["tunings"][place] = NOBODY
+    note_ranking(cases, whole(0), note)
     if _on_trial(traits, mind, step):
         note["judged"] = _judge(cases, notes, traits, mind, lead, step)
-    outcome = Outcome.NOTHING.value
-    if lead > 0 and traits["storing"]:
-        outcome, note["case"] = Outcome.STORED.value, mind["next_id"]
-        _store(learner, row, enemy_label, query)
-    elif lead < 0 and traits["retrieving"]:
-        outcome = Outcome.NO_MATCH.value
-        slot = match(cases, traits, mind, query, lot, note)
-        if slot != NOBODY:
-            outcome, note["case"] = Outcome.RETRIEVED.value, cases.ids[slot]
-            _reuse(learner, slot, query, step)
+    slot = whole(NOBODY)
+    if traits["living_cases"] or (lead < 0 and traits["retrieving"]):
+        slot = match(cases, traits, mind, query, note)
+    if traits["living_cases"]:
+        outcome = _by_situation(cases.ids, traits, mind, slot)
+    else:
+        outcome = _by_score(traits, mind, lead, slot)
+    if outcome == Outcome.RETRIEVED:
+        slot = draw(cases, mind, lot, note) if traits["at_random"] else slot
+        note["case"] = cases.ids[slot]
+        _reuse(learner, slot, query, step)
+    elif outcome == Outcome.STORED or outcome == Outcome.REVISED:
+        note["case"] = mind["next_id"]
+        _store(learner, row, enemy_label, query, slot)
     note["outcome"] = outcome
     return outcome
+
+
+@inner
+def _by_score(traits: Row, mind: Row, lead: int, slot: int) -> int:
+    """The paper's rule. `slot` is that of the case that matched, if any."""
+    if lead > 0 and traits["storing"]:
+        return Outcome.STORED.value
+    if lead < 0 and traits["retrieving"]:
+        found = mind["cases"] > 0 if traits["at_random"] else slot != NOBODY
+        return Outcome.RETRIEVED.value if found else Outcome.NO_MATCH.value
+    return Outcome.NOTHING.value
+
+
+@inner
+def _by_situation(ids: Ints, traits: Row, mind: Row, slot: int) -> int:
+    """The rule of living cases: the situation is new, the same as before, or another known one."""
+    if slot == NOBODY:
+        return Outcome.STORED.value if traits["storing"] else Outcome.NO_MATCH.value
+    if ids[slot] == mind["parent"]:
+        return Outcome.REVISED.value if traits["storing"] else Outcome.NOTHING.value
+    return Outcome.RETRIEVED.value if traits["retrieving"] else Outcome.NOTHING.value
 
 
 @inner
@@ -59,35 +98,57 @@ def _judge(cases: Cases, notes: Notes, traits: Row, mind: Row, lead: int, step: 
     if lead > 0:
         cases.slots[slot]["useful_step"] = step
     if lead != 0 and cases.own_weights.size:
-        index = notes.counts[0]["tunings"]
-        rate = traits["local_rate"] if lead > 0 else -traits["local_rate"]
-        tune(cases, slot, rate, notes.tuned_weights[index])
-        notes.tunings[index]["step"], notes.tunings[index]["id"] = step, mind["parent"]
-        cases.slots[slot]["tuning"] = mind["tunings"]
-        notes.counts[0]["tunings"] += 1
-        mind["tunings"] += 1
+        tune(cases, slot, traits["local_rate"] if lead > 0 else -traits["local_rate"])
+        _note_tuning(cases, notes, mind, slot, step)
     return int(mind["parent"])
 
 
 @inner
-def _store(learner: Learner, row: Row, enemy_label: int, query: Floats) -> None:
+def _note_tuning(cases: Cases, notes: Notes, mind: Row, slot: int, step: int) -> None:
+    index = notes.counts[0]["tunings"]
+    notes.tunings[index]["step"], notes.tunings[index]["id"] = step, cases.ids[slot]
+    for feature in range(len(cases.weights)):
+        notes.tuned_weights[index, feature] = cases.own_weights[feature, slot]
+    cases.slots[slot]["tuning"] = mind["tunings"]
+    notes.counts[0]["tunings"] += 1
+    mind["tunings"] += 1
+
+
+@inner
+def _store(learner: Learner, row: Row, enemy_label: int, query: Floats, revised: int) -> None:
+    """Store the table as a new case, which replaces the one in slot `revised`, if that is any."""
     traits, mind, cases, notes = learner.traits[0], learner.mind[0], learner.cases, learner.notes
     counts, step = notes.counts[0], whole(row["step"])
-    while mind["cases"] and (
-        mind["cases"] == len(cases.slots)
-        or mind["case_cells"] + mind["listed"] > traits["cell_limit"]
-    ):
-        slot = least_useful(cases, mind)
-        discard(cases, mind, notes.removals, counts, slot, step, whole(Removal.LIMIT.value))
-    case = notes.stored[counts["stored"]]
+    case, features = notes.stored[counts["stored"]], notes.stored_features[counts["stored"]]
     counts["stored"] += 1
     case["step"], case["useful_step"], case["tuning"] = step, step, NOBODY
     case["run"], case["game"], case["decision"] = traits["run"], row["game"], row["decision"]
     case["opponent"], case["parent"] = enemy_label, mind["parent"]
     case["pooled_at"] = copy_out(learner.table, mind, cases.pool, step)
     case["first_cell"], case["cell_count"] = case["pooled_at"] + mind["pool_shift"], mind["listed"]
-    add(cases, mind, case, query)
     mark_keyframe(notes.keyframes, counts, mind, step, case["first_cell"], case["cell_count"])
+    for feature in range(len(query)):
+        features[feature] = (
+            query[feature] if revised == NOBODY else cases.features[feature, revised]
+        )
+    if traits["living_cases"]:
+        mind["parent"] = mind["next_id"]
+    if revised != NOBODY:
+        was_tuned = cases.slots[revised]["tuning"] != NOBODY
+        _note_removal(notes.removals, counts, cases.ids[revised], step, whole(SUPERSEDED))
+        revise(cases, mind, revised, case)
+        if was_tuned:
+            _note_tuning(cases, notes, mind, revised, step)
+    # A revision is in the base already, as its most recently useful case; a new case has to fit.
+    added = whole(revised == NOBODY)
+    while mind["cases"] + added > 1 and (
+        mind["cases"] + added > len(cases.slots)
+        or mind["case_cells"] + added * mind["listed"] > traits["cell_limit"]
+    ):
+        slot = least_useful(cases, mind)
+        discard(cases, mind, notes.removals, counts, slot, step, whole(Removal.LIMIT.value))
+    if added:
+        add(cases, mind, case, query)
 
 
 @inner
@@ -106,10 +167,15 @@ def _reuse(learner: Learner, slot: int, query: Floats, step: int) -> None:
 def discard(
     cases: Cases, mind: Row, removals: Rows, counts: Row, slot: int, step: int, reason: int
 ) -> None:
+    _note_removal(removals, counts, cases.ids[slot], step, reason)
+    remove(cases, mind, slot)
+
+
+@inner
+def _note_removal(removals: Rows, counts: Row, id_: int, step: int, reason: int) -> None:
     removal = removals[counts["removals"]]
     counts["removals"] += 1
-    removal["step"], removal["id"], removal["reason"] = step, cases.ids[slot], reason
-    remove(cases, mind, slot)
+    removal["step"], removal["id"], removal["reason"] = step, id_, reason
 
 
 @inner

@@ -4,6 +4,7 @@ from qtviz.domination.features import measure
 from qtviz.domination.kernels.cases import slot_of
 from qtviz.domination.kernels.cbretaliate import discard, is_due, mark_keyframe, review
 from qtviz.domination.kernels.combat import fight, spawn
+from qtviz.domination.kernels.dispatch import nearest_first
 from qtviz.domination.kernels.retaliate import choose, copy_out, learn
 from qtviz.domination.kernels.scripts import scripted_action
 from qtviz.domination.kernels.state import (
@@ -137,8 +138,10 @@ def _decide(world: World, learner: Learner, team: Row, side: int, row: Row) -> N
     )
     if _learns(team):
         note = learner.notes.updates[learner.notes.counts[0]["updates"]]
-        epsilon, actor = learner.traits[0]["epsilon"], CHOICE_STREAM + side
-        action, mode = choose(learner.table, epsilon, state, action, world.streams, actor, note)
+        traits, actor = learner.traits[0], CHOICE_STREAM + side
+        action, mode = choose(learner.table, traits, state, action, world.streams, actor, note)
+        if traits["nearest_bots"] and mode != Mode.FORCED:
+            action = nearest_first(world, side, action)
     elif action == NOBODY:
         action, mode = scripted_action(world, team, side, state), Mode.SCRIPTED.value
     row["actions"][side], row["modes"][side], world.forced[side] = action, mode, NOBODY
@@ -185,12 +188,12 @@ def _look_back(world: World, tape: Tape, learner: Learner, team: Row, side: int)
     _measure(tape.steps[first:stop], bots, side, world.owners, world.distances, query)
     outcome = review(learner, row, team["enemy_label"], mix(~world.streams[CHOICE_STREAM + side]))
     stored, retrieved = outcome == Outcome.STORED, outcome == Outcome.RETRIEVED
-    if stored or retrieved:
+    if stored or retrieved or traits["living_cases"]:
         mind["watched"] = 0
     if side == AGENT:
         _flag(tape, Event.STORE, stored)
         _flag(tape, Event.RETRIEVAL, retrieved)
-        _flag(tape, Event.EVICTION, counts["removals"] > removed)
+        _flag(tape, Event.EVICTION, counts["removals"] > removed + (outcome == Outcome.REVISED))
 
 
 @inner

@@ -1,47 +1,62 @@
 """Retaliate: ε-greedy Q-learning, and the copying of its table."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qtviz.domination.kernels.state import Ints, Row, Table, inner
+from qtviz.domination.counting import bonus_of, counted_alpha
+from qtviz.domination.kernels.state import Floats, Ints, Row, Table, inner
 from qtviz.domination.layout import NOBODY, Mode
 from qtviz.runs.kernels.streams import Streams, below
 from qtviz.runs.table import Rows
 
 _DRAWS = 1 << 24
 """The draw is one of this many numbers, each of which a 32-bit float holds exactly."""
+_MOST_VISITS = 2**31 - 1
+
+_bonus_of, _counted_alpha = inner(bonus_of), inner(counted_alpha)
 
 
 @inner
 def choose(
-    table: Table, epsilon: float, state: int, forced: int, streams: Streams, actor: int, note: Row
+    table: Table, traits: Row, state: int, forced: int, streams: Streams, actor: int, note: Row
 ) -> tuple[int, int]:
     """The action and its `Mode`. The cell, the draw and the ties go in `note`."""
     columns = len(table.action_of)
     first = state * columns
-    values, forbidden = table.values[first : first + columns], table.forbidden[first:]
-    best, ties, allowed = _best_value(table, state), 0, 0
+    appeals, forbidden = table.values[first : first + columns], table.forbidden[first:]
+    if traits["bonus"] > 0:
+        _add_bonuses(appeals, table.visits[first:], traits["bonus"], table.appeals)
+        appeals = table.appeals
+    best, ties, allowed = _highest(appeals, forbidden), 0, 0
     for column in range(columns):
         allowed += not forbidden[column]
-        ties += (values[column] == best) & (not forbidden[column])
+        ties += (appeals[column] == best) & (not forbidden[column])
     note["draw"], note["ties"] = below(streams, actor, _DRAWS) / _DRAWS, ties
     if forced != NOBODY:
         note["cell"] = first + table.column_of[forced]
         return forced, Mode.FORCED.value
-    explore = np.float64(note["draw"]) < epsilon
+    explore = np.float64(note["draw"]) < traits["epsilon"]
     skip, column = below(streams, actor, allowed if explore else ties), -1
     while skip >= 0:
         column += 1
-        skip -= (explore | (values[column] == best)) & (not forbidden[column])
+        skip -= (explore | (appeals[column] == best)) & (not forbidden[column])
     note["cell"] = first + column
     return table.action_of[column], Mode.EXPLORE.value if explore else Mode.EXPLOIT.value
 
 
 @inner
-def _best_value(table: Table, state: int) -> float:
-    columns = len(table.action_of)
-    values, forbidden = table.values[state * columns :], table.forbidden[state * columns :]
+def _add_bonuses(values: Floats, visits: NDArray[np.int32], bonus: float, appeals: Floats) -> None:
+    total = 0
+    for column in range(len(appeals)):
+        total += visits[column]
+    for column in range(len(appeals)):
+        appeals[column] = values[column] + _bonus_of(bonus, total, visits[column])
+
+
+@inner
+def _highest(values: Floats, forbidden: NDArray[np.bool_]) -> float:
     best = -np.inf
-    for column in range(columns):
+    for column in range(len(values)):
         if values[column] > best and not forbidden[column]:
             best = values[column]
     return best
@@ -52,12 +67,17 @@ def learn(
     table: Table, traits: Row, mind: Row, utility: Ints, state: int, next_state: int, note: Row
 ) -> None:
     """Q(s, a) += α (R + γ max Q(s′, ·) − Q(s, a)), for the cell in `note`."""
-    cell = note["cell"]
+    cell, columns = note["cell"], len(table.action_of)
+    first = next_state * columns
     reward = utility[next_state] - (0 if traits["utility_reward"] else utility[state])
-    old, next_best = table.values[cell], _best_value(table, next_state)
+    old = table.values[cell]
+    next_best = _highest(table.values[first : first + columns], table.forbidden[first:])
     if traits["learning"]:
-        table.values[cell] = old + traits["alpha"] * (reward + traits["gamma"] * next_best - old)
-        table.visits[cell] += 1
+        table.visits[cell] += table.visits[cell] < _MOST_VISITS
+        alpha = traits["alpha"]
+        if traits["counted_steps"]:
+            alpha = _counted_alpha(alpha, table.visits[cell])
+        table.values[cell] = old + alpha * (reward + traits["gamma"] * next_best - old)
         _list(table, mind, cell)
     note["reward"], note["old"], note["next_best"] = reward, old, next_best
     note["value"], note["visits"] = table.values[cell], table.visits[cell]

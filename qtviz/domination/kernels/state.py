@@ -43,8 +43,9 @@ FIGHTER = _fields(i8="cell health order target gap wound")
 TAPE_COUNTS = _fields(i8="steps games events")
 
 TRAITS = _fields(
-    f8="alpha gamma epsilon threshold local_rate",
-    i8="learning storing retrieving at_random utility_reward window cell_limit run",
+    f8="alpha gamma epsilon bonus threshold local_rate",
+    i8="learning storing retrieving at_random utility_reward window cell_limit run "
+    "counted_steps nearest_bots living_cases",
 )
 MIND = _fields(
     i8="listed stale last_step watched parent retrieved_step "
@@ -52,8 +53,9 @@ MIND = _fields(
 )
 """A learner's running state.
 
-`stale` counts updates since the last keyframe. Cell i of the pool is, if it was written in this
-batch, row `i + pool_shift` of the record's `cells`.
+`stale` counts updates since the last keyframe. `parent` is the case last retrieved or, with living
+cases, the one in use. Cell i of the pool is, if it was written in this batch, row `i + pool_shift`
+of the record's `cells`.
 """
 
 NOTE_COUNTS = _fields(i8="updates keyframes reviews stored removals tunings")
@@ -83,6 +85,8 @@ class World(NamedTuple):
     utility: Ints
     mirrored: Ints
     destinations: Ints
+    deals: Ints
+    """Shape (bots!, bots): every order of the bots, their own first."""
     policy: Ints
     turns: Rows
     """Shape (opponents, 2): both teams in each opponent's turn."""
@@ -114,6 +118,8 @@ class Table(NamedTuple):
     """The cells that are not blank, ascending."""
     column_of: Ints
     action_of: Ints
+    appeals: Floats
+    """Shape (columns,): room for what a choice compares."""
 
 
 class Cases(NamedTuple):
@@ -146,6 +152,7 @@ class Notes(NamedTuple):
     reviews: Rows
     queries: Floats
     stored: Rows
+    stored_features: Floats
     removals: Rows
     tunings: Rows
     tuned_weights: Floats

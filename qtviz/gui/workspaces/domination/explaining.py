@@ -2,10 +2,11 @@
 
 from html import escape
 
+from qtviz.domination.counting import PRIOR_VISITS
 from qtviz.domination.layout import Mode, Outcome
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.why import Candidate, Choice, Review, Update, Why
+from qtviz.domination.why import Bonus, Candidate, Choice, Review, Update, Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.words import counted, number
@@ -18,6 +19,11 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
         f"<p>In <b>{state}</b>, {escape(why.team)} sent its bots to <b>{action}</b>. "
         f"{_reason(why.mode, why.choice)}</p>"
     ]
+    if why.choice and why.mode != Mode.FORCED and spaces.columns[why.choice.column] != action:
+        parts.append(
+            f"<p>The action it chose was <b>{spaces.columns[why.choice.column]}</b>; it dealt "
+            "those locations to its bots so that they walk least.</p>"
+        )
     if why.update:
         parts.append(_update(why, why.update, settings))
     elif why.choice:
@@ -28,6 +34,40 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
 
 
 def explain_review(review: Review) -> str:
+    text = _by_situation(review) if review.living else _by_score(review)
+    if review.evicted:
+        text += f" To make room, {', '.join(map(_case, review.evicted))} left the base."
+    return f"<p>{text}</p>"
+
+
+def _by_situation(review: Review) -> str:
+    window = f"It compared the last {counted(len(review.window), 'decision')} with its cases."
+    best = review.candidates[0] if review.candidates else None
+    threshold = f"the threshold is {review.threshold:g}"
+    if best is None:
+        found = "It had no case yet"
+    elif review.at_random:
+        found = f"{window} Another than the one in use fitted best"
+    else:
+        name = f"case {best.id}" if review.outcome == Outcome.REVISED else _case(best.id)
+        found = f"{window} The best, {name}, has similarity {best.similarity:.3f}, and {threshold}"
+    if review.case is None:
+        off = "storing" if review.outcome == Outcome.NO_MATCH else "storing or retrieving"
+        return f"{found}. With {off} off, it keeps its table."
+    case = _case(review.case)
+    if review.outcome == Outcome.STORED:
+        stored = coloured("stored", theme().finding, bold=True)
+        return f"{found}. The situation is new, so it {stored} its table as {case}."
+    if review.outcome == Outcome.REVISED:
+        revised = coloured("revised", theme().finding, bold=True)
+        return f"{found}. That is the case in use, so it {revised} it with its table, as {case}."
+    retrieved = coloured("retrieved", theme().retrieval, bold=True)
+    if review.at_random:
+        return f"{found}, so it {retrieved} {case}, by lot."
+    return f"{found}. That is not the case in use, so it {retrieved} it."
+
+
+def _by_score(review: Review) -> str:
     ours, theirs = review.points
     window = f"Over the last {counted(len(review.window), 'decision')} it scored {ours} to {theirs}"
     best = review.candidates[0] if review.candidates else None
@@ -51,9 +91,7 @@ def explain_review(review: Review) -> str:
         text = f"{window}, but it has no case to retrieve."
     else:
         text = f"{window}; it neither stored nor retrieved a case."
-    if review.evicted:
-        text += f" To make room, {', '.join(map(_case, review.evicted))} left the base."
-    return f"<p>{text}</p>"
+    return text
 
 
 def explain_ranking(review: Review) -> str:
@@ -80,9 +118,12 @@ def explain_ranking(review: Review) -> str:
             *(cell(each, index) for each in ranked),
         ]
         for index, feature in enumerate(review.features)
+        if any(each.weights[index] for each in ranked)
     ]
     header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
-    note = coloured("Bold: the feature is less than 75% similar.", theme().muted)
+    unweighted = not all(any(weights) for weights in zip(*(c.weights for c in ranked), strict=True))
+    left_out = " Features without weight are left out." * unweighted
+    note = coloured(f"Bold: the feature is less than 75% similar.{left_out}", theme().muted)
     return f"<h4>What each feature contributes</h4>{markup_table(header, rows)}<p>{note}</p>"
 
 
@@ -96,10 +137,24 @@ def _reason(mode: Mode, choice: Choice | None) -> str:
         explored = coloured("explored", theme().highlight, bold=True)
         return f"It {explored}: its draw, {draw}, was below {epsilon}, so it acted at random."
     tied = f", one of {choice.ties} tied" if choice.ties > 1 else ""
+    taken = f"the best action (Q = {number(choice.value)}{tied})."
     return (
         f"It {coloured('exploited', theme().ours, bold=True)}: its draw, {draw}, was not below "
-        f"{epsilon}, so it took the best action (Q = {number(choice.value)}{tied})."
+        f"{epsilon}, so it took {_favoured(choice, choice.bonus, tied) if choice.bonus else taken}"
     )
+
+
+def _favoured(choice: Choice, bonus: Bonus, tied: str) -> str:
+    total = f"{number(choice.value)} + {number(bonus.amount)}"
+    text = (
+        f"the action with the highest Q + bonus ({total}{tied}). It had tried that action in "
+        f"{bonus.visits:,} of {counted(bonus.state_visits, 'visit')} to this state, so the bonus "
+        f"was {bonus.weight:g} · √(ln {bonus.state_visits + 1:,} / {bonus.visits + 1:,})."
+    )
+    if choice.value < bonus.best_value:
+        decided = coloured("The bonus decided", theme().highlight, bold=True)
+        text += f" {decided}: the highest Q alone was {number(bonus.best_value)}."
+    return text
 
 
 def _update(why: Why, update: Update, settings: DominationSettings) -> str:
@@ -108,11 +163,17 @@ def _update(why: Why, update: Update, settings: DominationSettings) -> str:
     reward = f"U(s′) − U(s) = {after} − {_term(before)}" if difference else "U(s′)"
     old, best, gained = (number(value) for value in (update.old, update.next_best, update.reward))
     result = coloured(number(update.new), theme().highlight, bold=True)
+    step_size = ""
+    if update.least_alpha is not None:
+        step_size = (
+            f"<p>α = max({update.least_alpha:g}, 1 / ({update.visits:,} + {PRIOR_VISITS})) "
+            f"= {update.alpha:.4g}, since it falls with the cell's visits.</p>"
+        )
     return (
         f"<h4>Q update</h4><p>That led to <b>{spaces.states[why.next_state]}</b>. "
-        f"R = {reward} = <b>{gained}</b>.</p>"
+        f"R = {reward} = <b>{gained}</b>.</p>{step_size}"
         f"<p>{coloured('Q ← Q + α · (R + γ · max Q(s′, ·) − Q)', theme().muted)}</p>"
-        f"<p>= {old} + {update.alpha:g} · "
+        f"<p>= {old} + {update.alpha:.4g} · "
         f"({gained} + {update.gamma:g} · {_term(best)} − {_term(old)}) "
         f"= {result} {coloured(f'(visit {update.visits:,})', theme().muted)}</p>"
     )

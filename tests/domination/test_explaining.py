@@ -1,0 +1,55 @@
+import math
+import re
+
+import pytest
+
+from qtviz.domination.layout import Mode, Outcome
+from qtviz.domination.spaces import spaces_of
+from qtviz.domination.why import why
+from qtviz.gui.workspaces.domination.explaining import explain_decision, explain_ranking
+from tests.domination.playing import play
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+def told(**settings):
+    run = play(preset="refined", games=3, **settings)
+    for step in range(run.steps):
+        reason = why(run, step)
+        text = re.sub("<[^>]*>", "", explain_decision(reason, run.settings_at(step)))
+        yield reason, text.replace("−", "-"), spaces_of(run.settings)
+
+
+def test_the_text_gives_the_bonus_the_step_size_and_the_deal_of_its_step():
+    swayed = dealt = 0
+    for reason, text, spaces in told():
+        choice, update = reason.choice, reason.update
+        least, visits, prior, alpha = map(
+            float, re.search(r"α = max\((\S+), 1 / \((\d+) \+ (\d+)\)\) = (\S+),", text).groups()
+        )
+        assert max(least, 1 / (visits + prior)) == update.alpha == pytest.approx(alpha, rel=1e-3)
+        assert ("walk least" in text) == (reason.action != spaces.action_of[choice.column])
+        assert ("bonus" in text) == (reason.mode == Mode.EXPLOIT)
+        if reason.mode == Mode.EXPLOIT:
+            weight, total, own = map(
+                float, re.search(r"(\S+) · √\(ln (\d+) / (\d+)", text).groups()
+            )
+            assert weight * math.sqrt(math.log(total) / own) == choice.bonus.amount
+            assert ("The bonus decided" in text) == (choice.value < choice.bonus.best_value)
+        swayed, dealt = swayed + ("bonus decided" in text), dealt + ("walk least" in text)
+    assert swayed * dealt
+
+
+def test_the_text_says_what_became_of_a_living_case():
+    phrases = {
+        Outcome.STORED: "The situation is new, so it stored its table as case {}.",
+        Outcome.REVISED: "revised it with its table, as case {}.",
+        Outcome.RETRIEVED: "The best, case {}, has similarity",
+    }
+    reviews = [(reason.review, text) for reason, text, _ in told(switch_every=40) if reason.review]
+    assert {review.outcome for review, _ in reviews} == set(phrases)
+    for review, text in reviews:
+        assert phrases[review.outcome].format(review.case) in text
+        assert "scored" not in text
+    ranking = explain_ranking(reviews[-1][0])
+    assert (ranking.count("enemy&nbsp;"), ranking.count("score")) == (9, 0)
