@@ -18,6 +18,7 @@ from qtviz.gui.desk.player import FLAT_OUT
 from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.squares import DARK_SQUARE, LIGHT_SQUARE
 from qtviz.gui.widgets.theme import DARK
+from qtviz.gui.workspaces.chess.board import SLIDING_SHARE
 from qtviz.gui.workspaces.chess.explaining import HEADLINES
 from qtviz.gui.workspaces.chess.marks import source_marks
 from tests.chess.oracle import best_moves, contents, play
@@ -97,7 +98,7 @@ def test_keys_and_the_wheel_step_and_f_flips(user, chess_, match):
 
 def test_a_piece_is_on_its_way_in_the_middle_of_a_step(user, chess_, match):
     view, move = chess_.board.view, replayed(match, 2).peek()
-    user.player.pose(2, 0.5)
+    user.player.pose(2, SLIDING_SHARE / 2)
     user.settle()
     start, end = (view.grid.box(square).center() for square in (move.from_square, move.to_square))
     placed = view.placed(view.grid)

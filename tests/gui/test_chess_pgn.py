@@ -131,6 +131,13 @@ def test_a_game_past_the_end_is_reported_once_the_end_is_known(user):
     assert "the last one is 3,000" in str(user.window.errors.pop())
 
 
+def test_a_row_left_over_from_the_file_before_leads_nowhere(user, chess_):
+    user.desk.add(PgnText("two.pgn", many(2)), "chess")
+    chess_.games.list.selectRow(4)
+    user.settle()
+    assert chess_.bookmark().game == 0
+
+
 def test_a_large_file_is_checked_on_request(user, monkeypatch):
     monkeypatch.setattr(reading, "CHECKED_UNASKED", 4)
     games = user.add(PgnText("games.pgn", GAMES), "chess").games

@@ -12,7 +12,7 @@ from qtviz.gui.widgets.theme import faded
 TARGET = "#14603c"
 
 _NOTCH = 120
-_LANDING_MS = 500
+_LANDING_MS = 800
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
 
 

@@ -28,8 +28,8 @@ from qtviz.gui.workspaces.chess.panel import ChessPanel
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
-_SLIDES_PER_STEP = 2.4
-"""In play a piece arrives early in its step, and rests."""
+SLIDING_SHARE = 0.625
+"""A piece slides for this much of a step, and then rests."""
 
 
 class BoardPanel(ChessPanel):
@@ -84,8 +84,7 @@ class BoardPanel(ChessPanel):
 
     def animate(self) -> None:
         if (player := self.workspace.player) and not self.stale:
-            hurried = player.playing and player.waiting is None
-            self.view.show_phase(min(1.0, player.phase * (_SLIDES_PER_STEP if hurried else 1)))
+            self.view.show_phase(min(1.0, player.phase / SLIDING_SHARE))
 
     def _of_game(self, moment: Moment) -> tuple[str, BoardScene]:
         line, ply = moment.line, moment.ply

@@ -154,4 +154,4 @@ class GamesPanel(ChessPanel):
 
     def _visit(self, rows: list[int]) -> None:
         for row in rows:
-            self.workspace.show_game(self.listed[row])
+            self.visit_game(self.listed[row])

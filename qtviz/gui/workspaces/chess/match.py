@@ -202,4 +202,4 @@ class LinesPanel(ChessPanel):
 
     def _visit(self, rows: list[int]) -> None:
         for row in rows:
-            self.workspace.show_game(self.lines[row].found)
+            self.visit_game(self.lines[row].found)

@@ -18,10 +18,17 @@ NO_MATCH = "This shows how a match went. Ctrl+R starts one."
 
 class ChessPanel(Panel):
     workspace: ChessWorkspace
+    _shown_source = ""
 
     def refresh(self) -> None:
         if moment := self.workspace.moment:
+            self._shown_source = self.workspace.source_id
             self.show_moment(moment)
+
+    def visit_game(self, game: int) -> None:
+        """Go to a listed game, unless the list is still that of the source before."""
+        if self._shown_source == self.workspace.source_id:
+            self.workspace.show_game(game)
 
     def show_moment(self, moment: Moment) -> None:
         """Not called while the first game of a file is still being read."""
