@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,20 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("no folder of real data; set QTVIZ_REAL_DATA")
     return folder
+
+
+@pytest.fixture(scope="module")
+def display():
+    """The environment variables that put a child's windows on a real X server of its own."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("needs Xvfb")
+    reading, writing = os.pipe()
+    command = f"Xvfb -displayfd {writing} -screen 0 1920x1080x24 -nolisten tcp -noreset".split()
+    with subprocess.Popen(command, pass_fds=[writing], stderr=subprocess.DEVNULL) as server:
+        os.close(writing)
+        with os.fdopen(reading) as pipe:
+            yield {"DISPLAY": f":{pipe.readline().strip()}", "QT_QPA_PLATFORM": "xcb"}
+        server.terminate()
 
 
 @pytest.fixture(scope="session")

@@ -48,7 +48,7 @@ class Game(Generic[S]):
     """Raised whenever the same settings would give another run."""
     settings: type[S]
     step_name: str
-    """What people call a step: "decision", "move"."""
+    """What people call a step: "decision", "ply"."""
     step_seconds: float
     """How long a step takes when it is watched in real time."""
     events: tuple[EventKind, ...]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
@@ -15,7 +16,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
 from qtviz.runs.runner import Runner
 from qtviz.runs.words import number
-from tests.gui.driving import colour_at, count_colour, pushing, rgb
+from tests.gui.driving import colour_at, count_colour, naming, pushing, rgb
 
 SETTINGS = DominationSettings(games=3, seed=5)
 
@@ -222,3 +223,15 @@ def test_hovering_over_a_cell_shows_its_value_and_its_map(user, played):
     assert panel.inset.isVisible()
     assert panel.heatmap.shown.columns[column] in panel.inset.heading.title
     assert user.desk.selection.within(played.id).state == row
+
+
+def test_the_curves_export_as_tables(user, played, tmp_path):
+    user.add(played, "domination")
+    for title, name in (("Results by game…", "games.csv"), ("Decisions and scores…", "steps.json")):
+        user.answering(naming(tmp_path / name))
+        user.command(title)
+    games, steps = pd.read_csv(tmp_path / "games.csv"), pd.read_json(tmp_path / "steps.json")
+    assert len(steps) == played.steps == games["decisions"].sum()
+    ends = steps.groupby("game").last()
+    assert ends[["ours", "theirs"]].values.tolist() == games[["ours", "theirs"]].values.tolist()
+    assert steps["state"][0] == "U U U"

@@ -1,17 +1,17 @@
 """The bar under every workspace: play, step, speed and the timeline."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget, QWidgetAction
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.player import FLAT_OUT, SPEEDS, Player
 from qtviz.gui.shell.timeline import Timeline, moment
-from qtviz.gui.widgets.controls import Choice, IconButton, button
+from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import draw_symbol
 from qtviz.gui.widgets.text import label
@@ -111,9 +111,14 @@ class Transport(QWidget):
             menu.addSeparator()
             menu.addAction(title).setEnabled(False)
             for kind, event in enumerate(player.game.events):
-                toggle: Callable[[], None] = partial(self._toggle, kinds, kind)
-                action = menu.addAction(f"{'☑' if kind in kinds else '☐'}  {event.label}", toggle)
-                action.setIcon(_symbol(event))
+                box = checkbox(
+                    event.label, partial(self._toggle, kinds, kind), checked=kind in kinds
+                )
+                box.setIcon(_symbol(event))
+                box.setStyleSheet("padding: 3px 10px")
+                action = QWidgetAction(menu)
+                action.setDefaultWidget(box)
+                menu.addAction(action)
 
     def _toggle(self, kinds: set[int], kind: int) -> None:
         kinds ^= {kind}

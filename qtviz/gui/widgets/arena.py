@@ -65,10 +65,13 @@ def draw_ground(
     """The floor, its walls, the spawn points, and each location with its number and owner."""
     colours, cell = theme(), to_pixels.m11()
     floor = to_pixels.map(_floor(arena))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colours.border))
+    painter.drawRoundedRect(to_pixels.mapRect(QRectF(0, 0, *arena.walls.shape[::-1])), cell, cell)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.fillPath(floor, QColor(colours.window))
-    painter.strokePath(floor, colours.pen(faded(colours.muted, 0.6)))
+    painter.strokePath(floor, colours.pen(faded(colours.muted, 0.35)))
     painter.restore()
     for spawn in arena.spawns.tolist():
         place = to_pixels.map(QPointF(*spawn))
@@ -115,6 +118,7 @@ class ArenaView(Canvas):
         keys = [
             Key("order", colours.muted, "dots"),
             Key("shot", colours.highlight, "line"),
+            Key("health", colours.finding, "line"),
             Key("spawn point", colours.muted, "outline"),
         ]
         self.scene, self.heading = scene, Heading(title, keys)
@@ -219,9 +223,9 @@ class ArenaView(Canvas):
             draw_bot(painter, side, bot, at, radius)
             if (health := frame.health[side, bot]) < 1:
                 bar = QRectF(at.x() - radius, at.y() + radius + 3, 2 * radius, 3)
-                painter.fillRect(bar, QColor(theme().border))
+                painter.fillRect(bar, faded(theme().muted, 0.45))
                 bar.setWidth(bar.width() * health)
-                painter.fillRect(bar, QColor(theme().text))
+                painter.fillRect(bar, QColor(theme().finding))
 
 
 class SituationMap(Canvas):

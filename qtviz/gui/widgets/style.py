@@ -13,6 +13,8 @@ QToolTip {{ background: {t.raised}; color: {t.text}; border: 1px solid {t.border
 QMenuBar, QStatusBar {{ background: {t.window}; }}
 QStatusBar::item {{ border: none; }}
 QMenu {{ background: {t.panel}; border: 1px solid {t.border}; }}
+QMenu::item {{ padding: 4px 18px 4px 8px; }}
+QMenu::indicator {{ left: 6px; }}
 QMenu::item:selected {{ background: {selected}; color: {t.text}; }}
 QMenu::item:disabled {{ color: {disabled}; }}
 #panelTitle {{ background: {t.panel}; border-top-left-radius: 6px; border-top-right-radius: 6px; }}
@@ -39,8 +41,9 @@ QComboBox:hover, QComboBox:focus, QLineEdit:focus, QAbstractSpinBox:focus {{
 QComboBox {{ combobox-popup: 0; }}
 QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{
     border: none; width: 18px; }}
-QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{down}"); width: 10px; }}
-QAbstractSpinBox::up-arrow {{ image: url("{up}"); width: 10px; }}
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{icons}/down.svg");
+    width: 10px; }}
+QAbstractSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 10px; }}
 QComboBox QAbstractItemView {{ background: {t.panel}; border: 1px solid {t.border}; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
 QToolButton:hover {{ background: {t.border}; }}
@@ -58,8 +61,13 @@ QTableView, QListView {{ selection-background-color: {selected}; selection-color
 QHeaderView {{ background: {t.panel}; }}
 QHeaderView::section {{ background: {t.panel}; color: {t.muted}; border: none;
     border-bottom: 1px solid {t.border}; padding: 3px 6px; }}
-QCheckBox::indicator:unchecked {{ border: 1px solid {t.muted}; border-radius: 2px;
+QCheckBox::indicator, QMenu::indicator {{ border: 1px solid {t.muted}; border-radius: 3px;
     width: 12px; height: 12px; }}
+QCheckBox::indicator:checked, QMenu::indicator:checked {{ background: #1f78dc;
+    border-color: #1f78dc; image: url("{icons}/tick.svg"); }}
+QCheckBox::indicator:focus {{ border-color: {t.text}; }}
+QCheckBox::indicator:disabled {{ border-color: {t.border}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollBar {{ background: {t.panel}; }}
 QScrollBar:vertical {{ width: 10px; }}
 QScrollBar:horizontal {{ height: 10px; }}
@@ -85,8 +93,7 @@ def apply_theme(theme: Theme) -> None:
         t=theme,
         selected=faded(theme.accent, 0.25).name(argb),
         disabled=faded(theme.muted, 0.55).name(argb),
-        up=resource("icons", "up.svg").as_posix(),
-        down=resource("icons", "down.svg").as_posix(),
+        icons=resource("icons").as_posix(),
         headline=theme.font(1.4).pixelSize(),
     )
     application.setStyleSheet(sheet)

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import Qt
 
 from qtviz.domination.arena import arena_of
+from qtviz.domination.layout import DominationRun
 from qtviz.domination.scores import game_results
+from qtviz.files.exports.games import decisions_sheet, games_sheet
+from qtviz.files.exports.sheets import KINDS, Sheet, write_sheet
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk
@@ -109,7 +115,16 @@ class DominationWorkspace(Workspace):
         def running() -> object:
             return self.player
 
+        def export(title: str, sheet: Callable[[DominationRun], Sheet]) -> None:
+            run, path = self.moment.run, asking.save_path(self, title, title, KINDS)
+            self.desk.write(path, lambda path, progress: write_sheet(sheet(run), path, progress))
+
+        sheets = {"Results by game": games_sheet, "Decisions and scores": decisions_sheet}
         return [
+            *(
+                Command("Export", f"{title}…", partial(export, title, sheet), (), running)
+                for title, sheet in sheets.items()
+            ),
             Command("Workspace", "Force the next action…", self._ask_action, ("A",), running),
             Command(
                 "Workspace",

@@ -1,0 +1,26 @@
+# PyInstaller's recipe; bundle.py runs it.
+from pathlib import Path
+
+root = Path(SPECPATH).parent
+# Commands, games and workspaces are imported by name, where PyInstaller cannot follow.
+modules = [
+    ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    for path in (root / "qtviz").rglob("*.py")
+]
+analysis = Analysis(
+    [str(root / "packaging" / "frozen.py")],
+    pathex=[str(root)],
+    datas=[(str(root / "resources"), "qtviz/resources")],
+    hiddenimports=modules,
+    excludes=["dask", "distributed", "gymnasium", "hypothesis", "mypy", "pytest", "tkinter"],
+    # Numba's cache is keyed on the kernels' source files.
+    module_collection_mode={"qtviz": "py"},
+)
+program = EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    exclude_binaries=True,
+    name="qtviz",
+    icon=str(root / "build" / "qtviz.png"),
+)
+COLLECT(program, analysis.binaries, analysis.datas, name="qtviz")

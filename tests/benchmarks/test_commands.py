@@ -1,0 +1,105 @@
+"""Each job through the command line and the API, at its usual size and at ten times that."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import qtviz
+
+
+def command(line):
+    subprocess.run([sys.executable, "-m", "qtviz", *line.split()], check=True, capture_output=True)
+
+
+def seconds(job):
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def jobs(scale):
+    """By name, a command and the same job from Python. Later ones read what earlier ones write."""
+    games, matches = 60 * scale, 500 * scale
+    np.save("series.npy", np.random.default_rng(0).normal(size=(100 * scale, 48, 4)))
+    return {
+        "Play and save 60 domination games": (
+            f"domination --games {games} --out d.qtviz --force --json",
+            lambda: qtviz.play_domination(games=games, out="d.qtviz", force=True),
+        ),
+        "Play and save 500 chess games": (
+            f"chess --games {matches} --out c.qtviz --force --json",
+            lambda: qtviz.play_chess(games=matches, out="c.qtviz", force=True),
+        ),
+        "Open the chess games": ("info c.qtviz", lambda: qtviz.read_matches("c.qtviz")),
+        "Write them as PGN": (
+            "resume c.qtviz --pgn c.pgn --force --json",
+            lambda: qtviz.read_matches("c.qtviz")[0].save("c.pgn", force=True),
+        ),
+        "Analyse the domination cases": (
+            "analyze d.qtviz --json",
+            lambda: qtviz.analyze(qtviz.read_cases("d.qtviz")),
+        ),
+        "Import, analyse and export 100 checkpoints": (
+            "analyze series.npy --series --export tables.npz --force",
+            lambda: qtviz.analyze(qtviz.read_cases("series.npy", series=True)).export(
+                "tables", "tables.npz", force=True
+            ),
+        ),
+        "Draw the dendrogram": ("figure d.qtviz --view dendrogram --out d.png --force", None),
+    }
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_help(versus):
+    versus("`qtviz --help`", lambda: command("--help"))
+
+
+def test_usual_and_tenfold(figure):
+    times = {}
+    for scale in (1, 10):
+        for name, (line, call) in jobs(scale).items():
+            times.setdefault(f"{name}, by command", []).append(
+                seconds(lambda line=line: command(line))
+            )
+            if call:
+                times.setdefault(f"{name}, from Python", []).append(seconds(call))
+    for name, (usual, tenfold) in times.items():
+        figure(name, f"{usual:.3g} s; ten times as much, {tenfold:.3g} s")
+
+
+LEVEL = """
+import resource, sys
+from pathlib import Path
+from qtviz.domination.game import DominationSettings, begin
+from qtviz.session.document import FileDocument
+from qtviz.session.loop import BudgetSpent, RunLoop
+
+size, path = int(sys.argv[1]), Path("long.qtviz")
+peaks = {}
+def note(_):
+    peaks[path.stat().st_size // 500_000_000] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+with FileDocument(path, new=True) as document:
+    run = begin(DominationSettings(games=10**7, bots=size, locations=size))
+    try:
+        RunLoop(document, run).finish(note)
+    except BudgetSpent:
+        print(", ".join(f"{peak / 1e3:.0f}" for peak in list(peaks.values())[:4]))
+path.unlink()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux gives it")
+@pytest.mark.parametrize("size", [3, 5])
+def test_memory_until_the_budget_is_spent(figure, size):
+    peaks = subprocess.check_output([sys.executable, "-c", LEVEL, str(size)], text=True).strip()
+    figure(f"Peak memory after each 500 MB of record, {size} bots and locations", f"{peaks} MB")

@@ -1,0 +1,111 @@
+"""Runs the real app with a script attached, and prints what it measured as JSON."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSocketNotifier, QTimer
+from PySide6.QtWidgets import QApplication
+
+from qtviz.gui import app
+from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.session.compiling import COMPILER
+
+# Stands in for a user: input comes from outside the process, whether or not it is listening.
+TYPIST = (
+    "import os, time\nwhile True: os.write(1, b'%20.6f' % time.monotonic()); time.sleep(0.0073)"
+)
+
+
+def wait(until):
+    loop, timer = QEventLoop(), QTimer(interval=5)
+    timer.timeout.connect(lambda: until() and loop.quit())
+    timer.start()
+    loop.exec()
+
+
+def timed(window, action):
+    start = time.monotonic()
+    action()
+    while window.busy:
+        QApplication.processEvents()
+    QApplication.processEvents()
+    return time.monotonic() - start
+
+
+def start_flat_out(window, workspace, games):
+    if workspace == "chess":
+        from qtviz.chess.game import ChessSettings, begin
+
+        run = begin(ChessSettings(games=games, seed=1001))
+    else:
+        from qtviz.domination.game import DominationSettings, begin
+
+        run = begin(DominationSettings(games=games, seed=1001))
+    player = window.desk.start(run, workspace)
+    player.set_speed(FLAT_OUT)
+    return player
+
+
+def latency(window, workspace):
+    """From the moment when Start is pressed, for 15 seconds."""
+    window.pages.bring(workspace)
+    app.settle(window)
+    delays = []
+    with subprocess.Popen([sys.executable, "-c", TYPIST], stdout=subprocess.PIPE) as typist:
+
+        def handle():
+            stamps = np.frombuffer(os.read(typist.stdout.fileno(), 20 * 999), "S20").astype(float)
+            delays.extend(time.monotonic() - stamps)
+
+        notifier = QSocketNotifier(typist.stdout.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(handle)
+        player, end = start_flat_out(window, workspace, 10**6), time.monotonic() + 15
+        wait(lambda: time.monotonic() > end)
+        notifier.setEnabled(False)
+        typist.kill()
+    return {"p99": np.quantile(delays, 0.99), "worst": max(delays), "steps": player.run.steps / 15}
+
+
+def match(window):
+    for games in (1, 500):
+        player, start = start_flat_out(window, "chess", games), time.monotonic()
+        wait(lambda player=player: not player.playing)
+    return {"seconds": time.monotonic() - start}
+
+
+def seek(window, workspace, games):
+    player = start_flat_out(window, workspace, int(games))
+    wait(lambda: not window.busy)
+    cursors = np.random.default_rng(0).integers(player.run.steps, size=40).tolist()
+    times = [timed(window, lambda cursor=cursor: player.pose(cursor, 1.0)) for cursor in cursors]
+    path = Path(os.environ["QTVIZ_DATA"], "saved.qtviz")
+    save = timed(window, lambda: window.desk.write(path, window.desk.document.save))
+    open_ = timed(window, lambda: window.filing.open([path]))
+    return {"median": np.median(times), "worst": max(times), "save": save, "open": open_}
+
+
+def launch(window):
+    timed(window, lambda: None)
+    usable = time.time()
+    wait(lambda: not COMPILER.unfinished)
+    return {"usable": usable, "compiled": time.time()}
+
+
+def drive():
+    (window,) = [each for each in QApplication.topLevelWidgets() if hasattr(each, "desk")]
+    try:
+        window.resize(1920, 1080)
+        print(json.dumps(globals()[sys.argv[1]](window, *sys.argv[2:])))
+    finally:
+        window.shut_down()
+        QApplication.exit()
+
+
+app.application()
+QTimer.singleShot(0, drive)
+app.launch()

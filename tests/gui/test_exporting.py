@@ -1,0 +1,95 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtGui import QGuiApplication
+
+from qtviz.gui.widgets.theme import DARK, theme
+from tests.gui.driving import count_colour, naming, pushing
+
+
+def export(user, view, kind, path=None, **boxes):
+    def fill(dialog):
+        for box, value in ((dialog.view, view), (dialog.kind, kind)):
+            box.choose(value)
+            box.activated.emit(box.currentIndex())
+        for name, value in boxes.items():
+            getattr(dialog, name).setValue(value)
+        if path:
+            user.answering(naming(path), after=dialog)
+        pushing("Export")(dialog)
+
+    user.answering(fill)
+    user.press("Ctrl+E")
+
+
+def svg_texts(path):
+    return ["".join(node.itertext()) for node in ElementTree.parse(path).findall(".//{*}text")]
+
+
+def test_a_png_has_the_chosen_width_on_white_and_the_window_stays_dark(
+    user, tmp_path, domination_run
+):
+    heatmap = user.add(domination_run, "domination").table.heatmap
+    export(user, "qtable", ".png", tmp_path / "q.png", pixels=2000)
+    with Image.open(tmp_path / "q.png") as image:
+        assert image.width == 2000
+        colours = np.asarray(image.convert("RGB"))
+    assert 0.5 < (colours == 255).all(axis=2).mean() < 0.97
+    assert theme() is DARK
+    assert count_colour(heatmap, DARK.panel, 0) > 10_000
+
+
+def test_svg_and_pdf_have_real_text(user, tmp_path, domination_run):
+    user.add(domination_run, "domination")
+    export(user, "qtable", ".svg", tmp_path / "q.svg")
+    assert {"E F U", "1·1·3", "Q-value", "unvisited"} <= set(svg_texts(tmp_path / "q.svg"))
+    export(user, "score", ".pdf", tmp_path / "s.pdf")
+    assert b"/FontDescriptor" in (tmp_path / "s.pdf").read_bytes()
+
+
+def test_a_view_goes_to_the_clipboard(user, domination_run):
+    user.add(domination_run, "domination")
+    export(user, "arena", "clipboard", pixels=500)
+    assert QGuiApplication.clipboard().image().width() == 500
+
+
+def test_a_stretch_of_a_run_becomes_a_film(user, tmp_path, domination_run):
+    user.add(domination_run, "domination")
+    export(user, "arena", ".gif", tmp_path / "a.gif", first=1, last=3, pixels=300)
+    with Image.open(tmp_path / "a.gif") as film:
+        assert film.width == 300
+        assert film.n_frames > 8
+    user.until(lambda: user.player.cursor == domination_run.steps)
+
+
+def figure(folder, *arguments):
+    command = [sys.executable, "-m", "qtviz", "figure", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def test_the_figure_command_keeps_names_from_files_as_text(tmp_path):
+    (tmp_path / "q.csv").write_text("state,<b>up</b>,a&b\n<i>s</i>,1,2\nt,3,-4\n")
+    done = figure(tmp_path, "q.csv", "--view", "heatmap", "--out", "q.svg")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert {"<b>up</b>", "a&b", "<i>s</i>"} <= set(svg_texts(tmp_path / "q.svg"))
+
+
+@pytest.mark.parametrize("view", ["window", "dendrogram", "weights", "invariants", "board"])
+def test_the_figure_command_draws_the_demo_at_the_size_asked_for(tmp_path, view):
+    done = figure(tmp_path, "--view", view, "--size", "1400x800", "--scale", 1, "--out", "v.png")
+    assert (done.returncode, done.stderr) == (0, "")
+    with Image.open(tmp_path / "v.png") as image:
+        assert image.size == (1400, 800)
+        assert len(image.getcolors(10**6)) > 50
+
+
+def test_the_figure_command_names_the_views_that_a_file_has(tmp_path):
+    (tmp_path / "g.pgn").write_text("1. e4 e5 *")
+    done = figure(tmp_path, "g.pgn", "--view", "dendrogram", "--out", "d.png")
+    assert done.returncode == 2
+    assert "board" in done.stderr
+    assert not (tmp_path / "d.png").exists()

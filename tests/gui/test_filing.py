@@ -1,0 +1,163 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QAbstractButton
+
+import qtviz
+from qtviz.domination.game import begin
+from qtviz.domination.settings import DominationSettings
+from qtviz.files.store.contents import Contents
+from qtviz.files.store.reader import Reader
+from qtviz.files.store.writer import write_file
+from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.qcases.log import case_base
+from qtviz.runs.errors import FileError
+from qtviz.session import recovery
+from qtviz.session.document import Draft
+from tests.gui.driving import LEFT, PLAIN, naming, pushing
+from tests.records import assert_same_run
+
+
+def banner_button(user, text):
+    (button,) = [
+        b
+        for b in user.window.banner.findChildren(QAbstractButton)
+        if b.text() == text and b.isVisible()
+    ]
+    return button
+
+
+def test_a_run_saved_in_mid_game_reopens_and_plays_on_to_the_same_result(
+    user, tmp_path, domination_run
+):
+    user.add(begin(domination_run.settings), "domination")
+    for _ in range(5):
+        user.press("Right")
+    assert "•" in user.window.windowTitle()
+    user.answering(naming(tmp_path / "half"))
+    user.press("Ctrl+S")
+    assert user.window.windowTitle() == "half — qtviz"
+    user.press("Ctrl+N")
+    assert user.desk.sources() == {}
+    user.answering(naming(tmp_path / "half.qtviz"))
+    user.press("Ctrl+O")
+    assert user.player.cursor == 5
+    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.press("Space")
+    user.press("Ctrl+S")
+    (saved,) = Reader(tmp_path / "half.qtviz").read().runs.values()
+    assert_same_run(saved, domination_run)
+
+
+@pytest.mark.parametrize("name", ["bad.qtviz", "bad.pgn", "bad.npy", "bad.csv", "absent.json"])
+def test_a_bad_file_is_named_and_nothing_open_is_lost(user, tmp_path, domination_run, name):
+    user.add(domination_run, "domination")
+    if name.startswith("bad"):
+        (tmp_path / name).write_text("<b>not</b> what its name says")
+    user.open(tmp_path / name)
+    assert user.window.banner.isVisible()
+    assert name in user.window.banner.message.text()
+    assert list(user.desk.sources()) == [domination_run.id]
+    assert all(isinstance(error, FileError) for error in user.window.errors)
+    user.window.errors.clear()
+
+
+def test_closing_asks_about_unsaved_work(user, tmp_path, domination_run):
+    user.add(domination_run, "domination")
+    user.answering(pushing("Cancel"))
+    user.press("Ctrl+Q")
+    assert user.window.isVisible()
+    user.answering(pushing("Save"), naming(tmp_path / "kept.qtviz"))
+    user.press("Ctrl+Q", wait=False)
+    user.until(lambda: not user.window.isVisible())
+    assert list(Reader(tmp_path / "kept.qtviz").read().runs) == [domination_run.id]
+    assert recovery.abandoned() == []
+
+
+def test_a_failed_save_keeps_the_window_open(user, tmp_path, domination_run):
+    write_file(path := tmp_path / "run.qtviz", Contents())
+    user.open(path)
+    user.add(domination_run, "domination")
+    write_file(path, Contents().with_run(domination_run.until(3)))
+    user.answering(pushing("Save"))
+    user.press("Ctrl+Q")
+    assert "Another program" in str(user.window.errors.pop())
+    assert user.window.isVisible()
+
+
+def test_starting_a_run_keeps_the_last_and_removing_one_can_be_undone(user, domination_run):
+    user.add(domination_run, "domination")
+    user.press("Ctrl+R", wait=False)
+    user.until(lambda: user.player.cursor > 0)
+    assert user.player.run.settings.seed == domination_run.settings.seed + 1
+    user.command("Remove this run or file")
+    assert user.player.run is domination_run
+    user.press("Ctrl+Z")
+    assert len(user.desk.sources()) == 2
+    assert user.player.run.steps > 0
+
+
+def test_live_work_reaches_the_recovery_file_unasked(user, data_folder):
+    user.add(begin(DominationSettings()), "domination")
+    user.press("Right")
+
+    def kept_steps():
+        files = data_folder.glob("recovery/*/Untitled.qtviz")
+        return [run.steps for file in files for run in Reader(file).read().runs.values()]
+
+    user.until(lambda: kept_steps() == [1])
+
+
+def test_work_that_a_crash_left_is_offered_and_recovered(user, domination_run):
+    crashed = Draft()
+    crashed.add(domination_run)
+    crashed.commit()
+    crashed._recovery.close()
+    user.window.filing.offer_recovery()
+    user.settle()
+    user.click(banner_button(user, "Recover it"))
+    assert_same_run(user.player.run, domination_run)
+    assert user.desk.document.modified
+
+
+def test_an_error_in_a_worker_shows_with_details_and_the_app_goes_on(user):
+    user.add(begin(DominationSettings()), "domination")
+    user.player.steer(lambda runner: 1 / 0)
+    user.settle()
+    assert isinstance(user.window.errors.pop(), ZeroDivisionError)
+    user.click(banner_button(user, "Copy details"))
+    assert "ZeroDivisionError" in QGuiApplication.clipboard().text()
+    user.press("Right")
+    assert user.player.cursor == 1
+
+
+def test_a_dropped_array_opens_and_its_reading_can_be_corrected(user, tmp_path):
+    np.save(path := tmp_path / "series.npy", values := np.arange(60.0).reshape(5, 4, 3) ** 2)
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(path)])
+    user.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, LEFT, PLAIN))
+    user.settle()
+    assert "1 table of 20 states × 3 actions" in user.window.banner.message.text()
+
+    def as_checkpoints(dialog):
+        dialog.form.editors["series"].widget.click()
+        user.until(lambda: "5 tables of 4 states" in dialog.notes.toPlainText())
+        assert dialog.table.model().index(1, 2).data() == "16"
+        pushing("Use this reading")(dialog)
+
+    user.answering(as_checkpoints)
+    user.click(banner_button(user, "Preview and correct…"))
+    (run,) = user.desk.sources().values()
+    assert np.array_equal(case_base(run).tables.dense(), values)
+    assert user.window.pages.key == "cases"
+
+
+def test_the_window_follows_a_recorder_from_its_first_table(user, tmp_path):
+    with qtviz.Recorder(tmp_path / "agent.qtviz") as recorder:
+        user.open(recorder.path)
+        for count in (1, 2):
+            recorder.add(np.eye(3) * count)
+            user.until(lambda count=count: user.player and user.player.cursor == count)
+    assert user.window.pages.key == "cases"
+    assert not user.desk.document.modified

@@ -1,0 +1,176 @@
+import threading
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QWidget
+
+from qtviz.files.store.reader import Reader
+from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.shell.pages import PAGES
+from qtviz.gui.widgets.theme import DARK, LIGHT, theme
+from qtviz.runs.errors import Cancelled
+from tests.gui.driving import count_colour, naming, pushing
+
+
+@pytest.fixture
+def demo(user):
+    user.command("Open the demo")
+    return user
+
+
+def typing(text):
+    def type_(dialog):
+        line = dialog.findChild(QLineEdit)
+        QTest.keyClicks(line, text)
+        QTest.keyClick(line, Qt.Key.Key_Return)
+
+    return type_
+
+
+def test_an_empty_workspace_says_what_to_do(user):
+    texts = [
+        button.text() for button in user.window.pages.currentWidget().findChildren(QAbstractButton)
+    ]
+    assert texts == ["Start a live run", "Open…"]
+    assert not user.window.transport.isVisible()
+
+
+@pytest.mark.parametrize("number", range(1, len(PAGES) + 1))
+def test_each_workspace_fits_a_small_screen_names_its_controls_and_has_no_key_twice(demo, number):
+    demo.press(f"Ctrl+{number}")
+    window = demo.window
+    assert window.pages.key == list(PAGES)[number - 1]
+    assert window.size().toTuple() == (1366, 768)
+    assert any(panel.in_front for panel in demo.workspace.panels.values())
+    keys = Counter(key for command in window.menus.commands for key in command.keys)
+    assert [key for key, uses in keys.items() if uses > 1] == []
+    controls = [
+        widget
+        for widget in window.centralWidget().findChildren(QWidget)
+        if isinstance(widget, QAbstractButton | QComboBox | QAbstractSpinBox) and widget.isVisible()
+    ]
+    assert [
+        w
+        for w in controls
+        if not (w.accessibleName() or (isinstance(w, QAbstractButton) and w.text()))
+    ] == []
+
+
+def test_the_palette_runs_an_action_and_the_theme_reaches_every_view(demo):
+    heatmap = demo.workspace.table.heatmap
+    assert count_colour(heatmap, DARK.panel, 0) > 10_000
+    demo.answering(typing("dark the"))
+    demo.press("Ctrl+P")
+    assert theme() is LIGHT
+    for view in (heatmap, demo.workspace.arena.view, demo.workspace.score.curves):
+        assert count_colour(view, LIGHT.panel, 0) > 10_000
+        assert count_colour(view, DARK.panel, 0) < 50
+
+
+def test_the_key_list_shows_every_key(demo):
+    listed = []
+
+    def read(dialog):
+        listed.extend(dialog.found)
+        dialog.reject()
+
+    demo.answering(read)
+    demo.press("F1")
+    assert listed == [command for command in demo.window.menus.commands if command.keys]
+
+
+def test_presenter_mode_has_large_type_and_few_panels_and_gives_the_layout_back(demo):
+    def shown():
+        return {key for key, panel in demo.workspace.panels.items() if panel.in_front}
+
+    demo.workspace.score.close()
+    demo.settle()
+    before = shown()
+    demo.press("F5")
+    assert demo.window.isFullScreen()
+    assert theme().font().pixelSize() > 1.4 * DARK.font().pixelSize()
+    assert shown() == set(demo.workspace.presented)
+    demo.press("Left")
+    assert demo.player.cursor < demo.player.run.steps
+    demo.press("Esc")
+    assert (shown(), theme()) == (before, DARK)
+
+
+def test_a_control_reached_by_tab_takes_space_instead_of_the_player(demo):
+    demo.press("Home")
+    step = demo.window.transport.buttons["Step forward"]
+    for _ in range(200):
+        if demo.window.focusWidget() is step:
+            break
+        demo.press("Shift+Backtab")
+    demo.press("Space", wait=False)
+    assert (demo.player.cursor, demo.player.playing) == (1, False)
+
+
+def test_the_timeline_scrubs_the_run_and_the_game(demo):
+    timeline, record = demo.window.transport.timeline, demo.player.run.record
+    whole = timeline.tracks()[0]
+    y = whole.area.center().y()
+    demo.drag(timeline, QPointF(whole.area.right(), y), QPointF(whole.area.center().x(), y))
+    assert demo.player.cursor == pytest.approx(record.steps / 2, rel=0.01)
+    game, span = timeline.tracks()[1], record.game_span(record.game_at(demo.player.cursor))
+    demo.drag(timeline, game.area.center(), game.area.center() + QPointF(2000, 0))
+    assert demo.player.cursor == span.stop
+    demo.press("Ctrl+Right")
+    assert demo.player.cursor == span.stop + 1
+
+
+def test_bookmarks_become_a_lesson_that_is_paged_through(demo, tmp_path):
+    for cursor, note in ((10, "<b>first</b>"), (300, "second")):
+        demo.player.seek(cursor)
+        demo.answering(typing(note))
+        demo.press("Ctrl+B")
+
+    def save_lesson(dialog):
+        demo.answering(typing("Mine"), naming(tmp_path / "mine.qtviz"), after=dialog)
+        pushing("Save as a lesson…")(dialog)
+        dialog.accept()
+
+    demo.answering(save_lesson)
+    demo.press("Ctrl+Shift+B")
+    assert Reader(tmp_path / "mine.qtviz").read().notes.lesson == "Mine"
+    demo.answering(pushing("Discard"))
+    demo.open(tmp_path / "mine.qtviz")
+    lesson = demo.window.lesson
+    assert (lesson.title.text(), lesson.caption.text()) == ("Mine: 1 of 2", "<b>first</b>")
+    assert lesson.caption.textFormat() == Qt.TextFormat.PlainText
+    assert demo.player.cursor == 10
+    demo.press("PgDown")
+    assert (demo.player.cursor, lesson.caption.text()) == (300, "second")
+
+
+def test_a_lane_skips_to_the_newest_request_and_never_shows_an_abandoned_one(user):
+    lane, shown, gate = Lane(user.desk.jobs, "Working"), [], threading.Event()
+    for value in range(4):
+        lane.request(lambda _, value=value: gate.wait() and value, shown.append)
+    gate.set()
+    user.settle()
+    assert shown == [0, 3]
+    gate.clear()
+    lane.request(lambda _: gate.wait() and "stale", shown.append)
+    lane.abandon()
+    lane.request(lambda _: "fresh", shown.append)
+    user.until(lambda: "fresh" in shown)
+    gate.set()
+    user.settle()
+    assert shown == [0, 3, "fresh"]
+
+
+def test_long_work_shows_progress_and_can_be_cancelled(user):
+    def endless(progress):
+        while not threading.Event().wait(0.01):
+            progress(0.25)
+
+    ends, status = [], user.window.status
+    user.desk.jobs.start("Thinking", endless, ends.append, ends.append)
+    user.until(status.cancel.isVisible)
+    assert (status.activity.text(), status.bar.value()) == ("Thinking…", 25)
+    user.click(status.cancel)
+    assert [type(end) for end in ends] == [Cancelled]
