@@ -33,6 +33,18 @@ class Ancestry:
                 family.add(child)
         return sorted(family - {case})
 
+    def relatives(self, cases: NDArray[np.int64]) -> NDArray[np.int64]:
+        """These cases with all their ancestors and descendants, ascending."""
+        above, below = set(cases.tolist()), set(cases.tolist())
+        links = [link for link in enumerate(self.parents.tolist()) if link[1] != UNKNOWN]
+        for child, parent in links:
+            if parent in below:
+                below.add(child)
+        for child, parent in reversed(links):
+            if child in above:
+                above.add(parent)
+        return np.array(sorted(above | below), np.int64)
+
 
 def ancestry(base: CaseBase) -> Ancestry:
     """A parent is the case last retrieved before its child was stored, so it is always older."""

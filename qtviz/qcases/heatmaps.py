@@ -1,7 +1,9 @@
 """What a heatmap shows: a case, a centroid, the spread in a set, or a difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +28,10 @@ class Heatmap:
     missing: NDArray[np.bool_]
     signed: bool
     """Whether the values want a diverging scale centred on zero."""
+
+    def rows(self, states: NDArray[np.int64]) -> "Heatmap":
+        """Only these states, in this order."""
+        return Heatmap(self.values[states], self.visited[states], self.missing[states], self.signed)
 
 
 def case_map(tables: QTables, case: int, mode: Mode = "raw") -> Heatmap:
@@ -61,6 +67,21 @@ def difference_map(first: Heatmap, second: Heatmap) -> Heatmap:
     return Heatmap(values, (first.visited | second.visited) & ~missing, missing, signed=True)
 
 
+def side_by_side(maps: Sequence[Heatmap]) -> Heatmap:
+    """Equally shaped maps as one, with an unvisited column between each and the next."""
+
+    def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
+        gap = np.zeros_like(parts[0][:, :1])
+        return np.hstack([piece for part in parts for piece in (gap, part)][1:])
+
+    return Heatmap(
+        joined([each.values for each in maps]),
+        joined([each.visited for each in maps]),
+        joined([each.missing for each in maps]),
+        maps[0].signed,
+    )
+
+
 class Centroids:
     """The centroid of any node of a tree, fast enough to follow a dragged cut.
 
@@ -77,8 +98,7 @@ class Centroids:
 
     def of_cut(self, cut: Cut, most: int = 12) -> dict[int, Heatmap]:
         """The centroids of the `most` largest clusters, by label."""
-        largest = np.sort(np.argsort(-cut.sizes, kind="stable")[:most])
-        return {label: self.of_node(int(cut.nodes[label])) for label in largest.tolist()}
+        return {label: self.of_node(int(cut.nodes[label])) for label in sorted(cut.largest(most))}
 
     def _of_node(self, node: int) -> Heatmap:
         start, stop = int(self._layout.starts[node]), int(self._layout.stops[node])

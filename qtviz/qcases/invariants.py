@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.settings import InvariantForm
+from qtviz.qcases.tables import DamagedCases
 from qtviz.runs.table import Rows
 
 Status = Literal["invariant", "varies", "no-evidence"]
@@ -22,6 +23,17 @@ VERDICT = np.dtype([("state", "<i4"), ("action", "<i4"), ("support", "<i4"), ("m
 `margin` is by how much on average, and `support` counts the different values seen for it.
 """
 
+THIN_SUPPORT = 5
+"""An invariant with fewer rows behind it is to be doubted."""
+
+_PLAIN_FIELDS: dict[str, tuple[type, int]] = {
+    "support": (np.int64, 1),
+    "runs": (np.int64, 1),
+    "contrasts": (np.float64, 1),
+    "means": (np.float64, 2),
+    "tried": (np.bool_, 2),
+}
+"""Each one's type and number of axes."""
 _SHAPE_THRESHOLD = 0.8
 _SHUFFLED_SHARE = 0.05
 _ROUNDING = 1e-12
@@ -81,6 +93,49 @@ class StateScores:
         evident, invariant = np.isfinite(found.scores), found.scores >= level - _ROUNDING
         return Invariants(self, form, level, evident, invariant, by_luck)
 
+    def to_data(self) -> dict[str, Any]:
+        """The scores as JSON data, with null for −inf."""
+
+        def plain(array: NDArray[Any]) -> Any:
+            return np.where(np.isfinite(array), array.astype(object), np.array(None)).tolist()
+
+        arrays = {name: plain(getattr(self, name)) for name in _PLAIN_FIELDS}
+        forms = {
+            form: {name: plain(array) for name, array in vars(found).items()}
+            for form, found in self.forms.items()
+        }
+        return {**arrays, "forms": forms, "verdicts": self.verdicts.tolist()}
+
+    @classmethod
+    def from_data(cls, data: Any, shape: tuple[int, int]) -> StateScores:
+        """The inverse of `to_data`. Raises `DamagedCases` unless it fits tables of this shape."""
+        states, actions = shape
+
+        def scores(values: Any, *shape: int) -> NDArray[np.float64]:
+            return np.nan_to_num(np.array(values, float).reshape(shape), nan=-np.inf)
+
+        try:
+            forms = {
+                form: FormScores(
+                    scores(found["scores"], states),
+                    np.array(found["worst_pairs"], np.int64).reshape(states, 2),
+                    scores(found["worst"], states),
+                    scores(found["shuffled"], -1, states),
+                )
+                for form in FORMS
+                for found in [data["forms"][form]]
+            }
+            arrays = [
+                np.array(data[name], kind).reshape(shape[:axes])
+                for name, (kind, axes) in _PLAIN_FIELDS.items()
+            ]
+            verdicts = np.array(list(map(tuple, data["verdicts"])), VERDICT)
+            np.ravel_multi_index((verdicts["state"], verdicts["action"]), (states, actions))
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError):
+            raise DamagedCases("The stored invariants are not those of these tables.") from None
+        support, runs, contrasts, means, tried = arrays
+        return cls(forms, support, runs, contrasts, means, tried, verdicts)
+
 
 @dataclass(frozen=True, eq=False)
 class Invariants:
@@ -98,6 +153,11 @@ class Invariants:
     def statuses(self) -> tuple[Status, ...]:
         names: tuple[Status, ...] = ("no-evidence", "varies", "invariant")
         return tuple(names[code] for code in (self.evident.astype(int) + self.invariant).tolist())
+
+    @property
+    def thin(self) -> NDArray[np.bool_]:
+        """The invariant states that rest on only a few rows."""
+        return self.invariant & (self.scores.support < THIN_SUPPORT)
 
     @property
     def ranking(self) -> NDArray[np.int64]:

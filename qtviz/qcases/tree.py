@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,9 @@ from qtviz.qcases.tables import DamagedCases
 
 MOST_DEFAULT_CLUSTERS = 12
 LARGEST_DEFAULT_SHARE = 0.8
+OUTLYING_SHARE = 0.05
+"""A cluster with a smaller share of the cases is a group of outliers."""
+_MOST_PEELED = 500
 _ROUNDING = 1e-12
 
 
@@ -56,6 +60,10 @@ class Cut:
     @property
     def count(self) -> int:
         return len(self.nodes)
+
+    def largest(self, most: int) -> list[int]:
+        """The numbers of the `most` largest clusters, the largest first."""
+        return list(np.argsort(-self.sizes, kind="stable")[:most].tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,16 +139,50 @@ class Tree:
     def default_cut(self) -> Cut:
         """The fewest clusters, up to 12, whose largest has at most 80% of the cases.
 
-        Failing that, the largest gap among those cuts. Identical tables are never parted.
+        Failing that, the largest gap among those cuts, unless it is a narrow one that only peels
+        off outliers: then the cut at which the bulk comes apart. Identical tables are never parted.
         """
-        splits = int(np.count_nonzero(self.levels < 1 - _ROUNDING))
-        counts = range(2, min(splits + 1, MOST_DEFAULT_CLUSTERS) + 1)
+        most = int(np.count_nonzero(self.levels < 1 - _ROUNDING)) + 1
+        counts = range(2, min(most, MOST_DEFAULT_CLUSTERS) + 1)
         for count in counts:
             cut = self.cut_into(count)
             if cut.sizes.max() <= LARGEST_DEFAULT_SHARE * len(self.hosts):
                 return cut
-        gaps = {count: np.ptp(self._gap(len(self.leaves) - count)) for count in counts}
-        return self.cut_into(max(gaps, key=gaps.__getitem__, default=1))
+        if not counts:
+            return self.cut_into(1)
+        gaps = {count: self._gap(len(self.leaves) - count) for count in counts}
+        cut = self.cut_into(max(gaps, key=lambda count: float(np.ptp(gaps[count]))))
+        within, between = 1 - gaps[cut.count]
+        if between >= 2 * within or self._parts_the_bulk(cut):
+            return cut
+        return self._halved(min(most, _MOST_PEELED)) or cut
+
+    def hues(self, count: int) -> NDArray[np.int64]:
+        """For each cluster number, one of `count` colours, whatever the cut.
+
+        A cluster that splits off takes the colour that the fewest cases have at that moment.
+        """
+        layout, leaves = self.layout, len(self.leaves)
+        sizes, labels = (layout.stops - layout.starts).tolist(), layout.colours.tolist()
+        hues, cases = [0], [len(self.hosts)] + [0] * (count - 1)
+        for merge, (left, right) in reversed(list(enumerate(self.merges.tolist()))):
+            moved, hue = min(sizes[left], sizes[right]), cases.index(min(cases))
+            cases[hues[labels[leaves + merge]]] -= moved
+            cases[hue] += moved
+            hues.append(hue)
+        return np.array(hues, np.int64)
+
+    def _halved(self, most: int) -> Cut | None:
+        """The fewest clusters of which none has over half the cases and two are no outliers."""
+        counts = range(2, most + 1)
+        first = bisect_left(
+            counts, True, key=lambda count: 2 * self.cut_into(count).sizes.max() <= len(self.hosts)
+        )
+        cut = self.cut_into(counts[first]) if first < len(counts) else None
+        return cut if cut and self._parts_the_bulk(cut) else None
+
+    def _parts_the_bulk(self, cut: Cut) -> bool:
+        return bool(np.count_nonzero(cut.sizes >= OUTLYING_SHARE * len(self.hosts)) > 1)
 
     def _gap(self, done: int) -> NDArray[np.float64]:
         """The levels of the last merge made and of the next, if there is one."""

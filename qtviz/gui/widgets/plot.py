@@ -88,6 +88,11 @@ class Plot(pg.GraphicsView):
             axis.follow(self.view)
         self.scene().sigMouseClicked.connect(self._scene_clicked)
 
+    def move_cell(self, item: pg.GraphicsWidget, row: int, column: int, columns: int = 1) -> None:
+        """Put an item of `cells` elsewhere, to make room for another."""
+        self.cells.layout.removeItem(item)
+        self.cells.layout.addItem(item, row, column, 1, columns)
+
     def set_heading(self, title: str, keys: Sequence[Key] = ()) -> None:
         """Also ends any message: the plot has something to show."""
         self.heading = Heading(title, keys)

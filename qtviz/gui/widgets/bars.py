@@ -1,0 +1,111 @@
+"""Horizontal bars, each perhaps made of several parts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QTransform
+
+from qtviz.gui.widgets.axes import Axis, NameAxis
+from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.remark import Remark
+from qtviz.gui.widgets.theme import faded, theme
+
+_THICKEST = 26
+
+
+@dataclass(frozen=True, eq=False)
+class Stacks:
+    """What a bar chart shows."""
+
+    names: Sequence[str]
+    lengths: NDArray[np.float64]
+    """Shape (bars, parts)."""
+    colours: Sequence[str]
+    """Each part's."""
+    detail: Callable[[int, int], str]
+    """The tooltip of a bar's part; −1 stands for the room beyond its end."""
+    hollow: NDArray[np.bool_] | None = None
+    ticks: NDArray[np.float64] | None = None
+    """A level to mark across each bar."""
+    line: float | None = None
+    """A level to mark across all."""
+    breaks: Sequence[int] = ()
+    """The bars that begin a new group."""
+    selected: Sequence[int] = ()
+
+
+class Bars(Plot):
+    bar_clicked = Signal(int, int, Qt.KeyboardModifier)
+    """(bar, part or −1)"""
+
+    def __init__(self, name: str, length_title: str, name_title: str = "") -> None:
+        self.names = NameAxis("left", name_title)
+        super().__init__(name, Axis("bottom", length_title), self.names)
+        self.shown: Stacks | None = None
+        self.view.invertY()
+        self.allow_zoom(x=False)
+        self.add_grid(self.bottom)
+        Layer(self.view, self._draw_bars)
+        self.clicked.connect(self._report_click)
+        self.remark = Remark()
+        self.cells.addItem(self.remark, 3, 0, colspan=3)
+
+    def show_bars(self, title: str, keys: Sequence[Key], shown: Stacks) -> None:
+        self.shown = shown
+        levels = [shown.lengths.sum(axis=1), () if shown.ticks is None else shown.ticks]
+        reach = np.concatenate([*levels, [shown.line or 0]]).max()
+        self.names.marked = dict.fromkeys(shown.selected, theme().accent)
+        self.names.set_names(shown.names)
+        self.set_extent((0, 1.03 * reach), (0, len(shown.names)))
+        self.set_heading(title, keys)
+
+    def describe(self, point: QPointF) -> str:
+        found = self._part_at(point)
+        return self.shown.detail(*found) if found and self.shown else ""
+
+    def _part_at(self, point: QPointF) -> tuple[int, int] | None:
+        if self.shown is None or not 0 <= point.y() < len(self.shown.names):
+            return None
+        ends = np.cumsum(self.shown.lengths[int(point.y())])
+        part = int(np.searchsorted(ends, point.x(), side="right"))
+        return int(point.y()), part if part < len(ends) else -1
+
+    def _report_click(self, point: QPointF, modifiers: Qt.KeyboardModifier) -> None:
+        if found := self._part_at(point):
+            self.bar_clicked.emit(*found, modifiers)
+
+    def _draw_bars(self, painter: QPainter, to_pixels: QTransform) -> None:
+        if (shown := self.shown) is None:
+            return
+        colours, width, pitch = theme(), self.view.width(), to_pixels.m22()
+        thickness = max(min(0.7 * pitch, _THICKEST * colours.scale), 1)
+        middles = (to_pixels.dy() + (np.arange(len(shown.names)) + 0.5) * pitch).tolist()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for bar in shown.selected:
+            band = QRectF(0, middles[bar] - pitch / 2, width, pitch)
+            painter.fillRect(band, faded(colours.accent, 0.22))
+        ends = to_pixels.m11() * np.cumsum(shown.lengths, axis=1)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for bar, part in np.argwhere(shown.lengths > 0).tolist():
+            length = to_pixels.m11() * shown.lengths[bar, part]
+            box = QRectF(ends[bar, part] - length, middles[bar] - thickness / 2, length, thickness)
+            if shown.hollow is not None and shown.hollow[bar]:
+                painter.setPen(colours.pen(shown.colours[part]))
+                painter.drawRect(box.adjusted(0, 0, -1, -1))
+            else:
+                painter.fillRect(box.adjusted(0, 0, -int(length > 3), 0), QColor(shown.colours[part]))
+        painter.setPen(colours.pen(colours.border))
+        for bar in shown.breaks:
+            painter.drawLine(QLineF(0, middles[bar] - pitch / 2, width, middles[bar] - pitch / 2))
+        if shown.ticks is not None:
+            painter.setPen(colours.pen(colours.text, 2))
+            for x, y in zip((to_pixels.m11() * shown.ticks).tolist(), middles, strict=True):
+                painter.drawLine(QLineF(x, y - thickness / 2, x, y + thickness / 2))
+        if shown.line is not None:
+            x = to_pixels.m11() * shown.line
+            painter.setPen(colours.pen(colours.muted, 1, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(x, 0, x, self.view.height()))

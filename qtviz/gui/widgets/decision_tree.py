@@ -1,0 +1,85 @@
+"""A decision tree, drawn from left to right."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QTransform
+
+from qtviz.gui.widgets.axes import NameAxis
+from qtviz.gui.widgets.legend import SMALL, Key
+from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.theme import faded, theme
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.decisions import Decision
+from qtviz.runs.words import counted
+
+_BOX_SHARE = 0.52
+"""Of a level's width; the answers are written in the rest."""
+
+
+class DecisionTreeView(Plot):
+    def __init__(self) -> None:
+        self.levels = NameAxis("bottom", "Questions answered")
+        super().__init__("Decision tree", self.levels, NameAxis("left"))
+        self.nodes: Sequence[Decision] = ()
+        self._actions: Sequence[str] = ()
+        self.view.invertY()
+        self.allow_zoom()
+        Layer(self.view, self._draw_nodes)
+
+    def show_nodes(self, title: str, nodes: Sequence[Decision], actions: Sequence[str]) -> None:
+        self.nodes, self._actions, colours = nodes, actions, theme()
+        depth, leaves = max(n.depth for n in nodes) + 1, sum(not n.question for n in nodes)
+        self.levels.set_names([str(level) for level in range(depth)])
+        self.set_extent((0.5 - _BOX_SHARE * 0.6, depth - 0.5 + _BOX_SHARE * 0.6), (0, leaves))
+        keys = [
+            Key("question", colours.muted, "outline"),
+            Key("action, by a rule", colours.finding),
+            Key("action, guessed", colours.finding, "outline"),
+        ]
+        self.set_heading(title, keys)
+
+    def describe(self, point: QPointF) -> str:
+        level = [node for node in self.nodes if node.depth == int(point.x())]
+        node = min(level, key=lambda node: abs(node.x + 0.5 - point.y()), default=None)
+        if node is None or abs(node.x + 0.5 - point.y()) > 0.5:
+            return ""
+        lines = [self._text(node), f"{counted(node.support, 'state')} with a rule"]
+        while node.parent != UNKNOWN:
+            answer, node = node.answer, self.nodes[node.parent]
+            lines.insert(0, f"{node.question}: {answer}")
+        return "\n".join(lines)
+
+    def _text(self, node: Decision) -> str:
+        return f"{node.question}?" if node.question else self._actions[node.action]
+
+    def _draw_nodes(self, painter: QPainter, to_pixels: QTransform) -> None:
+        colours, column = theme(), to_pixels.m11()
+        width = min(column * _BOX_SHARE, 110 * colours.scale)
+        height = min(to_pixels.m22() - 2, 24 * colours.scale)
+        legible = height >= 11 * colours.scale and width >= 20
+        centres = [to_pixels.map(QPointF(node.depth + 0.5, node.x + 0.5)) for node in self.nodes]
+        painter.setFont(colours.font(SMALL))
+
+        def write(box: QRectF, text: str, colour: str) -> None:
+            if legible:
+                mode = Qt.TextElideMode.ElideRight
+                painter.setPen(QColor(colour))
+                text = painter.fontMetrics().elidedText(text, mode, int(box.width()))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+
+        for node, centre in zip(self.nodes, centres, strict=True):
+            box = QRectF(centre.x() - width / 2, centre.y() - height / 2, width, height)
+            if node.parent != UNKNOWN:
+                start = centres[node.parent] + QPointF(width / 2, 0)
+                bend = QPointF(start.x() + 6, centre.y())
+                painter.setPen(colours.pen(faded(colours.muted, 0.6)))
+                corners = [start, start + QPointF(6, 0), bend, QPointF(box.left(), centre.y())]
+                painter.drawPolyline(corners)
+                above = QRectF(bend.x(), centre.y() - 14 * colours.scale, box.left() - bend.x(), 14)
+                write(above, node.answer, colours.muted)
+            ruled = bool(node.support and not node.question)
+            painter.setPen(colours.pen(colours.muted if node.question else colours.finding))
+            painter.setBrush(QColor(colours.finding if ruled else colours.panel))
+            painter.drawRoundedRect(box, 4, 4)
+            write(box, self._text(node), colours.panel if ruled else colours.text)

@@ -1,0 +1,167 @@
+"""What can be done with a case base: edit it, merge it, export it, and play with what was found."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from qtviz.domination.layout import DominationRun
+from qtviz.domination.settings import DominationSettings
+from qtviz.files.exports.findings import EXPORTS, cases_sheet
+from qtviz.files.exports.sheets import write_sheet
+from qtviz.gui.desk import asking
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.widgets.controls import Choice, checkbox
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.domination.starting import RunDialog, play_without, usual_settings
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.game import tables_run
+from qtviz.qcases.merge import merge_bases
+from qtviz.qcases.wording import is_domination
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, stage
+from qtviz.runs.words import counted
+from qtviz.session.advising import USES, advised
+from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, with_case_notes
+from qtviz.session.compiling import COMPILER
+
+_USUAL_USES = ("cases", "weights")
+
+
+class Actions:
+    """Each works on the base and the cut that are on screen."""
+
+    def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
+        self._workspace, self._desk, self._explorer = workspace, workspace.desk, explorer
+
+    def playable(self) -> bool:
+        clustering = self._explorer.clustering
+        return clustering is not None and is_domination(clustering.base)
+
+    def annotate(self, ids: Collection[int], field: str, text: str) -> None:
+        verb = "name" if field == "name" else "annotate"
+        self._edit(f"{verb} {counted(len(ids), 'case')}", ids, **{field: text})
+
+    def ask_text(self, field: str) -> None:
+        """Ask for the selected cases' name or note."""
+        ids, notes = self._explorer.selected.cases, self._explorer.notes
+        given = next((getattr(notes[id_], field) for id_ in sorted(ids) if id_ in notes), "")
+        prompt = f"The {field} of {counted(len(ids), 'selected case')}:"
+        if (text := asking.text(self._workspace, field.capitalize(), prompt, given)) is not None:
+            self.annotate(ids, field, text)
+
+    def delete(self) -> None:
+        if ids := self._explorer.selected.cases:
+            self._edit(f"delete {counted(len(ids), 'case')}", ids, deleted=True)
+            self._explorer.select(cases=frozenset())
+            self._desk.said.emit(f"Deleted {counted(len(ids), 'case')}. Ctrl+Z undoes it.")
+
+    def deleted(self) -> list[int]:
+        return [id_ for id_, note in self._explorer.notes.items() if note.deleted]
+
+    def restore(self) -> None:
+        self._edit("restore the deleted cases", self.deleted(), deleted=False)
+
+    def select_family(self) -> None:
+        if clustering := self._explorer.clustering:
+            family = clustering.survey.ancestry.relatives(self._explorer.chosen(clustering))
+            self._explorer.pick(clustering.base.ids[family])
+
+    def play_without_selection(self) -> None:
+        if player := self._workspace.player:
+            play_without(self._desk, player, self._explorer.selected.cases)
+
+    def ask_merge(self) -> None:
+        desk, player, clustering = self._desk, self._workspace.player, self._explorer.clustering
+        if player is None or clustering is None:
+            return
+        runs = {
+            id_: run
+            for id_, run in desk.contents.runs.items()
+            if run.game in WITH_TABLES and id_ != player.run.id
+        }
+        if not runs:
+            cause = (
+                "There is no other case base here. Start a run, or add a file from the File menu."
+            )
+            desk.failed.emit(SettingError(cause))
+            return
+        choice = Choice("The other case base", {id_: run.name for id_, run in runs.items()})
+
+        def merge() -> None:
+            other, notes = runs[choice.value], case_notes(desk.contents, choice.value)
+            name, document = f"{player.run.name} + {other.name}", desk.document
+            desk.jobs.start(
+                "Merging the case bases",
+                lambda _: tables_run(merge_bases(clustering.base, edited_base(other, notes)), name),
+                lambda run: document is desk.document and desk.add(run, "cases"),
+            )
+
+        intro = "The cases on screen and the final cases of this run form a new case base."
+        asking.accepted(CheckedDialog(self._workspace, "Merge", "Merge", choice, merge, intro))
+
+    def export(self, key: str) -> None:
+        export, analyse = EXPORTS[key], self._analyser()
+        notes = {id_: note.note for id_, note in self._explorer.notes.items() if note.note}
+
+        def write(path: Path, progress: Progress) -> None:
+            COMPILER.wait_for("qcases", progress)
+            found, rest = analyse(stage(progress, 0, 0.5)), stage(progress, 0.5, 1)
+            if key == "cases":
+                write_sheet(cases_sheet(found.base, notes), path, rest)
+            else:
+                export.write(found, path, rest)
+
+        self._desk.write(asking.save_path(self._workspace, export.title, key, export.kinds), write)
+
+    def ask_run(self) -> None:
+        self._prepare_run(_USUAL_USES, agent="cbretaliate")
+
+    def ask_policy_run(self) -> None:
+        self._prepare_run((), agent="policy")
+
+    def _prepare_run(self, uses: Collection[str], **values: Any) -> None:
+        settings = usual_settings(self._desk).changed(**values)
+        if self.playable():
+            self._desk.jobs.start(
+                "Gathering the findings",
+                self._analyser(),
+                lambda found: asking.accepted(self._run_dialog(settings, found, uses)),
+            )
+
+    def _run_dialog(
+        self, settings: DominationSettings, found: Analysis, uses: Collection[str]
+    ) -> RunDialog:
+        boxes = {
+            use: checkbox(text, lambda: None, checked=use in uses)
+            for use, text in USES.items()
+            if use != "policy"
+        }
+        holder = QWidget()
+        column = QVBoxLayout(holder)
+        column.setContentsMargins(0, 2, 0, 0)
+        for box in boxes.values():
+            column.addWidget(box)
+
+        def make(settings: DominationSettings) -> DominationRun:
+            chosen = [use for use, box in boxes.items() if box.isChecked()]
+            chosen += ["policy"] * ("policy" in (settings.agent, *settings.opponents))
+            run = advised(settings, found, chosen)
+            return replace(run, name=run.name + ", advised" * bool(chosen))
+
+        extras = {"Findings": holder}
+        return RunDialog(self._workspace, self._desk, settings, make, extras, "domination")
+
+    def _analyser(self) -> Callable[[Progress], Analysis]:
+        """Work for a job: the analysis as it is on screen now."""
+        clustering, settings = self._explorer.clustering, self._explorer.settings
+        assert clustering is not None
+        scope = self._explorer.scoped(clustering)
+        return lambda progress: clustering.analysis(settings, scope, progress)
+
+    def _edit(self, label: str, ids: Collection[int], **values: Any) -> None:
+        run = self._workspace.source_id
+        self._desk.edit(label, lambda contents: with_case_notes(contents, run, ids, **values))

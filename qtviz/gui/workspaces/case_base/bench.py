@@ -1,0 +1,190 @@
+"""The retrieval bench: which cases a query would get, under uniform and under learned weights."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from qtviz.domination.features import features_at
+from qtviz.gui.widgets.bars import Bars, Stacks
+from qtviz.gui.widgets.controls import Choice, IconButton
+from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.pictures import Pictures
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
+from qtviz.qcases.base import Feature
+from qtviz.qcases.retrieval import Ranking, rank
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress
+from qtviz.runs.words import number
+from qtviz.session.attributes import Attribute
+from qtviz.session.survey import Clustering
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+_SHOWN = 8
+_WEIGHTINGS = ("Uniform weights", "Learned weights")
+
+
+class _Trial(NamedTuple):
+    clustering: Clustering
+    asker: int | None
+    """The position of the case that is the query, unless a moment is."""
+    query: NDArray[np.float64]
+    rankings: tuple[Ranking, Ranking]
+
+    def best(self, side: int) -> list[int]:
+        return list(self.rankings[side].order[:_SHOWN].tolist())
+
+
+class BenchPanel(CasePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        self.bars = [Bars(name, "Similarity, feature by feature") for name in _WEIGHTINGS]
+        self.pictures = Pictures("Retrieval under uniform and learned weights", *self.bars)
+        self.listing = Listing("The query's features")
+        self.source = Choice("The query", (), self.reset)
+        self.undo = IconButton("restore", "Take back the changes to the query", self.reset)
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        split.addWidget(self.pictures)
+        split.addWidget(self.listing)
+        split.setSizes([1000, 1000])
+        corner = [self.undo, self.source]
+        super().__init__(workspace, "bench", "Bench", split, corner=corner, figure=self.pictures)
+        self._changes: dict[int, float] = {}
+        self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
+        for side, bars in enumerate(self.bars):
+            bars.bar_clicked.connect(partial(self._look_at, side))
+        self.listing.picked.connect(lambda rows: rows and self.explorer.select(feature=rows[0]))
+
+    def reset(self) -> None:
+        self._changes = {}
+        self.invalidate()
+
+    def say(self, message: str) -> None:
+        super().say(message)
+        self.listing.hide()
+
+    def show_cases(self, clustering: Clustering) -> None:
+        base, player, changes = clustering.base, self.workspace.player, self._changes
+        if not base.features or player is None:
+            self.say(NO_FEATURES)
+            return
+        run, cursor = player.run, player.cursor
+        moments = {"moment": "Query: this moment"} if run.game == "domination" and cursor else {}
+        self.source.offer({"case": "Query: the selected case"} | moments)
+        self.undo.setVisible(bool(changes))
+        cases = clustering.survey.positions(self.explorer.basis)
+        asker = int(cases[0]) if len(cases) else len(base) - 1
+        now = self.source.value == "moment"
+
+        def try_query(_: Progress) -> _Trial:
+            query = features_at(run, cursor) if now else base.feature_values[asker].copy()
+            query[list(changes)] = list(changes.values())
+            rankings = rank(base, query), rank(base, query, clustering.weights.weights)
+            return _Trial(clustering, None if now else asker, query, rankings)
+
+        inputs = clustering.survey, clustering.cut.count, now, cursor if now else asker, changes
+        if (trial := self._trial.get(inputs, try_query)) is None:
+            self.say(self._trial.message)
+            return
+        chosen = self.explorer.chosen(trial.clustering).tolist()
+        others = [case for case in [*chosen[:2], *trial.best(1)] if case != trial.asker]
+        focus = others[0] if others else trial.best(1)[0]
+        self.pictures.show_message("")
+        for side in range(2):
+            self._show_ranking(trial, side, focus)
+        self._show_features(trial, focus)
+
+    def _show_ranking(self, trial: _Trial, side: int, focus: int) -> None:
+        base, ranking, best = trial.clustering.base, trial.rankings[side], trial.best(side)
+        parts, hues = (
+            ranking.local_similarities[best] * ranking.weights,
+            category_colours(base.features),
+        )
+
+        def detail(bar: int, feature: int) -> str:
+            case = best[bar]
+            told = f"{bar + 1}. {base.names[case]}: {number(ranking.similarities[case], 6)}"
+            if feature < 0:
+                return told
+            local, weight = ranking.local_similarities[case, feature], ranking.weights[feature]
+            return (
+                f"{told}\n{base.features[feature].name}: {number(local)} similar × weight "
+                f"{number(weight)} = {number(parts[bar, feature])}"
+            )
+
+        self.bars[side].show_bars(
+            _WEIGHTINGS[side],
+            [Key(name, colour) for name, colour in hues.items() if name],
+            Stacks(
+                [f"{base.names[case]}  {ranking.similarities[case]:.3f}" for case in best],
+                parts,
+                [hues[feature.category] for feature in base.features],
+                detail,
+                selected=[best.index(focus)] if focus in best else [],
+            ),
+        )
+
+    def _show_features(self, trial: _Trial, focus: int) -> None:
+        base, changes = trial.clustering.base, self._changes
+        asker = "this moment" if trial.asker is None else base.names[trial.asker]
+
+        def spelled(values: NDArray[np.float64], row: int) -> str:
+            return Attribute("", values, base.features[row].levels).text(row)
+
+        def added(ranking: Ranking, row: int) -> str:
+            return f"{ranking.local_similarities[focus, row] * ranking.weights[row]:.4f}"
+
+        def edit(row: int, text: str) -> None:
+            try:
+                if text != spelled(trial.query, row):
+                    self._changes = self._changes | {row: _parsed(base.features[row], text)}
+            except SettingError as error:
+                self.workspace.desk.said.emit(str(error))
+            self.invalidate()
+
+        self.listing.show()
+        if self.listing.state() != Listing.State.EditingState:
+            columns = [
+                Column("Feature (double-click a query value)", lambda row: base.features[row].name),
+                Column(
+                    f"Query: {asker}",
+                    partial(spelled, trial.query),
+                    14,
+                    numeric=True,
+                    colour=lambda row: theme().highlight if row in changes else theme().accent,
+                    edit=edit,
+                ),
+                Column(base.names[focus], partial(spelled, base.feature_values[focus]), 8, True),
+                Column("uniform", partial(added, trial.rankings[0]), 6, numeric=True),
+                Column("learned", partial(added, trial.rankings[1]), 6, numeric=True),
+            ]
+            self.listing.show_rows(len(base.features), columns)
+
+    def _look_at(self, side: int, bar: int, *_: object) -> None:
+        if trial := self._trial.value:
+            self.explorer.peek(frozenset({int(trial.clustering.base.ids[trial.best(side)[bar]])}))
+
+
+def _parsed(feature: Feature, text: str) -> float:
+    """An empty text leaves the feature out of the query."""
+    if not (text := text.strip()):
+        return math.nan
+    try:
+        value = feature.levels.index(text) if feature.levels else float(text.replace("−", "-"))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        allowed = f"one of {', '.join(feature.levels[:12])}" if feature.levels else "a number"
+        raise SettingError(f"{feature.name} cannot be {text!r}: it must be {allowed}.")
+    return value

@@ -1,0 +1,189 @@
+"""What all the panels share: the settings, the base at the cursor, its cut and the selection."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+
+from qtviz.files.store.contents import CaseNote
+from qtviz.gui.desk.selection import Selected
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.qcases.invariants import Invariants, StateScores
+from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
+from qtviz.runs.errors import SettingError
+from qtviz.runs.run import Run
+from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
+from qtviz.session.cases import case_notes, edited_base
+from qtviz.session.survey import SURVEY_SETTINGS, Clustering, Survey
+
+Cases = NDArray[np.int64]
+
+ALL, SELECTED = "all", "selected"
+
+
+class Explorer:
+    """Nothing is computed until a panel that can be seen asks for it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._desk = workspace, workspace.desk
+        self.settings = DEFAULTS
+        self.scope: str | int = ALL
+        """Whose invariants are sought: all cases, the selected ones, or a cluster's."""
+        self._derived: list[Derived[Any]] = []
+        self._survey: Derived[Survey] = self.derived("Clustering the cases")
+        self.scoring: Derived[tuple[str, StateScores]] = self.derived("Finding invariants")
+        self._document = self._desk.document
+        self._analyses = Analyses(self._desk.contents.analyses)
+        self._settings_of: dict[str, AnalysisSettings] = {}
+        self._clustering: Clustering | None = None
+        self._peek: tuple[frozenset[int], frozenset[int]] | None = None
+        self._found: tuple[Survey, frozenset[int], Cases] | None = None
+        self._judged: tuple[tuple[object, ...], Invariants] | None = None
+
+    def derived(
+        self, label: str, changed: Callable[[], object] | None = None, *, kernels: str = ""
+    ) -> Derived[Any]:
+        """A value that is forgotten when another run is shown."""
+        changed = changed or self._workspace.invalidate
+        self._derived.append(Derived(self._desk.jobs, label, changed, kernels=kernels))
+        return self._derived[-1]
+
+    def open(self, run: Run[Any] | None) -> None:
+        if self._document is not self._desk.document:
+            self._document, self._settings_of = self._desk.document, {}
+            self._analyses = Analyses(self._desk.contents.analyses)
+        for each in self._derived:
+            each.forget()
+        self.scope, self.settings = ALL, DEFAULTS
+        self._clustering = self._peek = self._found = self._judged = None
+        try:
+            if run:
+                self.settings = self._settings_of.get(run.id) or starting_settings(run)
+        except SettingError as error:
+            self._desk.said.emit(f"The suggested analysis settings were not used. {error}")
+
+    def retry(self) -> None:
+        for each in self._derived:
+            if each.problem:
+                each.forget()
+        self._workspace.invalidate()
+
+    def change(self, **values: Any) -> None:
+        """Change some settings, or raise `SettingError`."""
+        self.settings = self._settings_of[self._workspace.source_id] = self.settings.changed(
+            **values
+        )
+        self._workspace.invalidate()
+
+    def cut(self, clusters: int | None = None, threshold: float | None = None) -> None:
+        """With neither, the default cut."""
+        self.change(clusters=clusters, threshold=threshold)
+
+    @property
+    def notes(self) -> Mapping[int, CaseNote]:
+        return case_notes(self._desk.contents, self._workspace.source_id)
+
+    @property
+    def message(self) -> str:
+        """Why there is no clustering."""
+        if self._survey.value is None:
+            return self._survey.message
+        player = self._workspace.player
+        if any(note.deleted for note in self.notes.values()):
+            return "No case is left. Ctrl+Z brings deleted cases back."
+        if player and getattr(player.run.settings, "agent", "cbretaliate") != "cbretaliate":
+            return "This run's agent stores no cases. Start a run with cbretaliate as the agent."
+        return "There are no cases at this moment. Space plays on, and End goes to the end."
+
+    @property
+    def clustering(self) -> Clustering | None:
+        """The newest finished survey at the present cut; None until there is one with cases."""
+        if (player := self._workspace.player) is None:
+            return None
+        run, cursor, notes = player.run, player.cursor, self.notes
+        settings, analyses = self.settings, self._analyses
+        counts = [run.record[table].count_before(cursor) for table in ("cases", "removals")]
+        survey = self._survey.get(
+            (counts, notes, [getattr(settings, name) for name in SURVEY_SETTINGS]),
+            lambda progress: Survey.of(
+                edited_base(run, notes, cursor), settings, analyses, progress
+            ),
+        )
+        if survey is None or not len(survey.base):
+            return None
+        asked, known = (settings.clusters, settings.threshold), self._clustering
+        if known is None or known.survey is not survey or known.asked != asked:
+            known = self._clustering = Clustering(survey, *asked)
+        return known
+
+    def invariants(self, clustering: Clustering) -> Invariants | None:
+        """The newest finished scores at the present threshold."""
+        settings, cases = self.settings, self.scoped(clustering)
+        if not settings.invariants:
+            return None
+        survey, name = clustering.survey, clustering.name(cases)
+        found = self.scoring.get(
+            (survey, cases.tobytes(), name, [getattr(settings, each) for each in SCORE_SETTINGS]),
+            lambda progress: (name, survey.scores(settings, cases, progress)),
+        )
+        if found is None:
+            return None
+        asked = found[1], settings.invariant_form, settings.invariant_threshold
+        if self._judged is None or self._judged[0] != asked:
+            self._judged = asked, found[1].judge(*asked[1:])
+        return self._judged[1]
+
+    def scoped(self, clustering: Clustering) -> Cases:
+        """The cases of the scope, or all if it has none."""
+        cases = np.empty(0, np.int64)
+        if self.scope == SELECTED:
+            cases = clustering.survey.positions(self.basis)
+        elif isinstance(self.scope, int):
+            cases = clustering.members(self.scope)
+        return cases if len(cases) else np.arange(len(clustering.base))
+
+    @property
+    def selected(self) -> Selected:
+        return self._desk.selection.within(self._workspace.source_id)
+
+    @property
+    def basis(self) -> frozenset[int]:
+        """The selected cases or, after a `peek`, those that were selected before it."""
+        cases = self.selected.cases
+        if self._peek and self._peek[0] != cases:
+            self._peek = None
+        return self._peek[1] if self._peek else cases
+
+    def chosen(self, clustering: Clustering) -> Cases:
+        """The positions of the selected cases."""
+        survey, ids, known = clustering.survey, self.selected.cases, self._found
+        if known is None or known[0] is not survey or known[1] is not ids:
+            known = self._found = survey, ids, survey.positions(ids)
+        return known[2]
+
+    def select(self, **parts: Any) -> None:
+        self._desk.selection.select(self._workspace.source_id, **parts)
+
+    def pick(
+        self, ids: Cases, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
+    ) -> None:
+        """Select cases. With Ctrl, add them or, if all are selected, take them away."""
+        picked, before = frozenset(ids.tolist()), self.selected.cases
+        if modifiers & Qt.KeyboardModifier.ControlModifier:
+            picked = before - picked if picked <= before else before | picked
+        self._peek = None
+        self.select(cases=picked)
+        self._workspace.invalidate()
+
+    def peek(self, ids: frozenset[int]) -> None:
+        """Select a result without changing the question that it answers."""
+        self._peek = ids, self.basis
+        self.select(cases=ids)
+
+
+def cluster_colour(clustering: Clustering, cluster: int) -> str:
+    return theme().category(int(clustering.survey.hues[cluster]))

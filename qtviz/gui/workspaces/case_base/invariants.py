@@ -1,0 +1,209 @@
+"""The states' mean rows, ranked by their worst pair, with the evidence for each."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtWidgets import QScrollBar
+
+from qtviz.gui.widgets.colour_bar import Scale
+from qtviz.gui.widgets.controls import Choice, IconButton, row
+from qtviz.gui.widgets.heatmap import Cells, Marks
+from qtviz.gui.widgets.ledger import Entries, Ledger
+from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import ALL, SELECTED
+from qtviz.gui.workspaces.case_base.hovering import Hovering
+from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.gui.workspaces.case_base.tables import verdict
+from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.runs.words import counted, number
+from qtviz.session.survey import Clustering
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+TURNED_OFF = "Invariants are turned off. Turn them on in the analysis settings (S)."
+
+
+class InvariantsPanel(CasePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        explorer, self.ledger = workspace.explorer, Ledger("Invariants", "State, by its worst pair")
+        self.form = Choice(
+            "In what the rows must agree",
+            {form: form.capitalize() for form in FORMS},
+            lambda: explorer.change(invariant_form=self.form.value, invariant_threshold=None),
+        )
+        self.threshold = NumberBox(
+            "The agreement that makes a state invariant",
+            -1,
+            1,
+            lambda level: explorer.change(invariant_threshold=level),
+        )
+        self.scope = Choice("Whose invariants", {ALL: "All cases"}, self._choose_scope)
+        self.scroll_bar = QScrollBar()
+        self.scroll_bar.setAccessibleName("States")
+        view = row(self.ledger, self.scroll_bar)
+        automatic = IconButton(
+            "auto-fix", "Default threshold", lambda: explorer.change(invariant_threshold=None)
+        )
+        tools = [self.scope, self.form, row(label("at least", "muted"), self.threshold), automatic]
+        super().__init__(
+            workspace, "invariants", "Invariants", view, tools=tools, figure=self.ledger
+        )
+        self.states = np.empty(0, np.int64)
+        """The state in each row on screen."""
+        self._followed: int | None = None
+        self.hovering = Hovering(workspace, self.ledger, lambda row: int(self.states[row]))
+        self.ledger.cell_clicked.connect(lambda row: explorer.select(state=int(self.states[row])))
+        self.ledger.row_clicked.connect(
+            lambda row: workspace.show_worst_pair(int(self.states[row]))
+        )
+        self.ledger.resized.connect(self.invalidate)
+        self.ledger.scrolled.connect(
+            lambda rows: self.scroll_bar.setValue(self.scroll_bar.value() + rows)
+        )
+        self.scroll_bar.valueChanged.connect(self.invalidate)
+
+    def reset(self) -> None:
+        self.scroll_bar.setValue(0)
+
+    def show_cases(self, clustering: Clustering) -> None:
+        explorer, base, colours = self.explorer, clustering.base, theme()
+        self._offer_scopes(clustering)
+        self.form.choose(explorer.settings.invariant_form)
+        if (invariants := explorer.invariants(clustering)) is None:
+            self.say(explorer.scoring.message if explorer.settings.invariants else TURNED_OFF)
+            return
+        fine = invariants.form == "value"
+        self.threshold.display(round(invariants.threshold, 4), 0.001 if fine else 0.01)
+        scope, scores = (
+            explorer.scoring.value[0] if explorer.scoring.value else "",
+            invariants.scores,
+        )
+        ranked = invariants.ranking[: np.count_nonzero(invariants.evident)]
+        if not len(ranked):
+            self.say(
+                f"No state has evidence in {scope}: that takes two different, well-visited rows. "
+                "Choose more cases, or compare all rows in the analysis settings (S)."
+            )
+            return
+        states = self.states = self._page_of(ranked)
+        marks = []
+        if selected := np.flatnonzero(states == explorer.selected.state).tolist():
+            marks.append(Marks("selected", colours.retrieval, selected))
+        found = invariants.invariant.sum()
+        part = f"; {len(states)} shown" * (len(states) < len(ranked))
+        cells = Cells(
+            f"{found:,} of {counted(len(ranked), 'state')} invariant in {scope}{part}",
+            scores.means[states],
+            [base.states[state] for state in states.tolist()],
+            base.actions,
+            Scale.spanning("Mean of Q − row mean", scores.means[ranked], signed=True),
+            scores.tried[states] if scores.tried.any() else None,
+            marks,
+            lambda row, _: _detail(clustering, invariants, states[row]),
+        )
+        forms = [invariants if form == invariants.form else scores.judge(form) for form in FORMS]
+        self.ledger.remark.set_text(_remark(invariants, forms))
+        self.ledger.show_ledger(cells, _entries(invariants, forms, states))
+
+    def _page_of(self, ranked: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The states that fit. A state that was selected elsewhere is scrolled to."""
+        bar, page, state = self.scroll_bar, self.ledger.page, self.explorer.selected.state
+        bar.setRange(0, max(len(ranked) - page, 0))
+        bar.setPageStep(page)
+        bar.setVisible(len(ranked) > page)
+        if state != self._followed:
+            self._followed = state
+            for place in np.flatnonzero(ranked == state).tolist():
+                bar.setValue(min(max(bar.value(), place - page + 1), place))
+        return ranked[bar.value() : bar.value() + page]
+
+    def _offer_scopes(self, clustering: Clustering) -> None:
+        explorer = self.explorer
+        if isinstance(explorer.scope, int) and explorer.scope >= clustering.cut.count:
+            explorer.scope = ALL
+        clusters = set(clustering.cut.largest(MOST_DEFAULT_CLUSTERS))
+        clusters |= {explorer.scope} if isinstance(explorer.scope, int) else set()
+        named = {cluster: f"Cluster {cluster}" for cluster in sorted(clusters)}
+        self.scope.offer({ALL: "All cases", SELECTED: "Selected cases"} | named)
+        self.scope.choose(explorer.scope)
+
+    def _choose_scope(self) -> None:
+        self.explorer.scope = self.scope.value
+        self.workspace.invalidate()
+
+
+def _entries(
+    invariants: Invariants, forms: list[Invariants], states: NDArray[np.int64]
+) -> list[Entries]:
+    scores, colours = invariants.scores, theme()
+    plain = [colours.text] * len(states)
+    passed, support = invariants.invariant[states].tolist(), scores.support[states].tolist()
+    thin = [rows < THIN_SUPPORT for rows in support]
+
+    def spelled(values: NDArray[np.float64], form: str) -> list[str]:
+        digits = 3 if form == "value" else 2
+        return [f"{value:.{digits}f}".replace("-", "−") for value in values[states].tolist()]
+
+    def agreement(each: Invariants) -> Entries:
+        passes, texts = (
+            each.invariant[states].tolist(),
+            spelled(scores.forms[each.form].scores, each.form),
+        )
+        return Entries(
+            each.form,
+            ["✓" * ok + text for ok, text in zip(passes, texts, strict=True)],
+            [colours.finding if ok else colours.muted for ok in passes],
+            optional=each is not invariants,
+        )
+
+    worst = spelled(scores.forms[invariants.form].worst, invariants.form)
+    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, optional=True)]
+    return [
+        *map(agreement, forms),
+        Entries("worst\npair", worst, [colours.accent] * len(states)),
+        Entries(
+            "rows",
+            [f"{rows:,}" for rows in support],
+            [colours.highlight if few else colours.text for few in thin],
+        ),
+        *(runs if scores.runs.any() else []),
+        Entries(
+            "verdict",
+            [
+                ("invariant?" if few else "invariant") if ok else "varies"
+                for ok, few in zip(passed, thin, strict=True)
+            ],
+            [
+                (colours.highlight if few else colours.finding) if ok else colours.muted
+                for ok, few in zip(passed, thin, strict=True)
+            ],
+        ),
+    ]
+
+
+def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
+    passing = ", ".join(
+        f"{each.form} {each.invariant.sum():,} ({each.shuffled_level:,.1f})" for each in forms
+    )
+    told = f"States that pass (and with actions shuffled): {passing}."
+    if thin := np.count_nonzero(invariants.thin):
+        told += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
+    if without := np.count_nonzero(~invariants.evident):
+        told += f" No evidence: {counted(without, 'state')}."
+    return told
+
+
+def _detail(clustering: Clustering, invariants: Invariants, state: int) -> str:
+    found = invariants.scores.forms[invariants.form]
+    pair = clustering.survey.positions(found.worst_pairs[state].tolist())
+    names = " and ".join(clustering.base.names[case] for case in pair)
+    return (
+        f"{verdict(invariants, state)}\nWorst pair: {names}, {number(found.worst[state], 6)}\n"
+        "A click on the numbers opens that pair."
+    )

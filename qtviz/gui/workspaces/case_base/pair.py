@@ -1,0 +1,196 @@
+"""Two cases side by side, and how their similarities arise."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF
+from PySide6.QtWidgets import QSplitter
+
+from qtviz.gui.widgets.blocks import Blocks
+from qtviz.gui.widgets.cell_editor import CellEditor
+from qtviz.gui.widgets.controls import Choice, IconButton, row
+from qtviz.gui.widgets.heatmap import Marks
+from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.gui.workspaces.case_base.hovering import Hovering
+from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.gui.workspaces.table_modes import MODES, cells_of
+from qtviz.qcases.similarity import Comparison
+from qtviz.runs.words import counted, number
+from qtviz.session.comparing import Pair, compare_pair, pair_among
+from qtviz.session.survey import Clustering
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+_MOST_EDITABLE_CELLS = 200
+_MOST_MARKED_CELLS = 3000
+
+
+class PairPanel(CasePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        self.heatmap, self.text = Blocks("Two cases"), Explanation("How the similarities arise")
+        self.mode = Choice("What the colours show", MODES, self.invalidate)
+        self.span = NumberBox(
+            "D, the largest possible difference of two values",
+            1e-12,
+            1e15,
+            lambda span: workspace.explorer.change(span=span),
+        )
+        self.undo = IconButton("restore", "Take back the changed values", self.reset)
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        split.addWidget(self.heatmap)
+        split.addWidget(self.text)
+        split.setSizes([1100, 900])
+        corner = [self.undo, row(label("Span", "muted"), self.span), self.mode]
+        super().__init__(workspace, "pair", "Pair", split, corner=corner, figure=self.heatmap)
+        self.editor = CellEditor(self.heatmap)
+        self._changes: dict[tuple[int, int, int], float] = {}
+        self._pair: Derived[Pair] = self.explorer.derived(
+            "Comparing two cases", self.invalidate, kernels="qcases"
+        )
+        self.hovering = Hovering(workspace, self.heatmap)
+        self.heatmap.cell_clicked.connect(self._click)
+        self.editor.entered.connect(self._change)
+        self.text.followed.connect(
+            lambda ids: workspace.show_pair(frozenset(map(int, ids.split(":")[1:])))
+        )
+
+    @property
+    def editable(self) -> bool:
+        pair = self._pair.value
+        return pair is not None and pair.picture.values.size <= 2 * _MOST_EDITABLE_CELLS
+
+    def reset(self) -> None:
+        self._changes = {}
+        self.editor.hide()
+        self.invalidate()
+
+    def edit(self) -> None:
+        """Start on the first cell of the selected state."""
+        self.bring_forward()
+        self.mode.choose("raw")
+        self.invalidate()
+        if self.editable:
+            self.editor.open(self.explorer.selected.state or 0, 0)
+
+    def say(self, message: str) -> None:
+        super().say(message)
+        self.text.explain("")
+        self.editor.hide()
+
+    def show_cases(self, clustering: Clustering) -> None:
+        survey, state, mode = clustering.survey, self.explorer.selected.state, self.mode.value
+        if len(survey.base) < 2:
+            self.say("A pair needs two cases, and there is only one at this moment.")
+            return
+        cases, changes = pair_among(survey, self.explorer.chosen(clustering)), self._changes
+        pair = self._pair.get(
+            (survey, cases, changes, mode, state),
+            lambda _: compare_pair(survey.base, cases, survey.settings, changes, mode, state),
+        )
+        if pair is None:
+            self.say(self._pair.message)
+            return
+        self.span.display(float(f"{pair.similarities.span:.5g}"))
+        self.undo.setVisible(bool(changes))
+        self._show_tables(pair, state)
+        self.text.explain(_explained(pair, editable=self.editable))
+
+    def _show_tables(self, pair: Pair, state: int | None) -> None:
+        base, colours, found = pair.base, theme(), pair.similarities
+        ids, width = base.ids[list(pair.cases)].tolist(), len(base.actions) + 1
+        changed = [
+            (row, side * width + action)
+            for side, id_ in enumerate(ids)
+            for case, row, action in self._changes
+            if case == id_
+        ]
+        marks = [Marks("selected", colours.retrieval, [state])] if state is not None else []
+        if len(best := np.argwhere(pair.best & pair.picture.visited)) <= _MOST_MARKED_CELLS:
+            marks.insert(0, Marks("best action", colours.text, cells=best.tolist()))
+        if changed:
+            marks.append(Marks("changed", colours.highlight, cells=changed))
+        title = f"Value {_percent(found.value)}, policy {_percent(found.policy)}"
+        cells = cells_of(title, pair.picture, pair.mode, base.states, base.actions, marks)
+        if self.editable:
+            metrics = QFontMetricsF(colours.font(SMALL))
+            texts = (number(value, 3) for value in cells.values.flat)
+            self.heatmap.number_width = (
+                max(map(metrics.horizontalAdvance, texts)) + 2
+            ) / colours.scale
+        else:
+            self.heatmap.number_width = 54
+        self.heatmap.show_blocks(cells, [(base.names[case], colours.muted) for case in pair.cases])
+
+    def _click(self, row: int, column: int) -> None:
+        if self.editable and self.mode.value == "raw":
+            self.editor.open(row, column)
+        else:
+            self.explorer.select(state=row)
+
+    def _change(self, row: int, column: int, value: float) -> None:
+        if pair := self._pair.value:
+            side, action = self.heatmap.block_of(column)
+            id_ = int(pair.base.ids[pair.cases[side]])
+            self._changes = self._changes | {(id_, row, action): value}
+            self.invalidate()
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.2f}%".replace("-", "−")
+
+
+def _cosine(found: Comparison) -> str:
+    return f"{found.cosine:.3f}".replace("-", "−")
+
+
+def _explained(pair: Pair, *, editable: bool) -> str:
+    found, base, muted = pair.similarities, pair.base, theme().muted
+
+    def gap(each: Comparison) -> str:
+        return ("" if each.value else "at least ") + number((1 - each.value) * each.span)
+
+    matches = (
+        f"{number(found.policy * pair.shared_states)} of the {counted(pair.shared_states, 'state')}"
+    )
+    parts = [
+        f"<p><b>Value: {_percent(found.value)}</b> = 1 − {gap(found)} / {number(found.span)}: the "
+        "mean difference of the cells, once each row is centred, over the span.</p>",
+        f"<p><b>Policy: {_percent(found.policy)}</b>: the best action is the same in {matches} "
+        "that both visited.</p>",
+        f"<p><b>Cosine: {_cosine(found)}</b>, of the centred tables.</p>",
+    ]
+    if editable:
+        parts.append(
+            f"<p>{coloured('Click a Q-value to try another; nothing is saved.', muted)}</p>"
+        )
+    if pair.every_pair:
+        rows = (
+            [
+                link(f"{base.names[a]} and {base.names[b]}", f"pair:{base.ids[a]}:{base.ids[b]}"),
+                _percent(each.value),
+                _percent(each.policy),
+                _cosine(each),
+            ]
+            for (a, b), each in pair.every_pair.items()
+        )
+        parts.append(markup_table(["Pair", "value", "policy", "cosine"], rows))
+    if pair.states:
+        rows = (
+            [
+                escape(base.states[state]),
+                gap(each),
+                number(each.policy, 2) if shared else coloured("not in both", muted),
+                _cosine(each),
+            ]
+            for state, each, shared in pair.states
+        )
+        parts.append(markup_table(["State", "mean difference", "same best", "cosine"], rows))
+    return "".join(parts)

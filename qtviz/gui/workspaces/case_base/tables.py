@@ -1,0 +1,182 @@
+"""Heatmaps of the selection and of all centroids, with the invariant states marked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from qtviz.gui.widgets.blocks import Blocks
+from qtviz.gui.widgets.controls import Choice, IconButton
+from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.gui.workspaces.case_base.explorer import cluster_colour
+from qtviz.gui.workspaces.case_base.hovering import Hovering
+from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
+from qtviz.gui.workspaces.table_modes import MODES, cells_of
+from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
+from qtviz.runs.words import counted, number
+from qtviz.session.picturing import Picture, all_centroids, arranged_rows, picture
+from qtviz.session.survey import Clustering
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+_VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
+_KEPT = {"all": "All states", "visited": "Visited", "invariant": "Invariant"}
+_ORDERS = {"state": "In order", "contrast": "By contrast", "agreement": "By agreement"}
+_SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}: difference"}
+
+
+class _TablePanel(CasePanel):
+    """A heatmap whose rows can be sorted and filtered."""
+
+    def __init__(
+        self,
+        workspace: CaseBaseWorkspace,
+        key: str,
+        title: str,
+        heatmap: Heatmap,
+        corner: Sequence[QWidget] = (),
+    ) -> None:
+        self.mode = Choice("What the colours show", MODES, self.invalidate)
+        self.mode.choose("centred")
+        self.keep = Choice("Which states to show", _KEPT, self.invalidate)
+        self.order = Choice("The order of the states", _ORDERS, self.invalidate)
+        self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
+        self.search.setMaximumWidth(110)
+        tools = [self.keep, self.order, self.search]
+        super().__init__(workspace, key, title, heatmap, corner=[*corner, self.mode], tools=tools)
+        self.states = np.empty(0, np.int64)
+        """The state in each row."""
+        self.hovering = Hovering(workspace, heatmap, lambda row: int(self.states[row]))
+        heatmap.cell_clicked.connect(lambda row: self.explorer.select(state=int(self.states[row])))
+
+    def reset(self) -> None:
+        self.search.clear()
+
+    def cells(self, clustering: Clustering, shown: Picture) -> Cells | None:
+        """None if no state is left, which the panel then says."""
+        base, invariants, colours = clustering.base, self.explorer.invariants(clustering), theme()
+        states = self.states = arranged_rows(
+            shown.table,
+            base.states,
+            invariants,
+            self.keep.value,
+            self.order.value,
+            self.search.text(),
+        )
+        if not len(states):
+            self.say("No state is left. Choose “All states”, or clear the filter.")
+            return None
+        marks = []
+        if invariants:
+            firm, thin = invariants.invariant & ~invariants.thin, invariants.thin
+            for text, colour, found in (
+                ("invariant", colours.finding, firm),
+                (f"invariant on under {THIN_SUPPORT} rows", colours.highlight, thin),
+            ):
+                if found.any() or not (marks or thin.any()):
+                    rows = np.flatnonzero(found[states]).tolist()
+                    marks.append(Marks(f"{text} ({found.sum():,})", colour, rows))
+        if selected := np.flatnonzero(states == self.explorer.selected.state).tolist():
+            marks.append(Marks("selected", colours.retrieval, selected))
+        whole = np.array_equal(states, np.arange(len(base.states)))
+        table = shown.table if whole else shown.table.rows(states)
+        names = base.states if whole else [base.states[state] for state in states.tolist()]
+        cells = cells_of(shown.title, table, shown.mode, names, base.actions, marks)
+        return replace(
+            cells,
+            scale=cells.scale._replace(title=_SCALES[shown.view].format(cells.scale.title)),
+            detail=lambda row, _: verdict(invariants, states[row]) if invariants else "",
+        )
+
+
+class HeatmapPanel(_TablePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        self.heatmap = Heatmap("Q-table of the selection")
+        self.view = Choice("The table itself, its spread or a difference", _VIEWS, self.invalidate)
+        self.pin = IconButton(
+            "pin-outline", "Pin the selection, to subtract it (P)", self.toggle_pin
+        )
+        self.pin.setCheckable(True)
+        super().__init__(workspace, "heatmap", "Heatmap", self.heatmap, [self.pin, self.view])
+        self._pinned = frozenset[int]()
+        self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
+
+    def reset(self) -> None:
+        super().reset()
+        self._pinned = frozenset()
+
+    def toggle_pin(self) -> None:
+        self._pinned = frozenset() if self._pinned else self.explorer.selected.cases
+        if self._pinned:
+            self.view.choose("difference")
+        self.bring_forward()
+        self.invalidate()
+
+    def show_cases(self, clustering: Clustering) -> None:
+        chosen, view, mode = self.explorer.chosen(clustering), self.view.value, self.mode.value
+        survey, pinned = clustering.survey, self._pinned
+        self.pin.setChecked(bool(pinned))
+        cut = clustering.cut.count if view != "table" or len(chosen) > 1 else None
+        shown = self._picture.get(
+            (survey, cut, view, mode, chosen.tobytes(), pinned),
+            lambda _: picture(clustering, view, mode, chosen, survey.positions(pinned)),
+        )
+        if shown is None:
+            self.say(self._picture.message)
+        elif cells := self.cells(clustering, shown):
+            gone = self.explorer.selected.cases and not len(chosen)
+            note = " (the selection is not in the base now)" if gone else ""
+            self.heatmap.show_cells(replace(cells, title=cells.title + note))
+
+
+class CentroidsPanel(_TablePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        self.heatmap = Blocks("All centroids")
+        super().__init__(workspace, "centroids", "Centroids", self.heatmap)
+        self._picture: Derived[tuple[Clustering, Picture]] = self.explorer.derived(
+            "Averaging the clusters", self.invalidate
+        )
+        self.heatmap.cell_clicked.connect(self._pick)
+
+    def show_cases(self, clustering: Clustering) -> None:
+        mode = self.mode.value
+        found = self._picture.get(
+            (clustering.survey, clustering.cut.count, mode),
+            lambda _: (clustering, all_centroids(clustering, mode)),
+        )
+        if found is None:
+            self.say(self._picture.message)
+        elif cells := self.cells(clustering, found[1]):
+            drawn, clusters = found[0], found[1].clusters
+            roomy = self.heatmap.width() > 150 * theme().scale * len(clusters)
+            captions = [
+                (
+                    f"Cluster {each} ({drawn.cut.sizes[each]:,})" if roomy else str(each),
+                    cluster_colour(drawn, each),
+                )
+                for each in clusters
+            ]
+            self.heatmap.show_blocks(cells, captions)
+
+    def _pick(self, _: int, column: int) -> None:
+        if found := self._picture.value:
+            cluster = found[1].clusters[self.heatmap.block_of(column)[0]]
+            self.explorer.pick(found[0].base.ids[found[0].members(cluster)])
+
+
+def verdict(invariants: Invariants, state: int) -> str:
+    """A state's status with the evidence for it."""
+    scores, rows = invariants.scores, counted(invariants.scores.support[state], "distinct row")
+    if not invariants.evident[state]:
+        return f"No evidence of an invariant: {rows}"
+    score = number(scores.forms[invariants.form].scores[state], 6)
+    runs = f" from {counted(scores.runs[state], 'run')}" if scores.runs[state] else ""
+    status = "Invariant" if invariants.invariant[state] else "Varies"
+    return f"{status}: {invariants.form} agreement {score}, on {rows}{runs}"

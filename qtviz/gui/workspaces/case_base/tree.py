@@ -1,0 +1,195 @@
+"""The dendrogram, its strips and the similarity matrix."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+
+from qtviz.gui.widgets.axes import percent_tick
+from qtviz.gui.widgets.colour_bar import Scale
+from qtviz.gui.widgets.controls import Choice, IconButton, row
+from qtviz.gui.widgets.dendrogram import Cutting, Dendrogram
+from qtviz.gui.widgets.leaves import Matrix, Strip
+from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.theme import rgba, theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.qcases.similarity import matrix_window
+from qtviz.runs.progress import Progress
+from qtviz.runs.words import counted
+from qtviz.session.attributes import Attribute, attributes
+from qtviz.session.survey import Clustering, Survey
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+_SIMILARITIES = {
+    ("value", "partial"): "Value",
+    ("cosine", "partial"): "Cosine",
+    ("policy", "partial"): "Policy, partial",
+    ("policy", "pessimistic"): "Policy, pessimistic",
+    ("policy", "optimistic"): "Policy, optimistic",
+}
+_LINKAGES = {name: name.capitalize() for name in ("centroid", "single", "complete", "average")}
+_MATRIX_SIDE = 400
+
+
+class TreePanel(CasePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        explorer, self.plot = workspace.explorer, Dendrogram()
+        self.clusters = NumberBox("Number of clusters", 1, 1e6, lambda n: explorer.cut(round(n)))
+        self.threshold = NumberBox(
+            "Stop merging below this similarity",
+            -100,
+            100,
+            lambda percent: explorer.cut(threshold=percent / 100),
+            "%",
+        )
+        self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
+        self.linkage = Choice("Linkage", _LINKAGES, self._compare)
+        self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
+        self.strip.setMaximumWidth(130)
+        super().__init__(
+            workspace,
+            "dendrogram",
+            "Dendrogram",
+            self.plot,
+            corner=[
+                self.similarity,
+                self.linkage,
+                IconButton("tune", "Analysis settings… (S)", workspace.ask_settings),
+            ],
+            tools=[
+                row(label("Clusters", "muted"), self.clusters),
+                row(label("Cut", "muted"), self.threshold),
+                IconButton("auto-fix", "Default cut (0)", explorer.cut),
+                row(label("Strip", "muted"), self.strip),
+            ],
+        )
+        self._matrix: Derived[Matrix] = explorer.derived(
+            "Comparing the cases", self.invalidate, kernels="qcases"
+        )
+        self._cut: Clustering | None = None
+        self._feature: int | None = None
+        self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))
+        self.plot.picked.connect(self._pick)
+        self.plot.pair_clicked.connect(lambda *ids: workspace.show_pair(frozenset(ids)))
+        self.plot.zoomed.connect(self.invalidate)
+
+    def reset(self) -> None:
+        self.strip.offer(())
+        self.plot.reset_zoom()
+
+    def refresh(self) -> None:
+        settings = self.explorer.settings
+        ties = settings.ties if settings.similarity == "policy" else "partial"
+        self.similarity.choose((settings.similarity, ties))
+        self.linkage.choose(settings.linkage)
+        super().refresh()
+
+    def show_cases(self, clustering: Clustering) -> None:
+        self._cut = clustering
+        survey, cut, colours = clustering.survey, clustering.cut, theme()
+        tree, names, order = survey.tree, survey.base.names, survey.tree.layout.order
+        step = 10 ** math.floor(math.log10(max(100 * (1 - tree.layout.y[-1]) / 10, 1e-6)))
+        self.clusters.display(cut.count)
+        self.threshold.display(round(100 * cut.threshold, 1 - round(math.log10(step))), step)
+        labels, selected = cut.labels[order], np.zeros(len(order), bool)
+        selected[self.explorer.chosen(clustering)] = True
+        clusters = Strip("Cluster", _palette()[survey.hues[labels]], lambda at: str(labels[at]))
+        strip, strip_keys = _strip(self._attribute(survey), order)
+        keys = [Key("cut", colours.highlight, "dashes"), Key("next merge", colours.text, "ring")]
+        title = f"{counted(len(order), 'case')} in {counted(cut.count, 'cluster')}"
+        if tree.sampled:
+            title += f"; the tree is of a sample of {len(tree.leaves):,}, which the rest join"
+        self.plot.left.title = f"{survey.settings.similarity.capitalize()} similarity"
+        self.plot.show_tree(
+            title,
+            [*keys, *strip_keys],
+            Cutting(
+                tree,
+                cut,
+                survey.hues,
+                [clusters, strip],
+                selected[order],
+                lambda place: names[order[place]],
+            ),
+        )
+        left, right = self.plot.stretch
+        first, stop = max(int(left), 0), min(math.ceil(right), len(order))
+        self.plot.show_matrix(
+            self._matrix.get(
+                (survey, first, stop), lambda progress: _matrix(survey, first, stop, progress)
+            )
+        )
+
+    def _attribute(self, survey: Survey) -> Attribute:
+        """The chosen one. Selecting a feature anywhere chooses it."""
+        known = attributes(survey)
+        self.strip.offer(each.name for each in known)
+        if (feature := self.explorer.selected.feature) != self._feature:
+            self._feature = feature
+            if feature is not None:
+                self.strip.choose(survey.base.features[feature].name)
+        return next(each for each in known if each.name == self.strip.value)
+
+    def _choose_strip(self) -> None:
+        names = [feature.name for feature in self._cut.base.features] if self._cut else []
+        if self.strip.value in names:
+            self.explorer.select(feature=names.index(self.strip.value))
+        self.invalidate()
+
+    def _compare(self) -> None:
+        """A threshold means nothing in another tree."""
+        similarity, ties = self.similarity.value
+        self.explorer.change(
+            similarity=similarity, ties=ties, linkage=self.linkage.value, threshold=None
+        )
+
+    def _pick(self, cases: NDArray[np.int64], modifiers: Qt.KeyboardModifier) -> None:
+        if self._cut:
+            self.explorer.pick(self._cut.base.ids[cases], modifiers)
+
+
+def _palette() -> NDArray[np.uint8]:
+    return np.array([rgba(colour) for colour in theme().categories])
+
+
+def _strip(attribute: Attribute, order: NDArray[np.int64]) -> tuple[Strip, list[Key]]:
+    values, colours = attribute.values[order], theme()
+    known = ~np.isnan(values)
+    if attribute.levels:
+        used, codes = np.unique(values, return_inverse=True)
+        # From the far end of the palette, so that they do not pass for the first clusters.
+        fill = _palette()[(-1 - codes) % len(colours.categories)]
+        keys = [
+            Key(attribute.spell(value), colours.category(-1 - code))
+            for code, value in enumerate(used[: len(colours.categories)].tolist())
+            if not math.isnan(value)
+        ]
+    else:
+        scale = Scale.spanning("", values, signed=False)
+        fill = scale.colours(values)
+        ends = np.unique(values[known])[[0, -1]].tolist() if known.any() else []
+        keys = [
+            Key(f"{attribute.name} {attribute.spell(value)}", colour)
+            for value, colour in zip(
+                dict.fromkeys(ends), (scale.stops[0], scale.stops[-1]), strict=False
+            )
+        ]
+    fill[~known] = rgba(colours.panel)
+    return Strip(attribute.name, fill, lambda place: attribute.spell(values[place])), keys
+
+
+def _matrix(survey: Survey, first: int, stop: int, progress: Progress) -> Matrix:
+    base, cases = survey.base, survey.tree.layout.order[first:stop]
+    window = matrix_window(base.tables, cases, cases, _MATRIX_SIDE, survey.settings, progress)
+    low = min(float(window.values.min()), 1 - 1e-9)
+    scale = Scale("Similarity of a pair", low, 1.0, spell=percent_tick)
+    names = [base.names[case] for case in window.rows.tolist()]
+    return Matrix((first, stop), window.values, base.ids[window.rows], names, scale)

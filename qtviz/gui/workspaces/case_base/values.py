@@ -1,0 +1,98 @@
+"""The value map: a table whose states form a grid, with its policy drawn on it."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qtviz.gui.widgets.colour_bar import Scale
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.heatmap import Cells, Marks
+from qtviz.gui.widgets.lettered import LetteredHeatmap
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.derived import Derived
+from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.qcases.grids import foldings, value_map
+from qtviz.session.picturing import Picture, picture
+from qtviz.session.survey import Clustering
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+
+_ARROWS = ("←→", "←·→", "←↓→↑", "↑→↓←", "↑↓←→", "←→↑↓", "↓↑→←PD")
+"""Common orders, among them those of MountainCar, FrozenLake, CliffWalking and Taxi."""
+
+
+class ValuesPanel(CasePanel):
+    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+        self.heatmap = LetteredHeatmap("Value map", "Row of the grid", "Column of the grid")
+        self.grid = Choice("The grid that the states form", (), self.invalidate)
+        self.arrows = Choice("How actions 0, 1, … are drawn", (), self.invalidate)
+        tools = [self.grid, self.arrows]
+        super().__init__(workspace, "value-map", "Value map", self.heatmap, tools=tools)
+        self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
+        self.heatmap.cell_clicked.connect(
+            lambda row, column: self.explorer.select(state=row * self.grid.value[-1] + column)
+        )
+
+    def reset(self) -> None:
+        for choice in (self.grid, self.arrows):
+            choice.offer(())
+
+    def show_cases(self, clustering: Clustering) -> None:
+        base, chosen, colours = clustering.base, self.explorer.chosen(clustering), theme()
+        self.grid.offer(
+            {
+                grid: ("" if grid == base.grid else "Folded as ") + " × ".join(map(str, grid))
+                for grid in foldings(len(base.states), base.grid)
+            }
+        )
+        fitting = {each: " ".join(each) for each in _ARROWS if len(each) == len(base.actions)}
+        self.arrows.offer({"": "Action names"} | fitting)
+        if (grid := self.grid.value) is None:
+            self.say(
+                f"No grid holds exactly {len(base.states):,} states, so there is no value map."
+            )
+            return
+        shown = self._picture.get(
+            (clustering.survey, chosen.tobytes(), len(chosen) > 1 and clustering.cut.count),
+            lambda _: picture(clustering, "table", "raw", chosen, chosen[:0]),
+        )
+        if shown is None:
+            self.say(self._picture.message)
+            return
+        found, glyphs = value_map(shown.table, grid), self.arrows.value or base.actions
+        marks, invariants = [], self.explorer.invariants(clustering)
+        if invariants and (firm := invariants.invariant & ~invariants.thin).any():
+            cells = np.argwhere(firm.reshape(found.values.shape)).tolist()
+            marks.append(Marks("invariant", colours.error, cells=cells))
+        if (state := self.explorer.selected.state) is not None:
+            marks.append(Marks("selected", colours.retrieval, cells=[divmod(state, grid[-1])]))
+
+        def best(row: int, column: int) -> list[int]:
+            return list(np.flatnonzero(found.best[row, column]).tolist())
+
+        def letter(row: int, column: int) -> str:
+            actions = best(row, column)
+            return glyphs[actions[0]] + "+" * (len(actions) > 1) if actions else ""
+
+        def detail(row: int, column: int) -> str:
+            actions = ", ".join(base.actions[action] for action in best(row, column)) or "none"
+            return f"State: {base.states[row * grid[-1] + column]}\nBest action: {actions}"
+
+        self.heatmap.letter = letter
+        self.heatmap.show_cells(
+            Cells(
+                shown.title,
+                found.values,
+                [", ".join(map(str, place)) for place in product(*map(range, grid[:-1]))],
+                [str(column) for column in range(grid[-1])],
+                Scale.spanning("Highest Q-value", found.values[found.visited], signed=False),
+                found.visited,
+                marks,
+                detail,
+            )
+        )
+        self.heatmap.remark.set_text("Each state shows its best action; + marks a tie.")

@@ -1,0 +1,103 @@
+"""Which tables a heatmap of the explorer shows, and which of their rows."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.heatmaps import Heatmap, centroid_map, difference_map, side_by_side, spread_map
+from qtviz.qcases.invariants import Invariants
+from qtviz.qcases.modes import Mode
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.session.survey import Clustering
+
+View = Literal["table", "spread", "difference"]
+RowFilter = Literal["all", "visited", "invariant"]
+RowOrder = Literal["state", "contrast", "agreement"]
+Cases = NDArray[np.int64]
+
+_MOST_CELLS_SIDE_BY_SIDE = 800_000
+
+
+class Picture(NamedTuple):
+    title: str
+    table: Heatmap
+    mode: Mode
+    view: View = "table"
+    clusters: tuple[int, ...] = ()
+    """Those that lie side by side in it."""
+
+
+def picture(
+    clustering: Clustering, view: View, mode: Mode, chosen: Cases, pinned: Cases
+) -> Picture:
+    """With no case chosen: the newest case, the spread of all, or the two largest clusters."""
+    tables, every = clustering.base.tables, np.arange(len(clustering.base))
+    if view == "spread":
+        cases = _peers(clustering, chosen) if len(chosen) else every
+        title = f"Spread within {clustering.name(cases)}"
+        return Picture(title, spread_map(tables, cases, mode), mode, view)
+    if view == "difference":
+        sides = _two_sides(clustering, chosen, pinned)
+        table = difference_map(*(centroid_map(tables, side, mode) for side in sides))
+        return Picture(" minus ".join(map(clustering.name, sides)), table, mode, view)
+    cases = chosen if len(chosen) else every[-1:]
+    start = "The newest case: " if not len(chosen) else "Centroid of " * (len(chosen) > 1)
+    return Picture(start + clustering.name(cases), centroid_map(tables, cases, mode), mode)
+
+
+def all_centroids(clustering: Clustering, mode: Mode) -> Picture:
+    """Those of the largest clusters, as many as can be told apart."""
+    (states, actions), cut = clustering.base.tables.shape, clustering.cut
+    most = min(max(_MOST_CELLS_SIDE_BY_SIDE // (states * actions), 2), MOST_DEFAULT_CLUSTERS)
+    maps = clustering.survey.centroids(mode).of_cut(cut, most)
+    which = "each cluster" if cut.count <= most else f"the {most} largest of {cut.count:,} clusters"
+    table = side_by_side(list(maps.values()))
+    return Picture(f"The centroid of {which}", table, mode, clusters=tuple(maps))
+
+
+def arranged_rows(
+    table: Heatmap,
+    states: Sequence[str],
+    invariants: Invariants | None,
+    keep: RowFilter,
+    order: RowOrder,
+    words: str,
+) -> NDArray[np.int64]:
+    """The states to show, from the top. Their names must contain `words`."""
+    rows = np.arange(len(states))
+    if order == "contrast":
+        values = np.where(table.visited & ~table.missing, table.values, np.nan)
+        contrast = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
+        rows = np.argsort(-contrast, kind="stable")
+    elif order == "agreement" and invariants:
+        rows = invariants.ranking
+    if keep == "visited":
+        rows = rows[table.visited.any(axis=1)[rows]]
+    elif keep == "invariant":
+        rows = rows[invariants.invariant[rows]] if invariants else rows[:0]
+    if words := words.casefold():
+        rows = rows[np.array([words in states[row].casefold() for row in rows.tolist()], bool)]
+    return rows
+
+
+def _peers(clustering: Clustering, chosen: Cases) -> Cases:
+    """A single case stands for its cluster."""
+    return clustering.members(clustering.cut.labels[chosen[0]]) if len(chosen) == 1 else chosen
+
+
+def _two_sides(clustering: Clustering, chosen: Cases, pinned: Cases) -> tuple[Cases, Cases]:
+    """The choice against the pinned cases; or its two cases or clusters; or it against the rest."""
+    every, labels = np.arange(len(clustering.base)), clustering.cut.labels
+    if len(pinned):
+        return chosen if len(chosen) else every[-1:], pinned
+    if len(chosen) == 2:
+        return chosen[1:], chosen[:1]
+    if len(chosen) in (0, len(every)):
+        largest = [clustering.members(cluster) for cluster in clustering.cut.largest(2)]
+        return largest[0], largest[-1]
+    if len(np.unique(labels[chosen])) == 2:
+        first = labels[chosen] == labels[chosen].min()
+        return chosen[first], chosen[~first]
+    return chosen, np.setdiff1d(every, chosen)

@@ -1,0 +1,125 @@
+"""A case base made ready to explore: what is slow is done once, so that a cut is instant."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.ancestry import Ancestry, ancestry
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.bins import Bins, bin_features
+from qtviz.qcases.chance import Chance, chance_levels
+from qtviz.qcases.heatmaps import Centroids
+from qtviz.qcases.invariants import StateScores
+from qtviz.qcases.modes import Mode
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
+from qtviz.qcases.weights import opponent_agreement, weigh
+from qtviz.runs.progress import Progress, silent, stage
+from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
+
+SURVEY_SETTINGS = (*TREE_SETTINGS, "bins")
+"""The settings that a survey depends on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    base: CaseBase
+    settings: AnalysisSettings
+    """With the span filled in, so that any part of the base is measured as the whole is."""
+    tree: Tree
+    default_cut: Cut
+    hues: NDArray[np.int64]
+    """Each cluster number's colour."""
+    bins: tuple[Bins, ...]
+    ancestry: Ancestry
+    analyses: Analyses
+    _centroids: dict[Mode, Centroids] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        base: CaseBase,
+        settings: AnalysisSettings,
+        analyses: Analyses,
+        progress: Progress = silent,
+    ) -> Survey:
+        settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
+        tree = analyses.tree(base, settings, progress)
+        hues, bins = tree.hues(MOST_DEFAULT_CLUSTERS), bin_features(base, settings.bins)
+        return cls(base, settings, tree, tree.default_cut(), hues, bins, ancestry(base), analyses)
+
+    def positions(self, ids: Collection[int]) -> NDArray[np.int64]:
+        """Where those of these cases that are in the base lie, ascending."""
+        return np.flatnonzero(np.isin(self.base.ids, np.fromiter(ids, np.int64, len(ids))))
+
+    def centroids(self, mode: Mode) -> Centroids:
+        """Slow the first time."""
+        if mode not in self._centroids:
+            self._centroids[mode] = Centroids(self.base.tables, self.tree, mode)
+        return self._centroids[mode]
+
+    def scores(
+        self, settings: AnalysisSettings, cases: NDArray[np.int64], progress: Progress = silent
+    ) -> StateScores:
+        """How well the cases at these positions agree in each state."""
+        base = self.base if len(cases) == len(self.base) else self.base.take(cases)
+        own = {name: getattr(settings, name) for name in SCORE_SETTINGS if name != "span"}
+        return self.analyses.scores(base, self.settings.model_copy(update=own), progress)
+
+
+class Clustering:
+    """A survey at one cut."""
+
+    def __init__(self, survey: Survey, clusters: int | None, threshold: float | None) -> None:
+        self.survey, self.base, self.asked = survey, survey.base, (clusters, threshold)
+        if clusters is not None:
+            self.cut = survey.tree.cut_into(clusters)
+        else:
+            self.cut = survey.default_cut if threshold is None else survey.tree.cut_at(threshold)
+        self.weights = weigh(survey.bins, self.cut.labels)
+        self._chance: Chance | None = None
+
+    def members(self, cluster: int) -> NDArray[np.int64]:
+        return np.flatnonzero(self.cut.labels == cluster)
+
+    def name(self, cases: NDArray[np.int64]) -> str:
+        """What to call the cases at these positions, of which there is at least one."""
+        if len(cases) == 1:
+            return self.base.names[cases[0]]
+        if len(cases) == len(self.base):
+            return f"all {len(cases):,} cases"
+        labels = self.cut.labels[cases]
+        whole = (labels == labels[0]).all() and self.cut.sizes[labels[0]] == len(cases)
+        return f"cluster {labels[0]} ({len(cases):,} cases)" if whole else f"{len(cases):,} cases"
+
+    def chance(self, progress: Progress = silent) -> Chance:
+        """Slow the first time."""
+        if self._chance is None:
+            bins = self.survey.settings.bins
+            self._chance = chance_levels(self.base, self.cut.labels, bins, progress)
+        return self._chance
+
+    def analysis(
+        self, settings: AnalysisSettings, scope: NDArray[np.int64], progress: Progress = silent
+    ) -> Analysis:
+        """All that was found at this cut, with the invariants of the cases at `scope`."""
+        survey, invariants = self.survey, None
+        if settings.invariants:
+            scores = survey.scores(settings, scope, stage(progress, 0, 0.5))
+            invariants = scores.judge(settings.invariant_form, settings.invariant_threshold)
+        used = {name: getattr(survey.settings, name) for name in SURVEY_SETTINGS}
+        return Analysis(
+            self.base,
+            settings.model_copy(update=used),
+            survey.tree,
+            self.cut,
+            self.weights,
+            self.chance(stage(progress, 0.5, 1)),
+            opponent_agreement(self.base, self.cut.labels),
+            invariants,
+        )
