@@ -15,7 +15,7 @@ from qtviz.runs.words import number
 Side = Literal["left", "bottom"]
 
 _GAP = 5
-_LONGEST_NAME = 130
+_LONGEST_NAME = 150
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
