@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QSizeF
-from PySide6.QtGui import QColor, QImage, QImageWriter, QPageSize, QPainter, QPainterPath, QPdfWriter
+from PySide6.QtGui import QColor, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
@@ -60,11 +60,6 @@ def drawing_of(view: QWidget, kind: str) -> bytes:
     device.setResolution(_PIXELS_PER_INCH)
     device.setTitle(view.accessibleName())
     with QPainter(device) as painter:
-        # On `restore`, the SVG engine goes back only to a clip that was set as a path. Without
-        # one, whatever is drawn after a plot's view stays clipped to it.
-        whole = QPainterPath()
-        whole.addRect(view.rect())
-        painter.setClipPath(whole)
         painter.fillRect(view.rect(), QColor(theme().panel))
         _draw(view, painter)
     return bytes(buffer.data().data())

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.theme import theme
@@ -37,6 +37,12 @@ def plain_tick(value: float) -> str:
 
 def percent_tick(value: float) -> str:
     return f"{number(100 * value, 6)}%"
+
+
+def renew_clip(painter: QPainter) -> None:
+    """Qt's SVG engine keeps an inner clip after `restore`, which would hide the next item."""
+    if painter.hasClipping() and painter.paintEngine().type() == QPaintEngine.Type.SVG:
+        painter.setClipPath(painter.clipPath())
 
 
 class Axis(pg.GraphicsWidget):
@@ -88,6 +94,7 @@ class Axis(pg.GraphicsWidget):
         return QRectF(self.rect()).adjusted(*spill)
 
     def paint(self, painter: QPainter, *_: object) -> None:
+        renew_clip(painter)
         area, line = QRectF(self.rect()), self._metrics().height()
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))

@@ -85,7 +85,7 @@ class Curves(Plot):
 
     def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
         lines = []
-        opacity = min(0.16, 0.36 / max(1, sum(each.band is not None for each in self.series)))
+        opacity = min(0.16, 0.48 / max(1, sum(each.band is not None for each in self.series)))
         for each in self.series:
             most = int(self.view.width() / 2) if each.shape in LINE_STYLES else _MOST_SYMBOLS
             kept = np.linspace(0, len(each.x) - 1, min(len(each.x), max(most, 2))).astype(int)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QPainter, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
-from qtviz.gui.widgets.axes import Axis
+from qtviz.gui.widgets.axes import Axis, renew_clip
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.legend import Heading, Key, draw_message
 from qtviz.gui.widgets.text import tip
@@ -26,6 +26,7 @@ class Sketch(pg.GraphicsWidget):
         self._draw = draw
 
     def paint(self, painter: QPainter, *_: object) -> None:
+        renew_clip(painter)
         self._draw(painter, QRectF(self.rect()))
 
 
@@ -45,6 +46,7 @@ class Layer(pg.GraphicsObject):
         return QRectF(self._view.rect())
 
     def paint(self, painter: QPainter, *_: object) -> None:
+        renew_clip(painter)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._draw(painter, self._view.childTransform())
 
