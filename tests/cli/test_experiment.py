@@ -67,7 +67,16 @@ def test_a_study_gives_the_numbers_of_single_runs_with_tables_figures_and_a_repo
     assert row["mean"] == pytest.approx(np.mean(scores))
     out = tmp_path / "a" / "b"
     drawing = ElementTree.parse(out / "figures" / "part1-score_so_far-group1.svg")
-    assert {"ABR", "MACE3", "Game", "Score so far"} <= set(drawing.getroot().itertext())
+    clips = {
+        f"url(#{clip.get('id')})": clip[0].get("d") for clip in drawing.findall(".//{*}clipPath")
+    }
+    unclipped = {
+        text
+        for group in drawing.findall(".//{*}g[@clip-path]")
+        if clips[group.get("clip-path")].startswith("M0,0 ")
+        for text in group.itertext()
+    }
+    assert {"ABR", "MACE3", "Game", "Score so far"} <= unclipped
     with Image.open(out / "figures" / "part1-score-means.png") as image:
         assert image.getpixel((0, 0))[:3] == (255, 255, 255)
         assert (np.array(image.convert("RGB")) == (0x00, 0x72, 0xB2)).all(axis=2).sum() > 100

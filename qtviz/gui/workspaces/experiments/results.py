@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
 
 _WIDEST_NAME = 30
+_NARROWEST_PICKER = 90
 
 
 class Picker(Choice):
@@ -32,6 +33,7 @@ class Picker(Choice):
     def __init__(self, workspace: ExperimentsWorkspace, name: str) -> None:
         super().__init__(name, (), lambda: workspace.pick(name, self.value))
         self._workspace, self._name = workspace, name
+        self.setMinimumWidth(_NARROWEST_PICKER)
 
     def among(self, options: Mapping[Any, str]) -> Any:
         """Offer these, and return the one picked, or else the first."""
@@ -130,6 +132,7 @@ class TablePanel(Panel):
         self.meaning.setContentsMargins(8, 0, 8, 0)
         body.addWidget(self.meaning)
         self._rows: list[Row] = []
+        self._widths: dict[int, int] = {}
         self.table.activated.connect(self.offer_runs)
 
     def refresh(self) -> None:
@@ -165,6 +168,9 @@ class TablePanel(Panel):
             for column, title in enumerate(HEADER)
         ]
         self.table.show_rows(len(rows), columns)
+        if widths != self._widths:
+            self._widths = widths
+            self.table.restyle()
         self.meaning.setText(
             f"{MEASURES[found.part.kind][name].meaning} Differences are paired by seed; "
             "* marks an interval that leaves out zero."

@@ -11,6 +11,8 @@ from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
 
+_LIST_HEIGHT = 260
+
 
 class RunChooser(CheckedDialog):
     """Lists one cell's finished runs by their value at a point of a curve."""
@@ -30,6 +32,7 @@ class RunChooser(CheckedDialog):
         x = findings.outcomes[units[0]].x
         values = [findings.outcomes[unit].curves[name][index] for unit in units]
         self.runs = Listing("Runs")
+        self.runs.setMinimumHeight(_LIST_HEIGHT)
         self.runs.show_rows(
             len(units),
             [
@@ -43,6 +46,7 @@ class RunChooser(CheckedDialog):
         )
         gaps = [0 if height is None else abs(value - height) for value in values]
         self.runs.select_rows([gaps.index(min(gaps))])
+        self.runs.scrollTo(self.runs.currentIndex())
         self.at = QSpinBox(minimum=1, maximum=x[-1], value=x[index])
         self.at.setAccessibleName(step)
         body = QWidget()
