@@ -72,7 +72,8 @@ class Player(QObject):
     @property
     def busy(self) -> bool:
         """Whether the views are still to change without the user's doing."""
-        return self._timer.isActive() and not (self.playing and self.waiting is not None)
+        stalled = self.waiting is not None and (self.detached or self.cursor == self.run.steps)
+        return self._timer.isActive() and not (self.playing and stalled)
 
     def play(self) -> None:
         if not self.playing:
@@ -159,7 +160,7 @@ class Player(QObject):
         if self._live:
             self._live.stop()
             self._retired.append(self._live)
-        self._live = None
+        self._live = self.waiting = None
         self._changed()
 
     def sync(self) -> None:
