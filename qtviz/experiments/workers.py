@@ -1,6 +1,8 @@
 """Where a study's runs are played: on threads, in processes or on a Dask cluster."""
 
+import logging
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -101,7 +103,8 @@ def in_processes(jobs: int, tasks: Sequence[Task], check: Callable[[], None]) ->
 
 
 def _end_with(parent: int) -> None:
-    """Without this, the workers of a killed study would linger for minutes."""
+    """Leave Ctrl+C to the parent, and end when it does, not minutes after it was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
         while os.getppid() == first:
@@ -119,6 +122,8 @@ def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -
     except ImportError:
         raise SettingError("--scheduler needs Dask: install qtviz's extra, qtviz[dask].") from None
 
+    # It would print a traceback for each failure that is put into words below.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -138,8 +143,8 @@ def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -
             raise
         except Exception as error:
             raise QtvizError(
-                f"The cluster at {address} failed, and each of its workers needs {VERSION}: "
-                f"{error!r:.300}. Finished runs are kept: the same command goes on from them."
+                f"The cluster at {address} failed with {error!r:.300}. Check that it is up and that "
+                f"each worker has {VERSION}. The same command goes on from the finished runs."
             ) from None
 
 
