@@ -39,7 +39,8 @@ def trailing_mean(values: NDArray[Any], window: int) -> NDArray[np.float64]:
 
 def polygon(x: NDArray[Any], y: NDArray[Any]) -> QPolygonF:
     result: QPolygonF = pg.functions.create_qpolygonf(len(x))
-    pg.functions.ndarray_from_qpolygonf(result)[:] = np.column_stack([x, y])
+    if len(x):  # an empty polygon's buffer is read-only
+        pg.functions.ndarray_from_qpolygonf(result)[:] = np.column_stack([x, y])
     return result
 
 
