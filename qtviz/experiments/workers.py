@@ -143,7 +143,7 @@ def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -
             raise
         except Exception as error:
             raise QtvizError(
-                f"The cluster at {address} failed with {error!r:.300}. Check that it is up and that "
+                f"The cluster at {address} failed with {error!r:.300}. Check that it is up and "
                 f"each worker has {VERSION}. The same command goes on from the finished runs."
             ) from None
 
