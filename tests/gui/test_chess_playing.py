@@ -6,12 +6,14 @@ import chess
 import numpy as np
 import pytest
 
+from qtviz.chess.codes import move_code
 from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
 from qtviz.chess.layout import Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.gui.desk.player import FLAT_OUT
-from tests.chess.oracle import play
+from qtviz.runs.record import InputKind
+from tests.chess.oracle import play, runner
 from tests.gui.chessboard import centre, drag, replayed, type_move
 from tests.gui.driving import naming, pushing
 
@@ -79,11 +81,13 @@ def test_a_person_plays_black_from_their_own_side_by_mouse_and_keyboard(user):
 
 
 def test_a_game_s_end_stays_in_view_and_the_learner_then_plays_what_beat_it(user):
-    user.desk.start(begin(ChessSettings(player="human", opponent="human", games=3)), "chess")
+    opening = runner(player="mace1", opponent="human", games=3)
+    opening.advance(1)
+    for move in ("f2f3", "e7e5", "g2g4"):
+        opening.give(InputKind.PLAY, move_code(chess.Move.from_uci(move)))
+        opening.advance(1)
+    user.add(opening.run, "chess")
     user.choose(user.window.transport.speed, FLAT_OUT)
-    for move in ("f3", "e5", "g4"):
-        type_move(user, move)
-    user.player.steer(lambda runner: runner.change(player="mace1"))
     type_move(user, "Qh4")
     workspace = user.workspace
     assert workspace.board.view.scene.board.is_checkmate()

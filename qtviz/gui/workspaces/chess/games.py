@@ -39,7 +39,7 @@ class GamesPanel(ChessPanel):
         self.search.setAccessibleName("Search the games")
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.count = label("", "muted")
-        self.faulty = checkbox("", self.invalidate)
+        self.faulty = checkbox("Problems", self.invalidate)
         self.check = button(
             "Check all", self._check, help_="Play through every game to find those with problems"
         )
