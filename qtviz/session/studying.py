@@ -1,9 +1,8 @@
 """Imported chess games: listing them, stepping through them and learning cases from them."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from qtviz.chess.learning import ForeignGame, learn
 from qtviz.chess.played import ChessRun
 from qtviz.files.pgn.collection import GameCollection
 from qtviz.files.pgn.game import ImportedGame
-from qtviz.files.pgn.syntax import find_games
 from qtviz.runs.game import EventKind, Game
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.record import EVENT, STEP, Record
@@ -79,37 +77,6 @@ class Shelf:
             if index % 2:
                 time.sleep(_PAUSE_SECONDS / 4)
 
-    def text_of(self, indices: Collection[int], progress: Progress = silent) -> str:
-        """These games as they were written, in the file's order."""
-        text, wanted, parts = self.games.text, set(indices), []
-        found = islice(find_games(text), max(wanted, default=-1) + 1)
-        for index, (span, _) in enumerate(found):
-            progress(span.start / len(text))
-            if index in wanted:
-                parts.append(f"{text[span.start : span.end].strip()}\n\n")
-        return "".join(parts)
-
-
-class _Games:
-    """A collection's games, parsed one at a time as the learner reaches them."""
-
-    def __init__(self, collection: GameCollection) -> None:
-        self._collection = collection
-        self.problems: list[str] = []
-
-    def __len__(self) -> int:
-        return len(self._collection)
-
-    def __contains__(self, game: object) -> bool:
-        return False
-
-    def __iter__(self) -> Iterator[ForeignGame]:
-        for game in self._collection.games():
-            if game.problem:
-                self.problems.append(game.problem)
-            # A game that breaks off did not reach its result by the moves that could be read.
-            yield ForeignGame(game.start, game.moves, "*" if game.problem else game.result)
-
 
 def learn_from(collection: GameCollection, progress: Progress = silent) -> ChessRun:
     """A run with no steps whose cases are the collection's moves.
@@ -117,8 +84,15 @@ def learn_from(collection: GameCollection, progress: Progress = silent) -> Chess
     `about["learned"]["skipped"]` has a line for each game that was not wholly learned.
     """
     collection.index_all(stage(progress, 0, 0.1))
-    games = _Games(collection)
-    run = learn(games, f"Cases from {collection.name}", progress=stage(progress, 0.1, 1))
+    problems: list[str] = []
+
+    def games() -> Iterator[ForeignGame]:
+        for game in collection.games(stage(progress, 0.1, 1)):
+            problems.extend(filter(None, [game.problem]))
+            # A game that breaks off did not reach its result by the moves that could be read.
+            yield ForeignGame(game.start, game.moves, "*" if game.problem else game.result)
+
+    run = learn(games(), f"Cases from {collection.name}")
     learned = run.about["learned"]
-    skipped = [*games.problems, *learned["skipped"]]
+    skipped = [*problems, *learned["skipped"]]
     return replace(run, about={**run.about, "learned": {**learned, "skipped": skipped}})

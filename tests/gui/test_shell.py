@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLin
 
 from qtviz.files.store.reader import Reader
 from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.widgets.theme import DARK, LIGHT, theme
 from qtviz.runs.errors import Cancelled
@@ -174,3 +175,15 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
     assert (status.activity.text(), status.bar.value()) == ("Thinking…", 25)
     user.click(status.cancel)
     assert [type(end) for end in ends] == [Cancelled]
+
+
+@pytest.mark.parametrize("title", list(shipped_lessons()))
+def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title):
+    user.command(f"Lesson: {title}")
+    for mark in user.desk.contents.notes.bookmarks:
+        shown = [key for key, panel in user.workspace.panels.items() if panel.in_front]
+        assert (user.player.run.id, user.player.cursor) == (mark.source, mark.cursor)
+        assert sorted(shown) == sorted(mark.panels)
+        assert user.window.lesson.caption.text() == mark.note
+        user.press("PgDown")
+    assert not user.desk.document.modified

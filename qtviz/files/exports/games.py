@@ -12,13 +12,14 @@ from qtviz.runs.run import Run
 
 
 def games_sheet(run: Run[Any]) -> Sheet:
-    """A row per finished game: the numbers behind the curves."""
+    """A row per finished game, from the learner's side: the numbers behind the curves."""
     numbers = np.arange(1, len(run.record["games"]) + 1)
     if run.game == "chess":
         from qtviz.chess.layout import Ending
+        from qtviz.chess.played import learner_side
         from qtviz.chess.summary import summarise
 
-        summary = summarise(run)
+        summary = summarise(run, side=learner_side(run.settings))
         return {
             "game": numbers,
             "colour": np.where(summary.white, "white", "black"),

@@ -3,7 +3,7 @@
 import threading
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -87,6 +87,11 @@ class GameCollection:
         """A listed game, read afresh."""
         span = self._spans[index]
         return read_game(index + 1, self.tags(index), self.text[span.moves : span.end])
+
+    def text_of(self, indices: Iterable[int]) -> str:
+        """Listed games as they were written."""
+        spans = (self._spans[index] for index in indices)
+        return "".join(f"{self.text[span.start : span.end].strip()}\n\n" for span in spans)
 
     def games(self, progress: Progress = silent) -> Iterator[ImportedGame]:
         """Every game in turn, listing more as needed."""

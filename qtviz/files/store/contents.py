@@ -44,6 +44,9 @@ class Bookmark(_Frozen):
     workspace: str = ""
     panels: tuple[str, ...] = ()
     """The panels that a lesson shows at this moment; none means the usual ones."""
+    cases: tuple[NonNegativeInt, ...] = ()
+    state: NonNegativeInt | None = None
+    """What was selected."""
 
 
 class CaseNote(_Frozen):

@@ -72,13 +72,13 @@ class Writer:
             if new:
                 write_file(path, Contents())
             self.reader = Reader(path)
-            self.contents = self.reader.read()
             with schema.explained("write", path):
                 self._db = sqlite3.connect(path, 30, check_same_thread=False, isolation_level=None)
                 stack.callback(self._db.close)
                 if private:
                     self._db.execute("PRAGMA journal_mode = WAL")
                     self._db.execute("PRAGMA synchronous = NORMAL")
+            self.contents = self.reader.read()
             self._held = stack.pop_all()
 
     def commit(self, contents: Contents) -> None:

@@ -48,6 +48,7 @@ class Job:
 
 class Jobs(QObject):
     failed = Signal(object)
+    idle = Signal()
     _ended = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
@@ -98,6 +99,8 @@ class Jobs(QObject):
             job.failed(error)
         else:
             self.report(error)
+        if not self.running:
+            self.idle.emit()
 
     def report(self, error: BaseException) -> None:
         if not isinstance(error, Cancelled):

@@ -16,17 +16,23 @@ from qtviz.gui.widgets.controls import button, row
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress
+from qtviz.runs.run import Run
 
 
 def add_bookmark(desk: Desk, pages: Pages) -> None:
-    """Mark the present moment, with the panels that are in view, and ask for a note."""
+    """Mark the present moment, with its selection and panels, and ask for a note."""
     workspace = pages.current
     panels = tuple(key for key, panel in workspace.panels.items() if panel.in_front)
     few = len(panels) <= len(workspace.presented)
-    mark = workspace.bookmark()
+    mark, selected = workspace.bookmark(), desk.selection.within(workspace.source_id)
     note = asking.text(workspace, "Bookmark this moment", "A note; in a lesson, it is the caption:")
     if note is not None:
-        update = {"note": note, "workspace": pages.key, "panels": panels if few else ()}
+        update: dict[str, object] = {
+            "note": note,
+            "workspace": pages.key,
+            "panels": panels if few else (),
+        }
+        update |= {"cases": tuple(sorted(selected.cases)), "state": selected.state}
         _keep(
             desk, "add bookmark", (*desk.contents.notes.bookmarks, mark.model_copy(update=update))
         )
@@ -36,6 +42,9 @@ def visit(desk: Desk, pages: Pages, mark: Bookmark) -> None:
     if (source := desk.sources().get(mark.source)) is None:
         return
     fitting = [key for key, page in PAGES.items() if mark.source in desk.sources(page.kinds)]
+    states = len(source.about.get("cases", {}).get("states", ())) if isinstance(source, Run) else 0
+    state = mark.state if mark.state in range(states) else None
+    desk.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
     desk.show(mark.source)
     pages.bring(next((key for key in fitting if key == mark.workspace), home_of(source))).visit(
         mark

@@ -63,7 +63,7 @@ class Filming(QObject):
         running = self._desk.jobs.running
         if self._workspace.player is not self._player:
             self._job.cancelled = True
-        if self._job not in running or self._taken == len(self._moments):
+        if self._job.cancelled or self._job not in running or self._taken == len(self._moments):
             self._timer.stop()
             self._player.seek(self._return_to)
             self.deleteLater()
@@ -72,7 +72,11 @@ class Filming(QObject):
             or self._frames.qsize() > 4
             or any(job.label for job in running if job is not self._job)
         ):
-            self._frames.put(self._shoot())
+            try:
+                self._frames.put(self._shoot())
+            except Exception:
+                self._job.cancelled = True
+                raise
             self._taken += 1
             self._player.pose(*self._moments[min(self._taken, len(self._moments) - 1)])
 

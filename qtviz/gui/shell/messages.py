@@ -72,6 +72,7 @@ class Status(QStatusBar):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(24)
         desk.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
+        desk.jobs.idle.connect(self.look)
         self._timer = QTimer(self, interval=200)
         self._timer.timeout.connect(self.look)
         self._timer.start()

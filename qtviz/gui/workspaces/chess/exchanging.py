@@ -38,7 +38,7 @@ def copy_game(workspace: ChessWorkspace) -> None:
 
     def write(progress: Progress) -> str:
         if reading:
-            return reading.shelf.text_of([game], progress)
+            return reading.shelf.games.text_of([game])
         assert run is not None
         return f"{pgn_game(run, game)}\n"
 
@@ -95,7 +95,7 @@ def export_games(workspace: ChessWorkspace) -> None:
             return
         reading.shelf.games.index_all(progress)
         with replacing(path) as draft:
-            draft.write_text(reading.shelf.text_of(wanted(), progress), encoding="utf-8")
+            draft.write_text(reading.shelf.games.text_of(wanted()), encoding="utf-8")
 
     name = "games" if reading else run.name
     path = asking.save_path(workspace, "Export the games", name, {".pgn": "Chess games"})

@@ -78,7 +78,7 @@ class WhyPanel(Panel):
 
 
 class DominationWorkspace(Workspace):
-    presented = ("arena", "qtable", "why-action")
+    presented = ("qtable", "arena", "why-action")
 
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
