@@ -2,7 +2,7 @@
 
 import math
 
-PRIOR_VISITS = 4
+PRIOR_VISITS = 9
 """A cell's first value counts as this many visits, so that one lucky reward does not fix it."""
 
 
@@ -13,4 +13,4 @@ def counted_alpha(least: float, visits: int) -> float:
 
 def bonus_of(weight: float, state_visits: int, visits: int) -> float:
     """What an action gains in a choice for having been tried in few of the visits to its state."""
-    return weight * math.sqrt(math.log(state_visits + 1) / (visits + 1))
+    return weight * math.sqrt(math.sqrt(state_visits) / (visits + 1))

@@ -36,7 +36,7 @@ def first_weights(settings: DominationSettings) -> NDArray[np.float64]:
     """Shape (features,): the weights of a learner that is given none."""
     counts = np.full(feature_count(settings), settings.feature_weights == "equal")
     counts[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
-    return counts / int(counts.sum())
+    return np.where(counts, 1 / counts.sum(), 0.0)
 
 
 def measure(

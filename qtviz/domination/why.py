@@ -18,7 +18,7 @@ from qtviz.qcases.retrieval import local_similarities
 
 @dataclass(frozen=True)
 class Bonus:
-    """`amount = weight * sqrt(ln(state_visits + 1) / (visits + 1))`, counted before the choice."""
+    """`amount = weight * sqrt(sqrt(state_visits) / (visits + 1))`, counted before the choice."""
 
     amount: float
     weight: float

@@ -24,27 +24,31 @@ print((time.perf_counter() - start) / steps)
 """
 
 
-def name(agent, size):
-    return f"{agent}, {size} bots and locations"
+def name(agent, size, preset="paper"):
+    return f"{agent} ({preset}), {size} bots and locations"
 
 
 @pytest.mark.parametrize("size", [3, 5])
-@pytest.mark.parametrize("agent", ["retaliate", "cbretaliate"])
-def test_recorded_play(versus, figure, agent, size):
-    settings = {"agent": agent, "bots": size, "locations": size}
+@pytest.mark.parametrize(
+    ("agent", "preset"),
+    [("retaliate", "paper"), ("cbretaliate", "paper"), ("cbretaliate", "refined")],
+)
+def test_recorded_play(versus, figure, agent, preset, size):
+    settings = {"agent": agent, "preset": preset, "bots": size, "locations": size}
+    played = name(agent, size, preset)
     command = [sys.executable, "-W", "ignore", "-c", UNCOMPILED.format(settings=settings)]
     uncompiled = float(
         subprocess.check_output(command, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
     )
     run = play(games=500, **settings)
     versus(
-        f"A recorded decision: {name(agent, size)}",
+        f"A recorded decision: {played}",
         lambda: play(games=500, **settings),
         {"the same code, JIT off": uncompiled * run.steps},
         per=run.steps,
     )
     size_in_bytes = sum(len(table) * table.dtype.itemsize for table in run.record.tables.values())
-    figure(f"Its record: {name(agent, size)}", f"{size_in_bytes / run.steps:.0f} bytes a decision")
+    figure(f"Its record: {played}", f"{size_in_bytes / run.steps:.0f} bytes a decision")
 
 
 @pytest.mark.parametrize("count", [500, 10_000, 100_000])

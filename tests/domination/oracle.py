@@ -131,7 +131,7 @@ class Oracle:
         reward = utilities[1] - (utilities[0] if s.reward == "difference" else 0)
         next_best = max(self.row(after).values())
         least = s.alpha if s.step_size == "visits" else None
-        alpha = s.alpha if least is None else max(least, 1 / (visits + 5))
+        alpha = s.alpha if least is None else max(least, 1 / (visits + 10))
         new = old + alpha * (reward + s.gamma * next_best - old)
         self.table[state, column] = (new, visits + 1)
         expected = (old, alpha, reward, s.gamma, next_best, new, visits + 1, least)
@@ -153,7 +153,7 @@ class Oracle:
     def with_bonuses(self, state, values, told):
         weight, column = self.settings.bonus, told.choice.column
         tries = [self.table.get((state, a), (0, 0))[1] for a in range(len(self.columns))]
-        bonuses = [weight * math.sqrt(math.log(sum(tries) + 1) / (n + 1)) for n in tries]
+        bonuses = [weight * math.sqrt(math.sqrt(sum(tries)) / (n + 1)) for n in tries]
         top = max(values.values())
         expected = (bonuses[column], weight, sum(tries), tries[column], top)
         assert tuple(vars(told.choice.bonus).values()) == expected

@@ -31,10 +31,8 @@ def test_the_text_gives_the_bonus_the_step_size_and_the_deal_of_its_step():
         assert ("walk least" in text) == (reason.action != spaces.action_of[choice.column])
         assert ("bonus" in text) == (reason.mode == Mode.EXPLOIT)
         if reason.mode == Mode.EXPLOIT:
-            weight, total, own = map(
-                float, re.search(r"(\S+) · √\(ln (\d+) / (\d+)", text).groups()
-            )
-            assert weight * math.sqrt(math.log(total) / own) == choice.bonus.amount
+            weight, total, own = map(float, re.search(r"(\S+) · √\(√(\d+) / (\d+)", text).groups())
+            assert weight * math.sqrt(math.sqrt(total) / own) == choice.bonus.amount
             assert ("The bonus decided" in text) == (choice.value < choice.bonus.best_value)
         swayed, dealt = swayed + ("bonus decided" in text), dealt + ("walk least" in text)
     assert swayed * dealt

@@ -32,7 +32,10 @@ def learned():
     [
         ({"agent": "retaliate", "games": 10, "score_limit": 200}, ["EXPLORE", "EXPLOIT"]),
         ({"window": 10, "threshold": 0.85}, ["STORED", "RETRIEVED", "NO_MATCH"]),
-        ({"preset": "refined", "map": "warren", "case_limit": 3}, ["RETRIEVED", "evicted"]),
+        (
+            {"preset": "refined", "living_cases": False, "map": "warren", "case_limit": 4},
+            ["RETRIEVED", "evicted"],
+        ),
         ({"case_megabytes": 0.004, "window": 1, "games": 3}, ["evicted", "NOTHING"]),
         ({"local_weights": True, "relearn_every": 12, "switch_every": 9}, ["tuned", "relearned"]),
         ({"retrieval": "random", "threshold": 1, "bots": 2, "locations": 4}, ["RETRIEVED"]),

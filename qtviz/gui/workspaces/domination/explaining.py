@@ -149,7 +149,7 @@ def _favoured(choice: Choice, bonus: Bonus, tied: str) -> str:
     text = (
         f"the action with the highest Q + bonus ({total}{tied}). It had tried that action in "
         f"{bonus.visits:,} of {counted(bonus.state_visits, 'visit')} to this state, so the bonus "
-        f"was {bonus.weight:g} · √(ln {bonus.state_visits + 1:,} / {bonus.visits + 1:,})."
+        f"was {bonus.weight:g} · √(√{bonus.state_visits:,} / {bonus.visits + 1:,})."
     )
     if choice.value < bonus.best_value:
         decided = coloured("The bonus decided", theme().highlight, bold=True)
