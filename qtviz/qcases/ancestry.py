@@ -25,14 +25,6 @@ class Ancestry:
             line.append(case)
         return line
 
-    def descendants(self, case: int) -> list[int]:
-        """Ascending."""
-        family = {case}
-        for child, parent in enumerate(self.parents.tolist()):
-            if parent in family:
-                family.add(child)
-        return sorted(family - {case})
-
     def relatives(self, cases: NDArray[np.int64]) -> NDArray[np.int64]:
         """These cases with all their ancestors and descendants, ascending."""
         above, below = set(cases.tolist()), set(cases.tolist())

@@ -68,6 +68,40 @@ def test_the_default_cut_wants_no_cluster_over_80_percent_or_else_the_largest_ga
     assert chain(levels).default_cut().count == 4
 
 
+def peeled(outliers, halves, within):
+    """Two chains of cases, which merge, and then take in the outliers one by one."""
+    count, merges = 2 * halves + outliers, []
+    for first in (0, halves):
+        merges.append([first, first + 1])
+        for case in range(first + 2, first + halves):
+            merges.append([count + len(merges) - 1, case])
+    merges.append([count + halves - 2, count + len(merges) - 1])
+    for case in range(2 * halves, count):
+        merges.append([count + len(merges) - 1, case])
+    return tree_of(merges, [*np.linspace(1, within, len(merges) - 1), 0.9])
+
+
+def test_the_default_cut_goes_past_peeled_outliers_to_where_the_bulk_parts():
+    cut = peeled(outliers=30, halves=200, within=0.91).default_cut()
+    assert sorted(cut.sizes.tolist()) == [1] * 30 + [200, 200]
+
+
+def test_the_default_cut_keeps_an_outlier_that_is_clearly_apart():
+    assert peeled(outliers=30, halves=200, within=0.99).default_cut().sizes.tolist() == [429, 1]
+
+
+def test_a_bulk_that_only_crumbles_is_left_whole():
+    assert chain(np.linspace(0.9, 0.8, 99)).default_cut().count <= 12
+
+
+def test_large_clusters_get_different_hues_however_many_outliers_come_first():
+    for outliers in range(26):
+        tree = peeled(outliers, halves=50, within=0.91)
+        hues, cut = tree.hues(12), tree.cut_into(outliers + 2)
+        assert hues[:12].tolist() == list(range(12))
+        assert len({hues[cluster] for cluster in cut.largest(2)}) == 2
+
+
 def test_newick_quotes_names_and_copes_with_depth():
     text = SMALL.newick(["a b", "it's", "(c)", "d"])
     assert text == "((('a b':0.2,'(c)':0.2):0,'d':0.2):0.3,'it''s':0.5);"

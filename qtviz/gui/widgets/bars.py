@@ -97,7 +97,9 @@ class Bars(Plot):
                 painter.setPen(colours.pen(shown.colours[part]))
                 painter.drawRect(box.adjusted(0, 0, -1, -1))
             else:
-                painter.fillRect(box.adjusted(0, 0, -int(length > 3), 0), QColor(shown.colours[part]))
+                painter.fillRect(
+                    box.adjusted(0, 0, -int(length > 3), 0), QColor(shown.colours[part])
+                )
         painter.setPen(colours.pen(colours.border))
         for bar in shown.breaks:
             painter.drawLine(QLineF(0, middles[bar] - pitch / 2, width, middles[bar] - pitch / 2))

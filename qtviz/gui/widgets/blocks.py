@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
@@ -27,7 +28,13 @@ class Blocks(Heatmap):
         """`cells.columns` are those of one table; each table has a caption and its colour."""
         self.captions, self._width = captions, len(cells.columns) + 1
         self._captions.setFixedHeight(22 * theme().scale)
-        self.show_cells(replace(cells, columns=([*cells.columns, ""] * len(captions))[:-1]))
+        columns, visited = ([*cells.columns, ""] * len(captions))[:-1], cells.visited
+        if (
+            visited is not None
+            and np.delete(visited, np.s_[self._width - 1 :: self._width], 1).all()
+        ):
+            visited = None
+        self.show_cells(replace(cells, columns=columns, visited=visited))
 
     def block_of(self, column: int) -> tuple[int, int]:
         """The table that a column belongs to, and its column there."""

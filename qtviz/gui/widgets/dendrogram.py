@@ -22,12 +22,13 @@ from qtviz.gui.widgets.leaves import (
     square,
     strip_height,
 )
-from qtviz.gui.widgets.legend import SMALL, Key, draw_symbol
+from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_message, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot, Sketch
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
 from qtviz.runs.words import counted, number
 
+_GRIP: tuple[tuple[Shape, int], ...] = (("up", -5), ("down", 5))
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
 _MOST_NAMED = 24
@@ -67,7 +68,7 @@ class Dendrogram(Plot):
         self.matrix: Matrix | None = None
         self._painted: tuple[Matrix, tuple[str, ...], NDArray[np.uint8]] | None = None
         self._pressed: QPointF | None = None
-        self._gesture = ""
+        self._gesture = self._no_matrix = ""
         self.left.spell = percent_tick
         self.view.invertY()
         self.strips, self.pairs = Sketch(self._draw_strips), Sketch(self._draw_matrix)
@@ -98,8 +99,8 @@ class Dendrogram(Plot):
         depth = 1 - min(shown.tree.layout.y[-1], shown.cut.threshold) or 0.01
         whole = self.stretch == (0, self._home.right())
         before = self.stretch
-        self.set_extent((0, count), (1 - 1.08 * depth, 1))
         self.view.setLimits(minXRange=min(count, 2))
+        self.set_extent((0, count), (1 - 1.08 * depth, 1))
         if not whole and before[1] <= count:  # a growing base must not undo the user's zoom
             self.view.setXRange(*before, padding=0)
         first, stop = int(self.stretch[0]), int(np.ceil(self.stretch[1]))
@@ -107,8 +108,8 @@ class Dendrogram(Plot):
         self.names.set_names([""] * first + [shown.name(p) for p in named] if named else [])
         self.set_heading(title, keys)
 
-    def show_matrix(self, matrix: Matrix | None) -> None:
-        self.matrix = matrix
+    def show_matrix(self, matrix: Matrix | None, otherwise: str) -> None:
+        self.matrix, self._no_matrix = matrix, otherwise
         self._bar.set_scale(matrix.scale if matrix else None)
 
     def zoom(self, factor: float, centre: float | None = None) -> None:
@@ -138,7 +139,7 @@ class Dendrogram(Plot):
             told = [f"{strip.title}: {strip.text(place)}" for strip in shown.strips]
             return "\n".join([shown.name(place), *told])
         sizes = (tree.layout.stops - tree.layout.starts)[tree.merges[merge]].tolist()
-        true, level = tree.similarities[merge], tree.levels[merge]
+        true, level = float(tree.similarities[merge]), float(tree.levels[merge])
         drawn = f"\nDrawn at {percent_tick(level)}, the lowest merge so far" * (true != level)
         return (
             f"Merge {merge + 1:,}: {sizes[0]:,} + {counted(sizes[1], 'case')}\n"
@@ -238,9 +239,9 @@ class Dendrogram(Plot):
         y = min(to_pixels.map(QPointF(0, shown.cut.threshold)).y(), height - 1)
         painter.setPen(colours.pen(colours.highlight, 1.6, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(0, y, width, y))
-        for shape, lift in (("up", -5), ("down", 5)):
+        for shape, lift in _GRIP:
             centre = QPointF(width - 7 * colours.scale, y + lift * colours.scale)
-            draw_symbol(painter, shape, colours.highlight, centre, 4 * colours.scale)  # type: ignore[arg-type]
+            draw_symbol(painter, shape, colours.highlight, centre, 4 * colours.scale)
 
     def _draw_strips(self, painter: QPainter, area: QRectF) -> None:
         for row, strip in enumerate(self.shown.strips if self.shown else ()):
@@ -260,6 +261,7 @@ class Dendrogram(Plot):
 
     def _draw_matrix(self, painter: QPainter, area: QRectF) -> None:
         if (matrix := self.matrix) is None or (shown := self.shown) is None:
+            draw_message(painter, area, self._no_matrix)
             return
         painted = self._painted
         if painted is None or painted[0] is not matrix or painted[1] != matrix.scale.stops:

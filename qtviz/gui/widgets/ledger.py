@@ -56,7 +56,7 @@ class Ledger(Heatmap):
     def show_ledger(self, cells: Cells, entries: Sequence[Entries]) -> None:
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
-        if sum(map(_width, entries)) > room - _LEAST_VIEW_PIXELS:
+        if sum(map(_width, entries)) > room - min(_LEAST_VIEW_PIXELS, 14 * len(cells.columns)):
             entries = [each for each in entries if not each.optional]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))

@@ -14,6 +14,7 @@ from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import theme
 
 _LEAST_PIXELS = 7
+_CHARACTER_WIDTH = 0.6
 _MOST_LETTERS = 2600
 
 
@@ -23,6 +24,8 @@ class LetteredHeatmap(Heatmap):
     def __init__(self, name: str, row_title: str, column_title: str) -> None:
         super().__init__(name, row_title, column_title)
         self.letter: Callable[[int, int], str] = lambda row, column: ""
+        self.longest = 1
+        """The most characters in a text."""
         self.number_width = math.inf
         self.remark = Remark()
         self.cells.addItem(self.remark, 3, 0, colspan=3)
@@ -41,7 +44,8 @@ class LetteredHeatmap(Heatmap):
         if len(rows) * len(columns) > _MOST_LETTERS:
             return
         font = theme().font()
-        font.setPixelSize(round(min(0.95 * side, 18 * theme().scale)))
+        fitting = max(to_pixels.m11() / (_CHARACTER_WIDTH * self.longest), _LEAST_PIXELS + 1)
+        font.setPixelSize(round(min(0.95 * side, fitting, 18 * theme().scale)))
         painter.setFont(font)
         metrics, room = painter.fontMetrics(), int(to_pixels.m11())
         bright = cells.scale.colours(cells.values)[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135

@@ -17,6 +17,7 @@ from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.pictures import Pictures
+from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel
@@ -49,7 +50,7 @@ class _Trial(NamedTuple):
 
 class BenchPanel(CasePanel):
     def __init__(self, workspace: CaseBaseWorkspace) -> None:
-        self.bars = [Bars(name, "Similarity, feature by feature") for name in _WEIGHTINGS]
+        self.bars = [Bars(name, "Similarity") for name in _WEIGHTINGS]
         self.pictures = Pictures("Retrieval under uniform and learned weights", *self.bars)
         self.listing = Listing("The query's features")
         self.source = Choice("The query", (), self.reset)
@@ -58,8 +59,8 @@ class BenchPanel(CasePanel):
         split.addWidget(self.pictures)
         split.addWidget(self.listing)
         split.setSizes([1000, 1000])
-        corner = [self.undo, self.source]
-        super().__init__(workspace, "bench", "Bench", split, corner=corner, figure=self.pictures)
+        tools = [self.source, label("Double-click a query value to change it.", "muted"), self.undo]
+        super().__init__(workspace, "bench", "Bench", split, tools=tools, figure=self.pictures)
         self._changes: dict[int, float] = {}
         self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
         for side, bars in enumerate(self.bars):
@@ -156,7 +157,7 @@ class BenchPanel(CasePanel):
         self.listing.show()
         if self.listing.state() != Listing.State.EditingState:
             columns = [
-                Column("Feature (double-click a query value)", lambda row: base.features[row].name),
+                Column("Feature", lambda row: base.features[row].name),
                 Column(
                     f"Query: {asker}",
                     partial(spelled, trial.query),

@@ -23,6 +23,11 @@ class Derived(Generic[T]):
         self._inputs: tuple[object, ...] = ()
 
     @property
+    def pending(self) -> bool:
+        """Whether a newer value is on its way."""
+        return self._lane.busy
+
+    @property
     def message(self) -> str:
         """What to show while there is no value."""
         return self.problem or f"{self._label}…"

@@ -148,7 +148,7 @@ def _entries(
 
     def spelled(values: NDArray[np.float64], form: str) -> list[str]:
         digits = 3 if form == "value" else 2
-        return [f"{value:.{digits}f}".replace("-", "−") for value in values[states].tolist()]
+        return [f"{value:z.{digits}f}".replace("-", "−") for value in values[states].tolist()]
 
     def agreement(each: Invariants) -> Entries:
         passes, texts = (
@@ -172,7 +172,7 @@ def _entries(
             [f"{rows:,}" for rows in support],
             [colours.highlight if few else colours.text for few in thin],
         ),
-        *(runs if scores.runs.any() else []),
+        *(runs if scores.runs.max() > 1 else []),
         Entries(
             "verdict",
             [
@@ -194,6 +194,8 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
     told = f"States that pass (and with actions shuffled): {passing}."
     if thin := np.count_nonzero(invariants.thin):
         told += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
+    if invariants.scores.runs.max() == 1:
+        told += " Each state's rows come from one run."
     if without := np.count_nonzero(~invariants.evident):
         told += f" No evidence: {counted(without, 'state')}."
     return told

@@ -44,6 +44,7 @@ class PairPanel(CasePanel):
             lambda span: workspace.explorer.change(span=span),
         )
         self.undo = IconButton("restore", "Take back the changed values", self.reset)
+        self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         split.addWidget(self.heatmap)
         split.addWidget(self.text)
@@ -148,7 +149,7 @@ def _percent(share: float) -> str:
 
 
 def _cosine(found: Comparison) -> str:
-    return f"{found.cosine:.3f}".replace("-", "−")
+    return f"{found.cosine:z.3f}".replace("-", "−")
 
 
 def _explained(pair: Pair, *, editable: bool) -> str:
@@ -157,14 +158,13 @@ def _explained(pair: Pair, *, editable: bool) -> str:
     def gap(each: Comparison) -> str:
         return ("" if each.value else "at least ") + number((1 - each.value) * each.span)
 
-    matches = (
-        f"{number(found.policy * pair.shared_states)} of the {counted(pair.shared_states, 'state')}"
-    )
+    agreeing = found.policy * pair.shared_states
+    matches = f"{number(agreeing)} of the {counted(pair.shared_states, 'state')}"
     parts = [
         f"<p><b>Value: {_percent(found.value)}</b> = 1 − {gap(found)} / {number(found.span)}: the "
         "mean difference of the cells, once each row is centred, over the span.</p>",
         f"<p><b>Policy: {_percent(found.policy)}</b>: the best action is the same in {matches} "
-        "that both visited.</p>",
+        f"that both visited{'' if round(agreeing, 9).is_integer() else ', ties in part'}.</p>",
         f"<p><b>Cosine: {_cosine(found)}</b>, of the centred tables.</p>",
     ]
     if editable:

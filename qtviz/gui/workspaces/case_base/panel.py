@@ -63,6 +63,7 @@ class NumberBox(DecimalBox):
         self.setSuffix(suffix)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.valueChanged.connect(entered)
+        self.returnPressed.connect(self.clearFocus)  # so that keys steer the window again
         self.restyle()
 
     def display(self, value: float, step: float = 1) -> None:

@@ -28,6 +28,13 @@ _NO_RULES = (
 )
 
 
+class _Sentences(Listing):
+    def restyle(self) -> None:
+        super().restyle()
+        self.setWordWrap(True)
+        self.verticalHeader().setDefaultSectionSize(round(40 * theme().scale))
+
+
 class _RulePanel(CasePanel):
     def show_cases(self, clustering: Clustering) -> None:
         explorer = self.explorer
@@ -42,7 +49,7 @@ class _RulePanel(CasePanel):
 
 class RulesPanel(_RulePanel):
     def __init__(self, workspace: CaseBaseWorkspace) -> None:
-        self.listing = Listing("Control rules")
+        self.listing = _Sentences("Control rules")
         self.start = button(
             "Use in a run…",
             workspace.acting.ask_run,

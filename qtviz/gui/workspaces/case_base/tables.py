@@ -143,6 +143,7 @@ class CentroidsPanel(_TablePanel):
         self._picture: Derived[tuple[Clustering, Picture]] = self.explorer.derived(
             "Averaging the clusters", self.invalidate
         )
+        self._drawn: tuple[Clustering, Picture] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 
     def show_cases(self, clustering: Clustering) -> None:
@@ -153,7 +154,10 @@ class CentroidsPanel(_TablePanel):
         )
         if found is None:
             self.say(self._picture.message)
+        elif found is self._drawn and self._picture.pending:
+            return
         elif cells := self.cells(clustering, found[1]):
+            self._drawn = found
             drawn, clusters = found[0], found[1].clusters
             roomy = self.heatmap.width() > 150 * theme().scale * len(clusters)
             captions = [
@@ -166,7 +170,7 @@ class CentroidsPanel(_TablePanel):
             self.heatmap.show_blocks(cells, captions)
 
     def _pick(self, _: int, column: int) -> None:
-        if found := self._picture.value:
+        if found := self._drawn:
             cluster = found[1].clusters[self.heatmap.block_of(column)[0]]
             self.explorer.pick(found[0].base.ids[found[0].members(cluster)])
 

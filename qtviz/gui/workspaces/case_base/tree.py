@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -68,7 +69,7 @@ class TreePanel(CasePanel):
                 row(label("Clusters", "muted"), self.clusters),
                 row(label("Cut", "muted"), self.threshold),
                 IconButton("auto-fix", "Default cut (0)", explorer.cut),
-                row(label("Strip", "muted"), self.strip),
+                self.strip,
             ],
         )
         self._matrix: Derived[Matrix] = explorer.derived(
@@ -122,11 +123,8 @@ class TreePanel(CasePanel):
         )
         left, right = self.plot.stretch
         first, stop = max(int(left), 0), min(math.ceil(right), len(order))
-        self.plot.show_matrix(
-            self._matrix.get(
-                (survey, first, stop), lambda progress: _matrix(survey, first, stop, progress)
-            )
-        )
+        matrix = self._matrix.get((survey, first, stop), partial(_matrix, survey, first, stop))
+        self.plot.show_matrix(matrix, self._matrix.message)
 
     def _attribute(self, survey: Survey) -> Attribute:
         """The chosen one. Selecting a feature anywhere chooses it."""

@@ -51,6 +51,8 @@ class ValuesPanel(CasePanel):
         )
         fitting = {each: " ".join(each) for each in _ARROWS if len(each) == len(base.actions)}
         self.arrows.offer({"": "Action names"} | fitting)
+        self.grid.setVisible(self.grid.count() > 0)
+        self.arrows.setVisible(bool(fitting and self.grid.count()))
         if (grid := self.grid.value) is None:
             self.say(
                 f"No grid holds exactly {len(base.states):,} states, so there is no value map."
@@ -76,13 +78,13 @@ class ValuesPanel(CasePanel):
 
         def letter(row: int, column: int) -> str:
             actions = best(row, column)
-            return glyphs[actions[0]] + "+" * (len(actions) > 1) if actions else ""
+            return "+" if len(actions) > 1 else glyphs[actions[0]] if actions else ""
 
         def detail(row: int, column: int) -> str:
             actions = ", ".join(base.actions[action] for action in best(row, column)) or "none"
             return f"State: {base.states[row * grid[-1] + column]}\nBest action: {actions}"
 
-        self.heatmap.letter = letter
+        self.heatmap.letter, self.heatmap.longest = letter, max(map(len, glyphs))
         self.heatmap.show_cells(
             Cells(
                 shown.title,

@@ -17,7 +17,9 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
+from qtviz.qcases.bins import Bins
 from qtviz.qcases.chance import Chance
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.qcases.weights import opponent_agreement
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
@@ -30,7 +32,7 @@ NO_FEATURES = (
     "their hyperparameters."
 )
 _REST_MS = 150
-_MOST_CLUSTERS = 8
+_ROW_PIXELS = 11
 _MOST_BINS = 24
 
 
@@ -74,7 +76,7 @@ class WeightsPanel(CasePanel):
         ]
         selected = self.explorer.selected.feature
         self.bars.show_bars(
-            _title(clustering, chance),
+            self._chance.problem or _title(clustering, chance),
             keys,
             Stacks(
                 [features[feature].name for feature in self.features],
@@ -102,20 +104,24 @@ class WeightsPanel(CasePanel):
 
 class DistributionPanel(CasePanel):
     def __init__(self, workspace: CaseBaseWorkspace) -> None:
-        self.bars = Bars("A feature's bins in each cluster", "Share of its cases", "Cluster")
+        self.bars = Bars("A feature's bins in each cluster", "", "Cluster")
         super().__init__(workspace, "distribution", "Feature by cluster", self.bars)
         self.bars.bottom.spell = percent_tick
-        self._drawn: tuple[Clustering, list[int], int] | None = None
+        self._drawn: tuple[Clustering, list[int], Bins] | None = None
+        self.bars.view.sigResized.connect(lambda: self.invalidate())
         self.bars.bar_clicked.connect(self._pick)
 
     def show_cases(self, clustering: Clustering) -> None:
         weights, cut, feature = clustering.weights, clustering.cut, self.explorer.selected.feature
-        if not weights.bins:
-            self.say("A feature's values in each cluster are shown here.")
-            return
-        feature = int(weights.weights.argmax()) if feature is None else feature
-        bins, clusters = weights.bins[feature], sorted(cut.largest(_MOST_CLUSTERS))
-        self._drawn = clustering, clusters, feature
+        fitting = int(self.bars.view.height() / (_ROW_PIXELS * theme().scale))
+        clusters = sorted(cut.largest(min(max(fitting, 2), MOST_DEFAULT_CLUSTERS)))
+        if weights.bins:
+            bins = weights.bins[int(weights.weights.argmax()) if feature is None else feature]
+        else:
+            every = Feature("Cases in each cluster", levels=("cases",))
+            bins = Bins(every, np.zeros_like(cut.labels), np.zeros(1), np.zeros(1))
+        self._drawn = clustering, clusters, bins
+        self.bars.bottom.title = "Share of its cases" if weights.bins else "Share of all cases"
         counts, names = bins.distribution(cut.labels)[clusters], [*bins.names, "missing"]
         if bins.feature.levels:
             fills = [theme().category(-1 - code) for code in range(len(bins))]
@@ -139,7 +145,7 @@ class DistributionPanel(CasePanel):
             [Key(names[each], fills[each]) for each in used],
             Stacks(
                 [f"{cluster} ({cut.sizes[cluster]:,})" for cluster in clusters],
-                counts / counts.sum(axis=1, keepdims=True),
+                counts / (cut.sizes[clusters, None] if weights.bins else len(cut.labels)),
                 fills,
                 detail,
                 selected=np.flatnonzero(np.isin(clusters, chosen)).tolist(),
@@ -148,9 +154,9 @@ class DistributionPanel(CasePanel):
 
     def _pick(self, bar: int, part: int, modifiers: Qt.KeyboardModifier) -> None:
         if self._drawn:
-            clustering, clusters, feature = self._drawn
-            cases, codes = clustering.members(clusters[bar]), clustering.weights.bins[feature].codes
-            cases = cases if part < 0 else cases[codes[cases] == part]
+            clustering, clusters, bins = self._drawn
+            cases = clustering.members(clusters[bar])
+            cases = cases if part < 0 else cases[bins.codes[cases] == part]
             self.explorer.pick(clustering.base.ids[cases], modifiers)
 
 

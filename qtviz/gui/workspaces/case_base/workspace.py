@@ -28,6 +28,7 @@ from qtviz.gui.workspaces.case_base.tree import TreePanel
 from qtviz.gui.workspaces.case_base.values import ValuesPanel
 from qtviz.gui.workspaces.case_base.weights import DistributionPanel, WeightsPanel
 from qtviz.gui.workspaces.domination.starting import RunDialog, start_usual, usual_settings
+from qtviz.qcases.grids import foldings
 from qtviz.runs.run import Run
 
 _TALL_PIXELS = 760
@@ -197,7 +198,9 @@ class CaseBaseWorkspace(Workspace):
     def _raise_the_fitting_panel(self) -> None:
         """Tables without features have no weights, and often a grid."""
         if self.player and self.values in self.tabifiedDockWidgets(self.weights):
-            (self.weights if self.player.run.about["cases"]["features"] else self.values).raise_()
+            labels = self.player.run.about["cases"]
+            mapped = not labels["features"] and foldings(len(labels["states"]))
+            (self.values if mapped else self.weights).raise_()
 
     def _step_cut(self, clusters: int) -> None:
         if clustering := self.explorer.clustering:

@@ -1,0 +1,411 @@
+"""The tree, the heatmaps, the weights and the invariants, and the selection that links them."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from qtviz.domination.game import DOMINATION, begin
+from qtviz.domination.settings import DominationSettings
+from qtviz.files.store.contents import Contents
+from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.shell.figures import drawing_of, on_white
+from qtviz.gui.widgets.theme import DARK
+from qtviz.qcases.analysis import analyze
+from qtviz.qcases.base import Feature
+from qtviz.qcases.game import tables_run
+from qtviz.qcases.log import case_base
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.runs.runner import Runner
+from qtviz.session import analyses
+from qtviz.session.compiling import COMPILER
+from qtviz.session.document import Draft
+from tests.gui.driving import colour_at, count_colour, rgb
+from tests.qcases.samples import base_of, learned
+
+CTRL = Qt.KeyboardModifier.ControlModifier
+GROUPS = np.repeat([0, 1, 2], [16, 12, 8])
+PLANTED_STATES = [1, 4]
+
+
+def planted():
+    """Three clusters, which only `kind` tells apart, and two rows that they all share."""
+    random = np.random.default_rng(1)
+    centres = random.normal(size=(3, 6, 5))
+    centres[:, PLANTED_STATES] = centres[0, PLANTED_STATES]
+    values = centres[GROUPS] + 0.02 * random.normal(size=(len(GROUPS), 6, 5))
+    features = {
+        Feature("noise", "b", 1.0): random.random(len(GROUPS)),
+        Feature("kind", "a", levels=("x", "y", "z")): GROUPS,
+        Feature("flat", "b", 1.0): np.ones(len(GROUPS)),
+    }
+    return values, base_of(values, features=features)
+
+
+VALUES, BASE = planted()
+CENTRED = VALUES - VALUES.mean(axis=2, keepdims=True)
+
+
+@pytest.fixture
+def explorer(user):
+    run = tables_run(BASE, "planted")
+    return user.add(replace(run, about={**run.about, "analysis": {"clusters": 3}}), "cases")
+
+
+def played():
+    """Afresh each time: a run that a window has kept is paged from that window's file."""
+    return Runner(DOMINATION, begin(DominationSettings(games=8, seed=3))).finish()
+
+
+def selected(user):
+    return sorted(user.workspace.explorer.selected.cases)
+
+
+def front(user, panel):
+    panel.bring_forward()
+    user.settle()
+    return panel
+
+
+def type_into(user, box, text):
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, text)
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    user.settle()
+
+
+def place_of(plot, case):
+    return plot.shown.tree.layout.order.tolist().index(case) + 0.5
+
+
+def on_cluster_strip(plot, case):
+    return QPointF(plot.pixel_at(place_of(plot, case), 1).x(), plot.strips.scenePos().y() + 4)
+
+
+def in_matrix(plot, row, column):
+    area = plot.pairs.sceneBoundingRect()
+    down = area.top() + area.height() * place_of(plot, row) / len(plot.shown.selected)
+    return QPointF(plot.pixel_at(place_of(plot, column), 1).x(), down)
+
+
+def test_the_first_picture_shows_exactly_what_was_planted(user, explorer):
+    plot, bars = explorer.tree.plot, explorer.weights.bars
+    assert plot.heading.title == "36 cases in 3 clusters"
+    colours = [colour_at(plot, on_cluster_strip(plot, case)) for case in range(len(GROUPS))]
+    assert len({(group, *colour) for group, colour in zip(GROUPS, colours, strict=True)}) == 3
+    assert len(set(map(tuple, colours))) == 3
+
+    assert bars.shown.names == ["noise", "flat", "kind"]
+    assert bars.shown.hollow.tolist() == [True, True, False]
+    assert colour_at(bars, bars.pixel_at(0.7, 2.5)) == rgb(DARK.category(1))
+    shares = np.bincount(GROUPS) / len(GROUPS)
+    assert f"gain: {-(shares * np.log2(shares)).sum():.6g} bits" in bars.describe(QPointF(0.1, 2.5))
+
+    cells = explorer.table.heatmap.shown
+    assert cells.values == pytest.approx(CENTRED[-1])
+    assert [mark.rows for mark in cells.marks] == [PLANTED_STATES]
+    assert count_colour(explorer.table.heatmap, DARK.finding) > 500
+
+
+def test_the_cut_moves_by_dragging_typing_and_stepping_and_the_weights_follow(user, explorer):
+    plot, tree = explorer.tree.plot, explorer.tree.plot.shown.tree
+
+    def check(clusters):
+        expected = analyze(BASE, AnalysisSettings(clusters=clusters, invariants=False))
+        assert np.array_equal(plot.shown.cut.labels, expected.cut.labels)
+        assert explorer.tree.clusters.value() == clusters
+        weights = explorer.weights.bars.shown.lengths.sum(axis=1)
+        assert weights == pytest.approx(expected.weights.weights[[0, 2, 1]])
+
+    user.drag(plot, *(plot.pixel_at(9, tree.cut_into(count).threshold) for count in (3, 2)))
+    check(2)
+    user.press("]")
+    check(3)
+    type_into(user, explorer.tree.clusters, "7")
+    check(7)
+    type_into(user, explorer.tree.threshold, f"{100 * tree.cut_into(2).threshold:.3f}")
+    check(2)
+    user.press("]")
+    user.press("0")
+    check(tree.default_cut().count)
+
+
+def test_similarity_and_linkage_can_be_chosen(user, explorer):
+    user.choose(explorer.tree.similarity, ("policy", "optimistic"))
+    user.choose(explorer.tree.linkage, "complete")
+    settings = AnalysisSettings(similarity="policy", ties="optimistic", linkage="complete")
+    assert explorer.tree.plot.shown.tree.to_data() == analyze(BASE, settings).tree.to_data()
+
+
+def test_subtrees_are_selected_and_every_view_follows(user, explorer):
+    plot, table = explorer.tree.plot, explorer.table
+    level = plot.shown.cut.threshold + 0.6 * (1 - plot.shown.cut.threshold)
+    user.click(plot, plot.pixel_at(place_of(plot, 20), level))
+    assert selected(user) == list(range(16, 28))
+    assert table.heatmap.shown.values == pytest.approx(CENTRED[16:28].mean(axis=0))
+    user.choose(table.view, "spread")
+    assert table.heatmap.shown.values == pytest.approx(CENTRED[16:28].std(axis=0))
+
+    user.click(plot, on_cluster_strip(plot, 30), CTRL)
+    assert selected(user) == list(range(16, 36))
+    user.choose(table.view, "difference")
+    difference = CENTRED[16:28].mean(axis=0) - CENTRED[28:].mean(axis=0)
+    assert np.abs(table.heatmap.shown.values) == pytest.approx(np.abs(difference))
+    assert front(user, explorer.cases).listing.selected_rows() == list(range(16, 36))
+    assert front(user, explorer.map).scatter.shown.selected.tolist() == (GROUPS > 0).tolist()
+
+    user.press("P")
+    explorer.explorer.pick(np.array([3]))
+    user.settle()
+    assert table.heatmap.shown.values == pytest.approx(CENTRED[3] - CENTRED[16:].mean(axis=0))
+
+
+def test_the_matrix_shares_the_leaf_order_and_a_click_opens_the_pair(user, explorer):
+    plot = explorer.tree.plot
+    expected = 1 - np.abs(CENTRED[2] - CENTRED[30]).mean() / np.ptp(VALUES)
+    assert (
+        plot.describe(plot.data_at(in_matrix(plot, 2, 30)))
+        == f"2 and 30: {100 * expected:.6g}% similar"
+    )
+    drawn = colour_at(plot, in_matrix(plot, 2, 30))
+    assert drawn == plot.matrix.scale.colours(np.array([[expected]]))[0, 0, :3].tolist()
+    user.click(plot, in_matrix(plot, 2, 30))
+    assert selected(user) == [2, 30]
+    assert explorer.pair.in_front
+    assert f"Value {100 * expected:.2f}%" in explorer.pair.heatmap.heading.title
+
+
+def test_the_tree_zooms_and_pans_and_the_matrix_follows(user, explorer):
+    plot = explorer.tree.plot
+    user.press("Z")
+    assert plot.stretch == pytest.approx((9, 27))
+    start = on_cluster_strip(plot, plot.shown.tree.layout.order[18])
+    user.drag(plot, start, start + QPointF(plot.view.width() / 2 + 8, 0))
+    assert plot.stretch == pytest.approx((0, 18))
+    assert plot.matrix.ids.tolist() == plot.shown.tree.layout.order[:18].tolist()
+    assert not selected(user)
+
+
+def test_centroids_lie_side_by_side_and_rows_can_be_filtered(user, explorer):
+    panel, labels = front(user, explorer.centroids), explorer.tree.plot.shown.cut.labels
+    for cluster in range(3):
+        block = panel.heatmap.shown.values[:, 6 * cluster : 6 * cluster + 5]
+        assert block == pytest.approx(CENTRED[labels == cluster].mean(axis=0))
+    user.choose(panel.keep, "invariant")
+    assert panel.heatmap.shown.rows == ["1", "4"]
+    user.click(panel.heatmap, panel.heatmap.pixel_at(7.5, 1.5))
+    assert explorer.explorer.selected.state == 4
+    assert selected(user) == np.flatnonzero(labels == 1).tolist()
+    user.choose(panel.keep, "all")
+    user.choose(panel.order, "contrast")
+    contrast = np.ptp([CENTRED[group == GROUPS].mean(axis=0) for group in range(3)], axis=(0, 2))
+    assert panel.states.tolist() == np.argsort(-contrast).tolist()
+    QTest.keyClicks(panel.search, "9")
+    user.settle()
+    assert "clear the filter" in panel.heatmap.message
+
+
+def test_a_click_on_a_weight_shows_its_bins_and_colours_the_strip(user, explorer):
+    bars, spread = explorer.weights.bars, explorer.distribution.bars
+    assert np.sort(spread.shown.lengths).tolist() == [[0, 0, 0, 1]] * 3
+    user.click(bars, bars.pixel_at(0.5, 0.5))
+    assert spread.heading.title == explorer.tree.plot.shown.strips[1].title == "noise"
+    quarter = BASE.feature_values[:, 0].argsort().argsort() // 9
+    first = explorer.tree.plot.shown.cut.labels == 0
+    assert spread.shown.lengths[0, :4] == pytest.approx(np.bincount(quarter[first]) / first.sum())
+    user.click(spread, spread.pixel_at(0.02, 0.5))
+    assert selected(user) == np.flatnonzero(first & (quarter == 0)).tolist()
+
+
+def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user, explorer):
+    panel = front(user, explorer.invariants)
+    ledger, units = panel.ledger, CENTRED / np.linalg.norm(CENTRED, axis=2, keepdims=True)
+    cosines = np.einsum("isa,jsa->sij", units, units)
+    ranking = np.argsort(-cosines.min(axis=(1, 2)))
+    assert panel.states.tolist() == ranking.tolist()
+    assert ledger.shown.values == pytest.approx(CENTRED.mean(axis=0)[ranking])
+    columns = {each.title: each.texts for each in ledger.entries}
+    assert columns["verdict"] == ["invariant"] * 2 + ["varies"] * 4
+    assert columns["rows"] == ["36"] * 6
+    assert {"shape", "value", "policy"} <= columns.keys()
+
+    type_into(user, panel.threshold, "-1")
+    assert ledger.heading.title.startswith("6 of 6 states")
+    type_into(user, panel.threshold, "0.8")
+    user.choose(panel.scope, 1)
+    assert ledger.heading.title.startswith("6 of 6 states invariant in cluster 1")
+
+    explorer.explorer.pick(np.arange(28))
+    user.choose(panel.scope, "selected")
+    state = panel.states[-1]
+    user.click(
+        ledger, QPointF(ledger.texts.sceneBoundingRect().center().x(), ledger.pixel_at(0, 5.5).y())
+    )
+    worst = np.unravel_index(cosines[state, :28, :28].argmin(), (28, 28))
+    assert (selected(user), explorer.explorer.selected.state) == (sorted(worst), state)
+    assert explorer.pair.in_front
+    assert "in 28 cases" in front(user, panel).ledger.heading.title
+
+
+def test_an_invariant_on_two_rows_is_marked_as_doubtful(user):
+    explorer = user.add(tables_run(BASE.take([0, 20]), "two"), "cases")
+    assert explorer.table.heatmap.shown.marks[0].text.startswith("invariant on under 5 rows")
+    columns = {each.title: each.texts for each in front(user, explorer.invariants).ledger.entries}
+    assert (columns["verdict"][0], columns["rows"][0]) == ("invariant?", "2")
+
+
+def test_a_lasso_on_the_map_selects_what_it_surrounds(user, explorer):
+    scatter = front(user, explorer.map).scatter
+    centre = scatter.pixel_at(*scatter.shown.places[28:].mean(axis=0))
+    user.drag(
+        scatter, *(centre + QPointF(x, y) for x, y in [(-14, -14), (14, -14), (14, 14), (-14, 14)])
+    )
+    assert selected(user) == list(range(28, 36))
+    assert count_colour(scatter, DARK.category(0)) > 30
+
+
+def test_keys_walk_through_clusters_states_and_features(user, explorer):
+    for keys in ("C", "I", "Shift+F"):
+        user.press(keys)
+    now = explorer.explorer.selected
+    assert (selected(user), now.feature) == (list(range(16)), 2)
+    assert now.state in PLANTED_STATES
+    user.press("N")
+    assert selected(user) == [explorer.tree.plot.shown.tree.layout.order[1]]
+
+
+def test_a_series_plays_on_the_timeline_with_its_value_map(user):
+    values = np.random.default_rng(0).normal(size=(4, 12, 4))
+    explorer = user.add(tables_run(base_of(values, grid=(3, 4)), "series"), "cases")
+    heatmap = explorer.values.heatmap
+    assert explorer.values.in_front
+    user.press("Left")
+    assert explorer.tree.plot.heading.title.startswith("3 cases")
+    assert heatmap.shown.values == pytest.approx(values[2].max(axis=1).reshape(3, 4))
+    user.choose(explorer.values.grid, (2, 6))
+    user.choose(explorer.values.arrows, "←↓→↑")
+    assert heatmap.letter(1, 2) == "←↓→↑"[values[2, 8].argmax()]
+    user.press("Home")
+    assert "no cases at this moment" in heatmap.message
+
+
+def test_the_views_follow_a_live_run_and_its_cursor(user):
+    user.desk.add(begin(DominationSettings(games=4, seed=2)), "cases")
+    user.player.set_speed(FLAT_OUT)
+    user.press("Space")
+    explorer, run = user.workspace, user.player.run
+    for cursor in (run.steps, run.steps // 2):
+        user.player.seek(cursor)
+        user.settle()
+        expected = analyze(case_base(run, cursor))
+        assert explorer.tree.plot.shown.tree.to_data() == expected.tree.to_data()
+        assert f"index {expected.opponent_agreement:.2f}" in explorer.weights.bars.remark.text
+    table = explorer.table
+    table.heatmap.cell_hovered.emit(5, 1)
+    assert table.hovering.inset.heading.title == "In U F E, send bots to 1·1·2"
+    user.add(tables_run(case_base(run), "imported"), "cases")
+    table.heatmap.cell_hovered.emit(5, 2)
+    assert table.hovering.inset.isHidden()
+
+
+def test_a_case_selected_in_the_domination_workspace_is_shown(user):
+    run = played()
+    user.add(run, "domination").follow_link("case:7")
+    user.settle()
+    user.choose(user.workspace.table.mode, "raw")
+    expected = case_base(run).tables.dense()[7]
+    assert np.array_equal(user.workspace.table.heatmap.shown.values, expected)
+
+
+def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypatch):
+    run = played()
+
+    def never_ready(room, progress):
+        while True:
+            progress(0.0)
+            threading.Event().wait(0.01)
+
+    stored = analyses.finished_analyses(run)
+    monkeypatch.setattr(COMPILER, "wait_for", never_ready)
+    contents = replace(Contents().with_run(run), analyses=stored)
+    user.window.filing.install(Draft(contents), "Demo")
+    explorer = user.window.pages.bring("cases")
+    explorer.invariants.bring_forward()
+    views = explorer.tree.plot, explorer.weights.bars, explorer.invariants.ledger
+    user.until(lambda: not any(view.message for view in views))
+    assert explorer.tree.plot.matrix is None
+
+
+def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeypatch):
+    free, build = threading.Event(), analyses.build_tree
+
+    def slow(base, settings, progress):
+        while len(base) == len(BASE) and not free.wait(0.005):
+            progress(0.5)
+        return build(base, settings)
+
+    monkeypatch.setattr(analyses, "build_tree", slow)
+    user.desk.add(tables_run(BASE, "slow"), "cases")
+    plot = user.workspace.tree.plot
+    user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.running))
+    user.press("Esc")
+    assert "cancelled" in plot.message
+    user.press("R", wait=False)
+    user.until(lambda: user.desk.jobs.running)
+    user.desk.add(tables_run(BASE.take(range(5)), "quick"), "cases")
+    free.set()
+    user.settle()
+    assert plot.heading.title.startswith("5 cases")
+
+
+def awkward_bases():
+    random = np.random.default_rng(0)
+    holed = np.where(random.random((9, 4, 3)) < 0.4, np.nan, random.normal(size=(9, 4, 3)))
+    holed[0] = np.nan
+    odd = {"same": np.ones(9), "<b>none</b>": np.full(9, np.nan)}
+    return {
+        "no cases": BASE.take([]),
+        "one case": BASE.take([0]),
+        "two cases": BASE.take([0, 1]),
+        "identical": base_of(np.tile(VALUES[0], (9, 1, 1)), features=odd),
+        "zeros": base_of(np.zeros((9, 1, 1)), features=odd),
+        "missing": base_of(holed, features=odd),
+        "tall": base_of(random.normal(size=(4, 500, 6))),
+        "many": base_of(
+            *learned(random, 5000, (4, 3)), features={"x": random.integers(0, 3, 5000)}
+        ),
+    }
+
+
+@pytest.mark.parametrize("base", awkward_bases().values(), ids=awkward_bases())
+def test_every_view_copes_with_awkward_bases(user, base):
+    explorer = user.add(tables_run(base, "awkward"), "cases")
+    for keys in ("I", "N", "F"):
+        user.press(keys, wait=False)
+    for key, panel in explorer.panels.items():
+        figure = front(user, panel).figure
+        with on_white(panel):
+            assert b"<text" in drawing_of(figure, ".svg")
+        if describe := getattr(figure, "describe", None):
+            assert "nan" not in describe(QPointF(0.5, 0.5))
+        if key in ("dendrogram", "heatmap", "centroids", "map", "case-list", "distribution"):
+            assert bool(figure.message) == (not len(base))
+
+
+def test_a_sampled_tree_says_so(user, explorer):
+    explorer.explorer.change(tree_limit=10)
+    user.settle()
+    assert "a sample of 10" in explorer.tree.plot.heading.title
+
+
+def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real_data):
+    folder = real_data / "qtables" / "series_mountaincar"
+    explorer = user.open(folder)
+    assert explorer.values.heatmap.shown.values == pytest.approx(
+        np.load(folder / "24900-qtable.npy").max(axis=2)
+    )
+    assert "No evidence: 105 states" in front(user, explorer.invariants).ledger.remark.text

@@ -1,0 +1,238 @@
+"""What-ifs, edits, exports, and runs that use the findings."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from qtviz.domination.advice import forbidden_cells
+from qtviz.domination.features import features_at
+from qtviz.files.exports.findings import EXPORTS
+from qtviz.qcases.analysis import analyze
+from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.game import tables_run
+from qtviz.qcases.log import case_base, present_ids
+from qtviz.qcases.rules import always_bad, control_rules
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.wording import sentences
+from tests.gui.driving import naming, pushing
+from tests.gui.test_case_base import front, played, selected, type_into
+from tests.qcases.samples import base_of
+
+TABLE_2 = np.array(
+    [
+        [[47, -10, -23, 45, 15], [3, -7, 15, 10, -41], [37, -26, 8, 13, -5]],
+        [[20, 5, 15, -35, -10], [12, -32, 27, -14, 5], [21, 30, -12, -42, 17]],
+        [[36, -14, -30, 40, 11], [0, 2, 17, 18, -20], [23, -17, 12, 7, -8]],
+    ],
+    float,
+)
+
+
+@pytest.fixture
+def first():
+    return played()
+
+
+@pytest.fixture
+def explorer(user, first):
+    return user.add(first, "cases")
+
+
+@pytest.fixture
+def base(first):
+    return case_base(first)
+
+
+def column(listing, index):
+    model = listing.model()
+    return [model.index(row, index).data() for row in range(model.rowCount())]
+
+
+def edit_cell(user, listing, row, index, text):
+    listing.edit(listing.model().index(row, index))
+    editor = [box for box in listing.findChildren(QLineEdit) if box.isVisible()][-1]
+    type_into(user, editor, text)
+
+
+def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
+    run = tables_run(base_of(TABLE_2, names="ABC"), "Table 2")
+    explorer = user.add(replace(run, about={**run.about, "analysis": {"span": 100}}), "cases")
+    pair, contents = front(user, explorer.pair), user.desk.contents
+    heatmap = pair.heatmap
+    assert heatmap.heading.title == "Value 70.13%, policy 66.67%"
+    assert "A and C\n94.88%\n33.33%" in pair.text.toPlainText()
+    pair.text.followed.emit("pair:0:2")
+    user.settle()
+    assert heatmap.heading.title == "Value 94.88%, policy 33.33%"
+
+    user.click(heatmap, heatmap.pixel_at(6.5, 0.5))
+    type_into(user, pair.editor, "many")
+    assert pair.editor.isVisible()
+    type_into(user, pair.editor, "50")
+    changed = TABLE_2[[0, 2]]
+    changed[1, 0, 0] = 50
+    gap = np.abs(np.subtract(*(changed - changed.mean(axis=2, keepdims=True)))).mean()
+    assert heatmap.heading.title == f"Value {100 - gap:.2f}%, policy 66.67%"
+    type_into(user, pair.span, "50")
+    assert heatmap.heading.title.startswith(f"Value {100 - 2 * gap:.2f}%")
+    assert user.desk.contents is contents
+
+    user.click(pair.undo)
+    user.press("E")
+    for _ in range(5):
+        QTest.keyClick(pair.editor, Qt.Key.Key_Tab)
+    assert pair.editor.text() == "36"
+    QTest.keyClicks(pair.editor, "1")
+    user.press("Esc")
+    assert (heatmap.shown.values[0, 6], pair.editor.isVisible()) == (36, False)
+
+
+def test_cases_are_sorted_filtered_named_annotated_and_deleted_undoably(user, explorer, base):
+    panel = front(user, explorer.cases)
+    listing, games = panel.listing, base.origins["game"] + 1
+    QTest.keyClicks(panel.search, "hugger, game > 1")
+    listing.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
+    user.settle()
+    against = base.origins["opponent"] == base.opponents.index("hugger")
+    ids = base.ids[against & (games > 1)][::-1].tolist()
+    assert column(listing, 0) == [f"case {id_}" for id_ in ids]
+
+    user.click(listing, listing.visualRect(listing.model().index(1, 1)).center())
+    assert selected(user) == [ids[1]]
+    edit_cell(user, listing, 1, 2, "worth a look")
+    assert column(listing, 2)[:2] == ["", "worth a look"]
+    edit_cell(user, listing, 1, 0, "<i>star</i>")
+    assert explorer.table.heatmap.heading.title == "<i>star</i>"
+    user.press("Del")
+    assert len(column(listing, 0)) == len(ids) - 1
+    assert ids[1] not in explorer.explorer.clustering.base.ids
+    for _ in range(3):
+        user.press("Ctrl+Z")
+    assert column(listing, 0) == [f"case {id_}" for id_ in ids]
+    assert not any(column(listing, 2))
+
+
+def test_a_cases_ancestry_is_drawn_and_selected(user, explorer, base):
+    parents = base.origins["parent"]
+    line = [int(np.flatnonzero(parents >= 0)[-1])]
+    while parents[line[-1]] >= 0:
+        line.append(int(parents[line[-1]]))
+    explorer.explorer.pick(np.array(line[:1]))
+    links = front(user, explorer.map).scatter.shown.links
+    assert links.tolist() == [[case, parents[case]] for case in line[-2::-1]]
+    user.press("L")
+    assert selected(user) == sorted(line)
+
+
+def test_two_bases_merge_into_a_new_run(user, explorer, base):
+    user.add(tables_run(base.take(range(5)), "few"), "cases")
+    user.answering(pushing("Merge"))
+    user.command("Merge with another case base…")
+    merged = case_base(user.player.run)
+    assert np.array_equal(merged.tables.dense()[5:], base.tables.dense())
+    assert explorer.tree.plot.heading.title.startswith(f"{len(base) + 5} cases")
+    user.press("Ctrl+Z")
+    assert user.player.run.name == "few"
+
+
+def test_the_bench_ranks_a_case_or_a_moment_under_both_weightings(user, explorer, base):
+    bench, scales = explorer.bench, np.array([each.scale or 1 for each in base.features])
+
+    def check(query):
+        alike = np.clip(1 - np.abs(base.feature_values - query) / scales, 0, 1)
+        learned = analyze(base, AnalysisSettings(invariants=False)).weights.weights
+        for bars, weights in zip(bench.bars, (1 / len(scales), learned), strict=True):
+            parts = alike * weights
+            best = np.argsort(-parts.sum(axis=1))[:8]
+            assert bars.shown.lengths == pytest.approx(parts[best])
+        return best
+
+    explorer.explorer.pick(np.array([9]))
+    front(user, bench)
+    query = base.feature_values[9].copy()
+    edit_cell(user, bench.listing, 1, 1, "3")
+    query[1] = 3
+    best = check(query)
+    user.click(bench.bars[1], bench.bars[1].pixel_at(0.3, 4.5))
+    assert selected(user) == [best[4]]
+    edit_cell(user, bench.listing, 2, 1, "plenty")
+    check(query)
+    user.choose(bench.source, "moment")
+    check(features_at(user.player.run, user.player.cursor))
+
+
+def test_exports_are_of_the_cut_on_screen_and_include_notes(user, explorer, base, tmp_path):
+    explorer.explorer.cut(clusters=7)
+    explorer.acting.annotate({3}, "note", "mine")
+    user.settle()
+    paths = {key: tmp_path / f"{key}{next(iter(each.kinds))}" for key, each in EXPORTS.items()}
+    expected = analyze(base, AnalysisSettings(clusters=7))
+    for key, export in EXPORTS.items():
+        user.answering(naming(paths[key]))
+        user.command(f"{export.title}…")
+        if key not in ("cases", "tables"):
+            export.write(expected, other := paths[key].with_stem("expected"))
+            assert paths[key].read_bytes() == other.read_bytes()
+    with paths["cases"].open(encoding="utf-8-sig") as file:
+        assert [row["note"] for row in csv.DictReader(file)][2:5] == ["", "mine", ""]
+    assert np.array_equal(np.load(paths["tables"])["values"], base.tables.dense())
+
+
+def starting(*ticks):
+    def answer(dialog):
+        dialog.form.editors["games"].write(1)
+        for box in dialog.findChildren(QCheckBox):
+            if box.text() in ticks:
+                box.click()
+        pushing("Start")(dialog)
+
+    return answer
+
+
+def started(user, before):
+    user.until(lambda: user.player.run.id != before.id)
+    user.player.pause()
+    user.settle()
+    return user.player.run
+
+
+def test_a_run_starts_with_the_findings_on_screen(user, explorer, base, first):
+    settings = AnalysisSettings(clusters=4, invariant_threshold=0.3)
+    explorer.explorer.change(**dict(settings))
+    found = analyze(base, settings)
+    rules = control_rules(found.invariants)
+    assert column(front(user, explorer.rules).listing, 0) == sentences(rules, base)
+    user.answering(starting("Remove the always-bad actions"))
+    user.click(explorer.rules.start, wait=False)
+    run = started(user, first)
+    assert len(case_base(run, 0)) == len(base)
+    assert run.record["weights"].row(0)["weights"] == pytest.approx(found.weights.weights)
+    assert forbidden_cells(run).any()
+    assert np.array_equal(forbidden_cells(run), always_bad(found.invariants))
+
+
+def test_the_decision_tree_is_drawn_and_plays_as_a_team(user, explorer, base, first):
+    explorer.explorer.change(invariant_threshold=0.3)
+    tree = decision_tree(base, analyze(base, explorer.explorer.settings).invariants)
+    assert front(user, explorer.decisions).view.nodes == tree.nodes
+    user.answering(starting())
+    user.click(explorer.decisions.play, wait=False)
+    run = started(user, first)
+    assert (run.settings.agent, run.about["advice"]["policy"]) == ("policy", tree.policy.tolist())
+
+
+def test_play_goes_on_in_a_branch_without_the_selected_cases(user, explorer, first):
+    user.player.seek(200)
+    explorer.explorer.pick(np.array([1, 2]))
+    user.command("Play on without the selected cases", wait=False)
+    user.until(lambda: user.player.run.id != first.id and user.player.run.steps > 200)
+    run = started(user, first)
+    assert set(present_ids(first.record, 200)) - set(present_ids(run.record, 201)) == {
+        1,
+        2,
+    }
