@@ -24,8 +24,6 @@ FULL_HEALTH = 100
 NOBODY = -1
 RANKED = 5
 """How many cases a retrieval records: the best and its runners-up."""
-SUPERSEDED = 2
-"""Beside those of `Removal`, the reason for which a case leaves when its revision is stored."""
 RIVAL = "rival_"
 """Begins the names of the tables that belong to an opponent that learns."""
 SHARED_SETTINGS = ("bots", "locations", "score_limit", "window", "case_limit", "case_megabytes")

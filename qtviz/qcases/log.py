@@ -25,6 +25,8 @@ class Removal(IntEnum):
 
     LIMIT = 0
     USER = 1
+    SUPERSEDED = 2
+    """A revision of the case took its place."""
 
 
 def case_dtypes(features: int) -> dict[str, np.dtype[Any]]:

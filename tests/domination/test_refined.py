@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from qtviz.domination.advice import Advice
-from qtviz.domination.layout import SUPERSEDED, Event, Outcome
+from qtviz.domination.layout import Event, Outcome
 from qtviz.domination.qtable import table_at
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.teams import SCRIPTED
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.clustering import build_tree
-from qtviz.qcases.log import case_base
+from qtviz.qcases.log import Removal, case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables
 from qtviz.qcases.tree import choose_cut
@@ -81,7 +81,7 @@ def test_a_revision_replaces_its_case_and_is_no_event():
     reviews, removals, events = (record[name].read() for name in ("reviews", "removals", "events"))
     revisions = reviews[reviews["outcome"] == Outcome.REVISED]
     replaced = zip(revisions["step"], revisions["ranked"][:, 0], strict=True)
-    assert removals.tolist() == [(step, id_, SUPERSEDED) for step, id_ in replaced] != []
+    assert removals.tolist() == [(step, id_, Removal.SUPERSEDED) for step, id_ in replaced] != []
     stores = reviews["step"][reviews["outcome"] == Outcome.STORED]
     assert events["step"][events["kind"] == Event.STORE].tolist() == stores.tolist()
     assert Event.EVICTION not in events["kind"]

@@ -18,7 +18,7 @@ from qtviz.domination.kernels.cases import (
 )
 from qtviz.domination.kernels.retaliate import copy_in, copy_out
 from qtviz.domination.kernels.state import Cases, Floats, Ints, Learner, Notes, Row, inner, whole
-from qtviz.domination.layout import NOBODY, SUPERSEDED, Outcome
+from qtviz.domination.layout import NOBODY, Outcome
 from qtviz.qcases.log import Removal
 from qtviz.runs.table import Rows
 
@@ -135,7 +135,9 @@ def _store(learner: Learner, row: Row, enemy_label: int, query: Floats, revised:
         mind["parent"] = mind["next_id"]
     if revised != NOBODY:
         was_tuned = cases.slots[revised]["tuning"] != NOBODY
-        _note_removal(notes.removals, counts, cases.ids[revised], step, whole(SUPERSEDED))
+        _note_removal(
+            notes.removals, counts, cases.ids[revised], step, whole(Removal.SUPERSEDED.value)
+        )
         revise(cases, mind, revised, case)
         if was_tuned:
             _note_tuning(cases, notes, mind, revised, step)
