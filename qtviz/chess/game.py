@@ -4,6 +4,7 @@ import numpy as np
 
 from qtviz.chess.cases import find_cases, standings
 from qtviz.chess.layout import NO_GAME, TABLES, WIN, Ending, Event
+from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.runs.errors import SettingError
@@ -42,7 +43,10 @@ def _copied_cases(earlier: ChessRun, settings: ChessSettings) -> Batch:
     ratings["step"], ratings["case"] = PROLOGUE, np.arange(len(ids))
     ratings["game"], ratings["score"] = NO_GAME, 0
     used = ratings["wins"] + ratings["draws"] + ratings["losses"] > 0
-    return {"cases": cases, "ratings": ratings[used]}
+    learner = learner_side(earlier.settings_at(earlier.steps))
+    patterns = patterns_at(earlier.record, earlier.steps, learner)
+    patterns["step"], patterns["side"] = PROLOGUE, side
+    return {"cases": cases, "ratings": ratings[used], "patterns": patterns}
 
 
 def _check(run: ChessRun) -> None:

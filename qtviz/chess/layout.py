@@ -19,6 +19,15 @@ LOSS, DRAW, WIN = range(3)
 MATE = 1000
 """The search's value of a mate, less the plies that it takes."""
 
+FILE_PATTERNS = 6 * 8
+NEIGHBOUR_PATTERNS = FILE_PATTERNS + 6 * 4
+REPEAT_PATTERNS = NEIGHBOUR_PATTERNS + 6 * 12 * 5
+PATTERNS = REPEAT_PATTERNS + 3
+"""Where each kind of pattern starts, after those of the ranks, and how many there are in all."""
+
+PAWN_UNITS = 10_000
+"""A pattern's rating of one pawn. Whole numbers add up exactly, so that equal scores are equal."""
+
 
 class Side(IntEnum):
     PLAYER = 0
@@ -37,6 +46,9 @@ class Source(IntEnum):
     FORCED = 5
     HUMAN = 6
     ENGINE = 7
+    PATTERN = 8
+    """The search tied several moves, and pattern cases ruled some of them out."""
+    REPLAY = 9
 
     @property
     def label(self) -> str:
@@ -44,7 +56,12 @@ class Source(IntEnum):
 
     @property
     def is_case(self) -> bool:
+        """Whether a case gave the move with no search, which is what case use counts."""
         return self in (Source.CASE, Source.NEAR_CASE)
+
+    @property
+    def is_searched(self) -> bool:
+        return self in (Source.SEARCH, Source.PATTERN)
 
 
 class Ending(IntEnum):
@@ -99,4 +116,13 @@ TABLES = {
     "ratings": np.dtype([STEP, ("case", "<i4"), ("game", "<i4"), ("score", "u1"), *STANDING]),
     "matches": np.dtype([STEP, ("case", "<i4"), ("rating", "<f8"), ("draw", "<f8")]),
     "ties": np.dtype([STEP, MOVE]),
+    "patterns": np.dtype(
+        [
+            STEP,
+            ("side", "<i4"),
+            ("ratings", "<i4", (PATTERNS,)),
+            ("games", "<i4", (PATTERNS,)),
+            ("errors", "<f4", (PATTERNS,)),
+        ]
+    ),
 }

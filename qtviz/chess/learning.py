@@ -1,6 +1,6 @@
 """A case base learned from games that were played elsewhere."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from qtviz.chess.played import RESULTS, ChessRun, learner_side
 from qtviz.chess.search import fault_of
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.errors import SettingError
-from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import PROLOGUE
 
 
@@ -27,27 +26,33 @@ class ForeignGame(NamedTuple):
 
 
 def learn(
-    games: Collection[ForeignGame],
+    games: Iterable[ForeignGame],
     name: str = "Learned cases",
     settings: ChessSettings | None = None,
-    progress: Progress = silent,
 ) -> ChessRun:
     """A run with no steps, whose learner has stored and rated both sides' moves, game by game.
 
-    `games` is read once, so it may parse as it goes. A game is learned up to its first null move.
-    Chess960, variants and impossible positions are left out; `about["learned"]` has the number of
-    `games` learned and, under `skipped`, a line for each of the others.
+    `games` is read once, so it may parse and report progress as it goes. A game is learned up to
+    its first null move. Chess960, variants and impossible positions are left out;
+    `about["learned"]` has the number of `games` learned and, under `skipped`, a line for each of
+    the others.
     """
     from qtviz.chess.kernels.match import replay, study
-    from qtviz.chess.kernels.memory import BOTH_COLORS, PLY, Verdict, new_memory, with_room
+    from qtviz.chess.kernels.memory import (
+        BOTH_COLORS,
+        PLY,
+        RATING_RULES,
+        Verdict,
+        new_memory,
+        with_room,
+    )
     from qtviz.chess.kernels.search import new_stack
 
     run = begin(settings or ChessSettings())
-    by_mean, side = run.settings.rating_rule == "mean", learner_side(run.settings).value
+    rule, side = RATING_RULES[run.settings.rating_rule], learner_side(run.settings).value
     memory, scratch = new_memory(np.empty(0, TABLES["cases"])), new_stack().moves
-    ratings, skipped, total = run.record["ratings"], [], len(games)
+    ratings, skipped, learned = run.record["ratings"], [], 0
     for number, (start, moves, result) in enumerate(games):
-        progress(number / total)
         if fault := "it is Chess960" if start.chess960 else fault_of(start):
             skipped.append(f"Game {number + 1}: {fault}.")
             continue
@@ -62,12 +67,13 @@ def learn(
             )
         score, colors = (RESULTS.index(result), BOTH_COLORS) if result in RESULTS else (0, 0)
         memory, rows = with_room(memory, len(codes)), np.empty(len(codes), TABLES["ratings"])
-        verdict = Verdict(PROLOGUE, number, score, side, colors, by_mean)
+        verdict = Verdict(PROLOGUE, number, score, side, colors, rule)
         ratings = ratings.extended(rows[: study(memory, plies[:-1], verdict, rows)])
+        learned += 1
     record = run.record.replaced(ratings=ratings)
     return replace(
         run,
         name=name,
         record=record.extended({"cases": memory.cases[: memory.size[0]]}),
-        about={"learned": {"games": total - len(skipped), "skipped": skipped}},
+        about={"learned": {"games": learned, "skipped": skipped}},
     )

@@ -54,7 +54,7 @@ def learner_side(settings: ChessSettings) -> Side:
     return Side.OPPONENT if opponent and not player else Side.PLAYER
 
 
-def _checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
+def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
     """A move of the record, which must be legal on `board`."""
     if (move := legal_move(board, int(code))) is None:
         raise FileError(f"{run.name} is damaged: it holds a move that is illegal in {board.fen()}.")
@@ -73,7 +73,7 @@ def board_at(run: ChessRun, cursor: int) -> chess.Board:
     """The position when `cursor` steps had been played, with its game's moves on the stack."""
     board = chess.Board()
     for code in _move_rows(run, run.record.game_at(cursor), cursor)["move"].tolist():
-        board.push(_checked_move(run, board, code))
+        board.push(checked_move(run, board, code))
     return board
 
 
@@ -88,7 +88,7 @@ def played_game(run: ChessRun, game: int) -> PlayedGame:
     """One game; `run.record.game_at(cursor)` is the one that a cursor shows."""
     span, board, moves = run.record.game_span(game), chess.Board(), []
     for step, code, source, side, case, _ in _move_rows(run, game, span.stop).tolist():
-        move, color = _checked_move(run, board, code), board.turn
+        move, color = checked_move(run, board, code), board.turn
         san, taken_from = board.san_and_push(move), case if case >= 0 else None
         moves.append(PlayedMove(step, move, san, color, Side(side), Source(source), taken_from))
     is_white = color_of(Side.PLAYER, game)

@@ -1,14 +1,15 @@
 """The settings of a chess match."""
 
-from typing import Annotated, Literal, NamedTuple, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
 from qtviz.runs.settings import RunSettings, setting
 
-PlayerName = Literal["ab", "abr", "ace", "mace1", "mace2", "mace3", "human", "engine"]
+PlayerName = Literal["ab", "abr", "ace", "mace1", "mace2", "mace3", "replay", "human", "engine"]
 MoveOrder = Literal["from-square", "from-square-reversed", "to-square", "to-square-reversed"]
-RatingRule = Literal["halfway", "mean"]
+RatingRule = Literal["halfway", "mean", "backup"]
 
 MAX_DEPTH = 6
 """A search cannot be interrupted, and a deeper one can take seconds."""
@@ -24,6 +25,8 @@ class Traits(NamedTuple):
     watches: bool = False
     """Whether it also stores and rates its opponent's moves."""
     near: bool = False
+    replays: bool = False
+    """Whether it repeats its first win with each colour."""
 
 
 PLAYERS: dict[PlayerName, Traits] = {
@@ -33,6 +36,7 @@ PLAYERS: dict[PlayerName, Traits] = {
     "mace1": Traits("MACE1", "tied", learns=True, watches=True),
     "mace2": Traits("MACE2", "tied", learns=True, watches=True, near=True),
     "mace3": Traits("MACE3", "tied", learns=True),
+    "replay": Traits("Replay", "tied", replays=True),
     "human": Traits("Human", "human"),
     "engine": Traits("Engine", "engine"),
 }
@@ -40,6 +44,13 @@ PLAYERS: dict[PlayerName, Traits] = {
 
 class ChessSettings(RunSettings):
     """A match between two players. Colours alternate, and `player` has White first."""
+
+    REFINED: ClassVar[Mapping[str, Any]] = {
+        "rating_rule": "backup",
+        "patterns": True,
+        "pattern_neighbours": True,
+        "pattern_repeats": True,
+    }
 
     games: Annotated[
         int, setting("Games", "How many games to play.", live=True, ge=1, le=10_000_000)
@@ -69,11 +80,40 @@ class ChessSettings(RunSettings):
         RatingRule,
         setting(
             "Rating rule",
-            "After a game a rating moves halfway to the score, or is the mean of all scores.",
+            "After a game a rating moves halfway to the score, is the mean of all scores, or is "
+            "backed up from the best case of the next position.",
             live=True,
             group="Learning",
         ),
     ] = "halfway"
+    patterns: Annotated[
+        bool,
+        setting(
+            "Pattern cases",
+            "A MACE learns what each piece is worth on each rank and file, and chooses among the "
+            "search's tied moves by that.",
+            live=True,
+            group="Learning",
+        ),
+    ] = False
+    pattern_neighbours: Annotated[
+        bool,
+        setting(
+            "Neighbour patterns",
+            "Pattern cases also cover every two pieces that touch.",
+            live=True,
+            group="Learning",
+        ),
+    ] = False
+    pattern_repeats: Annotated[
+        bool,
+        setting(
+            "Repetition patterns",
+            "Pattern cases also cover a return to an earlier position of the game.",
+            live=True,
+            group="Learning",
+        ),
+    ] = False
     engine_path: Annotated[
         str, setting("Engine", "The program file of a UCI engine.", group="Engine")
     ] = ""
@@ -115,6 +155,11 @@ class ChessSettings(RunSettings):
     def sides(self) -> tuple[PlayerName, PlayerName]:
         """The player and the opponent, indexed by `Side`."""
         return self.player, self.opponent
+
+    def uses_patterns(self, side: int) -> bool:
+        """Patterns choose among tied moves, so only a learner that searches has them."""
+        traits = PLAYERS[self.sides[side]]
+        return self.patterns and traits.learns and traits.fallback == "tied"
 
     @model_validator(mode="after")
     def _one_outsider(self) -> Self:

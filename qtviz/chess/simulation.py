@@ -1,23 +1,38 @@
 """A chess match in progress, rebuilt from its record. Importing this loads Numba."""
 
+from itertools import product
 from typing import Any
 
 import chess
 import numpy as np
 
 from qtviz.chess.cases import removed_ids
-from qtviz.chess.codes import Position, board_of, legal_move, move_of, position_in, position_of
+from qtviz.chess.codes import (
+    Position,
+    board_of,
+    color_of,
+    legal_move,
+    move_of,
+    position_in,
+    position_of,
+)
 from qtviz.chess.kernels.match import advance, replay
-from qtviz.chess.kernels.memory import Memory, new_memory, with_room
+from qtviz.chess.kernels.memory import RATING_RULES, Memory, new_memory, with_room
+from qtviz.chess.kernels.patterns import NOT_SEARCHED
 from qtviz.chess.kernels.search import new_stack
 from qtviz.chess.kernels.state import FALLBACKS, HUMAN, LONGEST_GAME, UNOPENED, new_match, new_sheet
-from qtviz.chess.layout import NO_CASE, NO_MOVE, STANDING, Side
+from qtviz.chess.layout import NO_CASE, NO_MOVE, STANDING, Side, Source
+from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS, ChessSettings
+from qtviz.chess.summary import first_win
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import Batch, InputKind
+from qtviz.runs.table import Rows
 
 _MAX_CODE = 1 << 15
+_MAX_COUNT = 1 << 30
+"""Beyond any rating or count of a pattern that play can reach, and well short of overflow."""
 
 
 def _require(condition: Any, fault: str) -> None:
@@ -53,22 +68,55 @@ class ChessSimulation:
         kept = self._memory.cases["side"][:size][~self._memory.standings["removed"][:size]]
         self._match.players["cases"] = np.bincount(kept, minlength=len(Side))
         self._state["step"], self._state["game"] = run.steps, len(run.record["games"])
+        self._recall_patterns(run)
+        self._recall_first_wins(run)
         self._reopen_game(run)
         self.configure(run.settings_at(run.steps))
 
+    def _recall_patterns(self, run: ChessRun) -> None:
+        for rows in run.record["patterns"].pieces():
+            _require(np.isin(rows["side"], list(Side)), "some patterns belong to neither side")
+        for side in Side:
+            for row in patterns_at(run.record, run.steps, side):
+                ratings, games, errors = row["ratings"], row["games"], row["errors"]
+                _require(
+                    np.abs(ratings.astype(np.int64)) < _MAX_COUNT,
+                    "a pattern's rating is out of range",
+                )
+                _require((games >= 0) & (games < _MAX_COUNT), "a pattern's games are out of range")
+                _require(np.isfinite(errors) & (errors >= 0), "a pattern's errors are out of range")
+                self._match.patterns.rows[side] = row
+
+    def _recall_first_wins(self, run: ChessRun) -> None:
+        for side, parity in product(Side, range(2)):
+            if (game := first_win(run, run.steps, side, color_of(side, parity))) is not None:
+                moves = self._load_game(run, game, f"game {game + 1}")["move"]
+                self._match.first_wins[side, parity, : len(moves)] = moves
+
+    def _load_game(self, run: ChessRun, game: int, name: str) -> Rows:
+        """Fill the plies from a game that has been opened, and return the steps of its moves."""
+        span = run.record.game_span(game)
+        _require(len(span) <= LONGEST_GAME, f"{name} is longer than the rules allow")
+        rows, plies = (
+            run.record["steps"].read(span.start + 1, span.stop),
+            self._match.plies[: len(span)],
+        )
+        plies[list(Position._fields)][0] = position_of(chess.Board())
+        plies["move"][:-1], plies["case"][:-1] = rows["move"], rows["case"]
+        _require(replay(plies, self._stack.moves) == len(rows), f"{name} has an illegal move")
+        return rows
+
     def _reopen_game(self, run: ChessRun) -> None:
         span = run.record.game_span(len(run.record["games"]))
-        _require(len(span) <= LONGEST_GAME, "its last game is longer than the rules allow")
         self._state["plies"] = len(span) - 1 if span else UNOPENED
         if not span:
             return
-        rows = run.record["steps"].read(span.start + 1)
+        rows = self._load_game(run, len(run.record["games"]), "its last game")
         known = (rows["case"] >= NO_CASE) & (rows["case"] < self._memory.size[0])
         _require(known, "a move comes from a case that it lacks")
-        board, plies = chess.Board(), self._match.plies[: len(span)]
-        plies[list(Position._fields)][0] = position_of(board)
-        plies["move"][:-1], plies["case"][:-1] = rows["move"], rows["case"]
-        _require(replay(plies, self._stack.moves) == len(rows), "its last game has an illegal move")
+        searched = np.isin(rows["source"], [source for source in Source if source.is_searched])
+        self._match.values[: len(rows)] = np.where(searched, rows["value"], np.int64(NOT_SEARCHED))
+        board = chess.Board()
         # The kernel counts on a game that is still open: it has a move, and a bounded length.
         for code in rows["move"].tolist():
             board.push(move_of(code))
@@ -114,9 +162,14 @@ class ChessSimulation:
         )
         state["by_target"] = settings.move_order.startswith("to-square")
         state["reversed"] = settings.move_order.endswith("reversed")
-        state["by_mean"] = settings.rating_rule == "mean"
-        for player, name in zip(self._match.players, settings.sides, strict=True):
-            traits = PLAYERS[name]
+        state["rating_rule"] = RATING_RULES[settings.rating_rule]
+        state["neighbours"], state["repeats"] = (
+            settings.pattern_neighbours,
+            settings.pattern_repeats,
+        )
+        for side, player in enumerate(self._match.players):
+            traits = PLAYERS[settings.sides[side]]
+            player["patterns"], player["replays"] = settings.uses_patterns(side), traits.replays
             player["fallback"], player["near"] = FALLBACKS[traits.fallback], traits.near
             player["learns"], player["watches"] = traits.learns, traits.watches
 

@@ -28,6 +28,7 @@ class Summary:
     plies: NDArray[np.int32]
     moves: NDArray[np.int32]
     case_moves: NDArray[np.int32]
+    """Those played with no search, so not those that patterns chose among tied moves."""
     cases: NDArray[np.int32]
     """The size of its case base when the game ended."""
 
@@ -104,6 +105,13 @@ def winning_lines(
         moves = int(rows["moves"][games[0], side])
         lines.append(WinningLine(color_of(side, games[0]), moves, games))
     return sorted(lines, key=lambda line: line.found)
+
+
+def first_win(run: ChessRun, cursor: int, side: Side, color: chess.Color) -> int | None:
+    """The first game that a side had won with this colour at `cursor`."""
+    summary = summarise(run, cursor, side)
+    won = np.flatnonzero((summary.score == 1) & (summary.white == color))
+    return int(won[0]) if len(won) else None
 
 
 def holds_from(summary: Summary) -> int | None:

@@ -14,8 +14,10 @@ from qtviz.chess.codes import (
     position_of,
 )
 from qtviz.chess.layout import MATE, Side, Source
-from qtviz.chess.played import ChessRun, board_at
+from qtviz.chess.patterns import ScoredMove, patterns_at, score_moves
+from qtviz.chess.played import ChessRun, board_at, checked_move
 from qtviz.chess.settings import MAX_DEPTH, PlayerName
+from qtviz.chess.summary import first_win
 from qtviz.runs.errors import FileError
 
 
@@ -55,6 +57,10 @@ class Why:
     """The search's best moves, if it ran."""
     value: int | None
     """The search's value for the mover: material in pawns, unless `mate_in` is set."""
+    scored: tuple[ScoredMove, ...] = ()
+    """The tied moves, the best scored first, if the mover had pattern cases to score them by."""
+    replayed: int | None = None
+    """The won game that the move repeats."""
 
     @property
     def chosen(self) -> Candidate | None:
@@ -66,6 +72,18 @@ class Why:
         if self.value is None or (plies := MATE - abs(self.value)) > MAX_DEPTH:
             return None
         return (plies + 1) // 2 * (1 if self.value > 0 else -1)
+
+
+def _scored(
+    run: ChessRun, step: int, board: chess.Board, side: Side, value: int
+) -> tuple[ScoredMove, ...]:
+    settings = run.settings_at(step)
+    if not settings.uses_patterns(side) or not len(row := patterns_at(run.record, step, side)):
+        return ()
+    codes = run.record["ties"].between(step, step + 1)["move"].tolist()
+    return score_moves(
+        row, board, [checked_move(run, board, code) for code in codes], value, settings
+    )
 
 
 def why(run: ChessRun, cursor: int) -> Why | None:
@@ -94,6 +112,7 @@ def why(run: ChessRun, cursor: int) -> Why | None:
             )
         )
     side, source = Side(row["side"]), Source(row["source"])
+    value = int(row["value"]) if source.is_searched else None
     return Why(
         step=step,
         board=board,
@@ -103,5 +122,7 @@ def why(run: ChessRun, cursor: int) -> Why | None:
         source=source,
         candidates=tuple(candidates),
         tied=tuple(map(move_of, record["ties"].between(step, cursor)["move"].tolist())),
-        value=int(row["value"]) if source == Source.SEARCH else None,
+        value=value,
+        scored=() if value is None or candidates else _scored(run, step, board, side, value),
+        replayed=first_win(run, step, side, board.turn) if source == Source.REPLAY else None,
     )

@@ -65,7 +65,7 @@ def searched_boards(run):
     for number in range(len(run.record["games"])):
         board = chess.Board()
         for move in played_game(run, number).moves:
-            if move.source == Source.SEARCH:
+            if move.source.is_searched:
                 yield board.copy(stack=False)
             board.push(move.move)
 
@@ -119,6 +119,17 @@ def test_match(figure, boards):
         seconds_for(search_job(boards, 3)),
     )
     figure("A 500-game MACE2 match", f"{spell(whole)}, {whole / search:.2f}× its searches")
+
+
+def test_refined_match(versus, figure):
+    settings = {"preset": "refined", "player": "mace3", "opponent": "abr", "games": 500, "seed": 11}
+    run = play(**settings)
+    whole = seconds_for(lambda: play(**settings))
+    search = seconds_for(search_job(list(searched_boards(run)), 3))
+    figure("A 500-game refined match", f"{spell(whole)}, {whole / search:.2f}× its searches")
+    chosen = np.flatnonzero(run.record["steps"].column("source") == Source.PATTERN).tolist()
+    steps = random.Random(0).sample(chosen, 50)
+    versus("Why patterns chose a move", lambda: [why(run, at + 1) for at in steps], per=len(steps))
 
 
 @entry

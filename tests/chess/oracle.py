@@ -2,13 +2,14 @@
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import chess
 
 from qtviz.chess.game import CHESS, begin
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.runner import Runner
+from qtviz.runs.table import Table
 
 VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
@@ -23,6 +24,11 @@ def play(cases=None, **settings):
 
 def contents(run):
     return {name: table.read().tobytes() for name, table in run.record.tables.items()}
+
+
+def with_rows(run, name, rows):
+    table = Table.empty(rows.dtype).extended(rows)
+    return replace(run, record=run.record.replaced(**{name: table}))
 
 
 def lead(board):

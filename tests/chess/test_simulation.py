@@ -21,8 +21,7 @@ from qtviz.chess.why import why
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.runner import Runner
-from qtviz.runs.table import Table
-from tests.chess.oracle import contents, play, runner
+from tests.chess.oracle import contents, play, runner, with_rows
 
 PAIRS = [("mace2", "ab"), ("mace3", "mace2"), ("ace", "mace1"), ("abr", "ab")]
 
@@ -173,11 +172,6 @@ def test_bad_settings_are_refused(values):
         ChessSettings.of(**values)
 
 
-def with_rows(run, name, rows):
-    table = Table.empty(rows.dtype).extended(rows)
-    return replace(run, record=run.record.replaced(**{name: table}))
-
-
 @pytest.mark.parametrize(
     ("table", "field", "value"),
     [
@@ -209,7 +203,12 @@ def test_damaged_values_do_not_reach_a_kernel(table, field, value):
 
 @pytest.mark.parametrize(
     ("table", "field", "value"),
-    [("steps", "move", 1), ("steps", "source", 8), ("steps", "side", 2), ("matches", "case", -3)],
+    [
+        ("steps", "move", 1),
+        ("steps", "source", len(Source)),
+        ("steps", "side", 2),
+        ("matches", "case", -3),
+    ],
 )
 def test_views_name_a_damaged_run(table, field, value):
     run = play(games=4)

@@ -19,7 +19,7 @@ from qtviz.chess.played import board_at, played_game
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import holds_from, move_sources, summarise, winning_lines
 from qtviz.chess.why import why
-from qtviz.runs.errors import Cancelled, SettingError
+from qtviz.runs.errors import SettingError
 from tests.chess.oracle import SlowMemory, move_values, play, runner
 
 
@@ -189,15 +189,9 @@ def test_a_near_match_needs_the_same_turn_and_a_legal_move():
     assert near("4k3/8/8/8/8/8/8/r3K3 b - - 0 1") == []
 
 
-def test_learning_refuses_illegal_moves_and_can_be_cancelled():
+def test_learning_refuses_illegal_moves():
     with pytest.raises(SettingError, match="Game 2 has an illegal move, e2e5, at ply 1"):
         learn([foreign("e4", "*"), ForeignGame(chess.Board(), [chess.Move.from_uci("e2e5")], "*")])
-
-    def cancel(share):
-        raise Cancelled
-
-    with pytest.raises(Cancelled):
-        learn([foreign("e4", "*")], progress=cancel)
 
 
 def test_a_case_is_unknown_before_it_is_stored(run):

@@ -20,6 +20,7 @@ from qtviz.chess.kernels.moves import (
     played,
     sort,
 )
+from qtviz.chess.kernels.patterns import NOT_SEARCHED, narrow, rate_patterns
 from qtviz.chess.kernels.position import (
     checkers,
     is_insufficient,
@@ -71,12 +72,27 @@ def _first_in_order(tied: Moves, state: Any) -> int:
     return first
 
 
+@small
+def _replayed(win: Any, plies: Rows) -> int:
+    """The next move of a won game, or `NO_MOVE` if `plies` have strayed from it."""
+    for index in range(len(plies)):
+        if win[index] != plies[index].move:
+            return NO_MOVE
+    return int(win[len(plies)])
+
+
 @inner
 def _choose(game: Match, memory: Memory, stack: Stack, sheet: Sheet, side: int) -> bool:
     """Fill in the step's move and its reasons. False, with nothing done, if they do not fit."""
     state, player, filled = game.state[0], game.players[side], sheet.filled[0]
     row, position = sheet.steps[filled.steps], load(game.plies[state.plies])
     restart(game.streams, state.seed, state.step)
+    if player.replays:
+        row.move = _replayed(game.first_wins[side, state.game % 2], game.plies[: state.plies])
+        if row.move != NO_MOVE:
+            row.source = Source.REPLAY.value
+            return True
+    found = 0
     if player.learns:
         legal = stack.moves[: generate(position, stack.moves, ZERO, EVERY_MOVE)]
         matches = sheet.matches[filled.matches :]
@@ -100,6 +116,12 @@ def _choose(game: Match, memory: Memory, stack: Stack, sheet: Sheet, side: int) 
         tie = sheet.ties[filled.ties + index]
         tie.step, tie.move = state.step, tied[index]
     filled.ties += count
+    game.values[state.plies] = value = ZERO + row.value
+    # Where cases were passed over, patterns would only choose their moves again.
+    if player.patterns and count > 1 and not found:
+        count = narrow(game.patterns, side, game.plies[: state.plies + 1], tied, value, state)
+        if count < len(tied):
+            row.source = Source.PATTERN.value
     if player.fallback == FIRST:
         row.move = _first_in_order(tied, state)
     else:
@@ -143,9 +165,19 @@ def _conclude(game: Match, memory: Memory, sheet: Sheet, ending: int) -> None:
         player = game.players[side]
         row.moves[side], row.case_moves[side] = player.moves, player.case_moves
         row.cases[side], player.moves, player.case_moves = player.cases, 0, 0
+        turn, score = (state.game + side + 1) % 2, WIN - row.score if side else row.score
+        win = game.first_wins[side, state.game % 2]
+        if score == WIN and win[0] == NO_MOVE:
+            for index in range(len(plies)):
+                win[index] = plies[index].move
+        if player.patterns:
+            written = sheet.patterns[filled.patterns]
+            written.step, written.side = state.step, side
+            rate_patterns(game.patterns, side, plies, game.values, turn, score, state, written)
+            filled.patterns += 1
         if player.learns:
-            colors = BOTH_COLORS if player.watches else 1 << (state.game + side + 1) % 2
-            verdict = Verdict(state.step, state.game, white_score, side, colors, state.by_mean)
+            colors = BOTH_COLORS if player.watches else 1 << turn
+            verdict = Verdict(state.step, state.game, white_score, side, colors, state.rating_rule)
             filled.ratings += rate(memory, plies, verdict, sheet.ratings[filled.ratings :])
     state.game, state.plies = state.game + 1, UNOPENED
 
@@ -183,6 +215,7 @@ def _has_room(plies: int, memory: Memory, sheet: Sheet) -> bool:
         filled.steps < len(sheet.steps)
         and filled.ties + MAX_MOVES <= len(sheet.ties)
         and filled.ratings + 4 * (plies + 1) <= len(sheet.ratings)
+        and filled.patterns + 2 <= len(sheet.patterns)
         and memory.size[0] + 2 <= len(memory.cases)
     )
 
@@ -201,6 +234,7 @@ def advance(game: Match, memory: Memory, stack: Stack, sheet: Sheet, steps: int)
             row.source, state.plies, state.quiet_plies = Source.START.value, 0, 0
             store(game.plies[0], _START)
         else:
+            game.values[state.plies] = NOT_SEARCHED
             if state.given != NO_MOVE:
                 row.move, row.source, state.given = state.given, Source.FORCED.value, NO_MOVE
                 if fallback >= HUMAN:

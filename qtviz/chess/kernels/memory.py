@@ -33,6 +33,12 @@ PLY = np.dtype([*POSITION, ("move", "i8"), ("case", "i8")], align=True)
 
 BOTH_COLORS = 0b11
 
+HALFWAY, MEAN, BACKUP = range(3)
+RATING_RULES = {"halfway": HALFWAY, "mean": MEAN, "backup": BACKUP}
+
+_FADE = 1 - 2.0**-30
+"""What a backed-up rating keeps: just enough is lost to try the shorter of two wins first."""
+
 _STANDING = np.dtype([*STANDING, ("removed", "?"), ("rated", "?")])
 
 _GROUPS = [
@@ -64,7 +70,7 @@ class Verdict(NamedTuple):
     side: int
     colors: int
     """Bit `turn` is set if that colour's moves are rated."""
-    by_mean: bool
+    rule: int
 
 
 def new_memory(cases: Rows, spare: int = 0) -> Memory:
@@ -191,30 +197,47 @@ def match(
 
 
 @small
-def _rate_case(standing: Any, score: int, by_mean: bool) -> None:
+def _best_rating(memory: Memory, side: int, position: Position, otherwise: float) -> float:
+    """Of a side's cases for exactly this position."""
+    best, case = -1.0, memory.heads[0, _bucket(memory, ZERO, side, position)]
+    while case != NO_CASE:
+        row, standing = memory.cases[case], memory.standings[case]
+        if row.side == side and not standing.removed and is_same(load(row), position):
+            best = max(best, standing.rating)
+        case = memory.links[0, case]
+    return otherwise if best < 0 else best
+
+
+@small
+def _rate_case(standing: Any, score: int, rule: int, target: float) -> None:
     standing.wins += score == WIN
     standing.draws += score == DRAW
     standing.losses += score == LOSS
     # The mean counts a new case's rating as its first value.
-    share = standing.wins + standing.draws + standing.losses + 1 if by_mean else 2
-    standing.rating += (score / 2 - standing.rating) / share
+    share = standing.wins + standing.draws + standing.losses + 1 if rule == MEAN else 2
+    moved = standing.rating + (target - standing.rating) / share
+    standing.rating = target if rule == BACKUP else moved
 
 
 @inner
 def rate(memory: Memory, plies: Rows, verdict: Verdict, ratings: Rows) -> int:
     """Rate once each case whose move was played. Returns the rows written, at most two a ply."""
-    written = 0
-    for index in range(len(plies)):
+    written, backwards = 0, verdict.rule == BACKUP
+    for done in range(len(plies)):
+        index = len(plies) - 1 - done if backwards else done
         ply = plies[index]
         if not verdict.colors >> ply.turn & 1:
             continue
         score = verdict.white_score if ply.turn else WIN - verdict.white_score
+        target = score / 2
+        if backwards and index + 2 < len(plies):
+            target = _FADE * _best_rating(memory, verdict.side, load(plies[index + 2]), target)
         for case in (_find(memory, verdict.side, load(ply), ply.move), ply.case):
             if case == NO_CASE or memory.cases[case].side != verdict.side:
                 continue
             standing, row = memory.standings[case], ratings[written]
             if not (standing.rated or standing.removed):
-                _rate_case(standing, score, verdict.by_mean)
+                _rate_case(standing, score, verdict.rule, target)
                 standing.rated = True
                 row.step, row.game, row.case, row.score = verdict.step, verdict.game, case, score
                 row.rating, row.wins = standing.rating, standing.wins
