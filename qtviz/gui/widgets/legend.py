@@ -9,7 +9,19 @@ from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPolygonF
 from qtviz.gui.widgets.theme import theme
 
 Shape = Literal[
-    "line", "dashes", "dots", "box", "outline", "hatch", "circle", "ring", "up", "down", "diamond"
+    "line",
+    "dashes",
+    "dots",
+    "box",
+    "outline",
+    "hatch",
+    "circle",
+    "ring",
+    "up",
+    "down",
+    "diamond",
+    "star",
+    "left",
 ]
 
 LINE_STYLES: dict[Shape, Qt.PenStyle] = {
@@ -21,6 +33,11 @@ _CORNERS: dict[Shape, tuple[tuple[float, float], ...]] = {
     "up": ((0, -1), (1, 0.9), (-1, 0.9)),
     "down": ((0, 1), (1, -0.9), (-1, -0.9)),
     "diamond": ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0)),
+    "star": (
+        *((0, -1.3), (0.4, -0.4), (1.3, 0), (0.4, 0.4)),
+        *((0, 1.3), (-0.4, 0.4), (-1.3, 0), (-0.4, -0.4)),
+    ),
+    "left": ((-1, 0), (0.9, 1), (0.9, -1)),
 }
 SMALL = 0.85
 """The size of tick labels and legends, relative to ordinary text."""

@@ -60,6 +60,8 @@ class Arrow(NamedTuple):
     weight: float | None = None
     """0 to 1: sets its width and is written on it. Without one, it is a hairline."""
     strong: bool = False
+    label: str = ""
+    """Written on it in place of its weight."""
 
 
 def draw_squares(painter: QPainter, grid: Grid) -> None:
@@ -118,13 +120,14 @@ def draw_weight(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     line, size = _course(grid, arrow), grid.size
     _use_type(painter, size * 0.19)
     height = painter.font().pixelSize() * 1.35
-    box = QRectF(0, 0, 2.2 * height, height)
+    text = arrow.label or f"{arrow.weight:.2f}"
+    box = QRectF(0, 0, 0.55 * len(text) * height, height)
     box.moveCenter(line.pointAt(max(0.12, 1 - 0.95 * size / line.length())))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(INK, 0.9 if arrow.strong else 0.6))
     painter.drawRoundedRect(box, height / 2, height / 2)
     painter.setPen(QColor("white"))
-    painter.drawText(box, _Align.AlignCenter, f"{arrow.weight:.2f}")
+    painter.drawText(box, _Align.AlignCenter, text)
 
 
 def _course(grid: Grid, arrow: Arrow) -> QLineF:

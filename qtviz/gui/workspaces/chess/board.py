@@ -21,7 +21,7 @@ from qtviz.gui.widgets.playable_board import PlayableBoard
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explaining import HEADLINES
-from qtviz.gui.workspaces.chess.marks import clock, glyphs, source_marks
+from qtviz.gui.workspaces.chess.marks import clock, glyphs, pawns, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment, spell_result
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 SLIDING_SHARE = 0.625
 """A piece slides for this much of a step, and then rests."""
+
+_WIDE_ARROWS = 3
 
 
 class BoardPanel(ChessPanel):
@@ -73,7 +75,8 @@ class BoardPanel(ChessPanel):
         keys = [scene.badge._replace(text=f"last move: {scene.badge.text}")] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
-            keys.append(Key("cases, by rating", arrows[0].colour, "line"))
+            meant = "best pattern scores" if arrows[0].label else "cases, by rating"
+            keys.append(Key(meant, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
             keys.append(Key("tied in the search", theme().muted, "line"))
         scene = replace(scene, arrows=arrows, bottom=workspace.bottom, movable=workspace.movable)
@@ -165,6 +168,8 @@ class BoardPanel(ChessPanel):
 
 def _arrows_of(why: Why) -> list[Arrow]:
     """Cases that share a move share an arrow: that of the one played, or else the best rated."""
+    if why.source == Source.PATTERN:
+        return _pattern_arrows(why)
     marks, arrows = source_marks(), dict[chess.Move, Arrow]()
     for each in sorted(why.candidates, key=lambda candidate: not candidate.chosen):
         if each.move not in arrows:
@@ -173,6 +178,19 @@ def _arrows_of(why: Why) -> list[Arrow]:
             arrows[each.move] = Arrow(each.move, key.colour, text, each.rating, each.chosen)
     tied = [Arrow(move, theme().muted, f"{move.uci()}: tied for best") for move in why.tied]
     return [*arrows.values(), *tied]
+
+
+def _pattern_arrows(why: Why) -> list[Arrow]:
+    """The best few tied moves are wide, by their place between the worst score and the best."""
+    colour, scores = source_marks()[Source.PATTERN].key.colour, [each.score for each in why.scored]
+    worst, arrows = min(scores, default=0), list[Arrow]()
+    spread = max(scores, default=0) - worst or 1
+    for each in sorted(why.scored, key=lambda each: each.move != why.move):
+        text = f"{why.board.san(each.move)}: pattern score {pawns(each.score, 4)}"
+        weight = 0.7 * (each.score - worst) / spread if len(arrows) < _WIDE_ARROWS else None
+        label = pawns(each.score, 2)
+        arrows.append(Arrow(each.move, colour, text, weight, each.move == why.move, label))
+    return arrows
 
 
 def _case_arrows(

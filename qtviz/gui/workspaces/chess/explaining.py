@@ -7,13 +7,14 @@ import chess
 
 from qtviz.chess.explorer import Review
 from qtviz.chess.layout import Source
+from qtviz.chess.patterns import PatternUse, ScoredMove
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import is_learned
-from qtviz.gui.workspaces.chess.marks import clock, glyphs, review_mark, source_marks
+from qtviz.gui.workspaces.chess.marks import clock, glyphs, pawns, review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Line
 from qtviz.runs.words import counted, number
 
@@ -25,6 +26,8 @@ HEADLINES = {
     Source.FORCED: "because it was forced to",
     Source.HUMAN: "by hand",
     Source.ENGINE: "from its own search",
+    Source.PATTERN: "by pattern cases",
+    Source.REPLAY: "as in its first win",
 }
 
 _MOST_ROWS = 12
@@ -32,10 +35,11 @@ _MOST_CHARACTERS = 5000
 _MOST_TAGS = 40
 
 
-def explain_move(why: Why, line: Line, ply: int) -> str:
+def explain_move(why: Why, line: Line, ply: int, asked: chess.Move | None = None) -> str:
+    """The pattern cases listed are those of `asked` if it was a tied move, or the one played."""
     how = coloured(HEADLINES[why.source], source_marks()[why.source].key.colour, bold=True)
     opening = f"<p>{PLAYERS[why.player].label} played <b>{line.label(ply)}</b> {how}.</p>"
-    return opening + "".join(section(why) for section in _SECTIONS)
+    return opening + "".join(section(why) for section in _SECTIONS) + _patterns(why, asked)
 
 
 def _case_reason(why: Why) -> str:
@@ -48,6 +52,8 @@ def _case_reason(why: Why) -> str:
             squares = " and ".join(map(chess.square_name, chosen.differing))
             told += f" Its position differs {f'on {squares}' if squares else 'only in its rights'}."
         return f"<p>{told}</p>"
+    if why.replayed is not None:
+        return f"<p>So far this game repeats game {why.replayed + 1:,}, which it won.</p>"
     if why.candidates:
         return "<p>No matching case was rated above its random draw.</p>"
     consulted = PLAYERS[why.player].learns and why.source != Source.FORCED
@@ -85,6 +91,8 @@ def _search(why: Why) -> str:
         worth = f"mates in {mate}" if mate > 0 else f"is mated in {-mate}"
     else:
         worth = f"material {number(why.value, signed=True)}" if why.value else "level material"
+    if why.source == Source.PATTERN:
+        return f"<p>The search tied {len(why.tied)} moves ({worth}); it took the best scored.</p>"
     how = "the first in its order" if PLAYERS[why.player].fallback == "first" else "one of them"
     told = (
         f"{len(why.tied)} moves tied for best ({worth}), and it took {how}:"
@@ -98,6 +106,33 @@ def _search(why: Why) -> str:
         for move in why.tied
     )
     return f"<h4>Search</h4><p>{told}</p><p>{', '.join(moves)}</p>"
+
+
+def _patterns(why: Why, asked: chess.Move | None) -> str:
+    if why.source != Source.PATTERN or not why.scored:
+        return ""
+    scored = {each.move: each for each in why.scored}
+    shown = scored.get(asked or why.move) or scored.get(why.move, why.scored[0])
+    colour = source_marks()[Source.PATTERN].key.colour
+
+    def option(each: ScoredMove) -> str:
+        san = link(why.board.san(each.move), f"move:{each.move.uci()}")
+        score = pawns(each.score)
+        return f"{san}&nbsp;{coloured(score, colour, bold=True) if each is shown else score}"
+
+    def row(use: PatternUse) -> list[str]:
+        verb = ("Makes" if use.change > 0 else "Ends") + f" {abs(use.change)} ×" * (
+            abs(use.change) > 1
+        )
+        return [f"{coloured(verb, theme().muted)} {use.text}", f"{use.games:,}", pawns(use.worth)]
+
+    return (
+        f"<h4>Pattern cases behind {why.board.san(shown.move)}: {pawns(shown.score)} pawns</h4>"
+        + markup_table(["Pattern", "Games", "Worth"], map(row, shown.uses))
+        + "<h4>Scores of the tied moves</h4>"
+        + f"<p>{' · '.join(map(option, why.scored))}</p>"
+        + _aside("Click a move for its cases.")
+    )
 
 
 _SECTIONS: tuple[Callable[[Why], str], ...] = (_case_reason, _candidates, _search)

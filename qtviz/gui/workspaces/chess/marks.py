@@ -8,7 +8,7 @@ from qtviz.gui.widgets.legend import Key, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
 
-_SOURCES: dict[Source, tuple[str, Shape, float]] = {
+_SOURCES: dict[Source, tuple[str | int, Shape, float]] = {
     Source.CASE: ("finding", "circle", 1.0),
     Source.NEAR_CASE: ("retrieval", "diamond", 0.68),
     Source.SEARCH: ("muted", "ring", 0.2),
@@ -16,18 +16,29 @@ _SOURCES: dict[Source, tuple[str, Shape, float]] = {
     Source.FORCED: ("highlight", "up", 0.44),
     Source.HUMAN: ("ours", "box", 0.36),
     Source.ENGINE: ("ours", "outline", 0.28),
+    Source.PATTERN: (5, "star", 0.52),
+    Source.REPLAY: (10, "left", 0.84),
 }
-"""The theme's colour, the symbol and the height in a strip."""
+"""The theme's colour or the number of its category, the symbol and the height in a strip."""
 
 _SYMBOLS = {nag: symbol for symbol, nag in reversed(GLYPHS.items())}
 _LAST_MOVE_NAG = 6
 
 
+def _colour(name: str | int) -> str:
+    return theme().category(name) if isinstance(name, int) else getattr(theme(), name)
+
+
 def source_marks() -> dict[Source, Mark]:
     return {
-        source: Mark(Key(source.label, getattr(theme(), colour), shape), height)
+        source: Mark(Key(source.label, _colour(colour), shape), height)
         for source, (colour, shape, height) in _SOURCES.items()
     }
+
+
+def pawns(value: float, decimals: int = 3) -> str:
+    """A pattern's rating or a move's score."""
+    return f"{value:+.{decimals}f}".replace("-", "−")
 
 
 def review_mark(move: ReviewedMove) -> Mark:

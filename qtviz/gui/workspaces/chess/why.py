@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import chess
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
@@ -56,13 +57,15 @@ class WhyPanel(ChessPanel):
         self._split.addWidget(self.pair)
         self._split.setSizes([1000, 1000])
         self.pair.hide()
+        self._asked: dict[int, chess.Move] = {}
+        """By step: the tied move whose pattern cases were last asked for."""
         super().__init__(workspace, "why-move", "Why this move", self._split)
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:
         line, ply, workspace = moment.line, moment.ply, self.workspace
         if moment.why:
-            told = explain_move(moment.why, line, ply)
+            told = explain_move(moment.why, line, ply, self._asked.get(moment.why.step))
         else:
             told = explain_start(moment.run, line) if moment.run else explain_imported(line, ply)
         base = workspace.bases.at(moment)
@@ -83,11 +86,17 @@ class WhyPanel(ChessPanel):
         return True
 
     def _follow(self, target: str) -> None:
-        kind, _, case = target.partition(":")
+        kind, _, name = target.partition(":")
         workspace = self.workspace
+        if kind == "move":
+            if workspace.moment and (why := workspace.moment.why):
+                self._asked = {why.step: chess.Move.from_uci(name)}
+                self.text.verticalScrollBar().setValue(0)
+                self.invalidate()
+            return
         base = workspace.bases.at(workspace.moment) if workspace.moment else None
         run = base.run.id if base and kind == "base-case" else workspace.source_id
-        workspace.desk.selection.select(run, cases=frozenset({int(case)}))
+        workspace.desk.selection.select(run, cases=frozenset({int(name)}))
         workspace.rating.bring_forward()
 
 
