@@ -19,8 +19,8 @@ class Measure(NamedTuple):
         """A value as people read it. The difference of two percentages is in points."""
         if math.isnan(value):
             return "–"
-        rounded = round(100 * value if self.percent else value, self.decimals) + 0.0
-        text = f"{rounded:{'+' * signed},.{self.decimals}f}".replace("-", "−")
+        shown = (100 * value if self.percent else value) + 0.0
+        text = f"{shown:{'+' * signed},.{self.decimals}f}".replace("-", "−")
         return text + "%" * (self.percent and not signed)
 
 

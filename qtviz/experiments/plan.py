@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from qtviz import __version__
 from qtviz.chess.game import CHESS
 from qtviz.domination.game import DOMINATION
+from qtviz.domination.maps import read_map
 from qtviz.experiments.measures import MEASURES, Kind
 from qtviz.experiments.recipe import MAX_SEED, Recipe
 from qtviz.runs.settings import Settings
@@ -20,6 +21,10 @@ MAX_SEEDS = 1000
 MAX_RUNS = 20_000
 
 VERSION = f"qtviz {__version__} (chess {CHESS.version}, domination {DOMINATION.version})"
+
+
+def map_digest(name: str) -> str:
+    return hashlib.sha256("\n".join(read_map(name)).encode()).hexdigest()[:16]
 
 
 class Cell(Settings):

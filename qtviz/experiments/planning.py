@@ -1,6 +1,5 @@
 """Turns a study into a plan, and so checks every run before any is played."""
 
-import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from qtviz.domination.arena import load_arena
-from qtviz.domination.maps import read_map
 from qtviz.domination.settings import MAPS
 from qtviz.experiments.measures import MEASURES
-from qtviz.experiments.plan import MAX_CELLS, MAX_SEEDS, Cell, Part, Plan
+from qtviz.experiments.plan import MAX_CELLS, MAX_SEEDS, Cell, Part, Plan, map_digest
 from qtviz.experiments.recipe import MAX_SEED, Recipe, recipe_of, refinements
 from qtviz.experiments.study import Design, Study, Values, blaming
 from qtviz.runs.errors import SettingError
@@ -44,19 +42,16 @@ def plan_of(study: Study, scope: Scope | None = None) -> Plan:
                 with blaming(design.name):
                     parts.append(_part(design, scope, study.path.parent))
         recipes = [cell.recipe.domination for part in parts for cell in part.cells]
-        arenas = {(each.map, each.locations) for each in recipes if each}
+        arenas = sorted({(each.map, each.locations) for each in recipes if each})
+        for arena in arenas:
+            load_arena(*arena)
         return Plan.of(
             name=study.path.stem,
             title=study.title,
             question=study.question,
             parts=parts,
-            maps={name: _map_digest(name, locations) for name, locations in sorted(arenas)},
+            maps={name: map_digest(name) for name, _ in arenas},
         )
-
-
-def _map_digest(name: str, locations: int) -> str:
-    load_arena(name, locations)
-    return hashlib.sha256("\n".join(read_map(name)).encode()).hexdigest()[:16]
 
 
 def _part(design: Design, scope: Scope, folder: Path) -> Part:

@@ -54,6 +54,11 @@ class Recipe(Settings):
         assert settings is not None
         return settings
 
+    @property
+    def analysed(self) -> bool:
+        """Whether the settings of the analysis come into play."""
+        return bool(self.use) or self.kind == "clusters"
+
     def value_of(self, name: str) -> Any:
         """A setting, by the name that a study file gives it."""
         if name in _EXTRAS[self.kind]:
@@ -65,8 +70,7 @@ class Recipe(Settings):
     def as_written(self) -> dict[str, Any]:
         """Every setting that bears on the run, by those names."""
         own = self.settings.model_dump(mode="json", exclude={"seed"})
-        analysed = self.analysis if self.use or self.kind == "clusters" else None
-        analysis = analysed.model_dump(mode="json") if analysed else {}
+        analysis = self.analysis.model_dump(mode="json") if self.analysis and self.analysed else {}
         return {
             **{name: value for name, value in own.items() if not name.startswith("engine_")},
             **self.model_dump(mode="json", include=set(_EXTRAS[self.kind])),

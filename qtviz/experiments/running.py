@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from qtviz.experiments.folder import keep_outcome, read_outcomes
 from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Plan, Unit
+from qtviz.experiments.plan import Plan, Unit, map_digest
 from qtviz.experiments.workers import Task, Workers, in_processes, on_cluster, on_threads
-from qtviz.runs.errors import SettingError
+from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.progress import Progress, silent
 
 MAX_JOBS = 1024
@@ -76,6 +76,10 @@ def run_plan(
     tell()
     if not left:
         return outcomes
+    if edited := [name for name, digest in plan.maps.items() if map_digest(name) != digest]:
+        raise FileError(
+            f"The map {edited[0]} has changed since the study began, so it cannot go on."
+        )
     tasks = [
         Task(unit, cell.name, cell.recipe, plan.parts[unit.part].measures, plan.version)
         for unit in left

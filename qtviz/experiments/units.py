@@ -25,7 +25,8 @@ class Rebuilt(NamedTuple):
 def wait_for_kernels(recipes: Collection[Recipe], progress: Progress = silent) -> None:
     """Have each room that these need compiled once, rather than once by every worker."""
     rooms = {"chess" if recipe.chess else "domination" for recipe in recipes}
-    if any(recipe.analysis for recipe in recipes):
+    relearning = any(each.domination and each.domination.relearn_every for each in recipes)
+    if relearning or any(recipe.analysed for recipe in recipes):
         rooms.add("qcases")
     COMPILER.start(*rooms)
     for room in rooms:

@@ -10,7 +10,7 @@ from qtviz.experiments.study import SHIPPED, find_study, read_study
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.resources import resource
-from tests.experiments.studies import ARENA, BOARD, planned
+from tests.experiments.studies import ARENA, BOARD, planned, played
 
 
 def shipped(name, **scope):
@@ -95,10 +95,12 @@ def test_a_map_is_found_beside_the_study_and_an_edit_makes_another_study(tmp_pat
     picture = resource("maps", "canals.map").read_text()
     (tmp_path / "own.map").write_text(picture)
     text = ARENA.replace("[settings]", '[settings]\nmap = "own.map"')
-    before = planned(tmp_path, text).digest
-    assert planned(tmp_path, text.replace("A small", "Another")).digest == before
+    before = planned(tmp_path, text)
+    assert planned(tmp_path, text.replace("A small", "Another")).digest == before.digest
     (tmp_path / "own.map").write_text(resource("maps", "warren.map").read_text())
-    assert planned(tmp_path, text).digest != before
+    assert planned(tmp_path, text).digest != before.digest
+    with pytest.raises(QtvizError, match="has changed since the study began"):
+        played(before, tmp_path)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
