@@ -1,53 +1,21 @@
 """A study's chess matches, and what is measured in them."""
 
-from dataclasses import replace
-
 import chess
 import numpy as np
 
 from qtviz.chess.game import begin
-from qtviz.chess.layout import WIN, Source
 from qtviz.chess.played import ChessRun
-from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import holds_from, summarise, winning_lines
 from qtviz.experiments.outcome import Line, Outcome, block_ends, block_means, fifth
 from qtviz.experiments.recipe import Recipe
 from qtviz.runs.progress import Progress
-from qtviz.runs.record import InputKind
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
 
 
 def play_match(recipe: Recipe, seed: int, progress: Progress) -> ChessRun:
     assert recipe.chess is not None
-    settings = recipe.chess.changed(seed=seed)
-    if recipe.control == "replay-first-win":
-        return _replay_first_win(settings, progress)
-    return RunLoop(Document(), begin(settings)).finish(progress)
-
-
-def _replay_first_win(settings: ChessSettings, progress: Progress) -> ChessRun:
-    """Once a colour has won, the player repeats that game for as long as the opponent does."""
-    loop = RunLoop(Document(), begin(settings))
-    wins: dict[int, list[int]] = {}
-    for game in range(settings.games):
-        progress(game / settings.games)
-        colour, moves = game % 2, list[int]()
-        line = wins.get(colour, [])
-        while len(loop.run.record["games"]) == game:
-            ply, opened = len(moves), loop.run.steps > loop.run.record.game_span(game).start
-            if opened and ply % 2 == colour and ply < len(line) and moves == line[:ply]:
-                _force(loop, line[ply])
-            loop.advance(1)
-            if (step := loop.run.record["steps"].row(-1))["source"] != Source.START:
-                moves.append(int(step["move"]))
-        if loop.run.record["games"].row(game)["score"] == WIN:
-            wins.setdefault(colour, moves)
-    return replace(loop.run, name=f"{loop.run.name}, replaying its first wins")
-
-
-def _force(loop: RunLoop, move: int) -> None:
-    loop.steer(lambda runner: runner.give(InputKind.PLAY, move))
+    return RunLoop(Document(), begin(recipe.chess.changed(seed=seed))).finish(progress)
 
 
 def measure_match(run: ChessRun) -> Outcome:

@@ -18,17 +18,12 @@ MAX_GAMES = 100_000
 MAX_SEED = 10**9
 """Training and calibration take their seeds from beyond this, so they never meet a study's."""
 
-Control = Literal["none", "best-reply", "best-fixed", "shuffled-weights", "replay-first-win"]
+Control = Literal["none", "best-reply", "best-fixed", "shuffled-weights"]
 
 _EXTRAS: Mapping[Kind, tuple[str, ...]] = {
-    "chess": ("control",),
+    "chess": (),
     "domination": ("control", "use", "training_games"),
     "clusters": ("runs", "decisions"),
-}
-_CONTROLS: Mapping[Kind, tuple[Control, ...]] = {
-    "chess": ("none", "replay-first-win"),
-    "domination": ("none", "best-reply", "best-fixed", "shuffled-weights"),
-    "clusters": ("none",),
 }
 _FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
 
@@ -82,7 +77,7 @@ class Recipe(Settings):
         present = [part is not None for part in (self.chess, self.domination, self.analysis)]
         if present != [self.kind == "chess", self.kind != "chess", self.kind != "chess"]:
             raise ValueError(f"The settings are not those of {self.kind}")
-        if self.control not in _CONTROLS[self.kind]:
+        if self.control != "none" and self.kind != "domination":
             raise ValueError(f"{self.control} is not a control for {self.kind}")
         if self.settings.games > MAX_GAMES:
             raise ValueError(f"A study's run has at most {MAX_GAMES:,} games")

@@ -15,7 +15,6 @@ from qtviz.domination.settings import DominationSettings
 from qtviz.experiments import yardsticks
 from qtviz.experiments.clusters import learned_tables
 from qtviz.experiments.games import TRAINING_OFFSET, play_games, recoveries
-from qtviz.experiments.matches import play_match
 from qtviz.experiments.measures import CURVES, MEASURES
 from qtviz.experiments.outcome import POINTS, block_ends
 from qtviz.experiments.recipe import MAX_SEED, recipe_of
@@ -76,24 +75,6 @@ def test_chess_measures_match_the_games_played():
     assert outcome.curves.keys() == CURVES["chess"].keys()
     assert outcome.curves["score_so_far"] == pytest.approx([np.mean(scores[:x]) for x in outcome.x])
     assert outcome.curves["recent_score"][1] == np.mean(scores[outcome.x[0] : outcome.x[1]])
-
-
-@pytest.mark.parametrize("opponent", ["ab", "abr"])
-def test_replaying_repeats_each_colours_first_win_while_the_opponent_does(opponent):
-    values = {"player": "abr", "opponent": opponent, "depth": 2, "games": 16}
-    run = play_match(recipe_of("chess", {**values, "control": "replay-first-win"}), 1, silent)
-    firsts, repeats = {}, 0
-    for game in (played_game(run, number) for number in range(16)):
-        moves, first = [each.move for each in game.moves], firsts.get(game.player_color)
-        for ply, move in enumerate(game.moves):
-            follows = first is not None and move.side == 0 and moves[:ply] == first[:ply]
-            assert (move.source.label == "forced") == follows
-            assert not follows or move.move == first[ply]
-        repeats += moves == first
-        if game.score == 1:
-            firsts.setdefault(game.player_color, moves)
-    assert firsts
-    assert bool(repeats) == (opponent == "ab")
 
 
 @pytest.mark.parametrize("switch_every", [0, 7, 37])

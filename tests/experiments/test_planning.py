@@ -147,7 +147,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         (ARENA.replace("games = 6", 'use = ["weights"]'), "Only cbretaliate"),
         (ARENA.replace("games = 6", 'use = ["luck"]'), "use cannot be 'luck'"),
         (ARENA.replace("games = 6", 'control = "shuffled-weights"'), "Shuffled weights need"),
-        (ARENA.replace("games = 6", 'control = "replay-first-win"'), "not a control for"),
+        (ARENA.replace("games = 6", 'control = "none at all"'), "control cannot be"),
         (ARENA.replace('"retaliate"', '"policy"'), "goes with use"),
     ],
 )
