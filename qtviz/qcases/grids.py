@@ -29,7 +29,7 @@ def foldings(states: int, grid: tuple[int, ...] = ()) -> list[tuple[int, ...]]:
 def value_map(table: Heatmap, grid: tuple[int, ...]) -> ValueMap:
     """The grid's last axis runs along the columns, and all its others down the rows."""
     values = np.where(table.missing, np.nan, table.values).reshape(prod(grid[:-1]), grid[-1], -1)
-    visited = table.visited.any(axis=1).reshape(values.shape[:2])
+    visited = table.visited_rows.reshape(values.shape[:2])
     return ValueMap(
         np.fmax.reduce(values, axis=-1), visited, best_actions(values) & visited[..., None]
     )

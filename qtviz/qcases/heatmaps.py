@@ -29,6 +29,10 @@ class Heatmap:
     signed: bool
     """Whether the values want a diverging scale centred on zero."""
 
+    @property
+    def visited_rows(self) -> NDArray[np.bool_]:
+        return np.asarray(self.visited.any(axis=1))
+
     def rows(self, states: NDArray[np.int64]) -> "Heatmap":
         """Only these states, in this order."""
         return Heatmap(self.values[states], self.visited[states], self.missing[states], self.signed)

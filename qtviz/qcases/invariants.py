@@ -112,7 +112,8 @@ class StateScores:
         states, actions = shape
 
         def scores(values: Any, *shape: int) -> NDArray[np.float64]:
-            return np.nan_to_num(np.array(values, float).reshape(shape), nan=-np.inf)
+            array = np.array(values, float).reshape(shape)
+            return np.where(np.isnan(array), -np.inf, array)
 
         try:
             forms = {
@@ -125,7 +126,7 @@ class StateScores:
                 for form in FORMS
                 for found in [data["forms"][form]]
             }
-            arrays = [
+            arrays: list[NDArray[Any]] = [
                 np.array(data[name], kind).reshape(shape[:axes])
                 for name, (kind, axes) in _PLAIN_FIELDS.items()
             ]

@@ -73,14 +73,14 @@ def compare_pair(
     settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
     tables = _changed(base, cases, changes)
     maps, policies = ([case_map(tables, side, how) for side in (0, 1)] for how in (mode, "policy"))
-    visited = np.array([each.visited.any(axis=1) for each in maps])
+    visited = np.array([each.visited_rows for each in maps])
     listed = np.flatnonzero(visited.any(axis=0))[:MOST_EXPLAINED_STATES].tolist()
     values, visits = tables.dense(), tables.dense_visits()
 
     def compared(state: int) -> StateComparison:
         row = np.s_[:, state : state + 1]
         rows = QTables.from_dense(values[row], None if visits is None else visits[row])
-        return StateComparison(state, compare_cases(rows, 0, 1, settings), visited[:, state].all())
+        return StateComparison(state, compare_cases(rows, 0, 1, settings), all(visited[:, state]))
 
     few = range(len(base) if 2 < len(base) <= _MOST_CASES_FOR_ALL_PAIRS else 0)
     return Pair(

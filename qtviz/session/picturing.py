@@ -74,7 +74,7 @@ def arranged_rows(
     elif order == "agreement" and invariants:
         rows = invariants.ranking
     if keep == "visited":
-        rows = rows[table.visited.any(axis=1)[rows]]
+        rows = rows[table.visited_rows[rows]]
     elif keep == "invariant":
         rows = rows[invariants.invariant[rows]] if invariants else rows[:0]
     if words := words.casefold():

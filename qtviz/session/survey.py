@@ -90,7 +90,7 @@ class Clustering:
     def name(self, cases: NDArray[np.int64]) -> str:
         """What to call the cases at these positions, of which there is at least one."""
         if len(cases) == 1:
-            return self.base.names[cases[0]]
+            return self.base.names[int(cases[0])]
         if len(cases) == len(self.base):
             return f"all {len(cases):,} cases"
         labels = self.cut.labels[cases]

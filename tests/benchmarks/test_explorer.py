@@ -49,11 +49,11 @@ def test_moving_the_cut(versus, figure, cases):
         workspace.centroids.bring_forward()
         settle(window)
         tree, times = workspace.explorer.clustering.survey.tree, []
+        panels = [panel for panel in workspace.panels.values() if panel.in_front]
         for count in CUTS:  # each for the first time, so that no centroid is remembered
             level, start = tree.cut_into(count).threshold, time.perf_counter()
             workspace.tree.plot.cut_dragged.emit(level)
-            panels = [panel for panel in workspace.panels.values() if panel.in_front]
-            until(lambda: not window.desk.jobs.running and not any(p.stale for p in panels))  # noqa: B023
+            until(lambda: not window.desk.jobs.running and not any(p.stale for p in panels))
             times.append(time.perf_counter() - start)
             assert len(workspace.centroids.heatmap.captions) == min(tree.cut_at(level).count, 12)
 
@@ -61,9 +61,13 @@ def test_moving_the_cut(versus, figure, cases):
     dense = base.tables.take(tree.leaves).dense().reshape(len(tree.leaves), -1)
 
     def unseen():
-        labels = hierarchy.fcluster(linkage, next(counts), "maxclust")
+        count = next(counts)
+        hierarchy.dendrogram(linkage, no_plot=True, color_threshold=linkage[1 - count, 2])
+        labels = hierarchy.fcluster(linkage, count, "maxclust")
         return [dense[labels == label].mean(axis=0) for label in np.unique(labels)]
 
     name = f"Move the cut on {len(base):,} cases and redraw tree, weights and centroids"
-    versus(name, statistics.median(times), {"SciPy's fcluster and means, undrawn": unseen})
+    versus(
+        name, statistics.median(times), {"SciPy's dendrogram, fcluster and means, undrawn": unseen}
+    )
     figure(f"{name}: slowest of {len(times)}", f"{1000 * max(times):.0f} ms")

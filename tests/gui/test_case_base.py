@@ -1,6 +1,5 @@
 """The tree, the heatmaps, the weights and the invariants, and the selection that links them."""
 
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +9,7 @@ from PySide6.QtTest import QTest
 
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
-from qtviz.files.store.contents import Contents
 from qtviz.gui.desk.player import FLAT_OUT
-from qtviz.gui.shell.figures import drawing_of, on_white
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.base import Feature
@@ -20,11 +17,8 @@ from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.runner import Runner
-from qtviz.session import analyses
-from qtviz.session.compiling import COMPILER
-from qtviz.session.document import Draft
 from tests.gui.driving import colour_at, count_colour, rgb
-from tests.qcases.samples import base_of, learned
+from tests.qcases.samples import base_of
 
 CTRL = Qt.KeyboardModifier.ControlModifier
 GROUPS = np.repeat([0, 1, 2], [16, 12, 8])
@@ -83,7 +77,7 @@ def place_of(plot, case):
 
 
 def on_cluster_strip(plot, case):
-    return QPointF(plot.pixel_at(place_of(plot, case), 1).x(), plot.strips.scenePos().y() + 4)
+    return QPointF(plot.pixel_at(place_of(plot, case), 1).x(), plot.strips.scenePos().y() + 7)
 
 
 def in_matrix(plot, row, column):
@@ -319,93 +313,3 @@ def test_a_case_selected_in_the_domination_workspace_is_shown(user):
     user.choose(user.workspace.table.mode, "raw")
     expected = case_base(run).tables.dense()[7]
     assert np.array_equal(user.workspace.table.heatmap.shown.values, expected)
-
-
-def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypatch):
-    run = played()
-
-    def never_ready(room, progress):
-        while True:
-            progress(0.0)
-            threading.Event().wait(0.01)
-
-    stored = analyses.finished_analyses(run)
-    monkeypatch.setattr(COMPILER, "wait_for", never_ready)
-    contents = replace(Contents().with_run(run), analyses=stored)
-    user.window.filing.install(Draft(contents), "Demo")
-    explorer = user.window.pages.bring("cases")
-    explorer.invariants.bring_forward()
-    views = explorer.tree.plot, explorer.weights.bars, explorer.invariants.ledger
-    user.until(lambda: not any(view.message for view in views))
-    assert explorer.tree.plot.matrix is None
-
-
-def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeypatch):
-    free, build = threading.Event(), analyses.build_tree
-
-    def slow(base, settings, progress):
-        while len(base) == len(BASE) and not free.wait(0.005):
-            progress(0.5)
-        return build(base, settings)
-
-    monkeypatch.setattr(analyses, "build_tree", slow)
-    user.desk.add(tables_run(BASE, "slow"), "cases")
-    plot = user.workspace.tree.plot
-    user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.running))
-    user.press("Esc")
-    assert "cancelled" in plot.message
-    user.press("R", wait=False)
-    user.until(lambda: user.desk.jobs.running)
-    user.desk.add(tables_run(BASE.take(range(5)), "quick"), "cases")
-    free.set()
-    user.settle()
-    assert plot.heading.title.startswith("5 cases")
-
-
-def awkward_bases():
-    random = np.random.default_rng(0)
-    holed = np.where(random.random((9, 4, 3)) < 0.4, np.nan, random.normal(size=(9, 4, 3)))
-    holed[0] = np.nan
-    odd = {"same": np.ones(9), "<b>none</b>": np.full(9, np.nan)}
-    return {
-        "no cases": BASE.take([]),
-        "one case": BASE.take([0]),
-        "two cases": BASE.take([0, 1]),
-        "identical": base_of(np.tile(VALUES[0], (9, 1, 1)), features=odd),
-        "zeros": base_of(np.zeros((9, 1, 1)), features=odd),
-        "missing": base_of(holed, features=odd),
-        "tall": base_of(random.normal(size=(4, 500, 6))),
-        "many": base_of(
-            *learned(random, 5000, (4, 3)), features={"x": random.integers(0, 3, 5000)}
-        ),
-    }
-
-
-@pytest.mark.parametrize("base", awkward_bases().values(), ids=awkward_bases())
-def test_every_view_copes_with_awkward_bases(user, base):
-    explorer = user.add(tables_run(base, "awkward"), "cases")
-    for keys in ("I", "N", "F"):
-        user.press(keys, wait=False)
-    for key, panel in explorer.panels.items():
-        figure = front(user, panel).figure
-        with on_white(panel):
-            assert b"<text" in drawing_of(figure, ".svg")
-        if describe := getattr(figure, "describe", None):
-            assert "nan" not in describe(QPointF(0.5, 0.5))
-        if key in ("dendrogram", "heatmap", "centroids", "map", "case-list", "distribution"):
-            assert bool(figure.message) == (not len(base))
-
-
-def test_a_sampled_tree_says_so(user, explorer):
-    explorer.explorer.change(tree_limit=10)
-    user.settle()
-    assert "a sample of 10" in explorer.tree.plot.heading.title
-
-
-def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real_data):
-    folder = real_data / "qtables" / "series_mountaincar"
-    explorer = user.open(folder)
-    assert explorer.values.heatmap.shown.values == pytest.approx(
-        np.load(folder / "24900-qtable.npy").max(axis=2)
-    )
-    assert "No evidence: 105 states" in front(user, explorer.invariants).ledger.remark.text

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QTransform, QWheelEvent
 
 from qtviz.gui.widgets.axes import Axis, NameAxis, percent_tick
 from qtviz.gui.widgets.branching import ABOVE_CUT, branches, node_at
+from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.colour_bar import ColourBar
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.heatmap import draw_pixels
@@ -32,7 +33,7 @@ _GRIP: tuple[tuple[Shape, int], ...] = (("up", -5), ("down", 5))
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
 _MOST_NAMED = 24
-_STRIPS = 2
+_STRIPS, _STRIPS_TOP = 2, 6
 _ZOOM_PER_NOTCH = 0.8
 
 
@@ -118,7 +119,7 @@ class Dendrogram(Plot):
 
     def restyle(self) -> None:
         super().restyle()
-        self.strips.setFixedHeight(_STRIPS * (strip_height() + 2) + 4)
+        self.strips.setFixedHeight(_STRIPS * (strip_height() + 2) + _STRIPS_TOP + 2)
 
     def data_at(self, pixel: QPointF) -> QPointF | None:
         """Over the strips and the matrix too, where y is above 1."""
@@ -181,7 +182,7 @@ class Dendrogram(Plot):
         below = event.position().y() - self.strips.scenePos().y()
         if below < 0:
             cases = layout.members(node_at(self.shown.tree, place, self._with_slack(point)))
-        elif below < strip_height() + 3:
+        elif below < _STRIPS_TOP + strip_height() + 1:
             cut = self.shown.cut
             cases = layout.members(int(cut.nodes[cut.labels[layout.order[place]]]))
         else:
@@ -225,10 +226,12 @@ class Dendrogram(Plot):
             painter.fillRect(band, faded(colours.accent, 0.25))
         lines, clusters = branches(shown.tree, shown.cut, *self.stretch, width)
         hues = np.where(clusters == ABOVE_CUT, ABOVE_CUT, shown.hues[clusters])
-        weight = 2 if len(lines) < width / 4 else 1
+        # Qt draws lines of one pixel many times faster than wider ones.
+        crowding = len(lines) / width
+        weight = 2 if crowding < 0.25 else 1 if crowding < 2.5 else 1 / colours.scale
         for hue in np.unique(hues).tolist():
             colour = colours.muted if hue == ABOVE_CUT else colours.category(hue)
-            painter.setPen(colours.pen(colour, weight / (colours.scale if weight == 1 else 1)))
+            painter.setPen(colours.pen(colour, weight))
             ends = lines[hues == hue].reshape(-1, 2)
             painter.drawLines(to_pixels.map(polygon(ends[:, 0], ends[:, 1])).toList())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -251,7 +254,7 @@ class Dendrogram(Plot):
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))
         for row, strip in enumerate(self.shown.strips if self.shown else ()):
-            box = _strip_area(area, row).adjusted(-4, 0, -4, 0)
+            box = _strip_area(area, row).adjusted(-MARGIN, 0, -3, 0)
             title = painter.fontMetrics().elidedText(
                 strip.title, Qt.TextElideMode.ElideRight, int(box.width())
             )
@@ -286,4 +289,6 @@ class Dendrogram(Plot):
 
 
 def _strip_area(area: QRectF, row: int) -> QRectF:
-    return QRectF(area.left(), 2 + row * (strip_height() + 2), area.width(), strip_height())
+    return QRectF(
+        area.left(), _STRIPS_TOP + row * (strip_height() + 2), area.width(), strip_height()
+    )

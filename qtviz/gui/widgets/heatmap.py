@@ -56,6 +56,11 @@ def draw_pixels(painter: QPainter, target: QRectF, colours: NDArray[np.uint8]) -
     painter.drawImage(target, image)
 
 
+def is_bright(colours: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Which RGBA colours want black text on them rather than white."""
+    return np.asarray(colours[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135)
+
+
 class Heatmap(Plot):
     """Row 0 is at the top. Unvisited cells are blank and missing ones hatched, never a colour."""
 
@@ -181,7 +186,7 @@ class Heatmap(Plot):
         if width < self.number_width * theme().scale or height < 16 * theme().scale:
             return
         painter.setFont(theme().font(SMALL))
-        bright = colours[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135
+        bright = is_bright(colours)
         for row, column in np.argwhere(filled).tolist():
             painter.setPen(QColor("black" if bright[row, column] else "white"))
             place = QRectF(area.left() + column * width, area.top() + row * height, width, height)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from qtviz.gui.widgets.colour_bar import Scale
-from qtviz.gui.widgets.heatmap import draw_pixels
+from qtviz.gui.widgets.heatmap import draw_pixels, is_bright
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.theme import theme
 
@@ -59,8 +59,7 @@ def draw_strip(painter: QPainter, area: QRectF, strip: Strip, shown: Stretch) ->
         text = strip.text(int(places[first]))
         fits = metrics.horizontalAdvance(text) + 3 < stop - first
         if fits and text == strip.text(int(places[stop - 1])):
-            bright = colours[first, :3] @ np.array([0.3, 0.59, 0.11]) > 135
-            painter.setPen(QColor("black" if bright else "white"))
+            painter.setPen(QColor("black" if is_bright(colours[first]) else "white"))
             box = QRectF(area.left() + first, area.top(), stop - first, area.height())
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 

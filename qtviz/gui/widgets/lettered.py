@@ -4,11 +4,10 @@ import math
 from collections.abc import Callable
 from itertools import product
 
-import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
-from qtviz.gui.widgets.heatmap import Heatmap
+from qtviz.gui.widgets.heatmap import Heatmap, is_bright
 from qtviz.gui.widgets.plot import Layer
 from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import theme
@@ -48,7 +47,7 @@ class LetteredHeatmap(Heatmap):
         font.setPixelSize(round(min(0.95 * side, fitting, 18 * theme().scale)))
         painter.setFont(font)
         metrics, room = painter.fontMetrics(), int(to_pixels.m11())
-        bright = cells.scale.colours(cells.values)[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135
+        bright = is_bright(cells.scale.colours(cells.values))
         for row, column in product(rows, columns):
             if text := self.letter(row, column):
                 if len(text) > 2:

@@ -93,11 +93,11 @@ class Actions:
 
         def merge() -> None:
             other, notes = runs[choice.value], case_notes(desk.contents, choice.value)
-            name, document = f"{player.run.name} + {other.name}", desk.document
+            name = f"{player.run.name} + {other.name}"
             desk.jobs.start(
                 "Merging the case bases",
                 lambda _: tables_run(merge_bases(clustering.base, edited_base(other, notes)), name),
-                lambda run: document is desk.document and desk.add(run, "cases"),
+                lambda run: desk.add(run, "cases"),
             )
 
         intro = "The cases on screen and the final cases of this run form a new case base."

@@ -44,6 +44,10 @@ class _Trial(NamedTuple):
     query: NDArray[np.float64]
     rankings: tuple[Ranking, Ranking]
 
+    @property
+    def name(self) -> str:
+        return "this moment" if self.asker is None else self.clustering.base.names[self.asker]
+
     def best(self, side: int) -> list[int]:
         return list(self.rankings[side].order[:_SHOWN].tolist())
 
@@ -65,7 +69,9 @@ class BenchPanel(CasePanel):
         self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
         for side, bars in enumerate(self.bars):
             bars.bar_clicked.connect(partial(self._look_at, side))
-        self.listing.picked.connect(lambda rows: rows and self.explorer.select(feature=rows[0]))
+        self.listing.picked.connect(
+            lambda rows: self.explorer.select(feature=min(rows, default=None))
+        )
 
     def reset(self) -> None:
         self._changes = {}
@@ -125,7 +131,7 @@ class BenchPanel(CasePanel):
             )
 
         self.bars[side].show_bars(
-            _WEIGHTINGS[side],
+            f"{_WEIGHTINGS[side]} for {trial.name}{', changed' * bool(self._changes)}",
             [Key(name, colour) for name, colour in hues.items() if name],
             Stacks(
                 [f"{base.names[case]}  {ranking.similarities[case]:.3f}" for case in best],
@@ -138,7 +144,6 @@ class BenchPanel(CasePanel):
 
     def _show_features(self, trial: _Trial, focus: int) -> None:
         base, changes = trial.clustering.base, self._changes
-        asker = "this moment" if trial.asker is None else base.names[trial.asker]
 
         def spelled(values: NDArray[np.float64], row: int) -> str:
             return Attribute("", values, base.features[row].levels).text(row)
@@ -159,7 +164,7 @@ class BenchPanel(CasePanel):
             columns = [
                 Column("Feature", lambda row: base.features[row].name),
                 Column(
-                    f"Query: {asker}",
+                    f"Query: {trial.name}",
                     partial(spelled, trial.query),
                     14,
                     numeric=True,
@@ -171,6 +176,8 @@ class BenchPanel(CasePanel):
                 Column("learned", partial(added, trial.rankings[1]), 6, numeric=True),
             ]
             self.listing.show_rows(len(base.features), columns)
+            feature = self.explorer.selected.feature
+            self.listing.select_rows([] if feature is None else [feature])
 
     def _look_at(self, side: int, bar: int, *_: object) -> None:
         if trial := self._trial.value:

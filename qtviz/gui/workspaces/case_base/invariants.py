@@ -196,7 +196,7 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
         told += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
     if invariants.scores.runs.max() == 1:
         told += " Each state's rows come from one run."
-    if without := np.count_nonzero(~invariants.evident):
+    if without := int(np.count_nonzero(~invariants.evident)):
         told += f" No evidence: {counted(without, 'state')}."
     return told
 

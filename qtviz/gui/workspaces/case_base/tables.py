@@ -73,7 +73,7 @@ class _TablePanel(CasePanel):
         if not len(states):
             self.say("No state is left. Choose “All states”, or clear the filter.")
             return None
-        marks = []
+        marks: list[Marks] = []
         if invariants:
             firm, thin = invariants.invariant & ~invariants.thin, invariants.thin
             for text, colour, found in (

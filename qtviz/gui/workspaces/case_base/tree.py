@@ -107,7 +107,7 @@ class TreePanel(CasePanel):
         keys = [Key("cut", colours.highlight, "dashes"), Key("next merge", colours.text, "ring")]
         title = f"{counted(len(order), 'case')} in {counted(cut.count, 'cluster')}"
         if tree.sampled:
-            title += f"; the tree is of a sample of {len(tree.leaves):,}, which the rest join"
+            title += f", from a sample of {len(tree.leaves):,}"
         self.plot.left.title = f"{survey.settings.similarity.capitalize()} similarity"
         self.plot.show_tree(
             title,

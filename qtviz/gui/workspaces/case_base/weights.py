@@ -51,9 +51,9 @@ class WeightsPanel(CasePanel):
         self.resting.timeout.connect(self.invalidate)
         self._chance: Derived[Chance] = self.explorer.derived("Shuffling games", self.invalidate)
         self._shuffled: tuple[object, ...] = ()
-        self.features: list[int] = []
+        self._order: list[int] = []
         """The feature of each bar."""
-        self.bars.bar_clicked.connect(lambda bar: self.explorer.select(feature=self.features[bar]))
+        self.bars.bar_clicked.connect(lambda bar: self.explorer.select(feature=self._order[bar]))
 
     def show_cases(self, clustering: Clustering) -> None:
         features, weights, colours = clustering.base.features, clustering.weights, theme()
@@ -63,7 +63,7 @@ class WeightsPanel(CasePanel):
         chance, hues = self._chance_of(clustering), category_colours(features)
         groups = np.array([list(hues).index(feature.category) for feature in features])
         order = np.argsort(groups, kind="stable")
-        self.features = order.tolist()
+        self._order = order.tolist()
         lengths = np.zeros((len(features), len(hues)))
         lengths[np.arange(len(features)), groups[order]] = weights.weights[order]
         judged = None if weights.reason else chance
@@ -79,7 +79,7 @@ class WeightsPanel(CasePanel):
             self._chance.problem or _title(clustering, chance),
             keys,
             Stacks(
-                [features[feature].name for feature in self.features],
+                [features[feature].name for feature in self._order],
                 lengths,
                 list(hues.values()),
                 lambda bar, _: _detail(clustering, chance, order[bar]),
