@@ -1,0 +1,83 @@
+"""Files that a release wrote must open whole for ever. Never change or remove one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qtviz
+from qtviz.chess.played import board_at
+from qtviz.chess.why import why as why_move
+from qtviz.domination.frames import frames_of
+from qtviz.domination.qtable import table_at
+from qtviz.domination.why import why
+from qtviz.files.store.reader import Reader
+from qtviz.files.store.schema import FORMAT_VERSION
+
+FOLDER = Path(__file__).with_name("released")
+FILES = sorted(FOLDER.glob("*.qtviz"))
+
+
+def moment(run, cursor):
+    if run.game == "chess":
+        told = why_move(run, cursor)
+        candidates = told and [[c.move.uci(), c.rating, c.draw] for c in told.candidates]
+        return [board_at(run, cursor).fen(), told and told.source.name, candidates]
+    frame, told = frames_of(run, cursor - 1).at(1), why(run, cursor - 1)
+    total = round(table_at(run, cursor).values.sum(), 9)
+    return [
+        frame.scores,
+        frame.owners.tolist(),
+        frame.health.tolist(),
+        told.action,
+        told.update.new,
+        total,
+    ]
+
+
+def shown(run):
+    match, seen = qtviz.Match(run), {"name": run.name, "steps": run.steps, "changes": run.changes}
+    if run.game != "tables":
+        seen["fork"], seen["seed"] = run.fork, run.settings.seed
+        seen["scores"] = match.games["score" if run.game == "chess" else "ours"].tolist()
+        seen["moments"] = [moment(run, cursor) for cursor in (2, run.steps // 2, run.steps - 40)]
+    if run.game != "chess":
+        base = match.cases()
+        tables = base.tables.dense()
+        seen["cases"] = [base.names, base.states[:3], base.actions[:3], base.grid]
+        seen["values"] = [round(np.nansum(tables), 9), int(np.isnan(tables).sum())]
+        seen["features"] = [
+            [f.name for f in base.features],
+            round(np.nansum(base.feature_values), 9),
+        ]
+    return seen
+
+
+def everything_in(path):
+    contents = Reader(path).read()
+    seen = {
+        "runs": [shown(run) for run in contents.runs.values()],
+        "pgns": [[pgn.name, pgn.text] for pgn in contents.pgns.values()],
+        "notes": contents.notes.model_dump(mode="json", exclude_defaults=True),
+    }
+    return json.loads(json.dumps(seen))
+
+
+def test_each_format_version_has_a_file_of_each_kind():
+    kinds, versions = ("domination", "chess", "tables", "lesson"), range(1, FORMAT_VERSION + 1)
+    assert {path.stem for path in FILES} >= {f"{v}-{kind}" for v in versions for kind in kinds}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_released_file_shows_what_it_showed(path):
+    assert everything_in(path) == json.loads(path.with_suffix(".json").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", ["1-domination", "1-chess"])
+def test_a_released_run_can_be_played_on(name):
+    for match in qtviz.read_matches(FOLDER / f"{name}.qtviz"):
+        games = len(match.games)
+        longer = match.fork(games=games + 1).games
+        assert len(longer) == games + 1
+        assert longer[:games].equals(match.games)
