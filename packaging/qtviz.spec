@@ -8,7 +8,7 @@ modules = [
     for path in (root / "qtviz").rglob("*.py")
 ]
 analysis = Analysis(
-    [str(root / "packaging" / "frozen.py")],
+    [str(root / "qtviz" / "__main__.py")],
     pathex=[str(root)],
     datas=[(str(root / "resources"), "qtviz/resources")],
     hiddenimports=modules,

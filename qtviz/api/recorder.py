@@ -62,8 +62,9 @@ class Recorder:
             raise self._trouble.pop()
         if not self._closing.alive:
             raise SettingError(f"The recorder of {self.path} is closed.")
-        counts = None if visits is None else [visits]
-        case = case_base([table], states=self._states, actions=self._actions, visits=counts)
+        tables: Any = [table]
+        counts: Any = None if visits is None else [visits]
+        case = case_base(tables, states=self._states, actions=self._actions, visits=counts)
         layout = (np.shape(table), visits is not None)
         if self._run is None:
             self._layout, self._columns = layout, {name: FeatureColumn(name) for name in features}

@@ -71,6 +71,7 @@ class Status(QStatusBar):
         for widget in (self.activity, self.bar, self.cancel):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(24)
+        self.setContentsMargins(4, 0, 8, 0)
         desk.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
         desk.jobs.idle.connect(self.look)
         self._timer = QTimer(self, interval=200)
@@ -98,7 +99,8 @@ class Status(QStatusBar):
                 for player in self._desk.players
                 if player.simulating
             )
-        self.activity.setText(text)
+        room = self.width() // 2
+        self.activity.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideLeft, room))
         self.bar.setVisible(share is not None)
         self.bar.setRange(0, 100 if share else 0)
         self.bar.setValue(round(100 * (share or 0)))

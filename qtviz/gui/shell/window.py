@@ -133,7 +133,7 @@ class Window(QMainWindow):
         """A control reached with Tab keeps Space and the arrows, which otherwise play and step."""
         before = self.focusWidget()
         if before and not (before.isVisible() and before.isEnabled()):
-            self.centralWidget().setFocus()  # no Tab was pressed: the focused control has gone
+            self.pages.setFocus()  # no Tab was pressed: the focused control has gone
             return True
         moved = super().focusNextPrevChild(forward)
         if control := self.focusWidget():
@@ -165,7 +165,7 @@ class Window(QMainWindow):
         geometry = asking.preferences().value("geometry") if self._remembering else None
         if isinstance(geometry, QByteArray):
             self.restoreGeometry(geometry)
-        centre.setFocus()
+        self.pages.setFocus()
 
     def _follow(self) -> None:
         workspace = self.pages.current
