@@ -41,7 +41,7 @@ def shown(run):
     if run.game != "tables":
         seen["fork"], seen["seed"] = run.fork, run.settings.seed
         seen["scores"] = match.games["score" if run.game == "chess" else "ours"].tolist()
-        seen["moments"] = [moment(run, cursor) for cursor in (2, run.steps // 2, run.steps - 40)]
+        seen["moments"] = [moment(run, cursor) for cursor in (2, run.steps // 2, run.steps - 3)]
     if run.game != "chess":
         base = match.cases()
         tables = base.tables.dense()
