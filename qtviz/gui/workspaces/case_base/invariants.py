@@ -57,6 +57,7 @@ class InvariantsPanel(CasePanel):
         self.states = np.empty(0, np.int64)
         """The state in each row on screen."""
         self._followed: int | None = None
+        self._look: tuple[object, ...] = ()
         self.hovering = Hovering(workspace, self.ledger, lambda row: int(self.states[row]))
         self.ledger.cell_clicked.connect(lambda row: explorer.select(state=int(self.states[row])))
         self.ledger.row_clicked.connect(
@@ -92,7 +93,18 @@ class InvariantsPanel(CasePanel):
             )
             return
         states = self.states = self._page_of(ranked)
-        marks = []
+        look = (
+            invariants,
+            scope,
+            base,
+            states.tolist(),
+            explorer.selected.state,
+            colours,
+            self.ledger.size(),
+        )
+        if look == self._look and not self.ledger.message:
+            return  # as it is while the cut is dragged
+        self._look, marks = look, []
         if selected := np.flatnonzero(states == explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         found = invariants.invariant.sum()
