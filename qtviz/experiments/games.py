@@ -15,7 +15,9 @@ from qtviz.experiments.recipe import MAX_SEED, Recipe
 from qtviz.experiments.sharing import shared
 from qtviz.experiments.yardsticks import best_fixed, best_reply, mean_share
 from qtviz.qcases.analysis import Analysis, analyze
+from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.log import case_base
+from qtviz.qcases.rules import recommended_actions
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.advising import advised
@@ -28,7 +30,6 @@ TRAINING_OFFSET = 2 * MAX_SEED
 
 def play_games(recipe: Recipe, seed: int, progress: Progress) -> DominationRun:
     assert recipe.domination is not None
-    assert recipe.analysis is not None
     settings, waiting = recipe.domination.changed(seed=seed), stage(progress, 0, 0)
     if recipe.control == "best-reply":
         settings = best_reply(settings, waiting)
@@ -36,14 +37,27 @@ def play_games(recipe: Recipe, seed: int, progress: Progress) -> DominationRun:
         settings = best_fixed(settings, waiting)
     if not recipe.use:
         return RunLoop(Document(), begin(settings)).finish(progress)
-    training = settings.changed(
-        agent="cbretaliate", games=recipe.training_games, seed=seed + TRAINING_OFFSET
-    )
-    found = _trained((training, recipe.analysis), waiting)
+    found = _training(recipe, seed, waiting)
+    if "policy" in recipe.use and not _recommends(found):
+        return RunLoop(Document(), begin(settings.changed(agent="random"))).finish(progress)
     if recipe.control == "shuffled-weights":
         shuffled = np.random.default_rng(seed).permutation(found.weights.weights)
         found = replace(found, weights=replace(found.weights, weights=shuffled))
     return RunLoop(Document(), advised(settings, found, recipe.use)).finish(progress)
+
+
+def _recommends(found: Analysis) -> bool:
+    """Without a single positive rule there is no decision tree, and its team can only guess."""
+    return not found.invariants or bool((recommended_actions(found.invariants) != UNKNOWN).any())
+
+
+def _training(recipe: Recipe, seed: int, progress: Progress) -> Analysis:
+    assert recipe.domination is not None
+    assert recipe.analysis is not None
+    settings = recipe.domination.changed(
+        agent="cbretaliate", games=recipe.training_games, seed=seed + TRAINING_OFFSET
+    )
+    return _trained((settings, recipe.analysis), progress)
 
 
 @shared(most=8)
@@ -53,7 +67,9 @@ def _trained(both: tuple[DominationSettings, AnalysisSettings], progress: Progre
     return analyze(case_base(run), analysis, progress)
 
 
-def measure_games(run: DominationRun, wanted: Collection[str], progress: Progress) -> Outcome:
+def measure_games(
+    recipe: Recipe, run: DominationRun, wanted: Collection[str], progress: Progress
+) -> Outcome:
     """Regret takes further games, so it is measured only if it is wanted."""
     results, settings = game_results(run), run.settings
     shares, early = results.shares, fifth(len(results))
@@ -61,6 +77,7 @@ def measure_games(run: DominationRun, wanted: Collection[str], progress: Progres
     reviews = run.record["reviews"].read()
     judged = reviews[reviews["judged"] != NOBODY]
     won = judged["points"][:, 0] > judged["points"][:, 1]
+    invariants = _training(recipe, settings.seed, progress).invariants if recipe.use else None
     measures = {
         "share": shares.mean(),
         "early_share": shares[:early].mean(),
@@ -68,6 +85,7 @@ def measure_games(run: DominationRun, wanted: Collection[str], progress: Progres
         "recovery": _mean(recoveries(run)),
         "reuse": _mean(won),
         "early_reuse": _mean(won[judged["step"] < results.ends[early - 1]]),
+        "invariants": int(invariants.invariant.sum()) if invariants else None,
     }
     if "regret" in wanted:
         measures["regret"] = mean_share(best_reply(settings, progress), progress) - shares.mean()

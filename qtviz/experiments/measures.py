@@ -64,6 +64,9 @@ MEASURES: Mapping[Kind, Mapping[str, Measure]] = {
         "early_reuse": Measure(
             "Early retrievals that won", "The same, over the first fifth of the games."
         ),
+        "invariants": Measure(
+            "Invariant states", "Those found in the training run's cases.", percent=False
+        ),
     },
     "clusters": {
         "rand_index": Measure(

@@ -41,7 +41,7 @@ def measure(
         return measure_clusters(recipe, seed, progress)
     if recipe.kind == "chess":
         return measure_match(play_match(recipe, seed, progress))
-    return measure_games(play_games(recipe, seed, progress), wanted, stage(progress, 1, 1))
+    return measure_games(recipe, play_games(recipe, seed, progress), wanted, stage(progress, 1, 1))
 
 
 def rebuild(plan: Plan, unit: Unit, kept: Outcome, x: int, progress: Progress = silent) -> Rebuilt:
@@ -60,9 +60,11 @@ def rebuild(plan: Plan, unit: Unit, kept: Outcome, x: int, progress: Progress = 
         cursor = run.steps
     else:
         if recipe.kind == "chess":
-            again = measure_match(run := play_match(recipe, unit.seed, progress))
+            run = play_match(recipe, unit.seed, progress)
+            again = measure_match(run)
         else:
-            again = measure_games(run := play_games(recipe, unit.seed, progress), (), progress)
+            run = play_games(recipe, unit.seed, progress)
+            again = measure_games(recipe, run, (), progress)
         run = replace(run, name=name)
         cursor = run.record.game_span(min(x, recipe.settings.games) - 1).start + 1
     if again.curves != kept.curves:

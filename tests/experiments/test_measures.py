@@ -145,6 +145,15 @@ def test_weights_come_from_another_seed_and_the_control_only_reorders_them():
     assert sorted(weights_at(shuffled, 0)) == pytest.approx(sorted(weights_at(learned, 0)))
 
 
+@pytest.mark.parametrize(("min_visits", "agent"), [(5, "policy"), (10**6, "random")])
+def test_a_decision_tree_with_no_rule_plays_at_random(min_visits, agent):
+    analysis = {"analysis.min_visits": min_visits, "analysis.invariant_threshold": 0}
+    recipe = recipe_of("domination", {**SMALL, "agent": "policy", "use": "policy", **analysis})
+    assert play_games(recipe, 0, silent).settings.agent == agent
+    found = analyze(case_base(plain(games=60, seed=TRAINING_OFFSET)), recipe.analysis)
+    assert measure(recipe, 0, ()).measures["invariants"] == found.invariants.invariant.sum()
+
+
 def test_clusters_take_one_table_from_each_independent_run():
     opponents = ["hugger", "greedy", "spread"]
     values = {"runs": 3, "decisions": 300, "preset": "refined", "opponents": opponents}

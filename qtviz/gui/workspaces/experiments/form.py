@@ -174,7 +174,9 @@ class StudyPanel(Panel):
             box.hide()
             box.deleteLater()
         self.options = {
-            name: checkbox(literal(f"Vary the {name.replace('_', ' ')}"), self.load)
+            name: checkbox(
+                literal(f"Vary the {name.rpartition('.')[2]}".replace("_", " ")), self.load
+            )
             for name in names
         }
         for box in self.options.values():
