@@ -9,6 +9,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import guarded
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.words import number
 
@@ -93,7 +94,8 @@ class Axis(pg.GraphicsWidget):
         spill = (0, -10, 0, 10) if self.side == "left" else (-40, 0, 40, 0)
         return QRectF(self.rect()).adjusted(*spill)
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         renew_clip(painter)
         area, line = QRectF(self.rect()), self._metrics().height()
         painter.setFont(theme().font(SMALL))

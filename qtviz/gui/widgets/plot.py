@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QToolTip
 from qtviz.gui.widgets.axes import Axis, renew_clip
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.legend import Heading, Key, draw_message
+from qtviz.gui.widgets.painting import guarded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -25,7 +26,8 @@ class Sketch(pg.GraphicsWidget):
         super().__init__()
         self._draw = draw
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         renew_clip(painter)
         self._draw(painter, QRectF(self.rect()))
 
@@ -45,7 +47,8 @@ class Layer(pg.GraphicsObject):
     def boundingRect(self) -> QRectF:
         return QRectF(self._view.rect())
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    @guarded
+    def paint(self, painter: QPainter) -> None:
         renew_clip(painter)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._draw(painter, self._view.childTransform())
