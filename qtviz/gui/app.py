@@ -20,7 +20,7 @@ from qtviz.session.compiling import COMPILER, ROOMS
 from qtviz.session.document import Draft
 
 # A worker that runs Python gives way after this long; the default, 5 ms, makes frames stutter.
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS = 0.0001
 
 
 def application() -> QApplication:

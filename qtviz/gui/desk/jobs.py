@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -46,6 +49,13 @@ class Job:
         return self.work(self.report)
 
 
+def _give_way() -> None:
+    """With few cores, the window must not queue behind analyses. Only Linux can nice one thread."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(5)
+
+
 class Jobs(QObject):
     failed = Signal(object)
     idle = Signal()
@@ -55,7 +65,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self.running: list[Job] = []
         self._closed = False
-        self._pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="qtviz job")
+        self._pool = ThreadPoolExecutor(_THREADS, "qtviz job", _give_way)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(

@@ -88,6 +88,11 @@ class Explorer:
         return case_notes(self._desk.contents, self._workspace.source_id)
 
     @property
+    def outdated(self) -> bool:
+        """Whether a newer survey is on its way, so that slow work on this one would be wasted."""
+        return self._survey.pending
+
+    @property
     def message(self) -> str:
         """Why there is no clustering."""
         if self._survey.value is None:

@@ -99,7 +99,9 @@ class WeightsPanel(CasePanel):
             self._shuffled = inputs
             self._chance.forget()
             self.resting.start()
-        return None if self.resting.isActive() else self._chance.get(inputs, clustering.chance)
+        if self.resting.isActive() or self.explorer.outdated:
+            return self._chance.value
+        return self._chance.get(inputs, clustering.chance)
 
 
 class DistributionPanel(CasePanel):
