@@ -25,6 +25,7 @@ _EXTRAS: Mapping[Kind, tuple[str, ...]] = {
     "domination": ("control", "use", "training_games"),
     "clusters": ("runs", "decisions"),
 }
+_DECISIONS_PER_GAME = {"chess": 1000, "domination": 100}
 _FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
 
 
@@ -53,6 +54,13 @@ class Recipe(Settings):
     def analysed(self) -> bool:
         """Whether the settings of the analysis come into play."""
         return bool(self.use) or self.kind == "clusters"
+
+    @property
+    def effort(self) -> float:
+        """Roughly how long a run takes, in domination decisions."""
+        if self.domination and self.kind == "clusters":
+            return self.runs * len(set(self.domination.opponents)) * self.decisions
+        return self.settings.games * _DECISIONS_PER_GAME[self.kind]
 
     def value_of(self, name: str) -> Any:
         """A setting, by the name that a study file gives it."""

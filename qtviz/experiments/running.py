@@ -64,7 +64,7 @@ def run_plan(
     """Play what a `claimed` folder lacks. Each run is on disk before `watch` hears of it."""
     outcomes = read_outcomes(folder, plan)
     left = [unit for unit in plan.units() if unit not in outcomes]
-    clock = _Clock(left)
+    clock = _Clock(plan, left)
 
     def tell() -> None:
         if watch:
@@ -96,9 +96,10 @@ def run_plan(
 
 
 class _Clock:
-    """Conditions differ widely in cost, so each run left is priced by its own cell's last one."""
+    """A run is priced by its own cell's last one or, until there is one, by its size."""
 
-    def __init__(self, units: list[Unit]) -> None:
+    def __init__(self, plan: Plan, units: list[Unit]) -> None:
+        self._effort = {unit[:2]: plan.cell(unit).recipe.effort for unit in units}
         self._left: dict[tuple[int, int], int] = defaultdict(int)
         for unit in units:
             self._left[unit.part, unit.cell] += 1
@@ -116,6 +117,9 @@ class _Clock:
     def seconds_left(self) -> float | None:
         if self._counted < _RUNS_TO_JUDGE_BY or not self._worked:
             return None
-        usual = median(self._cost.values())
-        work = sum(count * self._cost.get(cell, usual) for cell, count in self._left.items())
+        pace = median(cost / self._effort[cell] for cell, cost in self._cost.items())
+        work = sum(
+            count * self._cost.get(cell, pace * self._effort[cell])
+            for cell, count in self._left.items()
+        )
         return work * (time.monotonic() - self._began) / self._worked

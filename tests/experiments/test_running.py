@@ -67,16 +67,16 @@ def test_a_run_that_fails_is_named_and_stops_the_other_threads(tmp_path, monkeyp
     assert not playing
 
 
-def test_the_time_left_prices_each_cell_by_itself(monkeypatch):
+def test_the_time_left_prices_each_cell_by_itself_or_by_its_size(tmp_path, monkeypatch):
     now = [100.0]
     monkeypatch.setattr(running.time, "monotonic", lambda: now[0])
-    units = [Unit(0, cell, seed) for seed in range(10) for cell in range(2)]
-    clock = running._Clock(units)
-    for unit in units[:3]:
+    plan = planned(tmp_path, ARENA + "[[part]]\n[[part]]\nsettings.games = 600", seeds=10)
+    clock = running._Clock(plan, plan.units())
+    for unit in plan.units()[:3]:
         assert clock.seconds_left() is None
         now[0] += (seconds := (1, 20)[unit.cell])
         clock.count(unit, seconds)
-    assert clock.seconds_left() == pytest.approx(8 * 1 + 9 * 20)
+    assert clock.seconds_left() == pytest.approx(8 * 1 + 9 * 20 + 20 * 100 * 10.5)
     assert str(Standing({}, 20, 188.0)) == "0 of 20 runs, about 3 min left"
 
 
