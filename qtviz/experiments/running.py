@@ -51,7 +51,7 @@ def workers_for(
             raise SettingError("scheduler needs an address, such as tcp://127.0.0.1:8786.")
         return partial(on_cluster, scheduler)
     threads = threads or jobs == 1 or getattr(sys, "frozen", False)
-    return partial(on_threads if threads else in_processes, jobs or -1)
+    return partial(on_threads if threads else in_processes, jobs)
 
 
 def run_plan(

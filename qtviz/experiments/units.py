@@ -57,6 +57,9 @@ def rebuild(plan: Plan, unit: Unit, kept: Outcome, x: int, progress: Progress = 
         again = measure_clusters(recipe, unit.seed, stage(progress, 0, 0.5))
         (base,) = learned_tables(recipe, unit.seed, [x], stage(progress, 0.5, 1))
         run = tables_run(base, f"{name}, after {x:,} decisions")
+        assert recipe.analysis is not None
+        cut = recipe.analysis.changed(clusters=len(base.opponents), threshold=None)
+        run = replace(run, about={**run.about, "analysis": cut.model_dump(mode="json")})
         cursor = run.steps
     else:
         if recipe.kind == "chess":

@@ -6,8 +6,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
 from importlib import import_module
-from itertools import takewhile
 from typing import NamedTuple
 
 from qtviz.experiments.outcome import Outcome
@@ -44,6 +44,7 @@ Workers = Callable[[Sequence[Task], Callable[[], None]], Finished]
 def perform(task: Task, progress: Progress = silent) -> Done:
     if task.version != VERSION:
         raise QtvizError(f"The study was begun by {task.version}, but this is {VERSION}.")
+    progress(0.0)
     wait_for_kernels([task.recipe], progress)
     start = time.monotonic()
     with blaming(f"{task.name}, seed {task.unit.seed}"):
@@ -51,48 +52,36 @@ def perform(task: Task, progress: Progress = silent) -> Done:
     return Done(task.unit, outcome, time.monotonic() - start)
 
 
-def on_threads(jobs: int, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
-    """Kernels release the GIL. Threads start at once, stop within a run and cannot be orphaned."""
-    from joblib import Parallel, delayed
+def on_threads(jobs: int | None, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+    """Kernels release the GIL. Threads start at once, stop within a run and cannot be orphaned.
 
-    errors: list[Exception] = []
+    joblib's own thread pool would start a helper process on some systems, and is never joined.
+    """
+    from joblib import cpu_count
+
+    ended = threading.Event()
 
     def progress(_: float) -> None:
-        if errors:
+        if ended.is_set():
             raise Cancelled
         check()
 
-    def attempt(task: Task) -> Done | None:
-        # Raised into joblib, an error would leave the other threads running.
-        try:
-            return perform(task, progress)
-        except Exception as error:
-            errors.append(error)
-            return None
-
-    parallel = Parallel(jobs, "threading", "generator_unordered", batch_size=1)
-    results = parallel(delayed(attempt)(task) for task in takewhile(lambda _: not errors, tasks))
+    pool = ThreadPoolExecutor(jobs or cpu_count(), "qtviz study")
     try:
-        for done in results:
-            if done:
-                yield done
+        for future in as_completed([pool.submit(perform, task, progress) for task in tasks]):
+            yield future.result()
     finally:
-        errors.append(Cancelled())
-        for _ in results:
-            pass
-    if len(errors) > 1:
-        raise errors[0]
+        ended.set()
+        pool.shutdown(cancel_futures=True)
 
 
-def in_processes(jobs: int, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+def in_processes(jobs: int | None, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
     """Processes also share out the Python between kernels, so they scale to many cores."""
-    from concurrent.futures import BrokenExecutor
-
     from joblib import Parallel, delayed, parallel_config
 
     wait_for_kernels([task.recipe for task in tasks], lambda _: check())
     with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
-        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1)
+        parallel = Parallel(jobs or -1, return_as="generator_unordered", batch_size=1)
     try:
         yield from parallel(map(delayed(perform), tasks))
     except BrokenExecutor:

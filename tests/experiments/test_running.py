@@ -9,7 +9,10 @@ from qtviz.experiments.folder import claimed, read_outcomes, read_plan
 from qtviz.experiments.plan import Unit
 from qtviz.experiments.running import Standing, workers_for
 from qtviz.experiments.units import rebuild
+from qtviz.qcases.analysis import analyze
+from qtviz.qcases.log import case_base
 from qtviz.runs.errors import Cancelled, FileError, QtvizError, SettingError
+from qtviz.session.analyses import starting_settings
 from tests.experiments.studies import ARENA, BOARD, planned, played
 
 CLUSTERS = """
@@ -133,5 +136,7 @@ def test_a_point_of_clusters_is_rebuilt_as_its_tables(tmp_path):
     ((unit, outcome),) = played(plan, tmp_path).items()
     run, cursor = rebuild(plan, unit, outcome, 50)
     assert (run.game, cursor) == ("tables", 4)
+    found = analyze(case_base(run), starting_settings(run))
+    assert found.opponent_agreement == outcome.curves["rand_index"][outcome.x.index(50)]
     assert run.record["cells"].column("visits").sum() <= 4 * 50
     assert run.about["cases"]["names"] == ["hugger 1", "hugger 2", "greedy 1", "greedy 2"]
