@@ -238,8 +238,13 @@ class DominationSettings(RunSettings):
     @classmethod
     def _split(cls, value: Any) -> Any:
         if isinstance(value, str):
-            return tuple(filter(None, map(str.strip, value.split(","))))
+            return tuple(filter(None, map(str.strip, value.lower().split(","))))
         return value
+
+    @field_validator("agent", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.lower() if isinstance(value, str) else value
 
     @field_validator("agent", "opponents")
     @classmethod

@@ -1,12 +1,16 @@
 """Settings are declared once; commands, forms, studies and saved runs derive from them."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from qtviz.runs.errors import SettingError
+
+_LONG_NUMBER = re.compile(r"0\.\d{20,}|\d{21,}")
+"""pydantic writes a limit such as 1e-100 out in full."""
 
 
 def setting(
@@ -36,6 +40,7 @@ def explain(error: ValidationError) -> str:
     for problem in error.errors():
         name = ".".join(part for part in problem["loc"] if isinstance(part, str))
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        cause = _LONG_NUMBER.sub(lambda digits: f"{float(digits[0]):g}", cause)
         if problem["type"] == "extra_forbidden":
             problems.append(f"There is no setting called {name}.")
         elif name:
@@ -52,7 +57,13 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, **values: Any) -> Self:
-        """Like the constructor, but a bad value raises a readable `SettingError`."""
+        """Like the constructor, but choices may be in any case, as papers write them ("MACE1"),
+        and a bad value raises a readable `SettingError`.
+        """
+        for name, value in values.items():
+            field = isinstance(value, str) and cls.model_fields.get(name)
+            if field and get_origin(field.annotation) is Literal:
+                values[name] = value.lower()
         try:
             return cls(**values)
         except ValidationError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -16,6 +17,8 @@ Rows = NDArray[Any]
 
 CHUNK_BYTES = 1 << 18
 _PAGED_IN_CHUNKS = 512
+_FILLING = threading.Lock()
+"""A run and its branch, each in its own thread, may both want the rest of one chunk."""
 
 
 class Chunk:
@@ -125,7 +128,10 @@ class Table:
             return self
         if rows.dtype != self.dtype:
             raise TypeError(f"rows of {rows.dtype} do not fit a table of {self.dtype}")
-        rows = np.ascontiguousarray(rows)
+        with _FILLING:
+            return self._extended(np.ascontiguousarray(rows))
+
+    def _extended(self, rows: Rows) -> Table:
         chunks, length = list(self.chunks), self.length
         if (offset := length % self.capacity) and not self._owns(chunks[-1], offset):
             kept = chunks[-1].rows[:offset]

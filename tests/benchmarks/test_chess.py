@@ -9,7 +9,6 @@ import pytest
 
 from qtviz.chess.codes import position_of
 from qtviz.chess.explorer import explore, review
-from qtviz.chess.kernels.bits import entry
 from qtviz.chess.kernels.memory import match, new_memory
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, generate
 from qtviz.chess.kernels.position import load
@@ -20,6 +19,7 @@ from qtviz.chess.played import board_at, played_game
 from qtviz.chess.search import perft, top_moves
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
+from qtviz.runs.kernels.jit import entry
 from tests.benchmarks.conftest import seconds_for, spell
 from tests.chess.oracle import VALUES, count_leaves, in_order, lead, play
 from tests.chess.test_engine import STOCKFISH

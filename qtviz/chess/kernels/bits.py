@@ -9,13 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from qtviz.runs.kernels.jit import tuned
-
-# Chess kernels allocate nothing, so they need no reference counts. Leaving out the wrappers of
-# those that only other kernels call shortens the first launch.
-entry = tuned(_nrt=False, no_cfunc_wrapper=True)
-inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-small = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+from qtviz.runs.kernels.jit import small
 
 Bitboard = np.uint64
 

@@ -7,7 +7,6 @@ import numpy as np
 from chess import PAWN
 
 from qtviz.chess.codes import Position, position_of
-from qtviz.chess.kernels.bits import entry, inner, small
 from qtviz.chess.kernels.memory import BOTH_COLORS, Memory, Verdict, match, rate, remember
 from qtviz.chess.kernels.moves import (
     EVERY_MOVE,
@@ -34,6 +33,7 @@ from qtviz.chess.kernels.position import (
 from qtviz.chess.kernels.search import Stack, best_moves
 from qtviz.chess.kernels.state import ENGINE, FIRST, HUMAN, RANDOM, UNOPENED, Match, Sheet
 from qtviz.chess.layout import DRAW, LOSS, NO_CASE, NO_MOVE, WIN, Ending, Event, Source
+from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.kernels.streams import below, mix, restart, uniform
 from qtviz.runs.table import Rows
 

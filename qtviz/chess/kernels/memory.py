@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.chess.codes import Position
-from qtviz.chess.kernels.bits import ALL, count, entry, inner, small
+from qtviz.chess.kernels.bits import ALL, count
 from qtviz.chess.kernels.moves import ZERO, Moves, is_among
 from qtviz.chess.kernels.position import differences, is_same, load, store
 from qtviz.chess.layout import (
@@ -25,6 +25,7 @@ from qtviz.chess.layout import (
     TABLES,
     WIN,
 )
+from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.kernels.streams import mix
 from qtviz.runs.table import Rows
 

@@ -23,12 +23,11 @@ from qtviz.chess.kernels.bits import (
     between,
     bishop_attacks,
     count,
-    inner,
     lowest,
     rook_attacks,
-    small,
 )
 from qtviz.chess.kernels.position import attackers, checkers, kinds, play, sides
+from qtviz.runs.kernels.jit import inner, small
 
 Moves = NDArray[np.int64]
 

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.chess.codes import Position
-from qtviz.chess.kernels.bits import ALL, KING_ATTACKS, ONE, Bitboard, inner, lowest, small
+from qtviz.chess.kernels.bits import ALL, KING_ATTACKS, ONE, Bitboard, lowest
 from qtviz.chess.kernels.moves import ZERO, Moves, played
 from qtviz.chess.kernels.position import differences, is_same, load, type_at
 from qtviz.chess.layout import DRAW, PATTERNS, PAWN_UNITS, REPEAT_PATTERNS, TABLES
 from qtviz.chess.patterns import FARTHEST, PLACES, TOUCHES, WHITE_MAN
+from qtviz.runs.kernels.jit import inner, small
 from qtviz.runs.table import Rows
 
 NOT_SEARCHED = 1 << 16

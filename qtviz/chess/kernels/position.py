@@ -18,8 +18,8 @@ from qtviz.chess.kernels.bits import (
     count,
     lowest,
     rook_attacks,
-    small,
 )
+from qtviz.runs.kernels.jit import small
 
 VALUES = np.array([0, 1, 3, 3, 5, 9, 0, 0], np.int64)
 """By piece type."""

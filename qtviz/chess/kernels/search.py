@@ -12,11 +12,8 @@ from qtviz.chess.kernels.bits import (
     ONE,
     PAWN_ATTACKS,
     bishop_attacks,
-    entry,
-    inner,
     lowest,
     rook_attacks,
-    small,
 )
 from qtviz.chess.kernels.moves import (
     EVERY_MOVE,
@@ -42,6 +39,7 @@ from qtviz.chess.kernels.position import (
     type_at,
 )
 from qtviz.chess.layout import MATE, POSITION
+from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.table import Rows
 
 MAX_PLIES = 12

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from qtviz.domination.kernels.state import Cases, Floats, Row, inner, whole
+from qtviz.domination.kernels.state import Cases, Floats, Row, whole
 from qtviz.domination.layout import NOBODY, RANKED
 from qtviz.qcases.kernels.retrieval import local_similarity, shortlist, weigh
+from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import mix
 from qtviz.runs.table import Rows
 

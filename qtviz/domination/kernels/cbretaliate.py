@@ -17,9 +17,10 @@ from qtviz.domination.kernels.cases import (
     tune,
 )
 from qtviz.domination.kernels.retaliate import copy_in, copy_out
-from qtviz.domination.kernels.state import Cases, Floats, Ints, Learner, Notes, Row, inner, whole
+from qtviz.domination.kernels.state import Cases, Floats, Ints, Learner, Notes, Row, whole
 from qtviz.domination.layout import NOBODY, Outcome
 from qtviz.qcases.log import Removal
+from qtviz.runs.kernels.jit import inner
 from qtviz.runs.table import Rows
 
 

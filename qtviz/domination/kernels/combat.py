@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.kernels.state import COMBAT_STREAM, Ints, Row, World, inner, whole
+from qtviz.domination.kernels.state import COMBAT_STREAM, Ints, Row, World, whole
 from qtviz.domination.layout import AGENT, FULL_HEALTH, NOBODY, OPPONENT, TICKS
 from qtviz.domination.spaces import ENEMY, FRIENDLY
+from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import Streams, below
 from qtviz.runs.table import Rows
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from qtviz.domination.kernels.state import World, inner
+from qtviz.domination.kernels.state import World
+from qtviz.runs.kernels.jit import inner
 
 
 @inner

@@ -15,8 +15,6 @@ from qtviz.domination.kernels.state import (
     Row,
     Tape,
     World,
-    entry,
-    inner,
     whole,
 )
 from qtviz.domination.layout import (
@@ -31,6 +29,7 @@ from qtviz.domination.layout import (
 )
 from qtviz.domination.teams import Team
 from qtviz.qcases.log import Removal
+from qtviz.runs.kernels.jit import entry, inner
 from qtviz.runs.kernels.streams import Streams, below, mix, restart
 from qtviz.runs.table import Rows
 

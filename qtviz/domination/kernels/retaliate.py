@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.domination.counting import bonus_of, counted_alpha
-from qtviz.domination.kernels.state import Floats, Ints, Row, Table, inner
+from qtviz.domination.kernels.state import Floats, Ints, Row, Table
 from qtviz.domination.layout import NOBODY, Mode
+from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import Streams, below
 from qtviz.runs.table import Rows
 

@@ -1,9 +1,10 @@
 """The teams that do not learn."""
 
-from qtviz.domination.kernels.state import CHOICE_STREAM, Floats, Ints, Row, World, inner
+from qtviz.domination.kernels.state import CHOICE_STREAM, Floats, Ints, Row, World
 from qtviz.domination.layout import NOBODY
 from qtviz.domination.spaces import FRIENDLY
 from qtviz.domination.teams import Team
+from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import below
 
 

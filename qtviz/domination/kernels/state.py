@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import ORIGIN
-from qtviz.runs.kernels.jit import tuned
 from qtviz.runs.record import STEP
 from qtviz.runs.table import Rows
 
@@ -15,11 +14,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Row = Any
 """One row of a structured array. Writing to it writes to the array."""
-
-# No kernel allocates, and counting references to so many arrays would cost more than the game.
-entry = tuned(_nrt=False, no_cfunc_wrapper=True)
-inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-"""For kernels that only kernels call: leaving out the way in from Python halves compile time."""
 
 whole = cast(Callable[[Any], int], np.int64)
 """Widens a field or a constant. Numba's `int` keeps its type, and would compile callees twice."""

@@ -1,36 +1,51 @@
 """The one way that qtviz compiles a function."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 from qtviz.runs.kernels.cache import kernel_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(function: F) -> F:
-    """Compile `function` on first use. It runs without the GIL and checks no bounds."""
-    return _compiled(function)
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so a full disk must not stop the kernel that was just compiled."""
 
-
-def inlined(function: F) -> F:
-    """A kernel that is pasted into its callers: faster to call, slower to compile."""
-    return _compiled(function, inline="always")
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
 
 
 def tuned(**options: Any) -> Callable[[F], F]:
-    """A kernel with further Numba options, such as `fastmath`."""
-    return lambda function: _compiled(function, **options)
+    """A decorator like `kernel`, with further Numba options such as `fastmath`."""
+
+    def decorate(function: F) -> F:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        # Numba reads its cache folder when it makes a cache; other users of Numba keep their own.
+        theirs = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(kernel_folder(function.__module__))
+        try:
+            with suppress(RuntimeError):  # no folder can be written: compile on every launch
+                compiled._cache = _Cache(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+        return cast(F, compiled)
+
+    return decorate
 
 
-def _compiled(function: F, **options: Any) -> F:
-    # Numba reads its cache folder when it decorates; other users of Numba keep their own.
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(kernel_folder(function.__module__))
-    try:
-        compile_ = numba.njit(nogil=True, cache=True, error_model="numpy", **options)
-        return cast(F, compile_(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+kernel = tuned()
+"""Compiles a function on first use. It runs without the GIL and checks no bounds."""
+
+entry = tuned(_nrt=False, no_cfunc_wrapper=True)
+"""For a kernel that allocates nothing. Counting references would cost more than a game does."""
+
+inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+"""The same, if only kernels call it: leaving out the way in from Python halves compile time."""
+
+small = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+"""An `inner` kernel that is pasted into its callers."""
