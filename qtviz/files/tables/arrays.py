@@ -1,7 +1,8 @@
-"""NumPy's .npy and .npz files, checked before anything is allocated."""
+"""NumPy's .npy and .npz files and pickles, checked before anything is allocated."""
 
 import io
 import math
+import re
 import tokenize
 import zipfile
 import zlib
@@ -13,26 +14,43 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from qtviz.files.tables.pickles import load_pickle
-from qtviz.files.tables.table import MAX_CELLS, Unclear, Unreadable, check_size
+from qtviz.files.tables.pickles import PlainUnpickler
+from qtviz.files.tables.table import MAX_CASES, MAX_CELLS, Unclear, Unreadable, check_size
 from qtviz.files.text import MAX_FILE_BYTES
+from qtviz.runs.progress import Progress, silent
 
 NPY_MAGIC = b"\x93NUMPY"
 ZIP_MAGIC = b"PK"
+SAVED = re.compile(NPY_MAGIC + rb"|\x80[\x02-\x05]")
+"""How an .npy file starts, or a pickle of any but the oldest protocols."""
 
 Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
 
-def load_npy(data: bytes) -> Any:
-    """The array, as a view of `data`, or the plain data in an array of objects."""
+def load_saved(data: bytes, progress: Progress = silent) -> Any:
+    """An .npy file or a pickle. Several, saved into one open file, become members 0, 1, …"""
     stream = io.BytesIO(data)
-    shape, fortran, dtype = _read_header(stream)
-    if dtype.hasobject:
-        return load_pickle(data[stream.tell() :])
+    unpickler = PlainUnpickler(stream, len(data), progress)
+    parts: list[Any] = []
+    while not parts or SAVED.match(data, stream.tell()):
+        if len(parts) == MAX_CASES:
+            raise Unclear(f"It has more than the limit of {MAX_CASES:,} parts.")
+        if data.startswith(NPY_MAGIC, stream.tell()):
+            header = _read_header(stream)
+            parts.append(unpickler.load() if header[2].hasobject else _view(data, stream, header))
+        else:
+            parts.append(unpickler.load())
+    return parts[0] if len(parts) == 1 else {str(n): part for n, part in enumerate(parts)}
+
+
+def _view(data: bytes, stream: io.BytesIO, header: Header) -> Any:
+    """The array at the stream's place in `data`, which the stream then passes."""
+    shape, fortran, dtype = header
     count = math.prod(shape)
     if count * dtype.itemsize > len(data) - stream.tell():
         raise Unreadable(f"It is cut short: it declares {count:,} values and holds fewer.")
     values = np.frombuffer(data, dtype, count, stream.tell())
+    stream.seek(values.nbytes, io.SEEK_CUR)
     return values.reshape(shape, order="F" if fortran else "C")
 
 
@@ -51,7 +69,7 @@ def load_npz(archive: zipfile.ZipFile, only: str) -> dict[str, Any]:
         with archive.open(name) as stream:
             cells += math.prod(_read_header(stream)[0])
     check_size([cells])
-    return {key: load_npy(unpack(archive, name)) for key, name in members.items()}
+    return {key: load_saved(unpack(archive, name)) for key, name in members.items()}
 
 
 @contextmanager

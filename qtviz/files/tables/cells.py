@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
-from qtviz.files.tables.numbers import is_missing, is_number
+from qtviz.files.tables.numbers import is_missing, is_number, is_text
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, batches, check_size
 from qtviz.runs.progress import stage
 
@@ -15,6 +15,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 
 _SAMPLE = 60
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_BETWEEN_ENTRIES = re.compile(r", (?![^(),]*+(?:,[^(),]*+){0,8}\))")
 _LIST = re.compile(r"(?:array\()?\[+([^\[\]]*)\]+[),\s]*")
 
 
@@ -60,20 +61,39 @@ def split_lines(lines: Iterable[str], mark: str) -> Cells:
     )
     cells = Cells([], [])
     for row in reader:
-        if row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")"))):
-            row = _unbracketed(row, mark)
-        cells.rows.append(row)
-        cells.lines.append(reader.line_num)
+        if row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")", "}"))):
+            rows = _opened(row, mark)
+            cells.rows.extend(rows)
+            cells.lines.extend([reader.line_num] * len(rows))
+        else:
+            cells.rows.append(row)
+            cells.lines.append(reader.line_num)
     return cells
+
+
+def _opened(row: list[str], mark: str) -> list[list[str]]:
+    """The rows in a line whose cells may be whole lists or dicts, as `csv.writer` spells them."""
+    if len(row) > 2 and all(lists := list(map(_numbers_in_list, row))):
+        return lists
+    if len(row) > 1 and row[-1].startswith("{") and row[-1].endswith("}"):
+        entries = [entry.rpartition(": ") for entry in _BETWEEN_ENTRIES.split(row[-1][1:-1])]
+        if all(action and is_number(value) for action, _, value in entries):
+            return [[*row[:-1], action.strip("'\""), value] for action, _, value in entries]
+    return [_unbracketed(row, mark)]
+
+
+def _numbers_in_list(text: str) -> list[str]:
+    """Nothing, unless the text is a list of numbers."""
+    inside = _LIST.fullmatch(text.strip())
+    values = inside[1].replace(",", " ").split() if inside else []
+    return [] if any(map(is_text, values)) else values
 
 
 def _unbracketed(row: list[str], mark: str) -> list[str]:
     if row[-1].rstrip(") ").endswith("]"):
         start = next((n for n in reversed(range(len(row))) if "[" in row[n]), 0)
-        if inside := _LIST.fullmatch(" ".join(row[start:]).strip()):
-            values = inside[1].replace(",", " ").split()
-            if values and all(is_number(value) or is_missing(value) for value in values):
-                row = [cell for cell in row[:start] if cell != "["] + values
+        if values := _numbers_in_list(" ".join(row[start:])):
+            row = [cell for cell in row[:start] if cell != "["] + values
     if row[0].startswith(("(", "[")):
         depth = 0
         for count, cell in enumerate(row[:-1], 1):

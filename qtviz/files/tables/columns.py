@@ -1,26 +1,23 @@
 """Tells a frame's labels from its values, in wide or long form."""
 
 import math
-import re
 from collections import defaultdict
-from itertools import chain, pairwise
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import Cells
-from qtviz.files.tables.frame import Frame, find_frame
+from qtviz.files.tables.finding import find_frame
+from qtviz.files.tables.frame import Frame
 from qtviz.files.tables.labels import first_repeat, from_entries, joined, positions
 from qtviz.files.tables.names import named
-from qtviz.files.tables.numbers import (
-    is_number,
-    is_text,
-    is_whole,
-    parse_numbers,
-    plain_label,
-    rough_value,
-)
+from qtviz.files.tables.numbers import is_number, is_whole, parse_numbers, plain_label, rough_value
+from qtviz.files.tables.pairs import bracketed_pairs
+from qtviz.files.tables.remarks import end_of_values, summarises
+from qtviz.files.tables.state_columns import count_state_columns, fill_merged, states_first
 from qtviz.files.tables.table import (
     MAX_CASES,
     Reading,
@@ -32,90 +29,37 @@ from qtviz.files.tables.table import (
 )
 from qtviz.runs.words import counted
 
-_SAMPLE = 100
-_MAX_STATE_COLUMNS = 32
-
 
 def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
-    """One table or, from a long form with a column of cases or episodes, one for each."""
+    """One table or, from a file with a column of cases or episodes, one for each."""
     frame, options = find_frame(cells, reading), reading.options
     if frame.header:
-        frame = frame.only([n for n in range(len(frame.header)) if not _is_spacer(frame, n)])
+        frame = frame.only([n for n in range(len(frame.header)) if not frame.is_spacer(n)])
     width = len(frame.rows[0])
     if options.form != "wide" and (columns := _long_columns(frame)):
         return _long(frame, *columns, reading)
     if options.state_columns != 0:
-        frame = _states_first(frame)
-    shown = _value_columns(frame, reading)
+        frame = states_first(frame)
+        fill_merged(frame)
+    shown = end_of_values(frame, reading)
     count = options.state_columns
     if count is None and options.form != "long":
-        count = _count_state_columns(frame, shown)
-        if options.form == "auto" and count == shown - 1 > 1 and _repeats(frame, count - 1):
+        count = count_state_columns(frame, shown)
+        if options.form == "auto" and count == shown - 1 > 1 and frame.repeats(count - 1):
             return _long(frame, count - 1, count, reading)
     if options.form == "long" and width >= 3:
         action = min(count or shown - 2, width - 2)
         return _long(frame, action, action + 1, reading)
+    if count == 1 == shown - 1 and (pairs := bracketed_pairs(frame.column(0))):
+        reading.say("Each label is a state and an action.")
+        return [from_entries(*pairs, _values(frame, 1, 2, reading)[:, 0])]
     if count is None or shown - count < 2:
         raise Unreadable(
             "It has fewer than two columns of values, so it is not a Q-table. If it is one, "
             "check the separator and state_columns options."
         )
-    return [_wide(frame, count, shown, reading)]
-
-
-def _sample(frame: Frame, place: int) -> list[str]:
-    return [row[place] for row in frame.rows[:: 1 + len(frame.rows) // _SAMPLE]]
-
-
-def _is_wordy(frame: Frame, place: int) -> bool:
-    cells = _sample(frame, place)
-    return sum(map(is_text, cells)) > sum(map(is_number, cells))
-
-
-def _states_first(frame: Frame) -> Frame:
-    """Move the columns that are named as states to the left, if the first is not among them."""
-    if not frame.header or not frame.header[0] or named(names.STATE, frame.header[0]):
-        return frame
-    places = range(len(frame.header))
-    states = [
-        n
-        for n, name in enumerate(frame.header)
-        if (named(names.STATE, name) and not named(names.EXTRA, name))
-        or (not name and _is_index(frame, n))
-    ]
-    if not states or states[-1] < places[-1]:
-        return frame
-    states.sort(key=lambda n: bool(frame.name(n)))
-    return frame.only([*states, *(n for n in places if n not in states)])
-
-
-def _value_columns(frame: Frame, reading: Reading) -> int:
-    """Where the values end: before any best action, total or note on the right."""
-    stop = width = len(frame.rows[0])
-    while stop > 2 and _is_remark(frame, stop - 1):
-        stop -= 1
-    if stop < width:
-        left_out = [frame.name(place) or f"column {place + 1}" for place in range(stop, width)]
-        reading.say(f"Left out, as not an action's values: {listed(left_out)}.")
-    return stop
-
-
-def _is_spacer(frame: Frame, place: int) -> bool:
-    return not frame.name(place) and not any(row[place].strip() for row in frame.rows)
-
-
-def _is_remark(frame: Frame, place: int) -> bool:
-    name, cells = frame.name(place), _sample(frame, place)
-    if (len(name) > 1 and named(names.EXTRA, name)) or _is_spacer(frame, place):
-        return True
-    if name.lower() in ("action", "value") and any(
-        named(names.ONE_ACTION, frame.name(n)) for n in range(place)
-    ):
-        return True
-    if named(names.ONE_ACTION, name) or not _is_wordy(frame, place):
-        return False
-    # A column of damaged numbers, such as 0.5%, is to be refused and not dropped.
-    return all(cell.strip()[:1].isalpha() or not any(map(str.isdigit, cell)) for cell in cells)
+    case = next((n for n in range(count) if named(names.CASE, frame.name(n))), None)
+    return _wide(frame, count, shown, case if count > 1 else None, reading)
 
 
 def _long_columns(frame: Frame) -> tuple[int, int] | None:
@@ -126,136 +70,19 @@ def _long_columns(frame: Frame) -> tuple[int, int] | None:
     actions = actions or [n for n, name in enumerate(header) if values and name.lower() == "a"]
     if any(named(names.ONE_ACTION, header[n]) for n in range(min(actions + values, default=0))):
         return None  # A wide table that ends with its best action and that action's value.
-    if not values and actions == [len(header) - 2] and _repeats(frame, actions[0]):
+    if values and actions:
+        action = actions[0]
+        if header[action].lower() in ("a", "move") and frame.has_fractions(action):
+            return None  # These also name single actions.
+        if summarises(frame, values[0], action) and summarises(frame, action, action):
+            return None
+    if not values and actions == [len(header) - 2] and frame.repeats(actions[0]):
         values = [len(header) - 1] * (header[-2].lower() != "move")
     return (actions[0], values[0]) if len(actions) == 1 and values and len(header) > 2 else None
 
 
-def _count_state_columns(frame: Frame, stop: int) -> int:
-    """Those that hold text or are named as states, then any that can only be numbering the rows."""
-    count, reach = 0, min(stop - 1, _MAX_STATE_COLUMNS)
-    parts = not named(names.STATE_PART, frame.name(stop - 1))  # Or they are `raise speed` and such.
-    for place in range(reach):
-        name, cells = frame.name(place), _sample(frame, place)
-        unnamed = (
-            frame.header is not None and not name and place == count and all(map(str.strip, cells))
-        )
-        if named(names.ONE_ACTION, name) and not _is_wordy(frame, place):
-            if (
-                place
-                and named(names.ONE_ACTION, frame.name(stop - 1))
-                and _alike(frame, place, stop)
-            ):
-                return place
-            reach = place
-            break
-        if (
-            unnamed
-            or _is_wordy(frame, place)
-            or named(names.STATE, name)
-            or (place == count and parts and named(names.STATE_PART, name))
-            or (place == count and named(names.COORDINATE, name) and all(map(is_whole, cells)))
-            or (place == count and _is_coded(frame, place))
-        ):
-            count = place + 1
-    if count and not _is_index(frame, count - 1) and _is_key(frame, count):
-        return count
-    return _count_numbering(frame, count, reach, stop)
-
-
-def _alike(frame: Frame, start: int, stop: int) -> bool:
-    """Whether these columns, and none before, are named as `q0, q1, …` or `action_up, …` are."""
-    initial = frame.name(start)[0].lower()
-    return all(
-        (frame.name(n)[:1].lower() == initial) == (n >= start) for n in range(start - 1, stop)
-    )
-
-
-def _is_coded(frame: Frame, place: int) -> bool:
-    """Labels that look like numbers: `3,4` beside points, `007`, or 1, 2 and `terminal`."""
-    if not place and all(re.fullmatch(r"-?\d+,-?\d+", cell) for cell in _sample(frame, 0)):
-        return any("." in cell for cell in _sample(frame, 1)) and _is_key(frame, 1)
-    if not all(is_whole(cell) or is_text(cell) for cell in _sample(frame, place)):
-        return False
-    cells = frame.column(place)
-    if any(len(cell) > 1 and cell[0] == "0" and cell.isdecimal() for cell in cells):
-        return True
-    return any(not is_whole(cell) and is_text(cell) for cell in cells) and len(set(cells)) == len(
-        cells
-    )
-
-
-def _is_index(frame: Frame, place: int) -> bool:
-    """Whether the column counts the rows, from 0 or 1."""
-    first = rough_value(frame.rows[0][place])
-    return first in (0, 1) and all(
-        rough_value(row[place]) == number for number, row in enumerate(frame.rows, int(first))
-    )
-
-
-def _is_key(frame: Frame, stop: int, start: int = 0) -> bool:
-    return len({tuple(row[start:stop]) for row in frame.rows}) == len(frame.rows)
-
-
-def _repeats(frame: Frame, stop: int) -> bool:
-    """Whether these first columns, an index aside, name some state on several rows."""
-    start = int(_is_index(frame, 0))
-    return start < stop and not _is_key(frame, stop, start)
-
-
-def _count_numbering(frame: Frame, count: int, reach: int, stop: int) -> int:
-    """Extend the state columns over an index, the axes of a full grid, or whole-number keys."""
-    height = len(frame.rows)
-    wholes = [all(map(is_whole, _sample(frame, place))) for place in range(stop)]
-    if not count and _is_index(frame, 0) and (height > 3 or (wholes[0] and not any(wholes[1:]))):
-        count = 1
-    start = int(count == 1 and _is_index(frame, 0))
-    points = 1
-    for place in range(start, reach):
-        levels = len(set(frame.column(place)))
-        points *= levels
-        if levels < 2 or points > height:
-            break
-        if points == height >= 6 and place > start and _is_key(frame, place + 1, start):
-            return max(count, place + 1)
-    if start:
-        return count
-    for place in range(count, reach):
-        if not wholes[place]:
-            break
-        if _is_key(frame, place + 1):
-            if count:
-                return place + 1
-            return _whole_key(frame, place + 1, stop)
-    return count
-
-
-def _whole_key(frame: Frame, count: int, stop: int) -> int:
-    """The first `count` columns are whole numbers that tell the rows apart, as values also may."""
-    while count < stop - 1 and all(map(is_whole, _sample(frame, count))):
-        count += 1
-    rest = [cell for place in range(count, stop) for cell in _sample(frame, place)]
-    wholes = sum(map(is_whole, rest))
-    keys = [[rough_value(cell) for cell in row[:count]] for row in frame.rows]
-    if wholes == len(rest) or min(map(min, keys)) < 0:
-        return 0
-    ascending = len(keys) >= 8 and all(a < b for a, b in pairwise(keys))
-    if ascending or (not wholes and len(keys) * count >= 8):
-        return count
-    if len(keys) < 4:
-        return 0
-    raise Unclear(
-        f"The whole numbers in its first {counted(count, 'column')} may name states or be values. "
-        f"Set the state_columns option to {count} or 0."
-    )
-
-
 def _states(frame: Frame, places: list[int], reading: Reading) -> list[str]:
-    if (
-        len(places) > 1
-        and named(names.INDEX, frame.name(places[0]))
-        and _is_index(frame, places[0])
-    ):
+    if len(places) > 1 and named(names.INDEX, frame.name(places[0])) and frame.is_index(places[0]):
         places = places[1:]
     columns = [_tidied(frame.column(place), reading) for place in places]
     if len(columns) == 1:
@@ -282,7 +109,7 @@ def _tidied(labels: list[str], reading: Reading) -> list[str]:
 
 def _values(frame: Frame, start: int, stop: int, reading: Reading) -> NDArray[np.float64]:
     width = stop - start
-    cells = list(chain.from_iterable(row[start:stop] for row in frame.rows))
+    cells = list(chain.from_iterable(map(itemgetter(slice(start, stop)), frame.rows)))
 
     def where(place: int) -> str:
         return f"Line {frame.lines[place // width]}, column {start + place % width + 1},"
@@ -290,20 +117,16 @@ def _values(frame: Frame, start: int, stop: int, reading: Reading) -> NDArray[np
     return parse_numbers(cells, reading, where).reshape(-1, width)
 
 
-def _wide(frame: Frame, count: int, stop: int, reading: Reading) -> Table:
+def _wide(frame: Frame, count: int, stop: int, case: int | None, reading: Reading) -> list[Table]:
+    told = reading.options.form == "wide" or named(names.STATE, frame.name(0)) or count != 1
     reading.settle(form="wide", state_columns=count)
     values = _values(frame, count, stop, reading)
-    states = _states(frame, list(range(count)), reading) if count else None
+    states = _states(frame, [n for n in range(count) if n != case], reading) if count else []
     reading.say(
         f"The states are named by {counted(count, 'column')} on the left."
         if count
         else "The states have no labels."
     )
-    if states and (twice := first_repeat(states)):
-        raise Unclear(
-            f"Lines {frame.lines[twice[0]]} and {frame.lines[twice[1]]} are both state "
-            f"{states[twice[0]][:60]!r}. Remove one, or check the state_columns and form options."
-        )
     given = [frame.name(place) or str(place - count) for place in range(count, stop)]
     actions = _tidied(given, reading)
     if twice := first_repeat(actions):
@@ -312,9 +135,39 @@ def _wide(frame: Frame, count: int, stop: int, reading: Reading) -> Table:
             "header and skip_rows options."
         )
     # What pandas writes for an array only counts its rows and columns.
-    if states == positions(len(values)) and named(names.INDEX, frame.name(0)):
-        states = None
-    return Table(values, states, None if actions == positions(stop - count) else actions)
+    labels = None if actions == positions(stop - count) else actions
+    if case is not None:
+        return [
+            Table(
+                values[rows],
+                _distinct([states[n] for n in rows], [frame.lines[n] for n in rows]),
+                labels,
+                part=part,
+            )
+            for part, rows in _rows_of_cases(frame, case, reading).items()
+        ]
+    if not states or (named(names.INDEX, frame.name(0)) and states == positions(len(values))):
+        return [Table(values, None, labels, maybe_turned=not told)]
+    return [Table(values, _distinct(states, frame.lines), labels, maybe_turned=not told)]
+
+
+def _distinct(states: list[str], lines: list[int]) -> list[str]:
+    if twice := first_repeat(states):
+        raise Unclear(
+            f"Lines {lines[twice[0]]} and {lines[twice[1]]} are both state "
+            f"{states[twice[0]][:60]!r}. Remove one, or check the state_columns and form options."
+        )
+    return states
+
+
+def _rows_of_cases(frame: Frame, place: int, reading: Reading) -> dict[str, list[int]]:
+    rows_of = defaultdict(list)
+    for number, case in enumerate(frame.column(place)):
+        rows_of[case.strip()].append(number)
+    if len(rows_of) > MAX_CASES:
+        raise Unclear(f"It has more than the limit of {MAX_CASES:,} cases.")
+    reading.say(f"Each {frame.name(place)!r} is a case.")
+    return rows_of
 
 
 def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table]:
@@ -338,13 +191,8 @@ def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table
     actions = [label.strip() for label in _tidied(frame.column(action), reading)]
     if not cases:
         return [from_entries(states, actions, values)]
-    rows_of = defaultdict(list)
-    for number, case in enumerate(frame.column(cases[0])):
-        rows_of[case.strip()].append(number)
-    if len(rows_of) > MAX_CASES:
-        raise Unclear(f"It has more than the limit of {MAX_CASES:,} cases.")
+    rows_of = _rows_of_cases(frame, cases[0], reading)
     check_size((len(rows_of), len(set(states)), len(set(actions))))
-    reading.say(f"Each {frame.name(cases[0])!r} is a case.")
     tables = {
         case: from_entries([states[n] for n in rows], [actions[n] for n in rows], values[rows])
         for case, rows in rows_of.items()

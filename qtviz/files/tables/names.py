@@ -7,8 +7,8 @@ STATE = re.compile(
     r"|(.+ )?(states?|obs|observation|estado|zustand|[eé]tat|stato|状态)( ?\d+| .+)?)"
 )
 STATE_PART = re.compile(
-    r"(.+ )?(col|column|row|pos|position|vel|velocity|speed|angle|theta|bin|bucket|player|dealer"
-    r"|usable|passenger|destination)( ?\d+| .+)?"
+    r"(?!speed (up|down)$)(.+ )?(col|column|row|pos|position|vel|velocity|speed|angle"
+    r"|theta|bin|bucket|player|dealer|usable|passenger|destination)( ?\d+| .+)?"
 )
 COORDINATE = re.compile(r"s ?\d*|[xyzijrc]|.+ [xy]")
 """These also name actions, so they are believed only of whole numbers."""
@@ -18,9 +18,16 @@ ONE_ACTION = re.compile(r"(action|act|a|q)( ?\d+| .+)|left|right|up|down|north|s
 VALUE = re.compile(r"q|q ?(val|value|values|s a)|val|value|valor|wert")
 CASE = re.compile(r"case|checkpoint|episode|epoch|iteration")
 EXTRA = re.compile(
-    r"(best|greedy|optimal|max|argmax)( ?(action|a|move|q|value|q ?value))?|policy|v|total|sum|mean"
-    r"|(n |num )?(visits|visit count|count|updates)|state value|notes?|comments?"
+    r"(best|greedy|optimal|max|argmax)( ?(action|a|move|q|value|q ?value)( (id|idx|index|name))?)?"
+    r"|policy|v( s)?|total|sum|mean|(n |num )?(visits|visit count|count|updates)|state value"
+    r"|notes?|comments?"
 )
+EXTRA_OR_ACTION = re.compile(
+    r"best|greedy|optimal|max|min|total|sum|mean|average|avg|count|n|v|value|action|chosen|episode"
+)
+"""Only a column's numbers tell which it is."""
+HISTORY = re.compile(r"(.+ )?(rewards?|returns|scores|loss|losses|history)")
+ONE_STATE = re.compile(r"(state|s) ?\d+")
 TOTAL = re.compile(r"(grand )?totals?|sum|mean|average")
 PROSE = re.compile(
     r"(.+ )?(q ?tables?|table|episodes?|after|for|of|the|by|trained|saved|generated|exported"

@@ -1,10 +1,9 @@
 """Tables in plain data, as JSON, pickles and NumPy files hold it."""
 
-import json
 import math
-import re
 from dataclasses import replace
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,12 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import Cells
-from qtviz.files.tables.labels import first_repeat, from_entries, in_order, joined, positions
+from qtviz.files.tables.columns import tables_in_cells
+from qtviz.files.tables.jsons import without_repeats
+from qtviz.files.tables.keyed import flattened, numbered, table_by_pairs, table_by_states
+from qtviz.files.tables.labels import first_repeat, in_order
 from qtviz.files.tables.names import named
+from qtviz.files.tables.pairs import is_surely_pair
 from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
 from qtviz.files.tables.table import (
     MAX_LISTED_CELLS,
@@ -26,43 +29,18 @@ from qtviz.files.tables.table import (
 )
 from qtviz.runs.words import counted
 
-_LABELS = ("states", "actions", "names")
-_PAIR = re.compile(
-    r"""[(\[] (.+) ,\s* ( '[^']*' | "[^"]*" | \([^()]*\) | \[[^\[\]]*\] | [^,()\[\]'"]+ ) [)\]]""",
-    re.VERBOSE | re.DOTALL,
-)
-_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
-
-
-def load_json(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except RecursionError:
-        raise Unclear("It is nested deeper than the limit.") from None
-    except ValueError as error:
-        raise Unreadable(f"It is not valid JSON: {error!s:.150}.") from None
+_LABELS = {"states": "states", "keys": "states", "actions": "actions", "names": "names"}
 
 
 def tables_in_data(data: Any, reading: Reading) -> list[Table]:
     """The table that the data is, or those among its members."""
     if (member := reading.options.member) and (isinstance(data, dict) or is_sequence(data)):
-        members = data if isinstance(data, dict) else _numbered(data[:100])
+        members = data if isinstance(data, dict) else numbered(data[:100])
         if member in members:
             data = members[member]
         elif isinstance(data, dict):
             raise Unreadable(f"It has no member called {member!r}, only {listed(list(data))}.")
     return _tables(data, reading, Allowance())
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs) and (twice := first_repeat([key for key, _ in pairs])):
-        raise Unreadable(f"The key {pairs[twice[0]][0][:60]!r} comes twice in one object.")
-    return members
-
-
-def _numbered(items: Any) -> dict[str, Any]:
-    return {str(place): item for place, item in enumerate(items)}
 
 
 def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
@@ -75,7 +53,7 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
         return _in_rows(None, _as_rows(data), reading, allowance)
     if isinstance(data, list | tuple) and data:
         first = data[0]
-        if isinstance(first, dict) and _depth(first) == 1:
+        if isinstance(first, dict) and (_depth(first) == 1 or "state" in first or "key" in first):
             return _in_records(data, reading, allowance)
         if isinstance(first, list | tuple) and len(first) > 1:
             if len(first) == 2 and depth_of(first[1]) == 1 and _is_label(first[0], first[1]):
@@ -86,7 +64,7 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
                 return _in_rows(None, data, reading, allowance)
         if isinstance(first, dict) or (_depth(first) > 1 and depth_of(first) != depth_of(data[-1])):
             allowance.open_once(data)
-            return _in_members(_numbered(data), reading, allowance)
+            return _in_members(numbered(data), reading, allowance)
     return [_in_array(numbers_in(data, allowance), reading)]
 
 
@@ -106,15 +84,14 @@ def _is_label(key: Any, row: Any) -> bool:
 def _from_items(items: Any, allowance: Allowance) -> dict[str, Any]:
     if not all(is_sequence(item) and len(item) == 2 for item in items):
         raise Unreadable("Some of its items are pairs of a state and its values, and some are not.")
-    return _without_repeats([(allowance.spell(key), row) for key, row in items])
+    return without_repeats([(allowance.spell(key), row) for key, row in items])
 
 
 def _depth(data: Any) -> int:
     """How many axes it has, a key of (state, action) making two."""
     depth = depth_of(data)
     if depth == 1 and isinstance(data, dict) and data:
-        pair = _PAIR.fullmatch(next(iter(data))[:1000])
-        return 1 + bool(pair and (pair[1][0] in "(['\"" or pair[2][0] in "'\""))
+        return 1 + is_surely_pair(next(iter(data)))
     return depth
 
 
@@ -137,8 +114,6 @@ def _in_array(values: NDArray[Any], reading: Reading) -> Table:
 
 
 def _in_rows(header: Any, rows: Any, reading: Reading, allowance: Allowance) -> list[Table]:
-    from qtviz.files.tables.columns import tables_in_cells
-
     if not all(map(is_sequence, rows)):
         raise Unreadable("Some of its items are rows and some are not.")
     allowance.spend(sum(map(len, rows)))
@@ -157,8 +132,10 @@ def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Ta
     allowance.spend(len(keys) * len(records))
     keys.sort(key=lambda key: not named(names.STATE, key))
     rows = [[record.get(key) for key in keys] for record in records]
-    if len(keys) == 2 and depth_of(rows[0][1]) == 1:
-        return _in_dict(_from_items(rows, allowance), reading, allowance)
+    places = [n for n, key in enumerate(keys) if len(keys) == 2 or not named(names.EXTRA, key)]
+    if len(places) == 2 and depth_of(rows[0][places[1]]) == 1:
+        items = list(map(itemgetter(*places), rows))
+        return _in_dict(_from_items(items, allowance), reading, allowance)
     return _in_rows(keys, rows, reading, allowance)
 
 
@@ -188,29 +165,17 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
         allowance.open_once(data)
         return _in_members(data, reading, allowance)
     if depths <= {0}:
-        return [_in_pairs(data, reading, allowance)]
+        return [table_by_pairs(data, reading, allowance)]
     if len(data) < 1000 and any(key.lower() in ("state", "states") for key in data):
         columns = [list(c.values()) if isinstance(c, dict) else c for c in data.values()]
         if all(map(is_sequence, columns)) and len(set(map(len, columns))) == 1:
             allowance.spend(len(columns) * len(columns[0]))
             records = [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
             return _in_records(records, reading, allowance)
-    if members == "auto" and not reading.options.transpose and _may_be_columns(data):
-        raise Unclear(
-            "Its outer keys may be states or, as pandas writes JSON, actions. Set the members "
-            "option to states, or use the transpose option."
-        )
     reading.settle(members="states")
-    rows = _flattened(data, allowance) if max(depths) > 1 else data
-    return [_in_states(rows, reading, allowance)]
-
-
-def _may_be_columns(data: dict[str, Any]) -> bool:
-    """Keys that only count, and more of them inside than outside."""
-    return list(data) == positions(len(data)) and all(
-        isinstance(row, dict) and len(row) > len(data) and list(row) == positions(len(row))
-        for row in data.values()
-    )
+    rows = flattened(data, allowance) if max(depths) > 1 else data
+    told = members == "states" or reading.options.form == "wide"
+    return [replace(table_by_states(rows, reading, allowance), maybe_turned=not told)]
 
 
 def _labelled(
@@ -237,17 +202,21 @@ def _labelled(
 
 
 def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
-    labels = {key.lower(): key for key in data if key.lower() in _LABELS}
+    labels = {_LABELS[key.lower()]: key for key in data if key.lower() in _LABELS}
     chosen = [key for key in data if _depth(data[key]) > 1 and key not in labels.values()]
     called_q = [key for key in chosen if named(names.Q_TABLE, key)]
-    chosen = called_q or [key for key in chosen if not named(names.EXTRA, key)]
+    chosen = called_q or [
+        key for key in chosen if not (named(names.EXTRA, key) or named(names.HISTORY, key))
+    ]
     if not chosen:
         raise Unreadable(f"None of its members ({listed(list(data))}) is a table.")
     if rest := sorted(data.keys() - {*chosen, *labels.values()}):
         reading.say(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
     if len(chosen) > 1:
         reading.say(f"Each of {counted(len(chosen), 'member')} is a case.")
-    states, actions, cases = (data.get(labels.get(axis, "")) for axis in _LABELS)
+    states, actions, cases = (
+        data.get(labels.get(axis, "")) for axis in ("states", "actions", "names")
+    )
     tables = []
     for key in chosen:
         inner = replace(reading, options=reading.options.model_copy(update={"members": "auto"}))
@@ -263,84 +232,3 @@ def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) ->
             part = [key] * (len(chosen) > 1) + [table.part]
             tables.append(replace(table, part="/".join(filter(None, part))))
     return tables
-
-
-def _flattened(data: dict[str, Any], allowance: Allowance) -> dict[str, Any]:
-    """`{x: {y: row}}` as `{"(x, y)": row}`."""
-    rows: list[tuple[tuple[str, ...], Any]] = [((key,), row) for key, row in data.items()]
-    while any(depth_of(row) > 1 for _, row in rows):
-        if not all(isinstance(row, dict) or is_sequence(row) for _, row in rows):
-            raise Unreadable("Its states are nested to different depths.")
-        allowance.spend(sum(len(row) * (len(path) + 1) for path, row in rows) * 4)
-        rows = [
-            ((*path, key), inner)
-            for path, row in rows
-            for key, inner in (row if isinstance(row, dict) else _numbered(row)).items()
-        ]
-    return {path[0] if len(path) == 1 else joined(path): row for path, row in rows}
-
-
-def _in_states(data: dict[str, Any], reading: Reading, allowance: Allowance) -> Table:
-    states = in_order(data)
-    rows = {state: row for state, row in data.items() if row is not None}
-    if odd := [state for state, row in rows.items() if not depth_of(row)]:
-        raise Unreadable(
-            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
-            "is one of its members, use the member option."
-        )
-    reading.say("Each key is a state.")
-    if len(rows) == len(data) and all(map(is_sequence, rows.values())):
-        lengths = {len(row): state for state, row in rows.items()}
-        if len(lengths) > 1:
-            (one, first), (other, second) = list(lengths.items())[:2]
-            raise Unclear(
-                f"State {first[:60]!r} has {one} values and {second[:60]!r} has {other}, so their "
-                "actions are unknown. Save a dict of action to value for each state."
-            )
-        return Table(numbers_in([data[state] for state in states], allowance), states)
-    allowance.spend(sum(map(len, rows.values())))
-    rows = {state: row if isinstance(row, dict) else _numbered(row) for state, row in rows.items()}
-    return from_entries(
-        [state for state, row in rows.items() for _ in row],
-        list(chain.from_iterable(rows.values())),
-        _flat([value for row in rows.values() for value in row.values()], allowance),
-        states,
-    )
-
-
-def _flat(values: list[Any], allowance: Allowance) -> NDArray[np.float64]:
-    numbers = numbers_in(values, allowance)
-    if numbers.ndim != 1 or not numbers.size:
-        raise Unreadable("It does not hold one number for each state and action.")
-    return numbers
-
-
-def _in_pairs(data: dict[str, Any], reading: Reading, allowance: Allowance) -> Table:
-    allowance.spend(sum(map(len, data)) // 50)
-    keys = [_NUMPY_SCALAR.sub(r"\1\2", key) if "np." in key else key for key in data]
-    if all(matches := list(map(_PAIR.fullmatch, keys))):
-        pairs = [(_state(match[1]), _unquoted(match[2])) for match in matches if match]
-    elif mark := next((m for m in "|;:_," if all(m in key for key in keys)), ""):
-        pairs = [(state, action.strip()) for state, _, action in (k.rpartition(mark) for k in keys)]
-    else:
-        raise Unreadable(
-            f"It has one value for each key, and the keys ({listed(keys)}) are not pairs of state "
-            "and action, so it is not a Q-table."
-        )
-    reading.say("Each key is a state and an action.")
-    states, actions = zip(*pairs, strict=True)
-    return from_entries(states, actions, _flat(list(data.values()), allowance))
-
-
-def _unquoted(text: str) -> str:
-    return (
-        text[1:-1]
-        if text[0] in "'\"" and text.count(text[0]) == 2 and text[-1] == text[0]
-        else text
-    )
-
-
-def _state(text: str) -> str:
-    """What comes before the action in `(state, action)` or `(x, y, action)`."""
-    bare = _unquoted(text)
-    return f"({text})" if bare == text and "," in text and text[-1] not in ")]}" else bare

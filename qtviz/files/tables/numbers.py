@@ -89,7 +89,9 @@ def _ordinary(cells: Sequence[str], mark: str) -> NDArray[np.float64]:
         raise ValueError("Python would accept more than it should")
     if mark == "comma":
         cells = together.replace(",", ".").split("\0")
-    return np.array([cell or "nan" for cell in cells], np.float64)
+    if "" in cells:
+        cells = [cell or "nan" for cell in cells]
+    return np.fromiter(map(float, cells), np.float64, len(cells))
 
 
 def _plain(cell: str) -> str:

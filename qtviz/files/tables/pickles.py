@@ -24,7 +24,7 @@ from qtviz.files.tables.table import (
     Unreadable,
     check_size,
 )
-from qtviz.runs.progress import Progress, silent
+from qtviz.runs.progress import Progress
 
 MAX_KEY_LENGTH = 10_000
 
@@ -84,18 +84,29 @@ def _array(data: Any, kind: _Type, shape: Sequence[int], order: str, axes: Any =
     return data[0]
 
 
-class _Unpickler(pickle._Unpickler):
+class PlainUnpickler(pickle._Unpickler):
     stack: list[Any]
     memo: dict[int, Any]
     read: Callable[[int], bytes]
     pop_mark: Callable[[], list[Any]]
 
-    def __init__(self, data: bytes, progress: Progress) -> None:
-        super().__init__(stream := io.BytesIO(data), encoding="latin1")
-        self._report: Callable[[], None] = lambda: progress(stream.tell() / len(data))
+    def __init__(self, stream: io.BytesIO, size: int, progress: Progress) -> None:
+        super().__init__(stream, encoding="latin1")
+        self._report: Callable[[], None] = lambda: progress(stream.tell() / size)
         self._labels: dict[int, tuple[Any, str]] = {}
         # Shared objects let a few bytes ask for the same work again and again.
-        self._allowance = 50 * len(data) + MAX_LISTED_CELLS // 10
+        self._allowance = 50 * size + MAX_LISTED_CELLS // 10
+
+    def load(self) -> Any:
+        """The next pickle: dicts with text keys, lists, tuples, arrays and scalars.
+
+        Its parts may be shared or circular.
+        """
+        self.memo.clear()
+        try:
+            return super().load()
+        except _DAMAGE as error:
+            raise Unreadable(f"It is not a whole pickle ({error!r:.100}). {RESAVE}") from None
 
     def find_class(self, module: str, name: str) -> Any:
         stand_ins: dict[str, Callable[..., Any]] = {
@@ -233,11 +244,3 @@ class _Unpickler(pickle._Unpickler):
         **dict.fromkeys(pickle.INST + pickle.OBJ + pickle.NEWOBJ + pickle.NEWOBJ_EX, _refuse),
         **dict.fromkeys(pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _refuse),
     }
-
-
-def load_pickle(data: bytes, progress: Progress = silent) -> Any:
-    """Dicts with text keys, lists, tuples, arrays and scalars. Parts may be shared or circular."""
-    try:
-        return _Unpickler(data, progress).load()
-    except _DAMAGE as error:
-        raise Unreadable(f"It is not a whole pickle ({error!r:.100}). {RESAVE}") from None

@@ -82,13 +82,13 @@ def is_sequence(data: Any) -> bool:
 
 def depth_of(data: Any) -> int:
     """How many levels lie above the first number."""
-    for depth in range(MAX_DEPTH):
-        if isinstance(data, dict):
-            data = data.values()
-        elif not isinstance(data, (list, tuple)):
-            return depth + data.ndim if isinstance(data, np.ndarray) else depth
-        data = next(iter(data), None)
-    raise Unclear(_TOO_DEEP)
+    depth = 0
+    while isinstance(data, (dict, list, tuple)):
+        depth += 1
+        if depth >= MAX_DEPTH:
+            raise Unclear(_TOO_DEEP)
+        data = next(iter(data.values() if isinstance(data, dict) else data), None)
+    return depth + data.ndim if isinstance(data, np.ndarray) else depth
 
 
 def numbers_in(data: Any, allowance: Allowance) -> NDArray[Any]:

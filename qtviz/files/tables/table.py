@@ -44,6 +44,8 @@ class Table:
     grid: tuple[int, ...] = ()
     part: str = ""
     """Its sheet or member, in a file of several tables."""
+    maybe_turned: bool = False
+    """Whether nothing but its labels and shape says that its rows are states."""
 
 
 @dataclass
