@@ -2,13 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterable
 from itertools import chain, islice
 from typing import NamedTuple
 
 from qtviz.files.tables.numbers import is_missing, is_number, is_text
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, batches, check_size
-from qtviz.runs.progress import stage
+from qtviz.runs.progress import Progress, silent, stage
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 """The earlier wins a tie, because the later also turn up inside cells."""
@@ -44,29 +43,27 @@ def split_text(text: str, reading: Reading, limit: int | None = None) -> Cells:
         mark = SEPARATORS[name]
         check_size([text.count(mark) - (name == "space") * text.count("  ")], MAX_LISTED_CELLS)
     try:
-        return split_lines(
-            chain.from_iterable(batches(lines, 2000, stage(reading.progress, 0, 0.5))),
-            SEPARATORS[name],
-        )
+        return split_lines(lines, SEPARATORS[name], stage(reading.progress, 0, 0.5))
     except csv.Error as error:
         raise Unreadable(f"It cannot be cut into cells: {error}. Is a quote left open?") from None
 
 
-def split_lines(lines: Iterable[str], mark: str) -> Cells:
+def split_lines(lines: list[str], mark: str, progress: Progress = silent) -> Cells:
     """Quoted cells stay whole, and so does a leading `(0, 1)`; a final `[1 2]` is spread out."""
-    if mark == " ":
-        lines = (line.strip() for line in lines)
+    source = chain.from_iterable(batches(lines, 2000, progress))
+    if mark != " " and not any(map("".join(lines).__contains__, '"([{')):
+        rows = [line.split(mark) if line else [] for line in source]
+        return Cells(rows, list(range(1, len(rows) + 1)))
     reader = csv.reader(
-        (line + "\n" for line in lines), delimiter=mark, skipinitialspace=mark == " "
+        (f"{line.strip() if mark == ' ' else line}\n" for line in source),
+        delimiter=mark,
+        skipinitialspace=mark == " ",
     )
     cells = Cells([], [])
     for row in reader:
-        if row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")", "}"))):
-            rows = _opened(row, mark)
-            cells.rows.extend(rows)
-            cells.lines.extend([reader.line_num] * len(rows))
-        else:
-            cells.rows.append(row)
+        bracketed = row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")", "}")))
+        for opened in _opened(row, mark) if bracketed else [row]:
+            cells.rows.append(opened)
             cells.lines.append(reader.line_num)
     return cells
 
@@ -106,7 +103,7 @@ def _unbracketed(row: list[str], mark: str) -> list[str]:
 def _score(sample: list[str], mark: str) -> tuple[int, int]:
     """How many rows this separator leaves ending in numbers, and in how many numbers."""
     try:
-        rows = split_lines((line[:20_000] for line in sample if mark in line), mark).rows
+        rows = split_lines([line[:20_000] for line in sample if mark in line], mark).rows
     except csv.Error:
         return 0, 0
     numbers = []

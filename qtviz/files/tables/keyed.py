@@ -1,6 +1,7 @@
 """One table from a dict whose keys are states, or states with actions."""
 
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ def table_by_states(data: dict[str, Any], reading: Reading, allowance: Allowance
         return Table(numbers_in([data[state] for state in states], allowance), states)
     allowance.spend(sum(map(len, rows.values())))
     rows = {state: row if isinstance(row, dict) else numbered(row) for state, row in rows.items()}
+    actions = in_order(chain.from_iterable(rows.values()))
+    if len(actions) > 1 and sum(map(len, rows.values())) == len(states) * len(actions):
+        full = chain.from_iterable(map(itemgetter(*actions), map(rows.__getitem__, states)))
+        return Table(_flat(list(full), allowance).reshape(len(states), -1), states, actions)
     return from_entries(
         [state for state, row in rows.items() for _ in row],
         list(chain.from_iterable(rows.values())),

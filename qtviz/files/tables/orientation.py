@@ -12,6 +12,7 @@ from qtviz.files.tables.names import named
 from qtviz.files.tables.numbers import is_number
 from qtviz.files.tables.table import MAX_LABELS, Reading, Table, Unclear, Unreadable, listed
 
+_SAMPLE = 100
 _FEW_ACTIONS = 9
 _FEW_STATES = 4
 
@@ -34,11 +35,11 @@ def oriented(table: Table, reading: Reading) -> Table:
 
 
 def _all(kind: re.Pattern[str], labels: Sequence[str] | None) -> bool:
-    return labels is not None and all(named(kind, label) for label in labels)
+    return labels is not None and all(named(kind, label) for label in labels[:_SAMPLE])
 
 
 def _are_tuples(labels: Sequence[str] | None) -> bool:
-    return labels is not None and all(label.startswith(("(", "[")) for label in labels)
+    return labels is not None and all(label.startswith(("(", "[")) for label in labels[:_SAMPLE])
 
 
 def _is_turned(table: Table) -> bool:

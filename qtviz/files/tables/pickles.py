@@ -71,12 +71,15 @@ class _Set(list[Any]):
 def _array(data: Any, kind: _Type, shape: Sequence[int], order: str, axes: Any = None) -> Any:
     if len(shape) > MAX_DEPTH or set(map(type, shape)) - {int}:
         raise ValueError("an array has an impossible shape")
-    check_size(filter(None, shape))
     if not kind.dtype.hasobject:
         values = np.frombuffer(data, kind.dtype)
+        if values.shape == shape and axes is None:
+            return values
+        check_size(filter(None, shape))
         if axes is not None:
             return values.reshape(shape).transpose(axes)
         return values.reshape(shape, order="F" if order == "F" else "C")
+    check_size(filter(None, shape))
     if type(data) is not list or len(data) != math.prod(shape) or min(shape, default=1) < 1:
         raise ValueError("an array's items do not match its shape")
     for size in reversed(shape):
@@ -87,11 +90,13 @@ def _array(data: Any, kind: _Type, shape: Sequence[int], order: str, axes: Any =
 class PlainUnpickler(pickle._Unpickler):
     stack: list[Any]
     memo: dict[int, Any]
-    read: Callable[[int], bytes]
+    metastack: list[list[Any]]
     pop_mark: Callable[[], list[Any]]
 
     def __init__(self, stream: io.BytesIO, size: int, progress: Progress) -> None:
         super().__init__(stream, encoding="latin1")
+        # Frames only buffer a file. This one is in memory, so it is read straight through them.
+        self.read, self.readline, self.proto = stream.read, stream.readline, 0
         self._report: Callable[[], None] = lambda: progress(stream.tell() / size)
         self._labels: dict[int, tuple[Any, str]] = {}
         # Shared objects let a few bytes ask for the same work again and again.
@@ -103,8 +108,12 @@ class PlainUnpickler(pickle._Unpickler):
         Its parts may be shared or circular.
         """
         self.memo.clear()
+        self.stack, self.metastack = [], []
+        self.append, read, dispatch = self.stack.append, self.read, self.dispatch
         try:
-            return super().load()
+            while (opcode := read(1)) != pickle.STOP:
+                dispatch[opcode[0]](self)
+            return self.stack.pop()
         except _DAMAGE as error:
             raise Unreadable(f"It is not a whole pickle ({error!r:.100}). {RESAVE}") from None
 
@@ -184,6 +193,9 @@ class PlainUnpickler(pickle._Unpickler):
                 raise Unreadable(f"Two keys of one dict are both spelled {label[:60]!r}.")
             target[label] = value
 
+    def _load_frame(self) -> None:
+        self.read(8)
+
     def _load_setitems(self) -> None:
         items = self.pop_mark()
         if len(items) > 1000:  # One of the batches that a large dict is written in.
@@ -233,6 +245,7 @@ class PlainUnpickler(pickle._Unpickler):
 
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
         **pickle._Unpickler.dispatch,
+        pickle.FRAME[0]: _load_frame,
         pickle.SETITEMS[0]: _load_setitems,
         pickle.SETITEM[0]: _load_setitem,
         pickle.DICT[0]: _load_dict,

@@ -8,6 +8,7 @@ from qtviz.files.tables.names import named
 from qtviz.files.tables.table import Reading, listed
 
 _MAX_LABEL_COLUMNS = 8
+_MAX_REMARKS = 32
 _ROUNDING = 0.01
 """How far a written summary may be off, as a share of its row's largest value."""
 
@@ -15,7 +16,7 @@ _ROUNDING = 0.01
 def end_of_values(frame: Frame, reading: Reading) -> int:
     """Where the actions' columns end. The reading names those left out."""
     stop = width = len(frame.rows[0])
-    while stop > 2 and _may_be_remark(frame, stop - 1):
+    while stop > max(2, width - _MAX_REMARKS) and _may_be_remark(frame, stop - 1):
         stop -= 1
     for place in range(stop, width):
         if _is_action(frame, place, stop):

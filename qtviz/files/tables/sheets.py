@@ -53,10 +53,10 @@ def read_sheets(
 
 
 def _spelled(cell: Any, point: str) -> str:
-    if isinstance(cell, CellError):
-        return cell.value
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", point)
+    if isinstance(cell, CellError):
+        return cell.value
     return unicodedata.normalize("NFC", str(cell))
 
 
