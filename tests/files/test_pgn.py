@@ -5,6 +5,7 @@ import chess
 import chess.pgn
 import pytest
 
+from qtviz.files.pgn import collection as collection_module
 from qtviz.files.pgn import game as game_module
 from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
 from qtviz.files.pgn.game import Annotation
@@ -207,3 +208,17 @@ def test_limits(monkeypatch):
     [long] = games_in(TAGS + "Nf3 Nf6 Ng1 Ng8 " * 5)
     assert len(long.moves) == 10
     assert "limit of 10 plies" in long.problem
+
+
+def test_several_processes_give_the_games_in_order(monkeypatch):
+    monkeypatch.setattr(collection_module, "_WORTH_PROCESSES", 100)
+    text = "".join(f'[White "{n}"]\n1. e4 {"e5" if n % 70 else "e4"} *\n' for n in range(180))
+    games, problems = summarize(GameCollection.from_text(text, "f"), jobs=2)
+    assert games == [(str(n), "?", "*", 2 if n % 70 else 1) for n in range(180)]
+    assert [problem.split()[1] for problem in problems] == ["1", "71", "141"]
+
+
+def test_a_double_forfeit_is_no_castling():
+    moves = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 0-0\n"
+    games = games_in(f'[Result "0-0"]\n\n{moves}\n[Result "*"]\n\n{moves}')
+    assert [(len(game.moves), game.problem) for game in games] == [(6, None), (7, None)]

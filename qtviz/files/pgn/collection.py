@@ -4,7 +4,7 @@ import threading
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,10 +12,16 @@ from qtviz.files.pgn.game import ImportedGame, read_game
 from qtviz.files.pgn.syntax import Span, find_games, read_tags
 from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
-from qtviz.runs.progress import Progress, silent
+from qtviz.runs.progress import Progress, silent, stage
 
 BATCH = 40
 """How many games are listed in about a millisecond."""
+_SHARE = 50
+_WORTH_PROCESSES = 2000
+"""Fewer games take less time than starting processes would save."""
+
+Unread = tuple[int, dict[str, str], str]
+"""A game's number, tags and movetext."""
 
 
 class GameCollection:
@@ -85,8 +91,12 @@ class GameCollection:
 
     def game(self, index: int) -> ImportedGame:
         """A listed game, read afresh."""
+        return read_game(*self.unread(index))
+
+    def unread(self, index: int) -> Unread:
+        """What `read_game` needs of a listed game."""
         span = self._spans[index]
-        return read_game(index + 1, self.tags(index), self.text[span.moves : span.end])
+        return index + 1, self.tags(index), self.text[span.moves : span.end]
 
     def text_of(self, indices: Iterable[int]) -> str:
         """Listed games as they were written."""
@@ -120,10 +130,30 @@ def open_pgn(path: Path | str) -> GameCollection:
     return GameCollection.from_text(read_text(Path(path)), Path(path).name)
 
 
-def summarize(collection: GameCollection, progress: Progress = silent) -> Summary:
-    """Play through the main line of every game."""
+def summarize(collection: GameCollection, progress: Progress = silent, jobs: int = 1) -> Summary:
+    """Play through every main line; those of a long file in `jobs` processes (-1: one a core)."""
+    collection.index_all(stage(progress, 0, 0.05))
+    starts = range(0, len(collection), _SHARE)
+    shares = (
+        list(map(collection.unread, range(start, min(start + _SHARE, len(collection)))))
+        for start in starts
+    )
+    parts: Iterable[Summary] = map(_summary_of, shares)
+    if jobs != 1 and len(collection) >= _WORTH_PROCESSES:
+        from joblib import Parallel, delayed
+
+        parts = Parallel(jobs, return_as="generator")(map(delayed(_summary_of), shares))
     summary = Summary([], [])
-    for game in collection.games(progress):
+    for done, part in enumerate(parts, 1):
+        summary.games.extend(part.games)
+        summary.problems.extend(part.problems)
+        progress(0.05 + 0.95 * done / len(starts))
+    return summary
+
+
+def _summary_of(games: list[Unread]) -> Summary:
+    summary = Summary([], [])
+    for game in starmap(read_game, games):
         if not game.skipped:
             white, black = game.tags.get("White", "?"), game.tags.get("Black", "?")
             summary.games.append(GameSummary(white, black, game.result, len(game.moves)))

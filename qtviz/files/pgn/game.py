@@ -61,11 +61,18 @@ def read_game(number: int, tags: Mapping[str, str], movetext: str) -> ImportedGa
     game = ImportedGame(number, tags, result=RESULTS.get(tags.get("Result", "").strip(), "*"))
     try:
         _set_up(game)
-        _play(game, movetext)
+        _play(game, _without_odd_result(movetext, tags.get("Result", "").strip()))
     except _Problem as problem:
         players = f"{tags.get('White', '?'):.60} – {tags.get('Black', '?'):.60}"
         game.problem = f"Game {number} ({players}) {problem}."
     return game
+
+
+def _without_odd_result(movetext: str, result: str) -> str:
+    """A double forfeit ends in `0-0`, which is no castling."""
+    if result in RESULTS or movetext.rsplit(maxsplit=1)[-1:] != [result]:
+        return movetext
+    return movetext.rstrip().removesuffix(result)
 
 
 def _set_up(game: ImportedGame) -> None:
