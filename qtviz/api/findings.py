@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from qtviz.files.exports.sheets import Sheet, distinct
 from qtviz.files.output import refuse_existing
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis, similarity
-from qtviz.qcases.base import CaseBase
+from qtviz.qcases.base import CaseBase, Feature
 from qtviz.qcases.retrieval import rank
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
@@ -48,7 +49,7 @@ def compare(first: ArrayLike, second: ArrayLike, **settings: Any) -> similarity.
 
 def analyze(cases: CaseBase, **settings: Any) -> Findings:
     """Clusters, feature weights and invariants. Settings are `qtviz analyze`'s."""
-    return Findings(analysis.analyze(cases, AnalysisSettings.of(**settings)))
+    return Findings(analysis.analyze(_base(cases), AnalysisSettings.of(**settings)))
 
 
 def retrieve(
@@ -58,8 +59,7 @@ def retrieve(
 
     The query is feature values by name, or the position of a case. Weights default to 1/n.
     """
-    values = cases.feature_values[query] if isinstance(query, int) else _query(cases, query)
-    ranking = rank(cases, values, weights)
+    ranking = rank(_base(cases), _query(cases, query), weights)
     head: Sheet = {"case": cases.names, "id": cases.ids, "similarity": ranking.similarities}
     names = distinct((feature.name for feature in cases.features), head)
     return frame({**head, **dict(zip(names, ranking.contributions.T, strict=True))}).iloc[
@@ -67,18 +67,37 @@ def retrieve(
     ]
 
 
-def _query(cases: CaseBase, given: Mapping[str, Any]) -> list[float]:
-    if unknown := given.keys() - {feature.name for feature in cases.features}:
-        raise SettingError(f"The cases have no feature called {min(unknown)!r}.")
-    values = [given.get(feature.name) for feature in cases.features]
-    return [
-        np.nan
-        if value is None
-        else [*feature.levels, str(value)].index(str(value))
-        if feature.levels
-        else float(value)
-        for feature, value in zip(cases.features, values, strict=True)
-    ]
+def _base(cases: object) -> CaseBase:
+    if not isinstance(cases, CaseBase):
+        raise SettingError(
+            f"cases must be a CaseBase, not {type(cases).__name__}. Make one with "
+            "qtviz.case_base(tables), qtviz.read_cases(path) or match.cases()."
+        )
+    return cases
+
+
+def _query(cases: CaseBase, query: Any) -> ArrayLike:
+    if isinstance(query, Integral) and -len(cases) <= int(query) < len(cases):
+        return np.asarray(cases.feature_values[int(query)])
+    if not hasattr(query, "keys"):
+        raise SettingError(
+            f"query cannot be {query!r:.60}: give features by name, or one of the "
+            f"{len(cases):,} cases' positions."
+        )
+    if unknown := set(query.keys()) - {feature.name for feature in cases.features}:
+        raise SettingError(f"The cases have no feature called {min(map(str, unknown))!r}.")
+    return [_encoded(feature, query.get(feature.name)) for feature in cases.features]
+
+
+def _encoded(feature: Feature, value: Any) -> float:
+    if value is None:
+        return np.nan
+    if feature.levels:
+        return [*feature.levels, str(value)].index(str(value))
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise SettingError(f"{feature.name} cannot be {value!r:.60}: it is a number.") from None
 
 
 @dataclass(frozen=True, eq=False)

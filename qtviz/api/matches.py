@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qtviz.api.findings import Findings, frame
+from qtviz.api.findings import Findings, frame, read_cases
 from qtviz.files.exports import games as sheets
 from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
@@ -53,16 +54,17 @@ class Match:
     def cases(self, step: int | None = None) -> CaseBase:
         """The Q-table cases after `step` steps; by default, at the end."""
         self._require("domination", "tables")
-        return case_base(self.run, step)
+        return case_base(self.run, self._cursor(step))
 
     def fork(self, step: int | None = None, **changes: Any) -> Match:
         """Play on from `step`, by default the end, with some live settings changed."""
         self._require("domination", "chess")
-        step = self.run.steps if step is None else step
-        if not 0 <= step <= self.run.steps:
-            raise SettingError(f"step cannot be {step}: the run has {self.run.steps:,} steps.")
-        told = ", ".join(f"{name} = {value}" for name, value in changes.items())
-        return _played(playable(self.run.branch(step, told)), changes=changes)
+        cursor = self._cursor(step)
+        told = ", ".join(
+            f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()
+        )
+        outsider = _take_opponent(changes) if self.run.game == "domination" else None
+        return _played(playable(self.run.branch(cursor, told)), outsider=outsider, changes=changes)
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         """Write a .qtviz file or, of a chess match, a .pgn file."""
@@ -73,6 +75,13 @@ class Match:
         else:
             with locked(path):
                 write_file(path, Contents().with_run(self.run))
+
+    def _cursor(self, step: int | None) -> int:
+        if step is None:
+            return self.run.steps
+        if not isinstance(step, Integral) or not 0 <= step <= self.run.steps:
+            raise SettingError(f"step cannot be {step!r}: the run has {self.run.steps:,} steps.")
+        return int(step)
 
     def _require(self, *games: str) -> None:
         if self.run.game not in games:
@@ -87,7 +96,7 @@ def read_matches(path: Path | str) -> list[Match]:
 def play_domination(
     *,
     opponent: str | Callable[..., Any] | None = None,
-    cases: CaseBase | Findings | None = None,
+    cases: CaseBase | Findings | Match | Path | str | None = None,
     use: Collection[str] = ("cases",),
     out: Path | str | None = None,
     force: bool = False,
@@ -98,19 +107,35 @@ def play_domination(
     `opponent` is one or more team names, or a function from a `Situation` to each bot's location.
     """
     from qtviz.domination.game import begin
-    from qtviz.domination.outsiders import as_outsider
     from qtviz.domination.settings import DominationSettings
     from qtviz.session.advising import advised
 
-    outsider = as_outsider(opponent) if callable(opponent) else None
     if opponent is not None:
-        settings["opponents"] = "outside" if outsider else opponent
-    checked = DominationSettings.of(**settings)
-    found = cases.analysis if isinstance(cases, Findings) else cases
-    uses = [use] if isinstance(use, str) else use
-    return _played(
-        begin(checked) if found is None else advised(checked, found, uses), out, force, outsider
-    )
+        settings["opponent"] = opponent
+    outsider = _take_opponent(settings)
+    checked, uses = DominationSettings.of(**settings), [use] if isinstance(use, str) else list(use)
+    if isinstance(cases, Match):
+        cases = cases.cases()
+    elif isinstance(cases, Path | str):
+        cases = read_cases(cases)
+    if isinstance(cases, CaseBase | Findings):
+        run = advised(checked, cases.analysis if isinstance(cases, Findings) else cases, uses)
+    elif cases is None and uses == ["cases"]:
+        run = begin(checked)
+    else:
+        raise SettingError("cases must be a case base, findings, a match or a file to learn from.")
+    return _played(run, out, force, outsider)
+
+
+def _take_opponent(settings: dict[str, Any]) -> Outsider | None:
+    """Turn `opponent` into the setting `opponents`, and give the function that plays it, if any."""
+    from qtviz.domination.outsiders import as_outsider
+
+    if "opponent" not in settings:
+        return None
+    opponent = settings.pop("opponent")
+    settings["opponents"] = "outside" if callable(opponent) else opponent
+    return as_outsider(opponent) if callable(opponent) else None
 
 
 def play_chess(
@@ -133,8 +158,12 @@ def play_chess(
     if engine:
         settings = {"opponent": "engine", "engine_path": str(engine), **settings}
     checked = ChessSettings.of(**settings)
+    if engine and "engine" not in checked.sides:
+        raise SettingError("engine needs a side to play: leave out opponent.")
     if isinstance(cases, Path | str):
         cases = Match(read_chess_cases(Path(cases)))
+    if not isinstance(cases, Match | None):
+        raise SettingError("cases must be a chess match, a .qtviz file or a PGN file.")
     with ExitStack() as stack:
         outsider = stack.enter_context(engine_at(str(engine), checked)) if engine else None
         return _played(begin(checked, cases.run if cases else None), out, force, outsider)
@@ -148,12 +177,15 @@ def _played(
     changes: dict[str, Any] | None = None,
 ) -> Match:
     path = Path(out) if out else None
+    if path and path.suffix.lower() == ".pgn":
+        raise SettingError(f"out is a .qtviz file. For the games as PGN, use .save({str(path)!r}).")
     refuse_existing(path, force=force, remedy="pass force=True")
-    with document_for(path) as document:
+    with document_for(run, path) as document:
         loop = RunLoop(document, run, outsider)
         if changes:
             loop.steer(lambda runner: runner.change(**changes))
-        run = loop.finish()
+        games = loop.run.settings_at(run.steps).games if "games" in (changes or ()) else None
+        run = loop.finish(games=games)
     if not is_finished(run):
         raise SettingError(f"{run.name} waits for a person, an engine or a function to play.")
     return Match(run)

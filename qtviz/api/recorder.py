@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from qtviz.api.arrays import FeatureColumn, case_base
 from qtviz.files.output import refuse_existing
+from qtviz.files.store.contents import Contents
 from qtviz.qcases.game import tables_run, with_cases
 from qtviz.qcases.log import case_labels
 from qtviz.runs.errors import QtvizError, SettingError
@@ -19,6 +20,8 @@ from qtviz.runs.run import Run
 from qtviz.session.document import FileDocument
 
 _COMMIT_SECONDS = 0.3
+_RECORDERS: "weakref.WeakValueDictionary[Path, Recorder]" = weakref.WeakValueDictionary()
+"""A notebook cell that is run again makes its new recorder while the old one is still open."""
 
 
 class Recorder:
@@ -35,10 +38,12 @@ class Recorder:
         actions: Sequence[str] | None = None,
         force: bool = False,
     ) -> None:
-        self.path = Path(path)
+        self.path = Path(path).absolute()
         refuse_existing(self.path, force=force, remedy="pass force=True")
+        if force and (earlier := _RECORDERS.get(self.path)):
+            earlier.close()
         self._states, self._actions = states, actions
-        self._document = FileDocument(self.path, new=True)
+        self._document = FileDocument(self.path, new=Contents())
         self._run: Run[Any] | None = None
         self._columns: dict[str, FeatureColumn] = {}
         self._layout: tuple[object, ...] = ()
@@ -49,6 +54,7 @@ class Recorder:
         )
         keeper.start()
         self._closing = weakref.finalize(self, _close, self._document, stop, keeper)
+        _RECORDERS[self.path] = self
 
     def __enter__(self) -> Self:
         return self

@@ -4,6 +4,7 @@ import chess.pgn
 
 from qtviz.chess.layout import Ending, Side
 from qtviz.chess.played import ChessRun, played_game
+from qtviz.runs.errors import FileError
 
 
 def pgn_game(run: ChessRun, game: int) -> chess.pgn.Game:
@@ -32,6 +33,8 @@ def pgn_game(run: ChessRun, game: int) -> chess.pgn.Game:
     for move in played.moves:
         comment = move.source.label
         if move.case is not None:
-            comment += f" {move.case}, rated {ratings[move.step, move.case]:.3f}"
+            if (rating := ratings.get((move.step, move.case))) is None:
+                raise FileError(f"{run.name} is damaged: it plays a case that did not match.")
+            comment += f" {move.case}, rated {rating:.3f}"
         node = node.add_variation(move.move, comment=comment)
     return written

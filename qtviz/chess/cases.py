@@ -11,7 +11,7 @@ from qtviz.chess.codes import Position, board_of, move_of, position_in
 from qtviz.chess.layout import NEW_RATING, NO_GAME, TABLES, Side
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.runs.errors import FileError, SettingError
-from qtviz.runs.record import PROLOGUE, InputKind
+from qtviz.runs.record import InputKind
 from qtviz.runs.table import Rows
 
 Ids = NDArray[np.int64]
@@ -75,20 +75,6 @@ def find_cases(
         found.append(start + passed[piece["side"][passed] == owner])
         start += len(piece)
     return np.setdiff1d(np.concatenate(found), removed_ids(run, cursor), assume_unique=True)
-
-
-def count_cases(run: ChessRun, cursor: int | None = None, side: Side | None = None) -> int:
-    """The size of a side's case base at `cursor`, by default at the end."""
-    cursor = run.steps if cursor is None else cursor
-    side = learner_side(run.settings_at(cursor)) if side is None else side
-    count, since = 0, PROLOGUE
-    if games := run.record["games"].count_before(cursor):
-        last = run.record["games"].row(games - 1)
-        count, since = int(last["cases"][side]), int(last["step"]) + 1
-    cases, inputs = run.record["cases"], run.record["inputs"].between(since, cursor)
-    stored = cases.column("side", cases.count_before(since), cases.count_before(cursor))
-    removed = cases.take(np.sort(inputs["value"][inputs["kind"] == InputKind.REMOVE_CASE]))
-    return count + int(np.count_nonzero(stored == side) - np.count_nonzero(removed["side"] == side))
 
 
 def _rating_rows(run: ChessRun, cursor: int, ids: Ids) -> Iterator[Rows]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from qtviz.chess.cases import find_cases, standings
-from qtviz.chess.layout import NO_GAME, TABLES, WIN, Ending, Event
+from qtviz.chess.checks import check, limits
+from qtviz.chess.layout import NO_GAME, TABLES, Event
 from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.chess.settings import PLAYERS, ChessSettings
@@ -49,21 +50,10 @@ def _copied_cases(earlier: ChessRun, settings: ChessSettings) -> Batch:
     return {"cases": cases, "ratings": ratings[used], "patterns": patterns}
 
 
-def _check(run: ChessRun) -> None:
-    for name, table in Record.empty(**TABLES).tables.items():
-        if name not in run.record.tables or run.record[name].dtype != table.dtype:
-            raise ValueError(f"its table of {name} is missing or has the wrong fields")
-    games = run.record["games"].read()
-    if (games["score"] > WIN).any() or (games["ending"] >= len(Ending)).any():
-        raise ValueError("a game has an unknown result")
-    if (np.diff(games["step"], prepend=-1, append=run.steps) <= 0).any():
-        raise ValueError("its games do not follow one another within its steps")
-
-
 def _simulate(run: ChessRun) -> Simulation[ChessSettings]:
     from qtviz.chess.simulation import ChessSimulation
 
-    _check(run)
+    check(run)
     return ChessSimulation(run)
 
 
@@ -74,7 +64,8 @@ CHESS: Game[ChessSettings] = Game(
     step_name="ply",
     step_seconds=0.6,
     events=tuple(_EVENTS[event] for event in Event),
-    check=_check,
+    check=check,
     simulate=_simulate,
     opening_steps=1,
+    limits=limits,
 )

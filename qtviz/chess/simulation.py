@@ -7,6 +7,7 @@ import chess
 import numpy as np
 
 from qtviz.chess.cases import removed_ids
+from qtviz.chess.checks import MOVE_CODES, limits
 from qtviz.chess.codes import (
     Position,
     board_of,
@@ -26,13 +27,10 @@ from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.chess.summary import first_win
+from qtviz.runs.damage import require_ranges
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.table import Rows
-
-_MAX_CODE = 1 << 15
-_MAX_COUNT = 1 << 30
-"""Beyond any rating or count of a pattern that play can reach, and well short of overflow."""
 
 
 def _require(condition: Any, fault: str) -> None:
@@ -41,15 +39,11 @@ def _require(condition: Any, fault: str) -> None:
 
 
 def _rebuilt_memory(run: ChessRun) -> Memory:
-    cases = run.record["cases"].read()
-    _require(cases["side"] <= 1, "a case belongs to neither side")
-    _require(cases["turn"] <= 1, "a case has neither colour to move")
+    cases, allowed = run.record["cases"].read(), limits(run)
+    require_ranges("cases", cases, allowed["cases"])
     memory = new_memory(cases)
     for rows in run.record["ratings"].pieces():
-        _require((rows["case"] >= 0) & (rows["case"] < len(cases)), "it rates a case that it lacks")
-        _require((rows["rating"] >= 0) & (rows["rating"] <= 1), "a rating lies outside 0 to 1")
-        for count in ("wins", "draws", "losses"):
-            _require(rows[count] >= 0, f"a case has a negative number of {count}")
+        require_ranges("ratings", rows, allowed["ratings"])
         for name, _ in STANDING:
             memory.standings[name][rows["case"]] = rows[name]
     removed = removed_ids(run, run.steps)
@@ -75,16 +69,9 @@ class ChessSimulation:
 
     def _recall_patterns(self, run: ChessRun) -> None:
         for rows in run.record["patterns"].pieces():
-            _require(np.isin(rows["side"], list(Side)), "some patterns belong to neither side")
+            require_ranges("patterns", rows, limits(run)["patterns"])
         for side in Side:
             for row in patterns_at(run.record, run.steps, side):
-                ratings, games, errors = row["ratings"], row["games"], row["errors"]
-                _require(
-                    np.abs(ratings.astype(np.int64)) < _MAX_COUNT,
-                    "a pattern's rating is out of range",
-                )
-                _require((games >= 0) & (games < _MAX_COUNT), "a pattern's games are out of range")
-                _require(np.isfinite(errors) & (errors >= 0), "a pattern's errors are out of range")
                 self._match.patterns.rows[side] = row
 
     def _recall_first_wins(self, run: ChessRun) -> None:
@@ -186,7 +173,7 @@ class ChessSimulation:
             raise SettingError("No game is open: step on to the next one before giving a move.")
         board = board_of(position_in(self._match.plies[self._state["plies"]]))
         if legal_move(board, code) is None:
-            known = 0 <= code < _MAX_CODE and code & 7 <= chess.KING
+            known = 0 <= code < MOVE_CODES and code & 7 <= chess.KING
             name = move_of(code).uci() if known else f"Move {code}"
             raise SettingError(f"{name} is not a legal move in {board.epd()}.")
         self._state["given"] = code

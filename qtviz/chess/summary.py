@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.chess.codes import color_of
-from qtviz.chess.layout import LOSS, WIN, Side, Source
+from qtviz.chess.layout import LOSS, WIN, Side
 from qtviz.chess.played import ChessRun
 from qtviz.runs.table import Rows
 
@@ -21,7 +21,6 @@ HOLD_GAMES = 10
 class Summary:
     """The finished games from one side's view. Every array has shape (games,)."""
 
-    last_step: NDArray[np.int32]
     white: NDArray[np.bool_]
     score: NDArray[np.float64]
     ending: NDArray[np.uint16]
@@ -62,7 +61,6 @@ def summarise(run: ChessRun, cursor: int | None = None, side: Side = Side.PLAYER
     """The games that were over at `cursor`, by default at the end."""
     rows = _finished(run, cursor)
     return Summary(
-        last_step=rows["step"],
         white=(np.arange(len(rows)) + side) % 2 == 0,
         score=rows["score"] / 2 if side == Side.PLAYER else 1 - rows["score"] / 2,
         ending=rows["ending"],
@@ -82,7 +80,9 @@ def move_sources(run: ChessRun, games: range, side: Side = Side.PLAYER) -> NDArr
         return np.zeros((0, 0), np.uint8)
     first, stop = run.record.game_span(games[0]).start, run.record.game_span(games[-1]).stop
     rows = run.record["steps"].read(first, stop)
-    opens = rows["source"] == Source.START
+    opens = np.zeros(len(rows), bool)
+    starts = np.append(0, run.record["games"].column("step", games[0], games[-1]) + 1 - first)
+    opens[starts[starts < len(rows)]] = True
     own = np.flatnonzero(~opens & (rows["side"] == side))
     game = np.cumsum(opens)[own] - 1
     move = (own - np.flatnonzero(opens)[game] - 1) // 2

@@ -82,14 +82,14 @@ def analyze(
     """
     if not paths:
         raise SettingError("analyze needs a file or a folder of Q-tables.")
-    exports = dict(map(_wanted, export))
-    refuse_existing(*exports, force=force)
+    exports = [_wanted(request, settings) for request in export]
+    refuse_existing(*(path for path, _ in exports), force=force)
     with progress_bar("Reading") as progress:
         imported = read_case_base(paths, reading, features, progress)
     tell_readings(imported.readings)
     with progress_bar("Analysing") as progress:
         found = stages.analyze(imported.base, settings, progress)
-    for path, each in exports.items():
+    for path, each in exports:
         with progress_bar(f"Writing {path.name}") as progress:
             each.write(found, path, progress)
     if found.tree.note:
@@ -97,7 +97,7 @@ def analyze(
     print_json(_as_json(found)) if as_json else _print(found)
 
 
-def _wanted(request: str) -> tuple[Path, Export]:
+def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
     what, _, name = request.partition("=")
     what, path = (
         (what, Path(name)) if what in EXPORTS and name else (Path(request).stem, Path(request))
@@ -107,6 +107,8 @@ def _wanted(request: str) -> tuple[Path, Export]:
             f"export cannot be {request!r}: name the file after one of {', '.join(EXPORTS)}, "
             f"or write weights={request}."
         )
+    if EXPORTS[what].of_invariants and not settings.invariants:
+        raise SettingError(f"export cannot be {request!r} with --no-invariants.")
     kind_of(path, EXPORTS[what].kinds)
     return path, EXPORTS[what]
 

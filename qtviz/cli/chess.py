@@ -38,12 +38,14 @@ def chess(
         out: Write the match and its cases to this .qtviz file.
         pgn: Write the games, with each move's source, to this PGN file.
     """
+    if out and out.suffix.lower() == ".pgn":
+        raise SettingError(f"--out writes a .qtviz file. For the games as PGN, use --pgn {out}.")
     refuse_existing(out, pgn, force=force)
     with opponent_engine(settings, settings.engine_path) as engine:
         with progress_bar("Reading the cases") as progress:
             run = begin(settings, read_chess_cases(cases, progress) if cases else None)
         reporting = partial(report, as_json=as_json, pgn=pgn)
-        play_and_report(document_for(out), run, reporting, out, engine)
+        play_and_report(document_for(run, out), run, reporting, out, engine)
 
 
 def opponent_engine(settings: ChessSettings, path: str) -> AbstractContextManager[Outsider | None]:

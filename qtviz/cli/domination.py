@@ -40,12 +40,14 @@ def domination(
     refuse_existing(out, force=force)
     refuse_outsiders(settings)
     if cases:
-        run = advised(settings, read_case_base([cases]).base, use.split(","))
+        run = advised(
+            settings, read_case_base([cases]).base, [each.strip() for each in use.split(",")]
+        )
     elif use == "cases":
         run = begin(settings)
     else:
         raise SettingError("--use needs --cases, the file to learn from.")
-    play_and_report(document_for(out), run, partial(report, as_json=as_json), out)
+    play_and_report(document_for(run, out), run, partial(report, as_json=as_json), out)
 
 
 def refuse_outsiders(settings: DominationSettings) -> None:

@@ -63,14 +63,21 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
     try:
         build_app()(arguments, exit_on_error=False, print_error=False)
+        print(end="", flush=True)
     except (QtvizError, CycloptsError) as error:
-        print(f"qtviz: {' '.join(str(error).splitlines())}", file=sys.stderr)
-        return BAD_INPUT
+        return _refuse(str(error))
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:  # whoever was reading, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:  # such as a name that is too long, or a folder that may not be entered
+        return _refuse(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
     return 0
+
+
+def _refuse(message: str) -> int:
+    print(f"qtviz: {' '.join(message.splitlines())}", file=sys.stderr)
+    return BAD_INPUT
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force
 from qtviz.cli.playing import play_and_report
-from qtviz.files.output import refuse_existing
+from qtviz.files.output import refuse_existing, refuse_same
 from qtviz.runs.errors import SettingError
 from qtviz.session.document import FileDocument
 from qtviz.session.loop import playable
@@ -30,8 +30,9 @@ def resume(
         engine: The UCI engine of a chess match. One that the file names is never started.
         pgn: Write all the games of a chess match to this PGN file.
     """
+    refuse_same(path, pgn)
     refuse_existing(pgn, force=force)
-    with FileDocument(path, new=False) as document:
+    with FileDocument(path) as document:
         run = playable(last_run(document.contents, ["domination", "chess"], path))
         settings = run.settings_at(run.steps)
         if run.game == "chess":

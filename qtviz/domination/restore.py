@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from qtviz.domination.advice import forbidden_cells, kept_advice
 from qtviz.domination.arena import arena_of
-from qtviz.domination.damage import require_within
 from qtviz.domination.features import features_of
 from qtviz.domination.kernels.state import (
     MIND,
@@ -37,6 +36,7 @@ from qtviz.qcases.base import ORIGIN
 from qtviz.qcases.log import CELL, REMOVAL, case_base
 from qtviz.qcases.retrieval import slopes_of
 from qtviz.qcases.tables import LARGEST_VALUE
+from qtviz.runs.damage import require_within
 from qtviz.runs.record import STEP
 from qtviz.runs.table import Rows
 

@@ -30,6 +30,33 @@ def require_policy(settings: DominationSettings, given: bool) -> None:
         raise SettingError("A policy team can only play in a run that was started with a policy.")
 
 
+def feature_order(settings: DominationSettings, arena: Arena, cases: CaseBase) -> list[int]:
+    """Where the cases have each of this run's features, or `SettingError` if they have others."""
+    features = features_of(settings, arena)
+    names, needed = ([feature.name for feature in some] for some in (cases.features, features))
+    if sorted(names) != sorted(needed):
+        lacking = [f"they lack {name!r}" for name in needed if name not in names]
+        raise SettingError(
+            f"The starting cases have {len(names)} features that are not this run's "
+            f"{len(needed)}: {[*lacking, 'they have others besides'][0]}."
+        )
+    return [names.index(name) for name in needed]
+
+
+def require_same_order(settings: DominationSettings, cases: CaseBase) -> None:
+    """Tables are used by position, which is wrong if they have our labels in another order."""
+    spaces = spaces_of(settings)
+    for what, theirs, ours in (
+        ("states", cases.states, spaces.states),
+        ("actions", cases.actions, spaces.columns),
+    ):
+        if theirs != ours and sorted(theirs) == sorted(ours):
+            raise SettingError(
+                f"The cases list their {what} in another order than this run, "
+                f"which begins {', '.join(ours[:3])}."
+            )
+
+
 def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase | None) -> CaseBase:
     """The given cases under this run's labels, or `SettingError` if they do not fit it."""
     spaces, features = spaces_of(settings), features_of(settings, arena)
@@ -42,13 +69,7 @@ def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase |
             f"run's are {spaces.shape[0]} × {spaces.shape[1]}. Use the locations, bots and "
             "shared_actions (or preset) that the cases were learned with."
         )
-    names, needed = ([feature.name for feature in some] for some in (cases.features, features))
-    if sorted(names) != sorted(needed):
-        lacking = [f"they lack {name!r}" for name in needed if name not in names]
-        raise SettingError(
-            f"The starting cases have {len(names)} features that are not this run's "
-            f"{len(needed)}: {[*lacking, 'they have others besides'][0]}."
-        )
+    order = feature_order(settings, arena, cases)
     if len(cases) > settings.case_limit or len(tables.cells) > cell_limit(settings):
         raise SettingError(
             f"The {len(cases)} starting cases take {len(tables.cells) * CELL.itemsize / 1e6:.3g} "
@@ -65,7 +86,7 @@ def starting_cases(settings: DominationSettings, arena: Arena, cases: CaseBase |
         states=spaces.states,
         actions=spaces.columns,
         features=features,
-        feature_values=cases.feature_values[:, [names.index(name) for name in needed]],
+        feature_values=cases.feature_values[:, order],
         opponents=tuple(dict.fromkeys(teams)),
         grid=(),
     )

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from qtviz.domination.advice import kept_advice
 from qtviz.domination.arena import Arena, arena_of
-from qtviz.domination.damage import require_within
 from qtviz.domination.kernels.state import FIGHTER, RULES, STREAMS, TAPE_COUNTS, TEAM, Tape, World
 from qtviz.domination.layout import (
     BOT,
@@ -27,6 +26,7 @@ from qtviz.domination.layout import (
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import FIXED_PREFIX, Team, team_code
+from qtviz.runs.damage import require_within
 from qtviz.runs.record import EVENT
 from qtviz.runs.table import Rows
 

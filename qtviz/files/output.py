@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from uuid import uuid4
 
 from qtviz.runs.errors import FileError
@@ -12,13 +13,28 @@ from qtviz.runs.errors import FileError
 
 def refuse_existing(*paths: Path | None, force: bool, remedy: str = "add --force") -> None:
     """Check, before any work is done, that each output can be made and would replace nothing."""
+    wanted = list(filter(None, paths))
+    for path in wanted:
+        with _writing(path):
+            folder = path.resolve().parent
+            if path.is_dir():
+                raise FileError(f"Cannot write {path}: it is a folder.")
+            if not folder.is_dir():
+                raise FileError(f"Cannot write {path}: its folder does not exist.")
+            if path.exists() and not force:
+                raise FileError(f"{path} already exists. Choose another name, or {remedy}.")
+            _refuse_read_only(path)
+            TemporaryFile(dir=folder).close()
+    refuse_same(*wanted)
+
+
+def refuse_same(*paths: Path | None) -> None:
+    """Check that no file of these would be written over another."""
+    seen = set()
     for path in filter(None, paths):
-        if path.is_dir():
-            raise FileError(f"Cannot write {path}: it is a folder.")
-        if not path.resolve().parent.is_dir():
-            raise FileError(f"Cannot write {path}: its folder does not exist.")
-        if path.exists() and not force:
-            raise FileError(f"{path} already exists. Choose another name, or {remedy}.")
+        if (real := os.path.normcase(os.path.realpath(path))) in seen:
+            raise FileError(f"{path} is named twice, and one result would replace the other.")
+        seen.add(real)
 
 
 @contextmanager
@@ -26,9 +42,8 @@ def replacing(path: Path) -> Iterator[Path]:
     """Give a draft to write, which takes the place of `path` only once it is complete."""
     target = path.resolve()
     draft = target.with_name(f".{target.stem}-{uuid4().hex[:8]}{target.suffix}")
-    try:
-        if target.exists() and not os.access(target, os.W_OK):
-            raise FileError(f"Cannot write {path}: it is read-only.")
+    with _writing(path):
+        _refuse_read_only(path)
         draft.touch(exist_ok=False)
         try:
             if target.exists():
@@ -39,5 +54,16 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _refuse_read_only(path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise FileError(f"Cannot write {path}: it is read-only.")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error

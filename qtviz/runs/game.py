@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from qtviz.runs.damage import Limits
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.run import Run, S
 from qtviz.runs.settings import Settings
@@ -61,3 +62,5 @@ class Game(Generic[S]):
     """
     opening_steps: int = 0
     """Steps at the start of each game that only set it up, and that people do not count."""
+    limits: Callable[[Run[S]], Limits] = lambda run: {}
+    """What the rows of a checked run may hold. A file's chunks are held to it as they are read."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import Any, Generic
 
 import numpy as np
@@ -10,7 +11,7 @@ from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.game import Game
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.run import Change, Run, S
-from qtviz.runs.settings import RunSettings
+from qtviz.runs.settings import RunSettings, Settings
 
 Outsider = Callable[[Run[Any]], int]
 """Chooses the input that a run is waiting for: an engine, or a user's function."""
@@ -67,9 +68,17 @@ class Runner(Generic[S]):
         """Change live settings from the next step on."""
         run, now = self.run, self.run.steps
         settings = run.settings_at(now).changed_live(values)
-        self._simulation.configure(settings)
         change = Change(now, settings.model_dump(mode="json", include=set(values)))
-        changes = tuple(sorted((*run.changes, change), key=lambda change: change.step))
+        # A branch has its parent's later changes. A new number of games is final, though.
+        final = values.keys() & {"games"}
+        later = [
+            Change(step, kept)
+            for step, theirs in run.changes
+            if step > now and (kept := {k: v for k, v in theirs.items() if k not in final})
+        ]
+        reduce(Settings.changed_live, (each.values for each in later), settings)
+        self._simulation.configure(settings)
+        changes = (*(each for each in run.changes if each.step <= now), change, *later)
         if set(values) != {"games"}:
             run = self._without_later_inputs()
         self.run = replace(run, changes=changes)

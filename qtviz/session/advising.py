@@ -5,11 +5,13 @@ from collections.abc import Collection
 import numpy as np
 
 from qtviz.domination.advice import Advice
+from qtviz.domination.arena import load_arena
 from qtviz.domination.game import begin
 from qtviz.domination.layout import DominationRun
 from qtviz.domination.settings import DominationSettings
+from qtviz.domination.start import feature_order, require_same_order
 from qtviz.qcases.analysis import Analysis, analyze
-from qtviz.qcases.base import CaseBase
+from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.rules import always_bad, case_agreement, starting_table
 from qtviz.qcases.settings import AnalysisSettings
@@ -35,13 +37,17 @@ def advised(
     """A run with no steps yet. A bare case base is analysed with the run's preset, if need be."""
     if unknown := sorted(set(uses) - set(USES)):
         raise SettingError(f"use cannot be {unknown[0]!r}: the uses are {', '.join(USES)}.")
+    require_same_order(settings, found if isinstance(found, CaseBase) else found.base)
     if isinstance(found, CaseBase):
         if set(uses) <= {"cases"}:
             return begin(settings, found if uses else None)
         found = analyze(found, AnalysisSettings(preset=settings.preset))
     base, invariants = found.base, found.invariants
     cases = base if _WITH_CASES.intersection(uses) else None
-    weights = found.weights.weights if "weights" in uses else None
+    weights = None
+    if "weights" in uses:
+        arena = load_arena(settings.map, settings.locations)
+        weights = found.weights.weights[feature_order(settings, arena, base)]
     if set(uses) <= {"cases", "weights"}:
         return begin(settings, cases, Advice(weights))
     if invariants is None:
@@ -50,11 +56,14 @@ def advised(
     if "prune-cases" in uses:
         kept = np.flatnonzero(agreement >= _NEUTRAL)
         cases, agreement = base.take(kept), agreement[kept]
+    policy = decision_tree(base, invariants).policy if "policy" in uses else None
+    if policy is not None and (policy == UNKNOWN).any():
+        raise SettingError("use cannot be 'policy': these cases give no rule to build a tree from.")
     advice = Advice(
         weights=weights,
         forbidden=always_bad(invariants) if "prune-actions" in uses else None,
         table=starting_table(invariants) if "starting-table" in uses else None,
         case_weights=agreement if "weigh-cases" in uses else None,
-        policy=decision_tree(base, invariants).policy if "policy" in uses else None,
+        policy=policy,
     )
     return begin(settings, cases, advice)

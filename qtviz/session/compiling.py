@@ -40,7 +40,9 @@ class Compiler:
         with self._lock:
             for room in rooms:
                 if room not in self._children:
-                    self._children[room] = None if _marker(room).exists() else _spawn(room)
+                    self._children[room] = (
+                        None if os.access(_marker(room), os.F_OK) else _spawn(room)
+                    )
 
     @property
     def unfinished(self) -> list[str]:

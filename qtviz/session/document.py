@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
+from qtviz.files.store.schema import explained
 from qtviz.files.store.writer import Writer, locked, write_file
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
@@ -64,7 +65,8 @@ class Document:
 class FileDocument(Document):
     """Writes straight to its file, as commands and recorders do. Others may read along."""
 
-    def __init__(self, path: Path, *, new: bool) -> None:
+    def __init__(self, path: Path, *, new: Contents | None = None) -> None:
+        """`new` is what a new file starts with; without it, the file must exist."""
         self._writer = Writer(path, new=new)
         super().__init__(self._writer.contents)
 
@@ -110,7 +112,7 @@ class Draft(Document):
     @classmethod
     def recover(cls, path: Path) -> Self:
         """Take over a file in the recovery folder."""
-        writer = Writer(path, new=False, private=True)
+        writer = Writer(path, private=True)
         draft = cls(writer.contents)
         draft._recovery = writer
         if recovery.is_unsaved(path):
@@ -142,10 +144,10 @@ class Draft(Document):
                     "Use Save As to keep both versions."
                 )
             contents = self.contents
-            if self._source and path.resolve() == self._source.path.resolve():
-                self._working_copy()  # chunks must not page from a file that is being replaced
-                if os.name == "nt":  # Windows cannot replace a file that is open
-                    self._source.close()
+            source = self._source
+            if os.name == "nt" and source and path.resolve() == source.path.resolve():
+                self._working_copy()  # Windows cannot replace a file that is open
+                source.close()
                 self._source = None
             write_file(path, contents, progress)
             self.path, self._stamp, self._saved = path, _stamp(path), contents
@@ -155,9 +157,10 @@ class Draft(Document):
     def follow(self) -> bool:
         """Take in what another program has added to the opened file. True if there was any."""
         with self._writing:
-            if self._source is None or self.path != self._source.path or not self._source.changed:
+            source = self._source
+            if source is None or self.path != source.path or source.replaced or not source.changed:
                 return False
-            stamp, before, after = _stamp(self._source.path), self._opened, self._source.read()
+            stamp, before, after = _stamp(source.path), self._opened, source.read()
 
             def caught_up(contents: Contents) -> Contents:
                 untouched = {
@@ -186,18 +189,28 @@ class Draft(Document):
     def _working_copy(self) -> Writer:
         """The recovery file, brought up to date."""
         if self._recovery is None:
-            self._recovery = Writer(recovery.new_path(self.path), new=True, private=True)
+            path = recovery.new_path(self.path)
+            try:
+                self._recovery = Writer(path, new=Contents(), private=True)
+            except FileError:
+                recovery.discard(path)
+                raise
             # Undo may bring back a run that was removed before this first commit.
             self._recovery.commit(self._opened)
         self._recovery.commit(self.contents)
         return self._recovery
 
 
-def document_for(path: Path | None) -> Document:
-    """A new document that writes to `path`, or stays in memory."""
-    return FileDocument(path, new=True) if path else Document()
+def document_for(run: Run[Any], path: Path | None) -> Document:
+    """A new document that writes to `path`, or stays in memory.
+
+    The file holds the run from the start, so it can be resumed however early its writer stops.
+    """
+    contents = Contents().with_run(run)
+    return FileDocument(path, new=contents) if path else Document(contents)
 
 
 def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
+    with explained("open", path):
+        status = path.stat()
     return status.st_mtime_ns, status.st_size

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from sys import maxsize
 from typing import Any
 
 from qtviz.files.store.contents import game_named
@@ -81,10 +82,12 @@ class RunLoop:
         """
         if games is not None and games < (played := len(self.run.record["games"])):
             raise SettingError(f"games cannot be {games}: the run has played {played:,} already.")
-        if games not in (None, self.run.settings_at(self.run.steps).games):
+        # A branch may have a change of that number still to come.
+        now, in_the_end = (self.run.settings_at(at).games for at in (self.run.steps, maxsize))
+        if games is not None and not games == now == in_the_end:
             self._runner.change(games=games)
         self._document.add(self.run)
-        total = self.run.settings_at(self.run.steps).games
+        total = games or max(now, in_the_end)
         try:
             self._document.commit()
             while self.advance():

@@ -21,10 +21,11 @@ def _folder() -> Path:
 
 
 def new_path(original: Path | None) -> Path:
-    with explained("write", _folder()):
+    with explained("keep unsaved work in", _folder()):
         _folder().mkdir(parents=True, exist_ok=True)
         own = Path(tempfile.mkdtemp(dir=_folder()))
-    return own / f"{original.stem if original else 'Untitled'}{SUFFIX}"
+    name = original.stem.lstrip(".") if original else ""  # hidden files there are only drafts
+    return own / f"{name or 'Untitled'}{SUFFIX}"
 
 
 def mark(path: Path, *, unsaved: bool) -> None:

@@ -1,6 +1,7 @@
 import runpy
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import qtviz
 from qtviz.api import showing
 from qtviz.session.document import Draft
 from tests.records import assert_same_run
+
+ONES = qtviz.case_base(np.ones((2, 3, 2)), features={"x": [1, 2]})
 
 
 def test_every_public_name_resolves():
@@ -54,6 +57,16 @@ def test_a_case_base_from_arrays_and_a_frame_is_analysed_and_queried():
         (lambda: qtviz.play_domination(opponent=lambda situation: [9]), "a location from 1 to 3"),
         (lambda: qtviz.play_chess(player="human"), "waits for a person"),
         (lambda: qtviz.play_chess(games=1).cases(), "not chess"),
+        (lambda: qtviz.play_chess(games=3).fork(games=2), "played 3 already"),
+        (lambda: qtviz.play_chess(games=1).fork(2.5), "step cannot be 2.5"),
+        (lambda: qtviz.play_chess(engine="sh", opponent="ab"), "needs a side"),
+        (lambda: qtviz.play_chess(cases=ONES), "cases must be a chess match"),
+        (lambda: qtviz.play_domination(games=1).cases(-1), "step cannot be -1"),
+        (lambda: qtviz.play_domination(use="weights"), "cases must be"),
+        (lambda: qtviz.play_domination(cases=np.ones((2, 27, 27))), "cases must be"),
+        (lambda: qtviz.analyze(np.ones((2, 3, 2))), "must be a CaseBase, not ndarray"),
+        (lambda: qtviz.retrieve(ONES, 2), "query cannot be 2"),
+        (lambda: qtviz.retrieve(ONES, {"x": "many"}), "x cannot be 'many'"),
     ],
 )
 def test_bad_arguments_are_named(call, cause):
@@ -130,3 +143,54 @@ def test_exported_tables_read_back_with_their_labels_and_missing_cells(tmp_path,
     assert np.array_equal(read.tables.dense(), base.tables.dense(), equal_nan=True)
     assert (read.states, read.actions, read.grid) == (base.states, base.actions, base.grid)
     assert read.names == tuple(f"t.npz:{name}" for name in names)
+
+
+def test_a_fork_takes_a_numpy_step_and_another_opponent(tmp_path):
+    match = qtviz.play_domination(opponent="greedy", games=2)
+    named = match.fork(np.int64(40), opponent="hugger")
+    named.save(tmp_path / "fork.qtviz")
+    assert (
+        qtviz.read_matches(tmp_path / "fork.qtviz")[0].games["opponent"].tolist() == ["hugger"] * 2
+    )
+    assert match.fork(40, opponent=lambda situation: [1, 1, 1]).decisions.equals(named.decisions)
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, ZeroDivisionError])
+def test_an_opponent_that_raises_leaves_the_finished_games_in_the_file(tmp_path, stop):
+    def opponent(situation):
+        if situation.game == 2:
+            raise stop
+        return [1, 2, 3]
+
+    with pytest.raises(stop):
+        qtviz.play_domination(opponent=opponent, out=tmp_path / "run.qtviz")
+    assert len(qtviz.read_matches(tmp_path / "run.qtviz")[0].games) == 2
+
+
+def test_learned_weights_follow_their_features_by_name(domination_run):
+    base = qtviz.Match(domination_run).cases()
+    turned = replace(
+        base, features=base.features[::-1], feature_values=base.feature_values[:, ::-1]
+    )
+    straight, reordered = (
+        qtviz.play_domination(cases=cases, use="weights", games=1)
+        .run.record["weights"]
+        .row(0)["weights"]
+        for cases in (base, turned)
+    )
+    assert np.ptp(straight) > 0
+    assert reordered == pytest.approx(straight)
+    with pytest.raises(qtviz.QtvizError, match="states in another order"):
+        qtviz.play_domination(cases=replace(base, states=tuple(sorted(base.states))))
+    with pytest.raises(qtviz.QtvizError, match="no rule"):
+        qtviz.play_domination(cases=base.take([]), use="policy", agent="policy")
+
+
+def test_a_cell_that_is_run_again_takes_over_from_its_open_recorder(tmp_path):
+    first = qtviz.Recorder(tmp_path / "agent.qtviz", force=True)
+    first.add(np.ones((2, 2)))
+    with qtviz.Recorder(first.path, force=True) as second:
+        second.add(np.ones((3, 2)))
+    assert qtviz.read_cases(first.path).tables.shape == (3, 2)
+    with pytest.raises(qtviz.QtvizError, match="is closed"):
+        first.add(np.ones((2, 2)))

@@ -81,15 +81,15 @@ LEVEL = """
 import resource, sys
 from pathlib import Path
 from qtviz.domination.game import DominationSettings, begin
-from qtviz.session.document import FileDocument
+from qtviz.session.document import document_for
 from qtviz.session.loop import BudgetSpent, RunLoop
 
 size, path = int(sys.argv[1]), Path("long.qtviz")
 peaks = {}
 def note(_):
     peaks[path.stat().st_size // 500_000_000] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-with FileDocument(path, new=True) as document:
-    run = begin(DominationSettings(games=10**7, bots=size, locations=size))
+run = begin(DominationSettings(games=10**7, bots=size, locations=size))
+with document_for(run, path) as document:
     try:
         RunLoop(document, run).finish(note)
     except BudgetSpent:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from qtviz.chess import simulation
-from qtviz.chess.cases import count_cases, find_cases, read_cases
+from qtviz.chess.cases import find_cases, read_cases
 from qtviz.chess.codes import move_code
 from qtviz.chess.explorer import explore
 from qtviz.chess.game import CHESS, begin
@@ -75,8 +75,9 @@ def test_a_run_with_inputs_and_changes_resumes_and_forks():
     assert set(inputs["kind"]) == {InputKind.PLAY, InputKind.REMOVE_CASE}
     for cursor in [*inputs["step"][::3].tolist(), *rng.sample(range(whole.steps), 8)]:
         assert contents(Runner(CHESS, whole.forked(cursor, "same")).finish()) == contents(whole)
-        for side in Side:
-            assert count_cases(whole, cursor, side) == len(find_cases(whole, cursor, side))
+    for game in whole.record["games"].read():
+        kept = [len(find_cases(whole, game["step"] + 1, side)) for side in Side]
+        assert game["cases"].tolist() == kept
 
 
 def test_two_people_play_a_game():
@@ -149,7 +150,6 @@ def test_a_run_starts_from_an_earlier_case_base(player, opponent):
     earlier = earlier.until(earlier.steps - 5)
     run = play(earlier, player=player, opponent=opponent, games=2)
     assert base(run, 0) == base(earlier, earlier.steps)
-    assert count_cases(run, 0) == count_cases(earlier)
     white_game = run.record.game_span(0 if player == "mace1" else 1)
     offered = why(run, white_game.start + 2).candidates
     known = explore(run, white_game.start, chess.Board()).exact

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from qtviz.chess.annotate import pgn_game
-from qtviz.chess.cases import count_cases, find_cases, rating_history, read_case, read_cases
+from qtviz.chess.cases import find_cases, rating_history, read_case, read_cases
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.layout import Side, Source
 from qtviz.chess.learning import ForeignGame, learn
@@ -73,7 +73,7 @@ def test_seeking_shows_what_playing_forward_showed(run):
         board = board_at(live, cursor)
         assert board_at(run, cursor).move_stack == board.move_stack
         assert why(run, cursor) == why(live, cursor)
-        assert count_cases(run, cursor) == len(live.record["cases"])
+        assert len(find_cases(run, cursor)) == len(live.record["cases"])
         for position in (board, chess.Board()):
             assert explore(run, cursor, position) == explore(live, cursor, position)
 

@@ -108,6 +108,14 @@ def test_an_engine_plays_only_when_the_command_names_it(qtviz):
         ("chess --player mace9", "player cannot be 'mace9'"),
         ("chess --player human", "plays in the window"),
         ("chess --opponent engine --engine /no/such", "/no/such"),
+        ("chess --out same --pgn ./same --force", "same is named twice"),
+        ("chess --out games.pgn", "use --pgn games.pgn"),
+        (f"chess --pgn {'x' * 300}", "name too long"),
+        ("x" * 300, "name too long"),
+        ("resume run.qtviz --pgn run.qtviz --force", "run.qtviz is named twice"),
+        ("analyze x --export weights=a.csv --export clusters=a.csv", "a.csv is named twice"),
+        ("analyze x --export rules.csv --no-invariants", "with --no-invariants"),
+        ("analyze x --span 0", "equal to 1e-100."),
         ("resume missing.qtviz", "missing.qtviz"),
         ("analyse", "neither a file nor a command"),
     ],
@@ -138,3 +146,16 @@ def test_search_lists_the_tied_best_moves(qtviz):
     ]
     Path("a.fen").write_text(f"{mate}\n8/8/8/8/8/8/8/8 w - - 0 1\n")
     assert "line 2" in qtviz.refusal("search", "a.fen").lower()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "chess --player MACE1 --opponent AB --preset Refined",
+        "domination --agent CBRetaliate --opponent Hugger",
+    ],
+)
+def test_choices_may_be_written_as_the_papers_write_them(qtviz, command):
+    assert qtviz.json(*command.split(), "--games", 1) == qtviz.json(
+        *command.lower().split(), "--games", 1
+    )

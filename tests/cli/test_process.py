@@ -25,14 +25,14 @@ from pathlib import Path
 from qtviz.chess.game import begin as chess, ChessSettings
 from qtviz.domination.game import begin as domination, DominationSettings
 from qtviz.session import loop
-from qtviz.session.document import Document, Draft, FileDocument
+from qtviz.session.document import Document, Draft, document_for
 
 loop._COMMIT_SECONDS = 0
 loop._BATCH_SECONDS = 0.001
 runs = [domination(DominationSettings(games=60)), chess(ChessSettings(games=25))]
 
 def work(run, stem):
-    with FileDocument(Path(f"{stem}.qtviz"), new=True) as document:
+    with document_for(run, Path(f"{stem}.qtviz")) as document:
         loop.RunLoop(document, run).finish()
     for _ in range(3):
         Draft.open(Path(f"{stem}.qtviz")).save(Path(f"{stem}-copy.qtviz"))
@@ -63,12 +63,12 @@ def test_a_file_survives_a_kill_at_any_moment_and_resumes_to_the_same_result(tmp
     subprocess.run([sys.executable, "-c", KILLER, str(KILLS)], cwd=tmp_path, check=True)
     whole, unfinished = {}, 0
     for path in tmp_path.glob("killed-*.qtviz"):
-        for run in Reader(path).read().runs.values():
-            if run.game not in whole:
-                whole[run.game] = RunLoop(Document(), run.until(0)).finish()
-            unfinished += run.steps < whole[run.game].steps
-            assert_same_run(run, whole[run.game].until(run.steps))
-            assert_same_run(RunLoop(Document(), run).finish(), whole[run.game])
+        (run,) = Reader(path).read().runs.values()
+        if run.game not in whole:
+            whole[run.game] = RunLoop(Document(), run.until(0)).finish()
+        unfinished += run.steps < whole[run.game].steps
+        assert_same_run(run, whole[run.game].until(run.steps))
+        assert_same_run(RunLoop(Document(), run).finish(), whole[run.game])
     assert unfinished > KILLS // 5
 
 

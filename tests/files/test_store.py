@@ -1,6 +1,8 @@
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -71,7 +73,7 @@ def test_everything_in_a_document_reads_back_equal(tmp_path, domination_run, che
 
 
 def test_commits_add_up_to_the_whole_run_and_leave_no_stale_blobs(tmp_path, long_run):
-    writer = Writer(path := tmp_path / "live.qtviz", new=True)
+    writer = Writer(path := tmp_path / "live.qtviz", new=Contents())
     follower = Reader(path)
     runner = Runner(DOMINATION, begin(long_run.settings))
     while runner.advance(997):
@@ -98,7 +100,7 @@ def test_a_branch_shares_its_parents_chunks_and_outlives_it(tmp_path, long_run):
 
 
 def test_a_full_disk_leaves_the_last_commit(tmp_path, domination_run, long_run):
-    writer = Writer(path := tmp_path / "full.qtviz", new=True)
+    writer = Writer(path := tmp_path / "full.qtviz", new=Contents())
     writer.commit(before := Contents().with_run(domination_run))
     writer._db.execute(f"PRAGMA max_page_count = {path.stat().st_size // 4096 + 3}")
     with pytest.raises(FileError, match=r"full\.qtviz: the disk is full"):
@@ -123,12 +125,12 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(saved, long_run):
 
 
 def test_a_second_writer_is_refused_until_the_first_closes(saved):
-    first = Writer(saved, new=False)
-    for new in (False, True):
+    first = Writer(saved)
+    for new in (None, Contents()):
         with pytest.raises(FileError, match="another program is writing it"):
             Writer(saved, new=new)
     first.close()
-    second = Writer(saved, new=False)
+    second = Writer(saved)
     second.close()
     assert len(second.contents.runs) == 1
 
@@ -155,6 +157,8 @@ def test_a_second_writer_is_refused_until_the_first_closes(saved):
         (lambda p: alter_body(p, lambda b: b["settings"].update(bots=4)), "wrong fields"),
         (lambda p: alter_body(p, lambda b: b.update(changes=[[10**6, {"alpha": 7}]])), "alpha"),
         (lambda p: alter_body(p, lambda b: b.update(changes=[[3, {"bots": 5}]])), "bots"),
+        (lambda p: alter_body(p, lambda b: b["about"]["cases"].update(names=[7])), "names cannot"),
+        (lambda p: alter_body(p, lambda b: b["about"]["cases"].update(grid=[2, 2])), "grid"),
         (lambda p: alter_body(p, lambda b: b["tables"].pop("games")), "damaged"),
         (lambda p: alter_body(p, lambda b: b["tables"]["steps"].update(capacity=10**9)), "large"),
         (
@@ -172,7 +176,7 @@ def test_a_bad_file_is_refused_with_its_name_and_cause_and_left_alone(saved, dam
         Reader(saved).read()
     assert saved.name in str(refusal.value)
     with pytest.raises(FileError):
-        Writer(saved, new=False)
+        Writer(saved)
     assert (saved.read_bytes() if saved.exists() else None) == before
 
 
@@ -189,3 +193,46 @@ def test_flipped_bytes_are_refused_or_change_nothing_in_the_record(saved, domina
         except FileError:
             refused += 1
     assert refused > 50
+
+
+def test_a_reader_of_a_replaced_file_leaves_its_successors_journal_alone(tmp_path, long_run):
+    write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
+    old = Reader(path)
+    (run,) = old.read().runs.values()
+    write_file(path, Contents())
+    assert old.replaced
+    assert not old.changed
+    with closing(sqlite3.connect(path, isolation_level=None)) as successor:
+        successor.execute("PRAGMA cache_size = 1")  # so that it writes in mid-transaction
+        successor.execute("BEGIN")
+        successor.execute("INSERT INTO blobs VALUES ('key', zeroblob(1000000))")
+        assert_same_run(run, long_run)
+        assert (tmp_path / "run.qtviz-journal").exists()
+        successor.execute("COMMIT")
+
+
+def test_opening_a_file_keeps_the_lock_of_a_commit_under_way(saved):
+    steal = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    with closing(sqlite3.connect(saved, isolation_level=None)) as writing:
+        writing.execute("BEGIN IMMEDIATE")
+        Reader(saved).read()
+        other = subprocess.run([sys.executable, "-c", steal, saved], capture_output=True, text=True)
+    assert "database is locked" in other.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file sizes")
+def test_a_commit_that_the_system_cuts_short_leaves_one_whole_file(saved, long_run):
+    import resource
+
+    writer, before = Writer(saved), saved.read_bytes()
+    writer._db.execute("PRAGMA cache_size = 1")  # so that it writes in mid-transaction
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 100_000, limits[1]))
+    try:
+        with pytest.raises(FileError, match="full"):
+            writer.commit(writer.contents.with_run(long_run))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    writer.close()
+    assert list(saved.parent.iterdir()) == [saved]
+    assert saved.read_bytes() == before

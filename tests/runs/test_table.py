@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -58,3 +61,16 @@ def test_a_record_finds_games_and_events():
     assert [record.next_event(cursor, {0}) for cursor in (0, 2, 9)] == [2, 9, None]
     assert record.next_event(2, {0}, stop=8) is None
     assert [record.previous_event(cursor, {0, 1}) for cursor in (2, 5, 6, 10)] == [None, 2, 5, 9]
+
+
+def test_two_threads_that_extend_one_snapshot_each_get_their_own_rows(monkeypatch):
+    def owns_then_dawdles(chunk, offset, owns=Table._owns):
+        free = owns(chunk, offset)
+        time.sleep(0.02)
+        return free
+
+    monkeypatch.setattr(Table, "_owns", staticmethod(owns_then_dawdles))
+    trunk = Table(ROW, 8).extended(rows_of([0]))
+    with ThreadPoolExecutor(2) as pool:
+        grown = list(pool.map(lambda value: trunk.extended(rows_of([1], value)), (10, 20)))
+    assert [table.column("value").tolist() for table in grown] == [[0, 10], [0, 20]]

@@ -89,7 +89,7 @@ def test_save_refuses_to_overwrite_another_programs_work(saved, chess_run):
 
 def test_a_draft_follows_a_writer_and_keeps_its_own_notes(tmp_path):
     path, run = tmp_path / "live.qtviz", begin(DominationSettings(games=2))
-    with FileDocument(path, new=True) as written, Draft.open(path) as draft:
+    with FileDocument(path, new=Contents()) as written, Draft.open(path) as draft:
         loop = RunLoop(written, run)
         written.add(run)
         for _ in range(3):
@@ -150,3 +150,33 @@ def test_a_read_only_folder_is_named_and_the_work_stays_open(tmp_path, chess_run
             draft.save(folder / "x.qtviz")
         assert draft.modified
         draft.save(tmp_path / "x.qtviz")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows saves by way of the recovery file")
+def test_save_needs_no_recovery_folder(saved, chess_run, domination_run, monkeypatch):
+    monkeypatch.setenv("QTVIZ_DATA", str(saved))
+    with Draft.open(saved) as draft:
+        draft.add(chess_run)
+        with pytest.raises(FileError, match="Cannot keep unsaved work in"):
+            draft.commit()
+        draft.save(saved)
+        assert_same_run(draft.contents.runs[domination_run.id], domination_run)
+    assert list(Reader(saved).read().runs) == [domination_run.id, chess_run.id]
+
+
+def test_unsaved_work_on_a_hidden_file_is_offered_too(saved, chess_run):
+    draft = Draft.open(saved.rename(saved.with_name(".run.qtviz")))
+    draft.add(chess_run)
+    draft.commit()
+    crash(draft)
+    assert [path.name for path in recovery.abandoned()] == ["run.qtviz"]
+
+
+def test_following_does_not_license_saving_over_a_file_that_was_made_anew(saved, chess_run):
+    with Draft.open(saved) as draft:
+        with FileDocument(saved) as first:
+            first.add(chess_run)
+        write_file(saved, Contents())
+        draft.follow()
+        with pytest.raises(FileError, match="Another program has changed"):
+            draft.save(saved)

@@ -17,7 +17,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
 from qtviz.runs.runner import Runner
 from qtviz.session import loop
-from qtviz.session.document import Document, FileDocument
+from qtviz.session.document import Document, FileDocument, document_for
 from qtviz.session.loop import BudgetSpent, RunLoop, playable
 from tests.records import assert_same_run
 
@@ -66,7 +66,7 @@ def test_seeking_stepping_back_and_resuming_all_equal_playing_forward(tmp_path_f
     write_file(
         path := tmp_path_factory.mktemp("run") / "half.qtviz", Contents().with_run(forward.run)
     )
-    with FileDocument(path, new=False) as document:
+    with FileDocument(path) as document:
         RunLoop(document, document.contents.runs[run.id]).finish()
     assert_same_run(Reader(path).read().runs[run.id], whole)
 
@@ -91,7 +91,7 @@ def test_a_setting_that_is_not_live_cannot_change():
 def test_a_spent_budget_pauses_the_run_and_it_can_go_on(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_COMMIT_SECONDS", 0)
     run = domination.begin(DominationSettings(games=40))
-    with FileDocument(path := tmp_path / "run.qtviz", new=True) as document:
+    with FileDocument(path := tmp_path / "run.qtviz", new=Contents()) as document:
         with pytest.raises(BudgetSpent, match="has paused after"):
             RunLoop(document, run, budget=100_000).finish()
         paused = Reader(path).read().runs[run.id]
@@ -105,3 +105,27 @@ def test_a_run_of_another_simulator_version_goes_on_in_a_marked_branch(dominatio
     branch = playable(old)
     assert (branch.fork, branch.version) == ((old.id, 50), domination_run.version)
     assert "simulator" in branch.name
+
+
+@pytest.mark.parametrize("games", [2, 3, 6])
+def test_a_branch_plays_the_games_asked_for_whatever_its_parent_did_later(games):
+    short = RunLoop(Document(), domination.begin(DominationSettings(games=2))).finish()
+    parent = RunLoop(Document(), short).finish(games=4)
+    branch = RunLoop(Document(), parent.forked(10, "fork")).finish(games=games)
+    assert len(branch.record["games"]) == games
+
+
+def test_a_change_that_clashes_with_a_later_one_is_refused():
+    runner = Runner(chess.CHESS, chess.begin(ChessSettings()))
+    runner.advance(9)
+    runner.change(opponent="engine")
+    branch = Runner(chess.CHESS, runner.run.forked(4, "fork"))
+    with pytest.raises(SettingError, match="human cannot play an engine"):
+        branch.change(player="human")
+    assert branch.run.changes == runner.run.changes
+
+
+def test_a_new_file_holds_its_run_before_a_step_is_played(tmp_path):
+    run = chess.begin(ChessSettings(games=2))
+    with document_for(run, path := tmp_path / "run.qtviz"):
+        assert_same_run(Reader(path).read().runs[run.id], run)

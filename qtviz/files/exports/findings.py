@@ -17,6 +17,7 @@ from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.invariants import FORMS, Invariants
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.similarity import similarities
+from qtviz.qcases.tables import DamagedCases
 from qtviz.qcases.wording import sentences
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
@@ -148,24 +149,30 @@ class Export(NamedTuple):
     kinds: Mapping[str, str]
     """Descriptions, by suffix."""
     writer: Callable[[Analysis, Path, Progress], None]
+    of_invariants: bool = False
 
     def write(self, analysis: Analysis, path: Path, progress: Progress = silent) -> None:
         kind_of(path, self.kinds)
         self.writer(analysis, path, progress)
 
 
-def _of_sheet(title: str, make: Callable[[Analysis], Sheet]) -> Export:
+def _of_sheet(
+    title: str, make: Callable[[Analysis], Sheet], *, of_invariants: bool = False
+) -> Export:
     return Export(
-        title, KINDS, lambda found, path, progress: write_sheet(make(found), path, progress)
+        title,
+        KINDS,
+        lambda found, path, progress: write_sheet(make(found), path, progress),
+        of_invariants,
     )
 
 
 EXPORTS = {
     "clusters": _of_sheet("Cluster membership", clusters_sheet),
     "weights": _of_sheet("Feature weights", weights_sheet),
-    "invariants": _of_sheet("Invariants", invariants_sheet),
-    "rules": _of_sheet("Control rules", rules_sheet),
-    "decisions": _of_sheet("Decision tree", decisions_sheet),
+    "invariants": _of_sheet("Invariants", invariants_sheet, of_invariants=True),
+    "rules": _of_sheet("Control rules", rules_sheet, of_invariants=True),
+    "decisions": _of_sheet("Decision tree", decisions_sheet, of_invariants=True),
     "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
     "similarities": Export("Similarities", KINDS, _write_similarities),
     "tables": Export(
@@ -184,4 +191,6 @@ def _invariants(analysis: Analysis) -> Invariants:
 
 
 def _named(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:
+    if ((codes < UNKNOWN) | (codes >= len(names))).any():
+        raise DamagedCases("A case has an opponent or a category that has no name.")
     return [None if code == UNKNOWN else names[int(code)] for code in codes.tolist()]

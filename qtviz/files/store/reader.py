@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 import threading
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,9 @@ from pydantic import ValidationError
 
 from qtviz.files.store import schema
 from qtviz.files.store.contents import Contents, Notes, PgnText, game_named
+from qtviz.runs.damage import Limits, Ranges, index, require_ranges
 from qtviz.runs.errors import FileError
-from qtviz.runs.record import Record
+from qtviz.runs.record import PROLOGUE, InputKind, Record
 from qtviz.runs.run import Change, Fork, Run
 from qtviz.runs.settings import Settings, explain
 from qtviz.runs.table import Chunk, Rows, Table
@@ -34,10 +36,17 @@ class Blob:
     key: bytes
     dtype: np.dtype[Any]
     count: int
+    table: str = field(default="", compare=False)
+    ranges: Ranges | None = field(default=None, compare=False)
+    """What the rows may hold; None if this process played them."""
 
     def __call__(self) -> Rows:
         raw = self.reader.unpacked(self.key, self.count * self.dtype.itemsize)
-        return schema.rows_of(raw, self.dtype)
+        rows = schema.rows_of(raw, self.dtype)
+        if self.ranges is not None:
+            with _damage(self.reader.path):
+                _check_rows(self.table, rows, self.ranges)
+        return rows
 
 
 class Reader:
@@ -47,17 +56,29 @@ class Reader:
         self.path = path
         self._lock = threading.RLock()
         self._seen_version: int | None = None
-        with self._reading():
-            path.open("rb").close()  # the system says why a file cannot be opened; SQLite does not
-            # Not mode=ro: after a crash, SQLite must be free to roll back an unfinished commit.
-            uri = f"{path.resolve().as_uri()}?mode=rw"
-            self._db = sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
+        self._apart = False
+        with schema.explained("open", path), _damage(path):
+            self._real, self._opened = path.resolve(), path.stat()
+            try:
+                self._db = self._connect()
+            except sqlite3.Error:
+                # The system says why and SQLite does not. But closing a file drops all the locks
+                # that the process has on it, so only one that SQLite cannot open may be tried.
+                path.open("rb").close()
+                raise
             self._close = weakref.finalize(self, self._db.close)
             self._check_format()
 
     def close(self) -> None:
         with self._lock:
             self._close()
+
+    @property
+    def replaced(self) -> bool:
+        """Whether another file has taken this one's name. This one stays readable."""
+        with suppress(OSError):
+            return not os.path.samestat(self._opened, self._real.stat())
+        return False
 
     @property
     def changed(self) -> bool:
@@ -96,8 +117,26 @@ class Reader:
 
     def unpacked(self, key: bytes, size: int) -> bytes:
         packed = self.packed(key)
-        with self._damage():
+        with _damage(self.path):
             return schema.unpack(packed, key, size)
+
+    def _connect(self) -> sqlite3.Connection:
+        # Not mode=ro: after a crash, SQLite must be free to roll back an unfinished commit.
+        uri = f"{self._real.as_uri()}?mode=rw"
+        return sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
+
+    def _part_from_successor(self) -> None:
+        """SQLite finds a journal by name. It would take that of the file that replaced this one
+        for a crash, roll it into this file and delete it. It stops looking once it keeps its lock.
+        """
+        with ExitStack() as stack:
+            with suppress(sqlite3.Error):  # while the successor is being read, it cannot commit
+                successor = stack.enter_context(closing(self._connect()))
+                successor.execute("BEGIN")
+                successor.execute("SELECT count(*) FROM sqlite_master").fetchall()
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._pragma("user_version")
+        self._apart = True
 
     def _check_format(self) -> None:
         self._db.execute("PRAGMA query_only = ON")
@@ -144,7 +183,10 @@ class Reader:
         reduce(Settings.changed_live, (change.values for change in run.changes), run.settings)
         if [change.step for change in run.changes] != sorted(change.step for change in run.changes):
             raise ValueError("its changes of setting are out of order")
+        if "cases" in run.about:
+            schema.CaseLabels(**run.about["cases"])
         game.check(run)
+        _hold_to_limits(run)
         return run
 
     def _table(self, item: str, name: str, body: schema.TableBody) -> Table:
@@ -165,20 +207,49 @@ class Reader:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        with self._lock, schema.explained("open", self.path), self._damage():
+        with self._lock, schema.explained("open", self.path), _damage(self.path):
+            if not self._apart and not self._db.in_transaction and self.replaced:
+                self._part_from_successor()
             yield
 
-    @contextmanager
-    def _damage(self) -> Iterator[None]:
-        try:
-            yield
-        except (
-            ValueError,
-            LookupError,
-            TypeError,
-            SyntaxError,
-            RecursionError,
-            zlib.error,
-        ) as error:
-            cause = explain(error) if isinstance(error, ValidationError) else str(error)
-            raise FileError(f"{self.path} is damaged: {cause.rstrip('.')}.") from error
+
+def _hold_to_limits(run: Run[Any]) -> None:
+    """Check the chunks that have been read, and have the others checked when they are."""
+    game = game_named(run.game)
+    limits: Limits = {
+        "events": {"kind": index(len(game.events))},
+        # A branch keeps its parent's later inputs.
+        "inputs": {"step": (0, np.inf), "kind": index(len(InputKind))},
+        **game.limits(run),
+    }
+    for name, table in run.record.tables.items():
+        ranges = {"step": index(run.steps, PROLOGUE), **limits.get(name, {})}
+        for chunk in table.chunks:
+            if isinstance(chunk.source, Blob):
+                chunk.source = replace(chunk.source, table=name, ranges=ranges)
+            else:
+                _check_rows(name, chunk.rows, ranges)
+
+
+def _check_rows(table: str, rows: Rows, ranges: Ranges) -> None:
+    require_ranges(table, rows, ranges)
+    if (np.diff(rows["step"]) < 0).any():
+        raise ValueError(f"its table of {table} is out of order")
+
+
+@contextmanager
+def _damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        SyntaxError,
+        RecursionError,
+        zlib.error,
+    ) as error:
+        cause = explain(error) if isinstance(error, ValidationError) else str(error)
+        raise FileError(f"{path} is damaged: {cause.rstrip('.')}.") from error

@@ -2,16 +2,27 @@
 
 import ast
 import hashlib
+import math
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StrictBool,
+    StrictFloat,
+    StrictInt,
+    model_validator,
+)
 
 from qtviz.runs.errors import FileError
 from qtviz.runs.record import STEP
@@ -51,6 +62,24 @@ class RunBody(_Body):
     changes: list[tuple[int, Mapping[str, Any]]]
     fork: tuple[str, NonNegativeInt] | None
     tables: Mapping[str, TableBody]
+
+
+class CaseLabels(_Body):
+    """A run's `about["cases"]`."""
+
+    names: list[str]
+    states: list[str]
+    actions: list[str]
+    features: list[tuple[str, str, Annotated[StrictFloat, Field(ge=0)], list[str]]]
+    opponents: list[str]
+    grid: list[Annotated[StrictInt, Field(gt=0)]]
+    counted: StrictBool
+
+    @model_validator(mode="after")
+    def _fitting(self) -> Self:
+        if self.grid and math.prod(self.grid) != len(self.states):
+            raise ValueError("the grid of its cases does not fit their states")
+        return self
 
 
 class PgnBody(_Body):

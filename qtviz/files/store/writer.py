@@ -6,6 +6,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,16 +62,17 @@ def write_file(path: Path, contents: Contents, progress: Progress = silent) -> N
 class Writer:
     """Keeps a file up to date. Stored chunks leave memory and are read back on demand."""
 
-    def __init__(self, path: Path, *, new: bool, private: bool = False) -> None:
-        """A `private` file gets a write-ahead log, so that reading it never waits for a commit.
+    def __init__(self, path: Path, *, new: Contents | None = None, private: bool = False) -> None:
+        """`new` is what a new file starts with; without it, the file must exist.
 
+        A `private` file gets a write-ahead log, so that reading it never waits for a commit.
         A user's file does not: it must be whole by itself whenever someone copies it.
         """
         self.path = path
         with ExitStack() as stack:
             stack.enter_context(locked(path))
             if new:
-                write_file(path, Contents())
+                write_file(path, new)
             self.reader = Reader(path)
             with schema.explained("write", path):
                 self._db = sqlite3.connect(path, 30, check_same_thread=False, isolation_level=None)
@@ -86,13 +88,23 @@ class Writer:
         if contents is self.contents:
             return
         commit = _Commit(self._db, silent)
-        with schema.explained("write", self.path), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            commit.write(self.contents, contents)
+        try:
+            with schema.explained("write", self.path), self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                commit.write(self.contents, contents)
+        except FileError:
+            # After a full disk, SQLite rolls back and frees the room only when it next reads.
+            with suppress(sqlite3.Error):
+                self._db.execute("SELECT count(*) FROM items").fetchall()
+            raise
         self.contents = contents
         for table, chunk, key in commit.sealed:
             chunk.key = key
-            chunk.source = Blob(self.reader, key, table.dtype, table.capacity)
+            chunk.source = (
+                replace(chunk.source, reader=self.reader)
+                if isinstance(chunk.source, Blob)
+                else Blob(self.reader, key, table.dtype, table.capacity)
+            )
 
     def close(self) -> None:
         self._held.close()
