@@ -15,8 +15,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import qtviz
+from qtviz.chess.annotate import pgn_game
+from qtviz.files.exports.games import write_pgn
 from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
 from qtviz.files.tables.reader import read_tables
+
+
+def running(*arguments):
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +51,27 @@ def test_play_through_games(versus, fifty_games, count):
         f"Play through {count:,} PGN games",
         lambda: summarize(GameCollection.from_text(text, "games")),
         {"chess.pgn.read_game": plain},
+    )
+
+
+def test_the_command_on_a_long_pgn(versus, fifty_games, tmp_path):
+    path = tmp_path / "games.pgn"
+    path.write_text(fifty_games * 200, "utf-8")
+    plain = "import sys, chess.pgn\nf = open(sys.argv[1])\nwhile chess.pgn.read_game(f): pass"
+    versus(
+        "qtviz info on 10,000 PGN games",
+        running("-m", "qtviz", "info", path, "--json"),
+        {"chess.pgn.read_game": running("-c", plain, path)},
+    )
+
+
+def test_writing_a_match(versus, tmp_path):
+    run = qtviz.play_chess(player="mace2", opponent="abr", games=50, seed=0).run
+    games = [pgn_game(run, number) for number in range(50)]
+    versus(
+        "Write 50 games as PGN",
+        lambda: write_pgn(run, tmp_path / "match.pgn"),
+        {"python-chess, from games already built": lambda: list(map(str, games))},
     )
 
 
@@ -111,13 +139,13 @@ def test_a_labelled_table(versus, tmp_path, suffix, states):
     versus(f"Read {states:,}×6 from .{suffix}", lambda: read_tables([path]), {"pandas": read})
 
 
-def test_a_table_in_a_new_process(versus, tmp_path):
+@pytest.mark.parametrize("states", [500, 50_000])
+def test_the_command_on_a_table(versus, tmp_path, states):
     path = tmp_path / "q.csv"
-    pd.DataFrame(np.random.default_rng(0).normal(size=(500, 6))).to_csv(path)
-
-    def running(script):
-        return lambda: subprocess.run([sys.executable, "-c", script, path], check=True)
-
-    ours = "import sys, qtviz.files.tables.reader as r; r.read_tables(sys.argv[1:])"
-    theirs = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0)"
-    versus("Start and read 500×6 from .csv", running(ours), {"pandas": running(theirs)})
+    pd.DataFrame(np.random.default_rng(0).normal(size=(states, 6))).to_csv(path)
+    plain = "import sys, pandas; pandas.read_csv(sys.argv[1], index_col=0)"
+    versus(
+        f"qtviz info on {states:,}×6 from .csv",
+        running("-m", "qtviz", "info", path, "--json"),
+        {"pandas": running("-c", plain, path)},
+    )
