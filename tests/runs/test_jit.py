@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 
 import pytest
 from numba.core import caching
@@ -22,3 +24,15 @@ def test_a_kernel_runs_though_it_cannot_be_cached(tmp_path, monkeypatch, owner, 
     monkeypatch.setattr(jit, "kernel_folder", lambda module: tmp_path)
     monkeypatch.setattr(owner, method, refuse)
     assert jit.kernel(double)(21) == 42
+
+
+def test_a_second_launch_runs_every_kernel_without_loading_the_compiler():
+    launch = (
+        "import sys; from qtviz.session.compiling import ROOMS, compile_room\n"
+        "for room in ROOMS: compile_room(room)\n"
+        "print('numba.np.linalg' in sys.modules)"
+    )
+    launches = (
+        subprocess.check_output([sys.executable, "-c", launch], text=True) for _ in range(2)
+    )
+    assert "False\n" in launches

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from qtviz.runs.kernels.cache import kernel_folder
 
@@ -13,9 +14,17 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """A cache only saves time, so a full disk must not stop the kernel that was just compiled."""
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all that compiling needs, SciPy too: a third of a short command.
+
+        Compiled code needs only Numba's allocator, provided that no kernel uses `hash`.
+        """
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        """A full disk must not stop the kernel that was just compiled."""
         with suppress(OSError):
             super().save_overload(sig, data)
 
