@@ -21,7 +21,10 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     """`python` and `sh` blocks run. Commands that open the window or take minutes are `console`."""
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, code in BLOCK.findall(page.read_text("utf-8")):
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    for language, code in sorted(blocks, key=lambda block: block[0] != "toml"):
+        if language == "toml":
+            Path("my-study.toml").write_text(code)
         if language == "python":
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():

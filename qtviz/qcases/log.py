@@ -92,6 +92,12 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
     starts, cells = _cells_of(cases, run.record["cells"])
     if np.isinf(cases["features"]).any():
         raise DamagedCases("A case has a feature whose value is infinite.")
+    levels = (feature[-1] for feature in labels["features"])
+    categories = [pair for pair in zip(cases["features"].T, levels, strict=True) if pair[1]]
+    known = cases["opponent"][cases["opponent"] != UNKNOWN]
+    for codes, meanings in ((known, labels["opponents"]), *categories):
+        if not np.isin(codes[~np.isnan(codes)], range(len(meanings))).all():
+            raise DamagedCases("A case has an opponent or a category that has no name.")
     names = labels["names"]
     return CaseBase(
         ids=ids,

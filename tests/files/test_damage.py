@@ -20,6 +20,7 @@ from qtviz.files.exports.findings import cases_sheet
 from qtviz.files.store.contents import Contents, game_named
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import Writer, write_file
+from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError, QtvizError
 from qtviz.runs.runner import Runner
 from qtviz.runs.table import Table
@@ -103,3 +104,10 @@ def test_a_chunk_on_disk_is_checked_when_it_is_read_even_from_a_copy(tmp_path, d
     copy.close()
     with pytest.raises(FileError, match="state among its steps"):
         _ = match.decisions
+
+
+@pytest.mark.parametrize(("field", "value"), [("opponent", 3), ("features", 2), ("features", 0.5)])
+def test_a_code_without_a_name_is_refused(field, value):
+    base = qtviz.case_base(np.ones((2, 2, 2)), features={"kind": ["a", "b"]})
+    with pytest.raises(QtvizError, match="has no name"):
+        qtviz.Match(with_value(tables_run(base, "two"), "cases", field, 1, value)).cases()
