@@ -39,13 +39,13 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         document = Draft.open(DEMO, as_copy=True) if contents is None else Draft(contents)
         window.filing.install(document, "Demo" if contents is None else out.stem)
         view = _find(window, shot.view)
-        window.resize(_WINDOW)
+        usual = _WINDOW if view is window else _PANEL
+        size = QSize(shot.width, shot.height) if shot.width else usual
+        window.resize(size if view is window else _WINDOW)
         window.show()
         if view is not window:
             window.pages.borrow([shot.view])
         _go_to(window, shot)
-        usual = _WINDOW if view is window else _PANEL
-        size = QSize(shot.width, shot.height) if shot.width else usual
         settle(window)
         view.setFixedSize(size)
         window.resize(window.size().expandedTo(size + QSize(100, 400)))
@@ -78,12 +78,13 @@ def _find(window: Window, name: str) -> QWidget:
 
 
 def _go_to(window: Window, shot: Shot) -> None:
+    """Without a step, to the end of the game; without a game either, of the run."""
     settle(window)
     workspace = window.pages.current
     if shot.game is not None:
         workspace.show_game(shot.game - 1)
         settle(window)
-    if (player := workspace.player) is None or (shot.game, shot.step) == (None, None):
+    if (player := workspace.player) is None:
         return
     record = player.run.record
     span = record.game_span(record.game_at(player.cursor)) if shot.game else range(record.steps)

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image
 from PySide6.QtGui import QGuiApplication
 
+from qtviz.gui.shell.figures import image_of
 from qtviz.gui.widgets.theme import DARK, theme
-from tests.gui.driving import count_colour, naming, pushing
+from tests.gui.driving import count_colour, naming, pushing, rgb
 
 
 def export(user, view, kind, path=None, **boxes):
@@ -66,6 +67,26 @@ def test_a_stretch_of_a_run_becomes_a_film(user, tmp_path, domination_run):
     user.until(lambda: user.player.cursor == domination_run.steps)
 
 
+def test_lines_thicken_with_the_resolution(user, domination_run):
+    curves = user.add(domination_run, "domination").score.curves
+
+    def ink(scale):
+        image = image_of(curves, scale)
+        colours = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, 2::-1].astype(int)
+        return (np.abs(colours - rgb(DARK.ours)).max(axis=1) < 40).sum() / scale**2
+
+    assert ink(6) == pytest.approx(ink(2), rel=0.3)
+
+
+def test_a_list_is_exported_on_white_with_nothing_to_clip_its_text(user, tmp_path, domination_run):
+    user.add(domination_run, "cases").cases.bring_forward()
+    user.settle()
+    export(user, "case-list", ".svg", tmp_path / "list.svg")
+    assert {"Cluster", "case 0", "case 1"} <= set(svg_texts(tmp_path / "list.svg"))
+    drawing = (tmp_path / "list.svg").read_text()
+    assert not any(part in drawing for part in ("clip-path", DARK.panel, DARK.text))
+
+
 def figure(folder, *arguments):
     command = [sys.executable, "-m", "qtviz", "figure", *map(str, arguments)]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -85,6 +106,14 @@ def test_the_figure_command_draws_the_demo_at_the_size_asked_for(tmp_path, view)
     with Image.open(tmp_path / "v.png") as image:
         assert image.size == (1400, 800)
         assert len(image.getcolors(10**6)) > 50
+
+
+def test_the_figure_command_lays_out_for_its_size_and_draws_a_games_end(tmp_path):
+    figure(tmp_path, "--view", "cases", "--size", "1366x768", "--out", "w.svg")
+    assert {"U U U", "U U F", "U U E"} <= set(svg_texts(tmp_path / "w.svg"))
+    (tmp_path / "g.pgn").write_text("1. e4 e5 2. Nf3 *")
+    figure(tmp_path, "g.pgn", "--view", "board", "--out", "b.svg")
+    assert "Game 1 · 2. Nf3" in svg_texts(tmp_path / "b.svg")
 
 
 def test_the_figure_command_names_the_views_that_a_file_has(tmp_path):

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from qtviz.files.output import replacing
 from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.widgets.listing import Listing
 from qtviz.gui.widgets.style import restyle
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.errors import SettingError
@@ -100,5 +101,12 @@ def on_white(panel: Panel) -> Iterator[None]:
 def _draw(view: QWidget, painter: QPainter) -> None:
     if draw := getattr(view, "draw", None):
         draw(painter)
+    elif view.findChild(Listing):
+        for child in view.children():
+            if isinstance(child, QWidget) and child.isVisibleTo(view):
+                painter.save()
+                painter.translate(child.pos())
+                _draw(child, painter)
+                painter.restore()
     else:
         view.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)

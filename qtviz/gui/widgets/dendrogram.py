@@ -30,6 +30,7 @@ from qtviz.qcases.tree import Cut, Tree
 from qtviz.runs.words import counted, number
 
 _GRIP: tuple[tuple[Shape, int], ...] = (("up", -5), ("down", 5))
+_HAIRLINE = 0
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
 _MOST_NAMED = 24
@@ -228,7 +229,7 @@ class Dendrogram(Plot):
         hues = np.where(clusters == ABOVE_CUT, ABOVE_CUT, shown.hues[clusters])
         # Qt draws lines of one pixel many times faster than wider ones.
         crowding = len(lines) / width
-        weight = 2 if crowding < 0.25 else 1 if crowding < 2.5 else 1 / colours.scale
+        weight = 2 if crowding < 0.25 else 1 if crowding < 2.5 else _HAIRLINE
         for hue in np.unique(hues).tolist():
             colour = colours.muted if hue == ABOVE_CUT else colours.category(hue)
             painter.setPen(colours.pen(colour, weight))

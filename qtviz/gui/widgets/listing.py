@@ -9,6 +9,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRect,
     Qt,
     Signal,
 )
@@ -17,17 +18,20 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from qtviz.gui.widgets.legend import draw_message
 from qtviz.gui.widgets.text import tip
-from qtviz.gui.widgets.theme import theme
+from qtviz.gui.widgets.theme import faded, theme
 
 Index = QModelIndex | QPersistentModelIndex
 
 _ROOT = QModelIndex()
+_LONGEST_TITLE = 32
 # Qt asks for seven roles per cell on every paint, and looking up an enum member is slow.
 _TEXT_ROLES = frozenset({Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.EditRole.value})
 _COLOUR_ROLE = Qt.ItemDataRole.ForegroundRole.value
 _ALIGN_ROLE = Qt.ItemDataRole.TextAlignmentRole.value
 _TIP_ROLE = Qt.ItemDataRole.ToolTipRole.value
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_INSET = 4
 _FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
 
@@ -102,7 +106,8 @@ class Listing(QTableView):
         self.verticalHeader().hide()
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header.setDefaultAlignment(_LEFT)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(sortable)
         header.sortIndicatorChanged.connect(self._request_sort)
@@ -157,13 +162,49 @@ class Listing(QTableView):
                 section, mode.Interactive if column.characters else mode.Stretch
             )
             if column.characters:
-                header.resizeSection(section, round((column.characters * 8 + 14) * theme().scale))
+                cells = round((column.characters * 8 + 14) * theme().scale)
+                title = header.fontMetrics().horizontalAdvance(column.title[:_LONGEST_TITLE]) + 14
+                header.resizeSection(section, max(cells, title))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._model.count:
             with QPainter(self.viewport()) as painter:
                 draw_message(painter, self.viewport().rect().toRectF(), self.message)
+
+    def draw(self, painter: QPainter) -> None:
+        """The whole rows on screen, for export. Qt's own painting of cells is lost in SVG."""
+        colours, header, selected = theme(), self.horizontalHeader(), set(self.selected_rows())
+        painter.setFont(self.font())
+        line = QRect(0, 0, self.width(), header.height())
+        self._draw_line(painter, line, [(c.title, colours.muted) for c in self._model.columns])
+        painter.setPen(colours.pen(colours.border))
+        painter.drawLine(line.bottomLeft(), line.bottomRight())
+        for row in range(max(self.rowAt(0), 0), self._model.count):
+            line = QRect(0, line.bottom() + 1, self.width(), self.rowHeight(row))
+            if line.bottom() >= self.height():
+                break
+            if row in selected:
+                painter.fillRect(line, faded(colours.accent, 0.18))
+            cells = [
+                (column.text(row), (column.colour and column.colour(row)) or colours.text)
+                for column in self._model.columns
+            ]
+            self._draw_line(painter, line, cells)
+        if not self._model.count:
+            draw_message(painter, self.rect().toRectF(), self.message)
+
+    def _draw_line(self, painter: QPainter, line: QRect, cells: Sequence[tuple[str, str]]) -> None:
+        for section, (text, colour) in enumerate(cells):
+            left, width = self.columnViewportPosition(section), self.columnWidth(section)
+            if 0 <= left <= line.width() - width:
+                box = QRect(left + _INSET, line.top(), width - 2 * _INSET, line.height())
+                shown = self.fontMetrics().elidedText(
+                    text, Qt.TextElideMode.ElideRight, box.width() * (2 if self.wordWrap() else 1)
+                )
+                side = _RIGHT if self._model.columns[section].numeric else _LEFT
+                painter.setPen(QColor(colour))
+                painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)
 
     def _report_pick(self) -> None:
         if not self._quiet:

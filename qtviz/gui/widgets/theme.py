@@ -58,10 +58,8 @@ class Theme:
     def pen(
         self, colour: str | QColor, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
     ) -> QPen:
-        """A pen whose width is in pixels, whatever the zoom."""
-        pen = QPen(QColor(colour), width * self.scale, style)
-        pen.setCosmetic(True)
-        return pen
+        """Not cosmetic, or lines would thin to hairs on a dense screen and in a large export."""
+        return QPen(QColor(colour), width * self.scale, style)
 
 
 DARK = Theme(
