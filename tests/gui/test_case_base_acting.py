@@ -130,9 +130,15 @@ def test_a_cases_ancestry_is_drawn_and_selected(user, explorer, base):
 
 
 def test_two_bases_merge_into_a_new_run(user, explorer, base):
-    user.add(tables_run(base.take(range(5)), "few"), "cases")
+    explorer.acting.annotate([7], "note", "of the large base")
+    user.add(tables_run(base.take(range(6)), "few"), "cases")
+    explorer.acting.annotate([3], "note", "of the small base")
+    explorer.explorer.pick(np.array([0]))
+    user.press("Del")
     user.answering(pushing("Merge"))
     user.command("Merge with another case base…")
+    notes = {id_: each.note for id_, each in explorer.explorer.notes.items()}
+    assert notes == {2: "of the small base", 5 + 7: "of the large base"}
     merged = case_base(user.player.run)
     assert np.array_equal(merged.tables.dense()[5:], base.tables.dense())
     assert explorer.tree.plot.heading.title.startswith(f"{len(base) + 5} cases")

@@ -1,6 +1,6 @@
 """What can be done with a case base: edit it, merge it, export it, and play with what was found."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from qtviz.domination.layout import DominationRun
 from qtviz.domination.settings import DominationSettings
 from qtviz.files.exports.findings import EXPORTS, cases_sheet
 from qtviz.files.exports.sheets import write_sheet
+from qtviz.files.store.contents import CaseNote
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.controls import Choice, checkbox
@@ -23,6 +24,7 @@ from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.wording import is_domination
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, stage
+from qtviz.runs.run import Run
 from qtviz.runs.words import counted
 from qtviz.session.advising import USES, advised
 from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, with_case_notes
@@ -92,13 +94,18 @@ class Actions:
         choice = Choice("The other case base", {id_: run.name for id_, run in runs.items()})
 
         def merge() -> None:
-            other, notes = runs[choice.value], case_notes(desk.contents, choice.value)
-            name = f"{player.run.name} + {other.name}"
-            desk.jobs.start(
-                "Merging the case bases",
-                lambda _: tables_run(merge_bases(clustering.base, edited_base(other, notes)), name),
-                lambda run: desk.add(run, "cases"),
-            )
+            other, first = runs[choice.value], clustering.base
+            ours, theirs = (case_notes(desk.contents, run.id) for run in (player.run, other))
+
+            def work(_: Progress) -> tuple[Run[Any], list[CaseNote | None]]:
+                second = edited_base(other, theirs)
+                run = tables_run(merge_bases(first, second), f"{player.run.name} + {other.name}")
+                return run, [
+                    *map(ours.get, first.ids.tolist()),
+                    *map(theirs.get, second.ids.tolist()),
+                ]
+
+            desk.jobs.start("Merging the case bases", work, lambda made: self._add_merged(*made))
 
         intro = "The cases on screen and the final cases of this run form a new case base."
         asking.accepted(CheckedDialog(self._workspace, "Merge", "Merge", choice, merge, intro))
@@ -122,6 +129,14 @@ class Actions:
 
     def ask_policy_run(self) -> None:
         self._prepare_run((), agent="policy")
+
+    def _add_merged(self, run: Run[Any], notes: Sequence[CaseNote | None]) -> None:
+        kept = {id_: note for id_, note in enumerate(notes) if note}
+        self._desk.edit(
+            f"add {run.name}",
+            lambda now: now.with_run(run).with_notes(cases={**now.notes.cases, run.id: kept}),
+        )
+        self._desk.show(run.id, "cases")
 
     def _prepare_run(self, uses: Collection[str], **values: Any) -> None:
         settings = usual_settings(self._desk).changed(**values)
