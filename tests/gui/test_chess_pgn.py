@@ -173,7 +173,7 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
         ("g1f3", 0.75),
         ("f1c4", 0.25),
     ]
-    assert workspace.strip.strip.heading.title == "2 of 4 known"
+    assert workspace.strip.strip.heading.title == "2 of 4 moves known"
 
 
 def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):

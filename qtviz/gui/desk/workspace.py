@@ -129,6 +129,10 @@ class Workspace(QMainWindow):
         """Dock every panel in its default place, at sizes that suit the present size."""
         raise NotImplementedError
 
+    def sufficient(self) -> tuple[str, ...]:
+        """The only panels with anything to say about the present source, if those are few."""
+        return ()
+
     def commands(self) -> list[Command]:
         """Its own actions, which apply while it is in front."""
         return []

@@ -92,7 +92,10 @@ class BookmarksDialog(QDialog):
             Column("Step", lambda index: f"{marks[index].cursor:,}", 8, numeric=True),
         ]
         self.list.show_rows(len(marks), columns)
-        self.save.setEnabled(bool(marks))
+        for each in (*self.buttons.values(), self.save):
+            each.setEnabled(bool(marks))
+        if not self.list.selected_rows():
+            self.list.select_rows([len(marks) - 1])
 
     def _with_chosen(self, act: Callable[[int], None]) -> None:
         for index in self.list.selected_rows():

@@ -100,7 +100,7 @@ class Filing(QObject):
             return
         for player in self._desk.players:
             player.pause()
-        question = f"{self.name} has work that is not saved."
+        question = f"“{self.name}” has work that is not saved."
         answer = asking.choice(self._window, "Unsaved work", question, "&Save", "&Discard")
         if answer == "&Save":
             self.save(proceed)
@@ -155,6 +155,8 @@ class Filing(QObject):
 
     def _add(self, paths: Sequence[Path]) -> None:
         documents, pgns, tables = sort_paths(paths)
+        if paths:
+            self._banner.withdraw()
         for path in documents:
             self._add_document(path)
         for path in pgns:

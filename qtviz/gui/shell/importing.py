@@ -1,5 +1,6 @@
 """Opening Q-tables: they show at once, and a preview lets the user correct how they were read."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isnan
@@ -146,10 +147,12 @@ class Preview(CheckedDialog):
     def _show_result(self, result: _Read) -> None:
         self._result, base = result, result.imported.base
         self.complain("")
+        read_alike = defaultdict[str, list[str]](list)
+        for reading in result.imported.readings[:_MOST_FILES]:
+            read_alike[" ".join(reading.notes)].append(reading.path.name)
         told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
-            f"<p>{coloured(reading.path.name, theme().text)}: "
-            f"{coloured(' '.join(reading.notes), theme().muted)}</p>"
-            for reading in result.imported.readings[:_MOST_FILES]
+            f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
+            for how, names in read_alike.items()
         ]
         self.notes.explain("".join(told))
         self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))

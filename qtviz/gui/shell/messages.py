@@ -50,6 +50,11 @@ class Banner(QFrame):
         self.style().polish(self)
         self.show()
 
+    def withdraw(self) -> None:
+        """Take back a complaint, which the user has moved on from."""
+        if self.property("tone") == "error":
+            self.hide()
+
     def show_error(self, error: BaseException) -> None:
         details = f"qtviz {__version__}\n{''.join(traceback.format_exception(error))}"
         message = str(error)

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from qtviz.gui.desk.asking import preferences
 from qtviz.gui.desk.desk import Desk, Source, WorkspaceKey, kind_of
@@ -80,6 +80,7 @@ class Pages(QStackedWidget):
         self._remembering = remembering
         self._own_layout: set[WorkspaceKey] = set()
         self._borrowed: set[WorkspaceKey] = set()
+        self._sufficient: dict[WorkspaceKey, tuple[str, ...]] = {}
         self._headline, self._invitation = label("", "headline"), label("", "muted")
         self._start = button("", lambda: self.current.start_run(), "primary")
         self._empty = QWidget()
@@ -94,6 +95,7 @@ class Pages(QStackedWidget):
             column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch()
         self.addWidget(self._empty)
+        self.currentChanged.connect(self._fit_the_front)
         desk.edited.connect(self.show_current)
 
     @property
@@ -143,6 +145,13 @@ class Pages(QStackedWidget):
         for key in self._own_layout if self._remembering else ():
             preferences().setValue(self._name(key), self.workspaces[key].saveState())
 
+    def _fit_the_front(self) -> None:
+        """A workspace that is out of sight must not hold the window wide."""
+        for workspace in self.workspaces.values():
+            front = workspace is self.currentWidget()
+            policy = QSizePolicy.Policy.Preferred if front else QSizePolicy.Policy.Ignored
+            workspace.setSizePolicy(policy, policy)
+
     def _name(self, key: WorkspaceKey) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
         return f"layout/{key}-{'-'.join(self.workspaces[key].panels)}"
@@ -156,10 +165,15 @@ class Pages(QStackedWidget):
             self.setCurrentWidget(self._empty)
             return
         self.setCurrentWidget(workspace)
+        if (few := workspace.sufficient()) != self._sufficient.get(self.key, ()):
+            self._sufficient[self.key] = few
+            self._borrowed.discard(self.key)
+            self.remember_layouts()
+            self._own_layout.discard(self.key)
         if self.key in self._borrowed or not self.isVisible():
             return
-        if self.presenting:
-            self.borrow(workspace.presented)
+        if self.presenting or (few and self.key not in self._own_layout):
+            self.borrow(few or workspace.presented)
         elif self.key not in self._own_layout:
             self.rearrange()
             state = preferences().value(self._name(self.key)) if self._remembering else None

@@ -114,6 +114,12 @@ class Window(QMainWindow):
         super().showEvent(event)
         self.pages.bring(self.pages.key)
 
+    def changeEvent(self, event: QEvent) -> None:
+        """With nothing focused, Qt would focus the first control on returning from a dialog."""
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.ActivationChange and self.focusWidget() is None:
+            self.pages.setFocus()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close or not self.desk.document.modified:
             self.shut_down()

@@ -119,6 +119,7 @@ class ArenaView(Canvas):
             Key("order", colours.muted, "dots"),
             Key("shot", colours.highlight, "line"),
             Key("health", colours.finding, "line"),
+            Key("dead", colours.muted, "cross"),
             Key("spawn point", colours.muted, "outline"),
         ]
         self.scene, self.heading = scene, Heading(title, keys)
@@ -210,11 +211,8 @@ class ArenaView(Canvas):
         radius = max(5.0, to_pixels.m11() * _BOT_CELLS)
         places = [[to_pixels.map(QPointF(*xy)) for xy in team] for team in frame.positions.tolist()]
         for side, bot in np.argwhere(~frame.alive).tolist():
-            at, arm = places[side][bot], radius * 0.55
-            painter.setPen(theme().pen(faded(team_colour(side), 0.6), 2))
-            painter.drawLines(
-                [QLineF(at - QPointF(arm, y), at + QPointF(arm, y)) for y in (arm, -arm)]
-            )
+            colour = faded(team_colour(side), 0.6)
+            draw_symbol(painter, "cross", colour, places[side][bot], radius * 0.55)
         painter.setPen(theme().pen(faded(theme().highlight, 0.85), 1.3))
         for side, bot in np.argwhere(frame.alive & (frame.targets >= 0)).tolist():
             painter.drawLine(QLineF(places[side][bot], places[1 - side][frame.targets[side, bot]]))

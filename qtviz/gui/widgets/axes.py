@@ -17,6 +17,8 @@ Side = Literal["left", "bottom"]
 
 _GAP = 5
 _LONGEST_NAME = 150
+_AIR = 1.4
+"""Names that must be thinned anyway are spaced so many times wider than they need."""
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -173,7 +175,8 @@ class NameAxis(Axis):
 
     def ticks(self) -> list[tuple[float, str]]:
         low, high = self._range()
-        stride = math.ceil(self._room() / max(self._pitch(), 1e-9))
+        crowding = self._room() / max(self._pitch(), 1e-9)
+        stride = 1 if crowding <= 1 else math.ceil(_AIR * crowding)
         first, stop = max(0, math.ceil(low - 0.5)), min(len(self.names), math.floor(high + 0.5))
         shown = range(first + -first % stride, stop, stride)
         clear = [i for i in shown if all(abs(i - other) >= stride for other in self.marked)]
@@ -217,8 +220,9 @@ class NameAxis(Axis):
 
     def _room(self) -> float:
         """The pixels that one name needs along the axis."""
-        upright = self.side == "bottom" and not self._turned()
-        return self._name_width() + 4 if upright else self._metrics().ascent()
+        if self.side == "left":
+            return self._metrics().capHeight() + 1
+        return self._metrics().ascent() if self._turned() else self._name_width() + 4
 
     def _pitch(self) -> float:
         low, high = self._range()

@@ -5,18 +5,24 @@ from typing import Any
 
 import qtawesome
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QHBoxLayout,
     QPushButton,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QWidget,
 )
 
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
+
+_SLACK = 4
+"""A caption may reach this far into the padding before it is shortened."""
 
 
 def icon(name: str, colour: str = "") -> QIcon:
@@ -104,6 +110,21 @@ class Choice(QComboBox):
     def choose(self, value: object) -> None:
         if value in self._options:
             self.setCurrentIndex(list(self._options).index(value))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A long caption loses its middle: runs and files differ most at their ends."""
+        option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        field = self.style().subControlRect(
+            box, option, QStyle.SubControl.SC_ComboBoxEditField, self
+        )
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideMiddle, field.width() + _SLACK
+        )
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 def row(*parts: QWidget | None, margin: int = 0) -> QWidget:

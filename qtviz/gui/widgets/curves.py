@@ -110,7 +110,7 @@ class Curves(Plot):
     def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
         if series.shape not in LINE_STYLES or points.size() == 1:
             shape = "circle" if series.shape in LINE_STYLES else series.shape
-            radius = (2.5 if shape == "circle" else 4.5) * theme().scale
+            radius = (3.5 if shape == "circle" else 4.5) * theme().scale
             for point in points.toList():
                 draw_symbol(painter, shape, series.colour, point, radius)
             return

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.widgets.controls import Choice
-from qtviz.gui.widgets.text import label, tip
+from qtviz.gui.widgets.help_line import HelpLine
+from qtviz.gui.widgets.text import label
 from qtviz.runs.run import S
 from qtviz.runs.settings import PresetSettings, group_of
 
@@ -68,6 +69,7 @@ class SettingsForm(QWidget, Generic[S]):
         self._given = settings
         self._writing = False
         self.editors: dict[str, Editor] = {}
+        self.help = HelpLine("Point at a setting, or move to it, to read what it does.")
         schemas = type(settings).model_json_schema()["properties"]
         pages: dict[str, QFormLayout] = {}
         fields = sorted(type(settings).model_fields.items(), key=lambda item: _rank(item[0]))
@@ -80,8 +82,9 @@ class SettingsForm(QWidget, Generic[S]):
             caption = label(field.title or name)
             caption.setBuddy(editor.widget)
             editor.widget.setAccessibleName(caption.text())
+            editor.widget.setAccessibleDescription(field.description or "")
             for widget in (caption, editor.widget):
-                widget.setToolTip(tip(field.description or ""))
+                self.help.cover(widget, f"{caption.text()}: {field.description or ''}")
             pages.setdefault(group_of(field) or _BASICS, QFormLayout()).addRow(
                 caption, editor.widget
             )
@@ -127,13 +130,15 @@ class SettingsForm(QWidget, Generic[S]):
         column.setContentsMargins(0, 0, 0, 0)
         if len(pages) == 1:
             column.addLayout(next(iter(pages.values())))
-            return
-        tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
-        for group in sorted(pages, key=lambda group: group != _BASICS):
-            page = QWidget()
-            page.setLayout(pages[group])
-            tabs.addTab(page, group)
-        column.addWidget(tabs)
+        else:
+            tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
+            for group in sorted(pages, key=lambda group: group != _BASICS):
+                page = QWidget()
+                page.setLayout(pages[group])
+                tabs.addTab(page, group)
+            tabs.currentChanged.connect(self.help.invite)
+            column.addWidget(tabs)
+        column.addWidget(self.help)
 
 
 def _rank(name: str) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QImage, QMouseEvent, QPainter, QTransform
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QMouseEvent, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
@@ -181,16 +181,18 @@ class Heatmap(Plot):
         colours: NDArray[np.uint8],
         filled: NDArray[np.bool_],
     ) -> None:
-        """Write the values into cells that are large enough."""
+        """Write the values into cells that are large enough, with as many digits as fit."""
         height, width = area.height() / values.shape[0], area.width() / values.shape[1]
         if width < self.number_width * theme().scale or height < 16 * theme().scale:
             return
         painter.setFont(theme().font(SMALL))
-        bright = is_bright(colours)
+        bright, measure = is_bright(colours), QFontMetricsF(painter.font()).horizontalAdvance
         for row, column in np.argwhere(filled).tolist():
             painter.setPen(QColor("black" if bright[row, column] else "white"))
             place = QRectF(area.left() + column * width, area.top() + row * height, width, height)
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, number(values[row, column], 3))
+            texts = (number(values[row, column], digits) for digits in (3, 2, 1))
+            text = next((each for each in texts if measure(each) <= width - 2), "")
+            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
 
     @staticmethod
     def _draw_marks(painter: QPainter, to_pixels: QTransform, mark: Marks, columns: int) -> None:

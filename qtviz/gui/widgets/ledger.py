@@ -14,7 +14,7 @@ from qtviz.gui.widgets.theme import theme
 
 _ROW_PIXELS = 16
 _GAP = 8
-_LEAST_VIEW_PIXELS = 70
+_LEAST_VIEW_PIXELS = 170
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 

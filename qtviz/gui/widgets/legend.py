@@ -22,6 +22,7 @@ Shape = Literal[
     "diamond",
     "star",
     "left",
+    "cross",
 ]
 
 LINE_STYLES: dict[Shape, Qt.PenStyle] = {
@@ -65,6 +66,11 @@ def draw_symbol(
         painter.setPen(theme().pen(colour, 2, LINE_STYLES[shape]))
         painter.drawLine(
             QLineF(centre - QPointF(1.6 * radius, 0), centre + QPointF(1.6 * radius, 0))
+        )
+    elif shape == "cross":
+        painter.setPen(theme().pen(colour, 2))
+        painter.drawLines(
+            [QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight())]
         )
     elif shape in _CORNERS:
         painter.drawPolygon(

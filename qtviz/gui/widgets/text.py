@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from PySide6.QtCore import QEvent, Qt, QUrl, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence, QTextOption
 from PySide6.QtWidgets import QLabel, QTextBrowser
 
 from qtviz.gui.widgets.theme import theme
@@ -42,11 +42,13 @@ def markup_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     """A table of cells that are already markup. All columns but the first align right."""
 
     def row(cells: Iterable[str], tag: str) -> str:
-        sides = ((cell, "right" if column else "left") for column, cell in enumerate(cells))
-        return "".join(f"<{tag} align='{side}'>{cell}</{tag}>" for cell, side in sides)
+        first, *others = cells
+        return f"<{tag} align='left'>{first}</{tag}>" + "".join(
+            f"<{tag} align='right' class='beside'>{cell}</{tag}>" for cell in others
+        )
 
     lines = [row(header, "th"), *(row(cells, "td") for cells in rows)]
-    return f"<table cellspacing='0' width='100%'><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+    return f"<table cellspacing='0'><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
 
 class Explanation(QTextBrowser):
@@ -57,6 +59,7 @@ class Explanation(QTextBrowser):
     def __init__(self, name: str) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # a number is never split
         self.anchorClicked.connect(self._follow)
         self._markup = ""
         self.restyle()
@@ -77,7 +80,8 @@ class Explanation(QTextBrowser):
     def restyle(self) -> None:
         self.document().setDefaultStyleSheet(
             f"h4 {{ color: {theme().muted}; margin: 8px 0 2px 0; font-weight: 600; }}"
-            f"th {{ color: {theme().muted}; font-weight: 400; }} td, th {{ padding: 1px 4px; }}"
+            f"th {{ color: {theme().muted}; font-weight: 400; }} td, th {{ padding: 1px 0; }}"
+            ".beside { padding-left: 12px; } table { margin: 2px 0 6px 0; }"
             f"p {{ margin: 2px 0; }} a {{ color: {theme().accent}; text-decoration: none; }}"
         )
         self.setHtml(self._markup)

@@ -15,6 +15,8 @@ MODES: dict[Mode, str] = {
     "policy": "Best action",
     "visits": "Visits",
 }
+MOST_LEGIBLE_STATES = 27
+"""A learner's table with more states than this is mostly blank, so it shows the visited ones."""
 
 
 def cells_of(
@@ -28,3 +30,23 @@ def cells_of(
     values = np.where(table.missing, np.nan, table.values) if table.missing.any() else table.values
     scale = Scale.spanning(MODES[mode], values, signed=table.signed)
     return Cells(title, values, states, actions, scale, table.visited, marks)
+
+
+def legible(cells: Cells) -> tuple[Cells, list[int]]:
+    """Of many rows, only those that are visited or marked; and the state in each row."""
+    if len(cells.rows) <= MOST_LEGIBLE_STATES or cells.visited is None:
+        return cells, list(range(len(cells.rows)))
+    marked = {row for mark in cells.marks for row in mark.rows}
+    states = sorted({*np.flatnonzero(cells.visited.any(axis=1)).tolist(), *marked}) or [0]
+    place = {state: row for row, state in enumerate(states)}
+    marks = [
+        mark._replace(
+            rows=[place[state] for state in mark.rows],
+            cells=[(place[state], column) for state, column in mark.cells if state in place],
+        )
+        for mark in cells.marks
+    ]
+    title = f"{cells.title}; {len(states):,} of {len(cells.rows):,} states"
+    names, visited = [cells.rows[state] for state in states], cells.visited[states]
+    kept = Cells(title, cells.values[states], names, cells.columns, cells.scale, visited, marks)
+    return kept, states

@@ -147,7 +147,8 @@ class ListPanel(CasePanel):
 class MapPanel(CasePanel):
     def __init__(self, workspace: CaseBaseWorkspace) -> None:
         self.scatter = Scatter("Map of the cases")
-        super().__init__(workspace, "map", "Map", self.scatter)
+        hint = label("Draw around cases to select them", "muted")
+        super().__init__(workspace, "map", "Map", self.scatter, corner=[hint])
         self._map: Derived[tuple[Survey, Projection]] = self.explorer.derived(
             "Projecting the cases", self.invalidate
         )
@@ -185,7 +186,7 @@ class MapPanel(CasePanel):
 
         captions = [(str(c), np.median(places[clustering.members(c)], axis=0)) for c in clusters]
         self.scatter.show_points(
-            f"{counted(len(places), 'table')}; draw around some to select them",
+            counted(len(places), "table"),
             keys,
             Points(places, survey.hues[cut.labels], selected, links, captions, detail),
         )

@@ -110,7 +110,7 @@ class InvariantsPanel(CasePanel):
         found = invariants.invariant.sum()
         part = f"; {len(states)} shown" * (len(states) < len(ranked))
         cells = Cells(
-            f"{found:,} of {counted(len(ranked), 'state')} invariant in {scope}{part}",
+            f"{found:,} of {counted(len(ranked), 'judged state')} invariant in {scope}{part}",
             scores.means[states],
             [base.states[state] for state in states.tolist()],
             base.actions,

@@ -17,7 +17,7 @@ from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.explorer import cluster_colour
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
-from qtviz.gui.workspaces.table_modes import MODES, cells_of
+from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of
 from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.runs.words import counted, number
 from qtviz.session.picturing import Picture, all_centroids, arranged_rows, picture
@@ -44,7 +44,6 @@ class _TablePanel(CasePanel):
         corner: Sequence[QWidget] = (),
     ) -> None:
         self.mode = Choice("What the colours show", MODES, self.invalidate)
-        self.mode.choose("centred")
         self.keep = Choice("Which states to show", _KEPT, self.invalidate)
         self.order = Choice("The order of the states", _ORDERS, self.invalidate)
         self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
@@ -57,7 +56,13 @@ class _TablePanel(CasePanel):
         heatmap.cell_clicked.connect(lambda row: self.explorer.select(state=int(self.states[row])))
 
     def reset(self) -> None:
+        """A lone table shows its own numbers; a learner's large one, only its visited states."""
         self.search.clear()
+        if player := self.workspace.player:
+            labels = player.run.about["cases"]
+            sparse = labels["counted"] and len(labels["states"]) > MOST_LEGIBLE_STATES
+            self.keep.choose("visited" if sparse else "all")
+            self.mode.choose("raw" if self.workspace.sufficient() else "centred")
 
     def cells(self, clustering: Clustering, shown: Picture) -> Cells | None:
         """None if no state is left, which the panel then says."""
@@ -74,7 +79,7 @@ class _TablePanel(CasePanel):
             self.say("No state is left. Choose “All states”, or clear the filter.")
             return None
         marks: list[Marks] = []
-        if invariants:
+        if invariants and len(base) > 1:
             firm, thin = invariants.invariant & ~invariants.thin, invariants.thin
             for text, colour, found in (
                 ("invariant", colours.finding, firm),

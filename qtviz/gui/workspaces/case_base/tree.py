@@ -38,6 +38,8 @@ _SIMILARITIES = {
 }
 _LINKAGES = {name: name.capitalize() for name in ("centroid", "single", "complete", "average")}
 _MATRIX_SIDE = 400
+_ALIKE_WITHIN = 1e-7
+"""The colour bar's labels cannot tell apart similarities that lie closer than this."""
 
 
 class TreePanel(CasePanel):
@@ -54,7 +56,6 @@ class TreePanel(CasePanel):
         self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
         self.linkage = Choice("Linkage", _LINKAGES, self._compare)
         self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
-        self.strip.setMaximumWidth(130)
         super().__init__(
             workspace,
             "dendrogram",
@@ -81,6 +82,10 @@ class TreePanel(CasePanel):
         self.plot.picked.connect(self._pick)
         self.plot.pair_clicked.connect(lambda *ids: workspace.show_pair(frozenset(ids)))
         self.plot.zoomed.connect(self.invalidate)
+        self.restyle()
+
+    def restyle(self) -> None:
+        self.strip.setMaximumWidth(round(130 * theme().scale))
 
     def reset(self) -> None:
         self.strip.offer(())
@@ -187,7 +192,8 @@ def _strip(attribute: Attribute, order: NDArray[np.int64]) -> tuple[Strip, list[
 def _matrix(survey: Survey, first: int, stop: int, progress: Progress) -> Matrix:
     base, cases = survey.base, survey.tree.layout.order[first:stop]
     window = matrix_window(base.tables, cases, cases, _MATRIX_SIDE, survey.settings, progress)
-    low = min(float(window.values.min()), 1 - 1e-9)
-    scale = Scale("Similarity of a pair", low, 1.0, spell=percent_tick)
+    least = float(window.values.min())
+    low = least if least < 1 - _ALIKE_WITHIN else 0.0
+    scale = Scale("Similarity", low, 1.0, spell=percent_tick)
     names = [base.names[case] for case in window.rows.tolist()]
     return Matrix((first, stop), window.values, base.ids[window.rows], names, scale)

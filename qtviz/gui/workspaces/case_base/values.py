@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 _ARROWS = ("←→", "←·→", "←↓→↑", "↑→↓←", "↑↓←→", "←→↑↓", "↓↑→←PD")
 """Common orders, among them those of MountainCar, FrozenLake, CliffWalking and Taxi."""
+_DIRECTIONS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
 class ValuesPanel(CasePanel):
@@ -50,7 +53,7 @@ class ValuesPanel(CasePanel):
             }
         )
         fitting = {each: " ".join(each) for each in _ARROWS if len(each) == len(base.actions)}
-        self.arrows.offer({"": "Action names"} | fitting)
+        self.arrows.offer({"": "Actions by name"} | fitting)
         self.grid.setVisible(self.grid.count() > 0)
         self.arrows.setVisible(bool(fitting and self.grid.count()))
         if (grid := self.grid.value) is None:
@@ -65,7 +68,7 @@ class ValuesPanel(CasePanel):
         if shown is None:
             self.say(self._picture.message)
             return
-        found, glyphs = value_map(shown.table, grid), self.arrows.value or base.actions
+        found, glyphs = value_map(shown.table, grid), self.arrows.value or _glyphs(base.actions)
         marks, invariants = [], self.explorer.invariants(clustering)
         if invariants and (firm := invariants.invariant & ~invariants.thin).any():
             cells = np.argwhere(firm.reshape(found.values.shape)).tolist()
@@ -98,3 +101,12 @@ class ValuesPanel(CasePanel):
             )
         )
         self.heatmap.remark.set_text("Each state shows its best action; + marks a tie.")
+
+
+def _glyphs(actions: Sequence[str]) -> Sequence[str]:
+    """Arrows if each action's name gives a direction of its own, and otherwise the names."""
+    arrows = [
+        "".join(_DIRECTIONS.get(word, "") for word in re.findall("[a-z]+", action.lower()))
+        for action in actions
+    ]
+    return arrows if all(arrows) and len(set(arrows)) == len(arrows) else actions

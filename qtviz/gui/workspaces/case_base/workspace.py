@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -74,6 +75,12 @@ class CaseBaseWorkspace(Workspace):
         self.share(vertical, {self.weights: 68, self.distribution: 32})
         self.share(Qt.Orientation.Horizontal, {self.tree: 37, self.table: 38, self.weights: 25})
         self._raise_the_fitting_panel()
+
+    def sufficient(self) -> tuple[str, ...]:
+        run = self.desk.latest(self.kinds)
+        if not (isinstance(run, Run) and run.game == "tables" and run.steps == 1):
+            return ()
+        return ("heatmap", "value-map") if _suggests_a_grid(run) else ("heatmap",)
 
     def open_source(self, source: Source | None) -> None:
         self.explorer.open(source if isinstance(source, Run) else None)
@@ -198,8 +205,8 @@ class CaseBaseWorkspace(Workspace):
     def _raise_the_fitting_panel(self) -> None:
         """Tables without features have no weights, and often a grid."""
         if self.player and self.values in self.tabifiedDockWidgets(self.weights):
-            labels = self.player.run.about["cases"]
-            mapped = not labels["features"] and foldings(len(labels["states"]))
+            run = self.player.run
+            mapped = not run.about["cases"]["features"] and _suggests_a_grid(run)
             (self.values if mapped else self.weights).raise_()
 
     def _step_cut(self, clusters: int) -> None:
@@ -232,6 +239,13 @@ class CaseBaseWorkspace(Workspace):
             self.explorer.select(
                 feature=_after(range(count), [self.explorer.selected.feature], step)
             )
+
+
+def _suggests_a_grid(run: Run[Any]) -> bool:
+    """Numbered states often count through a grid; named ones come in any order."""
+    states, grid = run.about["cases"]["states"], run.about["cases"]["grid"]
+    numbered = all(state == str(index) for index, state in enumerate(states))
+    return len(grid) > 1 or (numbered and bool(foldings(len(states))))
 
 
 def _after(order: Sequence[int], now: Sequence[int | None], step: int) -> int:

@@ -143,6 +143,8 @@ def explain_start(run: ChessRun, line: Line) -> str:
     if not is_learned(run):
         black, white = line.names
         advice = "Space plays and → steps. To take part, make a move on the board."
+        if "human" in run.settings.sides:
+            advice = "On your turn, drag a piece, or press M and type a move."
         return f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>" + (
             _aside(advice)
         )
@@ -158,7 +160,7 @@ def explain_start(run: ChessRun, line: Line) -> str:
 
 
 def explain_imported(line: Line, ply: int) -> str:
-    """What the file says: its tags at the start, and then its notes on each move."""
+    """What the file says: its notes on a move or, where it has none, its tags."""
     note, game, parts = line.notes.get(ply), line.imported, []
     if ply:
         left = coloured(f" {clock(note)} left", theme().muted) if clock(note) else ""
@@ -170,7 +172,8 @@ def explain_imported(line: Line, ply: int) -> str:
     if note and note.variations:
         parts.append("<h4>Instead</h4>")
         parts += [f"<p>{_clipped(text)}</p>" for text in note.variations[:_MOST_ROWS]]
-    if game and not ply:
+    if game and not (ply and note and (note.comment or note.variations)):
+        parts.append("<h4>The game</h4>")
         parts += [
             f"<p>{coloured(name, theme().muted)} {_clipped(value)}</p>"
             for name, value in list(game.tags.items())[:_MOST_TAGS]

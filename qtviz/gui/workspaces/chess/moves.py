@@ -39,7 +39,7 @@ class MovesPanel(ChessPanel):
         line, marks = moment.line, self.workspace.bases.marks(moment)
         problem = line.imported and line.imported.problem
         if not line.moves:
-            advice = "This game has no moves." if line.imported else "No moves yet. Space plays."
+            advice = "This game has no moves." if line.imported else "No moves yet."
             self.list.show_moves(Heading(), Moves(0, lambda _: Entry("")), 0)
             self.list.show_message(problem or advice)
             return
@@ -71,10 +71,11 @@ class StripPanel(ChessPanel):
             return
         if review := None if moment.run else self.workspace.bases.review(moment):
             known = sum(move.case is not None for move in review.moves)
-            title = f"{known} of {len(marks)} known"
+            title = f"{known} of {len(marks)} moves known"
         else:
             own = line.sources[not color_of(moment.side, line.number) : moment.ply : 2]
-            title = f"{moment.learner}: {sum(source.is_case for source in own)} of {len(own)}"
+            by_case = sum(source.is_case for source in own)
+            title = f"{moment.learner}: {by_case} of {len(own)} by case"
         self.strip.show_marks(
             title, marks, line.offset, moment.ply, partial(_describe, line, marks)
         )

@@ -3,19 +3,24 @@
 from html import escape
 
 from qtviz.domination.counting import PRIOR_VISITS
-from qtviz.domination.layout import Mode, Outcome
+from qtviz.domination.layout import DominationRun, Mode, Outcome
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import Bonus, Candidate, Choice, Review, Update, Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
+from qtviz.qcases.base import UNKNOWN
+from qtviz.runs.record import PROLOGUE
 from qtviz.runs.words import counted, number
+
+_MOST_RANKED = 3
 
 
 def explain_decision(why: Why, settings: DominationSettings) -> str:
     spaces = spaces_of(settings)
     state, action = spaces.states[why.state], spaces.actions[why.action]
-    parts = [
+    parts = [f"{explain_review(why.review)}<h4>The action</h4>"] if why.review else []
+    parts += [
         f"<p>In <b>{state}</b>, {escape(why.team)} sent its bots to <b>{action}</b>. "
         f"{_reason(why.mode, why.choice)}</p>"
     ]
@@ -28,8 +33,6 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
         parts.append(_update(why, why.update, settings))
     elif why.choice:
         parts.append("<p>Learning is off, so the table did not change.</p>")
-    if why.review:
-        parts.append(f"<h4>Cases</h4>{explain_review(why.review)}")
     return "".join(parts)
 
 
@@ -94,9 +97,19 @@ def _by_score(review: Review) -> str:
     return text
 
 
+def explain_origin(run: DominationRun, case: int) -> str:
+    """Whom a case was stored against, which the agent is never told."""
+    origin = run.record["cases"].row(case)
+    if origin["opponent"] == UNKNOWN:
+        return ""
+    opponent = escape(run.about["cases"]["opponents"][origin["opponent"]])
+    when = "before this run" if origin["step"] == PROLOGUE else f"in game {origin['game'] + 1:,}"
+    return f"<p>Case {case} was stored against <b>{opponent}</b> {when}.</p>"
+
+
 def explain_ranking(review: Review) -> str:
     """The best case and its runners-up, with what each feature adds to each one's similarity."""
-    ranked = review.candidates
+    ranked = review.candidates[:_MOST_RANKED]
     if not ranked:
         return ""
 
@@ -113,7 +126,7 @@ def explain_ranking(review: Review) -> str:
         rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
     rows += [
         [
-            escape(feature.name).replace(" ", "&nbsp;"),
+            escape(feature.name),
             number(review.query[index], 3),
             *(cell(each, index) for each in ranked),
         ]

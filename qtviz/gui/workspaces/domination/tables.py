@@ -20,9 +20,13 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
 from qtviz.gui.widgets.text import Explanation, link
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.domination.explaining import explain_ranking, explain_review
+from qtviz.gui.workspaces.domination.explaining import (
+    explain_origin,
+    explain_ranking,
+    explain_review,
+)
 from qtviz.gui.workspaces.situation import SituationInset
-from qtviz.gui.workspaces.table_modes import MODES, cells_of
+from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible
 from qtviz.qcases.heatmaps import Heatmap as TableMap
 from qtviz.qcases.heatmaps import case_map, difference_map
 from qtviz.qcases.modes import Mode
@@ -52,6 +56,8 @@ class QTablePanel(Panel):
         super().__init__(
             workspace, "qtable", "Live Q-table", self.heatmap, corner=[self.side, self.mode]
         )
+        self.states: list[int] = []
+        """The state in each row."""
         self.inset = SituationInset(self.heatmap)
         self.heatmap.cell_hovered.connect(self._hover)
         self.heatmap.cell_clicked.connect(self._select)
@@ -90,18 +96,21 @@ class QTablePanel(Panel):
             spaces.columns,
             marks,
         )
-        self.heatmap.show_cells(
-            replace(cells, detail=lambda row, column: counted(table.visits[row, column], "visit"))
-        )
+        cells, self.states = legible(cells)
 
-    def _hover(self, state: int, column: int) -> None:
-        if state < 0 or (self.side.isVisible() and self.side.value != AGENT):
+        def detail(row: int, column: int) -> str:
+            return counted(table.visits[self.states[row], column], "visit")
+
+        self.heatmap.show_cells(replace(cells, detail=detail))
+
+    def _hover(self, row: int, column: int) -> None:
+        if row < 0 or (self.side.isVisible() and self.side.value != AGENT):
             self.inset.hide()
         else:
-            self.inset.point_at(self.workspace.moment.run, state, column, (state, column))
+            self.inset.point_at(self.workspace.moment.run, self.states[row], column, (row, column))
 
-    def _select(self, state: int) -> None:
-        self.workspace.desk.selection.select(self.workspace.source_id, state=state)
+    def _select(self, row: int) -> None:
+        self.workspace.desk.selection.select(self.workspace.source_id, state=self.states[row])
 
     def _offer_action(self, point: QPoint) -> None:
         _, column = self.heatmap.cell_at(self.heatmap.data_at(point.toPointF()))
@@ -127,7 +136,7 @@ class RetrievalPanel(Panel):
         self._split = QSplitter(childrenCollapsible=False)
         self._split.addWidget(self.text)
         self._split.addWidget(self.heatmap)
-        self._split.setSizes([1000, 1000])
+        self._split.setSizes([1190, 810])
         super().__init__(
             workspace,
             "retrieval",
@@ -154,12 +163,14 @@ class RetrievalPanel(Panel):
             else "Just now"
         )
         self.text.show()
-        self.text.explain(f"<p><b>{when}</b></p>{explain_review(review)}{explain_ranking(review)}")
+        origin = "" if review.case is None else explain_origin(moment.run, review.case)
+        self.text.explain(
+            f"<p><b>{when}</b></p>{explain_review(review)}{origin}{explain_ranking(review)}"
+        )
         before, after = _seen_as(review.before, "raw"), _seen_as(review.after, "raw")
         table = {"before": before, "after": after}.get(self.stage.value) or difference_map(
             after, before
         )
         spaces = moment.spaces
-        self.heatmap.show_cells(
-            cells_of(self.stage.currentText(), table, "raw", spaces.states, spaces.columns)
-        )
+        cells = cells_of(self.stage.currentText(), table, "raw", spaces.states, spaces.columns)
+        self.heatmap.show_cells(legible(cells)[0])

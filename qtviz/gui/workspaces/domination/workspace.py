@@ -104,11 +104,11 @@ class DominationWorkspace(Workspace):
 
     def arrange(self) -> None:
         self.dock(
-            [[self.arena], [self.score, self.results, self.branches]],
-            [[self.table], [self.why, self.retrieval]],
+            [[self.arena], [self.score, self.results]],
+            [[self.table, self.retrieval, self.branches], [self.why]],
         )
         self.share(Qt.Orientation.Vertical, {self.arena: 63, self.score: 37})
-        self.share(Qt.Orientation.Vertical, {self.table: 68, self.why: 32})
+        self.share(Qt.Orientation.Vertical, {self.table: 70, self.why: 30})
         self.share(Qt.Orientation.Horizontal, {self.arena: 47, self.table: 53})
 
     def commands(self) -> list[Command]:

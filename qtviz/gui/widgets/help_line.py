@@ -1,0 +1,36 @@
+"""A few lines under a form that explain the control under the pointer or with the focus."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from qtviz.gui.widgets.text import tip
+
+_LINES = 3
+_ARRIVALS = (QEvent.Type.Enter, QEvent.Type.FocusIn)
+
+
+class HelpLine(QLabel):
+    """Its size is fixed, so that the form does not jump. The tooltip has any text that is cut."""
+
+    def __init__(self, invitation: str) -> None:
+        super().__init__(invitation, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self._invitation = invitation
+        self.setProperty("tone", "muted")
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setIndent(9)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFixedHeight(_LINES * self.fontMetrics().lineSpacing() + self.indent())
+
+    def cover(self, control: QWidget, text: str) -> None:
+        control.setToolTip(tip(text))
+        for part in (control, *control.findChildren(QWidget)):
+            part.setWhatsThis(text)
+            part.installEventFilter(self)
+
+    def invite(self) -> None:
+        self.setText(self._invitation)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _ARRIVALS and isinstance(watched, QWidget):
+            self.setText(watched.whatsThis())
+        return False
