@@ -89,8 +89,16 @@ def one_q_update() -> Contents:
         f"there, from 0 to {number(first.update.new)}.",
         cursor=first.step + 1,
     )
+    explored = next(each for each in steps if each.mode == Mode.EXPLORE)
+    lesson.stop(
+        f"One time in ten it explores. Its draw, {explored.choice.draw:.3f}, fell below ε = 0.1, "
+        "so it tried an action at random instead of the best one.",
+        cursor=explored.step + 1,
+    )
     later = next(
-        s for s in steps if s.update.next_best > 0 and not (s.update.reward or s.update.old)
+        s
+        for s in steps[explored.step + 1 :]
+        if s.update.next_best > 0 and not (s.update.reward or s.update.old)
     )
     lesson.stop(
         "This action earned no reward, but it led to a state whose best action is worth "
@@ -98,14 +106,10 @@ def one_q_update() -> Contents:
         "flows back from where it was earned.",
         cursor=later.step + 1,
     )
-    explored = next(each for each in steps if each.mode == Mode.EXPLORE)
-    lesson.stop(
-        f"One time in ten it explores. Its draw, {explored.choice.draw:.3f}, fell below ε = 0.1, "
-        "so it tried an action at random instead of the best one.",
-        cursor=explored.step + 1,
-    )
     held = next(
-        s for s in steps if spaces.states[s.state] == spaces.states[s.next_state] == "F F F"
+        s
+        for s in steps[later.step + 1 :]
+        if spaces.states[s.state] == spaces.states[s.next_state] == "F F F"
     )
     lesson.stop(
         "Where it fails: it has just kept all three locations, the best that can happen, and the "
@@ -195,9 +199,10 @@ def recognising_an_opponent() -> Contents:
         if each[2] == each[3] and origins[each[1]] < run.record.game_at(each[0] + 1)
     )
     lesson.stop(
-        f"Losing to {opponent} in game {run.record.game_at(step + 1) + 1}, it looks for the most "
-        f"similar case and finds case {case}, which it stored against {opponent} in game "
-        f"{origins[case] + 1}. It has recognised the opponent from behaviour alone.",
+        f"Outscored for 10 decisions by {opponent} in game {run.record.game_at(step + 1) + 1}, it "
+        f"looks for the most similar case and finds case {case}, which it stored against "
+        f"{opponent} in game {origins[case] + 1}. It has recognised the opponent from behaviour "
+        "alone.",
         cursor=step + 1,
     )
     step, case, opponent, other = next(
@@ -252,7 +257,7 @@ def clusters_to_weights() -> Contents:
         f"{number(round(found.opponent_agreement, 2))}, where 1 is a match. This is seed 0; the "
         f"next 20 seeds give {number(round(agreement.min(), 2))} to "
         f"{number(round(agreement.max(), 2))}.",
-        panels=("dendrogram",),
+        panels=("dendrogram", "weights"),
     )
     return replace(lesson.contents, analyses=finished_analyses(run))
 
@@ -265,7 +270,8 @@ def invariants() -> Contents:
     state = int(np.where(verdicts.invariant, support, -1).argmax())
     lesson.stop(
         "A state is invariant when the cases agree on how its actions compare. In this run with "
-        f"the paper preset, {verdicts.invariant.sum()} of the 27 states are. {states[state]} has "
+        f"the paper preset, {verdicts.evident.sum()} of the 27 states were visited enough to "
+        f"judge, and {verdicts.invariant.sum()} of those are invariant. {states[state]} has "
         f"the most support: {support[state]} different rows, with a mean cosine of "
         f"{shape.scores[state]:.2f}.",
         state=state,
@@ -290,8 +296,8 @@ def invariants() -> Contents:
     lesson.stop(
         f"Where it fails: {(~verdicts.evident).sum()} states have too few visits to judge, yet "
         f"the paper's test at 95% passes {(strict.invariant & ~verdicts.evident).sum()} of them, "
-        f"because empty rows agree. This is seed 0; {states[state]} is invariant in {again.sum()} "
-        "of the next 20 seeds."
+        "because empty rows agree. They are listed here as “No evidence”, and left unjudged. "
+        f"This is seed 0; {states[state]} is invariant in {again.sum()} of the next 20 seeds."
     )
     return replace(lesson.contents, analyses=finished_analyses(run))
 
@@ -313,7 +319,9 @@ def winning_line() -> Contents:
     )
     lesson.stop(
         f"In game {line.found + 1} it mates in {line.moves} moves. The rating of every case that "
-        "it played moves halfway to 1.",
+        "it played moves halfway to 1, as the mating move's does here, from 0.5 to 0.75.",
+        panels=("board", "rating", "case-use"),
+        cases=(last.moves[-1].case,),
         cursor=first.moves[-1].step + 1,
     )
     games = [played_game(run, game) for game in range(line.found + 2, 200, 2)]
@@ -334,7 +342,7 @@ def winning_line() -> Contents:
         f"{len(line.games)} of the 200 games are this same win, move for move. This is seed 0; "
         f"{lines.sum()} of the next 20 seeds also find a winning line.",
         cursor=last.moves[-1].step + 1,
-        panels=("case-use", "board", "winning-lines"),
+        panels=("board", "case-use", "winning-lines"),
     )
     summary = summarise(unruly)
     lesson.stop(

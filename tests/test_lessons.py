@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import qtviz
+from qtviz.chess.cases import rating_history, read_case
 from qtviz.chess.layout import Source
 from qtviz.chess.played import board_at, played_game
 from qtviz.chess.why import why as why_move
@@ -46,7 +47,8 @@ def test_a_lesson_names_its_preset_and_seed_and_shows_a_failure(index):
 
 
 def test_one_q_update():
-    (start, run), (first, _), (later, _), (explored, _), (held, _), (end, _) = lesson(1)
+    (start, run), (first, _), (explored, _), (later, _), (held, _), (end, _) = lesson(1)
+    assert start.cursor < first.cursor < explored.cursor < later.cursor < held.cursor < end.cursor
 
     def step(mark):
         """Both states, the cell's old and new value, and the next state's best value."""
@@ -138,9 +140,12 @@ def test_recognising_an_opponent():
     says(stored, "{} to {}".format(*(scores[stored.cursor] - scores[stored.cursor - 10])))
     game, case, origin, now, then = retrievals(match)[right.cursor]
     assert now == then
+    points = match.decisions[["ours", "theirs"]].to_numpy()
+    ours, theirs = points[right.cursor - 1] - points[right.cursor - 11]
+    assert ours < theirs
     says(
         right,
-        f"Losing to {now} in game {game}",
+        f"Outscored for 10 decisions by {now} in game {game}",
         f"case {case}, which it stored against {then} in game {origin}",
     )
     _, case, _, now, then = retrievals(match)[wrong.cursor]
@@ -171,7 +176,8 @@ def test_clusters_weights_and_invariants():
     assert (best["status"], worst["status"]) == ("invariant", "varies")
     says(
         agrees,
-        f"{counts['invariant']} of the 27",
+        f"{27 - counts['no-evidence']} of the 27",
+        f"{counts['invariant']} of those",
         best["state"],
         f"{best['support']} different",
         f"{best['shape']:.2f}",
@@ -209,6 +215,11 @@ def test_winning_line():
     assert mate.is_checkmate()
     assert played_game(run, game).score == 1
     says(won, f"game {game + 1} it mates in {(len(mate.move_stack) + 1) // 2} moves")
+    (mating,) = won.cases
+    assert read_case(run, won.cursor, mating).move == mate.peek()
+    assert [(each.game, each.rating) for each in rating_history(run, won.cursor, mating)] == [
+        (game, 0.75)
+    ]
     told, left = why_move(run, passed.cursor), board_at(run, passed.cursor).move_stack
     assert left[:-1] == mate.move_stack[: len(left) - 1]
     assert left[-1] != mate.move_stack[len(left) - 1] == told.candidates[0].move
