@@ -17,7 +17,6 @@ from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.invariants import FORMS, Invariants
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.similarity import similarities
-from qtviz.qcases.tables import DamagedCases
 from qtviz.qcases.wording import sentences
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
@@ -191,6 +190,4 @@ def _invariants(analysis: Analysis) -> Invariants:
 
 
 def _named(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:
-    if ((codes < UNKNOWN) | (codes >= len(names))).any():
-        raise DamagedCases("A case has an opponent or a category that has no name.")
     return [None if code == UNKNOWN else names[int(code)] for code in codes.tolist()]
