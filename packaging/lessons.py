@@ -182,7 +182,7 @@ def retrievals(run: Run[Any]) -> list[tuple[int, int, str, str]]:
 def recognising_an_opponent() -> Contents:
     run = domination(opponent="first-half,second-half,opportunist,greedy", games=16)
     events, found = run.record["events"].read(), retrievals(run)
-    lesson = Lesson(run, "domination", "retrieval", "arena", "score")
+    lesson = Lesson(run, "domination", "retrieval")
     stored = int(events["step"][events["kind"] == Event.STORE][0])
     ours, theirs = why(run, stored).review.points
     lesson.stop(
@@ -222,7 +222,7 @@ def recognising_an_opponent() -> Contents:
         f"From the third game on, {right(run):.0%} of its retrievals find a case of the present "
         f"opponent. This is seed 0; the next 20 seeds give {shares.min():.0%} to "
         f"{shares.max():.0%}.",
-        panels=("results", "retrieval"),
+        panels=("results",),
     )
     return lesson.contents
 
@@ -296,7 +296,7 @@ def invariants() -> Contents:
     lesson.stop(
         f"Where it fails: {(~verdicts.evident).sum()} states have too few visits to judge, yet "
         f"the paper's test at 95% passes {(strict.invariant & ~verdicts.evident).sum()} of them, "
-        "because empty rows agree. They are listed here as “No evidence”, and left unjudged. "
+        "because empty rows agree. Here they are counted under “No evidence”. "
         f"This is seed 0; {states[state]} is invariant in {again.sum()} of the next 20 seeds."
     )
     return replace(lesson.contents, analyses=finished_analyses(run))

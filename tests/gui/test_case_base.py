@@ -231,7 +231,7 @@ def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user
     assert ledger.heading.title.startswith("6 of 6 judged states")
     type_into(user, panel.threshold, "0.8")
     user.choose(panel.scope, 1)
-    assert ledger.heading.title.startswith("6 of 6 states invariant in cluster 1")
+    assert ledger.heading.title.startswith("6 of 6 judged states invariant in cluster 1")
 
     explorer.explorer.pick(np.arange(28))
     user.choose(panel.scope, "selected")

@@ -31,7 +31,8 @@ def test_a_retrieval_comes_first_names_the_cases_opponent_and_splits_no_number(u
     text, case = front(user, workspace.retrieval).text, why(run, step).review.case
     assert "retrieved" in workspace.why.text.document().firstBlock().text()
     game = case_base(run).origins["game"][case]
-    opponent = qtviz.Match(run).games["opponent"][game]
+    opponent, now = qtviz.Match(run).games["opponent"][[game, run.record.game_at(step + 1)]]
+    assert text.toPlainText().startswith(f"Just now, against {now}")
     assert f"Case {case} was stored against {opponent} in game {game + 1}." in text.toPlainText()
     assert text.horizontalScrollBar().maximum() == 0
     text.setFixedWidth(200)

@@ -13,7 +13,7 @@ from qtviz.domination.advice import forbidden_cells
 from qtviz.domination.layout import AGENT, OPPONENT, learner_run
 from qtviz.domination.qtable import LiveTable, table_at
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.teams import LEARNERS
+from qtviz.domination.teams import LEARNERS, team_name
 from qtviz.domination.why import why
 from qtviz.gui.desk.workspace import Panel
 from qtviz.gui.widgets.controls import Choice
@@ -164,8 +164,10 @@ class RetrievalPanel(Panel):
         )
         self.text.show()
         origin = "" if review.case is None else explain_origin(moment.run, review.case)
+        opponent = team_name(int(moment.run.record["steps"].row(reason.step)["opponent"]))
         self.text.explain(
-            f"<p><b>{when}</b></p>{explain_review(review)}{origin}{explain_ranking(review)}"
+            f"<p><b>{when}</b>, against <b>{opponent}</b></p>"
+            f"{explain_review(review)}{origin}{explain_ranking(review)}"
         )
         before, after = _seen_as(review.before, "raw"), _seen_as(review.after, "raw")
         table = {"before": before, "after": after}.get(self.stage.value) or difference_map(
