@@ -44,7 +44,9 @@ def picture(
         return Picture(" minus ".join(map(clustering.name, sides)), table, mode, view)
     cases = chosen if len(chosen) else every[-1:]
     start = "The newest case: " if not len(chosen) else "Centroid of " * (len(chosen) > 1)
-    return Picture(start + clustering.name(cases), centroid_map(tables, cases, mode), mode)
+    return Picture(
+        start * (len(every) > 1) + clustering.name(cases), centroid_map(tables, cases, mode), mode
+    )
 
 
 def all_centroids(clustering: Clustering, mode: Mode) -> Picture:

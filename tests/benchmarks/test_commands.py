@@ -78,7 +78,7 @@ def test_usual_and_tenfold(figure):
 
 
 LEVEL = """
-import resource, sys
+import re, sys
 from pathlib import Path
 from qtviz.domination.game import DominationSettings, begin
 from qtviz.session.document import document_for
@@ -87,7 +87,8 @@ from qtviz.session.loop import BudgetSpent, RunLoop
 size, path = int(sys.argv[1]), Path("long.qtviz")
 peaks = {}
 def note(_):
-    peaks[path.stat().st_size // 500_000_000] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    status = Path("/proc/self/status").read_text()  # getrusage would include the parent's peak
+    peaks[path.stat().st_size // 500_000_000] = int(re.search(r"VmHWM:\\s*(\\d+)", status)[1])
 run = begin(DominationSettings(games=10**7, bots=size, locations=size))
 with document_for(run, path) as document:
     try:

@@ -122,7 +122,7 @@ def test_a_labelled_table(versus, tmp_path, suffix, states):
     frame = pd.DataFrame(values, [f"s{number}" for number in range(states)], list("uvwxyz"))
     path = tmp_path / f"q.{suffix}"
     write, read = {
-        "csv": (frame.to_csv, lambda: pd.read_csv(path, index_col=0, float_precision="round_trip")),
+        "csv": (frame.to_csv, lambda: pd.read_csv(path, index_col=0)),
         "xlsx": (frame.to_excel, lambda: pd.read_excel(path, index_col=0, engine="calamine")),
         "json": (
             lambda path: path.write_text(json.dumps(frame.to_dict("index"))),

@@ -31,7 +31,8 @@ def wait(until):
 def timed(window, action):
     start = time.monotonic()
     action()
-    while window.busy:
+    # Keeping the recovery file up to date, the one job without a label, holds nobody up.
+    while window.pages.current.busy or any(job.label for job in window.desk.jobs.running):
         QApplication.processEvents()
     QApplication.processEvents()
     return time.monotonic() - start

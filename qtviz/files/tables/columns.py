@@ -84,6 +84,7 @@ def _long_columns(frame: Frame) -> tuple[int, int] | None:
 def _states(frame: Frame, places: list[int], reading: Reading) -> list[str]:
     if len(places) > 1 and named(names.INDEX, frame.name(places[0])) and frame.is_index(places[0]):
         places = places[1:]
+        reading.say("The first column only counts the rows, so it is no part of the labels.")
     columns = [_tidied(frame.column(place), reading) for place in places]
     if len(columns) == 1:
         return columns[0]

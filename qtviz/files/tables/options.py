@@ -15,7 +15,7 @@ class ReadOptions(Settings):
     """Each option applies to the files that it makes sense for."""
 
     series: Annotated[
-        bool, setting("Checkpoints", "Read an array's first axis as checkpoints of one run.")
+        bool, setting("Series", "Read an array's first axis as checkpoints of one run.")
     ] = False
     transpose: Annotated[
         bool, setting("Actions in rows", "The file has a row per action and a column per state.")

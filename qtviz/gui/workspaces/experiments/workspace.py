@@ -112,7 +112,7 @@ class ExperimentsWorkspace(Workspace):
         if self.conductor.running:
             return "Results appear here as the runs finish."
         return (
-            "Choose a study and press Run (Ctrl+R). Results fill in as its runs finish, "
+            "Ctrl+R runs the chosen study. Results fill in as its runs finish, "
             "and a click on a point opens that run."
         )
 
