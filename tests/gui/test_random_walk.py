@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.desk.player import SPEEDS
-from qtviz.runs.errors import QtvizError
+from qtviz.runs.errors import SettingError
 from tests.gui.driving import LEFT, PLAIN, surface
 
 ACTIONS = int(os.environ.get("QTVIZ_WALK", 400))
@@ -170,5 +170,5 @@ def test_a_random_walk_ends_with_no_exception_warning_or_leaked_thread(user, tmp
         walker.act()
     walker.timer.stop()
     errors = user.window.errors
-    errors[:] = [error for error in errors if not isinstance(error, QtvizError)]
+    errors[:] = [error for error in errors if not isinstance(error, SettingError)]
     assert user.window.isVisible()
