@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -125,6 +126,14 @@ class Draft(Document):
         return saved is None or (
             (now.runs, now.pgns, now.notes) != (saved.runs, saved.pgns, saved.notes)
         )
+
+    @contextmanager
+    def only_looking(self) -> Iterator[None]:
+        """Files that are merely opened, into a document with no file of its own, are not work."""
+        clean = self.path is None and not self.modified
+        yield
+        if clean:
+            self._saved = self.contents
 
     def commit(self) -> None:
         with self._writing:

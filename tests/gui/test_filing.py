@@ -21,9 +21,7 @@ from tests.records import assert_same_run
 
 def banner_button(user, text):
     (button,) = [
-        b
-        for b in user.window.banner.findChildren(QAbstractButton)
-        if b.text() == text and b.isVisible()
+        b for b in user.window.findChildren(QAbstractButton) if b.text() == text and b.isVisible()
     ]
     return button
 
@@ -116,6 +114,7 @@ def test_work_that_a_crash_left_is_offered_and_recovered(user, domination_run):
     crashed._recovery.close()
     user.window.filing.offer_recovery()
     user.settle()
+    user.window.banner.tell("Another message", {})
     user.click(banner_button(user, "Recover it"))
     assert_same_run(user.player.run, domination_run)
     assert user.desk.document.modified
@@ -161,3 +160,14 @@ def test_the_window_follows_a_recorder_from_its_first_table(user, tmp_path):
             user.until(lambda count=count: user.player and user.player.cursor == count)
     assert user.window.pages.key == "cases"
     assert not user.desk.document.modified
+
+
+def test_merely_looking_at_files_is_not_unsaved_work(user, tmp_path):
+    (tmp_path / "g.pgn").write_text("1. e4 e5 *")
+    np.save(tmp_path / "q.npy", np.eye(3))
+    user.open(tmp_path / "g.pgn", tmp_path / "q.npy")
+    assert len(user.desk.sources()) == 2
+    assert not user.desk.document.modified
+    user.desk.edit("name", lambda contents: contents.with_notes(lesson="Mine"))
+    user.open(tmp_path / "g.pgn")
+    assert user.desk.document.modified

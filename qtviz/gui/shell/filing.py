@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from qtviz.files.store.contents import Contents
+from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import SUFFIX
 from qtviz.gui.desk import asking
@@ -36,6 +36,8 @@ class Filing(QObject):
     def __init__(self, window: QWidget, desk: Desk, banner: Banner) -> None:
         super().__init__(window)
         self._window, self._desk, self._banner = window, desk, banner
+        self.recovery_offer = Banner()
+        """A banner of its own, so that no other message takes its place."""
         self.untitled = "Untitled"
         """The name of a document that has no file."""
 
@@ -117,7 +119,7 @@ class Filing(QObject):
             when = datetime.fromtimestamp(path.parent.stat().st_mtime)
 
             def discard() -> None:
-                self._banner.hide()
+                self.recovery_offer.hide()
                 self._desk.jobs.start(
                     "", lambda _: recovery.discard(path), lambda _: offer(paths[1:])
                 )
@@ -128,11 +130,12 @@ class Filing(QObject):
                 )
 
             def opened(document: Draft) -> None:
+                self.recovery_offer.hide()
                 self.install(document, path.stem)
                 offer(paths[1:])
 
             message = f"qtviz ended on {when:%d %B at %H:%M} with unsaved work in {path.stem}."
-            self._banner.tell(message, {"Recover it": recover, "Discard it": discard})
+            self.recovery_offer.tell(message, {"Recover it": recover, "Discard it": discard})
 
         self._desk.jobs.start("", lambda _: recovery.abandoned(), offer)
 
@@ -167,11 +170,11 @@ class Filing(QObject):
             TableImport(self._window, self._desk, self._banner, tables).start()
 
     def _add_pgn(self, path: Path) -> None:
-        self._desk.jobs.start(
-            f"Opening {path.name}",
-            lambda _: read_pgn(path),
-            lambda pgn: self._desk.add(pgn, "chess"),
-        )
+        def add(pgn: PgnText) -> None:
+            with self._desk.document.only_looking():
+                self._desk.add(pgn, "chess")
+
+        self._desk.jobs.start(f"Opening {path.name}", lambda _: read_pgn(path), add)
 
     def _add_document(self, path: Path) -> None:
         def add(other: Contents) -> None:

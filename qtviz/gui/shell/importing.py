@@ -65,7 +65,8 @@ class TableImport:
         if (earlier := self._run_id) in self._desk.contents.runs:
             self._desk.edit("read the tables another way", lambda now: now.without(earlier))
         self._request, self._run_id = request, read.run.id
-        self._desk.add(read.run, "cases")
+        with self._desk.document.only_looking():
+            self._desk.add(read.run, "cases")
         readings = read.imported.readings
         told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
         if len(readings) == 1:

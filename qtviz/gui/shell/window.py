@@ -162,7 +162,8 @@ class Window(QMainWindow):
         column = QVBoxLayout(centre)
         column.setContentsMargins(8, 2, 8, 0)
         column.setSpacing(4)
-        for widget in (self.header, self.banner, self.lesson, self.pages, self.transport):
+        banners = (self.filing.recovery_offer, self.banner, self.lesson)
+        for widget in (self.header, *banners, self.pages, self.transport):
             column.addWidget(widget, int(widget is self.pages))
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)

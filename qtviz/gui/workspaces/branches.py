@@ -64,7 +64,11 @@ class BranchesPanel(Panel):
 
     def _visit(self, point: QPointF) -> None:
         game = max(0, round(point.x()) - 1)
-        near = [(abs(s.y[game] - point.y()), run.id) for run, s in self._drawn if game < len(s.y)]
+        near = [
+            (abs(series.y[game] - point.y()), run.id)
+            for run, series in self._drawn
+            if game < len(series.y) and run.id in self.workspace.desk.contents.runs
+        ]
         if near:
             self.workspace.desk.show(min(near)[1])
             self.workspace.desk.player(min(near)[1]).show_game(game)
