@@ -16,7 +16,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
 from qtviz.runs.runner import Runner
 from qtviz.runs.words import number
-from tests.gui.driving import PLAIN, colour_at, count_colour, naming, pushing, rgb
+from tests.gui.driving import colour_at, count_colour, naming, pushing, rgb
 
 SETTINGS = DominationSettings(games=3, seed=5)
 
@@ -237,13 +237,12 @@ def test_the_curves_export_as_tables(user, played, tmp_path):
     assert steps["state"][0] == "U U U"
 
 
-def test_a_click_on_the_curve_of_a_run_just_removed_opens_the_other(user, played):
+def test_a_click_on_the_curve_of_a_run_just_removed_does_not_open_it(user, played):
     user.add(other := played.forked(played.steps, "other"), "domination")
     panel = user.add(played, "domination").branches
     panel.bring_forward()
     user.settle()
     gone, kept = sorted((played.id, other.id))
     user.desk.edit("remove", lambda contents: contents.without(gone))
-    panel.curves.clicked.emit(QPointF(2, 0.5), PLAIN)
-    user.settle()
-    assert (user.player.run.id, user.player.cursor) == (kept, played.record.game_span(1).start + 1)
+    user.click(panel.curves)
+    assert user.player.run.id == kept

@@ -122,3 +122,10 @@ def test_the_figure_command_names_the_views_that_a_file_has(tmp_path):
     assert done.returncode == 2
     assert "board" in done.stderr
     assert not (tmp_path / "d.png").exists()
+
+
+def test_filming_a_run_with_no_steps_stays_at_its_start(user, tmp_path, domination_run):
+    user.add(domination_run.until(0), "domination")
+    export(user, "arena", ".gif", tmp_path / "a.gif")
+    assert (tmp_path / "a.gif").exists()
+    assert user.player.cursor == 0

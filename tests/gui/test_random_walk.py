@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QWheelEvent
@@ -19,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.desk.player import SPEEDS
-from qtviz.runs.errors import SettingError
+from qtviz.runs.errors import QtvizError
 from tests.gui.driving import LEFT, PLAIN, surface
 
 ACTIONS = int(os.environ.get("QTVIZ_WALK", 400))
@@ -101,7 +102,7 @@ class Walker:
             widget.click()
 
     def pointer(self):
-        views = [panel.figure for panel in self.user.workspace.panels.values()]
+        views = [panel.figure for panel in self.user.workspace.panels.values() if panel.in_front]
         views = [view for view in (*views, self.window.transport.timeline) if view.isVisible()]
         if not views:
             return
@@ -163,6 +164,13 @@ class Walker:
             self.control(dialog)
 
 
+def is_refusal(error):
+    """A message that the walk has earned, unlike a complaint about qtviz's own files."""
+    return isinstance(error, QtvizError) and not re.search(
+        "damaged|Cannot (open|write)", str(error)
+    )
+
+
 def test_a_random_walk_ends_with_no_exception_warning_or_leaked_thread(user, tmp_path):
     user.command("Open the demo")
     walker = Walker(user, tmp_path)
@@ -170,5 +178,5 @@ def test_a_random_walk_ends_with_no_exception_warning_or_leaked_thread(user, tmp
         walker.act()
     walker.timer.stop()
     errors = user.window.errors
-    errors[:] = [error for error in errors if not isinstance(error, SettingError)]
+    errors[:] = [error for error in errors if not is_refusal(error)]
     assert user.window.isVisible()

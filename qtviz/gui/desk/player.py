@@ -113,7 +113,7 @@ class Player(QObject):
     def pose(self, cursor: int, phase: float) -> None:
         """Hold still part of the way through a step, for a film or a figure."""
         self._timer.stop()
-        self._pace = cursor
+        self._pace = cursor = min(cursor, self.run.steps)
         self._show(self.run, cursor, phase)
 
     def step(self, steps: int) -> None:

@@ -6,9 +6,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QDockWidget,
+    QHBoxLayout,
+    QMainWindow,
+    QVBoxLayout,
+    QWidget,
+)
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.desk.commands import Command
@@ -16,11 +23,15 @@ from qtviz.gui.desk.desk import Desk, Source
 from qtviz.gui.desk.player import Player
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.flow import FlowLayout
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
+_CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
 
+
+@shielded
 class Panel(QDockWidget):
     """Subclasses implement `refresh`. Its key names it in layouts, lessons and `qtviz figure`."""
 
@@ -60,6 +71,15 @@ class Panel(QDockWidget):
         self.setWidget(body)
         self.visibilityChanged.connect(self._come_forward)
         workspace.panels[key] = self
+        for area in body.findChildren(QAbstractScrollArea):
+            area.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click must not act on a picture of a run or a study that has gone."""
+        if self.stale and event.type() in _CLICKS and self.workspace.has_something:
+            self.stale = False
+            self.refresh()
+        return False
 
     def refresh(self) -> None:
         """Show the workspace's present state, in a few milliseconds, from what is at hand.
@@ -99,6 +119,7 @@ class Panel(QDockWidget):
         self.workspace.export_requested.emit(self)
 
 
+@shielded
 class Workspace(QMainWindow):
     """Subclasses make their panels in `__init__` and place them in `arrange`."""
 
@@ -183,6 +204,10 @@ class Workspace(QMainWindow):
         """Whether a panel that can be seen is still out of date."""
         return self._timer.isActive()
 
+    @property
+    def has_something(self) -> bool:
+        return bool(self.source_id or not self.kinds)
+
     def follow_desk(self) -> None:
         source = self.desk.latest(self.kinds)
         id_ = source.id if source else ""
@@ -262,7 +287,7 @@ class Workspace(QMainWindow):
 
     def _refresh_one(self) -> None:
         """One panel per turn of the event loop, in rotation, so that input never waits for all."""
-        if self.kinds and not self.source_id:
+        if not self.has_something:
             return
         panels = list(self.panels.values())
         for offset in range(1, len(panels) + 1):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMe
 from qtviz.gui.desk.asking import accepted
 from qtviz.gui.desk.commands import Command, Menu
 from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import literal
 from qtviz.gui.widgets.theme import theme
 
@@ -68,6 +69,7 @@ def _run(command: Command, _: bool = False) -> None:
         command.run()
 
 
+@shielded
 class Palette(QDialog):
     """Type a few letters of any action, and press Enter. With `keyed`, it is the key list."""
 

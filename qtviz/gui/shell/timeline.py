@@ -11,6 +11,7 @@ from qtviz.files.store.contents import Bookmark
 from qtviz.gui.desk.player import Player
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import SMALL, Shape, draw_symbol
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -41,6 +42,7 @@ class _Mark(NamedTuple):
     shape: Shape
 
 
+@shielded
 class Timeline(QWidget):
     def __init__(self) -> None:
         super().__init__()

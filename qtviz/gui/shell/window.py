@@ -18,6 +18,7 @@ from qtviz.gui.shell.menus import Menus
 from qtviz.gui.shell.messages import Banner, Status
 from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, theme
 from qtviz.runs.resources import resource
@@ -34,6 +35,7 @@ _CONTROL_KEYS = {
 }
 
 
+@shielded
 class Window(QMainWindow):
     def __init__(self, *, remembering: bool = True) -> None:
         """A window that is not `remembering` neither reads nor writes the user's preferences."""

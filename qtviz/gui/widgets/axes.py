@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.legend import SMALL
-from qtviz.gui.widgets.painting import guarded
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.words import number
 
@@ -48,6 +48,7 @@ def renew_clip(painter: QPainter) -> None:
         painter.setClipPath(painter.clipPath())
 
 
+@shielded
 class Axis(pg.GraphicsWidget):
     """Numbers along one side of a view. pyqtgraph's own axis costs several times as much to draw,
     reads its title as HTML, and cannot turn labels.
@@ -96,8 +97,7 @@ class Axis(pg.GraphicsWidget):
         spill = (0, -10, 0, 10) if self.side == "left" else (-40, 0, 40, 0)
         return QRectF(self.rect()).adjusted(*spill)
 
-    @guarded
-    def paint(self, painter: QPainter) -> None:
+    def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
         area, line = QRectF(self.rect()), self._metrics().height()
         painter.setFont(theme().font(SMALL))

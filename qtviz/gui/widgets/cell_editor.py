@@ -6,12 +6,14 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.gui.widgets.heatmap import Heatmap
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.tables import LARGEST_VALUE
 
 _MOVES = {Qt.Key.Key_Tab.value: 1, Qt.Key.Key_Backtab.value: -1}
 
 
+@shielded
 class CellEditor(QLineEdit):
     """Enter takes the number, Tab takes it and moves on, and Esc leaves the cell as it was."""
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -74,6 +75,7 @@ def checkbox(text: str, toggled: Callable[[], object], *, checked: bool = False)
     return result
 
 
+@shielded
 class Choice(QComboBox):
     """Values with captions. `chosen` is called only for the user's own choice."""
 

@@ -25,6 +25,7 @@ from qtviz.gui.widgets.leaves import (
 )
 from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_message, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot, Sketch
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
 from qtviz.runs.words import counted, number
@@ -53,6 +54,7 @@ class Cutting:
     """Of the case at a place."""
 
 
+@shielded
 class Dendrogram(Plot):
     """x is the leaf order and y the similarity, with the root at the top."""
 

@@ -3,9 +3,12 @@
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
 
+from qtviz.gui.widgets.shielding import shielded
+
 _GAP = 6
 
 
+@shielded
 class FlowLayout(QLayout):
     def __init__(self, *widgets: QWidget) -> None:
         super().__init__()

@@ -13,6 +13,7 @@ from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.runs.words import number
 
@@ -61,6 +62,7 @@ def is_bright(colours: NDArray[np.uint8]) -> NDArray[np.bool_]:
     return np.asarray(colours[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135)
 
 
+@shielded
 class Heatmap(Plot):
     """Row 0 is at the top. Unvisited cells are blank and missing ones hatched, never a colour."""
 

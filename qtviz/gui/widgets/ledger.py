@@ -10,6 +10,7 @@ from qtviz.gui.widgets.heatmap import Cells, Heatmap
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.plot import Sketch
 from qtviz.gui.widgets.remark import Remark
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 
 _ROW_PIXELS = 16
@@ -28,6 +29,7 @@ class Entries(NamedTuple):
     """Whether it is left out of a narrow view."""
 
 
+@shielded
 class Ledger(Heatmap):
     """It shows only the rows that it is given: its owner turns the pages."""
 

@@ -17,6 +17,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from qtviz.gui.widgets.legend import draw_message
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -47,6 +48,7 @@ class Column(NamedTuple):
     edit: Callable[[int, str], None] | None = None
 
 
+@shielded
 class _Model(QAbstractTableModel):
     columns: Sequence[Column] = ()
     count = 0
@@ -83,6 +85,7 @@ class _Model(QAbstractTableModel):
         return edit is not None
 
 
+@shielded
 class Listing(QTableView):
     """To sort or filter, the owner answers `sort_requested` and maps row numbers itself."""
 

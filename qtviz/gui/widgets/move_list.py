@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QScrollBar
 
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.legend import SMALL, Heading, Key, draw_symbol
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 
 _Align = Qt.AlignmentFlag
@@ -40,6 +41,7 @@ class _Row(NamedTuple):
     remark: str = ""
 
 
+@shielded
 class MoveList(Canvas):
     chosen = Signal(int)
 

@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
 from qtviz.gui.widgets.legend import Heading, draw_symbol
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.squares import INK, LIGHT_SQUARE, Grid, draw_piece
 from qtviz.gui.widgets.theme import faded
 
@@ -16,6 +17,7 @@ _LANDING_MS = 800
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
 
 
+@shielded
 class PlayableBoard(BoardView):
     touched = Signal()
     """A piece was picked up."""

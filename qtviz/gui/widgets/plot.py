@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QToolTip
 from qtviz.gui.widgets.axes import Axis, renew_clip
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.legend import Heading, Key, draw_message
-from qtviz.gui.widgets.painting import guarded
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -19,6 +19,7 @@ Drawing = Callable[[QPainter, QTransform], None]
 """Draws in pixels. The transform takes data coordinates to those pixels."""
 
 
+@shielded
 class Sketch(pg.GraphicsWidget):
     """A cell of a plot's layout that a function paints."""
 
@@ -26,12 +27,12 @@ class Sketch(pg.GraphicsWidget):
         super().__init__()
         self._draw = draw
 
-    @guarded
-    def paint(self, painter: QPainter) -> None:
+    def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
         self._draw(painter, QRectF(self.rect()))
 
 
+@shielded
 class Layer(pg.GraphicsObject):
     """Any number of marks over (z > 0) or under (z < 0) a view's items, as one graphics item."""
 
@@ -47,13 +48,13 @@ class Layer(pg.GraphicsObject):
     def boundingRect(self) -> QRectF:
         return QRectF(self._view.rect())
 
-    @guarded
-    def paint(self, painter: QPainter) -> None:
+    def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._draw(painter, self._view.childTransform())
 
 
+@shielded
 class Plot(pg.GraphicsView):
     """The view sits at row 1, column 1 of `cells`; subclasses may add further columns and rows.
 

@@ -12,6 +12,7 @@ from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 
 _NEAR_PIXELS = 8
@@ -42,6 +43,7 @@ def enclosed(points: NDArray[np.float64], outline: NDArray[np.float64]) -> NDArr
     return inside
 
 
+@shielded
 class Scatter(Plot):
     """The left button draws a lasso, the middle one pans, and the wheel zooms."""
 

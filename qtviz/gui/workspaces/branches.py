@@ -67,7 +67,7 @@ class BranchesPanel(Panel):
         near = [
             (abs(series.y[game] - point.y()), run.id)
             for run, series in self._drawn
-            if game < len(series.y) and run.id in self.workspace.desk.contents.runs
+            if game < len(series.y)
         ]
         if near:
             self.workspace.desk.show(min(near)[1])
