@@ -171,3 +171,17 @@ def test_merely_looking_at_files_is_not_unsaved_work(user, tmp_path):
     user.desk.edit("name", lambda contents: contents.with_notes(lesson="Mine"))
     user.open(tmp_path / "g.pgn")
     assert user.desk.document.modified
+
+
+def test_a_dialog_about_the_old_document_closes_when_another_has_loaded(user, domination_run):
+    user.add(domination_run, "domination")
+    still_open = []
+
+    def finish_loading(dialog):
+        user.window.filing.install(Draft(), "Untitled")
+        still_open.append(dialog.isVisible())
+        dialog.reject()
+
+    user.answering(finish_loading)
+    user.press("Ctrl+E")
+    assert still_open == [False]

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
@@ -72,6 +72,9 @@ class Filing(QObject):
         self.when_safe(lambda: self.install(Draft(), "Untitled"))
 
     def install(self, document: Draft, untitled: str) -> None:
+        for dialog in self._window.findChildren(QDialog):
+            if dialog.isVisible():  # it was opened during the load, on the old document
+                dialog.reject()
         self.untitled = untitled
         self._banner.hide()
         self._desk.replace_document(document)
