@@ -50,4 +50,4 @@ def test_the_text_says_what_became_of_a_living_case():
         assert phrases[review.outcome].format(review.case) in text
         assert "scored" not in text
     ranking = explain_ranking(reviews[-1][0])
-    assert (ranking.count("enemy&nbsp;"), ranking.count("score")) == (9, 0)
+    assert (ranking.count(" to location "), ranking.count("score")) == (9, 0)

@@ -56,7 +56,7 @@ def cells(listing):
 
 
 def test_one_click_runs_a_study_whose_curves_and_table_are_those_of_its_runs(user, study):
-    assert "press Run" in study.curves.curves.message
+    assert "Ctrl+R runs" in study.curves.curves.message
     user.click(user.window.header.start)
     shares = {
         agent: np.array([game_results(alone(agent, seed)).shares for seed in (1000, 1001, 1002)])
