@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = Path(os.environ.get("QTVIZ_VENV", ROOT / ".venv")).resolve()
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "packaging" / "pins.txt"
+SYSTEM = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
 INSTALLER = "uv==0.14.0"
 
 TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "stockfish": "stockfish"}
@@ -35,8 +36,7 @@ def succeeds(*command: object) -> bool:
 
 
 def missing_system_packages(*, testing: bool) -> list[str]:
-    system = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
-    missing: list[str] = system["missing_packages"](x11=True)
+    missing: list[str] = SYSTEM["missing_packages"](x11=True)
     if sys.platform == "linux" and not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
         missing.append("fonts-dejavu-core")
     if sys.platform == "linux" and testing:
@@ -59,7 +59,7 @@ def install_system_packages(packages: list[str]) -> None:
         return
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
     if sudo and not (shutil.which("sudo") and succeeds(*sudo, "true")):
-        command = f"sudo apt-get install {' '.join(packages)}"
+        command = SYSTEM["install_command"](packages)
         sys.exit(f"qtviz needs system packages. Run this, then try again:\n\n  {command}")
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     call(*apt, "update")

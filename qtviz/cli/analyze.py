@@ -14,8 +14,8 @@ from qtviz.files.exports.findings import (
     rules_sheet,
     weights_sheet,
 )
-from qtviz.files.exports.sheets import Sheet, kind_of, records
-from qtviz.files.output import refuse_existing
+from qtviz.files.exports.sheets import Sheet, records
+from qtviz.files.output import checked_suffix, refuse_existing
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis as stages
 from qtviz.qcases.analysis import Analysis
@@ -109,7 +109,7 @@ def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
         )
     if EXPORTS[what].of_invariants and not settings.invariants:
         raise SettingError(f"export cannot be {request!r} with --no-invariants.")
-    kind_of(path, EXPORTS[what].kinds)
+    checked_suffix(path, EXPORTS[what].kinds)
     return path, EXPORTS[what]
 
 

@@ -2,13 +2,20 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
 
-from qtviz.runs.errors import FileError
+from qtviz.runs.errors import FileError, SettingError
+
+
+def checked_suffix(path: Path, kinds: Iterable[str]) -> str:
+    """The path's suffix, which must be one of `kinds`."""
+    if path.suffix.lower() not in kinds:
+        raise SettingError(f"Cannot write {path}: its name must end in {' or '.join(kinds)}.")
+    return path.suffix.lower()
 
 
 def refuse_existing(*paths: Path | None, force: bool, remedy: str = "add --force") -> None:

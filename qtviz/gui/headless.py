@@ -7,9 +7,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QWidget
 
+from qtviz.files.output import checked_suffix
 from qtviz.files.store.contents import Contents
 from qtviz.gui.app import opened_window, settle
-from qtviz.gui.shell.figures import capture, kind_of_figure, write_figure
+from qtviz.gui.shell.figures import KINDS, capture, write_figure
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.theme import THEMES
@@ -31,7 +32,7 @@ class Shot(NamedTuple):
 
 def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
     """Draw a view of some contents, or of the demo."""
-    kind, errors = kind_of_figure(out), list[BaseException]()
+    kind, errors = checked_suffix(out, KINDS), list[BaseException]()
     qInstallMessageHandler(_unless_about_being_offscreen)
     with opened_window(THEMES[shot.theme], remembering=False) as window:
         window.desk.failed.connect(errors.append)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
-from qtviz.files.exports.sheets import KINDS, Sheet, distinct, kind_of, write_sheet
-from qtviz.files.output import replacing
+from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
+from qtviz.files.output import checked_suffix, replacing
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.decisions import decision_tree
@@ -151,7 +151,7 @@ class Export(NamedTuple):
     of_invariants: bool = False
 
     def write(self, analysis: Analysis, path: Path, progress: Progress = silent) -> None:
-        kind_of(path, self.kinds)
+        checked_suffix(path, self.kinds)
         self.writer(analysis, path, progress)
 
 

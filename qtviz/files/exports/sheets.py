@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.output import replacing
-from qtviz.runs.errors import SettingError
+from qtviz.files.output import checked_suffix, replacing
 from qtviz.runs.progress import Progress, silent
 
 Sheet = Mapping[str, Sequence[Any] | NDArray[Any]]
@@ -25,16 +24,9 @@ _PLAIN_NUMBER = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?", re.IGNORECASE)
 _BATCH_CELLS = 20_000
 
 
-def kind_of(path: Path, kinds: Iterable[str]) -> str:
-    """The path's suffix, which must be one of `kinds`."""
-    if path.suffix.lower() not in kinds:
-        raise SettingError(f"Cannot write {path}: its name must end in {' or '.join(kinds)}.")
-    return path.suffix.lower()
-
-
 def write_sheet(sheet: Sheet, path: Path, progress: Progress = silent) -> None:
     """In CSV, text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    kind, rows = kind_of(path, KINDS), records(sheet, progress)
+    kind, rows = checked_suffix(path, KINDS), records(sheet, progress)
     # Without the mark, Excel takes UTF-8 for the local code page.
     encoding = "utf-8-sig" if kind == ".csv" and not _is_ascii(sheet) else "utf-8"
     with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:

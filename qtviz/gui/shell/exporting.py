@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
+from qtviz.files.output import checked_suffix
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.player import Player
@@ -68,7 +69,9 @@ class ExportDialog(CheckedDialog):
 
     def _write(self, path: Path, panel: Panel) -> None:
         with figures.on_white(panel) if self.white.isChecked() else nullcontext():
-            figure = figures.capture(panel.figure, figures.kind_of_figure(path), self._scale(panel))
+            figure = figures.capture(
+                panel.figure, checked_suffix(path, figures.KINDS), self._scale(panel)
+            )
         self._desk.write(path, lambda path, _: figures.write_figure(figure, path))
 
     def _film(self, path: Path, panel: Panel) -> None:

@@ -22,12 +22,6 @@ LARGEST_SIDE = 16_000
 _PIXELS_PER_INCH = 96
 
 
-def kind_of_figure(path: Path) -> str:
-    if path.suffix.lower() not in KINDS:
-        raise SettingError(f"Cannot write {path}: a figure's name ends in .png, .svg or .pdf.")
-    return path.suffix.lower()
-
-
 def image_of(view: QWidget, scale: float) -> QImage:
     """The view drawn afresh with `scale` pixels for each one on screen."""
     size = view.size() * scale
