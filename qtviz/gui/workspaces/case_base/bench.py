@@ -12,6 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from qtviz.domination.features import features_at
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.bars import Bars, Stacks
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.legend import Key
@@ -19,7 +20,6 @@ from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.pictures import Pictures
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature

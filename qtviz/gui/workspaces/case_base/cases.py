@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 
 from qtviz.files.store.contents import CaseNote
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.scatter import Points, Scatter
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.explorer import cluster_colour
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
 from qtviz.qcases.base import UNKNOWN

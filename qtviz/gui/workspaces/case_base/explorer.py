@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 
 from qtviz.files.store.contents import CaseNote
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.selection import Selected
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.qcases.invariants import Invariants, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.runs.errors import SettingError

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF
 from PySide6.QtWidgets import QSplitter
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.blocks import Blocks
 from qtviz.gui.widgets.cell_editor import CellEditor
 from qtviz.gui.widgets.controls import Choice, IconButton, row
@@ -17,7 +18,6 @@ from qtviz.gui.widgets.heatmap import Marks
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.gui.workspaces.table_modes import MODES, cells_of

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.invariants import TURNED_OFF
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import CaseBase

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.blocks import Blocks
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.explorer import cluster_colour
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice, IconButton, row
@@ -18,7 +19,6 @@ from qtviz.gui.widgets.leaves import Matrix, Strip
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import rgba, theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.progress import Progress

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Cells, Marks
 from qtviz.gui.widgets.lettered import LetteredHeatmap
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.grids import foldings, value_map
 from qtviz.session.picturing import Picture, picture

@@ -9,12 +9,12 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.bars import Bars, Stacks
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.derived import Derived
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.bins import Bins

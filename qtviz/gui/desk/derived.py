@@ -21,6 +21,7 @@ class Derived(Generic[T]):
         self._jobs, self._label, self._changed = jobs, label, changed
         self._lane = Lane(jobs, label, kernels=kernels)
         self._inputs: tuple[object, ...] = ()
+        self._about: object = None
 
     @property
     def pending(self) -> bool:
@@ -32,8 +33,16 @@ class Derived(Generic[T]):
         """What to show while there is no value."""
         return self.problem or f"{self._label}…"
 
-    def get(self, inputs: tuple[object, ...], work: Callable[[Progress], T]) -> T | None:
-        """The newest finished value. `inputs` must stand for all that `work` depends on."""
+    def get(
+        self, inputs: tuple[object, ...], work: Callable[[Progress], T], *, about: object = None
+    ) -> T | None:
+        """The newest finished value. `inputs` and `about` must stand for all that `work` needs.
+
+        A value for earlier inputs stands in meanwhile; one about something else never does.
+        """
+        if about != self._about:
+            self._about = about
+            self.forget()
         if inputs != self._inputs:
             self._inputs = inputs
             self._lane.request(work, self._take, self._fail)
