@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
@@ -29,6 +29,13 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
+_ROOMY = QSize(1140, 620)
+
+
+def is_cramped(widget: QWidget) -> bool:
+    """Whether its window is as small as one on a 1080p screen at 200%."""
+    size = widget.window().size()
+    return size.expandedTo(_ROOMY) != size
 
 
 @shielded
@@ -40,6 +47,26 @@ class Panel(QDockWidget):
         workspace: Workspace,
         key: str,
         title: str,
+        view: QWidget | None = None,
+        *,
+        corner: Sequence[QWidget] = (),
+        tools: Sequence[QWidget] = (),
+        figure: QWidget | None = None,
+    ) -> None:
+        """Without a view it is an empty frame, until `furnish` is called."""
+        super().__init__(title, workspace)
+        self.setObjectName(key)
+        self.key = key
+        self.stale = True
+        self.in_front = False
+        self.workspace = workspace
+        self.visibilityChanged.connect(self._come_forward)
+        workspace.panels[key] = self
+        if view is not None:
+            self.furnish(view, corner=corner, tools=tools, figure=figure)
+
+    def furnish(
+        self,
         view: QWidget,
         *,
         corner: Sequence[QWidget] = (),
@@ -50,13 +77,8 @@ class Panel(QDockWidget):
 
         `figure` is the part of the view that is exported, if not all of it.
         """
-        super().__init__(title, workspace)
-        self.setObjectName(key)
-        self.key, self.figure = key, figure or view
-        self.stale = True
-        self.in_front = False
-        self.workspace = workspace
-        self.setTitleBarWidget(self._title_bar(title, corner))
+        self.figure = figure or view
+        self.setTitleBarWidget(self._title_bar(self.windowTitle(), corner))
         body = QWidget()
         body.setObjectName("panelBody")
         column = QVBoxLayout(body)
@@ -69,8 +91,6 @@ class Panel(QDockWidget):
             inset.addLayout(FlowLayout(*tools))
         column.addWidget(view, 1)
         self.setWidget(body)
-        self.visibilityChanged.connect(self._come_forward)
-        workspace.panels[key] = self
         for area in body.findChildren(QAbstractScrollArea):
             area.viewport().installEventFilter(self)
 
@@ -203,6 +223,11 @@ class Workspace(QMainWindow):
     def busy(self) -> bool:
         """Whether a panel that can be seen is still out of date."""
         return self._timer.isActive()
+
+    @property
+    def cramped(self) -> bool:
+        """Whether `arrange` should put more panels behind tabs."""
+        return is_cramped(self)
 
     @property
     def has_something(self) -> bool:
