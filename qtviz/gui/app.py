@@ -21,6 +21,7 @@ from qtviz.session.document import Draft
 
 # A worker that runs Python gives way after this long; the default, 5 ms, makes frames stutter.
 _SWITCH_SECONDS = 0.0001
+_LAPTOP_WIDTH = 1400
 
 
 def application() -> QApplication:
@@ -70,7 +71,8 @@ def launch(paths: Sequence[Path] = (), document: Draft | None = None) -> None:
                 window.filing.install(document, "Untitled")
             elif not paths:
                 window.filing.install(Draft.open(DEMO, as_copy=True), "Demo")
-            window.show()
+            small = window.screen().availableSize().width() < _LAPTOP_WIDTH
+            window.showMaximized() if small else window.show()
             window.filing.open(paths)
             window.filing.offer_recovery()
             interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())

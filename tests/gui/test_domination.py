@@ -83,7 +83,8 @@ def test_the_why_panel_writes_out_the_recorded_update(user, played):
     update = why(played, played.steps - 2).update
     text = workspace.why.text.toPlainText()
     assert f"= {number(update.old)} + 0.2 ·" in text
-    assert f"= {number(update.new)} (visit {update.visits})" in text
+    assert text.endswith(f"= {number(update.new)}")
+    assert f"visit {update.visits}." in text
 
 
 def test_shift_arrows_jump_between_events_and_a_retrieval_is_explained(user, played):

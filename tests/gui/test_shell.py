@@ -89,9 +89,14 @@ def test_presenter_mode_has_large_type_and_few_panels_and_gives_the_layout_back(
     demo.workspace.score.close()
     demo.settle()
     before = shown()
+    demo.window.resize(960, 540)
     demo.press("F5")
     assert demo.window.isFullScreen()
-    assert theme().font().pixelSize() > 1.4 * DARK.font().pixelSize()
+    for size, scale in ((1024, 768), 1.1), ((1920, 1080), 2), ((1366, 768), 1.4):
+        demo.window.showNormal()  # the tests' screen is too small to stand for a projector
+        demo.window.resize(*size)
+        demo.settle()
+        assert theme().scale == scale
     assert shown() == set(demo.workspace.presented)
     demo.press("Left")
     assert demo.player.cursor < demo.player.run.steps

@@ -3,23 +3,26 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QWidget
 
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.workspace import is_cramped
 from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.controls import Choice, IconButton, button, icon
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 
-_BUTTONS = {
-    "Set up a run…": "tune-variant",
-    "Change settings now…": "pencil-outline",
+_BUTTONS = {"Set up a run…": "tune-variant", "Change settings now…": "pencil-outline"}
+_SPARE_BUTTONS = {
     "Open…": "folder-open-outline",
     "Save": "content-save-outline",
     "Find an action…": "magnify",
 }
 
 
+@shielded
 class Header(QWidget):
     def __init__(self, desk: Desk, pages: Pages, commands: Mapping[str, Command]) -> None:
         super().__init__()
@@ -41,7 +44,7 @@ class Header(QWidget):
         self.start = button("", start.run, "primary", start.caption)
         self.buttons = {
             text: IconButton(glyph, commands[text].caption, commands[text].run, size=18)
-            for text, glyph in _BUTTONS.items()
+            for text, glyph in (_BUTTONS | _SPARE_BUTTONS).items()
         }
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 4)
@@ -65,6 +68,11 @@ class Header(QWidget):
         self.start.setText(page.start)
         for text, each in self.buttons.items():
             each.setEnabled(bool(self._commands[text].enabled()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a small window, the source's name needs the room more."""
+        for text in _SPARE_BUTTONS:
+            self.buttons[text].setVisible(not is_cramped(self))
 
     def restyle(self) -> None:
         self.tabs.setIconSize(QSize(16, 16) * theme().scale)

@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from qtviz.gui.desk.asking import preferences
 from qtviz.gui.desk.desk import Desk, Source, WorkspaceKey, kind_of
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.desk.workspace import Workspace, is_cramped
 from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import label
 
 
@@ -66,6 +68,7 @@ def home_of(source: Source) -> WorkspaceKey:
     return next(key for key, page in PAGES.items() if kind_of(source) in page.kinds)
 
 
+@shielded
 class Pages(QStackedWidget):
     changed = Signal()
     """Another workspace is in front, or it has another player."""
@@ -78,6 +81,7 @@ class Pages(QStackedWidget):
         self.workspaces: dict[WorkspaceKey, Workspace] = {}
         self.presenting = False
         self._remembering = remembering
+        self._cramped = False
         self._own_layout: set[WorkspaceKey] = set()
         self._borrowed: set[WorkspaceKey] = set()
         self._sufficient: dict[WorkspaceKey, tuple[str, ...]] = {}
@@ -145,6 +149,15 @@ class Pages(QStackedWidget):
         for key in self._own_layout if self._remembering else ():
             preferences().setValue(self._name(key), self.workspaces[key].saveState())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A small window, such as one moved to a projector, has layouts of its own."""
+        super().resizeEvent(event)
+        if is_cramped(self) != self._cramped:
+            self.remember_layouts()
+            self._cramped = not self._cramped
+            self._own_layout.clear()
+            QTimer.singleShot(0, self, self.show_current)
+
     def _fit_the_front(self) -> None:
         """A workspace that is out of sight must not hold the window wide."""
         for workspace in self.workspaces.values():
@@ -154,7 +167,8 @@ class Pages(QStackedWidget):
 
     def _name(self, key: WorkspaceKey) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
-        return f"layout/{key}-{'-'.join(self.workspaces[key].panels)}"
+        group = "small-layout" if self._cramped else "layout"
+        return f"{group}/{key}-{'-'.join(self.workspaces[key].panels)}"
 
     def show_current(self) -> None:
         page, workspace = PAGES[self.key], self.current

@@ -3,7 +3,14 @@
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QObject, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QShowEvent
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeyEvent,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
 from qtviz.gui.desk import asking
@@ -20,7 +27,7 @@ from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.style import apply_theme
-from qtviz.gui.widgets.theme import THEMES, theme
+from qtviz.gui.widgets.theme import THEMES, Theme, theme
 from qtviz.runs.resources import resource
 from qtviz.session.document import Draft
 
@@ -83,8 +90,7 @@ class Window(QMainWindow):
         asking.accepted(ExportDialog(self.desk, self.pages.current, panel))
 
     def dress(self, name: str) -> None:
-        chosen = THEMES[name]
-        apply_theme(chosen.for_presenting() if self.pages.presenting else chosen)
+        self._wear(THEMES[name])
         if self._remembering:
             asking.preferences().setValue("theme", name)
 
@@ -95,8 +101,7 @@ class Window(QMainWindow):
             bar.setVisible(not presenting)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
-        self.dress(theme().name)
-        self.lesson.turn(0) if self.lesson.isVisible() else self.pages.give_back()
+        self._fit()
 
     def shut_down(self) -> None:
         """Stop every worker and discard whatever is unsaved."""
@@ -115,6 +120,12 @@ class Window(QMainWindow):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.pages.bring(self.pages.key)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Full screen arrives a moment after it is asked for."""
+        super().resizeEvent(event)
+        if self.pages.presenting and theme().for_presenting(self.size()) != theme():
+            QTimer.singleShot(0, self, self._fit)
 
     def changeEvent(self, event: QEvent) -> None:
         """With nothing focused, Qt would focus the first control on returning from a dialog."""
@@ -154,6 +165,16 @@ class Window(QMainWindow):
         elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             event.setAccepted(event.isAccepted() or event.key() in _CONTROL_KEYS)
         return False
+
+    def _wear(self, chosen: Theme) -> None:
+        if self.pages.presenting:
+            chosen = chosen.for_presenting(self.size())
+        if chosen != theme():
+            apply_theme(chosen)
+
+    def _fit(self) -> None:
+        self._wear(THEMES[theme().name])
+        self.lesson.turn(0) if self.lesson.isVisible() else self.pages.give_back()
 
     def _close_now(self) -> None:
         self._may_close = True

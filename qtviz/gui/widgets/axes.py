@@ -42,6 +42,13 @@ def percent_tick(value: float) -> str:
     return f"{number(100 * value, 6)}%"
 
 
+def fitted_title(title: str, metrics: QFontMetricsF, room: float) -> str:
+    """A title that is too long first loses its gloss: "State (who owns what)" becomes "State"."""
+    if metrics.horizontalAdvance(title) > room and title.endswith(")"):
+        title = title.rpartition(" (")[0] or title
+    return metrics.elidedText(title, Qt.TextElideMode.ElideRight, room)
+
+
 def renew_clip(painter: QPainter) -> None:
     """Qt's SVG engine keeps an inner clip after `restore`, which would hide the next item."""
     if painter.hasClipping() and painter.paintEngine().type() == QPaintEngine.Type.SVG:
@@ -75,6 +82,8 @@ class Axis(pg.GraphicsWidget):
         low, high = self._range()
         room = 34 if self.side == "left" else 75
         values = round_ticks(low, high, self._length() / (room * theme().scale), whole=self.whole)
+        if values[1:] and abs(self.place(values[1]) - self.place(values[0])) < room / 3:
+            values = values[:: max(2, len(values) - 1)]
         return [(value, self.spell(value)) for value in values]
 
     def place(self, value: float) -> float:
@@ -107,9 +116,7 @@ class Axis(pg.GraphicsWidget):
         self._draw_extras(painter)
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))
-        title = self._metrics().elidedText(
-            self.title, Qt.TextElideMode.ElideRight, self._length() + 16
-        )
+        title = fitted_title(self.title, self._metrics(), self._length() + 16)
         if self.side == "left":
             painter.rotate(-90)
             painter.drawText(

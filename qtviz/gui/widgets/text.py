@@ -84,7 +84,7 @@ class Explanation(QTextBrowser):
             f"h4 {{ color: {theme().muted}; margin: 8px 0 2px 0; font-weight: 600; }}"
             f"th {{ color: {theme().muted}; font-weight: 400; }} td, th {{ padding: 1px 0; }}"
             ".beside { padding-left: 12px; } table { margin: 2px 0 6px 0; }"
-            f"p {{ margin: 2px 0; }} a {{ color: {theme().accent}; text-decoration: none; }}"
+            f"p {{ margin: 0 0 4px 0; }} a {{ color: {theme().accent}; text-decoration: none; }}"
         )
         self.setHtml(self._markup)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPen
 
-_PRESENTER_SCALE = 1.5
+_PRESENTER_SCALES = (1.0, 2.0)
+_PRESENTER_ROOM = (960, 540)
 _TYPE_PIXELS = 13
 
 
@@ -45,8 +46,10 @@ class Theme:
     def category(self, index: int) -> str:
         return self.categories[index % len(self.categories)]
 
-    def for_presenting(self) -> Theme:
-        return replace(self, scale=_PRESENTER_SCALE)
+    def for_presenting(self, size: QSize) -> Theme:
+        """With the largest type that leaves a window of this size room for its panels."""
+        fitting = np.divide(size.toTuple(), _PRESENTER_ROOM).min()
+        return replace(self, scale=round(float(fitting.clip(*_PRESENTER_SCALES)), 1))
 
     def font(self, size: float = 1.0, *, bold: bool = False) -> QFont:
         """The application's font at `size` times the usual size."""

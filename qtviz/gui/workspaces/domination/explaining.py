@@ -18,17 +18,16 @@ _MOST_RANKED = 3
 
 def explain_decision(why: Why, settings: DominationSettings) -> str:
     spaces = spaces_of(settings)
-    state, action = spaces.states[why.state], spaces.actions[why.action]
-    parts = [f"{explain_review(why.review)}<h4>The action</h4>"] if why.review else []
-    parts += [
-        f"<p>In <b>{state}</b>, {escape(why.team)} sent its bots to <b>{action}</b>. "
-        f"{_reason(why.mode, why.choice)}</p>"
-    ]
+    state, action = _unbroken(spaces.states[why.state]), spaces.actions[why.action]
     if why.choice and why.mode != Mode.FORCED and spaces.columns[why.choice.column] != action:
-        parts.append(
-            f"<p>The action it chose was <b>{spaces.columns[why.choice.column]}</b>; it dealt "
-            "those locations to its bots so that they walk least.</p>"
-        )
+        dealt = f" (action <b>{spaces.columns[why.choice.column]}</b>, dealt so they walk least)"
+    else:
+        dealt = ""
+    parts = [explain_review(why.review)] if why.review else []
+    parts.append(
+        f"<p>In <b>{state}</b>, {escape(why.team)} sent its bots to <b>{action}</b>{dealt}. "
+        f"{_reason(why.mode, why.choice)}</p>"
+    )
     if why.update:
         parts.append(_update(why, why.update, settings))
     elif why.choice:
@@ -179,17 +178,23 @@ def _update(why: Why, update: Update, settings: DominationSettings) -> str:
     step_size = ""
     if update.least_alpha is not None:
         step_size = (
-            f"<p>α = max({update.least_alpha:g}, 1 / ({update.visits:,} + {PRIOR_VISITS})) "
-            f"= {update.alpha:.4g}, since it falls with the cell's visits.</p>"
+            f" α falls with visits: max({update.least_alpha:g}, 1 / ({update.visits:,} + "
+            f"{PRIOR_VISITS})) = {update.alpha:.4g}."
         )
-    return (
-        f"<h4>Q update</h4><p>That led to <b>{spaces.states[why.next_state]}</b>. "
-        f"R = {reward} = <b>{gained}</b>.</p>{step_size}"
-        f"<p>{coloured('Q ← Q + α · (R + γ · max Q(s′, ·) − Q)', theme().muted)}</p>"
-        f"<p>= {old} + {update.alpha:.4g} · "
-        f"({gained} + {update.gamma:g} · {_term(best)} − {_term(old)}) "
-        f"= {result} {coloured(f'(visit {update.visits:,})', theme().muted)}</p>"
+    rule = coloured("Q ← Q + α · (R + γ · max Q(s′, ·) − Q)", theme().muted)
+    worked = (
+        f"= {old} + {update.alpha:.4g} · ({gained} + {update.gamma:g} · {_term(best)} − "
+        f"{_term(old)})"
     )
+    return (
+        f"<p>That led to <b>{_unbroken(spaces.states[why.next_state])}</b>, so R = {reward} = "
+        f"<b>{gained}</b>. This is the cell's visit {update.visits:,}.{step_size}</p>"
+        f"<p>{rule} {_unbroken(worked)} =&nbsp;{result}</p>"
+    )
+
+
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "&nbsp;")
 
 
 def _term(text: str) -> str:

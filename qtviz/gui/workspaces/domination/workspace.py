@@ -103,13 +103,20 @@ class DominationWorkspace(Workspace):
         return known
 
     def arrange(self) -> None:
+        if self.cramped:
+            self.dock(
+                [[self.arena, self.score, self.results, self.branches]],
+                [[self.table, self.why, self.retrieval]],
+            )
+            self.share(Qt.Orientation.Horizontal, {self.arena: 40, self.table: 60})
+            return
         self.dock(
             [[self.arena], [self.score, self.results]],
             [[self.table, self.retrieval, self.branches], [self.why]],
         )
         self.share(Qt.Orientation.Vertical, {self.arena: 63, self.score: 37})
-        self.share(Qt.Orientation.Vertical, {self.table: 70, self.why: 30})
-        self.share(Qt.Orientation.Horizontal, {self.arena: 47, self.table: 53})
+        self.share(Qt.Orientation.Vertical, {self.table: 69, self.why: 31})
+        self.share(Qt.Orientation.Horizontal, {self.arena: 42, self.table: 58})
 
     def commands(self) -> list[Command]:
         def running() -> object:
