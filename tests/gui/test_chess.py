@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from collections import Counter
 
 import chess
@@ -214,6 +215,25 @@ def test_winning_lines_lead_to_the_game_that_found_them(user):
     click_row(user, listing, 0)
     assert user.workspace.moment.line.number == min(lines)
     assert cells(listing)[0][3].startswith("0 of")
+
+
+def test_a_long_scan_is_named_in_the_status_bar_and_can_be_cancelled_and_tried_again(
+    user, monkeypatch
+):
+    def slow(*given, **options):
+        while not any(job.cancelled for job in user.desk.jobs.running):
+            time.sleep(0.01)
+        return []
+
+    lines = user.add(play(player="mace3", games=120, depth=1, seed=2), "chess").lines
+    with monkeypatch.context() as patched:
+        patched.setattr("qtviz.gui.workspaces.chess.match.winning_lines", slow)
+        lines.bring_forward()
+        user.until(lambda: user.window.status.activity.text() == "Finding the winning lines…")
+        user.press("Esc")
+    assert lines.list.message.endswith("was cancelled. Press R to try again.")
+    user.press("R")
+    assert cells(lines.list)
 
 
 def test_a_case_s_history_follows_its_games_and_links_to_them(user, chess_, match):

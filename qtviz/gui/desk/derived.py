@@ -22,6 +22,7 @@ class Derived(Generic[T]):
         self._lane = Lane(jobs, label, kernels=kernels)
         self._inputs: tuple[object, ...] = ()
         self._about: object = None
+        jobs.retried.connect(self._retry)
 
     @property
     def pending(self) -> bool:
@@ -51,6 +52,11 @@ class Derived(Generic[T]):
     def forget(self) -> None:
         self._lane.abandon()
         self.value, self.problem, self._inputs = None, "", ()
+
+    def _retry(self) -> None:
+        if self.problem:
+            self.forget()
+            self._changed()
 
     def _take(self, value: T) -> None:
         self.value, self.problem = value, ""

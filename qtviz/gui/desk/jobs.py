@@ -59,6 +59,8 @@ def _give_way() -> None:
 class Jobs(QObject):
     failed = Signal(object)
     idle = Signal()
+    retried = Signal()
+    """The user wants work that failed or was cancelled to be done after all."""
     _ended = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:

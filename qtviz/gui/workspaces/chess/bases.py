@@ -9,9 +9,9 @@ from qtviz.chess.explorer import Known, Review, explore, review
 from qtviz.chess.layout import Side
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.widgets.strips import Mark
-from qtviz.gui.workspaces.chess.fetching import Fetched
 from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 
@@ -49,8 +49,8 @@ class Bases:
         """The callbacks hear that a newer answer has arrived."""
         self.chosen: BaseId | None = None
         self._desk = desk
-        self._explored = Fetched[Explored](desk.jobs, explored)
-        self._review = Fetched[Review](desk.jobs, reviewed)
+        self.exploring = Derived[Explored](desk.jobs, "Looking up the position", explored)
+        self.reviewing = Derived[Review](desk.jobs, "Reviewing the game", reviewed)
 
     def names(self) -> dict[BaseId, str]:
         """The document's case bases, oldest first. A match of two learners has two."""
@@ -83,10 +83,10 @@ class Bases:
             return None
         line, (run, cursor, side) = moment.line, base
         cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
-        return self._review.get(
-            (moment.run.id if moment.run else line, line.number, run.id, side),
+        return self.reviewing.get(
             (cursor, len(line.moves)),
-            lambda: review(run, cursor, line.start, line.moves, side),
+            lambda _: review(run, cursor, line.start, line.moves, side),
+            about=(moment.run.id if moment.run else line, line.number, run.id, side),
         )
 
     def explored(self, moment: Moment, position: chess.Board) -> Explored | None:
@@ -94,10 +94,10 @@ class Bases:
         if (base := self.at(moment)) is None:
             return None
         board, (run, cursor, side) = position.copy(), base
-        return self._explored.get(
-            (run.id, side),
+        return self.exploring.get(
             (cursor, board.fen(), tuple(board.move_stack)),
-            lambda: Explored(board, explore(run, cursor, board, side)),
+            lambda _: Explored(board, explore(run, cursor, board, side)),
+            about=(run.id, side),
         )
 
     def marks(self, moment: Moment) -> list[Mark]:

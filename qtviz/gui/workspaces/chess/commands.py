@@ -57,6 +57,7 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
             lambda: workspace.detour,
         ),
         own("Search the games", workspace.games.ask_search, ("Ctrl+F",), lambda: workspace.reading),
+        own("Try cancelled work again", workspace.desk.jobs.retried.emit, ("R",), shown),
         edit(
             "Copy the position as FEN",
             partial(exchanging.copy_position, workspace),

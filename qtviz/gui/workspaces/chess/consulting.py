@@ -70,13 +70,15 @@ class ExplorerPanel(_BasePanel):
         self.back.setEnabled(detour is not None)
         self.leave.setEnabled(detour is not None)
         board = detour or moment.board
-        board, known = workspace.bases.explored(moment, board) or Explored(board, Known((), ()))
+        found = workspace.bases.explored(moment, board)
+        board, known = found or Explored(board, Known((), ()))
         self._board = board
         self.cases = cases = [*known.exact, *(near.case for near in known.near)]
         walked = detour.root().variation_san(detour.move_stack) if detour else ""
         turn = f"{chess.COLOR_NAMES[board.turn].title()} to move"
         self.caption.setText(f"{walked[-120:]} · {turn}" if walked else turn)
-        self.list.message = "The base has no case for this position." if base else NO_BASE
+        awaited = workspace.bases.exploring.message if base else NO_BASE
+        self.list.message = "The base has no case for this position." if found else awaited
 
         def colour(row: int) -> str:
             return theme().finding if row < len(known.exact) else theme().retrieval
@@ -116,9 +118,11 @@ class ReviewPanel(_BasePanel):
         self.list.picked.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
-        self.offer_bases(base := self.workspace.bases.at(moment))
-        line, review = moment.line, self.workspace.bases.review(moment) or Review(())
-        self.list.message = "Each move of the game will be listed here." if base else NO_BASE
+        bases, line = self.workspace.bases, moment.line
+        self.offer_bases(base := bases.at(moment))
+        review = (found := bases.review(moment)) or Review(())
+        awaited = bases.reviewing.message if base else NO_BASE
+        self.list.message = "Each move of the game will be listed here." if found else awaited
         own = base is not None and base.run is moment.run
         told = where_it_left(review, line) + ", as it was when the game began" * own
         self.caption.setText(told if review.moves else "")

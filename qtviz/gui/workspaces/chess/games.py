@@ -14,11 +14,11 @@ from PySide6.QtWidgets import QLineEdit
 from qtviz.chess.codes import color_of
 from qtviz.chess.layout import Ending, Side
 from qtviz.chess.played import ChessRun
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button, checkbox
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.fetching import Fetched
 from qtviz.gui.workspaces.chess.moment import Moment, spell_result
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.gui.workspaces.chess.reading import Reading
@@ -47,7 +47,7 @@ class GamesPanel(ChessPanel):
         super().__init__(workspace, "games", "Games", self.list, tools=self._tools)
         self.listed: Sequence[int] = ()
         """The game of each row, from 0."""
-        self._found = Fetched[list[int]](workspace.desk.jobs, self.invalidate)
+        self._found: Derived[list[int]] = self.derived("Searching the games")
         self.search.textChanged.connect(lambda: self.invalidate())
         self.search.returnPressed.connect(self._leave_search)
         self.list.picked.connect(self._visit)
@@ -110,9 +110,11 @@ class GamesPanel(ChessPanel):
         faulty = self.faulty.isChecked() and problems
         listed: Sequence[int] = range(total)
         if query or faulty:
-            found = self._found.get(reading.pgn.id, (query, total, faulty), self.filtered(shelf))
-            listed = found or ()
-        self.listed, self.list.message = listed, "No game has all those words in its tags."
+            find = self.filtered(shelf)
+            found = self._found.get((query, total, faulty), lambda _: find(), about=reading.pgn.id)
+            listed, none = found or (), "No game has all those words in its tags."
+            self.list.message = self._found.message if found is None else none
+        self.listed = listed
         self.search.show()
         self.count.show()
         self.count.setText(

@@ -14,13 +14,13 @@ from qtviz.chess.codes import color_of
 from qtviz.chess.layout import Side, Source
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.chess.summary import WinningLine, holds_from, move_sources, summarise, winning_lines
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.strips import Stack, StackedStrips
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
-from qtviz.gui.workspaces.chess.fetching import Fetched
 from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.moment import Moment, outcome_of, spell_result
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
@@ -32,6 +32,9 @@ _STACKED_GAMES = 500
 _STACKED_MOVES = 60
 _LEAST_SMOOTHING = 10
 _NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
+_NO_LINE = (
+    "No winning line yet. A won game becomes one when it has been played move for move three times."
+)
 
 
 def learner_scores(run: ChessRun) -> NDArray[Any]:
@@ -43,7 +46,7 @@ class CaseUsePanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.strips = StackedStrips("Case use in every game")
         super().__init__(workspace, "case-use", "Case use", self.strips)
-        self._sources = Fetched[tuple[int, NDArray[np.uint8]]](workspace.desk.jobs, self.invalidate)
+        self._sources: Derived[tuple[int, NDArray[np.uint8]]] = self.derived("Reading the games")
         self.strips.chosen.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
@@ -55,12 +58,12 @@ class CaseUsePanel(ChessPanel):
         first = max(0, min((game - half // 2) // half * half, stop - _STACKED_GAMES))
         games = range(first, min(stop, first + _STACKED_GAMES))
         found = self._sources.get(
-            (run.id, side),
             (first, run.record.game_span(games[-1]).stop),
-            lambda: (first, move_sources(run, games, side)[:, :_STACKED_MOVES]),
+            lambda _: (first, move_sources(run, games, side)[:, :_STACKED_MOVES]),
+            about=(run.id, side),
         )
         if found is None:
-            self.strips.show_message(" ")
+            self.strips.show_message(self._sources.message)
             return
         first, sources = found
 
@@ -113,7 +116,7 @@ class CurvesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.curves = Curves("Score and case use", "Game", "Share")
         super().__init__(workspace, "match-curves", "Curves", self.curves)
-        self._trend = Fetched[_Trend](workspace.desk.jobs, self.invalidate)
+        self._trend: Derived[_Trend] = self.derived("Averaging the results")
         self.curves.left.spell = percent_tick
         self.curves.clicked.connect(self._visit)
 
@@ -122,8 +125,9 @@ class CurvesPanel(ChessPanel):
         if run is None or not (games := len(run.record["games"])):
             self.curves.show_message(_NO_GAME_OVER if run and run.steps else NO_MATCH)
             return
-        if (trend := self._trend.get((run.id, side), games, lambda: _trend(run, side))) is None:
-            self.curves.show_message(" ")
+        trend = self._trend.get((games,), lambda _: _trend(run, side), about=(run.id, side))
+        if trend is None:
+            self.curves.show_message(self._trend.message)
             return
         ends, colours = np.array([0.5, len(trend.games) + 0.5]), theme()
         series = [
@@ -163,7 +167,7 @@ class LinesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.list = Listing("Winning lines")
         super().__init__(workspace, "winning-lines", "Winning lines", self.list)
-        self._found = Fetched[list[WinningLine]](workspace.desk.jobs, self.invalidate)
+        self._found: Derived[list[WinningLine]] = self.derived("Finding the winning lines")
         self.lines: list[WinningLine] = []
         self.list.picked.connect(self._visit)
         self.list.clicked.connect(lambda index: self._visit([index.row()]))
@@ -175,12 +179,9 @@ class LinesPanel(ChessPanel):
             games = run.record["games"]
             over = games.count_before(moment.cursor)
             found = self._found.get(
-                (run.id, side), len(games), lambda: winning_lines(run, None, side)
+                (len(games),), lambda _: winning_lines(run, None, side), about=(run.id, side)
             )
-            self.list.message = (
-                "No winning line yet. A won game becomes one when it has been played move for "
-                "move three times."
-            )
+            self.list.message = self._found.message if found is None else _NO_LINE
         self.lines = lines = found or []
 
         def times(row: int) -> str:

@@ -66,8 +66,9 @@ class StripPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         line, marks = moment.line, self.workspace.bases.marks(moment)
         if not marks:
-            based = moment.run or self.workspace.bases.at(moment)
-            self.strip.show_message("Each move will have a cell here." if based else NO_BASE)
+            bases = self.workspace.bases
+            awaited = bases.reviewing.message if bases.at(moment) else NO_BASE
+            self.strip.show_message(awaited if line.moves else "Each move will have a cell here.")
             return
         if review := None if moment.run else self.workspace.bases.review(moment):
             known = sum(move.case is not None for move in review.moves)

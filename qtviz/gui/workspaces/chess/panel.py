@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.workspace import Panel
 from qtviz.gui.workspaces.chess.moment import Moment
 
@@ -24,6 +25,10 @@ class ChessPanel(Panel):
         if moment := self.workspace.moment:
             self._shown_source = self.workspace.source_id
             self.show_moment(moment)
+
+    def derived(self, label: str) -> Derived[Any]:
+        """For what takes a scan of a whole run or file."""
+        return Derived(self.workspace.desk.jobs, label, self.invalidate)
 
     def visit_game(self, game: int) -> None:
         """Go to a listed game, unless the list is still that of the source before."""

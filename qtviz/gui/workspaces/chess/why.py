@@ -14,6 +14,7 @@ from qtviz.chess.cases import Case, Rated, rating_history, read_case
 from qtviz.chess.layout import NEW_RATING, Source
 from qtviz.chess.played import ChessRun
 from qtviz.chess.why import Why
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.board import BoardPair
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.curves import Curves, Series
@@ -28,7 +29,6 @@ from qtviz.gui.workspaces.chess.explaining import (
     explain_reviewed,
     explain_start,
 )
-from qtviz.gui.workspaces.chess.fetching import Fetched
 from qtviz.gui.workspaces.chess.games import SCORE_WORDS
 from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -131,21 +131,21 @@ class RatingPanel(ChessPanel):
             workspace, "rating", "Rating", split, corner=[self.remove], figure=self.curves
         )
         self.history: History | None = None
-        self._fetched = Fetched[History](workspace.desk.jobs, self.invalidate)
+        self._history: Derived[History] = self.derived("Reading the case's ratings")
         self.curves.clicked.connect(self._visit_point)
         self.list.picked.connect(self._visit_rows)
 
     def show_moment(self, moment: Moment) -> None:
         found = self.workspace.bases.case_in_view(moment)
-        self.history = history = found and self._fetched.get(
-            found.run.id,
+        self.history = history = found and self._history.get(
             (found.case, len(found.run.record["games"])),
-            lambda: _history(found.run, found.case),
+            lambda _: _history(found.run, found.case),
+            about=found.run.id,
         )
         self.remove.setVisible(history is not None and history.run.id == self.workspace.source_id)
         self.list.setVisible(history is not None)
         if found is None or history is None:
-            self.curves.show_message(" " if found else _NO_CASE)
+            self.curves.show_message(self._history.message if found else _NO_CASE)
             return
         case, changes, colours = history.case, history.changes, theme()
         ratings, so_far = history.ratings, int(np.searchsorted(history.steps, found.cursor))
