@@ -18,8 +18,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = Path(os.environ.get("QTVIZ_VENV", ROOT / ".venv")).resolve()
-PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXECUTABLE = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = ENVIRONMENT / EXECUTABLE
 PINS = ROOT / "packaging" / "pins.txt"
+PEER_PINS = ROOT / "tests" / "benchmarks" / "peers" / "pins.txt"
+UV = (PYTHON, "-m", "uv", "--quiet", "--directory", ROOT)
 SYSTEM = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
 INSTALLER = "uv==0.14.0"
 
@@ -82,11 +85,19 @@ def install(*selection: str) -> None:
             )
         call(sys.executable, "-m", "venv", ENVIRONMENT)
         call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", INSTALLER)
-    uv = [PYTHON, "-m", "uv", "--directory", ROOT, "pip", "install", "--quiet", "--python", PYTHON]
-    call(
-        *uv, "--constraint", PINS, "--requirement", "pyproject.toml", "--editable", ".", *selection
-    )
+    project = ["--requirement", "pyproject.toml", "--editable", ".", *selection]
+    call(*UV, "pip", "install", "--python", PYTHON, "--constraint", PINS, *project)
     stamp.touch()
+
+
+def install_peers() -> Path:
+    """The Python of an environment for Orange and CBRkit, whose versions clash with ours."""
+    python = ENVIRONMENT / "peers" / EXECUTABLE
+    if not python.exists():
+        print(f"Installing the benchmarks' peers into {python.parents[1]}…", file=sys.stderr)
+        call(*UV, "venv", "--clear", "--python", PYTHON, python.parents[1])
+    call(*UV, "pip", "sync", "--python", python, PEER_PINS)
+    return python
 
 
 def main(task: str = "", *arguments: str) -> None:
@@ -109,12 +120,11 @@ def main(task: str = "", *arguments: str) -> None:
         call(PYTHON, "-m", "mypy")
         call(PYTHON.with_name("lint-imports"))
     else:
+        options = ["--numprocesses", "auto", "--maxprocesses", "4"]
+        if task == "bench":
+            options = ["tests/benchmarks"]
+            os.environ["QTVIZ_PEERS"] = os.environ.get("QTVIZ_PEERS") or str(install_peers())
         call(PYTHON, "-m", "qtviz", "compile")
-        options = (
-            ["--numprocesses", "auto", "--maxprocesses", "4"]
-            if task == "test"
-            else ["tests/benchmarks"]
-        )
         call(PYTHON, "-m", "pytest", "-q", *options, *arguments)
 
 

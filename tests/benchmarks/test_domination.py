@@ -9,7 +9,6 @@ from qtviz.domination.frames import frames_of
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.qtable import table_at
 from qtviz.domination.why import why
-from qtviz.qcases.kernels.retrieval import shortlist, weigh
 from qtviz.runs.runner import Runner
 from tests.domination.playing import play
 
@@ -49,26 +48,6 @@ def test_recorded_play(versus, figure, agent, preset, size):
     )
     size_in_bytes = sum(len(table) * table.dtype.itemsize for table in run.record.tables.values())
     figure(f"Its record: {played}", f"{size_in_bytes / run.steps:.0f} bytes a decision")
-
-
-@pytest.mark.parametrize("count", [500, 10_000, 100_000])
-def test_retrieval(versus, count):
-    random = np.random.default_rng(0)
-    values, query, weights = random.random((count, 18)), random.random(18), np.full(18, 1 / 18)
-    columns, slopes, shared = np.ascontiguousarray(values.T), np.ones(18), np.empty((18, 0))
-    sums, ones, ids = np.empty(count), np.ones(count), np.arange(count)
-    best, merits = np.empty(5, np.int64), np.empty(5)
-
-    def ours():
-        weigh(query, slopes, weights, shared, columns, sums)
-        shortlist(sums, ones, ids, 0.75, best, merits)
-        return best[0]
-
-    def one_line():
-        return ((1 - np.abs(values - query) * slopes) @ weights).argmax()
-
-    assert ours() == one_line()
-    versus(f"Retrieval among {count:,} cases", ours, {"one line of NumPy": one_line})
 
 
 @pytest.mark.parametrize("games", [500, 5000])

@@ -17,9 +17,12 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.qcases.merge import merge_bases
+from qtviz.qcases.weights import adjusted_rand_index
 from qtviz.runs.runner import Runner
+from tests.benchmarks.peers.child import peer
 
 CUTS = range(2, 62)
+ABOVE_TIES = 1e-11
 
 
 def played(cases):
@@ -67,7 +70,15 @@ def test_moving_the_cut(versus, figure, cases):
         return [dense[labels == label].mean(axis=0) for label in np.unique(labels)]
 
     name = f"Move the cut on {len(base):,} cases and redraw tree, weights and centroids"
-    versus(
-        name, statistics.median(times), {"SciPy's dendrogram, fcluster and means, undrawn": unseen}
-    )
+    cuts = [tree.cut_into(count) for count in CUTS]
+    heights = [1 - cut.threshold + ABOVE_TIES for cut in cuts]
+    with peer("orange_cut", linkage=linkage, heights=heights) as orange:
+        peers = {
+            orange.label: orange.work,
+            "SciPy's dendrogram, fcluster and means, undrawn": unseen,
+        }
+        versus(name, statistics.median(times), peers)
+        for cut, labels in zip(cuts[::20], orange.answer(), strict=True):
+            ours = tree.cut_at(cut.threshold).labels[tree.leaves]
+            assert adjusted_rand_index(ours, np.array(labels)) == 1
     figure(f"{name}: slowest of {len(times)}", f"{1000 * max(times):.0f} ms")
