@@ -1,40 +1,63 @@
-"""A game of a run as a python-chess game, ready to be written as PGN."""
+"""A game of a run as PGN."""
 
-import chess.pgn
-
-from qtviz.chess.layout import Ending, Side
-from qtviz.chess.played import ChessRun, played_game
+from qtviz.chess.codes import color_of
+from qtviz.chess.layout import NO_CASE, Side, Source
+from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
 from qtviz.runs.errors import FileError
+from qtviz.runs.table import Rows
+
+_LABELS = [source.label for source in Source]
+_CASE_SOURCES = [source for source in Source if source.is_case]
+_TAG_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": " ", "\r": " "})
 
 
-def pgn_game(run: ChessRun, game: int) -> chess.pgn.Game:
+def pgn_text(run: ChessRun, game: int) -> str:
     """Each move's comment names its source, and for a case the id and the rating that it had."""
-    played, span = played_game(run, game), run.record.game_span(game)
+    from qtviz.chess.notation import spelled
+
+    rows = move_rows(run, game)
+    sans, tags = spelled(rows["move"]), _tags(run, game, rows)
+    if len(sans) < len(rows):
+        raise FileError(f"{run.name} is damaged: game {game + 1} has an illegal move.")
+    head = [f'[{name} "{value.translate(_TAG_ESCAPES)}"]\n' for name, value in tags.items()]
+    moves = [
+        f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san} {{ {comment} }} "
+        for ply, (san, comment) in enumerate(zip(sans, _comments(run, game, rows), strict=True))
+    ]
+    return "".join([*head, "\n", *moves, tags["Result"]])
+
+
+def _tags(run: ChessRun, game: int, rows: Rows) -> dict[str, str]:
+    (black, white), (result, ending) = names_in(run, game), outcome_of(run, game)
+    tags = {
+        "Event": run.name,
+        "Site": "qtviz",
+        "Date": "????.??.??",
+        "Round": str(game + 1),
+        "White": white,
+        "Black": black,
+        "Result": result,
+        "PlyCount": str(len(rows)),
+        "Seed": str(run.settings.seed),
+    }
+    if ending:
+        tags["Ending"] = ending
+    for side in Side:
+        sources = rows["source"][rows["side"] == side].tolist()
+        from_cases = sum(map(sources.count, _CASE_SOURCES))
+        colour = "White" if color_of(side, game) else "Black"
+        tags[f"{colour}CaseMoves"] = f"{from_cases}/{len(sources)}"
+    return tags
+
+
+def _comments(run: ChessRun, game: int, rows: Rows) -> list[str]:
+    span = run.record.game_span(game)
     matches = run.record["matches"].between(span.start, span.stop)
     ratings = {(step, case): rating for step, case, rating, _ in matches.tolist()}
-    written = chess.pgn.Game()
-    written.headers.update(
-        Event=run.name,
-        Site="qtviz",
-        Round=str(game + 1),
-        White=played.white,
-        Black=played.black,
-        Result=played.result,
-        PlyCount=str(len(played.moves)),
-        Seed=str(run.settings.seed),
-    )
-    if played.ending != Ending.NONE:
-        written.headers["Ending"] = played.ending.label
-    tags = ("White", "Black") if played.player_color else ("Black", "White")
-    for side, tag in zip(Side, tags, strict=True):
-        from_cases = [move.source.is_case for move in played.moves if move.side == side]
-        written.headers[f"{tag}CaseMoves"] = f"{sum(from_cases)}/{len(from_cases)}"
-    node: chess.pgn.GameNode = written
-    for move in played.moves:
-        comment = move.source.label
-        if move.case is not None:
-            if (rating := ratings.get((move.step, move.case))) is None:
+    comments = [_LABELS[source] for source in rows["source"].tolist()]
+    for ply, (step, case) in enumerate(rows[["step", "case"]].tolist()):
+        if case > NO_CASE:
+            if (rating := ratings.get((step, case))) is None:
                 raise FileError(f"{run.name} is damaged: it plays a case that did not match.")
-            comment += f" {move.case}, rated {rating:.3f}"
-        node = node.add_variation(move.move, comment=comment)
-    return written
+            comments[ply] += f" {case}, rated {rating:.3f}"
+    return comments

@@ -61,9 +61,10 @@ def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
     return move
 
 
-def _move_rows(run: ChessRun, game: int, cursor: int) -> Rows:
-    """The steps of a game's moves before `cursor`."""
-    rows = run.record["steps"].read(run.record.game_span(game).start + 1, cursor)
+def move_rows(run: ChessRun, game: int, cursor: int | None = None) -> Rows:
+    """The steps of a game's moves, or of those before `cursor`."""
+    span = run.record.game_span(game)
+    rows = run.record["steps"].read(span.start + 1, span.stop if cursor is None else cursor)
     if (rows["source"] >= len(Source)).any() or (rows["side"] >= len(Side)).any():
         raise FileError(f"{run.name} is damaged: game {game + 1} has a move of unknown origin.")
     return rows
@@ -72,7 +73,7 @@ def _move_rows(run: ChessRun, game: int, cursor: int) -> Rows:
 def board_at(run: ChessRun, cursor: int) -> chess.Board:
     """The position when `cursor` steps had been played, with its game's moves on the stack."""
     board = chess.Board()
-    for code in _move_rows(run, run.record.game_at(cursor), cursor)["move"].tolist():
+    for code in move_rows(run, run.record.game_at(cursor), cursor)["move"].tolist():
         board.push(checked_move(run, board, code))
     return board
 
@@ -84,19 +85,34 @@ def to_move(run: ChessRun, cursor: int) -> PlayerName | None:
     return None if plies < 0 else run.settings_at(cursor).sides[(game + plies) % 2]
 
 
+def names_in(run: ChessRun, game: int) -> tuple[str, str]:
+    """Who had Black and who had White when a game ended, or has now."""
+    span = run.record.game_span(game)
+    player, opponent = run.settings_at(max(span.start, span.stop - 1)).sides
+    black, white = (opponent, player) if color_of(Side.PLAYER, game) else (player, opponent)
+    return PLAYERS[black].label, PLAYERS[white].label
+
+
+def outcome_of(run: ChessRun, game: int) -> tuple[str, str]:
+    """A game's result as in PGN, and how it ended; "*" and nothing until it is over."""
+    if game >= len(run.record["games"]):
+        return "*", ""
+    row = run.record["games"].row(game)
+    results = RESULTS if color_of(Side.PLAYER, game) else RESULTS[::-1]
+    return results[row["score"]], Ending(row["ending"]).label
+
+
 def played_game(run: ChessRun, game: int) -> PlayedGame:
     """One game; `run.record.game_at(cursor)` is the one that a cursor shows."""
     span, board, moves = run.record.game_span(game), chess.Board(), []
-    for step, code, source, side, case, _ in _move_rows(run, game, span.stop).tolist():
+    for step, code, source, side, case, _ in move_rows(run, game).tolist():
         move, color = checked_move(run, board, code), board.turn
         san, taken_from = board.san_and_push(move), case if case >= 0 else None
         moves.append(PlayedMove(step, move, san, color, Side(side), Source(source), taken_from))
-    is_white = color_of(Side.PLAYER, game)
-    names = [PLAYERS[name].label for name in run.settings_at(max(span, default=span.start)).sides]
-    white, black = names if is_white else names[::-1]
-    result, ending, score = "*", Ending.NONE, None
+    (black, white), result = names_in(run, game), outcome_of(run, game)[0]
+    ending, score = Ending.NONE, None
     if game < len(run.record["games"]):
         row = run.record["games"].row(game)
-        result = (RESULTS if is_white else RESULTS[::-1])[row["score"]]
         ending, score = Ending(row["ending"]), int(row["score"]) / 2
+    is_white = color_of(Side.PLAYER, game)
     return PlayedGame(game, span.start, is_white, white, black, tuple(moves), result, ending, score)

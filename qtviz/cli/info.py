@@ -67,7 +67,7 @@ def _games(path: Path, as_json: bool) -> None:
     from qtviz.files.pgn.collection import open_pgn, summarize
 
     with progress_bar("Reading") as progress:
-        summary = summarize(open_pgn(path), progress, jobs=-1)
+        summary = summarize(open_pgn(path), progress)
     if as_json:
         print_json(
             {"games": [game._asdict() for game in summary.games], "problems": summary.problems}

@@ -1,25 +1,40 @@
 """Reading and writing PGN, beside python-chess."""
 
-import io
 import random
 import subprocess
 import sys
-import threading
-import time
 
 import chess
 import chess.pgn
-import numpy as np
 import pytest
 
 import qtviz
-from qtviz.chess.annotate import pgn_game
 from qtviz.files.exports.games import write_pgn
-from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
+from qtviz.files.pgn.collection import open_pgn
+
+REAL = ["alekhine.pgn", "world-championship-matches.pgn", "kasparov-deep-blue-1997.pgn"]
+
+READ_ALL = """
+import sys, chess.pgn
+with open(sys.argv[1], encoding="utf-8", errors="replace") as file:
+    while chess.pgn.read_game(file):
+        pass
+"""
 
 
 def running(*arguments):
     return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+
+
+def each(read, path):
+    with path.open(encoding="utf-8", errors="replace") as file:
+        yield from iter(lambda: read(file), None)
+
+
+def listed(path):
+    games = open_pgn(path)
+    games.index_all()
+    return games
 
 
 @pytest.fixture(scope="module")
@@ -35,65 +50,66 @@ def fifty_games():
     return "".join(games)
 
 
-@pytest.mark.parametrize("count", [50, 1000])
-def test_play_through_games(versus, fifty_games, count):
-    text = fifty_games * (count // 50)
+@pytest.fixture
+def path(request, fifty_games, tmp_path):
+    """A file of so many random games, or the real file of this name."""
+    if isinstance(request.param, str):
+        return request.getfixturevalue("real_data") / "pgn" / request.param
+    path = tmp_path / f"{request.param:,} PGN games.pgn"
+    path.write_text(fifty_games * (request.param // 50), "utf-8", newline="\r\n")
+    return path
 
-    def plain():
-        file = io.StringIO(text)
-        return [game.end().ply() for game in iter(lambda: chess.pgn.read_game(file), None)]
 
+@pytest.mark.parametrize("path", [50, 1000, *REAL], indirect=True)
+def test_play_through_games(versus, path):
     versus(
-        f"Play through {count:,} PGN games",
-        lambda: summarize(GameCollection.from_text(text, "games")),
-        {"chess.pgn.read_game": plain},
+        f"Play through {path.stem}",
+        lambda: [game.result for game in open_pgn(path).games()],
+        {"chess.pgn.read_game": lambda: [game.errors for game in each(chess.pgn.read_game, path)]},
     )
 
 
-def test_the_command_on_a_long_pgn(versus, fifty_games, tmp_path):
-    path = tmp_path / "games.pgn"
-    path.write_text(fifty_games * 200, "utf-8")
-    plain = "import sys, chess.pgn\nf = open(sys.argv[1])\nwhile chess.pgn.read_game(f): pass"
+@pytest.mark.parametrize("path", [50, 10_000, REAL[0]], indirect=True)
+def test_the_command(versus, path):
     versus(
-        "qtviz info on 10,000 PGN games",
+        f"qtviz info on {path.stem}",
         running("-m", "qtviz", "info", path, "--json"),
-        {"chess.pgn.read_game": running("-c", plain, path)},
+        {"chess.pgn.read_game": running("-c", READ_ALL, path)},
     )
 
 
-def test_writing_a_match(versus, tmp_path):
-    run = qtviz.play_chess(player="mace2", opponent="abr", games=50, seed=0).run
-    games = [pgn_game(run, number) for number in range(50)]
+@pytest.mark.parametrize("path", [50, 100_000, *REAL], indirect=True)
+def test_listing(versus, path):
+    def found():
+        games = each(chess.pgn.read_headers, path)
+        return [at for at, tags in enumerate(games) if "17" in " ".join(tags.values()).lower()]
+
     versus(
-        "Write 50 games as PGN",
-        lambda: write_pgn(run, tmp_path / "match.pgn"),
+        f"List {path.stem}",
+        lambda: listed(path),
+        {"chess.pgn.read_headers": lambda: list(each(chess.pgn.read_headers, path))},
+    )
+    versus(
+        f"List and search {path.stem}",
+        lambda: listed(path).search("17"),
+        {"chess.pgn.read_headers": found},
+    )
+
+
+@pytest.mark.parametrize("path", [100_000], indirect=True)
+def test_a_large_file(versus, path):
+    games = listed(path)
+    versus(f"The first of {path.stem}", lambda: open_pgn(path).game(0))
+    versus(f"Search {path.stem} again", lambda: games.search("reti 17"))
+
+
+@pytest.mark.parametrize(("opponent", "count"), [("abr", 50), ("ab", 2000)])
+def test_writing_a_match(versus, tmp_path, opponent, count):
+    run = qtviz.play_chess(player="mace2", opponent=opponent, games=count, seed=0).run
+    write_pgn(run, path := tmp_path / "match.pgn")
+    games = list(each(chess.pgn.read_game, path))
+    versus(
+        f"Write {count:,} games as PGN",
+        lambda: write_pgn(run, path),
         {"python-chess, from games already built": lambda: list(map(str, games))},
     )
-
-
-def test_a_large_pgn(versus, figure, fifty_games, tmp_path):
-    path = tmp_path / "games.pgn"
-    path.write_text(fifty_games * 2000, "utf-8", newline="\r\n")
-
-    def headers():
-        with path.open(encoding="utf-8") as file:
-            return list(iter(lambda: chess.pgn.read_headers(file), None))
-
-    versus("First game of a 100,000-game PGN", lambda: open_pgn(path).game(0))
-    versus(
-        "List 100,000 PGN games",
-        lambda: open_pgn(path).index_all(),
-        {"chess.pgn.read_headers": headers},
-    )
-
-    games, delays = open_pgn(path), []
-    worker = threading.Thread(target=games.index_all, kwargs={"pause": 0.001})
-    worker.start()
-    while worker.is_alive():
-        start = time.perf_counter()
-        time.sleep(0.002)
-        delays.append(time.perf_counter() - start - 0.002)
-    figure(
-        "Delay to another thread meanwhile", f"99% within {np.percentile(delays, 99) * 1e3:.1f} ms"
-    )
-    versus("Search the tags of 100,000 games", lambda: games.search("reti 17"))

@@ -4,13 +4,14 @@ import random
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import replace
 
 import chess
 import chess.pgn
 import numpy as np
 import pytest
 
-from qtviz.chess.annotate import pgn_game
+from qtviz.chess.annotate import pgn_text
 from qtviz.chess.cases import find_cases, rating_history, read_case, read_cases
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.layout import Side, Source
@@ -19,7 +20,8 @@ from qtviz.chess.played import board_at, played_game
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import holds_from, move_sources, summarise, winning_lines
 from qtviz.chess.why import why
-from qtviz.runs.errors import SettingError
+from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.table import Table
 from tests.chess.oracle import SlowMemory, move_values, play, runner
 
 
@@ -107,7 +109,7 @@ def test_why_gives_the_value_of_the_search():
 
 def test_a_game_reads_back_from_pgn(run, games):
     for game in (games[0], games[299]):
-        read = chess.pgn.read_game(io.StringIO(str(pgn_game(run, game.number))))
+        read = chess.pgn.read_game(io.StringIO(pgn_text(run, game.number)))
         assert list(read.mainline_moves()) == [move.move for move in game.moves]
         tags = ("White", "Black") if game.player_color else ("Black", "White")
         assert [read.headers[tag] for tag in (*tags, "Result")] == ["MACE2", "AB", game.result]
@@ -118,7 +120,23 @@ def test_a_game_reads_back_from_pgn(run, games):
             chosen = why(run, move.step + 1).chosen
             told = f" {chosen.case}, rated {chosen.rating:.3f}" if chosen else ""
             assert node.comments == [move.source.label + told]
-    assert pgn_game(run.until(5), 0).headers["Result"] == "*"
+        assert str(read) == pgn_text(run, game.number)
+
+
+@pytest.mark.parametrize("cursor", [1, 5])
+def test_a_game_in_play_is_written_under_any_name(run, cursor):
+    text = pgn_text(replace(run.until(cursor), name='A "b"\n\\ c'), 0)
+    read = chess.pgn.read_game(io.StringIO(text))
+    assert (read.headers["Event"], read.headers["Result"]) == ('A "b" \\ c', "*")
+    assert (read.end().ply(), str(read)) == (cursor - 1, text)
+
+
+def test_an_illegal_move_is_not_written(run):
+    rows = run.record["steps"].read(0, 9)
+    rows["move"][5] = rows["move"][3]
+    steps = Table.empty(rows.dtype).extended(rows)
+    with pytest.raises(FileError, match="game 1 has an illegal move"):
+        pgn_text(replace(run, record=run.until(9).record.replaced(steps=steps)), 0)
 
 
 @pytest.mark.parametrize("rule", ["halfway", "mean"])

@@ -10,7 +10,7 @@ import pytest
 import qtviz
 from qtviz.chess import explorer, summary
 from qtviz.chess import why as chess_why
-from qtviz.chess.annotate import pgn_game
+from qtviz.chess.annotate import pgn_text
 from qtviz.domination import why as domination_why
 from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
@@ -46,7 +46,7 @@ def domination_views(run, step):
 
 def chess_views(run, step):
     yield lambda: qtviz.Match(run).games
-    yield lambda: str(pgn_game(run, run.record.game_at(step + 1)))
+    yield lambda: pgn_text(run, run.record.game_at(step + 1))
     yield lambda: chess_why.why(run, step + 1)
     yield lambda: explorer.explore(run, run.steps, chess.Board())
     yield lambda: (summary.move_sources(run, range(3)), summary.winning_lines(run))

@@ -1,14 +1,17 @@
 import random
+import re
+import subprocess
+import sys
 import threading
 
 import chess
 import chess.pgn
 import pytest
 
-from qtviz.files.pgn import collection as collection_module
-from qtviz.files.pgn import game as game_module
-from qtviz.files.pgn.collection import GameCollection, open_pgn, summarize
-from qtviz.files.pgn.game import Annotation
+from qtviz.files.pgn import movetext as movetext_module
+from qtviz.files.pgn import syntax
+from qtviz.files.pgn.collection import BATCH, GameCollection, open_pgn, summarize
+from qtviz.files.pgn.movetext import Annotation
 from qtviz.runs.errors import Cancelled, FileError
 
 TAGS = '[Event "E"]\n[White "A"]\n[Black "B"]\n\n'
@@ -16,7 +19,11 @@ GOOD = f"{TAGS}1. d4 d5 0-1\n"
 
 
 def games_in(text):
-    return list(GameCollection.from_text(text, "test.pgn").games())
+    """As the compiled generator reads them, and python-chess alone must too."""
+    collection = GameCollection.from_text(text, "test.pgn")
+    games = list(collection.games())
+    assert games == list(collection.games(compiled=False))
+    return games
 
 
 def spelled(game):
@@ -157,7 +164,16 @@ def test_encodings_and_search(tmp_path, encoding):
     games = open_pgn(path)
     assert (games.name, games.tags(1)["White"]) == ("Games.PGN", "Réti, Richard")
     assert [games.search(query) for query in ("richard RETI", "", "d4")] == [[1], [0, 1], []]
-    assert games.search("", start=1) == [1]
+
+
+def test_search_sees_values_only_and_games_that_are_listed_later():
+    names = ['[GM] \\"Šahović\\"', "Straße", "ΟΔΟΣ"]
+    games = GameCollection.from_text("".join(f'[Annotator "{n}"]{GOOD}' for n in names) * 100, "f")
+    assert games.search("strasse") == list(range(1, BATCH, 3))
+    games.index_all()
+    for first, query in enumerate(['gm "sahovic"', "STRASSE", "οδος"]):
+        assert games.search(query) == list(range(first, 300, 3))
+    assert (games.search("white"), len(games.search(""))) == ([], 300)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +194,7 @@ def test_other_text_is_refused(text):
 
 def test_a_long_file_is_listed_bit_by_bit_while_it_is_read():
     games = GameCollection.from_text("".join(f'[Round "{n}"]{GOOD}' for n in range(3000)), "f")
-    assert 0 < len(games) < 100
+    assert len(games) == BATCH
     assert not games.complete
     worker = threading.Thread(target=games.index_all)
     worker.start()
@@ -192,11 +208,11 @@ def test_listing_can_be_cancelled_and_taken_up_again():
     def cancel(share):
         raise Cancelled
 
-    games = GameCollection.from_text(GOOD * 500, "f")
+    games = GameCollection.from_text(GOOD * 1000, "f")
     with pytest.raises(Cancelled):
         games.index_all(cancel)
     games.index_all()
-    assert len(games) == 500
+    assert len(games) == 1000
 
 
 def test_limits(monkeypatch):
@@ -204,18 +220,66 @@ def test_limits(monkeypatch):
     assert (len(deep.moves), deep.problem) == (2, None)
     [noted] = games_in("1. e4 " + "(1. d4)" * 2000)
     assert "past the limit" in noted.problem
-    monkeypatch.setattr(game_module, "MAX_PLIES", 10)
+    monkeypatch.setattr(movetext_module, "MAX_PLIES", 10)
     [long] = games_in(TAGS + "Nf3 Nf6 Ng1 Ng8 " * 5)
     assert len(long.moves) == 10
     assert "limit of 10 plies" in long.problem
 
 
-def test_several_processes_give_the_games_in_order(monkeypatch):
-    monkeypatch.setattr(collection_module, "_WORTH_PROCESSES", 100)
-    text = "".join(f'[White "{n}"]\n1. e4 {"e5" if n % 70 else "e4"} *\n' for n in range(180))
-    games, problems = summarize(GameCollection.from_text(text, "f"), jobs=2)
-    assert games == [(str(n), "?", "*", 2 if n % 70 else 1) for n in range(180)]
-    assert [problem.split()[1] for problem in problems] == ["1", "71", "141"]
+@pytest.mark.parametrize(("games", "loaded"), [(5, False), (1000, True)])
+def test_only_a_long_file_is_worth_loading_numba(games, loaded):
+    script = f"""
+import sys
+from qtviz.files.pgn.collection import GameCollection, summarize
+collection = GameCollection.from_text({GOOD!r} * {games}, "f")
+viewed = len(collection.game(0).moves), "numba" in sys.modules
+print(*viewed, sum(game.plies for game in summarize(collection).games), "numba" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == f"2 False {2 * games} {loaded}\n"
+
+
+def test_nothing_after_an_illegal_move_is_kept():
+    [game] = games_in("1. e4 {kept} e4! {dropped} 2. d4 (2. c4) 1-0")
+    assert (game.annotations, game.result) == ({1: Annotation("kept")}, "*")
+
+
+def test_a_problem_counts_moves_from_the_fen():
+    [game] = games_in('[FEN "7k/8/8/8/8/8/8/K7 b - - 0 9"] Kg8 Ka2 Kg6')
+    assert "stops at 10...Kg6" in game.problem
+
+
+def test_listing_and_reading_agree_on_where_tags_end():
+    rng = random.Random(0)
+    usual = ['[Event "E"]\n', '[White "A"]\n', '[Black "B"]\n']
+    odd = [
+        '[EVENT "e"]',
+        "[Round 3]",
+        '[Site "a"b"]',
+        '[Date "\\"]',
+        "\n",
+        " ",
+        ";\n",
+        '"',
+        "[",
+        "*",
+    ]
+    for _ in range(2000):
+        text = "".join(rng.choices(3 * usual + odd, k=8))
+        for start, moves, _ in syntax.find_games(text):
+            assert syntax.read_tags(text, start)[1] == moves
+
+
+def test_possessive_groups_are_atomic_as_python_before_3_11_5_needs():
+    repeated, opened = set(), []
+    for pattern in (each.pattern for each in vars(syntax).values() if isinstance(each, re.Pattern)):
+        bare = re.sub(r"\[.*?]", "", re.sub(r"\\.", "", pattern))
+        for opening, possessive in re.findall(r"(\((?:\?.)?)|\)([*+]\+)?", bare):
+            if opening:
+                opened.append(opening)
+            elif (closed := opened.pop()) and possessive:
+                repeated.add(closed)
+    assert (repeated, opened) == ({"(?>"}, [])
 
 
 def test_a_double_forfeit_is_no_castling():

@@ -67,10 +67,10 @@ def decisions_sheet(run: Run[Any]) -> Sheet:
 
 def write_pgn(run: Run[Any], path: Path, progress: Progress = silent) -> None:
     """Every finished game, with each move's source in its comment."""
-    from qtviz.chess.annotate import pgn_game
+    from qtviz.chess.annotate import pgn_text
 
     games = len(run.record["games"])
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         for game in range(games):
             progress(game / games)
-            print(pgn_game(run, game), file=file, end="\n\n")
+            file.write(f"{pgn_text(run, game)}\n\n")

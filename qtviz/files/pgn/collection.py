@@ -1,27 +1,30 @@
 """The games of a PGN file, listed bit by bit and read on demand."""
 
+import re
 import threading
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import islice, starmap
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from qtviz.files.pgn.game import ImportedGame, read_game
-from qtviz.files.pgn.syntax import Span, find_games, read_tags
+from qtviz.files.pgn.game import ImportedGame, Parser, read_game
+from qtviz.files.pgn.syntax import TAG_START, Span, find_games, read_tags
 from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
 
-BATCH = 40
+BATCH = 250
 """How many games are listed in about a millisecond."""
-_SHARE = 50
-_WORTH_PROCESSES = 2000
-"""Fewer games take less time than starting processes would save."""
 
-Unread = tuple[int, dict[str, str], str]
-"""A game's number, tags and movetext."""
+_WORTH_NUMBA = 600
+"""python-chess plays through fewer games in the time that Numba takes to load."""
+
+_GAME_TAGS = {"Event", "White", "Black", "Result", "FEN"}
+_QUERY_WORD = re.compile(r'[^\s,"\\\[\]]+')
+_FOREIGN = re.compile(r"[^\0-\x7f]+")
 
 
 class GameCollection:
@@ -33,9 +36,10 @@ class GameCollection:
         self.complete = False
         """Whether every game is listed."""
         self._spans: list[Span] = []
-        self._searchable: list[str] = []
         self._unlisted = find_games(text)
-        self._listing = threading.Lock()
+        self._searchable: list[str] = []
+        """The values of each game's tags, folded, as far as a search has needed them."""
+        self._listing, self._folding = threading.Lock(), threading.Lock()
 
     @classmethod
     def from_text(cls, text: str, name: str) -> Self:
@@ -43,8 +47,8 @@ class GameCollection:
         games = cls(text, name)
         games.index_more()
         if not any(
-            game.moves or game.tags.keys() & {"Event", "White", "Black", "Result", "FEN"}
-            for game in map(games.game, range(len(games)))
+            games.tags(index).keys() & _GAME_TAGS or games.game(index).moves
+            for index in range(len(games))
         ):
             raise FileError(
                 f'{name} is not PGN: it has no tags such as [White "…"] and no moves such as 1. e4.'
@@ -58,17 +62,14 @@ class GameCollection:
     @property
     def share_indexed(self) -> float:
         """How much of the text is listed, 0 to 1."""
-        return 1.0 if self.complete else self._spans[-1].end / len(self.text)
+        return 1.0 if self.complete else self._spans[-1][-1] / len(self.text)
 
-    def index_more(self, count: int = BATCH) -> bool:
-        """List up to `count` more games, and say whether any may be left."""
+    def index_more(self) -> bool:
+        """List another batch of games, and say whether any may be left."""
         with self._listing:
-            goal = len(self) + count
-            for span, tags in islice(self._unlisted, count):
-                self._searchable.append(_folded("\n".join(tags.values())))
-                self._spans.append(span)
-            if len(self) < goal:
-                self.complete = True
+            batch = list(islice(self._unlisted, BATCH))
+            self._spans += batch
+            self.complete = len(batch) < BATCH
         return not self.complete
 
     def index_all(self, progress: Progress = silent, pause: float = 0.0) -> None:
@@ -80,36 +81,53 @@ class GameCollection:
 
     def tags(self, index: int) -> dict[str, str]:
         """A listed game's tags, without reading its moves."""
-        return read_tags(self.text, self._spans[index].start)[0]
+        return read_tags(self.text, self._spans[index][0])[0]
 
-    def search(self, query: str, start: int = 0) -> list[int]:
-        """The listed games from `start` on whose tags hold every word, in any case or accents."""
-        found, searchable = list(range(start, len(self))), self._searchable
-        for word in _folded(query).replace(",", " ").split():
-            found = [index for index in found if word in searchable[index]]
+    def search(self, query: str, progress: Progress = silent) -> list[int]:
+        """The listed games whose tags hold every word, in any case or accents."""
+        words, listed = _QUERY_WORD.findall(_folded(query)), len(self)
+        found: list[int] = []
+        for first in range(0, listed, BATCH):
+            progress(first / listed)
+            stop = min(first + BATCH, listed)
+            batch: Iterable[int] = range(first, stop)
+            for word in words:
+                searchable = self._searchable_up_to(stop)
+                batch = [index for index in batch if word in searchable[index]]
+            found += batch
         return found
 
-    def game(self, index: int) -> ImportedGame:
-        """A listed game, read afresh."""
-        return read_game(*self.unread(index))
+    def _searchable_up_to(self, stop: int) -> list[str]:
+        with self._folding:
+            self._searchable += [
+                _folded(TAG_START.sub("", self.text[start:moves]))
+                for start, moves, _ in self._spans[len(self._searchable) : stop]
+            ]
+        return self._searchable
 
-    def unread(self, index: int) -> Unread:
-        """What `read_game` needs of a listed game."""
-        span = self._spans[index]
-        return index + 1, self.tags(index), self.text[span.moves : span.end]
+    def game(self, index: int, parser: Parser | None = None) -> ImportedGame:
+        """A listed game, read afresh."""
+        _, moves, end = self._spans[index]
+        return read_game(index + 1, self.tags(index), self.text[moves:end], parser)
+
+    def games(
+        self, progress: Progress = silent, *, compiled: bool = True
+    ) -> Iterator[ImportedGame]:
+        """Every game in turn. The `compiled` move generator needs Numba, and reads them sooner."""
+        parser: Parser | None = None
+        if compiled:
+            from qtviz.chess.notation import parsed
+
+            parser = parsed
+        self.index_all(stage(progress, 0, 0.03))
+        for index in range(len(self)):
+            progress(0.03 + 0.97 * index / len(self))
+            yield self.game(index, parser)
 
     def text_of(self, indices: Iterable[int]) -> str:
         """Listed games as they were written."""
         spans = (self._spans[index] for index in indices)
-        return "".join(f"{self.text[span.start : span.end].strip()}\n\n" for span in spans)
-
-    def games(self, progress: Progress = silent) -> Iterator[ImportedGame]:
-        """Every game in turn, listing more as needed."""
-        index = 0
-        while self.index_more(0 if index < len(self) else BATCH) or index < len(self):
-            progress(self._spans[index].start / len(self.text))
-            yield self.game(index)
-            index += 1
+        return "".join(f"{self.text[start:end].strip()}\n\n" for start, _, end in spans)
 
 
 class GameSummary(NamedTuple):
@@ -130,30 +148,11 @@ def open_pgn(path: Path | str) -> GameCollection:
     return GameCollection.from_text(read_text(Path(path)), Path(path).name)
 
 
-def summarize(collection: GameCollection, progress: Progress = silent, jobs: int = 1) -> Summary:
-    """Play through every main line; those of a long file in `jobs` processes (-1: one a core)."""
-    collection.index_all(stage(progress, 0, 0.05))
-    starts = range(0, len(collection), _SHARE)
-    shares = (
-        list(map(collection.unread, range(start, min(start + _SHARE, len(collection)))))
-        for start in starts
-    )
-    parts: Iterable[Summary] = map(_summary_of, shares)
-    if jobs != 1 and len(collection) >= _WORTH_PROCESSES:
-        from joblib import Parallel, delayed
-
-        parts = Parallel(jobs, return_as="generator")(map(delayed(_summary_of), shares))
+def summarize(collection: GameCollection, progress: Progress = silent) -> Summary:
+    """Play through every main line."""
+    collection.index_all(stage(progress, 0, 0.03))
     summary = Summary([], [])
-    for done, part in enumerate(parts, 1):
-        summary.games.extend(part.games)
-        summary.problems.extend(part.problems)
-        progress(0.05 + 0.95 * done / len(starts))
-    return summary
-
-
-def _summary_of(games: list[Unread]) -> Summary:
-    summary = Summary([], [])
-    for game in starmap(read_game, games):
+    for game in collection.games(progress, compiled=len(collection) >= _WORTH_NUMBA):
         if not game.skipped:
             white, black = game.tags.get("White", "?"), game.tags.get("Black", "?")
             summary.games.append(GameSummary(white, black, game.result, len(game.moves)))
@@ -163,7 +162,11 @@ def _summary_of(games: list[Unread]) -> Summary:
 
 
 def _folded(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return (text if text.isascii() else _FOREIGN.sub(lambda run: _bare(run[0]), text)).lower()
+
+
+@lru_cache(maxsize=1 << 12)
+def _bare(letters: str) -> str:
+    """Without case or accents."""
+    parts = unicodedata.normalize("NFKD", letters.casefold())
+    return "".join(part for part in parts if not unicodedata.combining(part))

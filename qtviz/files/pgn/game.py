@@ -1,36 +1,18 @@
 """One game of a PGN file, read as far as it can be trusted."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import chess
-import chess.pgn
 
-from qtviz.files.pgn.syntax import TOKEN
-from qtviz.files.pgn.words import RESULTS, meaning
+from qtviz.files.pgn.movetext import Annotation, Movetext, Stop, read_movetext
+from qtviz.files.pgn.words import RESULTS
 from qtviz.files.positions import playable_board
 
-MAX_PLIES = 20_000
-"""Above the longest game that the rules allow."""
-MAX_VARIATIONS = 1000
-MAX_COMMENT = 100_000
-"""On one move, past which no more is added."""
+Parser = Callable[[chess.Board, Sequence[str]], list[chess.Move]]
+"""Gives the first moves of a game from their SAN: as many as it is sure of."""
 
 _STANDARD = {"", "?", "fromposition", *(name.lower() for name in chess.Board.aliases)}
-_CLOCK = re.compile(r"\[%clk\s+(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d*)?)\s*\]")
-
-
-@dataclass
-class Annotation:
-    """What the file says about a move."""
-
-    comment: str = ""
-    nags: tuple[int, ...] = ()
-    clock: float | None = None
-    """The seconds that the mover had left."""
-    variations: tuple[str, ...] = ()
-    """Alternatives to the move as written, without their outer brackets."""
 
 
 @dataclass
@@ -53,15 +35,21 @@ class ImportedGame:
 
 
 class _Problem(Exception):
-    """Why the rest of a game cannot be trusted."""
+    """The rest of a sentence that starts with the game's name."""
 
 
-def read_game(number: int, tags: Mapping[str, str], movetext: str) -> ImportedGame:
-    """Never raises for a bad game: see `ImportedGame.problem`."""
-    game = ImportedGame(number, tags, result=RESULTS.get(tags.get("Result", "").strip(), "*"))
+def read_game(
+    number: int, tags: Mapping[str, str], movetext: str, parser: Parser | None = None
+) -> ImportedGame:
+    """Never raises for a bad game: see `ImportedGame.problem`.
+
+    python-chess plays whatever moves `parser` leaves, so that only the speed depends on it.
+    """
+    result = tags.get("Result", "").strip()
+    game = ImportedGame(number, tags, result=RESULTS.get(result, "*"))
     try:
         _set_up(game)
-        _play(game, _without_odd_result(movetext, tags.get("Result", "").strip()))
+        _play(game, read_movetext(_without_odd_result(movetext, result)), parser)
     except _Problem as problem:
         players = f"{tags.get('White', '?'):.60} – {tags.get('Black', '?'):.60}"
         game.problem = f"Game {number} ({players}) {problem}."
@@ -76,94 +64,53 @@ def _without_odd_result(movetext: str, result: str) -> str:
 
 
 def _set_up(game: ImportedGame) -> None:
-    variant = game.tags.get("Variant", "").strip()
-    headers = chess.pgn.Headers({"Variant": variant})
-    if not (variant.lower() in _STANDARD or headers.is_chess960() or headers.is_wild()):
-        game.skipped = True
-        raise _Problem(f"is skipped: it is {variant:.40}, and only chess and Chess960 are read")
+    variant, chess960 = game.tags.get("Variant", "").strip(), False
+    if variant.lower() not in _STANDARD:
+        from chess.pgn import Headers  # with asyncio, a tenth of a short command's time
+
+        headers = Headers({"Variant": variant})
+        chess960 = headers.is_chess960()
+        if not (chess960 or headers.is_wild()):
+            game.skipped = True
+            raise _Problem(f"is skipped: it is {variant:.40}, and only chess and Chess960 are read")
     fen = game.tags.get("FEN", "").strip()
     try:
-        if fen or headers.is_chess960():
-            game.start = playable_board(fen or chess.STARTING_FEN, headers.is_chess960())
+        if fen or chess960:
+            game.start = playable_board(fen or chess.STARTING_FEN, chess960)
     except ValueError as error:
         raise _Problem(f"has a FEN tag that cannot be used: {error!s:.200}") from None
 
 
-def _play(game: ImportedGame, movetext: str) -> None:
-    board, moves, ended = game.start.copy(), game.moves, False
-    tokens = TOKEN.finditer(movetext)
-    for match in tokens:
-        token = match[1]
-        if token[:1] in "{;%(" and token:
-            _read_aside(game, board, match, tokens)
-        elif token == "1.":
-            if len(moves) > 1:
-                raise _stop(board, token, "the move numbers start again")
-        elif (word := meaning(token)) is None:
-            if not ended:
-                raise _stop(board, token, "this is not a move in English notation")
-        else:
-            if word.san:
-                if ended:
-                    raise _stop(board, token, "the move comes after the result")
-                moves.append(_push(board, word.san, token))
-                if len(moves) == MAX_PLIES:
-                    raise _Problem(f"stops at the limit of {MAX_PLIES:,} plies")
-            if word.nags:
-                note = _annotation(game)
-                note.nags = tuple(dict.fromkeys(note.nags + word.nags))
-            if word.result:
-                ended = True
-                if game.result == "*":
-                    game.result = word.result
+def _play(game: ImportedGame, written: Movetext, parser: Parser | None) -> None:
+    game.moves = parser(game.start, written.sans) if parser else []
+    stop = _play_on(game, written)
+    plies = len(game.moves)
+    game.annotations = {ply: note for ply, note in written.annotations.items() if ply <= plies}
+    if stop is None and game.result == "*":
+        game.result = written.result
+    if stop := stop or written.stop:
+        move, black = divmod(game.start.ply() + plies, 2)
+        raise _Problem(
+            f"stops at {move + 1}{'...' if black else '.'}{stop.token:.30}: {stop.cause}"
+        )
 
 
-def _push(board: chess.Board, san: str, token: str) -> chess.Move:
-    try:
-        move = board.parse_san(san)
-    except chess.AmbiguousMoveError:
-        raise _stop(board, token, "the move is ambiguous") from None
-    except ValueError:
-        raise _stop(board, token, "the move is illegal") from None
-    if san == "--" and board.is_check():
-        raise _stop(board, token, "a side in check cannot pass")
-    board.push(move)
-    return move
-
-
-def _stop(board: chess.Board, token: str, cause: str) -> _Problem:
-    dots = "." if board.turn == chess.WHITE else "..."
-    return _Problem(f"stops at {board.fullmove_number}{dots}{token:.30}: {cause}")
-
-
-def _annotation(game: ImportedGame) -> Annotation:
-    return game.annotations.setdefault(len(game.moves), Annotation())
-
-
-def _read_aside(
-    game: ImportedGame, board: chess.Board, first: re.Match[str], tokens: Iterator[re.Match[str]]
-) -> None:
-    """Attach the comment or variation that starts with this token to the last move."""
-    token = first[1]
-    so_far = game.annotations.get(len(game.moves))
-    if so_far and (len(so_far.variations) > MAX_VARIATIONS or len(so_far.comment) > MAX_COMMENT):
-        raise _stop(board, token[0], "the notes on one move are past the limit")
-    if token == "(":
-        depth = 1
-        for match in tokens:
-            depth += (match[1] == "(") - (match[1] == ")")
-            if not depth:
-                text = first.string[first.end() : match.start(1)]
-                _annotation(game).variations += (" ".join(text.split()),)
-                return
-        raise _stop(board, token, "the variation is never closed")
-    if token[0] == "{" and token[-1] != "}":
-        raise _stop(board, "{", "the comment is never closed")
-    if token[0] == "%":
-        return
-    note, text = _annotation(game), token[1:-1] if token[0] == "{" else token[1:]
-    if clock := _CLOCK.search(text):
-        note.clock = int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
-        text = text[: clock.start()] + text[clock.end() :]
-    if words := " ".join(text.split()):
-        note.comment = f"{note.comment} {words}" if note.comment else words
+def _play_on(game: ImportedGame, written: Movetext) -> Stop | None:
+    """Add the written moves that the game lacks, up to one that cannot be played."""
+    if len(game.moves) == len(written.sans):
+        return None
+    board = game.start.copy()
+    for move in game.moves:
+        board.push(move)
+    for ply in range(len(game.moves), len(written.sans)):
+        try:
+            move = board.parse_san(written.sans[ply])
+        except chess.AmbiguousMoveError:
+            return Stop(written.tokens[ply], "the move is ambiguous")
+        except ValueError:
+            return Stop(written.tokens[ply], "the move is illegal")
+        if not move and board.is_check():
+            return Stop(written.tokens[ply], "a side in check cannot pass")
+        board.push(move)
+        game.moves.append(move)
+    return None

@@ -2,35 +2,46 @@
 
 python-chess relies on blank lines and passes over what it does not know, so that `Sf3` becomes the
 pawn move `f3`. These patterns rely on neither. All are possessive, and so take linear time.
+A repeated group is atomic too, `(?>...)*+`: before Python 3.11.5 a plain one can match too much.
 """
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 # A comment that was never closed ends at the next game.
-_COMMENT = r"""\{ (?: [^}\[]++ | (?<!\n)\[ | \[(?!Event[ ]+") )*+ \}?"""
+_COMMENT = r"""\{ [^}\n]*+ (?> \n (?!\[Event[ ]+") [^}\n]*+ )*+ \}?"""
 _LINE_COMMENT = r"(?: ; | (?<![^\n])% ) [^\n]*+"
-_GAP = rf"(?: [\s\ufeff\x1a]++ | {_LINE_COMMENT} )*+"
-_NAME = r"[A-Za-z0-9][\w+\#=:-]*+"
-_VALUE = r"""(?: [^"\\\n]++ | \\\\ | \\"(?!\][ \t]*+(?:\n|\Z)) | \\ | "(?![ \t]*+(?:\]|\n)) )*+"""
+_GAP = rf"(?> [\s\ufeff\x1a]++ | {_LINE_COMMENT} )*+"
+_NAME = r"[A-Za-z0-9][A-Za-z]*+[\w+\#=:-]*+"
+_VALUE = r"""[^"\\\n]*+ (?> (?!"\])
+    (?: \\\\ | \\"(?!\][ \t]*+(?:\n|\Z)) | \\ | "(?![ \t]*+(?:\]|\n)) ) [^"\\\n]*+ )*+"""
 _TAG_START = rf"""\[ [ \t]*+ {_NAME} [ \t]*+ " """
 _RESULT = r"1-0 | 0-1 | 1/2-1/2 | \*"
 _FIRST_MOVE = r"1 [ ]?\.?\s*+ (?: [a-h][34] | N[a-h]3 | N?[a-h][12]-?[a-h][34] )"
+
+TAG_START = re.compile(_TAG_START, re.VERBOSE)
+"""All of a tag that comes before its value."""
 
 _TAG = re.compile(
     rf"""{_GAP} \[ [ \t]*+ ({_NAME})
     (?: [ \t]*+ "({_VALUE})"?[ \t]*+\]? | [ \t]++([^\]\n]*+)\] )""",
     re.VERBOSE,
 )
+# Tags on lines that follow one another, with no `Event` after the first, are one game's.
+_TAG_LINES = re.compile(
+    rf"""\s*+ (?> \[ {_NAME} [ ] "{_VALUE}" \]
+    (?: \n (?=\[) (?!\[(?i:event)[ ]) | (?!{_GAP}\[) ) )++ (?<=\])""",
+    re.VERBOSE,
+)
+# Listing the usual characters, and not those to stop at, halves the time.
 _MOVETEXT = re.compile(
-    rf"""(?: [^{{;%\[*-]++ | {_COMMENT} | {_LINE_COMMENT} | (?!{_TAG_START})\[ | %
-         | (?! (?:(?<=1)-0|(?<=0)-1|-1/2|\*) \s++ {_FIRST_MOVE} ) [*-] )*+
+    rf"""(?> [ \n.0-9A-Za-z+=\#$()]++ | {_COMMENT} | [^{{;%\[*-] | {_LINE_COMMENT} | %
+         | (?!{_TAG_START})\[ | (?! (?:(?<=1)-0|(?<=0)-1|-1/2|\*) \s++ {_FIRST_MOVE} ) [*-] )*+
         (?: -0 | -1/2 | -1 | \* )?""",
     re.VERBOSE,
 )
 _UNTAGGED_GAME = re.compile(
-    rf"""(?: {_GAP} {_COMMENT} )*+ {_GAP} (?: {_FIRST_MOVE} | (?:[a-h]2?[a-h]?[34]|N[a-h]3)\s )""",
+    rf"""(?> {_GAP} {_COMMENT} )*+ {_GAP} (?: {_FIRST_MOVE} | (?:[a-h]2?[a-h]?[34]|N[a-h]3)\s )""",
     re.VERBOSE,
 )
 _NUMBERED_LINE = re.compile(rf"^[ \t]*+ {_FIRST_MOVE}", re.VERBOSE | re.MULTILINE)
@@ -49,13 +60,11 @@ _KNOWN_TAGS = {
     for name in ("Event", "Site", "Date", "Round", "White", "Black", "Result", "FEN", "Variant")
 }
 
+Span = tuple[int, int, int]
+"""Where a game's tags start, where its movetext starts, and where it ends.
 
-class Span(NamedTuple):
-    """A game's place in the text: its tags, then from `moves` on its movetext."""
-
-    start: int
-    moves: int
-    end: int
+A plain tuple, because the garbage collector would go over a million named ones again and again.
+"""
 
 
 def read_tags(text: str, start: int) -> tuple[dict[str, str], int]:
@@ -72,16 +81,17 @@ def read_tags(text: str, start: int) -> tuple[dict[str, str], int]:
     return tags, start
 
 
-def find_games(text: str) -> Iterator[tuple[Span, dict[str, str]]]:
-    """Each game's place and tags, passing over any prose before the first."""
+def find_games(text: str) -> Iterator[Span]:
+    """Each game's place, passing over any prose before the first."""
     start = 0
     while start < len(text):
-        tags, moves = read_tags(text, start)
+        lines = _TAG_LINES.match(text, start)
+        moves = lines.end() if lines else read_tags(text, start)[1]
         movetext = _MOVETEXT.match(text, moves)
         assert movetext is not None
         end = movetext.end()
-        if tags or _UNTAGGED_GAME.match(text, start, end):
-            yield Span(start, moves, end), tags
+        if moves > start or _UNTAGGED_GAME.match(text, start, end):
+            yield start, moves, end
         elif end == len(text) and (line := _NUMBERED_LINE.search(text, start)):
-            yield Span(line.start(), line.start(), end), tags
+            yield line.start(), line.start(), end
         start = max(end, start + 1)

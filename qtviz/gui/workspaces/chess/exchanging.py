@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
-from qtviz.chess.annotate import pgn_game
+from qtviz.chess.annotate import pgn_text
 from qtviz.files.exports.games import games_sheet, write_pgn
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.output import replacing
@@ -17,6 +17,7 @@ from qtviz.files.store.contents import PgnText
 from qtviz.gui.desk import asking
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
+from qtviz.session.compiling import COMPILER
 from qtviz.session.opening import read_chess_cases
 from qtviz.session.studying import learn_from
 
@@ -40,10 +41,13 @@ def copy_game(workspace: ChessWorkspace) -> None:
         if reading:
             return reading.shelf.games.text_of([game])
         assert run is not None
-        return f"{pgn_game(run, game)}\n"
+        return f"{pgn_text(run, game)}\n"
 
     workspace.desk.jobs.start(
-        "Copying the game", write, lambda text: _copy(workspace, text, "the game as PGN")
+        "Copying the game",
+        write,
+        lambda text: _copy(workspace, text, "the game as PGN"),
+        kernels="" if reading else "chess",
     )
 
 
@@ -91,6 +95,7 @@ def export_games(workspace: ChessWorkspace) -> None:
 
     def write(path: Path, progress: Progress = silent) -> None:
         if reading is None:
+            COMPILER.wait_for("chess", progress)
             write_pgn(run, path, progress)
             return
         reading.shelf.games.index_all(progress)

@@ -2,7 +2,7 @@
 
 from qtviz.chess.explorer import ReviewedMove
 from qtviz.chess.layout import Source
-from qtviz.files.pgn.game import Annotation
+from qtviz.files.pgn.movetext import Annotation
 from qtviz.files.pgn.words import GLYPHS
 from qtviz.gui.widgets.legend import Key, Shape
 from qtviz.gui.widgets.strips import Mark

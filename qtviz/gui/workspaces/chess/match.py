@@ -12,7 +12,7 @@ from PySide6.QtCore import QPointF
 
 from qtviz.chess.codes import color_of
 from qtviz.chess.layout import Side, Source
-from qtviz.chess.played import ChessRun, learner_side
+from qtviz.chess.played import ChessRun, learner_side, outcome_of
 from qtviz.chess.summary import WinningLine, holds_from, move_sources, summarise, winning_lines
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
@@ -22,7 +22,7 @@ from qtviz.gui.widgets.strips import Stack, StackedStrips
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.marks import source_marks
-from qtviz.gui.workspaces.chess.moment import Moment, outcome_of, spell_result
+from qtviz.gui.workspaces.chess.moment import Moment, spell_result
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
 
 if TYPE_CHECKING:

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import chess
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import Ending, Side, Source
-from qtviz.chess.played import RESULTS, ChessRun, board_at, learner_side, to_move
+from qtviz.chess.layout import Side, Source
+from qtviz.chess.played import ChessRun, board_at, learner_side, names_in, outcome_of, to_move
 from qtviz.chess.settings import PLAYERS, PlayerName
 from qtviz.chess.why import Why, why
-from qtviz.files.pgn.game import Annotation, ImportedGame
+from qtviz.files.pgn.game import ImportedGame
+from qtviz.files.pgn.movetext import Annotation
 
 
 @dataclass(eq=False)
@@ -72,23 +72,6 @@ class Line:
 
 def spell_result(result: str) -> str:
     return result.replace("1/2", "½").replace("-", "–")
-
-
-def names_in(run: ChessRun, game: int) -> tuple[str, str]:
-    """Who had Black and who had White when a game ended, or has now."""
-    span = run.record.game_span(game)
-    player, opponent = run.settings_at(max(span.start, span.stop - 1)).sides
-    black, white = (opponent, player) if color_of(Side.PLAYER, game) else (player, opponent)
-    return PLAYERS[black].label, PLAYERS[white].label
-
-
-def outcome_of(run: ChessRun, game: int) -> tuple[str, str]:
-    """A game's result as in PGN, and how it ended."""
-    if game >= len(run.record["games"]):
-        return "*", ""
-    row = run.record["games"].row(game)
-    results = RESULTS if color_of(Side.PLAYER, game) else RESULTS[::-1]
-    return results[row["score"]], Ending(row["ending"]).label
 
 
 def played_line(run: ChessRun, game: int) -> Line:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import chess
 
 from qtviz.chess.codes import color_of
-from qtviz.files.pgn.game import Annotation
+from qtviz.files.pgn.movetext import Annotation
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves
 from qtviz.gui.widgets.strips import Mark, Strip
