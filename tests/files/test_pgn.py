@@ -273,7 +273,7 @@ def test_listing_and_reading_agree_on_where_tags_end():
 def test_possessive_groups_are_atomic_as_python_before_3_11_5_needs():
     repeated, opened = set(), []
     for pattern in (each.pattern for each in vars(syntax).values() if isinstance(each, re.Pattern)):
-        bare = re.sub(r"\[.*?]", "", re.sub(r"\\.", "", pattern))
+        bare = re.sub(r"\[.*?]", "x", re.sub(r"\\.", "x", pattern))
         for opening, possessive in re.findall(r"(\((?:\?.)?)|\)([*+]\+)?", bare):
             if opening:
                 opened.append(opening)
