@@ -40,6 +40,7 @@ PLAYERS: dict[PlayerName, Traits] = {
     "human": Traits("Human", "human"),
     "engine": Traits("Engine", "engine"),
 }
+PLAYER_LABELS = {name: traits.label for name, traits in PLAYERS.items()}
 
 
 class ChessSettings(RunSettings):
@@ -56,15 +57,30 @@ class ChessSettings(RunSettings):
         int, setting("Games", "How many games to play.", live=True, ge=1, le=10_000_000)
     ] = 100
     player: Annotated[
-        PlayerName, setting("Player", "Has White first. Results are from its side.", live=True)
+        PlayerName,
+        setting(
+            "Player",
+            "Has White first. Results are from its side.",
+            live=True,
+            captions=PLAYER_LABELS,
+        ),
     ] = "mace2"
     opponent: Annotated[
-        PlayerName, setting("Opponent", "A learner here has cases of its own.", live=True)
+        PlayerName,
+        setting(
+            "Opponent", "A learner here has cases of its own.", live=True, captions=PLAYER_LABELS
+        ),
     ] = "ab"
     depth: Annotated[
         int,
         setting(
-            "Depth", "Plies that alpha-beta sees.", live=True, group="Search", ge=1, le=MAX_DEPTH
+            "Depth",
+            "Plies that alpha-beta sees.",
+            live=True,
+            group="Search",
+            unit="plies",
+            ge=1,
+            le=MAX_DEPTH,
         ),
     ] = 3
     move_order: Annotated[
@@ -118,7 +134,10 @@ class ChessSettings(RunSettings):
         str, setting("Engine", "The program file of a UCI engine.", group="Engine")
     ] = ""
     engine_depth: Annotated[
-        int, setting("Engine depth", "The most plies it searches.", group="Engine", ge=1, le=99)
+        int,
+        setting(
+            "Engine depth", "The most plies it searches.", group="Engine", unit="plies", ge=1, le=99
+        ),
     ] = 3
     engine_nodes: Annotated[
         int,
@@ -126,6 +145,7 @@ class ChessSettings(RunSettings):
             "Engine nodes",
             "The most positions it searches for a move; 0 sets no limit.",
             group="Engine",
+            captions={0: "no limit"},
             ge=0,
             le=10**9,
         ),
@@ -136,6 +156,7 @@ class ChessSettings(RunSettings):
             "Engine Elo",
             "Asks it to play at this strength, usually by unrepeatable mistakes; 0 does not ask.",
             group="Engine",
+            captions={0: "full strength"},
             ge=0,
             le=4000,
         ),
@@ -146,6 +167,7 @@ class ChessSettings(RunSettings):
             "Engine timeout",
             "Seconds to wait for an answer before giving up on it.",
             group="Engine",
+            unit="s",
             gt=0,
             le=3600,
         ),

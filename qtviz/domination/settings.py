@@ -60,6 +60,8 @@ class DominationSettings(RunSettings):
             "Decisions in an opponent's turn, also in mid-game; 0 gives each a whole game.",
             live=True,
             group=_SCHEDULE,
+            unit="decisions",
+            captions={0: "game"},
             ge=0,
             le=10**9,
         ),
@@ -84,27 +86,54 @@ class DominationSettings(RunSettings):
     ] = ()
 
     score_limit: Annotated[
-        int, setting("Score limit", "The points that win a game.", group=_ARENA, ge=1, le=100_000)
+        int,
+        setting(
+            "Score limit",
+            "The points that win a game.",
+            group=_ARENA,
+            unit="points",
+            ge=1,
+            le=100_000,
+        ),
     ] = 200
     time_limit: Annotated[
-        int, setting("Time limit", "The longest game, in seconds.", group=_ARENA, ge=4, le=10**6)
+        int,
+        setting(
+            "Time limit", "The longest game, in seconds.", group=_ARENA, unit="s", ge=4, le=10**6
+        ),
     ] = 1200
     walk_seconds: Annotated[
         float,
         setting(
-            "Walk", "Seconds for the mean walk between two locations.", group=_ARENA, ge=1, le=30
+            "Walk",
+            "Seconds for the mean walk between two locations.",
+            group=_ARENA,
+            unit="s",
+            ge=1,
+            le=30,
         ),
     ] = 3.5
     weapon_range: Annotated[
         float,
-        setting("Range", "How far bots shoot, as a share of that walk.", group=_ARENA, ge=0, le=10),
+        setting(
+            "Weapon range",
+            "How far bots shoot, as a share of that walk.",
+            group=_ARENA,
+            unit="of a walk",
+            ge=0,
+            le=10,
+        ),
     ] = 0.3
     respawn_seconds: Annotated[
-        float, setting("Respawn", "Seconds that a bot stays dead.", group=_ARENA, ge=0.5, le=60)
+        float,
+        setting("Respawn", "Seconds that a bot stays dead.", group=_ARENA, unit="s", ge=0.5, le=60),
     ] = 3.0
 
     alpha: Annotated[
-        float, setting("α", "How far an update moves.", live=True, group=_LEARNING, ge=0, le=1)
+        float,
+        setting(
+            "Learning rate α", "How far an update moves.", live=True, group=_LEARNING, ge=0, le=1
+        ),
     ] = 0.2
     step_size: Annotated[
         Literal["constant", "visits"],
@@ -116,11 +145,21 @@ class DominationSettings(RunSettings):
         ),
     ] = "constant"
     gamma: Annotated[
-        float, setting("γ", "The weight of later rewards.", live=True, group=_LEARNING, ge=0, le=1)
+        float,
+        setting(
+            "Discount γ", "The weight of later rewards.", live=True, group=_LEARNING, ge=0, le=1
+        ),
     ] = 1.0
     epsilon: Annotated[
         float,
-        setting("ε", "The chance of a random action.", live=True, group=_LEARNING, ge=0, le=1),
+        setting(
+            "Exploration ε",
+            "The chance of a random action.",
+            live=True,
+            group=_LEARNING,
+            ge=0,
+            le=1,
+        ),
     ] = 0.1
     bonus: Annotated[
         float,
@@ -194,14 +233,29 @@ class DominationSettings(RunSettings):
         ),
     ] = "similar"
     window: Annotated[
-        int, setting("Window", "Decisions over which play is judged.", group=_CASES, ge=1, le=200)
+        int,
+        setting(
+            "Window",
+            "Decisions over which play is judged.",
+            group=_CASES,
+            unit="decisions",
+            ge=1,
+            le=200,
+        ),
     ] = 10
     case_limit: Annotated[
         int, setting("Case limit", "The most cases kept.", group=_CASES, ge=1, le=100_000)
     ] = 5000
     case_megabytes: Annotated[
         float,
-        setting("Size limit", "The most megabytes of tables kept.", group=_CASES, gt=0, le=4000),
+        setting(
+            "Size limit",
+            "The most megabytes of tables kept.",
+            group=_CASES,
+            unit="MB",
+            gt=0,
+            le=4000,
+        ),
     ] = 100.0
     relearn_every: Annotated[
         int,
@@ -209,6 +263,8 @@ class DominationSettings(RunSettings):
             "Re-learn weights every",
             "Stored cases between two learnings of the feature weights; 0 never learns them.",
             group=_CASES,
+            unit="cases",
+            captions={0: "never"},
             ge=0,
             le=10**9,
         ),

@@ -14,14 +14,22 @@ _LONG_NUMBER = re.compile(r"0\.\d{20,}|\d{21,}")
 
 
 def setting(
-    title: str, description: str, *, live: bool = False, group: str = "", **limits: Any
+    title: str,
+    description: str,
+    *,
+    live: bool = False,
+    group: str = "",
+    unit: str = "",
+    captions: Mapping[Any, str] | None = None,
+    **limits: Any,
 ) -> Any:
     """Describe a field: `alpha: Annotated[float, setting("α", "Step size.", gt=0)] = 0.2`.
 
     A `live` setting may change in mid-run. Forms show those without a `group` first, and fold the
-    rest under their group's name.
+    rest under their group's name. `captions` name some choices, or a 0 that means "never".
     """
-    extra: dict[str, Any] = {"live": live, "group": group}
+    extra: dict[str, Any] = {"live": live, "group": group, "unit": unit}
+    extra["captions"] = {str(value): caption for value, caption in (captions or {}).items()}
     return Field(title=title, description=description, json_schema_extra=extra, **limits)
 
 

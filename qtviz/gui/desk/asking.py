@@ -16,6 +16,8 @@ def preferences() -> QSettings:
 
 def accepted(dialog: QDialog) -> bool:
     """Show a dialog until it is closed. It can be read until control returns to the event loop."""
+    if dialog.testAttribute(Qt.WidgetAttribute.WA_Resized) and (parent := dialog.parentWidget()):
+        dialog.resize(dialog.size().boundedTo(parent.window().size()))
     outcome = dialog.exec()
     dialog.deleteLater()
     return outcome == QDialog.DialogCode.Accepted
@@ -28,7 +30,8 @@ def choice(parent: QWidget, title: str, question: str, *answers: str) -> str | N
     buttons = {
         box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers
     }
-    box.setDefaultButton(next(iter(buttons)))
+    box.setDefaultButton(default := next(iter(buttons)))
+    default.setProperty("tone", "primary")
     box.addButton(QMessageBox.StandardButton.Cancel)
     accepted(box)
     return next(

@@ -156,12 +156,13 @@ def choice_editor(options: Mapping[Any, str], changed: Callable[[], None]) -> Ed
 def _editor(schema: Mapping[str, Any], changed: Callable[[], None]) -> Editor:
     forms = [form for form in schema.get("anyOf", [schema]) if form.get("type") != "null"]
     optional, form = len(forms) < len(schema.get("anyOf", ())), forms[0]
-    automatic = {None: "automatic"} if optional else {}
+    automatic, captions = {None: "automatic"} if optional else {}, schema["captions"]
     kind = form.get("type") if len(forms) == 1 else None
     low = form.get("minimum", form.get("exclusiveMinimum", -_LARGEST_SPIN))
     high = form.get("maximum", form.get("exclusiveMaximum", _LARGEST_SPIN))
     if "enum" in form and len(forms) == 1:
-        return choice_editor(automatic | {value: str(value) for value in form["enum"]}, changed)
+        named = {value: captions.get(str(value), str(value)) for value in form["enum"]}
+        return choice_editor(automatic | named, changed)
     if kind == "boolean" and optional:
         return choice_editor(automatic | {True: "yes", False: "no"}, changed)
     if kind == "boolean":
@@ -177,6 +178,8 @@ def _editor(schema: Mapping[str, Any], changed: Callable[[], None]) -> Editor:
             else DecimalBox(low, high, 0.05 if high <= 1 else 1)
         )
         spin.setKeyboardTracking(False)
+        spin.setSuffix(f" {schema['unit']}".rstrip())
+        spin.setSpecialValueText(captions.get(str(low), ""))
         spin.valueChanged.connect(lambda: changed())
         return Editor(spin, spin.value, spin.setValue)
     return _typed(kind == "array", optional, changed)

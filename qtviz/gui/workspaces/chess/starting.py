@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from qtviz.chess.game import begin
-from qtviz.chess.settings import PLAYERS, ChessSettings
+from qtviz.chess.settings import PLAYER_LABELS, PLAYERS, ChessSettings
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.player import Player
@@ -20,7 +20,6 @@ from qtviz.session.engines import engine_at, find_engine
 
 _LIVE_GAMES = 500
 _OUTSIDERS = {"human", "engine"}
-_LABELS = {name: traits.label for name, traits in PLAYERS.items()}
 
 
 def usual_settings(desk: Desk) -> ChessSettings:
@@ -88,7 +87,6 @@ class MatchDialog(_StartDialog):
         form = SettingsForm(
             usual_settings(desk),
             only=ChessSettings.model_fields.keys() - {"engine_path"},
-            editors=dict.fromkeys(("player", "opponent"), partial(choice_editor, _LABELS)),
             extras={
                 "Starting cases": self.cases,
                 "Engine program": row(self.engine, button("Choose…", self._browse)),
@@ -118,7 +116,7 @@ class PlayDialog(_StartDialog):
     def __init__(self, parent: QWidget, desk: Desk) -> None:
         self.cases = _case_choice(desk)
         self.colour = Choice("Your colour in the first game", ["White", "Black"])
-        rivals = {name: text for name, text in _LABELS.items() if name not in _OUTSIDERS}
+        rivals = {name: text for name, text in PLAYER_LABELS.items() if name not in _OUTSIDERS}
         form = SettingsForm(
             with_fresh_seed(desk, ChessSettings(player="human", opponent="mace2")),
             only=("opponent",),
