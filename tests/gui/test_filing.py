@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -10,12 +12,14 @@ from qtviz.domination.settings import DominationSettings
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
+from qtviz.gui.app import opened_window
 from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import FileError
 from qtviz.session import recovery
 from qtviz.session.document import Draft
-from tests.gui.driving import LEFT, PLAIN, naming, pushing
+from tests.gui.driving import LEFT, PLAIN, Driver, naming, pushing
 from tests.records import assert_same_run
 
 
@@ -185,3 +189,19 @@ def test_a_dialog_about_the_old_document_closes_when_another_has_loaded(user, do
     user.answering(finish_loading)
     user.press("Ctrl+E")
     assert still_open == [False]
+
+
+def test_files_that_were_opened_or_saved_are_offered_again_in_the_next_window(user, tmp_path):
+    (tmp_path / "a & b.pgn").write_text("1. e4 e5 *")
+    user.open(tmp_path / "a & b.pgn")
+    user.answering(naming(tmp_path / "kept.qtviz"))
+    user.command("Save")
+    user.window.shut_down()
+    with opened_window(DARK, remembering=True) as window:
+        window.show()
+        later = Driver(user.qtbot, window)
+        offered = [action.text() for action in window.actions() if "Reopen" in action.text()]
+        folder = Path(tmp_path.name)
+        assert offered == [f"Reopen {folder / name}" for name in ("kept.qtviz", "a && b.pgn")]
+        later.command(offered[0])
+        assert window.desk.document.path == tmp_path / "kept.qtviz"

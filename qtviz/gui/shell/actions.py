@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSpinBox
@@ -42,7 +43,27 @@ def window_commands(window: Window) -> list[Command]:
     ]
 
 
-def panel_command(panel: Panel) -> Command:
+def passing_commands(window: Window) -> list[Command]:
+    """Those that change with the workspace and the recent files, and what follows them in menus."""
+    workspace, filing = window.pages.current, window.filing
+    recent = [
+        Command(
+            "File",
+            f"Reopen {Path(path.parent.name, path.name)}",
+            partial(filing.open, [path]),
+            starts_group=not index,
+        )
+        for index, path in enumerate(filing.recent)
+    ]
+    return [
+        *recent,
+        Command("File", "Quit", window.close, ("Ctrl+Q",), starts_group=True),
+        *workspace.commands(),
+        *map(_panel_command, workspace.panels.values()),
+    ]
+
+
+def _panel_command(panel: Panel) -> Command:
     def toggle() -> None:
         panel.close() if panel.in_front else panel.bring_forward()
 
@@ -59,7 +80,6 @@ def _files(window: Window) -> list[Command]:
         Command("File", "Open the demo", window.open_demo),
         Command("File", "Save", filing.save, ("Ctrl+S",), starts_group=True),
         Command("File", "Save as…", lambda: filing.save(ask=True), ("Ctrl+Shift+S",)),
-        Command("File", "Quit", window.close, ("Ctrl+Q",), starts_group=True),
         Command(
             "Export",
             "A view as a picture or film…",

@@ -27,6 +27,7 @@ _FILTERS = [
     "Any file (*)",
 ]
 DOCUMENT_KIND = {SUFFIX: "qtviz document"}
+_MOST_RECENT = 6
 
 
 class Filing(QObject):
@@ -40,6 +41,8 @@ class Filing(QObject):
         """A banner of its own, so that no other message takes its place."""
         self.untitled = "Untitled"
         """The name of a document that has no file."""
+        self.recent: tuple[Path, ...] = ()
+        """Files that were opened alone or saved, newest first."""
 
     @property
     def name(self) -> str:
@@ -58,6 +61,8 @@ class Filing(QObject):
 
     def open(self, paths: Sequence[Path]) -> None:
         """A .qtviz file replaces the document; all else, further .qtviz files too, is added."""
+        if len(paths) == 1:
+            self._remember(paths[0])
         if documents := sort_paths(paths).documents:
             first, rest = documents[0], [path for path in paths if path != documents[0]]
             self._load(first.name, lambda: Draft.open(first), "Untitled", lambda: self._add(rest))
@@ -91,6 +96,7 @@ class Filing(QObject):
             return
 
         def saved(_: None) -> None:
+            self._remember(path)
             self._desk.said.emit(f"Saved {path}")
             self._desk.edited.emit()
             if then:
@@ -141,6 +147,9 @@ class Filing(QObject):
             self.recovery_offer.tell(message, {"Recover it": recover, "Discard it": discard})
 
         self._desk.jobs.start("", lambda _: recovery.abandoned(), offer)
+
+    def _remember(self, path: Path) -> None:
+        self.recent = tuple(dict.fromkeys([path.absolute(), *self.recent]))[:_MOST_RECENT]
 
     def _load(
         self,

@@ -51,7 +51,7 @@ class Transport(QWidget):
         self.events.setMenu(QMenu(self))
         self.events.menu().aboutToShow.connect(self._fill_events)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 4, 0, 0)
+        layout.setContentsMargins(0, 2, 0, 2)
         layout.setSpacing(1)
         for text in _STEPPING:
             layout.addWidget(self.buttons[text])

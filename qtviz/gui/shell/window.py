@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import Panel, Workspace
-from qtviz.gui.shell.actions import panel_command, window_commands
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.shell.actions import passing_commands, window_commands
 from qtviz.gui.shell.collector import Collector
 from qtviz.gui.shell.filing import Filing
 from qtviz.gui.shell.header import Header
@@ -57,12 +57,14 @@ class Window(QMainWindow):
         self.lesson = LessonBar(self.desk, self.pages)
         self.menus = Menus(self)
         self._commands = window_commands(self)
-        self._commanding: Workspace | None = None
+        self._commanding: object = None
         by_text = {command.text: command for command in self._commands}
         self.header = Header(self.desk, self.pages, by_text)
         self.transport = Transport(by_text)
         self.status = Status(self.desk)
         self._lay_out()
+        if remembering:
+            self._load_preferences()
         self.desk.failed.connect(self.banner.show_error)
         self.desk.wanted.connect(self.pages.bring)
         self.desk.arrived.connect(lambda run: self.desk.show(run.id, home_of(run)))
@@ -110,8 +112,8 @@ class Window(QMainWindow):
         self._may_close = self._closed = True
         self._title_timer.stop()
         self.pages.remember_layouts()
-        if self._remembering and not self.pages.presenting:
-            asking.preferences().setValue("geometry", self.saveGeometry())
+        if self._remembering:
+            self._store_preferences()
         for workspace in self.pages.workspaces.values():
             workspace.shut_down()
         self.desk.close()
@@ -192,17 +194,25 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize() * 0.92)
-        geometry = asking.preferences().value("geometry") if self._remembering else None
-        if isinstance(geometry, QByteArray):
-            self.restoreGeometry(geometry)
         self.pages.setFocus()
+
+    def _load_preferences(self) -> None:
+        stored = asking.preferences()
+        if isinstance(geometry := stored.value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self.filing.recent = tuple(map(Path, str(stored.value("recent", "")).splitlines()))
+
+    def _store_preferences(self) -> None:
+        stored = asking.preferences()
+        if not self.pages.presenting:
+            stored.setValue("geometry", self.saveGeometry())
+        stored.setValue("recent", "\n".join(map(str, self.filing.recent)))
 
     def _follow(self) -> None:
         workspace = self.pages.current
-        if workspace is not self._commanding:
-            self._commanding = workspace
-            panels = map(panel_command, workspace.panels.values())
-            self.menus.install([*self._commands, *workspace.commands(), *panels])
+        if (workspace, self.filing.recent) != self._commanding:
+            self._commanding = workspace, self.filing.recent
+            self.menus.install([*self._commands, *passing_commands(self)])
         here = workspace.bookmark()
         marks = self.desk.contents.notes.bookmarks
         own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]
