@@ -1,12 +1,13 @@
 """Every run of a game on one chart, so that branches can be compared."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.workspace import Panel, Workspace
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
@@ -16,11 +17,29 @@ from qtviz.runs.run import Run
 
 _SHAPES: tuple[Shape, ...] = ("line", "dashes", "dots")
 _MOST_RUNS = 12
+_MOST_POINTS = 4000
 
 
 def smoothing(games: int) -> int:
     """How many games to average, so that a curve over this many shows a trend."""
     return next((size for size in (1, 5, 10, 25, 100, 1000) if games <= 40 * size), 10_000)
+
+
+def thinned_means(shares: NDArray[Any], window: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Game numbers, no more than a chart has room for, and the trailing mean at each."""
+    kept = np.linspace(0, len(shares) - 1, min(len(shares), _MOST_POINTS)).round().astype(int)
+    return kept + 1, trailing_mean(shares, window)[kept]
+
+
+class _Trend(NamedTuple):
+    run: Run[Any]
+    window: int
+    games: NDArray[Any]
+    means: NDArray[Any]
+
+
+def _trend(run: Run[Any], shares: NDArray[Any], window: int) -> _Trend:
+    return _Trend(run, window, *thinned_means(shares, window))
 
 
 class BranchesPanel(Panel):
@@ -35,40 +54,51 @@ class BranchesPanel(Panel):
         self.curves = Curves("Branches", "Game", y_title)
         super().__init__(workspace, key, "Branches", self.curves)
         self._shares = shares
-        self._drawn: list[tuple[Run[Any], Series]] = []
+        self._trends = Derived[list[_Trend]](workspace.desk.jobs, "", self.invalidate)
         self.curves.left.spell = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
         if (player := self.workspace.player) is None:
             return
-        runs = [r for r in self.workspace.desk.contents.runs.values() if r.game == player.run.game]
+        desk = self.workspace.desk
+        runs = [r for r in desk.contents.runs.values() if r.game == player.run.game]
         runs = [run for run in runs if len(run.record["games"])][-_MOST_RUNS:]
         if len(runs) < 2:
+            self._trends.forget()
             self.curves.show_message(
                 "Fork from any moment (Ctrl+K) with one thing changed, or start another run, "
                 "and their results are compared here."
             )
             return
-        window = smoothing(max(len(run.record["games"]) for run in runs))
-        self._drawn, forks = [], []
-        for index, run in enumerate(runs):
-            y = trailing_mean(self._shares(run), window)
-            x, colour = np.arange(1, len(y) + 1), theme().category(index)
-            self._drawn.append((run, Series(run.name, x, y, colour, _SHAPES[index % len(_SHAPES)])))
-            if run.fork and (game := run.record.game_at(run.fork.step)) < len(y):
-                forks.append(Series("", x[game : game + 1], y[game : game + 1], colour, "ring"))
+        lengths = tuple(len(run.record["games"]) for run in runs)
+        window = smoothing(max(lengths))
+        trends = self._trends.get(
+            lengths,
+            lambda _: [_trend(run, self._shares(run), window) for run in runs],
+            about=[run.id for run in runs],
+        )
+        if trends is None:
+            self.curves.show_message(self._trends.problem or " ")
+            return
+        lines, forks = [], []
+        for index, (run, _, games, means) in enumerate(trends):
+            colour = theme().category(index)
+            lines.append(Series(run.name, games, means, colour, _SHAPES[index % len(_SHAPES)]))
+            if run.fork and (at := np.flatnonzero(games > run.record.game_at(run.fork.step))).size:
+                forks.append(Series("", games[at[:1]], means[at[:1]], colour, "ring"))
+        window = trends[0].window
         title = "Each game" if window == 1 else f"Mean of the last {window:,} games"
         title += "; a ring marks a fork" if forks else ""
-        self.curves.show_series(title, [*(series for _, series in self._drawn), *forks])
+        self.curves.show_series(title, [*lines, *forks])
 
     def _visit(self, point: QPointF) -> None:
-        game = max(0, round(point.x()) - 1)
+        game = max(1, round(point.x()))
         near = [
-            (abs(series.y[game] - point.y()), run.id)
-            for run, series in self._drawn
-            if game < len(series.y)
+            (abs(np.interp(game, games, means) - point.y()), run.id)
+            for run, _, games, means in self._trends.value or ()
+            if game <= games[-1]
         ]
         if near:
             self.workspace.desk.show(min(near)[1])
-            self.workspace.desk.player(min(near)[1]).show_game(game)
+            self.workspace.desk.player(min(near)[1]).show_game(game - 1)

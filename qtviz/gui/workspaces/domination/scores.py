@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
 from qtviz.domination.game import DOMINATION
-from qtviz.domination.layout import Event
+from qtviz.domination.layout import DominationRun, Event
 from qtviz.domination.scores import game_results, score_curve
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.workspace import Panel
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.branches import smoothing
+from qtviz.gui.workspaces.branches import smoothing, thinned_means
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.domination.workspace import DominationWorkspace
@@ -73,35 +75,54 @@ class ScorePanel(Panel):
             player.show_game(player.run.record.game_at(player.cursor), max(1, round(point.x())))
 
 
+class _Tally(NamedTuple):
+    won: int
+    window: int
+    games: NDArray[Any]
+    means: NDArray[Any]
+    by_opponent: dict[str, tuple[NDArray[Any], NDArray[Any]]]
+    """The numbers and shares of each one's games, while there are few enough to draw."""
+
+
+def _tally(run: DominationRun) -> _Tally:
+    results = game_results(run)
+    shares, window = results.shares, max(6, smoothing(len(results)))
+    names = results.opponents.tolist() if len(results) <= _MOST_DOTS else []
+    against = {name: np.flatnonzero(results.opponents == name) for name in dict.fromkeys(names)}
+    dots = {name: (games + 1, shares[games]) for name, games in against.items()}
+    return _Tally(int((shares > 0.5).sum()), window, *thinned_means(shares, window), dots)
+
+
 class ResultsPanel(Panel):
     workspace: DominationWorkspace
 
     def __init__(self, workspace: DominationWorkspace) -> None:
         self.curves = Curves("Result of each game", "Game", "Share of points")
         super().__init__(workspace, "results", "Results", self.curves)
+        self._tally = Derived[_Tally](workspace.desk.jobs, "", self.invalidate)
         self.curves.left.spell = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
         run, cursor = self.workspace.moment.run, self.workspace.moment.cursor
-        if not len(results := game_results(run)):
+        if not (played := len(run.record["games"])):
             self.curves.show_message(
                 "Results appear here when the first game ends. Try a higher speed."
             )
             return
-        shares, games = results.shares, np.arange(1, len(results) + 1)
-        ends, window = np.array([0.5, len(games) + 0.5]), max(6, smoothing(len(games)))
+        if (tally := self._tally.get((played,), lambda _: _tally(run), about=run.id)) is None:
+            self.curves.show_message(self._tally.problem or " ")
+            return
+        played = int(tally.games[-1])
+        ends = np.array([0.5, played + 0.5])
         series = [
             Series("", ends, np.array([0.5, 0.5]), theme().muted, "dots"),
-            Series(f"mean of {window:,}", games, trailing_mean(shares, window), theme().text),
+            Series(f"mean of {tally.window:,}", tally.games, tally.means, theme().text),
         ]
-        for index, name in enumerate(dict.fromkeys(results.opponents[:_MOST_DOTS].tolist())):
-            if len(games) <= _MOST_DOTS:
-                against = results.opponents == name
-                style = theme().category(index), _SYMBOLS[index % len(_SYMBOLS)]
-                series.append(Series(name, games[against], shares[against], *style))
-        won = np.count_nonzero(shares > 0.5)
-        title = f"Won {won:,} of {len(games):,}"
+        for index, (name, dots) in enumerate(tally.by_opponent.items()):
+            style = theme().category(index), _SYMBOLS[index % len(_SYMBOLS)]
+            series.append(Series(name, *dots, *style))
+        title = f"Won {tally.won:,} of {played:,}"
         self.curves.show_series(title, series, cursor=run.record.game_at(cursor) + 1, x=tuple(ends))
 
     def _visit(self, point: QPointF) -> None:
