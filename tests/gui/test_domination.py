@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
+from scipy.spatial.distance import pdist
 
 from qtviz.domination.arena import arena_of
 from qtviz.domination.frames import frames_of
@@ -12,6 +15,7 @@ from qtviz.domination.qtable import table_at
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.why import why
 from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.widgets.arena import bot_radius, drawn_places
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
 from qtviz.runs.runner import Runner
@@ -83,8 +87,7 @@ def test_the_why_panel_writes_out_the_recorded_update(user, played):
     update = why(played, played.steps - 2).update
     text = workspace.why.text.toPlainText()
     assert f"= {number(update.old)} + 0.2 ·" in text
-    assert text.endswith(f"= {number(update.new)}")
-    assert f"visit {update.visits}." in text
+    assert f"= {number(update.new)} (visit {update.visits})" in text
 
 
 def test_shift_arrows_jump_between_events_and_a_retrieval_is_explained(user, played):
@@ -247,3 +250,15 @@ def test_a_click_on_the_curve_of_a_run_just_removed_does_not_open_it(user, playe
     user.desk.edit("remove", lambda contents: contents.without(gone))
     user.click(panel.curves)
     assert user.player.run.id == kept
+
+
+def test_bots_in_a_huddle_are_drawn_apart_and_a_lone_one_where_it_stands(user, played):
+    view = user.add(played, "domination").arena.view
+    positions = np.full((2, 3, 2), 10.0)
+    positions[0, 0] = 30, 20
+    frame = replace(view.scene.frame, positions=positions, alive=np.ones((2, 3), bool))
+    to_pixels = view.to_pixels(view.scene.arena)
+    places = drawn_places(frame, to_pixels).reshape(-1, 2)
+    assert np.allclose(places[0], (30, 20), atol=0.01)
+    assert pdist(places).min() * to_pixels.m11() > 1.8 * bot_radius(to_pixels)
+    assert np.abs(places[1:] - 10).max() < 2.3

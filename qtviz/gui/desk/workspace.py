@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
@@ -24,7 +24,7 @@ from qtviz.gui.desk.player import Player
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.shielding import shielded
-from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.text import Explanation, label
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
@@ -278,6 +278,8 @@ class Workspace(QMainWindow):
         self.undock()
         rows = [[self.panels[key]] for key in keys if key in self.panels]
         self.dock(*filter(None, (rows[:1], rows[1:])))
+        shares = {each: 2 if isinstance(each.figure, Explanation) else 3 for (each,) in rows[1:]}
+        self.share(Qt.Orientation.Vertical, shares)
 
     def dock(self, *columns: Sequence[Sequence[Panel]]) -> None:
         """Lay out columns, each a list of rows, each a list of panels that share tabs."""
@@ -300,7 +302,7 @@ class Workspace(QMainWindow):
             self.share(vertical, {row[0]: 1 for row in column})
         self.share(horizontal, {column[0][0]: 1 for column in columns})
 
-    def share(self, direction: Qt.Orientation, shares: dict[Panel, float]) -> None:
+    def share(self, direction: Qt.Orientation, shares: Mapping[Panel, float]) -> None:
         """Divide the width among columns, or the height within a column, in these proportions."""
         whole = self.width() if direction == Qt.Orientation.Horizontal else self.height()
         sizes = [round(whole * share / sum(shares.values())) for share in shares.values()]

@@ -21,6 +21,8 @@ _BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
 _OWNERS = ("unowned", "friendly", "enemy")
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _LOCATION_CELLS, _BOT_CELLS = 2.3, 0.8
+_LEAST_BOT_PIXELS = 5.0
+_NUDGES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +109,23 @@ def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: fl
     painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), _CENTRE, str(bot + 1))
 
 
+def bot_radius(to_pixels: QTransform) -> float:
+    return max(_LEAST_BOT_PIXELS, to_pixels.m11() * _BOT_CELLS)
+
+
+def drawn_places(frame: Frame, to_pixels: QTransform) -> NDArray[np.float64]:
+    """The bots' positions, with those in a huddle nudged apart so that each can be read."""
+    apart = 2 * bot_radius(to_pixels) / to_pixels.m11()
+    places, alive = frame.positions.astype(float), frame.alive
+    # As complex numbers; the small turn of its own parts bots that stand on one spot.
+    points = places[alive] @ [1, 1j] + 1e-3 * np.exp(1j * np.flatnonzero(alive))
+    for _ in range(_NUDGES):
+        gaps = points[:, None] - points
+        points += 0.3 * (np.sign(gaps) * np.maximum(0, apart - abs(gaps))).sum(axis=1)
+    places[alive] = np.column_stack([points.real, points.imag])
+    return places
+
+
 class ArenaView(Canvas):
     def __init__(self) -> None:
         super().__init__("Arena")
@@ -152,12 +171,14 @@ class ArenaView(Canvas):
     def describe(self, point: QPointF) -> str:
         if (scene := self.scene) is None or (frame := scene.frame) is None or scene.orders is None:
             return ""
-        here = np.array(self.to_pixels(scene.arena).inverted()[0].map(point).toTuple())
+        to_pixels = self.to_pixels(scene.arena)
+        here = np.array(to_pixels.inverted()[0].map(point).toTuple())
+        distances = np.linalg.norm(drawn_places(frame, to_pixels) - here, axis=2)
         lines = [
             f"{scene.teams[side]}, bot {bot + 1}: "
             + (f"{frame.health[side, bot]:.0%} health" if frame.alive[side, bot] else "dead")
             + f", sent to {scene.orders[side, bot] + 1}"
-            for side, bot in np.argwhere(np.hypot(*(frame.positions - here).T).T < 1.2).tolist()
+            for side, bot in np.argwhere(distances < 1.2).tolist()
         ]
         near = np.flatnonzero(np.hypot(*(scene.arena.locations - here).T) < _LOCATION_CELLS)
         lines += [f"Location {index + 1}: {_OWNERS[frame.owners[index]]}" for index in near]
@@ -208,8 +229,8 @@ class ArenaView(Canvas):
 
     @staticmethod
     def _draw_bots(painter: QPainter, to_pixels: QTransform, frame: Frame) -> None:
-        radius = max(5.0, to_pixels.m11() * _BOT_CELLS)
-        places = [[to_pixels.map(QPointF(*xy)) for xy in team] for team in frame.positions.tolist()]
+        radius, teams = bot_radius(to_pixels), drawn_places(frame, to_pixels).tolist()
+        places = [[to_pixels.map(QPointF(*xy)) for xy in team] for team in teams]
         for side, bot in np.argwhere(~frame.alive).tolist():
             colour = faded(team_colour(side), 0.6)
             draw_symbol(painter, "cross", colour, places[side][bot], radius * 0.55)
@@ -220,7 +241,7 @@ class ArenaView(Canvas):
             at = places[side][bot]
             draw_bot(painter, side, bot, at, radius)
             if (health := frame.health[side, bot]) < 1:
-                bar = QRectF(at.x() - radius, at.y() + radius + 3, 2 * radius, 3)
+                bar = QRectF(at.x() - radius, at.y() + radius + 1, 2 * radius, 3)
                 painter.fillRect(bar, faded(theme().muted, 0.45))
                 bar.setWidth(bar.width() * health)
                 painter.fillRect(bar, QColor(theme().finding))

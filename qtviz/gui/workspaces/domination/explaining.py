@@ -181,6 +181,7 @@ def _update(why: Why, update: Update, settings: DominationSettings) -> str:
             f" α falls with visits: max({update.least_alpha:g}, 1 / ({update.visits:,} + "
             f"{PRIOR_VISITS})) = {update.alpha:.4g}."
         )
+    visit = coloured(f"(visit\N{NO-BREAK SPACE}{update.visits:,})", theme().muted)
     rule = coloured("Q ← Q + α · (R + γ · max Q(s′, ·) − Q)", theme().muted)
     worked = (
         f"= {old} + {update.alpha:.4g} · ({gained} + {update.gamma:g} · {_term(best)} − "
@@ -188,8 +189,8 @@ def _update(why: Why, update: Update, settings: DominationSettings) -> str:
     )
     return (
         f"<p>That led to <b>{_unbroken(spaces.states[why.next_state])}</b>, so R = {reward} = "
-        f"<b>{gained}</b>. This is the cell's visit {update.visits:,}.{step_size}</p>"
-        f"<p>{rule} {_unbroken(worked)} =&nbsp;{result}</p>"
+        f"<b>{gained}</b>.{step_size}</p>"
+        f"<p>{rule} {_unbroken(worked)} =&nbsp;{result} {visit}</p>"
     )
 
 
