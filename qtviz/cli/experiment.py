@@ -2,8 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force
@@ -11,12 +12,14 @@ from qtviz.cli.printing import print_json, print_table, say
 from qtviz.experiments.findings import Findings, findings_of
 from qtviz.experiments.folder import claimed, read_plan
 from qtviz.experiments.measures import MEASURES
-from qtviz.experiments.plan import Plan
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import Plan, Unit
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.report import write_report
-from qtviz.experiments.running import Standing, run_plan, workers_for
+from qtviz.experiments.report import Figure, figures_of, write_report
+from qtviz.experiments.running import Standing, run_plan
 from qtviz.experiments.study import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import HEADER, spelled_rows, summary_data, write_tables
+from qtviz.experiments.workers import workers_for
 from qtviz.gui.startup import prepare_qt
 from qtviz.runs.errors import QtvizError, SettingError
 
@@ -61,15 +64,20 @@ def experiment(
     }
     plan = _plan(study, Scope(quick, seeds, first_seed, games, part, varied))
     workers = workers_for(jobs, scheduler)
+    illustrator = _Illustrator(plan, out)
     with claimed(out, plan, force=force):
         try:
-            with _watching(plan) as watch:
+            with _watching(plan) as show:
+
+                def watch(standing: Standing) -> None:
+                    show(standing)
+                    illustrator.follow(standing.outcomes)
+
                 findings = findings_of(plan, run_plan(plan, out, workers, watch=watch))
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from the finished runs.", aside=True)
             raise
         write_tables(findings, out)
-        _draw(findings, out)
         report = write_report(findings, out)
     if as_json:
         print_json({**summary_data(findings), "out": str(out), "report": str(report)})
@@ -109,16 +117,38 @@ def _watching(plan: Plan) -> Iterator[Callable[[Standing], None]]:
         yield lambda now: bar.update(task, completed=len(now.outcomes), description=str(now))
 
 
-def _draw(findings: Findings, out: Path) -> None:
-    """A server that lacks Qt's libraries still gets its numbers."""
-    try:
-        prepare_qt(offscreen=True)
-    except QtvizError as error:
-        say(f"The figures are left out. {error}", aside=True)
-        return
-    from qtviz.gui.study_figures import write_figures
+class _Illustrator:
+    """Draws each part's figures as soon as it is finished, while the workers play on."""
 
-    write_figures(findings, out)
+    def __init__(self, plan: Plan, out: Path) -> None:
+        self._plan, self._out = plan, out
+        self._lacking: dict[int, list[Unit]] = {}
+        for unit in reversed(plan.units()):
+            self._lacking.setdefault(unit.part, []).append(unit)
+
+    def follow(self, outcomes: Mapping[Unit, Outcome]) -> None:
+        if not outcomes or self._write is None:
+            return
+        for part, units in list(self._lacking.items()):
+            while units and units[-1] in outcomes:
+                units.pop()
+            if not units:
+                del self._lacking[part]
+                figures = [each for each in figures_of(self._plan) if each.part == part]
+                self._write(findings_of(self._plan, outcomes), figures, self._out)
+
+    @cached_property
+    def _write(self) -> Callable[[Findings, list[Figure], Path], None] | None:
+        """Qt and SciPy load after the first run. A server without Qt still gets its numbers."""
+        findings_of(self._plan, {})
+        try:
+            prepare_qt(offscreen=True)
+        except QtvizError as error:
+            say(f"The figures are left out. {error}", aside=True)
+            return None
+        from qtviz.gui.study_figures import write_figures
+
+        return write_figures
 
 
 def _print(findings: Findings) -> None:

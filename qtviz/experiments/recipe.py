@@ -56,6 +56,10 @@ class Recipe(Settings):
         return bool(self.use) or self.kind == "clusters"
 
     @property
+    def is_yardstick(self) -> bool:
+        return self.control in ("best-reply", "best-fixed")
+
+    @property
     def effort(self) -> float:
         """Roughly how long a run takes, in domination decisions."""
         if self.domination and self.kind == "clusters":
@@ -105,7 +109,7 @@ class Recipe(Settings):
             raise ValueError('Only the agent can be "policy", and that goes with use = ["policy"]')
         if self.control == "shuffled-weights" and "weights" not in uses:
             raise ValueError('Shuffled weights need use = ["weights"]')
-        if self.control in ("best-reply", "best-fixed") and uses:
+        if self.is_yardstick and uses:
             raise ValueError(f"{self.control} does not learn, so it can use nothing")
         if uses - {"policy", *_FOR_ANY_LEARNER} and settings.agent != "cbretaliate":
             raise ValueError(f"Only cbretaliate can use cases or weights, not {settings.agent}")

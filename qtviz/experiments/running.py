@@ -1,11 +1,9 @@
 """Runs a plan into a folder, going on from whatever is finished there."""
 
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,11 +11,12 @@ from typing import NamedTuple
 from qtviz.experiments.folder import keep_outcome, read_outcomes
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit, map_digest
-from qtviz.experiments.workers import Task, Workers, in_processes, on_cluster, on_threads
-from qtviz.runs.errors import FileError, SettingError
+from qtviz.experiments.tasks import play
+from qtviz.experiments.units import wait_for_kernels
+from qtviz.experiments.workers import Workers
+from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
 
-MAX_JOBS = 1024
 _RUNS_TO_JUDGE_BY = 3
 
 
@@ -38,20 +37,6 @@ class Standing(NamedTuple):
             return text
         time_left = f"{max(1, round(left))} s" if left < 90 else f"{left / 60:,.0f} min"
         return f"{text}, about {time_left} left"
-
-
-def workers_for(
-    jobs: int | None = None, scheduler: str | None = None, *, threads: bool = False
-) -> Workers:
-    """By default a process for each core. A frozen program has no interpreter to start them."""
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise SettingError(f"jobs cannot be {jobs}: it must be from 1 to {MAX_JOBS}.")
-    if scheduler is not None:
-        if not scheduler.strip():
-            raise SettingError("scheduler needs an address, such as tcp://127.0.0.1:8786.")
-        return partial(on_cluster, scheduler)
-    threads = threads or jobs == 1 or getattr(sys, "frozen", False)
-    return partial(on_threads if threads else in_processes, jobs)
 
 
 def run_plan(
@@ -80,12 +65,9 @@ def run_plan(
         raise FileError(
             f"The map {edited[0]} has changed since the study began, so it cannot go on."
         )
-    tasks = [
-        Task(unit, cell.name, cell.recipe, plan.parts[unit.part].measures, plan.version)
-        for unit in left
-        for cell in [plan.cell(unit)]
-    ]
-    with closing(workers(tasks, check)) as finished:
+    with workers(check) as pool, closing(play(plan, left, pool)) as finished:
+        if pool.local:
+            wait_for_kernels([plan.cell(unit).recipe for unit in left], lambda _: check())
         for unit, outcome, seconds in finished:
             keep_outcome(folder, unit, outcome)
             outcomes[unit] = outcome

@@ -1,94 +1,115 @@
 """Where a study's runs are played: on threads, in processes or on a Dask cluster."""
 
+import gc
 import logging
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, partial
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import VERSION, Unit
-from qtviz.experiments.recipe import Recipe
-from qtviz.experiments.study import blaming
-from qtviz.experiments.units import measure, wait_for_kernels
+from qtviz.experiments.plan import VERSION
 from qtviz.runs.errors import Cancelled, QtvizError, SettingError
 from qtviz.runs.progress import Progress, silent
 
+MAX_JOBS = 1024
 PATIENCE_SECONDS = 10.0
 """How long to wait for a scheduler to answer, and for a cluster to have a worker."""
 
-
-class Task(NamedTuple):
-    unit: Unit
-    name: str
-    recipe: Recipe
-    measures: tuple[str, ...]
-    version: str
+Call = Callable[[Progress], Any]
+Results = Generator[Any, None, None]
 
 
-class Done(NamedTuple):
-    unit: Unit
-    outcome: Outcome
-    seconds: float
+class Pool(NamedTuple):
+    size: int
+    map: Callable[[Sequence[Call]], Results]
+    """Starts the calls in order, and gives each one's result as it comes."""
+    local: bool = True
+    """Whether the workers use this machine's kernels."""
 
 
-Finished = Generator[Done, None, None]
-Workers = Callable[[Sequence[Task], Callable[[], None]], Finished]
-"""Gives each task's result as it comes. It calls the function now and then, which may raise."""
+Workers = Callable[[Callable[[], None]], AbstractContextManager[Pool]]
+"""The function is called now and then, and may raise to stop the work."""
 
 
-def perform(task: Task, progress: Progress = silent) -> Done:
-    if task.version != VERSION:
-        raise QtvizError(f"The study was begun by {task.version}, but this is {VERSION}.")
-    progress(0.0)
-    wait_for_kernels([task.recipe], progress)
-    start = time.monotonic()
-    with blaming(f"{task.name}, seed {task.unit.seed}"):
-        outcome = measure(task.recipe, task.unit.seed, task.measures, progress)
-    return Done(task.unit, outcome, time.monotonic() - start)
+def workers_for(
+    jobs: int | None = None, scheduler: str | None = None, *, threads: bool = False
+) -> Workers:
+    """By default a process for each core. A frozen program has no interpreter to start them."""
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise SettingError(f"jobs cannot be {jobs}: it must be from 1 to {MAX_JOBS}.")
+    if scheduler is not None:
+        if not scheduler.strip():
+            raise SettingError("scheduler needs an address, such as tcp://127.0.0.1:8786.")
+        return partial(on_cluster, scheduler)
+    threads = threads or jobs == 1 or getattr(sys, "frozen", False)
+    return partial(on_threads if threads else in_processes, jobs)
 
 
-def on_threads(jobs: int | None, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+@contextmanager
+def on_threads(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
     """Kernels release the GIL. Threads start at once, stop within a run and cannot be orphaned.
 
     joblib's own thread pool would start a helper process on some systems, and is never joined.
     """
     from joblib import cpu_count
 
-    ended = threading.Event()
+    ended, size = threading.Event(), jobs or cpu_count()
+    threads = ThreadPoolExecutor(size, "qtviz study")
 
     def progress(_: float) -> None:
         if ended.is_set():
             raise Cancelled
         check()
 
-    pool = ThreadPoolExecutor(jobs or cpu_count(), "qtviz study")
-    try:
-        for future in as_completed([pool.submit(perform, task, progress) for task in tasks]):
+    def results(calls: Sequence[Call]) -> Results:
+        for future in as_completed([threads.submit(call, progress) for call in calls]):
             yield future.result()
+
+    try:
+        yield Pool(size, results)
     finally:
         ended.set()
-        pool.shutdown(cancel_futures=True)
+        threads.shutdown(cancel_futures=True)
 
 
-def in_processes(jobs: int | None, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+@contextmanager
+def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
     """Processes also share out the Python between kernels, so they scale to many cores."""
-    from joblib import Parallel, delayed, parallel_config
+    from joblib import Parallel, cpu_count, delayed, parallel_config
 
-    wait_for_kernels([task.recipe for task in tasks], lambda _: check())
-    with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
-        parallel = Parallel(jobs or -1, return_as="generator_unordered", batch_size=1)
-    try:
-        yield from parallel(map(delayed(perform), tasks))
-    except BrokenExecutor:
-        raise QtvizError(
-            "A worker was killed, perhaps for lack of memory. Finished runs are kept: "
-            "the same command goes on from them, and --jobs sets how many play at once."
-        ) from None
+    size = jobs or cpu_count()
+
+    def results(calls: Sequence[Call]) -> Results:
+        with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+            parallel = Parallel(size, return_as="generator_unordered", batch_size=1)
+        try:
+            yield from parallel(map(delayed(_in_worker), calls))
+        except BrokenExecutor:
+            raise QtvizError(
+                "A worker was killed, perhaps for lack of memory. Finished runs are kept: "
+                "the same command goes on from them, and --jobs sets how many play at once."
+            ) from None
+
+    yield Pool(size, results)
+
+
+def _in_worker(call: Call) -> Any:
+    result = call(silent)
+    _spare_the_imports()
+    return result
+
+
+@cache
+def _spare_the_imports() -> None:
+    """joblib collects garbage every second, and Python at exit: neither need scan Numba."""
+    gc.freeze()
 
 
 def _end_with(parent: int) -> None:
@@ -104,26 +125,16 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -> Finished:
+@contextmanager
+def on_cluster(address: str, check: Callable[[], None]) -> Iterator[Pool]:
     """Dask plays a lost worker's runs again. joblib's Dask backend would hang on a lost cluster."""
     try:
         distributed = import_module("distributed")
     except ImportError:
         raise SettingError("--scheduler needs Dask: install qtviz's extra, qtviz[dask].") from None
 
-    # It would print a traceback for each failure that is put into words below.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SettingError(f"No Dask scheduler answers at {address}: {error}.") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-        except TimeoutError:
-            raise SettingError(f"The scheduler at {address} has no workers.") from None
-        # In a closure, a task is opaque: Dask would search its tuples for keys.
-        futures = [client.submit(_performer(task), pure=False) for task in tasks]
+    def results(calls: Sequence[Call]) -> Results:
+        futures = [client.submit(_opaque(call), pure=False) for call in calls]
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
                 check()
@@ -136,9 +147,24 @@ def on_cluster(address: str, tasks: Sequence[Task], check: Callable[[], None]) -
                 f"each worker has {VERSION}. The same command goes on from the finished runs."
             ) from None
 
+    # It would print a traceback for each failure that is put into words here.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SettingError(f"No Dask scheduler answers at {address}: {error}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError:
+            raise SettingError(f"The scheduler at {address} has no workers.") from None
+        yield Pool(sum(client.nthreads().values()), results, local=False)
 
-def _performer(task: Task) -> Callable[[], Done]:
-    def qtviz_run() -> Done:
-        return perform(task)
+
+def _opaque(call: Call) -> Callable[[], Any]:
+    """Outside a closure, Dask would search the call's tuples for keys."""
+
+    def qtviz_run() -> Any:
+        return call(silent)
 
     return qtviz_run

@@ -16,6 +16,9 @@ from qtviz.session.loop import RunLoop
 CALIBRATION_GAMES = 30
 CALIBRATION_SEED = MAX_SEED + 1
 
+Shares = dict[str, float]
+"""Each fixed action's score share against one opponent."""
+
 
 def best_reply(settings: DominationSettings, progress: Progress) -> DominationSettings:
     """The same games for a team that plays the best fixed action against the present opponent."""
@@ -40,22 +43,25 @@ def _bare(settings: DominationSettings) -> DominationSettings:
     return DominationSettings.of(**settings.model_dump(include=kept - {"replies"}))
 
 
-def _shares_by_opponent(
-    settings: DominationSettings, progress: Progress
-) -> dict[str, dict[str, float]]:
+def trials_of(settings: DominationSettings) -> dict[str, DominationSettings]:
+    """For each opponent, the games in which every fixed action is tried against it."""
     trial = _bare(settings).changed(
         games=CALIBRATION_GAMES, seed=CALIBRATION_SEED, switch_every=0, order="cycle"
     )
-    names = dict.fromkeys(settings.opponents)
-    return {name: _shares(trial.changed(opponents=name), stage(progress, 0, 0)) for name in names}
+    return {name: trial.changed(opponents=name) for name in settings.opponents}
+
+
+def _shares_by_opponent(settings: DominationSettings, progress: Progress) -> dict[str, Shares]:
+    trials = trials_of(settings).items()
+    return {name: shares_in(trial, stage(progress, 0, 0)) for name, trial in trials}
 
 
 @shared(most=1024)
-def _shares(settings: DominationSettings, progress: Progress) -> dict[str, float]:
-    """Each fixed action's score share. A team's bots are alike, so their order is left out."""
-    actions = combinations_with_replacement("12345"[: settings.locations], settings.bots)
+def shares_in(trial: DominationSettings, progress: Progress) -> Shares:
+    """A team's bots are alike, so their order is left out."""
+    actions = combinations_with_replacement("12345"[: trial.locations], trial.bots)
     return {
-        digits: mean_share(settings.changed(agent=FIXED_PREFIX + digits), progress)
+        digits: mean_share(trial.changed(agent=FIXED_PREFIX + digits), progress)
         for digits in map("".join, actions)
     }
 

@@ -1,6 +1,7 @@
 """A study's findings in plots, for the workspace and for the figures in its folder."""
 
-from collections.abc import Iterator
+import gc
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from qtviz.experiments.findings import Findings, PartFindings
 from qtviz.experiments.folder import FIGURES
 from qtviz.experiments.measures import CURVE_STEP, CURVES, MEASURES, Measure
 from qtviz.experiments.plan import Part
-from qtviz.experiments.report import Figure, figures_of
+from qtviz.experiments.report import Figure
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
 from qtviz.gui.widgets.curves import Curves, Series, span
@@ -24,6 +25,8 @@ from qtviz.runs.words import counted
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 720, 420, 22
 _SCALE = 2
 _RUNS_FOR_A_BAND = 3
+
+Picture = tuple[QImage | bytes, Path]
 
 
 def new_curves() -> Curves:
@@ -76,22 +79,29 @@ def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
     plot.show_spreads(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 
-def drawn(findings: Findings, folder: Path) -> Iterator[tuple[QImage | bytes, Path]]:
-    """Each figure of a finished study as SVG and PNG, on white. A step takes some milliseconds."""
-    for figure in figures_of(findings.plan):
-        for kind in (".svg", ".png"):
-            yield _draw(findings, figure, kind), folder / FIGURES / (figure.stem + kind)
+def drawn(findings: Findings, figures: Iterable[Figure], folder: Path) -> Iterator[Picture]:
+    """Each figure as SVG and PNG, on white. A step takes some milliseconds."""
+    for figure in figures:
+        for kind, picture in _draw(findings, figure).items():
+            yield picture, folder / FIGURES / (figure.stem + kind)
 
 
-def write_figures(findings: Findings, folder: Path) -> None:
-    """Without a window."""
+def write_figures(findings: Findings, figures: Iterable[Figure], folder: Path) -> None:
+    """Without a window. Other threads may be running."""
     app = QApplication.instance() or QApplication(["qtviz"])
-    for picture, path in drawn(findings, folder):
-        write_figure(picture, path)
-        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    collecting = gc.isenabled()
+    gc.disable()  # a collection on another thread would destroy Qt objects there
+    try:
+        for picture, path in drawn(findings, figures, folder):
+            write_figure(picture, path)
+            app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    finally:
+        gc.collect(0)
+        if collecting:
+            gc.enable()
 
 
-def _draw(findings: Findings, figure: Figure, kind: str) -> QImage | bytes:
+def _draw(findings: Findings, figure: Figure) -> dict[str, QImage | bytes]:
     found, before = findings.parts[figure.part], theme()
     use_theme(LIGHT)
     plot = new_means() if figure.group is None else new_curves()
@@ -108,7 +118,7 @@ def _draw(findings: Findings, figure: Figure, kind: str) -> QImage | bytes:
         for _ in range(2):  # an axis takes its room only once it knows its length
             plot.cells.layout.activate()
             plot.restyle()
-        return capture(plot, kind, _SCALE)
+        return {kind: capture(plot, kind, _SCALE) for kind in (".svg", ".png")}
     finally:
         use_theme(before)
         plot.hide()

@@ -1,5 +1,6 @@
 """Studies on one core and on all, and beside the bare runs that they hold."""
 
+import os
 import subprocess
 import sys
 import time
@@ -16,11 +17,16 @@ from qtviz.runs.runner import Runner
 from tests.experiments.studies import played
 
 
-def command(out, *arguments):
+def one_core():
+    """With `--jobs 1` alone, the figures and the files would still get a core of their own."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
+def command(out, *arguments, confine=None):
     """Seconds from launch to the written report."""
     start = time.perf_counter()
     line = [sys.executable, "-m", "qtviz", "experiment", *arguments, "--out", str(out)]
-    subprocess.run(line, check=True, capture_output=True)
+    subprocess.run(line, check=True, capture_output=True, preexec_fn=confine)
     return time.perf_counter() - start
 
 
@@ -31,7 +37,8 @@ def compiled():
 
 @pytest.mark.parametrize("study", ["ace-paper --quick", "ace-paper", "adaptation"])
 def test_all_cores(versus, tmp_path, study):
-    alone = command(tmp_path / "one", *study.split(), "--jobs", "1")
+    confine = one_core if hasattr(os, "sched_setaffinity") else None
+    alone = command(tmp_path / "one", *study.split(), "--jobs", "1", confine=confine)
     together = command(tmp_path / "all", *study.split())
     assert len({(tmp_path / each / "runs.csv").read_bytes() for each in ("one", "all")}) == 1
     versus(f"`qtviz experiment {study}` on {cpu_count()} cores", together, {"one core": alone})

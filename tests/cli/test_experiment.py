@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from qtviz.cli import experiment
-from qtviz.experiments import workers
+from qtviz.experiments import tasks, workers
 from qtviz.experiments.folder import read_outcomes
 from qtviz.runs.errors import QtvizError
 from qtviz.session.compiling import COMPILER, ROOMS
@@ -182,3 +182,16 @@ def test_a_missing_dask_or_scheduler_is_explained(qtviz, tmp_path, monkeypatch):
         assert f"No Dask scheduler answers at {address}" in qtviz.refusal(*command, address)
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "qtviz[dask]" in qtviz.refusal(*command, address)
+
+
+def test_a_finished_part_is_drawn_while_the_next_still_plays(qtviz, tmp_path, monkeypatch):
+    written(tmp_path, ARENA + "[[part]]\nseeds = 1\n[[part]]\nseeds = [5]")
+    figures, measure = tmp_path / "out" / "figures", tasks.measure
+
+    def waiting(recipe, seed, wanted, progress):
+        wait_until(lambda: seed != 5 or len(list(figures.glob("part1-*"))) == 6)
+        return measure(recipe, seed, wanted, progress)
+
+    monkeypatch.setattr(tasks, "measure", waiting)
+    qtviz.text("experiment", "study.toml", "--out", "out", "--jobs", 1)
+    assert len(list(figures.glob("part2-*"))) == 6

@@ -2,8 +2,9 @@
 
 from qtviz.experiments.folder import claimed
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.running import run_plan, workers_for
+from qtviz.experiments.running import run_plan
 from qtviz.experiments.study import read_study
+from qtviz.experiments.workers import workers_for
 
 ARENA = """
 title = "A small <b>study</b>"

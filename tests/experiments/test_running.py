@@ -1,17 +1,21 @@
 import json
+import pickle
 import sys
 import threading
+from collections import Counter
 
 import pytest
 
-from qtviz.experiments import running, workers
+from qtviz.experiments import running, tasks, workers, yardsticks
 from qtviz.experiments.folder import claimed, read_outcomes, read_plan
 from qtviz.experiments.plan import Unit
-from qtviz.experiments.running import Standing, workers_for
+from qtviz.experiments.running import Standing
 from qtviz.experiments.units import rebuild
+from qtviz.experiments.workers import workers_for
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import Cancelled, FileError, QtvizError, SettingError
+from qtviz.runs.progress import silent
 from qtviz.session.analyses import starting_settings
 from tests.experiments.studies import ARENA, BOARD, planned, played
 
@@ -64,7 +68,7 @@ def test_a_run_that_fails_is_named_and_stops_the_other_threads(tmp_path, monkeyp
         finally:
             playing.clear()
 
-    monkeypatch.setattr(workers, "measure", measure)
+    monkeypatch.setattr(tasks, "measure", measure)
     with pytest.raises(SettingError, match="CBRetaliate, seed 1000: No room"):
         played(plan, tmp_path, jobs=2)
     assert not playing
@@ -140,3 +144,38 @@ def test_a_point_of_clusters_is_rebuilt_as_its_tables(tmp_path):
     assert found.opponent_agreement == outcome.curves["rand_index"][outcome.x.index(50)]
     assert run.record["cells"].column("visits").sum() <= 4 * 50
     assert run.about["cases"]["names"] == ["hugger 1", "hugger 2", "greedy 1", "greedy 2"]
+
+
+YARDSTICKS = """
+kind = "domination"
+seeds = 4
+measures = ["regret"]
+settings = { games = 2, score_limit = 20, opponents = ["hugger", "greedy"], bots = 2 }
+grid = { locations = [2, 3] }
+conditions = { learner = {}, fixed = { control = "best-fixed" } }
+"""
+
+
+def test_workers_that_share_nothing_play_no_game_twice(tmp_path, monkeypatch):
+    plan, begun, begin = planned(tmp_path, YARDSTICKS), Counter(), yardsticks.begin
+    expected = played(plan, tmp_path / "threads")
+
+    def each_on_a_new_worker(calls):
+        for call in calls:
+            for work in (yardsticks.shares_in, yardsticks.mean_share):
+                work._slot.cache_clear()
+            yield pickle.loads(pickle.dumps(call))(silent)
+
+    monkeypatch.setattr(yardsticks, "begin", lambda games: begun.update([games]) or begin(games))
+    done = tasks.play(plan, plan.units(), workers.Pool(2, each_on_a_new_worker))
+    assert {unit: outcome for unit, outcome, _ in done} == expected
+    trials, best_replies = 2 * (3 + 6), 2 * 4
+    assert list(begun.values()) == [1] * (trials + best_replies)
+
+
+def test_runs_stay_apart_if_they_share_nothing_or_workers_would_stand_idle(tmp_path):
+    for text, workers_, sizes in ((YARDSTICKS, 2, {2}), (YARDSTICKS, 3, {1}), (BOARD, 1, {1})):
+        plan = planned(tmp_path, text)
+        batches = tasks.batches(plan, plan.units(), workers_)
+        assert set(map(len, batches)) == sizes
+        assert [unit for batch in batches for unit in batch] == plan.units()

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
-from qtviz.experiments import workers
+from qtviz.experiments import tasks
 from qtviz.experiments.folder import read_outcomes
 from qtviz.gui.widgets.theme import DARK, theme
 from qtviz.runs.runner import Runner
@@ -38,14 +38,14 @@ def study(user, tmp_path):
 @pytest.fixture
 def stalling(monkeypatch):
     """Runs on the last seed last until the event is set or the study is cancelled."""
-    release, measure = threading.Event(), workers.measure
+    release, measure = threading.Event(), tasks.measure
 
     def stalled(recipe, seed, wanted, progress):
         while seed == 1002 and not release.wait(0.005):
             progress(0)
         return measure(recipe, seed, wanted, progress)
 
-    monkeypatch.setattr(workers, "measure", stalled)
+    monkeypatch.setattr(tasks, "measure", stalled)
     return release
 
 

@@ -7,25 +7,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QImage
 
 from qtviz.experiments.findings import Findings, findings_of
 from qtviz.experiments.folder import REPORT, claimed, read_outcomes
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit
-from qtviz.experiments.report import write_report
-from qtviz.experiments.running import Standing, run_plan, workers_for
+from qtviz.experiments.report import figures_of, write_report
+from qtviz.experiments.running import Standing, run_plan
 from qtviz.experiments.tables import write_tables
+from qtviz.experiments.workers import workers_for
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.jobs import Job, Lane
 from qtviz.gui.shell.figures import write_figure
-from qtviz.gui.study_figures import drawn
+from qtviz.gui.study_figures import Picture, drawn
 from qtviz.runs.errors import Cancelled, QtvizError
 from qtviz.runs.progress import Progress
 
 _LOOK_MS = 200
-
-Picture = tuple[QImage | bytes, Path]
 
 
 class Choosing(NamedTuple):
@@ -140,7 +138,10 @@ class Conductor(QObject):
         self._summing.abandon()
         self.findings, self.standing = findings, Standing(findings.outcomes, findings.plan.size)
         self._job = self._heard = None
-        self._figures, self._pictures = drawn(findings, self.chosen.folder), []
+        self._figures, self._pictures = (
+            drawn(findings, figures_of(findings.plan), self.chosen.folder),
+            [],
+        )
         self.changed.emit()
         self._draw_next()
 
