@@ -312,7 +312,9 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
     red, green, _ = colour_at(view, centre(view, "h3") + QPointF(-0.3, -0.3) * view.grid.size)
     assert red > green + 40
     user.press("Left")
-    assert chess_.detour is None
+    assert view.scene.board.piece_at(chess.B1)
+    user.press("X")
+    assert chess_.detour.place is None
 
 
 @pytest.mark.parametrize(
@@ -321,7 +323,7 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
 def test_a_bad_paste_is_named_and_changes_nothing(user, chess_, text, cause):
     paste(user, text)
     assert cause in str(user.window.errors.pop())
-    assert chess_.detour is None
+    assert chess_.detour.place is None
     assert len(user.desk.sources()) == 1
 
 

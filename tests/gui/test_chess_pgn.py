@@ -62,7 +62,7 @@ def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_)
     assert view.scene.plates[chess.WHITE].note == "1:30:05 · ends 1–0"
     user.press("Shift+Right")
     assert view.heading.title == "Game 1 · 1… e5?! +="
-    assert "1... c5 2. Nf3 (2. c3)" in chess_.why.text.toPlainText()
+    assert "1… c5 Nf3" in chess_.why.text.toPlainText()
     user.press("End")
     assert view.scene.board.board_fen() == "rnbqkbnr/pppp1ppp/8/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R"
     assert chess_.moves.list.moves.entry(4).text == "--"
@@ -160,7 +160,7 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
     drag(user, "e2e4")
     assert [row[0] for row in cells(workspace.explorer.list)] == ["e5"]
     paste(user, "1. e4 e5 2. f4 exf4 *")
-    assert cells(workspace.reviewing.list) == [
+    assert cells(front(user, workspace.reviewing).list) == [
         ["1. e4", "known, 0.38", "d4, 0.50"],
         ["1… e5", "known, 0.62", "e5, 0.62"],
         ["2. f4", "new move", "Nf3, 0.75"],
@@ -173,7 +173,7 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
         ("g1f3", 0.75),
         ("f1c4", 0.25),
     ]
-    assert workspace.strip.strip.heading.title == "2 of 4 moves known"
+    assert front(user, workspace.strip).strip.heading.title == "2 of 4 moves known"
 
 
 def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
@@ -183,7 +183,7 @@ def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
     for panel in chess_.panels.values():
         front(user, panel)
     drag(user, "e2e4")
-    assert (user.player.cursor, chess_.detour) == (2, None)
+    assert (user.player.cursor, chess_.detour.place) == (2, None)
 
 
 @pytest.mark.parametrize(

@@ -174,6 +174,10 @@ class Workspace(QMainWindow):
         """The only panels with anything to say about the present source, if those are few."""
         return ()
 
+    def purpose(self) -> str:
+        """Names the layout that the present source needs, if `arrange` has several."""
+        return ""
+
     def commands(self) -> list[Command]:
         """Its own actions, which apply while it is in front."""
         return []
@@ -202,6 +206,10 @@ class Workspace(QMainWindow):
         if self.player:
             self.player.pause()
             self.player.seek(mark.cursor)
+
+    def step(self, steps: int) -> None:
+        if self.player:
+            self.player.step(steps)
 
     def show_game(self, game: int) -> None:
         """Go to the start of a game, counted from 0, or raise `SettingError` if there is none."""

@@ -186,8 +186,8 @@ def _moves(window: Window) -> list[Command]:
 
     go = partial(_player_command, window, "Go")
     return [
-        go("Step forward", lambda player: player.step(1), "Right"),
-        go("Step back", lambda player: player.step(-1), "Left"),
+        go("Step forward", lambda _: window.pages.current.step(1), "Right"),
+        go("Step back", lambda _: window.pages.current.step(-1), "Left"),
         go("Next event", lambda player: player.jump(1), "Shift+Right"),
         go("Previous event", lambda player: player.jump(-1), "Shift+Left"),
         go("Next game", lambda _: window.pages.current.turn_game(1), "Ctrl+Right"),

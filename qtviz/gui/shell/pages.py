@@ -63,6 +63,9 @@ PAGES: dict[WorkspaceKey, Page] = {
 }
 
 
+_ANY = "", ()
+
+
 def home_of(source: Source) -> WorkspaceKey:
     """The workspace that shows a source best."""
     return next(key for key, page in PAGES.items() if kind_of(source) in page.kinds)
@@ -84,7 +87,8 @@ class Pages(QStackedWidget):
         self._cramped = False
         self._own_layout: set[WorkspaceKey] = set()
         self._borrowed: set[WorkspaceKey] = set()
-        self._sufficient: dict[WorkspaceKey, tuple[str, ...]] = {}
+        self._suited: dict[WorkspaceKey, tuple[str, tuple[str, ...]]] = {}
+        """The purpose of each one's layout, and the panels that were sufficient."""
         self._headline, self._invitation = label("", "headline"), label("", "muted")
         self._start = button("", lambda: self.current.start_run(), "primary")
         self._empty = QWidget()
@@ -168,7 +172,8 @@ class Pages(QStackedWidget):
     def _name(self, key: WorkspaceKey) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
         group = "small-layout" if self._cramped else "layout"
-        return f"{group}/{key}-{'-'.join(self.workspaces[key].panels)}"
+        purpose, panels = self._suited.get(key, _ANY)[0], self.workspaces[key].panels
+        return f"{group}/{'-'.join(filter(None, [key, purpose, *panels]))}"
 
     def show_current(self) -> None:
         page, workspace = PAGES[self.key], self.current
@@ -179,10 +184,11 @@ class Pages(QStackedWidget):
             self.setCurrentWidget(self._empty)
             return
         self.setCurrentWidget(workspace)
-        if (few := workspace.sufficient()) != self._sufficient.get(self.key, ()):
-            self._sufficient[self.key] = few
-            self._borrowed.discard(self.key)
+        purpose, few = workspace.purpose(), workspace.sufficient()
+        if (purpose, few) != self._suited.get(self.key, _ANY):
             self.remember_layouts()
+            self._suited[self.key] = purpose, few
+            self._borrowed.discard(self.key)
             self._own_layout.discard(self.key)
         if self.key in self._borrowed or not self.isVisible():
             return

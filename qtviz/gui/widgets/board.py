@@ -14,10 +14,12 @@ from qtviz.gui.widgets.squares import (
     INK,
     Arrow,
     Grid,
+    Stroke,
     draw_arrow,
     draw_coordinates,
     draw_piece,
     draw_squares,
+    draw_stroke,
     draw_weight,
 )
 from qtviz.gui.widgets.theme import faded, theme
@@ -25,6 +27,7 @@ from qtviz.gui.widgets.theme import faded, theme
 LAST_MOVE, CHECK = "#ffd83d", "#ff2a1f"
 
 _Align = Qt.AlignmentFlag
+_LEFT = _Align.AlignLeft | _Align.AlignVCenter
 _PLATE_PIXELS, _HEADING_PIXELS = 25, 38
 _MOST_WEIGHTS = 6
 
@@ -33,6 +36,8 @@ class Plate(NamedTuple):
     """What is written beside a player's side of the board."""
 
     name: str = ""
+    lead: str = ""
+    """In material."""
     note: str = ""
     urgent: bool = False
 
@@ -48,6 +53,7 @@ class BoardScene:
     """Marks the square that `last` went to."""
     arrows: Sequence[Arrow] = ()
     """The most important first."""
+    drawn: Sequence[Stroke] = ()
     plates: tuple[Plate, Plate] = (Plate(), Plate())
     """By colour: Black's, then White's."""
     movable: bool = False
@@ -61,7 +67,7 @@ class Placed(NamedTuple):
 class BoardView(Canvas):
     def __init__(self) -> None:
         super().__init__("Board")
-        self.setMinimumSize(220, 260)
+        self.setMinimumSize(220, 200)
         self.scene = BoardScene()
         self.phase = 1.0
         """How far the last move has got, 0 to 1."""
@@ -105,6 +111,8 @@ class BoardView(Canvas):
             draw_arrow(painter, grid, arrow)
         for arrow in reversed([a for a in scene.arrows if a.weight is not None][:_MOST_WEIGHTS]):
             draw_weight(painter, grid, arrow)
+        for each in scene.drawn:
+            draw_stroke(painter, grid, each)
         if scene.last and scene.badge:
             _draw_badge(painter, grid.box(scene.last.to_square), scene.badge)
         for color in chess.COLORS:
@@ -148,12 +156,17 @@ class BoardView(Canvas):
         painter.setPen(QColor(colours.highlight if plate.urgent else colours.muted))
         painter.drawText(box, _Align.AlignRight | _Align.AlignVCenter, plate.note)
         room = box.width() - QFontMetricsF(painter.font()).horizontalAdvance(plate.note) - 8
+        room -= height * len(plate.lead) / 2
         painter.setFont(colours.font(bold=True))
         painter.setPen(QColor(colours.text))
         name = QFontMetricsF(painter.font()).elidedText(
             plate.name, Qt.TextElideMode.ElideRight, room
         )
-        painter.drawText(box, _Align.AlignLeft | _Align.AlignVCenter, name)
+        painter.drawText(box, _LEFT, name)
+        box.setLeft(box.left() + QFontMetricsF(painter.font()).horizontalAdvance(name) + height / 4)
+        painter.setFont(colours.font(0.95))
+        painter.setPen(QColor(colours.muted))
+        painter.drawText(box, _LEFT, plate.lead)
 
 
 class BoardPair(Canvas):

@@ -1,13 +1,21 @@
-"""A board on which moves are dragged or clicked."""
+"""A board on which moves are dragged or clicked, and on which the right button draws."""
 
 import chess
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
 from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
 from qtviz.gui.widgets.legend import Heading, draw_symbol
 from qtviz.gui.widgets.shielding import shielded
-from qtviz.gui.widgets.squares import INK, LIGHT_SQUARE, Grid, draw_piece
+from qtviz.gui.widgets.squares import (
+    INK,
+    LIGHT_SQUARE,
+    Grid,
+    Stroke,
+    draw_piece,
+    draw_ring,
+    draw_stroke,
+)
 from qtviz.gui.widgets.theme import faded
 
 TARGET = "#14603c"
@@ -15,6 +23,7 @@ TARGET = "#14603c"
 _NOTCH = 120
 _LANDING_MS = 800
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
+_PEN_OF = {Qt.KeyboardModifier.ShiftModifier: "red", Qt.KeyboardModifier.ControlModifier: "blue"}
 
 
 @shielded
@@ -31,6 +40,9 @@ class PlayableBoard(BoardView):
         self.picked: chess.Square | None = None
         self.promotions: dict[chess.Square, chess.Move] = {}
         """While the picker is open: the move that each of its squares stands for."""
+        self.sketch: set[Stroke] = set()
+        """What the user has drawn on this position."""
+        self._stroke: Stroke | None = None
         self._held_at: QPointF | None = None
         self._picked_again = False
         self._dropped: chess.Move | None = None
@@ -44,6 +56,7 @@ class PlayableBoard(BoardView):
             self.picked, self.promotions, self._held_at = None, {}, None
             self._dropped = self._dropped if self._dropped == scene.last else None
             self._landing.stop()
+            self.sketch.clear()
         super().show_scene(heading, scene)
 
     def show_phase(self, phase: float) -> None:
@@ -62,13 +75,11 @@ class PlayableBoard(BoardView):
         if self.picked is not None:
             painter.fillRect(grid.box(self.picked), faded(TARGET, 0.45))
         for square in self.targets():
-            centre, colour = grid.box(square).center(), faded(TARGET, 0.55)
+            colour = faded(TARGET, 0.55)
             if self.scene.board.piece_at(square):
-                painter.setPen(QPen(colour, grid.size * 0.09))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawEllipse(centre, grid.size * 0.45, grid.size * 0.45)
+                draw_ring(painter, grid, square, colour)
             else:
-                draw_symbol(painter, "circle", colour, centre, grid.size * 0.14)
+                draw_symbol(painter, "circle", colour, grid.box(square).center(), grid.size * 0.14)
 
     def placed(self, grid: Grid) -> list[Placed]:
         if self._held_at is not None and self.picked is not None:
@@ -84,9 +95,11 @@ class PlayableBoard(BoardView):
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         super().draw_picture(painter, area)
+        grid = self.grid
+        for each in filter(None, [*sorted(self.sketch), self._stroke]):
+            draw_stroke(painter, grid, each)
         if not self.promotions:
             return
-        grid = self.grid
         painter.fillRect(grid.area, faded(INK, 0.6))
         for kind, square in zip(_PROMOTIONS, self.promotions, strict=True):
             box, inset = grid.box(square), grid.size * 0.08
@@ -97,6 +110,11 @@ class PlayableBoard(BoardView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         square, board = self.grid.square_at(event.position()), self.scene.board
         offered, self.promotions = self.promotions, {}
+        if event.button() != Qt.MouseButton.RightButton:
+            self.sketch.clear()
+        elif square is not None and self.picked is None and not offered:
+            pen = _PEN_OF.get(event.modifiers(), "green")
+            self._stroke = square, square, pen
         if event.button() != Qt.MouseButton.LeftButton or square is None or not self.scene.movable:
             self.picked = self._held_at = None
         elif offered:
@@ -113,11 +131,17 @@ class PlayableBoard(BoardView):
         self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._stroke and (square := self.grid.square_at(event.position())) is not None:
+            self._stroke = self._stroke[0], square, self._stroke[2]
+            self.update()
         if self._held_at is not None:
             self._held_at = event.position()
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._stroke:
+            self.sketch, self._stroke = self.sketch ^ {self._stroke}, None
+            self.update()
         if self._held_at is None:
             return
         square, self._held_at = self.grid.square_at(event.position()), None

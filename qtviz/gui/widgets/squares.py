@@ -16,6 +16,12 @@ LIGHT_SQUARE, DARK_SQUARE = "#e4e8ec", "#8fa3b3"
 INK = "#1b2330"
 """A board is the same in every theme, and so is what must stand out on it."""
 
+PENS = {"green": "#15883b", "red": "#d0301f", "yellow": "#f0a000", "blue": "#1560d0"}
+"""The colours that PGN has for an annotator's arrows."""
+
+Stroke = tuple[chess.Square, chess.Square, str]
+"""An annotator's arrow: its tail, its head and one of `PENS`. On one square, it is a ring."""
+
 _Align = Qt.AlignmentFlag
 _SMALLEST_LABELLED = 24
 
@@ -113,6 +119,20 @@ def draw_arrow(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     )
     painter.setBrush(fill)
     painter.drawPolygon(place.map(QPolygonF([QPointF(x, y) for x, y in corners])))
+
+
+def draw_stroke(painter: QPainter, grid: Grid, stroke: Stroke) -> None:
+    tail, head, pen = stroke
+    if tail == head:
+        draw_ring(painter, grid, head, faded(PENS[pen], 0.85))
+    else:
+        draw_arrow(painter, grid, Arrow(chess.Move(tail, head), PENS[pen], "", 0.6, strong=True))
+
+
+def draw_ring(painter: QPainter, grid: Grid, square: chess.Square, colour: QColor) -> None:
+    painter.setPen(QPen(colour, grid.size * 0.08))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawEllipse(grid.box(square).center(), grid.size * 0.45, grid.size * 0.45)
 
 
 def draw_weight(painter: QPainter, grid: Grid, arrow: Arrow) -> None:

@@ -11,6 +11,7 @@ from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.desk import Desk
+from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -89,14 +90,14 @@ class Bases:
             about=(moment.run.id if moment.run else line, line.number, run.id, side),
         )
 
-    def explored(self, moment: Moment, position: chess.Board) -> Explored | None:
+    def explored(self, moment: Moment, board: chess.Board) -> Explored | None:
         """The base's cases for a position or, until those are found, for the one asked before."""
         if (base := self.at(moment)) is None:
             return None
-        board, (run, cursor, side) = position.copy(), base
+        run, cursor, side = base
         return self.exploring.get(
-            (cursor, board.fen(), tuple(board.move_stack)),
-            lambda _: Explored(board, explore(run, cursor, board, side)),
+            (cursor, board.fen()),
+            lambda _: Explored(board, explore(run, cursor, board.copy(), side)),
             about=(run.id, side),
         )
 
@@ -107,6 +108,12 @@ class Bases:
             return [marks[source] for source in moment.line.sources]
         found = self.review(moment)
         return [review_mark(move) for move in found.moves] if found else []
+
+    def telling_marks(self, moment: Moment) -> dict[int, Key]:
+        """By ply. Most of a file's positions are new to a base, and those go unmarked."""
+        keys = enumerate((mark.key for mark in self.marks(moment)), 1)
+        found = None if moment.run else self.review(moment)
+        return {ply: key for ply, key in keys if not found or found.moves[ply - 1].knew_position}
 
     def case_in_view(self, moment: Moment) -> CaseAt | None:
         """The selected case, or else the one behind the last move."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import chess
@@ -21,9 +22,10 @@ from qtviz.gui.widgets.playable_board import PlayableBoard
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explaining import HEADLINES
-from qtviz.gui.workspaces.chess.marks import clock, glyphs, pawns, source_marks
-from qtviz.gui.workspaces.chess.moment import Moment, spell_result
+from qtviz.gui.workspaces.chess.marks import pawns, source_marks
+from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
+from qtviz.session.lines import Place, material_lead, spell_result
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -69,20 +71,27 @@ class BoardPanel(ChessPanel):
         self.entry.setFixedWidth(round(130 * theme().scale))
 
     def show_moment(self, moment: Moment) -> None:
-        workspace = self.workspace
-        detour = workspace.detour
-        title, scene = self._of_game(moment) if detour is None else self._of_detour(moment, detour)
+        workspace, detour = self.workspace, self.workspace.detour.place
+        title, scene = self._of_detour(moment, detour) if detour else self._of_game(moment)
         keys = [scene.badge._replace(text=f"last move: {scene.badge.text}")] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
             meant = "best pattern scores" if arrows[0].label else "cases, by rating"
             keys.append(Key(meant, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            keys.append(Key("tied in the search", theme().muted, "line"))
-        scene = replace(scene, arrows=arrows, bottom=workspace.bottom, movable=workspace.movable)
+            meant = "tied in the search" if moment.run and not detour else "instead (V)"
+            keys.append(Key(meant, theme().muted, "line"))
+        line, ply = detour or moment.place
+        scene = replace(
+            scene,
+            arrows=arrows,
+            drawn=line.note(ply).drawn if self.arrows else (),
+            bottom=workspace.bottom,
+            movable=workspace.movable,
+        )
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
-        if moment.over and detour is None and not self.entry.text():
+        if moment.over and not (detour or self.entry.text()):
             self.entry.clearFocus()
 
     def animate(self) -> None:
@@ -96,52 +105,51 @@ class BoardPanel(ChessPanel):
         if line.start.chess960:
             title += " (Chess960)"
         if not ply:
-            unread = line.imported and line.imported.problem and not line.moves
+            unread = line.problem and not line.moves
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
-        marks, arrows = self.workspace.bases.marks(moment), []
-        title += f" · {line.label(ply)}{glyphs(line.notes.get(ply))}"
-        before = line.board(ply - 1)
+        title += f" · {line.label(ply)}{line.note(ply).glyphs}"
+        bases, before, last = self.workspace.bases, line.board(ply - 1), line.moves[ply - 1]
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
             arrows = _arrows_of(why)
-        elif review := self.workspace.bases.review(moment):
-            arrows = _case_arrows(before, review.moves[ply - 1].cases, line.moves[ply - 1])
-        badge = marks[ply - 1].key if marks else None
-        last = line.moves[ply - 1]
+        else:
+            cases = review.moves[ply - 1].cases if (review := bases.review(moment)) else ()
+            arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
+        badge = bases.telling_marks(moment).get(ply)
         return title, replace(scene, last=last, before=before, badge=badge, arrows=arrows)
 
-    def _of_detour(self, moment: Moment, board: chess.Board) -> tuple[str, BoardScene]:
+    def _of_detour(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
+        (line, ply), board = place, place.board
         explored = self.workspace.bases.explored(moment, board)
         cases = explored.known.exact if explored and explored.board == board else ()
         black, white = (
-            Plate(chess.COLOR_NAMES[color].title(), "to move" * (color == board.turn))
+            Plate(line.names[color], _lead(board, color), "to move" * (color == board.turn))
             for color in (chess.BLACK, chess.WHITE)
         )
-        scene = BoardScene(
-            board.copy(stack=False),
-            last=board.peek() if board.move_stack else None,
-            arrows=_case_arrows(board, cases, cases[0].move if cases else None),
-            plates=(black, white),
-        )
-        return "Exploring · X returns to the game", scene
+        arrows = _case_arrows(board, cases, cases[0].move if cases else None)
+        arrows += _variation_arrows(place)
+        title = "Variation" if line.fork and not line.tried else "Exploring"
+        title += f" · {line.label(ply)}{line.note(ply).glyphs}" if ply else ""
+        scene = BoardScene(board, last=place.move, arrows=arrows, plates=(black, white))
+        return f"{title} · X returns to the game", scene
 
     def _plate(self, moment: Moment, color: chess.Color) -> Plate:
         line, player = moment.line, self.workspace.player
-        name, has_turn = line.names[color], moment.board.turn == color
+        plate = partial(Plate, line.names[color], _lead(moment.board, color))
+        has_turn = moment.board.turn == color
         at_end = moment.run is not None and moment.cursor == moment.run.steps
         if at_end and has_turn and moment.mover == "human":
-            return Plate(name, "Your move", urgent=True)
+            return plate("Your move", urgent=True)
         if at_end and has_turn and moment.mover == "engine" and player and not player.outsider:
-            return Plate(name, "Press E to choose the engine", urgent=True)
-        parts = [clock(line.notes.get(moment.ply - has_turn))]
-        if moment.over and color == self.workspace.bottom:
+            return plate("Press E to choose the engine", urgent=True)
+        parts, near = [line.note(moment.ply - has_turn).clock], color == self.workspace.bottom
+        if near and moment.over:
             parts.append(line.outcome)
             if "human" in moment.sides and player and not (at_end and player.finished):
                 parts.append("Space plays on")
-            return Plate(name, " · ".join(filter(None, parts)), urgent=True)
-        if line.imported and line.result != "*" and color == self.workspace.bottom:
+        elif near and not moment.run and line.result != "*":
             parts.append(f"ends {spell_result(line.result)}")
-        return Plate(name, " · ".join(filter(None, parts)))
+        return plate(" · ".join(filter(None, parts)), urgent=near and moment.over)
 
     def _enter_move(self) -> None:
         """Between a person's moves the box keeps the keyboard; otherwise it hands it back."""
@@ -151,7 +159,9 @@ class BoardPanel(ChessPanel):
             return
         word = meaning(text)
         try:
-            move = (workspace.detour or moment.board).parse_san(word.san if word else text)
+            move = (workspace.detour.place or moment.place).board.parse_san(
+                word.san if word else text
+            )
         except ValueError:
             move = chess.Move.null()
         if not (move and workspace.movable):
@@ -164,6 +174,19 @@ class BoardPanel(ChessPanel):
         if moment.mover != "human":
             self.entry.clearFocus()
         workspace.make_move(move)
+
+
+def _lead(board: chess.Board, color: chess.Color) -> str:
+    lead = material_lead(board) * (1 if color else -1)
+    return f"+{lead}" * (lead > 0)
+
+
+def _variation_arrows(place: Place) -> list[Arrow]:
+    return [
+        Arrow(other.move, theme().muted, f"Instead: {other.line.label(other.ply)}")
+        for other in place.alternatives
+        if other.move
+    ]
 
 
 def _arrows_of(why: Why) -> list[Arrow]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from sys import maxsize
 from typing import TYPE_CHECKING
 
 from qtviz.gui.desk.commands import Command
@@ -14,10 +15,16 @@ if TYPE_CHECKING:
 
 
 def chess_commands(workspace: ChessWorkspace) -> list[Command]:
-    board = workspace.board
+    board, detour = workspace.board, workspace.detour
 
     def shown() -> object:
         return workspace.moment
+
+    def exploring() -> bool:
+        return detour.place is not None
+
+    def has_variation() -> object:
+        return workspace.place and workspace.place.alternatives
 
     def has_results() -> object:
         return workspace.player and len(workspace.player.run.record["games"])
@@ -34,7 +41,12 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
             choose_engine(workspace, workspace.player)
 
     own, edit, export = (partial(Command, menu) for menu in ("Workspace", "Edit", "Export"))
+    go = partial(Command, "Go", enabled=shown)
     return [
+        go(
+            "Start of this game", partial(workspace.show_ply, 0), ("Shift+Home",), starts_group=True
+        ),
+        go("End of this game", partial(workspace.show_ply, maxsize), ("Shift+End",)),
         own("Play against…", workspace.ask_to_play, ("H",)),
         own("Choose the engine…", ask_engine, ("E",), has_engine),
         own("Learn cases from a PGN file", partial(exchanging.learn, workspace), ("L",)),
@@ -43,19 +55,10 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
         own("Flip the board", board.flip, ("F",), shown),
         own("Arrows", board.toggle_arrows, ("A",), shown, lambda: board.arrows),
         own(
-            "Explore from this position",
-            workspace.toggle_detour,
-            ("X",),
-            shown,
-            lambda: workspace.detour is not None,
-            starts_group=True,
+            "Explore from this position", detour.toggle, ("X",), shown, exploring, starts_group=True
         ),
-        own(
-            "Take back an explored move",
-            workspace.take_back,
-            ("Backspace",),
-            lambda: workspace.detour,
-        ),
+        own("Take back an explored move", detour.take_back, ("Backspace",), exploring),
+        own("Next variation", detour.vary, ("V",), has_variation),
         own("Search the games", workspace.games.ask_search, ("Ctrl+F",), lambda: workspace.reading),
         own("Try cancelled work again", workspace.desk.jobs.retried.emit, ("R",), shown),
         edit(

@@ -17,8 +17,9 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import Base, Explored
 from qtviz.gui.workspaces.chess.explaining import where_it_left
 from qtviz.gui.workspaces.chess.marks import review_mark
-from qtviz.gui.workspaces.chess.moment import Line, Moment
+from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
+from qtviz.session.lines import Line
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -54,12 +55,12 @@ class _BasePanel(ChessPanel):
 
 class ExplorerPanel(_BasePanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
-        self.back = IconButton("undo", "Take back (Backspace)", workspace.take_back)
-        self.leave = IconButton("exit-to-app", "Return to the game (X)", workspace.toggle_detour)
-        self.keep = checkbox("Keep", self._keep_toggled)
+        self.back = IconButton("undo", "Take back (Backspace)", workspace.detour.take_back)
+        self.leave = IconButton("exit-to-app", "Return to the game (X)", workspace.detour.end)
+        self.keep = checkbox("Keep", lambda: workspace.detour.keep(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
         super().__init__(workspace, "explorer", "Explorer", self.keep, self.back, self.leave)
-        self.cases: list[Case] = []
+        self._cases: list[Case] = []
         self._board = chess.Board()
         self.list.clicked.connect(self._walk)
         self.list.activated.connect(self._walk)
@@ -67,16 +68,15 @@ class ExplorerPanel(_BasePanel):
     def show_moment(self, moment: Moment) -> None:
         workspace, detour = self.workspace, self.workspace.detour
         self.offer_bases(base := workspace.bases.at(moment))
-        self.back.setEnabled(detour is not None)
-        self.leave.setEnabled(detour is not None)
-        board = detour or moment.board
+        self.keep.setChecked(detour.kept)
+        self.back.setEnabled(detour.place is not None)
+        self.leave.setEnabled(detour.place is not None)
+        board = (detour.place or moment.place).board
         found = workspace.bases.explored(moment, board)
         board, known = found or Explored(board, Known((), ()))
         self._board = board
-        self.cases = cases = [*known.exact, *(near.case for near in known.near)]
-        walked = detour.root().variation_san(detour.move_stack) if detour else ""
-        turn = f"{chess.COLOR_NAMES[board.turn].title()} to move"
-        self.caption.setText(f"{walked[-120:]} · {turn}" if walked else turn)
+        self._cases = cases = [*known.exact, *(near.case for near in known.near)]
+        self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} to move")
         awaited = workspace.bases.exploring.message if base else NO_BASE
         self.list.message = "The base has no case for this position." if found else awaited
 
@@ -99,17 +99,13 @@ class ExplorerPanel(_BasePanel):
         ]
         self.list.show_rows(len(cases), columns)
 
-    def _keep_toggled(self) -> None:
-        if self.keep.isChecked() and self.workspace.detour is None:
-            self.workspace.toggle_detour()
-
     def _walk(self, index: QModelIndex) -> None:
-        workspace, case = self.workspace, self.cases[index.row()]
-        if (moment := workspace.moment) and (base := workspace.bases.at(moment)):
+        """The list may still be that of the position before."""
+        workspace, case = self.workspace, self._cases[index.row()]
+        base = workspace.moment and workspace.bases.at(workspace.moment)
+        if base and workspace.place and workspace.place.board == self._board:
             workspace.desk.selection.select(base.run.id, cases=frozenset({case.id}))
-            board = self._board.copy()
-            board.push(case.move)
-            workspace.explore(board)
+            workspace.detour.try_move(case.move)
 
 
 class ReviewPanel(_BasePanel):

@@ -18,6 +18,7 @@ from qtviz.gui.desk import asking
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.session.compiling import COMPILER
+from qtviz.session.lines import Line, Place
 from qtviz.session.opening import read_chess_cases
 from qtviz.session.studying import learn_from
 
@@ -28,8 +29,8 @@ _RANKS = 8
 
 
 def copy_position(workspace: ChessWorkspace) -> None:
-    if moment := workspace.moment:
-        _copy(workspace, (workspace.detour or moment.board).fen(), "the position as FEN")
+    if place := workspace.place:
+        _copy(workspace, place.board.fen(), "the position as FEN")
 
 
 def copy_game(workspace: ChessWorkspace) -> None:
@@ -61,7 +62,7 @@ def paste(workspace: ChessWorkspace) -> None:
             desk.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
             return
         if workspace.moment:
-            workspace.explore(board)
+            workspace.detour.go(Place(Line(board, tried=True), 0))
             workspace.explorer.bring_forward()
             return
         text = f'[FEN "{board.fen()}"]\n\n*'

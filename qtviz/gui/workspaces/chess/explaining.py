@@ -14,9 +14,9 @@ from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import is_learned
-from qtviz.gui.workspaces.chess.marks import clock, glyphs, pawns, review_mark, source_marks
-from qtviz.gui.workspaces.chess.moment import Line
+from qtviz.gui.workspaces.chess.marks import evaluation, pawns, review_mark, source_marks
 from qtviz.runs.words import counted, number
+from qtviz.session.lines import Line, Place
 
 HEADLINES = {
     Source.CASE: "from a case",
@@ -33,6 +33,7 @@ HEADLINES = {
 _MOST_ROWS = 12
 _MOST_CHARACTERS = 5000
 _MOST_TAGS = 40
+_PREVIEW_PLIES = 5
 
 
 def explain_move(why: Why, line: Line, ply: int, asked: chess.Move | None = None) -> str:
@@ -159,31 +160,44 @@ def explain_start(run: ChessRun, line: Line) -> str:
     )
 
 
-def explain_imported(line: Line, ply: int) -> str:
-    """What the file says: its notes on a move or, where it has none, its tags."""
-    note, game, parts = line.notes.get(ply), line.imported, []
+def explain_written(place: Place) -> str:
+    """What a file says of a move or, where it says nothing, of the game."""
+    (line, ply), parts = place, []
+    note, others = line.note(ply), place.alternatives[:_MOST_ROWS]
     if ply:
-        left = coloured(f" {clock(note)} left", theme().muted) if clock(note) else ""
-        parts.append(f"<p><b>{line.label(ply)}{escape(glyphs(note))}</b>{left}</p>")
-    if game and game.problem and ply in (0, len(line.moves)):
-        parts.append(f"<p>{coloured(game.problem, theme().error)}</p>")
-    if note and note.comment:
-        parts.append(f"<p>{_clipped(note.comment)}</p>")
-    if note and note.variations:
-        parts.append("<h4>Instead</h4>")
-        parts += [f"<p>{_clipped(text)}</p>" for text in note.variations[:_MOST_ROWS]]
-    if game and not (ply and note and (note.comment or note.variations)):
-        parts.append("<h4>The game</h4>")
+        facts = [evaluation(note), note.clock and f"{note.clock} left"]
+        small = coloured(" · ".join(filter(None, facts)), theme().muted)
+        parts.append(f"<p><b>{line.label(ply)}{escape(note.glyphs)}</b>&emsp;{small}</p>")
+    if line.problem and ply in (0, len(line.moves)):
+        parts.append(f"<p>{coloured(line.problem, theme().error)}</p>")
+    comments = [line.note(0).comment if line.fork and ply == 1 else "", note.comment]
+    parts += [f"<p>{_clipped(comment)}</p>" for comment in comments if comment]
+    if others:
+        parts += ["<h4>Instead (V)</h4>", *map(_preview, others, range(len(others)))]
+    if line.fork or line.tried:
+        whose = "This line is yours, and is not saved." if line.tried else "This is a variation."
+        parts.append(_aside(f"{whose} ← and → step along it, and X returns to the game."))
+    elif not (ply and (note.comment or others)):
+        tags = [(name, value) for name, value in line.tags.items() if value.strip("?. ")]
+        parts.append("<h4>The game</h4>" * bool(tags))
         parts += [
-            f"<p>{coloured(name, theme().muted)} {_clipped(value)}</p>"
-            for name, value in list(game.tags.items())[:_MOST_TAGS]
+            f"<p style='margin: 0'>{coloured(name, theme().muted)} {_clipped(value)}</p>"
+            for name, value in tags[:_MOST_TAGS]
         ]
     return "".join(parts)
 
 
+def _preview(place: Place, index: int) -> str:
+    line, ply = place
+    later = range(ply + 1, len(line.moves) + 1)
+    moves = " ".join(map(line.san, later[:_PREVIEW_PLIES])) + " …" * (len(later) > _PREVIEW_PLIES)
+    first = link(line.label(ply) + line.note(ply).glyphs, f"instead:{index}")
+    return f"<p>{first} {moves}{coloured(' (the game)', theme().muted) * (not line.fork)}</p>"
+
+
 def explain_reviewed(review: Review, line: Line, ply: int) -> str:
-    """What a case base that did not play the game knows of one of its moves."""
-    if not 0 < ply <= len(review.moves):
+    """What a case base that did not play the game knows of a move, if it knows the position."""
+    if not (0 < ply <= len(review.moves) and review.moves[ply - 1].knew_position):
         return ""
     move, board = review.moves[ply - 1], line.board(ply - 1)
     key = review_mark(move).key

@@ -19,10 +19,11 @@ from qtviz.gui.widgets.controls import button, checkbox
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.moment import Moment, spell_result
+from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.gui.workspaces.chess.reading import Reading
 from qtviz.runs.words import counted
+from qtviz.session.lines import spell_result
 from qtviz.session.studying import Shelf
 
 if TYPE_CHECKING:

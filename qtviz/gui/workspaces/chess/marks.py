@@ -2,11 +2,10 @@
 
 from qtviz.chess.explorer import ReviewedMove
 from qtviz.chess.layout import Source
-from qtviz.files.pgn.movetext import Annotation
-from qtviz.files.pgn.words import GLYPHS
 from qtviz.gui.widgets.legend import Key, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
+from qtviz.session.lines import Note
 
 _SOURCES: dict[Source, tuple[str | int, Shape, float]] = {
     Source.CASE: ("finding", "circle", 1.0),
@@ -20,9 +19,6 @@ _SOURCES: dict[Source, tuple[str | int, Shape, float]] = {
     Source.REPLAY: (10, "left", 0.84),
 }
 """The theme's colour or the number of its category, the symbol and the height in a strip."""
-
-_SYMBOLS = {nag: symbol for symbol, nag in reversed(GLYPHS.items())}
-_LAST_MOVE_NAG = 6
 
 
 def _colour(name: str | int) -> str:
@@ -49,17 +45,11 @@ def review_mark(move: ReviewedMove) -> Mark:
     return Mark(Key("new position", theme().muted, "ring"), 0.2)
 
 
-def glyphs(note: Annotation | None) -> str:
-    """What follows a move, such as "!? +=". A glyph that has no symbol keeps its number."""
-    nags = sorted(note.nags) if note else []
-    return "".join(
-        " " * (nag > _LAST_MOVE_NAG) + _SYMBOLS.get(nag, f"${nag}") for nag in nags if nag
-    )
-
-
-def clock(note: Annotation | None) -> str:
-    if note is None or note.clock is None:
+def evaluation(note: Note) -> str:
+    """Such as "+0.35" or "#−2", from White's side."""
+    if (score := note.evaluation) is None:
         return ""
-    minutes, seconds = divmod(int(note.clock), 60)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+    hundredths = score.score()
+    return (
+        f"#{score.mate()}".replace("-", "−") if hundredths is None else pawns(hundredths / 100, 2)
+    )

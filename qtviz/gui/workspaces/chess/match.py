@@ -22,8 +22,9 @@ from qtviz.gui.widgets.strips import Stack, StackedStrips
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.marks import source_marks
-from qtviz.gui.workspaces.chess.moment import Moment, spell_result
+from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
+from qtviz.session.lines import spell_result
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

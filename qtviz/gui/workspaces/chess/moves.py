@@ -1,4 +1,4 @@
-"""The moves of the game on the board: as a list, and as a strip."""
+"""The moves of the game on the board: as a list, as a strip, and as a curve of who is ahead."""
 
 from __future__ import annotations
 
@@ -7,70 +7,87 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import chess
+import numpy as np
+from PySide6.QtCore import QPointF
 
 from qtviz.chess.codes import color_of
-from qtviz.files.pgn.movetext import Annotation
+from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Heading
-from qtviz.gui.widgets.move_list import Entry, MoveList, Moves
+from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Remark
 from qtviz.gui.widgets.strips import Mark, Strip
-from qtviz.gui.workspaces.chess.marks import clock, glyphs
-from qtviz.gui.workspaces.chess.moment import Line, Moment
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.marks import evaluation
+from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
+from qtviz.gui.workspaces.chess.remarks import remarks_on
+from qtviz.session.lines import Line, Place
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_LEAST_REACH, _DECISIVE = 3, 10
+"""In pawns. An evaluation past the second, or a mate, is drawn at it."""
 
 
 def _describe(line: Line, marks: Sequence[Mark], ply: int) -> str:
     return line.label(ply) + (f": {marks[ply - 1].key.text}" if marks else "")
 
 
-def _remark(note: Annotation) -> str:
-    return " ".join([note.comment, *(f"({text})" for text in note.variations)]).strip()
-
-
 class MovesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.list = MoveList()
         super().__init__(workspace, "moves", "Moves", self.list)
-        self.list.chosen.connect(workspace.show_ply)
+        self._written: tuple[Line, int] | None = None
+        self._remarks: dict[int, list[Remark]] = {}
+        self.list.chosen.connect(self._visit)
+        self.list.followed.connect(workspace.detour.go)
 
     def show_moment(self, moment: Moment) -> None:
-        line, marks = moment.line, self.workspace.bases.marks(moment)
-        problem = line.imported and line.imported.problem
-        if not line.moves:
-            advice = "This game has no moves." if line.imported else "No moves yet."
-            self.list.show_moves(Heading(), Moves(0, lambda _: Entry("")), 0)
-            self.list.show_message(problem or advice)
-            return
+        detour = self.workspace.detour
+        place = detour.sideline or moment.place
+        line = place.anchor.line
+        marks = self.workspace.bases.telling_marks(moment) if line is moment.line else {}
+        if self._written != (line, detour.tries):
+            self._written, self._remarks = (line, detour.tries), remarks_on(line)
 
         def entry(ply: int) -> Entry:
-            note, mark = line.notes.get(ply), marks[ply - 1].key if marks else None
-            return Entry(
-                line.san(ply) + glyphs(note), mark, clock(note), _describe(line, marks, ply)
+            note, mark = line.note(ply), marks.get(ply)
+            facts = [mark and mark.text, evaluation(note), note.clock and f"{note.clock} left"]
+            tip = " · ".join(filter(None, [line.label(ply), *facts]))
+            return Entry(line.san(ply) + note.glyphs, mark, evaluation(note) or note.clock, tip)
+
+        title = "" if marks else f"{line.names[chess.WHITE]} v {line.names[chess.BLACK]}"
+        self.list.show_moves(
+            Heading(title, sorted(set(marks.values()))),
+            Moves(len(line.moves), entry, line.offset, self._remarks),
+            place.ply if place.line is line else place,
+        )
+        if not (line.moves or line.variations):
+            ended = not (moment.run or line.tried)
+            self.list.show_message(
+                line.problem or ("This game has no moves." if ended else "No moves yet.")
             )
 
-        remarks, last = {ply: _remark(note) for ply, note in line.notes.items()}, len(line.moves)
-        remarks[last] = " · ".join(filter(None, [problem or line.outcome, remarks.get(last)]))
-        title = "" if marks else f"{line.names[chess.WHITE]} v {line.names[chess.BLACK]}"
-        heading = Heading(title, sorted({mark.key for mark in marks}))
-        self.list.show_moves(heading, Moves(last, entry, line.offset, remarks), moment.ply)
+    def _visit(self, ply: int) -> None:
+        if self._written and (line := self._written[0]).tried:
+            self.workspace.detour.go(Place(line, ply))
+        else:
+            self.workspace.show_ply(ply)
 
 
 class StripPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.strip = Strip("Case use in this game")
-        super().__init__(workspace, "strip", "Case use in this game", self.strip)
+        super().__init__(workspace, "strip", "Case strip", self.strip)
         self.strip.chosen.connect(workspace.show_ply)
 
     def show_moment(self, moment: Moment) -> None:
-        line, marks = moment.line, self.workspace.bases.marks(moment)
-        if not marks:
-            bases = self.workspace.bases
+        bases, line = self.workspace.bases, moment.line
+        if not (marks := bases.marks(moment)):
             awaited = bases.reviewing.message if bases.at(moment) else NO_BASE
             self.strip.show_message(awaited if line.moves else "Each move will have a cell here.")
             return
-        if review := None if moment.run else self.workspace.bases.review(moment):
+        if review := None if moment.run else bases.review(moment):
             known = sum(move.case is not None for move in review.moves)
             title = f"{known} of {len(marks)} moves known"
         else:
@@ -80,3 +97,34 @@ class StripPanel(ChessPanel):
         self.strip.show_marks(
             title, marks, line.offset, moment.ply, partial(_describe, line, marks)
         )
+
+
+class AdvantagePanel(ChessPanel):
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.curves = Curves("White's advantage", "Ply", "Pawns")
+        super().__init__(workspace, "advantage", "Advantage", self.curves)
+        self._counted: tuple[Line, list[int]] | None = None
+        self.curves.clicked.connect(self._visit)
+
+    def show_moment(self, moment: Moment) -> None:
+        if not (line := moment.line).moves:
+            self.curves.show_message("Who is ahead after each move will be drawn here.")
+            return
+        if self._counted is None or self._counted[0] is not line:
+            self._counted = line, line.leads()
+        leads = np.array(self._counted[1])
+        series = [Series("material", np.arange(len(leads)), leads, theme().ours)]
+        limit = 100 * _DECISIVE
+        scores = {
+            ply: max(-limit, min(note.evaluation.score(mate_score=10 * limit), limit)) / 100
+            for ply, note in line.notes.items()
+            if note.evaluation is not None
+        }
+        if scores:
+            plies, pawns = np.array(sorted(scores.items())).T
+            series.append(Series("evaluation", plies, pawns, theme().theirs, "dashes"))
+        reach = max(_LEAST_REACH, *(np.abs(each.y).max() for each in series))
+        self.curves.show_series("White's lead", series, cursor=moment.ply, y=(-reach, reach))
+
+    def _visit(self, point: QPointF) -> None:
+        self.workspace.show_ply(round(point.x()))

@@ -1,16 +1,20 @@
 """Stepping through the games of a PGN file while the rest are still being listed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from qtviz.files.pgn.game import ImportedGame
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.jobs import Job, Lane
 from qtviz.gui.desk.player import Player
-from qtviz.gui.workspaces.chess.moment import Line, imported_line
 from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress
+from qtviz.runs.run import Run
+from qtviz.runs.settings import Settings
+from qtviz.session.annotated import imported_line
+from qtviz.session.lines import Line
 from qtviz.session.studying import REPLAY, Shelf, replay_of
 
 CHECKED_UNASKED = 2000
@@ -55,13 +59,24 @@ class Reading(QObject):
             raise self._missing(game)
         self.game, self._cursor = game, cursor
 
-        def show(found: ImportedGame) -> None:
+        def read(progress: Progress) -> tuple[Line, Run[Settings]]:
+            found = self.shelf.read(game, progress)
+            line = imported_line(found)
+            # A move with only a clock or an evaluation is no place to jump to.
+            noted = {
+                ply: note
+                for ply, note in found.annotations.items()
+                if line.note(ply).comment or note.variations
+            }
+            return line, replay_of(replace(found, annotations=noted))
+
+        def show(found: tuple[Line, Run[Settings]]) -> None:
             if not self._lane.busy:
-                self._show(found)
+                self._show(*found)
                 if self.game != game and not nearest:
                     self._desk.failed.emit(self._missing(game))
 
-        self._lane.request(lambda progress: self.shelf.read(game, progress), show)
+        self._lane.request(read, show)
 
     def survey(self, most: int | None = None) -> None:
         """List the games in the background and, if there are at most so many, check them."""
@@ -91,10 +106,10 @@ class Reading(QObject):
             self.player.close()
         self.setParent(None)
 
-    def _show(self, game: ImportedGame) -> None:
+    def _show(self, line: Line, replay: Run[Settings]) -> None:
         old = self.player
-        self.player = Player(self, self._desk.document, replay_of(game), REPLAY)
-        self.line, self.game = imported_line(game), game.number - 1
+        self.player = Player(self, self._desk.document, replay, REPLAY)
+        self.line, self.game = line, line.number
         self.player.moved.connect(self._skip_opening_step)
         self.player.seek(self._cursor)
         if old:

@@ -24,10 +24,10 @@ from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explaining import (
-    explain_imported,
     explain_move,
     explain_reviewed,
     explain_start,
+    explain_written,
 )
 from qtviz.gui.workspaces.chess.games import SCORE_WORDS
 from qtviz.gui.workspaces.chess.marks import source_marks
@@ -58,21 +58,25 @@ class WhyPanel(ChessPanel):
         self._split.setSizes([1000, 1000])
         self.pair.hide()
         self._asked: dict[int, chess.Move] = {}
-        """By step: the tied move whose pattern cases were last asked for."""
+        """By cursor: the tied move whose pattern cases were last asked for."""
         super().__init__(workspace, "why-move", "Why this move", self._split)
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:
-        line, ply, workspace = moment.line, moment.ply, self.workspace
+        side = self.workspace.detour.sideline
+        self.text.explain(explain_written(side) if side else self._told(moment))
+        self.pair.setVisible(not side and moment.why is not None and self._show_near(moment.why))
+
+    def _told(self, moment: Moment) -> str:
+        line, ply, bases = moment.line, moment.ply, self.workspace.bases
         if moment.why:
-            told = explain_move(moment.why, line, ply, self._asked.get(moment.why.step))
+            told = explain_move(moment.why, line, ply, self._asked.get(moment.cursor))
         else:
-            told = explain_start(moment.run, line) if moment.run else explain_imported(line, ply)
-        base = workspace.bases.at(moment)
-        if base and base.run is not moment.run and (review := workspace.bases.review(moment)):
+            told = explain_start(moment.run, line) if moment.run else explain_written(moment.place)
+        base = bases.at(moment)
+        if base and base.run is not moment.run and (review := bases.review(moment)):
             told += explain_reviewed(review, line, ply)
-        self.text.explain(told)
-        self.pair.setVisible(moment.why is not None and self._show_near(moment.why))
+        return told
 
     def _show_near(self, why: Why) -> bool:
         """Show the selected near match or else the one played, if there is one."""
@@ -88,16 +92,20 @@ class WhyPanel(ChessPanel):
     def _follow(self, target: str) -> None:
         kind, _, name = target.partition(":")
         workspace = self.workspace
-        if kind == "move":
-            if workspace.moment and (why := workspace.moment.why):
-                self._asked = {why.step: chess.Move.from_uci(name)}
-                self.text.verticalScrollBar().setValue(0)
-                self.invalidate()
+        if (moment := workspace.moment) is None:
             return
-        base = workspace.bases.at(workspace.moment) if workspace.moment else None
-        run = base.run.id if base and kind == "base-case" else workspace.source_id
-        workspace.desk.selection.select(run, cases=frozenset({int(name)}))
-        workspace.rating.bring_forward()
+        if kind == "instead":
+            for place in (workspace.detour.sideline or moment.place).alternatives[int(name) :][:1]:
+                workspace.detour.go(place)
+        elif kind == "move":
+            self._asked = {moment.cursor: chess.Move.from_uci(name)}
+            self.text.verticalScrollBar().setValue(0)
+            self.invalidate()
+        else:
+            base = workspace.bases.at(moment) if kind == "base-case" else None
+            run = base.run.id if base else workspace.source_id
+            workspace.desk.selection.select(run, cases=frozenset({int(name)}))
+            workspace.rating.bring_forward()
 
 
 class History(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import chess
-from PySide6.QtCore import Qt, QTimer
 
 from qtviz.chess.codes import color_of
 from qtviz.chess.layout import Side
@@ -13,21 +12,23 @@ from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk, Source
 from qtviz.gui.desk.player import Player
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
-from qtviz.gui.workspaces.chess import playing
+from qtviz.gui.workspaces.chess import layouts, playing
 from qtviz.gui.workspaces.chess.bases import BaseId, Bases, is_learned
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.commands import chess_commands
 from qtviz.gui.workspaces.chess.consulting import ExplorerPanel, ReviewPanel
+from qtviz.gui.workspaces.chess.detour import Detour
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
-from qtviz.gui.workspaces.chess.moment import Line, Moment, played_line
-from qtviz.gui.workspaces.chess.moves import MovesPanel, StripPanel
+from qtviz.gui.workspaces.chess.moment import Moment
+from qtviz.gui.workspaces.chess.moves import AdvantagePanel, MovesPanel, StripPanel
 from qtviz.gui.workspaces.chess.reading import Reading
 from qtviz.gui.workspaces.chess.starting import MatchDialog, PlayDialog, start_usual
 from qtviz.gui.workspaces.chess.why import RatingPanel, WhyPanel
 from qtviz.runs.run import Run
+from qtviz.session.lines import Line, Place, played_line
 
 
 class ChessWorkspace(Workspace):
@@ -36,19 +37,17 @@ class ChessWorkspace(Workspace):
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
         self.reading: Reading | None = None
-        self.detour: chess.Board | None = None
-        """A position off the game that the board shows instead, with the moves that led to it."""
-        self._left_at = 0
+        self.detour = Detour(self)
         self._readings: dict[PgnText, Reading] = {}
         self._moment: Moment | None = None
         self._seated: Player | None = None
-        self._kind = ""
         self.bases = Bases(desk, self._show_explored, self.invalidate)
         self.board = BoardPanel(self)
         self.moves = MovesPanel(self)
         self.why = WhyPanel(self)
         self.explorer = ExplorerPanel(self)
         self.strip = StripPanel(self)
+        self.advantage = AdvantagePanel(self)
         self.case_use = CaseUsePanel(self)
         self.games = GamesPanel(self)
         self.lines = LinesPanel(self)
@@ -73,6 +72,11 @@ class ChessWorkspace(Workspace):
         return self._moment
 
     @property
+    def place(self) -> Place | None:
+        """What the board shows."""
+        return self.detour.place or (self.moment.place if self.moment else None)
+
+    @property
     def bottom(self) -> chess.Color:
         """The colour at the foot of the board: a person's own, or White, unless it is flipped."""
         moment, color = self.moment, chess.WHITE
@@ -86,23 +90,17 @@ class ChessWorkspace(Workspace):
         moment, player = self.moment, self.player
         if moment is None or player is None:
             return False
-        hosting = "human" in moment.sides and player.playing and self.detour is None
+        hosting = "human" in moment.sides and player.playing and not self.detour.place
         return moment.mover == "human" or not hosting
 
+    def purpose(self) -> str:
+        source = self.desk.latest(self.kinds)
+        if isinstance(source, Run):
+            return "cases" if is_learned(source) else "match"
+        return "file"
+
     def arrange(self) -> None:
-        self.dock(
-            [[self.board]],
-            [[self.moves], [self.why, self.explorer]],
-            [
-                [self.strip],
-                [self.case_use, self.games, self.lines],
-                [self.curves, self.rating, self.reviewing, self.branches],
-            ],
-        )
-        self.share(Qt.Orientation.Vertical, {self.moves: 38, self.why: 62})
-        self.share(Qt.Orientation.Vertical, {self.strip: 19, self.case_use: 42, self.curves: 39})
-        self.share(Qt.Orientation.Horizontal, {self.board: 39, self.moves: 26, self.strip: 35})
-        QTimer.singleShot(0, self, self._raise_fitting)
+        layouts.arrange(self)
 
     def commands(self) -> list[Command]:
         return chess_commands(self)
@@ -110,19 +108,14 @@ class ChessWorkspace(Workspace):
     def open_source(self, source: Source | None) -> None:
         if self.reading and self.reading.player:
             self.reading.player.pause()
-        self.reading = self.detour = self._moment = None
-        self.explorer.keep.setChecked(False)
+        self.reading = self._moment = None
+        self.detour.forget()
         if isinstance(source, PgnText):
             self.reading = self._readings.get(source) or self._begin_reading(source)
             self.use_player(self.reading.player)
         else:
             self.bases.chosen = None
             super().open_source(source)
-        learned = isinstance(source, Run) and is_learned(source)
-        kind = "file" if self.reading else "cases" if learned else "match"
-        if kind != self._kind:
-            self._kind = kind
-            self._raise_fitting()
 
     def follow_desk(self) -> None:
         super().follow_desk()
@@ -132,8 +125,7 @@ class ChessWorkspace(Workspace):
     def prepare(self) -> None:
         if (player := self.player) is None:
             return
-        if player.cursor != self._left_at and not self.explorer.keep.isChecked():
-            self.detour = None
+        self.detour.follow(player.cursor)
         run = player.run
         unseated = self.reading is None and player is not self._seated
         if unseated and "human" in run.settings_at(run.steps).sides:
@@ -158,7 +150,7 @@ class ChessWorkspace(Workspace):
         return super().bookmark()
 
     def visit(self, mark: Bookmark) -> None:
-        self.explore(None)
+        self.detour.end()
         if self.reading:
             self.reading.go_to(mark.game, mark.cursor, nearest=True)
         else:
@@ -179,14 +171,11 @@ class ChessWorkspace(Workspace):
 
     def show_ply(self, ply: int) -> None:
         if self.player and (moment := self.moment):
-            self.explore(None)
-            self.player.seek(moment.line.first_cursor + ply)
+            self.detour.end()
+            self.player.seek(moment.line.first_cursor + max(0, min(ply, len(moment.line.moves))))
 
     def step(self, steps: int) -> None:
-        if self.detour is not None and steps < 0:
-            self.take_back()
-        elif self.player and self.detour is None:
-            self.player.step(steps)
+        self.detour.step(steps) if self.detour.sideline else super().step(steps)
 
     def hold_still(self) -> None:
         if self.player and (moment := self.moment):
@@ -197,14 +186,12 @@ class ChessWorkspace(Workspace):
         if (moment := self.moment) is None or (player := self.player) is None:
             return
         line, ply = moment.line, moment.ply
-        if self.detour is None and move in line.moves[ply : ply + 1]:
+        if not self.detour.place and move in line.moves[ply : ply + 1]:
             player.step(line.first_cursor + ply + 1 - moment.cursor)
-        elif self.detour is None and moment.mover:
+        elif not self.detour.place and moment.mover:
             playing.give_move(self.desk, player, moment, move)
         else:
-            board = (self.detour or moment.board).copy()
-            board.push(move)
-            self.explore(board)
+            self.detour.try_move(move)
 
     def play_without_case(self) -> None:
         moment, player = self.moment, self.player
@@ -214,29 +201,6 @@ class ChessWorkspace(Workspace):
     def choose_base(self, base: BaseId) -> None:
         self.bases.chosen = base
         self.invalidate()
-
-    def explore(self, board: chess.Board | None) -> None:
-        """Show a position off the game or, with None, the game again."""
-        if board is None:
-            self.explorer.keep.setChecked(False)
-        elif not self.explorer.keep.isChecked():
-            self.hold_still()
-        self.detour, self._left_at = board, self.player.cursor if self.player else 0
-        self.invalidate()
-
-    def toggle_detour(self) -> None:
-        if self.detour is None and self.moment:
-            self.explore(self.moment.board.copy())
-            self.explorer.bring_forward()
-        else:
-            self.explore(None)
-
-    def take_back(self) -> None:
-        if self.detour and self.detour.move_stack:
-            self.detour.pop()
-            self.invalidate()
-        else:
-            self.explore(None)
 
     def _played(self, run: ChessRun, cursor: int) -> Line:
         """The game at a cursor. Stepping within a game does not read it again."""
@@ -254,20 +218,10 @@ class ChessWorkspace(Workspace):
 
     def _follow_reading(self) -> None:
         if self.reading and self.reading.player is not self.player:
-            self.explore(None)
+            self.detour.forget()
             self.use_player(self.reading.player)
 
     def _show_explored(self) -> None:
         self.explorer.invalidate()
-        if self.detour is not None:
+        if self.detour.place:
             self.board.invalidate()
-
-    def _raise_fitting(self) -> None:
-        """Turn to the tabs that have something to say about this kind of source."""
-        tabs: dict[str, tuple[Panel, ...]] = {
-            "match": (self.why, self.case_use, self.curves),
-            "file": (self.why, self.games, self.reviewing),
-            "cases": (self.explorer, self.rating),
-        }
-        for panel in tabs.get(self._kind, ()):
-            panel.raise_()

@@ -1,0 +1,53 @@
+"""A game's comments and variations, as paragraphs for the move list."""
+
+from collections.abc import Iterator
+
+from qtviz.gui.widgets.move_list import Remark, Word
+from qtviz.session.lines import Line, Place
+
+_CHARACTERS = 12_000
+"""Shared among a game's comments, so that an engine's report on each move does not bury them."""
+_FEWEST_CHARACTERS = 40
+
+
+def remarks_on(line: Line) -> dict[int, list[Remark]]:
+    """By the ply that they follow. A move in a variation leads to its `Place`."""
+    room = max(_FEWEST_CHARACTERS, _CHARACTERS // max(1, _comments_in(line)))
+    last, remarks = len(line.moves), dict[int, list[Remark]]()
+    for ply in sorted(line.notes.keys() | line.variations.keys()):
+        own = remarks.setdefault(min(ply, last), [])
+        if words := _words(line.note(ply).comment, room):
+            own.append(Remark(words))
+        for variation in line.variations.get(ply, ()):
+            own.extend(_written(variation, 1, room))
+    if ending := line.problem or line.outcome:
+        remarks.setdefault(last, []).append(Remark([Word(word) for word in ending.split()]))
+    return remarks
+
+
+def _comments_in(line: Line) -> int:
+    within = (_comments_in(each) for lines in line.variations.values() for each in lines)
+    return sum(bool(note.comment) for note in line.notes.values()) + sum(within)
+
+
+def _words(comment: str, room: int) -> list[Word]:
+    shown = comment if len(comment) <= room else f"{comment[:room].rsplit(maxsplit=1)[0]}…"
+    return [Word(word) for word in shown.split()]
+
+
+def _written(line: Line, depth: int, room: int) -> Iterator[Remark]:
+    """A variation runs on until variations of its own interrupt it."""
+    words = _words(line.note(0).comment, room)
+    for ply in range(1, len(line.moves) + 1):
+        note, by_white = line.note(ply), (line.offset + ply) % 2
+        numbered = by_white or not (words and words[-1].target)
+        text = line.label(ply) if numbered else line.san(ply)
+        words += [Word(text + note.glyphs, Place(line, ply)), *_words(note.comment, room)]
+        others = line.variations.get(ply, [])
+        if ply == len(line.moves):
+            others = others + line.variations.get(ply + 1, [])
+        if others or ply == len(line.moves):
+            yield Remark(words, depth)
+            words = []
+        for variation in others:
+            yield from _written(variation, depth + 1, room)

@@ -1,0 +1,188 @@
+"""A chess game to step through: its moves, the notes on them, and variations that branch off."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import chess
+
+from qtviz.chess.layout import Source
+from qtviz.chess.played import ChessRun, board_at, move_rows, names_in, outcome_of
+
+if TYPE_CHECKING:
+    from chess.engine import Score
+
+_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+
+
+class Note(NamedTuple):
+    """What a file says about a move."""
+
+    comment: str = ""
+    glyphs: str = ""
+    """What follows the move, such as "!? +="."""
+    clock: str = ""
+    evaluation: Score | None = None
+    """From White's side."""
+    drawn: Sequence[tuple[chess.Square, chess.Square, str]] = ()
+    """Each arrow's tail, head and colour. One from a square to itself is a ring."""
+
+
+@dataclass(eq=False)
+class Line:
+    """A game or a variation. Ply n is its nth move, and ply 0 its starting position.
+
+    Positions and notation are worked out on demand, on one board, so one thread at a time uses it.
+    """
+
+    start: chess.Board
+    moves: list[chess.Move] = field(default_factory=list)
+    number: int = 0
+    """The game's, counted from 0."""
+    names: tuple[str, str] = ("Black", "White")
+    """By colour."""
+    result: str = "*"
+    ending: str = ""
+    first_cursor: int = 1
+    """The cursor that shows ply 0."""
+    sources: Sequence[Source] = ()
+    tags: Mapping[str, str] = field(default_factory=dict)
+    problem: str = ""
+    """Why a file's game could not be read to its end."""
+    notes: dict[int, Note] = field(default_factory=dict)
+    variations: dict[int, list[Line]] = field(default_factory=dict)
+    """By ply: the lines that have another move in its place. Each has at least one move."""
+    fork: Place | None = None
+    """Where a variation leaves its parent."""
+    tried: bool = False
+    """Whether the moves are the user's, who may add to them."""
+    _sans: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def offset(self) -> int:
+        """The plies before its start, counted from White's first move."""
+        return self.start.ply()
+
+    @property
+    def outcome(self) -> str:
+        """Such as "1–0, checkmate"; empty while there is no result."""
+        parts = [spell_result(self.result), self.ending] if self.result != "*" else []
+        return ", ".join(filter(None, parts))
+
+    def note(self, ply: int) -> Note:
+        return self.notes.get(ply, Note())
+
+    def board(self, ply: int) -> chess.Board:
+        return self._walk_to(ply).copy(stack=False)
+
+    def san(self, ply: int) -> str:
+        if ply not in self._sans:
+            self._sans[ply] = self._walk_to(ply - 1).san(self.moves[ply - 1])
+        return self._sans[ply]
+
+    def label(self, ply: int) -> str:
+        """Such as "12… Nf6"."""
+        move, black = divmod(self.offset + ply - 1, 2)
+        return f"{move + 1}{'…' if black else '.'} {self.san(ply)}"
+
+    def leads(self) -> list[int]:
+        """White's lead in material at each ply, from 0."""
+        return [material_lead(self._walk_to(ply)) for ply in range(len(self.moves) + 1)]
+
+    @cached_property
+    def _walker(self) -> chess.Board:
+        return self.start.copy(stack=False)
+
+    def _walk_to(self, ply: int) -> chess.Board:
+        walker = self._walker
+        while len(walker.move_stack) > ply:
+            walker.pop()
+        for move in self.moves[len(walker.move_stack) : ply]:
+            walker.push(move)
+        return walker
+
+
+class Place(NamedTuple):
+    """The position after some plies of a line. A variation's own ply 0 is its `fork`."""
+
+    line: Line
+    ply: int
+
+    @property
+    def board(self) -> chess.Board:
+        return self.line.board(self.ply)
+
+    @property
+    def previous(self) -> Place:
+        """The place before the last move; the start has itself."""
+        fork = self.line.fork
+        return fork if fork and self.ply == 1 else Place(self.line, max(0, self.ply - 1))
+
+    @property
+    def anchor(self) -> Place:
+        """The last place of the main line on the way here."""
+        return self.line.fork.anchor if self.line.fork else self
+
+    @property
+    def continuations(self) -> list[Place]:
+        """The places one move on: in this line first, then in its variations."""
+        line, ply = self.line, self.ply + 1
+        others = [Place(variation, 1) for variation in line.variations.get(ply, ())]
+        return [Place(line, ply), *others] if ply <= len(line.moves) else others
+
+    @property
+    def alternatives(self) -> list[Place]:
+        """The places after the other moves that were given for the last, from the next one on."""
+        every = self.previous.continuations if self.ply else [self]
+        own = every.index(self)
+        return every[own + 1 :] + every[:own]
+
+    @property
+    def move(self) -> chess.Move | None:
+        """The one that led here."""
+        return self.line.moves[self.ply - 1] if self.ply else None
+
+    def after(self, move: chess.Move) -> Place:
+        """Where a legal move leads. One that no line has yet is added, as tried by the user."""
+        if known := next((each for each in self.continuations if each.move == move), None):
+            return known
+        if self.line.tried and self.ply == len(self.line.moves):
+            self.line.moves.append(move)
+            return Place(self.line, self.ply + 1)
+        return Place(self.branch([move], tried=True), 1)
+
+    def branch(self, moves: list[chess.Move], *, tried: bool = False) -> Line:
+        """Add a variation that starts here."""
+        line = self.line
+        variation = Line(self.board, moves, line.number, line.names, fork=self, tried=tried)
+        line.variations.setdefault(self.ply + 1, []).append(variation)
+        return variation
+
+
+def material_lead(board: chess.Board) -> int:
+    """White's, in pawns."""
+    return sum(
+        worth * (len(board.pieces(kind, chess.WHITE)) - len(board.pieces(kind, chess.BLACK)))
+        for kind, worth in _WORTH.items()
+    )
+
+
+def spell_result(result: str) -> str:
+    return result.replace("1/2", "½").replace("-", "–")
+
+
+def played_line(run: ChessRun, game: int) -> Line:
+    """A match's game, as far as it has been played."""
+    span = run.record.game_span(game)
+    return Line(
+        chess.Board(),
+        board_at(run, span.stop).move_stack,
+        game,
+        names_in(run, game),
+        *outcome_of(run, game),
+        first_cursor=span.start + 1,
+        sources=[Source(source) for source in move_rows(run, game)["source"].tolist()],
+    )
