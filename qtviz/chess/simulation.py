@@ -29,6 +29,7 @@ from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.chess.summary import first_win
 from qtviz.runs.damage import require_ranges
 from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.table import Rows
 
@@ -127,7 +128,7 @@ class ChessSimulation:
         mover = self._match.players[(state["game"] + state["plies"]) % 2]
         return InputKind.PLAY if mover["fallback"] >= HUMAN else None
 
-    def advance(self, steps: int) -> Batch:
+    def advance(self, steps: int, progress: Progress) -> Batch:
         self._memory = memory = with_room(self._memory, len(Side))
         stored, sheet = int(memory.size[0]), self._sheet
         sheet.filled[0] = 0

@@ -9,11 +9,11 @@ from qtviz.domination.layout import NOBODY, DominationRun, learner_dtypes
 from qtviz.domination.restore import SHARED_FIELDS, learner_of
 from qtviz.qcases.base import ORIGIN, CaseBase
 from qtviz.qcases.log import CELL, read_cases
-from qtviz.qcases.tables import QTables, packed
+from qtviz.qcases.tables import QTables
+from qtviz.runs.progress import Progress
 from qtviz.runs.table import Rows
 
 _SPARE_CELLS = 1 << 16
-_RAW_CELL = np.dtype((np.void, CELL.itemsize))
 
 
 class Memory:
@@ -36,16 +36,15 @@ class Memory:
         self.learner.notes.counts[0] = 0
         if mind["pool_used"] + mind["listed"] >= len(cases.pool):
             slots = cases.slots[: mind["cases"]]
-            starts, kept = self._cells_of(slots)
-            pool = np.empty(3 * len(kept) // 2 + 4 * mind["listed"] + _SPARE_CELLS, CELL)
-            pool.view(_RAW_CELL)[: len(kept)] = kept.view(_RAW_CELL)
+            kept = int(slots["cell_count"].sum())
+            starts, pool = self._packed(slots, kept // 2 + 4 * mind["listed"] + _SPARE_CELLS)
             slots["pooled_at"] = starts[:-1]
-            mind["pool_shift"] += mind["pool_used"] - len(kept)
-            mind["pool_used"] = len(kept)
+            mind["pool_shift"] += mind["pool_used"] - kept
+            mind["pool_used"] = kept
             self.learner = self.learner._replace(cases=cases._replace(pool=pool))
         self._first_new_cell = int(mind["pool_used"])
 
-    def collect(self) -> dict[str, Rows]:
+    def collect(self, progress: Progress) -> dict[str, Rows]:
         """The rows written since `prepare`, and new weights if the last step called for them."""
         notes, counts = self.learner.notes, self.learner.notes.counts[0]
         rows = {
@@ -72,7 +71,7 @@ class Memory:
                 "tunings", step=tunings["step"], id=tunings["id"], weights=tuned
             )
             if self._mind["next_id"] == self._mind["relearn_id"]:
-                weights = self._relearn()
+                weights = self._relearn(progress)
                 rows["weights"] = self._rows("weights", step=stored["step"][-1:], weights=weights)
         return {name: some for name, some in rows.items() if len(some)}
 
@@ -82,15 +81,21 @@ class Memory:
             rows[name] = values
         return rows
 
-    def _cells_of(self, slots: Rows) -> tuple[NDArray[np.int64], Rows]:
-        starts, entries = packed(slots["pooled_at"], slots["cell_count"])
-        return starts, self.learner.cases.pool.view(_RAW_CELL)[entries].view(CELL)
+    def _packed(self, slots: Rows, spare: int = 0) -> tuple[NDArray[np.int64], Rows]:
+        """These cases' cells end to end, with no copy in between, and where each case starts."""
+        starts = np.append(0, np.cumsum(slots["cell_count"], dtype=np.int64))
+        cells = np.empty(starts[-1] + spare, CELL)
+        old, new = (memoryview(each.view(np.uint8)) for each in (self.learner.cases.pool, cells))
+        places = np.column_stack([slots["pooled_at"], starts[:-1], slots["cell_count"]])
+        for source, target, size in (places * CELL.itemsize).tolist():
+            new[target : target + size] = old[source : source + size]
+        return starts, cells
 
-    def _relearn(self) -> NDArray[np.float64]:
+    def _relearn(self, progress: Progress) -> NDArray[np.float64]:
         from qtviz.qcases.analysis import learned_weights
 
         cases = self.learner.cases
-        cases.weights[:] = learned_weights(self._case_base())
+        cases.weights[:] = learned_weights(self._case_base(), progress=progress)
         if cases.own_weights.size:
             untuned = np.flatnonzero(cases.slots["tuning"][: self._mind["cases"]] == NOBODY)
             cases.own_weights[:, untuned] = cases.weights[:, None]
@@ -100,7 +105,7 @@ class Memory:
     def _case_base(self) -> CaseBase:
         cases = self.learner.cases
         order = np.argsort(cases.ids[: self._mind["cases"]])
-        starts, cells = self._cells_of(cases.slots[order])
+        starts, cells = self._packed(cases.slots[order])
         columns = (cells[name].copy() for name in ("cell", "value", "visits"))
         return replace(
             self._labelled,

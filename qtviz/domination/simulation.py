@@ -12,6 +12,7 @@ from qtviz.domination.start import require_policy
 from qtviz.domination.teams import Team
 from qtviz.domination.world import BATCH, rules_of, tape_of, turns_of, world_of
 from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch, InputKind
 
 _PLAYS = (InputKind.PLAY, InputKind.OPPONENT_PLAY)
@@ -38,7 +39,7 @@ class DominationSimulation:
                 return _PLAYS[side]
         return None
 
-    def advance(self, steps: int) -> Batch:
+    def advance(self, steps: int, progress: Progress = silent) -> Batch:
         if steps < 1 or self.waiting is not None:
             return {}
         self._rewind()
@@ -54,8 +55,8 @@ class DominationSimulation:
             "bots": tape.bots[self._history * count : stop * count],
             "games": tape.games[:games],
             "events": tape.events[:events],
-            **self._agent.collect(),
-            **{RIVAL + name: rows for name, rows in self._rival.collect().items()},
+            **self._agent.collect(progress),
+            **{RIVAL + name: rows for name, rows in self._rival.collect(progress).items()},
         }
 
     def configure(self, settings: DominationSettings) -> None:

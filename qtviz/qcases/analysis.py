@@ -56,7 +56,9 @@ def analyze(
     return Analysis(base, settings, tree, cut, weights, chance, agreement, invariants)
 
 
-def learned_weights(base: CaseBase, settings: AnalysisSettings = DEFAULTS) -> NDArray[np.float64]:
+def learned_weights(
+    base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
+) -> NDArray[np.float64]:
     """Each feature's normalised information gain; uniform if none has any. Deterministic."""
-    cut = choose_cut(build_tree(base, settings), settings)
+    cut = choose_cut(build_tree(base, settings, progress), settings)
     return weigh(bin_features(base, settings.bins), cut.labels).weights

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from qtviz.runs.damage import Limits
+from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.run import Run, S
 from qtviz.runs.settings import Settings
@@ -19,11 +20,12 @@ class Simulation(Protocol[S_contra]):
     def waiting(self) -> InputKind | None:
         """The input without which the next step cannot be played, if there is one."""
 
-    def advance(self, steps: int) -> Batch:
+    def advance(self, steps: int, progress: Progress) -> Batch:
         """Play up to `steps` steps and return their rows, which the next call may overwrite.
 
         It stops early after the last game, when it is waiting or when a buffer is full, and
         otherwise plays at least one. What happens does not depend on how steps are batched.
+        A slow step calls `progress`; if that raises, the simulation cannot be used again.
         """
 
     def configure(self, settings: S_contra) -> None:

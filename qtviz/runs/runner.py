@@ -9,6 +9,7 @@ import numpy as np
 
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.game import Game
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.run import Change, Run, S
 from qtviz.runs.settings import RunSettings, Settings
@@ -46,14 +47,15 @@ class Runner(Generic[S]):
         """The input that only the caller can give."""
         return None if self.outsider or self.finished else self._simulation.waiting
 
-    def advance(self, steps: int) -> int:
+    def advance(self, steps: int, progress: Progress = silent) -> int:
         """Play up to `steps` steps. Returns how many: 0 only if finished or waiting."""
         if self.finished or self.waiting is not None:
             return 0
         if self.outsider and (kind := self._simulation.waiting) is not None:
             self.give(kind, self.outsider(self.run))
         start = self.run.steps
-        batch = self._simulation.advance(min([steps, *(due - start for due in self._due_later())]))
+        steps = min([steps, *(due - start for due in self._due_later())])
+        batch = self._simulation.advance(steps, progress)
         self.run = replace(self.run, record=self.run.record.extended(batch))
         self._apply_recorded()
         return self.run.steps - start

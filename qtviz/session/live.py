@@ -104,7 +104,7 @@ class LiveRun:
             except Exception as error:
                 self.errors.append(error)
         target = self._target
-        played = loop.run.steps < target and loop.advance(target - loop.run.steps)
+        played = loop.run.steps < target and loop.advance(target - loop.run.steps, self._check_stop)
         self.waiting = loop.waiting
         with self._wake:
             if not played and target == self._target and not self._commands:

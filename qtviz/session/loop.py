@@ -56,10 +56,10 @@ class RunLoop:
     def waiting(self) -> InputKind | None:
         return self._runner.waiting
 
-    def advance(self, most: int | None = None) -> int:
+    def advance(self, most: int | None = None, progress: Progress = silent) -> int:
         """Play one batch, of `most` steps at most. Returns how many: 0 if finished or waiting."""
         start = time.monotonic()
-        played = self._runner.advance(min(self._batch, most or self._batch))
+        played = self._runner.advance(min(self._batch, most or self._batch), progress)
         now = time.monotonic()
         if now - start > _BATCH_SECONDS:
             self._batch = max(1, self._batch // 2)
@@ -88,10 +88,14 @@ class RunLoop:
             self._runner.change(games=games)
         self._document.add(self.run)
         total = games or max(now, in_the_end)
+
+        def report(_: float = 0.0) -> None:
+            progress(len(self.run.record["games"]) / total)
+
         try:
             self._document.commit()
-            while self.advance():
-                progress(len(self.run.record["games"]) / total)
+            while self.advance(progress=report):
+                report()
         finally:
             self._document.commit()
         return self.run

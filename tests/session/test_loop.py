@@ -13,7 +13,8 @@ from qtviz.domination.settings import DominationSettings
 from qtviz.files.store.contents import Contents, game_named
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
-from qtviz.runs.errors import SettingError
+from qtviz.qcases import analysis
+from qtviz.runs.errors import Cancelled, SettingError
 from qtviz.runs.record import InputKind
 from qtviz.runs.runner import Runner
 from qtviz.session import loop
@@ -129,3 +130,23 @@ def test_a_new_file_holds_its_run_before_a_step_is_played(tmp_path):
     run = chess.begin(ChessSettings(games=2))
     with document_for(run, path := tmp_path / "run.qtviz"):
         assert_same_run(Reader(path).read().runs[run.id], run)
+
+
+def test_relearning_weights_can_be_cancelled_and_the_run_still_resumes_to_the_same_end(monkeypatch):
+    run = domination.begin(DominationSettings(games=4, relearn_every=10))
+    document, relearning = document_for(run, None), []
+
+    def noticed(*arguments, original=analysis.learned_weights, **options):
+        relearning.append(True)
+        return original(*arguments, **options)
+
+    def cancel(_):
+        if relearning:
+            raise Cancelled
+
+    monkeypatch.setattr(analysis, "learned_weights", noticed)
+    with pytest.raises(Cancelled):
+        RunLoop(document, run).finish(cancel)
+    stopped, whole = document.contents.runs[run.id], Runner(game_named(run.game), run).finish()
+    assert stopped.steps <= whole.record["weights"].between(0, whole.steps)["step"][0]
+    assert_same_run(RunLoop(document, stopped).finish(), whole)
