@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables.table import natural_key
-from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.ancestry import Ancestry
+from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.runs.words import number
-from qtviz.session.survey import Survey
 
 _COMPARISONS: dict[str, np.ufunc] = {
     ">=": np.greater_equal,
@@ -53,9 +53,9 @@ class Attribute(NamedTuple):
         return np.argsort(-keys if descending else keys, kind="stable")
 
 
-def attributes(survey: Survey) -> list[Attribute]:
+def attributes(base: CaseBase, ancestry: Ancestry) -> list[Attribute]:
     """The origins that are known, the ids and the features. Games are counted from 1."""
-    base, found = survey.base, []
+    found = []
 
     def add_origin(name: str, first: int = 0, levels: Sequence[str] = ()) -> None:
         if (known := base.origins[name] != UNKNOWN).any():
@@ -64,11 +64,11 @@ def attributes(survey: Survey) -> list[Attribute]:
 
     add_origin("opponent", levels=base.opponents)
     add_origin("game", first=1)
-    if len(np.unique(base.origins["run"])) > 1:
+    if (base.origins["run"] != base.origins["run"][:1]).any():
         add_origin("run")
     add_origin("parent")
-    if survey.ancestry.generations.any():
-        found.append(Attribute("Generation", survey.ancestry.generations.astype(float)))
+    if ancestry.generations.any():
+        found.append(Attribute("Generation", ancestry.generations.astype(float)))
     columns = zip(base.features, base.feature_values.T, strict=True)
     return [
         *found,

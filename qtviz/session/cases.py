@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,6 @@ def case_notes(contents: Contents, run_id: str) -> Mapping[int, CaseNote]:
 def with_case_notes(contents: Contents, run_id: str, ids: Iterable[int], **values: Any) -> Contents:
     """The contents with these cases named, annotated or deleted."""
     notes = dict(case_notes(contents, run_id))
-    for id_ in ids:
-        notes[id_] = notes.get(id_, CaseNote()).model_copy(update=values)
+    blank, changed = CaseNote(), cache(lambda note: note.model_copy(update=values))
+    notes.update({id_: changed(notes.get(id_, blank)) for id_ in ids})
     return contents.with_notes(cases={**contents.notes.cases, run_id: notes})

@@ -21,6 +21,7 @@ from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
 from qtviz.qcases.weights import opponent_agreement, weigh
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
+from qtviz.session.attributes import Attribute, attributes
 
 SURVEY_SETTINGS = (*TREE_SETTINGS, "bins")
 """The settings that a survey depends on."""
@@ -37,6 +38,7 @@ class Survey:
     """Each cluster number's colour."""
     bins: tuple[Bins, ...]
     ancestry: Ancestry
+    attributes: list[Attribute]
     analyses: Analyses
     _centroids: dict[Mode, Centroids] = field(default_factory=dict)
 
@@ -51,7 +53,9 @@ class Survey:
         settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
         tree = analyses.tree(base, settings, progress)
         hues, bins = tree.hues(MOST_DEFAULT_CLUSTERS), bin_features(base, settings.bins)
-        return cls(base, settings, tree, tree.default_cut(), hues, bins, ancestry(base), analyses)
+        cut, lineage = tree.default_cut(), ancestry(base)
+        known = attributes(base, lineage)
+        return cls(base, settings, tree, cut, hues, bins, lineage, known, analyses)
 
     def positions(self, ids: Collection[int]) -> NDArray[np.int64]:
         """Where those of these cases that are in the base lie, ascending."""

@@ -166,7 +166,7 @@ def test_the_matrix_shares_the_leaf_order_and_a_click_opens_the_pair(user, explo
         == f"2 and 30: {100 * expected:.6g}% similar"
     )
     drawn = colour_at(plot, in_matrix(plot, 2, 30))
-    assert drawn == plot.matrix.scale.colours(np.array([[expected]]))[0, 0, :3].tolist()
+    assert drawn == plot.pairs.matrix.scale.colours(np.array([[expected]]))[0, 0, :3].tolist()
     user.click(plot, in_matrix(plot, 2, 30))
     assert selected(user) == [2, 30]
     assert explorer.pair.in_front
@@ -180,7 +180,7 @@ def test_the_tree_zooms_and_pans_and_the_matrix_follows(user, explorer):
     start = on_cluster_strip(plot, plot.shown.tree.layout.order[18])
     user.drag(plot, start, start + QPointF(plot.view.width() / 2 + 8, 0))
     assert plot.stretch == pytest.approx((0, 18))
-    assert plot.matrix.ids.tolist() == plot.shown.tree.layout.order[:18].tolist()
+    assert plot.pairs.matrix.ids.tolist() == plot.shown.tree.layout.order[:18].tolist()
     assert not selected(user)
 
 

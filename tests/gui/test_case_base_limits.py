@@ -31,9 +31,9 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
     user.window.filing.install(Draft(contents), "Demo")
     explorer = user.window.pages.bring("cases")
     explorer.invariants.bring_forward()
-    views = explorer.tree.plot, explorer.weights.bars, explorer.invariants.ledger
+    views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.ledger
     user.until(lambda: not any(view.message for view in views))
-    assert explorer.tree.plot.matrix is None
+    assert explorer.tree.plot.pairs.matrix is None
 
 
 def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeypatch):
@@ -46,7 +46,7 @@ def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeyp
 
     monkeypatch.setattr(analyses, "build_tree", slow)
     user.desk.add(tables_run(BASE, "slow"), "cases")
-    plot = user.workspace.tree.plot
+    plot = user.workspace.tree.figure
     user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.running))
     user.press("Esc")
     assert "cancelled" in plot.message

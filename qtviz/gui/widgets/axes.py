@@ -95,7 +95,8 @@ class Axis(pg.GraphicsWidget):
 
     def refit(self, *_: object) -> None:
         """Take the room that the labels need."""
-        line = self._metrics().height()
+        self._measure()
+        line = self._metrics.height()
         depth = math.ceil(self._label_depth() + _GAP + (line + 2 if self.title else 0))
         if depth != self._depth:
             self._depth = depth
@@ -108,7 +109,7 @@ class Axis(pg.GraphicsWidget):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
-        area, line = QRectF(self.rect()), self._metrics().height()
+        area, line = QRectF(self.rect()), self._metrics.height()
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))
         for value, text in self.ticks():
@@ -116,7 +117,7 @@ class Axis(pg.GraphicsWidget):
         self._draw_extras(painter)
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))
-        title = fitted_title(self.title, self._metrics(), self._length() + 16)
+        title = fitted_title(self.title, self._metrics, self._length() + 16)
         if self.side == "left":
             painter.rotate(-90)
             painter.drawText(
@@ -127,15 +128,17 @@ class Axis(pg.GraphicsWidget):
                 QRectF(-10, area.height() - line, area.width() + 20, line), _CENTRE, title
             )
 
+    def _measure(self) -> None:
+        """Work out what all labels share, so that painting need not."""
+        self._metrics = QFontMetricsF(theme().font(SMALL))
+
     def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
         if self.side == "left":
             painter.drawText(QRectF(0, at - 20, self._depth - _GAP, 40), _RIGHT, text)
         else:
-            half = self._metrics().horizontalAdvance(text) / 2
+            half = self._metrics.horizontalAdvance(text) / 2
             at = min(at, self._length() + 8 - half)
-            painter.drawText(
-                QRectF(at - 100, _GAP - 1, 200, self._metrics().height()), _CENTRE, text
-            )
+            painter.drawText(QRectF(at - 100, _GAP - 1, 200, self._metrics.height()), _CENTRE, text)
 
     def _draw_extras(self, painter: QPainter) -> None:
         if self.side == "bottom":
@@ -146,7 +149,7 @@ class Axis(pg.GraphicsWidget):
             )
 
     def _label_depth(self) -> float:
-        metrics = self._metrics()
+        metrics = self._metrics
         if self.side == "bottom":
             return metrics.height()
         return max(metrics.horizontalAdvance(text) for _, text in [(0, "0000"), *self.ticks()])
@@ -157,10 +160,6 @@ class Axis(pg.GraphicsWidget):
 
     def _length(self) -> float:
         return float(self._view.height() if self.side == "left" else self._view.width())
-
-    @staticmethod
-    def _metrics() -> QFontMetricsF:
-        return QFontMetricsF(theme().font(SMALL))
 
 
 class NameAxis(Axis):
@@ -199,10 +198,8 @@ class NameAxis(Axis):
                 self._draw_label(painter, drawn := at, self.names[index])
 
     def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
-        text = self._metrics().elidedText(
-            text, Qt.TextElideMode.ElideMiddle, self._name_width() + 1
-        )
-        if self._turned():
+        text = self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, self._name_width + 1)
+        if self._turned:
             painter.rotate(-90)
             painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), _RIGHT, text)
             painter.rotate(90)
@@ -210,26 +207,21 @@ class NameAxis(Axis):
             super()._draw_label(painter, at, text)
 
     def _label_depth(self) -> float:
-        upright = self.side == "bottom" and not self._turned()
-        return self._metrics().height() if upright else self._name_width()
+        upright = self.side == "bottom" and not self._turned
+        return self._metrics.height() if upright else self._name_width
 
-    def _name_width(self) -> float:
-        return min(
-            self._metrics().horizontalAdvance(self._longest) + 4, self._widest * theme().scale
-        )
-
-    def _turned(self) -> bool:
-        return (
-            self.side == "bottom"
-            and len(self._longest) > 2
-            and self._name_width() + 4 > self._pitch()
-        )
+    def _measure(self) -> None:
+        super()._measure()
+        longest = self._metrics.horizontalAdvance(self._longest) + 4
+        self._name_width = min(longest, self._widest * theme().scale)
+        crowded = len(self._longest) > 2 and self._name_width + 4 > self._pitch()
+        self._turned = self.side == "bottom" and crowded
 
     def _room(self) -> float:
         """The pixels that one name needs along the axis."""
         if self.side == "left":
-            return self._metrics().capHeight() + 1
-        return self._metrics().ascent() if self._turned() else self._name_width() + 4
+            return self._metrics.capHeight() + 1
+        return self._metrics.ascent() if self._turned else self._name_width + 4
 
     def _pitch(self) -> float:
         low, high = self._range()

@@ -6,25 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QTransform, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QTransform, QWheelEvent
 
+from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis, NameAxis, percent_tick
 from qtviz.gui.widgets.branching import ABOVE_CUT, branches, node_at
-from qtviz.gui.widgets.canvas import MARGIN
-from qtviz.gui.widgets.colour_bar import ColourBar
-from qtviz.gui.widgets.curves import polygon
-from qtviz.gui.widgets.heatmap import draw_pixels
-from qtviz.gui.widgets.leaves import (
-    Matrix,
-    Stretch,
-    Strip,
-    draw_strip,
-    runs_of,
-    square,
-    strip_height,
-)
-from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_message, draw_symbol
-from qtviz.gui.widgets.plot import Layer, Plot, Sketch
+from qtviz.gui.widgets.leaves import Pairs, Stretch, Strip, Strips, runs_of
+from qtviz.gui.widgets.legend import Key, Shape, draw_symbol
+from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
@@ -35,7 +24,6 @@ _HAIRLINE = 0
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
 _MOST_NAMED = 24
-_STRIPS, _STRIPS_TOP = 2, 6
 _ZOOM_PER_NOTCH = 0.8
 
 
@@ -69,27 +57,24 @@ class Dendrogram(Plot):
         self.names = NameAxis("bottom", "Cases, in the order of the tree")
         super().__init__("Dendrogram", self.names, Axis("left"))
         self.shown: Cutting | None = None
-        self.matrix: Matrix | None = None
-        self._painted: tuple[Matrix, tuple[str, ...], NDArray[np.uint8]] | None = None
         self._pressed: QPointF | None = None
-        self._gesture = self._no_matrix = ""
+        self._gesture = ""
         self.left.spell = percent_tick
         self.view.invertY()
-        self.strips, self.pairs = Sketch(self._draw_strips), Sketch(self._draw_matrix)
-        self._bar = ColourBar()
+        self.strips, self.pairs = Strips(lambda: self.stretch), Pairs(lambda: self.stretch)
         self.move_cell(self.names, 4, 1)
         for item, row, column in (
-            (Sketch(self._draw_strip_titles), 2, 0),
+            (self.strips.titles, 2, 0),
             (self.strips, 2, 1),
             (self.pairs, 3, 1),
-            (self._bar, 3, 2),
+            (self.pairs.bar, 3, 2),
         ):
             self.cells.addItem(item, row, column)
         self.pairs.setPreferredSize(self.view.preferredSize())
         self.cells.layout.setRowStretchFactor(3, 85)
         self.add_grid(self.left)
         Layer(self.view, self._draw_tree)
-        self.view.sigXRangeChanged.connect(lambda: self.zoomed.emit())
+        self.view.sigXRangeChanged.connect(lambda: self._follow_zoom())
         self.restyle()
 
     @property
@@ -100,21 +85,18 @@ class Dendrogram(Plot):
 
     def show_tree(self, title: str, keys: Sequence[Key], shown: Cutting) -> None:
         self.shown, count = shown, len(shown.tree.hosts)
-        depth = 1 - min(shown.tree.layout.y[-1], shown.cut.threshold) or 0.01
+        layout, nodes = shown.tree.layout, shown.cut.nodes
+        self.strips.shown, self.pairs.selected = shown.strips, shown.selected
+        self.pairs.clusters = np.column_stack([layout.starts[nodes], layout.stops[nodes]])
+        depth = 1 - min(layout.y[-1], shown.cut.threshold) or 0.01
         whole = self.stretch == (0, self._home.right())
         before = self.stretch
         self.view.setLimits(minXRange=min(count, 2))
         self.set_extent((0, count), (1 - 1.08 * depth, 1))
         if not whole and before[1] <= count:  # a growing base must not undo the user's zoom
             self.view.setXRange(*before, padding=0)
-        first, stop = int(self.stretch[0]), int(np.ceil(self.stretch[1]))
-        named = range(first, stop if stop - first <= _MOST_NAMED else first)
-        self.names.set_names([""] * first + [shown.name(p) for p in named] if named else [])
+        self._name_leaves()
         self.set_heading(title, keys)
-
-    def show_matrix(self, matrix: Matrix | None, otherwise: str) -> None:
-        self.matrix, self._no_matrix = matrix, otherwise
-        self._bar.set_scale(matrix.scale if matrix else None)
 
     def zoom(self, factor: float, centre: float | None = None) -> None:
         about = sum(self.stretch) / 2 if centre is None else centre
@@ -122,7 +104,8 @@ class Dendrogram(Plot):
 
     def restyle(self) -> None:
         super().restyle()
-        self.strips.setFixedHeight(_STRIPS * (strip_height() + 2) + _STRIPS_TOP + 2)
+        self.strips.restyle()
+        self.pairs.restyle()
 
     def data_at(self, pixel: QPointF) -> QPointF | None:
         """Over the strips and the matrix too, where y is above 1."""
@@ -134,7 +117,7 @@ class Dendrogram(Plot):
     def describe(self, point: QPointF) -> str:
         if (shown := self.shown) is None:
             return ""
-        if (cell := self._cell_at(point)) and (matrix := self.matrix):
+        if (cell := self._cell_at(point)) and (matrix := self.pairs.matrix):
             value = percent_tick(matrix.values[cell])
             return f"{matrix.names[cell[0]]} and {matrix.names[cell[1]]}: {value} similar"
         tree, place = shown.tree, self._place(point)
@@ -178,14 +161,14 @@ class Dendrogram(Plot):
         clicked, self._pressed = self._pressed is not None and not self._gesture, None
         if not clicked or (point := self.data_at(event.position())) is None or not self.shown:
             return
-        if (cell := self._cell_at(point)) and self.matrix:
-            self.pair_clicked.emit(*self.matrix.ids[list(cell)].tolist())
+        if (cell := self._cell_at(point)) and self.pairs.matrix:
+            self.pair_clicked.emit(*self.pairs.matrix.ids[list(cell)].tolist())
             return
         layout, place = self.shown.tree.layout, self._place(point)
-        below = event.position().y() - self.strips.scenePos().y()
-        if below < 0:
+        y, strips = event.position().y(), self.strips.sceneBoundingRect()
+        if y < strips.top():
             cases = layout.members(node_at(self.shown.tree, place, self._with_slack(point)))
-        elif below < _STRIPS_TOP + strip_height() + 1:
+        elif y < self.strips.area_of(0, strips).bottom() + 1:
             cut = self.shown.cut
             cases = layout.members(int(cut.nodes[cut.labels[layout.order[place]]]))
         else:
@@ -198,6 +181,17 @@ class Dendrogram(Plot):
     def wheelEvent(self, event: QWheelEvent) -> None:
         if (point := self.data_at(event.position())) is not None:
             self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), point.x())
+
+    def _follow_zoom(self) -> None:
+        self._name_leaves()
+        self.scene().update()
+        self.zoomed.emit()
+
+    def _name_leaves(self) -> None:
+        first, stop, names = int(self.stretch[0]), int(np.ceil(self.stretch[1])), []
+        if (shown := self.shown) and stop - first <= _MOST_NAMED:
+            names = [""] * first + [*map(shown.name, range(first, min(stop, len(shown.selected))))]
+        self.names.set_names(names)
 
     def _place(self, point: QPointF) -> int:
         return min(max(int(point.x()), 0), round(self._home.right()) - 1)
@@ -214,9 +208,9 @@ class Dendrogram(Plot):
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         area, (left, right) = self.pairs.sceneBoundingRect(), self.stretch
         down = (self.view.mapViewToScene(point).y() - area.top()) / area.height()
-        if self.matrix is None or down < 0:
+        if (matrix := self.pairs.matrix) is None or down < 0:
             return None
-        return self.matrix.cell_at(left + down * (right - left)), self.matrix.cell_at(point.x())
+        return matrix.cell_at(left + down * (right - left)), matrix.cell_at(point.x())
 
     def _draw_tree(self, painter: QPainter, to_pixels: QTransform) -> None:
         if (shown := self.shown) is None:
@@ -229,14 +223,16 @@ class Dendrogram(Plot):
             painter.fillRect(band, faded(colours.accent, 0.25))
         lines, clusters = branches(shown.tree, shown.cut, *self.stretch, width)
         hues = np.where(clusters == ABOVE_CUT, ABOVE_CUT, shown.hues[clusters])
+        lines = (
+            lines * ([to_pixels.m11(), to_pixels.m22()] * 2) + [to_pixels.dx(), to_pixels.dy()] * 2
+        )
         # Qt draws lines of one pixel many times faster than wider ones.
         crowding = len(lines) / width
         weight = 2 if crowding < 0.25 else 1 if crowding < 2.5 else _HAIRLINE
         for hue in np.unique(hues).tolist():
             colour = colours.muted if hue == ABOVE_CUT else colours.category(hue)
             painter.setPen(colours.pen(colour, weight))
-            ends = lines[hues == hue].reshape(-1, 2)
-            painter.drawLines(to_pixels.map(polygon(ends[:, 0], ends[:, 1])).toList())
+            draw_lines(painter, lines[hues == hue])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         layout, coming = shown.tree.layout, 2 * len(shown.tree.leaves) - shown.cut.count
         if coming < len(layout.x):
@@ -248,50 +244,3 @@ class Dendrogram(Plot):
         for shape, lift in _GRIP:
             centre = QPointF(width - 7 * colours.scale, y + lift * colours.scale)
             draw_symbol(painter, shape, colours.highlight, centre, 4 * colours.scale)
-
-    def _draw_strips(self, painter: QPainter, area: QRectF) -> None:
-        for row, strip in enumerate(self.shown.strips if self.shown else ()):
-            draw_strip(painter, _strip_area(area, row), strip, self.stretch)
-
-    def _draw_strip_titles(self, painter: QPainter, area: QRectF) -> None:
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
-        for row, strip in enumerate(self.shown.strips if self.shown else ()):
-            box = _strip_area(area, row).adjusted(-MARGIN, 0, -3, 0)
-            title = painter.fontMetrics().elidedText(
-                strip.title, Qt.TextElideMode.ElideRight, int(box.width())
-            )
-            painter.drawText(
-                box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, title
-            )
-
-    def _draw_matrix(self, painter: QPainter, area: QRectF) -> None:
-        if (matrix := self.matrix) is None or (shown := self.shown) is None:
-            draw_message(painter, area, self._no_matrix)
-            return
-        painted = self._painted
-        if painted is None or painted[0] is not matrix or painted[1] != matrix.scale.stops:
-            painted = self._painted = (
-                matrix,
-                matrix.scale.stops,
-                matrix.scale.colours(matrix.values),
-            )
-        painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
-        draw_pixels(painter, square(area, matrix.stretch, self.stretch), painted[2])
-        layout, least = shown.tree.layout, 5 * (self.stretch[1] - self.stretch[0]) / area.width()
-        nodes = shown.cut.nodes[shown.cut.sizes >= least]
-        parts = np.column_stack([layout.starts[nodes], layout.stops[nodes]]).tolist()
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for colour, stretches in (
-            (theme().panel, parts),
-            (theme().retrieval, runs_of(shown.selected, self.stretch, area.width())),
-        ):
-            painter.setPen(theme().pen(colour, 2))
-            for first, stop in stretches:
-                painter.drawRect(square(area, (first, stop), self.stretch))
-
-
-def _strip_area(area: QRectF, row: int) -> QRectF:
-    return QRectF(
-        area.left(), _STRIPS_TOP + row * (strip_height() + 2), area.width(), strip_height()
-    )

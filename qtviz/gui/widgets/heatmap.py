@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QImage, QMouseEvent, QPainter, QTransform
+from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QMouseEvent, QPainter, QTransform
 
+from qtviz.gui.widgets.arrays import draw_pixels, is_bright
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_symbol
@@ -44,22 +45,6 @@ class Cells:
     marks: Sequence[Marks] = ()
     detail: Callable[[int, int], str] | None = None
     """More lines for a cell's tooltip."""
-
-
-def draw_pixels(painter: QPainter, target: QRectF, colours: NDArray[np.uint8]) -> None:
-    """Draw an RGBA array as crisp blocks."""
-    pixels = np.ascontiguousarray(colours)
-    height, width, _ = pixels.shape
-    image = QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888)
-    if painter.paintEngine().type() != painter.paintEngine().Type.Raster:
-        # Viewers of SVG and PDF smooth an image as they enlarge it.
-        image = image.scaled(width * max(1, 1500 // width), height * max(1, 1500 // height))
-    painter.drawImage(target, image)
-
-
-def is_bright(colours: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Which RGBA colours want black text on them rather than white."""
-    return np.asarray(colours[..., :3] @ np.array([0.3, 0.59, 0.11]) > 135)
 
 
 @shielded

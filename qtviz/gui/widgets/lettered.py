@@ -7,7 +7,8 @@ from itertools import product
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
-from qtviz.gui.widgets.heatmap import Heatmap, is_bright
+from qtviz.gui.widgets.arrays import is_bright
+from qtviz.gui.widgets.heatmap import Heatmap
 from qtviz.gui.widgets.plot import Layer
 from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import theme

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPolygonF, QTransform
 
+from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.legend import Key
@@ -122,7 +123,7 @@ class Scatter(Plot):
         size = 10 if len(drawn) < 40 else 6 if few else 3
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, few)
         painter.setPen(colours.pen(colours.muted))
-        painter.drawLines(polygon(*pixels[shown.links.ravel()].T).toList())
+        draw_lines(painter, pixels[shown.links].reshape(-1, 4))
 
         def dots(points: NDArray[np.int64], colour: str, diameter: float) -> None:
             pen = colours.pen(colour, diameter)
@@ -132,7 +133,8 @@ class Scatter(Plot):
 
         for chosen in (False, True):
             layer = drawn[shown.selected[drawn] == chosen]
-            dots(layer[: len(layer) * chosen], colours.text, size + (4 if few else 2))
+            if chosen:
+                dots(layer, colours.text, size + (4 if few else 2))
             for hue in np.unique(shown.hues[layer]).tolist():
                 dots(layer[shown.hues[layer] == hue], colours.category(hue), size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

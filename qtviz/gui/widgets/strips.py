@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
+from qtviz.gui.widgets.arrays import draw_pixels
 from qtviz.gui.widgets.axes import Axis, NameAxis, plain_tick
-from qtviz.gui.widgets.heatmap import draw_pixels
 from qtviz.gui.widgets.legend import SMALL, Key
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme

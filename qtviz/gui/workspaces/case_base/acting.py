@@ -1,23 +1,19 @@
 """What can be done with a case base: edit it, merge it, export it, and play with what was found."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
-
-from qtviz.domination.layout import DominationRun
-from qtviz.domination.settings import DominationSettings
 from qtviz.files.exports.findings import EXPORTS, cases_sheet
 from qtviz.files.exports.sheets import write_sheet
 from qtviz.files.store.contents import CaseNote
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.workspace import Workspace
-from qtviz.gui.widgets.controls import Choice, checkbox
+from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.workspaces.case_base.advice import AdviceDialog
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.domination.starting import RunDialog, play_without, usual_settings
+from qtviz.gui.workspaces.domination.starting import play_without, usual_settings
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.merge import merge_bases
@@ -26,7 +22,6 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, stage
 from qtviz.runs.run import Run
 from qtviz.runs.words import counted
-from qtviz.session.advising import USES, advised
 from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, with_case_notes
 from qtviz.session.compiling import COMPILER
 
@@ -139,36 +134,9 @@ class Actions:
         self._desk.show(run.id, "cases")
 
     def _prepare_run(self, uses: Collection[str], **values: Any) -> None:
-        settings = usual_settings(self._desk).changed(**values)
         if self.playable():
-            self._desk.jobs.start(
-                "Gathering the findings",
-                self._analyser(),
-                lambda found: asking.accepted(self._run_dialog(settings, found, uses)),
-            )
-
-    def _run_dialog(
-        self, settings: DominationSettings, found: Analysis, uses: Collection[str]
-    ) -> RunDialog:
-        boxes = {
-            use: checkbox(text, lambda: None, checked=use in uses)
-            for use, text in USES.items()
-            if use != "policy"
-        }
-        holder = QWidget()
-        column = QVBoxLayout(holder)
-        column.setContentsMargins(0, 2, 0, 0)
-        for box in boxes.values():
-            column.addWidget(box)
-
-        def make(settings: DominationSettings) -> DominationRun:
-            chosen = [use for use, box in boxes.items() if box.isChecked()]
-            chosen += ["policy"] * ("policy" in (settings.agent, *settings.opponents))
-            run = advised(settings, found, chosen)
-            return replace(run, name=run.name + ", advised" * bool(chosen))
-
-        extras = {"Findings": holder}
-        return RunDialog(self._workspace, self._desk, settings, make, extras, "domination")
+            desk, settings = self._desk, usual_settings(self._desk).changed(**values)
+            asking.accepted(AdviceDialog(self._workspace, desk, settings, self._analyser(), uses))
 
     def _analyser(self) -> Callable[[Progress], Analysis]:
         """Work for a job: the analysis as it is on screen now."""

@@ -1,10 +1,8 @@
 """The retrieval bench: which cases a query would get, under uniform and under learned weights."""
 
-from __future__ import annotations
-
 import math
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +18,7 @@ from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.pictures import Pictures
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature
@@ -30,14 +29,12 @@ from qtviz.runs.words import number
 from qtviz.session.attributes import Attribute
 from qtviz.session.survey import Clustering
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
-
 _SHOWN = 8
 _WEIGHTINGS = ("Uniform weights", "Learned weights")
 
 
-class _Trial(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Trial:
     clustering: Clustering
     asker: int | None
     """The position of the case that is the query, unless a moment is."""
@@ -53,7 +50,7 @@ class _Trial(NamedTuple):
 
 
 class BenchPanel(CasePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.bars = [Bars(name, "Similarity") for name in _WEIGHTINGS]
         self.pictures = Pictures("Retrieval under uniform and learned weights", *self.bars)
         self.listing = Listing("The query's features")
@@ -64,7 +61,7 @@ class BenchPanel(CasePanel):
         split.addWidget(self.listing)
         split.setSizes([1000, 1000])
         tools = [self.source, label("Double-click a query value to change it.", "muted"), self.undo]
-        super().__init__(workspace, "bench", "Bench", split, tools=tools, figure=self.pictures)
+        self.furnish(split, tools=tools, figure=self.pictures)
         self._changes: dict[int, float] = {}
         self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
         for side, bars in enumerate(self.bars):
@@ -102,14 +99,15 @@ class BenchPanel(CasePanel):
 
         inputs = clustering.survey, clustering.cut.count, now, cursor if now else asker, changes
         if (trial := self._trial.get(inputs, try_query)) is None:
-            self.say(self._trial.message)
+            self.say(excuse(self._trial))
             return
-        chosen = self.explorer.chosen(trial.clustering).tolist()
-        others = [case for case in [*chosen[:2], *trial.best(1)] if case != trial.asker]
+        chosen = self.explorer.chosen(trial.clustering)[:2].tolist()
+        others = [case for case in [*chosen, *trial.best(1)] if case != trial.asker]
         focus = others[0] if others else trial.best(1)[0]
-        self.pictures.show_message("")
-        for side in range(2):
-            self._show_ranking(trial, side, focus)
+        if self.is_new(trial, focus, bool(changes)):
+            self.pictures.show_message("")
+            for side in range(2):
+                self._show_ranking(trial, side, focus)
         self._show_features(trial, focus)
 
     def _show_ranking(self, trial: _Trial, side: int, focus: int) -> None:

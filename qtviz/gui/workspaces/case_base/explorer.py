@@ -1,11 +1,12 @@
 """What all the panels share: the settings, the base at the cursor, its cut and the selection."""
 
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 
 from qtviz.files.store.contents import CaseNote
 from qtviz.gui.desk.derived import Derived
@@ -15,14 +16,21 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.invariants import Invariants, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
 from qtviz.session.cases import case_notes, edited_base
+from qtviz.session.compiling import COMPILER
 from qtviz.session.survey import SURVEY_SETTINGS, Clustering, Survey
 
 Cases = NDArray[np.int64]
 
 ALL, SELECTED = "all", "selected"
+
+_REST_PER_WORK = 2
+_LONGEST_REST_SECONDS = 2
+_TURNED_OFF = "Invariants are turned off. Turn them on in the analysis settings (S)."
+_COMPILING = "This is the first launch: it follows once the analysis code is compiled."
 
 
 class Explorer:
@@ -34,8 +42,13 @@ class Explorer:
         self.scope: str | int = ALL
         """Whose invariants are sought: all cases, the selected ones, or a cluster's."""
         self._derived: list[Derived[Any]] = []
-        self._survey: Derived[Survey] = self.derived("Clustering the cases")
-        self.scoring: Derived[tuple[str, StateScores]] = self.derived("Finding invariants")
+        self._rests: list[QTimer] = []
+        self._survey: Derived[tuple[Survey, float]] = self.derived(
+            "Clustering the cases", self._surveyed
+        )
+        self._between_surveys = self.rest(workspace.invalidate)
+        self._moment: tuple[Run[Any], int] | None = None
+        self._scoring: Derived[tuple[str, StateScores]] = self.derived("Finding invariants")
         self._document = self._desk.document
         self._analyses = Analyses(self._desk.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
@@ -52,14 +65,26 @@ class Explorer:
         self._derived.append(Derived(self._desk.jobs, label, changed, kernels=kernels))
         return self._derived[-1]
 
+    def rest(self, over: Callable[[], object]) -> QTimer:
+        """A timer that holds work back. The workspace is busy while it runs."""
+        timer = QTimer(self._workspace, singleShot=True)
+        timer.timeout.connect(over)
+        self._rests.append(timer)
+        return timer
+
+    @property
+    def resting(self) -> bool:
+        return any(timer.isActive() for timer in self._rests)
+
     def open(self, run: Run[Any] | None) -> None:
         if self._document is not self._desk.document:
             self._document, self._settings_of = self._desk.document, {}
             self._analyses = Analyses(self._desk.contents.analyses)
         for each in self._derived:
             each.forget()
+        self._between_surveys.stop()
         self.scope, self.settings = ALL, DEFAULTS
-        self._clustering = self._peek = self._found = self._judged = None
+        self._moment = self._clustering = self._peek = self._found = self._judged = None
         try:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
@@ -89,14 +114,14 @@ class Explorer:
 
     @property
     def outdated(self) -> bool:
-        """Whether a newer survey is on its way, so that slow work on this one would be wasted."""
-        return self._survey.pending
+        """Whether a newer survey may be on its way, which would waste slow work on this one."""
+        return self._survey.pending or self._between_surveys.isActive()
 
     @property
     def message(self) -> str:
         """Why there is no clustering."""
         if self._survey.value is None:
-            return self._survey.message
+            return excuse(self._survey)
         player = self._workspace.player
         if any(note.deleted for note in self.notes.values()):
             return "No case is left. Ctrl+Z brings deleted cases back."
@@ -109,21 +134,36 @@ class Explorer:
         """The newest finished survey at the present cut; None until there is one with cases."""
         if (player := self._workspace.player) is None:
             return None
-        run, cursor, notes = player.run, player.cursor, self.notes
-        settings, analyses = self.settings, self._analyses
+        if not (self._moment and player.playing and self.outdated):
+            self._moment = player.run, player.cursor
+        run, cursor = self._moment
+        notes, settings, analyses = self.notes, self.settings, self._analyses
+
+        def work(progress: Progress) -> tuple[Survey, float]:
+            start = time.monotonic()
+            survey = Survey.of(edited_base(run, notes, cursor), settings, analyses, progress)
+            return survey, time.monotonic() - start
+
         counts = [run.record[table].count_before(cursor) for table in ("cases", "removals")]
-        survey = self._survey.get(
-            (counts, notes, [getattr(settings, name) for name in SURVEY_SETTINGS]),
-            lambda progress: Survey.of(
-                edited_base(run, notes, cursor), settings, analyses, progress
-            ),
+        found = self._survey.get(
+            (counts, notes, [getattr(settings, name) for name in SURVEY_SETTINGS]), work
         )
-        if survey is None or not len(survey.base):
+        if found is None or not len((survey := found[0]).base):
             return None
         asked, known = (settings.clusters, settings.threshold), self._clustering
         if known is None or known.survey is not survey or known.asked != asked:
             known = self._clustering = Clustering(survey, *asked)
         return known
+
+    @property
+    def no_invariants(self) -> str:
+        """Why `invariants` gives none."""
+        return excuse(self._scoring) if self.settings.invariants else _TURNED_OFF
+
+    @property
+    def scope_name(self) -> str:
+        """What to call the cases whose invariants are at hand."""
+        return self._scoring.value[0] if self._scoring.value else ""
 
     def invariants(self, clustering: Clustering) -> Invariants | None:
         """The newest finished scores at the present threshold."""
@@ -131,7 +171,7 @@ class Explorer:
         if not settings.invariants:
             return None
         survey, name = clustering.survey, clustering.name(cases)
-        found = self.scoring.get(
+        found = self._scoring.get(
             (survey, cases.tobytes(), name, [getattr(settings, each) for each in SCORE_SETTINGS]),
             lambda progress: (name, survey.scores(settings, cases, progress)),
         )
@@ -188,6 +228,19 @@ class Explorer:
         """Select a result without changing the question that it answers."""
         self._peek = ids, self.basis
         self.select(cases=ids)
+
+    def _surveyed(self) -> None:
+        """Surveys back to back would take the cores from a run that plays, and from the window."""
+        if (found := self._survey.value) and (player := self._workspace.player) and player.playing:
+            seconds = min(_REST_PER_WORK * found[1], _LONGEST_REST_SECONDS)
+            self._between_surveys.start(round(1000 * seconds))
+        self._workspace.invalidate()
+
+
+def excuse(derived: Derived[Any]) -> str:
+    """What a panel says while it lacks a value."""
+    compiling = not derived.problem and "qcases" in COMPILER.unfinished
+    return f"{derived.message}\n{_COMPILING}" if compiling else derived.message
 
 
 def cluster_colour(clustering: Clustering, cluster: int) -> str:

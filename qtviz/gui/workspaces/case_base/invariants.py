@@ -1,9 +1,5 @@
 """The states' mean rows, ranked by their worst pair, with the evidence for each."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QScrollBar
@@ -23,15 +19,10 @@ from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
-
-TURNED_OFF = "Invariants are turned off. Turn them on in the analysis settings (S)."
-
 
 class InvariantsPanel(CasePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
-        explorer, self.ledger = workspace.explorer, Ledger("Invariants", "State, by its worst pair")
+    def build(self) -> None:
+        explorer, self.ledger = self.explorer, Ledger("Invariants", "State, by its worst pair")
         self.form = Choice(
             "In what the rows must agree",
             {form: form.capitalize() for form in FORMS},
@@ -51,17 +42,14 @@ class InvariantsPanel(CasePanel):
             "auto-fix", "Default threshold", lambda: explorer.change(invariant_threshold=None)
         )
         tools = [self.scope, self.form, row(label("at least", "muted"), self.threshold), automatic]
-        super().__init__(
-            workspace, "invariants", "Invariants", view, tools=tools, figure=self.ledger
-        )
+        self.furnish(view, tools=tools, figure=self.ledger)
         self.states = np.empty(0, np.int64)
         """The state in each row on screen."""
         self._followed: int | None = None
-        self._look: tuple[object, ...] = ()
-        self.hovering = Hovering(workspace, self.ledger, lambda row: int(self.states[row]))
+        self.hovering = Hovering(self.workspace, self.ledger, lambda row: int(self.states[row]))
         self.ledger.cell_clicked.connect(lambda row: explorer.select(state=int(self.states[row])))
         self.ledger.row_clicked.connect(
-            lambda row: workspace.show_worst_pair(int(self.states[row]))
+            lambda row: self.workspace.show_worst_pair(int(self.states[row]))
         )
         self.ledger.resized.connect(self.invalidate)
         self.ledger.scrolled.connect(
@@ -77,14 +65,11 @@ class InvariantsPanel(CasePanel):
         self._offer_scopes(clustering)
         self.form.choose(explorer.settings.invariant_form)
         if (invariants := explorer.invariants(clustering)) is None:
-            self.say(explorer.scoring.message if explorer.settings.invariants else TURNED_OFF)
+            self.say(explorer.no_invariants)
             return
         fine = invariants.form == "value"
         self.threshold.display(round(invariants.threshold, 4), 0.001 if fine else 0.01)
-        scope, scores = (
-            explorer.scoring.value[0] if explorer.scoring.value else "",
-            invariants.scores,
-        )
+        scope, scores = explorer.scope_name, invariants.scores
         ranked = invariants.ranking[: np.count_nonzero(invariants.evident)]
         if not len(ranked):
             self.say(
@@ -93,18 +78,10 @@ class InvariantsPanel(CasePanel):
             )
             return
         states = self.states = self._page_of(ranked)
-        look = (
-            invariants,
-            scope,
-            base,
-            states.tolist(),
-            explorer.selected.state,
-            colours,
-            self.ledger.size(),
-        )
-        if look == self._look and not self.ledger.message:
-            return  # as it is while the cut is dragged
-        self._look, marks = look, []
+        look = states.tolist(), explorer.selected.state, self.ledger.size()
+        if not self.is_new(invariants, scope, base, look):
+            return
+        marks = []
         if selected := np.flatnonzero(states == explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         found = invariants.invariant.sum()

@@ -1,9 +1,6 @@
 """Two cases side by side, and how their similarities arise."""
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -18,6 +15,7 @@ from qtviz.gui.widgets.heatmap import Marks
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.gui.workspaces.table_modes import MODES, cells_of
@@ -26,22 +24,19 @@ from qtviz.runs.words import counted, number
 from qtviz.session.comparing import Pair, compare_pair, pair_among
 from qtviz.session.survey import Clustering
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
-
 _MOST_EDITABLE_CELLS = 200
 _MOST_MARKED_CELLS = 3000
 
 
 class PairPanel(CasePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.heatmap, self.text = Blocks("Two cases"), Explanation("How the similarities arise")
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.span = NumberBox(
             "D, the largest possible difference of two values",
             1e-12,
             1e15,
-            lambda span: workspace.explorer.change(span=span),
+            lambda span: self.explorer.change(span=span),
         )
         self.undo = IconButton("restore", "Take back the changed values", self.reset)
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -50,17 +45,17 @@ class PairPanel(CasePanel):
         split.addWidget(self.text)
         split.setSizes([1100, 900])
         corner = [self.undo, row(label("Span", "muted"), self.span), self.mode]
-        super().__init__(workspace, "pair", "Pair", split, corner=corner, figure=self.heatmap)
+        self.furnish(split, corner=corner, figure=self.heatmap)
         self.editor = CellEditor(self.heatmap)
         self._changes: dict[tuple[int, int, int], float] = {}
         self._pair: Derived[Pair] = self.explorer.derived(
             "Comparing two cases", self.invalidate, kernels="qcases"
         )
-        self.hovering = Hovering(workspace, self.heatmap)
+        self.hovering = Hovering(self.workspace, self.heatmap)
         self.heatmap.cell_clicked.connect(self._click)
         self.editor.entered.connect(self._change)
         self.text.followed.connect(
-            lambda ids: workspace.show_pair(frozenset(map(int, ids.split(":")[1:])))
+            lambda ids: self.workspace.show_pair(frozenset(map(int, ids.split(":")[1:])))
         )
 
     @property
@@ -97,12 +92,13 @@ class PairPanel(CasePanel):
             lambda _: compare_pair(survey.base, cases, survey.settings, changes, mode, state),
         )
         if pair is None:
-            self.say(self._pair.message)
+            self.say(excuse(self._pair))
             return
         self.span.display(float(f"{pair.similarities.span:.5g}"))
         self.undo.setVisible(bool(changes))
-        self._show_tables(pair, state)
-        self.text.explain(_explained(pair, editable=self.editable))
+        if self.is_new(pair, state):
+            self._show_tables(pair, state)
+            self.text.explain(_explained(pair, editable=self.editable))
 
     def _show_tables(self, pair: Pair, state: int | None) -> None:
         base, colours, found = pair.base, theme(), pair.similarities

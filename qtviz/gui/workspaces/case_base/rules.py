@@ -1,15 +1,11 @@
 """Control rules as sentences, and the decision tree that grows from them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.invariants import TURNED_OFF
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.decisions import DecisionTree, decision_tree
@@ -18,9 +14,6 @@ from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
 
 _NO_RULES = (
     "There is no rule: no invariant state has an action that always did better, or worse. "
@@ -41,29 +34,25 @@ class _RulePanel(CasePanel):
         if invariants := explorer.invariants(clustering):
             self.show_findings(clustering.base, invariants)
         else:
-            self.say(explorer.scoring.message if explorer.settings.invariants else TURNED_OFF)
+            self.say(explorer.no_invariants)
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
         raise NotImplementedError
 
 
 class RulesPanel(_RulePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.listing = _Sentences("Control rules")
         self.start = button(
             "Use in a run…",
-            workspace.acting.ask_run,
+            self.workspace.acting.ask_run,
             help_="Start a run that uses what was found (U)",
         )
-        super().__init__(workspace, "rules", "Rules", self.listing, corner=[self.start])
+        self.furnish(self.listing, corner=[self.start])
         self._rules: Derived[tuple[tuple[Rule, ...], list[str]]] = self.explorer.derived(
             "Wording the rules", self.invalidate
         )
         self.listing.picked.connect(self._select)
-
-    def say(self, message: str) -> None:
-        self.listing.message = message
-        self.listing.show_rows(0, [])
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
         self.start.setVisible(self.workspace.acting.playable())
@@ -71,9 +60,11 @@ class RulesPanel(_RulePanel):
             (invariants,), lambda _: (rules := control_rules(invariants), sentences(rules, base))
         )
         if found is None or not found[0]:
-            self.say(self._rules.message if found is None else _NO_RULES)
+            self.say(excuse(self._rules) if found is None else _NO_RULES)
             return
         (rules, told), colours, state = found, theme(), self.explorer.selected.state
+        if not self.is_new(rules, state):
+            return
         columns = [
             Column(
                 f"{counted(len(rules), 'rule')}, the strongest first",
@@ -106,10 +97,10 @@ class RulesPanel(_RulePanel):
 
 
 class DecisionsPanel(_RulePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.view = DecisionTreeView()
-        self.play = button("Play as a team…", workspace.acting.ask_policy_run)
-        super().__init__(workspace, "decision-tree", "Decision tree", self.view, corner=[self.play])
+        self.play = button("Play as a team…", self.workspace.acting.ask_policy_run)
+        self.furnish(self.view, corner=[self.play])
         self._tree: Derived[DecisionTree] = self.explorer.derived(
             "Growing the tree", self.invalidate
         )
@@ -118,7 +109,7 @@ class DecisionsPanel(_RulePanel):
         self.play.setVisible(self.workspace.acting.playable())
         tree = self._tree.get((invariants,), lambda _: decision_tree(base, invariants))
         if tree is None or not tree.nodes[0].support:
-            self.say(self._tree.message if tree is None else _NO_RULES)
-        else:
+            self.say(excuse(self._tree) if tree is None else _NO_RULES)
+        elif self.is_new(tree):
             title = f"From the best rules of {counted(tree.nodes[0].support, 'state')}"
             self.view.show_nodes(title, tree.nodes, base.actions)

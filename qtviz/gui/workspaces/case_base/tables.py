@@ -1,10 +1,6 @@
 """Heatmaps of the selection and of all centroids, with the invariant states marked."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -14,7 +10,7 @@ from qtviz.gui.widgets.blocks import Blocks
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import cluster_colour
+from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
 from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of
@@ -22,9 +18,6 @@ from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.runs.words import counted, number
 from qtviz.session.picturing import Picture, all_centroids, arranged_rows, picture
 from qtviz.session.survey import Clustering
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
 
 _VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
 _KEPT = {"all": "All states", "visited": "Visited", "invariant": "Invariant"}
@@ -35,24 +28,17 @@ _SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}:
 class _TablePanel(CasePanel):
     """A heatmap whose rows can be sorted and filtered."""
 
-    def __init__(
-        self,
-        workspace: CaseBaseWorkspace,
-        key: str,
-        title: str,
-        heatmap: Heatmap,
-        corner: Sequence[QWidget] = (),
-    ) -> None:
+    def furnish_with(self, heatmap: Heatmap, *corner: QWidget) -> None:
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.keep = Choice("Which states to show", _KEPT, self.invalidate)
         self.order = Choice("The order of the states", _ORDERS, self.invalidate)
         self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
         self.search.setMaximumWidth(110)
         tools = [self.keep, self.order, self.search]
-        super().__init__(workspace, key, title, heatmap, corner=[*corner, self.mode], tools=tools)
+        self.furnish(heatmap, corner=[*corner, self.mode], tools=tools)
         self.states = np.empty(0, np.int64)
         """The state in each row."""
-        self.hovering = Hovering(workspace, heatmap, lambda row: int(self.states[row]))
+        self.hovering = Hovering(self.workspace, heatmap, lambda row: int(self.states[row]))
         heatmap.cell_clicked.connect(lambda row: self.explorer.select(state=int(self.states[row])))
 
     def reset(self) -> None:
@@ -64,17 +50,16 @@ class _TablePanel(CasePanel):
             self.keep.choose("visited" if sparse else "all")
             self.mode.choose("raw" if self.workspace.sufficient() else "centred")
 
-    def cells(self, clustering: Clustering, shown: Picture) -> Cells | None:
-        """None if no state is left, which the panel then says."""
+    def new_cells(self, clustering: Clustering, shown: Picture, *more: object) -> Cells | None:
+        """None if they are on screen already, or if no state is left, which the panel then says.
+
+        `more` is whatever else the panel's drawing depends on.
+        """
         base, invariants, colours = clustering.base, self.explorer.invariants(clustering), theme()
-        states = self.states = arranged_rows(
-            shown.table,
-            base.states,
-            invariants,
-            self.keep.value,
-            self.order.value,
-            self.search.text(),
-        )
+        rows = self.keep.value, self.order.value, self.search.text()
+        if not self.is_new(shown, invariants, rows, self.explorer.selected.state, *more):
+            return None
+        states = self.states = arranged_rows(shown.table, base.states, invariants, *rows)
         if not len(states):
             self.say("No state is left. Choose “All states”, or clear the filter.")
             return None
@@ -86,8 +71,8 @@ class _TablePanel(CasePanel):
                 (f"invariant on under {THIN_SUPPORT} rows", colours.highlight, thin),
             ):
                 if found.any() or not (marks or thin.any()):
-                    rows = np.flatnonzero(found[states]).tolist()
-                    marks.append(Marks(f"{text} ({found.sum():,})", colour, rows))
+                    marked = np.flatnonzero(found[states]).tolist()
+                    marks.append(Marks(f"{text} ({found.sum():,})", colour, marked))
         if selected := np.flatnonzero(states == self.explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         whole = np.array_equal(states, np.arange(len(base.states)))
@@ -102,14 +87,14 @@ class _TablePanel(CasePanel):
 
 
 class HeatmapPanel(_TablePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.heatmap = Heatmap("Q-table of the selection")
         self.view = Choice("The table itself, its spread or a difference", _VIEWS, self.invalidate)
         self.pin = IconButton(
             "pin-outline", "Pin the selection, to subtract it (P)", self.toggle_pin
         )
         self.pin.setCheckable(True)
-        super().__init__(workspace, "heatmap", "Heatmap", self.heatmap, [self.pin, self.view])
+        self.furnish_with(self.heatmap, self.pin, self.view)
         self._pinned = frozenset[int]()
         self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
 
@@ -118,10 +103,10 @@ class HeatmapPanel(_TablePanel):
         self._pinned = frozenset()
 
     def toggle_pin(self) -> None:
+        self.bring_forward()
         self._pinned = frozenset() if self._pinned else self.explorer.selected.cases
         if self._pinned:
             self.view.choose("difference")
-        self.bring_forward()
         self.invalidate()
 
     def show_cases(self, clustering: Clustering) -> None:
@@ -133,18 +118,18 @@ class HeatmapPanel(_TablePanel):
             (survey, cut, view, mode, chosen.tobytes(), pinned),
             lambda _: picture(clustering, view, mode, chosen, survey.positions(pinned)),
         )
+        gone = bool(self.explorer.selected.cases) and not len(chosen)
         if shown is None:
-            self.say(self._picture.message)
-        elif cells := self.cells(clustering, shown):
-            gone = self.explorer.selected.cases and not len(chosen)
+            self.say(excuse(self._picture))
+        elif cells := self.new_cells(clustering, shown, gone):
             note = " (the selection is not in the base now)" if gone else ""
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
 
 
 class CentroidsPanel(_TablePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.heatmap = Blocks("All centroids")
-        super().__init__(workspace, "centroids", "Centroids", self.heatmap)
+        self.furnish_with(self.heatmap)
         self._picture: Derived[tuple[Clustering, Picture]] = self.explorer.derived(
             "Averaging the clusters", self.invalidate
         )
@@ -158,13 +143,12 @@ class CentroidsPanel(_TablePanel):
             lambda _: (clustering, all_centroids(clustering, mode)),
         )
         if found is None:
-            self.say(self._picture.message)
-        elif found is self._drawn and self._picture.pending:
+            self.say(excuse(self._picture))
             return
-        elif cells := self.cells(clustering, found[1]):
+        drawn, clusters = found[0], found[1].clusters
+        roomy = self.heatmap.width() > 150 * theme().scale * len(clusters)
+        if cells := self.new_cells(clustering, found[1], roomy):
             self._drawn = found
-            drawn, clusters = found[0], found[1].clusters
-            roomy = self.heatmap.width() > 150 * theme().scale * len(clusters)
             captions = [
                 (
                     f"Cluster {each} ({drawn.cut.sizes[each]:,})" if roomy else str(each),

@@ -1,10 +1,7 @@
 """The dendrogram, its strips and the similarity matrix."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,32 +16,32 @@ from qtviz.gui.widgets.leaves import Matrix, Strip
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import rgba, theme
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.progress import Progress
 from qtviz.runs.words import counted
-from qtviz.session.attributes import Attribute, attributes
+from qtviz.session.attributes import Attribute
 from qtviz.session.survey import Clustering, Survey
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
-
 _SIMILARITIES = {
-    ("value", "partial"): "Value",
-    ("cosine", "partial"): "Cosine",
+    ("value", "partial"): "Value similarity",
+    ("cosine", "partial"): "Cosine similarity",
     ("policy", "partial"): "Policy, partial",
     ("policy", "pessimistic"): "Policy, pessimistic",
     ("policy", "optimistic"): "Policy, optimistic",
 }
-_LINKAGES = {name: name.capitalize() for name in ("centroid", "single", "complete", "average")}
+_LINKAGES = {
+    name: f"{name.capitalize()} link" for name in ("centroid", "single", "complete", "average")
+}
 _MATRIX_SIDE = 400
 _ALIKE_WITHIN = 1e-7
 """The colour bar's labels cannot tell apart similarities that lie closer than this."""
 
 
 class TreePanel(CasePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
-        explorer, self.plot = workspace.explorer, Dendrogram()
+    def build(self) -> None:
+        explorer, self.plot = self.explorer, Dendrogram()
         self.clusters = NumberBox("Number of clusters", 1, 1e6, lambda n: explorer.cut(round(n)))
         self.threshold = NumberBox(
             "Stop merging below this similarity",
@@ -56,15 +53,12 @@ class TreePanel(CasePanel):
         self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
         self.linkage = Choice("Linkage", _LINKAGES, self._compare)
         self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
-        super().__init__(
-            workspace,
-            "dendrogram",
-            "Dendrogram",
+        self.furnish(
             self.plot,
             corner=[
                 self.similarity,
                 self.linkage,
-                IconButton("tune", "Analysis settings… (S)", workspace.ask_settings),
+                IconButton("tune", "Analysis settings… (S)", self.workspace.ask_settings),
             ],
             tools=[
                 row(label("Clusters", "muted"), self.clusters),
@@ -80,25 +74,39 @@ class TreePanel(CasePanel):
         self._feature: int | None = None
         self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))
         self.plot.picked.connect(self._pick)
-        self.plot.pair_clicked.connect(lambda *ids: workspace.show_pair(frozenset(ids)))
+        self.plot.pair_clicked.connect(lambda *ids: self.workspace.show_pair(frozenset(ids)))
         self.plot.zoomed.connect(self.invalidate)
         self.restyle()
 
     def restyle(self) -> None:
-        self.strip.setMaximumWidth(round(130 * theme().scale))
+        if self.built:
+            self.strip.setMaximumWidth(round(130 * theme().scale))
 
     def reset(self) -> None:
         self.strip.offer(())
         self.plot.reset_zoom()
 
+    def zoom(self, factor: float) -> None:
+        self.bring_forward()
+        self.plot.zoom(factor)
+
     def refresh(self) -> None:
+        super().refresh()
         settings = self.explorer.settings
         ties = settings.ties if settings.similarity == "policy" else "partial"
         self.similarity.choose((settings.similarity, ties))
         self.linkage.choose(settings.linkage)
-        super().refresh()
 
     def show_cases(self, clustering: Clustering) -> None:
+        survey, attribute = clustering.survey, self._attribute(clustering.survey)
+        if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
+            self._show_tree(clustering, attribute)
+        left, right = self.plot.stretch
+        first, stop = max(int(left), 0), min(math.ceil(right), len(survey.base))
+        matrix = self._matrix.get((survey, first, stop), partial(_matrix, survey, first, stop))
+        self.plot.pairs.show_matrix(matrix, excuse(self._matrix))
+
+    def _show_tree(self, clustering: Clustering, attribute: Attribute) -> None:
         self._cut = clustering
         survey, cut, colours = clustering.survey, clustering.cut, theme()
         tree, names, order = survey.tree, survey.base.names, survey.tree.layout.order
@@ -108,7 +116,7 @@ class TreePanel(CasePanel):
         labels, selected = cut.labels[order], np.zeros(len(order), bool)
         selected[self.explorer.chosen(clustering)] = True
         clusters = Strip("Cluster", _palette()[survey.hues[labels]], lambda at: str(labels[at]))
-        strip, strip_keys = _strip(self._attribute(survey), order)
+        strip, strip_keys = _strip(attribute, order)
         keys = [Key("cut", colours.highlight, "dashes"), Key("next merge", colours.text, "ring")]
         title = f"{counted(len(order), 'case')} in {counted(cut.count, 'cluster')}"
         if tree.sampled:
@@ -126,14 +134,10 @@ class TreePanel(CasePanel):
                 lambda place: names[order[place]],
             ),
         )
-        left, right = self.plot.stretch
-        first, stop = max(int(left), 0), min(math.ceil(right), len(order))
-        matrix = self._matrix.get((survey, first, stop), partial(_matrix, survey, first, stop))
-        self.plot.show_matrix(matrix, self._matrix.message)
 
     def _attribute(self, survey: Survey) -> Attribute:
         """The chosen one. Selecting a feature anywhere chooses it."""
-        known = attributes(survey)
+        known = survey.attributes
         self.strip.offer(each.name for each in known)
         if (feature := self.explorer.selected.feature) != self._feature:
             self._feature = feature

@@ -1,11 +1,8 @@
 """The value map: a table whose states form a grid, with its policy drawn on it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,13 +12,11 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Cells, Marks
 from qtviz.gui.widgets.lettered import LetteredHeatmap
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.grids import foldings, value_map
 from qtviz.session.picturing import Picture, picture
 from qtviz.session.survey import Clustering
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
 
 _ARROWS = ("←→", "←·→", "←↓→↑", "↑→↓←", "↑↓←→", "←→↑↓", "↓↑→←PD")
 """Common orders, among them those of MountainCar, FrozenLake, CliffWalking and Taxi."""
@@ -29,12 +24,12 @@ _DIRECTIONS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
 class ValuesPanel(CasePanel):
-    def __init__(self, workspace: CaseBaseWorkspace) -> None:
+    def build(self) -> None:
         self.heatmap = LetteredHeatmap("Value map", "Row of the grid", "Column of the grid")
         self.grid = Choice("The grid that the states form", (), self.invalidate)
         self.arrows = Choice("How actions 0, 1, … are drawn", (), self.invalidate)
         tools = [self.grid, self.arrows]
-        super().__init__(workspace, "value-map", "Value map", self.heatmap, tools=tools)
+        self.furnish(self.heatmap, tools=tools)
         self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
         self.heatmap.cell_clicked.connect(
             lambda row, column: self.explorer.select(state=row * self.grid.value[-1] + column)
@@ -66,14 +61,17 @@ class ValuesPanel(CasePanel):
             lambda _: picture(clustering, "table", "raw", chosen, chosen[:0]),
         )
         if shown is None:
-            self.say(self._picture.message)
+            self.say(excuse(self._picture))
+            return
+        invariants, state = self.explorer.invariants(clustering), self.explorer.selected.state
+        if not self.is_new(shown, invariants, state, grid, self.arrows.value):
             return
         found, glyphs = value_map(shown.table, grid), self.arrows.value or _glyphs(base.actions)
-        marks, invariants = [], self.explorer.invariants(clustering)
+        marks = []
         if invariants and (firm := invariants.invariant & ~invariants.thin).any():
             cells = np.argwhere(firm.reshape(found.values.shape)).tolist()
             marks.append(Marks("invariant", colours.error, cells=cells))
-        if (state := self.explorer.selected.state) is not None:
+        if state is not None:
             marks.append(Marks("selected", colours.retrieval, cells=[divmod(state, grid[-1])]))
 
         def best(row: int, column: int) -> list[int]:

@@ -1,14 +1,13 @@
 """Starting a domination run, from here or from the case-base explorer."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from qtviz.domination.game import begin
-from qtviz.domination.layout import DominationRun
 from qtviz.domination.settings import MAPS, DominationSettings
-from qtviz.gui.desk.desk import Desk, WorkspaceKey
+from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.player import Player
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
@@ -50,19 +49,10 @@ def play_without(desk: Desk, player: Player, cases: Collection[int]) -> None:
 
 
 class RunDialog(CheckedDialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        desk: Desk,
-        settings: DominationSettings,
-        make: Callable[[DominationSettings], DominationRun] = begin,
-        extras: Mapping[str, QWidget] | None = None,
-        workspace: WorkspaceKey | None = None,
-    ) -> None:
-        """`make` turns the entered settings into a run; `extras` are its own controls."""
-        self.form = form = SettingsForm(settings, extras=extras)
+    def __init__(self, parent: QWidget, desk: Desk, settings: DominationSettings) -> None:
+        self.form = form = SettingsForm(settings)
 
         def start() -> None:
-            desk.start(titled(make(form.settings())), workspace)
+            desk.start(titled(begin(form.settings())))
 
         super().__init__(parent, "Set up a domination run", "Start", form, start)

@@ -1,0 +1,82 @@
+"""The dialog that starts a run with what the analysis found."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from qtviz.domination.layout import DominationRun
+from qtviz.domination.settings import DominationSettings
+from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.widgets.controls import checkbox
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm
+from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.workspaces.starting import titled
+from qtviz.qcases.analysis import Analysis
+from qtviz.runs.errors import QtvizError
+from qtviz.runs.progress import Progress
+from qtviz.session.advising import USES, advised
+
+
+@shielded
+class AdviceDialog(CheckedDialog):
+    """A worker makes the run, so Start closes the dialog only when that has succeeded."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        desk: Desk,
+        settings: DominationSettings,
+        analyse: Callable[[Progress], Analysis],
+        uses: Collection[str],
+    ) -> None:
+        self._boxes = {
+            use: checkbox(text, lambda: None, checked=use in uses)
+            for use, text in USES.items()
+            if use != "policy"
+        }
+        holder = QWidget()
+        column = QVBoxLayout(holder)
+        column.setContentsMargins(0, 2, 0, 0)
+        for box in self._boxes.values():
+            column.addWidget(box)
+        self.form = SettingsForm(settings, extras={"Findings": holder})
+        super().__init__(parent, "Start a run with the findings", "Start", self.form, self._ask)
+        self._desk, self._analyse = desk, analyse
+        self._lane = Lane(desk.jobs, "Gathering the findings")
+        self.finished.connect(lambda: self._lane.abandon())
+
+    def done(self, result: int) -> None:
+        if result == self.DialogCode.Rejected or not self._lane.busy:
+            super().done(result)
+
+    def _ask(self) -> None:
+        settings, analyse = self.form.settings(), self._analyse
+        uses = [use for use, box in self._boxes.items() if box.isChecked()]
+        uses += ["policy"] * ("policy" in (settings.agent, *settings.opponents))
+
+        def make(progress: Progress) -> DominationRun:
+            run = advised(settings, analyse(progress), uses)
+            return titled(replace(run, name=run.name + ", advised" * bool(uses)))
+
+        self.complain("")
+        self._wait(waiting=True)
+        self._lane.request(make, self._start, self._fail)
+
+    def _wait(self, *, waiting: bool) -> None:
+        self.confirm.setText("Starting…" if waiting else "Start")
+        for widget in (self.form, self.confirm):
+            widget.setEnabled(not waiting)
+
+    def _start(self, run: DominationRun) -> None:
+        self.done(self.DialogCode.Accepted)
+        self._desk.start(run, "domination")
+
+    def _fail(self, error: BaseException) -> None:
+        self._wait(waiting=False)
+        if isinstance(error, QtvizError):
+            self.complain(str(error))
+        else:
+            self._desk.jobs.report(error)

@@ -1,0 +1,84 @@
+"""The cases as points in the plane of their first two principal components."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+
+from qtviz.gui.desk.derived import Derived
+from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.scatter import Points, Scatter
+from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
+from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.projection import Projection, project
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.runs.words import counted
+from qtviz.session.survey import Clustering, Survey
+
+_MOST_TRACED = 20
+
+
+class MapPanel(CasePanel):
+    def build(self) -> None:
+        self.scatter = Scatter("Map of the cases")
+        hint = label("Draw around cases to select them", "muted")
+        self.furnish(self.scatter, corner=[hint])
+        self._map: Derived[tuple[Survey, Projection]] = self.explorer.derived(
+            "Projecting the cases", self.invalidate
+        )
+        self._drawn: Clustering | None = None
+        self.scatter.picked.connect(self._pick)
+
+    def show_cases(self, clustering: Clustering) -> None:
+        newest = clustering.survey
+        found = self._map.get(
+            (newest,), lambda progress: (newest, project(newest.base, newest.settings, progress))
+        )
+        if found is None:
+            self.say(excuse(self._map))
+            return
+        survey, (places, explained) = found
+        if not self.is_new(survey, clustering.asked, self.explorer.selected.cases):
+            return
+        if survey is not newest:
+            clustering = Clustering(survey, *clustering.asked)
+        self._drawn, cut, colours = clustering, clustering.cut, theme()
+        chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
+        selected[chosen] = True
+        clusters = sorted(cut.largest(MOST_DEFAULT_CLUSTERS))
+        keys = [Key(f"cluster {c}", cluster_colour(clustering, c), "circle") for c in clusters]
+        if len(chosen):
+            keys.append(Key("selected", colours.text, "ring"))
+        if len(links := _links(survey, chosen[:0] if len(chosen) > _MOST_TRACED else chosen)):
+            keys.append(Key("ancestry", colours.muted, "line"))
+        for axis, name, share in zip(
+            (self.scatter.bottom, self.scatter.left), ("First", "Second"), explained, strict=True
+        ):
+            axis.title = f"{name} component ({share:.0%} of the variance)"
+
+        def detail(case: int) -> str:
+            origins = [f"{each.name}: {each.text(case)}" for each in survey.attributes[:2]]
+            return "\n".join([survey.base.names[case], f"Cluster: {cut.labels[case]}", *origins])
+
+        captions = [(str(c), np.median(places[clustering.members(c)], axis=0)) for c in clusters]
+        self.scatter.show_points(
+            counted(len(places), "table"),
+            keys,
+            Points(places, survey.hues[cut.labels], selected, links, captions, detail),
+        )
+
+    def _pick(self, cases: NDArray[np.int64], modifiers: Qt.KeyboardModifier) -> None:
+        if self._drawn:
+            self.explorer.pick(self._drawn.base.ids[cases], modifiers)
+
+
+def _links(survey: Survey, cases: NDArray[np.int64]) -> NDArray[np.int64]:
+    """(child, parent) from each case back to its root, and from its children to it."""
+    parents = survey.ancestry.parents
+    traced = np.isin(parents, cases)
+    for case in cases.tolist():
+        traced[[case, *survey.ancestry.ancestors(case)]] = True
+    children = np.flatnonzero(traced & (parents != UNKNOWN))
+    return np.column_stack([children, parents[children]])
