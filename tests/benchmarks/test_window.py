@@ -76,3 +76,15 @@ def test_seek_save_and_open(display, figure, workspace, games):
         f"seek and redraw {found['median']} (worst {found['worst']}); save {found['save']}; "
         f"open {found['open']}",
     )
+
+
+@pytest.mark.parametrize("scale", [1, 10])
+def test_every_panel_export_and_dialog(display, figure, tmp_path, scale):
+    paths = tmp_path / "chess.qtviz", tmp_path / "domination.qtviz"
+    qtviz.play_chess(games=500 * scale, seed=1002, out=paths[0])
+    qtviz.play_domination(games=60 * scale, seed=1002, out=paths[1])
+    found = probe(display, "tour", *paths)
+    for column, title in enumerate(("Slowest", "Longest stalls")):
+        worst = sorted(found, key=lambda name: -found[name][column])[:5]
+        told = "; ".join(f"{name} {found[name][column] * 1e3:.0f} ms" for name in worst)
+        figure(f"{title} of {len(found)} actions, {scale}× the usual size", told)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,15 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
 from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.shell.exporting import export_view
+from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
 
 # Stands in for a user: input comes from outside the process, whether or not it is listening.
 TYPIST = (
     "import os, time\nwhile True: os.write(1, b'%20.6f' % time.monotonic()); time.sleep(0.0073)"
 )
+CLOCK = time.thread_time if os.environ.get("CPU") else time.monotonic
 
 
 def wait(until):
@@ -88,6 +92,45 @@ def seek(window, workspace, games):
     save = timed(window, lambda: window.desk.write(path, window.desk.document.save))
     open_ = timed(window, lambda: window.filing.open([path]))
     return {"median": np.median(times), "worst": max(times), "save": save, "open": open_}
+
+
+def tour(window, *paths):
+    """By action, the seconds until it is done and the longest that the window ignored input."""
+    found, ticks, pulse = {}, [], QTimer(interval=1)
+    pulse.timeout.connect(lambda: ticks.append(CLOCK()))
+    pulse.start()
+
+    def do(name, action):
+        ticks[:] = [CLOCK()]
+        seconds = timed(window, action)
+        found[name] = seconds, np.diff([*ticks, CLOCK()]).max()
+
+    def close_dialog():
+        QApplication.processEvents()
+        QApplication.activeModalWidget().reject()
+
+    def command(text):
+        if text.endswith("…"):
+            QTimer.singleShot(0, close_dialog)
+        next(each for each in window.menus.commands if each.text == text).run()
+
+    def export(panel, suffix):
+        path = Path(os.environ["QTVIZ_DATA"], f"view{suffix}")
+        export_view(window.desk, panel, path, 3, white=True)
+
+    app.settle(window)
+    do("Open", lambda: window.filing.open([Path(path) for path in paths]))
+    for key, page in PAGES.items():
+        do(page.title, lambda key=key: window.pages.bring(key))
+        for name, panel in window.pages.current.panels.items():
+            do(f"{page.title}: {name}", panel.bring_forward)
+            for suffix in (".png", ".svg"):
+                do(f"{page.title}: {name} as {suffix}", partial(export, panel, suffix))
+        for text in ("Dark theme", "Presenter mode") * 2:
+            do(f"{page.title}: {text}", partial(command, text))
+        for text in ("Set up a run…", "Find an action…", "Go to the start", "Go to the end"):
+            do(f"{page.title}: {text}", partial(command, text)) if page.kinds else None
+    return found
 
 
 def launch(window):

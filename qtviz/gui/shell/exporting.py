@@ -68,11 +68,7 @@ class ExportDialog(CheckedDialog):
             self._film(path, panel) if kind == _GIF else self._write(path, panel)
 
     def _write(self, path: Path, panel: Panel) -> None:
-        with figures.on_white(panel) if self.white.isChecked() else nullcontext():
-            figure = figures.capture(
-                panel.figure, checked_suffix(path, figures.KINDS), self._scale(panel)
-            )
-        self._desk.write(path, lambda path, _: figures.write_figure(figure, path))
+        export_view(self._desk, panel, path, self._scale(panel), white=self.white.isChecked())
 
     def _film(self, path: Path, panel: Panel) -> None:
         steps = range(self.first.value(), self.last.value() + 1)
@@ -84,6 +80,12 @@ class ExportDialog(CheckedDialog):
 
     def _image(self, panel: Panel) -> QImage:
         return _image(panel, self._scale(panel), self.white.isChecked())
+
+
+def export_view(desk: Desk, panel: Panel, path: Path, scale: float, *, white: bool) -> None:
+    with figures.on_white(panel) if white else nullcontext():
+        figure = figures.capture(panel.figure, checked_suffix(path, figures.KINDS), scale)
+    desk.write(path, lambda path, _: figures.write_figure(figure, path))
 
 
 def _image(panel: Panel, scale: float, white: bool) -> QImage:

@@ -96,6 +96,7 @@ def apply_theme(theme: Theme) -> None:
         icons=resource("icons").as_posix(),
         headline=theme.font(1.4).pixelSize(),
     )
+    application.setStyleSheet("")  # replacing a sheet polishes each widget once for every ancestor
     application.setStyleSheet(sheet)
     for window in application.topLevelWidgets():
         restyle(window)
