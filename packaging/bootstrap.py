@@ -25,6 +25,8 @@ PEER_PINS = ROOT / "tests" / "benchmarks" / "peers" / "pins.txt"
 UV = (PYTHON, "-m", "uv", "--quiet", "--directory", ROOT)
 SYSTEM = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
 INSTALLER = "uv==0.14.0"
+# Unlike pip, uv leaves bytecode to the first import, which would slow the first launch.
+INTO = ["--compile-bytecode", "--python"]
 
 TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "stockfish": "stockfish"}
 
@@ -86,7 +88,7 @@ def install(*selection: str) -> None:
         call(sys.executable, "-m", "venv", ENVIRONMENT)
         call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", INSTALLER)
     project = ["--requirement", "pyproject.toml", "--editable", ".", *selection]
-    call(*UV, "pip", "install", "--python", PYTHON, "--constraint", PINS, *project)
+    call(*UV, "pip", "install", *INTO, PYTHON, "--constraint", PINS, *project)
     stamp.touch()
 
 
@@ -96,7 +98,7 @@ def install_peers() -> Path:
     if not python.exists():
         print(f"Installing the benchmarks' peers into {python.parents[1]}…", file=sys.stderr)
         call(*UV, "venv", "--clear", "--python", PYTHON, python.parents[1])
-    call(*UV, "pip", "sync", "--python", python, PEER_PINS)
+    call(*UV, "pip", "sync", *INTO, python, PEER_PINS)
     return python
 
 
@@ -124,6 +126,7 @@ def main(task: str = "", *arguments: str) -> None:
         if task == "bench":
             options = ["tests/benchmarks"]
             os.environ["QTVIZ_PEERS"] = os.environ.get("QTVIZ_PEERS") or str(install_peers())
+        call(PYTHON, "-m", "compileall", "-q", "qtviz")
         call(PYTHON, "-m", "qtviz", "compile")
         call(PYTHON, "-m", "pytest", "-q", *options, *arguments)
 
