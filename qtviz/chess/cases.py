@@ -1,7 +1,8 @@
 """The case base as it was at a cursor. A case's id is its row in the record's `cases`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import chess
 import numpy as np
@@ -11,8 +12,9 @@ from qtviz.chess.codes import Position, board_of, move_of, position_in
 from qtviz.chess.layout import NEW_RATING, NO_GAME, TABLES, Side
 from qtviz.chess.played import ChessRun, learner_side
 from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
-from qtviz.runs.table import Rows
+from qtviz.runs.table import Rows, Table
 
 Ids = NDArray[np.int64]
 
@@ -54,6 +56,29 @@ class Rated:
     rating: float
 
 
+@dataclass(frozen=True, eq=False)
+class RatingHistory(Sequence[Rated]):
+    """A case's rows of `ratings`, oldest first. An opening move has one for every game."""
+
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        step, game, score, rating = self.rows[["step", "game", "score", "rating"]].item(index)
+        copied = game == NO_GAME
+        return Rated(step, None if copied else game, None if copied else score / 2, rating)
+
+
+def _scan(table: Table, start: int, progress: Progress) -> Iterator[tuple[int, Rows]]:
+    """The pieces of a table from row `start` on, each with the number of its first row."""
+    for piece in table.pieces(start):
+        progress(start / len(table))
+        yield start, piece
+        start += len(piece)
+
+
 def removed_ids(run: ChessRun, cursor: int) -> Ids:
     """A removal takes effect with the step that it was given for."""
     pieces = run.record["inputs"].until(cursor).pieces()
@@ -66,42 +91,52 @@ def find_cases(
     cursor: int,
     side: Side | None = None,
     where: Callable[[Rows], NDArray[np.bool_]] | None = None,
+    progress: Progress = silent,
 ) -> Ids:
     """The ascending ids of a side's cases at `cursor` whose rows pass `where`."""
     owner = int(learner_side(run.settings_at(cursor)) if side is None else side)
-    found, start = [np.empty(0, np.int64)], 0
-    for piece in run.record["cases"].until(cursor).pieces():
+    found = [np.empty(0, np.int64)]
+    for start, piece in _scan(run.record["cases"].until(cursor), 0, progress):
         passed = np.flatnonzero(where(piece)) if where else np.arange(len(piece))
         found.append(start + passed[piece["side"][passed] == owner])
-        start += len(piece)
     return np.setdiff1d(np.concatenate(found), removed_ids(run, cursor), assume_unique=True)
 
 
-def _rating_rows(run: ChessRun, cursor: int, ids: Ids) -> Iterator[Rows]:
-    """The ratings that these cases had been given by `cursor`, oldest first."""
+def _ratings_of(
+    run: ChessRun, cursor: int, ids: Ids, progress: Progress
+) -> Iterator[tuple[Ids, NDArray[np.uint32]]]:
+    """The rows of `ratings` that these cases had by `cursor`, oldest first: numbers and cases."""
     cases, ratings = run.record["cases"], run.record["ratings"].until(cursor)
     wanted = np.zeros(len(cases), np.bool_)
     wanted[ids] = True
-    for piece in ratings.pieces(ratings.count_before(cases.row(int(ids[0]))["step"])):
+    first = ratings.count_before(cases.row(int(ids[0]))["step"]) if len(ids) else len(ratings)
+    for start, piece in _scan(ratings, first, progress):
+        rated = piece["case"].astype(np.uint32)
         try:
-            yield piece[np.flatnonzero(wanted[piece["case"].astype(np.uint32)])]
+            kept = np.flatnonzero(wanted.take(rated))
         except IndexError:
             raise FileError(f"{run.name} is damaged: it rates a case that it lacks.") from None
+        yield start + kept, rated[kept]
 
 
-def standings(run: ChessRun, cursor: int, ids: Ids) -> Rows:
+def standings(run: ChessRun, cursor: int, ids: Ids, progress: Progress = silent) -> Rows:
     """For each of these ascending ids, its latest row of `ratings`, or that of a new case."""
+    # Row numbers count from 1 here, so that only the pages of the wanted cases are ever touched.
+    last = np.zeros(len(run.record["cases"]), np.int64)
+    for numbers, cases in _ratings_of(run, cursor, ids, progress):
+        last[cases] = numbers + 1
+    found = last[ids]
+    rows = run.record["ratings"].take(np.sort(found[found > 0]) - 1)
     latest = np.zeros(len(ids), TABLES["ratings"])
     latest["case"], latest["rating"] = ids, NEW_RATING
-    for rows in _rating_rows(run, cursor, ids) if len(ids) else ():
-        latest[np.searchsorted(ids, rows["case"])] = rows
+    latest[np.searchsorted(ids, rows["case"])] = rows
     return latest
 
 
-def read_cases(run: ChessRun, cursor: int, ids: Ids) -> list[Case]:
+def read_cases(run: ChessRun, cursor: int, ids: Ids, progress: Progress = silent) -> list[Case]:
     """The cases with these ascending ids, as they stood at `cursor`."""
-    rows = run.record["cases"].take(ids)
-    stood = standings(run, cursor, ids)[["case", "rating", "wins", "draws", "losses"]].tolist()
+    rows, latest = run.record["cases"].take(ids), standings(run, cursor, ids, progress)
+    stood = latest[["case", "rating", "wins", "draws", "losses"]].tolist()
     return [
         Case(
             id_, Side(row["side"]), int(row["step"]), position_in(row), move_of(row["move"]), *rest
@@ -116,14 +151,14 @@ def _stored(run: ChessRun, cursor: int, case: int) -> Ids:
     return np.array([case], np.int64)
 
 
-def read_case(run: ChessRun, cursor: int, case: int) -> Case:
-    return read_cases(run, cursor, _stored(run, cursor, case))[0]
+def read_case(run: ChessRun, cursor: int, case: int, progress: Progress = silent) -> Case:
+    return read_cases(run, cursor, _stored(run, cursor, case), progress)[0]
 
 
-def rating_history(run: ChessRun, cursor: int, case: int) -> list[Rated]:
+def rating_history(
+    run: ChessRun, cursor: int, case: int, progress: Progress = silent
+) -> RatingHistory:
     """Every change of a case's rating up to `cursor`. Before the first it was 0.5."""
-    return [
-        Rated(step, None, None, rating) if game == NO_GAME else Rated(step, game, score / 2, rating)
-        for rows in _rating_rows(run, cursor, _stored(run, cursor, case))
-        for step, game, score, rating in rows[["step", "game", "score", "rating"]].tolist()
-    ]
+    found = _ratings_of(run, cursor, _stored(run, cursor, case), progress)
+    numbers = np.concatenate([np.empty(0, np.int64), *(numbers for numbers, _ in found)])
+    return RatingHistory(run.record["ratings"].take(numbers))

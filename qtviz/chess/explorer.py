@@ -1,10 +1,10 @@
 """What a case base knows about a position, or about a whole game from elsewhere.
 
-Both scan the record's cases once, so their cost follows the size of the case base.
+Both scan the record's cases and ratings once, so their cost follows the size of the run.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import chess
@@ -15,6 +15,7 @@ from qtviz.chess.cases import Case, find_cases, read_cases
 from qtviz.chess.codes import Position, differing_squares, legal_move, move_code, position_of
 from qtviz.chess.layout import NEAR_SQUARES, PLANES, POSITION, Side
 from qtviz.chess.played import ChessRun
+from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.table import Rows
 
 
@@ -64,11 +65,25 @@ class Review:
         return next((ply for ply, move in enumerate(self.moves) if move.case is None), None)
 
 
-def _best_first(cases: list[Case]) -> list[Case]:
+def _best_first(
+    run: ChessRun,
+    cursor: int,
+    side: Side | None,
+    where: Callable[[Rows], NDArray[np.bool_]],
+    progress: Progress,
+) -> list[Case]:
+    ids = find_cases(run, cursor, side, where, stage(progress, 0, 0.5))
+    cases = read_cases(run, cursor, ids, stage(progress, 0.5, 1))
     return sorted(cases, key=lambda case: (-case.rating, case.id))
 
 
-def explore(run: ChessRun, cursor: int, board: chess.Board, side: Side | None = None) -> Known:
+def explore(
+    run: ChessRun,
+    cursor: int,
+    board: chess.Board,
+    side: Side | None = None,
+    progress: Progress = silent,
+) -> Known:
     """The cases that a side, by default the learner, had at `cursor` for this position."""
     here = position_of(board)
 
@@ -79,7 +94,7 @@ def explore(run: ChessRun, cursor: int, board: chess.Board, side: Side | None = 
         same_turn: NDArray[np.bool_] = rows["turn"] == here.turn
         return same_turn & (np.bitwise_count(differing) <= NEAR_SQUARES)
 
-    found = _best_first(read_cases(run, cursor, find_cases(run, cursor, side, is_near)))
+    found = _best_first(run, cursor, side, is_near, progress)
     legal = [case for case in found if legal_move(board, move_code(case.move))]
     return Known(
         tuple(case for case in legal if case.position == here),
@@ -105,6 +120,7 @@ def review(
     start: chess.Board,
     moves: Iterable[chess.Move],
     side: Side | None = None,
+    progress: Progress = silent,
 ) -> Review:
     """Hold a game's moves, legal or null, against the case base at `cursor`."""
     board, line = start.copy(stack=False), []
@@ -112,8 +128,8 @@ def review(
         line.append((position_of(board), move))
         board.push(move)
     wanted = _digests(np.array([position for position, _ in line], POSITION))
-    ids = find_cases(run, cursor, side, lambda rows: np.isin(_digests(rows), wanted))
+    found = _best_first(run, cursor, side, lambda rows: np.isin(_digests(rows), wanted), progress)
     known: dict[Position, list[Case]] = defaultdict(list)
-    for case in _best_first(read_cases(run, cursor, ids)):
+    for case in found:
         known[case.position].append(case)
     return Review(tuple(ReviewedMove(move, tuple(known[position])) for position, move in line))

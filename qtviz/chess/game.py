@@ -10,6 +10,7 @@ from qtviz.chess.played import ChessRun, learner_side
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.game import EventKind, Game, Simulation
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import PROLOGUE, Batch, Record
 from qtviz.runs.run import Run
 
@@ -23,23 +24,26 @@ _EVENTS = {
 }
 
 
-def begin(settings: ChessSettings, cases: ChessRun | None = None) -> ChessRun:
+def begin(
+    settings: ChessSettings, cases: ChessRun | None = None, progress: Progress = silent
+) -> ChessRun:
     """A match with no step played. Its learner starts with the final case base of `cases`."""
     record = Record.empty(**TABLES)
     if cases is not None:
-        record = record.extended(_copied_cases(cases, settings))
+        record = record.extended(_copied_cases(cases, settings, progress))
     name = " v ".join(PLAYERS[side].label for side in settings.sides)
     return Run(CHESS.name, CHESS.version, name, settings, record)
 
 
-def _copied_cases(earlier: ChessRun, settings: ChessSettings) -> Batch:
+def _copied_cases(earlier: ChessRun, settings: ChessSettings, progress: Progress) -> Batch:
     if earlier.game != CHESS.name:
         raise SettingError(f"{earlier.name} is not a chess run, so it has no chess cases.")
     side = learner_side(settings)
     if not PLAYERS[settings.sides[side]].learns:
         raise SettingError(f"Neither {' nor '.join(settings.sides)} can use cases.")
     ids = find_cases(earlier, earlier.steps)
-    cases, ratings = earlier.record["cases"].take(ids), standings(earlier, earlier.steps, ids)
+    cases = earlier.record["cases"].take(ids)
+    ratings = standings(earlier, earlier.steps, ids, progress)
     cases["step"], cases["side"] = PROLOGUE, side
     ratings["step"], ratings["case"] = PROLOGUE, np.arange(len(ids))
     ratings["game"], ratings["score"] = NO_GAME, 0

@@ -9,10 +9,10 @@ import chess
 import numpy as np
 
 from qtviz.chess.codes import move_code, position_of
+from qtviz.chess.faults import fault_of
 from qtviz.chess.game import begin
 from qtviz.chess.layout import NO_CASE, NO_MOVE, TABLES
 from qtviz.chess.played import RESULTS, ChessRun, learner_side
-from qtviz.chess.search import fault_of
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import PROLOGUE
@@ -34,8 +34,8 @@ def learn(
 
     `games` is read once, so it may parse and report progress as it goes. A game is learned up to
     its first null move. Chess960, variants and impossible positions are left out;
-    `about["learned"]` has the number of `games` learned and, under `skipped`, a line for each of
-    the others.
+    `about["learned"]` has the number of `games` that gave a move and, under `skipped`, a line for
+    each that was left out.
     """
     from qtviz.chess.kernels.match import replay, study
     from qtviz.chess.kernels.memory import (
@@ -69,7 +69,7 @@ def learn(
         memory, rows = with_room(memory, len(codes)), np.empty(len(codes), TABLES["ratings"])
         verdict = Verdict(PROLOGUE, number, score, side, colors, rule)
         ratings = ratings.extended(rows[: study(memory, plies[:-1], verdict, rows)])
-        learned += 1
+        learned += bool(codes)
     record = run.record.replaced(ratings=ratings)
     return replace(
         run,

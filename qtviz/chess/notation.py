@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.chess.codes import move_of, position_of
+from qtviz.chess.faults import fault_of
 from qtviz.chess.kernels.moves import MAX_MOVES
 from qtviz.chess.kernels.notation import ANY_PIECE, LONGEST_WORD, WANTED, read_moves, write_moves
 from qtviz.chess.layout import POSITION
-from qtviz.chess.search import fault_of
 
 _START = np.array([position_of(chess.Board())], POSITION)
 _CASTLING_TARGETS = {"O-O": chess.BB_G1 | chess.BB_G8, "O-O-O": chess.BB_C1 | chess.BB_C8}

@@ -5,36 +5,14 @@ from itertools import pairwise
 
 import chess
 import numpy as np
-from chess import Status
 
 from qtviz.chess.codes import move_of, position_of
+from qtviz.chess.faults import fault_of
 from qtviz.chess.settings import MAX_DEPTH
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 
-# Too much material and impossible checks are not here: such positions cannot be reached, but the
-# rules still say what may be played in them. Rights that cannot be used are dropped.
-_FAULTS = {
-    Status.EMPTY_BOARD: "the board is empty",
-    Status.MISSING_KING: "a side has no king",
-    Status.TOO_MANY_KINGS: "a side has more than one king",
-    Status.PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
-    Status.INVALID_EP_SQUARE: "no pawn can just have passed its en passant square",
-    Status.OPPOSITE_CHECK: "the side that has just moved is in check",
-}
 _BATCH = 256
-
-
-def fault_of(board: chess.Board) -> str | None:
-    """Why a position cannot be played from, or None if it can."""
-    if board.uci_variant != "chess":
-        return f"it is a position of the variant {board.uci_variant}"
-    status = board.status()
-    if faults := status and [text for flag, text in _FAULTS.items() if flag in status]:
-        return faults[0]
-    if board.chess960 and board.has_chess960_castling_rights():
-        return "it has Chess960 castling rights"
-    return None
 
 
 def _root(board: chess.Board) -> tuple[int, ...]:

@@ -69,8 +69,9 @@ class ChessSimulation:
         self.configure(run.settings_at(run.steps))
 
     def _recall_patterns(self, run: ChessRun) -> None:
+        allowed = limits(run)["patterns"]
         for rows in run.record["patterns"].pieces():
-            require_ranges("patterns", rows, limits(run)["patterns"])
+            require_ranges("patterns", rows, allowed)
         for side in Side:
             for row in patterns_at(run.record, run.steps, side):
                 self._match.patterns.rows[side] = row
@@ -85,10 +86,8 @@ class ChessSimulation:
         """Fill the plies from a game that has been opened, and return the steps of its moves."""
         span = run.record.game_span(game)
         _require(len(span) <= LONGEST_GAME, f"{name} is longer than the rules allow")
-        rows, plies = (
-            run.record["steps"].read(span.start + 1, span.stop),
-            self._match.plies[: len(span)],
-        )
+        rows = run.record["steps"].read(span.start + 1, span.stop)
+        plies = self._match.plies[: len(span)]
         plies[list(Position._fields)][0] = position_of(chess.Board())
         plies["move"][:-1], plies["case"][:-1] = rows["move"], rows["case"]
         _require(replay(plies, self._stack.moves) == len(rows), f"{name} has an illegal move")
@@ -137,24 +136,19 @@ class ChessSimulation:
         playable = steps > 0 and self._state["game"] < self._state["games"]
         if playable and not filled["steps"] and self.waiting is None:
             self._sheet = new_sheet(matches=2 * len(sheet.matches))
-            return self.advance(steps)
+            return self.advance(steps, progress)
         batch = {name: getattr(sheet, name)[:count] for name, count in filled.items()}
         return {**batch, "cases": memory.cases[stored : memory.size[0]]}
 
     def configure(self, settings: ChessSettings) -> None:
         state = self._state
-        state["seed"], state["games"], state["depth"] = (
-            settings.seed,
-            settings.games,
-            settings.depth,
-        )
+        state["seed"], state["games"] = settings.seed, settings.games
+        state["depth"] = settings.depth
         state["by_target"] = settings.move_order.startswith("to-square")
         state["reversed"] = settings.move_order.endswith("reversed")
         state["rating_rule"] = RATING_RULES[settings.rating_rule]
-        state["neighbours"], state["repeats"] = (
-            settings.pattern_neighbours,
-            settings.pattern_repeats,
-        )
+        state["neighbours"] = settings.pattern_neighbours
+        state["repeats"] = settings.pattern_repeats
         for side, player in enumerate(self._match.players):
             traits = PLAYERS[settings.sides[side]]
             player["patterns"], player["replays"] = settings.uses_patterns(side), traits.replays

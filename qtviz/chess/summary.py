@@ -39,18 +39,19 @@ class Summary:
         return self.case_moves / np.maximum(self.moves, 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WinningLine:
     """A won game that was played at least three times; `played_game(run, found)` has its moves."""
 
     color: chess.Color
     moves: int
     """The winner's."""
-    games: tuple[int, ...]
+    games: NDArray[np.int64]
+    """Ascending."""
 
     @property
     def found(self) -> int:
-        return self.games[0]
+        return int(self.games[0])
 
 
 def _finished(run: ChessRun, cursor: int | None) -> Rows:
@@ -97,13 +98,15 @@ def winning_lines(
     """A side's winning lines at `cursor`, in the order in which they were found."""
     rows = _finished(run, cursor)
     won = np.flatnonzero(rows["score"] == (WIN if side == Side.PLAYER else LOSS))
-    won = won[np.argsort(rows["line"][won], kind="stable")]
-    _, starts, counts = np.unique(rows["line"][won], return_index=True, return_counts=True)
+    hashes = rows["line"][won]
+    order = np.argsort(hashes, kind="stable")
+    won, hashes = won[order], hashes[order]
+    edges = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1], [True]]))
     lines = []
-    for index in np.flatnonzero(counts >= LINE_GAMES):
-        games = tuple(won[starts[index] : starts[index] + counts[index]].tolist())
-        moves = int(rows["moves"][games[0], side])
-        lines.append(WinningLine(color_of(side, games[0]), moves, games))
+    for index in np.flatnonzero(np.diff(edges) >= LINE_GAMES):
+        games = won[edges[index] : edges[index + 1]]
+        first = int(games[0])
+        lines.append(WinningLine(color_of(side, first), int(rows["moves"][first, side]), games))
     return sorted(lines, key=lambda line: line.found)
 
 

@@ -5,16 +5,9 @@ from pathlib import Path
 
 import chess
 
+from qtviz.chess.faults import fault_in
 from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
-
-UNPLAYABLE = {
-    chess.STATUS_EMPTY_BOARD: "the board is empty",
-    chess.STATUS_MISSING_KING: "a king is missing",
-    chess.STATUS_TOO_MANY_KINGS: "there are too many kings",
-    chess.STATUS_PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
-    chess.STATUS_OPPOSITE_CHECK: "the side that has just moved is in check",
-}
 
 _FEN = re.compile(
     r"""["']?(?:fen\s+)?(?P<fen>
@@ -35,9 +28,8 @@ def playable_board(fen: str, chess960: bool = False) -> chess.Board:
     board = chess.Board(fen, chess960=chess960)
     board.chess960 = chess960 or board.has_chess960_castling_rights()
     status = board.status()
-    for flag, cause in UNPLAYABLE.items():
-        if status & flag:
-            raise ValueError(cause)
+    if fault := fault_in(status & ~chess.STATUS_INVALID_EP_SQUARE):
+        raise ValueError(fault)
     if max(map(int.bit_count, board.occupied_co)) > 16:
         raise ValueError("a side has more than 16 pieces")
     board.castling_rights = board.clean_castling_rights()

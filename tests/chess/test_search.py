@@ -101,7 +101,7 @@ def test_a_finished_position_has_no_moves():
     ("board", "fault"),
     [
         (chess.Board(None), "empty"),
-        (chess.Board("8/8/8/8/8/8/8/K7 w - - 0 1"), "no king"),
+        (chess.Board("8/8/8/8/8/8/8/K7 w - - 0 1"), "king is missing"),
         (chess.Board("k6k/8/8/8/8/8/8/K7 w - - 0 1"), "more than one king"),
         (chess.Board("k6P/8/8/8/8/8/8/K7 w - - 0 1"), "last rank"),
         (chess.Board("k7/8/8/4P3/8/8/8/K7 w - d6 0 1"), "en passant"),

@@ -14,6 +14,7 @@ import pytest
 from qtviz.chess.annotate import pgn_text
 from qtviz.chess.cases import find_cases, rating_history, read_case, read_cases
 from qtviz.chess.explorer import explore, review
+from qtviz.chess.game import begin
 from qtviz.chess.layout import Side, Source
 from qtviz.chess.learning import ForeignGame, learn
 from qtviz.chess.played import board_at, played_game
@@ -60,7 +61,7 @@ def test_winning_lines_and_holding(run, games):
         if game.score == 1:
             won[tuple(move.san for move in game.moves)].append(game.number)
     expected = [((len(sans) + 1) // 2, tuple(at)) for sans, at in won.items() if len(at) >= 3]
-    assert [(line.moves, line.games) for line in winning_lines(run)] == expected != []
+    assert [(line.moves, tuple(line.games)) for line in winning_lines(run)] == expected != []
     wins = "".join("w" if game.score == 1 else "-" for game in games)
     assert holds_from(summarise(run)) == wins.index("w" * 10)
     ninth = games[wins.index("w" * 10) + 8].moves[-1].step + 1
@@ -169,6 +170,7 @@ def test_a_learned_base_is_explored_reviewed_and_played_from():
             foreign("Nf3 d5 d4 c5 -- e6", "0-1"),
             foreign("e4", "*"),
             ForeignGame(chess.Board.from_chess960_pos(5), [], "1-0"),
+            foreign("", "1-0"),
         ]
     )
     assert learned.about["learned"] == {"games": 4, "skipped": ["Game 5: it is Chess960."]}
@@ -217,6 +219,24 @@ def test_a_case_is_unknown_before_it_is_stored(run):
     assert why(run, 2).source == Source.SEARCH
     with pytest.raises(SettingError, match="no case 0"):
         read_case(run, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "scan",
+    [
+        lambda run, progress: explore(run, run.steps, chess.Board(), progress=progress),
+        lambda run, progress: review(run, run.steps, *foreign("a3", "*")[:2], progress=progress),
+        lambda run, progress: rating_history(run, run.steps, 0, progress),
+        lambda run, progress: read_case(run, run.steps, 0, progress),
+        lambda run, progress: begin(ChessSettings(), run, progress),
+    ],
+)
+def test_a_scan_reports_at_each_chunk(run, scan):
+    shares = []
+    scan(run, shares.append)
+    assert len(shares) >= len(run.record["ratings"].chunks) > 1
+    assert shares == sorted(shares)
+    assert 0 <= shares[0] < shares[-1] < 1
 
 
 def test_viewing_loads_no_numba():

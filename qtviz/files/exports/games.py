@@ -1,14 +1,20 @@
 """The games of a run: as a sheet of results, and chess games as PGN."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtviz.files.exports.sheets import Sheet
 from qtviz.files.output import replacing
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
+
+
+def _named(names: Sequence[str], codes: NDArray[Any]) -> NDArray[np.object_]:
+    return np.array(names, object).take(codes)
 
 
 def games_sheet(run: Run[Any]) -> Sheet:
@@ -28,7 +34,7 @@ def games_sheet(run: Run[Any]) -> Sheet:
             "case_moves": summary.case_moves,
             "case_use": summary.case_use,
             "cases": summary.cases,
-            "ending": [Ending(code).label for code in summary.ending.tolist()],
+            "ending": _named([ending.label for ending in Ending], summary.ending),
         }
     from qtviz.domination.scores import game_results
 
@@ -51,15 +57,12 @@ def decisions_sheet(run: Run[Any]) -> Sheet:
     steps, spaces = run.record["steps"], spaces_of(run.settings)
     scores = steps.column("held") // TICKS_PER_POINT
 
-    def named(names: Any, codes: Any) -> Any:
-        return np.array(names, object)[codes]
-
     return {
         "game": steps.column("game") + 1,
         "decision": steps.column("decision") + 1,
-        "state": named(spaces.states, steps.column("state")),
-        "action": named(spaces.actions, steps.column("actions")[:, AGENT]),
-        "choice": named([mode.name.lower() for mode in Mode], steps.column("modes")[:, AGENT]),
+        "state": _named(spaces.states, steps.column("state")),
+        "action": _named(spaces.actions, steps.column("actions")[:, AGENT]),
+        "choice": _named([mode.name.lower() for mode in Mode], steps.column("modes")[:, AGENT]),
         "ours": scores[:, AGENT],
         "theirs": scores[:, OPPONENT],
     }

@@ -86,7 +86,7 @@ class Bases:
         cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
         return self.reviewing.get(
             (cursor, len(line.moves)),
-            lambda _: review(run, cursor, line.start, line.moves, side),
+            lambda progress: review(run, cursor, line.start, line.moves, side, progress),
             about=(moment.run.id if moment.run else line, line.number, run.id, side),
         )
 
@@ -97,7 +97,7 @@ class Bases:
         run, cursor, side = base
         return self.exploring.get(
             (cursor, board.fen()),
-            lambda _: Explored(board, explore(run, cursor, board.copy(), side)),
+            lambda progress: Explored(board, explore(run, cursor, board.copy(), side, progress)),
             about=(run.id, side),
         )
 

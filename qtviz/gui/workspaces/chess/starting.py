@@ -65,7 +65,7 @@ class _StartDialog(CheckedDialog):
         outsider = partial(engine_at, engine, settings) if engine else None
         desk.jobs.start(
             "Starting the match",
-            lambda _: titled(begin(settings, earlier)),
+            lambda progress: titled(begin(settings, earlier, progress)),
             lambda run: desk.start(run, "chess", outsider),
         )
 
