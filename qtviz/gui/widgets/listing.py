@@ -10,10 +10,11 @@ from PySide6.QtCore import (
     QModelIndex,
     QPersistentModelIndex,
     QRect,
+    QSignalBlocker,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from qtviz.gui.widgets.legend import draw_message
@@ -109,6 +110,8 @@ class Listing(QTableView):
         self.verticalHeader().hide()
         header = self.horizontalHeader()
         header.setHighlightSections(False)
+        # To learn whether its column is selected, a heading would look at every selected cell.
+        header.setSelectionModel(QItemSelectionModel(self._model, self))
         header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header.setDefaultAlignment(_LEFT)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -147,11 +150,14 @@ class Listing(QTableView):
             return
         firsts = sorted(row for row in wanted if row - 1 not in wanted)
         lasts = sorted(row for row in wanted if row + 1 not in wanted)
-        selection, index = QItemSelection(), self._model.index
+        selection, index = QItemSelection(), self._model.createIndex
         for first, last in zip(firsts, lasts, strict=True):
             selection.select(index(first, 0), index(last, len(self._model.columns) - 1))
         flag, self._quiet = QItemSelectionModel.SelectionFlag, True
-        self.selectionModel().select(selection, flag.ClearAndSelect)
+        self._forget_selection()
+        with QSignalBlocker(self.selectionModel()):
+            self.selectionModel().select(selection, flag.Select)
+        self.viewport().update()
         if firsts:
             self.selectionModel().setCurrentIndex(index(firsts[0], 0), flag.NoUpdate)
         self._quiet = False
@@ -168,6 +174,15 @@ class Listing(QTableView):
                 cells = round((column.characters * 8 + 14) * theme().scale)
                 title = header.fontMetrics().horizontalAdvance(column.title[:_LONGEST_TITLE]) + 14
                 header.resizeSection(section, max(cells, title))
+
+    def selectAll(self) -> None:
+        if self.selectionMode() == self.SelectionMode.ExtendedSelection:
+            self._forget_selection()
+            super().selectAll()
+
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        """Working out thousands of ranges takes longer than painting all that can be seen."""
+        return QRegion(self.viewport().rect())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -208,6 +223,11 @@ class Listing(QTableView):
                 side = _RIGHT if self._model.columns[section].numeric else _LEFT
                 painter.setPen(QColor(colour))
                 painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)
+
+    def _forget_selection(self) -> None:
+        """Qt would compare every old range with every new one, and there can be thousands."""
+        with QSignalBlocker(self.selectionModel()):
+            self.selectionModel().clearSelection()
 
     def _report_pick(self) -> None:
         if not self._quiet:
