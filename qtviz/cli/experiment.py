@@ -11,11 +11,10 @@ from qtviz.cli.options import AsJson, Force
 from qtviz.cli.printing import print_json, print_table, say
 from qtviz.experiments.findings import Findings, findings_of
 from qtviz.experiments.folder import claimed, read_plan
-from qtviz.experiments.measures import MEASURES
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.report import Figure, figures_of, write_report
+from qtviz.experiments.report import write_report
 from qtviz.experiments.running import Standing, run_plan
 from qtviz.experiments.study import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import HEADER, spelled_rows, summary_data, write_tables
@@ -134,11 +133,10 @@ class _Illustrator:
                 units.pop()
             if not units:
                 del self._lacking[part]
-                figures = [each for each in figures_of(self._plan) if each.part == part]
-                self._write(findings_of(self._plan, outcomes), figures, self._out)
+                self._write(findings_of(self._plan, outcomes), part, self._out)
 
     @cached_property
-    def _write(self) -> Callable[[Findings, list[Figure], Path], None] | None:
+    def _write(self) -> Callable[[Findings, int, Path], None] | None:
         """Qt and SciPy load after the first run. A server without Qt still gets its numbers."""
         findings_of(self._plan, {})
         try:
@@ -153,9 +151,8 @@ class _Illustrator:
 
 def _print(findings: Findings) -> None:
     for found in findings.parts:
-        for name, measured in found.measures.items():
-            label = MEASURES[found.part.kind][name].label
-            say(": ".join(filter(None, (found.part.name, label))))
-            print_table(HEADER, spelled_rows(measured, name))
+        for measured in found.measures.values():
+            say(found.part.titled(measured.measure.label))
+            print_table(HEADER, spelled_rows(measured))
             say()
     say("Differences are paired by seed. * marks an interval that leaves out zero.")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.experiments.estimates import Estimate, Floats, estimate, estimate_share, medians
-from qtviz.experiments.measures import CURVES, MEASURES
+from qtviz.experiments.measures import CURVES, MEASURES, Measure
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Part, Plan, Unit
 
@@ -46,6 +46,7 @@ class Measured:
     """One measure over a part's cells."""
 
     part: Part
+    measure: Measure
     values: Floats
     """Shape (cells, seeds); NaN where a run is unfinished or has no value."""
     means: Estimate
@@ -106,8 +107,9 @@ def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measur
         group: estimate(values[cells, None] - values[None, cells])
         for group, cells in part.groups.items()
     }
-    means = estimate_share(values) if MEASURES[part.kind][name].yes_or_no else estimate(values)
-    return Measured(part, values, means, medians(values), pairs)
+    measure = MEASURES[part.kind][name]
+    means = estimate_share(values) if measure.yes_or_no else estimate(values)
+    return Measured(part, measure, values, means, medians(values), pairs)
 
 
 def _mean_curves(runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:

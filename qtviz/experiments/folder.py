@@ -64,6 +64,11 @@ def kept_studies(shelf: Path) -> list[Kept]:
     return sorted(kept, key=lambda each: -each.changed)
 
 
+def interrupted_study(shelf: Path) -> Path | None:
+    """The folder of the study that was run last, if it has some runs but no report."""
+    return next((k.folder for k in kept_studies(shelf)[:1] if k.runs and not k.reported), None)
+
+
 def read_plan(folder: Path) -> Plan:
     if not (folder / PLAN).is_file():
         raise FileError(f"{folder} holds no study's results: it has no {PLAN}.")

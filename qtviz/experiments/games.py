@@ -60,7 +60,7 @@ def _training(recipe: Recipe, seed: int, progress: Progress) -> Analysis:
     return _trained((settings, recipe.analysis), progress)
 
 
-@shared(most=8)
+@shared(most=8, map_of=lambda both: both[0].map)
 def _trained(both: tuple[DominationSettings, AnalysisSettings], progress: Progress) -> Analysis:
     settings, analysis = both
     run = RunLoop(Document(), begin(settings)).finish(progress)

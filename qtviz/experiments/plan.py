@@ -73,6 +73,15 @@ class Part(Settings):
             groups.setdefault(cell.group, []).append(index)
         return groups
 
+    @property
+    def varied(self) -> str:
+        """The settings of its grid, in words."""
+        return " and ".join(self.cells[0].point)
+
+    def titled(self, subject: str) -> str:
+        """A heading for something of this part, which may have no name."""
+        return ": ".join(filter(None, dict.fromkeys((self.name, subject))))
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         known = MEASURES[self.kind]

@@ -1,125 +1,163 @@
-"""A study's report: one HTML file that needs no other."""
+"""A study's report: one HTML file that needs no other, and asks for none."""
 
 import base64
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
-from typing import NamedTuple
 
-from qtviz.experiments.findings import Findings, PartFindings
+from qtviz.experiments.figures import Figure, figures_of
+from qtviz.experiments.findings import Findings, Measured, PartFindings
 from qtviz.experiments.folder import FIGURES, REPORT
-from qtviz.experiments.measures import CURVES, MEASURES
-from qtviz.experiments.plan import Part, Plan
-from qtviz.experiments.tables import HEADER, spelled_rows, spelled_seeds
+from qtviz.experiments.measures import CURVES
+from qtviz.experiments.plan import Part
+from qtviz.experiments.report_style import STYLE
+from qtviz.experiments.tables import HEADER, Spelled, spelled_rows, spelled_size
+from qtviz.experiments.verdicts import verdicts
 from qtviz.files.output import replacing
 from qtviz.files.text import read_bytes
+from qtviz.runs.words import counted
 
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1b2330; background: white; max-width: 64em;
-  margin: 2em auto; padding: 0 1em; }
-h2 { border-top: 1px solid #d2d8e1; padding-top: 1em; margin-top: 1.5em; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .5em 0; }
-th, td { padding: .15em .8em; text-align: right; border-bottom: 1px solid #eceff4; }
-th:first-child, td:first-child, .words td, .words th { text-align: left; }
-th, .note { color: #5a6577; font-weight: normal; }
-img { width: 31em; max-width: 100%; }
-summary { cursor: pointer; margin: .4em 0; }
-"""
-_METHOD = (
-    "The independent run is the unit, and conditions share their seeds. Intervals are Student's t "
-    "at 95%, or Wilson's for a yes or no. A difference is paired by seed, and in points where the "
-    "measure is a percentage; * marks one whose interval leaves out zero, with no "
-    "correction for the number of comparisons."
+_HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>{STYLE}</style>"""
+_CAUTION = (
+    "“Above” and “below” are said only where a difference is clear: its 95% interval leaves out "
+    "zero. With no true difference, about one in twenty is clear by chance. One that is not "
+    "clear may still be real."
 )
-
-
-class Figure(NamedTuple):
-    """The curves of one group or, with no group, every cell's mean on a measure."""
-
-    stem: str
-    part: int
-    name: str
-    group: str | None
-
-
-def figures_of(plan: Plan) -> list[Figure]:
-    figures = []
-    for index, part in enumerate(plan.parts):
-        stem, first = f"part{index + 1}", part.measures[0]
-        figures.append(Figure(f"{stem}-{first}-means", index, first, None))
-        figures += [
-            Figure(f"{stem}-{name}-group{number}", index, name, group)
-            for name in CURVES[part.kind]
-            for number, group in enumerate(part.groups, 1)
-        ]
-    return figures
+_METHOD = (
+    "Every condition of a part plays the same seeds, and the independent run is the unit: games "
+    "within a run are never counted as samples. Intervals are Student's t at 95%, or Wilson's for "
+    "a yes or no. A difference is paired by seed, and is in points where the measure is a "
+    "percentage. A star marks a clear one, with no correction for the number of comparisons."
+)
+_CELL_CLASSES = (
+    "",
+    "number",
+    "number",
+    "number note",
+    "number",
+    "base note",
+    "number",
+    "number note",
+)
+"""By column of `HEADER`."""
 
 
 def write_report(findings: Findings, folder: Path) -> Path:
     """It takes in whichever of the study's SVG figures are in the folder."""
-    plan, figures = findings.plan, figures_of(findings.plan)
+    plan, played = findings.plan, len(findings.outcomes)
+    runs = f"{played:,} of " * (not findings.finished) + counted(plan.size, "run")
     page = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(plan.title)}</title><style>{_STYLE}</style>",
-        f"<h1>{escape(plan.title)}</h1><p>{escape(plan.question)}</p>",
-        f'<p class="note">{len(findings.outcomes):,} of {plan.size:,} runs, by '
-        f"{escape(plan.version)}. {_METHOD}</p>",
+        _HEAD,
+        _text("title", plan.title),
+        _text("h1", plan.title),
+        _text("p", plan.question, "question"),
+        _text("p", f"{runs}, played by {plan.version}.", "note"),
+        *_overview(findings),
     ]
     for index, found in enumerate(findings.parts):
-        page += _section(found, [each for each in figures if each.part == index], folder)
+        page += _section(index, found, figures_of(plan, index), folder)
+    page += [_text("h2", "Method"), _text("p", _METHOD), "</html>\n"]
     with replacing(folder / REPORT) as draft:
-        draft.write_text("\n".join([*page, "</html>\n"]), "utf-8")
+        draft.write_text("\n".join(page), "utf-8")
     return folder / REPORT
 
 
-def _section(found: PartFindings, figures: list[Figure], folder: Path) -> Iterator[str]:
-    part = found.part
-    yield f"<h2>{escape(part.name or 'Results')}</h2>"
-    yield f'<p class="note">Seeds {spelled_seeds(part.seeds)}.</p>'
-    for place, (name, measured) in enumerate(found.measures.items()):
-        measure = MEASURES[part.kind][name]
-        about = f'<b>{measure.label}</b> <span class="note">{escape(measure.meaning)}</span>'
-        yield _folded(about, _table(HEADER, spelled_rows(measured, name)), shown=not place)
-    yield _images((each for each in figures if each.group is None), folder)
+def _overview(findings: Findings) -> Iterator[str]:
+    yield '<section class="findings"><h2>Findings</h2>'
+    for index, found in enumerate(findings.parts):
+        measured = found.measures[found.part.measures[0]]
+        title = escape(found.part.titled(measured.measure.label))
+        meaning = _text("span", measured.measure.meaning, "note")
+        yield f'<h3><a href="#part{index + 1}">{title}</a> {meaning}</h3>{_sentences(measured)}'
+    yield f"{_text('p', _CAUTION, 'note')}</section>"
+
+
+def _section(index: int, found: PartFindings, figures: list[Figure], folder: Path) -> Iterator[str]:
+    part, (means, *curves) = found.part, figures
+    yield f'<h2 id="part{index + 1}">{escape(part.name or "Results")}</h2>'
+    yield _text("p", spelled_size(part), "note")
+    for name, measured in found.measures.items():
+        label, first = measured.measure.label, name == means.name
+        lead = _images({means: part.titled(label)}, folder) if first else _sentences(measured)
+        yield _folded(label, measured.measure.meaning, lead + _results(measured), shown=first)
     for place, (name, curve) in enumerate(CURVES[part.kind].items()):
-        chosen = (each for each in figures if each.group is not None and each.name == name)
-        if images := _images(chosen, folder):
-            yield _folded(f"<b>Curves: {curve.label.lower()}</b>", images, shown=not place)
-    yield _folded("<b>Settings</b>", _settings(part), shown=False)
+        own = {each: f"{curve.label} {each.group}".strip() for each in curves if each.name == name}
+        if images := _images(own, folder):
+            yield _folded(f"Curves: {curve.label}", curve.meaning, images, shown=not place)
+    yield _folded("Settings", "", _settings(part), shown=False)
 
 
-def _images(figures: Iterable[Figure], folder: Path) -> str:
-    return "".join(
-        f'<img alt="{escape(f"{figure.name} {figure.group or str()}".strip())}" '
+def _sentences(measured: Measured) -> str:
+    return f"<ul>{''.join(_text('li', each) for each in verdicts(measured))}</ul>"
+
+
+def _results(measured: Measured) -> str:
+    """A block of rows for each point of the grid."""
+    cells, blocks = measured.part.cells, dict.fromkeys(measured.part.groups, "")
+    for row, spelled in zip(measured.rows(), spelled_rows(measured), strict=True):
+        clear = bool(row.difference and row.difference.clear)
+        blocks[cells[row.cell].group] += _row(cells[row.cell].condition, spelled, clear=clear)
+    head = "".join(map(_text, ["th"] * len(HEADER), HEADER, _CELL_CLASSES))
+    title = f'<tr><th scope="rowgroup" colspan="{len(HEADER)}">{{}}</th></tr>'
+    body = "".join(
+        f"<tbody>{group and title.format(escape(group))}{rows}</tbody>"
+        for group, rows in blocks.items()
+    )
+    return f'<table class="results"><thead><tr>{head}</tr></thead>{body}</table>'
+
+
+def _row(condition: str, spelled: Spelled, *, clear: bool) -> str:
+    classes = [*_CELL_CLASSES]
+    classes[Spelled._fields.index("difference")] += " clear" * clear
+    cells = "".join(_text("td", *each) for each in zip(spelled[1:], classes[1:], strict=True))
+    return f'<tr><th scope="row">{escape(condition)}</th>{cells}</tr>'
+
+
+def _images(described: Mapping[Figure, str], folder: Path) -> str:
+    images = "".join(
+        f'<img alt="{escape(description)}" '
         f'src="data:image/svg+xml;base64,{base64.b64encode(read_bytes(path)).decode()}">'
-        for figure in figures
+        for figure, description in described.items()
         if (path := folder / FIGURES / f"{figure.stem}.svg").is_file()
     )
+    return images and f'<div class="figures">{images}</div>'
 
 
 def _settings(part: Part) -> str:
-    """What all conditions share, and then what each has of its own."""
-    written = [cell.recipe.as_written() for cell in part.cells]
-    common = {k: v for k, v in written[0].items() if all(w.get(k) == v for w in written)}
-    owners = [("All", common)] + [
-        (cell.name, {name: value for name, value in own.items() if name not in common})
+    """What most conditions share, and then where each departs from that."""
+    written = [_assignments(cell.recipe.as_written()) for cell in part.cells]
+    counts = Counter(each for own in written for each in own)
+    usual = [each for each, count in counts.items() if count > len(written) / 2]
+    owners = [("Unless listed below", usual)] + [
+        (cell.name, [each for each in own if each not in usual])
         for cell, own in zip(part.cells, written, strict=True)
     ]
-    rows = [
-        [owner, ", ".join(f"{name} = {json.dumps(value)}" for name, value in values.items())]
+    rows = "".join(
+        f'<tr><th scope="row">{escape(owner)}</th><td>{" ".join(values)}</td></tr>'
         for owner, values in owners
+        if values
+    )
+    return f'<table class="settings">{rows}</table>'
+
+
+def _assignments(values: Mapping[str, object]) -> list[str]:
+    return [
+        _text("span", f"{name} = {json.dumps(value, ensure_ascii=False)}")
+        for name, value in values.items()
     ]
-    return f'<div class="words">{_table(("Condition", "Settings"), rows)}</div>'
 
 
-def _folded(summary: str, body: str, *, shown: bool) -> str:
-    return f"<details{' open' * shown}><summary>{summary}</summary>{body}</details>"
+def _folded(title: str, meaning: str, body: str, *, shown: bool) -> str:
+    summary = f"<summary>{_text('b', title)} {_text('span', meaning, 'note')}</summary>"
+    return f"<details{' open' * shown}>{summary}{body}</details>"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    return f"<table>{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
+def _text(tag: str, text: str, classes: str = "") -> str:
+    attribute = f' class="{classes}"' if classes else ""
+    return f"<{tag}{attribute}>{escape(text)}</{tag}>"

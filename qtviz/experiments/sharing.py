@@ -3,8 +3,11 @@
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
-from typing import Generic, TypeVar
+from operator import attrgetter
+from typing import Any, Generic, TypeVar
 
+from qtviz.domination.settings import MAPS
+from qtviz.experiments.plan import map_digest
 from qtviz.runs.progress import Progress
 
 K = TypeVar("K", bound=Hashable)
@@ -12,13 +15,18 @@ V = TypeVar("V")
 
 
 class Shared(Generic[K, V]):
-    """Keeps a function's last `most` results by its key. Other threads wait for the first."""
+    """Keeps a function's last `most` results by its key. Other threads wait for the first.
 
-    def __init__(self, work: Callable[[K, Progress], V], most: int) -> None:
-        def slot(key: Hashable) -> tuple[threading.Lock, list[V]]:
+    `map_of` gives a key's map: once its file is edited, the results are worked out anew.
+    """
+
+    def __init__(
+        self, work: Callable[[K, Progress], V], most: int, map_of: Callable[[K], str]
+    ) -> None:
+        def slot(key: Hashable, digest: str) -> tuple[threading.Lock, list[V]]:
             return threading.Lock(), []
 
-        self._work, self._slot = work, lru_cache(most)(slot)
+        self._work, self._map_of, self._slots = work, map_of, lru_cache(most)(slot)
 
     def __call__(self, key: K, progress: Progress) -> V:
         lock, result = self._slot(key)
@@ -32,6 +40,12 @@ class Shared(Generic[K, V]):
         for key, value in results.items():
             self._slot(key)[1][:] = [value]
 
+    def _slot(self, key: K) -> tuple[threading.Lock, list[V]]:
+        name = self._map_of(key)
+        return self._slots(key, name if name in MAPS else map_digest(name))
 
-def shared(most: int) -> Callable[[Callable[[K, Progress], V]], Shared[K, V]]:
-    return lambda work: Shared(work, most)
+
+def shared(
+    most: int, map_of: Callable[[Any], str] = attrgetter("map")
+) -> Callable[[Callable[[K, Progress], V]], Shared[K, V]]:
+    return lambda work: Shared(work, most, map_of)

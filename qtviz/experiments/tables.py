@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from qtviz.experiments.findings import Findings, Interval, Measured
 from qtviz.experiments.folder import TABLES
-from qtviz.experiments.measures import MEASURES, Measure
+from qtviz.experiments.measures import Measure
 from qtviz.experiments.plan import Cell, Part
 from qtviz.files.exports.sheets import Sheet, records, write_sheet
+from qtviz.runs.words import counted
 
 Record = dict[str, Any]
 
@@ -18,10 +19,23 @@ HEADER = (
     "Mean",
     "95% interval",
     "Median",
-    "Minus",
+    "Compared with",
     "Difference",
     "Its 95% interval",
 )
+
+
+class Spelled(NamedTuple):
+    """A row of results as people read it, under `HEADER`."""
+
+    name: str
+    runs: str
+    mean: str
+    interval: str
+    median: str
+    against: str
+    difference: str
+    its_interval: str
 
 
 def write_tables(findings: Findings, folder: Path) -> None:
@@ -45,27 +59,27 @@ def summary_data(findings: Findings) -> Record:
     }
 
 
-def spelled_rows(measured: Measured, name: str, baseline: str | None = None) -> list[list[str]]:
-    """A line for each of `measured.rows(baseline)`, under `HEADER`."""
-    measure, lines = MEASURES[measured.part.kind][name], []
+def spelled_rows(measured: Measured, baseline: str | None = None) -> list[Spelled]:
+    """A line for each of `measured.rows(baseline)`."""
+    measure, lines = measured.measure, []
     for row in measured.rows(baseline):
         value, paired = row.value, row.difference
         lines.append(
-            [
+            Spelled(
                 measured.part.cells[row.cell].name,
                 f"{value.runs:,}",
                 measure.spell(value.mean),
-                spelled_interval(measure, value),
+                _spelled_interval(measure, value),
                 measure.spell(row.median),
                 measured.part.cells[row.against].condition if paired else "",
                 measure.spell(paired.mean, signed=True) if paired else "",
-                spelled_interval(measure, paired, signed=True) if paired else "",
-            ]
+                _spelled_interval(measure, paired, signed=True) if paired else "",
+            )
         )
     return lines
 
 
-def spelled_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
+def _spelled_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
     """A difference whose interval leaves out zero gets a star."""
     if interval.runs < 2:
         return "–"
@@ -73,7 +87,17 @@ def spelled_interval(measure: Measure, interval: Interval, *, signed: bool = Fal
     return f"{low} to {high}{' *' * (signed and interval.clear)}"
 
 
-def spelled_seeds(seeds: Sequence[int]) -> str:
+def spelled_size(part: Part) -> str:
+    """Such as "3 conditions, with 10 runs of 50 games on seeds 1 to 10"."""
+    games = {cell.recipe.settings.games for cell in part.cells if part.kind != "clusters"}
+    length = f" of {counted(games.pop(), 'game')}" if len(games) == 1 else ""
+    grid = f" for each {part.varied}" * (len(part.groups) > 1)
+    seeds = f"seed{'s' * (len(part.seeds) > 1)} {_spelled_seeds(part.seeds)}"
+    runs = f"{counted(len(part.seeds), 'run')}{length}"
+    return f"{counted(len(part.conditions), 'condition')}{grid}, with {runs} on {seeds}."
+
+
+def _spelled_seeds(seeds: Sequence[int]) -> str:
     consecutive = len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds)))
     return f"{seeds[0]} to {seeds[-1]}" if consecutive else ", ".join(map(str, seeds))
 

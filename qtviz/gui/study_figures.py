@@ -5,24 +5,28 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QFontMetricsF, QImage
 from PySide6.QtWidgets import QApplication
 
+from qtviz.experiments.figures import Figure, figures_of
 from qtviz.experiments.findings import Findings, PartFindings
 from qtviz.experiments.folder import FIGURES
-from qtviz.experiments.measures import CURVE_STEP, CURVES, MEASURES, Measure
+from qtviz.experiments.measures import CURVE_STEP, CURVES, Measure
 from qtviz.experiments.plan import Part
-from qtviz.experiments.report import Figure
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
 from qtviz.gui.widgets.curves import Curves, Series, span
 from qtviz.gui.widgets.intervals import Intervals, Spread
 from qtviz.gui.widgets.legend import LINE_STYLES
+from qtviz.gui.widgets.plot import Plot
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.words import counted
 
-_WIDTH, _HEIGHT, _ROW_HEIGHT = 720, 420, 22
+_SIZES = QSize(560, 350), QSize(840, 470), QSize(1120, 600)
+"""Two of the smallest fit side by side in the report, with their text at its full size."""
+_ROW_HEIGHT, _FRAME_HEIGHT, _TALLEST = 22, 90, 7000
+_HEADING_HEIGHT, _WIDEST_NAME = 60, 300
 _SCALE = 2
 _RUNS_FOR_A_BAND = 3
 
@@ -34,7 +38,7 @@ def new_curves() -> Curves:
 
 
 def new_means() -> Intervals:
-    return Intervals("Means with intervals", "one run")
+    return Intervals("Means with intervals", "one run", _WIDEST_NAME)
 
 
 def colour_of(part: Part, cell: int) -> str:
@@ -69,9 +73,17 @@ def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> lis
 def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
     """A row for each cell, in order."""
     part, measured = found.part, found.measures[name]
-    measure, (_, mean, low, high) = MEASURES[part.kind][name], measured.means
+    measure, (_, mean, low, high) = measured.measure, measured.means
     spreads = [
-        Spread(cell.name, colour_of(part, i), measured.values[i], mean[i], low[i], high[i])
+        Spread(
+            cell.condition,
+            colour_of(part, i),
+            measured.values[i],
+            mean[i],
+            low[i],
+            high[i],
+            cell.group,
+        )
         for i, cell in enumerate(part.cells)
     ]
     _label(plot.bottom, measure)
@@ -79,20 +91,20 @@ def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
     plot.show_spreads(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 
-def drawn(findings: Findings, figures: Iterable[Figure], folder: Path) -> Iterator[Picture]:
-    """Each figure as SVG and PNG, on white. A step takes some milliseconds."""
-    for figure in figures:
+def drawn(findings: Findings, parts: Iterable[int], folder: Path) -> Iterator[Picture]:
+    """Each figure of these parts as SVG and PNG, on white. A step takes some milliseconds."""
+    for figure in (each for part in parts for each in figures_of(findings.plan, part)):
         for kind, picture in _draw(findings, figure).items():
             yield picture, folder / FIGURES / (figure.stem + kind)
 
 
-def write_figures(findings: Findings, figures: Iterable[Figure], folder: Path) -> None:
+def write_figures(findings: Findings, part: int, folder: Path) -> None:
     """Without a window. Other threads may be running."""
     app = QApplication.instance() or QApplication(["qtviz"])
     collecting = gc.isenabled()
     gc.disable()  # a collection on another thread would destroy Qt objects there
     try:
-        for picture, path in drawn(findings, figures, folder):
+        for picture, path in drawn(findings, [part], folder):
             write_figure(picture, path)
             app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     finally:
@@ -108,13 +120,12 @@ def _draw(findings: Findings, figure: Figure) -> dict[str, QImage | bytes]:
     try:
         plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         plot.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
-        rows = len(found.part.cells) if figure.group is None else 0
-        plot.resize(_WIDTH, max(_HEIGHT, 100 + _ROW_HEIGHT * rows))
-        plot.show()
         if isinstance(plot, Intervals):
             show_means(plot, found, figure.name)
         else:
             show_curves(plot, found, figure.name, figure.group or "")
+        plot.resize(_size(plot))
+        plot.show()
         for _ in range(2):  # an axis takes its room only once it knows its length
             plot.cells.layout.activate()
             plot.restyle()
@@ -123,6 +134,21 @@ def _draw(findings: Findings, figure: Figure) -> dict[str, QImage | bytes]:
         use_theme(before)
         plot.hide()
         plot.deleteLater()
+
+
+def _size(plot: Plot) -> QSize:
+    """The smallest with room for the whole title, the legend and any names."""
+    title = QFontMetricsF(theme().font()).horizontalAdvance(plot.heading.title)
+    least = max(title, 3 * plot.left.minimumWidth())
+    roomy = (
+        size
+        for size in _SIZES
+        if least <= size.width() and plot.heading.height(size.width()) <= _HEADING_HEIGHT
+    )
+    size = next(roomy, _SIZES[-1])
+    if isinstance(plot, Intervals):
+        return QSize(size.width(), min(_FRAME_HEIGHT + _ROW_HEIGHT * plot.row_count, _TALLEST))
+    return size
 
 
 def _title(part: Part, group: str, counts: list[int]) -> str:

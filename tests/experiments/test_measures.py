@@ -22,6 +22,7 @@ from qtviz.experiments.units import measure
 from qtviz.qcases.analysis import analyze, learned_weights
 from qtviz.qcases.log import case_base
 from qtviz.runs.progress import silent
+from qtviz.runs.resources import resource
 from qtviz.runs.runner import Runner
 
 SMALL = {"games": 10, "score_limit": 60, "opponents": ["hugger", "greedy"]}
@@ -167,3 +168,15 @@ def test_clusters_take_one_table_from_each_independent_run():
     assert np.array_equal(tables[3], expected[base.tables.take([3]).cells])
     found = analyze(base, recipe.analysis.changed(clusters=3, invariants=False))
     assert measure(recipe, 0, ()).measures["rand_index"] == found.opponent_agreement
+
+
+def test_an_edited_map_gets_yardsticks_and_training_of_its_own(tmp_path):
+    values, own = {**SMALL, "games": 2, "bots": 2, "use": "cases"}, tmp_path / "own.map"
+    values |= {"training_games": 10, "locations": 2}
+    for name in ("canals", "warren"):
+        own.write_bytes(resource("maps", f"{name}.map").read_bytes())
+        edited, shipped = (
+            measure(recipe_of("domination", values | {"map": each}), 3, ["regret"])
+            for each in (str(own), name)
+        )
+        assert edited == shipped

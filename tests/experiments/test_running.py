@@ -163,7 +163,7 @@ def test_workers_that_share_nothing_play_no_game_twice(tmp_path, monkeypatch):
     def each_on_a_new_worker(calls):
         for call in calls:
             for work in (yardsticks.shares_in, yardsticks.mean_share):
-                work._slot.cache_clear()
+                work._slots.cache_clear()
             yield pickle.loads(pickle.dumps(call))(silent)
 
     monkeypatch.setattr(yardsticks, "begin", lambda games: begun.update([games]) or begin(games))

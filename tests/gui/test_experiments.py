@@ -10,10 +10,12 @@ from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments import tasks
-from qtviz.experiments.folder import read_outcomes
+from qtviz.experiments.folder import folder_for, read_outcomes, usual_shelf
 from qtviz.gui.widgets.theme import DARK, theme
+from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
-from tests.experiments.studies import ARENA, BOARD, written
+from tests.experiments.studies import ARENA, BOARD, planned, played, written
+from tests.gui.clipping import clipped
 from tests.gui.driving import count_colour, naming, pushing
 
 SETTINGS = DominationSettings(games=6, score_limit=60, opponents=["hugger", "greedy"])
@@ -182,3 +184,47 @@ def test_an_option_of_a_shipped_study_adds_to_its_grid(user):
     assert len(cells(study.table.table)) == 14
     user.choose(study.form.study, "adaptation")
     assert not study.form.options
+
+
+def test_a_study_that_was_cut_short_is_offered_again(user, tmp_path):
+    plan = planned(tmp_path, ARENA)
+    folder = folder_for(plan, usual_shelf())
+    played(plan, folder)
+    next(folder.glob("runs/*.json")).unlink()
+    user.press("Ctrl+4")
+    form = user.workspace.form
+    assert (form.run.text(), form.standing.text()) == ("Resume", "5 of 6 runs")
+    user.choose(form.study, "adaptation")
+    assert str(folder) in user.window.status.currentMessage()
+
+
+def test_a_study_that_fails_says_why_until_it_runs_again(user, study, monkeypatch):
+    def failing(*_):
+        raise FileError("No room.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(tasks, "measure", failing)
+        user.press("Ctrl+R")
+    assert "No room" in str(user.window.errors.pop())
+    assert study.form.problem.text().endswith("seed 1000: No room.")
+    user.press("Ctrl+R")
+    assert not study.form.problem.isVisible()
+
+
+def test_a_small_window_shows_whole_names_and_a_dot_under_its_group_opens_its_run(user, tmp_path):
+    study = opened(user, written(tmp_path, 'grid = { map = ["canals", "warren"] }' + ARENA))
+    user.press("Ctrl+R")
+    user.window.resize(960, 540)
+    user.settle()
+    for panel in (study.curves, study.table, study.means):
+        panel.bring_forward()
+        user.settle()
+        assert (user.window.size().toTuple(), clipped(user.window)) == ((960, 540), [])
+    table, means = study.table.table, study.means.means
+    assert table.columnWidth(0) >= table.sizeHintForColumn(0)
+    assert not table.horizontalScrollBar().maximum()
+    assert "Median" in study.table.meaning.text()
+    share = means.spreads[2].values[1]
+    assert not means.describe(QPointF(share, 3.5))
+    user.click(means, means.pixel_at(share, 4.7))
+    assert user.player.run.name == "Retaliate, map warren, seed 1001"

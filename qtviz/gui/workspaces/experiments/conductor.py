@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from qtviz.experiments.findings import Findings, findings_of
 from qtviz.experiments.folder import REPORT, claimed, read_outcomes
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit
-from qtviz.experiments.report import figures_of, write_report
+from qtviz.experiments.report import write_report
 from qtviz.experiments.running import Standing, run_plan
 from qtviz.experiments.tables import write_tables
 from qtviz.experiments.workers import workers_for
@@ -26,8 +27,8 @@ from qtviz.runs.progress import Progress
 _LOOK_MS = 200
 
 
-class Choosing(NamedTuple):
-    """A study that could be run."""
+class ChosenStudy(NamedTuple):
+    """A study that could be run, and the folder for its results."""
 
     plan: Plan
     folder: Path
@@ -41,40 +42,42 @@ class Conductor(QObject):
 
     def __init__(self, parent: QObject, desk: Desk) -> None:
         super().__init__(parent)
-        self.chosen: Choosing | None = None
+        self.chosen: ChosenStudy | None = None
         self.findings: Findings | None = None
         self.standing: Standing | None = None
         self.report: Path | None = None
         self.problem = ""
-        """Why the study that was asked for cannot be run."""
+        """Why the study that was asked for cannot be run, or stopped."""
         self._desk = desk
         self._loading, self._summing = Lane(desk.jobs, ""), Lane(desk.jobs, "")
         self._job: Job | None = None
         self._heard: Standing | None = None
-        self._figures: Iterator[Picture] | None = None
-        self._pictures: list[Picture] = []
         self._looking = QTimer(self, interval=_LOOK_MS)
         self._looking.timeout.connect(self._look)
 
     @property
     def running(self) -> bool:
-        return self._job is not None or self._figures is not None
+        return self._job is not None
 
     @property
     def loading(self) -> bool:
         return self._loading.busy
 
-    def load(self, choose: Callable[[], Choosing], then: Callable[[], None] | None = None) -> None:
+    def load(
+        self, choose: Callable[[], ChosenStudy], then: Callable[[], None] | None = None
+    ) -> None:
         """Show a study, with whatever results its folder has. `choose` runs on a worker."""
         if self.running:
+            self._desk.said.emit("A study is running. Cancel it first: its finished runs are kept.")
             return
 
-        def work(_: Progress) -> tuple[Choosing, Findings, bool]:
+        def work(_: Progress) -> tuple[ChosenStudy, Findings, bool]:
             chosen = choose()
             findings = findings_of(chosen.plan, read_outcomes(chosen.folder, chosen.plan))
             return chosen, findings, findings.finished and (chosen.folder / REPORT).exists()
 
-        def loaded(result: tuple[Choosing, Findings, bool]) -> None:
+        def loaded(result: tuple[ChosenStudy, Findings, bool]) -> None:
+            self._leave(result[0].folder)
             self.chosen, self.findings, reported = result
             self.standing = Standing(self.findings.outcomes, self.chosen.plan.size)
             self.report, self.problem = self.chosen.folder / REPORT if reported else None, ""
@@ -83,6 +86,7 @@ class Conductor(QObject):
                 then()
 
         def refused(error: BaseException) -> None:
+            self._leave(None)
             self.chosen = self.findings = self.standing = self.report = None
             self.problem = str(error)
             if then or not isinstance(error, QtvizError):
@@ -106,6 +110,7 @@ class Conductor(QObject):
                 return findings
 
             self._job = self._desk.jobs.start("", work, self._played, self._stopped)
+            self.problem = ""
             self._looking.start()
             self.changed.emit()
 
@@ -113,8 +118,17 @@ class Conductor(QObject):
         """The finished runs stay in the folder."""
         if self._job:
             self._job.cancelled = True
-        elif self._figures is not None:
-            self._stopped(Cancelled())
+
+    def _leave(self, folder: Path | None) -> None:
+        """Results that go from the screen must not seem lost."""
+        if (
+            self.chosen
+            and self.chosen.folder != folder
+            and self.standing
+            and self.standing.outcomes
+        ):
+            where = self.chosen.folder
+            self._desk.said.emit(f"The results that were shown stay in {where}")
 
     def _hear(self, standing: Standing) -> None:
         """Called on the worker; the GUI thread picks it up when it next looks."""
@@ -137,32 +151,20 @@ class Conductor(QObject):
         self._looking.stop()
         self._summing.abandon()
         self.findings, self.standing = findings, Standing(findings.outcomes, findings.plan.size)
-        self._job = self._heard = None
-        self._figures, self._pictures = (
-            drawn(findings, figures_of(findings.plan), self.chosen.folder),
-            [],
-        )
+        self._heard = None
+        folder = self.chosen.folder
         self.changed.emit()
-        self._draw_next()
+        self._write(findings, drawn(findings, range(len(findings.parts)), folder), folder)
 
-    def _draw_next(self) -> None:
-        """Widgets draw on the GUI thread only, so each figure gets a turn of the event loop."""
-        if self._figures is None or self.findings is None or self.chosen is None:
-            return
-        if picture := next(self._figures, None):
-            self._pictures.append(picture)
-            QTimer.singleShot(1, self, self._draw_next)
-            return
-        findings, folder, pictures = self.findings, self.chosen.folder, self._pictures
-
-        def write(progress: Progress) -> Path:
-            for index, each in enumerate(pictures):
-                progress(index / len(pictures))
-                write_figure(*each)
-            return write_report(findings, folder)
-
-        self._figures, self._pictures = None, []
-        self._job = self._desk.jobs.start("", write, self._reported, self._stopped)
+    def _write(self, findings: Findings, pictures: Iterator[Picture], folder: Path) -> None:
+        """Only the GUI thread can draw. A worker writes each picture, and then the report."""
+        self._job, start = None, partial(self._desk.jobs.start, "", failed=self._stopped)
+        if picture := next(pictures, None):
+            self._job = start(
+                lambda _: write_figure(*picture), lambda _: self._write(findings, pictures, folder)
+            )
+        else:
+            self._job = start(lambda _: write_report(findings, folder), self._reported)
 
     def _reported(self, report: Path) -> None:
         self._job, self.report = None, report
@@ -173,7 +175,7 @@ class Conductor(QObject):
         self._looking.stop()
         self._look()
         self.standing = self.standing and self.standing._replace(seconds_left=None)
-        self._job = self._heard = self._figures = None
-        self._pictures = []
+        self._job = self._heard = None
+        self.problem = "" if isinstance(error, Cancelled) else f"The study stopped. {error}"
         self._desk.jobs.report(error)
         self.changed.emit()

@@ -1,4 +1,4 @@
-"""Choosing a study and its size, and following its progress."""
+"""ChosenStudy a study and its size, and following its progress."""
 
 from __future__ import annotations
 
@@ -18,18 +18,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qtviz.experiments.folder import folder_for, read_plan, usual_shelf
+from qtviz.experiments.folder import folder_for, interrupted_study, read_plan, usual_shelf
 from qtviz.experiments.plan import MAX_SEEDS, Plan
 from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.recipe import MAX_GAMES, MAX_SEED
 from qtviz.experiments.study import SHIPPED, find_study, read_study
-from qtviz.experiments.tables import spelled_seeds
+from qtviz.experiments.tables import spelled_size
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.workspace import Panel
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
 from qtviz.gui.widgets.text import label, literal, tip
-from qtviz.gui.workspaces.experiments.conductor import Choosing
-from qtviz.runs.words import counted
+from qtviz.gui.workspaces.experiments.conductor import ChosenStudy
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
@@ -41,12 +40,13 @@ Entry = str | Path
 class Override(QSpinBox):
     """A number that replaces the study's own, unless it is left at its lowest."""
 
-    def __init__(self, name: str, least: int, most: int) -> None:
+    def __init__(self, name: str, least: int, most: int, help_: str) -> None:
         super().__init__(minimum=least - 1, maximum=most)
         self.setSpecialValueText("As in the study")
         self.setValue(least - 1)
         self.setKeyboardTracking(False)
         self.setAccessibleName(name)
+        self.setToolTip(tip(help_))
 
     @property
     def given(self) -> int | None:
@@ -59,6 +59,7 @@ class StudyPanel(Panel):
     def __init__(self, workspace: ExperimentsWorkspace) -> None:
         self.shelf = Path(str(asking.preferences().value("studies", "")) or usual_shelf())
         self._entries: dict[Entry, str] = {name: name for name in SHIPPED}
+        self._requests = 0
         self.study = Choice("Study", self._entries, self._study_chosen)
         self.study.setSizeAdjustPolicy(
             Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -66,9 +67,11 @@ class StudyPanel(Panel):
         self.study.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.browse = IconButton("folder-open-outline", "Open a study file…", self.ask_study)
         self.scale = Choice("Size", {True: "Quick", False: "Full"}, self.load)
-        self.seeds = Override("Seeds", 1, MAX_SEEDS)
-        self.first_seed = Override("First seed", 0, MAX_SEED)
-        self.games = Override("Games", 1, MAX_GAMES)
+        self.seeds = Override(
+            "Seeds", 1, MAX_SEEDS, "How many independent runs each condition gets"
+        )
+        self.first_seed = Override("First seed", 0, MAX_SEED, "The other seeds follow it")
+        self.games = Override("Games", 1, MAX_GAMES, "The games in each run")
         self._overrides = self.seeds, self.first_seed, self.games
         self.options: dict[str, QCheckBox] = {}
         self.headline, self.question = label("", "title", wrap=True), label("", "muted", wrap=True)
@@ -76,10 +79,11 @@ class StudyPanel(Panel):
         self.bar, self.standing = QProgressBar(textVisible=False), label(wrap=True)
         self.bar.setAccessibleName("Progress of the study")
         self.run = button("Run", workspace.toggle, "primary")
-        self.report = button("Open the report", workspace.open_report)
+        self.report = button("Report", workspace.open_report, help_="Open it in the browser (R)")
         self.save = IconButton("content-save-outline", "Save the report…", workspace.save_report)
         self._sizes, self._varied = QWidget(), QVBoxLayout()
         super().__init__(workspace, "study", "Study", self._lay_out())
+        self.scale.setToolTip(tip("Quick is a size for a class. Full is the study as written."))
         for box in self._overrides:
             box.valueChanged.connect(lambda: self.load())
 
@@ -88,19 +92,31 @@ class StudyPanel(Panel):
         for box in self._overrides:
             with QSignalBlocker(box):
                 box.interpretText()
+        self._requests += 1
         entry, shelf = self.study.value, self.shelf
         vary = {name: () for name, box in self.options.items() if box.isChecked()}
         given = self.seeds.given, self.first_seed.given, self.games.given
         scope = Scope(self.scale.value, *given, vary=vary)
 
-        def choose() -> Choosing:
+        def choose() -> ChosenStudy:
             if isinstance(entry, Path):
-                return Choosing(read_plan(entry), entry)
+                return ChosenStudy(read_plan(entry), entry)
             study = read_study(find_study(entry))
             plan = plan_of(study, scope)
-            return Choosing(plan, folder_for(plan, shelf), tuple(study.options))
+            return ChosenStudy(plan, folder_for(plan, shelf), tuple(study.options))
 
         self.workspace.conductor.load(choose, then)
+
+    def begin(self) -> None:
+        """Offer to resume a study that closing the window, or a crash, cut short."""
+
+        def found(folder: Path | None) -> None:
+            if folder and self._requests == 1:  # the user has asked for nothing else
+                self.show_entry(folder)
+
+        self.load()
+        shelf = self.shelf
+        self.workspace.desk.jobs.start("", lambda _: interrupted_study(shelf), found)
 
     def show_entry(self, entry: Entry) -> None:
         self._entries[entry] = "Results: " * isinstance(entry, Path) + Path(entry).name
@@ -118,6 +134,7 @@ class StudyPanel(Panel):
 
     def ask_shelf(self) -> None:
         if folder := asking.folder(self, "Keep results in"):
+            self.workspace.desk.said.emit(f"Earlier results stay in {self.shelf}")
             self.shelf = folder
             asking.preferences().setValue("studies", str(folder))
             self.load()
@@ -156,7 +173,7 @@ class StudyPanel(Panel):
         self.standing.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
         again = "Run on new seeds" if conductor.report else "Resume" if done else "Run"
         self.run.setText("Cancel" if running else again)
-        self.run.setEnabled(running or not (fixed and conductor.report))
+        self.run.setVisible(running or not (fixed and conductor.report))
         for each in (self.report, self.save):
             each.setEnabled(conductor.report is not None)
 
@@ -193,7 +210,7 @@ class StudyPanel(Panel):
         column = QVBoxLayout(upper)
         column.setContentsMargins(8, 2, 8, 2)
         column.addWidget(row(self.study, self.browse))
-        for widget in (self.headline, self.question, self.problem, self._sizes, self.outline):
+        for widget in (self.problem, self.headline, self.question, self._sizes, self.outline):
             column.addWidget(widget)
         column.addStretch(1)
         scroller = QScrollArea(widgetResizable=True)
@@ -212,11 +229,4 @@ class StudyPanel(Panel):
 
 
 def _outline(plan: Plan) -> str:
-    lines = []
-    for part in plan.parts:
-        games = {cell.recipe.settings.games for cell in part.cells if part.kind != "clusters"}
-        length = f" of {counted(games.pop(), 'game')}" if len(games) == 1 else ""
-        runs = f"{len(part.cells)} × {counted(len(part.seeds), 'run')}{length}"
-        seeds = f"seed{'s' * (len(part.seeds) > 1)} {spelled_seeds(part.seeds)}"
-        lines.append(f"{part.name}: " * bool(part.name) + f"{runs}, {seeds}.")
-    return "\n".join(lines)
+    return "\n\n".join(part.titled(spelled_size(part)) for part in plan.parts)

@@ -42,13 +42,13 @@ class KeptPanel(Panel):
         def runs(row: int) -> str:
             return f"{kept[row].runs:,}{'' if kept[row].reported else ' so far'}"
 
-        def started(row: int) -> str:
+        def last_run(row: int) -> str:
             return time.strftime("%d %b %H:%M", time.localtime(kept[row].changed))
 
         columns = [
             Column("Study", lambda row: kept[row].folder.name.rsplit("-", 1)[0]),
             Column("Runs", runs, 8, numeric=True),
-            Column("Started", started, 11, numeric=True),
+            Column("Last run", last_run, 11, numeric=True),
         ]
         self.table.show_rows(len(kept), columns)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +17,26 @@ from qtviz.files.output import replacing
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.desk.workspace import Panel, Workspace
 from qtviz.gui.shell.pages import home_of
 from qtviz.gui.workspaces.experiments.conductor import Conductor
 from qtviz.gui.workspaces.experiments.form import StudyPanel
 from qtviz.gui.workspaces.experiments.kept import KeptPanel
-from qtviz.gui.workspaces.experiments.results import CurvesPanel, MeansPanel, TablePanel
+from qtviz.gui.workspaces.experiments.plots import CurvesPanel, MeansPanel
+from qtviz.gui.workspaces.experiments.results import TablePanel
 from qtviz.gui.workspaces.experiments.visiting import RunChooser
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress
 
 
 class ExperimentsWorkspace(Workspace):
-    presented = ("study-curves", "study-means")
+    presented = ("study-curves", "study-means", "study-table")
 
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
         self.picked: dict[str, Any] = {}
         """What the panels' choices show, by their names."""
+        self._picked_for = ""
         self.conductor = Conductor(self, desk)
         self.form = StudyPanel(self)
         self.curves = CurvesPanel(self)
@@ -41,16 +44,32 @@ class ExperimentsWorkspace(Workspace):
         self.table = TablePanel(self)
         self.kept = KeptPanel(self)
         self.conductor.changed.connect(self.invalidate)
-        self.form.load()
+        self.form.begin()
 
     @property
     def busy(self) -> bool:
         return super().busy or self.conductor.running
 
     def arrange(self) -> None:
-        self.dock([[self.form, self.kept]], [[self.curves, self.means], [self.table]])
-        self.share(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
-        self.share(Qt.Orientation.Horizontal, {self.form: 25, self.curves: 75})
+        plots: list[Panel] = [self.curves, self.means]
+        table: list[Panel] = [self.table]
+        self.dock([[self.form, self.kept]], [plots + table] if self.cramped else [plots, table])
+        if not self.cramped:
+            self.share(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
+        form = 30 if self.cramped else 25
+        self.share(Qt.Orientation.Horizontal, {self.form: form, self.curves: 100 - form})
+
+    def keep_only(self, keys: Sequence[str]) -> None:
+        """As tabs: a legend or a table of many conditions needs the whole width."""
+        self.undock()
+        if shown := [self.panels[key] for key in keys if key in self.panels]:
+            self.dock([shown])
+
+    def prepare(self) -> None:
+        """Another study starts at its own first part."""
+        name = self.conductor.chosen.plan.name if self.conductor.chosen else ""
+        if name != self._picked_for:
+            self._picked_for, self.picked = name, {}
 
     def commands(self) -> list[Command]:
         conductor, form = self.conductor, self.form
@@ -98,7 +117,10 @@ class ExperimentsWorkspace(Workspace):
         self.form.study.setFocus()
 
     def toggle(self) -> None:
-        self.conductor.cancel() if self.conductor.running else self.start_run()
+        if self.conductor.running:
+            self.conductor.cancel()
+        else:
+            self.start_run()
 
     def shut_down(self) -> None:
         self.conductor.cancel()
@@ -111,6 +133,8 @@ class ExperimentsWorkspace(Workspace):
         """What a panel says while it has no results."""
         if self.conductor.running:
             return "Results appear here as the runs finish."
+        if self.conductor.problem:
+            return "The Study panel says what went wrong. Ctrl+R tries again."
         return (
             "Ctrl+R runs the chosen study. Results fill in as its runs finish, "
             "and a click on a point opens that run."

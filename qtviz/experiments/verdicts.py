@@ -1,0 +1,67 @@
+"""What a part found on one measure, in sentences. They say no more than the intervals do."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from qtviz.experiments.findings import Interval, Measured
+from qtviz.experiments.plan import Part
+
+_GROUPS_TO_NAME = 3
+
+Differences = dict[str, Interval]
+"""Of one condition from another, by group."""
+
+
+def verdicts(measured: Measured) -> Iterator[str]:
+    """Each baseline's level, each condition that clearly differs from it, and then the rest."""
+    cells = measured.part.cells
+    levels: dict[str, dict[str, float]] = defaultdict(dict)
+    compared: dict[str, dict[str, Differences]] = defaultdict(lambda: defaultdict(dict))
+    for row in measured.rows():
+        cell, base = cells[row.cell], f"“{cells[row.against].condition}”"
+        levels[base][cell.group] = measured.means.mean[row.against]
+        if row.difference:
+            compared[base][f"“{cell.condition}”"][cell.group] = row.difference
+    for base, own in levels.items():
+        if known := {group: level for group, level in own.items() if math.isfinite(level)}:
+            level = _range(map(measured.measure.spell, sorted(known.values())))
+            yield f"{base} averages {level}{_where(known, measured.part)}."
+        yield from _comparisons(measured, base, compared[base])
+
+
+def _comparisons(measured: Measured, base: str, others: Mapping[str, Differences]) -> Iterator[str]:
+    rest: dict[str, list[str]] = defaultdict(list)
+    for name, differences in others.items():
+        if clauses := list(_clear_differences(measured, base, differences)):
+            yield f"{name} is {', and '.join(clauses)}."
+        elif judged := [group for group, each in differences.items() if each.runs > 1]:
+            rest[f"No clear difference from {base}{_where(judged, measured.part)}"].append(name)
+        else:
+            where = _where(differences, measured.part)
+            rest[f"Too few values to compare with {base}{where}"].append(name)
+    for lead, names in rest.items():
+        yield f"{lead}: {', '.join(names)}."
+
+
+def _clear_differences(measured: Measured, base: str, differences: Differences) -> Iterator[str]:
+    measure, clear = measured.measure, {g: d.mean for g, d in differences.items() if d.clear}
+    for word, sign in (("above", 1), ("below", -1)):
+        if gaps := {group: abs(gap) for group, gap in clear.items() if sign * gap > 0}:
+            size = _range(measure.spell(gap).removesuffix("%") for gap in sorted(gaps.values()))
+            unit = " points" * measure.percent
+            yield f"{word} {base} by {size}{unit}{_where(gaps, measured.part)}"
+
+
+def _range(ascending: Iterable[str]) -> str:
+    values = list(ascending)
+    return " to ".join(dict.fromkeys([values[0], values[-1]]))
+
+
+def _where(groups: Collection[str], part: Part) -> str:
+    total = len(part.groups)
+    if len(groups) == total:
+        return f" (each {part.varied})" * (total > 1)
+    if len(groups) <= _GROUPS_TO_NAME:
+        return f" ({'; '.join(groups)})"
+    return f" ({len(groups)} of the grid's {total} points)"

@@ -1,0 +1,79 @@
+"""The curves and the means of one part of the study."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from qtviz.experiments.measures import CURVES
+from qtviz.experiments.plan import Unit
+from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.study_figures import new_curves, new_means, show_curves, show_means
+from qtviz.gui.workspaces.experiments.picker import Picker
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
+
+
+class CurvesPanel(Panel):
+    workspace: ExperimentsWorkspace
+
+    def __init__(self, workspace: ExperimentsWorkspace) -> None:
+        self.curves = new_curves()
+        self.part, self.group, self.curve = (
+            Picker(workspace, name) for name in ("Part", "Point of the grid", "Curve")
+        )
+        corner = self.part, self.group, self.curve
+        super().__init__(workspace, "study-curves", "Curves", self.curves, corner=corner)
+        self._cells: list[int] = []
+        self.curves.clicked.connect(self._visit)
+
+    def refresh(self) -> None:
+        found = self.part.part()
+        groups, curves = (found.part.groups, CURVES[found.part.kind]) if found else ({}, {})
+        group = self.group.among({name: name for name in groups})
+        name = self.curve.among({name: curve.label for name, curve in curves.items()})
+        if found and found.curves[name].keys() & groups[group]:
+            self._cells = show_curves(self.curves, found, name, group)
+        else:
+            self.curves.show_message(self.workspace.invitation())
+
+    def _visit(self, point: QPointF) -> None:
+        """Offer the runs behind the nearest point of any curve."""
+        clicked = self.curves.pixel_at(point.x(), point.y())
+        nearest = []
+        for cell, series in zip(self._cells, self.curves.series, strict=True):
+            index = int(np.abs(series.x - point.x()).argmin())
+            gap = self.curves.pixel_at(series.x[index], series.y[index]) - clicked
+            nearest.append((gap.manhattanLength(), cell, index))
+        _, cell, index = min(nearest)
+        self.workspace.offer_runs(self.part.value, cell, self.curve.value, index, point.y())
+
+
+class MeansPanel(Panel):
+    workspace: ExperimentsWorkspace
+
+    def __init__(self, workspace: ExperimentsWorkspace) -> None:
+        self.means = new_means()
+        self.part, self.measure = Picker(workspace, "Part"), Picker(workspace, "Measure")
+        corner = self.part, self.measure
+        super().__init__(workspace, "study-means", "Means", self.means, corner=corner)
+        self._seeds: tuple[int, ...] = ()
+        self.means.clicked.connect(self._visit)
+
+    def refresh(self) -> None:
+        found = self.part.part()
+        name = self.measure.measure(found)
+        if found and found.measures[name].means.runs.any():
+            self._seeds = found.part.seeds
+            show_means(self.means, found, name)
+        elif found and any(found.curves.values()):
+            self.means.show_message("No finished run has a value on this measure.")
+        else:
+            self.means.show_message(self.workspace.invitation())
+
+    def _visit(self, point: QPointF) -> None:
+        if nearest := self.means.nearest(point):
+            self.workspace.open_run(Unit(self.part.value, nearest[0], self._seeds[nearest[1]]))
