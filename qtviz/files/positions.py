@@ -9,6 +9,9 @@ from qtviz.chess.faults import fault_in
 from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
 
+_DASHES = str.maketrans("–—−", "---")
+"""As word processors change the mark for no castling or no en passant."""
+
 _FEN = re.compile(
     r"""["']?(?:fen\s+)?(?P<fen>
         [^\s;,"']+ \s+ [wb]
@@ -55,7 +58,7 @@ def read_positions(path: Path | str) -> list[tuple[str, chess.Board]]:
 
 
 def _position(line: str) -> tuple[str, chess.Board]:
-    match = _FEN.fullmatch(line)
+    match = _FEN.fullmatch(line.translate(_DASHES))
     if match is None:
         raise ValueError(f"{line[:80]!r} does not start with the pieces and the side to move")
     fields = match["fen"].split()

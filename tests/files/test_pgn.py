@@ -157,6 +157,15 @@ def test_tags_as_people_write_them():
     }
 
 
+@pytest.mark.parametrize("tag", ["[{} “{}”]", "[{}“{}”]", '[{}\xa0"{}"]'])
+def test_tags_from_a_word_processor_or_a_web_page_still_start_a_game(tag):
+    text = "".join(f"{tag.format('White', name)}\n1. e4 e5 1–0\n\n" for name in ("A a", "B"))
+    assert [(game.tags, game.problem) for game in games_in(text)] == [
+        ({"White": "A a"}, None),
+        ({"White": "B"}, None),
+    ]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings_and_search(tmp_path, encoding):
     path = tmp_path / "Games.PGN"

@@ -11,7 +11,7 @@ KINGS = "4k3/8/8/8/8/8/8/4K2R"
 
 def read(tmp_path, text):
     path = tmp_path / "positions.epd"
-    path.write_text(text)
+    path.write_text(text, "utf-8")
     return read_positions(path)
 
 
@@ -23,6 +23,7 @@ def read(tmp_path, text):
         (f'{KINGS} w K - bm Rh8+; id "a";', f"{KINGS} w K -"),
         (f"{KINGS} w K -;D1 15", f"{KINGS} w K -"),
         (f'  "{KINGS}\tw  K - 0 1",mate', f"{KINGS} w K - 0 1"),
+        ("4k3/8/8/3pP3/8/8/8/4K3 w – d6 0 1", "4k3/8/8/3pP3/8/8/8/4K3 w - d6 0 1"),
         (f"{KINGS} b", f"{KINGS} b"),
     ],
 )

@@ -15,7 +15,7 @@ _GAP = rf"(?> [\s\ufeff\x1a]++ | {_LINE_COMMENT} )*+"
 _NAME = r"[A-Za-z0-9][A-Za-z]*+[\w+\#=:-]*+"
 _VALUE = r"""[^"\\\n]*+ (?> (?!"\])
     (?: \\\\ | \\"(?!\][ \t]*+(?:\n|\Z)) | \\ | "(?![ \t]*+(?:\]|\n)) ) [^"\\\n]*+ )*+"""
-_TAG_START = rf"""\[ [ \t]*+ {_NAME} [ \t]*+ " """
+_TAG_START = rf"""\[ [ \t]*+ {_NAME} [ \t\xa0]*+ ["“] """
 _RESULT = r"1-0 | 0-1 | 1/2-1/2 | \*"
 _FIRST_MOVE = r"1 [ ]?\.?\s*+ (?: [a-h][34] | N[a-h]3 | N?[a-h][12]-?[a-h][34] )"
 
@@ -24,7 +24,7 @@ TAG_START = re.compile(_TAG_START, re.VERBOSE)
 
 _TAG = re.compile(
     rf"""{_GAP} \[ [ \t]*+ ({_NAME})
-    (?: [ \t]*+ "({_VALUE})"?[ \t]*+\]? | [ \t]++([^\]\n]*+)\] )""",
+    (?: [ \t\xa0]*+ "({_VALUE})"?[ \t]*+\]? | (?:[ \t\xa0]++|(?=“)) ([^\]\n]*+)\] )""",
     re.VERBOSE,
 )
 # Tags on lines that follow one another, with no `Event` after the first, are one game's.
