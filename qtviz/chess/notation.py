@@ -9,14 +9,22 @@ from numpy.typing import NDArray
 
 from qtviz.chess.codes import move_of, position_of
 from qtviz.chess.faults import fault_of
+from qtviz.chess.kernels.memory import PLY
 from qtviz.chess.kernels.moves import MAX_MOVES
 from qtviz.chess.kernels.notation import ANY_PIECE, LONGEST_WORD, WANTED, read_moves, write_moves
-from qtviz.chess.layout import POSITION
+from qtviz.chess.layout import NO_CASE, NO_MOVE
+from qtviz.runs.table import Rows
 
-_START = np.array([position_of(chess.Board())], POSITION)
 _CASTLING_TARGETS = {"O-O": chess.BB_G1 | chess.BB_G8, "O-O-O": chess.BB_C1 | chess.BB_C8}
 
 _shared_move = cache(move_of)
+
+
+def _first_ply(board: chess.Board) -> Rows:
+    return np.array([(*position_of(board), NO_MOVE, NO_CASE)], PLY)
+
+
+_START = _first_ply(chess.Board())
 
 
 def spelled(codes: NDArray[np.uint16]) -> list[str]:
@@ -35,8 +43,8 @@ def parsed(start: chess.Board, sans: Sequence[str]) -> list[chess.Move]:
     if start.chess960 or fault_of(start):
         return []
     wanted = np.frombuffer(b"".join(map(_wanted, sans)), WANTED)
-    first, codes = np.array([position_of(start)], POSITION), np.empty(len(sans), np.int64)
-    count = read_moves(first, wanted, np.empty(MAX_MOVES, np.int64), codes)
+    codes = np.empty(len(sans), np.int64)
+    count = read_moves(_first_ply(start), wanted, np.empty(MAX_MOVES, np.int64), codes)
     return list(map(_shared_move, codes[:count].tolist()))
 
 

@@ -19,7 +19,7 @@ from qtviz.runs.progress import Progress, silent, stage
 BATCH = 250
 """How many games are listed in about a millisecond."""
 
-_WORTH_NUMBA = 600
+_WORTH_NUMBA = 450
 """python-chess plays through fewer games in the time that Numba takes to load."""
 
 _GAME_TAGS = {"Event", "White", "Black", "Result", "FEN"}
