@@ -14,7 +14,7 @@ from qtviz.qcases.tree import Tree
 from qtviz.runs.progress import Progress, silent, stage
 
 if TYPE_CHECKING:
-    from qtviz.qcases.kernels.distances import Stack
+    from qtviz.qcases.kernels.stack import Stack
 
 _MOST_LISTED_WORK = 4_000_000_000
 """Leaves × listed cells, for tables that can only be compared entry by entry."""

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.distances import COSINE, POLICY, VALUE, Pair, Stack, fill, from_products
+from qtviz.qcases.kernels.distances import fill, from_products
 from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
 from qtviz.qcases.kernels.slots import flatten, summarise
+from qtviz.qcases.kernels.stack import COSINE, POLICY, VALUE, Pair, Stack
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables, centred, packed
 from qtviz.runs.progress import Progress

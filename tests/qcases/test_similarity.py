@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qtviz.qcases import stacks
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import compare, compare_cases, matrix_window, similarities
 from qtviz.qcases.tables import QTables
@@ -87,3 +88,28 @@ def test_a_window_has_at_most_a_value_per_pixel_and_names_its_pairs():
     assert window.columns.tolist() == order[20:27].tolist()
     assert window.values == pytest.approx(whole[np.ix_(window.rows, window.columns)])
     assert matrix_window(tables, order[:0], order[:0], 50).values.shape == (0, 0)
+
+
+@pytest.mark.parametrize("actions", [3, 27, 100])
+def test_constant_rows_with_missing_cells_are_exactly_flat(actions):
+    random = np.random.default_rng(actions)
+    values = np.repeat(random.normal(size=(12, 2, 1)), actions, axis=2)
+    values[:, :, :-2][random.random((12, 2, actions - 2)) < 0.3] = NAN
+    for similarity in ("value", "cosine"):
+        settings = AnalysisSettings(similarity=similarity)
+        assert (similarities(QTables.from_dense(values), range(12), range(12), settings) == 1).all()
+
+
+@pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
+def test_a_long_list_against_short_ones(similarity, monkeypatch):
+    monkeypatch.setattr(stacks, "_MOST_FLAT_VALUES", 0)
+    random = np.random.default_rng(0)
+    listed = random.random((6, 3, 70)) < np.array([0.02, 1, 0.05, 0.7, 0, 0.3])[:, None, None]
+    values, settings = (
+        random.normal(size=listed.shape) * listed,
+        AnalysisSettings(similarity=similarity),
+    )
+    expected = oracle.group_similarity(values, None, settings)
+    found = similarities(QTables.from_dense(values), range(6), range(6), settings)
+    for i, j in np.ndindex(6, 6):
+        assert found[i, j] == pytest.approx(expected([i], [j]), abs=1e-12)

@@ -1,89 +1,32 @@
 """Distances, 1 − similarity, between the tables or centroids in a stack."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.rows import (
-    Floats,
-    best_sets,
-    borrowing,
-    centred_sums,
-    cosine,
-    policy_score,
-)
-from qtviz.runs.kernels.jit import tuned
+from qtviz.qcases.kernels.options import bulky, vectorised
+from qtviz.qcases.kernels.rows import Floats, best_sets, centred_sums, cosine, policy_score
+from qtviz.qcases.kernels.stack import POLICY, VALUE, Pair, Stack, align, first_from
+from qtviz.runs.kernels.jit import entry, small
 
-VALUE, POLICY, COSINE = range(3)
+_TILE = 4
 
 _ODD_BITS = np.uint64(0x5555555555555555)
 _ODD_PAIRS = np.uint64(0x3333333333333333)
 _ODD_NIBBLES = np.uint64(0x0F0F0F0F0F0F0F0F)
 _BYTE_SUM = np.uint64(0x0101010101010101)
 
-vectorised = tuned(_nrt=False, fastmath={"reassoc", "nsz", "contract"})
 
-
-class Stack(NamedTuple):
-    """Tables in slots, held flat or as lists. Arrays that a stack does not use are empty."""
-
-    metric: int
-    ties: int
-    states: int
-    actions: int
-    flat: Floats
-    """Shape (slots, columns): vectors whose city-block distance or cosine is the tables'."""
-    squares: Floats
-    """Each flat vector's squared length."""
-    firsts: NDArray[np.int64]
-    sizes: NDArray[np.int64]
-    """Each slot's stretch of `cells` (ascending), `values` and `holders`."""
-    cells: NDArray[np.int32]
-    values: Floats
-    holders: Floats
-    """If any cell is missing, all are listed, and this counts the members that have each."""
-    visited: NDArray[np.bool_]
-    """Shape (slots, states)."""
-    best: NDArray[np.uint64]
-    """Shape (slots, states): a bit per best action of a visited row, if 64 bits are enough."""
-    prints: NDArray[np.uint64]
-    """Equal only for identical tables."""
-
-
-class Pair(NamedTuple):
-    """Room for two tables side by side, over the cells that either lists."""
-
-    cells: NDArray[np.int32]
-    x: Floats
-    y: Floats
-
-
-@borrowing
-def align(stack: Stack, a: int, b: int, pair: Pair) -> int:
-    """Fill `pair` from two slots, and return its length."""
-    i, j, length = stack.firsts[a], stack.firsts[b], 0
-    end_a, end_b, beyond = i + stack.sizes[a], j + stack.sizes[b], stack.states * stack.actions
-    while i < end_a or j < end_b:
-        cell_a = stack.cells[i] if i < end_a else beyond
-        cell_b = stack.cells[j] if j < end_b else beyond
-        pair.cells[length] = min(cell_a, cell_b)
-        pair.x[length] = stack.values[i] if cell_a <= cell_b else 0.0
-        pair.y[length] = stack.values[j] if cell_b <= cell_a else 0.0
-        i += cell_a <= cell_b
-        j += cell_b <= cell_a
-        length += 1
-    return length
-
-
-@borrowing
+@bulky
 def _listed_distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
-    length, start = align(stack, a, b, pair), 0
-    absent, rows, agreed, apart, xy, xx, yy = 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0
+    if len(stack.holders):  # All cells are listed, so the lists lie side by side already.
+        i, j = stack.firsts[a], stack.firsts[b]
+        pair, length = Pair(stack.cells[i:], stack.values[i:], stack.values[j:]), stack.sizes[a]
+    else:
+        length = align(stack, a, b, pair)
+    start, absent, rows, agreed, apart, xy, xx, yy = 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0
     while start < length:
-        state, stop = pair.cells[start] // stack.actions, start
-        while stop < length and pair.cells[stop] < (state + 1) * stack.actions:
-            stop += 1
+        state = pair.cells[start] // stack.actions
+        stop = first_from(pair.cells[:length], start, (state + 1) * stack.actions)
         x, y, zeros = pair.x[start:stop], pair.y[start:stop], stack.actions - (stop - start)
         if stack.metric != POLICY:
             common, row_apart, row_xy, row_xx, row_yy = centred_sums(x, y, zeros)
@@ -102,7 +45,7 @@ def _listed_distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
     return apart / shared if stack.metric == VALUE else _angular(xy, xx, yy)
 
 
-@borrowing
+@small
 def _bit_count(bits: np.uint64) -> int:
     """The parallel count, which the compiler turns into one instruction where there is one."""
     bits -= (bits >> np.uint64(1)) & _ODD_BITS
@@ -137,13 +80,13 @@ def dot(x: Floats, y: Floats) -> float:
     return total
 
 
-@borrowing
+@small
 def _angular(product: float, square_a: float, square_b: float) -> float:
     return max(1 - cosine(product, square_a, square_b), 0.0)
 
 
 # Pasted into its callers, because handing over a whole stack costs more than most distances.
-@tuned(_nrt=False, forceinline=True)
+@small
 def distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
     if len(stack.flat):
         x, y = stack.flat[a], stack.flat[b]
@@ -157,16 +100,13 @@ def distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
     return _listed_distance(stack, a, b, pair)
 
 
-@borrowing
+@entry
 def from_products(rows: Floats, columns: Floats, skip: int, out: Floats) -> None:
     """Turn dot products into distances, from column `skip`, given the squared lengths."""
     for i in range(len(out)):
         products, squares = out[i][skip:], columns[skip:]
         for j in range(len(products)):
             products[j] = _angular(products[j], rows[i], squares[j])
-
-
-TILE = 4
 
 
 @vectorised
@@ -187,16 +127,16 @@ def _city_block_tile(rows: Floats, columns: Floats, out: Floats, i: int, j: int)
     out[i + 3, j], out[i + 3, j + 1], out[i + 3, j + 2], out[i + 3, j + 3] = dw, dx, dy, dz
 
 
-@borrowing
+@entry
 def fill(stack: Stack, row: int, column: int, skip: int, out: Floats, pair: Pair) -> None:
     """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
     height, width = out.shape
     tiled = len(stack.flat) > 0 and stack.metric == VALUE
-    for j in range(skip, width, TILE):
-        for i in range(0, height, TILE):
-            if tiled and i + TILE <= height and j + TILE <= width:
+    for j in range(skip, width, _TILE):
+        for i in range(0, height, _TILE):
+            if tiled and i + _TILE <= height and j + _TILE <= width:
                 _city_block_tile(stack.flat[row + i :], stack.flat[column + j :], out, i, j)
                 continue
-            for a in range(i, min(i + TILE, height)):
-                for b in range(j, min(j + TILE, width)):
+            for a in range(i, min(i + _TILE, height)):
+                for b in range(j, min(j + _TILE, width)):
                     out[a, b] = distance(stack, row + a, column + b, pair)

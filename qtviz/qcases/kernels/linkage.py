@@ -10,15 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.distances import VALUE, Pair, Stack, distance
-from qtviz.qcases.kernels.rows import Floats, borrowing
+from qtviz.qcases.kernels.distances import distance
+from qtviz.qcases.kernels.rows import Floats
 from qtviz.qcases.kernels.slots import merge_slots
+from qtviz.qcases.kernels.stack import VALUE, Pair, Stack
+from qtviz.runs.kernels.jit import entry, inner, small
 
 CENTROID, SINGLE, COMPLETE, AVERAGE = range(4)
 STALE = -1
 
 _GRID = 2.0**40
 _SLACK = 1e-13
+_SHORTEST = 0.1
+"""Of a centroid, beside its parts. Rounding would spoil the bounds of one that cancels more."""
 
 
 class Forest(NamedTuple):
@@ -40,13 +44,13 @@ class Forest(NamedTuple):
     """These two have an entry per merge."""
 
 
-@borrowing
+@small
 def _grade(apart: float) -> float:
     """Distances that differ only by rounding have one grade, and so are tied."""
     return float(np.rint(abs(apart) * _GRID))
 
 
-@borrowing
+@inner
 def _search(forest: Forest, stack: Stack, place: int, count: int, pair: Pair) -> None:
     a, nearest, lowest = forest.active[place], STALE, np.inf
     row = forest.distances[a]
@@ -59,14 +63,14 @@ def _search(forest: Forest, stack: Stack, place: int, count: int, pair: Pair) ->
     forest.nearest[a], forest.lowest[a] = nearest, lowest
 
 
-@borrowing
+@entry
 def begin(forest: Forest, stack: Stack, first: int, stop: int, pair: Pair) -> None:
     """Find the nearest later slot of these slots, whose distances have just been measured."""
     for slot in range(first, stop):
         _search(forest, stack, slot, len(forest.active), pair)
 
 
-@borrowing
+@inner
 def _closest(forest: Forest, stack: Stack, count: int, pair: Pair) -> int:
     """The place in `active` of the first slot of the closest pair."""
     while True:
@@ -79,36 +83,61 @@ def _closest(forest: Forest, stack: Stack, count: int, pair: Pair) -> int:
         _search(forest, stack, chosen, count, pair)
 
 
-@borrowing
+class _Merger(NamedTuple):
+    """What bounds the distances of a new centroid of a and b, given theirs."""
+
+    apart: float
+    share: float
+    """Of b in the cases of both."""
+    pull_a: float
+    pull_b: float
+    """For the cosine, their shares times their lengths over the centroid's; otherwise 0."""
+
+
+@small
+def _between(forest: Forest, a: int, b: int) -> float:
+    return float(abs(forest.distances[min(a, b), max(a, b)]))
+
+
+@small
+def _linked(linkage: int, to_a: float, to_b: float, share: float) -> float:
+    if linkage == AVERAGE:
+        return to_a + share * (to_b - to_a)
+    return min(to_a, to_b) if linkage == SINGLE else max(to_a, to_b)
+
+
+@small
+def _bound(forest: Forest, stack: Stack, a: int, b: int, other: int, merger: _Merger) -> float:
+    """No more than the distance from `other` to the centroid that has just replaced a."""
+    is_metric = stack.metric == VALUE and len(stack.holders) == 0
+    if not (is_metric or merger.pull_a + merger.pull_b > 0):
+        return 0.0  # Without reading down two columns, which costs more than measuring a policy.
+    to_a, to_b, share = _between(forest, a, other), _between(forest, b, other), merger.share
+    if is_metric:  # The triangle inequality: the centroid lies between a and b.
+        return max(to_a - share * merger.apart, to_b - (1 - share) * merger.apart)
+    return 1 - merger.pull_a * (1 - to_a) - merger.pull_b * (1 - to_b)  # Dot products are linear.
+
+
+@inner
 def _join(forest: Forest, stack: Stack, a: int, b: int, count: int, free: int, pair: Pair) -> int:
     """Merge b, which has left `active`, into a."""
     distances, linkage = forest.distances, forest.linkage
-    apart, share = distances[a, b], forest.members[b] / (forest.members[a] + forest.members[b])
+    share = forest.members[b] / (forest.members[a] + forest.members[b])
     forest.members[a] += forest.members[b]
     pull_a, pull_b = (1 - share) * np.sqrt(stack.squares[a]), share * np.sqrt(stack.squares[b])
     if linkage == CENTROID:
         free = merge_slots(stack, a, b, share, free, pair)
     length = np.sqrt(stack.squares[a])
-    is_metric = stack.metric == VALUE and len(stack.holders) == 0
-    is_angle = stack.metric != VALUE and length > 0.1 * (pull_a + pull_b)
+    is_angle = stack.metric != VALUE and length > _SHORTEST * (pull_a + pull_b)
+    scale = 1 / length if is_angle else 0.0
+    merger = _Merger(distances[a, b], share, scale * pull_a, scale * pull_b)
     for other in forest.active[:count]:
         if other == a:
             continue
-        to_a = abs(distances[min(a, other), max(a, other)])
-        to_b = abs(distances[min(b, other), max(b, other)])
-        if linkage == SINGLE:
-            new = min(to_a, to_b)
-        elif linkage == COMPLETE:
-            new = max(to_a, to_b)
-        elif linkage == AVERAGE:
-            new = to_a + share * (to_b - to_a)
+        if linkage == CENTROID:
+            new = -abs(max(_bound(forest, stack, a, b, other, merger) - _SLACK, 0.0))
         else:
-            bound = 0.0
-            if is_metric:  # The triangle inequality: the centroid lies between a and b.
-                bound = max(to_a - share * apart, to_b - (1 - share) * apart)
-            elif is_angle:  # Dot products are linear.
-                bound = 1 - (pull_a * (1 - to_a) + pull_b * (1 - to_b)) / length
-            new = -abs(max(bound - _SLACK, 0.0))
+            new = _linked(linkage, _between(forest, a, other), _between(forest, b, other), share)
         if other < a and _grade(new) <= forest.lowest[other] and np.signbit(new):
             new = abs(distance(stack, other, a, pair))
         distances[min(a, other), max(a, other)] = new
@@ -121,7 +150,7 @@ def _join(forest: Forest, stack: Stack, a: int, b: int, count: int, free: int, p
     return free
 
 
-@borrowing
+@entry
 def merge_until(
     forest: Forest, stack: Stack, done: int, goal: int, free: int, pair: Pair
 ) -> tuple[int, int]:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.distances import vectorised
-from qtviz.qcases.kernels.rows import Floats, borrowing, centred_sums, cosine
+from qtviz.qcases.kernels.options import vectorised
+from qtviz.qcases.kernels.rows import Floats, centred_sums, cosine
+from qtviz.runs.kernels.jit import entry
 
 Indices = NDArray[np.int64]
 
@@ -20,7 +21,7 @@ def _distances_from(columns: Floats, row: int, stop: int, squared: bool, out: Fl
             out[i] += gap * gap if squared else gap
 
 
-@borrowing
+@entry
 def farthest_pairs(
     columns: Floats,
     radii: Floats,
@@ -53,7 +54,7 @@ def farthest_pairs(
                 pairs[state, 0], pairs[state, 1] = row, row + 1 + i
 
 
-@borrowing
+@entry
 def compare_rows(rows: Floats, firsts: Indices, seconds: Indices, out: Floats) -> None:
     """Each pair's mean difference and cosine, or NaN if they have too few cells in common."""
     for i in range(len(firsts)):

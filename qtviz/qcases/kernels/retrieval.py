@@ -3,13 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.runs.kernels.jit import tuned
+from qtviz.runs.kernels.jit import entry, inner
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-
-# These allocate nothing, so they can do without Numba's reference counting.
-_lean = tuned(_nrt=False)
 
 _BLOCK = 1024
 """Cases whose sums stay in the fastest cache while the features stream past."""
@@ -19,7 +16,7 @@ _FAILED = 2.0
 """Taken from the similarity of a case that cannot be retrieved, to rank it below all that can."""
 
 
-@_lean
+@inner
 def local_similarity(asked: float, value: float, slope: float) -> float:
     """0 to 1. With a slope of 0 the values must be equal. NaN scores 0."""
     if slope == 0:
@@ -28,7 +25,7 @@ def local_similarity(asked: float, value: float, slope: float) -> float:
     return similarity if similarity > 0 else 0.0
 
 
-@_lean
+@entry
 def weigh(
     query: Floats, slopes: Floats, weights: Floats, own: Floats, values: Floats, sums: Floats
 ) -> None:
@@ -53,14 +50,14 @@ def weigh(
                     block[case] += weight * local_similarity(asked, column[case], slope)
 
 
-@_lean
-def merit(similarity: float, case_weight: float, threshold: float) -> float:
+@inner
+def _merit(similarity: float, case_weight: float, threshold: float) -> float:
     """What cases are ranked by: positive only for one that may be retrieved."""
     passes = (similarity > threshold) & (case_weight > 0)
     return similarity * case_weight if passes else similarity - _FAILED
 
 
-@_lean
+@entry
 def shortlist(
     sums: Floats, case_weights: Floats, ids: Ints, threshold: float, best: Ints, merits: Floats
 ) -> int:
@@ -69,16 +66,16 @@ def shortlist(
     for first in range(0, len(sums), _GLANCE):
         some, weights, contenders = sums[first : first + _GLANCE], case_weights[first:], 0
         for case in range(len(some)):
-            contenders += merit(some[case], weights[case], threshold) >= bar
+            contenders += _merit(some[case], weights[case], threshold) >= bar
         for case in range(len(some) if contenders else 0):
-            own = merit(some[case], weights[case], threshold)
+            own = _merit(some[case], weights[case], threshold)
             if own >= bar:
                 found = _enter(first + case, own, ids, best, merits, found)
                 bar = merits[found - 1] if found == len(best) else bar
     return found
 
 
-@_lean
+@inner
 def _enter(case: int, own: float, ids: Ints, best: Ints, merits: Floats, found: int) -> int:
     """Put a case in its place among the `found` best, and return their new number."""
     place = found

@@ -3,47 +3,51 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.kernels.options import exact, vectorised
 from qtviz.qcases.tables import TIE
-from qtviz.runs.kernels.jit import tuned
+from qtviz.runs.kernels.jit import inner, small
 
 Floats = NDArray[np.float64]
 
 PARTIAL, PESSIMISTIC, OPTIMISTIC = range(3)
 
-borrowing = tuned(_nrt=False)
-"""For kernels that allocate nothing. Counting references would cost more than their work."""
+
+@exact
+def _offsets(x: float, y: float, from_x: float, from_y: float) -> tuple[float, float]:
+    """Both 0 if either value is missing."""
+    return (0.0, 0.0) if np.isnan(x + y) else (x - from_x, y - from_y)
 
 
-@borrowing
+@vectorised
 def centred_sums(x: Floats, y: Floats, zeros: int) -> tuple[int, float, float, float, float]:
     """Centre two rows on their common cells, among them `zeros` more that are 0 in both.
 
     Returns the number of those cells, Σ|x − y|, Σxy, Σx² and Σy².
     """
+    first = 0
+    while first < len(x) - 1 and np.isnan(x[first] + y[first]):
+        first += 1
+    # Measured from a cell of its own, a constant row centres to exact zeros.
+    from_x, from_y = (0.0, 0.0) if zeros else _offsets(x[first], y[first], 0.0, 0.0)
     common, sum_x, sum_y = zeros, 0.0, 0.0
-    from_x = from_y = 0.0
     for i in range(len(x)):
-        if not np.isnan(x[i] + y[i]):
-            if common == 0:
-                # Measured from a cell of its own, a constant row centres to exact zeros.
-                from_x, from_y = x[i], y[i]
-            common += 1
-            sum_x += x[i] - from_x
-            sum_y += y[i] - from_y
+        a, b = _offsets(x[i], y[i], from_x, from_y)
+        common += not np.isnan(x[i] + y[i])
+        sum_x += a
+        sum_y += b
     mean_x, mean_y = from_x + sum_x / max(common, 1), from_y + sum_y / max(common, 1)
     apart, xy = zeros * abs(mean_x - mean_y), zeros * mean_x * mean_y
     xx, yy = zeros * mean_x * mean_x, zeros * mean_y * mean_y
     for i in range(len(x)):
-        a, b = x[i] - mean_x, y[i] - mean_y
-        if not np.isnan(a + b):
-            apart += abs(a - b)
-            xy += a * b
-            xx += a * a
-            yy += b * b
+        a, b = _offsets(x[i], y[i], mean_x, mean_y)
+        apart += abs(a - b)
+        xy += a * b
+        xx += a * a
+        yy += b * b
     return common, apart, xy, xx, yy
 
 
-@borrowing
+@small
 def cosine(xy: float, xx: float, yy: float) -> float:
     """Something flat is fully like anything else flat, and unlike the rest."""
     if xx == 0 or yy == 0:
@@ -51,7 +55,7 @@ def cosine(xy: float, xx: float, yy: float) -> float:
     return float(xy / (np.sqrt(xx) * np.sqrt(yy)))
 
 
-@borrowing
+@inner
 def best_sets(x: Floats, y: Floats, zeros: int) -> tuple[int, int]:
     """How many common cells are best in both rows, and how many in either."""
     top_x = top_y = 0.0 if zeros else -np.inf
@@ -69,7 +73,7 @@ def best_sets(x: Floats, y: Floats, zeros: int) -> tuple[int, int]:
     return both, either
 
 
-@borrowing
+@small
 def policy_score(both: int, either: int, ties: int) -> float:
     if ties == PESSIMISTIC:
         return 1.0 if both == 1 and either == 1 else 0.0

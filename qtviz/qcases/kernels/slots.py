@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.distances import Pair, Stack, align, dot
-from qtviz.qcases.kernels.rows import Floats, borrowing
+from qtviz.qcases.kernels.distances import dot
+from qtviz.qcases.kernels.rows import Floats
+from qtviz.qcases.kernels.stack import Pair, Stack, align
 from qtviz.qcases.tables import TIE
+from qtviz.runs.kernels.jit import entry, inner
 from qtviz.runs.kernels.streams import mix
 
 
-@borrowing
+@entry
 def flatten(
     starts: NDArray[np.int64],
     cells: NDArray[np.int32],
@@ -27,39 +29,39 @@ def flatten(
     """
     for slot in range(len(flat)):
         means[:] = 0.0
-        entry, end = starts[slot], starts[slot + 1]
-        while entry < end:
-            state, first, total = states[columns[cells[entry]]], entry, 0.0
-            while entry < end and cells[entry] < (state + 1) * actions:
-                flat[slot, columns[cells[entry]]] = values[entry]
-                total += values[entry] - values[first]
-                entry += 1
+        at, end = starts[slot], starts[slot + 1]
+        while at < end:
+            state, first, total = states[columns[cells[at]]], at, 0.0
+            while at < end and cells[at] < (state + 1) * actions:
+                flat[slot, columns[cells[at]]] = values[at]
+                total += values[at] - values[first]
+                at += 1
             # In this form the mean of a constant row is exact.
-            means[state] = values[first] * ((entry - first) / actions) + total / actions
+            means[state] = values[first] * ((at - first) / actions) + total / actions
         for column in range(len(states)):
             flat[slot, column] = (flat[slot, column] - means[states[column]]) * scales[column]
 
 
-@borrowing
+@entry
 def summarise(stack: Stack, first_slot: int, stop_slot: int) -> None:
     """Bring these slots' fingerprints and best actions up to date with their lists."""
     for slot in range(first_slot, stop_slot):
-        entry, end = stack.firsts[slot], stack.firsts[slot] + stack.sizes[slot]
+        at, end = stack.firsts[slot], stack.firsts[slot] + stack.sizes[slot]
         fingerprint = np.uint64(0)
-        for i in range(entry, end):
+        for i in range(at, end):
             if stack.values[i] != 0:
                 bits = np.float64(stack.values[i]).view(np.uint64)
                 fingerprint += mix(mix(bits) + np.uint64(stack.cells[i]))
         stack.prints[slot] = fingerprint
-        while len(stack.best) and entry < end:
-            state, first = stack.cells[entry] // stack.actions, entry
-            while entry < end and stack.cells[entry] < (state + 1) * stack.actions:
-                entry += 1
+        while len(stack.best) and at < end:
+            state, first = stack.cells[at] // stack.actions, at
+            while at < end and stack.cells[at] < (state + 1) * stack.actions:
+                at += 1
             if stack.visited[slot, state]:
-                stack.best[slot, state] = _best_bits(stack, first, entry)
+                stack.best[slot, state] = _best_bits(stack, first, at)
 
 
-@borrowing
+@inner
 def _best_bits(stack: Stack, first: int, stop: int) -> np.uint64:
     top, size = 0.0 if stop - first < stack.actions else -np.inf, 0.0
     for i in range(first, stop):
@@ -72,7 +74,7 @@ def _best_bits(stack: Stack, first: int, stop: int) -> np.uint64:
     return bits
 
 
-@borrowing
+@inner
 def merge_slots(stack: Stack, a: int, b: int, share: float, free: int, pair: Pair) -> int:
     """Move slot a `share` of the way to b, which leaves a copy of b exactly as it was.
 
@@ -87,13 +89,13 @@ def merge_slots(stack: Stack, a: int, b: int, share: float, free: int, pair: Pai
     if length > stack.sizes[a]:
         stack.firsts[a], stack.sizes[a], free = free, length, free + length
     for i in range(length):
-        x, y, entry = pair.x[i], pair.y[i], stack.firsts[a] + i
+        x, y, at = pair.x[i], pair.y[i], stack.firsts[a] + i
         if len(stack.holders):
             theirs = stack.holders[stack.firsts[b] + i]
-            stack.holders[entry] += theirs
-            share = theirs / max(stack.holders[entry], 1.0)
-        stack.cells[entry] = pair.cells[i]
-        stack.values[entry] = y if np.isnan(x) else x if np.isnan(y) else x + share * (y - x)
+            stack.holders[at] += theirs
+            share = theirs / max(stack.holders[at], 1.0)
+        stack.cells[at] = pair.cells[i]
+        stack.values[at] = y if np.isnan(x) else x if np.isnan(y) else x + share * (y - x)
     for state in range(stack.visited.shape[1]):
         stack.visited[a, state] |= stack.visited[b, state]
     summarise(stack, a, a + 1)
