@@ -1,8 +1,10 @@
 """What a heatmap shows: a case, a centroid, the spread in a set, or a difference."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from qtviz.qcases.modes import Mode, read
 from qtviz.qcases.tables import QTables, best_actions
 from qtviz.qcases.tree import Cut, Tree
+from qtviz.runs.progress import Progress, silent, stage
 
 _BLOCK = 16
 _BLOCK_VALUES = 4_000_000
+_ALIGNED_MERGES = 128
 _KEPT_VALUES = 4_000_000
 _CANCELLATION = 1e-14
 
@@ -43,21 +47,26 @@ def case_map(tables: QTables, case: int, mode: Mode = "raw") -> Heatmap:
     return centroid_map(tables, [case], mode)
 
 
-def centroid_map(tables: QTables, cases: ArrayLike, mode: Mode = "centred") -> Heatmap:
+def centroid_map(
+    tables: QTables, cases: ArrayLike, mode: Mode = "centred", progress: Progress = silent
+) -> Heatmap:
     """The mean of the tables at these positions, that mean's best actions, or all their visits.
 
     Each cell is the mean of the tables that have it.
     """
     chosen = tables.take(cases).checked()
-    return _centroid(_totals(chosen, _summed_as(mode)), len(chosen), mode)
+    return _centroid(_totals(chosen, _summed_as(mode), progress), len(chosen), mode)
 
 
-def spread_map(tables: QTables, cases: ArrayLike, mode: Mode = "centred") -> Heatmap:
+def spread_map(
+    tables: QTables, cases: ArrayLike, mode: Mode = "centred", progress: Progress = silent
+) -> Heatmap:
     """Each cell's standard deviation over the tables at these positions."""
     chosen = tables.take(cases).checked()
-    total, visits, absent = _totals(chosen, mode)
+    total, visits, absent = _totals(chosen, mode, stage(progress, 0.0, 0.6))
     holders = np.maximum(len(chosen) - absent, 1)
-    squares = read(chosen, mode).squared().total() / holders
+    parts = chosen.parts(stage(progress, 0.6, 1.0))
+    squares = sum(read(part, mode).squared().total() for part in parts) / holders
     variance = squares - (total / holders) ** 2
     noise = _CANCELLATION * len(chosen) * squares.max(axis=1, keepdims=True)
     spread = np.sqrt(np.where(variance > noise, variance, 0.0))
@@ -90,14 +99,24 @@ class Centroids:
     """The centroid of any node of a tree, fast enough to follow a dragged cut.
 
     A node is a stretch of the leaf order, so it is mostly whole blocks that were summed in advance.
+    Blocks also end where the last merges part, so the nodes of most cuts are nothing else.
     """
 
-    def __init__(self, tables: QTables, tree: Tree, mode: Mode = "centred") -> None:
+    def __init__(
+        self, tables: QTables, tree: Tree, mode: Mode = "centred", progress: Progress = silent
+    ) -> None:
         self._tables, self._layout, self._mode = tables.checked(), tree.layout, mode
-        cells = tables.shape[0] * tables.shape[1]
-        self._block = max(_BLOCK, -(-len(tables) * cells // _BLOCK_VALUES))
-        starts = range(0, len(tables) - self._block + 1, self._block)
-        self._blocks = np.array([self._sum(start, start + self._block) for start in starts])
+        count, cells = len(tables), tables.shape[0] * tables.shape[1]
+        most = max(_BLOCK_VALUES // cells, 1)
+        last_merges = tree.merges[::-1][: min(_ALIGNED_MERGES, most // 4)]
+        regular = np.arange(0, count, max(_BLOCK, -(-count // most)))
+        self._edges = sorted(
+            {*regular.tolist(), *self._layout.starts[last_merges[:, 1]].tolist(), count}
+        )
+        self._blocks = np.empty((len(self._edges) - 1, 3, *tables.shape))
+        for block, (start, stop) in enumerate(pairwise(self._edges)):
+            progress(start / count)
+            self._blocks[block] = self._sum(self._layout.order[start:stop])
         self.of_node = lru_cache(maxsize=max(_KEPT_VALUES // cells, 1))(self._of_node)
 
     def of_cut(self, cut: Cut, most: int = 12) -> dict[int, Heatmap]:
@@ -106,26 +125,33 @@ class Centroids:
 
     def _of_node(self, node: int) -> Heatmap:
         start, stop = int(self._layout.starts[node]), int(self._layout.stops[node])
-        first, last = -(-start // self._block), stop // self._block
-        if first >= last:
-            return _centroid(self._sum(start, stop), stop - start, self._mode)
-        ends = self._sum(start, first * self._block) + self._sum(last * self._block, stop)
-        return _centroid(ends + self._blocks[first:last].sum(axis=0), stop - start, self._mode)
+        first, last = bisect_left(self._edges, start), bisect_right(self._edges, stop) - 1
+        totals, order = self._blocks[first:last].sum(axis=0), self._layout.order
+        rest = order[start:stop]
+        if first < last:
+            rest = np.concatenate(
+                [order[start : self._edges[first]], order[self._edges[last] : stop]]
+            )
+        return _centroid(
+            totals + self._sum(rest) if len(rest) else totals, stop - start, self._mode
+        )
 
-    def _sum(self, start: int, stop: int) -> NDArray[np.float64]:
-        return _totals(self._tables.take(self._layout.order[start:stop]), _summed_as(self._mode))
+    def _sum(self, cases: NDArray[np.int64]) -> NDArray[np.float64]:
+        return _totals(self._tables.take(cases), _summed_as(self._mode), silent)
 
 
 def _summed_as(mode: Mode) -> Mode:
     return "centred" if mode == "policy" else mode
 
 
-def _totals(tables: QTables, mode: Mode) -> NDArray[np.float64]:
+def _totals(tables: QTables, mode: Mode, progress: Progress) -> NDArray[np.float64]:
     """Shape (3, states, actions): the sums of the values, of the visits and of the absences."""
-    states, actions = tables.shape
-    absent = np.bincount(tables.cells[np.isnan(tables.values)], minlength=states * actions)
-    sums = [read(tables, each).total() for each in (mode, "visits")]
-    return np.array([*sums, absent.reshape(states, actions)], np.float64)
+    values, visits, absent = totals = np.zeros((3, *tables.shape))
+    for part in tables.parts(progress):
+        values += read(part, mode).total()
+        visits += read(part, "visits").total()
+        np.add.at(absent.ravel(), part.cells[np.isnan(part.values)], 1)
+    return totals
 
 
 def _centroid(totals: NDArray[np.float64], count: int, mode: Mode) -> Heatmap:

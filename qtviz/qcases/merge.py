@@ -97,6 +97,8 @@ def _labels(
 def _aligned(base: CaseBase, states: tuple[str, ...], actions: tuple[str, ...]) -> QTables:
     """The base's tables with these labels. Their cells may be out of order."""
     tables, shape = base.tables.checked(), (len(states), len(actions))
+    if (base.states, base.actions) == (states, actions):
+        return tables
     places = _places(base.states, states)[:, None] * len(actions) + _places(base.actions, actions)
     lacking = np.setdiff1d(np.arange(shape[0] * shape[1]), places, assume_unique=True)
     before = np.repeat(tables.starts[1:], len(lacking))

@@ -32,6 +32,13 @@ class Reading(NamedTuple):
         """Each entry minus its row's background."""
         return self.entries - np.repeat(self.backgrounds, np.diff(self.bounds))
 
+    @property
+    def row_squares(self) -> NDArray[np.float64]:
+        """Each row's squared length."""
+        unlisted = self.tables.shape[1] - np.diff(self.bounds)
+        listed = np.add.reduceat(self.entries**2, self.bounds[:-1])
+        return np.asarray(listed + unlisted * self.backgrounds**2)
+
     def squared(self) -> "Reading":
         return self._replace(entries=self.entries**2, backgrounds=self.backgrounds**2)
 

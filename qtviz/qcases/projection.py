@@ -1,14 +1,15 @@
 """A map of the cases in two dimensions: the principal components of their tables."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.modes import read
+from qtviz.qcases.modes import Mode, read
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
-from qtviz.runs.progress import Progress, silent
+from qtviz.qcases.tables import QTables
+from qtviz.runs.progress import Progress, silent, stage
 
 _DIRECTIONS = 8
 _ROUNDS = 5
@@ -22,6 +23,19 @@ class Projection(NamedTuple):
     """The share of the variance along each axis."""
 
 
+def _matrices(tables: QTables, mode: Mode) -> tuple[Any, Any, NDArray[np.float64]]:
+    """A row per table: its entries' offsets, its states' backgrounds, and its squared length."""
+    from scipy.sparse import csr_array
+
+    reading, count, (states, actions) = read(tables, mode), len(tables), tables.shape
+    owners = tables.row_owners(reading.bounds)
+    return (
+        csr_array((reading.offsets, tables.cells, tables.starts), (count, states * actions)),
+        csr_array((reading.backgrounds, (owners, reading.row_states)), (count, states)),
+        np.bincount(owners, reading.row_squares, count).astype(np.float64),
+    )
+
+
 def project(
     base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
 ) -> Projection:
@@ -29,21 +43,20 @@ def project(
 
     Uses seeded subspace iteration, in time proportional to the listed cells.
     """
-    from scipy.sparse import csr_array
+    from scipy.sparse import vstack
 
     tables, count, (states, actions) = base.tables.checked(), len(base), base.tables.shape
     points, explained = np.zeros((count, 2)), np.zeros(2)
     if count < 2:
         return Projection(points, explained)
-    reading = read(tables, "policy" if settings.similarity == "policy" else "centred")
-    owners, unlisted = tables.row_owners(reading.bounds), actions - np.diff(reading.bounds)
-    by_row = np.add.reduceat(reading.entries**2, reading.bounds[:-1])
-    squares = np.bincount(owners, by_row + unlisted * reading.backgrounds**2, count)
+    mode: Mode = "policy" if settings.similarity == "policy" else "centred"
+    parts = (_matrices(part, mode) for part in tables.parts(stage(progress, 0.0, 0.5)))
+    offsets, backgrounds, lengths = zip(*parts, strict=True)
+    listed, rest, squares = vstack(offsets), vstack(backgrounds), np.concatenate(lengths)
+    del offsets
     scales = np.ones((count, 1))
     if settings.similarity == "cosine":
         scales[squares > 0, 0] = squares[squares > 0] ** -0.5
-    listed = csr_array((reading.offsets, tables.cells, tables.starts), (count, states * actions))
-    rest = csr_array((reading.backgrounds, (owners, reading.row_states)), (count, states))
 
     def combined(weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """A weighted sum of the tables for each column of `weights`."""
@@ -58,7 +71,7 @@ def project(
         return Projection(points, explained)
     image = np.random.default_rng(0).normal(size=(count, min(_DIRECTIONS, count)))
     for done in range(_ROUNDS):
-        progress(done / _ROUNDS)
+        progress(0.5 + 0.5 * done / _ROUNDS)
         basis = np.linalg.qr(image).Q
         sums = combined(basis - basis.mean(axis=0))
         image = scales * (listed @ sums + rest @ sums.reshape(states, actions, -1).sum(axis=1))

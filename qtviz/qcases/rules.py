@@ -10,6 +10,7 @@ from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import read
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.table import Rows
 
 
@@ -74,13 +75,19 @@ def recommended_actions(invariants: Invariants) -> NDArray[np.int64]:
     return np.where(table.max(axis=1) > 0, table.argmax(axis=1), UNKNOWN)
 
 
-def case_agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
+def case_agreement(
+    tables: QTables, invariants: Invariants, progress: Progress = silent
+) -> CaseAgreement:
     """How far each table agrees with the invariants, which may come from other cases."""
     means = invariants.scores.means
     if tables.shape != means.shape:
         raise SettingError(f"Invariants of {means.shape} tables do not fit {tables.shape} tables.")
-    tables = tables.checked()
-    reading = read(tables, "centred")
+    found = [_agreement(part, invariants) for part in tables.checked().parts(progress)]
+    return CaseAgreement(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
+    means, reading = invariants.scores.means, read(tables, "centred")
     firsts, states = reading.bounds[:-1], reading.row_states
 
     def by_row(entries: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -92,9 +99,7 @@ def case_agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
     present = np.maximum(tables.shape[1] - by_row(missing), 1)
     theirs = np.square(means).sum(axis=1)[states] - by_row(missing * targets**2)
     theirs -= (sums - by_row(missing * targets)) ** 2 / present
-    unlisted = tables.shape[1] - np.diff(reading.bounds)
-    lengths = np.sqrt(by_row(reading.entries**2) + unlisted * reading.backgrounds**2)
-    lengths *= np.sqrt(np.maximum(theirs, 0))
+    lengths = np.sqrt(reading.row_squares) * np.sqrt(np.maximum(theirs, 0))
     products = by_row(reading.offsets * targets) + reading.backgrounds * sums
     counted = invariants.invariant[states] & tables.rows_visited(reading.bounds) & (lengths > 0)
     cases = tables.row_owners(reading.bounds)[counted]

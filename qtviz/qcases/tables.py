@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qtviz.runs.errors import QtvizError
+from qtviz.runs.progress import Progress
 
 LARGEST_VALUE = 1e100
 """Sums of squares of larger values could overflow."""
 
 TIE = 1e-12
 """Values in a row are tied if they differ by less than this share of its largest magnitude."""
+
+_PART_ENTRIES = 100_000
 
 
 class DamagedCases(QtvizError, ValueError):
@@ -143,9 +148,22 @@ class QTables:
     def take(self, indices: ArrayLike) -> QTables:
         """The tables at these positions, in this order."""
         chosen = np.asarray(indices, np.int64)
-        starts, entries = packed(self.starts[chosen], np.diff(self.starts)[chosen])
+        starts, entries = packed(self.starts[:-1][chosen], np.diff(self.starts)[chosen])
         visits = None if self.visits is None else self.visits[entries]
         return QTables(self.shape, starts, self.cells[entries], self.values[entries], visits)
+
+    def parts(self, progress: Progress) -> Iterator[QTables]:
+        """Views of a few whole tables at a time, in order; at least one, even if it is empty.
+
+        Work on a part stays in the cache, and is soon done.
+        """
+        edges = np.flatnonzero(np.diff(self.starts[:-1] // _PART_ENTRIES)) + 1
+        for first, stop in pairwise([0, *edges.tolist(), len(self)]):
+            progress(first / max(len(self), 1))
+            own = slice(self.starts[first], self.starts[stop])
+            visits = None if self.visits is None else self.visits[own]
+            starts = self.starts[first : stop + 1] - own.start
+            yield QTables(self.shape, starts, self.cells[own], self.values[own], visits)
 
     def dense(self) -> NDArray[np.float64]:
         """All values, shape (cases, states, actions)."""

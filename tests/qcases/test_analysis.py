@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from qtviz.qcases import tables
 from qtviz.qcases.analysis import analyze, learned_weights
 from qtviz.qcases.decisions import decision_tree
-from qtviz.qcases.heatmaps import Centroids, spread_map
+from qtviz.qcases.heatmaps import Centroids, centroid_map, spread_map
 from qtviz.qcases.invariants import FORMS
 from qtviz.qcases.projection import project
 from qtviz.qcases.rules import case_agreement
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.errors import Cancelled
+from qtviz.runs.progress import silent
 from tests.qcases.samples import awkward, base_of, scattered
 
 RANDOM = np.random.default_rng(0)
@@ -121,6 +123,30 @@ def test_cancelling_stops_any_stage_and_leaves_no_thread(after):
     assert threading.active_count() == threads
 
 
+@pytest.mark.parametrize("kind", ["learned", "ties", "missing"])
+def test_work_in_parts_reports_each_and_equals_work_at_once(kind, monkeypatch):
+    base = base_of(*awkward(kind, 0, 40))
+    found, every = analyze(base, AnalysisSettings(invariant_threshold=-1)), range(40)
+    jobs = [
+        lambda progress: project(base, progress=progress).points,
+        lambda progress: spread_map(base.tables, every, progress=progress).values,
+        lambda progress: centroid_map(base.tables, every, progress=progress).values,
+        lambda progress: case_agreement(base.tables, found.invariants, progress).agreement,
+    ]
+    at_once = [job(silent) for job in jobs]
+    monkeypatch.setattr(tables, "_PART_ENTRIES", 7)
+    for job, expected in zip(jobs, at_once, strict=True):
+        shares = []
+        assert job(shares.append) == pytest.approx(expected)
+        assert len(set(shares)) > 15
+        assert shares == sorted(shares)
+
+
+def test_a_negative_position_counts_from_the_end():
+    values = np.array([[[1, 0, 0]], [[2, 3, 0]], [[4, 5, 6]]])
+    assert base_of(values).tables.take([-2, -1]).dense().tolist() == values[1:].tolist()
+
+
 def run_python(code):
     command, root = [sys.executable, "-c", code], Path(__file__).parents[2]
     return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True)
@@ -142,6 +168,7 @@ print({"numba", "scipy"} & set(sys.modules))
 def test_warming_compiles_all_that_an_analysis_uses():
     code = """
 from qtviz.qcases.kernels import distances, linkage, pairs, slots, warm
+from qtviz.runs.progress import silent
 from tests.qcases.samples import KINDS, awkward, base_of
 def compiled():
     names = [each for part in (distances, linkage, pairs, slots) for each in vars(part).values()]

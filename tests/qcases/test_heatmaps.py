@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qtviz.qcases import heatmaps
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.heatmaps import Centroids, case_map, centroid_map, difference_map, spread_map
 from qtviz.qcases.tables import QTables
@@ -62,7 +63,9 @@ def test_a_difference_is_missing_where_either_is():
 
 @pytest.mark.parametrize("kind", ["learned", "missing"])
 @pytest.mark.parametrize("mode", MODES)
-def test_the_fast_centroid_of_every_node_is_its_members_centroid(kind, mode):
+@pytest.mark.parametrize("aligned", [0, 4, 128])
+def test_the_fast_centroid_of_every_node_is_its_members_centroid(kind, mode, aligned, monkeypatch):
+    monkeypatch.setattr(heatmaps, "_ALIGNED_MERGES", aligned)
     base = base_of(*awkward(kind, 0, count=70))
     tree = build_tree(base)
     centroids = Centroids(base.tables, tree, mode)
