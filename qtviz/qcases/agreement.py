@@ -10,7 +10,6 @@ from qtviz.qcases.evidence import Evidence, gather, verdicts
 from qtviz.qcases.forms import policy_agreement, row_agreement
 from qtviz.qcases.invariants import FORMS, VERDICT, FormScores, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
-from qtviz.qcases.tables import centred
 from qtviz.runs.progress import Progress, silent, stage
 
 _MOST_SHUFFLES = 10
@@ -50,7 +49,7 @@ def score_states(
         for turn in range(shuffles + 1):
             rows = _shuffled(evidence, random) if turn else evidence
             shape, value = row_agreement(rows, span, settings.pair_share, not turn, pause)
-            policy = policy_agreement(rows, settings.strict)
+            policy = policy_agreement(rows)
             for form, found in zip(forms.values(), (shape, value, policy), strict=True):
                 scores = np.where(np.isfinite(shape.scores), found.scores, -np.inf)
                 if turn:
@@ -60,9 +59,9 @@ def score_states(
                 form.scores[here], form.worst[here[evident]] = scores, found.worst[evident]
                 pairs = base.ids[evidence.cases[found.pairs[evident]]]
                 form.worst_pairs[here[evident]] = np.sort(pairs, axis=1)
-        values = centred(evidence.values)
-        holders = np.maximum(evidence.total(~np.isnan(values)), 1)
-        values[np.isnan(values)] = 0.0
+        present = ~np.isnan(evidence.centred)
+        holders = np.maximum(evidence.total(present), 1)
+        values = np.where(present, evidence.centred, 0.0)
         means[here] = evidence.total(values) / holders
         contrasts[here] = (evidence.total(np.abs(values)) / holders).mean(axis=1) / span
         tried[here] = evidence.total(evidence.tried) > 0
@@ -76,7 +75,12 @@ def _shuffled(evidence: Evidence, random: np.random.Generator) -> Evidence:
     """Each row with its actions in a random order."""
     places = np.arange(evidence.values.size).reshape(evidence.values.shape)
     random.permuted(places, axis=1, out=places)
-    return evidence._replace(values=evidence.values.take(places), tried=evidence.tried.take(places))
+    return evidence._replace(
+        values=evidence.values.take(places),
+        centred=evidence.centred.take(places),
+        tried=evidence.tried.take(places),
+        best=evidence.best.take(places),
+    )
 
 
 def _count_runs(evidence: Evidence, runs: NDArray[Any]) -> NDArray[np.int64]:

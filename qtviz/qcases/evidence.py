@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.invariants import VERDICT
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.tables import TIE, QTables, centred, packed
+from qtviz.qcases.tables import TIE, QTables, best_actions, centred, packed
 from qtviz.runs.table import Rows
 
 _BATCH_VALUES = 200_000
@@ -21,9 +21,10 @@ class Evidence(NamedTuple):
     bounds: NDArray[np.int64]
     cases: NDArray[np.int64]
     values: NDArray[np.float64]
-    """Shape (rows, actions)."""
+    centred: NDArray[np.float64]
     tried: NDArray[np.bool_]
-    """Shape (rows, actions)."""
+    best: NDArray[np.bool_]
+    """These four have shape (rows, actions). Unless strict, a best action must have been tried."""
 
     def total(self, per_row: NDArray[Any]) -> NDArray[np.float64]:
         """Sums over each state's rows."""
@@ -35,27 +36,40 @@ class Evidence(NamedTuple):
         return np.repeat(np.arange(len(self.states)), np.diff(self.bounds))
 
 
+class _Rows(NamedTuple):
+    """Rows of tables, in order of state and then case."""
+
+    states: NDArray[np.int64]
+    cases: NDArray[np.int64]
+    firsts: NDArray[np.int64]
+    sizes: NDArray[np.int64]
+    """Each row's stretch of the tables' entries."""
+
+
+def _rows_that_count(tables: QTables, settings: AnalysisSettings) -> _Rows:
+    """If strict, all of them. Otherwise the first copy of each that was visited enough."""
+    bounds = tables.row_starts()
+    firsts, sizes, cases = bounds[:-1], np.diff(bounds), tables.row_owners(bounds)
+    states = (tables.cells[firsts] // tables.shape[1]).astype(np.int64)
+    if settings.strict:
+        every = np.arange(tables.shape[0] * len(tables))
+        stretches = np.zeros((2, len(every)), np.int64)
+        stretches[:, states * len(tables) + cases] = firsts, sizes
+        return _Rows(*np.divmod(every, max(len(tables), 1)), *stretches)
+    rows = np.flatnonzero(tables.rows_visited(bounds, settings.min_visits))
+    keys = np.column_stack([states[rows], _fingerprints(tables, firsts)[rows]])
+    order = np.lexsort(keys.T)
+    novel = np.ones(len(rows), bool)
+    novel[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
+    rows = rows[order[novel]]
+    rows = rows[np.lexsort((cases[rows], states[rows]))]
+    return _Rows(states[rows], cases[rows], firsts[rows], sizes[rows])
+
+
 def gather(tables: QTables, settings: AnalysisSettings) -> Iterator[Evidence]:
     """The evidence in checked tables, a few states at a time, in order of state and case."""
     states, actions = tables.shape
-    bounds = tables.row_starts()
-    firsts, sizes = bounds[:-1], np.diff(bounds)
-    cases = tables.row_owners(bounds)
-    of_state = (tables.cells[firsts] // actions).astype(np.int64)
-    if settings.strict:
-        places = of_state * len(tables) + cases
-        of_state, cases = np.divmod(np.arange(states * len(tables)), max(len(tables), 1))
-        listed, firsts, sizes = (firsts, sizes), np.zeros_like(cases), np.zeros_like(cases)
-        firsts[places], sizes[places] = listed
-    else:
-        rows = np.flatnonzero(tables.rows_visited(bounds, settings.min_visits))
-        keys = np.column_stack([of_state[rows], _fingerprints(tables, firsts)[rows]])
-        order = np.lexsort(keys.T)
-        novel = np.ones(len(rows), bool)
-        novel[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
-        rows = rows[order[novel]]
-        rows = rows[np.lexsort((cases[rows], of_state[rows]))]
-        of_state, cases, firsts, sizes = of_state[rows], cases[rows], firsts[rows], sizes[rows]
+    of_state, cases, firsts, sizes = _rows_that_count(tables, settings)
     edges = np.flatnonzero(np.diff(of_state, prepend=-1, append=states))
     start = 0
     while len(cases) and start < len(edges) - 1:
@@ -68,7 +82,9 @@ def gather(tables: QTables, settings: AnalysisSettings) -> Iterator[Evidence]:
         batch = QTables((1, actions), starts, cells, tables.values[entries], visits)
         values = batch.dense()[:, 0]
         tried = _tried(values, batch.dense_visits(), local)
-        yield Evidence(of_state[edges[start:stop]], local, cases[part], values, tried)
+        best = best_actions(values) & (settings.strict | tried)
+        here = of_state[edges[start:stop]]
+        yield Evidence(here, local, cases[part], values, centred(values), tried, best)
         start = stop
 
 

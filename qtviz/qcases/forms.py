@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.evidence import Evidence
-from qtviz.qcases.tables import best_actions, centred
 from qtviz.runs.progress import Progress
 
 MOST_PAIRS = 50_000
@@ -30,12 +29,12 @@ def _nothing(evidence: Evidence) -> Agreement:
     return Agreement(np.full(count, -np.inf), np.full(count, -np.inf), np.full((count, 2), UNKNOWN))
 
 
-def policy_agreement(evidence: Evidence, strict: bool) -> Agreement:
+def policy_agreement(evidence: Evidence) -> Agreement:
     """The share of rows whose best actions include the commonest one, which must have been tried.
 
     The worst pair is a row that has it and, if any, one that does not.
     """
-    best = best_actions(evidence.values) & (strict | evidence.tried)
+    best = evidence.best
     votes, counts, firsts = evidence.total(best), np.diff(evidence.bounds), evidence.bounds[:-1]
     groups = evidence.groups
     agrees = best[np.arange(len(best)), votes.argmax(axis=1)[groups]]
@@ -51,10 +50,9 @@ def row_agreement(
     """Agreement in shape and in value. Without `name_pairs`, only the scores are to be used."""
     shape, value = _nothing(evidence), _nothing(evidence)
     counts, actions = np.diff(evidence.bounds), evidence.values.shape[1]
-    rows = centred(evidence.values)
-    gaps = np.isnan(rows)
-    rows[gaps] = 0.0
-    incomplete = evidence.total(gaps.sum(axis=1)) > 0
+    gaps = np.isnan(evidence.centred)
+    rows = np.where(gaps, 0.0, evidence.centred)
+    incomplete = np.logical_or.reduceat(gaps.ravel(), evidence.bounds[:-1] * actions)
     whole = (counts > 1) & ~incomplete
 
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
