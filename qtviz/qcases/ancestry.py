@@ -14,9 +14,8 @@ class Ancestry:
 
     parents: NDArray[np.int64]
     """UNKNOWN if the case has no parent, or if its parent has left the base."""
-    roots: NDArray[np.int64]
     generations: NDArray[np.int64]
-    """0 for a root."""
+    """0 for a case without a parent."""
 
     def ancestors(self, case: int) -> list[int]:
         """From the parent back to the root."""
@@ -43,8 +42,8 @@ def ancestry(base: CaseBase) -> Ancestry:
     named = base.origins["parent"]
     known = np.isin(named, base.ids) & (named < base.ids)
     parents = np.where(known, np.searchsorted(base.ids, named), UNKNOWN)
-    roots, generations = list(range(len(base))), [0] * len(base)
+    generations = [0] * len(base)
     for case, parent in enumerate(parents.tolist()):
         if parent != UNKNOWN:
-            roots[case], generations[case] = roots[parent], generations[parent] + 1
-    return Ancestry(parents, np.array(roots, np.int64), np.array(generations, np.int64))
+            generations[case] = generations[parent] + 1
+    return Ancestry(parents, np.array(generations, np.int64))

@@ -20,8 +20,6 @@ class Chance:
 
     levels: NDArray[np.float64]
     """The gain to beat, in bits. Where no shuffle can change a gain, the gain itself."""
-    typical: NDArray[np.float64]
-    """The mean gain of the shuffles."""
     exceeded: NDArray[np.bool_]
     shuffled: tuple[str, ...]
     """What could be shuffled: "cases" or "games", and "runs"."""
@@ -80,7 +78,7 @@ def chance_levels(
         return found
 
     actual = np.array(gains(np.arange(len(base))))
-    levels, typical = np.full(len(actual), np.inf), actual.copy()
+    levels = np.full(len(actual), np.inf)
     kinds = _shuffles(base) if len(actual) and len(base) else {}
     random = np.random.default_rng(0)
     for kind, blocks in enumerate(kinds.values()):
@@ -92,7 +90,6 @@ def chance_levels(
         moved = spread > NO_GAIN
         # One bar for all, in standard deviations: the best that luck did for any feature.
         bar = ((lucky - mean)[:, moved] / spread[moved]).max(initial=0)
-        lower = moved & (mean + bar * spread < levels)
-        levels[lower], typical[lower] = (mean + bar * spread)[lower], mean[lower]
+        levels[moved] = np.minimum(levels, mean + bar * spread)[moved]
     levels = np.where(np.isinf(levels), actual, levels)
-    return Chance(levels, typical, actual > levels + NO_GAIN, tuple(kinds))
+    return Chance(levels, actual > levels + NO_GAIN, tuple(kinds))

@@ -1,4 +1,4 @@
-"""A finished tree of merges: its layout, its cuts and its exports."""
+"""A finished tree of merges: its cuts and its exports."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.layout import Layout, lay_out
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import DamagedCases
 
@@ -20,29 +21,6 @@ OUTLYING_SHARE = 0.05
 """A cluster with a smaller share of the cases is a group of outliers."""
 _MOST_PEELED = 500
 _ROUNDING = 1e-12
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """Where things are drawn. All but `order` have an entry per node."""
-
-    order: NDArray[np.int64]
-    """Every case, left to right. A case outside the sample follows the leaf that it joined."""
-    starts: NDArray[np.int64]
-    stops: NDArray[np.int64]
-    """A node's cases are `order[starts[node]:stops[node]]`."""
-    x: NDArray[np.float64]
-    """The case `order[i]` covers i to i + 1; a merge lies midway between its children."""
-    y: NDArray[np.float64]
-    """1 for a leaf, and for a merge its level."""
-    parents: NDArray[np.int64]
-    """The root's is the number of nodes."""
-    colours: NDArray[np.int64]
-    """The label that a node has in any cut. When it splits, its larger child keeps the label."""
-
-    def members(self, node: int) -> NDArray[np.int64]:
-        """The positions of a node's cases, ascending."""
-        return np.sort(self.order[self.starts[node] : self.stops[node]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,32 +78,7 @@ class Tree:
 
     @cached_property
     def layout(self) -> Layout:
-        count, merges = len(self.leaves), self.merges.tolist()
-        sizes = np.bincount(self.hosts, minlength=count).tolist()
-        for left, right in merges:
-            sizes.append(sizes[left] + sizes[right])
-        nodes = len(sizes)
-        starts, colours, parents = [0] * nodes, [0] * nodes, [nodes] * nodes
-        for node in reversed(range(count, nodes)):
-            left, right = merges[node - count]
-            starts[left], starts[right] = starts[node], starts[node] + sizes[left]
-            parents[left] = parents[right] = node
-            larger, smaller = (left, right) if sizes[left] >= sizes[right] else (right, left)
-            colours[larger], colours[smaller] = colours[node], nodes - node
-        x = [starts[leaf] + sizes[leaf] / 2 for leaf in range(count)]
-        for left, right in merges:
-            x.append((x[left] + x[right]) / 2)
-        first = np.array(starts, np.int64)
-        assigned = self.leaves[self.hosts] != np.arange(len(self.hosts))
-        return Layout(
-            order=np.lexsort((assigned, first[self.hosts])),
-            starts=first,
-            stops=first + np.array(sizes, np.int64),
-            x=np.array(x),
-            y=np.concatenate([np.ones(count), self.levels]),
-            parents=np.array(parents, np.int64),
-            colours=np.array(colours, np.int64),
-        )
+        return lay_out(self.merges, self.levels, self.leaves, self.hosts)
 
     def cut_into(self, clusters: int) -> Cut:
         """The moment when this many clusters were left, or as near as the leaves allow."""

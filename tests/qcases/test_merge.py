@@ -47,7 +47,6 @@ def test_runs_stay_distinct_and_families_together():
     assert family.ancestors(5) == [4, 3]
     assert family.relatives(np.array([0])).tolist() == [0, 1, 2]
     assert family.relatives(np.array([4])).tolist() == [3, 4, 5]
-    assert family.roots.tolist() == [0, 0, 0, 3, 3, 3]
     assert family.generations.tolist() == [0, 1, 2, 0, 1, 2]
 
 
