@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from qtviz.chess.codes import move_of
@@ -22,7 +23,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.chess.board import SLIDING_SHARE
 from qtviz.gui.workspaces.chess.explaining import HEADLINES
 from qtviz.gui.workspaces.chess.marks import source_marks
-from tests.chess.oracle import best_moves, contents, play
+from tests.chess.oracle import VALUES, best_moves, contents, play
 from tests.gui.chessboard import (
     cells,
     centre,
@@ -34,6 +35,7 @@ from tests.gui.chessboard import (
     paste,
     replayed,
 )
+from tests.gui.clipping import clipped
 from tests.gui.driving import colour_at, naming, pushing, rgb
 
 
@@ -210,7 +212,7 @@ def test_winning_lines_lead_to_the_game_that_found_them(user):
     assert lines
     listing = front(user, user.add(match, "chess").lines).list
     assert [(row[0], row[3]) for row in cells(listing)] == [
-        (f"game {game + 1}", f"{times} of {times}") for game, times in sorted(lines.items())
+        (str(game + 1), f"{times} of {times}") for game, times in sorted(lines.items())
     ]
     click_row(user, listing, 0)
     assert user.workspace.moment.line.number == min(lines)
@@ -350,6 +352,70 @@ def test_the_board_is_exported_as_curves_and_text(chess_):
     assert "<image" not in drawing
     assert drawing.count("<path") > len(chess_.board.view.scene.board.piece_map())
     assert ">MACE2</text>" in drawing
+
+
+def test_a_move_tried_while_exploring_joins_the_list_and_forks_nothing(user, chess_, match):
+    user.player.show_game(3, 5)
+    user.settle()
+    cursor, view = user.player.cursor, chess_.board.view
+    board, played = replayed(match, cursor), replayed(match, cursor + 1).peek()
+    tried = next(move for move in board.legal_moves if move != played)
+    user.press("X")
+    drag(user, tried.uci())
+    assert chess_.moves.list.current in chess_.moves.list.boxes()
+    assert (view.scene.last, user.player.cursor) == (tried, cursor)
+    user.press("V")
+    assert (view.scene.last, user.player.cursor) == (played, cursor + 1)
+    user.press("Backspace")
+    drag(user, tried.uci())
+    assert len(chess_.moment.line.variations[5]) == 1
+    assert len(user.desk.sources()) == 1
+    user.press("Shift+End")
+    assert (user.player.cursor, chess_.detour.place) == (match.record.game_span(3).stop, None)
+    user.press("Shift+Home")
+    assert view.heading.title == "Game 4 · start"
+
+
+def test_the_lead_in_material_is_written_by_the_name_and_drawn_for_each_move(user, chess_, match):
+    span, curves = match.record.game_span(59), front(user, chess_.advantage).curves
+    leads = [
+        sum(VALUES.get(piece.piece_type, 0) * (1 if piece.color else -1) for piece in pieces)
+        for pieces in (replayed(match, step + 1).piece_map().values() for step in span)
+    ]
+    assert curves.series[0].y.tolist() == leads
+    ply = int(np.abs(leads[:-1]).argmax())
+    user.click(curves, curves.pixel_at(ply, 0))
+    plates, ahead = chess_.board.view.scene.plates, leads[ply] > 0
+    assert (plates[ahead].lead, plates[not ahead].lead) == (f"+{abs(leads[ply])}", "")
+
+
+def test_the_right_button_draws_until_the_position_changes(user, chess_):
+    user.press("Shift+Home")
+    view, right = chess_.board.view, Qt.MouseButton.RightButton
+
+    def green(name):
+        red, green, _ = colour_at(view, centre(view, name))
+        return green > red + 50
+
+    for wanted in (True, False, True):
+        QTest.mousePress(view, right, pos=centre(view, "a3").toPoint())
+        QTest.mouseMove(view, centre(view, "a6").toPoint())
+        QTest.mouseRelease(view, right, pos=centre(view, "a6").toPoint())
+        assert green("a4") == wanted
+    user.press("Right")
+    assert not view.sketch
+
+
+def test_a_small_window_has_whole_tabs_and_a_legend_clear_of_the_board(user, chess_, match):
+    user.window.resize(960, 540)
+    step = int(np.intersect1d(*(match.record[t].column("step") for t in ("matches", "ties")))[-1])
+    user.player.seek(step + 1)
+    user.settle()
+    for panel in chess_.panels.values():
+        front(user, panel)
+        assert len(chess_.tabifiedDockWidgets(panel)) < 4
+    assert len(chess_.board.view.heading.keys) == 3
+    assert (clipped(user.window), user.window.size().toTuple()) == ([], (960, 540))
 
 
 def test_a_match_starts_from_the_cases_of_another(user, chess_, match):

@@ -3,14 +3,16 @@
 import chess
 import chess.pgn
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from qtviz.files.store.contents import Bookmark, PgnText
 from qtviz.gui.workspaces.chess import reading
 from qtviz.runs.errors import SettingError
-from tests.gui.chessboard import cells, click_row, drag, front, paste
-from tests.gui.driving import naming
+from tests.chess.oracle import play
+from tests.gui.chessboard import cells, centre, click_row, drag, follow_link, front, paste
+from tests.gui.driving import colour_at, naming
 
 FIRST = """[White "<b>Łódź</b> club"]
 [Black "Visitors"]
@@ -67,6 +69,89 @@ def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_)
     assert view.scene.board.board_fen() == "rnbqkbnr/pppp1ppp/8/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R"
     assert chess_.moves.list.moves.entry(4).text == "--"
     assert not user.desk.contents.runs
+
+
+def test_variations_are_entered_by_key_click_and_link_and_stepped_along(user, chess_):
+    view, moves = chess_.board.view, chess_.moves.list
+
+    def shows(*sans):
+        board = chess.Board()
+        for san in sans:
+            board.push_san(san)
+        return view.scene.board == board
+
+    user.click(moves, moves.boxes()[2].center())
+    assert [arrow.move.uci() for arrow in view.scene.arrows] == ["c7c5"]
+    for key in ("V", "Right", "Right"):
+        user.press(key)
+    assert shows("e4", "c5", "Nf3")
+    follow_link(user, chess_.why.text, "instead:0")
+    assert view.heading.title.startswith("Variation · 2. c3")
+    box = moves.boxes()[moves.current]
+    for key in ("Left", "Left"):
+        user.press(key)
+    assert (shows("e4"), chess_.detour.place) == (True, None)
+    user.press("End")
+    user.click(moves, box.center())
+    assert (shows("e4", "c5", "c3"), user.player.cursor) == (True, 2)
+    drag(user, "d7d5")
+    user.press("X")
+    drag(user, "c7c5")
+    drag(user, "c2c3")
+    user.press("Right")
+    assert shows("e4", "c5", "c3", "d5")
+    user.press("Ctrl+Right")
+    assert view.heading.title == "Game 2 · start"
+
+
+def test_evaluations_and_arrows_in_comments_are_drawn_and_not_spelled_out(user):
+    text = "1. e4 {[%eval 0.3] [%cal Ra3a6]} e5 {[%eval #-2] Oops} 2. Nf3 *"
+    workspace = user.add(PgnText("evaluated.pgn", text), "chess")
+    user.press("Right")
+    red, green, _ = colour_at(workspace.board.view, centre(workspace.board.view, "a4"))
+    assert red > green + 80
+    user.press("Home")
+    user.press("Shift+Right")
+    assert workspace.why.text.toPlainText().split() == ["1…", "e5", "#−2", "Oops"]
+    assert workspace.moves.list.moves.entry(1).aside == "+0.30"
+    evaluations = front(user, workspace.advantage).curves.series[1]
+    assert (evaluations.x.tolist(), evaluations.y.tolist()) == ([1, 2], [0.3, -10])
+
+
+def test_the_next_game_is_the_next_in_the_list_as_it_is_sorted_and_searched(user):
+    workspace = user.add(PgnText("many.pgn", many(25)), "chess")
+    header = workspace.games.list.horizontalHeader()
+    user.click(header, QPoint(header.sectionPosition(1) + 20, 5))
+    names = sorted(f"Player {n}" for n in range(1, 26))
+    assert [row[1] for row in cells(workspace.games.list)] == names
+    user.press("Ctrl+Right")
+    assert workspace.moment.line.names[chess.WHITE] == names[1]
+    workspace.games.search.setText("2")
+    user.settle()
+    for wanted in ("Player 12", "Player 2", "Player 20"):
+        user.press("Ctrl+Right")
+        assert workspace.moment.line.names[chess.WHITE] == wanted
+
+
+def test_a_file_and_a_match_each_keep_their_own_layout(user, chess_):
+    def shown():
+        return {key for key, panel in chess_.panels.items() if panel.in_front}
+
+    file = chess_.source_id
+    chess_.why.close()
+    user.add(play(games=1, depth=1), "chess")
+    assert shown() == {"board", "moves", "why-move", "strip", "case-use", "match-curves"}
+    user.choose(user.window.header.sources, file)
+    assert shown() == {"board", "moves", "games", "advantage"}
+
+
+def test_a_listing_that_was_cancelled_goes_on_when_asked_to(user):
+    user.desk.add(PgnText("many.pgn", many(20_000)), "chess")
+    user.desk.jobs.cancel_all()
+    user.settle()
+    assert user.workspace.games.count.text().endswith("so far")
+    user.press("R")
+    assert user.workspace.games.count.text() == "20,000 games"
 
 
 def test_other_starts_and_chess960_are_shown_and_problems_are_reported(user, chess_):

@@ -73,6 +73,11 @@ class BoardView(Canvas):
         """How far the last move has got, 0 to 1."""
 
     def show_scene(self, heading: Heading, scene: BoardScene) -> None:
+        """The last keys are left out if they would run into the board."""
+        while (
+            heading.keys and heading.height(self.width() - 2 * MARGIN) > self.picture_area().top()
+        ):
+            heading = heading._replace(keys=heading.keys[:-1])
         self.heading, self.scene = heading, scene
         self.setAccessibleDescription(f"{heading.title}. {scene.board.fen()}")
         self.show_message("")

@@ -200,13 +200,8 @@ def _wrapped(remark: Remark, width: float) -> Iterator[_Row]:
 
 @lru_cache(maxsize=1 << 14)
 def _length(text: str, scale: float) -> float:
-    return _metrics(scale).horizontalAdvance(text) + 0.5
-
-
-@lru_cache(maxsize=1)
-def _metrics(scale: float) -> QFontMetricsF:
     """`scale` is the present theme's."""
-    return QFontMetricsF(theme().font(_REMARK_SIZE))
+    return QFontMetricsF(theme().font(_REMARK_SIZE)).horizontalAdvance(text) + 0.5
 
 
 def _words_in(row: _Row, box: QRectF) -> Iterator[tuple[Word, QRectF]]:
@@ -227,7 +222,7 @@ def _draw_remark(painter: QPainter, row: _Row, box: QRectF) -> None:
         text = word.text
         if _length(text, colours.scale) > place.width():
             elide = Qt.TextElideMode.ElideRight
-            text = _metrics(colours.scale).elidedText(text, elide, place.width())
+            text = QFontMetricsF(painter.font()).elidedText(text, elide, place.width())
         painter.setPen(QColor(colours.text if word.target else colours.muted))
         painter.drawText(place, _LEFT, text)
 

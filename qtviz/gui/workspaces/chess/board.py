@@ -73,13 +73,13 @@ class BoardPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         workspace, detour = self.workspace, self.workspace.detour.place
         title, scene = self._of_detour(moment, detour) if detour else self._of_game(moment)
-        keys = [scene.badge._replace(text=f"last move: {scene.badge.text}")] if scene.badge else []
+        keys = [scene.badge] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
-            meant = "best pattern scores" if arrows[0].label else "cases, by rating"
+            meant = "best scores" if arrows[0].label else "cases, by rating"
             keys.append(Key(meant, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            meant = "tied in the search" if moment.run and not detour else "instead (V)"
+            meant = "tied moves" if moment.run and not detour else "instead (V)"
             keys.append(Key(meant, theme().muted, "line"))
         line, ply = detour or moment.place
         scene = replace(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import chess
@@ -24,11 +25,20 @@ from qtviz.session.lines import Line
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
+_ROOM_FOR_USES = 330
+
 
 class _BasePanel(ChessPanel):
     """A listing under a line of text, with the choice of case base."""
 
-    def __init__(self, workspace: ChessWorkspace, key: str, title: str, *tools: QWidget) -> None:
+    def __init__(
+        self,
+        workspace: ChessWorkspace,
+        key: str,
+        title: str,
+        tools: Sequence[QWidget] = (),
+        corner: Sequence[QWidget] = (),
+    ) -> None:
         self.list, self.caption = Listing(title), label("", "muted", wrap=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
         self.choice = Choice("Case base", (), lambda: workspace.choose_base(self.choice.value))
@@ -44,7 +54,7 @@ class _BasePanel(ChessPanel):
         column.setSpacing(2)
         column.addWidget(self.caption)
         column.addWidget(self.list, 1)
-        super().__init__(workspace, key, title, view, tools=[self.choice, *tools])
+        super().__init__(workspace, key, title, view, tools=[self.choice, *tools], corner=corner)
 
     def offer_bases(self, base: Base | None) -> None:
         self.choice.offer(self.workspace.bases.names())
@@ -55,11 +65,13 @@ class _BasePanel(ChessPanel):
 
 class ExplorerPanel(_BasePanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
-        self.back = IconButton("undo", "Take back (Backspace)", workspace.detour.take_back)
-        self.leave = IconButton("exit-to-app", "Return to the game (X)", workspace.detour.end)
+        self.back = IconButton("undo", "Take back (Backspace)", workspace.detour.take_back, size=14)
+        self.leave = IconButton(
+            "exit-to-app", "Return to the game (X)", workspace.detour.end, size=14
+        )
         self.keep = checkbox("Keep", lambda: workspace.detour.keep(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
-        super().__init__(workspace, "explorer", "Explorer", self.keep, self.back, self.leave)
+        super().__init__(workspace, "explorer", "Explorer", [self.keep], [self.back, self.leave])
         self._cases: list[Case] = []
         self._board = chess.Board()
         self.list.clicked.connect(self._walk)
@@ -87,12 +99,12 @@ class ExplorerPanel(_BasePanel):
             return board.san(cases[row].move) + " near" * (row >= len(known.exact))
 
         def count(title: str, name: str) -> Column:
-            return Column(title, lambda row: f"{getattr(cases[row], name):,}", 4, numeric=True)
+            return Column(title, lambda row: f"{getattr(cases[row], name):,}", numeric=True)
 
         columns = [
-            Column("Move", move, colour=colour),
+            Column("Move", move, 8, colour=colour),
             Column("Rating", lambda row: f"{cases[row].rating:.3f}", 5, numeric=True),
-            count("Uses", "uses"),
+            *[count("Uses", "uses")] * (self.span >= _ROOM_FOR_USES),
             count("Won", "wins"),
             count("Drew", "draws"),
             count("Lost", "losses"),
@@ -120,7 +132,7 @@ class ReviewPanel(_BasePanel):
         awaited = bases.reviewing.message if base else NO_BASE
         self.list.message = "Each move of the game will be listed here." if found else awaited
         own = base is not None and base.run is moment.run
-        told = where_it_left(review, line) + ", as it was when the game began" * own
+        told = "With the cases from before this game. " * own + f"{where_it_left(review, line)}."
         self.caption.setText(told if review.moves else "")
         self.list.show_rows(len(review.moves), _review_columns(review, line))
         self.list.select_rows([moment.ply - 1])

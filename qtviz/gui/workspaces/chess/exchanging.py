@@ -16,10 +16,11 @@ from qtviz.files.positions import playable_board
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.desk import asking
 from qtviz.runs.errors import SettingError
-from qtviz.runs.progress import Progress, silent
+from qtviz.runs.progress import Progress, stage
 from qtviz.session.compiling import COMPILER
 from qtviz.session.lines import Line, Place
 from qtviz.session.opening import read_chess_cases
+from qtviz.session.queries import Query
 from qtviz.session.studying import learn_from
 
 if TYPE_CHECKING:
@@ -92,16 +93,20 @@ def export_games(workspace: ChessWorkspace) -> None:
     if player is None:
         return
     run = player.run
-    wanted = workspace.games.filtered(reading.shelf) if reading else list
+    query = workspace.games.query(reading.shelf) if reading else Query()
 
-    def write(path: Path, progress: Progress = silent) -> None:
+    def write(path: Path, progress: Progress) -> None:
         if reading is None:
             COMPILER.wait_for("chess", progress)
             write_pgn(run, path, progress)
             return
-        reading.shelf.games.index_all(progress)
-        with replacing(path) as draft:
-            draft.write_text(reading.shelf.games.text_of(wanted()), encoding="utf-8")
+        games = reading.shelf.games
+        games.index_all(stage(progress, 0, 0.4))
+        wanted = query.games_of(reading.shelf, stage(progress, 0.4, 0.8))
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+            for done, game in enumerate(wanted):
+                progress(0.8 + 0.2 * done / len(wanted))
+                file.write(games.text_of([game]))
 
     name = "games" if reading else run.name
     path = asking.save_path(workspace, "Export the games", name, {".pgn": "Chess games"})

@@ -64,15 +64,14 @@ def _case_reason(why: Why) -> str:
 def _candidates(why: Why) -> str:
     def row(each: Candidate) -> list[str]:
         source = Source.CASE if each.exact else Source.NEAR_CASE
-        verdict = "not reached" if each.draw is None else "passed over"
         return [
-            link(f"#{each.case}", f"case:{each.case}") + " near" * (not each.exact),
+            link(f"#{each.case}", f"case:{each.case}") + "&nbsp;near" * (not each.exact),
             why.board.san(each.move),
             f"{each.rating:.3f}",
             "–" if each.draw is None else f"{each.draw:.3f}",
-            coloured("played", source_marks()[source].key.colour, bold=True)
+            coloured("✓", source_marks()[source].key.colour, bold=True)
             if each.chosen
-            else coloured(verdict, theme().muted),
+            else coloured("✗" * (each.draw is not None), theme().muted),
         ]
 
     if not why.candidates:

@@ -1,10 +1,11 @@
 """Where the panels go, by what is shown and by the size of the window."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.desk.workspace import Panel, Workspace
 
 
 class _Column(NamedTuple):
@@ -28,8 +29,8 @@ _ROOMY = {
     ],
     "file": [
         _Column(39, {"board": 1}),
-        _Column(28, {"moves": 70, "advantage strip": 30}),
-        _Column(33, {"games explorer review rating": 52, "why-move": 48}),
+        _Column(28, {"moves": 1}),
+        _Column(33, {"games explorer review rating": 56, "why-move advantage strip": 44}),
     ],
     "cases": [
         _Column(39, {"board": 1}),
@@ -40,31 +41,54 @@ _ROOMY = {
 _CRAMPED = {
     "match": [
         _Column(35, {"board": 1}),
-        _Column(25, {"moves strip advantage": 1}),
-        _Column(
-            40,
-            {
-                "why-move explorer review rating": 45,
-                "case-use match-curves games winning-lines chess-branches": 55,
-            },
-        ),
+        _Column(31, {"why-move moves explorer": 1}),
+        _Column(34, {"case-use match-curves games": 1}),
     ],
     "file": [
         _Column(35, {"board": 1}),
-        _Column(28, {"moves advantage strip": 1}),
-        _Column(37, {"games explorer review rating": 55, "why-move": 45}),
+        _Column(28, {"moves advantage": 1}),
+        _Column(37, {"games why-move explorer": 1}),
     ],
     "cases": [
         _Column(35, {"board": 1}),
-        _Column(25, {"moves": 45, "why-move": 55}),
+        _Column(25, {"why-move moves": 1}),
         _Column(40, {"explorer rating": 1}),
     ],
 }
 
 
 def arrange(workspace: Workspace) -> None:
-    """Panels that have nothing to say about such a source are left out."""
-    columns = (_CRAMPED if workspace.cramped else _ROOMY)[workspace.purpose()]
+    """Panels that have nothing to say about such a source, or no room, are left out."""
+    _dock(workspace, _usual(workspace))
+
+
+def side_by_side(workspace: Workspace, keys: Sequence[str]) -> None:
+    """A column each, the first a little wider."""
+    _dock(workspace, [_Column(4 if key == keys[0] else 3, {key: 1}) for key in keys])
+
+
+def make_room(panel: Panel) -> None:
+    """A panel that was left out becomes a tab of the last column, and not a further column.
+
+    In a small window it takes the place of the last such guest, so that the tabs stay legible.
+    """
+    workspace = panel.workspace
+    docked = [each for each in workspace.panels.values() if each.in_front and not each.isFloating()]
+    if len(docked) > 1 and workspace.dockWidgetArea(panel) == Qt.DockWidgetArea.NoDockWidgetArea:
+        workspace.tabifyDockWidget(max(docked, key=lambda each: (each.x(), each.y())), panel)
+    panel.show()  # Qt tells of the tabs of no hidden panel
+    usual = {key for column in _usual(workspace) for keys in column.rows for key in keys.split()}
+    if workspace.cramped and panel.key not in usual:
+        for other in workspace.tabifiedDockWidgets(panel):
+            if other.objectName() not in usual:
+                other.close()
+
+
+def _usual(workspace: Workspace) -> list[_Column]:
+    return (_CRAMPED if workspace.cramped else _ROOMY)[workspace.purpose()]
+
+
+def _dock(workspace: Workspace, columns: Sequence[_Column]) -> None:
     docked = [
         [[workspace.panels[key] for key in keys.split()] for keys in column.rows]
         for column in columns
@@ -73,5 +97,5 @@ def arrange(workspace: Workspace) -> None:
     for column, rows in zip(columns, docked, strict=True):
         heights = zip((row[0] for row in rows), column.rows.values(), strict=True)
         workspace.share(Qt.Orientation.Vertical, dict(heights))
-    widths = {rows[0][0]: column.width for column, rows in zip(columns, docked, strict=True)}
+    widths = zip((rows[0][0] for rows in docked), (each.width for each in columns), strict=True)
     workspace.share(Qt.Orientation.Horizontal, dict(widths))

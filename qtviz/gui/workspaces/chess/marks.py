@@ -7,6 +7,9 @@ from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
 from qtviz.session.lines import Note
 
+SCORE_WORDS = ("lost", "drew", "won")
+"""By the score in half points."""
+
 _SOURCES: dict[Source, tuple[str | int, Shape, float]] = {
     Source.CASE: ("finding", "circle", 1.0),
     Source.NEAR_CASE: ("retrieval", "diamond", 0.68),

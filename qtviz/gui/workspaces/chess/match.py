@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _STACKED_GAMES = 500
 _STACKED_MOVES = 60
 _LEAST_SMOOTHING = 10
+_ROOM_FOR_LAST = 420
 _NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
 _NO_LINE = (
     "No winning line yet. A won game becomes one when it has been played move for move three times."
@@ -192,13 +193,13 @@ class LinesPanel(ChessPanel):
             return theme().accent if lines[row].found < over else theme().muted
 
         columns = [
-            Column("Found in", lambda row: f"game {lines[row].found + 1:,}", colour=colour),
-            Column("As", lambda row: chess.COLOR_NAMES[lines[row].color].title(), 6),
-            Column("Moves", lambda row: str(lines[row].moves), 6, numeric=True),
-            Column("Won so far", times, 13, numeric=True),
+            Column("Game", lambda row: f"{lines[row].found + 1:,}", 6, numeric=True, colour=colour),
+            Column("As", lambda row: chess.COLOR_NAMES[lines[row].color].title(), 5),
+            Column("Moves", lambda row: str(lines[row].moves), 4, numeric=True),
+            Column("Won so far", times, numeric=True),
             Column("Last in", lambda row: f"{lines[row].games[-1] + 1:,}", 7, numeric=True),
         ]
-        self.list.show_rows(len(lines), columns)
+        self.list.show_rows(len(lines), columns if self.span >= _ROOM_FOR_LAST else columns[:-1])
         game = moment.line.number
         self.list.select_rows(row for row, line in enumerate(lines) if _has(line, game))
 

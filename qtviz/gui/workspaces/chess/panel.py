@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtGui import QResizeEvent
+
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess import layouts
 from qtviz.gui.workspaces.chess.moment import Moment
 
 if TYPE_CHECKING:
@@ -17,9 +22,29 @@ NO_BASE = (
 NO_MATCH = "This shows how a match went. Ctrl+R starts one."
 
 
+@shielded
 class ChessPanel(Panel):
     workspace: ChessWorkspace
     _shown_source = ""
+
+    @property
+    def is_current(self) -> bool:
+        """Whether what it shows is not left over from the source before."""
+        return self._shown_source == self.workspace.source_id
+
+    @property
+    def span(self) -> float:
+        """Its width, as if type had the usual size."""
+        return self.width() / theme().scale
+
+    def bring_forward(self) -> None:
+        layouts.make_room(self)
+        super().bring_forward()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A narrow list has fewer columns."""
+        super().resizeEvent(event)
+        self.invalidate()
 
     def refresh(self) -> None:
         if moment := self.workspace.moment:
@@ -31,8 +56,7 @@ class ChessPanel(Panel):
         return Derived(self.workspace.desk.jobs, label, self.invalidate)
 
     def visit_game(self, game: int) -> None:
-        """Go to a listed game, unless the list is still that of the source before."""
-        if self._shown_source == self.workspace.source_id:
+        if self.is_current:
             self.workspace.show_game(game)
 
     def show_moment(self, moment: Moment) -> None:

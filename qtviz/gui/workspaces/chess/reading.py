@@ -43,6 +43,7 @@ class Reading(QObject):
         self._desk, self._lane = desk, Lane(desk.jobs, "")
         self._timer = QTimer(self, interval=_GROWING_MS)
         self._timer.timeout.connect(self.grew)
+        desk.jobs.retried.connect(self._list_the_rest)
         self.go_to(0)
         self.survey(CHECKED_UNASKED)
 
@@ -98,6 +99,7 @@ class Reading(QObject):
             )
 
     def close(self) -> None:
+        self._desk.jobs.retried.disconnect(self._list_the_rest)
         self._lane.abandon()
         self._timer.stop()
         if self.surveying:
@@ -105,6 +107,10 @@ class Reading(QObject):
         if self.player:
             self.player.close()
         self.setParent(None)
+
+    def _list_the_rest(self) -> None:
+        if not self.shelf.games.complete:
+            self.survey(CHECKED_UNASKED)
 
     def _show(self, line: Line, replay: Run[Settings]) -> None:
         old = self.player

@@ -119,7 +119,7 @@ class PlayDialog(_StartDialog):
         rivals = {name: text for name, text in PLAYER_LABELS.items() if name not in _OUTSIDERS}
         form = SettingsForm(
             with_fresh_seed(desk, ChessSettings(player="human", opponent="mace2")),
-            only=("opponent",),
+            only=("opponent", "depth"),
             editors={"opponent": partial(choice_editor, rivals)},
             extras={"You begin with": self.colour, "Starting cases": self.cases},
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import chess
 
 from qtviz.chess.codes import color_of
@@ -24,18 +26,23 @@ from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.moves import AdvantagePanel, MovesPanel, StripPanel
+from qtviz.gui.workspaces.chess.rating import RatingPanel
 from qtviz.gui.workspaces.chess.reading import Reading
 from qtviz.gui.workspaces.chess.starting import MatchDialog, PlayDialog, start_usual
-from qtviz.gui.workspaces.chess.why import RatingPanel, WhyPanel
+from qtviz.gui.workspaces.chess.why import WhyPanel
 from qtviz.runs.run import Run
 from qtviz.session.lines import Line, Place, played_line
 
+_SMALLEST = 800, 300
+"""That of the cramped layouts, so that a roomy one lets the window shrink and be replaced."""
+
 
 class ChessWorkspace(Workspace):
-    presented = ("board", "why-move", "moves")
+    presented = ("board", "moves", "why-move")
 
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
+        self.setMinimumSize(*_SMALLEST)
         self.reading: Reading | None = None
         self.detour = Detour(self)
         self._readings: dict[PgnText, Reading] = {}
@@ -102,6 +109,10 @@ class ChessWorkspace(Workspace):
     def arrange(self) -> None:
         layouts.arrange(self)
 
+    def keep_only(self, keys: Sequence[str]) -> None:
+        self.undock()
+        layouts.side_by_side(self, [key for key in keys if key in self.panels])
+
     def commands(self) -> list[Command]:
         return chess_commands(self)
 
@@ -161,7 +172,7 @@ class ChessWorkspace(Workspace):
 
     def turn_game(self, games: int) -> None:
         if self.reading:
-            self.reading.go_to(max(0, self.reading.game + games), nearest=True)
+            self.reading.go_to(self.games.neighbour(self.reading.game, games), nearest=True)
         else:
             super().turn_game(games)
 

@@ -1,0 +1,145 @@
+"""How a case came by its rating."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QSplitter
+
+from qtviz.chess.cases import Case, Rated, RatingHistory, rating_history, read_case
+from qtviz.chess.layout import NEW_RATING
+from qtviz.chess.played import ChessRun
+from qtviz.gui.desk.derived import Derived
+from qtviz.gui.widgets.controls import button
+from qtviz.gui.widgets.curves import Curves, Series
+from qtviz.gui.widgets.legend import Shape
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
+from qtviz.gui.workspaces.chess.moment import Moment
+from qtviz.gui.workspaces.chess.panel import ChessPanel
+from qtviz.runs.progress import Progress
+from qtviz.runs.record import PROLOGUE
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_RESULT_SHAPES: tuple[Shape, ...] = ("down", "circle", "up")
+_MOST_MARKED = 60
+_NO_CASE = (
+    "Step to a move that came from a case, or click a case in “Why this move” or the explorer, "
+    "to see how it came by its rating."
+)
+
+
+class History(NamedTuple):
+    run: ChessRun
+    case: Case
+    """As it was stored."""
+    changes: RatingHistory
+    steps: NDArray[np.int64]
+    ratings: NDArray[np.float64]
+    """Before the first change, and after each."""
+
+
+def _history(run: ChessRun, case: int, progress: Progress) -> History:
+    changes = rating_history(run, run.steps, case, progress)
+    new = read_case(run, int(run.record["cases"].row(case)["step"]) + 1, case)
+    steps, ratings = changes.rows["step"].astype(np.int64), changes.rows["rating"]
+    return History(run, new, changes, steps, np.append(NEW_RATING, ratings))
+
+
+class RatingPanel(ChessPanel):
+    """A case's whole history, with the cursor marked in it."""
+
+    def __init__(self, workspace: ChessWorkspace) -> None:
+        self.curves = Curves("A case's rating", "Times rated", "Rating")
+        self.list = Listing("The games that rated the case")
+        self.remove = button("Fork without it", workspace.play_without_case)
+        self._split = split = QSplitter(childrenCollapsible=False)
+        split.addWidget(self.curves)
+        split.addWidget(self.list)
+        split.setSizes([600, 400])
+        super().__init__(
+            workspace, "rating", "Rating", split, corner=[self.remove], figure=self.curves
+        )
+        self.history: History | None = None
+        self._history: Derived[History] = self.derived("Reading the case's ratings")
+        self.curves.clicked.connect(self._visit_point)
+        self.list.picked.connect(self._visit_rows)
+
+    def show_moment(self, moment: Moment) -> None:
+        tall = self.height() > self.width()
+        self._split.setOrientation(Qt.Orientation.Vertical if tall else Qt.Orientation.Horizontal)
+        found = self.workspace.bases.case_in_view(moment)
+        self.history = history = found and self._history.get(
+            (found.case, len(found.run.record["games"])),
+            lambda progress: _history(found.run, found.case, progress),
+            about=found.run.id,
+        )
+        own = (
+            found
+            and history
+            and (history.run.id, history.case.id) == (self.workspace.source_id, found.case)
+        )
+        self.remove.setVisible(bool(own))  # the history may still be that of the case before
+        self.list.setVisible(history is not None)
+        if found is None or history is None:
+            self.curves.show_message(self._history.message if found else _NO_CASE)
+            return
+        case, changes, colours = history.case, history.changes, theme()
+        ratings, so_far = history.ratings, int(np.searchsorted(history.steps, found.cursor))
+        now = f"rated {ratings[so_far]:.3f}" if case.step < found.cursor else "not stored yet"
+        times = np.arange(len(ratings))
+        series = [Series("rating", times, ratings, colours.finding)]
+        styles = zip((colours.theirs, colours.muted, colours.ours), _RESULT_SHAPES, strict=True)
+        for score, style in enumerate(styles if len(changes) <= _MOST_MARKED else ()):
+            at = times[1:][[change.score == score / 2 for change in changes]]
+            if len(at):
+                series.append(Series(SCORE_WORDS[score], at, ratings[at], *style))
+        self.curves.show_series(
+            f"Case {case.id}: {case.board.san(case.move)}, {now}",
+            series,
+            cursor=so_far,
+            x=(0, max(1, len(changes)) * 1.04),
+            y=(0, 1),
+        )
+
+        def colour(row: int) -> str:
+            return theme().accent if row < so_far else theme().muted
+
+        columns = [
+            Column("Game", lambda row: _game(changes[row]), colour=colour),
+            Column("Rating", lambda row: f"{changes[row].rating:.3f}", 5, numeric=True),
+        ]
+        self.list.message = "It is first rated when its game ends."
+        self.list.show_rows(len(changes), columns)
+        self.list.select_rows([so_far - 1])
+
+    def _visit_point(self, point: QPointF) -> None:
+        self._visit(round(point.x()) - 1)
+
+    def _visit_rows(self, rows: list[int]) -> None:
+        for row in rows:
+            self._visit(row)
+
+    def _visit(self, row: int) -> None:
+        """Go to the end of the game that made a change, with the case still selected."""
+        if (history := self.history) is None or not 0 <= row < len(history.changes):
+            return
+        desk, step = self.workspace.desk, history.changes[row].step
+        if step == PROLOGUE:
+            desk.said.emit("That game was played before this run began, and is not in it.")
+            return
+        desk.selection.select(history.run.id, cases=frozenset({history.case.id}))
+        desk.show(history.run.id)
+        desk.player(history.run.id).seek(step + 1)
+
+
+def _game(change: Rated) -> str:
+    if change.game is None or change.score is None:
+        return "earlier"
+    return f"{change.game + 1:,} {SCORE_WORDS[round(2 * change.score)]}"
