@@ -16,8 +16,10 @@ from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables, centred, packed
 from qtviz.runs.progress import Progress
 
-BAND = 64
+_BAND = 64
 """The rows of a distance matrix that are filled at a time: their tables stay in the cache."""
+_BAND_ENTRIES = 2_000_000
+"""Rows × listed cells of a band, for tables that are compared entry by entry."""
 
 _METRICS = {"value": VALUE, "policy": POLICY, "cosine": COSINE}
 _TIES = {"partial": PARTIAL, "pessimistic": PESSIMISTIC, "optimistic": OPTIMISTIC}
@@ -137,7 +139,7 @@ def measure(stack: Stack, row: int, column: int, out: NDArray[np.float64], skip:
 
 def in_bands(job: Callable[[slice], None], rows: range, stack: Stack, progress: Progress) -> None:
     """Do `job` for each band of `rows`, on all cores."""
-    height = 1 if is_slow(stack) else BAND
+    height = min(_BAND_ENTRIES // max(len(stack.cells), 1) + 1, _BAND) if is_slow(stack) else _BAND
     bands = [slice(row, min(row + height, rows.stop)) for row in rows[::height]]
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:

@@ -1,4 +1,4 @@
-"""The case-base analysis beside SciPy and plain NumPy."""
+"""The case-base analysis beside SciPy, Orange and plain NumPy."""
 
 import tracemalloc
 
@@ -6,18 +6,28 @@ import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 from scipy.sparse.linalg import svds
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
+from scipy.stats import entropy
 
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.bins import bin_features
 from qtviz.qcases.chance import chance_levels
 from qtviz.qcases.clustering import build_tree
+from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.heatmaps import Centroids
+from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.projection import project
+from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.weights import weigh
+from qtviz.qcases.similarity import similarities
+from qtviz.qcases.weights import adjusted_rand_index, weigh
+from qtviz.qcases.wording import sentences
+from tests.benchmarks.peers.child import peer
 from tests.qcases.samples import base_of, learned, scattered
+
+at_both_sizes = pytest.mark.parametrize("count", [500, 5000])
+dense_and_sparse = pytest.mark.parametrize("kind", ["dense", "sparse"])
 
 
 def sample(kind, count):
@@ -39,7 +49,7 @@ def _compiled():
     analyze(sample("dense", 10)[0])
 
 
-@pytest.mark.parametrize("count", [500, 5000])
+@at_both_sizes
 @pytest.mark.parametrize("kind", ["dense", "sparse", "near-duplicate"])
 @pytest.mark.parametrize("linkage", ["centroid", "average"])
 def test_tree(versus, linkage, kind, count):
@@ -55,61 +65,184 @@ def test_tree(versus, linkage, kind, count):
     )
 
 
+@at_both_sizes
+def test_tree_beside_orange(versus, count):
+    base, rows = sample("dense", count)
+    settings = AnalysisSettings(linkage="average")
+    with peer("orange_tree", vectors=rows.reshape(count, -1)) as orange:
+        name = f"Tree of {count:,} dense 27×27 tables, average linkage, beside Orange"
+        versus(name, lambda: build_tree(base, settings), {orange.label: orange.work})
+        theirs = np.array(orange.answer())
+    ours = build_tree(base, settings).linkage_array()
+    assert np.array_equal(np.sort(ours[:, :2]), theirs[:, :2])
+    assert np.allclose(ours[:, 2] * 27 * 27 * base.tables.span(), theirs[:, 2])
+
+
+@at_both_sizes
 @pytest.mark.parametrize(("similarity", "metric"), [("cosine", "cosine"), ("policy", "hamming")])
-def test_tree_by_other_similarities(versus, similarity, metric):
-    base, rows = sample("sparse", 5000)
+def test_tree_by_other_similarities(versus, similarity, metric, count):
+    base, rows = sample("sparse", count)
     vectors = rows.argmax(axis=2) if similarity == "policy" else rows.reshape(len(rows), -1)
     versus(
-        f"Tree of 5,000 sparse 27×27 tables, {similarity} similarity",
+        f"Tree of {count:,} sparse 27×27 tables, {similarity} similarity",
         lambda: build_tree(base, AnalysisSettings(similarity=similarity)),
         {f"SciPy {metric}": lambda: hierarchy.linkage(pdist(vectors, metric), "average")},
     )
 
 
-def test_tree_of_huge_tables(versus):
-    base = scattered(np.random.default_rng(0), 300, (243, 3125), 200)
-    versus("Tree of 300 243×3125 tables with 200 random cells each", lambda: build_tree(base))
+@pytest.mark.parametrize("count", [50, 500])
+def test_tree_with_missing_cells(versus, count):
+    random = np.random.default_rng(count)
+    values = random.normal(size=(count, 27, 27))
+    values[random.random(values.shape) < 0.1] = np.nan
+    base, present, filled = base_of(values), ~np.isnan(values) * 1.0, np.nan_to_num(values)
+
+    def distances(case):
+        both = present[case] * present[case + 1 :]
+        gaps = (filled[case] - filled[case + 1 :]) * both
+        gaps -= both * (gaps.sum(axis=2) / both.sum(axis=2))[..., None]
+        return np.abs(gaps).sum(axis=(1, 2)) / both.sum(axis=(1, 2))
+
+    def theirs():
+        return hierarchy.linkage(np.concatenate(list(map(distances, range(count - 1)))), "average")
+
+    settings = AnalysisSettings(linkage="average", span=10)
+    assert np.allclose(10 * build_tree(base, settings).linkage_array()[:, 2], theirs()[:, 2])
+    name = f"Tree of {count:,} 27×27 tables that each lack a tenth of their cells"
+    versus(name, lambda: build_tree(base), {"NumPy and SciPy": theirs})
 
 
-@pytest.mark.parametrize("kind", ["dense", "sparse"])
-def test_moving_the_cut(versus, kind):
-    base, rows = sample(kind, 5000)
+@pytest.mark.parametrize("count", [30, 300])
+def test_tree_of_huge_tables(versus, count):
+    base = scattered(np.random.default_rng(count), count, (243, 3125), 200)
+    tables = base.tables
+    # Dense, they would be 6 MB each. SciPy is given the cells that any lists, and one a state for
+    # the rest, which is weighted by their number.
+    used, columns = np.unique(tables.cells, return_inverse=True)
+    listed, means = np.zeros((count, len(used))), np.zeros((count, 243))
+    listed[tables.owners, columns] = tables.values
+    np.add.at(means, (tables.owners, tables.cells // 3125), tables.values / 3125)
+    rest = means * (3125 - np.bincount(used // 3125, minlength=243))
+    vectors = np.hstack([listed - means[:, used // 3125], rest])
+    ours = 1 - similarities(tables, [0], range(count))
+    assert np.allclose(ours * 243 * 3125 * tables.span(), cdist(vectors[:1], vectors, "cityblock"))
+    name = f"Tree of {count} 243×3125 tables with 200 random cells each"
+    peers = {"SciPy": lambda: hierarchy.linkage(pdist(vectors, "cityblock"), "average")}
+    versus(name, lambda: build_tree(base), peers)
+    average = AnalysisSettings(linkage="average")
+    versus(f"{name}, average linkage", lambda: build_tree(base, average), peers)
+
+
+@pytest.mark.parametrize(("count", "clusters"), [(500, 12), (5000, 12), (5000, 500)])
+@dense_and_sparse
+def test_moving_the_cut(versus, kind, count, clusters):
+    base, rows = sample(kind, count)
     tree, bins = build_tree(base, AnalysisSettings(linkage="complete")), bin_features(base)
     centroids, linkage = Centroids(base.tables, tree), tree.linkage_array()
 
     def ours():
         centroids.of_node.cache_clear()
-        cut = tree.cut_into(12)
-        return weigh(bins, cut.labels), centroids.of_cut(cut)
+        cut = tree.cut_into(clusters)
+        return cut.labels, weigh(bins, cut.labels).gains, centroids.of_cut(cut)
 
-    def theirs():
-        labels = hierarchy.fcluster(linkage, 12, "maxclust")
-        return [rows[labels == label].mean(axis=0) for label in np.unique(labels)]
+    def without_gains():
+        labels = hierarchy.fcluster(linkage, clusters, "maxclust") - 1
+        largest = np.argsort(np.bincount(labels))[-12:]
+        return labels, [rows[labels == label].mean(axis=0) for label in largest]
 
-    name = f"Labels, gains and 12 new centroids of 5,000 {kind} tables"
-    versus(name, ours, {"SciPy and NumPy, without gains": theirs})
+    def with_gains():
+        labels = without_gains()[0]
+        counts = [np.bincount(4 * labels + each.codes, minlength=4 * clusters) for each in bins]
+        joint = np.reshape(counts, (len(bins), clusters, 4))
+        apart = sum(entropy(joint.sum(axis=axis), base=2, axis=1) for axis in (1, 2))
+        return labels, apart - entropy(counts, base=2, axis=1)
+
+    assert adjusted_rand_index(ours()[0], with_gains()[0]) == 1
+    assert np.allclose(ours()[1], with_gains()[1])
+    name = f"Labels, gains and 12 new centroids of {count:,} {kind} tables in {clusters} clusters"
+    versus(name, ours, {"SciPy and NumPy": with_gains, "without gains": without_gains})
 
 
-def test_chance(versus):
-    base, _ = sample("sparse", 5000)
+@at_both_sizes
+def test_chance(versus, count):
+    base, _ = sample("sparse", count)
     labels = build_tree(base).default_cut().labels
-    versus("Chance levels of 18 features, 5,000 cases", lambda: chance_levels(base, labels))
+    versus(f"Chance levels of 18 features, {count:,} cases", lambda: chance_levels(base, labels))
 
 
-@pytest.mark.parametrize("count", [500, 5000])
-@pytest.mark.parametrize("kind", ["dense", "sparse"])
+@at_both_sizes
+@dense_and_sparse
 def test_invariants(versus, kind, count):
     base, rows = sample(kind, count)
+    shuffles, random = len(score_states(base).forms["shape"].shuffled), np.random.default_rng(0)
 
-    def theirs():
+    def two_forms(rows=rows):
         for state in rows.transpose(1, 0, 2):
             pdist(state, "cityblock").max(), pdist(state, "cosine").mean()
 
+    def shuffled_too():
+        for turn in range(shuffles + 1):
+            two_forms(random.permuted(rows, axis=2) if turn else rows)
+
     name = f"Invariants of {count:,} {kind} tables, all forms and shuffled levels"
-    versus(name, lambda: score_states(base), {"SciPy, two forms, unshuffled": theirs})
+    peers = {"SciPy, two forms, unshuffled": two_forms}
+    if count == 500:  # With 5,000 there is one shuffle, which only doubles a long wait.
+        peers[f"with our {shuffles} shuffles"] = shuffled_too
+    versus(name, lambda: score_states(base), peers)
 
 
-@pytest.mark.parametrize("count", [2000, 20_000])
+@at_both_sizes
+def test_similarity_matrix(versus, count):
+    base, rows = sample("dense", count)
+    flat, cases = rows.reshape(count, -1), np.arange(count)
+
+    def ours():
+        return similarities(base.tables, cases[:500], cases)
+
+    def theirs():
+        return 1 - cdist(flat[:500], flat, "cityblock") / (27 * 27 * base.tables.span())
+
+    assert np.allclose(ours(), theirs())
+    versus(f"Similarities of 500 by {count:,} dense tables", ours, {"SciPy": theirs})
+
+
+@at_both_sizes
+def test_uses_of_invariants(versus, count):
+    base, _ = sample("sparse", count)
+    invariants = score_states(base).judge("shape", -1)
+    means, values, visits = invariants.scores.means, base.tables.dense(), base.tables.dense_visits()
+
+    def agreement():
+        rows, visited = values - values.mean(axis=2, keepdims=True), visits.any(axis=2)
+        lengths = np.sqrt(np.einsum("csa,csa->cs", rows, rows)) * np.linalg.norm(means, axis=1)
+        counted = visited & invariants.invariant & (lengths > 0)
+        cosines = np.einsum("csa,sa->cs", rows, means) / np.where(counted, lengths, np.inf)
+        return (1 + cosines.sum(axis=1) / np.maximum(counted.sum(axis=1), 1)) / 2
+
+    def rules():
+        return sentences(control_rules(invariants), base), decision_tree(base, invariants)
+
+    assert np.allclose(case_agreement(base.tables, invariants).agreement, agreement())
+    versus(
+        f"Agreement of {count:,} sparse tables with the invariants",
+        lambda: case_agreement(base.tables, invariants),
+        {"NumPy, on dense arrays": agreement},
+    )
+    versus(f"Rules in words and their decision tree, from {count:,} cases' invariants", rules)
+
+
+@at_both_sizes
+def test_merge(versus, count):
+    base, rows = sample("sparse", count)
+    arrays = (rows, base.tables.dense_visits(), base.feature_values)
+    versus(
+        f"Merging two bases of {count:,} sparse tables",
+        lambda: merge_bases(base, base),
+        {"NumPy, joining dense arrays": lambda: [np.concatenate([a, a]) for a in arrays]},
+    )
+
+
+@pytest.mark.parametrize("count", [500, 5000, 20_000])
 def test_projection(versus, count):
     base, rows = sample("sparse", count)
     flat = rows.reshape(count, -1)
@@ -117,7 +250,7 @@ def test_projection(versus, count):
     versus(f"Projection of {count:,} sparse tables", lambda: project(base), peers)
 
 
-@pytest.mark.parametrize("kind", ["dense", "sparse"])
+@dense_and_sparse
 def test_memory(figure, kind):
     base, _ = sample(kind, 20_000)
     tracemalloc.start()
