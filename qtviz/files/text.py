@@ -1,5 +1,7 @@
 """Files as bytes and as text, with errors that name the file."""
 
+import io
+import stat
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,11 +27,13 @@ def file_errors(path: Path) -> Iterator[None]:
 def read_bytes(path: Path) -> bytes:
     """All of a file, unless it is past the size limit."""
     with file_errors(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
+        status = path.stat()
+        if status.st_size > MAX_FILE_BYTES:
             raise FileError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-        if path.is_char_device():
+        if stat.S_ISCHR(status.st_mode):
             raise FileError(f"{path} is a device, not a file.")
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            return file.readall()
 
 
 def decode(data: bytes, name: str) -> str:
@@ -43,7 +47,8 @@ def decode(data: bytes, name: str) -> str:
     ).best()
     if match is None or "\0" in (text := str(match)):
         raise FileError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    lines = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return unicodedata.normalize("NFC", lines)
 
 
 def read_text(path: Path) -> str:

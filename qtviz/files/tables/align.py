@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qtviz.files.tables.labels import grid_of, in_order, indices, positions
+from qtviz.files.tables.labels import grid_of, in_order, indices, only_count, positions
 from qtviz.files.tables.table import MAX_CASES, MAX_CELLS, Reading, Table, listed
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.tables import QTables
@@ -28,8 +27,8 @@ class Source(NamedTuple):
 
 class _Axis(NamedTuple):
     labels: Sequence[str]
-    places: list[NDArray[np.intp] | None]
-    """For each table, where its rows or columns go; None if they are in place."""
+    places: list[Any]
+    """For each table, where its rows or columns go: their indices, or a slice of all."""
 
 
 def check_total(cases: int, cells: int, name: str) -> None:
@@ -58,26 +57,11 @@ def align(sources: Sequence[Source], progress: Progress) -> CaseBase:
             runs.append(0 if reading.options.series else UNKNOWN)
     check_total(len(names), len(names) * shape[0] * shape[1], sources[-1].name)
 
-    pieces: list[QTables] = []
-    batch: list[NDArray[Any]] = []
-    step, waiting = max(1, _BATCH_CELLS // (shape[0] * shape[1])), 0
-    for number, source in enumerate(sources):
-        stack = source.table.values.reshape(-1, *source.table.values.shape[-2:])
-        for start in range(0, len(stack), step):
-            values = stack[start : start + step]
-            batch.append(_placed(values, states.places[number], actions.places[number], shape))
-            waiting += len(values)
-            if waiting >= step:
-                progress((number + start / len(stack)) / len(sources))
-                pieces.append(QTables.from_dense(np.concatenate(batch)))
-                batch, waiting = [], 0
-    if batch:
-        pieces.append(QTables.from_dense(np.concatenate(batch)))
-
+    tables = _sparse(sources, states, actions, progress)
     if not grid or np.prod(grid) != shape[0]:
         grid = grid_of(states.labels)
     base = CaseBase.of(
-        _end_to_end(pieces),
+        tables,
         names=_encodable(names),
         states=_encodable(states.labels),
         actions=_encodable(actions.labels),
@@ -100,12 +84,11 @@ def without_masks(table: Table, reading: Reading) -> Table:
     return replace(table, values=np.where(masked, np.nan, values))
 
 
-def _encodable(labels: Sequence[str]) -> list[str]:
+def _encodable(labels: Sequence[str]) -> Sequence[str]:
     """File names and JSON may hold halves of characters, which could be neither saved nor shown."""
-    return [
-        text if text.isascii() else text.encode(errors="backslashreplace").decode()
-        for text in labels
-    ]
+    if "".join(labels).isascii():
+        return labels
+    return [text.encode(errors="backslashreplace").decode() for text in labels]
 
 
 def _common_grid(sources: Sequence[Source]) -> tuple[int, ...]:
@@ -134,11 +117,11 @@ def _axis(
     grid: tuple[int, ...] = (),
 ) -> _Axis:
     sizes = [source.table.values.shape[-2 if noun == "states" else -1] for source in sources]
-    if any(own and not any(map(str.isdecimal, own)) for own in given):
+    if len(given) > 1 and any(own and not any(map(str.isdecimal, own)) for own in given):
         # Beside real names, 0, 1, 2, … only count.
-        given = [None if own and list(own) == positions(len(own)) else own for own in given]
+        given = [None if own and only_count(own) else own for own in given]
     labelled = [own for own in given if own is not None]
-    if all(own == labelled[0] for own in labelled):
+    if labelled[1:] == labelled[:-1]:
         labels = labelled[0] if labelled else []
     else:
         labels = in_order(label for own in labelled for label in own)
@@ -166,7 +149,7 @@ def _axis(
                 f"{name} has {size:,} {noun} without labels, which cannot be matched to the "
                 f"{len(labels):,} labelled {noun} of {sources[other].name} and any others."
             )
-    places = [None if own is None or own == labels else indices(own, labels) for own in given]
+    places = [np.s_[:] if own is None or own == labels else indices(own, labels) for own in given]
     for source, own in zip(sources, given, strict=True):
         if own is not None and len(own) < len(labels):
             source.reading.say(f"It has {len(own):,} of the {len(labels):,} {noun}.")
@@ -188,26 +171,25 @@ def _tell_of_no_overlap(
     second.reading.say(message)
 
 
-def _placed(
-    values: NDArray[Any],
-    rows: NDArray[np.intp] | None,
-    columns: NDArray[np.intp] | None,
-    shape: tuple[int, int],
-) -> NDArray[Any]:
-    if rows is None and columns is None:
-        return values
-    rows = np.arange(shape[0]) if rows is None else rows
-    columns = np.arange(shape[1]) if columns is None else columns
-    placed = np.full((len(values), *shape), np.nan)
-    placed[:, rows[:, None], columns] = values
-    return placed
-
-
-def _end_to_end(pieces: Sequence[QTables]) -> QTables:
+def _sparse(
+    sources: Sequence[Source], states: _Axis, actions: _Axis, progress: Progress
+) -> QTables:
+    """Every case on the common axes, of which only a batch is ever dense at once."""
+    shape = len(states.labels), len(actions.labels)
+    cases = [
+        (values, rows, columns)
+        for source, rows, columns in zip(sources, states.places, actions.places, strict=True)
+        for values in source.table.stack
+    ]
+    pieces, step = [], max(1, _BATCH_CELLS // (shape[0] * shape[1]))
+    for start in range(0, len(cases), step):
+        progress(start / len(cases))
+        dense = np.full((len(batch := cases[start : start + step]), *shape), np.nan)
+        for table, (values, rows, columns) in zip(dense, batch, strict=True):
+            scattered = isinstance(rows, np.ndarray) and isinstance(columns, np.ndarray)
+            table[rows[:, None] if scattered else rows, columns] = values
+        pieces.append(QTables.from_dense(dense))
     sizes = np.concatenate([[0], *(np.diff(piece.starts) for piece in pieces)])
-    return QTables(
-        pieces[0].shape,
-        np.cumsum(sizes, dtype=np.int64),
-        np.concatenate([piece.cells for piece in pieces]),
-        np.concatenate([piece.values for piece in pieces]),
-    )
+    cells = np.concatenate([piece.cells for piece in pieces])
+    values = np.concatenate([piece.values for piece in pieces])
+    return QTables(shape, np.cumsum(sizes, dtype=np.int64), cells, values)

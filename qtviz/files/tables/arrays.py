@@ -14,13 +14,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from qtviz.files.tables.pickles import PlainUnpickler
-from qtviz.files.tables.table import MAX_CASES, MAX_CELLS, Unclear, Unreadable, check_size
+from qtviz.files.tables.pickles import Pickles
+from qtviz.files.tables.table import MAX_CASES, Unclear, Unreadable, check_size
 from qtviz.files.text import MAX_FILE_BYTES
 from qtviz.runs.progress import Progress, silent
 
 NPY_MAGIC = b"\x93NUMPY"
-ZIP_MAGIC = b"PK"
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 SAVED = re.compile(NPY_MAGIC + rb"|\x80[\x02-\x05]")
 """How an .npy file starts, or a pickle of any but the oldest protocols."""
 
@@ -29,29 +29,29 @@ Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
 def load_saved(data: bytes, progress: Progress = silent) -> Any:
     """An .npy file or a pickle. Several, saved into one open file, become members 0, 1, …"""
-    stream = io.BytesIO(data)
-    unpickler = PlainUnpickler(stream, len(data), progress)
+    stream, pickles = io.BytesIO(data), Pickles(data, progress)
     parts: list[Any] = []
     while not parts or SAVED.match(data, stream.tell()):
         if len(parts) == MAX_CASES:
             raise Unclear(f"It has more than the limit of {MAX_CASES:,} parts.")
-        if data.startswith(NPY_MAGIC, stream.tell()):
-            header = _read_header(stream)
-            parts.append(unpickler.load() if header[2].hasobject else _view(data, stream, header))
+        header = _read_header(stream) if data.startswith(NPY_MAGIC, stream.tell()) else None
+        if header and not header[2].hasobject:
+            part, end = _view(data, stream.tell(), *header)
         else:
-            parts.append(unpickler.load())
+            part, end = pickles.load(stream.tell())
+        parts.append(part)
+        stream.seek(end)
     return parts[0] if len(parts) == 1 else {str(n): part for n, part in enumerate(parts)}
 
 
-def _view(data: bytes, stream: io.BytesIO, header: Header) -> Any:
-    """The array at the stream's place in `data`, which the stream then passes."""
-    shape, fortran, dtype = header
+def _view(
+    data: bytes, at: int, shape: tuple[int, ...], fortran: bool, dtype: np.dtype[Any]
+) -> tuple[Any, int]:
+    """The array at this place, and where it ends."""
     count = math.prod(shape)
-    if count * dtype.itemsize > len(data) - stream.tell():
+    if (end := at + count * dtype.itemsize) > len(data):
         raise Unreadable(f"It is cut short: it declares {count:,} values and holds fewer.")
-    values = np.frombuffer(data, dtype, count, stream.tell())
-    stream.seek(values.nbytes, io.SEEK_CUR)
-    return values.reshape(shape, order="F" if fortran else "C")
+    return np.ndarray(shape, dtype, data, at, order="F" if fortran else "C"), end
 
 
 def load_npz(archive: zipfile.ZipFile, only: str) -> dict[str, Any]:
@@ -113,5 +113,5 @@ def _parse_header(header: bytes, first_version: bool) -> Header:
         raise Unreadable("Its NumPy header is damaged.") from None
     if min(shape, default=0) < 0 or not dtype.itemsize or dtype.shape or len(shape) > 32:
         raise Unreadable("Its NumPy header is damaged.")
-    check_size((max(size, 1) for size in shape), MAX_CELLS)
+    check_size(filter(None, shape))
     return shape, fortran, dtype

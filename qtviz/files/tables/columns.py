@@ -2,21 +2,19 @@
 
 import math
 from collections import defaultdict
-from itertools import chain
-from operator import itemgetter
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import Cells
 from qtviz.files.tables.finding import find_frame
 from qtviz.files.tables.frame import Frame
-from qtviz.files.tables.labels import first_repeat, from_entries, joined, positions
-from qtviz.files.tables.names import named
+from qtviz.files.tables.labels import filled_down, first_repeat, from_entries, joined, only_count
 from qtviz.files.tables.numbers import is_number, is_whole, parse_numbers, plain_label, rough_value
 from qtviz.files.tables.pairs import bracketed_pairs
 from qtviz.files.tables.remarks import end_of_values, summarises
+from qtviz.files.tables.rows import Rows
 from qtviz.files.tables.state_columns import count_state_columns, fill_merged, states_first
 from qtviz.files.tables.table import (
     MAX_CASES,
@@ -30,12 +28,11 @@ from qtviz.files.tables.table import (
 from qtviz.runs.words import counted
 
 
-def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
+def tables_in_rows(rows: Rows, reading: Reading) -> list[Table]:
     """One table or, from a file with a column of cases or episodes, one for each."""
-    frame, options = find_frame(cells, reading), reading.options
+    frame, options = find_frame(rows, reading), reading.options
     if frame.header:
-        frame = frame.only([n for n in range(len(frame.header)) if not frame.is_spacer(n)])
-    width = len(frame.rows[0])
+        frame = frame.only([n for n in range(frame.width) if not frame.is_spacer(n)])
     if options.form != "wide" and (columns := _long_columns(frame)):
         return _long(frame, *columns, reading)
     if options.state_columns != 0:
@@ -47,8 +44,8 @@ def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
         count = count_state_columns(frame, shown)
         if options.form == "auto" and count == shown - 1 > 1 and frame.repeats(count - 1):
             return _long(frame, count - 1, count, reading)
-    if options.form == "long" and width >= 3:
-        action = min(count or shown - 2, width - 2)
+    if options.form == "long" and frame.width >= 3:
+        action = min(count or shown - 2, frame.width - 2)
         return _long(frame, action, action + 1, reading)
     if count == 1 == shown - 1 and (pairs := bracketed_pairs(frame.column(0))):
         reading.say("Each label is a state and an action.")
@@ -58,17 +55,17 @@ def tables_in_cells(cells: Cells, reading: Reading) -> list[Table]:
             "It has fewer than two columns of values, so it is not a Q-table. If it is one, "
             "check the separator and state_columns options."
         )
-    case = next((n for n in range(count) if named(names.CASE, frame.name(n))), None)
+    case = next((n for n in range(count) if names.is_case(frame.name(n))), None)
     return _wide(frame, count, shown, case if count > 1 else None, reading)
 
 
 def _long_columns(frame: Frame) -> tuple[int, int] | None:
     """The columns of actions and of values, if the header names them."""
     header = frame.header or []
-    actions = [n for n, name in enumerate(header) if named(names.ACTION, name)]
-    values = [n for n, name in enumerate(header) if named(names.VALUE, name)]
+    actions = [n for n, name in enumerate(header) if names.is_action(name)]
+    values = [n for n, name in enumerate(header) if names.is_value(name)]
     actions = actions or [n for n, name in enumerate(header) if values and name.lower() == "a"]
-    if any(named(names.ONE_ACTION, header[n]) for n in range(min(actions + values, default=0))):
+    if any(names.is_one_action(header[n]) for n in range(min(actions + values, default=0))):
         return None  # A wide table that ends with its best action and that action's value.
     if values and actions:
         action = actions[0]
@@ -82,21 +79,17 @@ def _long_columns(frame: Frame) -> tuple[int, int] | None:
 
 
 def _states(frame: Frame, places: list[int], reading: Reading) -> list[str]:
-    if len(places) > 1 and named(names.INDEX, frame.name(places[0])) and frame.is_index(places[0]):
+    if len(places) > 1 and names.is_index(frame.name(places[0])) and frame.is_index(places[0]):
         places = places[1:]
         reading.say("The first column only counts the rows, so it is no part of the labels.")
     columns = [_tidied(frame.column(place), reading) for place in places]
-    if len(columns) == 1:
-        return columns[0]
-    for column in columns[:-1]:  # A spreadsheet writes a merged cell once.
-        for number in range(1, len(column)):
-            column[number] = column[number] or column[number - 1]
-    return list(map(joined, zip(*columns, strict=True)))
+    columns[:-1] = map(filled_down, columns[:-1])
+    return list(map(joined, zip(*columns, strict=True))) if len(columns) > 1 else columns[0]
 
 
 def _tidied(labels: list[str], reading: Reading) -> list[str]:
     """Numbers lose the padding and the `.000e+00` that their writer gave them. Text is kept."""
-    if not all(map(is_number, labels)) or all(map(str.isdecimal, labels)):
+    if all(map(str.isdecimal, labels)) or not all(map(is_number, labels)):
         return labels
     if reading.options.decimal != "comma" and any("," in label for label in labels):
         return labels
@@ -110,23 +103,22 @@ def _tidied(labels: list[str], reading: Reading) -> list[str]:
 
 def _values(frame: Frame, start: int, stop: int, reading: Reading) -> NDArray[np.float64]:
     width = stop - start
-    cells = list(chain.from_iterable(map(itemgetter(slice(start, stop)), frame.rows)))
 
     def where(place: int) -> str:
         return f"Line {frame.lines[place // width]}, column {start + place % width + 1},"
 
-    return parse_numbers(cells, reading, where).reshape(-1, width)
+    return parse_numbers(frame.cells[:, start:stop], reading, where)
 
 
 def _wide(frame: Frame, count: int, stop: int, case: int | None, reading: Reading) -> list[Table]:
-    told = reading.options.form == "wide" or named(names.STATE, frame.name(0)) or count != 1
+    told = reading.options.form == "wide" or names.is_state(frame.name(0)) or count != 1
     reading.settle(form="wide", state_columns=count)
     values = _values(frame, count, stop, reading)
     states = _states(frame, [n for n in range(count) if n != case], reading) if count else []
     reading.say(
         f"The states are named by {counted(count, 'column')} on the left."
         if count
-        else "The states have no labels."
+        else "Each column is read as an action. If some name states, use the state_columns option."
     )
     given = [frame.name(place) or str(place - count) for place in range(count, stop)]
     actions = _tidied(given, reading)
@@ -136,23 +128,20 @@ def _wide(frame: Frame, count: int, stop: int, case: int | None, reading: Readin
             "header and skip_rows options."
         )
     # What pandas writes for an array only counts its rows and columns.
-    labels = None if actions == positions(stop - count) else actions
+    labels = None if only_count(actions) else actions
     if case is not None:
         return [
             Table(
-                values[rows],
-                _distinct([states[n] for n in rows], [frame.lines[n] for n in rows]),
-                labels,
-                part=part,
+                values[ns], _distinct([states[n] for n in ns], frame.lines[ns]), labels, part=part
             )
-            for part, rows in _rows_of_cases(frame, case, reading).items()
+            for part, ns in _rows_of_cases(frame, case, reading).items()
         ]
-    if not states or (named(names.INDEX, frame.name(0)) and states == positions(len(values))):
+    if not states or (names.is_index(frame.name(0)) and only_count(states)):
         return [Table(values, None, labels, maybe_turned=not told)]
     return [Table(values, _distinct(states, frame.lines), labels, maybe_turned=not told)]
 
 
-def _distinct(states: list[str], lines: list[int]) -> list[str]:
+def _distinct(states: list[str], lines: NDArray[np.intp]) -> list[str]:
     if twice := first_repeat(states):
         raise Unclear(
             f"Lines {lines[twice[0]]} and {lines[twice[1]]} are both state "
@@ -172,30 +161,27 @@ def _rows_of_cases(frame: Frame, place: int, reading: Reading) -> dict[str, list
 
 
 def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table]:
-    others = [n for n in range(len(frame.rows[0])) if n not in (action, value)]
-    cases = [n for n in others if named(names.CASE, frame.name(n))][: len(others) > 1]
+    others = [n for n in range(frame.width) if n not in (action, value)]
+    cases = [n for n in others if names.is_case(frame.name(n))][: len(others) > 1]
     others = [n for n in others if n not in cases]
     places = [
         n
         for n in others
-        if (n < action and not named(names.EXTRA, frame.name(n)))
-        or named(names.STATE, frame.name(n))
+        if (n < action and not names.is_extra(frame.name(n))) or names.is_state(frame.name(n))
     ] or others[:1]
     reading.settle(form="long", state_columns=action)
-    told = [
-        listed([frame.name(n) or f"column {n + 1}" for n in ns])
-        for ns in (places, [action], [value])
-    ]
+    told = [listed(list(map(frame.title, ns))) for ns in (places, [action], [value])]
     reading.say(f"Long form: states in {told[0]}, actions in {told[1]} and values in {told[2]}.")
     values = _values(frame, value, value + 1, reading)[:, 0]
     states = _states(frame, places, reading)
-    actions = [label.strip() for label in _tidied(frame.column(action), reading)]
+    actions = list(map(str.strip, _tidied(frame.column(action), reading)))
     if not cases:
         return [from_entries(states, actions, values)]
     rows_of = _rows_of_cases(frame, cases[0], reading)
     check_size((len(rows_of), len(set(states)), len(set(actions))))
-    tables = {
-        case: from_entries([states[n] for n in rows], [actions[n] for n in rows], values[rows])
-        for case, rows in rows_of.items()
-    }
-    return [Table(t.values, t.states, t.actions, part=case) for case, t in tables.items()]
+    return [
+        replace(
+            from_entries([states[n] for n in ns], [actions[n] for n in ns], values[ns]), part=case
+        )
+        for case, ns in rows_of.items()
+    ]

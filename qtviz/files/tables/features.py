@@ -10,17 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables.arrays import ZIP_MAGIC
-from qtviz.files.tables.cells import SEPARATORS, Cells
-from qtviz.files.tables.formats import SUFFIXES, cells_in_file
+from qtviz.files.tables.formats import SUFFIXES, rows_in_file
 from qtviz.files.tables.labels import first_repeat
 from qtviz.files.tables.numbers import is_missing, is_number, parse_numbers
 from qtviz.files.tables.options import ReadOptions
+from qtviz.files.tables.rows import TOP, Row, Rows
+from qtviz.files.tables.splitting import SEPARATORS
 from qtviz.files.tables.table import Reading, Unreadable, listed, natural_key
 from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase, Feature
 from qtviz.runs.words import counted
-
-_TOP = 50
 
 
 def is_side_table(path: Path, files: Sequence[Path]) -> bool:
@@ -30,32 +29,28 @@ def is_side_table(path: Path, files: Sequence[Path]) -> bool:
     if not start.startswith(ZIP_MAGIC) and b"case" not in start.replace(b"\0", b"").lower():
         return False
     try:
-        header, cells = _find_header(Reading(path, ReadOptions()), _TOP)
+        header, below = _find_header(Reading(path, ReadOptions()), TOP)
     except Unreadable:
         return False
     known = {key for file in files for key in _keys(file.name)}
     place = _case_column(header)
-    return any(len(row) > place and _key(row[place]) in known for row in cells.rows)
+    return any(len(row) > place and _key(row[place]) in known for row in below)
 
 
 def with_features(base: CaseBase, files: Sequence[Path], reading: Reading) -> CaseBase:
     """`files` has each case's file. A row that names a file serves all of that file's cases."""
-    header, cells = _find_header(reading)
+    header, below = _find_header(reading)
     case = _case_column(header)
     rows, lines = [], []
-    for row, line in zip(*cells, strict=True):
+    for row, line in zip(below, below.lines, strict=True):
         if any(map(str.strip, row[len(header) :])):
             raise Unreadable(f"Line {line} has more cells than the header.")
         if any(map(str.strip, row)):
             rows.append([cell.strip() for cell in row] + [""] * (len(header) - len(row)))
             lines.append(line)
     chosen = _rows_of_cases(base.names, files, [row[case] for row in rows], reading)
-    used = sorted(set(chosen) - {None}, key=lambda number: number or 0)
-    places = [
-        n
-        for n, name in enumerate(header)
-        if name and n != case and not name.startswith("Unnamed: ")
-    ]
+    used = set(chosen) - {None}
+    places = [n for n, name in enumerate(header) if name.partition("Unnamed: ")[0] and n != case]
     if twice := first_repeat([header[n] for n in places]):
         raise Unreadable(f"Two columns are both called {header[places[twice[0]]]!r}.")
     if not places:
@@ -68,16 +63,11 @@ def with_features(base: CaseBase, files: Sequence[Path], reading: Reading) -> Ca
         column, number = divmod(place, len(chosen))
         return f"Line {lines[chosen[number] or 0]}, column {header[numeric[column]]!r},"
 
-    numbers = parse_numbers([cell for n in numeric for cell in columns[n]], reading, where)
-    found = {
-        n: _numeric(header[n], values)
-        for n, values in zip(numeric, numbers.reshape(-1, len(chosen)), strict=True)
-    }
+    numbers = parse_numbers(np.array([columns[n] for n in numeric], object), reading, where)
+    found = {n: _numeric(header[n], values) for n, values in zip(numeric, numbers, strict=True)}
     features = [found.get(n) or _categorical(header[n], columns[n]) for n in places]
-    for kind, group in (
-        ("Numbers", numeric),
-        ("Categories", [n for n in places if n not in found]),
-    ):
+    categorical = [n for n in places if n not in found]
+    for kind, group in (("Numbers", numeric), ("Categories", categorical)):
         if group:
             reading.say(f"{kind}: {', '.join(header[n] for n in group)}.")
     if len(used) < len(rows):
@@ -93,25 +83,23 @@ def _case_column(row: Sequence[str]) -> int:
     return [cell.strip().casefold() for cell in row].index("case")
 
 
-def _find_header(reading: Reading, limit: int | None = None) -> tuple[list[str], Cells]:
+def _find_header(reading: Reading, limit: int | None = None) -> tuple[Row, Rows]:
     """The first row with a `case` cell, whichever separator shows it, and the rows below."""
     for separator in SEPARATORS:
         trial = Reading(reading.path, reading.options.changed(separator=separator))
-        for sheet, top in enumerate(cells_in_file(trial, _TOP)):
-            for number, row in enumerate(top.rows):
+        for sheet, top in enumerate(rows_in_file(trial, TOP)):
+            for number, row in enumerate(top):
                 if len(row) > 1 and any(cell.strip().casefold() == "case" for cell in row):
-                    rows, lines = top if limit else cells_in_file(trial)[sheet]
-                    header = [cell.strip() for cell in row]
-                    return header, Cells(rows[number + 1 :], lines[number + 1 :])
+                    rows = top if limit else rows_in_file(trial)[sheet]
+                    return [cell.strip() for cell in row], rows.after(number + 1)
     raise Unreadable(
         "A table of features needs a column called case, of file names, and a column per feature."
     )
 
 
 def _key(name: str) -> str:
-    return (
-        unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./").casefold()
-    )
+    name = unicodedata.normalize("NFC", name).strip()
+    return name.replace("\\", "/").removeprefix("./").casefold()
 
 
 def _keys(name: str) -> list[str]:

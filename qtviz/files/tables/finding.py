@@ -1,41 +1,35 @@
 """Finds the table among a file's rows: below any titles, with or without a header."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from itertools import compress
-from statistics import median_low
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import Cells
-from qtviz.files.tables.frame import TOP, Frame, Row, counts_up, filled_cells, spread
+from qtviz.files.tables.frame import Frame
 from qtviz.files.tables.header import beside_index, comment_header, take_header
-from qtviz.files.tables.names import named
-from qtviz.files.tables.numbers import is_missing, is_number, is_text
+from qtviz.files.tables.numbers import count_text, counts_up, is_missing, is_number, is_text
+from qtviz.files.tables.rows import TOP, Row, Rows, filled_cells
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unclear, Unreadable, check_size
 from qtviz.runs.words import counted
 
-_RULE = "-+=:| "
+_RULE = "-+=:| \t\n\xa0\u3000"
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
-def find_frame(cells: Cells, reading: Reading) -> Frame:
+def find_frame(rows: Rows, reading: Reading) -> Frame:
     """The header and the rows of data. The reading tells of every other row that has any text."""
     skip = reading.options.skip_rows
-    start = bisect_right(cells.lines, skip or 0)
-    rows, lines, gaps = _without_blanks(Cells(cells.rows[start:], cells.lines[start:]))
-    if rows and not any(row[0].strip() for row in rows):
-        margin = min(next(n for n, cell in enumerate(row) if cell.strip()) for row in rows)
-        rows = [row[margin:] for row in rows]
-    comments = _comments(rows)
-    remarks = [(lines[place], rows[place]) for place in comments]
-    rows, lines = _without(Cells(rows, lines), comments)
-    sample = [row for row in spread(rows) if any(map(is_number, row))]
+    rows, gaps, comments = _content(rows.take(rows.lines > skip) if skip else rows)
+    sample = [row for row in rows.spread() if any(map(is_number, reversed(row)))]
     if not sample:
         raise Unreadable("It holds no rows of numbers, so it is not a Q-table.")
     length = Counter(map(len, reversed(sample))).most_common(1)[0][0]
     sample = [row for row in sample if len(row) == length]
-    labels = median_low(sum(map(is_text, row)) for row in sample)
+    labels = sorted(map(count_text, sample))[(len(sample) - 1) // 2]
 
     first = 0 if skip is not None else _first_row(rows, sample, labels)
     last = _last_row(rows, first, length, labels)
@@ -43,22 +37,41 @@ def find_frame(cells: Cells, reading: Reading) -> Frame:
         if start < stop:
             text = " ".join(filter(None, rows[start]))[:40]
             reading.say(f"Skipped {counted(stop - start, 'row')} {where} the table: {text!r}.")
-    reading.settle(skip_rows=skip or (lines[first - 1] if first else 0))
-    frame = Frame(None, rows[first:last], lines[first:last])
+    reading.settle(skip_rows=skip or (int(rows.lines[first - 1]) if first else 0))
 
-    take_header(frame, length, labels, reading)
-    reading.settle(header="yes" if frame.header else "no")
-    if not frame.rows:
+    header, rows = take_header(rows.take(slice(first, last)), length, labels, reading)
+    reading.settle(header="yes" if header else "no")
+    if not rows:
         raise Unreadable("It has a header and no rows.")
-    _square(frame, length)
-    if within := sum(frame.lines[0] <= line < frame.lines[-1] for line in gaps):
+    frame = _squared(header, rows, length)
+    top, bottom = rows.lines[[0, -1]].tolist()
+    if within := sum(top <= line < bottom for line in gaps):
         reading.say(f"Skipped {counted(within, 'row')} of empty cells within the table.")
-    above = [row for line, row in remarks if line < frame.lines[0]]
-    for row in reversed(above[-TOP:]):
-        frame.header = frame.header or comment_header(row, len(frame.rows[0]), reading)
+    for row in reversed([row for line, row in comments if line < top][-TOP:]):
+        frame = replace(frame, header=frame.header or comment_header(row, frame.width, reading))
     if not frame.header:
-        reading.say("There is no header.")
+        reading.say(
+            f"Line {top} is read as values. If it names the actions, use the header option."
+        )
     return frame
+
+
+def _content(rows: Rows) -> tuple[Rows, list[int], list[tuple[int, Row]]]:
+    """The rows that matter, less any margin; the lines of empty cells; and comments, by line."""
+    firsts = enumerate(rows.cells[rows.starts].tolist())
+    odd = {n: rows[n] for n, cell in firsts if type(cell) is str and cell.lstrip(_RULE)[:1] in "#"}
+    blanks = [n for n, row in odd.items() if not filled_cells(row) or _is_rule(row)]
+    gaps = [int(rows.lines[n]) for n in blanks if len(odd[n]) > 1 and not any(odd[n])]
+    filled = rows.without(blanks)
+    if filled and not filled.is_filled(0):
+        margin = min(next(n for n, cell in enumerate(row) if cell.strip()) for row in filled)
+        rows = replace(filled, starts=filled.starts + margin, lengths=filled.lengths - margin)
+        rows, _, comments = _content(rows)
+        return rows, gaps, comments
+    marked = [n for n, row in odd.items() if row[0].lstrip().startswith("#")]
+    others = rows.without(blanks + marked).spread() if marked else []
+    places = [n for n in marked if _is_comment(odd[n], others[-1] if others else None)]
+    return rows.without(blanks + places), gaps, [(int(rows.lines[n]), odd[n]) for n in places]
 
 
 def _is_rule(row: Row) -> bool:
@@ -66,51 +79,20 @@ def _is_rule(row: Row) -> bool:
     return "--" in "".join(row[:2]) and not "".join(row).strip(_RULE)
 
 
-def _without(cells: Cells, places: list[int]) -> Cells:
-    if not places:
-        return cells
-    kept = [True] * len(cells.rows)
-    for place in places:
-        kept[place] = False
-    return Cells(list(compress(cells.rows, kept)), list(compress(cells.lines, kept)))
-
-
-def _without_blanks(cells: Cells) -> tuple[list[Row], list[int], list[int]]:
-    """The rows with content, their lines, and the lines that have only empty cells."""
-    blanks = [
-        place
-        for place, row in enumerate(cells.rows)
-        if not (row and row[0].strip().strip(_RULE)) and (not filled_cells(row) or _is_rule(row))
-    ]
-    gaps = [cells.lines[n] for n in blanks if len(cells.rows[n]) > 1 and not any(cells.rows[n])]
-    return *_without(cells, blanks), gaps
-
-
-def _comments(rows: list[Row]) -> list[int]:
+def _is_comment(row: Row, usual: Row | None) -> bool:
     """A `#` starts a comment, unless it starts the label of a row like the others, as in a maze."""
-    marked = {n: row for n, row in enumerate(rows) if "#" in row[0] and row[0].lstrip()[0] == "#"}
-    if not marked:
-        return []
-    others = spread([row for place, row in enumerate(rows) if place not in marked])
-    unlabelled = bool(others) and not is_text(others[-1][0])
-    return [
-        place
-        for place, row in marked.items()
-        if not _SHEET_ERROR.fullmatch(row[0].strip())
-        and (
-            unlabelled
-            or (others and len(row) != len(others[-1]))
-            or any(map(is_text, row[1:]))
-            or not any(map(is_number, row[1:]))
-            or (row[0].startswith("# ") and named(names.STATE, row[0][2:]))
-        )
-    ]
+    return not _SHEET_ERROR.fullmatch(row[0].strip()) and (
+        (usual is not None and (not is_text(usual[0]) or len(row) != len(usual)))
+        or any(map(is_text, row[1:]))
+        or not any(map(is_number, row[1:]))
+        or (row[0].startswith("# ") and names.is_state(row[0][2:]))
+    )
 
 
-def _first_row(rows: list[Row], sample: list[Row], labels: int) -> int:
+def _first_row(rows: Rows, sample: list[Row], labels: int) -> int:
     """Where the header is or, without one, the data. No row that may be data is passed over."""
     length = len(sample[0])
-    right = max(n for row in sample[-TOP:] for n, cell in enumerate(row) if is_number(cell))
+    right = next(n for n in reversed(range(length)) if any(is_number(row[n]) for row in sample))
 
     def fit(place: int) -> tuple[int, int, bool, int]:
         row = rows[place]
@@ -118,12 +100,12 @@ def _first_row(rows: list[Row], sample: list[Row], labels: int) -> int:
         return (
             -abs(len(row) - length),
             distinct,
-            any(named(names.STATE, cell) for cell in row),
+            any(names.is_state(cell) for cell in row),
             place,
         )
 
     headers, others = [], []
-    for place, row in enumerate(rows[:TOP]):
+    for place, row in enumerate(islice(rows, TOP)):
         filled = filled_cells(row)
         spans = (
             len(row) >= length - 1
@@ -131,14 +113,17 @@ def _first_row(rows: list[Row], sample: list[Row], labels: int) -> int:
             and filled_cells(row[right - (len(row) < length) :])
         )
         # `state, values` above a column of lists names no action.
-        lists = len(row) == 2 < length and named(names.STATE, row[0])
-        wordy = sum(map(is_text, filled)) > 1 and not any(map(is_number, filled))
+        lists = len(row) == 2 < length and names.is_state(row[0])
+        wordy = count_text(filled) > 1 and not any(map(is_number, filled))
         if spans and wordy and not lists and not _is_sentence(row):
             headers.append(place)
         elif _is_title(row, length, labels):
             continue
         elif (
-            spans and not headers and counts_up(filled[-2:]) and all(map(_is_setting, rows[:place]))
+            spans
+            and not headers
+            and counts_up(filled[-2:])
+            and all(map(_is_setting, islice(rows, place)))
         ):
             return place
         else:
@@ -147,13 +132,13 @@ def _first_row(rows: list[Row], sample: list[Row], labels: int) -> int:
                 break
     data = others[0] if others else 0
     if headers and all(_is_setting(rows[place]) for place in others if place < headers[0]):
-        return max(headers, key=fit)
+        return max(headers, key=fit) if len(headers) > 1 else headers[0]
     return data
 
 
 def _is_sentence(row: Row) -> bool:
     """A title that spaces have cut into cells."""
-    return sum(named(names.PROSE, cell) and " " not in cell for cell in row[:TOP]) > 1
+    return sum(names.is_prose(cell) and " " not in cell for cell in row[:TOP]) > 1
 
 
 def _is_setting(row: Row) -> bool:
@@ -165,7 +150,7 @@ def _is_setting(row: Row) -> bool:
 def _is_title(row: Row, length: int, labels: int) -> bool:
     """`labels` is how many cells of text a row of data has."""
     filled = filled_cells(row)
-    words = sum(map(is_text, filled))
+    words = count_text(filled)
     if _is_sentence(row):
         return True
     if len(row) == length:
@@ -174,42 +159,44 @@ def _is_title(row: Row, length: int, labels: int) -> bool:
     return words > labels or words == len(filled) or filled[0].rstrip().endswith((":", "="))
 
 
-def _last_row(rows: list[Row], first: int, length: int, labels: int) -> int:
+def _last_row(rows: Rows, first: int, length: int, labels: int) -> int:
     """The end of the data, before any notes and totals."""
     last = len(rows)
     while last > first + 1:
         row = rows[last - 1]
         start = filled_cells(row)[0]
-        spoken = not labels or len(row) != length or named(names.PROSE, start)
-        if not (named(names.TOTAL, start) or (spoken and _is_title(row, length, labels))):
+        spoken = not labels or len(row) != length or names.is_prose(start)
+        if not (names.is_total(start) or (spoken and _is_title(row, length, labels))):
             break
         last -= 1
     return last
 
 
-def _square(frame: Frame, length: int) -> None:
-    """Give every row the same cells, less the empty columns at either side."""
-    header = frame.header
-    check_size((len(frame.rows), max(length, len(header or ()))), MAX_LISTED_CELLS)
-    used = [n for n in range(length) if any(len(r) > n and r[n].strip() for r in frame.rows)]
-    start, stop = used[0], used[-1] + 1
+def _squared(header: Row | None, rows: Rows, length: int) -> Frame:
+    """With the same cells in every row, less the empty columns at either side."""
+    check_size((len(rows), max(length, len(header or ()))), MAX_LISTED_CELLS)
+    start = next(filter(rows.is_filled, range(length)), 0)
+    stop = next(filter(rows.is_filled, reversed(range(length))), 0) + 1
     if header:
         if len(header) < stop:
             header = beside_index(header, stop)
         given = [n for n, name in enumerate(header) if name.strip()]
-        if len(header) < stop or (given[-1] >= stop and max(map(len, frame.rows)) <= given[-1]):
+        if len(header) < stop or (given[-1] >= stop and rows.lengths.max() <= given[-1]):
             raise Unclear(
                 f"The header has {counted(given[-1] + 1, 'cell')} and the rows have {stop}. Check "
                 "the separator, or pass over the header with the skip_rows option."
             )
         start, stop = min(start, given[0]), max(stop, given[-1] + 1)
-        frame.header = [name.strip() for name in header[start:stop]]
-    if set(map(len, frame.rows)) == {stop} and not start:
-        return
-    for line, row in zip(frame.lines, frame.rows, strict=True):
-        if len(row) < stop or (len(row) > stop and not all(map(is_missing, row[stop:]))):
+        header = [name.strip() for name in header[start:stop]]
+    # Rows of the usual length have nothing past `stop`.
+    for place in np.flatnonzero(
+        (rows.lengths < stop) | (rows.lengths > max(length, stop))
+    ).tolist():
+        row = rows[place]
+        if len(row) < stop or not all(map(is_missing, row[stop:])):
             raise Unreadable(
-                f"Line {line} has {counted(len(row), 'cell')} where the others have {stop}. Write "
-                "a missing value as an empty cell or NaN."
+                f"Line {rows.lines[place]} has {counted(len(row), 'cell')} where the others have "
+                f"{stop}. Write a missing value as an empty cell or NaN."
             )
-    frame.rows = [row[start:stop] for row in frame.rows]
+    cells = sliding_window_view(rows.cells, stop - start)[rows.starts + start]
+    return Frame(header, cells, rows.lines, rows.spell)

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from qtviz.files.tables.arrays import SAVED, ZIP_MAGIC, load_npz, load_saved, open_zip
-from qtviz.files.tables.cells import Cells, split_text
-from qtviz.files.tables.columns import tables_in_cells
+from qtviz.files.tables.columns import tables_in_rows
 from qtviz.files.tables.jsons import load_json
-from qtviz.files.tables.names import Q_TABLE, named
+from qtviz.files.tables.names import is_q_table
 from qtviz.files.tables.nested import tables_in_data
 from qtviz.files.tables.orientation import oriented
+from qtviz.files.tables.rows import Rows
 from qtviz.files.tables.sheets import is_workbook, read_sheets
+from qtviz.files.tables.splitting import split_text
 from qtviz.files.tables.table import RESAVE, Reading, Table, Unclear, Unreadable, listed
 from qtviz.files.text import decode, read_bytes
 
@@ -37,7 +38,7 @@ def tables_in_file(reading: Reading) -> list[Table]:
     data, suffix = read_bytes(reading.path), reading.path.suffix.lower()
     if not data:
         raise Unreadable("It is empty.")
-    if _is_zip(data):
+    if data.startswith(ZIP_MAGIC):
         with open_zip(data) as archive:
             if is_workbook(archive):
                 tables = _in_sheets(read_sheets(data, archive, reading.options), reading)
@@ -50,20 +51,16 @@ def tables_in_file(reading: Reading) -> list[Table]:
     return [oriented(table, reading) for table in tables]
 
 
-def cells_in_file(reading: Reading, limit: int | None = None) -> list[Cells]:
+def rows_in_file(reading: Reading, limit: int | None = None) -> list[Rows]:
     """The rows of a text file, or of each sheet; none for the other formats."""
     data, suffix = read_bytes(reading.path), reading.path.suffix.lower()
-    if _is_zip(data):
+    if data.startswith(ZIP_MAGIC):
         with open_zip(data) as archive:
             sheets = read_sheets(data, archive, reading.options, limit)
-            return [cells for _, cells in sheets] if is_workbook(archive) else []
+            return [rows for _, rows in sheets] if is_workbook(archive) else []
     if SAVED.match(data) or suffix in (".json", *PICKLE_SUFFIXES):
         return []
     return [split_text(_text(data, reading.path), reading, limit)]
-
-
-def _is_zip(data: bytes) -> bool:
-    return data.startswith((ZIP_MAGIC + b"\x03\x04", ZIP_MAGIC + b"\x05\x06"))
 
 
 def _text(data: bytes, path: Path) -> str:
@@ -77,25 +74,25 @@ def _in_text(text: str, suffix: str, reading: Reading) -> list[Table]:
     if suffix == ".json" or _JSON.match(text):
         try:
             data = load_json(text)
-        except Unreadable:
+        except Unreadable:  # NumPy prints an array much like JSON.
             if suffix == ".json" or text.lstrip().startswith("{"):
                 raise
         else:
             return tables_in_data(data, reading)
-    return tables_in_cells(split_text(text, reading), reading)
+    return tables_in_rows(split_text(text, reading), reading)
 
 
-def _in_sheets(sheets: Iterator[tuple[str, Cells]], reading: Reading) -> list[Table]:
+def _in_sheets(sheets: Iterator[tuple[str, Rows]], reading: Reading) -> list[Table]:
     found: dict[str, tuple[list[Table], Reading]] = {}
     failures: dict[str, Unreadable] = {}
-    for name, cells in sheets:
+    for name, rows in sheets:
         own = replace(reading, notes=[])
         try:
-            found[name] = tables_in_cells(cells, own), own
+            found[name] = tables_in_rows(rows, own), own
         except Unreadable as error:
             failures[name] = type(error)(f"Sheet {name!r}: {error}")
     unclear = [error for error in failures.values() if isinstance(error, Unclear)]
-    called_q = [name for name in (*found, *failures) if named(Q_TABLE, name)]
+    called_q = [name for name in (*found, *failures) if is_q_table(name)]
     if broken := [failures[name] for name in called_q if name in failures]:
         raise broken[0]
     if not called_q and (unclear or not found):

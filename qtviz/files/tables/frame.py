@@ -1,88 +1,95 @@
-"""A table of text cells, and what its columns are like."""
+"""A table of cells, and what its columns are like."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from operator import itemgetter
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.tables.numbers import is_number, is_text, is_whole, rough_value
+from qtviz.files.tables.numbers import count_text, is_number, is_whole, rough_value, rough_values
+from qtviz.files.tables.rows import Cell, Row, stride
 
-TOP = 50
-"""How far down a header may be, and how many rows show what the others are like."""
 _SAMPLE = 100
 
-Row = list[str]
 
-
-@dataclass
+@dataclass(frozen=True)
 class Frame:
-    """Rows of equal length."""
-
     header: Row | None
-    rows: list[Row]
-    lines: list[int]
+    cells: NDArray[np.object_]
+    """Shape (height, width)."""
+    lines: NDArray[np.intp]
+    spell: Callable[[Cell], str]
+
+    @property
+    def height(self) -> int:
+        return len(self.cells)
+
+    @property
+    def width(self) -> int:
+        return int(self.cells.shape[1])
+
+    @property
+    def sampled(self) -> NDArray[np.object_]:
+        """Evenly spread rows."""
+        return self.cells[stride(self.height, _SAMPLE)]
+
+    def name(self, place: int) -> str:
+        return self.header[place] if self.header else ""
+
+    def title(self, place: int) -> str:
+        return self.name(place) or f"column {place + 1}"
 
     def column(self, place: int) -> list[str]:
-        return [row[place] for row in self.rows]
+        return list(map(self.spell, self.cells[:, place].tolist()))
 
     def sample(self, place: int) -> list[str]:
-        """A column's cells in evenly spread rows, the same rows for each column."""
-        return [row[place] for row in self.rows[:: 1 + len(self.rows) // _SAMPLE]]
+        return list(map(self.spell, self.sampled[:, place].tolist()))
 
     def numbers(self, start: int, stop: int) -> NDArray[np.float64]:
         """Roughly the values of these columns in the sampled rows; NaN for text."""
-        return np.array([list(map(rough_value, self.sample(n))) for n in range(start, stop)]).T
+        return rough_values(self.sampled[:, start:stop])
+
+    def levels(self, place: int) -> int:
+        """How many different cells the column has."""
+        return len(set(self.cells[:, place].tolist()))
 
     def is_wordy(self, place: int) -> bool:
         cells = self.sample(place)
-        return sum(map(is_text, cells)) > sum(map(is_number, cells))
+        words = count_text(cells)
+        return 2 * words > len(cells) or (words > 0 and words > sum(map(is_number, cells)))
+
+    def is_whole(self, place: int) -> bool:
+        return all(map(is_whole, map(self.spell, self.sampled[:, place])))
 
     def has_fractions(self, place: int) -> bool:
-        return any(rough_value(cell) % 1 > 0 for cell in self.sample(place))
+        return any(rough_value(cell) % 1 > 0 for cell in self.sampled[:, place])
 
     def is_spacer(self, place: int) -> bool:
-        return not self.name(place) and not any(row[place].strip() for row in self.rows)
+        return not self.name(place) and not any(str(c).strip() for c in self.cells[:, place])
 
     def is_index(self, place: int) -> bool:
         """Whether the column counts the rows, from 0 or 1."""
-        first = rough_value(self.rows[0][place])
-        return first in (0, 1) and all(
-            rough_value(row[place]) == number for number, row in enumerate(self.rows, int(first))
-        )
+        cells = self.cells[:, place]
+        first = rough_value(cells[0])
+        if first not in (0, 1) or rough_value(cells[-1]) != first + self.height - 1:
+            return False
+        return bool((np.diff(rough_values(cells)) == 1).all())
 
     def is_key(self, stop: int, start: int = 0) -> bool:
         """Whether these columns tell the rows apart."""
-        return len(set(map(itemgetter(*range(start, stop)), self.rows))) == len(self.rows)
+        if stop == start + 1:
+            return self.levels(start) == self.height
+        return len(set(zip(*self.cells[:, start:stop].T.tolist(), strict=True))) == self.height
 
     def repeats(self, stop: int) -> bool:
         """Whether these first columns, an index aside, name some state on several rows."""
         start = int(self.is_index(0))
         return start < stop and not self.is_key(stop, start)
 
-    def name(self, place: int) -> str:
-        return self.header[place] if self.header else ""
-
     def only(self, places: list[int]) -> Self:
         """These columns, in this order."""
-        if places == list(range(len(self.rows[0]))):
+        if places == list(range(self.width)):
             return self
-        rows = [[row[place] for place in places] for row in self.rows]
-        return replace(self, header=self.header and list(map(self.name, places)), rows=rows)
-
-
-def spread(rows: list[Row]) -> list[Row]:
-    return rows[:: 1 + len(rows) // TOP]
-
-
-def filled_cells(row: Row) -> Row:
-    return [cell for cell in row if cell.strip()]
-
-
-def counts_up(cells: Row) -> bool:
-    """Whether these are whole numbers that go up by one."""
-    return all(map(is_whole, cells)) and all(
-        rough_value(b) - rough_value(a) == 1 for a, b in pairwise(cells)
-    )
+        header = self.header and list(map(self.name, places))
+        return replace(self, header=header, cells=self.cells[:, places])

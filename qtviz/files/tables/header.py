@@ -1,98 +1,97 @@
 """Whether a table's first rows name its columns."""
 
 import re
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import SEPARATORS
-from qtviz.files.tables.frame import TOP, Frame, Row, counts_up, filled_cells, spread
 from qtviz.files.tables.labels import joined
-from qtviz.files.tables.names import named
-from qtviz.files.tables.numbers import is_number, is_text, is_whole, rough_value
+from qtviz.files.tables.numbers import (
+    count_text,
+    counts_up,
+    is_number,
+    is_text,
+    is_whole,
+    looks_typed,
+    rough_value,
+)
+from qtviz.files.tables.rows import TOP, Row, Rows, filled_cells
+from qtviz.files.tables.splitting import SEPARATORS
 from qtviz.files.tables.table import Reading, Unclear
 
 
-def take_header(frame: Frame, length: int, labels: int, reading: Reading) -> None:
-    """Make the first rows the header, if they are one. A row of data has `labels` cells of text."""
-    levels = _header_levels(frame) if reading.options.header != "no" else 0
-    if levels > 1:
-        frame.header = [
-            "",
-            *map(joined, zip(*(row[1:] for row in frame.rows[:levels]), strict=True)),
-        ]
-        reading.say(f"Lines {frame.lines[0]} to {frame.lines[levels - 1]} are the header.")
-        del frame.rows[:levels], frame.lines[:levels]
-    elif _has_header(frame, length, labels, reading):
-        frame.header, line = frame.rows.pop(0), frame.lines.pop(0)
-        reading.say(f"Line {line} is the header.")
-        if frame.rows and not filled_cells(frame.rows[0][1:]) and _is_corner(frame.rows):
-            # pandas puts the name of the index on a line of its own.
-            frame.header = beside_index(frame.header, length)
-            frame.header[0] = frame.rows.pop(0)[0]
-            frame.lines.pop(0)
-        elif frame.rows and _is_units(frame.rows[0]):
-            frame.rows.pop(0)
-            reading.say(f"Skipped line {frame.lines.pop(0)}, which goes on with the header.")
+def take_header(rows: Rows, length: int, labels: int, reading: Reading) -> tuple[Row | None, Rows]:
+    """The header, if any, and the rows below it. A row of data has `labels` cells of text."""
+    levels = _header_levels(rows) if reading.options.header != "no" else []
+    if len(levels) > 1:
+        reading.say(f"Lines {rows.lines[0]} to {rows.lines[len(levels) - 1]} are the header.")
+        return ["", *map(joined, list(zip(*levels, strict=True))[1:])], rows.after(len(levels))
+    if not _has_header(rows, length, labels, reading):
+        return None, rows
+    reading.say(f"Line {rows.lines[0]} is the header.")
+    header, rows = rows[0], rows.after(1)
+    if rows and not filled_cells(rows[0][1:]) and _is_corner(rows):
+        # pandas puts the name of the index on a line of its own.
+        return [rows[0][0], *beside_index(header, length)[1:]], rows.after(1)
+    if rows and _is_units(rows[0]):
+        reading.say(f"Skipped line {rows.lines[0]}, which goes on with the header.")
+        return header, rows.after(1)
+    return header, rows
 
 
-def _header_levels(frame: Frame) -> int:
+def _header_levels(rows: Rows) -> list[Row]:
     """pandas writes columns that are tuples of numbers with a line for each part."""
-    top = list(takewhile(lambda row: not row[0] and all(map(is_whole, row[1:])), frame.rows[:TOP]))
-    below = frame.rows[len(top) :]
-    alike = below and all(len(row) == len(below[0]) > 2 for row in top)
-    return len(top) if top and alike and all(row[0] for row in below) else 0
+    top = list(takewhile(lambda row: not row[0] and all(map(is_whole, row[1:])), islice(rows, TOP)))
+    below = rows.after(len(top))
+    alike = len(top) > 1 and below and all(len(row) == len(below[0]) > 2 for row in top)
+    return top if alike and all(row[0] for row in below) else []
 
 
-def _has_header(frame: Frame, length: int, labels: int, reading: Reading) -> bool:
+def _has_header(rows: Rows, length: int, labels: int, reading: Reading) -> bool:
     if reading.options.header != "auto":
         return reading.options.header == "yes"
-    top = frame.rows[0]
-    body = [row for row in spread(frame.rows[1:]) if len(row) == length]
-    words, numbers = sum(map(is_text, top)), list(filter(is_number, top))
+    top = rows[0]
+    words, numbers = count_text(top), list(filter(is_number, top))
     if not numbers:
-        return (
-            words > max(labels, 1)
-            or any(map(is_text, top[max(labels, 1) :]))
-            or _is_corner(frame.rows)
-        )
+        return any(map(is_text, top[max(labels, 1) :])) or _is_corner(rows)
+    body = [row for row in rows.after(1).spread() if len(row) == length]
     if not body or len(top) not in (length, length - 1):
         return False
     values = list(map(rough_value, numbers))
-    if _is_corner(frame.rows) or (words > max(labels, 1) and values == list(range(len(values)))):
+    if _is_corner(rows) or (words > max(labels, 1) and values == list(range(len(values)))):
         return True
     if not all(a < b for a, b in pairwise(values)):
         return False
     if len(top[0]) < 2 and not top[0].strip() and len(top) == length:
-        labelled = all(is_text(row[0]) for row in body) or _is_numbered(frame.rows[1:])
+        labelled = all(is_text(row[0]) for row in body) or _is_numbered(rows.after(1))
         if labelled or (not top[1].strip() and values[0] == 0):
             return True
-    return len(numbers) > 1 and _numbers_actions(frame, body, numbers)
+    return len(numbers) > 1 and _numbers_actions(rows, body, numbers)
 
 
 def _is_units(row: Row) -> bool:
     """A second line of the header has words or dashes where the numbers go, and no label."""
-    filled = [cell.strip() for cell in row[1:] if cell.strip()]
-    if any(map(is_number, row)) or not filled:
+    if any(map(is_number, row)) or not (filled := filled_cells(row[1:])):
         return False
     return all(map(is_text, filled)) or row[0].strip() in ("", "-")
 
 
-def _is_corner(rows: list[Row]) -> bool:
+def _is_corner(rows: Rows) -> bool:
     """Whether the first cell says `state`, and is not one of `state 0`, `state 1` and so on."""
-    return named(names.STATE, rows[0][0]) and not (len(rows) > 1 and named(names.STATE, rows[1][0]))
+    return names.is_state(rows[0][0]) and not (len(rows) > 1 and names.is_state(rows[1][0]))
 
 
-def _numbers_actions(frame: Frame, body: list[Row], numbers: Row) -> bool:
+def _numbers_actions(rows: Rows, body: list[Row], numbers: Row) -> bool:
     """Whether the ascending numbers of the first row are names, as in a pandas header."""
-    top, length = frame.rows[0], len(body[0])
+    top, length = rows[0], len(body[0])
     start = top.index(numbers[0]) + length - len(top)
     below = [cell for row in body for cell in row[start:] if is_number(cell)]
     wholes = sum(map(is_whole, below))
-    from_zero = list(map(rough_value, numbers)) == list(range(len(numbers)))
-    several = len(numbers) > 2
-    if not all(map(is_whole, numbers)):
-        values = list(map(rough_value, numbers))  # Forces and torques are symmetric.
+    values = list(map(rough_value, numbers))
+    from_zero, several = values == list(range(len(values))), len(values) > 2
+    if not all(map(is_whole, numbers)):  # Forces and torques are symmetric.
         doubtful = several and (from_zero or values == [-value for value in reversed(values)])
+        learned = [row for row in body if len(set(row)) == length == len(numbers)]
+        doubtful |= len(learned) > 2 and all(looks_typed(top, row) for row in learned)
     elif not wholes:
         return several or counts_up(numbers)
     elif from_zero and (
@@ -105,15 +104,15 @@ def _numbers_actions(frame: Frame, body: list[Row], numbers: Row) -> bool:
         doubtful = from_zero or (several and counts_up(["0", *numbers]))
     if doubtful:
         raise Unclear(
-            f"Line {frame.lines[0]} ({', '.join(numbers[:4])}) may number the actions or hold "
+            f"Line {rows.lines[0]} ({', '.join(numbers[:4])}) may name the actions or hold "
             "values. Set the header option to yes or no."
         )
     return False
 
 
-def _is_numbered(rows: list[Row]) -> bool:
+def _is_numbered(rows: Rows) -> bool:
     """Whether the first column is an index: different whole numbers, or a count however written."""
-    cells = [row[0] for row in rows[:TOP]]
+    cells = [row[0] for row in islice(rows, TOP)]
     if all(map(is_whole, cells)):
         return len(set(cells)) == len(cells)
     return len(cells) > 2 and list(map(rough_value, cells)) == list(range(len(cells)))
@@ -129,11 +128,11 @@ def comment_header(row: Row, width: int, reading: Reading) -> Row | None:
     text = SEPARATORS.get(reading.options.separator, "\t").join(row).strip().lstrip("#")
     for mark in SEPARATORS.values():
         given = [name.strip() for name in (text.split() if mark == " " else text.split(mark))]
-        if len(given) == width + 1 and named(names.STATE, given[0]):
+        if len(given) == width + 1 and names.is_state(given[0]):
             given.pop(0)
         if len(given) != width or not all(given) or len(set(given)) < width:
             continue
-        prose = any(named(names.PROSE, name) or re.search("[=:]", name) for name in given)
+        prose = any(names.is_prose(name) or re.search("[=:]", name) for name in given)
         numbers = list(filter(is_number, given))
         if not prose and (not numbers or (len(numbers) > 1 and counts_up(numbers))):
             reading.say("The comment above the table names its columns.")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables.labels import from_entries, in_order, joined
 from qtviz.files.tables.pairs import bracketed_pairs, marked_pairs
-from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
+from qtviz.files.tables.plain import Allowance, are_sequences, depth_of, is_sequence, numbers_in
 from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, listed
 
 
@@ -34,36 +34,42 @@ def flattened(data: dict[str, Any], allowance: Allowance) -> dict[str, Any]:
 
 def table_by_states(data: dict[str, Any], reading: Reading, allowance: Allowance) -> Table:
     states = in_order(data)
-    rows = {state: row for state, row in data.items() if row is not None}
-    if odd := [
-        state for state, row in rows.items() if not isinstance(row, dict) and not is_sequence(row)
-    ]:
-        raise Unreadable(
-            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
-            "is one of its members, use the member option."
-        )
+    rows = list(map(data.__getitem__, states))
     reading.say("Each key is a state.")
-    if len(rows) == len(data) and all(map(is_sequence, rows.values())):
-        lengths = {len(row): state for state, row in rows.items()}
-        if len(lengths) > 1:
+    if are_sequences(rows):
+        if len(lengths := dict(zip(map(len, rows), states, strict=True))) > 1:
             (one, first), (other, second) = list(lengths.items())[:2]
             raise Unclear(
                 f"State {first[:60]!r} has {one} values and {second[:60]!r} has {other}, so their "
                 "actions are unknown. Save a dict of action to value for each state."
             )
-        return Table(numbers_in([data[state] for state in states], allowance), states)
-    allowance.spend(sum(map(len, rows.values())))
-    rows = {state: row if isinstance(row, dict) else numbered(row) for state, row in rows.items()}
-    actions = in_order(chain.from_iterable(rows.values()))
-    if len(actions) > 1 and sum(map(len, rows.values())) == len(states) * len(actions):
-        full = chain.from_iterable(map(itemgetter(*actions), map(rows.__getitem__, states)))
-        return Table(_flat(list(full), allowance).reshape(len(states), -1), states, actions)
+        return Table(numbers_in(rows, allowance), states)
+    if set(map(type, rows)) != {dict}:
+        data = _with_dicts(data, allowance)
+        rows = list(map(data.__getitem__, states))
+    allowance.spend(size := sum(map(len, rows)))
+    actions = in_order(chain.from_iterable(data.values()))
+    if len(actions) > 1 and size == len(states) * len(actions):
+        full = list(chain.from_iterable(map(itemgetter(*actions), rows)))
+        return Table(_flat(full, allowance).reshape(len(states), -1), states, actions)
     return from_entries(
-        [state for state, row in rows.items() for _ in row],
-        list(chain.from_iterable(rows.values())),
-        _flat([value for row in rows.values() for value in row.values()], allowance),
+        [state for state, row in data.items() for _ in row],
+        list(chain.from_iterable(data.values())),
+        _flat(list(chain.from_iterable(map(dict.values, data.values()))), allowance),
         states,
     )
+
+
+def _with_dicts(data: dict[str, Any], allowance: Allowance) -> dict[str, Any]:
+    """Each state's values by action, whether they came in a dict, in a list or not at all."""
+    others = {s: () if row is None else row for s, row in data.items() if type(row) is not dict}
+    if odd := [state for state, row in others.items() if not is_sequence(row)]:
+        raise Unreadable(
+            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
+            "is one of its members, use the member option."
+        )
+    allowance.spend(sum(map(len, others.values())))
+    return data | {state: numbered(row) for state, row in others.items()}
 
 
 def _flat(values: list[Any], allowance: Allowance) -> NDArray[np.float64]:

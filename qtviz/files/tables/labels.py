@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import chain, product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from qtviz.files.tables.table import Table, Unreadable, check_size
 
@@ -26,29 +28,42 @@ def positions(size: int, grid: tuple[int, ...] = ()) -> list[str]:
     return list(map(joined, product(*map(positions, grid))))
 
 
+def only_count(labels: Sequence[str]) -> bool:
+    """Whether they are 0, 1, 2, …, as pandas labels an array."""
+    return all(label == str(place) for place, label in enumerate(labels))
+
+
 def in_order(labels: Iterable[str]) -> list[str]:
     """Each label once: ascending if all are whole numbers or tuples of them, else as first met."""
     unique = list(dict.fromkeys(labels))
-    if all(map(_NUMBERED.fullmatch, unique)):
-        unique.sort(key=lambda label: list(map(int, label.strip("()").split(","))))
-    return unique
+    if not unique or not all(map(_NUMBERED.fullmatch, unique)):
+        return unique
+    numbers = from_json(f"[[{'],['.join(unique)}]]".replace("(", "").replace(")", ""))
+    return [unique[place] for place in sorted(range(len(unique)), key=numbers.__getitem__)]
+
+
+def filled_down(labels: Iterable[str]) -> list[str]:
+    """A spreadsheet writes a merged cell once, as pandas does the outer levels of an index."""
+    above = ""
+    return [above := label or above for label in labels]
 
 
 def grid_of(states: Sequence[str]) -> tuple[int, ...]:
     """The grid that labels such as `(0, 1)` fill row by row, if they do."""
-    if not all(state[:1] in ("(", "[") for state in states):
+    if not all(state.startswith(("(", "[")) for state in states):
         return ()
-    points = [tuple(state[1:-1].split(",")) for state in states]
-    axes = [dict.fromkeys(axis) for axis in zip(*points, strict=False)]
+    points, rank = [state[1:-1] for state in states], states[0].count(",") + 1
+    parts = ",".join(points).split(",")
+    axes = [dict.fromkeys(parts[axis::rank]) for axis in range(rank)]
     grid = tuple(map(len, axes))
-    if len(grid) < 2 or min(grid) < 2 or math.prod(grid) != len(points):
+    if rank < 2 or min(grid) < 2 or math.prod(grid) != len(points):
         return ()
-    return grid if points == list(product(*axes)) else ()
+    return grid if points == list(map(",".join, product(*axes))) else ()
 
 
 def indices(labels: Iterable[str], axis: Sequence[str]) -> NDArray[np.intp]:
     """Where each label lies on the axis."""
-    places = {label: place for place, label in enumerate(axis)}
+    places = dict(zip(axis, range(len(axis)), strict=True))
     return np.fromiter(map(places.__getitem__, labels), np.intp)
 
 
@@ -64,6 +79,13 @@ def first_repeat(labels: Sequence[str]) -> tuple[int, int] | None:
     )
 
 
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs) and (twice := first_repeat([key for key, _ in pairs])):
+        raise Unreadable(f"The key {pairs[twice[0]][0][:60]!r} comes twice in one dict.")
+    return members
+
+
 def from_entries(
     states: Sequence[str],
     actions: Sequence[str],
@@ -71,7 +93,7 @@ def from_entries(
     all_states: Iterable[str] = (),
 ) -> Table:
     """The table with a value at each (state, action), and the other cells missing."""
-    rows, columns = in_order([*all_states, *states]), in_order(actions)
+    rows, columns = in_order(chain(all_states, states)), in_order(actions)
     check_size((len(rows), len(columns)))
     cells = indices(states, rows) * len(columns) + indices(actions, columns)
     table = np.full(len(rows) * len(columns), np.nan)

@@ -1,42 +1,50 @@
 """What the names of columns and members tell about them."""
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
-STATE = re.compile(
+
+@lru_cache(maxsize=1024)
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", name).strip().lower()
+
+
+def _kind(pattern: str) -> Callable[[str], bool]:
+    """Tells names of one kind, whatever their letter case and punctuation."""
+    match = re.compile(pattern).fullmatch
+    return lambda name: bool(match(_words(name[:80])))
+
+
+is_state = _kind(
     r"(unnamed \d+|level \d+|index|idx|id|row|label|key|board|cell|terminal state"
     r"|(.+ )?(states?|obs|observation|estado|zustand|[eé]tat|stato|状态)( ?\d+| .+)?)"
 )
-STATE_PART = re.compile(
+is_state_part = _kind(
     r"(?!speed (up|down)$)(.+ )?(col|column|row|pos|position|vel|velocity|speed|angle"
     r"|theta|bin|bucket|player|dealer|usable|passenger|destination)( ?\d+| .+)?"
 )
-COORDINATE = re.compile(r"s ?\d*|[xyzijrc]|.+ [xy]")
+is_coordinate = _kind(r"s ?\d*|[xyzijrc]|.+ [xy]")
 """These also name actions, so they are believed only of whole numbers."""
-INDEX = re.compile(r"|unnamed \d+|index|idx")
-ACTION = re.compile(r"(action|act|move|acci[oó]n|aktion)( ?(id|idx|index|name|taken))?")
-ONE_ACTION = re.compile(r"(action|act|a|q)( ?\d+| .+)|left|right|up|down|north|south|east|west")
-VALUE = re.compile(r"q|q ?(val|value|values|s a)|val|value|valor|wert")
-CASE = re.compile(r"case|checkpoint|episode|epoch|iteration")
-EXTRA = re.compile(
+is_index = _kind(r"|unnamed \d+|index|idx")
+is_action = _kind(r"(action|act|move|acci[oó]n|aktion)( ?(id|idx|index|name|taken))?")
+is_one_action = _kind(r"(action|act|a|q)( ?\d+| .+)|left|right|up|down|north|south|east|west")
+is_value = _kind(r"q|q ?(val|value|values|s a)|val|value|valor|wert")
+is_case = _kind(r"case|checkpoint|episode|epoch|iteration")
+is_extra = _kind(
     r"(best|greedy|optimal|max|argmax)( ?(action|a|move|q|value|q ?value)( (id|idx|index|name))?)?"
     r"|policy|v( s)?|total|sum|mean|(n |num )?(visits|visit count|count|updates)|state value"
     r"|notes?|comments?"
 )
-EXTRA_OR_ACTION = re.compile(
+is_extra_or_action = _kind(
     r"best|greedy|optimal|max|min|total|sum|mean|average|avg|count|n|v|value|action|chosen|episode"
 )
 """Only a column's numbers tell which it is."""
-HISTORY = re.compile(r"(.+ )?(rewards?|returns|scores|loss|losses|history)")
-ONE_STATE = re.compile(r"(state|s) ?\d+")
-TOTAL = re.compile(r"(grand )?totals?|sum|mean|average")
-PROSE = re.compile(
+is_history = _kind(r"(.+ )?(rewards?|returns|scores|loss|losses|history)")
+is_one_state = _kind(r"(state|s) ?\d+")
+is_total = _kind(r"(grand )?totals?|sum|mean|average")
+is_prose = _kind(
     r"(.+ )?(q ?tables?|table|episodes?|after|for|of|the|by|trained|saved|generated|exported"
     r"|source|note|final|learned|values)( .+)?"
 )
-Q_TABLE = re.compile(r"(.+ )?(q|q ?(tables?|values?|matrix|net|[ab]))( ?\d+| .+)?")
-
-
-def named(kind: re.Pattern[str], name: str) -> bool:
-    """Whether the name is of this kind, whatever its letter case and punctuation."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", name[:80])
-    return bool(kind.fullmatch(words.strip().lower()))
+is_q_table = _kind(r"(.+ )?(q|q ?(tables?|values?|matrix|net|[ab]))( ?\d+| .+)?")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import Cells
-from qtviz.files.tables.columns import tables_in_cells
-from qtviz.files.tables.jsons import without_repeats
+from qtviz.files.tables.columns import tables_in_rows
 from qtviz.files.tables.keyed import flattened, numbered, table_by_pairs, table_by_states
-from qtviz.files.tables.labels import first_repeat, in_order
-from qtviz.files.tables.names import named
+from qtviz.files.tables.labels import first_repeat, in_order, without_repeats
 from qtviz.files.tables.pairs import is_surely_pair
-from qtviz.files.tables.plain import Allowance, depth_of, is_sequence, numbers_in
+from qtviz.files.tables.plain import Allowance, are_sequences, depth_of, is_sequence, numbers_in
+from qtviz.files.tables.rows import Rows
 from qtviz.files.tables.table import (
     MAX_LISTED_CELLS,
     Reading,
@@ -58,9 +56,7 @@ def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
         if isinstance(first, list | tuple) and len(first) > 1:
             if len(first) == 2 and depth_of(first[1]) == 1 and _is_label(first[0], first[1]):
                 return _in_dict(_from_items(data, allowance), reading, allowance)
-            if any(isinstance(cell, str) for cell in first) or depth_of(first[0]) > depth_of(
-                first[-1]
-            ):
+            if str in map(type, first) or depth_of(first[0]) > depth_of(first[-1]):
                 return _in_rows(None, data, reading, allowance)
         if isinstance(first, dict) or (_depth(first) > 1 and depth_of(first) != depth_of(data[-1])):
             allowance.open_once(data)
@@ -102,11 +98,8 @@ def _in_array(values: NDArray[Any], reading: Reading) -> Table:
         raise Unreadable(f"It holds {held}, but a Q-table has states and at least two actions.")
     series = reading.options.series and values.ndim > 2
     grid = values.shape[series:-1]
-    roles = ["checkpoints"] * series + [
-        "states" if len(grid) == 1 else "a grid of states",
-        "actions",
-    ]
-    reading.say(f"The array of {shape} is read as {' by '.join(roles)}.")
+    roles = "checkpoints by " * series + "a grid of " * (len(grid) > 1) + "states by actions"
+    reading.say(f"The array of {shape} is read as {roles}.")
     if len(grid) > 1 and not series:
         reading.say("If its first axis counts checkpoints, use the series option.")
     stacked = values.reshape(*values.shape[:series], -1, values.shape[-1])
@@ -114,14 +107,18 @@ def _in_array(values: NDArray[Any], reading: Reading) -> Table:
 
 
 def _in_rows(header: Any, rows: Any, reading: Reading, allowance: Allowance) -> list[Table]:
-    if not all(map(is_sequence, rows)):
+    if not are_sequences(rows):
         raise Unreadable("Some of its items are rows and some are not.")
     allowance.spend(sum(map(len, rows)))
-    cells = [list(map(allowance.spell, row)) for row in ([header, *rows] if header else rows)]
+    spell = allowance.spell
+    cells = Rows.of(
+        (line, [cell if type(cell) is float else spell(cell) for cell in row])
+        for line, row in enumerate([header, *rows] if header else rows, 1)
+    )
     if header:
         reading.settle(header="yes", skip_rows=0)
     reading.settle(decimal="point")
-    return tables_in_cells(Cells(cells, list(range(1, len(cells) + 1))), reading)
+    return tables_in_rows(cells, reading)
 
 
 def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Table]:
@@ -130,9 +127,9 @@ def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Ta
     allowance.spend(sum(map(len, records)))
     keys = in_order(chain.from_iterable(records))
     allowance.spend(len(keys) * len(records))
-    keys.sort(key=lambda key: not named(names.STATE, key))
-    rows = [[record.get(key) for key in keys] for record in records]
-    places = [n for n, key in enumerate(keys) if len(keys) == 2 or not named(names.EXTRA, key)]
+    keys.sort(key=lambda key: not names.is_state(key))
+    rows = [list(map(record.get, keys)) for record in records]
+    places = [n for n, key in enumerate(keys) if len(keys) == 2 or not names.is_extra(key)]
     if len(places) == 2 and depth_of(rows[0][places[1]]) == 1:
         items = list(map(itemgetter(*places), rows))
         return _in_dict(_from_items(items, allowance), reading, allowance)
@@ -141,7 +138,8 @@ def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Ta
 
 def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
     if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
-        return _labelled(data["data"], data.get("index"), data["columns"], None, reading, allowance)
+        axes = {"states": data.get("index"), "actions": data["columns"]}
+        return _labelled(data["data"], axes, reading, allowance)
     if data.keys() == {"schema", "data"} and is_sequence(data["data"]) and len(data["data"]):
         return _in_records(data["data"], reading, allowance)
     if len(data) > 1 and all(
@@ -151,7 +149,9 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
     members = reading.options.members
     # Under many keys, or keys that are no names, a tuple is one action and not a pair.
     few = reading.options.series or (len(data) <= 20 and all(map(str.isidentifier, data)))
-    depths = set(map(_depth if few else depth_of, data.values()))
+    # Past a thousand keys a sample tells what they are, and the others must then be alike.
+    sample = islice(data.values(), None, None, 1 + len(data) // 1000)
+    depths = set(map(_depth if few else depth_of, sample))
     if members == "auto" and max(depths, default=0) > 1:
         deep = all(isinstance(value, dict) for value in data.values())
         if deep and not reading.options.series and all(key.lstrip("-").isdecimal() for key in data):
@@ -179,10 +179,11 @@ def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> li
 
 
 def _labelled(
-    values: Any, states: Any, actions: Any, cases: Any, reading: Reading, allowance: Allowance
+    values: Any, axes: dict[str, Any], reading: Reading, allowance: Allowance
 ) -> list[Table]:
     """A table, or a stack of named ones, with those labels saved beside it whose numbers fit."""
     array = numbers_in(values, allowance)
+    states, actions, cases = (axes.get(axis, ()) for axis in ("states", "actions", "names"))
     if array.ndim > 2 and is_sequence(states) and len(states) == math.prod(array.shape[1:-1]):
         reading.settle(series=True)  # The labels show that the first axis is not of states.
     table = _in_array(array, reading)
@@ -204,9 +205,9 @@ def _labelled(
 def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
     labels = {_LABELS[key.lower()]: key for key in data if key.lower() in _LABELS}
     chosen = [key for key in data if _depth(data[key]) > 1 and key not in labels.values()]
-    called_q = [key for key in chosen if named(names.Q_TABLE, key)]
+    called_q = [key for key in chosen if names.is_q_table(key)]
     chosen = called_q or [
-        key for key in chosen if not (named(names.EXTRA, key) or named(names.HISTORY, key))
+        key for key in chosen if not (names.is_extra(key) or names.is_history(key))
     ]
     if not chosen:
         raise Unreadable(f"None of its members ({listed(list(data))}) is a table.")
@@ -214,16 +215,14 @@ def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) ->
         reading.say(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
     if len(chosen) > 1:
         reading.say(f"Each of {counted(len(chosen), 'member')} is a case.")
-    states, actions, cases = (
-        data.get(labels.get(axis, "")) for axis in ("states", "actions", "names")
-    )
+    axes = {axis: data[key] for axis, key in labels.items()}
     tables = []
     for key in chosen:
         inner = replace(reading, options=reading.options.model_copy(update={"members": "auto"}))
         try:
             with allowance.deeper():
                 if labels and is_sequence(data[key]):
-                    found = _labelled(data[key], states, actions, cases, inner, allowance)
+                    found = _labelled(data[key], axes, inner, allowance)
                 else:
                     found = _tables(data[key], inner, allowance)
         except Unreadable as error:

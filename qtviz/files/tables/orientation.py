@@ -1,14 +1,12 @@
 """Whether a table's rows are its states or its actions."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from qtviz.files.tables import names
-from qtviz.files.tables.labels import positions
-from qtviz.files.tables.names import named
+from qtviz.files.tables.labels import only_count, positions
 from qtviz.files.tables.numbers import is_number
 from qtviz.files.tables.table import MAX_LABELS, Reading, Table, Unclear, Unreadable, listed
 
@@ -34,34 +32,39 @@ def oriented(table: Table, reading: Reading) -> Table:
     return table
 
 
-def _all(kind: re.Pattern[str], labels: Sequence[str] | None) -> bool:
-    return labels is not None and all(named(kind, label) for label in labels[:_SAMPLE])
+def _all(is_kind: Callable[[str], bool], labels: Sequence[str] | None) -> bool:
+    return labels is not None and all(map(is_kind, labels[:_SAMPLE]))
 
 
-def _are_tuples(labels: Sequence[str] | None) -> bool:
-    return labels is not None and all(label.startswith(("(", "[")) for label in labels[:_SAMPLE])
+def _is_tuple(label: str) -> bool:
+    return label.startswith(("(", "["))
 
 
 def _is_turned(table: Table) -> bool:
     """Raises `Unclear` for a table that is shaped as if it were, with labels that do not tell."""
     (height, width), rows, columns = table.values.shape[-2:], table.states, table.actions
-    if _all(names.ONE_ACTION, columns):
+    if _all(names.is_one_action, columns):
         return False
-    if width > height and _all(names.ONE_ACTION, rows):
+    if width > height and _all(names.is_one_action, rows):
         return True
-    if not table.maybe_turned or height < 2 or _all(names.ONE_STATE, rows) or _are_tuples(rows):
+    if (
+        not table.maybe_turned
+        or height < 2
+        or _all(names.is_one_state, rows)
+        or _all(_is_tuple, rows)
+    ):
         return False
-    if _all(names.ONE_STATE, columns):
+    if _all(names.is_one_state, columns):
         return True
     if width <= height or not (rows or columns) or np.isnan(table.values).any():
         return False
     if width > max(2 * height, _FEW_ACTIONS):
-        doubtful = _are_tuples(columns) if rows is None else all(map(_is_word_or_number, rows))
+        doubtful = _all(_is_tuple, columns) if rows is None else all(map(_is_word_or_number, rows))
     else:
         # A few words or numbers, over columns that count or are tuples, as a frame's index is.
-        indexed = _are_tuples(columns) or columns == positions(width)
+        indexed = _all(_is_tuple, columns) or (columns and only_count(columns))
         words = width > _FEW_STATES and all(len(row) > 1 and row.isalpha() for row in rows or ())
-        doubtful = bool(indexed and rows and (rows == positions(height) or words))
+        doubtful = bool(indexed and rows and (only_count(rows) or words))
     if doubtful:
         raise Unclear(
             f"Its {height} rows or outer keys ({listed(rows or positions(height))}) may be states "

@@ -7,10 +7,7 @@ _PAIR = re.compile(
     r"""[(\[] (.+) ,\s* ( '[^']*' | "[^"]*" | \([^()]*\) | \[[^\[\]]*\] | [^,()\[\]'"]+ ) [)\]]""",
     re.VERBOSE | re.DOTALL,
 )
-
-
 _NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)|np\.(True|False)_")
-
 
 Pairs = tuple[list[str], list[str]]
 """Each key's state, and each key's action."""
@@ -44,11 +41,8 @@ def marked_pairs(keys: Sequence[str]) -> Pairs | None:
 
 
 def _unquoted(text: str) -> str:
-    return (
-        text[1:-1]
-        if text[0] in "'\"" and text.count(text[0]) == 2 and text[-1] == text[0]
-        else text
-    )
+    quoted = text[0] in "'\"" and text.count(text[0]) == 2 and text[-1] == text[0]
+    return text[1:-1] if quoted else text
 
 
 def _state(text: str) -> str:

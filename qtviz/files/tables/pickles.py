@@ -1,259 +1,222 @@
 """Plain data from pickles, without importing or calling anything that they name.
 
-Arrays are rebuilt from their bytes here, because NumPy's own hooks trust the state that they are
-given. The unpickler is the standard library's Python one: the C one allocates whatever size a file
-declares, and hashes keys before they can be checked. Keys become text, as they are in JSON.
+The unpickler only writes down the calls that a file asks for. Those that make plain data are then
+carried out here; even for arrays, since NumPy's own hooks trust the state that they are given.
 """
 
 import io
 import math
 import pickle
 import re
-import struct
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from qtviz.files.tables.table import (
-    MAX_DEPTH,
-    MAX_LISTED_CELLS,
-    RESAVE,
-    Unclear,
-    Unreadable,
-    check_size,
-)
-from qtviz.runs.progress import Progress
+from qtviz.files.tables.labels import without_repeats
+from qtviz.files.tables.opcodes import defused
+from qtviz.files.tables.table import MAX_DEPTH, RESAVE, TOO_DEEP, Unclear, Unreadable, check_size
+from qtviz.runs.progress import Progress, stage
 
-MAX_KEY_LENGTH = 10_000
-
+_MAX_KEY_LENGTH = 10_000
+_MAX_ARGUMENTS = 5
+"""No plain data needs more, and each call copies its own."""
+_NUMBERS = frozenset({int, float, bool})
 _DAMAGE = (
     *(pickle.UnpicklingError, EOFError, ValueError, TypeError, LookupError),
-    *(AttributeError, OverflowError, SystemError, struct.error, RecursionError),
+    *(AttributeError, OverflowError, SystemError, RecursionError),
 )
 
 
-@dataclass(frozen=True)
-class _Name:
-    """A class or function that the file names. It may be a defaultdict's factory, never called."""
+class _Call(list[Any]):
+    """A class or function that the file names, or a call of it. Its items are those added to it."""
 
+    __slots__ = ("arguments", "name", "state")
+    arguments: tuple[Any, ...]
     name: str
+    state: Any
 
-    def __call__(self, *arguments: Any) -> Any:
-        advice = "Save it with to_csv instead." if self.name.startswith("pandas") else RESAVE
-        raise Unreadable(
-            f"The pickle needs {self.name:.80}, and only plain data is read, because anything else "
-            f"could run code. {advice}"
-        )
+    def __call__(self, *arguments: Any) -> "_Call":
+        if len(arguments) > _MAX_ARGUMENTS:
+            raise _refusal(self.name)
+        call = _Call()
+        call.name, call.arguments = self.name, arguments
+        return call
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self += key, value
+
+    add = list.append
 
 
-class _Type:
-    """Stands for a NumPy dtype."""
+class _Recorder(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> _Call:
+        home = re.sub(r"^numpy\._?core", "numpy", module[:80]).replace("__builtin__", "builtins")
+        call = _Call()
+        call.name = f"{home}.{name:.80}"
+        return call
 
-    def __init__(self, code: str, *flags: Any) -> None:
-        if not re.fullmatch(r"[biufUSO][0-9]{1,4}", code):
-            raise Unreadable(f"The pickle holds an array of type {code:.20}, not numbers. {RESAVE}")
-        self.dtype = np.dtype("O" if code[0] == "O" else code)
+    def persistent_load(self, items: Any) -> _Call:
+        call = _Call(items)
+        call.name, call.arguments = "builtins.dict" if type(items) is list else "builtins.set", ()
+        return call
 
 
-@dataclass
-class _Unbuilt:
-    """Stands for an array until its state arrives."""
+class _Watched(io.BytesIO):
+    """Tells how far it has been read, which also lets other threads run between frames."""
 
-    memo_slot: int
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        super().__init__(data)
+        self._progress, self._size = progress, len(data)
+
+    def read(self, size: int | None = -1) -> bytes:
+        self._progress(self.tell() / self._size)
+        return super().read(size)
 
 
 class _Set(list[Any]):
     """A set's items, which are never hashed."""
 
 
-def _array(data: Any, kind: _Type, shape: Sequence[int], order: str, axes: Any = None) -> Any:
-    if len(shape) > MAX_DEPTH or set(map(type, shape)) - {int}:
-        raise ValueError("an array has an impossible shape")
-    if not kind.dtype.hasobject:
-        values = np.frombuffer(data, kind.dtype)
-        if values.shape == shape and axes is None:
-            return values
-        check_size(filter(None, shape))
-        if axes is not None:
-            return values.reshape(shape).transpose(axes)
-        return values.reshape(shape, order="F" if order == "F" else "C")
-    check_size(filter(None, shape))
-    if type(data) is not list or len(data) != math.prod(shape) or min(shape, default=1) < 1:
-        raise ValueError("an array's items do not match its shape")
-    for size in reversed(shape):
-        data = [data[start : start + size] for start in range(0, len(data), size)]
-    return data[0]
+_NESTED = frozenset({list, tuple, _Call})
 
 
-class PlainUnpickler(pickle._Unpickler):
-    stack: list[Any]
-    memo: dict[int, Any]
-    metastack: list[list[Any]]
-    pop_mark: Callable[[], list[Any]]
+def _refusal(name: str) -> Unreadable:
+    advice = "Save it with to_csv instead." if name.startswith("pandas") else RESAVE
+    return Unreadable(
+        f"The pickle needs {name:.80}, and only plain data is read, because anything else could "
+        f"run code. {advice}"
+    )
 
-    def __init__(self, stream: io.BytesIO, size: int, progress: Progress) -> None:
-        super().__init__(stream, encoding="latin1")
-        # Frames only buffer a file. This one is in memory, so it is read straight through them.
-        self.read, self.readline, self.proto = stream.read, stream.readline, 0
-        self._report: Callable[[], None] = lambda: progress(stream.tell() / size)
-        self._labels: dict[int, tuple[Any, str]] = {}
+
+class Pickles:
+    """Those in one file."""
+
+    def __init__(self, data: bytes, progress: Progress) -> None:
+        self._data, self._progress = data, progress
+        self._built: dict[int, Any] = {}
         # Shared objects let a few bytes ask for the same work again and again.
-        self._allowance = 50 * size + MAX_LISTED_CELLS // 10
+        self._allowance = 50 * len(data) + 2_000_000
 
-    def load(self) -> Any:
-        """The next pickle: dicts with text keys, lists, tuples, arrays and scalars.
+    def load(self, start: int) -> tuple[Any, int]:
+        """The pickle at this place, and where it ends.
 
-        Its parts may be shared or circular.
+        It holds dicts with text keys, lists, tuples, arrays and scalars, which may be shared.
         """
-        self.memo.clear()
-        self.stack, self.metastack = [], []
-        self.append, read, dispatch = self.stack.append, self.read, self.dispatch
         try:
-            while (opcode := read(1)) != pickle.STOP:
-                dispatch[opcode[0]](self)
-            return self.stack.pop()
+            safe, end = defused(self._data, start)
+            shares = stage(self._progress, start / len(self._data), end / len(self._data))
+            recorded = _Recorder(_Watched(safe, shares), encoding="latin1").load()
+            self._built.clear()  # It is keyed by id.
+            return self._plain(recorded, 0), end
         except _DAMAGE as error:
             raise Unreadable(f"It is not a whole pickle ({error!r:.100}). {RESAVE}") from None
 
-    def find_class(self, module: str, name: str) -> Any:
-        stand_ins: dict[str, Callable[..., Any]] = {
-            "collections.defaultdict": lambda factory=None: {},
-            "collections.OrderedDict": lambda: {},
-            "collections.Counter": lambda counts: counts,
-            "functools.partial": lambda function: _Name("functools.partial"),
-            "builtins.frozenset": self._set,
-            "builtins.set": self._set,
-            "builtins.bytes": lambda: b"",
-            "_codecs.encode": lambda text, encoding: self._bytes(text),
-            "numpy.dtype": _Type,
-            "numpy.multiarray._reconstruct": lambda *_: _Unbuilt(len(self.memo)),
-            "numpy.multiarray.scalar": self._scalar,
-            "numpy.numeric._frombuffer": self._array,
-        }
-        home = re.sub(r"^numpy\._?core", "numpy", module).replace("__builtin__", "builtins")
-        return stand_ins.get(f"{home}.{name}", _Name(f"{module}.{name}"))
+    def _plain(self, item: Any, depth: int) -> Any:
+        if type(item) not in _NESTED:
+            return item
+        if (built := self._built.get(id(item))) is None:
+            if depth > MAX_DEPTH:
+                raise Unclear(TOO_DEEP)
+            if type(item) is _Call:
+                built = self._made(item, depth + 1)
+            elif _NESTED.isdisjoint(map(type, item)):
+                built = item
+            else:
+                built = type(item)([self._plain(part, depth + 1) for part in item])
+            self._built[id(item)] = built
+        return built
+
+    def _made(self, call: _Call, depth: int) -> Any:
+        match call.name, getattr(call, "arguments", None):
+            case "numpy.multiarray._reconstruct", tuple():
+                shape, kind, fortran, data = call.state[-4:]
+                return self._array(depth, data, kind, shape, "F" if fortran else "C")
+            case "numpy.multiarray.scalar", (kind, data):
+                self._spend(len(data := self._plain(data, depth)))
+                return self._array(depth, data, kind, (1,), "C").item() if len(data) else ""
+            case "numpy.numeric._frombuffer", (*arguments,):
+                return self._array(depth, *arguments)
+            case ("builtins.dict" | "collections.OrderedDict", ()) | ("collections.defaultdict", _):
+                return self._dict(call, depth)
+            case "collections.Counter", (counts,):
+                return self._plain(counts, depth)
+            case "builtins.set" | "builtins.frozenset", () | (list(),):
+                items = [*call, *chain(*call.arguments)]
+                self._spend(len(items))
+                return _Set(self._plain(item, depth) for item in items)
+            case "builtins.bytes", ():
+                return b""
+            case "_codecs.encode", (str(text), _):
+                return self._bytes(text)
+            case "numpy.dtype", (str(code), *_):
+                if not re.fullmatch(r"[biufUSO][0-9]{1,4}", code):
+                    raise Unreadable(
+                        f"The pickle holds an array of type {code:.20}, not numbers. {RESAVE}"
+                    )
+                return np.dtype("O" if code[0] == "O" else code).newbyteorder(call.state[1])
+            case ("functools.partial", _) | (_, None):
+                return ...  # Never called, so harmless; and neither a number nor a label.
+        raise _refusal(call.name)
+
+    def _dict(self, items: list[Any], depth: int) -> dict[str, Any]:
+        """From alternating keys and values. Keys become text, as they are in JSON."""
+        keys = [k if type(k) is str else self._spell(k, depth) for k in items[::2]]
+        values = [self._plain(v, depth) if type(v) in _NESTED else v for v in items[1::2]]
+        return without_repeats(list(zip(keys, values, strict=True)))
+
+    def _array(
+        self, depth: int, data: Any, kind: Any, shape: Any, order: str, axes: Any = None
+    ) -> Any:
+        """An array of objects becomes nested lists."""
+        kind = self._plain(kind, depth)
+        if type(data) is not bytes:
+            data = self._bytes(data) if type(data) is str else self._plain(data, depth)
+        if not kind.hasobject:
+            values = np.frombuffer(data, kind)
+            if values.shape == shape and axes is None:
+                return values
+        if len(shape) > MAX_DEPTH or not all(type(n) is int for n in (*shape, *(axes or ()))):
+            raise ValueError("an array has an impossible shape")
+        check_size(filter(None, shape))
+        if not kind.hasobject:
+            values = values.reshape(shape, order="F" if order == "F" else "C")
+            return values if axes is None else values.transpose(axes)
+        if type(data) is not list or len(data) != math.prod(shape) or min(shape, default=1) < 1:
+            raise ValueError("an array's items do not match its shape")
+        for size in reversed(shape):
+            self._spend(len(data))
+            data = [data[start : start + size] for start in range(0, len(data), size)]
+        return data[0]
+
+    def _spell(self, key: Any, depth: int) -> str:
+        if type(key) is tuple and len(key) < MAX_DEPTH and _NUMBERS.issuperset(map(type, key)):
+            text = repr(key)
+        elif depth > MAX_DEPTH:
+            raise Unclear(TOO_DEEP)
+        elif type(key := self._plain(key, depth) if type(key) is _Call else key) is tuple:
+            text = ", ".join([self._spell(part, depth + 1) for part in key])
+            text = f"({text},)" if len(key) == 1 else f"({text})"
+        elif type(key) is _Set:
+            text = f"{{{', '.join(sorted(self._spell(part, depth + 1) for part in key))}}}"
+        elif key is None or type(key) in (str, bytes, *_NUMBERS):
+            text = repr(key)
+        else:
+            raise Unreadable(f"The pickle has a key that is not plain data. {RESAVE}")
+        if len(text) > _MAX_KEY_LENGTH:
+            raise Unclear(f"A key is longer than the limit of {_MAX_KEY_LENGTH:,} characters.")
+        self._spend(len(text))
+        return text
+
+    def _bytes(self, text: str) -> bytes:
+        """Old protocols write bytes as text."""
+        self._spend(len(text))
+        return text.encode("latin1")
 
     def _spend(self, work: int) -> None:
         self._allowance -= work
         if self._allowance < 0:
             raise Unclear("The pickle repeats its parts far beyond its own size, past the limit.")
-
-    def _bytes(self, data: Any) -> Any:
-        if not isinstance(data, str):
-            return data
-        self._spend(len(data))
-        return data.encode("latin1")
-
-    def _set(self, items: list[Any]) -> _Set:
-        self._spend(len(items))
-        return _Set(items)
-
-    def _array(self, data: Any, kind: _Type, *layout: Any) -> Any:
-        if isinstance(data, list):
-            self._spend(len(data))
-        return _array(self._bytes(data), kind, *layout)
-
-    def _scalar(self, kind: _Type, data: Any) -> Any:
-        self._spend(len(data))
-        return np.frombuffer(self._bytes(data), kind.dtype).item() if data else ""
-
-    def _spell(self, key: Any, depth: int = 0) -> str:
-        if depth > MAX_DEPTH:
-            raise Unclear(f"A key is nested deeper than the limit of {MAX_DEPTH}.")
-        if isinstance(key, tuple | _Set):
-            parts = [self._spell(part, depth + 1) for part in key]
-            if isinstance(key, _Set):
-                text = f"{{{', '.join(sorted(parts))}}}"
-            else:
-                text = f"({', '.join(parts)}{',' * (len(parts) == 1)})"
-        elif key is None or isinstance(key, str | bytes | int | float):
-            text = repr(key)
-        else:
-            raise Unreadable(f"The pickle has a key that is not plain data. {RESAVE}")
-        if len(text) > MAX_KEY_LENGTH:
-            raise Unclear(f"A key is longer than the limit of {MAX_KEY_LENGTH:,} characters.")
-        self._spend(len(text))
-        return text
-
-    def _label(self, key: Any) -> str:
-        if type(key) is str:
-            return key
-        if id(key) not in self._labels:
-            self._labels[id(key)] = key, self._spell(key)
-        return self._labels[id(key)][1]
-
-    def _fill(self, items: list[Any]) -> None:
-        target = self.stack[-1]
-        if type(target) is not dict:
-            raise ValueError("keys are set on something other than a dict")
-        for key, value in zip(items[::2], items[1::2], strict=True):
-            if (label := self._label(key)) in target:
-                raise Unreadable(f"Two keys of one dict are both spelled {label[:60]!r}.")
-            target[label] = value
-
-    def _load_frame(self) -> None:
-        self.read(8)
-
-    def _load_setitems(self) -> None:
-        items = self.pop_mark()
-        if len(items) > 1000:  # One of the batches that a large dict is written in.
-            self._report()
-        self._fill(items)
-
-    def _load_setitem(self) -> None:
-        value, key = self.stack.pop(), self.stack.pop()
-        self._fill([key, value])
-
-    def _load_dict(self) -> None:
-        items = self.pop_mark()
-        self.stack.append({})
-        self._fill(items)
-
-    def _load_frozenset(self) -> None:
-        items = self.pop_mark()
-        self.stack.append(_Set(items))
-
-    def _load_empty_set(self) -> None:
-        self.stack.append(_Set())
-
-    def _load_additems(self) -> None:
-        items = self.pop_mark()
-        self.stack[-1].extend(items)
-
-    def _load_bytearray(self) -> None:
-        size = int.from_bytes(self.read(8), "little")
-        self.stack.append(self.read(size))
-
-    def _load_build(self) -> None:
-        state, target = self.stack.pop(), self.stack[-1]
-        if isinstance(target, _Type):
-            target.dtype = target.dtype.newbyteorder(state[1])
-        elif isinstance(target, _Unbuilt):
-            shape, kind, fortran, data = state[-4:]
-            self.stack[-1] = self._array(data, kind, shape, "F" if fortran else "C")
-            for slot in (target.memo_slot, target.memo_slot + 1):  # Python 2 counted from 1.
-                if self.memo.get(slot) is target:
-                    self.memo[slot] = self.stack[-1]
-        elif not isinstance(target, _Name):
-            self._refuse()
-
-    def _refuse(self) -> None:
-        named = [item for item in self.stack if isinstance(item, _Name)]
-        (named[-1] if named else _Name("an object of some class"))()
-
-    dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
-        **pickle._Unpickler.dispatch,
-        pickle.FRAME[0]: _load_frame,
-        pickle.SETITEMS[0]: _load_setitems,
-        pickle.SETITEM[0]: _load_setitem,
-        pickle.DICT[0]: _load_dict,
-        pickle.FROZENSET[0]: _load_frozenset,
-        pickle.BYTEARRAY8[0]: _load_bytearray,
-        pickle.EMPTY_SET[0]: _load_empty_set,
-        pickle.ADDITEMS[0]: _load_additems,
-        pickle.BUILD[0]: _load_build,
-        **dict.fromkeys(pickle.INST + pickle.OBJ + pickle.NEWOBJ + pickle.NEWOBJ_EX, _refuse),
-        **dict.fromkeys(pickle.EXT1 + pickle.EXT2 + pickle.EXT4, _refuse),
-    }

@@ -1,6 +1,6 @@
 """Walks plain data within limits: a pickle's parts may be shared many times over, or circular."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
@@ -14,13 +14,13 @@ from qtviz.files.tables.table import (
     MAX_DEPTH,
     MAX_LISTED_CELLS,
     RESAVE,
+    TOO_DEEP,
     Unclear,
     Unreadable,
     check_size,
 )
 
 _TOO_LARGE = "It holds a number that is too large."
-_TOO_DEEP = f"It is nested deeper than the limit of {MAX_DEPTH}."
 
 
 class Allowance:
@@ -36,8 +36,9 @@ class Allowance:
         """Count Python objects, and cells of arrays."""
         self._items += items
         self._cells += cells
-        check_size([self._items], MAX_LISTED_CELLS)
-        check_size([self._cells], MAX_CELLS)
+        if self._items > MAX_LISTED_CELLS or self._cells > MAX_CELLS:
+            check_size([self._items], MAX_LISTED_CELLS)
+            check_size([self._cells], MAX_CELLS)
 
     def open_once(self, container: Any) -> None:
         """A container of tables that holds itself, or comes twice, would multiply them."""
@@ -51,12 +52,15 @@ class Allowance:
         self.spend(MAX_LISTED_CELLS // 250_000)
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise Unclear(_TOO_DEEP)
+            raise Unclear(TOO_DEEP)
         yield
         self._depth -= 1
 
     def spell(self, value: Any) -> str:
         """A label or a number as the text of a cell."""
+        if isinstance(value, str | bytes):
+            self.spend(len(value) // 50)
+            return value.decode("latin1") if isinstance(value, bytes) else str(value)
         if is_sequence(value):
             with self.deeper():
                 self.spend(len(value))
@@ -65,19 +69,15 @@ class Allowance:
             raise Unreadable("It has a dict where a label or a number should be.")
         if isinstance(value, int) and value.bit_length() > 10_000:
             raise Unreadable(_TOO_LARGE)
-        text = (
-            ""
-            if value is None
-            else value.decode("latin1")
-            if isinstance(value, bytes)
-            else str(value)
-        )
-        self.spend(len(text) // 50)
-        return text
+        return "" if value is None else self.spell(str(value))
 
 
 def is_sequence(data: Any) -> bool:
     return isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
+
+
+def are_sequences(items: Collection[Any]) -> bool:
+    return set(map(type, items)) <= {list, tuple} or all(map(is_sequence, items))
 
 
 def depth_of(data: Any) -> int:
@@ -86,7 +86,7 @@ def depth_of(data: Any) -> int:
     while isinstance(data, (dict, list, tuple)):
         depth += 1
         if depth >= MAX_DEPTH:
-            raise Unclear(_TOO_DEEP)
+            raise Unclear(TOO_DEEP)
         data = next(iter(data.values() if isinstance(data, dict) else data), None)
     return depth + data.ndim if isinstance(data, np.ndarray) else depth
 
@@ -104,20 +104,22 @@ def numbers_in(data: Any, allowance: Allowance) -> NDArray[Any]:
     level = [data]
     for size in shape:
         allowance.spend(len(level) * size)
-        if not all(is_sequence(item) and len(item) == size for item in level):
+        if not are_sequences(level) or set(map(len, level)) != {size}:
             raise Unreadable("Its rows differ in length. Write a missing value as null or NaN.")
         level = list(chain.from_iterable(level))
     if isinstance(first, np.ndarray):
         allowance.spend(0, len(level) * first.size)
         if not shape:
-            return _checked(first)
+            _check_real(first.dtype)
+            return first
         arrays = [
             item if isinstance(item, np.ndarray) else numbers_in([item], allowance)[0]
             for item in level
         ]
-        if any(array.shape != inner for array in arrays):
+        if {array.shape for array in arrays} != {inner}:
             raise Unreadable("Its arrays differ in shape.")
-        return np.array(list(map(_checked, arrays)), np.float64).reshape(*shape, *inner)
+        _check_real(*{array.dtype for array in arrays})
+        return np.array(arrays, np.float64).reshape(*shape, *inner)
     try:
         if set(map(type, level)) <= {float, int, type(None)}:
             return np.array(level, np.float64).reshape(shape)
@@ -136,7 +138,6 @@ def _number(item: Any) -> float:
     raise Unreadable(f"It holds {found} where a number should be. {RESAVE}")
 
 
-def _checked(array: NDArray[Any]) -> NDArray[Any]:
-    if array.dtype.kind not in "fiu":
-        raise Unreadable(f"It holds an array of {array.dtype.name}, not of real numbers.")
-    return array
+def _check_real(*types: np.dtype[Any]) -> None:
+    if odd := [dtype.name for dtype in types if dtype.kind not in "fiu"]:
+        raise Unreadable(f"It holds an array of {min(odd)}, not of real numbers.")

@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
 from qtviz.files.tables.align import Source, align, check_total, without_masks
 from qtviz.files.tables.features import is_side_table, with_features
-from qtviz.files.tables.formats import SUFFIXES, cells_in_file, tables_in_file
+from qtviz.files.tables.formats import SUFFIXES, rows_in_file, tables_in_file
 from qtviz.files.tables.options import ReadOptions
-from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, natural_key
+from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, listed, natural_key
 from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.errors import FileError
@@ -50,7 +50,8 @@ def read_tables(
         share = stage(progress, 0.8 * number / len(files), 0.8 * (number + 1) / len(files))
         share(0)
         readings.append(reading := Reading(file, options, progress=share))
-        tables = _read_if_table(reading, beside) if optional else _read(reading)
+        with _naming(file):
+            tables = _read_if_table(reading, beside) if optional else tables_in_file(reading)
         reading.progress = silent
         found += [(without_masks(table, reading), reading) for table in tables]
         cells += sum(table.values.size for table in tables)
@@ -60,20 +61,17 @@ def read_tables(
         place = f" in {readings[0].path.parent}" if readings else ""
         raise FileError(f"There is no Q-table{place}. {causes}".strip())
 
+    left_out = {name for reading in readings for name in reading.left_out}
     names = _case_names([reading.path for _, reading in found])
     sources = [
         Source(
-            f"{names[reading.path]}:{table.part}" if table.part else names[reading.path],
-            table,
-            reading,
+            ":".join(filter(None, (name, table.part))), _without(left_out, table, reading), reading
         )
-        for table, reading in found
+        for name, (table, reading) in zip(names, found, strict=True)
     ]
     base = align(sources, stage(progress, 0.8, 1.0))
     if side is not None:
-        owners = [
-            r.path for t, r in found for _ in range(len(t.values) if t.values.ndim == 3 else 1)
-        ]
+        owners = [reading.path for table, reading in found for _ in table.stack]
         with _naming(side.path):
             base = with_features(base, owners, side)
         readings.append(side)
@@ -85,8 +83,8 @@ def raw_preview(
 ) -> list[list[str]]:
     """The first rows of a text file or a sheet, cut into cells; none for the other formats."""
     with _naming(Path(path)):
-        sheets = cells_in_file(Reading(Path(path), options), rows)
-    return sheets[0].rows if sheets else []
+        sheets = rows_in_file(Reading(Path(path), options), rows)
+    return list(sheets[0]) if sheets else []
 
 
 @contextmanager
@@ -111,11 +109,6 @@ def _files(paths: Iterable[Path], side: Reading | None) -> Iterator[tuple[Path, 
                 yield file, folder
 
 
-def _read(reading: Reading) -> list[Table]:
-    with _naming(reading.path):
-        return tables_in_file(reading)
-
-
 def _read_if_table(reading: Reading, beside: Sequence[Path]) -> list[Table]:
     path, suffix = reading.path, reading.path.suffix.lower()
     try:
@@ -127,15 +120,25 @@ def _read_if_table(reading: Reading, beside: Sequence[Path]) -> list[Table]:
             cause = "It is a table of features. Give it as the features to use it."
         else:
             return tables_in_file(reading)
-    except Unclear as error:
-        raise FileError(f"{path}: {error}") from None
+    except Unclear:
+        raise
     except (Unreadable, FileError) as error:
         cause = str(error)
     reading.skipped, reading.notes = True, [f"Skipped. {cause}"]
     return []
 
 
-def _case_names(files: Sequence[Path]) -> dict[Path, str]:
+def _without(left_out: set[str], table: Table, reading: Reading) -> Table:
+    """A run's first checkpoint cannot show that `max` is no action, but its later ones do."""
+    settled = [name for name in reading.doubtful if name in left_out]
+    if not table.actions or not settled:
+        return table
+    reading.say(f"Other tables show that it does, so {listed(settled)} is left out after all.")
+    kept = [n for n, action in enumerate(table.actions) if action not in settled]
+    return replace(table, values=table.values[:, kept], actions=[table.actions[n] for n in kept])
+
+
+def _case_names(files: Sequence[Path]) -> list[str]:
     """File names, with as many of their folders as tell equal names apart."""
     names = {file: file.name for file in files}
     for depth in count(2):
@@ -144,4 +147,4 @@ def _case_names(files: Sequence[Path]) -> dict[Path, str]:
         if all(len(parts) < depth for parts in alike.values()):
             break
         names |= {file: Path(*parts[-depth:]).as_posix() for file, parts in alike.items()}
-    return names
+    return [names[file] for file in files]

@@ -5,19 +5,23 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from qtviz.files.tables.arrays import unpack
-from qtviz.files.tables.cells import Cells
 from qtviz.files.tables.options import ReadOptions
+from qtviz.files.tables.rows import Cell, Rows
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Unreadable, check_size, listed
 
+# Each pattern starts with a letter and then looks behind it, which is many times as fast.
 _FILLED_CELL = re.compile(
-    rb"""\sr\s*=\s*["']([A-Za-z]{0,9})([0-9]{1,12})["'][^<>]*+(?<!/)>\s*<(?!/)"""
+    rb"""r(?<=\sr)\s*=\s*["']([A-Za-z]{0,9})([0-9]{1,12})["'][^<>]*+(?<!/)>\s*<(?!/)"""
 )
-_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?![^<>]*\sr\s*=)[\s/>]")
+_FAR_CELL = re.compile(rb'r(?!="[A-Z]?[0-9]{1,5}")(?<=\sr)\s*=')
+"""One that may lie outside A1:Z99999."""
+_UNPLACED_CELL = re.compile(rb"c(?! r=)(?<=[<:]c)(?![^<>]*\sr\s*=)[\s/>]")
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -26,10 +30,9 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 def read_sheets(
     data: bytes, archive: zipfile.ZipFile, options: ReadOptions, limit: int | None = None
-) -> Iterator[tuple[str, Cells]]:
+) -> Iterator[tuple[str, Rows]]:
     """The first `limit` rows, or all, of the chosen sheet or of each visible one with any cells."""
     _check_extents(archive)
-    point = "," if options.decimal == "comma" else "."
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
@@ -42,36 +45,36 @@ def read_sheets(
         for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
-                rows = [
-                    [_spelled(cell, point) for cell in row]
+                rows = (
+                    [cell if type(cell) is float else _text(cell) for cell in row]
                     for row in sheet.to_python(nrows=limit, preserve_errors=True)
-                ]
-                first = sheet.start[0] + 1
-                yield name, Cells(rows, list(range(first, first + len(rows))))
+                )
+                yield name, replace(Rows.of(enumerate(rows, sheet.start[0] + 1)), spell=_spelled)
     except CalamineError as error:
         raise Unreadable(f"The workbook is damaged: {error!s:.100}.") from None
 
 
-def _spelled(cell: Any, point: str) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", point)
-    if isinstance(cell, CellError):
-        return cell.value
-    return unicodedata.normalize("NFC", str(cell))
+def _text(cell: Any) -> str:
+    return cell.value if isinstance(cell, CellError) else unicodedata.normalize("NFC", str(cell))
+
+
+def _spelled(cell: Cell) -> str:
+    """A sheet holds whole numbers as floats."""
+    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
 def _check_extents(archive: zipfile.ZipFile) -> None:
     """Calamine allocates the rectangle around a sheet's cells, however few they are."""
     for name in archive.namelist():
         xml = unpack(archive, name)
-        if b"sheetData" not in xml:
+        if b"sheetData" not in xml or not (_FAR_CELL.search(xml) or _UNPLACED_CELL.search(xml)):
             continue
-        places = _FILLED_CELL.findall(xml)
-        letters = max(
-            {column.upper() for column, _ in places}, key=lambda c: (len(c), c), default=b""
-        )
+        columns, height = {b""}, 0
+        for cell in _FILLED_CELL.finditer(xml):
+            columns.add(cell[1])
+            height = max(height, int(cell[2]))
+        letters = max(map(bytes.upper, columns), key=lambda column: (len(column), column))
         width = sum((letter - ord("@")) * 26**n for n, letter in enumerate(reversed(letters)))
-        height = max((int(row) for row in {row for _, row in places}), default=0)
         if _UNPLACED_CELL.search(xml):
             rows = re.split(rb"<(?:\w+:)?row\b", xml)
             width += max(len(_UNPLACED_CELL.findall(row)) for row in rows)

@@ -7,24 +7,25 @@ import numpy as np
 
 from qtviz.files.tables import names
 from qtviz.files.tables.frame import Frame
-from qtviz.files.tables.names import named
-from qtviz.files.tables.numbers import is_text, is_whole, rough_value
+from qtviz.files.tables.labels import filled_down
+from qtviz.files.tables.numbers import count_text, is_text, is_whole, looks_typed, rough_values
 from qtviz.files.tables.table import Unclear
 from qtviz.runs.words import counted
 
 _MAX_STATE_COLUMNS = 32
+_ENOUGH = 8
+"""Fewer cells than this may fall into any pattern by chance."""
 
 
 def states_first(frame: Frame) -> Frame:
     """Move the columns that are named as states to the left, if the first is not among them."""
-    if not frame.header or not frame.header[0] or named(names.STATE, frame.header[0]):
+    if not frame.header or not frame.header[0] or names.is_state(frame.header[0]):
         return frame
     places = range(len(frame.header))
     states = [
         n
         for n, name in enumerate(frame.header)
-        if (named(names.STATE, name) and not named(names.EXTRA, name))
-        or (not name and frame.is_index(n))
+        if (names.is_state(name) and not names.is_extra(name)) or (not name and frame.is_index(n))
     ]
     if not states or states[-1] < places[-1]:
         return frame
@@ -34,48 +35,58 @@ def states_first(frame: Frame) -> Frame:
 
 def fill_merged(frame: Frame) -> None:
     """A spreadsheet writes a merged cell once, as pandas does the outer levels of an index."""
-    kinds = (names.INDEX, names.STATE, names.STATE_PART, names.COORDINATE)
-    levels = list(takewhile(lambda name: any(named(k, name) for k in kinds), frame.header or ()))
+    kinds = (names.is_index, names.is_state, names.is_state_part, names.is_coordinate)
+    levels = list(
+        takewhile(lambda name: any(is_kind(name) for is_kind in kinds), frame.header or ())
+    )
     for place in range(min(len(levels) - 1, _MAX_STATE_COLUMNS)):
-        if not frame.has_fractions(place + 1) and all(
-            map(is_whole, filter(None, frame.sample(place)))
-        ):
-            for above, row in pairwise(frame.rows):
-                row[place] = row[place] or above[place]
+        written = filter(None, frame.sample(place))
+        if not frame.has_fractions(place + 1) and all(map(is_whole, written)):
+            frame.cells[:, place] = filled_down(frame.column(place))
 
 
 def count_state_columns(frame: Frame, stop: int) -> int:
     """Those that hold text or are named as states, then any that can only be numbering the rows."""
     count, reach = 0, min(stop - 1, _MAX_STATE_COLUMNS)
-    parts = not named(names.STATE_PART, frame.name(stop - 1))  # Or they are `raise speed` and such.
+    parts = not names.is_state_part(frame.name(stop - 1))  # Or they are `raise speed` and such.
     for place in range(reach):
-        name, cells = frame.name(place), frame.sample(place)
-        unnamed = (
-            frame.header is not None and not name and place == count and all(map(str.strip, cells))
-        )
-        if named(names.ONE_ACTION, name) and not frame.is_wordy(place):
-            if (
-                place
-                and named(names.ONE_ACTION, frame.name(stop - 1))
-                and _alike(frame, place, stop)
-            ):
+        name = frame.name(place)
+        unnamed = frame.header and not name and place == count
+        if names.is_one_action(name) and not frame.is_wordy(place):
+            if place and names.is_one_action(frame.name(stop - 1)) and _alike(frame, place, stop):
                 return place
             reach = place
             break
         if _is_learned(frame, place, stop):
             continue
         if (
-            unnamed
+            (unnamed and all(map(str.strip, frame.sample(place))))
             or frame.is_wordy(place)
-            or named(names.STATE, name)
-            or (place == count and parts and named(names.STATE_PART, name))
-            or (place == count and named(names.COORDINATE, name) and all(map(is_whole, cells)))
+            or names.is_state(name)
+            or (place == count and parts and names.is_state_part(name))
+            or (place == count and names.is_coordinate(name) and frame.is_whole(place))
             or (place == count and _is_coded(frame, place))
         ):
             count = place + 1
     if count and not frame.is_index(count - 1) and frame.is_key(count):
         return count
-    return _count_numbering(frame, count, reach, stop)
+    count = _count_numbering(frame, count, reach, stop)
+    if not count or (count == 1 and frame.is_index(0)):
+        _check_decimals(frame, count, min(reach, stop - 2), stop)
+    return count
+
+
+def _check_decimals(frame: Frame, start: int, reach: int, stop: int) -> None:
+    """Refuse columns that tell the rows apart with decimals much coarser than the last column's."""
+    learned = frame.sample(stop - 1)
+
+    def is_coarse(place: int) -> bool:
+        cells = frame.sample(place)
+        return 2 * len(set(cells)) <= len(set(learned)) or looks_typed(cells, learned)
+
+    coarse = list(takewhile(is_coarse, range(start, reach))) if len(set(learned)) >= _ENOUGH else []
+    if any(map(frame.has_fractions, coarse)) and frame.is_key(coarse[-1] + 1, start):
+        raise _doubt("decimals", coarse[-1] + 1, start)
 
 
 def _is_learned(frame: Frame, place: int, stop: int) -> bool:
@@ -89,10 +100,8 @@ def _is_learned(frame: Frame, place: int, stop: int) -> bool:
 
 def _alike(frame: Frame, start: int, stop: int) -> bool:
     """Whether these columns, and none before, are named as `q0, q1, …` or `action_up, …` are."""
-    initial = frame.name(start)[0].lower()
-    return all(
-        (frame.name(n)[:1].lower() == initial) == (n >= start) for n in range(start - 1, stop)
-    )
+    before, *initials = (frame.name(n)[:1].lower() for n in range(start - 1, stop))
+    return len(set(initials)) == 1 and before != initials[0]
 
 
 def _is_coded(frame: Frame, place: int) -> bool:
@@ -102,23 +111,20 @@ def _is_coded(frame: Frame, place: int) -> bool:
     if not all(is_whole(cell) or is_text(cell) for cell in frame.sample(place)):
         return False
     cells = frame.column(place)
-    if any(len(cell) > 1 and cell[0] == "0" and cell.isdecimal() for cell in cells):
+    if any(cell[:1] == "0" != cell and cell.isdecimal() for cell in cells):
         return True
-    return any(not is_whole(cell) and is_text(cell) for cell in cells) and len(set(cells)) == len(
-        cells
-    )
+    return count_text(cells) > 0 and frame.is_key(place + 1, place)
 
 
 def _count_numbering(frame: Frame, count: int, reach: int, stop: int) -> int:
     """Extend the state columns over an index, the axes of a full grid, or whole-number keys."""
-    height = len(frame.rows)
-    wholes = [all(map(is_whole, frame.sample(place))) for place in range(stop)]
-    if not count and frame.is_index(0) and (height > 3 or (wholes[0] and not any(wholes[1:]))):
+    height, indexed = frame.height, count <= 1 and frame.is_index(0)
+    if indexed and (height > 3 or list(filter(frame.is_whole, range(stop))) == [0]):
         count = 1
-    start = int(count == 1 and frame.is_index(0))
+    start = int(count == 1 and indexed)
     points = 1
     for place in range(start, reach):
-        levels = len(set(frame.column(place)))
+        levels = frame.levels(place)
         points *= levels
         if levels < 2 or points > height:
             break
@@ -127,30 +133,32 @@ def _count_numbering(frame: Frame, count: int, reach: int, stop: int) -> int:
     if start:
         return count
     for place in range(count, reach):
-        if not wholes[place]:
+        if not frame.is_whole(place):
             break
         if frame.is_key(place + 1):
-            if count:
-                return place + 1
-            return _whole_key(frame, place + 1, stop)
+            return place + 1 if count else _whole_key(frame, place + 1, stop)
     return count
 
 
 def _whole_key(frame: Frame, count: int, stop: int) -> int:
     """The first `count` columns are whole numbers that tell the rows apart, as values also may."""
-    while count < stop - 1 and all(map(is_whole, frame.sample(count))):
+    while count < stop - 1 and frame.is_whole(count):
         count += 1
     rest = [cell for place in range(count, stop) for cell in frame.sample(place)]
     wholes = sum(map(is_whole, rest))
-    keys = [[rough_value(cell) for cell in row[:count]] for row in frame.rows]
+    keys = rough_values(frame.cells[:, :count]).tolist()
     if wholes == len(rest) or min(map(min, keys)) < 0:
         return 0
-    ascending = len(keys) >= 8 and all(a < b for a, b in pairwise(keys))
-    if ascending or (not wholes and len(keys) * count >= 8):
+    ascending = len(keys) >= _ENOUGH and all(a < b for a, b in pairwise(keys))
+    if ascending or (not wholes and len(keys) * count >= _ENOUGH):
         return count
     if len(keys) < 4:
         return 0
-    raise Unclear(
-        f"The whole numbers in its first {counted(count, 'column')} may name states or be values. "
-        f"Set the state_columns option to {count} or 0."
+    raise _doubt("whole numbers", count, 0)
+
+
+def _doubt(numbers: str, count: int, otherwise: int) -> Unclear:
+    return Unclear(
+        f"The {numbers} in its first {counted(count, 'column')} may name states or be values. "
+        f"Set the state_columns option to {count} or {otherwise}."
     )

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -21,10 +21,8 @@ MAX_LABELS = 5_000_000
 MAX_CASES = 200_000
 MAX_DEPTH = 32
 
+TOO_DEEP = f"It is nested deeper than the limit of {MAX_DEPTH}."
 RESAVE = 'Save the table alone, with numpy.save("q.npy", table) or as CSV or JSON.'
-
-
-T = TypeVar("T")
 
 
 class Unreadable(Exception):
@@ -47,6 +45,11 @@ class Table:
     maybe_turned: bool = False
     """Whether nothing but its labels and shape says that its rows are states."""
 
+    @property
+    def stack(self) -> NDArray[Any]:
+        """Shape (cases, states, actions)."""
+        return self.values if self.values.ndim == 3 else self.values[None]
+
 
 @dataclass
 class Reading:
@@ -59,6 +62,10 @@ class Reading:
     """Short sentences for the user."""
     skipped: bool = False
     """Whether the file, found in a folder, gave no case. The notes say why."""
+    left_out: list[str] = field(default_factory=list)
+    """The names of its columns that are no actions."""
+    doubtful: list[str] = field(default_factory=list)
+    """The names of its columns that are read as actions for want of any sign to the contrary."""
     progress: Progress = field(default=silent, repr=False, compare=False)
     """Told how far the file has been read, while it is."""
 
@@ -75,12 +82,6 @@ def check_size(shape: Iterable[int], limit: int = MAX_CELLS) -> None:
     if cells > limit:
         size = f"{cells:,}" if cells < 10**18 else "far too many"
         raise Unclear(f"It comes to {size} cells, and the limit is {limit:,}.")
-
-
-def batches(items: Sequence[T], size: int, progress: Progress) -> Iterator[Sequence[T]]:
-    for start in range(0, len(items), size):
-        progress(start / len(items))
-        yield items[start : start + size]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -215,6 +215,22 @@ def test_refusals_name_the_cause(tmp_path, text, cause):
         read(tmp_path, "q.csv", text)
 
 
+def test_every_cell_of_a_long_table_is_read_exactly_and_checked(tmp_path):
+    values = np.random.default_rng(0).integers(1 << 62, size=(5000, 4)).view(float)
+    rows = [list(map(repr, row)) for row in values.tolist()]
+    check(read(tmp_path, "q.csv", "\n".join(map(";".join, rows))), values)
+    for cell, cause in (("1_0", "not a number"), ("true", "not a number"), ("0,5", "decimal mark")):
+        rows[4321][2] = cell
+        with pytest.raises(FileError, match=f"Line 4322, column 3, holds '{cell}'.*{cause}"):
+            read(tmp_path, "q.csv", "\n".join(map(";".join, rows)))
+
+
+def test_a_late_decimal_comma_also_holds_for_the_rows_above(tmp_path):
+    text = "s;l;r\n" + "".join(f"s{n};1.500;2\n" for n in range(5000)) + "end;0,5;1"
+    values = read(tmp_path, "q.csv", text).base.tables.dense()[0]
+    assert values[[0, -1]].tolist() == [[1500, 2], [0.5, 1]]
+
+
 def test_sheets(tmp_path):
     notes, doubled = [["About"], ["alpha", 0.1]], (np.array(VALUES) * 2).tolist()
     check(read(tmp_path, "q.xlsx", workbook(Notes=notes, Data=VALUES)), VALUES)

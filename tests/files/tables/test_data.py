@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qtviz.runs.errors import FileError
+from qtviz.files.tables.reader import read_tables
+from qtviz.runs.errors import Cancelled, FileError
 from tests.files.tables.reading import NAN, check, read, saved
 
 VALUES = [[0.5, -1.25], [2.5, 3.75], [0.125, 1500.5]]
@@ -113,6 +114,31 @@ def test_pickled_dicts_of_rows(tmp_path, protocol):
         check(imported, [[0.5, 1.5], [2, NAN], [0.5, 1.5]], ["(2, 0)", "(2, 1)", "(10, 0)"])
 
 
+@pytest.mark.parametrize("protocol", range(6))
+def test_a_pickle_of_many_frames_whose_text_looks_like_opcodes(tmp_path, protocol):
+    values = np.random.default_rng(0).normal(size=(3000, 20))
+    states = [f"}}.\x95d\n{n}" * (n % 40 + 1) for n in range(len(values))]
+    content = pickle.dumps(dict(zip(states, values, strict=True)), protocol)
+    check(read(tmp_path, "q.pkl", content), values, states)
+
+
+def test_a_pickle_from_python_2(tmp_path):
+    content = (
+        b"(dp1\nS'caf\\xe9'\np2\n(lp3\nF0.5\naL2L\nasc__builtin__\nfrozenset\n((lI1\natRg3\ns."
+    )
+    check(read(tmp_path, "q.pkl", content), [[0.5, 2]] * 2, ["café", "{1}"])
+
+
+def test_a_long_pickle_can_be_cancelled_midway(tmp_path):
+    def cancel(share):
+        if 0.1 < share < 0.7:
+            raise Cancelled
+
+    (tmp_path / "q.pkl").write_bytes(pickle.dumps(np.ones((9000, 6)).tolist()))
+    with pytest.raises(Cancelled):
+        read_tables([tmp_path / "q.pkl"], progress=cancel)
+
+
 def test_checkpoints_are_cases_of_one_run(tmp_path):
     array = np.arange(48.0).reshape(4, 2, 3, 2)
     base = read(tmp_path, "q.npy", saved(np.save, array), series=True).base
@@ -200,6 +226,10 @@ def test_a_pickle_never_runs_code(tmp_path, protocol):
         ("q.json", "[[1, 2], [3]]", "differ in length"),
         ("q.json", '{"a": [1, 2], "b": [3, 4, 5]}', "'a' has 2 values and 'b' has 3"),
         ("q.json", '{"a": [1, 2], "a": [3, 4]}', "'a' comes twice"),
+        ("q.json", '{"x:y": {"l": 1, "r": 2}, "z": {"l": 3, "l": 4}}', "'l' comes twice"),
+        ("q.json", '[{"state": 0, "l": 1, "l": 2}]', "'l' comes twice"),
+        ("q.pkl", pickle.dumps({1: [1, 2], "1": [3, 4]}), "'1' comes twice"),
+        ("q.pkl", pickle.dumps({"q": VALUES, "by": FileError()}), "needs qtviz.*FileError"),
         ("q.json", '{"alpha": 0.1, "gamma": 0.9}', "not pairs"),
         ("q.json", '{"a": [1, "x"]}', "'x' where a number"),
         ("q.json", '{"a": [1, 2],}', "not valid JSON.*line 1"),

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import random
+import re
 import tracemalloc
 import zipfile
 
@@ -11,7 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from qtviz.files.tables import align, arrays
+from qtviz.files.tables import align, arrays, sheets
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import read, saved, workbook
 
@@ -76,7 +77,13 @@ HUGE = {
         "limit",
     ),
     "deep-key.pkl": (lambda: b"\x80\x02})" + b"\x85" * 50_000 + b"K\x01s.", "limit"),
-    "memo.pkl": (lambda: b"\x80\x02K\x01r\xff\xff\xff\x7f.", "single value"),
+    "memo.pkl": (lambda: b"\x80\x02K\x01r\xff\xff\xff\x7f.", "whole pickle"),
+    "text-memo.pkl": (lambda: b"I1\np2000000000\n.", "whole pickle"),
+    "frame.pkl": (lambda: b"\x80\x04\x95" + bytes([127] * 8) + b"K\x01.", "single value"),
+    "set.pkl": (
+        lambda: b"\x80\x04(" + pickle.dumps(doubled(1, 30, tuple), 2)[2:-1] + b"\x91.",
+        "limit",
+    ),
     "bytes.pkl": (lambda: b"\x80\x05\x96" + (10**11).to_bytes(8, "little") + b".", "whole pickle"),
     "hollow.pkl": (lambda: pickle.dumps(Hollow((10**4, 10**4), "f8")), "whole pickle"),
     "objects.pkl": (lambda: pickle.dumps(Hollow((10**4, 10**4), "O")), "whole pickle"),
@@ -94,6 +101,18 @@ def test_a_small_file_cannot_ask_for_much_memory(tmp_path, name):
         assert tracemalloc.get_traced_memory()[1] < 30e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_sheet_is_measured_however_its_cells_are_placed(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_LISTED_CELLS", 50)
+    whole = zipfile.ZipFile(io.BytesIO(workbook(Sheet=[[0.5] * 30] * 2)))
+    for spelling in (rb" r='\1'", rb' s="0"\nr = "\1"', b""):
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w") as archive:
+            for name in whole.namelist():
+                archive.writestr(name, re.sub(rb' r="([A-Z]+\d+)"', spelling, whole.read(name)))
+        with pytest.raises(FileError, match="the limit is 50"):
+            read(tmp_path, "q.xlsx", file.getvalue())
 
 
 def test_an_archive_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):

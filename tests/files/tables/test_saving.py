@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from qtviz.files.tables.reader import read_tables
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import check, read, saved
 
@@ -140,3 +141,63 @@ def test_tables_appended_to_one_file_are_cases(tmp_path, name):
     base = read(tmp_path, name, APPENDED[name]).base
     assert base.names == (f"{name}:0", f"{name}:1")
     np.testing.assert_array_equal(base.tables.dense(), [VALUES, VALUES * 2])
+
+
+@pytest.mark.parametrize("start", [0.0, 1.5])
+@pytest.mark.parametrize("last", ["max", "min", "mean", "best", "greedy", "value", "V"])
+def test_an_untouched_column_is_no_summary(tmp_path, last, start):
+    values, actions = np.full((12, 3), start), ["off", "low", last]
+    imported = read(tmp_path, "q.csv", pd.DataFrame(values, STATES, actions).to_csv())
+    check(imported, values, STATES, actions)
+    assert any(f"{last!r} is read as an action" in note for note in imported.readings[0].notes)
+
+
+def test_an_action_that_was_never_tried_is_kept_among_costs(tmp_path):
+    values, actions = np.array([[-1.5, 0, 0], [0, -2.5, 0], [0, 0, 0]]), ["off", "low", "max"]
+    text = pd.DataFrame(values, STATES[:3], actions).to_csv()
+    check(read(tmp_path, "q.csv", text), values, STATES[:3], actions)
+
+
+@pytest.mark.parametrize(("learned", "width"), [(0.25, 3), (1.5, 2)])
+def test_one_learned_row_among_thousands_tells_what_a_column_is(tmp_path, learned, width):
+    values, actions = np.zeros((3000, 3)), ["off", "low", "max"]
+    values[1501] = 0.5, 1.5, learned
+    text = pd.DataFrame(values, columns=actions).to_csv(float_format="%g")
+    check(read(tmp_path, "q.csv", text), values[:, :width], None, actions[:width])
+
+
+@pytest.mark.parametrize(("last", "width"), [(VALUES[:, 2], 3), (VALUES[:, :2].max(1), 2)])
+def test_later_checkpoints_tell_what_a_column_of_the_first_is(tmp_path, last, width):
+    late, actions = np.column_stack([VALUES[:, :2], last]), ["off", "low", "max"]
+    pd.DataFrame(np.zeros((12, 3)), STATES, actions).to_csv(tmp_path / "q0.csv")
+    pd.DataFrame(late, STATES, actions).to_csv(tmp_path / "q1.csv")
+    base = read_tables([tmp_path]).base
+    assert base.actions == tuple(actions[:width])
+    np.testing.assert_array_equal(base.tables.dense(), [np.zeros((12, width)), late[:, :width]])
+
+
+LEARNED = np.random.default_rng(2).normal(size=(12, 3))
+
+
+def test_a_header_of_short_decimals_is_not_taken_for_values(tmp_path):
+    text = pd.DataFrame(LEARNED, columns=[0.1, 0.25, 1.0]).to_csv(index=False)
+    with pytest.raises(FileError, match=r"Line 1 \(0.1, 0.25, 1.0\) .*Set the header option"):
+        read(tmp_path, "q.csv", text)
+    check(read(tmp_path, "q.csv", text, header="yes"), LEARNED, None, ["0.1", "0.25", "1.0"])
+    check(read(tmp_path, "q.csv", text, header="no"), [[0.1, 0.25, 1], *LEARNED])
+
+
+@pytest.mark.parametrize("step", [0.25, 1 / 7])
+def test_states_on_part_of_a_grid_are_not_taken_for_values(tmp_path, step):
+    points = (np.array([(n // 4, n % 4) for n in range(13) if n != 6]) * step + step).tolist()
+    text = written([["foo", "bar", *ACTIONS], *np.hstack([points, LEARNED]).tolist()])
+    with pytest.raises(FileError, match=r"decimals in its first 2 columns.*option to 2 or 0"):
+        read(tmp_path, "q.csv", text)
+    states = [str(tuple(point)) for point in points]
+    check(read(tmp_path, "q.csv", text, state_columns=2), LEARNED, states, ACTIONS)
+
+
+def test_the_reading_names_the_options_for_what_no_values_can_show(tmp_path):
+    notes = " ".join(read(tmp_path, "q.csv", written(LEARNED.tolist())).readings[0].notes)
+    assert "Line 1 is read as values. If it names the actions, use the header option." in notes
+    assert "If some name states, use the state_columns option." in notes

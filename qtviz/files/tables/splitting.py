@@ -1,74 +1,72 @@
-"""Text files and worksheets as rows of cells."""
+"""Text cut into rows of cells."""
 
 import csv
 import re
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
 
-from qtviz.files.tables.numbers import is_missing, is_number, is_text
-from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, batches, check_size
-from qtviz.runs.progress import Progress, silent, stage
+from qtviz.files.tables.numbers import count_text, is_missing, is_number
+from qtviz.files.tables.rows import Row, Rows
+from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, check_size
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 """The earlier wins a tie, because the later also turn up inside cells."""
 
 _SAMPLE = 60
+_BATCH = 2000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _BETWEEN_ENTRIES = re.compile(r", (?![^(),]*+(?:,[^(),]*+){0,8}\))")
+_LEFT_OPEN = re.compile(r"\[|\((?![^()]*+\)$)")
 _LIST = re.compile(r"(?:array\()?\[+([^\[\]]*)\]+[),\s]*")
 
 
-class Cells(NamedTuple):
-    rows: list[list[str]]
-    lines: list[int]
-    """Each row's line in the file, from 1."""
-
-
-def split_text(text: str, reading: Reading, limit: int | None = None) -> Cells:
+def split_text(text: str, reading: Reading, limit: int | None = None) -> Rows:
     """The first `limit` lines, or all, cut at the separator that the options or the text show."""
     name: str = reading.options.separator
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() - 1 :]
-    if limit is None:
+    large = limit is None and len(text) >= MAX_LISTED_CELLS
+    if large:
         check_size([text.count("\n") + 1], MAX_LISTED_CELLS)
     lines = text.split("\n", limit or -1)[:limit]
     if name == "auto":
-        filled = (line for line in lines[reading.options.skip_rows or 0 :] if line.strip())
-        sample = list(islice(filled, _SAMPLE))
-        scores = {name: _score(sample, mark) for name, mark in SEPARATORS.items()}
-        name = max(scores, key=scores.__getitem__)
+        name = _separator(
+            list(islice(filter(str.strip, lines[reading.options.skip_rows :]), _SAMPLE))
+        )
     reading.settle(separator=name)
     reading.say(f"Cells are separated by {name}s.")
-    if limit is None and len(text) > MAX_LISTED_CELLS:
-        mark = SEPARATORS[name]
-        check_size([text.count(mark) - (name == "space") * text.count("  ")], MAX_LISTED_CELLS)
+    mark = SEPARATORS[name]
+    if large:
+        check_size([text.count(mark) - (mark == " ") * text.count("  ")], MAX_LISTED_CELLS)
+
+    def batch(start: int) -> list[str]:
+        reading.progress(0.5 * start / len(lines))
+        return lines[start : start + _BATCH]
+
+    source = chain.from_iterable(map(batch, range(0, len(lines), _BATCH)))
     try:
-        return split_lines(lines, SEPARATORS[name], stage(reading.progress, 0, 0.5))
+        if any(map(text.__contains__, '"([{\t\xa0' if mark == " " else '"([{')):
+            return Rows.of(_split_quoted(source, mark))
+        return Rows.of(enumerate(map(str.split, source, repeat(mark.strip(" ") or None)), 1))
     except csv.Error as error:
         raise Unreadable(f"It cannot be cut into cells: {error}. Is a quote left open?") from None
 
 
-def split_lines(lines: list[str], mark: str, progress: Progress = silent) -> Cells:
+def _split_quoted(lines: Iterable[str], mark: str) -> Iterator[tuple[int, Row]]:
     """Quoted cells stay whole, and so does a leading `(0, 1)`; a final `[1 2]` is spread out."""
-    source = chain.from_iterable(batches(lines, 2000, progress))
-    if mark != " " and not any(map("".join(lines).__contains__, '"([{')):
-        rows = [line.split(mark) if line else [] for line in source]
-        return Cells(rows, list(range(1, len(rows) + 1)))
     reader = csv.reader(
-        (f"{line.strip() if mark == ' ' else line}\n" for line in source),
+        (f"{line.strip() if mark == ' ' else line}\n" for line in lines),
         delimiter=mark,
         skipinitialspace=mark == " ",
     )
-    cells = Cells([], [])
     for row in reader:
-        bracketed = row and (row[0].startswith(("(", "[")) or row[-1].endswith(("]", ")", "}")))
-        for opened in _opened(row, mark) if bracketed else [row]:
-            cells.rows.append(opened)
-            cells.lines.append(reader.line_num)
-    return cells
+        if row and (_LEFT_OPEN.match(row[0]) or row[-1].endswith(("]", ")", "}", "] "))):
+            yield from zip(repeat(reader.line_num), _opened(row, mark))
+        else:
+            yield reader.line_num, row
 
 
-def _opened(row: list[str], mark: str) -> list[list[str]]:
+def _opened(row: Row, mark: str) -> list[Row]:
     """The rows in a line whose cells may be whole lists or dicts, as `csv.writer` spells them."""
     if len(row) > 2 and all(lists := list(map(_numbers_in_list, row))):
         return lists
@@ -83,10 +81,10 @@ def _numbers_in_list(text: str) -> list[str]:
     """Nothing, unless the text is a list of numbers."""
     inside = _LIST.fullmatch(text.strip())
     values = inside[1].replace(",", " ").split() if inside else []
-    return [] if any(map(is_text, values)) else values
+    return [] if count_text(values) else values
 
 
-def _unbracketed(row: list[str], mark: str) -> list[str]:
+def _unbracketed(row: Row, mark: str) -> Row:
     if row[-1].rstrip(") ").endswith("]"):
         start = next((n for n in reversed(range(len(row))) if "[" in row[n]), 0)
         if values := _numbers_in_list(" ".join(row[start:])):
@@ -100,10 +98,18 @@ def _unbracketed(row: list[str], mark: str) -> list[str]:
     return row
 
 
+def _separator(sample: list[str]) -> str:
+    text = "".join(sample)
+    present = [name for name, mark in SEPARATORS.items() if mark in text] or ["tab"]
+    if len(present) == 1:
+        return present[0]
+    return max(present, key=lambda name: _score(sample, SEPARATORS[name]))
+
+
 def _score(sample: list[str], mark: str) -> tuple[int, int]:
     """How many rows this separator leaves ending in numbers, and in how many numbers."""
     try:
-        rows = split_lines([line[:20_000] for line in sample if mark in line], mark).rows
+        rows = [row for _, row in _split_quoted((s[:20_000] for s in sample if mark in s), mark)]
     except csv.Error:
         return 0, 0
     numbers = []
