@@ -1,6 +1,7 @@
 """What-ifs, edits, exports, and runs that use the findings."""
 
 import csv
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 from qtviz.domination.advice import forbidden_cells
 from qtviz.domination.features import features_at
 from qtviz.files.exports.findings import EXPORTS
+from qtviz.gui.workspaces.case_base import advice
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.game import tables_run
@@ -19,6 +21,7 @@ from qtviz.qcases.log import case_base, present_ids
 from qtviz.qcases.rules import always_bad, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.wording import sentences
+from qtviz.session.advising import advised
 from tests.gui.driving import naming, pushing
 from tests.gui.test_case_base import front, played, selected, type_into
 from tests.qcases.samples import base_of
@@ -220,6 +223,30 @@ def test_a_run_starts_with_the_findings_on_screen(user, explorer, base, first):
     assert run.record["weights"].row(0)["weights"] == pytest.approx(found.weights.weights)
     assert forbidden_cells(run).any()
     assert np.array_equal(forbidden_cells(run), always_bad(found.invariants))
+
+
+def test_a_worker_makes_the_run_and_its_complaint_shows_in_the_dialog(user, explorer, monkeypatch):
+    threads, told = [], []
+
+    def watched(*arguments):
+        threads.append(threading.current_thread())
+        return advised(*arguments)
+
+    def answer(dialog):
+        dialog.form.editors["bots"].write(4)
+        pushing("Start")(dialog)
+        user.until(dialog.problem.text)
+        told.append((dialog.problem.text(), dialog.isVisible(), dialog.confirm.isEnabled()))
+        dialog.form.editors["bots"].write(3)
+        pushing("Start")(dialog)
+        pushing("Cancel")(dialog)
+
+    monkeypatch.setattr(advice, "advised", watched)
+    user.answering(answer)
+    user.press("U")
+    assert threading.main_thread() not in threads
+    assert [("features" in text, *rest) for text, *rest in told] == [(True, True, True)]
+    assert len(user.desk.contents.runs) == 1
 
 
 def test_the_decision_tree_is_drawn_and_plays_as_a_team(user, explorer, base, first):

@@ -1,6 +1,7 @@
 """The explorer without kernels, with slow work, and on awkward and real bases."""
 
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,11 @@ from PySide6.QtCore import QPointF
 from qtviz.files.store.contents import Contents
 from qtviz.gui.shell.figures import drawing_of, on_white
 from qtviz.qcases.game import tables_run
+from qtviz.qcases.log import case_base
 from qtviz.session import analyses
 from qtviz.session.compiling import COMPILER
 from qtviz.session.document import Draft
-from tests.gui.test_case_base import BASE, VALUES, front, played
+from tests.gui.test_case_base import BASE, CTRL, VALUES, front, played, selected
 from tests.qcases.samples import base_of, learned
 
 
@@ -27,13 +29,76 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
 
     stored = analyses.finished_analyses(run)
     monkeypatch.setattr(COMPILER, "wait_for", never_ready)
+    monkeypatch.setattr(type(COMPILER), "unfinished", ["qcases"])
     contents = replace(Contents().with_run(run), analyses=stored)
     user.window.filing.install(Draft(contents), "Demo")
     explorer = user.window.pages.bring("cases")
     explorer.invariants.bring_forward()
     views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.ledger
-    user.until(lambda: not any(view.message for view in views))
-    assert explorer.tree.plot.pairs.matrix is None
+    user.until(lambda: all(view.shown and not view.message for view in views))
+    explorer.pair.bring_forward()
+    user.until(lambda: "first launch" in explorer.pair.heatmap.message)
+    assert "first launch" in explorer.tree.plot.pairs.message
+    explorer.tree.clusters.setValue(7)
+    user.until(lambda: explorer.tree.plot.heading.title.endswith("in 7 clusters"))
+
+
+def test_only_the_panels_in_sight_are_built(user):
+    explorer = user.add(tables_run(BASE, "planted"), "cases")
+    built = {key for key, panel in explorer.panels.items() if panel.built}
+    assert built == {"dendrogram", "heatmap", "weights", "distribution"}
+    assert explorer.panels["map"].figure is explorer.map.scatter
+
+
+def test_a_step_that_leaves_the_base_as_it_was_redraws_nothing(user):
+    run = played()
+    explorer, stored = user.add(run, "cases"), int(run.record["cases"].read()["step"][-1])
+    views = explorer.tree.plot, explorer.table.heatmap, explorer.weights.bars
+
+    def drawn(cursor):
+        user.player.seek(cursor)
+        user.settle()
+        return [view.shown for view in views]
+
+    before = drawn(stored)
+    assert drawn(stored - 1) == before
+    assert not set(drawn(stored + 1)) & set(before)
+
+
+def test_a_playing_run_is_surveyed_with_rests_and_the_last_moment_always_shows(user, monkeypatch):
+    spans, build = [], analyses.build_tree
+
+    def slow(*arguments):
+        start = time.monotonic()
+        time.sleep(0.1)
+        spans.append((start, time.monotonic()))
+        return build(*arguments)
+
+    monkeypatch.setattr(analyses, "build_tree", slow)
+    explorer = user.add(played(), "cases")
+    user.player.seek(1)
+    user.settle()
+    user.player.set_speed(256)
+    spans.clear()
+    user.player.play()
+    user.until(lambda: len(spans) > 1)
+    assert spans[1][0] - spans[0][1] > 0.15
+    user.player.pause()
+    user.settle()
+    cases = len(case_base(user.player.run, user.player.cursor))
+    assert explorer.tree.plot.heading.title.startswith(f"{cases} cases")
+
+
+def test_a_scattered_selection_shows_in_the_list_and_ctrl_adds_to_it(user):
+    explorer = user.add(tables_run(BASE, "planted"), "cases")
+    listing, even = front(user, explorer.cases).listing, list(range(0, len(BASE), 2))
+    explorer.explorer.pick(np.array(even))
+    user.settle()
+    assert listing.selected_rows() == even
+    user.click(listing, listing.visualRect(listing.model().index(1, 1)).center(), CTRL)
+    assert selected(user) == sorted([1, *even])
+    listing.selectAll()
+    assert selected(user) == list(range(len(BASE)))
 
 
 def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeypatch):

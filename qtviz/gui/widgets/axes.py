@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from heapq import nlargest
 from typing import Any, Literal
 
 import pyqtgraph as pg
@@ -17,6 +18,7 @@ Side = Literal["left", "bottom"]
 
 _GAP = 5
 _LONGEST_NAME = 150
+_MEASURED_NAMES = 300
 _AIR = 1.4
 """Names that must be thinned anyway are spaced so many times wider than they need."""
 _CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -176,7 +178,9 @@ class NameAxis(Axis):
 
     def set_names(self, names: Sequence[str]) -> None:
         if names != self.names:
-            self.names, self._longest = names, max(names, key=len, default="")
+            long = nlargest(_MEASURED_NAMES, names, key=len)
+            widest = max(long, key=self._metrics.horizontalAdvance, default="")
+            self.names, self._longest = names, widest
             self.refit()
 
     def ticks(self) -> list[tuple[float, str]]:
@@ -190,10 +194,10 @@ class NameAxis(Axis):
 
     def _draw_extras(self, painter: QPainter) -> None:
         low, high = self._range()
-        drawn = -math.inf
+        drawn, room = -math.inf, self._room() * (_AIR if self._room() > self._pitch() else 1)
         for index, colour in sorted(self.marked.items()):
             at = self.place(index + 0.5)
-            if low <= index + 0.5 <= high and abs(at - drawn) >= self._room():
+            if low <= index + 0.5 <= high and abs(at - drawn) >= room:
                 painter.setPen(QColor(colour))
                 self._draw_label(painter, drawn := at, self.names[index])
 
@@ -208,7 +212,7 @@ class NameAxis(Axis):
 
     def _label_depth(self) -> float:
         upright = self.side == "bottom" and not self._turned
-        return self._metrics.height() if upright else self._name_width
+        return self._metrics.height() if upright and self.names else self._name_width
 
     def _measure(self) -> None:
         super()._measure()

@@ -15,6 +15,7 @@ from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import faded, theme
 
 _THICKEST = 26
+_ROW_PIXELS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,11 @@ class Bars(Plot):
         self.clicked.connect(self._report_click)
         self.remark = Remark()
         self.cells.addItem(self.remark, 3, 0, colspan=3)
+
+    @property
+    def fitting(self) -> int:
+        """How many bars have room for their names."""
+        return int(self.view.height() / (_ROW_PIXELS * theme().scale))
 
     def show_bars(self, title: str, keys: Sequence[Key], shown: Stacks) -> None:
         self.shown = shown

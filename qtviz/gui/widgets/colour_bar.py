@@ -1,5 +1,6 @@
 """A colour scale, and the bar that explains it."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 
-from qtviz.gui.widgets.axes import plain_tick, round_ticks
+from qtviz.gui.widgets.axes import fitted_title, plain_tick, round_ticks
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.plot import Sketch
 from qtviz.gui.widgets.theme import ramp, theme
@@ -71,20 +72,21 @@ class ColourBar(Sketch):
     def _draw_bar(self, painter: QPainter, area: QRectF) -> None:
         if self._scale is None:
             return
-        bar = QRectF(_BAR_LEFT, 6, _BAR_WIDTH, min(area.height() - 12, 260 * theme().scale))
+        bar = QRectF(_BAR_LEFT, 6, _BAR_WIDTH, min(max(area.height() - 12, 1), 260 * theme().scale))
         gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
         for index, stop in enumerate(self._scale.stops):
             gradient.setColorAt(index / (len(self._scale.stops) - 1), QColor(stop))
         painter.fillRect(bar, gradient)
         painter.setFont(theme().font(SMALL))
         painter.setPen(QColor(theme().muted))
-        for share, text in self._ticks():
-            place = QRectF(bar.right() + 4, bar.bottom() - share * bar.height() - 10, 100, 20)
-            painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, text)
         metrics = QFontMetricsF(painter.font())
-        title = metrics.elidedText(
-            self._scale.title, Qt.TextElideMode.ElideRight, bar.height() + 12
-        )
+        line, room = metrics.height(), bar.height() + 12
+        ticks = self._ticks()
+        stride = math.ceil(len(ticks) * line / (bar.height() + line)) or 1
+        for share, text in ticks[::stride]:
+            top = bar.bottom() - share * bar.height() - line / 2
+            painter.drawText(QRectF(bar.right() + 4, top, area.width(), line), 0, text)
         painter.rotate(-90)
-        place = QRectF(-bar.bottom() - 6, area.width() - metrics.height(), bar.height() + 12, 20)
+        place = QRectF(-bar.bottom() - 6, area.width() - line, room, line)
+        title = fitted_title(self._scale.title, metrics, room)
         painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, title)

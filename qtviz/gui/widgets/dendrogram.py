@@ -24,6 +24,8 @@ _HAIRLINE = 0
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
 _MOST_NAMED = 24
+_MATRIX_STRETCH = 85
+"""Beside the tree's 100."""
 _ZOOM_PER_NOTCH = 0.8
 
 
@@ -58,7 +60,7 @@ class Dendrogram(Plot):
         super().__init__("Dendrogram", self.names, Axis("left"))
         self.shown: Cutting | None = None
         self._pressed: QPointF | None = None
-        self._gesture = ""
+        self._gesture, self._matrix_kept = "", True
         self.left.spell = percent_tick
         self.view.invertY()
         self.strips, self.pairs = Strips(lambda: self.stretch), Pairs(lambda: self.stretch)
@@ -71,7 +73,7 @@ class Dendrogram(Plot):
         ):
             self.cells.addItem(item, row, column)
         self.pairs.setPreferredSize(self.view.preferredSize())
-        self.cells.layout.setRowStretchFactor(3, 85)
+        self.cells.layout.setRowStretchFactor(3, _MATRIX_STRETCH)
         self.add_grid(self.left)
         Layer(self.view, self._draw_tree)
         self.view.sigXRangeChanged.connect(lambda: self._follow_zoom())
@@ -98,6 +100,14 @@ class Dendrogram(Plot):
         self._name_leaves()
         self.set_heading(title, keys)
 
+    def keep_matrix(self, *, kept: bool) -> None:
+        """Without the matrix, the tree takes its room."""
+        if kept != self._matrix_kept:
+            self._matrix_kept = kept
+            self.cells.layout.setRowStretchFactor(3, _MATRIX_STRETCH * kept)
+            for item in (self.pairs, self.pairs.bar):
+                item.setMaximumHeight(-1 if kept else 0)
+
     def zoom(self, factor: float, centre: float | None = None) -> None:
         about = sum(self.stretch) / 2 if centre is None else centre
         self.view.scaleBy(x=factor, y=1, center=QPointF(about, 1))
@@ -110,7 +120,8 @@ class Dendrogram(Plot):
     def data_at(self, pixel: QPointF) -> QPointF | None:
         """Over the strips and the matrix too, where y is above 1."""
         at = self.mapToScene(pixel.toPoint())
-        area = self.view.sceneBoundingRect().united(self.pairs.sceneBoundingRect())
+        area = self.view.sceneBoundingRect() | self.strips.sceneBoundingRect()
+        area |= self.pairs.sceneBoundingRect()
         inside = self.shown and not self.message and area.contains(at)
         return QPointF(self.view.mapSceneToView(at)) if inside else None
 
@@ -207,9 +218,10 @@ class Dendrogram(Plot):
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         area, (left, right) = self.pairs.sceneBoundingRect(), self.stretch
-        down = (self.view.mapViewToScene(point).y() - area.top()) / area.height()
-        if (matrix := self.pairs.matrix) is None or down < 0:
+        y = self.view.mapViewToScene(point).y()
+        if (matrix := self.pairs.matrix) is None or not area.top() <= y < area.bottom():
             return None
+        down = (y - area.top()) / area.height()
         return matrix.cell_at(left + down * (right - left)), matrix.cell_at(point.x())
 
     def _draw_tree(self, painter: QPainter, to_pixels: QTransform) -> None:

@@ -95,6 +95,10 @@ class SettingsForm(QWidget, Generic[S]):
         self._lay_out(pages)
         self.show_settings(settings)
 
+    def open_on(self, page: QWidget, title: str) -> None:
+        """Put a page of the owner's before the tabs of a form that has several."""
+        self._tabs.setCurrentIndex(self._tabs.insertTab(0, page, title))
+
     def show_settings(self, settings: S) -> None:
         self._given, self._writing = settings, True
         values = settings.model_dump(mode="json")
@@ -133,7 +137,7 @@ class SettingsForm(QWidget, Generic[S]):
         if len(pages) == 1:
             column.addLayout(next(iter(pages.values())))
         else:
-            tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
+            tabs = self._tabs = QTabWidget(documentMode=True, usesScrollButtons=False)
             for group in sorted(pages, key=lambda group: group != _BASICS):
                 page = QWidget()
                 page.setLayout(pages[group])

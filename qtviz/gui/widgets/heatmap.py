@@ -18,6 +18,7 @@ from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.runs.words import number
 
+NUMBER_WIDTH = 54.0
 _RULED_FROM_PIXELS = 7
 
 
@@ -60,7 +61,7 @@ class Heatmap(Plot):
         self.column_axis = NameAxis("bottom", column_title)
         super().__init__(name, self.column_axis, self.row_axis)
         self.shown: Cells | None = None
-        self.number_width = 54.0
+        self.number_width = NUMBER_WIDTH
         """Values are written into cells that are at least this many pixels wide."""
         self._hovered = (-1, -1)
         self._bar = ColourBar()

@@ -56,6 +56,8 @@ class Strips(Sketch):
         self._stretch = stretch
 
     def restyle(self) -> None:
+        metrics = QFontMetricsF(theme().font(SMALL))
+        self.titles.setMinimumWidth(metrics.horizontalAdvance("Opponent") - MARGIN + 5)
         self.setFixedHeight(self.area_of(_STRIPS, QRectF()).top() + _GAP)
 
     @staticmethod

@@ -23,6 +23,7 @@ Shape = Literal[
     "star",
     "left",
     "cross",
+    "tick",
 ]
 
 LINE_STYLES: dict[Shape, Qt.PenStyle] = {
@@ -38,6 +39,7 @@ _CORNERS: dict[Shape, tuple[tuple[float, float], ...]] = {
         *((0, -1.3), (0.4, -0.4), (1.3, 0), (0.4, 0.4)),
         *((0, 1.3), (-0.4, 0.4), (-1.3, 0), (-0.4, -0.4)),
     ),
+    "tick": ((-0.25, -1.2), (0.25, -1.2), (0.25, 1.2), (-0.25, 1.2)),
     "left": ((-1, 0), (0.9, 1), (0.9, -1)),
 }
 SMALL = 0.85

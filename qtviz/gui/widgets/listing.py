@@ -217,9 +217,9 @@ class Listing(QTableView):
             left, width = self.columnViewportPosition(section), self.columnWidth(section)
             if 0 <= left <= line.width() - width:
                 box = QRect(left + _INSET, line.top(), width - 2 * _INSET, line.height())
-                shown = self.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideRight, box.width() * (2 if self.wordWrap() else 1)
-                )
+                shown, mode = text, Qt.TextElideMode.ElideRight
+                if not self.wordWrap():
+                    shown = self.fontMetrics().elidedText(text, mode, box.width())
                 side = _RIGHT if self._model.columns[section].numeric else _LEFT
                 painter.setPen(QColor(colour))
                 painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from qtviz.gui.widgets.colour_bar import Scale
-from qtviz.gui.widgets.heatmap import Cells, Marks
+from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
+from qtviz.qcases.base import CaseBase
 from qtviz.qcases.heatmaps import Heatmap as TableMap
 from qtviz.qcases.modes import Mode
+from qtviz.qcases.wording import is_domination
 
 MODES: dict[Mode, str] = {
     "raw": "Q-value",
@@ -15,8 +17,15 @@ MODES: dict[Mode, str] = {
     "policy": "Best action",
     "visits": "Visits",
 }
+DOMINATION_AXES = "State (who owns each location)", "Action (where each bot goes)"
 MOST_LEGIBLE_STATES = 27
 """A learner's table with more states than this is mostly blank, so it shows the visited ones."""
+
+
+def title_axes(heatmap: Heatmap, base: CaseBase) -> None:
+    """Labels such as `E F U` and `1·1·3` need a gloss."""
+    titles = DOMINATION_AXES if is_domination(base) else ("State", "Action")
+    heatmap.row_axis.title, heatmap.column_axis.title = titles
 
 
 def cells_of(
@@ -32,9 +41,9 @@ def cells_of(
     return Cells(title, values, states, actions, scale, table.visited, marks)
 
 
-def legible(cells: Cells) -> tuple[Cells, list[int]]:
-    """Of many rows, only those that are visited or marked; and the state in each row."""
-    if len(cells.rows) <= MOST_LEGIBLE_STATES or cells.visited is None:
+def legible(cells: Cells, most: int = MOST_LEGIBLE_STATES) -> tuple[Cells, list[int]]:
+    """Of over `most` rows, only those that are visited or marked; and the state in each row."""
+    if len(cells.rows) <= most or cells.visited is None or cells.visited.any(axis=1).all():
         return cells, list(range(len(cells.rows)))
     marked = {row for mark in cells.marks for row in mark.rows}
     states = sorted({*np.flatnonzero(cells.visited.any(axis=1)).tolist(), *marked}) or [0]

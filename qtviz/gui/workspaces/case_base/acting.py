@@ -102,7 +102,7 @@ class Actions:
 
             desk.jobs.start("Merging the case bases", work, lambda made: self._add_merged(*made))
 
-        intro = "The cases on screen and the final cases of this run form a new case base."
+        intro = "The cases on screen and the final cases of the run below form a new case base."
         asking.accepted(CheckedDialog(self._workspace, "Merge", "Merge", choice, merge, intro))
 
     def export(self, key: str) -> None:

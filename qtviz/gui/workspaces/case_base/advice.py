@@ -13,6 +13,7 @@ from qtviz.gui.widgets.controls import checkbox
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.text import label
 from qtviz.gui.workspaces.starting import titled
 from qtviz.qcases.analysis import Analysis
 from qtviz.runs.errors import QtvizError
@@ -39,11 +40,16 @@ class AdviceDialog(CheckedDialog):
         }
         holder = QWidget()
         column = QVBoxLayout(holder)
-        column.setContentsMargins(0, 2, 0, 0)
+        column.addWidget(label("What the new run takes from the analysis on screen:", "muted"))
         for box in self._boxes.values():
             column.addWidget(box)
-        self.form = SettingsForm(settings, extras={"Findings": holder})
-        super().__init__(parent, "Start a run with the findings", "Start", self.form, self._ask)
+        column.addStretch()
+        self.form = SettingsForm(settings)
+        self.form.open_on(holder, "Findings")
+        intro = "The decision tree plays as the agent called policy." * (settings.agent == "policy")
+        super().__init__(
+            parent, "Start a run with the findings", "Start", self.form, self._ask, intro
+        )
         self._desk, self._analyse = desk, analyse
         self._lane = Lane(desk.jobs, "Gathering the findings")
         self.finished.connect(lambda: self._lane.abandon())

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from qtviz.domination.features import features_at
 from qtviz.gui.desk.derived import Derived
@@ -58,10 +58,17 @@ class BenchPanel(CasePanel):
         self.undo = IconButton("restore", "Take back the changes to the query", self.reset)
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         split.addWidget(self.pictures)
-        split.addWidget(self.listing)
-        split.setSizes([1000, 1000])
-        tools = [self.source, label("Double-click a query value to change it.", "muted"), self.undo]
-        self.furnish(split, tools=tools, figure=self.pictures)
+        self.hint, self.numbers = label("", "muted", wrap=True), QWidget()
+        self.hint.setIndent(6)
+        column = QVBoxLayout(self.numbers)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.hint)
+        column.addWidget(self.listing, 1)
+        split.addWidget(self.numbers)
+        split.setSizes([1150, 850])
+        self.furnish(split, corner=[self.undo, self.source], figure=self.pictures)
+        self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
         self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
         for side, bars in enumerate(self.bars):
@@ -76,7 +83,8 @@ class BenchPanel(CasePanel):
 
     def say(self, message: str) -> None:
         super().say(message)
-        self.listing.hide()
+        for widget in (self.numbers, self.source, self.undo):
+            widget.hide()
 
     def show_cases(self, clustering: Clustering) -> None:
         base, player, changes = clustering.base, self.workspace.player, self._changes
@@ -86,7 +94,6 @@ class BenchPanel(CasePanel):
         run, cursor = player.run, player.cursor
         moments = {"moment": "Query: this moment"} if run.game == "domination" and cursor else {}
         self.source.offer({"case": "Query: the selected case"} | moments)
-        self.undo.setVisible(bool(changes))
         cases = clustering.survey.positions(self.explorer.basis)
         asker = int(cases[0]) if len(cases) else len(base) - 1
         now = self.source.value == "moment"
@@ -104,14 +111,19 @@ class BenchPanel(CasePanel):
         chosen = self.explorer.chosen(trial.clustering)[:2].tolist()
         others = [case for case in [*chosen, *trial.best(1)] if case != trial.asker]
         focus = others[0] if others else trial.best(1)[0]
-        if self.is_new(trial, focus, bool(changes)):
-            self.pictures.show_message("")
+        shown = min(max(self.bars[0].fitting, 2), _SHOWN)
+        if self.is_new(trial, focus, shown, bool(changes)):
+            hues = category_colours(base.features)
+            self.pictures.set_heading(
+                f"The best cases for {trial.name}{', changed' * bool(changes)}",
+                [Key(name, colour) for name, colour in hues.items() if name],
+            )
             for side in range(2):
-                self._show_ranking(trial, side, focus)
+                self._show_ranking(trial, side, trial.best(side)[:shown], focus)
         self._show_features(trial, focus)
 
-    def _show_ranking(self, trial: _Trial, side: int, focus: int) -> None:
-        base, ranking, best = trial.clustering.base, trial.rankings[side], trial.best(side)
+    def _show_ranking(self, trial: _Trial, side: int, best: list[int], focus: int) -> None:
+        base, ranking = trial.clustering.base, trial.rankings[side]
         parts, hues = (
             ranking.local_similarities[best] * ranking.weights,
             category_colours(base.features),
@@ -129,8 +141,8 @@ class BenchPanel(CasePanel):
             )
 
         self.bars[side].show_bars(
-            f"{_WEIGHTINGS[side]} for {trial.name}{', changed' * bool(self._changes)}",
-            [Key(name, colour) for name, colour in hues.items() if name],
+            _WEIGHTINGS[side],
+            (),
             Stacks(
                 [f"{base.names[case]}  {ranking.similarities[case]:.3f}" for case in best],
                 parts,
@@ -157,21 +169,27 @@ class BenchPanel(CasePanel):
                 self.workspace.desk.said.emit(str(error))
             self.invalidate()
 
-        self.listing.show()
+        self.numbers.show()
+        self.source.show()
+        self.undo.setVisible(bool(changes))
+        self.hint.setText(
+            f"What each feature adds to the similarity of {base.names[focus]}, under each "
+            "weighting. Double-click a query value to change it."
+        )
         if self.listing.state() != Listing.State.EditingState:
             columns = [
                 Column("Feature", lambda row: base.features[row].name),
                 Column(
-                    f"Query: {trial.name}",
+                    "Query",
                     partial(spelled, trial.query),
-                    14,
+                    7,
                     numeric=True,
                     colour=lambda row: theme().highlight if row in changes else theme().accent,
                     edit=edit,
                 ),
-                Column(base.names[focus], partial(spelled, base.feature_values[focus]), 8, True),
-                Column("uniform", partial(added, trial.rankings[0]), 6, numeric=True),
-                Column("learned", partial(added, trial.rankings[1]), 6, numeric=True),
+                Column(base.names[focus], partial(spelled, base.feature_values[focus]), 7, True),
+                Column("Uniform", partial(added, trial.rankings[0]), 6, numeric=True),
+                Column("Learned", partial(added, trial.rankings[1]), 6, numeric=True),
             ]
             self.listing.show_rows(len(base.features), columns)
             feature = self.explorer.selected.feature

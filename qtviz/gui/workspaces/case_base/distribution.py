@@ -16,13 +16,12 @@ from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.words import counted
 from qtviz.session.survey import Clustering
 
-_ROW_PIXELS = 11
 _MOST_BINS = 24
 
 
 class DistributionPanel(CasePanel):
     def build(self) -> None:
-        self.bars = Bars("A feature's bins in each cluster", "", "Cluster")
+        self.bars = Bars("A feature's bins in each cluster", "", "Cluster (cases)")
         self.furnish(self.bars)
         self.bars.bottom.spell = percent_tick
         self._drawn: tuple[Clustering, list[int], Bins] | None = None
@@ -31,8 +30,7 @@ class DistributionPanel(CasePanel):
 
     def show_cases(self, clustering: Clustering) -> None:
         weights, cut, feature = clustering.weights, clustering.cut, self.explorer.selected.feature
-        fitting = int(self.bars.view.height() / (_ROW_PIXELS * theme().scale))
-        clusters = sorted(cut.largest(min(max(fitting, 2), MOST_DEFAULT_CLUSTERS)))
+        clusters = sorted(cut.largest(min(max(self.bars.fitting, 2), MOST_DEFAULT_CLUSTERS)))
         if not self.is_new(clustering, clusters, feature, self.explorer.selected.cases):
             return
         if weights.bins:

@@ -91,12 +91,6 @@ class Explorer:
         except SettingError as error:
             self._desk.said.emit(f"The suggested analysis settings were not used. {error}")
 
-    def retry(self) -> None:
-        for each in self._derived:
-            if each.problem:
-                each.forget()
-        self._workspace.invalidate()
-
     def change(self, **values: Any) -> None:
         """Change some settings, or raise `SettingError`."""
         self.settings = self._settings_of[self._workspace.source_id] = self.settings.changed(

@@ -12,7 +12,7 @@ class Hovering:
     """Imported and merged bases have no map, and get none."""
 
     def __init__(
-        self, workspace: Workspace, heatmap: Heatmap, state_in: Callable[[int], int] = int
+        self, workspace: Workspace, heatmap: Heatmap, state_in: Callable[[int], int]
     ) -> None:
         self._workspace, self._heatmap, self._state_in = workspace, heatmap, state_in
         self.inset = SituationInset(heatmap)

@@ -25,7 +25,7 @@ class InvariantsPanel(CasePanel):
         explorer, self.ledger = self.explorer, Ledger("Invariants", "State, by its worst pair")
         self.form = Choice(
             "In what the rows must agree",
-            {form: form.capitalize() for form in FORMS},
+            {form: f"{form.capitalize()} agreement" for form in FORMS},
             lambda: explorer.change(invariant_form=self.form.value, invariant_threshold=None),
         )
         self.threshold = NumberBox(
@@ -41,7 +41,7 @@ class InvariantsPanel(CasePanel):
         automatic = IconButton(
             "auto-fix", "Default threshold", lambda: explorer.change(invariant_threshold=None)
         )
-        tools = [self.scope, self.form, row(label("at least", "muted"), self.threshold), automatic]
+        tools = [self.scope, self.form, row(label("≥", "muted"), self.threshold), automatic]
         self.furnish(view, tools=tools, figure=self.ledger)
         self.states = np.empty(0, np.int64)
         """The state in each row on screen."""
@@ -177,10 +177,9 @@ def _entries(
 
 
 def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
-    passing = ", ".join(
-        f"{each.form} {each.invariant.sum():,} ({each.shuffled_level:,.1f})" for each in forms
-    )
-    told = f"States that pass (and with actions shuffled): {passing}."
+    passing = ", ".join(f"{each.invariant.sum():,} by {each.form}" for each in forms)
+    by_luck = ", ".join(f"{each.shuffled_level:,.1f}" for each in forms)
+    told = f"States that pass: {passing}. With the actions shuffled: {by_luck}."
     if thin := np.count_nonzero(invariants.thin):
         told += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
     if invariants.scores.runs.max() == 1:

@@ -64,7 +64,7 @@ class MapPanel(CasePanel):
 
         captions = [(str(c), np.median(places[clustering.members(c)], axis=0)) for c in clusters]
         self.scatter.show_points(
-            counted(len(places), "table"),
+            f"{counted(len(places), 'case')}; alike tables lie close",
             keys,
             Points(places, survey.hues[cut.labels], selected, links, captions, detail),
         )

@@ -11,14 +11,14 @@ from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.blocks import Blocks
 from qtviz.gui.widgets.cell_editor import CellEditor
 from qtviz.gui.widgets.controls import Choice, IconButton, row
-from qtviz.gui.widgets.heatmap import Marks
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.heatmap import NUMBER_WIDTH, Marks
+from qtviz.gui.widgets.legend import SMALL, Shape
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
-from qtviz.gui.workspaces.table_modes import MODES, cells_of
+from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
 from qtviz.runs.words import counted, number
 from qtviz.session.comparing import Pair, compare_pair, pair_among
@@ -26,6 +26,8 @@ from qtviz.session.survey import Clustering
 
 _MOST_EDITABLE_CELLS = 200
 _MOST_MARKED_CELLS = 3000
+_MOST_OUTLINED_STATES = 50
+"""In thinner rows, an outline would hide the value."""
 
 
 class PairPanel(CasePanel):
@@ -43,7 +45,7 @@ class PairPanel(CasePanel):
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         split.addWidget(self.heatmap)
         split.addWidget(self.text)
-        split.setSizes([1100, 900])
+        split.setSizes([1250, 750])
         corner = [self.undo, row(label("Span", "muted"), self.span), self.mode]
         self.furnish(split, corner=corner, figure=self.heatmap)
         self.editor = CellEditor(self.heatmap)
@@ -51,7 +53,9 @@ class PairPanel(CasePanel):
         self._pair: Derived[Pair] = self.explorer.derived(
             "Comparing two cases", self.invalidate, kernels="qcases"
         )
-        self.hovering = Hovering(self.workspace, self.heatmap)
+        self._states: list[int] = []
+        """The state in each row."""
+        self.hovering = Hovering(self.workspace, self.heatmap, lambda row: self._states[row])
         self.heatmap.cell_clicked.connect(self._click)
         self.editor.entered.connect(self._change)
         self.text.followed.connect(
@@ -111,11 +115,15 @@ class PairPanel(CasePanel):
         ]
         marks = [Marks("selected", colours.retrieval, [state])] if state is not None else []
         if len(best := np.argwhere(pair.best & pair.picture.visited)) <= _MOST_MARKED_CELLS:
-            marks.insert(0, Marks("best action", colours.text, cells=best.tolist()))
+            roomy = pair.picture.visited_rows.sum() <= _MOST_OUTLINED_STATES
+            shape: Shape = "outline" if roomy else "circle"
+            marks.insert(0, Marks("best action", colours.text, cells=best.tolist(), shape=shape))
         if changed:
             marks.append(Marks("changed", colours.highlight, cells=changed))
         title = f"Value {_percent(found.value)}, policy {_percent(found.policy)}"
         cells = cells_of(title, pair.picture, pair.mode, base.states, base.actions, marks)
+        cells, self._states = legible(cells, len(base.states) if self.editable else 0)
+        title_axes(self.heatmap, base)
         if self.editable:
             metrics = QFontMetricsF(colours.font(SMALL))
             texts = (number(value, 3) for value in cells.values.flat)
@@ -123,14 +131,14 @@ class PairPanel(CasePanel):
                 max(map(metrics.horizontalAdvance, texts)) + 2
             ) / colours.scale
         else:
-            self.heatmap.number_width = 54
+            self.heatmap.number_width = NUMBER_WIDTH
         self.heatmap.show_blocks(cells, [(base.names[case], colours.muted) for case in pair.cases])
 
     def _click(self, row: int, column: int) -> None:
         if self.editable and self.mode.value == "raw":
             self.editor.open(row, column)
         else:
-            self.explorer.select(state=row)
+            self.explorer.select(state=self._states[row])
 
     def _change(self, row: int, column: int, value: float) -> None:
         if pair := self._pair.value:

@@ -96,12 +96,14 @@ class NumberBox(DecimalBox):
         low: float,
         high: float,
         entered: Callable[[float], object],
-        suffix: str = "",
+        widest: str = "00.000",
     ) -> None:
+        """`widest` is a sample of its longest text; what follows the digits is its unit."""
         super().__init__(low, high, 1)
         self.setAccessibleName(name)
         self.setToolTip(tip(name))
-        self.setSuffix(suffix)
+        self._widest = widest
+        self.setSuffix(widest.lstrip("0."))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.valueChanged.connect(entered)
         self.returnPressed.connect(self.clearFocus)  # so that keys steer the window again
@@ -116,7 +118,7 @@ class NumberBox(DecimalBox):
             self.blockSignals(False)
 
     def restyle(self) -> None:
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance(f"00.000{self.suffix()}") + 40)
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance(self._widest) + 40)
 
 
 def search_box(name: str, hint: str, edited: Callable[[], object]) -> QLineEdit:

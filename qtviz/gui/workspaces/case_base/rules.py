@@ -1,5 +1,10 @@
 """Control rules as sentences, and the decision tree that grows from them."""
 
+from collections.abc import Sequence
+from heapq import nlargest
+
+from PySide6.QtCore import QRect, Qt
+
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
@@ -15,6 +20,8 @@ from qtviz.qcases.wording import sentences
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
 
+_MEASURED = 20
+_MARGIN = 10
 _NO_RULES = (
     "There is no rule: no invariant state has an action that always did better, or worse. "
     "Lower the threshold of the invariants, or look within one cluster."
@@ -22,10 +29,32 @@ _NO_RULES = (
 
 
 class _Sentences(Listing):
+    """Its rows are as high as the longest sentences need."""
+
+    longest: Sequence[str] = ()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setWordWrap(True)
+        self.setVerticalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self.horizontalHeader().sectionResized.connect(lambda: self._fit_rows())
+
+    def show_sentences(self, sentences: Sequence[str], columns: Sequence[Column]) -> None:
+        self.longest = nlargest(_MEASURED, sentences, key=len)
+        self.show_rows(len(sentences), columns)
+        self._fit_rows()
+
     def restyle(self) -> None:
         super().restyle()
-        self.setWordWrap(True)
-        self.verticalHeader().setDefaultSectionSize(round(40 * theme().scale))
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        room, metrics = QRect(0, 0, self.columnWidth(0) - _MARGIN, 0), self.fontMetrics()
+        heights = (
+            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+            for text in self.longest
+        )
+        self.verticalHeader().setDefaultSectionSize(max(heights, default=0) + _MARGIN)
 
 
 class _RulePanel(CasePanel):
@@ -89,7 +118,7 @@ class RulesPanel(_RulePanel):
         if invariants.scores.runs.max() > 1:
             columns.append(Column("Runs", lambda row: f"{rules[row].runs:,}", 4, numeric=True))
         self.listing.message = ""
-        self.listing.show_rows(len(rules), columns)
+        self.listing.show_sentences(told, columns)
 
     def _select(self, rows: list[int]) -> None:
         if rows and self._rules.value:
@@ -111,5 +140,5 @@ class DecisionsPanel(_RulePanel):
         if tree is None or not tree.nodes[0].support:
             self.say(excuse(self._tree) if tree is None else _NO_RULES)
         elif self.is_new(tree):
-            title = f"From the best rules of {counted(tree.nodes[0].support, 'state')}"
+            title = f"Decision tree of the best rules of {counted(tree.nodes[0].support, 'state')}"
             self.view.show_nodes(title, tree.nodes, base.actions)

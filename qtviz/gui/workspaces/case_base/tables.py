@@ -13,14 +13,14 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
-from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of
+from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
 from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.runs.words import counted, number
 from qtviz.session.picturing import Picture, all_centroids, arranged_rows, picture
 from qtviz.session.survey import Clustering
 
 _VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
-_KEPT = {"all": "All states", "visited": "Visited", "invariant": "Invariant"}
+_KEPT = {"all": "All states", "visited": "Visited states", "invariant": "Invariant states"}
 _ORDERS = {"state": "In order", "contrast": "By contrast", "agreement": "By agreement"}
 _SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}: difference"}
 
@@ -28,12 +28,17 @@ _SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}:
 class _TablePanel(CasePanel):
     """A heatmap whose rows can be sorted and filtered."""
 
-    def furnish_with(self, heatmap: Heatmap, *corner: QWidget) -> None:
+    heatmap: Heatmap
+    most_states = MOST_LEGIBLE_STATES
+    """Of more, a learner's table starts with only the visited ones."""
+
+    def furnish_with(self, *corner: QWidget) -> None:
+        heatmap = self.heatmap
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.keep = Choice("Which states to show", _KEPT, self.invalidate)
         self.order = Choice("The order of the states", _ORDERS, self.invalidate)
         self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
-        self.search.setMaximumWidth(110)
+        self.restyle()
         tools = [self.keep, self.order, self.search]
         self.furnish(heatmap, corner=[*corner, self.mode], tools=tools)
         self.states = np.empty(0, np.int64)
@@ -41,12 +46,17 @@ class _TablePanel(CasePanel):
         self.hovering = Hovering(self.workspace, heatmap, lambda row: int(self.states[row]))
         heatmap.cell_clicked.connect(lambda row: self.explorer.select(state=int(self.states[row])))
 
+    def restyle(self) -> None:
+        if self.built:
+            self.search.setMaximumWidth(round(110 * theme().scale))
+
     def reset(self) -> None:
         """A lone table shows its own numbers; a learner's large one, only its visited states."""
         self.search.clear()
         if player := self.workspace.player:
             labels = player.run.about["cases"]
-            sparse = labels["counted"] and len(labels["states"]) > MOST_LEGIBLE_STATES
+            most = 0 if self.workspace.cramped else self.most_states
+            sparse = labels["counted"] and len(labels["states"]) > most
             self.keep.choose("visited" if sparse else "all")
             self.mode.choose("raw" if self.workspace.sufficient() else "centred")
 
@@ -63,6 +73,7 @@ class _TablePanel(CasePanel):
         if not len(states):
             self.say("No state is left. Choose “All states”, or clear the filter.")
             return None
+        title_axes(self.heatmap, base)
         marks: list[Marks] = []
         if invariants and len(base) > 1:
             firm, thin = invariants.invariant & ~invariants.thin, invariants.thin
@@ -94,7 +105,7 @@ class HeatmapPanel(_TablePanel):
             "pin-outline", "Pin the selection, to subtract it (P)", self.toggle_pin
         )
         self.pin.setCheckable(True)
-        self.furnish_with(self.heatmap, self.pin, self.view)
+        self.furnish_with(self.pin, self.view)
         self._pinned = frozenset[int]()
         self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
 
@@ -127,9 +138,12 @@ class HeatmapPanel(_TablePanel):
 
 
 class CentroidsPanel(_TablePanel):
+    heatmap: Blocks
+    most_states = 0
+
     def build(self) -> None:
         self.heatmap = Blocks("All centroids")
-        self.furnish_with(self.heatmap)
+        self.furnish_with()
         self._picture: Derived[tuple[Clustering, Picture]] = self.explorer.derived(
             "Averaging the clusters", self.invalidate
         )

@@ -42,17 +42,22 @@ _ALIKE_WITHIN = 1e-7
 class TreePanel(CasePanel):
     def build(self) -> None:
         explorer, self.plot = self.explorer, Dendrogram()
-        self.clusters = NumberBox("Number of clusters", 1, 1e6, lambda n: explorer.cut(round(n)))
+        self.clusters = NumberBox(
+            "Number of clusters", 1, 1e6, lambda n: explorer.cut(round(n)), "0000"
+        )
         self.threshold = NumberBox(
             "Stop merging below this similarity",
             -100,
             100,
             lambda percent: explorer.cut(threshold=percent / 100),
-            "%",
+            "00.000%",
         )
         self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
         self.linkage = Choice("Linkage", _LINKAGES, self._compare)
         self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
+        self.with_matrix = IconButton("grid", "Show the similarity matrix (X)", self.invalidate)
+        self.with_matrix.setCheckable(True)
+        self.with_matrix.setChecked(not self.workspace.cramped)
         self.furnish(
             self.plot,
             corner=[
@@ -65,6 +70,7 @@ class TreePanel(CasePanel):
                 row(label("Cut", "muted"), self.threshold),
                 IconButton("auto-fix", "Default cut (0)", explorer.cut),
                 self.strip,
+                self.with_matrix,
             ],
         )
         self._matrix: Derived[Matrix] = explorer.derived(
@@ -80,7 +86,7 @@ class TreePanel(CasePanel):
 
     def restyle(self) -> None:
         if self.built:
-            self.strip.setMaximumWidth(round(130 * theme().scale))
+            self.strip.setMaximumWidth(round(112 * theme().scale))
 
     def reset(self) -> None:
         self.strip.offer(())
@@ -89,6 +95,10 @@ class TreePanel(CasePanel):
     def zoom(self, factor: float) -> None:
         self.bring_forward()
         self.plot.zoom(factor)
+
+    def toggle_matrix(self) -> None:
+        self.bring_forward()
+        self.with_matrix.click()
 
     def refresh(self) -> None:
         super().refresh()
@@ -101,6 +111,10 @@ class TreePanel(CasePanel):
         survey, attribute = clustering.survey, self._attribute(clustering.survey)
         if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
             self._show_tree(clustering, attribute)
+        self.plot.keep_matrix(kept=self.with_matrix.isChecked())
+        if not self.with_matrix.isChecked():
+            self.plot.pairs.show_matrix(None, "")
+            return
         left, right = self.plot.stretch
         first, stop = max(int(left), 0), min(math.ceil(right), len(survey.base))
         matrix = self._matrix.get((survey, first, stop), partial(_matrix, survey, first, stop))

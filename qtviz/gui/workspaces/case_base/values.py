@@ -98,7 +98,16 @@ class ValuesPanel(CasePanel):
                 detail,
             )
         )
-        self.heatmap.remark.set_text("Each state shows its best action; + marks a tie.")
+        remark = "Each state shows its best action; + marks a tie."
+        if not suggests_a_grid(base.states, base.grid):
+            remark += " These states have names, so their places here may mean nothing."
+        self.heatmap.remark.set_text(remark)
+
+
+def suggests_a_grid(states: Sequence[str], grid: Sequence[int]) -> bool:
+    """Numbered states often count through a grid; named ones come in any order."""
+    numbered = all(state == str(index) for index, state in enumerate(states))
+    return len(grid) > 1 or (numbered and bool(foldings(len(states))))
 
 
 def _glyphs(actions: Sequence[str]) -> Sequence[str]:

@@ -39,7 +39,7 @@ class WeightsPanel(CasePanel):
         self._shuffled: tuple[object, ...] = ()
         self._order: list[int] = []
         """The feature of each bar."""
-        self.bars.bar_clicked.connect(lambda bar: self.explorer.select(feature=self._order[bar]))
+        self.bars.bar_clicked.connect(lambda bar: self._select(self._order[bar]))
 
     def show_cases(self, clustering: Clustering) -> None:
         features, weights, colours = clustering.base.features, clustering.weights, theme()
@@ -59,9 +59,9 @@ class WeightsPanel(CasePanel):
         self.bars.remark.set_text(weights.reason or _against_opponents(clustering))
         keys = [
             *(Key(name, colour) for name, colour in hues.items() if name),
-            Key("chance", colours.text, "line"),
-            Key("below it", colours.muted, "outline"),
-            Key("1/n", colours.muted, "dashes"),
+            Key("chance", colours.text, "tick"),
+            Key("within chance", colours.muted, "outline"),
+            Key("equal", colours.muted, "dashes"),
         ]
         self.bars.show_bars(
             self._chance.problem or _title(clustering, chance),
@@ -80,6 +80,10 @@ class WeightsPanel(CasePanel):
                 selected=np.flatnonzero(order == selected).tolist(),
             ),
         )
+
+    def _select(self, feature: int) -> None:
+        self.explorer.select(feature=feature)
+        self.workspace.distribution.raise_()  # in a small window it is behind a tab
 
     def _chance_of(self, clustering: Clustering) -> Chance | None:
         inputs = clustering.survey, clustering.cut.count

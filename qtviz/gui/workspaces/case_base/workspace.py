@@ -25,10 +25,9 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.tables import CentroidsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.tree import TreePanel
-from qtviz.gui.workspaces.case_base.values import ValuesPanel
+from qtviz.gui.workspaces.case_base.values import ValuesPanel, suggests_a_grid
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
 from qtviz.gui.workspaces.domination.starting import RunDialog, start_usual, usual_settings
-from qtviz.qcases.grids import foldings
 from qtviz.runs.run import Run
 
 _TALL_PIXELS = 760
@@ -51,7 +50,7 @@ class CaseBaseWorkspace(Workspace):
         self.values = ValuesPanel(self, "value-map", "Value map")
         self.invariants = InvariantsPanel(self, "invariants", "Invariants")
         self.rules = RulesPanel(self, "rules", "Rules")
-        self.decisions = DecisionsPanel(self, "decision-tree", "Decision tree")
+        self.decisions = DecisionsPanel(self, "decision-tree", "Policy")
         self.weights = WeightsPanel(self, "weights", "Weights")
         self.distribution = DistributionPanel(self, "distribution", "Feature")
 
@@ -64,9 +63,11 @@ class CaseBaseWorkspace(Workspace):
         tables, features = [self.table, self.centroids, self.pair], [self.weights, self.values]
         vertical, findings = Qt.Orientation.Vertical, [self.rules, self.decisions]
         if self.cramped:
-            right = [self.table, self.weights, self.distribution, self.invariants, *tables[1:]]
-            self.dock([[*cases, *findings]], [[*right, self.values]])
-            self.share(Qt.Orientation.Horizontal, {self.tree: 48, self.table: 52})
+            left = [*cases, self.distribution, *findings]
+            self.dock(
+                [left], [[self.table, self.weights, self.invariants, *tables[1:], self.values]]
+            )
+            self.share(Qt.Orientation.Horizontal, {self.tree: 51, self.table: 49})
             return
         if self.height() >= _TALL_PIXELS:
             self.dock(
@@ -84,7 +85,7 @@ class CaseBaseWorkspace(Workspace):
         run = self.desk.latest(self.kinds)
         if not (isinstance(run, Run) and run.game == "tables" and run.steps == 1):
             return ()
-        return ("heatmap", "value-map") if _suggests_a_grid(run) else ("heatmap",)
+        return ("heatmap", "value-map") if _is_mapped(run) else ("heatmap",)
 
     def open_source(self, source: Source | None) -> None:
         self.explorer.open(source if isinstance(source, Run) else None)
@@ -133,12 +134,9 @@ class CaseBaseWorkspace(Workspace):
         """Tables without features have no weights, and often a grid."""
         if self.player and self.tabifiedDockWidgets(self.weights) == [self.values]:
             run = self.player.run
-            mapped = not run.about["cases"]["features"] and _suggests_a_grid(run)
+            mapped = not run.about["cases"]["features"] and _is_mapped(run)
             (self.values if mapped else self.weights).raise_()
 
 
-def _suggests_a_grid(run: Run[Any]) -> bool:
-    """Numbered states often count through a grid; named ones come in any order."""
-    states, grid = run.about["cases"]["states"], run.about["cases"]["grid"]
-    numbered = all(state == str(index) for index, state in enumerate(states))
-    return len(grid) > 1 or (numbered and bool(foldings(len(states))))
+def _is_mapped(run: Run[Any]) -> bool:
+    return suggests_a_grid(run.about["cases"]["states"], run.about["cases"]["grid"])

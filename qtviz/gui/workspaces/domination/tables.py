@@ -26,7 +26,7 @@ from qtviz.gui.workspaces.domination.explaining import (
     explain_review,
 )
 from qtviz.gui.workspaces.situation import SituationInset
-from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible
+from qtviz.gui.workspaces.table_modes import DOMINATION_AXES, MODES, cells_of, legible
 from qtviz.qcases.heatmaps import Heatmap as TableMap
 from qtviz.qcases.heatmaps import case_map, difference_map
 from qtviz.qcases.modes import Mode
@@ -48,9 +48,7 @@ class QTablePanel(Panel):
     workspace: DominationWorkspace
 
     def __init__(self, workspace: DominationWorkspace) -> None:
-        self.heatmap = Heatmap(
-            "Live Q-table", "State (who owns each location)", "Action (where each bot goes)"
-        )
+        self.heatmap = Heatmap("Live Q-table", *DOMINATION_AXES)
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.side = Choice("Whose table", {AGENT: "Agent", OPPONENT: "Opponent"}, self.invalidate)
         super().__init__(
