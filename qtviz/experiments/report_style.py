@@ -58,7 +58,7 @@ img { max-width: 100%; border-radius: 6px; background: #fff; }
   details::details-content { content-visibility: visible; }
   summary { list-style: none; }
   h2, h3, summary, h2 + p, summary + ul { break-after: avoid; }
-  tbody, img, li { break-inside: avoid; }
+  .results tbody, tr, img, li { break-inside: avoid; }
   th, td { padding: .1em .5em; }
   a { color: inherit; text-decoration: none; }
   .figures { display: block; }

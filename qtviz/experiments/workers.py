@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, contextmanager
@@ -85,6 +86,8 @@ def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
     from joblib import Parallel, cpu_count, delayed, parallel_config
 
     size = jobs or cpu_count()
+    # After Ctrl+C, joblib would advise against leaving tasks unfinished.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
     def results(calls: Sequence[Call]) -> Results:
         with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):

@@ -16,6 +16,7 @@ from qtviz.experiments.measures import CURVE_STEP, CURVES, Measure
 from qtviz.experiments.plan import Part
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
+from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.curves import Curves, Series, span
 from qtviz.gui.widgets.intervals import Intervals, Spread
 from qtviz.gui.widgets.legend import LINE_STYLES
@@ -138,12 +139,14 @@ def _draw(findings: Findings, figure: Figure) -> dict[str, QImage | bytes]:
 
 def _size(plot: Plot) -> QSize:
     """The smallest with room for the whole title, the legend and any names."""
-    title = QFontMetricsF(theme().font()).horizontalAdvance(plot.heading.title)
-    least = max(title, 3 * plot.left.minimumWidth())
+    texts = [plot.heading.title, *(key.text for key in plot.heading.keys)]
+    longest = max(map(QFontMetricsF(theme().font()).horizontalAdvance, texts))
+    least = max(longest, 2.5 * plot.left.minimumWidth())
     roomy = (
         size
         for size in _SIZES
-        if least <= size.width() and plot.heading.height(size.width()) <= _HEADING_HEIGHT
+        if least <= size.width()
+        and plot.heading.height(size.width() - 3 * MARGIN) <= _HEADING_HEIGHT
     )
     size = next(roomy, _SIZES[-1])
     if isinstance(plot, Intervals):

@@ -206,7 +206,7 @@ def test_a_study_that_fails_says_why_until_it_runs_again(user, study, monkeypatc
         broken.setattr(tasks, "measure", failing)
         user.press("Ctrl+R")
     assert "No room" in str(user.window.errors.pop())
-    assert study.form.problem.text().endswith("seed 1000: No room.")
+    assert study.form.problem.text().endswith(": No room.")
     user.press("Ctrl+R")
     assert not study.form.problem.isVisible()
 

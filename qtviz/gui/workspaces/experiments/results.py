@@ -111,10 +111,13 @@ class TablePanel(Panel):
         for column, texts in enumerate(zip(HEADER, *lines, strict=True)):
             text = min(max(map(metrics.horizontalAdvance, set(texts))) / scale, _WIDEST_NAME)
             widths[column] = _CHARACTER * math.ceil(text / _CHARACTER) + _PADDING
+        room = round(self.width() / scale) - _SCROLL_BAR
         for column in _DISPENSABLE:
-            if sum(widths.values()) + _SCROLL_BAR > self.width() / scale:
+            if sum(widths.values()) > room:
                 del widths[column]
-        return widths
+        # With all the spare room, the names would stand far from their numbers.
+        spare = max(0, room - sum(widths.values())) // len(widths)
+        return {column: width + spare for column, width in widths.items()}
 
     def offer_runs(self) -> None:
         """Those of the selected row, or else of the first."""
