@@ -1,30 +1,77 @@
-"""The Chess workspace at 1920 × 1080, with its usual panels."""
+"""The Chess workspace at 1920 × 1080."""
 
 import itertools
 import random
+import time
+from functools import partial
 
+import pytest
 from PySide6.QtWidgets import QApplication
 
+from qtviz.chess.annotate import pgn_text
+from qtviz.files.store.contents import PgnText
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.widgets.theme import DARK
 from tests.chess.oracle import play
 
 
-def test_a_seek_in_500_games_redraws_every_panel(versus):
+@pytest.fixture
+def window():
+    with opened_window(DARK, remembering=False) as opened:
+        opened.resize(1920, 1080)
+        opened.show()
+        settle(opened)
+        yield opened
+
+
+def longest_turn(window, action):
+    """The most CPU time that the GUI thread spends at one go, until an action is done."""
+    turns = []
+    while not turns or window.busy:
+        start = time.thread_time()
+        QApplication.processEvents() if turns else action()
+        turns.append(time.thread_time() - start)
+        time.sleep(0.001)
+    return max(turns)
+
+
+def test_a_seek_in_500_games_redraws_every_panel(window, versus):
     match = play(games=500)
     cursors = itertools.cycle(random.Random(0).sample(range(match.steps), 200))
-    with opened_window(DARK, remembering=False) as window:
-        window.resize(1920, 1080)
-        window.show()
-        window.desk.add(match, "chess")
-        settle(window)
-        workspace = window.pages.current
+    window.desk.add(match, "chess")
+    settle(window)
+    workspace = window.pages.current
 
-        def seek():
-            workspace.player.seek(next(cursors))
-            while workspace.busy or window.desk.jobs.running:
-                QApplication.processEvents()
+    def seek():
+        workspace.player.seek(next(cursors))
+        while workspace.busy or window.desk.jobs.running:
             QApplication.processEvents()
+        QApplication.processEvents()
 
-        versus("Chess window: seek in 500 games and redraw", seek)
-        assert not any(panel.stale for panel in workspace.panels.values() if panel.in_front)
+    versus("Chess window: seek in 500 games and redraw", seek)
+    assert not any(panel.stale for panel in workspace.panels.values() if panel.in_front)
+
+
+def long_match():
+    return play(games=600_000, depth=1)
+
+
+def long_file():
+    match = play(player="abr", opponent="abr", games=100, depth=2)
+    return PgnText(
+        "long.pgn", "".join(f"{pgn_text(match, game)}\n\n" for game in range(100)) * 1000
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "games"), [("match", long_match, 600_000), ("PGN file", long_file, 100_000)]
+)
+def test_no_panel_stalls_the_window(window, versus, name, make, games):
+    window.pages.bring("chess")
+    turns = [longest_turn(window, partial(window.desk.add, make(), "chess"))]
+    workspace, rng = window.pages.current, random.Random(0)
+    for panel in workspace.panels.values():
+        seek = partial(workspace.show_game, rng.randrange(games))
+        for action in (panel.bring_forward, seek, partial(workspace.step, 1)):
+            turns.append(longest_turn(window, action))
+    versus(f"Chess window: longest turn, each panel of a {games:,}-game {name}", max(turns))

@@ -34,6 +34,7 @@ SLIDING_SHARE = 0.625
 """A piece slides for this much of a step, and then rests."""
 
 _WIDE_ARROWS = 3
+_ROOM_FOR_LEAD_IN = 460
 
 
 class BoardPanel(ChessPanel):
@@ -73,7 +74,8 @@ class BoardPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         workspace, detour = self.workspace, self.workspace.detour.place
         title, scene = self._of_detour(moment, detour) if detour else self._of_game(moment)
-        keys = [scene.badge] if scene.badge else []
+        lead_in = "last move: " * (self.span >= _ROOM_FOR_LEAD_IN)
+        keys = [scene.badge._replace(text=lead_in + scene.badge.text)] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
             meant = "best scores" if arrows[0].label else "cases, by rating"

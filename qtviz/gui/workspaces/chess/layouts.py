@@ -28,9 +28,9 @@ _ROOMY = {
         ),
     ],
     "file": [
-        _Column(39, {"board": 1}),
-        _Column(28, {"moves": 1}),
-        _Column(33, {"games explorer review rating": 56, "why-move advantage strip": 44}),
+        _Column(41, {"board": 1}),
+        _Column(27, {"moves": 1}),
+        _Column(32, {"games explorer review rating": 56, "why-move advantage strip": 44}),
     ],
     "cases": [
         _Column(39, {"board": 1}),
@@ -40,9 +40,9 @@ _ROOMY = {
 }
 _CRAMPED = {
     "match": [
-        _Column(35, {"board": 1}),
-        _Column(31, {"why-move moves explorer": 1}),
-        _Column(34, {"case-use match-curves games": 1}),
+        _Column(34, {"board": 1}),
+        _Column(30, {"why-move moves explorer": 1}),
+        _Column(36, {"case-use match-curves games": 1}),
     ],
     "file": [
         _Column(35, {"board": 1}),

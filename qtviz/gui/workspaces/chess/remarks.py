@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from qtviz.gui.widgets.move_list import Remark, Word
 from qtviz.session.lines import Line, Place
 
-_CHARACTERS = 12_000
-"""Shared among a game's comments, so that an engine's report on each move does not bury them."""
-_FEWEST_CHARACTERS = 40
+_CHARACTERS = 30_000
+"""Shared among a game's comments."""
+_FEWEST_CHARACTERS = 36
+_REPORTED_SHARE, _FEWEST_REPORTED = 0.9, 20
+"""Comments on this much of a game are an engine's reports, which would bury the moves."""
 
 
 def remarks_on(line: Line) -> dict[int, list[Remark]]:
     """By the ply that they follow. A move in a variation leads to its `Place`."""
-    room = max(_FEWEST_CHARACTERS, _CHARACTERS // max(1, _comments_in(line)))
+    commented = sum(bool(note.comment) for note in line.notes.values())
+    reported = commented >= max(_FEWEST_REPORTED, _REPORTED_SHARE * len(line.moves))
+    room = max(_FEWEST_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
     last, remarks = len(line.moves), dict[int, list[Remark]]()
     for ply in sorted(line.notes.keys() | line.variations.keys()):
         own = remarks.setdefault(min(ply, last), [])

@@ -219,7 +219,7 @@ class ChessWorkspace(Workspace):
         plies = max(0, len(run.record.game_span(game)) - 1)
         if known and (known.line.number, len(known.line.moves)) == (game, plies):
             return known.line
-        return played_line(run, game)
+        return Line(chess.Board()) if is_learned(run) else played_line(run, game)
 
     def _begin_reading(self, pgn: PgnText) -> Reading:
         reading = self._readings[pgn] = Reading(self, self.desk, pgn)
