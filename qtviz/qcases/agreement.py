@@ -14,6 +14,7 @@ from qtviz.runs.progress import Progress, silent, stage
 
 _MOST_SHUFFLES = 10
 _SHUFFLED_VALUES = 2_000_000
+_GATHERING = 0.05
 
 
 def score_states(
@@ -42,10 +43,10 @@ def score_states(
     means, tried = np.zeros((states, actions)), np.zeros((states, actions), bool)
     contrasts, judged = np.zeros(states), [np.empty(0, VERDICT)]
     random = np.random.default_rng(0)
-    progress(0.0)
-    for evidence in gather(tables, settings):
+    for evidence in gather(tables, settings, stage(progress, 0.0, _GATHERING)):
         here = evidence.states
-        pause = stage(progress, here[0] / states, here[0] / states)
+        done = _GATHERING + (1 - _GATHERING) * here[0] / states
+        pause = stage(progress, done, done)
         for turn in range(shuffles + 1):
             rows = _shuffled(evidence, random) if turn else evidence
             shape, value = row_agreement(rows, span, settings.pair_share, not turn, pause)

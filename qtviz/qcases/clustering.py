@@ -37,17 +37,17 @@ def build_tree(
 
     from qtviz.qcases.stacks import is_slow, stack_of
 
-    progress(0.0)
     span, limit = settings.span or tables.span(), settings.tree_limit
-    stack = stack_of(tables, settings, span)
+    stack = stack_of(tables, settings, span, stage(progress, 0.0, 0.05))
+    progress = stage(progress, 0.05, 1.0)
     if is_slow(stack):
         limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // max(len(stack.cells), 1)))
     if count > limit:
         leaves = np.sort(np.random.default_rng(0).choice(count, limit, replace=False))
         order = np.concatenate([leaves, np.setdiff1d(hosts, leaves)])
         del stack
-        stack = stack_of(tables.take(order), settings, span)
-        hosts[order] = _nearest_leaves(stack, limit, stage(progress, 0.0, 0.6))
+        stack = stack_of(tables.take(order), settings, span, stage(progress, 0.0, 0.05))
+        hosts[order] = _nearest_leaves(stack, limit, stage(progress, 0.05, 0.6))
         progress = stage(progress, 0.6, 1.0)
     merges, distances = _link(stack, len(leaves), settings.linkage, progress)
     return Tree(merges, to_similarity(distances, settings.similarity), leaves, hosts)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.invariants import VERDICT
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import TIE, QTables, best_actions, centred, packed
+from qtviz.runs.progress import Progress
 from qtviz.runs.table import Rows
 
 _BATCH_VALUES = 200_000
@@ -46,7 +47,7 @@ class _Rows(NamedTuple):
     """Each row's stretch of the tables' entries."""
 
 
-def _rows_that_count(tables: QTables, settings: AnalysisSettings) -> _Rows:
+def _rows_that_count(tables: QTables, settings: AnalysisSettings, progress: Progress) -> _Rows:
     """If strict, all of them. Otherwise the first copy of each that was visited enough."""
     bounds = tables.row_starts()
     firsts, sizes, cases = bounds[:-1], np.diff(bounds), tables.row_owners(bounds)
@@ -56,8 +57,13 @@ def _rows_that_count(tables: QTables, settings: AnalysisSettings) -> _Rows:
         stretches = np.zeros((2, len(every)), np.int64)
         stretches[:, states * len(tables) + cases] = firsts, sizes
         return _Rows(*np.divmod(every, max(len(tables), 1)), *stretches)
-    rows = np.flatnonzero(tables.rows_visited(bounds, settings.min_visits))
-    keys = np.column_stack([states[rows], _fingerprints(tables, firsts)[rows]])
+    visited, prints = [], []
+    for part in tables.parts(progress):
+        own = part.row_starts()
+        visited.append(part.rows_visited(own, settings.min_visits))
+        prints.append(_fingerprints(part, own[:-1]))
+    rows = np.flatnonzero(np.concatenate(visited))
+    keys = np.column_stack([states[rows], np.concatenate(prints)[rows]])
     order = np.lexsort(keys.T)
     novel = np.ones(len(rows), bool)
     novel[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
@@ -66,10 +72,13 @@ def _rows_that_count(tables: QTables, settings: AnalysisSettings) -> _Rows:
     return _Rows(states[rows], cases[rows], firsts[rows], sizes[rows])
 
 
-def gather(tables: QTables, settings: AnalysisSettings) -> Iterator[Evidence]:
-    """The evidence in checked tables, a few states at a time, in order of state and case."""
+def gather(tables: QTables, settings: AnalysisSettings, progress: Progress) -> Iterator[Evidence]:
+    """The evidence in checked tables, a few states at a time, in order of state and case.
+
+    `progress` covers the work before the first batch.
+    """
     states, actions = tables.shape
-    of_state, cases, firsts, sizes = _rows_that_count(tables, settings)
+    of_state, cases, firsts, sizes = _rows_that_count(tables, settings, progress)
     edges = np.flatnonzero(np.diff(of_state, prepend=-1, append=states))
     start = 0
     while len(cases) and start < len(edges) - 1:
@@ -90,11 +99,11 @@ def gather(tables: QTables, settings: AnalysisSettings) -> Iterator[Evidence]:
 
 def _fingerprints(tables: QTables, firsts: NDArray[np.int64]) -> NDArray[np.int64]:
     """A 64-bit hash of each listed row's values."""
-    states, actions = tables.shape
+    actions = tables.shape[1]
     salts = np.random.default_rng(0).integers(2**64, size=actions, dtype=np.uint64) | np.uint64(1)
     # Adding 0 turns −0 into 0, which like an unlisted cell adds nothing to the hash.
     bits = (tables.values + 0.0).view(np.uint64)
-    salt = np.tile(salts, states)[tables.cells]
+    salt = salts[tables.cells % actions]
     for _ in range(2):
         bits ^= bits >> np.uint64(32)
         bits *= salt

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings, Similarity
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
-from qtviz.runs.progress import Progress, silent
+from qtviz.runs.progress import Progress, silent, stage
 
 
 class Comparison(NamedTuple):
@@ -46,13 +46,13 @@ def similarities(
     tables = tables.checked()
     first, second = np.asarray(rows, np.int64), np.asarray(columns, np.int64)
     chosen = tables.take(np.concatenate([first, second]))
-    stack = stack_of(chosen, settings, settings.span or tables.span())
+    stack = stack_of(chosen, settings, settings.span or tables.span(), stage(progress, 0.0, 0.1))
     distances = np.empty((len(first), len(second)))
 
     def fill(band: slice) -> None:
         measure(stack, band.start, len(first), distances[band])
 
-    in_bands(fill, range(len(first)), stack, progress)
+    in_bands(fill, range(len(first)), stack, stage(progress, 0.1, 1.0))
     return to_similarity(distances, settings.similarity)
 
 

@@ -31,7 +31,7 @@ _LANES = 16
 """Vectors are padded with zeros to a multiple of this, which spares their loops a slow tail."""
 
 
-def stack_of(tables: QTables, settings: AnalysisSettings, span: float) -> Stack:
+def stack_of(tables: QTables, settings: AnalysisSettings, span: float, progress: Progress) -> Stack:
     """Stack checked tables in the fastest form that they allow."""
     count, (states, actions) = len(tables), tables.shape
     stack = Stack(
@@ -56,12 +56,10 @@ def stack_of(tables: QTables, settings: AnalysisSettings, span: float) -> Stack:
         used[tables.cells] = True
         size = count * (np.count_nonzero(used) + states)
         if size <= min(_MOST_FLAT_VALUES, _FLAT_SPEED_UP * (len(tables.cells) + count)):
-            flat = _flat(tables, used, stack.metric, span)
+            flat = _flat(tables, used, stack.metric, span, progress)
             return stack._replace(flat=flat, squares=np.einsum("ij,ij->i", flat, flat))
     if stack.metric == POLICY:
-        bounds, visited = tables.row_starts(), np.zeros((count, states), bool)
-        rows = tables.row_owners(bounds), tables.cells[bounds[:-1]] // actions
-        visited[rows] = tables.rows_visited(bounds)
+        visited = np.concatenate([_visited(part) for part in tables.parts(progress)])
         stack = stack._replace(visited=visited)
         if actions <= _MOST_BITS and not missing:
             stack = stack._replace(best=np.zeros((count, states + -states % _LANES), np.uint64))
@@ -81,7 +79,18 @@ def stack_of(tables: QTables, settings: AnalysisSettings, span: float) -> Stack:
     return stack
 
 
-def _flat(tables: QTables, used: NDArray[np.bool_], metric: int, span: float) -> NDArray[Any]:
+def _visited(tables: QTables) -> NDArray[np.bool_]:
+    """Shape (tables, states)."""
+    (states, actions), bounds = tables.shape, tables.row_starts()
+    visited = np.zeros((len(tables), states), bool)
+    rows = tables.row_owners(bounds), tables.cells[bounds[:-1]] // actions
+    visited[rows] = tables.rows_visited(bounds)
+    return visited
+
+
+def _flat(
+    tables: QTables, used: NDArray[np.bool_], metric: int, span: float, progress: Progress
+) -> NDArray[Any]:
     """A column per cell that any table lists, and per state one that stands for all the others."""
     states, actions = tables.shape
     listed = np.flatnonzero(used) // actions
@@ -89,18 +98,25 @@ def _flat(tables: QTables, used: NDArray[np.bool_], metric: int, span: float) ->
     partial = np.flatnonzero((others > 0) & (others < actions))
     padding = np.zeros(-(len(listed) + len(partial)) % _LANES, np.int64)
     copies = np.concatenate([np.ones(len(listed)), others[partial], padding]).astype(np.float64)
-    flat = np.zeros((len(tables), len(copies)))
-    flatten(
-        np.require(tables.starts, np.int64, ["C", "W"]),
-        np.require(tables.cells, np.int32, ["C", "W"]),
-        np.require(tables.values, np.float64, ["C", "W"]),
+    columns, owners = (
         np.cumsum(used, dtype=np.int32) - 1,
         np.concatenate([listed, partial, padding]),
-        copies / (span * states * actions) if metric == VALUE else np.sqrt(copies),
-        actions,
-        np.empty(states),
-        flat,
     )
+    scales = copies / (span * states * actions) if metric == VALUE else np.sqrt(copies)
+    flat, done = np.zeros((len(tables), len(copies))), 0
+    for part in tables.parts(progress):
+        flatten(
+            np.require(part.starts, np.int64, ["C", "W"]),
+            np.require(part.cells, np.int32, ["C", "W"]),
+            np.require(part.values, np.float64, ["C", "W"]),
+            columns,
+            owners,
+            scales,
+            actions,
+            np.empty(states),
+            flat[done : done + len(part)],
+        )
+        done += len(part)
     return flat
 
 
