@@ -84,7 +84,7 @@ def read_chess_cases(path: Path, progress: Progress = silent) -> Run[Any]:
     """A run whose final cases a match can start from: a saved one, or one learned from a PGN."""
     if sort_paths([path]).pgns:
         from qtviz.files.pgn.collection import open_pgn
-        from qtviz.session.studying import learn_from
+        from qtviz.session.shelf import learn_from
 
         return learn_from(open_pgn(path), progress)
     return last_run(Reader(path).read(), ["chess"], path)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtviz.runs.progress import Progress, silent, stage
-from qtviz.session.studying import Shelf
+from qtviz.session.shelf import Shelf
 
 _BATCH = 500
 _KEY = np.dtype("U32")

@@ -27,6 +27,12 @@ _QUERY_WORD = re.compile(r'[^\s,"\\\[\]]+')
 _FOREIGN = re.compile(r"[^\0-\x7f]+")
 
 
+def compiled_parser() -> Parser:
+    from qtviz.chess.notation import parsed
+
+    return parsed
+
+
 class GameCollection:
     """Games by index, from 0. The list only grows: any thread may read while another extends it."""
 
@@ -114,11 +120,7 @@ class GameCollection:
         self, progress: Progress = silent, *, compiled: bool = True
     ) -> Iterator[ImportedGame]:
         """Every game in turn. The `compiled` move generator needs Numba, and reads them sooner."""
-        parser: Parser | None = None
-        if compiled:
-            from qtviz.chess.notation import parsed
-
-            parser = parsed
+        parser = compiled_parser() if compiled else None
         self.index_all(stage(progress, 0, 0.03))
         for index in range(len(self)):
             progress(0.03 + 0.97 * index / len(self))

@@ -21,7 +21,7 @@ from qtviz.session.compiling import COMPILER
 from qtviz.session.lines import Line, Place
 from qtviz.session.opening import read_chess_cases
 from qtviz.session.queries import Query
-from qtviz.session.studying import learn_from
+from qtviz.session.shelf import learn_from
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -25,7 +25,7 @@ from qtviz.gui.workspaces.chess.reading import Reading
 from qtviz.runs.words import counted
 from qtviz.session.lines import spell_result
 from qtviz.session.queries import Query
-from qtviz.session.studying import Shelf
+from qtviz.session.shelf import Shelf
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -15,7 +15,7 @@ from qtviz.runs.run import Run
 from qtviz.runs.settings import Settings
 from qtviz.session.annotated import imported_line
 from qtviz.session.lines import Line
-from qtviz.session.studying import REPLAY, Shelf, replay_of
+from qtviz.session.shelf import REPLAY, Shelf, replay_of
 
 CHECKED_UNASKED = 2000
 """A file with more games is played through for problems only on request."""
@@ -96,6 +96,7 @@ class Reading(QObject):
                 lambda progress: self.shelf.survey(progress, most),
                 lambda _: ended(self._tell_problems),
                 lambda error: ended(lambda: jobs.report(error)),
+                kernels="chess" if most is None else "",
             )
 
     def close(self) -> None:

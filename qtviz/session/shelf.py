@@ -8,8 +8,8 @@ import numpy as np
 
 from qtviz.chess.learning import ForeignGame, learn
 from qtviz.chess.played import ChessRun
-from qtviz.files.pgn.collection import GameCollection
-from qtviz.files.pgn.game import ImportedGame
+from qtviz.files.pgn.collection import GameCollection, compiled_parser
+from qtviz.files.pgn.game import ImportedGame, Parser
 from qtviz.runs.game import EventKind, Game
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.record import EVENT, STEP, Record
@@ -54,28 +54,35 @@ class Shelf:
     def wholly_checked(self) -> bool:
         return self.games.complete and self.checked == len(self.games)
 
-    def read(self, index: int, progress: Progress = silent) -> ImportedGame:
+    def read(
+        self, index: int, progress: Progress = silent, parser: Parser | None = None
+    ) -> ImportedGame:
         """A game, listing as far as it takes; the last game if there are fewer."""
         while index >= len(self.games) and self.games.index_more():
             progress(len(self.games) / (index + 1))
         if not self.games:
             return ImportedGame(1, {}, problem=f"{self.games.name} holds no games.")
-        game = self.games.game(min(index, len(self.games) - 1))
+        game = self.games.game(min(index, len(self.games) - 1), parser)
         if game.problem:
             self.problems[game.number - 1] = game.problem
         return game
 
     def survey(self, progress: Progress = silent, most: int | None = None) -> None:
-        """List every game and, unless there are over `most`, play through each for its problems."""
+        """List every game and, unless there are over `most`, play through each for its problems.
+
+        With no limit, that is done by the compiled move generator.
+        """
         self.games.index_all(progress, _PAUSE_SECONDS)
         if most is not None and len(self.games) > most:
             return
+        parser, rested = compiled_parser() if most is None else None, time.monotonic()
         for index in range(self.checked, len(self.games)):
             progress(index / len(self.games))
-            self.read(index)
+            self.read(index, parser=parser)
             self.checked = index + 1
-            if index % 2:
+            if time.monotonic() - rested > 2 * _PAUSE_SECONDS:  # lets the window have the GIL
                 time.sleep(_PAUSE_SECONDS / 4)
+                rested = time.monotonic()
 
 
 def learn_from(collection: GameCollection, progress: Progress = silent) -> ChessRun:
