@@ -112,7 +112,7 @@ def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeyp
     monkeypatch.setattr(analyses, "build_tree", slow)
     user.desk.add(tables_run(BASE, "slow"), "cases")
     plot = user.workspace.tree.figure
-    user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.running))
+    user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.slow))
     user.press("Esc")
     assert "cancelled" in plot.message
     user.press("R", wait=False)

@@ -192,3 +192,13 @@ def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title)
         assert user.window.lesson.caption.text() == mark.note
         user.press("PgDown")
     assert not user.desk.document.modified
+
+
+def test_escape_does_not_cancel_work_too_brief_to_have_been_seen(demo, monkeypatch):
+    monkeypatch.setattr("qtviz.gui.desk.jobs._PATIENCE_SECONDS", 600)
+    demo.press("F5")
+    release = threading.Event()
+    job = demo.desk.jobs.start("Redrawing", lambda _: release.wait(60))
+    demo.press("Esc", wait=False)
+    release.set()
+    assert (demo.window.pages.presenting, job.cancelled) == (False, False)

@@ -20,6 +20,7 @@ from qtviz.session.compiling import COMPILER
 T = TypeVar("T")
 
 _THREADS = 12
+_PATIENCE_SECONDS = 0.4
 
 
 @dataclass(eq=False)
@@ -87,6 +88,12 @@ class Jobs(QObject):
             self.running.append(job)
             self._pool.submit(job.run).add_done_callback(lambda end: self._ended.emit(job, end))
         return job
+
+    @property
+    def slow(self) -> list[Job]:
+        """The jobs that have lasted long enough for the user to see them, and to cancel them."""
+        begun = time.monotonic() - _PATIENCE_SECONDS
+        return [j for j in self.running if j.label and not j.cancelled and j.started < begun]
 
     def cancel_all(self) -> None:
         for job in self.running:

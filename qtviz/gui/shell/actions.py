@@ -103,7 +103,7 @@ def _edits(window: Window) -> list[Command]:
         desk.said.emit(f"Removed {source.name}. Ctrl+Z brings it back.")
 
     def escape() -> None:
-        if any(job.label and not job.cancelled for job in desk.jobs.running):
+        if desk.jobs.slow:
             desk.jobs.cancel_all()
         elif pages.presenting:
             window.present(False)

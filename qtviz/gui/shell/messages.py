@@ -1,6 +1,5 @@
 """What the window has to say: errors in a banner, and work in progress in the status bar."""
 
-import time
 import traceback
 from collections.abc import Callable, Mapping
 
@@ -16,7 +15,6 @@ from qtviz.runs.errors import QtvizError
 from qtviz.runs.words import counted
 from qtviz.session.compiling import COMPILER, ROOMS
 
-_PATIENCE_SECONDS = 0.4
 _MESSAGE_MS = 8000
 _LONGEST_MESSAGE = 700
 
@@ -85,12 +83,7 @@ class Status(QStatusBar):
         self.look()
 
     def look(self) -> None:
-        now = time.monotonic()
-        slow = [
-            job
-            for job in self._desk.jobs.running
-            if job.label and not job.cancelled and now - job.started > _PATIENCE_SECONDS
-        ]
+        slow = self._desk.jobs.slow
         share: float | None = None
         if compiling := COMPILER.unfinished:
             text = f"First launch: compiling {', '.join(ROOMS[room] for room in compiling)}…"
