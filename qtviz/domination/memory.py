@@ -85,7 +85,7 @@ class Memory:
         """These cases' cells end to end, with no copy in between, and where each case starts."""
         starts = np.append(0, np.cumsum(slots["cell_count"], dtype=np.int64))
         cells = np.empty(starts[-1] + spare, CELL)
-        old, new = (memoryview(each.view(np.uint8)) for each in (self.learner.cases.pool, cells))
+        old, new = self.learner.cases.pool.view(np.uint8).data, cells.view(np.uint8).data
         places = np.column_stack([slots["pooled_at"], starts[:-1], slots["cell_count"]])
         for source, target, size in (places * CELL.itemsize).tolist():
             new[target : target + size] = old[source : source + size]

@@ -1,12 +1,15 @@
 """Compiles the kernels in child processes: in a thread, compiling would hold the GIL."""
 
+import hashlib
 import os
+import platform
 import subprocess
 import sys
 import threading
 import time
 from contextlib import suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from qtviz.runs.kernels.cache import kernel_folder
@@ -17,7 +20,12 @@ ROOMS = {"qcases": "the analysis", "domination": "the arena", "chess": "the ches
 
 
 def _marker(room: str) -> Path:
-    return kernel_folder(f"qtviz.{room}.kernels") / f"{room}-{sys.implementation.cache_tag}.ready"
+    """Numba compiles afresh for another copy of qtviz, of itself, or another machine's CPU."""
+    numba = find_spec("numba")
+    assert numba and numba.origin
+    installed = Path(numba.origin).parent.stat().st_mtime_ns
+    install = hashlib.sha256(repr((__file__, installed, platform.node(), sys.version)).encode())
+    return kernel_folder(f"qtviz.{room}.kernels") / f"{room}-{install.hexdigest()[:16]}.ready"
 
 
 def compile_room(room: str) -> None:
