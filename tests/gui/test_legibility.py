@@ -12,6 +12,7 @@ from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.curves import Series
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from tests.gui.driving import pixels
@@ -126,3 +127,11 @@ def test_a_complaint_about_one_file_goes_when_another_opens_and_shows_its_tags(u
     assert not user.window.banner.isVisible()
     user.press("Right")
     assert "Club night" in workspace.why.text.toPlainText()
+
+
+def test_a_legend_with_no_room_for_every_key_says_how_many_are_missing(user):
+    user.command("Open the demo")
+    curves, x = user.workspace.score.curves, np.arange(3)
+    curves.show_series("Many", [Series(f"condition {n}", x, x * n, "#888888") for n in range(40)])
+    drawing = drawing_of(curves, ".svg").decode()
+    assert f">and {40 - drawing.count('>condition ')} more<" in drawing

@@ -95,8 +95,8 @@ class Heading(NamedTuple):
     keys: Sequence[Key] = ()
 
     def height(self, width: float) -> float:
-        places = self._places(width)
-        return _line_height() * (1 + places[-1][1] if places else bool(self.title))
+        placed = self._placed(width)
+        return _line_height() * (1 + placed[-1][2] if placed else bool(self.title))
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         line, radius = _line_height(), 4.5 * theme().scale
@@ -109,28 +109,31 @@ class Heading(NamedTuple):
         title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, area.width())
         painter.drawText(QRectF(0, 0, area.width(), line), _LEFT, title)
         painter.setFont(theme().font(SMALL))
-        for key, (x, row) in zip(self.keys, self._places(area.width()), strict=False):
+        for key, x, row in self._placed(area.width()):
             draw_symbol(painter, key.shape, key.colour, QPointF(x + 8, (row + 0.5) * line), radius)
             painter.setPen(QColor(theme().muted))
             left = x + 8 + 2.4 * radius
             painter.drawText(QRectF(left, row * line, area.width() - left, line), _LEFT, key.text)
         painter.restore()
 
-    def _places(self, width: float) -> list[tuple[float, int]]:
-        """Each key's (x, line); keys past the last line are left out."""
+    def _placed(self, width: float) -> list[tuple[Key, float, int]]:
+        """Each key with its x and line. Those past the last line give way to a count of them."""
         small = QFontMetricsF(theme().font(SMALL))
         widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in self.keys]
         taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(self.title) + 12
         beside = taken + sum(widths) <= width
         x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
-        places = []
-        for each in widths:
+        placed: list[tuple[Key, float, int]] = []
+        for key, each in zip(self.keys, widths, strict=True):
             if x and x + each > width + 8:
                 x, row = 0, row + 1
-            if row <= _LEGEND_LINES:
-                places.append((x, row))
+            if row > _LEGEND_LINES:
+                more = Key(f"and {len(self.keys) - len(placed) + 1} more", "transparent", "circle")
+                placed[-1] = (more, *placed[-1][1:])
+                break
+            placed.append((key, x, row))
             x += each
-        return places
+        return placed
 
 
 def _line_height() -> float:
