@@ -1,0 +1,152 @@
+"""Every panel, lesson stop and dialog fits its screen, with no text cut off or covered.
+
+With QTVIZ_PICTURES set to a folder, each is also saved there in both themes, to be looked at.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget
+
+import qtviz
+from qtviz.gui.shell.lesson import shipped_lessons
+from qtviz.gui.shell.pages import PAGES
+from tests.gui.clipping import clipped
+
+PICTURES = os.environ.get("QTVIZ_PICTURES")
+SIZES = [QSize(960, 540), QSize(1366, 768), *[QSize(1920, 1080)] * bool(PICTURES)]
+"""The first is a 1080p screen at 200%."""
+DIALOGS = {
+    "domination": [
+        "Set up a run…",
+        "Change settings now…",
+        "Fork here…",
+        "Force the next action…",
+        "Go to game…",
+        "Bookmark this moment…",
+        "Bookmarks…",
+        "A view as a picture or film…",
+        "Keys…",
+    ],
+    "cases": ["Analysis settings…"],
+    "chess": ["Set up a run…", "Change settings now…"],
+}
+
+
+class Tour:
+    def __init__(self, user, size, theme):
+        self.user, self.size, self.theme = user, size, theme
+        self.faults = []
+
+    def look(self, name):
+        self.user.settle()
+        self.user.window.resize(self.size)
+        self.user.settle()
+        self.inspect(self.user.window, name)
+
+    def look_into(self, dialog, name):
+        tabs = dialog.findChild(QTabWidget)
+        for index in range(tabs.count() if tabs else 1):
+            if tabs:
+                tabs.setCurrentIndex(index)
+            QApplication.processEvents()
+            self.inspect(dialog, f"{name} {index}")
+        dialog.reject()
+
+    def inspect(self, window, name):
+        if window.size().expandedTo(self.size) != self.size:
+            self.faults.append(f"{name}: needs {window.width()} × {window.height()}")
+        self.faults += [f"{name}: {fault}" for fault in clipped(window)]
+        if PICTURES:
+            folder = Path(PICTURES, f"{self.size.width()}-{self.theme}")
+            folder.mkdir(parents=True, exist_ok=True)
+            window.grab().save(str(folder / f"{name}.png"))
+
+
+@pytest.fixture(params=["dark", "light"] if PICTURES else ["dark"])
+def theme_name(request):
+    return request.param
+
+
+@pytest.fixture(params=SIZES, ids=lambda size: str(size.width()))
+def tour(request, user, theme_name):
+    user.window.dress(theme_name)
+    user.window.resize(request.param)
+    user.command("Open the demo")
+    return Tour(user, request.param, theme_name)
+
+
+def present(window):
+    window.present(True)
+    window.showNormal()  # the tests' screen is too small to stand for a projector
+
+
+@pytest.mark.parametrize("key", PAGES)
+def test_panels(tour, user, key):
+    workspace = user.window.pages.bring(key)
+    tour.look(key)
+    for name, panel in workspace.panels.items():
+        if not panel.in_front:
+            panel.bring_forward()
+            tour.look(f"{key} {name}")
+    present(user.window)
+    tour.look(f"{key} presented")
+    assert not tour.faults
+
+
+def test_lessons_on_a_projector(tour, user):
+    present(user.window)
+    for number, title in enumerate(shipped_lessons(), start=1):
+        user.command(f"Lesson: {title}")
+        for stop in range(len(user.desk.contents.notes.bookmarks)):
+            tour.look(f"lesson {number}-{stop + 1}")
+            user.command("Next bookmark")
+    assert not tour.faults
+
+
+def test_dialogs(tour, user, tmp_path):
+    for key, texts in DIALOGS.items():
+        user.window.pages.bring(key)
+        user.settle()
+        for text in texts:
+            user.answering(lambda dialog, name=f"dialog {key} {text}": tour.look_into(dialog, name))
+            user.command(text)
+    (tmp_path / "q.csv").write_text("state,left,right\na,1,2\nb,3,4\nc,5,6")
+    user.open(tmp_path / "q.csv")
+    user.answering(lambda dialog: tour.look_into(dialog, "dialog preview"))
+    user.click(next(b for b in user.window.banner.findChildren(QPushButton) if b.isVisible()))
+    assert not tour.faults
+
+
+def test_the_longest_explanations_need_no_scrolling_on_a_laptop(user):
+    run = qtviz.play_domination(games=2, preset="refined").run
+    text = user.add(run, "domination").why.text
+    for cursor in range(100, 130):
+        user.player.seek(cursor)
+        user.settle()
+        assert text.verticalScrollBar().maximum() == 0
+
+
+def test_a_small_window_and_a_large_one_each_keep_their_own_layout(user):
+    def shown(*size):
+        user.window.resize(*size)
+        user.settle()
+        return {key for key, panel in user.workspace.panels.items() if panel.in_front}
+
+    user.command("Open the demo")
+    user.workspace.arena.close()
+    assert shown(1366, 768) == {"qtable", "score", "why-action"}
+    assert shown(960, 540) == {"qtable", "arena"}
+    assert shown(1366, 768) == {"qtable", "score", "why-action"}
+
+
+def test_the_net_catches_cut_and_covered_text(user):
+    user.command("Open the demo")
+    user.window.header.start.setFixedWidth(40)
+    user.workspace.arena.view.setFixedSize(150, 300)
+    user.settle()
+    found = clipped(user.window)
+    assert "cut: Start a live run" in found
+    assert any(each.startswith("overlap") and "cbretaliate" in each for each in found)
