@@ -119,6 +119,9 @@ def test_the_cut_moves_by_dragging_typing_and_stepping_and_the_weights_follow(us
     check(2)
     user.press("]")
     check(3)
+    for _ in range(2):
+        type_into(user, explorer.tree.clusters, "99")
+        check(len(BASE))
     type_into(user, explorer.tree.clusters, "7")
     check(7)
     type_into(user, explorer.tree.threshold, f"{100 * tree.cut_into(2).threshold:.3f}")

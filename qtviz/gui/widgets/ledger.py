@@ -14,6 +14,7 @@ from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 
 _ROW_PIXELS = 16
+_HEADING_PIXELS = 36
 _GAP = 8
 _LEAST_VIEW_PIXELS = 170
 _RIGHT = Qt.AlignmentFlag.AlignRight
@@ -52,8 +53,9 @@ class Ledger(Heatmap):
 
     @property
     def page(self) -> int:
-        """How many rows can be read at once."""
-        return max(int(self.view.height() / (_ROW_PIXELS * theme().scale)), 1)
+        """How many rows can be read at once, even if they bring a second line to the heading."""
+        room = (self.view.height() + self._head.height()) / theme().scale - _HEADING_PIXELS
+        return max(int(room / _ROW_PIXELS), 1)
 
     def show_ledger(self, cells: Cells, entries: Sequence[Entries]) -> None:
         self.show_cells(cells)

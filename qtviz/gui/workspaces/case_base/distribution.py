@@ -40,14 +40,16 @@ class DistributionPanel(CasePanel):
             bins = Bins(every, np.zeros_like(cut.labels), np.zeros(1), np.zeros(1))
         self._drawn = clustering, clusters, bins
         self.bars.bottom.title = "Share of its cases" if weights.bins else "Share of all cases"
-        counts, names = bins.distribution(cut.labels)[clusters], [*bins.names, "missing"]
+        every_count, names = bins.distribution(cut.labels), [*bins.names, "missing"]
+        counts = every_count[clusters]
         if bins.feature.levels:
             fills = [theme().category(-1 - code) for code in range(len(bins))]
         else:
             ramp = Scale("", -0.3, max(len(bins) - 1, 1)).colours(np.arange(len(bins)))
             fills = [QColor(*colour).name() for colour in ramp.reshape(-1, 4).tolist()]
         fills.append(theme().border)
-        used = np.flatnonzero(counts.any(axis=0))[:_MOST_BINS].tolist()
+        # The legend's height decides how many clusters fit, so it must not depend on which do.
+        used = np.flatnonzero(every_count.any(axis=0))[:_MOST_BINS].tolist()
 
         def detail(bar: int, part: int) -> str:
             told = [

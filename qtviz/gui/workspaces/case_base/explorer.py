@@ -30,7 +30,7 @@ ALL, SELECTED = "all", "selected"
 _REST_PER_WORK = 2
 _LONGEST_REST_SECONDS = 2
 _TURNED_OFF = "Invariants are turned off. Turn them on in the analysis settings (S)."
-_COMPILING = "This is the first launch: it follows once the analysis code is compiled."
+_COMPILING = "Waiting for the analysis code to compile, as it does only on the first launch."
 
 
 class Explorer:

@@ -87,6 +87,8 @@ class PairPanel(CasePanel):
 
     def show_cases(self, clustering: Clustering) -> None:
         survey, state, mode = clustering.survey, self.explorer.selected.state, self.mode.value
+        self.span.display(float(f"{survey.settings.span:.5g}"))
+        self.undo.setVisible(bool(self._changes))
         if len(survey.base) < 2:
             self.say("A pair needs two cases, and there is only one at this moment.")
             return
@@ -98,8 +100,6 @@ class PairPanel(CasePanel):
         if pair is None:
             self.say(excuse(self._pair))
             return
-        self.span.display(float(f"{pair.similarities.span:.5g}"))
-        self.undo.setVisible(bool(changes))
         if self.is_new(pair, state):
             self._show_tables(pair, state)
             self.text.explain(_explained(pair, editable=self.editable))

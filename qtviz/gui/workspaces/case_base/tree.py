@@ -109,6 +109,10 @@ class TreePanel(CasePanel):
 
     def show_cases(self, clustering: Clustering) -> None:
         survey, attribute = clustering.survey, self._attribute(clustering.survey)
+        cut, depth = clustering.cut, 100 * (1 - survey.tree.layout.y[-1])
+        digits = -math.floor(math.log10(max(depth / 10, 1e-6)))
+        self.clusters.display(cut.count)
+        self.threshold.display(round(100 * cut.threshold, digits + 1), 10.0**-digits)
         if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
             self._show_tree(clustering, attribute)
         self.plot.keep_matrix(kept=self.with_matrix.isChecked())
@@ -124,9 +128,6 @@ class TreePanel(CasePanel):
         self._cut = clustering
         survey, cut, colours = clustering.survey, clustering.cut, theme()
         tree, names, order = survey.tree, survey.base.names, survey.tree.layout.order
-        step = 10 ** math.floor(math.log10(max(100 * (1 - tree.layout.y[-1]) / 10, 1e-6)))
-        self.clusters.display(cut.count)
-        self.threshold.display(round(100 * cut.threshold, 1 - round(math.log10(step))), step)
         labels, selected = cut.labels[order], np.zeros(len(order), bool)
         selected[self.explorer.chosen(clustering)] = True
         clusters = Strip("Cluster", _palette()[survey.hues[labels]], lambda at: str(labels[at]))
