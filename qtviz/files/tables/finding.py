@@ -6,17 +6,16 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from qtviz.files.tables import names
 from qtviz.files.tables.frame import Frame
-from qtviz.files.tables.header import beside_index, comment_header, take_header
+from qtviz.files.tables.header import beside_index, comment_header, shares_labels, take_header
 from qtviz.files.tables.numbers import count_text, counts_up, is_missing, is_number, is_text
 from qtviz.files.tables.rows import TOP, Row, Rows, filled_cells
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unclear, Unreadable, check_size
 from qtviz.runs.words import counted
 
-_RULE = "-+=:| \t\n\xa0\u3000"
+_RULE = "-+=:| "
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
@@ -58,8 +57,9 @@ def find_frame(rows: Rows, reading: Reading) -> Frame:
 
 def _content(rows: Rows) -> tuple[Rows, list[int], list[tuple[int, Row]]]:
     """The rows that matter, less any margin; the lines of empty cells; and comments, by line."""
+    # Only a row that starts with nothing, a rule or a `#` needs a closer look.
     firsts = enumerate(rows.cells[rows.starts].tolist())
-    odd = {n: rows[n] for n, cell in firsts if type(cell) is str and cell.lstrip(_RULE)[:1] in "#"}
+    odd = {n: rows[n] for n, c in firsts if type(c) is str and c.lstrip().lstrip(_RULE)[:1] in "#"}
     blanks = [n for n, row in odd.items() if not filled_cells(row) or _is_rule(row)]
     gaps = [int(rows.lines[n]) for n in blanks if len(odd[n]) > 1 and not any(odd[n])]
     filled = rows.without(blanks)
@@ -115,7 +115,11 @@ def _first_row(rows: Rows, sample: list[Row], labels: int) -> int:
         # `state, values` above a column of lists names no action.
         lists = len(row) == 2 < length and names.is_state(row[0])
         wordy = count_text(filled) > 1 and not any(map(is_number, filled))
-        if spans and wordy and not lists and not _is_sentence(row):
+        if (
+            spans
+            and wordy
+            and not (lists or _is_sentence(row) or shares_labels(rows.after(place), labels))
+        ):
             headers.append(place)
         elif _is_title(row, length, labels):
             continue
@@ -198,5 +202,4 @@ def _squared(header: Row | None, rows: Rows, length: int) -> Frame:
                 f"Line {rows.lines[place]} has {counted(len(row), 'cell')} where the others have "
                 f"{stop}. Write a missing value as an empty cell or NaN."
             )
-    cells = sliding_window_view(rows.cells, stop - start)[rows.starts + start]
-    return Frame(header, cells, rows.lines, rows.spell)
+    return Frame(header, rows.columns(start, stop), rows.lines, rows.spell)

@@ -17,11 +17,10 @@ from qtviz.files.tables.splitting import split_text
 from qtviz.files.tables.table import RESAVE, Reading, Table, Unclear, Unreadable, listed
 from qtviz.files.text import decode, read_bytes
 
-PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
-SUFFIXES = (
-    *(".npy", ".npz", ".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".json", ".jsonl"),
-    *PICKLE_SUFFIXES,
-)
+CELL_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
+_JSON_SUFFIXES = (".json", ".jsonl")
+_PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
+SUFFIXES = (".npy", ".npz", *CELL_SUFFIXES, *_JSON_SUFFIXES, *_PICKLE_SUFFIXES)
 """For file dialogs. The content decides how a file is read."""
 
 _JSON = re.compile(r"\s*(?:\{|\[\s*[\[{])")
@@ -44,7 +43,7 @@ def tables_in_file(reading: Reading) -> list[Table]:
                 tables = _in_sheets(read_sheets(data, archive, reading.options), reading)
             else:
                 tables = tables_in_data(load_npz(archive, reading.options.member), reading)
-    elif SAVED.match(data) or suffix in PICKLE_SUFFIXES:
+    elif SAVED.match(data) or suffix in _PICKLE_SUFFIXES:
         tables = tables_in_data(load_saved(data, reading.progress), reading)
     else:
         tables = _in_text(_text(data, reading.path), suffix, reading)
@@ -58,7 +57,7 @@ def rows_in_file(reading: Reading, limit: int | None = None) -> list[Rows]:
         with open_zip(data) as archive:
             sheets = read_sheets(data, archive, reading.options, limit)
             return [rows for _, rows in sheets] if is_workbook(archive) else []
-    if SAVED.match(data) or suffix in (".json", *PICKLE_SUFFIXES):
+    if SAVED.match(data) or suffix in _JSON_SUFFIXES + _PICKLE_SUFFIXES:
         return []
     return [split_text(_text(data, reading.path), reading, limit)]
 
@@ -71,11 +70,11 @@ def _text(data: bytes, path: Path) -> str:
 
 
 def _in_text(text: str, suffix: str, reading: Reading) -> list[Table]:
-    if suffix == ".json" or _JSON.match(text):
+    if suffix in _JSON_SUFFIXES or _JSON.match(text):
         try:
             data = load_json(text)
         except Unreadable:  # NumPy prints an array much like JSON.
-            if suffix == ".json" or text.lstrip().startswith("{"):
+            if suffix in _JSON_SUFFIXES or text.lstrip().startswith("{"):
                 raise
         else:
             return tables_in_data(data, reading)

@@ -32,7 +32,7 @@ def take_header(rows: Rows, length: int, labels: int, reading: Reading) -> tuple
     if rows and not filled_cells(rows[0][1:]) and _is_corner(rows):
         # pandas puts the name of the index on a line of its own.
         return [rows[0][0], *beside_index(header, length)[1:]], rows.after(1)
-    if rows and _is_units(rows[0]):
+    if rows and _is_units(rows[0]) and not shares_labels(rows, labels):
         reading.say(f"Skipped line {rows.lines[0]}, which goes on with the header.")
         return header, rows.after(1)
     return header, rows
@@ -52,7 +52,8 @@ def _has_header(rows: Rows, length: int, labels: int, reading: Reading) -> bool:
     top = rows[0]
     words, numbers = count_text(top), list(filter(is_number, top))
     if not numbers:
-        return any(map(is_text, top[max(labels, 1) :])) or _is_corner(rows)
+        wordy = any(map(is_text, top[max(labels, 1) :])) and not shares_labels(rows, labels)
+        return wordy or _is_corner(rows)
     body = [row for row in rows.after(1).spread() if len(row) == length]
     if not body or len(top) not in (length, length - 1):
         return False
@@ -73,6 +74,13 @@ def _is_units(row: Row) -> bool:
     if any(map(is_number, row)) or not (filled := filled_cells(row[1:])):
         return False
     return all(map(is_text, filled)) or row[0].strip() in ("", "-")
+
+
+def shares_labels(rows: Rows, labels: int) -> bool:
+    """Whether the first row is of long form's data though it has no number: its labels recur."""
+    top = rows[0]
+    below = (row for row in islice(rows, 1, TOP if labels > 1 else 0) if any(map(is_number, row)))
+    return any(a == b and is_text(a) for row in below for a, b in zip(top, row, strict=False))
 
 
 def _is_corner(rows: Rows) -> bool:

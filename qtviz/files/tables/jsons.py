@@ -1,7 +1,6 @@
 """JSON as plain data."""
 
 import json
-import re
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -11,13 +10,12 @@ from pydantic_core import from_json
 from qtviz.files.tables.labels import without_repeats
 from qtviz.files.tables.table import TOO_DEEP, Unclear, Unreadable
 
-_SEVERAL_LINES = re.compile(r"\{[^\n]*+(?<=\})\n\{")
-
 
 def load_json(text: str) -> Any:
     """One value, or the list of those on each line, as JSON Lines has them."""
+    first, _, rest = map(str.strip, text.lstrip().partition("\n"))
     try:
-        if _SEVERAL_LINES.match(text):
+        if first[:1] == rest[:1] == "{" and first.endswith("}"):
             return [_parse(line) for line in text.split("\n") if line.strip()]
         data = _parse(text)
         # `json.dump(frame.to_json(), file)` encodes it twice.

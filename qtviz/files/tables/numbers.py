@@ -49,6 +49,11 @@ def is_text(cell: str) -> bool:
     return not (is_number(cell) or is_missing(cell))
 
 
+def is_word(cell: str) -> bool:
+    """Unlike a damaged number such as 0.5%, it starts with a letter or has no digit."""
+    return cell.strip()[:1].isalpha() or not any(map(str.isdigit, cell))
+
+
 def count_text(cells: Iterable[str]) -> int:
     return sum(map(is_text, filterfalse(_NUMBER.fullmatch, cells)))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from qtviz.files.tables.align import Source, align, check_total, without_masks
 from qtviz.files.tables.features import is_side_table, with_features
-from qtviz.files.tables.formats import SUFFIXES, rows_in_file, tables_in_file
+from qtviz.files.tables.formats import CELL_SUFFIXES, SUFFIXES, rows_in_file, tables_in_file
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, listed, natural_key
 from qtviz.files.text import file_errors
@@ -116,7 +116,7 @@ def _read_if_table(reading: Reading, beside: Sequence[Path]) -> list[Table]:
             cause = "It is not a file, and folders inside a folder are not opened."
         elif suffix and suffix not in SUFFIXES:
             cause = f"Tables are not looked for in {suffix} files."
-        elif suffix in (".csv", ".tsv", ".txt", ".xlsx") and is_side_table(path, beside):
+        elif suffix in CELL_SUFFIXES and is_side_table(path, beside):
             cause = "It is a table of features. Give it as the features to use it."
         else:
             return tables_in_file(reading)

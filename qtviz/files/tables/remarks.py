@@ -6,7 +6,7 @@ import numpy as np
 
 from qtviz.files.tables import names
 from qtviz.files.tables.frame import Frame
-from qtviz.files.tables.numbers import rough_values
+from qtviz.files.tables.numbers import is_word, rough_values
 from qtviz.files.tables.rows import TOP, stride
 from qtviz.files.tables.table import Reading, listed
 
@@ -64,9 +64,8 @@ def _may_be_remark(frame: Frame, place: int) -> bool:
         return True
     if names.is_one_action(name) or not frame.is_wordy(place):
         return frame.is_spacer(place)
-    # A column of damaged numbers, such as 0.5%, is to be refused and not dropped.
-    cells = frame.sample(place)
-    return all(cell.strip()[:1].isalpha() or not any(map(str.isdigit, cell)) for cell in cells)
+    # A column of damaged numbers is to be refused and not dropped.
+    return all(map(is_word, frame.sample(place)))
 
 
 def _telling_rows(frame: Frame, place: int) -> Frame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 TOP = 50
@@ -64,6 +65,14 @@ class Rows:
         """A sample of evenly spread rows; fewer of them if they are very long."""
         count = max(10, min(TOP, _SAMPLED_CELLS // int(self.lengths.max(initial=1))))
         return list(self.take(stride(len(self), count)))
+
+    def columns(self, start: int, stop: int) -> NDArray[np.object_]:
+        """Shape (rows, stop − start), of cells that every row has. A view, if rows lie evenly."""
+        windows = sliding_window_view(self.cells[start:], stop - start, writeable=True)
+        steps = np.diff(self.starts)
+        if len(steps) and steps.min() == steps.max():
+            return windows[self.starts[0] : self.starts[-1] + 1 : steps[0]]
+        return windows[self.starts]
 
     def is_filled(self, place: int) -> bool:
         """Whether any row has something in this column."""

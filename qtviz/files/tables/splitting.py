@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 
-from qtviz.files.tables.numbers import count_text, is_missing, is_number
+from qtviz.files.tables.numbers import count_text, is_missing, is_number, is_word
 from qtviz.files.tables.rows import Row, Rows
 from qtviz.files.tables.table import MAX_LISTED_CELLS, Reading, Unreadable, check_size
 
@@ -30,9 +30,8 @@ def split_text(text: str, reading: Reading, limit: int | None = None) -> Rows:
         check_size([text.count("\n") + 1], MAX_LISTED_CELLS)
     lines = text.split("\n", limit or -1)[:limit]
     if name == "auto":
-        name = _separator(
-            list(islice(filter(str.strip, lines[reading.options.skip_rows :]), _SAMPLE))
-        )
+        filled = filter(str.strip, lines[reading.options.skip_rows :])
+        name = _separator(list(islice(filled, _SAMPLE)))
     reading.settle(separator=name)
     reading.say(f"Cells are separated by {name}s.")
     mark = SEPARATORS[name]
@@ -45,9 +44,10 @@ def split_text(text: str, reading: Reading, limit: int | None = None) -> Rows:
 
     source = chain.from_iterable(map(batch, range(0, len(lines), _BATCH)))
     try:
-        if any(map(text.__contains__, '"([{\t\xa0' if mark == " " else '"([{')):
+        # `str.split` takes a run of spaces as one, but would also cut at tabs and fixed spaces.
+        if any(map(text.__contains__, '"([{' + "\t\xa0\u202f" * (mark == " "))):
             return Rows.of(_split_quoted(source, mark))
-        return Rows.of(enumerate(map(str.split, source, repeat(mark.strip(" ") or None)), 1))
+        return Rows.of(enumerate(map(str.split, source, repeat(None if mark == " " else mark)), 1))
     except csv.Error as error:
         raise Unreadable(f"It cannot be cut into cells: {error}. Is a quote left open?") from None
 
@@ -115,8 +115,8 @@ def _score(sample: list[str], mark: str) -> tuple[int, int]:
     numbers = []
     for row in rows:
         filled = [cell for cell in row if not is_missing(cell)]
-        while filled and not re.search(r"\d", filled[-1]):
-            filled.pop()  # Such as the name of the best action.
+        while filled and is_word(filled[-1]):
+            filled.pop()  # Such as the name of the best action, or of the state.
         run = next(
             (n for n, cell in enumerate(reversed(filled)) if not is_number(cell)), len(filled)
         )

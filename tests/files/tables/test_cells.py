@@ -106,6 +106,7 @@ def test_layouts_of_one_labelled_table(tmp_path, text):
         pd.DataFrame(VALUES).reset_index(names="Unnamed: 0").to_csv(),
         np.array2string(np.array(VALUES)),
         "\n".join(map(str, VALUES)),
+        "0.5,-1.25\n\u2003\n2.5,3.75\n0.125,1500.5\n\f",
         "Final values\n0.5 -1.25\n2.5 3.75\n0.125 1500.5",
         "Q-table\n0,5 -1,25\n2,5 3,75\n0,125 1500,5",
         "0,0,0.5\n0,1,-1.25\n1,0,2.5\n1,1,3.75\n2,0,0.125\n2,1,1500.5",
@@ -159,6 +160,19 @@ def test_actions_may_have_the_names_of_other_columns(tmp_path):
 def test_whole_values_are_not_taken_for_labels(tmp_path):
     values = [[5, 1, 0], [3, 0, 0], [9, 2, 7], [4, 4, 1], [0, 8, 2]]
     check(read(tmp_path, "q.csv", saved(np.savetxt, values, "%d", ",")), values)
+
+
+@pytest.mark.parametrize("header", ["state,action,q\n", "s,a,q\n", ""])
+def test_the_first_row_of_a_long_form_is_data_even_without_a_number(tmp_path, header):
+    text = header + "a,left,{}\na,right,1.5\nb,left,2.5\nb,right,3.5"
+    check(read(tmp_path, "q.csv", text.format("")), [[NAN, 1.5], [2.5, 3.5]], "ab", ACTIONS)
+    with pytest.raises(FileError, match="column 3, holds '#DIV/0!'"):
+        read(tmp_path, "q.csv", text.format("#DIV/0!"))
+
+
+def test_states_on_the_right_may_end_in_a_number(tmp_path):
+    text = "left,right,state\n0.5,-1.25,room 1\n2.5,3.75,room 2\n0.125,1500.5,room 3"
+    check(read(tmp_path, "q.csv", text), VALUES, ["room 1", "room 2", "room 3"], ACTIONS)
 
 
 def test_a_long_form_with_episodes_gives_a_case_each(tmp_path):

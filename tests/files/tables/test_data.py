@@ -83,6 +83,7 @@ def test_a_random_dict_reads_back_by_label(tmp_path, seed):
         FRAME.to_json(orient="split"),
         FRAME.to_json(orient="table"),
         FRAME.reset_index(names="state").to_json(orient="records"),
+        " \n\n".join(map(json.dumps, FRAME.reset_index(names="state").to_dict("records"))),
         json.dumps(FRAME.reset_index(names="state").to_dict("list")),
         json.dumps([[s, a, v] for (s, a), v in FRAME.stack().items()]),
         json.dumps([{"action": a, "state": s, "q": v} for (s, a), v in FRAME.stack().items()]),
