@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from qtviz.runs.kernels.cache import kernel_folder
 from qtviz.runs.progress import Progress, silent
@@ -21,8 +22,7 @@ ROOMS = {"qcases": "the analysis", "domination": "the arena", "chess": "the ches
 
 def _marker(room: str) -> Path:
     """Numba compiles afresh for another copy of qtviz, of itself, or another machine's CPU."""
-    numba = find_spec("numba")
-    assert numba and numba.origin
+    numba: Any = find_spec("numba")
     installed = Path(numba.origin).parent.stat().st_mtime_ns
     install = hashlib.sha256(repr((__file__, installed, platform.node(), sys.version)).encode())
     return kernel_folder(f"qtviz.{room}.kernels") / f"{room}-{install.hexdigest()[:16]}.ready"

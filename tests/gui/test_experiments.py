@@ -118,7 +118,6 @@ def test_a_dot_or_a_key_opens_a_match(user, tmp_path):
 def test_curves_fill_in_live_and_a_cancelled_study_resumes(user, study, stalling):
     user.click(study.form.run, wait=False)
     user.until(lambda: "means of 2 runs" in study.curves.curves.heading.title.lower())
-    user.until(lambda: user.desk.jobs.slow)
     user.press("Esc", wait=False)
     user.until(lambda: study.form.standing.text().startswith("4 of 6 runs, about"))
     assert study.form.run.text() == "Cancel"

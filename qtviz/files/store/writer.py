@@ -75,7 +75,9 @@ class Writer:
                 write_file(path, new)
             self.reader = Reader(path)
             with schema.explained("write", path):
-                self._db = sqlite3.connect(path, 30, check_same_thread=False, isolation_level=None)
+                self._db = sqlite3.connect(
+                    path, timeout=30, check_same_thread=False, isolation_level=None
+                )
                 stack.callback(self._db.close)
                 if private:
                     self._db.execute("PRAGMA journal_mode = WAL")
