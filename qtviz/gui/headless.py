@@ -39,6 +39,7 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         document = Draft.open(DEMO, as_copy=True) if contents is None else Draft(contents)
         window.filing.install(document, "Demo" if contents is None else out.stem)
+        window.resize(_WINDOW)  # panels that are built in a small one start with less
         view = _find(window, shot.view)
         usual = _WINDOW if view is window else _PANEL
         size = QSize(shot.width, shot.height) if shot.width else usual

@@ -35,6 +35,14 @@ def test_a_small_window_names_every_tab_and_gives_the_tree_the_matrixs_room(user
     assert explorer.distribution.bars.heading.title.startswith(weights.shown.names[1])
 
 
+def test_the_matrix_comes_with_a_larger_window(user):
+    user.window.resize(960, 540)
+    plot = user.add(tables_run(BASE, "planted"), "cases").tree.plot
+    user.window.resize(1366, 768)
+    user.until(lambda: plot.pairs.matrix)
+    assert plot.pairs.height() > 100
+
+
 def test_the_dialog_of_findings_fits_a_small_screen(user):
     user.add(tables_run(case_base(played()).take(range(9)), "few"), "cases")
     found = []

@@ -60,7 +60,8 @@ class Ledger(Heatmap):
     def show_ledger(self, cells: Cells, entries: Sequence[Entries]) -> None:
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
-        if sum(map(_width, entries)) > room - min(_LEAST_VIEW_PIXELS, 14 * len(cells.columns)):
+        least = min(_LEAST_VIEW_PIXELS, 14 * len(cells.columns)) * theme().scale
+        if sum(map(_width, entries)) > room - least:
             entries = [each for each in entries if not each.optional]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))
@@ -108,4 +109,4 @@ class Ledger(Heatmap):
 def _width(column: Entries) -> float:
     metrics = QFontMetricsF(theme().font(SMALL))
     texts = [*column.title.split("\n"), max(column.texts, key=len, default="")]
-    return max(map(metrics.horizontalAdvance, texts)) + _GAP
+    return max(map(metrics.horizontalAdvance, texts)) + _GAP * theme().scale

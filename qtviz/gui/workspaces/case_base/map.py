@@ -62,7 +62,7 @@ class MapPanel(CasePanel):
             origins = [f"{each.name}: {each.text(case)}" for each in survey.attributes[:2]]
             return "\n".join([survey.base.names[case], f"Cluster: {cut.labels[case]}", *origins])
 
-        captions = [(str(c), np.median(places[clustering.members(c)], axis=0)) for c in clusters]
+        captions = [(str(c), _middlemost(places[clustering.members(c)])) for c in clusters]
         self.scatter.show_points(
             f"{counted(len(places), 'case')}; alike tables lie close",
             keys,
@@ -72,6 +72,11 @@ class MapPanel(CasePanel):
     def _pick(self, cases: NDArray[np.int64], modifiers: Qt.KeyboardModifier) -> None:
         if self._drawn:
             self.explorer.pick(self._drawn.base.ids[cases], modifiers)
+
+
+def _middlemost(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A caption belongs beside a point: a cluster's middle may be empty."""
+    return np.asarray(places[np.abs(places - np.median(places, axis=0)).sum(axis=1).argmin()])
 
 
 def _links(survey: Survey, cases: NDArray[np.int64]) -> NDArray[np.int64]:

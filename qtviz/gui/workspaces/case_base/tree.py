@@ -55,9 +55,10 @@ class TreePanel(CasePanel):
         self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
         self.linkage = Choice("Linkage", _LINKAGES, self._compare)
         self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
-        self.with_matrix = IconButton("grid", "Show the similarity matrix (X)", self.invalidate)
+        self.with_matrix = IconButton("grid", "Show the similarity matrix (X)", self._choose_matrix)
         self.with_matrix.setCheckable(True)
-        self.with_matrix.setChecked(not self.workspace.cramped)
+        self._matrix_chosen = False
+        """Until it is, the matrix shows if the window has room."""
         self.furnish(
             self.plot,
             corner=[
@@ -82,6 +83,7 @@ class TreePanel(CasePanel):
         self.plot.picked.connect(self._pick)
         self.plot.pair_clicked.connect(lambda *ids: self.workspace.show_pair(frozenset(ids)))
         self.plot.zoomed.connect(self.invalidate)
+        self.plot.view.sigResized.connect(lambda: self.invalidate())
         self.restyle()
 
     def restyle(self) -> None:
@@ -115,6 +117,8 @@ class TreePanel(CasePanel):
         self.threshold.display(round(100 * cut.threshold, digits + 1), 10.0**-digits)
         if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
             self._show_tree(clustering, attribute)
+        if not self._matrix_chosen:
+            self.with_matrix.setChecked(not self.workspace.cramped)
         self.plot.keep_matrix(kept=self.with_matrix.isChecked())
         if not self.with_matrix.isChecked():
             self.plot.pairs.show_matrix(None, "")
@@ -159,6 +163,10 @@ class TreePanel(CasePanel):
             if feature is not None:
                 self.strip.choose(survey.base.features[feature].name)
         return next(each for each in known if each.name == self.strip.value)
+
+    def _choose_matrix(self) -> None:
+        self._matrix_chosen = True
+        self.invalidate()
 
     def _choose_strip(self) -> None:
         names = [feature.name for feature in self._cut.base.features] if self._cut else []
