@@ -49,29 +49,30 @@ def find_frame(rows: Rows, reading: Reading) -> Frame:
     for row in reversed([row for line, row in comments if line < top][-TOP:]):
         frame = replace(frame, header=frame.header or comment_header(row, frame.width, reading))
     if not frame.header:
-        reading.say(
-            f"Line {top} is read as values. If it names the actions, use the header option."
-        )
+        reading.say(f"Line {top} is read as values. If it names actions, use the header option.")
     return frame
 
 
 def _content(rows: Rows) -> tuple[Rows, list[int], list[tuple[int, Row]]]:
     """The rows that matter, less any margin; the lines of empty cells; and comments, by line."""
-    # Only a row that starts with nothing, a rule or a `#` needs a closer look.
-    firsts = enumerate(rows.cells[rows.starts].tolist())
-    odd = {n: rows[n] for n, c in firsts if type(c) is str and c.lstrip().lstrip(_RULE)[:1] in "#"}
+    odd = _odd_rows(rows)
     blanks = [n for n, row in odd.items() if not filled_cells(row) or _is_rule(row)]
     gaps = [int(rows.lines[n]) for n in blanks if len(odd[n]) > 1 and not any(odd[n])]
     filled = rows.without(blanks)
     if filled and not filled.is_filled(0):
         margin = min(next(n for n, cell in enumerate(row) if cell.strip()) for row in filled)
         rows = replace(filled, starts=filled.starts + margin, lengths=filled.lengths - margin)
-        rows, _, comments = _content(rows)
-        return rows, gaps, comments
+        odd, blanks = _odd_rows(rows), []
     marked = [n for n, row in odd.items() if row[0].lstrip().startswith("#")]
     others = rows.without(blanks + marked).spread() if marked else []
     places = [n for n in marked if _is_comment(odd[n], others[-1] if others else None)]
     return rows.without(blanks + places), gaps, [(int(rows.lines[n]), odd[n]) for n in places]
+
+
+def _odd_rows(rows: Rows) -> dict[int, Row]:
+    """By place, those that start with nothing, a rule or a `#`."""
+    cells = enumerate(rows.cells[rows.starts].tolist())
+    return {n: rows[n] for n, c in cells if type(c) is str and c.lstrip().lstrip(_RULE)[:1] in "#"}
 
 
 def _is_rule(row: Row) -> bool:
@@ -97,38 +98,23 @@ def _first_row(rows: Rows, sample: list[Row], labels: int) -> int:
     def fit(place: int) -> tuple[int, int, bool, int]:
         row = rows[place]
         distinct = len({cell for cell in row if not is_missing(cell)})
-        return (
-            -abs(len(row) - length),
-            distinct,
-            any(names.is_state(cell) for cell in row),
-            place,
-        )
+        return -abs(len(row) - length), distinct, any(map(names.is_state, row)), place
 
     headers, others = [], []
     for place, row in enumerate(islice(rows, TOP)):
         filled = filled_cells(row)
-        spans = (
-            len(row) >= length - 1
-            and len(filled) > 1
-            and filled_cells(row[right - (len(row) < length) :])
-        )
+        reaches = filled_cells(row[right - (len(row) < length) :])
+        spans = len(row) >= length - 1 and len(filled) > 1 and reaches
         # `state, values` above a column of lists names no action.
         lists = len(row) == 2 < length and names.is_state(row[0])
         wordy = count_text(filled) > 1 and not any(map(is_number, filled))
-        if (
-            spans
-            and wordy
-            and not (lists or _is_sentence(row) or shares_labels(rows.after(place), labels))
-        ):
+        wordy = wordy and not (lists or _is_sentence(row))
+        counts = spans and not headers and counts_up(filled[-2:])
+        if spans and wordy and not shares_labels(rows.after(place), labels):
             headers.append(place)
         elif _is_title(row, length, labels):
             continue
-        elif (
-            spans
-            and not headers
-            and counts_up(filled[-2:])
-            and all(map(_is_setting, islice(rows, place)))
-        ):
+        elif counts and all(map(_is_setting, islice(rows, place))):
             return place
         else:
             others.append(place)
@@ -136,7 +122,7 @@ def _first_row(rows: Rows, sample: list[Row], labels: int) -> int:
                 break
     data = others[0] if others else 0
     if headers and all(_is_setting(rows[place]) for place in others if place < headers[0]):
-        return max(headers, key=fit) if len(headers) > 1 else headers[0]
+        return max(headers, key=fit)
     return data
 
 
@@ -193,9 +179,8 @@ def _squared(header: Row | None, rows: Rows, length: int) -> Frame:
         start, stop = min(start, given[0]), max(stop, given[-1] + 1)
         header = [name.strip() for name in header[start:stop]]
     # Rows of the usual length have nothing past `stop`.
-    for place in np.flatnonzero(
-        (rows.lengths < stop) | (rows.lengths > max(length, stop))
-    ).tolist():
+    uneven = (rows.lengths < stop) | (rows.lengths > max(length, stop))
+    for place in np.flatnonzero(uneven).tolist():
         row = rows[place]
         if len(row) < stop or not all(map(is_missing, row[stop:])):
             raise Unreadable(

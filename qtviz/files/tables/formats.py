@@ -21,7 +21,7 @@ CELL_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
 _JSON_SUFFIXES = (".json", ".jsonl")
 _PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
 SUFFIXES = (".npy", ".npz", *CELL_SUFFIXES, *_JSON_SUFFIXES, *_PICKLE_SUFFIXES)
-"""For file dialogs. The content decides how a file is read."""
+"""Those looked at in a folder. The content decides how a file is read."""
 
 _JSON = re.compile(r"\s*(?:\{|\[\s*[\[{])")
 _FOREIGN = {

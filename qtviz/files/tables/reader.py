@@ -18,8 +18,6 @@ from qtviz.qcases.base import CaseBase
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
 
-__all__ = ["SUFFIXES", "Imported", "Reading", "raw_preview", "read_tables"]
-
 AUTOMATIC = ReadOptions()
 
 
@@ -63,12 +61,10 @@ def read_tables(
 
     left_out = {name for reading in readings for name in reading.left_out}
     names = _case_names([reading.path for _, reading in found])
-    sources = [
-        Source(
-            ":".join(filter(None, (name, table.part))), _without(left_out, table, reading), reading
-        )
-        for name, (table, reading) in zip(names, found, strict=True)
-    ]
+    sources = []
+    for name, (table, reading) in zip(names, found, strict=True):
+        title = f"{name}:{table.part}" if table.part else name
+        sources.append(Source(title, _without(left_out, table, reading), reading))
     base = align(sources, stage(progress, 0.8, 1.0))
     if side is not None:
         owners = [reading.path for table, reading in found for _ in table.stack]

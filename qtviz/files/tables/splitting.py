@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, repeat
+from itertools import chain, islice, repeat, takewhile
 
 from qtviz.files.tables.numbers import count_text, is_missing, is_number, is_word
 from qtviz.files.tables.rows import Row, Rows
@@ -112,13 +112,10 @@ def _score(sample: list[str], mark: str) -> tuple[int, int]:
         rows = [row for _, row in _split_quoted((s[:20_000] for s in sample if mark in s), mark)]
     except csv.Error:
         return 0, 0
-    numbers = []
+    numbers = 0
     for row in rows:
         filled = [cell for cell in row if not is_missing(cell)]
         while filled and is_word(filled[-1]):
             filled.pop()  # Such as the name of the best action, or of the state.
-        run = next(
-            (n for n, cell in enumerate(reversed(filled)) if not is_number(cell)), len(filled)
-        )
-        numbers.append(run if len(row) > 1 else 0)
-    return sum(numbers), len(rows)
+        numbers += len(list(takewhile(is_number, reversed(filled)))) if len(row) > 1 else 0
+    return numbers, len(rows)

@@ -199,5 +199,5 @@ def test_states_on_part_of_a_grid_are_not_taken_for_values(tmp_path, step):
 
 def test_the_reading_names_the_options_for_what_no_values_can_show(tmp_path):
     notes = " ".join(read(tmp_path, "q.csv", written(LEARNED.tolist())).readings[0].notes)
-    assert "Line 1 is read as values. If it names the actions, use the header option." in notes
+    assert "Line 1 is read as values. If it names actions, use the header option." in notes
     assert "If some name states, use the state_columns option." in notes
