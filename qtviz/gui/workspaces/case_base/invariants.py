@@ -19,6 +19,8 @@ from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
 
+_SCOPES = {ALL: "All cases", SELECTED: "Selected cases"}
+
 
 class InvariantsPanel(CasePanel):
     def build(self) -> None:
@@ -34,7 +36,9 @@ class InvariantsPanel(CasePanel):
             1,
             lambda level: explorer.change(invariant_threshold=level),
         )
-        self.scope = Choice("Whose invariants", {ALL: "All cases"}, self._choose_scope)
+        self.scope = Choice("Whose invariants", _SCOPES, self._choose_scope)
+        # Otherwise each move of the cut, which changes the options, lays the window out again.
+        self.scope.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContentsOnFirstShow)
         self.scroll_bar = QScrollBar()
         self.scroll_bar.setAccessibleName("States")
         view = row(self.ledger, self.scroll_bar)
@@ -119,7 +123,7 @@ class InvariantsPanel(CasePanel):
         clusters = set(clustering.cut.largest(MOST_DEFAULT_CLUSTERS))
         clusters |= {explorer.scope} if isinstance(explorer.scope, int) else set()
         named = {cluster: f"Cluster {cluster}" for cluster in sorted(clusters)}
-        self.scope.offer({ALL: "All cases", SELECTED: "Selected cases"} | named)
+        self.scope.offer(_SCOPES | named)
         self.scope.choose(explorer.scope)
 
     def _choose_scope(self) -> None:
