@@ -100,7 +100,8 @@ def _first_row(rows: Rows, sample: list[Row], labels: int) -> int:
         distinct = len({cell for cell in row if not is_missing(cell)})
         return -abs(len(row) - length), distinct, any(map(names.is_state, row)), place
 
-    headers, others = [], []
+    headers: list[int] = []
+    others = []
     for place, row in enumerate(islice(rows, TOP)):
         filled = filled_cells(row)
         reaches = filled_cells(row[right - (len(row) < length) :])
