@@ -10,6 +10,7 @@ from qtviz.qcases.heatmaps import Heatmap, centroid_map, difference_map, side_by
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.runs.progress import Progress, silent
 from qtviz.session.survey import Clustering
 
 View = Literal["table", "spread", "difference"]
@@ -30,30 +31,34 @@ class Picture(NamedTuple):
 
 
 def picture(
-    clustering: Clustering, view: View, mode: Mode, chosen: Cases, pinned: Cases
+    clustering: Clustering,
+    view: View,
+    mode: Mode,
+    chosen: Cases,
+    pinned: Cases,
+    progress: Progress = silent,
 ) -> Picture:
     """With no case chosen: the newest case, the spread of all, or the two largest clusters."""
     tables, every = clustering.base.tables, np.arange(len(clustering.base))
     if view == "spread":
         cases = _peers(clustering, chosen) if len(chosen) else every
         title = f"Spread within {clustering.name(cases)}"
-        return Picture(title, spread_map(tables, cases, mode), mode, view)
+        return Picture(title, spread_map(tables, cases, mode, progress), mode, view)
     if view == "difference":
         sides = _two_sides(clustering, chosen, pinned)
-        table = difference_map(*(centroid_map(tables, side, mode) for side in sides))
+        table = difference_map(*(centroid_map(tables, side, mode, progress) for side in sides))
         return Picture(" minus ".join(map(clustering.name, sides)), table, mode, view)
     cases = chosen if len(chosen) else every[-1:]
     start = "The newest case: " if not len(chosen) else "Centroid of " * (len(chosen) > 1)
-    return Picture(
-        start * (len(every) > 1) + clustering.name(cases), centroid_map(tables, cases, mode), mode
-    )
+    title = start * (len(every) > 1) + clustering.name(cases)
+    return Picture(title, centroid_map(tables, cases, mode, progress), mode)
 
 
-def all_centroids(clustering: Clustering, mode: Mode) -> Picture:
+def all_centroids(clustering: Clustering, mode: Mode, progress: Progress = silent) -> Picture:
     """Those of the largest clusters, as many as can be told apart."""
     (states, actions), cut = clustering.base.tables.shape, clustering.cut
     most = min(max(_MOST_CELLS_SIDE_BY_SIDE // (states * actions), 2), MOST_DEFAULT_CLUSTERS)
-    maps = clustering.survey.centroids(mode).of_cut(cut, most)
+    maps = clustering.survey.centroids(mode, progress).of_cut(cut, most)
     which = "each cluster" if cut.count <= most else f"the {most} largest of {cut.count:,} clusters"
     table = side_by_side(list(maps.values()))
     return Picture(f"The centroid of {which}", table, mode, clusters=tuple(maps))

@@ -61,10 +61,10 @@ class Survey:
         """Where those of these cases that are in the base lie, ascending."""
         return np.flatnonzero(np.isin(self.base.ids, np.fromiter(ids, np.int64, len(ids))))
 
-    def centroids(self, mode: Mode) -> Centroids:
+    def centroids(self, mode: Mode, progress: Progress = silent) -> Centroids:
         """Slow the first time."""
         if mode not in self._centroids:
-            self._centroids[mode] = Centroids(self.base.tables, self.tree, mode)
+            self._centroids[mode] = Centroids(self.base.tables, self.tree, mode, progress)
         return self._centroids[mode]
 
     def scores(

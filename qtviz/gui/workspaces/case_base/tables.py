@@ -127,7 +127,9 @@ class HeatmapPanel(_TablePanel):
         cut = clustering.cut.count if view != "table" or len(chosen) > 1 else None
         shown = self._picture.get(
             (survey, cut, view, mode, chosen.tobytes(), pinned),
-            lambda _: picture(clustering, view, mode, chosen, survey.positions(pinned)),
+            lambda progress: picture(
+                clustering, view, mode, chosen, survey.positions(pinned), progress
+            ),
         )
         gone = bool(self.explorer.selected.cases) and not len(chosen)
         if shown is None:
@@ -154,7 +156,7 @@ class CentroidsPanel(_TablePanel):
         mode = self.mode.value
         found = self._picture.get(
             (clustering.survey, clustering.cut.count, mode),
-            lambda _: (clustering, all_centroids(clustering, mode)),
+            lambda progress: (clustering, all_centroids(clustering, mode, progress)),
         )
         if found is None:
             self.say(excuse(self._picture))

@@ -58,7 +58,7 @@ class ValuesPanel(CasePanel):
             return
         shown = self._picture.get(
             (clustering.survey, chosen.tobytes(), len(chosen) > 1 and clustering.cut.count),
-            lambda _: picture(clustering, "table", "raw", chosen, chosen[:0]),
+            lambda progress: picture(clustering, "table", "raw", chosen, chosen[:0], progress),
         )
         if shown is None:
             self.say(excuse(self._picture))

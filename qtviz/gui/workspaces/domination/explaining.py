@@ -178,8 +178,8 @@ def _update(why: Why, update: Update, settings: DominationSettings) -> str:
     step_size = ""
     if update.least_alpha is not None:
         step_size = (
-            f" α falls with visits: max({update.least_alpha:g}, 1 / ({update.visits:,} + "
-            f"{PRIOR_VISITS})) = {update.alpha:.4g}."
+            f" α = max({update.least_alpha:g}, 1 / ({update.visits:,} + "
+            f"{PRIOR_VISITS})) = {update.alpha:.4g}, as it falls with visits."
         )
     visit = coloured(f"(visit\N{NO-BREAK SPACE}{update.visits:,})", theme().muted)
     rule = coloured("Q ← Q + α · (R + γ · max Q(s′, ·) − Q)", theme().muted)
