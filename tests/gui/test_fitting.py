@@ -87,10 +87,12 @@ def present(window):
 def test_panels(tour, user, key):
     workspace = user.window.pages.bring(key)
     tour.look(key)
+    shown = sum(panel.in_front for panel in workspace.panels.values())
     for name, panel in workspace.panels.items():
         if not panel.in_front:
             panel.bring_forward()
             tour.look(f"{key} {name}")
+            assert sum(each.in_front for each in workspace.panels.values()) == shown
     present(user.window)
     tour.look(f"{key} presented")
     assert not tour.faults

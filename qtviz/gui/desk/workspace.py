@@ -6,29 +6,23 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import ClassVar
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
-    QAbstractScrollArea,
-    QDockWidget,
-    QHBoxLayout,
     QMainWindow,
-    QVBoxLayout,
     QWidget,
 )
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk, Source
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.player import Player
-from qtviz.gui.widgets.controls import IconButton
-from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.shielding import shielded
-from qtviz.gui.widgets.text import Explanation, label
+from qtviz.gui.widgets.text import Explanation
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
-_CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
 _ROOMY = QSize(1140, 620)
 
 
@@ -36,107 +30,6 @@ def is_cramped(widget: QWidget) -> bool:
     """Whether its window is as small as one on a 1080p screen at 200%."""
     size = widget.window().size()
     return size.expandedTo(_ROOMY) != size
-
-
-@shielded
-class Panel(QDockWidget):
-    """Subclasses implement `refresh`. Its key names it in layouts, lessons and `qtviz figure`."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        key: str,
-        title: str,
-        view: QWidget | None = None,
-        *,
-        corner: Sequence[QWidget] = (),
-        tools: Sequence[QWidget] = (),
-        figure: QWidget | None = None,
-    ) -> None:
-        """Without a view it is an empty frame, until `furnish` is called."""
-        super().__init__(title, workspace)
-        self.setObjectName(key)
-        self.key = key
-        self.stale = True
-        self.in_front = False
-        self.workspace = workspace
-        self.visibilityChanged.connect(self._come_forward)
-        workspace.panels[key] = self
-        if view is not None:
-            self.furnish(view, corner=corner, tools=tools, figure=figure)
-
-    def furnish(
-        self,
-        view: QWidget,
-        *,
-        corner: Sequence[QWidget] = (),
-        tools: Sequence[QWidget] = (),
-        figure: QWidget | None = None,
-    ) -> None:
-        """A control or two fit in the `corner` of the title bar; `tools` get a row that wraps.
-
-        `figure` is the part of the view that is exported, if not all of it.
-        """
-        self.figure = figure or view
-        self.setTitleBarWidget(self._title_bar(self.windowTitle(), corner))
-        body = QWidget()
-        body.setObjectName("panelBody")
-        column = QVBoxLayout(body)
-        column.setContentsMargins(2, 0, 2, 4)
-        column.setSpacing(3)
-        if tools:
-            inset = QVBoxLayout()
-            inset.setContentsMargins(8, 0, 8, 0)
-            column.addLayout(inset)
-            inset.addLayout(FlowLayout(*tools))
-        column.addWidget(view, 1)
-        self.setWidget(body)
-        for area in body.findChildren(QAbstractScrollArea):
-            area.viewport().installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click must not act on a picture of a run or a study that has gone."""
-        if self.stale and event.type() in _CLICKS and self.workspace.has_something:
-            self.stale = False
-            self.refresh()
-        return False
-
-    def refresh(self) -> None:
-        """Show the workspace's present state, in a few milliseconds, from what is at hand.
-
-        It is called only while the panel can be seen and the workspace has something to show: after
-        the cursor, the document, the selection or the theme changed, and after `invalidate`.
-        """
-
-    def invalidate(self) -> None:
-        """Ask for a `refresh` soon."""
-        self.stale = True
-        self.workspace.schedule()
-
-    def bring_forward(self) -> None:
-        if self.workspace.dockWidgetArea(self) == Qt.DockWidgetArea.NoDockWidgetArea:
-            self.workspace.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self)
-        self.show()
-        self.raise_()
-
-    def _come_forward(self, visible: bool) -> None:
-        self.in_front = visible
-        self.workspace.schedule()
-
-    def _title_bar(self, title: str, corner: Sequence[QWidget]) -> QWidget:
-        bar = QWidget()
-        bar.setObjectName("panelTitle")
-        layout = QHBoxLayout(bar)
-        layout.setContentsMargins(10, 3, 4, 1)
-        layout.setSpacing(3)
-        layout.addWidget(label(title, "title"), 1)
-        export = IconButton("tray-arrow-down", f"Export {title}…", self._ask_export, size=14)
-        for widget in (*corner, export, IconButton("close", f"Hide {title}", self.close, size=14)):
-            layout.addWidget(widget)
-        return bar
-
-    def _ask_export(self) -> None:
-        self.workspace.export_requested.emit(self)
 
 
 @shielded
@@ -160,6 +53,7 @@ class Workspace(QMainWindow):
         self.source_id = ""
         self.player: Player | None = None
         self._document = desk.document
+        self._residents: set[Panel] = set()
         self._turn = 0
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._refresh_one)
@@ -292,6 +186,7 @@ class Workspace(QMainWindow):
     def dock(self, *columns: Sequence[Sequence[Panel]]) -> None:
         """Lay out columns, each a list of rows, each a list of panels that share tabs."""
         horizontal, vertical = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        self._residents = {panel for column in columns for row in column for panel in row}
         for column in columns:
             column[0][0].setFloating(False)
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, column[0][0], horizontal)
@@ -309,6 +204,22 @@ class Workspace(QMainWindow):
                 first.raise_()
             self.share(vertical, {row[0]: 1 for row in column})
         self.share(horizontal, {column[0][0]: 1 for column in columns})
+
+    def make_room(self, panel: Panel) -> None:
+        """Show a panel. One that was left out becomes a tab of the last column, if there are two.
+
+        In a small window it takes the place of the last such guest, so that the tabs stay legible.
+        """
+        if self.dockWidgetArea(panel) == Qt.DockWidgetArea.NoDockWidgetArea:
+            docked = [p for p in self.panels.values() if p.in_front and not p.isFloating()]
+            if len(docked) > 1:
+                self.tabifyDockWidget(max(docked, key=lambda each: (each.x(), each.y())), panel)
+            else:
+                self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, panel)
+        panel.show()  # Qt tells of the tabs of no hidden panel
+        if self.cramped and panel not in self._residents:
+            for guest in set(self.tabifiedDockWidgets(panel)) - self._residents:
+                guest.close()
 
     def share(self, direction: Qt.Orientation, shares: Mapping[Panel, float]) -> None:
         """Divide the width among columns, or the height within a column, in these proportions."""

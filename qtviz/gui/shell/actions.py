@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QSpinBox
 from qtviz import __version__
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command, Menu
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.player import SPEEDS, Player
-from qtviz.gui.desk.workspace import Panel
 from qtviz.gui.shell.bookmarks import BookmarksDialog, add_bookmark
 from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.menus import find_action

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 from qtviz.files.output import checked_suffix
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.player import Player
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.shell import figures
 from qtviz.gui.shell.filming import MOST_FRAMES, Filming
 from qtviz.gui.widgets.controls import Choice, row

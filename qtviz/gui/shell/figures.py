@@ -11,7 +11,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from qtviz.files.output import replacing
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.listing import Listing
 from qtviz.gui.widgets.style import restyle
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme

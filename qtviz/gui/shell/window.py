@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.shell.actions import passing_commands, window_commands
 from qtviz.gui.shell.collector import Collector
 from qtviz.gui.shell.filing import Filing

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
 from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.panel import Panel
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
 from qtviz.gui.widgets.legend import Shape

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.form import DecimalBox
 from qtviz.gui.widgets.listing import Listing
 from qtviz.gui.widgets.text import tip

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.workspace import Workspace
 
 
 class _Column(NamedTuple):
@@ -59,33 +59,12 @@ _CRAMPED = {
 
 def arrange(workspace: Workspace) -> None:
     """Panels that have nothing to say about such a source, or no room, are left out."""
-    _dock(workspace, _usual(workspace))
+    _dock(workspace, (_CRAMPED if workspace.cramped else _ROOMY)[workspace.purpose()])
 
 
 def side_by_side(workspace: Workspace, keys: Sequence[str]) -> None:
     """A column each, the first a little wider."""
     _dock(workspace, [_Column(4 if key == keys[0] else 3, {key: 1}) for key in keys])
-
-
-def make_room(panel: Panel) -> None:
-    """A panel that was left out becomes a tab of the last column, and not a further column.
-
-    In a small window it takes the place of the last such guest, so that the tabs stay legible.
-    """
-    workspace = panel.workspace
-    docked = [each for each in workspace.panels.values() if each.in_front and not each.isFloating()]
-    if len(docked) > 1 and workspace.dockWidgetArea(panel) == Qt.DockWidgetArea.NoDockWidgetArea:
-        workspace.tabifyDockWidget(max(docked, key=lambda each: (each.x(), each.y())), panel)
-    panel.show()  # Qt tells of the tabs of no hidden panel
-    usual = {key for column in _usual(workspace) for keys in column.rows for key in keys.split()}
-    if workspace.cramped and panel.key not in usual:
-        for other in workspace.tabifiedDockWidgets(panel):
-            if other.objectName() not in usual:
-                other.close()
-
-
-def _usual(workspace: Workspace) -> list[_Column]:
-    return (_CRAMPED if workspace.cramped else _ROOMY)[workspace.purpose()]
 
 
 def _dock(workspace: Workspace, columns: Sequence[_Column]) -> None:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QResizeEvent
 
 from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess import layouts
 from qtviz.gui.workspaces.chess.moment import Moment
 
 if TYPE_CHECKING:
@@ -36,10 +35,6 @@ class ChessPanel(Panel):
     def span(self) -> float:
         """Its width, as if type had the usual size."""
         return self.width() / theme().scale
-
-    def bring_forward(self) -> None:
-        layouts.make_room(self)
-        super().bring_forward()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A narrow list has fewer columns."""

@@ -12,7 +12,7 @@ from qtviz.domination.game import DOMINATION
 from qtviz.domination.layout import DominationRun, Event
 from qtviz.domination.scores import game_results, score_curve
 from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.events import event_style

@@ -15,7 +15,7 @@ from qtviz.domination.qtable import LiveTable, table_at
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import LEARNERS, team_name
 from qtviz.domination.why import why
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
 from qtviz.gui.widgets.text import Explanation, link

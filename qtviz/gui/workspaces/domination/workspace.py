@@ -15,7 +15,8 @@ from qtviz.files.exports.sheets import KINDS, Sheet, write_sheet
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.panel import Panel
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.arena import ArenaView, Scene
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog

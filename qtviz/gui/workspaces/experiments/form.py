@@ -25,7 +25,7 @@ from qtviz.experiments.recipe import MAX_GAMES, MAX_SEED
 from qtviz.experiments.study import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import spelled_size
 from qtviz.gui.desk import asking
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
 from qtviz.gui.widgets.text import label, literal, tip
 from qtviz.gui.workspaces.experiments.conductor import ChosenStudy

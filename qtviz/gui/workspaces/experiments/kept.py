@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from qtviz.experiments.folder import Kept, kept_studies
 from qtviz.gui.desk.jobs import Lane
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.listing import Column, Listing
 

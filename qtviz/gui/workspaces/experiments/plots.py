@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Unit
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.study_figures import new_curves, new_means, show_curves, show_means
 from qtviz.gui.workspaces.experiments.picker import Picker
 

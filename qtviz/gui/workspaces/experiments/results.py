@@ -11,7 +11,7 @@ from PySide6.QtGui import QResizeEvent
 
 from qtviz.experiments.findings import Row
 from qtviz.experiments.tables import HEADER, Spelled, spelled_rows
-from qtviz.gui.desk.workspace import Panel
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.study_figures import colour_of
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.shielding import shielded

@@ -17,7 +17,8 @@ from qtviz.files.output import replacing
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import Panel, Workspace
+from qtviz.gui.desk.panel import Panel
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.shell.pages import home_of
 from qtviz.gui.workspaces.experiments.conductor import Conductor
 from qtviz.gui.workspaces.experiments.form import StudyPanel
