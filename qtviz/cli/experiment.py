@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from qtviz.cli.interrupts import ctrl_c_waits
 from qtviz.cli.options import AsJson, Force
 from qtviz.cli.printing import print_json, print_table, say
 from qtviz.experiments.findings import Findings, findings_of
@@ -133,19 +134,21 @@ class _Illustrator:
                 units.pop()
             if not units:
                 del self._lacking[part]
-                self._write(findings_of(self._plan, outcomes), part, self._out)
+                with ctrl_c_waits():
+                    self._write(findings_of(self._plan, outcomes), part, self._out)
 
     @cached_property
     def _write(self) -> Callable[[Findings, int, Path], None] | None:
-        """Qt and SciPy load after the first run. A server without Qt still gets its numbers."""
-        findings_of(self._plan, {})
+        """Qt loads after the first run. A server without Qt still gets its numbers."""
         try:
             prepare_qt(offscreen=True)
         except QtvizError as error:
             say(f"The figures are left out. {error}", aside=True)
             return None
-        from qtviz.gui.study_figures import write_figures
+        with ctrl_c_waits():
+            from qtviz.gui.study_figures import write_figures
 
+            findings_of(self._plan, {})  # loads SciPy now, not once the workers are idle
         return write_figures
 
 

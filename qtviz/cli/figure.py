@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from qtviz.cli.interrupts import ctrl_c_kills
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.printing import print_json
 from qtviz.files.output import refuse_existing
@@ -50,10 +51,11 @@ def figure(
     if not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
     contents = read_contents(paths, reading, features) if paths else None
-    prepare_qt(offscreen=True)
-    from qtviz.gui.headless import Shot, draw_view
-
     width, height = map(int, size.split("x")) if size else (0, 0)
-    draw_view(contents, Shot(view, width, height, scale, theme, game, step), out)
+    prepare_qt(offscreen=True)
+    with ctrl_c_kills():
+        from qtviz.gui.headless import Shot, draw_view
+
+        draw_view(contents, Shot(view, width, height, scale, theme, game, step), out)
     if as_json:
         print_json({"out": str(out), "view": view})

@@ -1,11 +1,12 @@
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 from PIL import Image
 
 from qtviz.cli import experiment
+from qtviz.cli.main import run
 from qtviz.experiments import tasks, workers
 from qtviz.experiments.folder import read_outcomes
 from qtviz.runs.errors import QtvizError
@@ -195,3 +197,21 @@ def test_a_finished_part_is_drawn_while_the_next_still_plays(qtviz, tmp_path, mo
     monkeypatch.setattr(tasks, "measure", waiting)
     qtviz.text("experiment", "study.toml", "--out", "out", "--jobs", 1)
     assert len(list(figures.glob("part2-*"))) == 6
+
+
+def test_ctrl_c_waits_for_the_figures_in_hand_and_then_stops_the_study(
+    qtviz, tmp_path, monkeypatch, request
+):
+    written(tmp_path, ARENA)
+    usual, finished_drawing = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+
+    def draw(findings, part, folder):
+        with suppress(KeyboardInterrupt):  # as Qt does in a callback
+            signal.raise_signal(signal.SIGINT)
+            finished_drawing.append(part)
+
+    monkeypatch.setattr("qtviz.gui.study_figures.write_figures", draw)
+    assert run(["experiment", "study.toml", "--out", "out", "--jobs", "1"]) == 130
+    assert finished_drawing == [0]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

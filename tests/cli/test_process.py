@@ -123,3 +123,22 @@ def test_without_a_display_the_window_explains_itself():
     done = subprocess.run(command(), env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
     assert "no display" in done.stderr
+
+
+INTERRUPTED_IN_QT = """
+import signal
+from qtviz.cli.main import main
+from qtviz.gui.widgets.plot import Plot
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+Plot.showEvent = lambda *_: signal.raise_signal(signal.SIGINT)
+main()
+"""
+
+
+@posix
+def test_ctrl_c_inside_a_callback_of_qt_ends_a_figure(tmp_path):
+    arguments = [sys.executable, "-c", INTERRUPTED_IN_QT, "figure", "--out", "view.png"]
+    child = subprocess.run(arguments, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (child.returncode, child.stderr) == (-signal.SIGINT, "")
+    assert not (tmp_path / "view.png").exists()
