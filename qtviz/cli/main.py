@@ -1,5 +1,6 @@
 """The `qtviz` command. Each subcommand is imported only when it is asked for."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -81,4 +82,8 @@ def _refuse(message: str) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Going over the imported modules' objects, as they load and at exit, finds nothing to collect.
+    gc.set_threshold(10_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
