@@ -60,9 +60,10 @@ def read(tables: QTables, mode: Mode) -> Reading:
     elif mode == "visits" and tables.visits is not None:
         entries = tables.visits.astype(np.float64)
     elif mode == "centred":
-        top = tables.row_range(bounds)[1]
-        shifted = np.where(missing, 0.0, values - np.repeat(top, sizes))
-        present = np.maximum(actions - np.add.reduceat(missing, firsts, dtype=np.int64), 1)
+        top = tables.row_extremes(bounds, np.fmax)
+        shifted = values - np.repeat(top, sizes)
+        shifted[missing] = 0.0
+        present = np.maximum(actions - np.diff(np.searchsorted(np.flatnonzero(missing), bounds)), 1)
         below = (np.add.reduceat(shifted, firsts) - (actions - sizes) * top) / present
         entries = shifted - np.repeat(below, sizes)
         backgrounds = np.where(sizes < actions, -top - below, 0.0)
@@ -71,7 +72,7 @@ def read(tables: QTables, mode: Mode) -> Reading:
         entries = np.repeat(visited, sizes).astype(np.float64)
         backgrounds[visited & (sizes < actions)] = 1.0
         if mode == "policy":
-            bottom, top = tables.row_range(bounds)
+            bottom, top = (tables.row_extremes(bounds, each) for each in (np.fmin, np.fmax))
             bar = top - TIE * np.maximum(top, -bottom)
             entries *= values >= np.repeat(bar, sizes)
             backgrounds *= bar <= 0

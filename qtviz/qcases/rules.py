@@ -90,17 +90,17 @@ def _agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
     means, reading = invariants.scores.means, read(tables, "centred")
     firsts, states = reading.bounds[:-1], reading.row_states
 
-    def by_row(entries: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.add.reduceat(entries, firsts, dtype=np.float64)
-
     # The invariant is centred anew on the cells that the row has.
-    targets, missing = means.ravel()[tables.cells], np.isnan(tables.values) * 1.0
-    sums = means.sum(axis=1)[states]
-    present = np.maximum(tables.shape[1] - by_row(missing), 1)
-    theirs = np.square(means).sum(axis=1)[states] - by_row(missing * targets**2)
-    theirs -= (sums - by_row(missing * targets)) ** 2 / present
+    targets, gaps = means.take(tables.cells), np.flatnonzero(np.isnan(tables.values))
+    gap_rows = np.searchsorted(firsts, gaps, "right") - 1
+    lacking, lost, lost_squares = (
+        np.bincount(gap_rows, targets[gaps] ** power, len(firsts)) for power in range(3)
+    )
+    sums = means.sum(axis=1).take(states)
+    theirs = np.square(means).sum(axis=1).take(states) - lost_squares
+    theirs -= (sums - lost) ** 2 / np.maximum(tables.shape[1] - lacking, 1)
     lengths = np.sqrt(reading.row_squares) * np.sqrt(np.maximum(theirs, 0))
-    products = by_row(reading.offsets * targets) + reading.backgrounds * sums
+    products = np.add.reduceat(reading.offsets * targets, firsts) + reading.backgrounds * sums
     counted = invariants.invariant[states] & tables.rows_visited(reading.bounds) & (lengths > 0)
     cases = tables.row_owners(reading.bounds)[counted]
     cosines = np.clip(products[counted] / lengths[counted], -1, 1)

@@ -98,10 +98,8 @@ def _flat(
     partial = np.flatnonzero((others > 0) & (others < actions))
     padding = np.zeros(-(len(listed) + len(partial)) % _LANES, np.int64)
     copies = np.concatenate([np.ones(len(listed)), others[partial], padding]).astype(np.float64)
-    columns, owners = (
-        np.cumsum(used, dtype=np.int32) - 1,
-        np.concatenate([listed, partial, padding]),
-    )
+    columns = np.cumsum(used, dtype=np.int32) - 1
+    owners = np.concatenate([listed, partial, padding])
     scales = copies / (span * states * actions) if metric == VALUE else np.sqrt(copies)
     flat, done = np.zeros((len(tables), len(copies))), 0
     for part in tables.parts(progress):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -107,13 +108,16 @@ class QTables:
         return QTables(self.shape, starts, cells[order], self.values[order], visits)
 
     def span(self) -> float:
-        """The largest value minus the smallest; 1 if all are equal, when any span will do."""
+        """The largest value minus the smallest; 1 if all are equal, when any span will do.
+
+        Never so small that its reciprocal overflows.
+        """
         unlisted = len(self.cells) < len(self) * self.shape[0] * self.shape[1]
         start = 0.0 if unlisted else np.nan
         span = np.fmax.reduce(self.values, initial=start) - np.fmin.reduce(
             self.values, initial=start
         )
-        return float(span) if span > 0 else 1.0
+        return max(float(span), sys.float_info.min) if span > 0 else 1.0
 
     def row_starts(self) -> NDArray[np.int64]:
         """Where each row that lists anything starts, and then the end. Cells must be ascending."""
@@ -127,13 +131,10 @@ class QTables:
         """Given the `row_starts`, each row's table."""
         return np.repeat(np.arange(len(self)), np.diff(np.searchsorted(bounds, self.starts)))
 
-    def row_range(
-        self, bounds: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Given the `row_starts`, each row's lowest and highest value."""
+    def row_extremes(self, bounds: NDArray[np.int64], extreme: np.ufunc) -> NDArray[np.float64]:
+        """Given the `row_starts`, each row's `np.fmin` or `np.fmax`."""
         unlisted = np.where(np.diff(bounds) < self.shape[1], 0.0, np.nan)
-        lowest = np.fmin(np.fmin.reduceat(self.values, bounds[:-1]), unlisted)
-        return lowest, np.fmax(np.fmax.reduceat(self.values, bounds[:-1]), unlisted)
+        return np.asarray(extreme(extreme.reduceat(self.values, bounds[:-1]), unlisted))
 
     def rows_visited(self, bounds: NDArray[np.int64], visits: int = 1) -> NDArray[np.bool_]:
         """Given the `row_starts`, the rows that had this many visits.
@@ -142,8 +143,7 @@ class QTables:
         """
         if self.visits is not None:
             return np.add.reduceat(self.visits, bounds[:-1], dtype=np.int64) >= visits
-        lowest, highest = self.row_range(bounds)
-        return lowest < highest
+        return self.row_extremes(bounds, np.fmin) < self.row_extremes(bounds, np.fmax)
 
     def take(self, indices: ArrayLike) -> QTables:
         """The tables at these positions, in this order."""

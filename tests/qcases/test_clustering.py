@@ -97,3 +97,12 @@ def test_huge_sparse_tables_are_never_made_dense(similarity):
     tracemalloc.stop()
     assert not tree.sampled
     assert peak < 243 * 3125 * 8
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("scale", "span"), [(1e-320, None), (1e99, 1e-100)])
+def test_the_most_extreme_spans_still_give_a_tree(kind, scale, span):
+    values, visits = awkward(kind, 0)
+    tree = build_tree(base_of(values * scale, visits), AnalysisSettings(span=span))
+    assert np.isfinite(tree.similarities).all()
+    assert sorted(tree.layout.order) == list(range(len(values)))
