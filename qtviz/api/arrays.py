@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qtviz.files.tables.labels import positions
 from qtviz.qcases.base import CaseBase, Feature
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
@@ -81,16 +82,17 @@ def case_base(
         list(map(column.encode, cells))
         for column, cells in zip(columns, given.values(), strict=True)
     ]
+    grid = values.shape[1:-1] if values.ndim > 3 else ()
     return CaseBase.of(
         QTables.from_dense(
             np.where(np.isinf(values), np.nan, values).reshape(shape), counts
         ).checked(),
         names=names,
-        states=states,
+        states=positions(shape[1], grid) if states is None else states,
         actions=actions,
         features=[column.feature for column in columns],
         feature_values=np.array(encoded, np.float64).T,
-        grid=values.shape[1:-1] if values.ndim > 3 else (),
+        grid=grid,
     )
 
 

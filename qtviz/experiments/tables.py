@@ -94,7 +94,9 @@ def spelled_size(part: Part) -> str:
     grid = f" for each {part.varied}" * (len(part.groups) > 1)
     seeds = f"seed{'s' * (len(part.seeds) > 1)} {_spelled_seeds(part.seeds)}"
     runs = f"{counted(len(part.seeds), 'run')}{length}"
-    return f"{counted(len(part.conditions), 'condition')}{grid}, with {runs} on {seeds}."
+    sizes = [len(cells) for cells in part.groups.values()]
+    fewest = f"{min(sizes)} to " * (min(sizes) < max(sizes))
+    return f"{fewest}{counted(max(sizes), 'condition')}{grid}, with {runs} on {seeds}."
 
 
 def _spelled_seeds(seeds: Sequence[int]) -> str:

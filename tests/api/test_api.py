@@ -194,3 +194,11 @@ def test_a_cell_that_is_run_again_takes_over_from_its_open_recorder(tmp_path):
     assert qtviz.read_cases(first.path).tables.shape == (3, 2)
     with pytest.raises(qtviz.QtvizError, match="is closed"):
         first.add(np.ones((2, 2)))
+
+
+def test_a_grids_states_have_the_same_labels_from_an_array_as_from_its_file(tmp_path):
+    table = np.arange(24.0).reshape(2, 3, 4)
+    np.save(tmp_path / "q.npy", table)
+    states = qtviz.case_base([table]).states
+    assert states == qtviz.read_cases(tmp_path / "q.npy").states
+    assert states[4] == "(1, 1)"

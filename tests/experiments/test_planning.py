@@ -7,6 +7,7 @@ from qtviz.domination.settings import DominationSettings
 from qtviz.experiments.plan import Plan
 from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.study import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import spelled_size
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.resources import resource
@@ -156,3 +157,8 @@ def test_a_bad_study_is_refused_before_anything_is_played(tmp_path, text, cause)
         planned(tmp_path, text)
     assert cause in str(refusal.value)
     assert "study.toml" in str(refusal.value)
+
+
+def test_a_parts_size_says_when_some_opponents_meet_fewer_conditions():
+    part = plan_of(read_study(find_study("ace-paper")), Scope(parts=["Long matches"])).parts[0]
+    assert spelled_size(part).startswith("3 to 4 conditions for each opponent, with ")
