@@ -6,7 +6,7 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QImage, QPainter
 
-_EXPORTED_SIDE = 1500
+_EXPORTED_DENSITY, _LONGEST_EXPORTED = 2, 1500
 
 
 def image_of(colours: NDArray[np.uint8]) -> QImage:
@@ -22,8 +22,10 @@ def draw_pixels(painter: QPainter, target: QRectF, colours: NDArray[np.uint8] | 
     image = colours if isinstance(colours, QImage) else image_of(colours)
     if painter.paintEngine().type() != painter.paintEngine().Type.Raster:
         # Viewers of SVG and PDF smooth an image as they enlarge it.
-        sides = image.width(), image.height()
-        width, height = (side * max(1, _EXPORTED_SIDE // side) for side in sides)
+        width, height = (
+            cells * max(1, round(min(_EXPORTED_DENSITY * room, _LONGEST_EXPORTED) / cells))
+            for cells, room in ((image.width(), target.width()), (image.height(), target.height()))
+        )
         image = image.scaled(width, height)
     painter.drawImage(target, image)
 
