@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractButton
 import qtviz
 from qtviz.domination.game import begin
 from qtviz.domination.settings import DominationSettings
-from qtviz.files.store.contents import Contents
+from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.gui.app import opened_window
@@ -205,3 +205,21 @@ def test_files_that_were_opened_or_saved_are_offered_again_in_the_next_window(us
         assert offered == [f"Reopen {folder / name}" for name in ("kept.qtviz", "a && b.pgn")]
         later.command(offered[0])
         assert window.desk.document.path == tmp_path / "kept.qtviz"
+
+
+def test_reopening_the_open_file_shows_the_work_that_is_saved_on_the_way(user, tmp_path):
+    user.answering(naming(tmp_path / "kept.qtviz"))
+    user.command("Save")
+    user.add(PgnText("new.pgn", "1. e4 *"), "chess")
+    user.answering(pushing("Save"))
+    user.command(f"Reopen {Path(tmp_path.name, 'kept.qtviz')}")
+    assert [pgn.name for pgn in user.desk.contents.pgns.values()] == ["new.pgn"]
+
+
+def test_a_file_that_has_gone_is_offered_only_once_more(user, tmp_path):
+    (tmp_path / "a.pgn").write_text("1. e4 *")
+    user.open(tmp_path / "a.pgn")
+    (tmp_path / "a.pgn").unlink()
+    user.command(f"Reopen {Path(tmp_path.name, 'a.pgn')}")
+    assert "a.pgn" in str(user.window.errors.pop())
+    assert not [action for action in user.window.actions() if "Reopen" in action.text()]

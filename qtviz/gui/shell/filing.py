@@ -1,5 +1,6 @@
 """Opening, saving and recovering. Nothing that is open is replaced until its successor is ready."""
 
+import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -98,13 +99,14 @@ class Filing(QObject):
         def saved(_: None) -> None:
             self._remember(path)
             self._desk.said.emit(f"Saved {path}")
-            self._desk.edited.emit()
             if then:
                 then()
 
         self._desk.jobs.start(f"Saving {path.name}", lambda p: document.save(path, p), saved)
 
-    def when_safe(self, proceed: Callable[[], object]) -> None:
+    def when_safe(
+        self, proceed: Callable[[], object], after_saving: Callable[[], object] | None = None
+    ) -> None:
         """Proceed once unsaved work is saved, or the user has chosen to discard it."""
         if not self._desk.document.modified:
             proceed()
@@ -114,7 +116,7 @@ class Filing(QObject):
         question = f"“{self.name}” has work that is not saved."
         answer = asking.choice(self._window, "Unsaved work", question, "&Save", "&Discard")
         if answer == "&Save":
-            self.save(proceed)
+            self.save(after_saving or proceed)
         elif answer == "&Discard":
             proceed()
 
@@ -149,7 +151,10 @@ class Filing(QObject):
         self._desk.jobs.start("", lambda _: recovery.abandoned(), offer)
 
     def _remember(self, path: Path) -> None:
-        self.recent = tuple(dict.fromkeys([path.absolute(), *self.recent]))[:_MOST_RECENT]
+        """One that has gone is no longer offered."""
+        others = [each for each in self.recent if each != path.absolute()]
+        self.recent = (*[path.absolute()] * os.path.lexists(path), *others)[:_MOST_RECENT]
+        self._desk.edited.emit()
 
     def _load(
         self,
@@ -162,11 +167,14 @@ class Filing(QObject):
             self.install(document, untitled)
             then()
 
-        self._desk.jobs.start(
-            f"Opening {name}",
-            lambda _: load(),
-            lambda document: self.when_safe(lambda: install(document)),
-        )
+        def loaded(document: Draft) -> None:
+            """Saving may write the very file that was read, so it is then read again."""
+            self.when_safe(lambda: install(document), start)
+
+        def start() -> None:
+            self._desk.jobs.start(f"Opening {name}", lambda _: load(), loaded)
+
+        start()
 
     def _add(self, paths: Sequence[Path]) -> None:
         documents, pgns, tables = sort_paths(paths)
