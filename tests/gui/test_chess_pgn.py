@@ -133,6 +133,14 @@ def test_the_next_game_is_the_next_in_the_list_as_it_is_sorted_and_searched(user
         assert workspace.moment.line.names[chess.WHITE] == wanted
 
 
+def test_a_click_on_the_headings_of_a_match_does_not_mark_a_file_as_sorted(user, chess_run):
+    header = user.add(chess_run, "chess").games.list.horizontalHeader()
+    user.workspace.games.bring_forward()
+    user.settle()
+    user.click(header, QPoint(header.sectionPosition(1) + 20, 5))
+    assert header.sortIndicatorSection() == -1
+
+
 def test_a_file_and_a_match_each_keep_their_own_layout(user, chess_):
     def shown():
         return {key for key, panel in chess_.panels.items() if panel.in_front}

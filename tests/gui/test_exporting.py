@@ -5,9 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
 
+from qtviz.files.store.contents import PgnText
 from qtviz.gui.shell.figures import image_of
+from qtviz.gui.shell.filming import Filming
 from qtviz.gui.widgets.theme import DARK, theme
 from tests.gui.driving import count_colour, naming, pushing, rgb
 
@@ -129,3 +133,16 @@ def test_filming_a_run_with_no_steps_stays_at_its_start(user, tmp_path, dominati
     export(user, "arena", ".gif", tmp_path / "a.gif")
     assert (tmp_path / "a.gif").exists()
     assert user.player.cursor == 0
+
+
+def test_turning_to_another_game_of_a_file_ends_its_film(user, tmp_path):
+    chess_ = user.add(PgnText("a.pgn", "1. e4 e5 2. Nf3 *\n\n1. d4 *"), "chess")
+    film = Filming(user.desk, chess_, range(1, 900), tmp_path / "a.gif", chess_.grab().toImage)
+    timer = film.findChild(QTimer)
+    timer.stop()
+    user.command("Next game", wait=False)
+    user.until(lambda: chess_.moment.line.number == 1)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    timer.start()
+    user.settle()
+    assert not (tmp_path / "a.gif").exists()

@@ -4,6 +4,7 @@ import os
 import random
 import re
 
+import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QWheelEvent
 from PySide6.QtTest import QTest
@@ -22,17 +23,47 @@ from PySide6.QtWidgets import (
 from qtviz.gui.desk.player import SPEEDS
 from qtviz.runs.errors import QtvizError
 from tests.gui.driving import LEFT, PLAIN, surface
+from tests.gui.redrawing import stale_panels
 
 ACTIONS = int(os.environ.get("QTVIZ_WALK", 400))
 # These end the walk or leave the window.
 AVOIDED = ("Quit", "report")
 TEXTS = ("", "2", "-1", "0.5", "1e999", "e4", "<b>&", "8/8/8/8/8/8/8/8 w - - 0 1")
+SIZES = ((960, 540), (1139, 700), (1366, 768), (1920, 1080))
+GAMES = """[White "Annotator"]
+
+{Before} 1. e4 {[%eval 0.3] [%cal Gd2d4]} (1. d4 d5 (1... Nf6 2. c4 (2. Nf3)) 2. c4) (1. c4) e5 $2
+2. Nf3 (2. f4 exf4 {taken}) Nc6 3. Bb5 (3. Ke3) 1-0
+
+[White "Endgame"]
+[FEN "4k3/P7/8/8/8/8/8/4K3 b - - 0 40"]
+
+40... Kd7 (40... Ke7 41. a8=N) 41. a8=Q *
+
+[White "Broken"]
+
+1. d4 d5 2. Ke3 *
+
+[White "No moves"]
+
+*
+"""
+
+
+def files_to_open(folder):
+    """A PGN file, a folder of Q-tables, and one of those tables."""
+    (folder / "games.pgn").write_text(GAMES)
+    (folder / "tables").mkdir()
+    for index, table in enumerate(np.random.default_rng(0).normal(size=(7, 16, 4))):
+        np.save(folder / "tables" / f"q{index}.npy", table + np.arange(4) * (index % 2))
+    return [folder / name for name in ("games.pgn", "tables", "tables/q0.npy")]
 
 
 class Walker:
     def __init__(self, user, folder):
         self.random = random.Random(int(os.environ.get("QTVIZ_WALK_SEED", 0)))
         self.user, self.window, self.folder = user, user.window, folder
+        self.files, self.stale = files_to_open(folder), []
         self.timer = QTimer(self.window, interval=15)
         self.timer.timeout.connect(self.answer)
         self.timer.start()
@@ -45,8 +76,11 @@ class Walker:
             self.transport,
             self.panel,
             self.workspace,
+            self.resize,
+            self.open,
+            self.compare,
         )
-        self.random.choices(acts, (20, 20, 30, 15, 12, 3))[0]()
+        self.random.choices(acts, (20, 20, 30, 15, 12, 3, 1, 0.6, 2))[0]()
         QTest.qWait(self.random.choice((0, 1, 5)))
 
     def command(self):
@@ -78,8 +112,27 @@ class Walker:
             self.random.randrange(self.window.header.tabs.count())
         )
 
+    def resize(self):
+        self.window.resize(*self.random.choice(SIZES))
+
+    def open(self):
+        self.window.filing.open([self.random.choice(self.files)])
+
     def panel(self):
-        self.random.choice(list(self.user.workspace.panels.values())).bring_forward()
+        panel = self.random.choice(list(self.user.workspace.panels.values()))
+        panel.bring_forward()
+        if self.random.random() < 0.05 and panel.isVisible():
+            panel.setFloating(not panel.isFloating())
+
+    def compare(self):
+        """Once all is still, a redraw must change nothing. A study may take too long for that."""
+        experiments = self.window.pages.workspaces.get("experiments")
+        if not (experiments and experiments.conductor.running):
+            self.user.desk.jobs.retried.emit()
+            self.user.until(lambda: not self.user.desk.jobs.running)
+            for player in (*self.user.desk.players, self.user.player):
+                player and player.pause()
+            self.stale += stale_panels(self.user)
 
     def control(self, root=None):
         kinds = QAbstractButton | QComboBox | QAbstractSpinBox | QLineEdit
@@ -171,7 +224,7 @@ def is_refusal(error):
     )
 
 
-def test_a_random_walk_ends_with_no_exception_warning_or_leaked_thread(user, tmp_path):
+def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leaked_thread(user, tmp_path):
     user.command("Open the demo")
     walker = Walker(user, tmp_path)
     for _ in range(ACTIONS):
@@ -180,3 +233,4 @@ def test_a_random_walk_ends_with_no_exception_warning_or_leaked_thread(user, tmp
     errors = user.window.errors
     errors[:] = [error for error in errors if not is_refusal(error)]
     assert user.window.isVisible()
+    assert not walker.stale

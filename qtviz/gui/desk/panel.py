@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import (
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.shielding import shielded
@@ -99,6 +100,10 @@ class Panel(QDockWidget):
         """Ask for a `refresh` soon."""
         self.stale = True
         self.workspace.schedule()
+
+    def derived(self, label: str, *, kernels: str = "") -> Derived[Any]:
+        """A value that a worker computes for this panel, which refreshes when it arrives."""
+        return self.workspace.derived(label, self.invalidate, kernels=kernels)
 
     def bring_forward(self) -> None:
         self.workspace.make_room(self)

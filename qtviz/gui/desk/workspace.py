@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import (
-    QMainWindow,
-    QWidget,
-)
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.desk.commands import Command
+from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.desk import Desk, Source
 from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.player import Player
@@ -53,6 +51,7 @@ class Workspace(QMainWindow):
         self.source_id = ""
         self.player: Player | None = None
         self._document = desk.document
+        self._derived: list[Derived[Any]] = []
         self._residents: set[Panel] = set()
         self._turn = 0
         self._timer = QTimer(self, singleShot=True, interval=0)
@@ -135,12 +134,23 @@ class Workspace(QMainWindow):
     def has_something(self) -> bool:
         return bool(self.source_id or not self.kinds)
 
+    def derived(
+        self, label: str, changed: Callable[[], object], *, kernels: str = ""
+    ) -> Derived[Any]:
+        """A value that is forgotten with the source: another document may hold the same ids."""
+        self._derived.append(Derived(self.desk.jobs, label, changed, kernels=kernels))
+        return self._derived[-1]
+
     def follow_desk(self) -> None:
         source = self.desk.latest(self.kinds)
         id_ = source.id if source else ""
         if id_ != self.source_id or self._document is not self.desk.document:
             self.source_id, self._document = id_, self.desk.document
+            for each in self._derived:
+                each.forget()
             self.open_source(source)
+        if not self.has_something:
+            self._sink()
         self.invalidate()
 
     def use_player(self, player: Player | None) -> None:
@@ -172,6 +182,7 @@ class Workspace(QMainWindow):
             self._timer.start()
 
     def undock(self) -> None:
+        self._sink()
         for panel in self.panels.values():
             self.removeDockWidget(panel)
 
@@ -188,17 +199,14 @@ class Workspace(QMainWindow):
         horizontal, vertical = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         self._residents = {panel for column in columns for row in column for panel in row}
         for column in columns:
-            column[0][0].setFloating(False)
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, column[0][0], horizontal)
             column[0][0].show()
         for column in columns:
             for above, row in pairwise(column):
-                row[0].setFloating(False)
                 self.splitDockWidget(above[0], row[0], vertical)
                 row[0].show()
             for first, *behind in column:
                 for panel in behind:
-                    panel.setFloating(False)
                     self.tabifyDockWidget(first, panel)
                     panel.show()
                 first.raise_()
@@ -230,6 +238,12 @@ class Workspace(QMainWindow):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.schedule()
+
+    def _sink(self) -> None:
+        """A floating panel stays on screen without its workspace, and Qt cannot lay it out."""
+        for panel in self.panels.values():
+            if panel.isFloating():
+                panel.setFloating(False)
 
     def _refresh_one(self) -> None:
         """One panel per turn of the event loop, in rotation, so that input never waits for all."""

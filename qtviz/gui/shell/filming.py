@@ -65,7 +65,8 @@ class Filming(QObject):
             self._job.cancelled = True
         if self._job.cancelled or self._job not in running or self._taken == len(self._moments):
             self._timer.stop()
-            self._player.seek(self._return_to)
+            if self._player in (self._workspace.player, *self._desk.players):  # or it is closed
+                self._player.seek(self._return_to)
             self.deleteLater()
         elif not (
             self._workspace.busy

@@ -89,7 +89,8 @@ class Window(QMainWindow):
     def export(self, panel: Panel | None = None) -> None:
         from qtviz.gui.shell.exporting import ExportDialog
 
-        asking.accepted(ExportDialog(self.desk, self.pages.current, panel))
+        workspace = panel.workspace if panel else self.pages.current  # it may float over another
+        asking.accepted(ExportDialog(self.desk, workspace, panel))
 
     def dress(self, name: str) -> None:
         self._wear(THEMES[name])

@@ -159,6 +159,7 @@ class Listing(QTableView):
             self.selectionModel().select(selection, flag.Select)
         self.viewport().update()
         if firsts:
+            self.updateGeometries()  # rows that have just arrived are not yet within scrolling
             self.selectionModel().setCurrentIndex(index(firsts[0], 0), flag.NoUpdate)
         self._quiet = False
 

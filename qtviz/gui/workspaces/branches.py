@@ -55,7 +55,7 @@ class BranchesPanel(Panel):
         self.curves = Curves("Branches", "Game", y_title)
         super().__init__(workspace, key, "Branches", self.curves)
         self._shares = shares
-        self._trends = Derived[list[_Trend]](workspace.desk.jobs, "", self.invalidate)
+        self._trends: Derived[list[_Trend]] = self.derived("")
         self.curves.left.spell = percent_tick
         self.curves.clicked.connect(self._visit)
 

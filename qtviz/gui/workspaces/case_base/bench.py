@@ -70,7 +70,7 @@ class BenchPanel(CasePanel):
         self.furnish(split, corner=[self.undo, self.source], figure=self.pictures)
         self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
-        self._trial: Derived[_Trial] = self.explorer.derived("Ranking the cases", self.invalidate)
+        self._trial: Derived[_Trial] = self.derived("Ranking the cases")
         for side, bars in enumerate(self.bars):
             bars.bar_clicked.connect(partial(self._look_at, side))
         self.listing.picked.connect(

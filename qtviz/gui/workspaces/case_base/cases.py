@@ -68,7 +68,7 @@ class ListPanel(CasePanel):
         tools = [self.search, self.count]
         self.furnish(self.listing, corner=corner, tools=tools)
         self._sort: tuple[int, bool] | None = None
-        self._rows: Derived[_Rows] = self.explorer.derived("Listing the cases", self.invalidate)
+        self._rows: Derived[_Rows] = self.derived("Listing the cases")
         self._drawn: _Rows | None = None
         self.listing.picked.connect(self._pick)
         self.listing.sort_requested.connect(self._sort_by)

@@ -41,14 +41,15 @@ class Explorer:
         self.settings = DEFAULTS
         self.scope: str | int = ALL
         """Whose invariants are sought: all cases, the selected ones, or a cluster's."""
-        self._derived: list[Derived[Any]] = []
         self._rests: list[QTimer] = []
-        self._survey: Derived[tuple[Survey, float]] = self.derived(
+        self._survey: Derived[tuple[Survey, float]] = workspace.derived(
             "Clustering the cases", self._surveyed
         )
         self._between_surveys = self.rest(workspace.invalidate)
         self._moment: tuple[Run[Any], int] | None = None
-        self._scoring: Derived[tuple[str, StateScores]] = self.derived("Finding invariants")
+        self._scoring: Derived[tuple[str, StateScores]] = workspace.derived(
+            "Finding invariants", workspace.invalidate
+        )
         self._document = self._desk.document
         self._analyses = Analyses(self._desk.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
@@ -56,14 +57,6 @@ class Explorer:
         self._peek: tuple[frozenset[int], frozenset[int]] | None = None
         self._found: tuple[Survey, frozenset[int], Cases] | None = None
         self._judged: tuple[tuple[object, ...], Invariants] | None = None
-
-    def derived(
-        self, label: str, changed: Callable[[], object] | None = None, *, kernels: str = ""
-    ) -> Derived[Any]:
-        """A value that is forgotten when another run is shown."""
-        changed = changed or self._workspace.invalidate
-        self._derived.append(Derived(self._desk.jobs, label, changed, kernels=kernels))
-        return self._derived[-1]
 
     def rest(self, over: Callable[[], object]) -> QTimer:
         """A timer that holds work back. The workspace is busy while it runs."""
@@ -80,8 +73,6 @@ class Explorer:
         if self._document is not self._desk.document:
             self._document, self._settings_of = self._desk.document, {}
             self._analyses = Analyses(self._desk.contents.analyses)
-        for each in self._derived:
-            each.forget()
         self._between_surveys.stop()
         self.scope, self.settings = ALL, DEFAULTS
         self._moment = self._clustering = self._peek = self._found = self._judged = None

@@ -25,9 +25,7 @@ class MapPanel(CasePanel):
         self.scatter = Scatter("Map of the cases")
         hint = label("Draw around cases to select them", "muted")
         self.furnish(self.scatter, corner=[hint])
-        self._map: Derived[tuple[Survey, Projection]] = self.explorer.derived(
-            "Projecting the cases", self.invalidate
-        )
+        self._map: Derived[tuple[Survey, Projection]] = self.derived("Projecting the cases")
         self._drawn: Clustering | None = None
         self.scatter.picked.connect(self._pick)
 

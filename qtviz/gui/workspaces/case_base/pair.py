@@ -50,9 +50,7 @@ class PairPanel(CasePanel):
         self.furnish(split, corner=corner, figure=self.heatmap)
         self.editor = CellEditor(self.heatmap)
         self._changes: dict[tuple[int, int, int], float] = {}
-        self._pair: Derived[Pair] = self.explorer.derived(
-            "Comparing two cases", self.invalidate, kernels="qcases"
-        )
+        self._pair: Derived[Pair] = self.derived("Comparing two cases", kernels="qcases")
         self._states: list[int] = []
         """The state in each row."""
         self.hovering = Hovering(self.workspace, self.heatmap, lambda row: self._states[row])

@@ -78,9 +78,7 @@ class RulesPanel(_RulePanel):
             help_="Start a run that uses what was found (U)",
         )
         self.furnish(self.listing, corner=[self.start])
-        self._rules: Derived[tuple[tuple[Rule, ...], list[str]]] = self.explorer.derived(
-            "Wording the rules", self.invalidate
-        )
+        self._rules: Derived[tuple[tuple[Rule, ...], list[str]]] = self.derived("Wording the rules")
         self.listing.picked.connect(self._select)
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
@@ -119,6 +117,8 @@ class RulesPanel(_RulePanel):
             columns.append(Column("Runs", lambda row: f"{rules[row].runs:,}", 4, numeric=True))
         self.listing.message = ""
         self.listing.show_sentences(told, columns)
+        picked = self.listing.selected_rows()
+        self.listing.select_rows(row for row in picked if rules[row].state == state)
 
     def _select(self, rows: list[int]) -> None:
         if rows and self._rules.value:
@@ -130,9 +130,7 @@ class DecisionsPanel(_RulePanel):
         self.view = DecisionTreeView()
         self.play = button("Play as a team…", self.workspace.acting.ask_policy_run)
         self.furnish(self.view, corner=[self.play])
-        self._tree: Derived[DecisionTree] = self.explorer.derived(
-            "Growing the tree", self.invalidate
-        )
+        self._tree: Derived[DecisionTree] = self.derived("Growing the tree")
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
         self.play.setVisible(self.workspace.acting.playable())

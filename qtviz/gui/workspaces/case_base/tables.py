@@ -107,7 +107,7 @@ class HeatmapPanel(_TablePanel):
         self.pin.setCheckable(True)
         self.furnish_with(self.pin, self.view)
         self._pinned = frozenset[int]()
-        self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
+        self._picture: Derived[Picture] = self.derived("Reading tables")
 
     def reset(self) -> None:
         super().reset()
@@ -146,9 +146,7 @@ class CentroidsPanel(_TablePanel):
     def build(self) -> None:
         self.heatmap = Blocks("All centroids")
         self.furnish_with()
-        self._picture: Derived[tuple[Clustering, Picture]] = self.explorer.derived(
-            "Averaging the clusters", self.invalidate
-        )
+        self._picture: Derived[tuple[Clustering, Picture]] = self.derived("Averaging the clusters")
         self._drawn: tuple[Clustering, Picture] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 

@@ -74,9 +74,7 @@ class TreePanel(CasePanel):
                 self.with_matrix,
             ],
         )
-        self._matrix: Derived[Matrix] = explorer.derived(
-            "Comparing the cases", self.invalidate, kernels="qcases"
-        )
+        self._matrix: Derived[Matrix] = self.derived("Comparing the cases", kernels="qcases")
         self._cut: Clustering | None = None
         self._feature: int | None = None
         self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))

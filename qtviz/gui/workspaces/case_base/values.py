@@ -30,7 +30,7 @@ class ValuesPanel(CasePanel):
         self.arrows = Choice("How actions 0, 1, … are drawn", (), self.invalidate)
         tools = [self.grid, self.arrows]
         self.furnish(self.heatmap, tools=tools)
-        self._picture: Derived[Picture] = self.explorer.derived("Reading tables", self.invalidate)
+        self._picture: Derived[Picture] = self.derived("Reading tables")
         self.heatmap.cell_clicked.connect(
             lambda row, column: self.explorer.select(state=row * self.grid.value[-1] + column)
         )

@@ -35,7 +35,7 @@ class WeightsPanel(CasePanel):
         self.bars.bottom.spell = percent_tick
         self._resting = self.explorer.rest(self.invalidate)
         """Shuffling starts only once the cut has stood still for a moment."""
-        self._chance: Derived[Chance] = self.explorer.derived("Shuffling games", self.invalidate)
+        self._chance: Derived[Chance] = self.derived("Shuffling games")
         self._shuffled: tuple[object, ...] = ()
         self._order: list[int] = []
         """The feature of each bar."""

@@ -10,7 +10,7 @@ from qtviz.chess.layout import Side
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS
 from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.desk import Desk
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
@@ -44,14 +44,14 @@ def is_learned(run: ChessRun) -> bool:
 
 
 class Bases:
-    def __init__(
-        self, desk: Desk, explored: Callable[[], object], reviewed: Callable[[], object]
-    ) -> None:
-        """The callbacks hear that a newer answer has arrived."""
+    def __init__(self, workspace: Workspace, explored: Callable[[], object]) -> None:
+        """`explored` hears that the cases of another position have arrived."""
         self.chosen: BaseId | None = None
-        self._desk = desk
-        self.exploring = Derived[Explored](desk.jobs, "Looking up the position", explored)
-        self.reviewing = Derived[Review](desk.jobs, "Reviewing the game", reviewed)
+        self._desk = workspace.desk
+        self.exploring: Derived[Explored] = workspace.derived("Looking up the position", explored)
+        self.reviewing: Derived[Review] = workspace.derived(
+            "Reviewing the game", workspace.invalidate
+        )
 
     def names(self) -> dict[BaseId, str]:
         """The document's case bases, oldest first. A match of two learners has two."""
@@ -87,7 +87,7 @@ class Bases:
         return self.reviewing.get(
             (cursor, len(line.moves)),
             lambda progress: review(run, cursor, line.start, line.moves, side, progress),
-            about=(moment.run.id if moment.run else line, line.number, run.id, side),
+            about=(line.number if moment.run else line, run.id, side),
         )
 
     def explored(self, moment: Moment, board: chess.Board) -> Explored | None:

@@ -79,7 +79,9 @@ class GamesPanel(ChessPanel):
 
     def show_moment(self, moment: Moment) -> None:
         game, reading = moment.line.number, self.workspace.reading
-        self.list.horizontalHeader().setSortIndicatorShown(reading is not None)
+        header = self.list.horizontalHeader()
+        header.setSortIndicatorShown(reading is not None)
+        header.setSectionsClickable(reading is not None)
         if reading:
             game, columns = reading.game, self._of_file(reading)
         else:
@@ -120,7 +122,7 @@ class GamesPanel(ChessPanel):
         self.listed = range(total)
         if query != Query():
             inputs = query, total, query.faulty and problems
-            found = self._found.get(inputs, partial(query.games_of, shelf), about=reading.pgn.id)
+            found = self._found.get(inputs, partial(query.games_of, shelf))
             self.listed, none = found or (), "No game has all those words in its tags."
             self.list.message = self._found.message if found is None else none
         self.search.show()
@@ -137,9 +139,8 @@ class GamesPanel(ChessPanel):
         return columns if self.span >= _WIDE else columns[:-1]
 
     def _sort(self, column: int, descending: bool) -> None:
-        if self.workspace.reading:
-            self._order = _SORT_TAGS[column], descending
-            self.invalidate()
+        self._order = _SORT_TAGS[column], descending
+        self.invalidate()
 
     def _check(self) -> None:
         if reading := self.workspace.reading:

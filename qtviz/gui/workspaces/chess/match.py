@@ -62,7 +62,7 @@ class CaseUsePanel(ChessPanel):
         found = self._sources.get(
             (first, run.record.game_span(games[-1]).stop),
             lambda _: (first, move_sources(run, games, side)[:, :_STACKED_MOVES]),
-            about=(run.id, side),
+            about=side,
         )
         if found is None:
             self.strips.show_message(self._sources.message)
@@ -127,7 +127,7 @@ class CurvesPanel(ChessPanel):
         if run is None or not (games := len(run.record["games"])):
             self.curves.show_message(_NO_GAME_OVER if run and run.steps else NO_MATCH)
             return
-        trend = self._trend.get((games,), lambda _: _trend(run, side), about=(run.id, side))
+        trend = self._trend.get((games,), lambda _: _trend(run, side), about=side)
         if trend is None:
             self.curves.show_message(self._trend.message)
             return
@@ -181,7 +181,7 @@ class LinesPanel(ChessPanel):
             games = run.record["games"]
             over = games.count_before(moment.cursor)
             found = self._found.get(
-                (len(games),), lambda _: winning_lines(run, None, side), about=(run.id, side)
+                (len(games),), lambda _: winning_lines(run, None, side), about=side
             )
             self.list.message = self._found.message if found is None else _NO_LINE
         self.lines = lines = found or []

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QResizeEvent
 
-from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
@@ -45,10 +44,6 @@ class ChessPanel(Panel):
         if moment := self.workspace.moment:
             self._shown_source = self.workspace.source_id
             self.show_moment(moment)
-
-    def derived(self, label: str) -> Derived[Any]:
-        """For what takes a scan of a whole run or file."""
-        return Derived(self.workspace.desk.jobs, label, self.invalidate)
 
     def visit_game(self, game: int) -> None:
         if self.is_current:

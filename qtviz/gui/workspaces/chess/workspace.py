@@ -48,7 +48,7 @@ class ChessWorkspace(Workspace):
         self._readings: dict[PgnText, Reading] = {}
         self._moment: Moment | None = None
         self._seated: Player | None = None
-        self.bases = Bases(desk, self._show_explored, self.invalidate)
+        self.bases = Bases(self, self._show_explored)
         self.board = BoardPanel(self)
         self.moves = MovesPanel(self)
         self.why = WhyPanel(self)

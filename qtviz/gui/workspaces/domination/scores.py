@@ -99,7 +99,7 @@ class ResultsPanel(Panel):
     def __init__(self, workspace: DominationWorkspace) -> None:
         self.curves = Curves("Result of each game", "Game", "Share of points")
         super().__init__(workspace, "results", "Results", self.curves)
-        self._tally = Derived[_Tally](workspace.desk.jobs, "", self.invalidate)
+        self._tally: Derived[_Tally] = self.derived("")
         self.curves.left.spell = percent_tick
         self.curves.clicked.connect(self._visit)
 
@@ -110,7 +110,7 @@ class ResultsPanel(Panel):
                 "Results appear here when the first game ends. Try a higher speed."
             )
             return
-        if (tally := self._tally.get((played,), lambda _: _tally(run), about=run.id)) is None:
+        if (tally := self._tally.get((played,), lambda _: _tally(run))) is None:
             self.curves.show_message(self._tally.problem or " ")
             return
         played = int(tally.games[-1])

@@ -1,4 +1,4 @@
-"""ChosenStudy a study and its size, and following its progress."""
+"""Choosing a study and its size, and following its progress."""
 
 from __future__ import annotations
 

@@ -1,0 +1,89 @@
+"""No picture outlives what it shows."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPoint
+
+import qtviz
+from qtviz.files.store.contents import Contents
+from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.session.document import Draft
+from tests.gui.driving import pushing
+from tests.gui.redrawing import stale_panels
+
+
+@pytest.mark.parametrize(
+    ("play", "key"), [(qtviz.play_chess, "match-curves"), (qtviz.play_domination, "results")]
+)
+def test_two_documents_may_hold_different_runs_under_one_id(user, play, key):
+    """As a file and its backup do, once each has been played on."""
+    for seed in (1, 2):
+        run = replace(play(games=6, seed=seed).run, id="same")
+        user.window.filing.install(Draft(Contents().with_run(run)), "Untitled")
+        user.workspace.panels[key].bring_forward()
+        user.settle()
+    assert not stale_panels(user)
+
+
+def test_the_oracle_sees_a_picture_that_was_not_renewed(user):
+    user.command("Open the demo")
+    user.workspace.score.curves.show_message("Left over")
+    assert stale_panels(user) == ["score"]
+
+
+def test_a_floating_panel_goes_with_its_run(user):
+    user.command("Open the demo")
+    arena = user.workspace.arena
+    arena.setFloating(True)
+    user.command("New document")
+    assert not arena.isVisible()
+
+
+def test_a_floating_panel_joins_another_layout_and_floats_again_in_its_own(user):
+    user.command("Open the demo")
+    workspace = user.workspace
+    workspace.arena.setFloating(True)
+    user.window.resize(960, 540)
+    user.settle()
+    assert workspace.score in workspace.tabifiedDockWidgets(workspace.arena)
+    user.window.resize(1366, 768)
+    user.settle()
+    assert workspace.arena.isFloating()
+
+
+def test_a_panel_that_floats_over_another_workspace_exports_itself(user):
+    def look(dialog):
+        offered.append(dialog.view.value)
+        pushing("Cancel")(dialog)
+
+    user.command("Open the demo")
+    arena, offered = user.workspace.arena, []
+    arena.setFloating(True)
+    user.command("Chess")
+    user.answering(look)
+    arena.workspace.export_requested.emit(arena)
+    assert offered == ["arena"]
+
+
+def test_a_picked_rule_is_let_go_with_its_state(user):
+    user.command("Open the demo")
+    rules = user.window.pages.bring("cases").rules
+    rules.bring_forward()
+    user.settle()
+    user.click(rules.listing, QPoint(30, 10))
+    assert rules.listing.selected_rows() == [0]
+    user.desk.selection.clear()
+    user.settle()
+    assert rules.listing.selected_rows() == []
+
+
+def test_a_row_that_is_selected_as_it_arrives_comes_into_view(qtbot):
+    qtbot.addWidget(listing := Listing("Rows"))
+    listing.show_rows(0, [Column("Row", str)])
+    listing.show()
+    qtbot.waitExposed(listing)
+    listing.show_rows(500, [Column("Row", str)])
+    listing.select_rows([400])
+    qtbot.wait(20)
+    assert 0 <= listing.rowViewportPosition(400) < listing.viewport().height()
