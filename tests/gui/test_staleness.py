@@ -6,7 +6,10 @@ import pytest
 from PySide6.QtCore import QPoint
 
 import qtviz
+from qtviz.chess.game import begin
+from qtviz.chess.settings import ChessSettings
 from qtviz.files.store.contents import Contents
+from qtviz.gui.desk.player import FLAT_OUT
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.session.document import Draft
 from tests.gui.driving import pushing
@@ -87,3 +90,14 @@ def test_a_row_that_is_selected_as_it_arrives_comes_into_view(qtbot):
     listing.select_rows([400])
     qtbot.wait(20)
     assert 0 <= listing.rowViewportPosition(400) < listing.viewport().height()
+
+
+def test_branches_follow_a_run_that_plays_out_of_sight(user, chess_run):
+    workspace = user.add(chess_run, "chess")
+    unseen = user.desk.start(begin(ChessSettings(games=5, seed=1)))
+    user.desk.show(chess_run.id)
+    workspace.branches.bring_forward()
+    unseen.set_speed(FLAT_OUT)
+    user.until(lambda: not unseen.busy)
+    user.settle()
+    assert [len(each.x) for each in workspace.branches.curves.series] == [12, 5]

@@ -1,6 +1,7 @@
 """The state behind the window. Workspaces talk to each other only through it."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +36,8 @@ class Desk(QObject):
     """The key of a workspace that should come to the front."""
     arrived = Signal(object)
     """A run that another program has begun in the open file."""
+    played = Signal(str)
+    """The game of a run, shown or not, that has grown or whose cursor has moved."""
     failed = Signal(object)
     """An exception to show."""
     said = Signal(str)
@@ -81,6 +84,7 @@ class Desk(QObject):
             run = self.contents.runs[run_id]
             player = self._players[run_id] = Player(self, self.document, run, game_named(run.game))
             player.failed.connect(self.failed)
+            player.moved.connect(partial(self.played.emit, run.game))
         return self._players[run_id]
 
     def show(self, source_id: str, workspace: WorkspaceKey | None = None) -> None:

@@ -57,6 +57,7 @@ class Workspace(QMainWindow):
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._refresh_one)
         desk.edited.connect(self.follow_desk)
+        desk.played.connect(self._follow_play)
         desk.selection.changed.connect(self.invalidate)
 
     def arrange(self) -> None:
@@ -238,6 +239,11 @@ class Workspace(QMainWindow):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.schedule()
+
+    def _follow_play(self, game: str) -> None:
+        """Some panels compare the source with other runs, or consult them."""
+        if game in self.kinds:
+            self.invalidate()
 
     def _sink(self) -> None:
         """A floating panel stays on screen without its workspace, and Qt cannot lay it out."""
