@@ -316,3 +316,17 @@ def test_a_case_selected_in_the_domination_workspace_is_shown(user):
     user.choose(user.workspace.table.mode, "raw")
     expected = case_base(run).tables.dense()[7]
     assert np.array_equal(user.workspace.table.heatmap.shown.values, expected)
+
+
+def test_a_typed_cluster_count_outlasts_a_refresh_and_counts_at_the_next_click(user, explorer):
+    box = explorer.tree.clusters
+    user.window.activateWindow()
+    QTest.qWaitForWindowActive(user.window)
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, "7")
+    explorer.invalidate()
+    user.settle()
+    assert box.text() == "7"
+    user.click(explorer.weights.figure)
+    assert explorer.explorer.clustering.cut.count == 7

@@ -290,3 +290,10 @@ def test_real_games_end_where_python_chess_ends_them(user, real_data, name):
             user.press("End")
             assert workspace.board.view.scene.board == chess.pgn.read_game(file).end().board()
             user.press("Ctrl+Right")
+
+
+def test_the_board_says_whose_cases_mark_an_imported_game(user):
+    user.command("Open the demo")
+    workspace = user.add(PgnText("one.pgn", "1. e4 e5 *"), "chess")
+    user.press("Right")
+    assert workspace.board.view.heading.title.endswith(user.desk.latest(["chess"]).name)

@@ -152,3 +152,18 @@ def test_the_net_catches_cut_and_covered_text(user):
     found = clipped(user.window)
     assert "cut: Start a live run" in found
     assert any(each.startswith("overlap") and "cbretaliate" in each for each in found)
+
+
+def test_a_remembered_layout_brings_back_no_panel_of_another_kind_of_source(user, tmp_path):
+    (tmp_path / "game.pgn").write_text("1. e4 e5 *")
+    user.window.resize(960, 540)
+    user.command("Open the demo")
+    workspace = user.open(tmp_path / "game.pgn")
+    file, match = workspace.source_id, user.desk.latest(["chess"]).id
+    for source in (match, file, match):
+        user.choose(user.window.header.sources, source)
+        assert sum(panel.in_front for panel in workspace.panels.values()) == 3
+    workspace.advantage.bring_forward()
+    user.settle()
+    assert workspace.advantage.in_front
+    assert sum(panel.in_front for panel in workspace.panels.values()) == 3

@@ -202,3 +202,42 @@ def test_escape_does_not_cancel_work_too_brief_to_have_been_seen(demo, monkeypat
     demo.press("Esc", wait=False)
     release.set()
     assert (demo.window.pages.presenting, job.cancelled) == (False, False)
+
+
+def test_presenting_in_a_lesson_keeps_the_cursor_the_panels_and_the_workspace(user):
+    user.command("Lesson: One Q update")
+    user.press("PgDown")
+    user.press("Right")
+    cursor, mark = user.player.cursor, user.desk.contents.notes.bookmarks[1]
+    for _ in range(2):
+        user.press("F5")
+        shown = {key for key, panel in user.workspace.panels.items() if panel.in_front}
+        assert (user.player.cursor, shown) == (cursor, set(mark.panels))
+    user.press("Ctrl+4")
+    user.press("F5")
+    assert user.window.pages.key == "experiments"
+
+
+def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(demo, tmp_path):
+    (tmp_path / "two.pgn").write_text("1. e4 e5 *\n\n1. d4 d5 2. c4 *")
+    told, listed = [], []
+
+    def mark():
+        told.append(demo.window.transport.position.text())
+        demo.answering(typing("here"))
+        demo.press("Ctrl+B")
+
+    def read(dialog):
+        listed.extend(dialog.list.model().index(row, 2).data() for row in range(2))
+        dialog.reject()
+
+    demo.player.seek(300)
+    mark()
+    demo.open(tmp_path / "two.pgn")
+    for keys in ("Ctrl+Right", "End"):
+        demo.press(keys)
+    mark()
+    demo.answering(read)
+    demo.press("Ctrl+Shift+B")
+    assert told[1] == "Ply 3 of 3"
+    assert listed == [told[0], "Game 2, ply 3"]

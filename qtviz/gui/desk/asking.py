@@ -1,5 +1,6 @@
 """Questions for the user. Runs and jobs go on while one is open."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def save_path(parent: QWidget, title: str, name: str, kinds: Mapping[str, str]) 
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-    dialog.selectFile("".join(c if c.isalnum() or c in " -_" else "-" for c in name))
+    dialog.selectFile(re.sub(r"[^\w -]", "-", name.replace(",", "")))
     return next(iter(_chosen(dialog)), None)
 
 

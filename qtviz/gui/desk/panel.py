@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
+    QAbstractSpinBox,
     QDockWidget,
     QHBoxLayout,
     QVBoxLayout,
@@ -83,7 +84,11 @@ class Panel(QDockWidget):
             area.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click must not act on a picture of a run or a study that has gone."""
+        """A click ends any typing, and must not act on a picture of a run that has gone."""
+        if event.type() in _CLICKS and isinstance(
+            box := self.window().focusWidget(), QAbstractSpinBox
+        ):
+            box.clearFocus()
         if self.stale and event.type() in _CLICKS and self.workspace.has_something:
             self.stale = False
             self.refresh()

@@ -185,6 +185,7 @@ class Workspace(QMainWindow):
     def undock(self) -> None:
         self._sink()
         for panel in self.panels.values():
+            panel.hide()  # Qt keeps its place in saved layouts, and would bring it back showing
             self.removeDockWidget(panel)
 
     def keep_only(self, keys: Sequence[str]) -> None:
@@ -219,7 +220,7 @@ class Workspace(QMainWindow):
 
         In a small window it takes the place of the last such guest, so that the tabs stay legible.
         """
-        if self.dockWidgetArea(panel) == Qt.DockWidgetArea.NoDockWidgetArea:
+        if panel.isHidden() and panel not in self._residents:
             docked = [p for p in self.panels.values() if p.in_front and not p.isFloating()]
             if len(docked) > 1:
                 self.tabifyDockWidget(max(docked, key=lambda each: (each.x(), each.y())), panel)

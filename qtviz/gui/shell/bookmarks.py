@@ -12,6 +12,7 @@ from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.shell.filing import DOCUMENT_KIND
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
+from qtviz.gui.shell.timeline import moment
 from qtviz.gui.widgets.controls import button, row
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.runs.errors import FileError
@@ -51,6 +52,13 @@ def visit(desk: Desk, pages: Pages, mark: Bookmark) -> None:
     )
 
 
+def _place(desk: Desk, mark: Bookmark) -> str:
+    """In the words of the transport bar."""
+    if run := desk.contents.runs.get(mark.source):
+        return moment(desk.player(run.id), min(mark.cursor, desk.player(run.id).run.steps))
+    return f"Game {mark.game + 1:,}, ply {max(0, mark.cursor - 1):,}"  # a step sets the board up
+
+
 def _keep(desk: Desk, label: str, marks: Sequence[Bookmark]) -> None:
     desk.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
 
@@ -88,8 +96,8 @@ class BookmarksDialog(QDialog):
         marks, names = self._marks, {id_: s.name for id_, s in self._desk.sources().items()}
         columns = [
             Column("Note", lambda index: marks[index].note, edit=self._annotate),
-            Column("In", lambda index: names.get(marks[index].source, ""), 28),
-            Column("Step", lambda index: f"{marks[index].cursor:,}", 8, numeric=True),
+            Column("In", lambda index: names.get(marks[index].source, ""), 24),
+            Column("At", lambda index: _place(self._desk, marks[index]), 22),
         ]
         self.list.show_rows(len(marks), columns)
         for each in (*self.buttons.values(), self.save):

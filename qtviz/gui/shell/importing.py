@@ -71,8 +71,9 @@ class TableImport:
         told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
         if len(readings) == 1:
             told += " " + " ".join(readings[0].notes)
-        elif skipped := sum(reading.skipped for reading in readings):
-            told += f" Skipped {counted(skipped, 'file')}."
+        elif skipped := [reading for reading in readings if reading.skipped]:
+            told += f" {skipped[0].path.name}: {skipped[0].notes[0]}"
+            told += f" Skipped {counted(len(skipped), 'file')} in all." * (len(skipped) > 1)
         self._banner.tell(told, {"Preview and correct…": self._preview})
 
     def _fail(self, error: BaseException) -> None:

@@ -25,6 +25,7 @@ class LessonBar(QFrame):
         self.setObjectName("banner")
         self._desk, self._pages = desk, pages
         self.stop = 0
+        self._panels: tuple[str, ...] = ()
         self.title, self.caption = label("", "title"), label(wrap=True)
         self.back = button("Back", lambda: self.turn(-1), help_="Page Up")
         self.onward = button("Next", lambda: self.turn(1), "primary", "Page Down")
@@ -60,11 +61,17 @@ class LessonBar(QFrame):
         self.onward.setEnabled(self.stop < len(notes.bookmarks) - 1)
         self.show()
         visit(self._desk, self._pages, mark)
-        if any(key in self._pages.current.panels for key in mark.panels):
-            self._pages.borrow(mark.panels)
+        self._panels = mark.panels
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        """Show the present stop's panels or, outside it, the usual ones. The cursor stays."""
+        if any(key in self._pages.current.panels for key in self._panels):
+            self._pages.borrow(self._panels)
         else:
             self._pages.give_back()
 
     def leave(self) -> None:
         self.hide()
-        self._pages.give_back()
+        self._panels = ()
+        self.lay_out()

@@ -177,7 +177,9 @@ class Window(QMainWindow):
 
     def _fit(self) -> None:
         self._wear(THEMES[theme().name])
-        self.lesson.turn(0) if self.lesson.isVisible() else self.pages.give_back()
+        self.pages.give_back()
+        if self.lesson.isVisible():
+            self.lesson.lay_out()
 
     def _close_now(self) -> None:
         self._may_close = True

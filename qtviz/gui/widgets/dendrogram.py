@@ -253,6 +253,6 @@ class Dendrogram(Plot):
         y = min(to_pixels.map(QPointF(0, shown.cut.threshold)).y(), height - 1)
         painter.setPen(colours.pen(colours.highlight, 1.6, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(0, y, width, y))
-        for shape, lift in _GRIP:
+        for shape, lift in _GRIP if painter.device() is self.viewport() else ():  # not in exports
             centre = QPointF(width - 7 * colours.scale, y + lift * colours.scale)
             draw_symbol(painter, shape, colours.highlight, centre, 4 * colours.scale)

@@ -111,8 +111,10 @@ class NumberBox(DecimalBox):
 
     def display(self, value: float, step: float = 1) -> None:
         """What is being typed is left alone."""
+        if self.hasFocus() and self.lineEdit().isModified():
+            return
         self.setSingleStep(step)
-        if value != self.value() and not (self.hasFocus() and self.lineEdit().isModified()):
+        if value != self.value():
             self.blockSignals(True)
             self.setValue(value)
             self.blockSignals(False)

@@ -205,7 +205,7 @@ def _strip(attribute: Attribute, order: NDArray[np.int64]) -> tuple[Strip, list[
         fill = scale.colours(values)
         ends = np.unique(values[known])[[0, -1]].tolist() if known.any() else []
         keys = [
-            Key(f"{attribute.name} {attribute.spell(value)}", colour)
+            Key(f"{attribute.name} = {attribute.spell(value)}", colour)
             for value, colour in zip(
                 dict.fromkeys(ends), (scale.stops[0], scale.stops[-1]), strict=False
             )

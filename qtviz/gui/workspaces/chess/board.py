@@ -116,6 +116,8 @@ class BoardPanel(ChessPanel):
             arrows = _arrows_of(why)
         else:
             cases = review.moves[ply - 1].cases if (review := bases.review(moment)) else ()
+            if review and (base := bases.at(moment)) and (cases or bases.telling_marks(moment)):
+                title += f" · marked by {base.run.name}"
             arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
         badge = bases.telling_marks(moment).get(ply)
         return title, replace(scene, last=last, before=before, badge=badge, arrows=arrows)

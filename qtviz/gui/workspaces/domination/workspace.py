@@ -66,6 +66,8 @@ class WhyPanel(Panel):
         moment, player = self.workspace.moment, self.workspace.player
         if moment.why:
             told = explain_decision(moment.why, moment.run.settings)
+        elif player and player.playing:
+            told = coloured("The run is about to start.", theme().muted)
         else:
             told = coloured(
                 "Nothing has happened yet. Space plays; → plays one decision.", theme().muted
