@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
 from qtviz.runs.runner import Runner
 from qtviz.runs.words import number
+from qtviz.session.compiling import COMPILER
 from tests.gui.driving import colour_at, count_colour, naming, pushing, rgb
 
 SETTINGS = DominationSettings(games=3, seed=5)
@@ -262,3 +264,16 @@ def test_bots_in_a_huddle_are_drawn_apart_and_a_lone_one_where_it_stands(user, p
     assert np.allclose(places[0], (30, 20), atol=0.01)
     assert pdist(places).min() * to_pixels.m11() > 1.8 * bot_radius(to_pixels)
     assert np.abs(places[1:] - 10).max() < 2.3
+
+
+def test_a_run_that_waits_for_its_kernels_says_so_only_while_it_is_set_to_play(user, monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr(COMPILER, "wait_for", lambda *_: compiled.wait(60))
+    user.window.header.start.click()
+    text = user.workspace.why.text
+    try:
+        user.until(lambda: "about to start" in text.toPlainText())
+        user.player.pause()
+        user.until(lambda: "Space plays" in text.toPlainText())
+    finally:
+        compiled.set()

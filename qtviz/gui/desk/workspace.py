@@ -157,10 +157,12 @@ class Workspace(QMainWindow):
     def use_player(self, player: Player | None) -> None:
         if self.player:
             self.player.moved.disconnect(self.invalidate)
+            self.player.state_changed.disconnect(self.invalidate)
             self.player.animated.disconnect(self.animate)
         self.player = player
         if player:
             player.moved.connect(self.invalidate)
+            player.state_changed.connect(self.invalidate)
             player.animated.connect(self.animate)
         self.player_changed.emit()
         self.invalidate()
