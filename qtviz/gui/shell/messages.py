@@ -67,6 +67,7 @@ class Status(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._desk = desk
         self.activity = label("", "muted")
+        self.activity.setIndent(16)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setMaximumWidth(140)
         self.bar.setAccessibleName("Progress")

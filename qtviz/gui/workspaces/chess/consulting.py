@@ -88,7 +88,8 @@ class ExplorerPanel(_BasePanel):
         board, known = found or Explored(board, Known((), ()))
         self._board = board
         self._cases = cases = [*known.exact, *(near.case for near in known.near)]
-        self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} to move")
+        standing = "is checkmated" if board.is_checkmate() else "to move"
+        self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} {standing}")
         awaited = workspace.bases.exploring.message if base else NO_BASE
         self.list.message = "The base has no case for this position." if found else awaited
 
