@@ -111,16 +111,16 @@ class BoardPanel(ChessPanel):
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
         title += f" · {line.label(ply)}{line.note(ply).glyphs}"
         bases, before, last = self.workspace.bases, line.board(ply - 1), line.moves[ply - 1]
+        marks = bases.telling_marks(moment)
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
             arrows = _arrows_of(why)
         else:
             cases = review.moves[ply - 1].cases if (review := bases.review(moment)) else ()
-            if review and (base := bases.at(moment)) and (cases or bases.telling_marks(moment)):
+            if review and (base := bases.at(moment)) and (cases or marks):
                 title += f" · marked by {base.run.name}"
             arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
-        badge = bases.telling_marks(moment).get(ply)
-        return title, replace(scene, last=last, before=before, badge=badge, arrows=arrows)
+        return title, replace(scene, last=last, before=before, badge=marks.get(ply), arrows=arrows)
 
     def _of_detour(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
         (line, ply), board = place, place.board
