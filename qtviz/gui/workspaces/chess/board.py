@@ -43,7 +43,7 @@ class BoardPanel(ChessPanel):
         self.entry = QLineEdit(placeholderText="Type a move (M)", maxLength=12)
         self.entry.setAccessibleName("Type a move")
         self.entry.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.entry.setFixedWidth(round(130 * theme().scale))
+        self.restyle()
         self.flipped, self.arrows = False, True
         corner = [
             self.entry,
