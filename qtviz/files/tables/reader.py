@@ -131,7 +131,7 @@ def _without(left_out: set[str], table: Table, reading: Reading) -> Table:
         return table
     reading.say(f"Other tables show that it does, so {listed(settled)} is left out after all.")
     kept = [n for n, action in enumerate(table.actions) if action not in settled]
-    return replace(table, values=table.values[:, kept], actions=[table.actions[n] for n in kept])
+    return replace(table, values=table.values[..., kept], actions=[table.actions[n] for n in kept])
 
 
 def _case_names(files: Sequence[Path]) -> list[str]:

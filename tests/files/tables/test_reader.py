@@ -1,5 +1,7 @@
 """Several files as one case base."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -148,3 +150,20 @@ def test_progress_rises_and_can_cancel(tmp_path):
     assert 0.5 < shares[-1] <= 1
     with pytest.raises(Cancelled):
         read_tables([tmp_path], progress=cancel)
+
+
+def test_a_summary_column_is_left_out_of_a_stack_by_action_and_not_by_state(tmp_path):
+    values, states = np.random.default_rng(0).random((3, 6, 2)), [f"s{n}" for n in range(6)]
+    summed = np.dstack([values, values.max(axis=2)])
+    actions = ["left", "right", "max"]
+
+    def columns(table):
+        return {"state": states, **dict(zip(actions, table.T.tolist(), strict=True))}
+
+    members = {"q0": columns(0 * summed[0]), "q1": columns(summed[0]), "q2": summed[1:].tolist()}
+    (path := tmp_path / "q.json").write_text(
+        json.dumps({**members, "states": states, "actions": actions})
+    )
+    base = read_tables([path]).base
+    assert base.actions == ("left", "right")
+    assert np.array_equal(base.tables.dense(), [0 * values[0], *values])
