@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from qtviz.files.tables.table import Reading
+from qtviz.files.tables.table import Reading, read_alike
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.words import number
 
@@ -36,10 +36,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def tell_readings(readings: Sequence[Reading]) -> None:
     """How files were read, once for all those that were read alike."""
-    alike: dict[str, list[str]] = {}
-    for reading in readings:
-        alike.setdefault(" ".join(reading.notes), []).append(reading.path.name)
-    for notes, names in alike.items():
+    for notes, names in read_alike(readings).items():
         others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         say(f"{names[0]}{others}: {notes}", aside=True)
 

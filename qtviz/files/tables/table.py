@@ -77,6 +77,14 @@ class Reading:
         self.options = self.options.model_copy(update=choices)
 
 
+def read_alike(readings: Iterable[Reading]) -> dict[str, list[str]]:
+    """By the words for how they were read, the files' names."""
+    alike: dict[str, list[str]] = {}
+    for reading in readings:
+        alike.setdefault(" ".join(reading.notes), []).append(reading.path.name)
+    return alike
+
+
 def check_size(shape: Iterable[int], limit: int = MAX_CELLS) -> None:
     cells = math.prod(shape)
     if cells > limit:

@@ -1,6 +1,5 @@
 """Opening Q-tables: they show at once, and a preview lets the user correct how they were read."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import isnan
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QTabWidget, QWidget
 
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.reader import Imported, raw_preview, read_tables
+from qtviz.files.tables.table import read_alike
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.jobs import Lane
@@ -149,12 +149,9 @@ class Preview(CheckedDialog):
     def _show_result(self, result: _Read) -> None:
         self._result, base = result, result.imported.base
         self.complain("")
-        read_alike = defaultdict[str, list[str]](list)
-        for reading in result.imported.readings[:_MOST_FILES]:
-            read_alike[" ".join(reading.notes)].append(reading.path.name)
         told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
             f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
-            for how, names in read_alike.items()
+            for how, names in read_alike(result.imported.readings[:_MOST_FILES]).items()
         ]
         self.notes.explain("".join(told))
         self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))
