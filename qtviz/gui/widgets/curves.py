@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QPainter, QPolygonF, QTransform
 
+from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.legend import LINE_STYLES, Key, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
@@ -121,8 +122,8 @@ class Curves(Plot):
             and painter.paintEngine().type() == painter.paintEngine().Type.Raster
         ):
             # Qt strokes separate segments many times faster than one long, jagged path.
-            ends = np.repeat(pg.functions.ndarray_from_qpolygonf(points), 2, axis=0)[1:-1]
-            painter.drawLines(polygon(*ends.T).toList())
+            corners = pg.functions.ndarray_from_qpolygonf(points)
+            draw_lines(painter, np.hstack([corners[:-1], corners[1:]]))
         else:
             painter.drawPolyline(points)
 
