@@ -36,8 +36,8 @@ class Desk(QObject):
     """The key of a workspace that should come to the front."""
     arrived = Signal(object)
     """A run that another program has begun in the open file."""
-    played = Signal(str)
-    """The game of a run, shown or not, that has grown or whose cursor has moved."""
+    played = Signal(str, str)
+    """The game and id of a run, shown or not, that has grown or whose cursor has moved."""
     failed = Signal(object)
     """An exception to show."""
     said = Signal(str)
@@ -84,7 +84,7 @@ class Desk(QObject):
             run = self.contents.runs[run_id]
             player = self._players[run_id] = Player(self, self.document, run, game_named(run.game))
             player.failed.connect(self.failed)
-            player.moved.connect(partial(self.played.emit, run.game))
+            player.moved.connect(partial(self.played.emit, run.game, run_id))
         return self._players[run_id]
 
     def show(self, source_id: str, workspace: WorkspaceKey | None = None) -> None:

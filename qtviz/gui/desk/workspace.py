@@ -243,9 +243,9 @@ class Workspace(QMainWindow):
         super().showEvent(event)
         self.schedule()
 
-    def _follow_play(self, game: str) -> None:
+    def _follow_play(self, game: str, run_id: str) -> None:
         """Some panels compare the source with other runs, or consult them."""
-        if game in self.kinds:
+        if game in self.kinds and run_id != self.source_id:
             self.invalidate()
 
     def _sink(self) -> None:
