@@ -78,6 +78,7 @@ class Runner(Generic[S]):
             for step, theirs in run.changes
             if step > now and (kept := {k: v for k, v in theirs.items() if k not in final})
         ]
+        # Raises, before anything is changed, if a later change would no longer fit.
         reduce(Settings.changed_live, (each.values for each in later), settings)
         self._simulation.configure(settings)
         changes = (*(each for each in run.changes if each.step <= now), change, *later)

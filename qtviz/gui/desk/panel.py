@@ -85,11 +85,11 @@ class Panel(QDockWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A click ends any typing, and must not act on a picture of a run that has gone."""
-        if event.type() in _CLICKS and isinstance(
-            box := self.window().focusWidget(), QAbstractSpinBox
-        ):
+        if event.type() not in _CLICKS:
+            return False
+        if isinstance(box := self.window().focusWidget(), QAbstractSpinBox):
             box.clearFocus()
-        if self.stale and event.type() in _CLICKS and self.workspace.has_something:
+        if self.stale and self.workspace.has_something:
             self.stale = False
             self.refresh()
         return False

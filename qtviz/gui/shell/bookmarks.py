@@ -54,8 +54,9 @@ def visit(desk: Desk, pages: Pages, mark: Bookmark) -> None:
 
 def _place(desk: Desk, mark: Bookmark) -> str:
     """In the words of the transport bar."""
-    if run := desk.contents.runs.get(mark.source):
-        return moment(desk.player(run.id), min(mark.cursor, desk.player(run.id).run.steps))
+    if mark.source in desk.contents.runs:
+        player = desk.player(mark.source)
+        return moment(player, min(mark.cursor, player.run.steps))
     return f"Game {mark.game + 1:,}, ply {max(0, mark.cursor - 1):,}"  # a step sets the board up
 
 
