@@ -135,3 +135,10 @@ def test_a_legend_with_no_room_for_every_key_says_how_many_are_missing(user):
     curves.show_series("Many", [Series(f"condition {n}", x, x * n, "#888888") for n in range(40)])
     drawing = drawing_of(curves, ".svg").decode()
     assert f">and {40 - drawing.count('>condition ')} more<" in drawing
+
+
+def test_the_tree_of_one_case_says_what_it_lacks(user):
+    tree = user.add(tables_run(base_of(np.ones((1, 3, 2))), "one"), "cases").tree
+    pairs = front(user, tree).plot.pairs
+    assert pairs.matrix is None
+    assert pairs.message.startswith("A tree needs two cases.")

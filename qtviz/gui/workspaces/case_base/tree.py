@@ -31,6 +31,7 @@ _SIMILARITIES = {
     ("policy", "pessimistic"): "Policy, pessimistic",
     ("policy", "optimistic"): "Policy, optimistic",
 }
+_ALONE = "A tree needs two cases. Let the run play on, or open more tables."
 _LINKAGES = {
     name: f"{name.capitalize()} link" for name in ("centroid", "single", "complete", "average")
 }
@@ -120,6 +121,9 @@ class TreePanel(CasePanel):
         self.plot.keep_matrix(kept=self.with_matrix.isChecked())
         if not self.with_matrix.isChecked():
             self.plot.pairs.show_matrix(None, "")
+            return
+        if len(survey.base) == 1:
+            self.plot.pairs.show_matrix(None, _ALONE)
             return
         left, right = self.plot.stretch
         first, stop = max(int(left), 0), min(math.ceil(right), len(survey.base))
