@@ -228,3 +228,17 @@ def test_a_small_window_shows_whole_names_and_a_dot_under_its_group_opens_its_ru
     assert not means.describe(QPointF(share, 3.5))
     user.click(means, means.pixel_at(share, 4.7))
     assert user.player.run.name == "Retaliate, map warren, seed 1001"
+
+
+def test_a_run_opens_from_its_own_study_though_another_loads_while_it_is_chosen(user, study):
+    user.press("Ctrl+R")
+
+    def open_after_a_load(dialog):
+        user.choose(study.form.study, "ace-paper")
+        assert not study.conductor.findings.outcomes
+        pushing("Open")(dialog)
+
+    user.answering(open_after_a_load)
+    user.press("O")
+    expected = alone("retaliate", 1000).record["steps"].read()
+    assert user.player.run.record["steps"].read().tobytes() == expected.tobytes()

@@ -75,5 +75,5 @@ class MeansPanel(Panel):
             self.means.show_message(self.workspace.invitation())
 
     def _visit(self, point: QPointF) -> None:
-        if nearest := self.means.nearest(point):
-            self.workspace.open_run(Unit(self.part.value, nearest[0], self._seeds[nearest[1]]))
+        if (findings := self.workspace.conductor.findings) and (near := self.means.nearest(point)):
+            self.workspace.open_run(findings, Unit(self.part.value, near[0], self._seeds[near[1]]))

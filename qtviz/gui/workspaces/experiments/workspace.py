@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 
+from qtviz.experiments.findings import Findings
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Unit
 from qtviz.experiments.units import Rebuilt, rebuild
@@ -150,14 +152,16 @@ class ExperimentsWorkspace(Workspace):
             units = [Unit(part, cell, seed) for seed in own.seeds]
             if finished := [unit for unit in units if unit in findings.outcomes]:
                 point = curve or next(iter(CURVES[own.kind])), index
-                asking.accepted(RunChooser(self, findings, finished, point, height, self.open_run))
+                open_run = partial(self.open_run, findings)
+                asking.accepted(RunChooser(self, findings, finished, point, height, open_run))
             else:
                 self.desk.said.emit(f"No run of {own.cells[cell].name} has finished yet.")
 
-    def open_run(self, unit: Unit, x: int | None = None) -> None:
-        """Play a finished run again, and show it at game `x`, by default its last."""
-        if (findings := self.conductor.findings) is None:
-            return
+    def open_run(self, findings: Findings, unit: Unit, x: int | None = None) -> None:
+        """Play a finished run again, and show it at game `x`, by default its last.
+
+        `findings` are those that it was chosen from: another study may have loaded since.
+        """
         kept = findings.outcomes[unit]
 
         def work(progress: Progress) -> Rebuilt:
