@@ -146,3 +146,18 @@ def test_turning_to_another_game_of_a_file_ends_its_film(user, tmp_path):
     timer.start()
     user.settle()
     assert not (tmp_path / "a.gif").exists()
+
+
+def test_the_panel_that_asks_for_an_export_is_offered_even_as_it_goes_from_view(user):
+    user.command("Open the demo")
+    for panel in user.workspace.panels.values():
+        panel.close()
+    offered = []
+
+    def look(dialog):
+        offered.append(dialog.view.value)
+        dialog.reject()
+
+    user.answering(look)
+    user.window.export(user.workspace.score)
+    assert offered == ["score"]

@@ -26,7 +26,8 @@ _USUAL_STRETCH = 30
 class ExportDialog(CheckedDialog):
     def __init__(self, desk: Desk, workspace: Workspace, panel: Panel | None = None) -> None:
         self._desk, self._workspace = desk, workspace
-        shown = {key: p.windowTitle() for key, p in workspace.panels.items() if p.in_front}
+        offered = [each for each in workspace.panels.values() if each.in_front or each is panel]
+        shown = {each.key: each.windowTitle() for each in offered}
         self.view = Choice("View", shown, self._follow)
         self.view.choose(panel and panel.key)
         films = _GIF_KIND if workspace.player else {}
