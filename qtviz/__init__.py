@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
-    from qtviz.api.findings import Findings, analyze, compare, read_cases, retrieve
+    from qtviz.api.findings import Findings, analyze
     from qtviz.api.matches import Match, play_chess, play_domination, read_matches
     from qtviz.api.recorder import Recorder
+    from qtviz.api.retrieval import retrieve
     from qtviz.api.showing import show
+    from qtviz.api.tables import compare, read_cases
     from qtviz.qcases.base import CaseBase
     from qtviz.runs.errors import QtvizError
 
@@ -36,7 +38,9 @@ _HOMES = (
     "qcases.base",
     "api.arrays",
     "api.recorder",
+    "api.tables",
     "api.findings",
+    "api.retrieval",
     "api.matches",
     "api.showing",
 )

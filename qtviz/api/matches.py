@@ -9,7 +9,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qtviz.api.findings import Findings, frame, read_cases
+from qtviz.api.findings import Findings, frame
+from qtviz.api.tables import read_cases
 from qtviz.files.exports import games as sheets
 from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
