@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.options import bulky, vectorised
 from qtviz.qcases.kernels.rows import Floats, best_sets, centred_sums, cosine, policy_score
 from qtviz.qcases.kernels.stack import POLICY, VALUE, Pair, Stack, align, first_from
-from qtviz.runs.kernels.jit import entry, small
+from qtviz.runs.kernels.jit import bulky, entry, small, vectorised
 
 _TILE = 4
 

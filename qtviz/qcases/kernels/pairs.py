@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.options import vectorised
 from qtviz.qcases.kernels.rows import Floats, centred_sums, cosine
-from qtviz.runs.kernels.jit import entry
+from qtviz.runs.kernels.jit import entry, vectorised
 
 Indices = NDArray[np.int64]
 

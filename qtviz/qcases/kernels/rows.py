@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.options import exact, vectorised
 from qtviz.qcases.tables import TIE
-from qtviz.runs.kernels.jit import inner, small
+from qtviz.runs.kernels.jit import exact, inner, small, vectorised
 
 Floats = NDArray[np.float64]
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.options import bulky
 from qtviz.qcases.kernels.rows import Floats
-from qtviz.runs.kernels.jit import small
+from qtviz.runs.kernels.jit import bulky, small
 
 Cells = NDArray[np.int32]
 

@@ -1,60 +1,112 @@
 """The one way that qtviz compiles a function."""
 
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial, update_wrapper
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.extending import typeof_impl
 
-from qtviz.runs.kernels.cache import kernel_folder
+from qtviz.runs.kernels.cache import discard, discard_if_damaged, kernel_folder, record_checksum
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first import all that compiling needs, SciPy too: a third of a short command.
-
-        Compiled code needs only Numba's allocator, provided that no kernel uses `hash`.
-        """
-        rtsys.initialize(target_context)
-        with suppress(OSError):
-            return self._load_overload(sig, target_context)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """A full disk must not stop the kernel that was just compiled."""
-        with suppress(OSError):
-            super().save_overload(sig, data)
+_CONFIG_LOCK = threading.Lock()
 
 
-def tuned(**options: Any) -> Callable[[F], F]:
+class _CachedKernel:
+    """A kernel that Python calls. A damaged, full or unwritable cache costs it only time."""
+
+    def __init__(self, function: Callable[..., Any], jit: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.uncached = jit(function)
+        self._with_cache = partial(jit, function, cache=True)
+        self._folder = kernel_folder(function.__module__) / function.__name__
+        self._compiled: Any = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        compiled = self._compiled or self._open()
+        known = len(compiled.signatures)
+        try:
+            return compiled(*args, **kwargs)
+        except (OSError, EOFError, UnpicklingError):  # from the cache: no kernel raises these
+            discard(self._folder)
+            if len(compiled.signatures) == known:  # otherwise it was compiled, but not saved
+                compiled = self._compiled = self.uncached
+            return compiled(*args, **kwargs)
+        finally:
+            if len(compiled.signatures) > known and compiled is not self.uncached:
+                record_checksum(self._folder)
+
+    def _open(self) -> Any:
+        with _CONFIG_LOCK:
+            if self._compiled is None:
+                try:
+                    discard_if_damaged(self._folder)
+                    self._compiled = _cached_in(self._folder, self._with_cache)
+                except (OSError, RuntimeError):  # the folder cannot be written
+                    self._compiled = self.uncached
+        return self._compiled
+
+
+@typeof_impl.register(_CachedKernel)  # type: ignore[untyped-decorator]
+def _typeof_kernel(kernel: _CachedKernel, _: object) -> Any:
+    """A kernel that another one calls is cached as a part of its caller."""
+    return numba.typeof(kernel.uncached)
+
+
+def _cached_in(folder: Path, decorate: Callable[[], Any]) -> Any:
+    """Numba reads these settings as it decorates. Other users of Numba keep their own.
+
+    Its other locators would fall back on `__pycache__`, where edits to callees go unnoticed.
+    """
+    config = numba.config
+    theirs = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), "UserProvidedCacheLocator"
+    try:
+        return decorate()
+    finally:
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = theirs
+
+
+def tuned(*, from_python: bool = True, **options: Any) -> Callable[[F], F]:
     """A decorator like `kernel`, with further Numba options such as `fastmath`."""
+    jit = partial(
+        numba.njit, nogil=True, error_model="numpy", no_cpython_wrapper=not from_python, **options
+    )
 
     def decorate(function: F) -> F:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        # Numba reads its cache folder when it makes a cache; other users of Numba keep their own.
-        theirs = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(kernel_folder(function.__module__))
-        try:
-            with suppress(RuntimeError):  # no folder can be written: compile on every launch
-                compiled._cache = _Cache(function)
-        finally:
-            numba.config.CACHE_DIR = theirs
-        return cast(F, compiled)
+        cached = from_python and not numba.config.DISABLE_JIT
+        return cast(F, _CachedKernel(function, jit) if cached else jit(function))
 
     return decorate
 
 
+_allocating_nothing = partial(tuned, _nrt=False, no_cfunc_wrapper=True)
+_inner = partial(_allocating_nothing, from_python=False)
+
 kernel = tuned()
 """Compiles a function on first use. It runs without the GIL and checks no bounds."""
 
-entry = tuned(_nrt=False, no_cfunc_wrapper=True)
+entry = _allocating_nothing()
 """For a kernel that allocates nothing. Counting references would cost more than a game does."""
 
-inner = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inner = _inner()
 """The same, if only kernels call it: leaving out the way in from Python halves compile time."""
 
-small = tuned(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
-"""An `inner` kernel that is pasted into its callers."""
+# These are kinds of `inner` kernel. Numba hands their options on to a callee that sets none.
+
+small = _inner(forceinline=True)
+"""It is pasted into its callers."""
+
+bulky = _inner(forceinline=False)
+"""It is never pasted, even into a `small` caller: compiling each copy would take too long."""
+
+vectorised = _inner(fastmath={"reassoc", "nsz", "contract"})
+"""Its sums may be added up in any order."""
+
+exact = _inner(fastmath=False)
+"""Its arithmetic is done as written, even for a `vectorised` caller."""
