@@ -38,15 +38,17 @@ class Bins:
 
 
 def bin_features(base: CaseBase, bins: int = 4) -> tuple[Bins, ...]:
-    """Up to `bins` equal-frequency bins for each feature. Equal values always share a bin."""
-    binned = []
-    for feature, column in zip(base.features, base.feature_values.T, strict=True):
-        values, ranks = ranked(column)
-        of_rank = bins_of_ranks(ranks, len(values), 0 if feature.levels else bins)
-        used, compact = np.unique(of_rank, return_inverse=True)
-        edges = np.searchsorted(compact, np.arange(len(used)))
-        binned.append(Bins(feature, compact[ranks], values[edges[:-1]], values[edges[1:] - 1]))
-    return tuple(binned)
+    columns = zip(base.features, base.feature_values.T, strict=True)
+    return tuple(bin_feature(feature, column, bins) for feature, column in columns)
+
+
+def bin_feature(feature: Feature, column: NDArray[np.float64], bins: int) -> Bins:
+    """Up to `bins` equal-frequency bins; with 0, one for each value. Equal values share a bin."""
+    values, ranks = ranked(column)
+    of_rank = bins_of_ranks(ranks, len(values), 0 if feature.levels else bins)
+    used, compact = np.unique(of_rank, return_inverse=True)
+    edges = np.searchsorted(compact, np.arange(len(used)))
+    return Bins(feature, compact[ranks], values[edges[:-1]], values[edges[1:] - 1])
 
 
 def ranked(column: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

@@ -1,0 +1,123 @@
+"""Recombines cases into nearly independent observations, and finds what luck can do with them.
+
+Whole runs are independent. The checkpoints of a run are not, but their Haar contrasts nearly are:
+the differences between neighbours, between neighbouring pairs, and so on up to the run's halves.
+The change of basis is orthonormal, so it keeps every sum of squares. A wild bootstrap then gives
+each observation a random sign, which keeps the drift and spread of the tables but breaks their
+link with the features.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.checkpoints import Runs, find_runs, numbered, turns_of
+
+DRAWS = 1999
+FALSE_FINDINGS = 0.02
+"""The share of analyses in which luck may carry any one of the tested things past its level."""
+
+RUN, TURN, CASE = range(3)
+_MOST_BLOCKS = 128
+_JITTER = 0.4
+_ROUNDING = 1e-5
+
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Merges:
+    """One round of the Haar transform: row `kept` takes the sum, and row `joined` the contrast."""
+
+    kept: NDArray[np.int64]
+    joined: NDArray[np.int64]
+    shares: NDArray[np.float64]
+    """The kept row's share of the two rows' cases."""
+
+
+class Contrasts:
+    """As many observations as cases: each run's mean, then contrasts from slow to fast."""
+
+    def __init__(self, base: CaseBase) -> None:
+        self.runs: Runs = find_runs(base)
+        runs = self.runs.codes
+        turns = numbered(runs * (len(base) + 1) + turns_of(base))
+        self._rounds: list[_Merges] = []
+        heads, sizes = np.lexsort((turns, runs)), np.ones(len(base))
+        levels = np.full(len(base), RUN)
+        for level, units in ((CASE, turns), (TURN, runs)):
+            while len(pairs := _neighbours(units[heads])):
+                kept, joined = heads[pairs], heads[pairs + 1]
+                together = sizes[kept] + sizes[joined]
+                self._rounds.append(_Merges(kept, joined, sizes[kept] / together))
+                sizes[kept], levels[joined] = together, level
+                heads = np.delete(heads, pairs + 1)
+        self._order = np.concatenate([heads, *(each.joined for each in reversed(self._rounds))])
+        self.levels: NDArray[np.int64] = levels[self._order]
+        """What each observation compares: runs, the turns of a run, or the cases of a turn."""
+        self.blocks = min(len(base), _MOST_BLOCKS)
+        random = np.random.default_rng(0)
+        signs = random.choice([-1.0, 1.0], (DRAWS, self.blocks))
+        # A steady drift has one sign in all its contrasts, and would beat every draw by a hair.
+        jitter = random.normal(0, _JITTER, signs.shape) * (self.levels[: self.blocks] != RUN)
+        self.multipliers = (signs * (1 + jitter)).astype(np.float32)
+        """Shape (draws, blocks). Observation i belongs to block i modulo `blocks`."""
+
+    def of(self, rows: Floats) -> Floats:
+        """The observations, given a row per case."""
+        if not self._rounds:
+            return rows
+        rows = rows.copy()
+        for merges in self._rounds:
+            cos, sin = np.sqrt([merges.shares, 1 - merges.shares]).astype(rows.dtype)[..., None]
+            first, second = rows[merges.kept], rows[merges.joined]
+            rows[merges.kept] = cos * first + sin * second
+            rows[merges.joined] = sin * first - cos * second
+        return rows[self._order]
+
+    def block_products(self, design: Floats, residuals: Floats) -> Floats:
+        """Each block's part of `design.T @ residuals`; shape (blocks, design columns, columns)."""
+        whole = len(design) - len(design) % self.blocks
+        design = design.astype(residuals.dtype)
+        left, right = (
+            each[:whole].reshape(-1, self.blocks, each.shape[1]) for each in (design, residuals)
+        )
+        products = left.transpose(1, 2, 0) @ right.transpose(1, 0, 2)
+        products[: len(design) - whole] += design[whole:, :, None] * residuals[whole:, None]
+        return np.asarray(products)
+
+
+def _neighbours(units: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The first of each disjoint pair of neighbours within a unit. Units are contiguous."""
+    places = np.arange(len(units))
+    starts = np.maximum.accumulate(np.where(np.diff(units, prepend=-1) != 0, places, 0))
+    return np.flatnonzero(((places - starts) % 2 == 0)[:-1] & (units[1:] == units[:-1]))
+
+
+def shrinkage_undone(leverage: Floats) -> Floats:
+    """A column of the factors that give a fit's residuals their true spread (HC2)."""
+    return np.asarray(np.maximum(1 - leverage, 0.05)[:, None] ** -0.5)
+
+
+def chance_levels(observed: Floats, lucky: Floats) -> NDArray[np.float64]:
+    """The level that each observed sum of squares must exceed, given a column of draws for each.
+
+    One bar, in standard deviations, serves them all, so that luck passes it anywhere in only
+    `FALSE_FINDINGS` of the draws. Those that pass no longer count towards the bar, which is
+    Westfall and Young's step-down method.
+    """
+    roots = np.sqrt(np.maximum(lucky, 0))
+    mean, spread = roots.mean(axis=0, dtype=np.float64), roots.std(axis=0, dtype=np.float64)
+    in_doubt = spread > _ROUNDING * mean
+    scores = (roots - mean) / np.where(in_doubt, spread, np.inf)
+    while True:
+        luckiest = scores[:, in_doubt].max(axis=1, initial=0)
+        bar = np.quantile(luckiest, 1 - FALSE_FINDINGS, method="higher")
+        levels = np.square(mean + bar * spread) * (1 + 10 * _ROUNDING)
+        passed = in_doubt & (observed > levels)
+        if not passed.any() or passed.sum() == in_doubt.sum():
+            return np.asarray(levels)
+        in_doubt &= ~passed

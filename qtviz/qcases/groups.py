@@ -1,0 +1,101 @@
+"""Cases sorted into groups by a feature, their opponent, their run or their cluster."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
+from qtviz.qcases.bins import bin_feature
+from qtviz.qcases.checkpoints import runs_of
+from qtviz.runs.errors import SettingError
+
+CLUSTER, OPPONENT, RUN = "cluster", "opponent", "run"
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    name: str
+    """What the cases are grouped by."""
+    labels: tuple[str, ...]
+    """Each group's value, such as "sarsa" or "0.1 to 0.3"."""
+    codes: NDArray[np.int64]
+    """Each case's group; UNKNOWN if it lacks the feature."""
+    ordered: bool = False
+    """Whether the groups are ranges of a number, in ascending order."""
+    clusters: bool = False
+    """Whether the groups were made from the tables themselves, and so differ by construction."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return np.bincount(self.codes[self.codes != UNKNOWN], minlength=len(self))
+
+    @property
+    def titles(self) -> tuple[str, ...]:
+        """Labels that can stand alone: "sarsa", but "alpha 0.1" and "slippery True"."""
+        words = all(label[:1].isalpha() for label in self.labels) and not self.ordered
+        if words and not {label.casefold() for label in self.labels} & {
+            "true",
+            "false",
+            "yes",
+            "no",
+        }:
+            return self.labels
+        return tuple(f"{self.name} {label}" for label in self.labels)
+
+    def members(self, group: int) -> NDArray[np.int64]:
+        return np.flatnonzero(self.codes == group)
+
+    def largest(self, most: int) -> list[int]:
+        """The `most` largest groups, in their own order."""
+        return sorted(np.argsort(-self.sizes, kind="stable")[:most].tolist())
+
+
+def by_feature(feature: Feature, values: NDArray[np.float64], bins: int = 4) -> Grouping:
+    """A group for each category or, of up to `bins` numbers, for each number; else equal ranges."""
+    few = len(np.unique(values[~np.isnan(values)])) <= bins
+    binned = bin_feature(feature, values, 0 if few else bins)
+    codes = np.where(binned.codes < len(binned), binned.codes, UNKNOWN)
+    return Grouping(feature.name, binned.names, codes, ordered=not feature.levels)
+
+
+def by_features(base: CaseBase, bins: int = 4) -> list[Grouping]:
+    columns = zip(base.features, base.feature_values.T, strict=True)
+    return [by_feature(feature, values, bins) for feature, values in columns]
+
+
+def by_cluster(labels: NDArray[np.int64]) -> Grouping:
+    count = int(labels.max(initial=-1)) + 1
+    return Grouping(CLUSTER, tuple(map(str, range(count))), labels, clusters=True)
+
+
+def grouping_names(base: CaseBase) -> list[str]:
+    """All that these cases can be grouped by. A feature hides anything else of its name."""
+    known = [OPPONENT] * bool((base.origins["opponent"] != UNKNOWN).any())
+    known += [RUN] * (1 < len(np.unique(base.origins["run"])) < len(base))
+    features = [feature.name for feature in base.features]
+    hidden = {name.casefold() for name in features}
+    return [*(name for name in (CLUSTER, *known) if name not in hidden), *features]
+
+
+def group_by(base: CaseBase, name: str, clusters: NDArray[np.int64], bins: int = 4) -> Grouping:
+    """The grouping of this name, in any letter case. `clusters` is each case's."""
+    names = [feature.name for feature in base.features]
+    folded = [each.casefold() for each in names]
+    if name.casefold() in folded:
+        index = names.index(name) if name in names else folded.index(name.casefold())
+        return by_feature(base.features[index], base.feature_values[:, index], bins)
+    if name.casefold() == CLUSTER:
+        return by_cluster(clusters)
+    if name.casefold() == RUN:
+        return replace(by_cluster(runs_of(base)), name=RUN, clusters=False)
+    if name.casefold() == OPPONENT and OPPONENT in grouping_names(base):
+        codes = base.origins["opponent"]
+        feature = Feature(OPPONENT, levels=base.opponents)
+        return by_feature(feature, np.where(codes == UNKNOWN, np.nan, codes))
+    raise SettingError(
+        f"The cases cannot be grouped by {name!r:.60}; try {', '.join(grouping_names(base))}."
+    )
