@@ -12,10 +12,9 @@ from qtviz.qcases.tables import QTables
 RUN_FEATURE = "run"
 """A feature of this name, in any letter case, says which run each case is from."""
 
-_CHECKPOINT_NUMBER = re.compile(
-    r"(?<![a-z])(?:ep|episode|epoch|step|timestep|iter|iteration|checkpoint|ckpt)[ _=-]?\d+",
-    re.IGNORECASE,
-)
+_STEP_WORDS = "ep|episode|epoch|step|timestep|iter|iteration|checkpoint|ckpt"
+_STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})s?(?![a-z])", re.IGNORECASE)
+_NUMBERED_STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})[ _=-]?\d+(?!\.?\d)", re.IGNORECASE)
 _MOST_COMPARED_ENTRIES = 2_000_000
 _FEWEST_TRIPLES = 8
 
@@ -45,22 +44,34 @@ def find_runs(base: CaseBase) -> Runs:
             named = np.unique(values, return_inverse=True)[1] + recorded.max() + 1
             return Runs(numbered(np.where(np.isnan(values), recorded, named)))
     runs = Runs(numbered(recorded))
-    if (base.origins["game"] != UNKNOWN).any() or 1 < runs.total < len(base):
+    if runs.total < len(base) or (base.origins["game"] != UNKNOWN).any():
         return runs
-    if runs.total == len(base):
-        stems = numbered(np.array([_CHECKPOINT_NUMBER.sub("", name) for name in base.names]))
-        if stems.max(initial=-1) + 1 < len(set(base.names)):
-            return Runs(stems, "names")
+    stems = numbered(np.array([_NUMBERED_STEP.sub("", name) for name in base.names]))
+    if stems.max(initial=-1) + 1 < len(set(base.names)):
+        return Runs(stems, "names")
     chains = _chains(base.tables)
-    return runs if chains is None or (chains == runs.codes).all() else Runs(chains, "tables")
+    return runs if chains is None else Runs(chains, "tables")
 
 
-def turns_of(base: CaseBase) -> NDArray[np.int64]:
-    """Each case's turn: a stretch against one opponent or, if that never changes, a game."""
+def turns_of(base: CaseBase, runs: Runs) -> NDArray[np.int64]:
+    """Each case's turn within its run: a stretch against one opponent, or else a game.
+
+    Checkpoints know neither, so their turns end where the tables jump, if they do.
+    """
     origins = base.origins
     field = "opponent" if len(np.unique(origins["opponent"])) > 1 else "game"
     starts = (np.diff(origins[field], prepend=UNKNOWN) != 0) | (origins[field] == UNKNOWN)
-    return np.cumsum(starts, dtype=np.int64)
+    turns = np.cumsum(starts)
+    if starts.all() and runs.total == 1 and (chains := _chains(base.tables)) is not None:
+        turns = chains if chains.any() else turns
+    return numbered(runs.codes * (len(base) + 1) + turns)
+
+
+def counts_checkpoints(name: str, values: NDArray[np.float64], runs: Runs) -> bool:
+    """Whether a feature is the training's own clock: named so, and rising through every run."""
+    order = np.argsort(runs.codes, kind="stable")
+    rises = np.diff(values[order])[np.diff(runs.codes[order]) == 0]
+    return bool(_STEP.search(name) and len(rises) and (rises > 0).all())
 
 
 def numbered(keys: NDArray[Any]) -> NDArray[np.int64]:
@@ -85,7 +96,8 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     steps, skips = distances(np.s_[1:], np.s_[:-1]), distances(np.s_[2:], np.s_[:-2])
     typical = np.median(distances(np.s_[:], np.random.default_rng(0).permutation(count)))
     before, after = np.append(np.inf, steps[:-1]), np.append(steps[1:], np.inf)
-    restarts = (steps > 2 * before) & (steps > after) & (steps > typical / 2)
+    far = np.maximum(typical, distances(np.s_[:-1], np.s_[:1])) / 2
+    restarts = (steps > 2 * before) & (steps > after) & (steps > far)
     inside = ~restarts[1:] & ~restarts[:-1] & (skips > 0)
     longer = np.maximum(steps[1:], steps[:-1])[inside]
     shorter = np.minimum(steps[1:], steps[:-1])[inside]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.checkpoints import Runs, find_runs, numbered, turns_of
+from qtviz.qcases.checkpoints import Runs, numbered, turns_of
 
 DRAWS = 1999
 FALSE_FINDINGS = 0.02
@@ -22,7 +22,7 @@ FALSE_FINDINGS = 0.02
 
 RUN, TURN, CASE = range(3)
 _MOST_BLOCKS = 128
-_JITTER = 0.4
+_JITTER = 0.25
 _ROUNDING = 1e-5
 
 Floats = NDArray[np.floating[Any]]
@@ -41,32 +41,40 @@ class _Merges:
 class Contrasts:
     """As many observations as cases: each run's mean, then contrasts from slow to fast."""
 
-    def __init__(self, base: CaseBase) -> None:
-        self.runs: Runs = find_runs(base)
-        runs = self.runs.codes
-        turns = numbered(runs * (len(base) + 1) + turns_of(base))
+    def __init__(self, runs: NDArray[np.int64], turns: NDArray[np.int64]) -> None:
+        """Given each case's run and its turn, both numbered in order of appearance."""
         self._rounds: list[_Merges] = []
-        heads, sizes = np.lexsort((turns, runs)), np.ones(len(base))
-        levels = np.full(len(base), RUN)
+        heads, sizes = np.lexsort((turns, runs)), np.ones(len(runs))
+        levels, run_sizes = np.full(len(runs), RUN), np.bincount(runs)
+        places = np.argsort(heads) - (np.cumsum(run_sizes) - run_sizes)[runs]
+        stages = np.zeros(len(runs), np.int64)
         for level, units in ((CASE, turns), (TURN, runs)):
             while len(pairs := _neighbours(units[heads])):
                 kept, joined = heads[pairs], heads[pairs + 1]
                 together = sizes[kept] + sizes[joined]
                 self._rounds.append(_Merges(kept, joined, sizes[kept] / together))
                 sizes[kept], levels[joined] = together, level
+                stages[joined] = _stages(places[kept], together, run_sizes[runs[kept]])
                 heads = np.delete(heads, pairs + 1)
         self._order = np.concatenate([heads, *(each.joined for each in reversed(self._rounds))])
         self.levels: NDArray[np.int64] = levels[self._order]
         """What each observation compares: runs, the turns of a run, or the cases of a turn."""
-        self.blocks = min(len(base), _MOST_BLOCKS)
+        stages = stages[self._order]
+        blocks = numbered(np.where(stages > 0, -stages, np.arange(len(runs)))) % _MOST_BLOCKS
+        self._blocks = [np.flatnonzero(blocks == block) for block in range(blocks.max() + 1)]
         random = np.random.default_rng(0)
-        signs = random.choice([-1.0, 1.0], (DRAWS, self.blocks))
+        signs = random.choice([-1.0, 1.0], (DRAWS, len(self._blocks)))
         # A steady drift has one sign in all its contrasts, and would beat every draw by a hair.
-        jitter = random.normal(0, _JITTER, signs.shape) * (self.levels[: self.blocks] != RUN)
+        within_runs = self.levels[[rows[0] for rows in self._blocks]] != RUN
+        jitter = random.normal(0, _JITTER, signs.shape) * within_runs
         self.multipliers = (signs * (1 + jitter)).astype(np.float32)
-        """Shape (draws, blocks). Observation i belongs to block i modulo `blocks`."""
+        """Shape (draws, blocks). The observations of a block share their sign."""
 
-    def of(self, rows: Floats) -> Floats:
+    @classmethod
+    def of_cases(cls, base: CaseBase, runs: Runs) -> "Contrasts":
+        return cls(runs.codes, turns_of(base, runs))
+
+    def observations(self, rows: Floats) -> Floats:
         """The observations, given a row per case."""
         if not self._rounds:
             return rows
@@ -76,18 +84,23 @@ class Contrasts:
             first, second = rows[merges.kept], rows[merges.joined]
             rows[merges.kept] = cos * first + sin * second
             rows[merges.joined] = sin * first - cos * second
-        return rows[self._order]
+        return np.asarray(rows[self._order])
 
     def block_products(self, design: Floats, residuals: Floats) -> Floats:
         """Each block's part of `design.T @ residuals`; shape (blocks, design columns, columns)."""
-        whole = len(design) - len(design) % self.blocks
         design = design.astype(residuals.dtype)
-        left, right = (
-            each[:whole].reshape(-1, self.blocks, each.shape[1]) for each in (design, residuals)
-        )
-        products = left.transpose(1, 2, 0) @ right.transpose(1, 0, 2)
-        products[: len(design) - whole] += design[whole:, :, None] * residuals[whole:, None]
-        return np.asarray(products)
+        return np.stack([design[rows].T @ residuals[rows] for rows in self._blocks])
+
+
+def _stages(firsts: NDArray[Any], sizes: NDArray[Any], totals: NDArray[Any]) -> NDArray[np.int64]:
+    """Names the contrasts that follow the course of training, and gives the others 0.
+
+    Those are a run's slowest and its earliest. All runs learn along one course, so runs that
+    repeat it add no evidence for a feature that merely drifts along.
+    """
+    depths = np.rint(np.log2(totals / sizes)).astype(np.int64)
+    places = ((firsts + sizes / 2) / totals * 2**depths).astype(np.int64)
+    return np.where((depths <= 2) | (places == 0), 2**depths + places, 0)
 
 
 def _neighbours(units: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.checkpoints import RUN_FEATURE, Runs
+from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, counts_checkpoints, find_runs
 from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, shrinkage_undone
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
@@ -63,62 +63,106 @@ class Effects:
 
 def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) -> Effects:
     """Every feature's effect and chance level. The same base always gives the same result."""
-    count, contrasts = len(base.features), Contrasts(base)
-    effects, chance = np.zeros(count), np.zeros(count)
-    designs = {
-        feature: design
-        for feature, grouping in enumerate(by_features(base, bins))
-        if grouping.name.casefold() != RUN_FEATURE
-        and (design := group_design(grouping, contrasts)).shape[1] > 0
-    }
-    if not designs:
-        return Effects(effects, chance, False, contrasts.runs)
-    tables = contrasts.of(_centred_tables(base, stage(progress, 0, 0.4)))
-    squares = np.square(tables).sum(axis=1, dtype=np.float64)
-    if squares.sum() <= _NO_VARIANCE * len(base):
-        return Effects(effects, chance, False, contrasts.runs)
-    mean = contrasts.of(np.full((len(base), 1), len(base) ** -0.5))
-    added = _added_designs(list(designs.values()), contrasts)
+    runs, (effects, chance) = find_runs(base), np.zeros((2, len(base.features)))
+    groupings = by_features(base, bins)
+    tested = [
+        feature
+        for feature, grouping in enumerate(groupings)
+        if grouping.name.casefold() != RUN_FEATURE and has_replicates(grouping)
+    ]
+    if not tested:
+        return Effects(effects, chance, False, runs)
+    tables = _centred_tables(base, stage(progress, 0, 0.4))
+    if np.square(tables).sum() <= _NO_VARIANCE * len(base):
+        return Effects(effects, chance, False, runs)
+    clocks = [
+        feature
+        for feature in tested
+        if counts_checkpoints(groupings[feature].name, base.feature_values[:, feature], runs)
+    ]
+    if clocks:
+        # Its effect is the drift itself, so it need only beat checkpoints that do not drift.
+        singly = Contrasts(np.arange(len(base)), np.arange(len(base)))
+        designs = [group_design(groupings[feature]) for feature in clocks]
+        effects[clocks], chance[clocks] = _measure(tables, designs, singly, (), silent)
+    others, adjusted = [feature for feature in tested if feature not in clocks], False
+    if others:
+        contrasts = Contrasts.of_cases(base, runs)
+        designs = [contrasts.observations(group_design(groupings[feature])) for feature in others]
+        added = _added_designs(designs, contrasts)
+        adjusted, tables = bool(added), contrasts.observations(tables)
+        effects[others], chance[others] = _measure(
+            tables, designs, contrasts, added, stage(progress, 0.4, 1)
+        )
+    return Effects(effects, chance, adjusted, runs)
+
+
+def _measure(
+    tables: Floats,
+    designs: Sequence[Floats],
+    contrasts: Contrasts,
+    added: Sequence[Floats],
+    progress: Progress,
+) -> tuple[Floats, Floats]:
+    """The effects and chance levels of the designs or, if given, of what each adds to the rest."""
+    mean = contrasts.observations(np.full((len(tables), 1), len(tables) ** -0.5))
+    total = np.square(tables).sum(dtype=np.float64)
+
+    def fit(design: Floats) -> tuple[Floats, Floats, Floats]:
+        model, residuals = np.hstack([mean, design]), tables - _fitted(design, tables)
+        return model, residuals, _mean_squares(residuals, model, contrasts.levels)
+
     if added:
-        model = np.hstack([mean, _orthonormal(np.hstack(list(designs.values())))])
-        residuals = tables - _fitted(model, tables)
-        noise = _mean_squares(np.square(residuals).sum(axis=1), model, contrasts.levels)
+        model, residuals, noise = fit(_orthonormal(np.hstack(designs)))
     explained, expected, totals = np.zeros((3, len(designs)))
     lucky = np.zeros((DRAWS, len(designs)))
-    for index, design in enumerate(added or designs.values()):
-        progress(0.4 + 0.6 * index / len(designs))
-        explained[index] = np.square(design.T.astype(np.float32) @ tables).sum(dtype=np.float64)
+    for index, design in enumerate(added or designs):
+        progress(index / len(designs))
         if added:
-            # What the other features leave, and how much fitting them has shrunk it.
-            left = residuals + _fitted(design, tables)
-            leverage = np.square(model).sum(axis=1) - np.square(design).sum(axis=1)
+            others, left = model - _fitted(design, model), residuals + _fitted(design, tables)
         else:
-            left, leverage, model = tables, np.square(mean[:, 0]), np.hstack([mean, design])
-            unexplained = np.square(tables - _fitted(design, tables)).sum(axis=1)
-            noise = _mean_squares(unexplained, model, contrasts.levels)
+            others, left, noise = mean, tables, fit(design)[2]
+        explained[index] = np.square(design.T.astype(np.float32) @ tables).sum(dtype=np.float64)
         expected[index] = np.square(design).sum(axis=1) @ noise
-        totals[index] = squares.sum() + noise[0]
-        parts = contrasts.block_products(design * shrinkage_undone(leverage), left)
+        totals[index] = total + noise[-1]
+        lucky[:, index] = _lucky_squares(design, left, others, noise, contrasts)
+    effects = np.maximum((explained - expected) / totals, 0)
+    return effects, np.clip((chance_levels(explained, lucky) - expected) / totals, 0, 1)
+
+
+def _lucky_squares(
+    design: Floats, residuals: Floats, fitted: Floats, noise: Floats, contrasts: Contrasts
+) -> Floats:
+    """What the design explains in each draw, of the residuals of a fit to the `fitted` columns."""
+
+    def overlaps(columns: Floats) -> Floats:
+        parts = contrasts.block_products(scaled, columns)
         parts = parts.reshape(len(parts), -1)
-        lucky[:, index] = (contrasts.multipliers @ (parts @ parts.T) * contrasts.multipliers).sum(1)
-    tested = list(designs)
-    effects[tested] = np.maximum((explained - expected) / totals, 0)
-    chance[tested] = np.clip((chance_levels(explained, lucky) - expected) / totals, 0, 1)
-    return Effects(effects, chance, bool(added), contrasts.runs)
+        return parts @ parts.T
+
+    scaled = design * shrinkage_undone(np.square(fitted).sum(axis=1))
+    # Fitting makes even independent residuals oppose each other, which would raise the levels.
+    opposed = overlaps(fitted * np.sqrt(noise)[:, None])
+    np.fill_diagonal(opposed, 0)
+    signs = contrasts.multipliers
+    return np.asarray((signs @ (overlaps(residuals) + opposed).astype(np.float32) * signs).sum(1))
 
 
-def group_design(grouping: Grouping, contrasts: Contrasts) -> Floats:
-    """An orthonormal basis of the differences between the groups, a row per observation.
+def has_replicates(grouping: Grouping) -> bool:
+    """Whether there are groups to compare. Single cases, as of a name, would explain anything."""
+    cases = grouping.sizes.sum()
+    return bool(len(grouping) > 1 and cases - len(grouping) >= max(1, cases // 10))
 
-    Cases that lack the feature take no part. Groups that are nearly all single cases, such as
-    those of a name, explain anything, and get no column.
+
+def group_design(grouping: Grouping) -> Floats:
+    """An orthonormal basis of the differences between the groups, with a row per case.
+
+    Cases that lack the feature take no part.
     """
     known = grouping.codes != UNKNOWN
-    if len(grouping) < 2 or known.sum() - len(grouping) < max(1, known.sum() // 10):
-        return np.zeros((len(known), 0))
     columns = (grouping.codes[:, None] == grouping.largest(MOST_GROUPS - 1)).astype(np.float64)
     columns[known] -= columns[known].mean(axis=0)
-    return contrasts.of(_orthonormal(columns))
+    return _orthonormal(columns)
 
 
 def _centred_tables(base: CaseBase, progress: Progress) -> Floats:
@@ -145,8 +189,9 @@ def _fitted(basis: Floats, tables: Floats) -> Floats:
     return basis @ (basis.T @ tables)
 
 
-def _mean_squares(squares: Floats, model: Floats, levels: NDArray[np.int64]) -> Floats:
+def _mean_squares(residuals: Floats, model: Floats, levels: NDArray[np.int64]) -> Floats:
     """For each observation, the residual variance of all those at its level, as in nested ANOVA."""
+    squares = np.einsum("ij,ij->i", residuals, residuals)
     freedom = np.bincount(levels, 1 - np.square(model).sum(axis=1))
     return (np.bincount(levels, squares) / np.maximum(freedom, 1))[levels]
 
@@ -156,13 +201,13 @@ def _added_designs(designs: Sequence[Floats], contrasts: Contrasts) -> list[Floa
     every = np.hstack(designs)
     rows, columns = every.shape
     between_runs = np.square(every[contrasts.levels == RUN]).sum()
-    enough = min(contrasts.runs.total / (between_runs + 1), rows / (columns + 1)) >= 2
+    enough = min((contrasts.levels == RUN).sum() / (between_runs + 1), rows / (columns + 1)) >= 2
     if len(designs) < 2 or columns > _MOST_ADJUSTED_COLUMNS or not enough:
         return []
     # In the coordinates of a basis of all the designs, which are few.
     basis = _orthonormal(every)
     own = [basis.T @ design for design in designs]
-    added = []
+    added: list[Floats] = []
     for index, design in enumerate(own):
         left = design - _fitted(_orthonormal(np.hstack(own[:index] + own[index + 1 :])), design)
         if np.square(left).sum() < _LEAST_OWN_SHARE * design.shape[1] * (1 - columns / rows):

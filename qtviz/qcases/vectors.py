@@ -37,7 +37,7 @@ class TableVectors:
             if unit_rows:
                 scales = np.where(squares > 0, squares, np.inf) ** -0.5
                 offsets = offsets * np.repeat(scales, np.diff(rows.bounds))
-                backgrounds, squares = backgrounds * scales, (squares > 0) * 1.0
+                backgrounds, squares = backgrounds * scales, np.sign(squares)
             parts.append(
                 (
                     csr_array((offsets, part.cells, part.starts), (count, states * actions)),
