@@ -47,9 +47,14 @@ class Findings:
     """The same as arrays, with the tree."""
 
     def __repr__(self) -> str:
-        return (
-            f"<Findings: {describe_tables(self.analysis.base)}, {self.analysis.cut.count} clusters>"
-        )
+        found = self.analysis
+        sample = f", from a sample of {len(found.tree.leaves):,}" * self.sampled
+        return f"<Findings: {describe_tables(found.base)}, {found.cut.count} clusters{sample}>"
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the tree is of a sample of the cases, marked in `clusters["in_sample"]`."""
+        return self.analysis.tree.sampled
 
     @property
     def cases(self) -> DataFrame:

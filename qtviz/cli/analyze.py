@@ -123,6 +123,8 @@ def _as_json(found: Analysis) -> dict[str, Any]:
         "states": list(records(invariants_sheet(found))) if invariants else [],
         "features": list(records(weights_sheet(found))),
         "rules": list(records(rules_sheet(found))) if invariants else [],
+        "sampled": found.tree.sampled,
+        "sample_size": len(found.tree.leaves),
         "threshold": float(found.cut.threshold),
         "invariant_threshold": invariants and invariants.threshold,
         "invariant_when_shuffled": invariants and invariants.shuffled_level,

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.layout import node_sizes
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings, Linkage
 from qtviz.qcases.similarity import to_similarity
+from qtviz.qcases.tables import QTables
 from qtviz.qcases.tree import Tree
 from qtviz.runs.progress import Progress, silent, stage
 
@@ -20,6 +23,9 @@ _MOST_LISTED_WORK = 4_000_000_000
 """Leaves × listed cells, for tables that can only be compared entry by entry."""
 _FEWEST_SAMPLED = 500
 _MERGES_AT_ONCE = 16
+_OUTLYING_LEAVES = 0.05
+"""The share of a sampled tree's leaves that is kept for the cases least like the others."""
+_MIRRORING_PASSES = 3
 
 
 def build_tree(
@@ -27,8 +33,9 @@ def build_tree(
 ) -> Tree:
     """Merge the most similar pair of clusters until one is left; ties go to the lowest cases.
 
-    Past `settings.tree_limit` cases, the leaves are a seeded sample. Large tables that have missing
-    cells or very few cells in common are slow to compare, and are sampled sooner.
+    Past `settings.tree_limit` cases, the leaves are a seeded sample and the cases least like it.
+    Large tables that have missing cells or very few cells in common are slow to compare, and are
+    sampled sooner.
     """
     tables, count = base.tables.checked(), len(base)
     leaves, hosts = np.arange(count), np.arange(count)
@@ -43,29 +50,67 @@ def build_tree(
     if is_slow(stack):
         limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // max(len(stack.cells), 1)))
     if count > limit:
-        leaves = np.sort(np.random.default_rng(0).choice(count, limit, replace=False))
-        order = np.concatenate([leaves, np.setdiff1d(hosts, leaves)])
         del stack
-        stack = stack_of(tables.take(order), settings, span, stage(progress, 0.0, 0.05))
-        hosts[order] = _nearest_leaves(stack, limit, stage(progress, 0.05, 0.6))
-        progress = stage(progress, 0.6, 1.0)
-    merges, distances = _link(stack, len(leaves), settings.linkage, progress)
+        leaves, hosts = _sample(tables, limit, settings, span, stage(progress, 0.0, 0.6))
+        tables, progress = tables.take(leaves), stage(progress, 0.6, 1.0)
+        stack = stack_of(tables, settings, span, stage(progress, 0.0, 0.0))
+    merges, distances = _link(stack, len(leaves), settings.linkage, stage(progress, 0.0, 0.95))
+    if settings.linkage == "centroid":  # The centroids have overwritten the tables.
+        del stack
+        stack = stack_of(tables, settings, span, stage(progress, 0.95, 0.97))
+    _order_leaves(stack, merges, stage(progress, 0.97, 1.0))
     return Tree(merges, to_similarity(distances, settings.similarity), leaves, hosts)
 
 
-def _nearest_leaves(stack: Stack, leaves: int, progress: Progress) -> NDArray[np.int64]:
-    """For each slot, the most similar of the first `leaves` slots."""
-    from qtviz.qcases.stacks import in_bands, measure
+def _sample(
+    tables: QTables, limit: int, settings: AnalysisSettings, span: float, progress: Progress
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The cases that become leaves, and each case's most similar leaf.
 
-    nearest = np.arange(len(stack.sizes))
+    A random sample would miss a rare outlier, so the cases farthest from it are leaves too.
+    """
+    from qtviz.qcases.stacks import in_bands, measure, stack_of
 
-    def assign(band: slice) -> None:
-        distances = np.empty((band.stop - band.start, leaves))
-        measure(stack, band.start, 0, distances)
-        nearest[band] = distances.argmin(axis=1)
+    cases = np.arange(len(tables))
+    nearest, apart = cases.copy(), np.full(len(tables), np.inf)
 
-    in_bands(assign, range(leaves, len(nearest)), stack, progress)
-    return nearest
+    def add_leaves(new: NDArray[np.int64], progress: Progress) -> None:
+        nearest[new], apart[new] = new, -np.inf
+        order = np.concatenate([new, np.flatnonzero(apart > -np.inf)])
+        stack = stack_of(tables.take(order), settings, span, stage(progress, 0.0, 0.1))
+
+        def assign(band: slice) -> None:
+            distances = np.empty((band.stop - band.start, len(new)))
+            measure(stack, band.start, 0, distances)
+            least = distances.min(axis=1)
+            closer = least < apart[order[band]]
+            moved = order[band][closer]
+            nearest[moved], apart[moved] = new[distances.argmin(axis=1)[closer]], least[closer]
+
+        in_bands(assign, range(len(new), len(order)), stack, stage(progress, 0.1, 1.0))
+
+    outlying = ceil(_OUTLYING_LEAVES * limit)
+    drawn = np.random.default_rng(0).choice(len(tables), limit - outlying, replace=False)
+    add_leaves(np.sort(drawn), stage(progress, 0.0, 0.9))
+    add_leaves(np.argsort(-apart, kind="stable")[:outlying], stage(progress, 0.9, 1.0))
+    leaves = np.flatnonzero(nearest == cases)
+    return leaves, leaves.searchsorted(nearest)
+
+
+def _order_leaves(stack: Stack, merges: NDArray[np.int64], progress: Progress) -> None:
+    """Swap children in `merges` so that similar leaves lie side by side."""
+    from qtviz.qcases.kernels.leaf_order import join_at_closest_ends, mirror_subtrees
+    from qtviz.qcases.stacks import pair_for
+
+    pair, order = pair_for(stack), np.empty(len(merges) + 1, np.int64)
+    sizes = node_sizes(merges, np.ones_like(order))
+    mirrored, starts = np.zeros(len(sizes), bool), np.zeros_like(sizes)
+    join_at_closest_ends(stack, merges, np.empty((len(sizes), 2), np.int64), mirrored, pair)
+    mirror_subtrees(stack, merges, sizes, mirrored, starts, order, False, pair)
+    for done in range(_MIRRORING_PASSES):
+        progress(done / _MIRRORING_PASSES)
+        if not mirror_subtrees(stack, merges, sizes, mirrored, starts, order, True, pair):
+            break
 
 
 def _link(

@@ -22,11 +22,20 @@ class Layout:
     parents: NDArray[np.int64]
     """The root's is the number of nodes."""
     colours: NDArray[np.int64]
-    """The label that a node has in any cut. When it splits, its larger child keeps the label."""
+    """The label that a node has in any cut. When it splits, its larger child keeps the label
+    or, of two equal ones, the child with the lowest case."""
 
     def members(self, node: int) -> NDArray[np.int64]:
         """The positions of a node's cases, ascending."""
         return np.sort(self.order[self.starts[node] : self.stops[node]])
+
+
+def node_sizes(merges: NDArray[np.int64], leaf_sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """For each node, the sum of its leaves' sizes."""
+    sizes = leaf_sizes.tolist()
+    for left, right in merges.tolist():
+        sizes.append(sizes[left] + sizes[right])
+    return np.array(sizes, np.int64)
 
 
 def lay_out(
@@ -37,16 +46,18 @@ def lay_out(
 ) -> Layout:
     """The layout of a `Tree` with these fields."""
     count, children = len(leaves), merges.tolist()
-    sizes = np.bincount(hosts, minlength=count).tolist()
+    sizes = node_sizes(merges, np.bincount(hosts, minlength=count)).tolist()
+    lowest = list(range(count))
     for left, right in children:
-        sizes.append(sizes[left] + sizes[right])
+        lowest.append(min(lowest[left], lowest[right]))
     nodes = len(sizes)
     starts, colours, parents = [0] * nodes, [0] * nodes, [nodes] * nodes
     for node in reversed(range(count, nodes)):
         left, right = children[node - count]
         starts[left], starts[right] = starts[node], starts[node] + sizes[left]
         parents[left] = parents[right] = node
-        larger, smaller = (left, right) if sizes[left] >= sizes[right] else (right, left)
+        keeps = (sizes[left], lowest[right]) > (sizes[right], lowest[left])
+        larger, smaller = (left, right) if keeps else (right, left)
         colours[larger], colours[smaller] = colours[node], nodes - node
     x = [starts[leaf] + sizes[leaf] / 2 for leaf in range(count)]
     for left, right in children:

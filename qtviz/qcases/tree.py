@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.layout import Layout, lay_out
+from qtviz.qcases.layout import Layout, lay_out, node_sizes
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import DamagedCases
 
 MOST_DEFAULT_CLUSTERS = 12
-LARGEST_DEFAULT_SHARE = 0.8
-OUTLYING_SHARE = 0.05
-"""A cluster with a smaller share of the cases is a group of outliers."""
-_MOST_PEELED = 500
+_NOISE_SILHOUETTE = 0.1
+"""Clusters cut from tables of random numbers have about this silhouette."""
+_CLUSTER_COST = 0.015
+_NEARLY_BEST = 0.9
+_CLEAR_GAP = 2
 _ROUNDING = 1e-12
 
 
@@ -49,7 +49,7 @@ class Tree:
     """Nodes are numbered as in SciPy: the leaves first, then one for each merge."""
 
     merges: NDArray[np.int64]
-    """Shape (merges, 2): the two children, the one with the lowest case first."""
+    """Shape (merges, 2): the two children, from left to right."""
     similarities: NDArray[np.float64]
     """The true similarity of each merge."""
     leaves: NDArray[np.int64]
@@ -68,7 +68,8 @@ class Tree:
             return ""
         return (
             f"The tree is built from a sample of {len(self.leaves):,} of the {len(self.hosts):,} "
-            "cases; each of the rest joins the sampled case most like it."
+            "cases, which includes the most unusual ones. Each of the rest joins the sampled case "
+            "most like it."
         )
 
     @cached_property
@@ -90,25 +91,21 @@ class Tree:
         return self._cut(int(np.count_nonzero(self.levels >= threshold - _ROUNDING)), threshold)
 
     def default_cut(self) -> Cut:
-        """The fewest clusters, up to 12, whose largest has at most 80% of the cases.
+        """The fewest clusters that show nearly as much structure as any cut does.
 
-        Failing that, the largest gap among those cuts, unless it is a narrow one that only peels
-        off outliers: then the cut at which the bulk comes apart. Identical tables are never parted.
+        Outliers that lie clearly apart are cut off as well. Without structure or outliers there is
+        one cluster. Identical tables are never parted.
         """
         most = int(np.count_nonzero(self.levels < 1 - _ROUNDING)) + 1
-        counts = range(2, min(most, MOST_DEFAULT_CLUSTERS) + 1)
-        for count in counts:
-            cut = self.cut_into(count)
-            if cut.sizes.max() <= LARGEST_DEFAULT_SHARE * len(self.hosts):
-                return cut
-        if not counts:
-            return self.cut_into(1)
-        gaps = {count: self._gap(len(self.leaves) - count) for count in counts}
-        cut = self.cut_into(max(gaps, key=lambda count: float(np.ptp(gaps[count]))))
-        within, between = 1 - gaps[cut.count]
-        if between >= 2 * within or self._parts_the_bulk(cut):
-            return cut
-        return self._halved(min(most, _MOST_PEELED)) or cut
+        scores = self._structure()[:most]
+        counts = (np.flatnonzero(scores >= _NEARLY_BEST * scores.max() - _ROUNDING) + 1).tolist()
+        # The cut below the first merge always looks like a gap, so it counts only for two cases.
+        finest = min(counts[0] + MOST_DEFAULT_CLUSTERS - 1, max(len(self.leaves) - 1, 2))
+        for count in reversed([count for count in counts[1:] if count <= finest]):
+            within, between = 1 - self._gap(len(self.leaves) - count)
+            if between >= _CLEAR_GAP * within:
+                return self.cut_into(count)
+        return self.cut_into(counts[0])
 
     def hues(self, count: int) -> NDArray[np.int64]:
         """For each cluster number, one of `count` colours, whatever the cut.
@@ -125,17 +122,27 @@ class Tree:
             hues.append(hue)
         return np.array(hues, np.int64)
 
-    def _halved(self, most: int) -> Cut | None:
-        """The fewest clusters of which none has over half the cases and two are no outliers."""
-        counts = range(2, most + 1)
-        first = bisect_left(
-            counts, True, key=lambda count: 2 * self.cut_into(count).sizes.max() <= len(self.hosts)
-        )
-        cut = self.cut_into(counts[first]) if first < len(counts) else None
-        return cut if cut and self._parts_the_bulk(cut) else None
+    def _structure(self) -> NDArray[np.float64]:
+        """The score of the cut into 1, 2, … clusters: the sum of its clusters' scores.
 
-    def _parts_the_bulk(self, cut: Cut) -> bool:
-        return bool(np.count_nonzero(cut.sizes >= OUTLYING_SHARE * len(self.hosts)) > 1)
+        A cluster scores by its silhouette, measured along the tree, and by the share of pairs of
+        cases that it parts. So a lone outlier scores nothing, and nor does the bulk that it leaves.
+        """
+        if not len(self.merges):
+            return np.zeros(1)
+        layout, count = self.layout, len(self.leaves)
+        heights, leaves = 1 - layout.y, node_sizes(self.merges, np.ones(count, np.int64))
+        totals = [0.0] * count
+        joined = leaves[self.merges].prod(axis=1) * heights[count:]
+        for (left, right), across in zip(self.merges.tolist(), joined.tolist(), strict=True):
+            totals.append(totals[left] + totals[right] + across)
+        within = totals / np.maximum(leaves * (leaves - 1) / 2, 1)
+        silhouettes = 1 - within / np.maximum(np.append(heights, 0)[layout.parents], _ROUNDING)
+        shares = (layout.stops - layout.starts) / len(self.hosts)
+        scores = shares * (1 - shares) * (silhouettes - _NOISE_SILHOUETTE) - _CLUSTER_COST
+        scores = np.where(leaves > 1, np.maximum(scores, 0), 0)
+        changes = scores[count:] - scores[self.merges].sum(axis=1)
+        return np.append(0, np.cumsum(changes))[::-1]
 
     def _gap(self, done: int) -> NDArray[np.float64]:
         """The levels of the last merge made and of the next, if there is one."""
@@ -151,15 +158,32 @@ class Tree:
         labels[layout.order] = np.repeat(left_to_right, sizes[left_to_right])
         return Cut(labels, nodes, sizes, float(threshold))
 
+    def with_all_cases(self) -> Tree:
+        """The tree with a leaf for every case, and the same clusters at every cut.
+
+        A case outside the sample joins its host first, at a similarity of 1.
+        """
+        if not self.sampled:
+            return self
+        cases, tops = np.arange(len(self.hosts)), self.leaves.tolist()
+        others, merges = np.setdiff1d(cases, self.leaves), list[tuple[int, int]]()
+        for case, host in zip(others.tolist(), self.hosts[others].tolist(), strict=True):
+            merges.append((tops[host], case))
+            tops[host] = len(cases) + len(merges) - 1
+        nodes = np.append(tops, len(cases) + len(others) + np.arange(len(self.merges)))
+        similarities = np.append(np.ones(len(others)), self.similarities)
+        return Tree(np.vstack([merges, nodes[self.merges]]), similarities, cases, cases)
+
     def linkage_array(self) -> NDArray[np.float64]:
-        """The tree of the leaves for `scipy.cluster.hierarchy`, at heights of 1 − level."""
-        sizes = [1] * len(self.leaves)
-        for left, right in self.merges.tolist():
-            sizes.append(sizes[left] + sizes[right])
-        return np.column_stack([self.merges, 1 - self.levels, sizes[len(self.leaves) :]])
+        """The tree of all cases for `scipy.cluster.hierarchy`, at heights of 1 − level."""
+        tree = self.with_all_cases()
+        sizes = node_sizes(tree.merges, np.ones_like(tree.leaves))[len(tree.leaves) :]
+        return np.column_stack([tree.merges, 1 - tree.levels, sizes])
 
     def newick(self, names: Sequence[str]) -> str:
-        """The tree of the leaves as Newick text, given every case's name."""
+        """The tree of all cases as Newick text, given their names."""
+        if self.sampled:
+            return self.with_all_cases().newick(names)
         count, y, parents = len(self.leaves), self.layout.y, self.layout.parents
         pending: list[int | str] = [len(y) - 1] if count else []
         text = []
@@ -170,7 +194,7 @@ class Tree:
                 continue
             length = f":{y[node] - y[parents[node]]:.12g}" if parents[node] < len(y) else ""
             if node < count:
-                text.append("'" + names[self.leaves[node]].replace("'", "''") + "'" + length)
+                text.append("'" + names[node].replace("'", "''") + "'" + length)
             else:
                 left, right = self.merges[node - count].tolist()
                 pending += [")" + length, right, ",", left, "("]

@@ -31,7 +31,7 @@ T = TypeVar("T")
 TREE_SETTINGS = ("similarity", "linkage", "ties", "span", "tree_limit")
 SCORE_SETTINGS = ("span", "pair_share", "strict", "min_visits")
 
-_VERSION = 1
+_VERSION = 2
 """Raised whenever the same cases and settings would give another tree or other scores."""
 _MOST_KEPT = 24
 

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.settings import AnalysisSettings
@@ -15,7 +15,9 @@ LINKAGES = ["centroid", "single", "complete", "average"]
 
 
 def merged_sets(tree):
-    return [tuple(tuple(tree.layout.members(node)) for node in pair) for pair in tree.merges]
+    return [
+        tuple(sorted(tuple(tree.layout.members(node)) for node in pair)) for pair in tree.merges
+    ]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -85,6 +87,50 @@ def test_past_the_limit_the_rest_join_their_nearest_sampled_case(similarity):
     assert cut.labels.tolist() == cut.labels[tree.leaves[tree.hosts]].tolist()
     assert cut.sizes.tolist() == np.bincount(cut.labels).tolist()
     assert build_tree(base, settings).to_data() == tree.to_data()
+
+
+@pytest.mark.parametrize("limit", [2, 40])
+def test_a_sampled_tree_shows_a_gross_outlier_wherever_it_lies(limit):
+    for outlier in range(0, 400, 57):
+        values = awkward("dense", 0, count=400)[0]
+        values[outlier] *= 100
+        tree = build_tree(base_of(values), AnalysisSettings(tree_limit=limit))
+        cut = tree.default_cut()
+        assert len(tree.leaves) == limit
+        assert cut.sizes[cut.labels[outlier]] == 1
+
+
+def test_a_sampled_tree_exports_every_case_in_its_cluster():
+    tree = build_tree(base_of(awkward("dense", 0, 90)[0]), AnalysisSettings(tree_limit=20))
+    linkage, names = tree.linkage_array(), [f"case {case}" for case in range(90)]
+    assert hierarchy.is_valid_linkage(linkage)
+    assert hierarchy.leaves_list(linkage).tolist() == tree.layout.order.tolist()
+    assert tree.newick(names).split("'")[1::2] == [names[case] for case in tree.layout.order]
+    for level in np.unique(tree.levels):
+        theirs, cut = hierarchy.fcluster(linkage, 1 - level, "distance"), tree.cut_at(level)
+        assert len(set(zip(theirs, cut.labels, strict=True))) == cut.count == theirs.max()
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_tables_along_a_line_are_drawn_in_order(linkage):
+    places = np.random.default_rng(0).random(60)
+    tree = build_tree(base_of(places[:, None, None] * [1, 0]), AnalysisSettings(linkage=linkage))
+    assert len(set(np.sign(np.diff(places[tree.layout.order])))) == 1
+
+
+@pytest.mark.parametrize("kind", ["dense", "learned"])
+def test_the_leaf_order_gains_most_of_what_the_optimal_one_does(kind):
+    values = awkward(kind, 0, count=150)[0]
+    apart = pdist((values - values.mean(axis=2, keepdims=True)).reshape(150, -1), "cityblock")
+    plain = hierarchy.linkage(apart, "average")
+    ours = build_tree(base_of(values), AnalysisSettings(linkage="average")).linkage_array()
+    unordered, found, optimal = (
+        squareform(apart)[order[:-1], order[1:]].sum()
+        for order in map(
+            hierarchy.leaves_list, (plain, ours, hierarchy.optimal_leaf_ordering(plain, apart))
+        )
+    )
+    assert unordered - found > 0.7 * (unordered - optimal) > 0
 
 
 @pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.cluster import hierarchy
 
+import qtviz
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import DamagedCases
@@ -61,11 +62,46 @@ def test_a_split_changes_only_the_labels_of_its_smaller_part():
         assert len(set(zip(theirs, before.labels, strict=True))) == count
 
 
-def test_the_default_cut_wants_no_cluster_over_80_percent_or_else_the_largest_gap():
-    assert chain(np.linspace(0.9, 0.5, 19)).default_cut().sizes.tolist() == [16, 1, 1, 1, 1]
-    levels = np.linspace(0.9, 0.8, 99)
-    levels[-3:] -= 0.3
-    assert chain(levels).default_cut().count == 4
+def groups(sizes, spreads, seed=0):
+    """Tables scattered about a centre for each group, and each table's group."""
+    random, labels = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    noise = random.normal(size=(len(labels), 16, 4)) * np.repeat(spreads, sizes)[:, None, None]
+    return random.normal(size=(len(sizes), 16, 4))[labels] + noise, labels
+
+
+@pytest.mark.parametrize("sizes", [(3, 3), (20, 20, 20), (54, 6), (10,) * 6, (97, 3), (20, 19, 1)])
+def test_the_default_cut_finds_planted_groups(sizes):
+    for seed in range(3):
+        values, labels = groups(sizes, [0.4] * len(sizes), seed)
+        cut = build_tree(base_of(values)).default_cut()
+        assert cut.count == len(set(zip(labels, cut.labels, strict=True))) == len(sizes)
+
+
+def test_the_default_cut_frees_a_tight_group_from_a_loose_one():
+    values, labels = groups((20, 20), (0.05, 1.5))
+    cut = build_tree(base_of(values)).default_cut()
+    assert np.array_equal(cut.labels == cut.labels[0], labels == 0)
+
+
+@pytest.mark.parametrize("count", [3, 12, 40, 300])
+def test_the_default_cut_leaves_noise_whole(count):
+    for seed in range(3):
+        assert build_tree(base_of(groups([count], [1], seed)[0])).default_cut().count == 1
+
+
+def test_the_default_cut_parts_two_cases_unless_they_are_identical():
+    assert [chain([similarity]).default_cut().count for similarity in (0.9, 1)] == [2, 1]
+
+
+def test_of_two_equal_clusters_the_one_with_the_first_case_is_0():
+    tree = tree_of([[1, 0], [3, 2], [5, 4]], [0.9, 0.9, 0.1])
+    assert tree.default_cut().labels.tolist() == [0, 0, 1, 1]
+
+
+def test_the_default_cut_never_mixes_the_algorithms_on_the_cliff(real_data):
+    base = qtviz.read_cases(real_data / "agents" / "cliff_dry")
+    cut, sarsa = build_tree(base).default_cut(), np.char.startswith(base.names, "sarsa")
+    assert np.array_equal(cut.labels != 0, sarsa)
 
 
 def peeled(outliers, halves, within):
@@ -86,12 +122,11 @@ def test_the_default_cut_goes_past_peeled_outliers_to_where_the_bulk_parts():
     assert sorted(cut.sizes.tolist()) == [1] * 30 + [200, 200]
 
 
-def test_the_default_cut_keeps_an_outlier_that_is_clearly_apart():
-    assert peeled(outliers=30, halves=200, within=0.99).default_cut().sizes.tolist() == [429, 1]
-
-
-def test_a_bulk_that_only_crumbles_is_left_whole():
-    assert chain(np.linspace(0.9, 0.8, 99)).default_cut().count <= 12
+def test_a_bulk_that_only_crumbles_is_left_whole_but_for_clear_outliers():
+    levels = np.linspace(0.9, 0.89, 99)
+    assert chain(levels).default_cut().count == 1
+    levels[-3:] -= [0.2, 0.2, 0.7]
+    assert chain(levels).default_cut().sizes.tolist() == [97, 1, 1, 1]
 
 
 def test_large_clusters_get_different_hues_however_many_outliers_come_first():

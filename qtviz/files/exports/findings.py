@@ -43,7 +43,9 @@ def cases_sheet(base: CaseBase, notes: Mapping[int, str] | None = None) -> Sheet
 
 
 def clusters_sheet(analysis: Analysis) -> Sheet:
-    return {"case": analysis.base.names, "id": analysis.base.ids, "cluster": analysis.cut.labels}
+    base, tree = analysis.base, analysis.tree
+    sample = {"in_sample": np.isin(np.arange(len(base)), tree.leaves)} if tree.sampled else {}
+    return {"case": base.names, "id": base.ids, "cluster": analysis.cut.labels, **sample}
 
 
 def weights_sheet(analysis: Analysis) -> Sheet:

@@ -118,8 +118,9 @@ def _step_cluster(explorer: Explorer, step: int) -> None:
 
 def _step_case(explorer: Explorer, step: int) -> None:
     if clustering := explorer.clustering:
-        order = clustering.survey.tree.layout.order.tolist()
-        case = _after(order, explorer.chosen(clustering)[:1].tolist(), step)
+        order = clustering.survey.tree.layout.order
+        leftmost = order[np.isin(order, explorer.chosen(clustering))][:1]
+        case = _after(order.tolist(), leftmost.tolist(), step)
         explorer.pick(clustering.base.ids[[case]])
 
 
