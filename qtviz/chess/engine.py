@@ -17,10 +17,26 @@ from qtviz.runs.errors import QtvizError
 T = TypeVar("T")
 
 _EXIT_SECONDS = 2.0
+_DEFAULT_DEPTH = 3
+_RATED_SECONDS = 1.5
+"""About a move's share of 60 s + 0.6 s, the clock at which Stockfish 15 calibrated `UCI_Elo`."""
 
 
 class EngineError(QtvizError):
     """An engine that cannot start or go on. The run is left as it was before its move."""
+
+
+def search_limit(settings: ChessSettings, engine_name: str) -> chess.engine.Limit:
+    """An engine reaches its `UCI_Elo` only if it is given the time to search."""
+    depth, nodes = settings.engine_depth or None, settings.engine_nodes or None
+    if depth or not settings.engine_elo:
+        return chess.engine.Limit(depth=depth or _DEFAULT_DEPTH, nodes=nodes)
+    if engine_name.startswith("Stockfish"):
+        # It turns the rating into a skill level, and chooses its move at depth 1 + level however
+        # long it goes on. This line lies above that depth, so low ratings need not wait.
+        depth = 2 + max(0, settings.engine_elo - 1300) // 80
+    seconds = min(_RATED_SECONDS, settings.engine_timeout / 2)
+    return chess.engine.Limit(time=seconds, depth=depth, nodes=nodes)
 
 
 class Engine:
@@ -105,9 +121,8 @@ class Engine:
 
     async def _play(self, board: chess.Board) -> chess.Move | None:
         assert self._protocol is not None
-        depth, nodes = self._settings.engine_depth, self._settings.engine_nodes or None
+        limit = search_limit(self._settings, self._protocol.id.get("name", ""))
         # A new game at every move clears the engine's tables, so a resumed run meets the same one.
-        limit = chess.engine.Limit(depth=depth, nodes=nodes)
         return (await self._protocol.play(board, limit, game=object())).move
 
     async def _stop(self) -> None:

@@ -136,9 +136,15 @@ class ChessSettings(RunSettings):
     engine_depth: Annotated[
         int,
         setting(
-            "Engine depth", "The most plies it searches.", group="Engine", unit="plies", ge=1, le=99
+            "Engine depth",
+            "The most plies it searches; 0 means 3, or as many as the engine Elo needs.",
+            group="Engine",
+            unit="plies",
+            captions={0: "automatic"},
+            ge=0,
+            le=99,
         ),
-    ] = 3
+    ] = 0
     engine_nodes: Annotated[
         int,
         setting(
@@ -154,9 +160,10 @@ class ChessSettings(RunSettings):
         int,
         setting(
             "Engine Elo",
-            "Asks it to play at this strength, usually by unrepeatable mistakes; 0 does not ask.",
+            "Asks it to play at this rating, by unrepeatable mistakes; 0 does not ask. A limit on "
+            "depth or nodes can make it weaker than that.",
             group="Engine",
-            captions={0: "full strength"},
+            captions={0: "not set"},
             ge=0,
             le=4000,
         ),

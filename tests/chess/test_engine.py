@@ -1,3 +1,4 @@
+import math
 import os
 import shutil
 import sys
@@ -6,7 +7,7 @@ import time
 
 import pytest
 
-from qtviz.chess.engine import Engine, EngineError
+from qtviz.chess.engine import Engine, EngineError, search_limit
 from qtviz.chess.game import CHESS, begin
 from qtviz.chess.layout import Side, Source
 from qtviz.chess.played import played_game
@@ -125,6 +126,31 @@ def test_strength_limits_reach_the_engine(fake, tmp_path):
     } <= set(heard(tmp_path))
     with pytest.raises(EngineError, match=r"UCI_Elo.*at least 1000"):
         against(fake(), engine_elo=500)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "request_"),
+    [
+        ("Stockfish 17", {}, "go depth 3"),
+        ("Other", {"engine_elo": 1200}, "go movetime 1500"),
+        ("Other", {"engine_elo": 1200, "engine_timeout": 2}, "go movetime 1000"),
+        ("Stockfish 17", {"engine_elo": 1500}, "go depth 4 movetime 1500"),
+    ],
+)
+def test_a_rating_is_given_time_to_search(fake, tmp_path, name, values, request_):
+    with pytest.raises(EngineError, match="died"):
+        against(fake("sys.exit()", f"print('id name {name}')"), **values)
+    assert heard(tmp_path)[-1] == request_
+
+
+def test_stockfish_may_reach_the_depth_at_which_it_chooses():
+    """Its levels by `Skill` in its search.cpp: that of versions 11 to 15, and that of 16 on."""
+    for elo in range(1320, 3191, 10):
+        share = (elo - 1320) / (3190 - 1320)
+        new = min(19, ((37.2473 * share - 40.8525) * share + 22.2943) * share - 0.311438)
+        old = min(20, (max(0, elo - 1346.6) / 143.4) ** (1 / 0.806))
+        depth = search_limit(ChessSettings(engine_elo=elo), "Stockfish").depth
+        assert depth >= 1 + math.ceil(max(old, new))
 
 
 def test_the_path_in_the_settings_is_never_started(fake, tmp_path):

@@ -27,7 +27,7 @@ def usual_settings(desk: Desk) -> ChessSettings:
     shown = getattr(desk.latest(["chess"]), "settings", None)
     if shown is None or _OUTSIDERS & set(shown.sides):
         shown = ChessSettings(games=_LIVE_GAMES)
-    return with_fresh_seed(desk, shown.changed(engine_path=""))
+    return with_fresh_seed(desk, shown.changed(engine_path="", engine_depth=0))
 
 
 def start_usual(desk: Desk) -> None:
