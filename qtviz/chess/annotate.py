@@ -2,13 +2,15 @@
 
 from qtviz.chess.codes import color_of
 from qtviz.chess.layout import NO_CASE, Side, Source
+from qtviz.chess.pgn_format import tag_section, wrapped
 from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import Rows
 
-_LABELS = [source.label for source in Source]
 _CASE_SOURCES = [source for source in Source if source.is_case]
-_TAG_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": " ", "\r": " "})
+_GAP = "\0"
+"""Stands for the spaces of a comment, so that no line ends inside it."""
+_LABELS = [source.label.replace(" ", _GAP) for source in Source]
 
 
 def pgn_text(run: ChessRun, game: int) -> str:
@@ -19,12 +21,11 @@ def pgn_text(run: ChessRun, game: int) -> str:
     sans, tags = spelled(rows["move"]), _tags(run, game, rows)
     if len(sans) < len(rows):
         raise FileError(f"{run.name} is damaged: game {game + 1} has an illegal move.")
-    head = [f'[{name} "{value.translate(_TAG_ESCAPES)}"]\n' for name, value in tags.items()]
     moves = [
-        f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san} {{ {comment} }} "
+        f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san} {{{_GAP}{comment}{_GAP}}} "
         for ply, (san, comment) in enumerate(zip(sans, _comments(run, game, rows), strict=True))
     ]
-    return "".join([*head, "\n", *moves, tags["Result"]])
+    return tag_section(tags) + wrapped("".join([*moves, tags["Result"]])).replace(_GAP, " ")
 
 
 def _tags(run: ChessRun, game: int, rows: Rows) -> dict[str, str]:
@@ -59,5 +60,5 @@ def _comments(run: ChessRun, game: int, rows: Rows) -> list[str]:
         if case > NO_CASE:
             if (rating := ratings.get((step, case))) is None:
                 raise FileError(f"{run.name} is damaged: it plays a case that did not match.")
-            comments[ply] += f" {case}, rated {rating:.3f}"
+            comments[ply] += f"{_GAP}{case},{_GAP}rated{_GAP}{rating:.3f}"
     return comments

@@ -41,6 +41,14 @@ def playable_board(fen: str, chess960: bool = False) -> chess.Board:
     return board
 
 
+def bare_fen(text: str) -> str:
+    """A FEN without the quotes around it, or the semicolon and EPD operations after it."""
+    try:
+        return _fen_in(text)
+    except ValueError:
+        return text
+
+
 def read_positions(path: Path | str) -> list[tuple[str, chess.Board]]:
     """Each line's FEN as written, without EPD operations, and its position."""
     positions = []
@@ -49,7 +57,7 @@ def read_positions(path: Path | str) -> list[tuple[str, chess.Board]]:
         if not line or line.startswith(("#", ";", "%", "//")):
             continue
         try:
-            positions.append(_position(line))
+            positions.append((fen := _fen_in(line), playable_board(fen)))
         except ValueError as error:
             raise FileError(f"{path}, line {number}, is not a position: {error!s:.200}.") from None
     if not positions:
@@ -57,12 +65,11 @@ def read_positions(path: Path | str) -> list[tuple[str, chess.Board]]:
     return positions
 
 
-def _position(line: str) -> tuple[str, chess.Board]:
+def _fen_in(line: str) -> str:
     match = _FEN.fullmatch(line.translate(_DASHES))
     if match is None:
         raise ValueError(f"{line[:80]!r} does not start with the pieces and the side to move")
     fields = match["fen"].split()
     if len(fields) < 4 and (rest := (match["rest"] or "").strip())[:1].isalnum():
         raise ValueError(f"{rest.split()[0]!r} is no castling right or en passant square")
-    fen = " ".join(fields)
-    return fen, playable_board(fen)
+    return " ".join(fields)

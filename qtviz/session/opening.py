@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from qtviz.files.pgn.paths import is_pgn
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import is_document
@@ -33,7 +34,7 @@ class Sorted(NamedTuple):
 def sort_paths(paths: Sequence[Path]) -> Sorted:
     found = Sorted([], [], [])
     for path in paths:
-        others = found.pgns if path.suffix.lower() == ".pgn" else found.tables
+        others = found.pgns if is_pgn(path) else found.tables
         (found.documents if is_document(path) else others).append(path)
     return found
 

@@ -121,7 +121,11 @@ def test_a_game_reads_back_from_pgn(run, games):
             chosen = why(run, move.step + 1).chosen
             told = f" {chosen.case}, rated {chosen.rating:.3f}" if chosen else ""
             assert node.comments == [move.source.label + told]
-        assert str(read) == pgn_text(run, game.number)
+        head, movetext = pgn_text(run, game.number).split("\n\n")
+        assert f"{head}\n\n{' '.join(movetext.split())}" == str(read)
+        assert max(map(len, movetext.splitlines())) in range(70, 80)
+        names = [line[1:].split()[0] for line in head.splitlines()]
+        assert names == [*chess.pgn.TAG_ROSTER, *sorted(names[7:])]
 
 
 @pytest.mark.parametrize("cursor", [1, 5])
@@ -129,7 +133,7 @@ def test_a_game_in_play_is_written_under_any_name(run, cursor):
     text = pgn_text(replace(run.until(cursor), name='A "b"\n\\ c'), 0)
     read = chess.pgn.read_game(io.StringIO(text))
     assert (read.headers["Event"], read.headers["Result"]) == ('A "b" \\ c', "*")
-    assert (read.end().ply(), str(read)) == (cursor - 1, text)
+    assert (read.end().ply(), str(read).split()) == (cursor - 1, text.split())
 
 
 def test_an_illegal_move_is_not_written(run):

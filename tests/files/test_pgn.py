@@ -1,8 +1,10 @@
+import io
 import random
 import re
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import chess
 import chess.pgn
@@ -295,3 +297,78 @@ def test_a_double_forfeit_is_no_castling():
     moves = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 0-0\n"
     games = games_in(f'[Result "0-0"]\n\n{moves}\n[Result "*"]\n\n{moves}')
     assert [(len(game.moves), game.problem) for game in games] == [(6, None), (7, None)]
+
+
+@pytest.mark.parametrize(
+    ("written", "result"),
+    [("½–½", "1/2-1/2"), ("1–0", "1-0"), ("0 - 1", "0-1"), ("0.5-0.5", "1/2-1/2"), ("0-0", "*")],
+)
+def test_a_result_is_read_however_it_is_spelled(written, result):
+    for ending in (written, ""):
+        [game] = games_in(f'[Result "{written}"]\n\n1. e4 e5 {ending}\n')
+        assert (game.result, len(game.moves), game.problem) == (result, 2, None)
+
+
+@pytest.mark.parametrize("mark", ["##", "++", "+#", "†", "‡", "##!"])
+def test_any_mark_of_check_or_mate_is_read(mark):
+    [game] = games_in(f"1. f3 e5 2. g4 Qh4{mark} 0-1")
+    assert (len(game.moves), game.problem) == (4, None)
+
+
+@pytest.mark.parametrize("rest", [" 0 1;", ";", " bm Ra2;", " 0 1 "])
+def test_a_fen_tag_may_end_as_an_epd_record_does(rest):
+    [game] = games_in(f'[FEN "4k3/8/8/8/8/8/8/R3K3 w Q -{rest}"]\n\n1. O-O-O *')
+    assert (spelled(game), game.problem) == ("e1c1", None)
+
+
+@pytest.mark.parametrize(
+    ("movetext", "plies", "problem"),
+    [
+        ("1. e4 e5\n\n#2\nA short trap.", 2, False),
+        ("1. e4 e5\n\n2) The second (and last", 2, False),
+        ("1. e4 e5 1-0\n\nThe f7 trap\n\nby a master", 2, False),
+        ("1. f3 e5 2. g4 Qh4#\n\nThe e4 trap", 4, False),
+        ("1. e4 e5\n\n2. Sf3 Sc6", 2, True),
+        ("1. e4 e5\n\nWhite now tried\n\n2. Nf3", 2, True),
+        ("1. e4 e5 what\n\nA title", 2, True),
+    ],
+)
+def test_prose_between_games_is_no_problem_unless_moves_are_lost(movetext, plies, problem):
+    first, second = games_in(f"{TAGS}{movetext}\n\n{GOOD}")
+    assert (len(first.moves), bool(first.problem), len(second.moves)) == (plies, problem, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "plies", "results"),
+    [
+        *((name, 12, ["1-0", "0-1"]) for name in ("games.pgn.gz", "games.pgn.zst", "games.zip")),
+        ("half.pgn", 6, ["1/2-1/2", "1-0"]),
+        ("double_check.pgn", 7, ["0-1", "*"]),
+        ("fen_semicolon.pgn", 2, ["1/2-1/2"]),
+        ("prose_between.pgn", 11, ["1-0", "0-1"]),
+    ],
+)
+def test_reported_files(real_data, name, plies, results):
+    games, problems = summarize(open_pgn(real_data / "reported" / name))
+    assert (sum(g.plies for g in games), [g.result for g in games], problems) == (
+        plies,
+        results,
+        [],
+    )
+
+
+def test_a_files_games_are_exported_in_the_standard_layout():
+    comment = " ".join(["a word", "50 %", "[%cal Ge2e4]"] * 30)
+    text = (
+        f'[WhiteElo "1"] [ECO "C20"] [White "A \\"B\\""] [Result "½–½"]\n\n1. e4 {{{comment}; so}} '
+        f"e5 ; {comment}\n% {comment} Nf6\n2. Nf3 (2. d4) ½–½\n\n{TAGS}1. d4\td5"
+    )
+    exported = GameCollection.from_text(text, "test.pgn").text_of([0, 1])
+    assert [line for line in exported.splitlines() if len(line) >= 80] == [f"% {comment} Nf6"]
+    assert exported.endswith('[Result "*"]\n\n1. d4 d5 *\n\n')
+    for ours, again in zip(games_in(text), games_in(exported), strict=True):
+        assert replace(ours, tags=again.tags) == again
+    read = chess.pgn.read_game(io.StringIO(exported))
+    assert list(games_in(exported)[0].tags) == [*chess.pgn.TAG_ROSTER, "ECO", "WhiteElo"]
+    assert (read.headers["Result"], read.end().ply(), read.errors) == ("1/2-1/2", 3, [])
+    assert read.next().comments[0].split() == f"{comment}; so".split()

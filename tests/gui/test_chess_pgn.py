@@ -1,9 +1,12 @@
 """Stepping through imported games, and holding them against a case base."""
 
+import gzip
+
 import chess
 import chess.pgn
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -12,7 +15,7 @@ from qtviz.gui.workspaces.chess import reading
 from qtviz.runs.errors import SettingError
 from tests.chess.oracle import play
 from tests.gui.chessboard import cells, centre, click_row, drag, follow_link, front, paste
-from tests.gui.driving import colour_at, naming
+from tests.gui.driving import LEFT, PLAIN, colour_at, naming
 
 FIRST = """[White "<b>Łódź</b> club"]
 [Black "Visitors"]
@@ -51,6 +54,16 @@ def many(count):
 @pytest.fixture
 def chess_(user):
     return user.add(PgnText("games.pgn", GAMES), "chess")
+
+
+def test_a_dropped_compressed_file_opens(user, tmp_path):
+    (path := tmp_path / "games.pgn.gz").write_bytes(gzip.compress(GAMES.encode()))
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(path)])
+    user.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, LEFT, PLAIN))
+    user.settle()
+    assert [pgn.text for pgn in user.desk.contents.pgns.values()] == [GAMES]
+    assert user.window.pages.key == "chess"
 
 
 def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_):
@@ -184,7 +197,7 @@ def test_other_starts_and_chess960_are_shown_and_problems_are_reported(user, che
     assert "Atomic" in chess_.moves.list.message
 
 
-def test_a_search_leads_to_a_game_that_is_copied_and_exported_as_written(user, chess_, tmp_path):
+def test_a_search_leads_to_a_game_that_is_copied_and_exported(user, chess_, tmp_path):
     user.press("Ctrl+Right")
     user.press("Ctrl+F")
     QTest.keyClicks(user.window.focusWidget(), "CLUB visit")
@@ -192,10 +205,12 @@ def test_a_search_leads_to_a_game_that_is_copied_and_exported_as_written(user, c
     user.press("Return")
     assert chess_.games.count.text() == "1 of 5 games"
     user.press("Ctrl+Alt+C")
-    assert QApplication.clipboard().text().strip() == FIRST
+    exported = QApplication.clipboard().text()
+    assert exported.startswith('[Event "?"]\n')
+    assert exported.split()[-len(FIRST.split()) :] == FIRST.split()
     user.answering(naming(tmp_path / "some.pgn"))
     user.command("The games as PGN…")
-    assert (tmp_path / "some.pgn").read_text(encoding="utf-8").strip() == FIRST
+    assert (tmp_path / "some.pgn").read_text(encoding="utf-8") == exported
 
 
 def test_a_game_can_be_asked_for_before_it_is_listed(user):

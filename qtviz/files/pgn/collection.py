@@ -10,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from qtviz.files.compression import read_compressed_text
+from qtviz.files.pgn.export import in_export_format
 from qtviz.files.pgn.game import ImportedGame, Parser, read_game
 from qtviz.files.pgn.syntax import TAG_START, Span, find_games, read_tags
-from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
 
@@ -127,9 +128,11 @@ class GameCollection:
             yield self.game(index, parser)
 
     def text_of(self, indices: Iterable[int]) -> str:
-        """Listed games as they were written."""
-        spans = (self._spans[index] for index in indices)
-        return "".join(f"{self.text[start:end].strip()}\n\n" for start, _, end in spans)
+        """Listed games in the standard's export layout, with their moves and notes as written."""
+        return "".join(
+            in_export_format(self.tags(index), self.text[slice(*self._spans[index][1:])])
+            for index in indices
+        )
 
 
 class GameSummary(NamedTuple):
@@ -146,8 +149,8 @@ class Summary(NamedTuple):
 
 
 def open_pgn(path: Path | str) -> GameCollection:
-    """A file's games, with the first few listed."""
-    return GameCollection.from_text(read_text(Path(path)), Path(path).name)
+    """A file's games, with the first few listed. The file may be compressed."""
+    return GameCollection.from_text(read_compressed_text(Path(path), ".pgn"), Path(path).name)
 
 
 def summarize(collection: GameCollection, progress: Progress = silent) -> Summary:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import chess
 
 from qtviz.files.pgn.movetext import Annotation, Movetext, Stop, read_movetext
-from qtviz.files.pgn.words import RESULTS
-from qtviz.files.positions import playable_board
+from qtviz.files.pgn.words import RESULTS, result_in
+from qtviz.files.positions import bare_fen, playable_board
 
 Parser = Callable[[chess.Board, Sequence[str]], list[chess.Move]]
 """Gives the first moves of a game from their SAN: as many as it is sure of."""
@@ -46,7 +46,7 @@ def read_game(
     python-chess plays whatever moves `parser` leaves, so that only the speed depends on it.
     """
     result = tags.get("Result", "").strip()
-    game = ImportedGame(number, tags, result=RESULTS.get(result, "*"))
+    game = ImportedGame(number, tags, result=result_in(result) or "*")
     try:
         _set_up(game)
         _play(game, read_movetext(_without_odd_result(movetext, result)), parser)
@@ -57,10 +57,11 @@ def read_game(
 
 
 def _without_odd_result(movetext: str, result: str) -> str:
-    """A double forfeit ends in `0-0`, which is no castling."""
-    if result in RESULTS or movetext.rsplit(maxsplit=1)[-1:] != [result]:
+    """A double forfeit ends in `0-0`, which is no castling, and `1 - 0` is not three words."""
+    if not result or (result in RESULTS and "." not in result):
         return movetext
-    return movetext.rstrip().removesuffix(result)
+    moves = movetext.rstrip().removesuffix(result)
+    return f"{moves}{result_in(result)}" if moves[-1:].isspace() else movetext
 
 
 def _set_up(game: ImportedGame) -> None:
@@ -73,7 +74,7 @@ def _set_up(game: ImportedGame) -> None:
         if not (chess960 or headers.is_wild()):
             game.skipped = True
             raise _Problem(f"is skipped: it is {variant:.40}, and only chess and Chess960 are read")
-    fen = game.tags.get("FEN", "").strip()
+    fen = bare_fen(game.tags.get("FEN", "").strip())
     try:
         if fen or chess960:
             game.start = playable_board(fen or chess.STARTING_FEN, chess960)

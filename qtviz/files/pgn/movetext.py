@@ -14,6 +14,9 @@ MAX_COMMENT = 100_000
 """On one move, past which no more is added."""
 
 _CLOCK = re.compile(r"\[%clk\s+(?:(\d{1,4}):)?(\d{1,4}):(\d{1,2}(?:\.\d*)?)\s*\]")
+_EMPTY_LINE = re.compile(r"\n[ \t]*+\n")
+_NUMBERED_MOVE = re.compile(r"\d\.++\s*+(?:\w{0,3}[-x:]?[a-h][1-8]|[O0]-[O0])")
+_MOVE_OR_RESULT = re.compile(r"[a-h][1-8]|[O01]-[O01]|1/2")
 
 
 @dataclass
@@ -53,12 +56,33 @@ class Movetext:
 
 
 def read_movetext(text: str) -> Movetext:
+    """Paragraphs of prose after the last move, such as the next game's title, are passed over."""
+    read = _read_all(text)
+    if read.stop and (prose := _start_of_prose(text, read)):
+        before = _read_all(text[:prose])
+        if before.sans and before.sans == read.sans and not before.stop:
+            return before
+    return read
+
+
+def _read_all(text: str) -> Movetext:
     read = Movetext()
     try:
         _read_tokens(read, TOKEN.finditer(text))
     except Stop as stop:
         read.stop = stop.with_traceback(None)
     return read
+
+
+def _start_of_prose(text: str, read: Movetext) -> int:
+    """The first empty line after which nothing looks like part of the game, or 0.
+
+    Once the game is over, only a numbered move does: a title may well name a square.
+    """
+    over = read.result != "*" or (read.tokens and "#" in read.tokens[-1])
+    signs = _NUMBERED_MOVE if over else _MOVE_OR_RESULT
+    gap = _EMPTY_LINE.search(text, max((sign.end() for sign in signs.finditer(text)), default=0))
+    return gap.start() if gap else 0
 
 
 def _read_tokens(read: Movetext, tokens: Iterator[re.Match[str]]) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 RESULTS = {
     **{result: result for result in ("1-0", "0-1", "1/2-1/2", "*")},
-    **dict.fromkeys(("½-½", "1/2", "½"), "1/2-1/2"),
+    **dict.fromkeys(("½-½", "½:½", "1/2:1/2", "0.5-0.5", "1/2", "½"), "1/2-1/2"),
     "1:0": "1-0",
     "0:1": "0-1",
 }
@@ -26,7 +26,7 @@ _MOVE = re.compile(
         | (?: P | (?P<piece>[NBRQKnrqk]) )? (?P<origin>[a-h]?[1-8]?) [-x:]? (?P<target>[a-h][1-8])
           (?: [=/(]? (?P<promotion>[QRBNqrbn]) \)? )?
         )
-        (?: e\.?p\.? )? (?: (?:\+\+?|\#)(?![-/=]) )? (?: e\.?p\.? )? (?P<mark>[!?]*) (?P<verdict>.*)
+        (?: e\.?p\.? )? (?: [+\#†‡]{1,2}(?![-/=]) )? (?: e\.?p\.? )? (?P<mark>[!?]*) (?P<verdict>.*)
     """,
     re.VERBOSE,
 )
@@ -37,6 +37,11 @@ class Word(NamedTuple):
     """A move as python-chess spells it, or empty."""
     nags: tuple[int, ...] = ()
     result: str = ""
+
+
+def result_in(text: str) -> str:
+    """The standard spelling of a result such as `½ – ½`, or empty if the text is none."""
+    return RESULTS.get(text) or RESULTS.get("".join(text.translate(_SPELLINGS).split()), "")
 
 
 @lru_cache(maxsize=1 << 15)

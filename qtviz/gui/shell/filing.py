@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
+from qtviz.files.pgn.paths import PGN_PATTERNS
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import SUFFIX
@@ -21,9 +22,9 @@ from qtviz.session.opening import read_pgn, sort_paths
 
 _TABLES = "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p"
 _FILTERS = [
-    f"All that qtviz opens (*{SUFFIX} *.pgn {_TABLES})",
+    f"All that qtviz opens (*{SUFFIX} {PGN_PATTERNS} {_TABLES})",
     f"qtviz documents (*{SUFFIX})",
-    "Chess games (*.pgn)",
+    f"Chess games ({PGN_PATTERNS})",
     f"Q-tables ({_TABLES})",
     "Any file (*)",
 ]

@@ -26,7 +26,9 @@ def load_binary(
     If an .npz or HDF5 file has the `member`, the others are not read. Raises `TableError`.
     """
     try:
-        content = _load(compression.decompress(data, progress), suffix.lower(), member, progress)
+        content: object = _load(
+            compression.decompress(data, progress), suffix.lower(), member, progress
+        )
     except compression.UnpackedSizeError as error:
         raise LimitError(str(error)) from None
     except compression.CompressionError as error:

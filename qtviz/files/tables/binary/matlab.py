@@ -30,7 +30,7 @@ _DTYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8
 _DTYPES |= {13: "u8", 17: "u2", 18: "u4"}
 _COMPRESSED, _UTF8 = 15, 16
 _CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
-_COMPLEX_FLAG = 0x800
+_COMPLEX_FLAG, _LOGICAL_FLAG = 0x800, 0x200
 MATLAB_OBJECT = Skipped("a MATLAB object, such as a table, a string or a containers.Map")
 
 Element = tuple[int, memoryview]
@@ -109,6 +109,8 @@ class _Parser:
             return name, MATLAB_OBJECT
         if flags & _COMPLEX_FLAG:
             return name, Skipped("complex numbers")
+        if flags & 0xFF == _SPARSE and flags & _LOGICAL_FLAG:
+            return name, Skipped("a sparse logical matrix")
         if min(shape) < 0:
             raise ValueError("a size is negative")
         self._cells += math.prod(filter(None, shape))
@@ -119,7 +121,9 @@ class _Parser:
         if kind == _SPARSE:
             return simplified(dense(shape, *map(self._numbers, parts)))
         if kind not in (_CELL, _STRUCT):
-            values = self._numbers(next(parts)).reshape(shape, order="F")
+            if not len(values := self._numbers(next(parts))) and kind == _CHAR:
+                return ""
+            values = values.reshape(shape, order="F")
             return text_rows(values) if kind == _CHAR else simplified(values)
         fields = []
         if kind == _STRUCT:
@@ -137,5 +141,5 @@ class _Parser:
     def _numbers(self, element: Element) -> NDArray[Any]:
         kind, body = element
         if kind == _UTF8:
-            return np.frombuffer(str(body, "utf-8").encode("utf-16-le"), "<u2")
+            return np.frombuffer(str(body, "utf-8", "replace").encode("utf-16-le"), "<u2")
         return np.frombuffer(body, self._order + _DTYPES[kind])

@@ -222,7 +222,7 @@ class PickleReader:
             case "builtins.getattr", (Call(), str(member)):
                 return member
         if key.name == "copy_reg._reconstructor" and not hasattr(key, "state"):
-            parts = key.arguments[2] or ()
+            parts = list(key.arguments[2] or ())
         if not parts or _OPAQUE.match(name):
             raise _KeyNotPlainError(f"an object made by {name}")
         return f"{name.rpartition('.')[2]}({', '.join(self._spell(p, depth) for p in parts)})"

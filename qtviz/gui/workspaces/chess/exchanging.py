@@ -12,6 +12,7 @@ from qtviz.files.exports.games import games_sheet, write_pgn
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.output import replacing
 from qtviz.files.pgn.collection import GameCollection
+from qtviz.files.pgn.paths import PGN_PATTERNS
 from qtviz.files.positions import playable_board
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.desk import asking
@@ -80,7 +81,9 @@ def learn(workspace: ChessWorkspace) -> None:
     if reading := workspace.reading:
         games = reading.shelf.games
         name, work = games.name, lambda progress: learn_from(games, progress)
-    elif paths := asking.open_paths(workspace, "Learn cases from", ["Chess games (*.pgn)"]):
+    elif paths := asking.open_paths(
+        workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
+    ):
         name, work = paths[0].name, lambda progress: read_chess_cases(paths[0], progress)
     else:
         return

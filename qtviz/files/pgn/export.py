@@ -1,0 +1,29 @@
+"""A game of a PGN file, laid out again for export."""
+
+import re
+
+from qtviz.chess.pgn_format import tag_section, wrapped
+from qtviz.files.pgn.movetext import read_movetext
+from qtviz.files.pgn.words import RESULTS, result_in
+
+_COMMENT = re.compile(r"\{[^}]*+|^%.*+|;(.*+)", re.MULTILINE)
+_ESCAPED_LINE = re.compile(r"^(%.*+)", re.MULTILINE)
+
+
+def in_export_format(tags: dict[str, str], movetext: str) -> str:
+    """The moves are not played, so nothing after a bad one is lost."""
+    written = tags.get("Result") or read_movetext(movetext).result
+    result = result_in(written) or written
+    if ";" in movetext:  # A comment to the end of its line could not be wrapped.
+        movetext = _COMMENT.sub(_in_braces, movetext)
+    parts = _ESCAPED_LINE.split(movetext.rstrip())
+    if (last := parts[-1].rsplit(maxsplit=1)[-1:]) and result_in(last[0]):
+        parts[-1] = parts[-1].removesuffix(last[0]) + result_in(last[0])
+    elif result in RESULTS and read_movetext(movetext).result == "*":
+        parts[-1] += f" {result}"
+    parts[::2] = [wrapped(part.replace("\t", " ")) for part in parts[::2]]
+    return tag_section(tags | {"Result": result}) + "\n".join(filter(None, parts)) + "\n\n"
+
+
+def _in_braces(comment: re.Match[str]) -> str:
+    return comment[0] if comment[1] is None else f"{{{comment[1].replace('}', ')')} }}"
