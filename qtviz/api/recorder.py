@@ -1,6 +1,6 @@
 """Records the Q-tables of someone's own agent to a file that a window can follow."""
 
-import threading
+import os
 import weakref
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +15,10 @@ from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.qcases.game import tables_run, with_cases
 from qtviz.qcases.log import case_labels
-from qtviz.runs.errors import QtvizError, SettingError
+from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 from qtviz.session.document import FileDocument
 
-_COMMIT_SECONDS = 0.3
 _RECORDERS: "weakref.WeakValueDictionary[Path, Recorder]" = weakref.WeakValueDictionary()
 """A notebook cell that is run again makes its new recorder while the old one is still open."""
 
@@ -27,7 +26,7 @@ _RECORDERS: "weakref.WeakValueDictionary[Path, Recorder]" = weakref.WeakValueDic
 class Recorder:
     """`recorder = qtviz.Recorder("agent.qtviz")`, then `recorder.add(q, episode=n)` as it learns.
 
-    Tables reach the file within a second, and at the latest when Python exits.
+    Each table is in the file when `add` returns, however the process ends afterwards.
     """
 
     def __init__(
@@ -40,21 +39,16 @@ class Recorder:
     ) -> None:
         self.path = Path(path).absolute()
         refuse_existing(self.path, force=force, remedy="pass force=True")
-        if force and (earlier := _RECORDERS.get(self.path)):
+        if force and (earlier := _RECORDERS.get(self.path.resolve())):
             earlier.close()
         self._states, self._actions = states, actions
         self._document = FileDocument(self.path, new=Contents())
         self._run: Run[Any] | None = None
         self._columns: dict[str, FeatureColumn] = {}
         self._layout: tuple[object, ...] = ()
-        self._trouble: list[QtvizError] = []
-        stop = threading.Event()
-        keeper = threading.Thread(
-            target=_keep, args=(self._document, stop, self._trouble), daemon=True
-        )
-        keeper.start()
-        self._closing = weakref.finalize(self, _close, self._document, stop, keeper)
-        _RECORDERS[self.path] = self
+        self._process = os.getpid()
+        self._closing = weakref.finalize(self, _close, self._document, self._process)
+        _RECORDERS[self.path.resolve()] = self
 
     def __enter__(self) -> Self:
         return self
@@ -64,8 +58,11 @@ class Recorder:
 
     def add(self, table: ArrayLike, visits: ArrayLike | None = None, **features: object) -> None:
         """Record a copy of a table. The first call names the features: numbers or categories."""
-        if self._trouble:
-            raise self._trouble.pop()
+        if os.getpid() != self._process:
+            raise SettingError(
+                f"The recorder of {self.path} belongs to another process. "
+                "Make a recorder in each process, with a file of its own."
+            )
         if not self._closing.alive:
             raise SettingError(f"The recorder of {self.path} is closed.")
         tables: Any = [table]
@@ -88,21 +85,13 @@ class Recorder:
         about = {"cases": {**case_labels(case), "names": []}}
         self._run = replace(run, record=with_cases(run.record, case), about=about)
         self._document.add(self._run)
+        self._document.commit()
 
     def close(self) -> None:
         self._closing()
 
 
-def _keep(document: FileDocument, stop: threading.Event, trouble: list[QtvizError]) -> None:
-    while not stop.wait(_COMMIT_SECONDS):
-        try:
-            document.commit()
-        except QtvizError as error:
-            trouble[:] = [error]
-
-
-def _close(document: FileDocument, stop: threading.Event, keeper: threading.Thread) -> None:
-    stop.set()
-    if keeper is not threading.current_thread():
-        keeper.join()
-    document.close()
+def _close(document: FileDocument, process: int) -> None:
+    """A forked child inherits the recorder, and must leave the file to the parent."""
+    if os.getpid() == process:
+        document.close()

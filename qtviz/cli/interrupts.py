@@ -1,8 +1,44 @@
-"""Ctrl+C around Qt, which swallows a `KeyboardInterrupt` in its callbacks or crashes on it."""
+"""Ctrl+C, and the signals that end a command in the same way: SIGTERM and SIGHUP.
 
+Qt swallows a `KeyboardInterrupt` in its callbacks or crashes on it, so work with Qt needs care.
+"""
+
+import math
 import signal
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
+
+_TERMINATING = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+_REPEAT_SECONDS = 1.0
+"""`timeout` and a closing terminal signal twice, and the second must not cut the saving short."""
+
+
+class _Terminated(KeyboardInterrupt):
+    """Its argument is the signal's number."""
+
+
+def exit_status(interrupt: KeyboardInterrupt) -> int:
+    """128 plus the signal's number, as shells report it."""
+    return 128 + int(interrupt.args[0] if isinstance(interrupt, _Terminated) else signal.SIGINT)
+
+
+def stop_on_termination() -> None:
+    """Make SIGTERM and SIGHUP do what Ctrl+C does. One that is ignored, as by `nohup`, stays so."""
+    latest = -math.inf
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        nonlocal latest
+        if time.monotonic() - latest < _REPEAT_SECONDS:
+            return
+        latest, on_ctrl_c = time.monotonic(), signal.getsignal(signal.SIGINT)
+        if not callable(on_ctrl_c) or on_ctrl_c is signal.default_int_handler:
+            raise _Terminated(number)
+        on_ctrl_c(number, frame)
+
+    for number in _not_ignored():
+        signal.signal(number, stop)
 
 
 def ctrl_c_kills() -> AbstractContextManager[None]:
@@ -13,17 +49,22 @@ def ctrl_c_kills() -> AbstractContextManager[None]:
 @contextmanager
 def ctrl_c_waits() -> Iterator[None]:
     """For short work: Ctrl+C takes effect as the block ends."""
-    pressed = []
-    with _handled_by(lambda *_: pressed.append(True)):
+    received: list[int] = []
+    with _handled_by(lambda number, _: received.append(number)):
         yield
-    if pressed:
-        signal.raise_signal(signal.SIGINT)
+    if received:
+        signal.raise_signal(received[0])
+
+
+def _not_ignored() -> list[signal.Signals]:
+    return [number for number in _TERMINATING if signal.getsignal(number) != signal.SIG_IGN]
 
 
 @contextmanager
 def _handled_by(handler: Callable[..., None] | signal.Handlers) -> Iterator[None]:
-    usual = signal.signal(signal.SIGINT, handler)
+    usual = {number: signal.signal(number, handler) for number in (signal.SIGINT, *_not_ignored())}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, usual)
+        for number, earlier in usual.items():
+            signal.signal(number, earlier)

@@ -9,9 +9,10 @@ from pathlib import Path
 from cyclopts import App, CycloptsError, Parameter
 
 from qtviz import __version__
+from qtviz.cli.interrupts import exit_status, stop_on_termination
 from qtviz.runs.errors import FileError, QtvizError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 
 _COMMANDS = {
     "domination": ("domination:domination", "Play domination games."),
@@ -67,8 +68,8 @@ def run(arguments: Sequence[str]) -> int:
         print(end="", flush=True)
     except (QtvizError, CycloptsError) as error:
         return _refuse(str(error))
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    except KeyboardInterrupt as interrupt:
+        return exit_status(interrupt)
     except BrokenPipeError:  # whoever was reading, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:  # such as a name that is too long, or a folder that may not be entered
@@ -84,6 +85,7 @@ def _refuse(message: str) -> int:
 def main() -> None:
     # Going over the imported modules' objects, as they load and at exit, finds nothing to collect.
     gc.set_threshold(10_000)
+    stop_on_termination()
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -2,13 +2,16 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from uuid import uuid4
 
 from qtviz.runs.errors import FileError, SettingError
+
+_RENAME_ATTEMPTS, _RENAME_PAUSE_SECONDS = 40, 0.05
 
 
 def checked_suffix(path: Path, kinds: Iterable[str]) -> str:
@@ -45,22 +48,46 @@ def refuse_same(*paths: Path | None) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a draft to write, which takes the place of `path` only once it is complete."""
+def replacing(
+    path: Path,
+    temporary_name: str = "",
+    before: Callable[[], object] = lambda: None,
+    release: Callable[[], object] = lambda: None,
+) -> Iterator[Path]:
+    """Give a temporary file to write, which takes the place of `path` only once it is complete.
+
+    `before` is called at the last moment, and `release` if the file proves to be in use.
+    """
     target = path.resolve()
-    draft = target.with_name(f".{target.stem}-{uuid4().hex[:8]}{target.suffix}")
+    name = temporary_name or f".{target.stem}-{uuid4().hex[:8]}{target.suffix}"
+    temporary = target.with_name(name)
     with _writing(path):
         _refuse_read_only(path)
-        draft.touch(exist_ok=False)
+        temporary.unlink(missing_ok=True)
         try:
+            temporary.touch(exist_ok=False)
             if target.exists():
-                shutil.copymode(target, draft)
-            yield draft
-            with draft.open("rb+") as written:
+                shutil.copymode(target, temporary)
+            yield temporary
+            with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
-            draft.replace(target)
+            before()
+            _rename(temporary, target, release)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
+
+
+def _rename(source: Path, target: Path, release: Callable[[], object]) -> None:
+    """Windows cannot replace an open file, and a window that follows one opens it now and then."""
+    for _ in range(_RENAME_ATTEMPTS):
+        try:
+            source.replace(target)
+        except PermissionError:
+            release()
+            time.sleep(_RENAME_PAUSE_SECONDS)
+        else:
+            return
+    raise PermissionError("another program has it open, or it may not be replaced")
 
 
 def _refuse_read_only(path: Path) -> None:

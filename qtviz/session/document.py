@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import closing, contextmanager, suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
 from qtviz.files.store.contents import Contents
+from qtviz.files.store.encoding import fingerprint, table_blob
+from qtviz.files.store.open_file import stamp_of
 from qtviz.files.store.reader import Reader
-from qtviz.files.store.schema import explained
 from qtviz.files.store.writer import Writer, locked, write_file
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
-from qtviz.runs.table import forget_paged_chunks
+from qtviz.runs.table import Table, forget_paged_chunks
 from qtviz.session import recovery
 
 Edit = Callable[[Contents], Contents]
+
+
+class SaveConflict(FileError):
+    """Saving would erase what another program has put in the file."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"Another program has changed {path} since it was opened. "
+            "Use Save As to keep both versions."
+        )
 
 
 class Document:
@@ -75,45 +85,48 @@ class FileDocument(Document):
         self._writer.commit(self.contents)
 
     def stored_bytes(self) -> int:
-        return self._writer.path.stat().st_size
+        return self._writer.size
 
     def close(self) -> None:
+        if self._writer.closed:
+            return
         try:
             self.commit()
         finally:
-            self._writer.close()
+            self._writer.close(compact=self._writer.contents is self.contents)
 
 
 class Draft(Document):
     """The window's document. The user's file changes only on `save`; until then, every commit
     goes to a recovery file, which is left behind by a crash and removed by `close`.
+
+    It reads the user's file through a private copy, so nothing that happens there can harm it.
     """
 
     def __init__(self, contents: Contents | None = None) -> None:
         super().__init__(contents)
         self.path: Path | None = None
         self._saved: Contents | None = self.contents
-        self._opened = self.contents
+        self._in_file = self.contents
+        """What the file at `path` holds, as far as this document has taken it in."""
         self._source: Reader | None = None
-        self._stamp: tuple[int, int] | None = None
+        self._stamp: object = None
         self._recovery: Writer | None = None
         self._writing = threading.RLock()
 
     @classmethod
-    def open(cls, path: Path, *, as_copy: bool = False) -> Self:
+    def open(cls, path: Path, progress: Progress = silent, *, as_copy: bool = False) -> Self:
         """A copy, such as a demo, forgets its path so that Save asks for one."""
-        source = Reader(path)
-        stamp = _stamp(path)
-        draft = cls(source.read())
-        draft._source = source
+        stamp, source = stamp_of(path), Reader(path, detached=True)
+        draft = cls(source.read(progress))
         if not as_copy:
-            draft.path, draft._stamp = path, stamp
+            draft.path, draft._stamp, draft._source = path, stamp, source
         return draft
 
     @classmethod
     def recover(cls, path: Path) -> Self:
         """Take over a file in the recovery folder."""
-        writer = Writer(path, private=True)
+        writer = Writer(path)
         draft = cls(writer.contents)
         draft._recovery = writer
         if recovery.is_unsaved(path):
@@ -137,77 +150,85 @@ class Draft(Document):
 
     def commit(self) -> None:
         with self._writing:
-            if self.modified or self._recovery:
-                recovery.mark(self._working_copy().path, unsaved=self.modified)
+            if self.modified:
+                self._recovery = self._recovery or self._new_recovery_file()
+                self._recovery.commit(self.contents)
+            self._mark_recovery_file()
 
     def stored_bytes(self) -> int:
-        return self._recovery.path.stat().st_size if self._recovery else 0
+        return self._recovery.size if self._recovery else 0
 
-    def save(self, path: Path, progress: Progress = silent) -> None:
-        """Write the contents as they are now. A failure leaves any old file as it was."""
+    def save(self, path: Path, progress: Progress = silent, *, overwrite: bool = False) -> None:
+        """Write the contents as they are now. A failure leaves any old file as it was.
+
+        Another program's changes to the document's own file are erased only with `overwrite`.
+        """
         with self._writing, locked(path):
-            same = self.path is not None and path.exists() and path.resolve() == self.path.resolve()
-            if same and _stamp(path) != self._stamp:
-                raise FileError(
-                    f"Another program has changed {path} since it was opened. "
-                    "Use Save As to keep both versions."
-                )
-            contents = self.contents
-            source = self._source
-            if os.name == "nt" and source and path.resolve() == source.path.resolve():
-                self._working_copy()  # Windows cannot replace a file that is open
-                source.close()
-                self._source = None
-            write_file(path, contents, progress)
-            self.path, self._stamp, self._saved = path, _stamp(path), contents
-            if self._recovery:
-                recovery.mark(self._recovery.path, unsaved=self.modified)
+            contents, stamp = self.contents, stamp_of(path)
+            own = self.path is not None and path.resolve() == self.path.resolve()
+            if own and stamp and not overwrite and not _holds(path, self._in_file):
+                raise SaveConflict(path)
+
+            def check_again() -> None:
+                if stamp_of(path) not in (stamp, None):
+                    raise SaveConflict(path)
+
+            write_file(path, contents, progress, check_again)
+            self.path, self._stamp, self._source = path, stamp_of(path), None
+            self._saved = self._in_file = contents
+            with suppress(FileError):  # the save has succeeded all the same
+                self._mark_recovery_file()
 
     def follow(self) -> bool:
-        """Take in what another program has added to the opened file. True if there was any."""
+        """Take in the runs that another program has begun or continued in the file, if any.
+
+        Any other change leaves the document as it is, and `save` then reports a conflict.
+        """
         with self._writing:
-            source = self._source
-            if source is None or self.path != source.path or source.replaced or not source.changed:
+            if self.path is None or (stamp := stamp_of(self.path)) == self._stamp:
                 return False
-            stamp, before, after = _stamp(source.path), self._opened, source.read()
+            self._stamp, before = stamp, self._in_file
+            try:
+                self._source = self._source or Reader(self.path, detached=True)
+                after = self._source.read()
+            except FileError:  # it is gone, or something is being copied over it
+                self._source = None
+                return False
+            if not all(_continues(after.runs.get(id_), run) for id_, run in before.runs.items()):
+                return False
+            grown = [run for id_, run in after.runs.items() if _differs(run, before.runs.get(id_))]
+            taken: list[Run[Any]] = []
 
-            def caught_up(contents: Contents) -> Contents:
-                untouched = {
-                    id_: run
-                    for id_, run in after.runs.items()
-                    if contents.runs.get(id_) is before.runs.get(id_)
-                }
-                return replace(contents, runs={**contents.runs, **untouched})
+            def take_untouched(now: Contents) -> Contents:
+                taken.extend(r for r in grown if now.runs.get(r.id) is before.runs.get(r.id))
+                return reduce(Contents.with_run, taken, now)
 
-            self.update(caught_up)
-            self._opened, self._saved = after, self._saved and caught_up(self._saved)
-            if all(self.contents.runs.get(id_) is run for id_, run in after.runs.items()):
-                self._stamp = stamp
-            return True
+            self.update(take_untouched)
+            self._in_file = reduce(Contents.with_run, taken, before)
+            self._saved = self._saved and reduce(Contents.with_run, taken, self._saved)
+            return bool(taken)
 
     def close(self) -> None:
         """Discard whatever is unsaved. A run that someone still holds stays readable."""
         with self._writing:
             forget_paged_chunks()
             if self._recovery:
-                self._recovery.close()
+                self._recovery.close(compact=False)
                 recovery.discard(self._recovery.path)
             self._source = self._recovery = None
             self._saved = self.contents
 
-    def _working_copy(self) -> Writer:
-        """The recovery file, brought up to date."""
-        if self._recovery is None:
-            path = recovery.new_path(self.path)
-            try:
-                self._recovery = Writer(path, new=Contents(), private=True)
-            except FileError:
-                recovery.discard(path)
-                raise
-            # Undo may bring back a run that was removed before this first commit.
-            self._recovery.commit(self._opened)
-        self._recovery.commit(self.contents)
-        return self._recovery
+    def _new_recovery_file(self) -> Writer:
+        path = recovery.new_path(self.path)
+        try:
+            return Writer(path, new=Contents())
+        except FileError:
+            recovery.discard(path)
+            raise
+
+    def _mark_recovery_file(self) -> None:
+        if self._recovery:
+            recovery.mark(self._recovery.path, unsaved=self.modified)
 
 
 def document_for(run: Run[Any], path: Path | None) -> Document:
@@ -219,7 +240,36 @@ def document_for(run: Run[Any], path: Path | None) -> Document:
     return FileDocument(path, new=contents) if path else Document(contents)
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    with explained("open", path):
-        status = path.stat()
-    return status.st_mtime_ns, status.st_size
+def _holds(path: Path, contents: Contents) -> bool:
+    """Sizes and times cannot tell: a copy may keep both, and a mere `touch` changes one."""
+    try:
+        with closing(Reader(path)) as reader:
+            return fingerprint(reader.read()) == fingerprint(contents)
+    except FileError:
+        return False
+
+
+def _differs(run: Run[Any], earlier: Run[Any] | None) -> bool:
+    return earlier is None or (
+        fingerprint(Contents().with_run(run)) != fingerprint(Contents().with_run(earlier))
+    )
+
+
+def _continues(run: Run[Any] | None, earlier: Run[Any]) -> bool:
+    """Whether a run holds all the play of an earlier snapshot of it."""
+    return run is not None and all(
+        name in run.record.tables and _starts_with(run.record[name], table)
+        for name, table in earlier.record.tables.items()
+        if name != "inputs"  # a branch may drop those of its parent that are still to come
+    )
+
+
+def _starts_with(table: Table, start: Table) -> bool:
+    if table.length < start.length:
+        return False
+    full = start.length // start.capacity
+    rest = (full * start.capacity, start.length)
+    return table.read(*rest).tobytes() == start.read(*rest).tobytes() and all(
+        table_blob(table, position).key == table_blob(start, position).key
+        for position in range(full)
+    )

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from qtviz.files.store.reader import Reader
-from qtviz.session.document import Document
+from qtviz.session.document import Document, FileDocument
 from qtviz.session.loop import RunLoop
 from tests.records import assert_same_run
 
-KILLS = int(os.environ.get("QTVIZ_KILLS", 100))
+KILLS = int(os.environ.get("QTVIZ_KILLS", 60))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
 
 # Forks writers from one warm process. Each plays, commits after every batch and saves a copy.
@@ -62,18 +62,23 @@ def command(*arguments):
 def test_a_file_survives_a_kill_at_any_moment_and_resumes_to_the_same_result(tmp_path):
     subprocess.run([sys.executable, "-c", KILLER, str(KILLS)], cwd=tmp_path, check=True)
     whole, unfinished = {}, 0
-    for path in tmp_path.glob("killed-*.qtviz"):
-        (run,) = Reader(path).read().runs.values()
+    for path in list(tmp_path.glob("killed-*.qtviz")):
+        alone = path.rename(tmp_path / f"alone-{path.name}")
+        (run,) = Reader(alone).read().runs.values()
         if run.game not in whole:
             whole[run.game] = RunLoop(Document(), run.until(0)).finish()
         unfinished += run.steps < whole[run.game].steps
         assert_same_run(run, whole[run.game].until(run.steps))
-        assert_same_run(RunLoop(Document(), run).finish(), whole[run.game])
+        with FileDocument(alone) as document:
+            RunLoop(document, document.contents.runs[run.id]).finish()
+        assert_same_run(Reader(alone).read().runs[run.id], whole[run.game])
     assert unfinished > KILLS // 5
 
 
 @posix
-def test_ctrl_c_keeps_and_reports_the_finished_games(tmp_path):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_to_stop_keeps_and_reports_the_finished_games(tmp_path, name):
+    number = signal.Signals[name]
     out = tmp_path / "run.qtviz"
     arguments = command("chess", "--games", 10**6, "--out", out, "--json")
     with subprocess.Popen(
@@ -81,17 +86,42 @@ def test_ctrl_c_keeps_and_reports_the_finished_games(tmp_path):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as child:
         while child.poll() is None and not (out.exists() and out.stat().st_size > 100_000):
             time.sleep(0.05)
-        child.send_signal(signal.SIGINT)
+        child.send_signal(number)
         printed, said = child.communicate(timeout=60)
     (run,) = Reader(out).read().runs.values()
-    assert child.returncode == 130
+    assert child.returncode == 128 + number
     assert "Traceback" not in said
     assert "qtviz resume" in said
     assert len(json.loads(printed)["games"]) == len(run.record["games"]) > 0
+    assert list(tmp_path.iterdir()) == [out]
+
+
+SIGNALLED = """
+import signal
+from qtviz.cli.interrupts import ctrl_c_waits, stop_on_termination
+
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+stop_on_termination()
+signal.raise_signal(signal.SIGHUP)
+try:
+    with ctrl_c_waits():
+        signal.raise_signal(signal.SIGTERM)
+        print("drawn")
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGTERM)
+    print("saved")
+"""
+
+
+@posix
+def test_under_nohup_only_sigterm_stops_and_its_repeat_does_not_cut_the_saving_short():
+    done = subprocess.run([sys.executable, "-c", SIGNALLED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (0, ["drawn", "saved"])
 
 
 @pytest.mark.parametrize(

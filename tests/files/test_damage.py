@@ -74,7 +74,7 @@ def test_no_extreme_value_gets_past_the_checks(tmp_path, play, settings, views):
         for field in (table.dtype.names if len(table) else ())
         for value in extremes(table.dtype[field].base)
     ]
-    writer = Writer(path, new=Contents(), private=True)
+    writer = Writer(path, new=Contents())
     for name, field, value in places:
         row = len(run.record[name]) // 2
         writer.commit(Contents().with_run(with_value(run, name, field, row, value)))

@@ -1,6 +1,7 @@
 """Files that a release wrote must open whole for ever. Never change or remove one."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,18 @@ from qtviz.domination.qtable import table_at
 from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import FORMAT_VERSION
+from qtviz.session.document import FileDocument
+from qtviz.session.loop import RunLoop, playable
 
 FOLDER = Path(__file__).with_name("released")
 FILES = sorted(FOLDER.glob("*.qtviz"))
+
+
+def copied(name, folder):
+    """With any journal of SQLite's, which opening the file uses up."""
+    for path in FOLDER.glob(f"{name}.qtviz*"):
+        shutil.copy(path, folder)
+    return folder / f"{name}.qtviz"
 
 
 def moment(run, cursor):
@@ -70,8 +80,9 @@ def test_each_format_version_has_a_file_of_each_kind():
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
-def test_a_released_file_shows_what_it_showed(path):
-    assert everything_in(path) == json.loads(path.with_suffix(".json").read_text("utf-8"))
+def test_a_released_file_shows_what_it_showed(path, tmp_path):
+    seen = everything_in(copied(path.stem, tmp_path))
+    assert seen == json.loads(path.with_suffix(".json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", ["1-domination", "1-chess"])
@@ -81,3 +92,19 @@ def test_a_released_run_can_be_played_on(name):
         longer = match.fork(games=games + 1).games
         assert len(longer) == games + 1
         assert longer[:games].equals(match.games)
+
+
+@pytest.mark.parametrize("name", ["1-killed", "1-recovery", "2-killed"])
+def test_a_file_that_a_crash_left_is_resumed_in_place(name, tmp_path):
+    path, alone = copied(name, tmp_path), tmp_path / "alone.qtviz"
+    with FileDocument(path) as document:
+        (run,) = document.contents.runs.values()
+        finished = RunLoop(document, playable(run)).finish()
+        shutil.copy(path, alone)
+    assert finished.steps > run.steps == 40
+    assert int.from_bytes(alone.read_bytes()[60:64]) == FORMAT_VERSION
+    for each in (path, alone):
+        games = qtviz.read_matches(each)[-1].games
+        assert len(games) == 4
+        assert games.equals(qtviz.Match(finished).games)
+    assert sorted(tmp_path.glob("*.qtviz*")) == sorted([path, alone])

@@ -1,14 +1,13 @@
 import json
 import os
 import sqlite3
-import subprocess
-import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import qtviz
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
 from qtviz.files.store import schema
@@ -78,9 +77,7 @@ def test_commits_add_up_to_the_whole_run_and_leave_no_stale_blobs(tmp_path, long
     runner = Runner(DOMINATION, begin(long_run.settings))
     while runner.advance(997):
         writer.commit(Contents().with_run(runner.run))
-        assert follower.changed
         assert follower.read().runs[runner.run.id].steps == runner.run.steps
-        assert not follower.changed
     writer.close()
     assert_same_run(runner.run, long_run)
     assert_same_run(follower.read().runs[runner.run.id], long_run)
@@ -99,18 +96,94 @@ def test_a_branch_shares_its_parents_chunks_and_outlives_it(tmp_path, long_run):
     assert_same_run(read, branch)
 
 
-def test_a_full_disk_leaves_the_last_commit(tmp_path, domination_run, long_run):
-    writer = Writer(path := tmp_path / "full.qtviz", new=Contents())
-    writer.commit(before := Contents().with_run(domination_run))
-    writer._db.execute(f"PRAGMA max_page_count = {path.stat().st_size // 4096 + 3}")
-    with pytest.raises(FileError, match=r"full\.qtviz: the disk is full"):
-        writer.commit(before.with_run(long_run))
-    (kept,) = Reader(path).read().runs.values()
-    assert_same_run(kept, domination_run)
-    writer._db.execute("PRAGMA max_page_count = 1000000")
-    writer.commit(before.with_run(long_run))
+@contextmanager
+def room_for(size):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_full_disk_leaves_the_last_commit(saved, long_run):
+    writer, before = Writer(saved), saved.read_bytes()
+    longer = writer.contents.with_run(long_run)
+    with room_for(len(before) + 100_000), pytest.raises(FileError, match=r"run\.qtviz: File too"):
+        writer.commit(longer)
+    assert saved.read_bytes() == before
+    writer.commit(longer)
     writer.close()
-    assert_same_run(Reader(path).read().runs[long_run.id], long_run)
+    assert list(saved.parent.iterdir()) == [saved]
+    assert_same_run(Reader(saved).read().runs[long_run.id], long_run)
+
+
+def test_with_no_room_to_compact_a_file_keeps_its_log(saved, long_run):
+    writer = Writer(saved)
+    writer.commit(writer.contents.with_run(long_run))
+    with room_for(100_000), pytest.warns(UserWarning, match="qtviz can open all"):
+        writer.close()
+    assert list(saved.parent.iterdir()) == [saved]
+    assert_same_run(Reader(saved).read().runs[long_run.id], long_run)
+
+
+def test_a_finished_file_is_a_plain_database_and_an_unfinished_one_starts_with_one(saved, long_run):
+    writer = Writer(saved)
+    writer.commit(writer.contents.with_run(long_run))
+    assert alter(saved, "PRAGMA integrity_check") == [("ok",)]
+    assert alter(saved, "SELECT count(*) FROM items") == [(1,)]
+    writer.close()
+    assert alter(saved, "PRAGMA integrity_check") == [("ok",)]
+    assert alter(saved, "SELECT count(*) FROM items") == [(2,)]
+    assert alter(saved, "SELECT * FROM pragma_page_count") == [(saved.stat().st_size / 4096,)]
+
+
+def test_a_commit_writes_only_what_is_new(tmp_path, long_run):
+    writer = Writer(path := tmp_path / "slow.qtviz", new=Contents())
+    runner, sizes = Runner(DOMINATION, long_run.until(long_run.steps - 50)), []
+    for _ in range(20):
+        runner.advance(1)
+        writer.commit(Contents().with_run(runner.run))
+        sizes.append(path.stat().st_size)
+    writer.close()
+    assert np.median(np.diff(sizes)) < 2000 < sizes[0] / 100
+
+
+def test_random_edits_read_back_from_the_log(tmp_path, long_run, chess_run):
+    random, pgn = np.random.default_rng(0), PgnText("a.pgn", "1. e4 *")
+    writer = Writer(path := tmp_path / "edited.qtviz", new=Contents())
+    follower, contents = Reader(path, detached=True), Contents()
+
+    def part_of(run):
+        return run.until(int(random.integers(1, run.steps)))
+
+    edits = [
+        lambda now: now.with_run(part_of(long_run)),
+        lambda now: now.with_run(part_of(chess_run)),
+        lambda now: now.with_run(long_run.until(long_run.steps - int(random.integers(9)))),
+        lambda now: now.with_pgn(pgn),
+        lambda now: now.without(random.choice([long_run.id, chess_run.id, pgn.id])),
+        lambda now: now.with_notes(lesson=str(random.choice(["", "a"]))),
+        lambda now: now.with_notes(cases={"run": {int(random.integers(3)): CaseNote(name="x")}}),
+        lambda now: replace(now, analyses={str(random.integers(3)): {"a": [1]}}),
+    ]
+    for choice in random.integers(len(edits), size=60):
+        writer.commit(contents := edits[choice](contents))
+        read = follower.read()
+        assert (list(read.runs), list(read.pgns)) == (list(contents.runs), list(contents.pgns))
+        assert (read.notes, read.analyses) == (contents.notes, contents.analyses)
+        for id_, run in contents.runs.items():
+            assert_same_run(read.runs[id_], run)
+    writer.close()
+
+
+def test_a_name_that_looks_like_a_uri_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name = "x%41#.qtviz" if os.name == "nt" else "file:x%41#?mode=memory.qtviz"
+    match = qtviz.play_chess(games=1, out=name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert_same_run(qtviz.read_matches(name)[0].run, match.run)
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_litter(saved, long_run):
@@ -200,8 +273,6 @@ def test_a_reader_of_a_replaced_file_leaves_its_successors_journal_alone(tmp_pat
     old = Reader(path)
     (run,) = old.read().runs.values()
     write_file(path, Contents())
-    assert old.replaced
-    assert not old.changed
     with closing(sqlite3.connect(path, isolation_level=None)) as successor:
         successor.execute("PRAGMA cache_size = 1")  # so that it writes in mid-transaction
         successor.execute("BEGIN")
@@ -209,30 +280,3 @@ def test_a_reader_of_a_replaced_file_leaves_its_successors_journal_alone(tmp_pat
         assert_same_run(run, long_run)
         assert (tmp_path / "run.qtviz-journal").exists()
         successor.execute("COMMIT")
-
-
-def test_opening_a_file_keeps_the_lock_of_a_commit_under_way(saved):
-    steal = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
-    with closing(sqlite3.connect(saved, isolation_level=None)) as writing:
-        writing.execute("BEGIN IMMEDIATE")
-        Reader(saved).read()
-        other = subprocess.run([sys.executable, "-c", steal, saved], capture_output=True, text=True)
-    assert "database is locked" in other.stderr
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file sizes")
-def test_a_commit_that_the_system_cuts_short_leaves_one_whole_file(saved, long_run):
-    import resource
-
-    writer, before = Writer(saved), saved.read_bytes()
-    writer._db.execute("PRAGMA cache_size = 1")  # so that it writes in mid-transaction
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) + 100_000, limits[1]))
-    try:
-        with pytest.raises(FileError, match="full"):
-            writer.commit(writer.contents.with_run(long_run))
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    writer.close()
-    assert list(saved.parent.iterdir()) == [saved]
-    assert saved.read_bytes() == before

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +89,40 @@ def test_a_failed_save_keeps_the_window_open(user, tmp_path, domination_run):
     assert user.window.isVisible()
 
 
+@pytest.mark.parametrize("answer", ["Save as…", "Overwrite their changes"])
+def test_a_conflict_offers_ways_to_save_and_goes_with_a_save(user, tmp_path, chess_run, answer):
+    path, mine = tmp_path / "run.qtviz", tmp_path / "mine.qtviz"
+    write_file(path, Contents().with_run(chess_run))
+    user.open(path)
+    write_file(tmp_path / "theirs.qtviz", user.desk.contents.with_notes(lesson="Theirs"))
+    shutil.copyfile(tmp_path / "theirs.qtviz", path)
+    user.add(PgnText("new.pgn", "1. e4 *"), "chess")
+    user.press("Ctrl+S")
+    assert "Another program" in str(user.window.errors.pop())
+    if keeping := answer == "Save as…":
+        user.answering(naming(mine))
+    user.click(banner_button(user, answer))
+    assert not user.window.banner.isVisible()
+    assert Reader(path).read().notes.lesson == ("Theirs" if keeping else "")
+    assert len(Reader(mine if keeping else path).read().pgns) == 1
+
+
+def test_a_successful_save_takes_back_the_complaint_about_a_full_disk(user, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    user.add(PgnText("new.pgn", "1. e4 *"), "chess")
+    user.answering(naming(tmp_path / "kept.qtviz"))
+    user.press("Ctrl+S")
+    with monkeypatch.context() as patch:
+        patch.setattr("qtviz.files.store.database.write_database", full)
+        user.press("Ctrl+S")
+    assert "No space left" in str(user.window.errors.pop())
+    assert user.window.banner.isVisible()
+    user.press("Ctrl+S")
+    assert not user.window.banner.isVisible()
+
+
 def test_starting_a_run_keeps_the_last_and_removing_one_can_be_undone(user, domination_run):
     user.add(domination_run, "domination")
     user.press("Ctrl+R", wait=False)
@@ -115,7 +150,7 @@ def test_work_that_a_crash_left_is_offered_and_recovered(user, domination_run):
     crashed = Draft()
     crashed.add(domination_run)
     crashed.commit()
-    crashed._recovery.close()
+    crashed._recovery.close(compact=False)
     user.window.filing.offer_recovery()
     user.settle()
     user.window.banner.tell("Another message", {})

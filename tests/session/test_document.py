@@ -1,16 +1,19 @@
 import os
+import shutil
 from contextlib import contextmanager
 
 import pytest
 
 from qtviz.domination.game import begin
 from qtviz.domination.settings import DominationSettings
+from qtviz.files.store import blob_copy
 from qtviz.files.store.contents import Bookmark, Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.runs.errors import FileError
+from qtviz.runs.table import forget_paged_chunks
 from qtviz.session import recovery
-from qtviz.session.document import Document, Draft, FileDocument
+from qtviz.session.document import Document, Draft, FileDocument, SaveConflict
 from qtviz.session.history import History
 from qtviz.session.loop import RunLoop
 from tests.records import assert_same_run
@@ -37,7 +40,7 @@ def as_plain_user():
 
 def crash(draft):
     """Let go of the recovery file as a dying process does, without removing it."""
-    draft._recovery.close()
+    draft._recovery.close(compact=False)
 
 
 def test_an_opened_file_changes_only_when_it_is_saved(saved, domination_run, chess_run):
@@ -152,7 +155,6 @@ def test_a_read_only_folder_is_named_and_the_work_stays_open(tmp_path, chess_run
         draft.save(tmp_path / "x.qtviz")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows saves by way of the recovery file")
 def test_save_needs_no_recovery_folder(saved, chess_run, domination_run, monkeypatch):
     monkeypatch.setenv("QTVIZ_DATA", str(saved))
     with Draft.open(saved) as draft:
@@ -180,3 +182,116 @@ def test_following_does_not_license_saving_over_a_file_that_was_made_anew(saved,
         draft.follow()
         with pytest.raises(FileError, match="Another program has changed"):
             draft.save(saved)
+
+
+@pytest.fixture(scope="module")
+def long_run():
+    """Long enough to have full chunks, which are read from a file only when they are needed."""
+    return RunLoop(Document(), begin(DominationSettings(games=40))).finish()
+
+
+def copy_keeping_the_time(other, path):
+    status = path.stat()
+    shutil.copyfile(other, path)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize("put", [shutil.copyfile, copy_keeping_the_time, os.replace])
+@pytest.mark.parametrize("theirs", ["bookmark", "other document", "shorter run", "cut", "text"])
+def test_whatever_is_put_in_the_opened_files_place_both_versions_survive(
+    tmp_path, long_run, chess_run, put, theirs, monkeypatch
+):
+    monkeypatch.setattr(blob_copy, "MEMORY_BYTES", 100_000)
+    path, other, mine = (tmp_path / f"{name}.qtviz" for name in ("run", "other", "mine"))
+    write_file(path, original := Contents().with_run(long_run))
+    versions = {
+        "bookmark": original.with_notes(bookmarks=(Bookmark(source=long_run.id, cursor=1),)),
+        "other document": Contents().with_run(chess_run),
+        "shorter run": Contents().with_run(long_run.until(9)),
+    }
+    if theirs in versions:
+        write_file(other, versions[theirs])
+    else:
+        other.write_bytes(path.read_bytes()[:5000] if theirs == "cut" else b"notes")
+    written = other.read_bytes()
+    with Draft.open(path) as draft:
+        put(other, path)
+        forget_paged_chunks()
+        assert not draft.follow()
+        draft.update(lambda contents: contents.with_notes(lesson="Mine"))
+        draft.commit()
+        with pytest.raises(SaveConflict):
+            draft.save(path)
+        draft.save(mine)
+    assert path.read_bytes() == written
+    kept = Reader(mine).read()
+    assert kept.notes.lesson == "Mine"
+    assert_same_run(kept.runs[long_run.id], long_run)
+
+
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.rename(path.with_name("moved.qtviz")),
+        lambda path: os.utime(path, (1, 1)),
+        lambda path: write_file(path, Reader(path).read()),
+    ],
+)
+def test_a_change_that_adds_nothing_to_the_file_does_not_stop_a_save(tmp_path, long_run, disturb):
+    write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
+    with Draft.open(path) as draft:
+        for title in ("First", "Second"):
+            disturb(path)
+            assert not draft.follow()
+            draft.update(lambda contents, title=title: contents.with_notes(lesson=title))
+            draft.save(path)
+    assert_same_run(Reader(path).read().runs[long_run.id], long_run)
+
+
+def test_a_change_made_during_a_save_is_not_erased(saved):
+    with Draft.open(saved) as draft, pytest.raises(SaveConflict):
+        draft.save(saved, lambda _: saved.write_text("theirs"))
+    assert saved.read_text() == "theirs"
+
+
+def test_a_run_that_both_sides_played_on_is_a_conflict(tmp_path, long_run):
+    write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run.until(10)))
+    with Draft.open(path) as draft:
+        draft.add(long_run.until(20))
+        write_file(path, Contents().with_run(long_run))
+        assert not draft.follow()
+        with pytest.raises(SaveConflict):
+            draft.save(path)
+
+
+def test_a_saved_file_is_followed_when_a_command_resumes_it(tmp_path, long_run):
+    with Draft(Contents().with_run(long_run.until(10))) as draft:
+        draft.save(path := tmp_path / "run.qtviz")
+        with FileDocument(path) as resumed:
+            resumed.add(long_run)
+        assert draft.follow()
+        assert not draft.modified
+        draft.save(path)
+    assert_same_run(Reader(path).read().runs[long_run.id], long_run)
+
+
+def test_a_file_opens_even_with_no_room_for_a_private_copy(tmp_path, long_run, monkeypatch):
+    write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
+    monkeypatch.setattr(blob_copy, "MEMORY_BYTES", 100_000)
+    monkeypatch.setenv("QTVIZ_DATA", str(path))
+    with Draft.open(path) as draft:
+        assert_same_run(draft.contents.runs[long_run.id], long_run)
+
+
+def test_a_file_that_is_overwritten_while_it_opens_is_read_again(tmp_path, long_run, chess_run):
+    write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
+    write_file(other := tmp_path / "other.qtviz", Contents().with_run(chess_run))
+
+    def overwrite_once(share):
+        if other.exists():
+            shutil.copyfile(other, path)
+            other.unlink()
+
+    with Draft.open(path, overwrite_once) as draft:
+        assert_same_run(draft.contents.runs[chess_run.id], chess_run)

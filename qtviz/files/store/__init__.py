@@ -1,1 +1,1 @@
-"""The .qtviz format: an SQLite file of items and compressed chunks. See docs/files.md."""
+"""The .qtviz format: an SQLite database, and a commit log while it grows. See docs/files.md."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib import import_module
 from typing import Any, cast
 from uuid import uuid4
@@ -72,6 +73,11 @@ class PgnText:
     name: str
     text: str
     id: str = field(default_factory=lambda: uuid4().hex)
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes of UTF-8."""
+        return len(self.text.encode())
 
 
 @dataclass(frozen=True, eq=False)

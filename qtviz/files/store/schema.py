@@ -7,6 +7,8 @@ import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -21,16 +23,18 @@ from pydantic import (
     StrictBool,
     StrictFloat,
     StrictInt,
+    ValidationError,
     model_validator,
 )
 
 from qtviz.runs.errors import FileError
 from qtviz.runs.record import STEP
+from qtviz.runs.settings import explain
 from qtviz.runs.table import Rows
 
 SUFFIX = ".qtviz"
 APPLICATION_ID = int.from_bytes(b"qtvz")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_CHUNK = 1 << 26
 LARGEST_TEXT = 1 << 31
 
@@ -41,6 +45,23 @@ STATEMENTS = (
     "CREATE INDEX chunks_by_key ON chunks (key)",
     "CREATE TABLE blobs (key BLOB PRIMARY KEY, data BLOB)",
 )
+
+Items = dict[str, Any]
+"""By id: each item's `position`, `kind` and `body`, as JSON data. Never changed in place."""
+
+TableId = tuple[str, str]
+"""An item's id, and the name of one of its tables."""
+
+
+@dataclass
+class Index:
+    """All that a file holds, except its blobs."""
+
+    items: Items = field(default_factory=dict)
+    chunks: dict[TableId, list[tuple[int, bytes]]] = field(default_factory=dict)
+    """The first step and the key of each chunk."""
+    tails: dict[TableId, bytearray] = field(default_factory=dict)
+    """The rows after a table's last full chunk, if the commit log holds them."""
 
 
 class _Body(BaseModel):
@@ -97,6 +118,7 @@ def is_document(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
+@cache
 def describe(dtype: np.dtype[Any]) -> str:
     """A row's fields, written as in the header of a .npy file."""
     return repr(dtype_to_descr(dtype))
@@ -155,3 +177,22 @@ def explained(verb: str, path: Path) -> Iterator[None]:
         raise FileError(f"Cannot {verb} {path}: {cause}.") from error
     except OSError as error:
         raise FileError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Turn the errors that malformed contents cause into a `FileError` that names the file."""
+    try:
+        yield
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        SyntaxError,
+        RecursionError,
+        zlib.error,
+    ) as error:
+        cause = explain(error) if isinstance(error, ValidationError) else str(error)
+        raise FileError(f"{path} is damaged: {cause.rstrip('.')}.") from error

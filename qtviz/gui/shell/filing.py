@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -16,8 +17,9 @@ from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.shell.messages import Banner
 from qtviz.gui.shell.pages import home_of
+from qtviz.runs.progress import Progress
 from qtviz.session import recovery
-from qtviz.session.document import Draft
+from qtviz.session.document import Draft, SaveConflict
 from qtviz.session.opening import read_pgn, sort_paths
 
 _TABLES = "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p"
@@ -67,13 +69,13 @@ class Filing(QObject):
             self._remember(paths[0])
         if documents := sort_paths(paths).documents:
             first, rest = documents[0], [path for path in paths if path != documents[0]]
-            self._load(first.name, lambda: Draft.open(first), "Untitled", lambda: self._add(rest))
+            self._load(first.name, partial(Draft.open, first), "Untitled", lambda: self._add(rest))
         else:
             self._add(paths)
 
     def open_copy(self, path: Path, name: str) -> None:
         """Open a shipped file, which Save must not overwrite."""
-        self._load(name, lambda: Draft.open(path, as_copy=True), name)
+        self._load(name, partial(Draft.open, path, as_copy=True), name)
 
     def new(self) -> None:
         self.when_safe(lambda: self.install(Draft(), "Untitled"))
@@ -90,20 +92,35 @@ class Filing(QObject):
         self.replaced.emit()
 
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
-        document = self._desk.document
-        path = document.path
+        path = self._desk.document.path
         if ask or path is None:
             path = asking.save_path(self._window, "Save as", self.name, DOCUMENT_KIND)
-        if path is None:
-            return
+        if path is not None:
+            self._save_to(path, then)
+
+    def _save_to(
+        self, path: Path, then: Callable[[], object] | None, *, overwrite: bool = False
+    ) -> None:
+        document = self._desk.document
 
         def saved(_: None) -> None:
+            self._banner.withdraw()
             self._remember(path)
             self._desk.said.emit(f"Saved {path}")
             if then:
                 then()
 
-        self._desk.jobs.start(f"Saving {path.name}", lambda p: document.save(path, p), saved)
+        def failed(error: BaseException) -> None:
+            self._desk.jobs.report(error)
+            if isinstance(error, SaveConflict) and document is self._desk.document:
+                answers = {
+                    "Save as…": lambda: self.save(then, ask=True),
+                    "Overwrite their changes": lambda: self._save_to(path, then, overwrite=True),
+                }
+                self._banner.tell(str(error), answers, "error")
+
+        work = partial(document.save, path, overwrite=overwrite)
+        self._desk.jobs.start(f"Saving {path.name}", work, saved, failed)
 
     def when_safe(
         self, proceed: Callable[[], object], after_saving: Callable[[], object] | None = None
@@ -160,7 +177,7 @@ class Filing(QObject):
     def _load(
         self,
         name: str,
-        load: Callable[[], Draft],
+        load: Callable[[Progress], Draft],
         untitled: str,
         then: Callable[[], object] = lambda: None,
     ) -> None:
@@ -173,7 +190,7 @@ class Filing(QObject):
             self.when_safe(lambda: install(document), start)
 
         def start() -> None:
-            self._desk.jobs.start(f"Opening {name}", lambda _: load(), loaded)
+            self._desk.jobs.start(f"Opening {name}", load, loaded)
 
         start()
 
@@ -204,4 +221,7 @@ class Filing(QObject):
             for source in [s for s in self._desk.sources().values() if s.id not in before][-1:]:
                 self._desk.show(source.id, home_of(source))
 
-        self._desk.jobs.start(f"Opening {path.name}", lambda _: Reader(path).read(), add)
+        def read(progress: Progress) -> Contents:
+            return Reader(path, detached=True).read(progress)
+
+        self._desk.jobs.start(f"Opening {path.name}", read, add)
