@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
     from qtviz.api.findings import Findings, analyze
+    from qtviz.api.maps import policy_map
     from qtviz.api.matches import Match, play_chess, play_domination, read_matches
     from qtviz.api.recorder import Recorder
     from qtviz.api.retrieval import retrieve
@@ -27,6 +28,7 @@ __all__ = [
     "compare",
     "play_chess",
     "play_domination",
+    "policy_map",
     "read_cases",
     "read_matches",
     "retrieve",
@@ -40,6 +42,7 @@ _HOMES = (
     "api.recorder",
     "api.tables",
     "api.findings",
+    "api.maps",
     "api.retrieval",
     "api.matches",
     "api.showing",

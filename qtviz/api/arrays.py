@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from qtviz.files.tables.labels import positions
 from qtviz.qcases.base import CaseBase, Feature
+from qtviz.qcases.naming import Axes, Naming, named
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
 
@@ -49,11 +50,13 @@ def case_base(
     states: Sequence[str] | None = None,
     actions: Sequence[str] | None = None,
     visits: ArrayLike | None = None,
+    axes: Axes = (),
 ) -> CaseBase:
     """Cases from equally shaped Q-tables, each with the actions as its last axis.
 
     NaN and infinity mark missing cells. `features` is a dict of columns or a data frame, with a
-    number or a category per case. `visits` has the shape of `tables`.
+    number or a category per case. `visits` has the shape of `tables`. `axes` names the parts of a
+    state, as in `read_cases`.
     """
     values = _numbers(tables, "tables")
     if values.ndim < 3 or 0 in values.shape[1:]:
@@ -83,7 +86,7 @@ def case_base(
         for column, cells in zip(columns, given.values(), strict=True)
     ]
     grid = values.shape[1:-1] if values.ndim > 3 else ()
-    return CaseBase.of(
+    base = CaseBase.of(
         QTables.from_dense(
             np.where(np.isinf(values), np.nan, values).reshape(shape), counts
         ).checked(),
@@ -94,6 +97,7 @@ def case_base(
         feature_values=np.array(encoded, np.float64).T,
         grid=grid,
     )
+    return named(base, Naming.of(axes=axes)) if axes else base
 
 
 def _cells(column: Any) -> list[Any]:

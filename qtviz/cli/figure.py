@@ -2,18 +2,25 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_kills
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.printing import print_json
 from qtviz.files.output import refuse_existing
+from qtviz.files.store.contents import Contents
 from qtviz.files.tables.options import ReadOptions
 from qtviz.gui.startup import prepare_qt
+from qtviz.qcases.grids import parse_slice
+from qtviz.qcases.naming import UNNAMED, Naming
 from qtviz.runs.errors import SettingError
+from qtviz.session.cases import with_given_names
 from qtviz.session.opening import read_contents
 
 
+@flags_from("naming", Naming, "Names")
 @flags_from("reading", ReadOptions, "Reading")
 def figure(
     *paths: Path,
@@ -25,6 +32,8 @@ def figure(
     game: int | None = None,
     step: int | None = None,
     features: Path | None = None,
+    slice_: Annotated[str, Parameter(name="--slice")] = "",
+    naming: Naming,
     reading: ReadOptions,
     force: Force = False,
     as_json: AsJson = False,
@@ -42,6 +51,7 @@ def figure(
         game: Show this game, counted from 1.
         step: Show the moment after this many decisions or plies: of the game, if one is given.
         features: A table with the features of the cases.
+        slice_: The values of the axes that a policy map does not draw: passenger=0,destination=1.
     """
     refuse_existing(out, force=force)
     if size and not re.fullmatch(r"[1-9]\d{2,3}x[1-9]\d{2,3}", size):
@@ -51,11 +61,15 @@ def figure(
     if not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
     contents = read_contents(paths, reading, features) if paths else None
+    if contents or naming != UNNAMED:
+        contents = with_given_names(contents or Contents(), naming)
     width, height = map(int, size.split("x")) if size else (0, 0)
     prepare_qt(offscreen=True)
     with ctrl_c_kills():
         from qtviz.gui.headless import Shot, draw_view
 
-        draw_view(contents, Shot(view, width, height, scale, theme, game, step), out)
+        draw_view(
+            contents, Shot(view, width, height, scale, theme, game, step, parse_slice(slice_)), out
+        )
     if as_json:
         print_json({"out": str(out), "view": view})

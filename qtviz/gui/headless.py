@@ -1,6 +1,7 @@
 """Draws a view with the real widgets, in a window that nobody sees."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class Shot(NamedTuple):
     theme: str = "light"
     game: int | None = None
     step: int | None = None
+    slice_at: Mapping[str, str] = {}
+    """The values of the axes that policy maps do not draw."""
 
 
 def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
@@ -41,6 +44,8 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         window.filing.install(document, "Demo" if contents is None else out.stem)
         window.resize(_WINDOW)  # panels that are built in a small one start with less
         view = _find(window, shot.view)
+        if shot.slice_at:
+            window.pages.current.show_slice(shot.slice_at)
         usual = _WINDOW if view is window else _PANEL
         size = QSize(shot.width, shot.height) if shot.width else usual
         window.resize(size if view is window else _WINDOW)

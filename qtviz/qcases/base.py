@@ -34,6 +34,16 @@ class Feature(NamedTuple):
     """For a categorical feature, the names that its values 0, 1, … stand for."""
 
 
+class StateAxis(NamedTuple):
+    """One part of a state, such as its row, with the names of the values that it can take."""
+
+    name: str
+    levels: tuple[str, ...]
+
+    def describe(self, position: int) -> str:
+        return f"{self.name} {self.levels[position]}"
+
+
 @dataclass(frozen=True, eq=False)
 class CaseBase:
     """An unchanging set of cases. Positions change from one base to the next; ids do not."""
@@ -51,6 +61,8 @@ class CaseBase:
     opponents: tuple[str, ...] = ()
     grid: tuple[int, ...] = ()
     """The axes that were flattened into states, if the tables had more than two."""
+    axes: tuple[StateAxis, ...] = ()
+    """Only if a user has named them. Each state's label then lists its values: `(2, 3, red)`."""
 
     @classmethod
     def of(

@@ -51,6 +51,7 @@ def merge_bases(first: CaseBase, second: CaseBase) -> CaseBase:
         origins=np.concatenate([first.origins, origins]),
         opponents=opponents,
         grid=next((b.grid for b in (first, second) if b.grid and b.states == states), ()),
+        axes=next((b.axes for b in (first, second) if b.axes and b.states == states), ()),
     )
 
 

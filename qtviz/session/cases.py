@@ -6,10 +6,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtviz.files.store.contents import CaseNote, Contents
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import present_ids, read_cases
+from qtviz.qcases.naming import UNNAMED, Naming, named
+from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
 WITH_TABLES = ("domination", "tables")
@@ -17,12 +20,28 @@ WITH_TABLES = ("domination", "tables")
 
 
 def edited_base(
-    run: Run[Any], notes: Mapping[int, CaseNote], cursor: int | None = None
+    run: Run[Any],
+    notes: Mapping[int, CaseNote],
+    cursor: int | None = None,
+    naming: Naming = UNNAMED,
 ) -> CaseBase:
     """The case base at a cursor, by default the end, renamed and without its deleted cases."""
+    return edited_cases(run, notes, kept_ids(run, notes, cursor), naming)
+
+
+def kept_ids(
+    run: Run[Any], notes: Mapping[int, CaseNote], cursor: int | None = None
+) -> NDArray[np.int64]:
+    """The cases in the base at a cursor, by default the end, that the user has not deleted."""
     ids = present_ids(run.record, run.steps if cursor is None else cursor)
-    deleted = [id_ for id_, note in notes.items() if note.deleted]
-    base = read_cases(run, ids[~np.isin(ids, deleted)])
+    return ids[~np.isin(ids, [id_ for id_, note in notes.items() if note.deleted])]
+
+
+def edited_cases(
+    run: Run[Any], notes: Mapping[int, CaseNote], ids: NDArray[np.int64], naming: Naming
+) -> CaseBase:
+    """The cases with these ascending ids, under the user's names."""
+    base = named(read_cases(run, ids), naming)
     given = {id_: note.name for id_, note in notes.items() if note.name}
     if not given:
         return base
@@ -32,6 +51,34 @@ def edited_base(
 
 def case_notes(contents: Contents, run_id: str) -> Mapping[int, CaseNote]:
     return contents.notes.cases.get(run_id, {})
+
+
+def final_base(contents: Contents, run: Run[Any]) -> CaseBase:
+    """The run's last cases, with all that the document notes about them."""
+    return edited_base(run, case_notes(contents, run.id), naming=naming_of(contents, run.id))
+
+
+def naming_of(contents: Contents, run_id: str) -> Naming:
+    return Naming.of(**contents.analyses.get(f"naming {run_id}", {}))
+
+
+def with_naming(contents: Contents, run_id: str, naming: Naming) -> Contents:
+    return replace(
+        contents, analyses={**contents.analyses, f"naming {run_id}": naming.model_dump()}
+    )
+
+
+def with_given_names(contents: Contents, naming: Naming) -> Contents:
+    """With these names, where they are not empty, on the newest run of tables."""
+    if naming == UNNAMED:
+        return contents
+    runs = [run for run in contents.runs.values() if run.game == "tables"]
+    if not runs:
+        raise SettingError("Only the axes and actions of your own Q-tables can be named.")
+    given = {name: value for name, value in naming if value}
+    naming = naming_of(contents, runs[-1].id).changed(**given)
+    named(read_cases(runs[-1], np.empty(0, np.int64)), naming)  # raises unless they fit
+    return with_naming(contents, runs[-1].id, naming)
 
 
 def with_case_notes(contents: Contents, run_id: str, ids: Iterable[int], **values: Any) -> Contents:

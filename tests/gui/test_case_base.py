@@ -275,21 +275,6 @@ def test_keys_walk_through_clusters_states_and_features(user, explorer):
     assert selected(user) == [explorer.tree.plot.shown.tree.layout.order[1]]
 
 
-def test_a_series_plays_on_the_timeline_with_its_value_map(user):
-    values = np.random.default_rng(0).normal(size=(4, 12, 4))
-    explorer = user.add(tables_run(base_of(values, grid=(3, 4)), "series"), "cases")
-    heatmap = explorer.values.heatmap
-    assert explorer.values.in_front
-    user.press("Left")
-    assert explorer.tree.plot.heading.title.startswith("3 cases")
-    assert heatmap.shown.values == pytest.approx(values[2].max(axis=1).reshape(3, 4))
-    user.choose(explorer.values.grid, (2, 6))
-    user.choose(explorer.values.arrows, "←↓→↑")
-    assert heatmap.letter(1, 2) == "←↓→↑"[values[2, 8].argmax()]
-    user.press("Home")
-    assert "no cases at this moment" in heatmap.message
-
-
 def test_the_views_follow_a_live_run_and_its_cursor(user):
     user.desk.add(begin(DominationSettings(games=4, seed=2)), "cases")
     user.player.set_speed(FLAT_OUT)

@@ -20,7 +20,9 @@ def test_a_small_window_names_every_tab_and_gives_the_tree_the_matrixs_room(user
     explorer = user.add(played(), "cases")
     assert user.window.size().toTuple() == (960, 540)
     bars = [bar for bar in explorer.findChildren(QTabBar) if not bar.visibleRegion().isEmpty()]
-    assert sum(bar.count() for bar in bars) == len(explorer.panels)
+    left_out = {key for key, panel in explorer.panels.items() if panel.isHidden()}
+    assert left_out == {"value-map"}
+    assert sum(bar.count() for bar in bars) == len(explorer.panels) - len(left_out)
     assert all(bar.sizeHint().width() <= bar.width() for bar in bars)
 
     plot = explorer.tree.plot

@@ -113,6 +113,10 @@ class Workspace(QMainWindow):
                 raise SettingError(f"There is no game {game + 1}: the last one is {last + 1:,}.")
             self.player.show_game(game)
 
+    def show_slice(self, fixed: Mapping[str, str]) -> None:
+        """Set axes of the states to these values, or raise `SettingError`."""
+        raise SettingError("Only the views of a case base have axes to slice.")
+
     def turn_game(self, games: int) -> None:
         """Go to the start of the next or the previous game, if there is one."""
         if player := self.player:

@@ -9,6 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
+from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
@@ -48,7 +49,7 @@ def fitted_title(title: str, metrics: QFontMetricsF, room: float) -> str:
     """A title that is too long first loses its gloss: "State (who owns what)" becomes "State"."""
     if metrics.horizontalAdvance(title) > room and title.endswith(")"):
         title = title.rpartition(" (")[0] or title
-    return metrics.elidedText(title, Qt.TextElideMode.ElideRight, room)
+    return elided(title, metrics, room)
 
 
 def renew_clip(painter: QPainter) -> None:
@@ -175,12 +176,13 @@ class NameAxis(Axis):
         self.marked: dict[int, str] = {}
         """Names to show in a colour, whatever else is thinned out."""
         self._longest = ""
+        self._labels = Labels(())
 
     def set_names(self, names: Sequence[str]) -> None:
         if names != self.names:
-            long = nlargest(_MEASURED_NAMES, names, key=len)
+            long = map(one_line, nlargest(_MEASURED_NAMES, names, key=len))
             widest = max(long, key=self._metrics.horizontalAdvance, default="")
-            self.names, self._longest = names, widest
+            self.names, self._longest, self._labels = names, widest, Labels(names)
             self.refit()
 
     def ticks(self) -> list[tuple[float, str]]:
@@ -202,7 +204,7 @@ class NameAxis(Axis):
                 self._draw_label(painter, drawn := at, self.names[index])
 
     def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
-        text = self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, self._name_width + 1)
+        text = self._labels.fitted(text, self._metrics, self._name_width)
         if self._turned:
             painter.rotate(-90)
             painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), _RIGHT, text)

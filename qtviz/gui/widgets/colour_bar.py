@@ -57,36 +57,43 @@ class ColourBar(Sketch):
 
     def set_scale(self, scale: Scale | None) -> None:
         self._scale = scale
-        metrics = QFontMetricsF(theme().font(SMALL))
-        widest = max(metrics.horizontalAdvance(text) for _, text in [(0, "−0.5"), *self._ticks()])
-        self.setFixedWidth(_BAR_LEFT + _BAR_WIDTH + widest + metrics.height() + 8 if scale else 0)
+        self.setFixedWidth(bar_width(scale) if scale else 0)
         self.update()
 
-    def _ticks(self) -> list[tuple[float, str]]:
-        """Each tick's share of the way up, and its label."""
-        if (scale := self._scale) is None:
-            return []
-        values = round_ticks(scale.low, scale.high, 6)
-        return [((v - scale.low) / (scale.high - scale.low), scale.spell(v)) for v in values]
-
     def _draw_bar(self, painter: QPainter, area: QRectF) -> None:
-        if self._scale is None:
-            return
-        bar = QRectF(_BAR_LEFT, 6, _BAR_WIDTH, min(max(area.height() - 12, 1), 260 * theme().scale))
-        gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
-        for index, stop in enumerate(self._scale.stops):
-            gradient.setColorAt(index / (len(self._scale.stops) - 1), QColor(stop))
-        painter.fillRect(bar, gradient)
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
-        metrics = QFontMetricsF(painter.font())
-        line, room = metrics.height(), bar.height() + 12
-        ticks = self._ticks()
-        stride = math.ceil(len(ticks) * line / (bar.height() + line)) or 1
-        for share, text in ticks[::stride]:
-            top = bar.bottom() - share * bar.height() - line / 2
-            painter.drawText(QRectF(bar.right() + 4, top, area.width(), line), 0, text)
-        painter.rotate(-90)
-        place = QRectF(-bar.bottom() - 6, area.width() - line, room, line)
-        title = fitted_title(self._scale.title, metrics, room)
-        painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, title)
+        if self._scale:
+            draw_bar(painter, area, self._scale)
+
+
+def bar_width(scale: Scale) -> float:
+    """The room that the bar needs with its labels and title."""
+    metrics = QFontMetricsF(theme().font(SMALL))
+    widest = max(metrics.horizontalAdvance(text) for _, text in [(0, "−0.5"), *_ticks(scale)])
+    return _BAR_LEFT + _BAR_WIDTH + widest + metrics.height() + 8
+
+
+def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
+    height = min(max(area.height() - 12, 1), 260 * theme().scale)
+    bar = QRectF(area.left() + _BAR_LEFT, area.top() + 6, _BAR_WIDTH, height)
+    gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
+    for index, stop in enumerate(scale.stops):
+        gradient.setColorAt(index / (len(scale.stops) - 1), QColor(stop))
+    painter.fillRect(bar, gradient)
+    painter.setFont(theme().font(SMALL))
+    painter.setPen(QColor(theme().muted))
+    metrics = QFontMetricsF(painter.font())
+    line, room, ticks = metrics.height(), height + 12, _ticks(scale)
+    stride = math.ceil(len(ticks) * line / (height + line)) or 1
+    for share, text in ticks[::stride]:
+        top = bar.bottom() - share * height - line / 2
+        painter.drawText(QRectF(bar.right() + 4, top, area.width(), line), 0, text)
+    painter.rotate(-90)
+    place = QRectF(-bar.bottom() - 6, area.right() - line, room, line)
+    painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, fitted_title(scale.title, metrics, room))
+    painter.rotate(90)
+
+
+def _ticks(scale: Scale) -> list[tuple[float, str]]:
+    """Each tick's share of the way up, and its label."""
+    values = round_ticks(scale.low, scale.high, 6)
+    return [((v - scale.low) / (scale.high - scale.low), scale.spell(v)) for v in values]

@@ -25,6 +25,8 @@ MOST_LEGIBLE_STATES = 27
 def title_axes(heatmap: Heatmap, base: CaseBase) -> None:
     """Labels such as `E F U` and `1·1·3` need a gloss."""
     titles = DOMINATION_AXES if is_domination(base) else ("State", "Action")
+    if base.axes:
+        titles = f"State ({', '.join(axis.name for axis in base.axes)})", "Action"
     heatmap.row_axis.title, heatmap.column_axis.title = titles
 
 

@@ -1,6 +1,7 @@
 """What can be done with a case base: edit it, merge it, export it, and play with what was found."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,13 @@ from qtviz.gui.workspaces.domination.starting import play_without, usual_setting
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.merge import merge_bases
+from qtviz.qcases.naming import UNNAMED, named
 from qtviz.qcases.wording import is_domination
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, stage
 from qtviz.runs.run import Run
 from qtviz.runs.words import counted
-from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, with_case_notes
+from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, naming_of, with_case_notes
 from qtviz.session.compiling import COMPILER
 
 _USUAL_USES = ("cases", "weights")
@@ -92,8 +94,13 @@ class Actions:
             other, first = runs[choice.value], clustering.base
             ours, theirs = (case_notes(desk.contents, run.id) for run in (player.run, other))
 
+            namings = [naming_of(desk.contents, run.id) for run in (player.run, other)]
+
             def work(_: Progress) -> tuple[Run[Any], list[CaseNote | None]]:
-                second = edited_base(other, theirs)
+                second = edited_base(other, theirs, naming=namings[1])
+                if namings[1] == UNNAMED:  # states and actions are matched by name
+                    with suppress(SettingError):
+                        second = named(second, namings[0])
                 run = tables_run(merge_bases(first, second), f"{player.run.name} + {other.name}")
                 return run, [
                     *map(ours.get, first.ids.tolist()),

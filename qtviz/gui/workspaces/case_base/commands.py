@@ -11,6 +11,7 @@ import numpy as np
 from qtviz.files.exports.findings import EXPORTS
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.naming import ask_names
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
@@ -82,6 +83,12 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
             partial(acting.ask_text, "note"),
             "M",
             enabled=selected,
+        ),
+        own(
+            "Name the axes and actions…",
+            partial(ask_names, workspace, explorer),
+            "A",
+            enabled=lambda: explorer.nameable,
         ),
         own("Delete the selected cases", acting.delete, "Del", enabled=selected),
         own("Restore the deleted cases", acting.restore, enabled=acting.deleted),

@@ -13,13 +13,17 @@ from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.selection import Selected
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.slicing import Slicing
+from qtviz.qcases.base import CaseBase
 from qtviz.qcases.invariants import Invariants, StateScores
+from qtviz.qcases.log import read_cases
+from qtviz.qcases.naming import Naming
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
-from qtviz.session.cases import case_notes, edited_base
+from qtviz.session.cases import case_notes, edited_base, naming_of, with_naming
 from qtviz.session.compiling import COMPILER
 from qtviz.session.survey import SURVEY_SETTINGS, Clustering, Survey
 
@@ -41,6 +45,7 @@ class Explorer:
         self.settings = DEFAULTS
         self.scope: str | int = ALL
         """Whose invariants are sought: all cases, the selected ones, or a cluster's."""
+        self.slicing = Slicing(workspace.invalidate)
         self._rests: list[QTimer] = []
         self._survey: Derived[tuple[Survey, float]] = workspace.derived(
             "Clustering the cases", self._surveyed
@@ -74,6 +79,7 @@ class Explorer:
             self._document, self._settings_of = self._desk.document, {}
             self._analyses = Analyses(self._desk.contents.analyses)
         self._between_surveys.stop()
+        self.slicing.start_at({})
         self.scope, self.settings = ALL, DEFAULTS
         self._moment = self._clustering = self._peek = self._found = self._judged = None
         try:
@@ -96,6 +102,27 @@ class Explorer:
     @property
     def notes(self) -> Mapping[int, CaseNote]:
         return case_notes(self._desk.contents, self._workspace.source_id)
+
+    @property
+    def naming(self) -> Naming:
+        return naming_of(self._desk.contents, self._workspace.source_id)
+
+    @property
+    def nameable(self) -> bool:
+        """A game's own states and actions keep their names."""
+        player = self._workspace.player
+        return player is not None and player.run.game == "tables"
+
+    @property
+    def labels(self) -> CaseBase:
+        """A base without cases, which has the states and actions as the run stored them."""
+        return read_cases(
+            self._desk.contents.runs[self._workspace.source_id], np.empty(0, np.int64)
+        )
+
+    def rename(self, naming: Naming) -> None:
+        run_id = self._workspace.source_id
+        self._desk.edit("name the axes and actions", lambda now: with_naming(now, run_id, naming))
 
     @property
     def outdated(self) -> bool:
@@ -122,16 +149,18 @@ class Explorer:
         if not (self._moment and player.playing and self.outdated):
             self._moment = player.run, player.cursor
         run, cursor = self._moment
-        notes, settings, analyses = self.notes, self.settings, self._analyses
+        notes, naming, settings, analyses = self.notes, self.naming, self.settings, self._analyses
 
         def work(progress: Progress) -> tuple[Survey, float]:
             start = time.monotonic()
-            survey = Survey.of(edited_base(run, notes, cursor), settings, analyses, progress)
+            survey = Survey.of(
+                edited_base(run, notes, cursor, naming), settings, analyses, progress
+            )
             return survey, time.monotonic() - start
 
         counts = [run.record[table].count_before(cursor) for table in ("cases", "removals")]
         found = self._survey.get(
-            (counts, notes, [getattr(settings, name) for name in SURVEY_SETTINGS]), work
+            (counts, notes, naming, [getattr(settings, name) for name in SURVEY_SETTINGS]), work
         )
         if found is None or not len((survey := found[0]).base):
             return None

@@ -1,20 +1,15 @@
-"""The base of the explorer's panels."""
+"""The base of panels that call on their workspace, and the controls that panels share."""
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit
 
-from qtviz.gui.desk.panel import Panel
 from qtviz.gui.widgets.form import DecimalBox
-from qtviz.gui.widgets.listing import Listing
 from qtviz.gui.widgets.text import tip
-from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.session.survey import Clustering
+from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -22,69 +17,13 @@ if TYPE_CHECKING:
     from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
 
 
-class CasePanel(Panel):
-    """Subclasses implement `build` and `show_cases`. Their figure can show a message.
-
-    A panel is an empty frame until it is first needed: building them all would stall the window.
-    """
+class CasePanel(ExplorerPanel):
+    """A panel that also acts through its workspace."""
 
     workspace: CaseBaseWorkspace
-    built = False
-    _shown: tuple[object, ...] = ()
 
-    @property
-    def explorer(self) -> Explorer:
-        return self.workspace.explorer
-
-    @cached_property
-    def figure(self) -> QWidget:  # type: ignore[override]
-        self._build_once()
-        return self.figure  # which `furnish` has now set
-
-    def build(self) -> None:
-        """Make the widgets, and `furnish` the panel with them."""
-        raise NotImplementedError
-
-    def reset(self) -> None:
-        """Called after `build`, and when another run is to be shown."""
-
-    def show_cases(self, clustering: Clustering) -> None:
-        """Like `refresh`, given at least one case."""
-        raise NotImplementedError
-
-    def bring_forward(self) -> None:
-        self._build_once()
-        super().bring_forward()
-
-    def refresh(self) -> None:
-        self._build_once()
-        if clustering := self.explorer.clustering:
-            self.show_cases(clustering)
-        else:
-            self.say(self.explorer.message)
-
-    def is_new(self, *inputs: object) -> bool:
-        """Whether these, which must stand for all that is drawn, differ from the last ones.
-
-        Most refreshes during a run or a drag change nothing in a given panel, and painting is dear.
-        """
-        before, self._shown = self._shown, (theme(), *inputs)
-        return self._shown != before
-
-    def say(self, message: str) -> None:
-        self._shown = ()
-        figure: Any = self.figure
-        if isinstance(figure, Listing):
-            figure.message = message
-            figure.show_rows(0, [])
-        else:
-            figure.show_message(message)
-
-    def _build_once(self) -> None:
-        if not self.built:
-            self.built = True
-            self.build()
-            self.reset()
+    def __init__(self, workspace: CaseBaseWorkspace, key: str, title: str) -> None:
+        super().__init__(workspace, workspace.explorer, key, title)
 
 
 class NumberBox(DecimalBox):

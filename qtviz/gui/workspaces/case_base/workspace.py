@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Literal
 
 from PySide6.QtCore import Qt
 
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command
 from qtviz.gui.desk.desk import Desk, Source
+from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
@@ -18,17 +20,21 @@ from qtviz.gui.workspaces.case_base.cases import ListPanel
 from qtviz.gui.workspaces.case_base.commands import case_commands
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.map import MapPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
-from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.tables import CentroidsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.tree import TreePanel
-from qtviz.gui.workspaces.case_base.values import ValuesPanel, suggests_a_grid
+from qtviz.gui.workspaces.case_base.values import PolicyMapPanel
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
 from qtviz.gui.workspaces.domination.starting import RunDialog, start_usual, usual_settings
+from qtviz.qcases.grids import NO_GRID, grid_of, state_grid
+from qtviz.qcases.naming import named
+from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
+from qtviz.session.cases import naming_of
 
 _TALL_PIXELS = 760
 
@@ -47,7 +53,7 @@ class CaseBaseWorkspace(Workspace):
         self.table = HeatmapPanel(self, "heatmap", "Heatmap")
         self.centroids = CentroidsPanel(self, "centroids", "Centroids")
         self.pair = PairPanel(self, "pair", "Pair")
-        self.values = ValuesPanel(self, "value-map", "Value map")
+        self.values = PolicyMapPanel(self, self.explorer, "value-map", "Policy map")
         self.invariants = InvariantsPanel(self, "invariants", "Invariants")
         self.rules = RulesPanel(self, "rules", "Rules")
         self.decisions = DecisionsPanel(self, "decision-tree", "Policy")
@@ -60,15 +66,16 @@ class CaseBaseWorkspace(Workspace):
 
     def arrange(self) -> None:
         cases = [self.tree, self.map, self.cases, self.bench]
-        tables, features = [self.table, self.centroids, self.pair], [self.weights, self.values]
+        maps = [self.values] if self._mapped else []
+        tables: list[Panel] = [self.table, self.centroids, self.pair]
+        features = [self.weights]
         vertical, findings = Qt.Orientation.Vertical, [self.rules, self.decisions]
         if self.cramped:
             left = [*cases, self.distribution, *findings]
-            self.dock(
-                [left], [[self.table, self.weights, self.invariants, *tables[1:], self.values]]
-            )
+            self.dock([left], [[self.table, self.weights, self.invariants, *tables[1:], *maps]])
             self.share(Qt.Orientation.Horizontal, {self.tree: 51, self.table: 49})
             return
+        tables[1:1] = maps
         if self.height() >= _TALL_PIXELS:
             self.dock(
                 [cases], [tables, [self.invariants, *findings]], [features, [self.distribution]]
@@ -79,22 +86,25 @@ class CaseBaseWorkspace(Workspace):
             self.dock([[*cases, *findings]], [tables], [features, [self.distribution]])
         self.share(vertical, {self.weights: 68, self.distribution: 32})
         self.share(Qt.Orientation.Horizontal, {self.tree: 37, self.table: 38, self.weights: 25})
-        self._raise_the_fitting_panel()
+        if self._mapped == "grid":
+            self.values.raise_()
+
+    def purpose(self) -> str:
+        return self._mapped
 
     def sufficient(self) -> tuple[str, ...]:
         run = self.desk.latest(self.kinds)
         if not (isinstance(run, Run) and run.game == "tables" and run.steps == 1):
             return ()
-        return ("heatmap", "value-map") if _is_mapped(run) else ("heatmap",)
+        return ("heatmap", "value-map") if self._mapped else ("heatmap",)
 
     def open_source(self, source: Source | None) -> None:
         self.explorer.open(source if isinstance(source, Run) else None)
         super().open_source(source)
         for panel in self.panels.values():
-            if isinstance(panel, CasePanel) and panel.built:
+            if isinstance(panel, ExplorerPanel) and panel.built:
                 panel.reset()
                 panel.say("Reading the cases…")
-        self._raise_the_fitting_panel()
 
     def start_run(self) -> None:
         start_usual(self.desk)
@@ -114,6 +124,13 @@ class CaseBaseWorkspace(Workspace):
             )
         )
 
+    def show_slice(self, fixed: Mapping[str, str]) -> None:
+        if (grid := grid_of(named(self.explorer.labels, self.explorer.naming))) is None:
+            raise SettingError(NO_GRID)
+        grid.slice_at(fixed)  # raises unless they fit
+        self.explorer.slicing.start_at(fixed)
+        self.invalidate()
+
     def show_pair(self, ids: frozenset[int]) -> None:
         self.explorer.peek(ids)
         self.pair.bring_forward()
@@ -130,13 +147,14 @@ class CaseBaseWorkspace(Workspace):
     def commands(self) -> list[Command]:
         return case_commands(self)
 
-    def _raise_the_fitting_panel(self) -> None:
-        """Tables without features have no weights, and often a grid."""
-        if self.player and self.tabifiedDockWidgets(self.weights) == [self.values]:
-            run = self.player.run
-            mapped = not run.about["cases"]["features"] and _is_mapped(run)
-            (self.values if mapped else self.weights).raise_()
-
-
-def _is_mapped(run: Run[Any]) -> bool:
-    return suggests_a_grid(run.about["cases"]["states"], run.about["cases"]["grid"])
+    @property
+    def _mapped(self) -> Literal["", "wrapped", "grid"]:
+        """Whether the states can be drawn as a map, and whether its shape is known."""
+        run = self.desk.latest(self.kinds)
+        if not isinstance(run, Run):
+            return ""
+        labels = run.about["cases"]
+        if labels.get("axes") or labels["grid"][1:] or naming_of(self.desk.contents, run.id).axes:
+            return "grid"
+        grid = state_grid(tuple(labels["states"]))
+        return "" if grid is None else "wrapped" if grid.wrapped else "grid"

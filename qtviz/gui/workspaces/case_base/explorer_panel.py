@@ -1,0 +1,77 @@
+"""The base of panels that show the explorer's cases, and know nothing else of the workspace."""
+
+from functools import cached_property
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from qtviz.gui.desk.panel import Panel
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.widgets.listing import Listing
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.session.survey import Clustering
+
+
+class ExplorerPanel(Panel):
+    """Subclasses implement `build`, and `show_cases` or `refresh`. Their figure can show a message.
+
+    A panel is an empty frame until it is first needed: building them all would stall the window.
+    """
+
+    built = False
+    _shown: tuple[object, ...] = ()
+
+    def __init__(self, workspace: Workspace, explorer: Explorer, key: str, title: str) -> None:
+        super().__init__(workspace, key, title)
+        self.explorer = explorer
+
+    @cached_property
+    def figure(self) -> QWidget:  # type: ignore[override]
+        self.build_once()
+        return self.figure  # which `furnish` has now set
+
+    def build(self) -> None:
+        """Make the widgets, and `furnish` the panel with them."""
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        """Called after `build`, and when another run is to be shown."""
+
+    def show_cases(self, clustering: Clustering) -> None:
+        """Like `refresh`, given at least one case."""
+        raise NotImplementedError
+
+    def bring_forward(self) -> None:
+        self.build_once()
+        super().bring_forward()
+
+    def refresh(self) -> None:
+        self.build_once()
+        if clustering := self.explorer.clustering:
+            self.show_cases(clustering)
+        else:
+            self.say(self.explorer.message)
+
+    def is_new(self, *inputs: object) -> bool:
+        """Whether these, which must stand for all that is drawn, differ from the last ones.
+
+        Most refreshes during a run or a drag change nothing in a given panel, and painting is dear.
+        """
+        before, self._shown = self._shown, (theme(), *inputs)
+        return self._shown != before
+
+    def say(self, message: str) -> None:
+        self._shown = ()
+        figure: Any = self.figure
+        if isinstance(figure, Listing):
+            figure.message = message
+            figure.show_rows(0, [])
+        else:
+            figure.show_message(message)
+
+    def build_once(self) -> None:
+        if not self.built:
+            self.built = True
+            self.build()
+            self.reset()

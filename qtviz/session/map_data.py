@@ -1,0 +1,60 @@
+"""The table that the policy map shows at a moment of a run."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.files.store.contents import CaseNote
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.clock import moment_of
+from qtviz.qcases.grids import NO_GRID, StateGrid, grid_of
+from qtviz.qcases.heatmaps import Heatmap, case_map, centroid_map
+from qtviz.qcases.naming import Naming
+from qtviz.qcases.policy_maps import policy_map
+from qtviz.runs.progress import Progress, silent
+from qtviz.runs.run import Run
+from qtviz.session.cases import edited_cases, kept_ids
+
+
+class MapData(NamedTuple):
+    title: str
+    table: Heatmap
+    grid: StateGrid
+    actions: tuple[str, ...]
+    reached: NDArray[np.bool_]
+    """The states that this table or the run's last has visited."""
+    limits: tuple[float, float] | None
+    """For a checkpoint, a range of values that stays still as the cursor moves, if it can."""
+
+
+def map_data(
+    run: Run[Any],
+    notes: Mapping[int, CaseNote],
+    naming: Naming,
+    cursor: int,
+    chosen: Collection[int],
+    progress: Progress = silent,
+) -> MapData | str:
+    """The mean of the chosen cases that are in the base, or else the newest; or why not."""
+    present = kept_ids(run, notes, cursor)
+    ids = present[np.isin(present, list(chosen))]
+    base = edited_cases(run, notes, ids if len(ids) else present[-1:], naming)
+    if (grid := grid_of(base)) is None:
+        return NO_GRID
+    if not len(base):
+        return "There are no cases at this moment. Space plays on, and End goes to the end."
+    table = centroid_map(base.tables, np.arange(len(base)), "raw", progress)
+    ends = edited_cases(run, notes, np.union1d(present[:1], kept_ids(run, notes)[-1:]), naming)
+    tables = [table, *(case_map(ends.tables, case) for case in range(len(ends)))]
+    values = np.array([policy_map(each, np.arange(len(base.states))).values for each in tables])
+    one_run = UNKNOWN != ends.origins["run"][0] == ends.origins["run"][-1]
+    limits, moment = None, moment_of(base, 0)
+    if (one_run or moment) and not np.isnan(values).all():
+        limits = float(np.nanmin(values)), float(np.nanmax(values))
+    subject = f"of the mean of {len(base):,} cases" if len(base) > 1 else f"of {base.names[0]}"
+    if moment and subject == f"of case {base.ids[0]}":
+        subject = f"after {moment}"
+    reached = table.visited_rows | tables[-1].visited_rows
+    return MapData(f"Best actions {subject}", table, grid, base.actions, reached, limits)
