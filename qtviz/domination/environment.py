@@ -22,7 +22,9 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
     """An episode is a game; states, actions and rewards are Retaliate's, as `labels` spells them.
 
     Keyword arguments are `DominationSettings`. Opponents take their turns, and those that learn
-    keep their tables, from one episode to the next, until a reset with a seed or in mid-game.
+    keep their tables, from one episode to the next, even if one is cut short. A new `np_random`,
+    as after a reset with a seed, starts a new run against an opponent that is drawn from the list.
+    Until then, the `seed` setting gives the games that it gives elsewhere in qtviz.
     Nothing is recorded, so memory stays level.
     """
 
@@ -34,16 +36,25 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
         self.labels = spaces_of(self.settings)
         self.observation_space = Discrete(len(self.labels.states))
         self.action_space = Discrete(len(self.labels.columns))
-        self._simulation = DominationSimulation(begin(self.settings))
         self._playing = False
+        self._start_run(self.settings)
+        self._run_generator: np.random.Generator | None = None
+        """The `np_random` that the present run belongs to."""
+        if "seed" in settings:
+            super().reset(seed=self.settings.seed)
+            self._run_generator = self.np_random
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.int64, dict[str, Any]]:
         super().reset(seed=seed)
-        if seed is not None or self._playing:
-            drawn = int(self.np_random.integers(2**63))
-            self._simulation = DominationSimulation(begin(self.settings.changed(seed=drawn)))
+        if self.np_random is not self._run_generator:
+            self._run_generator, listed = self.np_random, self.settings.opponents
+            run_seed, first = self.np_random.integers([2**63, len(listed)]).tolist()
+            opponents = listed[first:] + listed[:first]
+            self._start_run(self.settings.changed(seed=run_seed, opponents=opponents))
+        elif self._unfinished_action is not None:
+            self._end_game(self._unfinished_action)
         self._playing = True
         return np.int64(0), {"score": (0, 0)}
 
@@ -54,14 +65,30 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
         if not self.action_space.contains(action):
             last = len(self.labels.columns) - 1
             raise SettingError(f"There is no action {action!r}; they go from 0 to {last}.")
-        self._simulation.give(InputKind.PLAY, int(self.labels.action_of[action]))
-        (row,) = self._simulation.advance(1)["steps"]
+        row = self._play(int(self.labels.action_of[action]))
         state, utility = np.int64(row["states"][-1]), self.labels.utility
         before = utility[row["state"]] if self.settings.reward == "difference" else 0
         score = tuple((row["held"] // TICKS_PER_POINT).tolist())
         self._playing, won = not row["last"], max(score) >= self.settings.score_limit
         info = {"score": score, "opponent": team_name(int(row["opponent"]))}
         return state, float(utility[state] - before), won, not (won or self._playing), info
+
+    def _start_run(self, settings: DominationSettings) -> None:
+        self._run_settings, self._simulation = settings, DominationSimulation(begin(settings))
+        self._unfinished_action: int | None = None
+        """The latest action of a game that has not ended."""
+
+    def _play(self, action: int) -> Any:
+        self._simulation.give(InputKind.PLAY, action)
+        (row,) = self._simulation.advance(1)["steps"]
+        self._unfinished_action = None if row["last"] else action
+        return row
+
+    def _end_game(self, action: int) -> None:
+        """Play one more decision with no time left, so that the arena ends the game too."""
+        self._simulation.configure(self._run_settings.model_copy(update={"time_limit": 0}))
+        self._play(action)
+        self._simulation.configure(self._run_settings)
 
 
 gymnasium.register("qtviz/Domination-v0", f"{__name__}:DominationEnv")

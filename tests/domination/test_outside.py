@@ -81,3 +81,51 @@ def test_episodes_are_the_games_of_a_run(make, time_limit, ending):
     env.reset()
     with pytest.raises(SettingError, match="no action 27"):
         env.step(27)
+
+
+def episode(env, **options):
+    """The opponent of an episode, and its states under a fixed action."""
+    env.reset(**options)
+    states, over = [], False
+    while not over:
+        state, _, terminated, truncated, info = env.step(5)
+        states.append(state)
+        over = terminated or truncated
+    return info["opponent"], tuple(states)
+
+
+def test_unseeded_environments_play_different_games(make):
+    assert len({episode(make(opponents="random")) for _ in range(3)}) == 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"seed": 4}])
+def test_np_random_decides_the_games_whenever_it_is_set(make, settings):
+    env, games = make(opponents="random", **settings), []
+    for seed in (1, 2, 1):
+        env.np_random = np.random.default_rng(seed)
+        games.append([episode(env), episode(env)])
+    assert games[0] == games[2] == [episode(env, seed=1), episode(env)] != games[1]
+
+
+OPPONENTS = ("greedy", "spread", "hugger")
+
+
+def test_opponents_take_turns_though_episodes_are_cut_short(make):
+    env = make(opponents=OPPONENTS, max_episode_steps=3, seed=1)
+    assert [episode(env)[0] for _ in range(6)] == [*OPPONENTS, *OPPONENTS]
+
+
+def test_an_episode_after_one_that_was_cut_short_is_a_whole_game(make):
+    env = make(opponents=OPPONENTS, time_limit=60)
+    length = len(episode(env, seed=0)[1])
+    env.reset()
+    for _ in range(length - 2):
+        env.step(5)
+    assert len(episode(env)[1]) == length
+
+
+def test_a_seed_for_each_episode_meets_every_opponent_and_repeats(make):
+    env = make(opponents=OPPONENTS, max_episode_steps=3)
+    played = [episode(env, seed=seed) for seed in range(20)]
+    assert {opponent for opponent, _ in played} == set(OPPONENTS)
+    assert [episode(env, seed=seed) for seed in (7, 0)] == [played[7], played[0]]
