@@ -1,5 +1,6 @@
 """A study's folder: its plan, a file for each finished run, and the tables and figures."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from qtviz.experiments.figures import figures_of
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit
@@ -20,14 +22,17 @@ from qtviz.runs.settings import explain
 PLAN, RUNS, FIGURES, REPORT = "study.json", "runs", "figures", "report.html"
 TABLES = ("runs.csv", "summary.csv", "differences.csv", "curves.csv", "lines.csv")
 
-_RUN_FILES = f"{RUNS}/[0-9]*-[0-9]*-[0-9]*.json"
-_OURS = (
-    *TABLES,
-    REPORT,
-    _RUN_FILES,
-    f"{FIGURES}/part[0-9]*-*.png",
-    f"{FIGURES}/part[0-9]*-*.svg",
-)
+_TABLE_START = rb"(\xef\xbb\xbf)?part,condition,[^\r\n]*%b\r?\n"
+_SIGNATURES = {
+    "runs.csv": _TABLE_START % b"measure,value",
+    "summary.csv": _TABLE_START % b"difference_low,difference_high",
+    "differences.csv": _TABLE_START % b"difference,low,high",
+    "curves.csv": _TABLE_START % b"mean,low,high",
+    "lines.csv": _TABLE_START % b"found,played",
+    REPORT: rb'(?s)<!doctype html>.*<p class="note">[\w, ]+, played by qtviz ',
+}
+"""How the files begin whose names a user might also choose."""
+_SIGNATURE_BYTES = 1 << 20
 
 
 class Kept(NamedTuple):
@@ -55,7 +60,7 @@ def kept_studies(shelf: Path) -> list[Kept]:
         kept = [
             Kept(
                 plan.parent,
-                sum(1 for _ in plan.parent.glob(_RUN_FILES)),
+                _count_runs(plan.parent),
                 plan.stat().st_mtime,
                 (plan.parent / REPORT).exists(),
             )
@@ -99,18 +104,23 @@ def keep_outcome(folder: Path, unit: Unit, outcome: Outcome) -> None:
         draft.write_text(outcome.model_dump_json(), "utf-8")
 
 
-def _holds(folder: Path, plan: Plan) -> bool:
+def _kept_plan(folder: Path) -> Plan | None:
     try:
-        return read_plan(folder).digest == plan.digest
+        return read_plan(folder)
     except QtvizError:
-        return False
+        return None
+
+
+def _count_runs(folder: Path) -> int:
+    plan = _kept_plan(folder)
+    return sum(_run_file(folder, unit).exists() for unit in plan.units()) if plan else 0
 
 
 @contextmanager
 def claimed(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[None]:
     """Make the folder this plan's, and keep other writers out. Its finished runs stay.
 
-    With `force`, another study's results are removed; files of other names never are.
+    With `force`, another study's results are removed. No other file is removed or replaced.
     """
     with file_errors(folder):
         if folder.exists() and not folder.is_dir():
@@ -118,8 +128,7 @@ def claimed(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / PLAN):
         with file_errors(folder):
-            if not _holds(folder, plan):
-                _clear(folder, force=force)
+            _make_room(folder, plan, force=force)
             for name in (RUNS, FIGURES):
                 (folder / name).mkdir(exist_ok=True)
         with replacing(folder / PLAN) as draft:
@@ -127,14 +136,43 @@ def claimed(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[None]:
         yield
 
 
-def _clear(folder: Path, *, force: bool) -> None:
-    taken = [path for pattern in (PLAN, *_OURS) for path in folder.glob(pattern)]
-    if taken and not force:
-        other = "another study, or this one at another size or by another version of qtviz"
-        what = other if taken[0].name == PLAN else f"a file called {taken[0].name}"
-        raise FileError(f"{folder} already holds {what}. Choose another folder, or add --force.")
-    for path in taken:
+def _make_room(folder: Path, plan: Plan, *, force: bool) -> None:
+    """A file is known to be ours if the plan in the folder has it as a result."""
+    kept = _kept_plan(folder)
+    ours = set(filter(_looks_like_ours, _result_files(folder, kept))) if kept else set()
+    for path in _result_files(folder, plan) + [folder / PLAN] * (kept is None):
+        if path not in ours and (path.exists() or path.is_symlink()):
+            raise FileError(
+                f"{folder} holds a file called {path.relative_to(folder)} that is not known to be "
+                "a study's result, and would be replaced. Move it, or choose another folder."
+            )
+    if kept is None or kept.digest == plan.digest:
+        return
+    if not force:
+        raise FileError(
+            f"{folder} already holds another study, or this one at another size or by another "
+            "version of qtviz. Choose another folder, or add --force."
+        )
+    for path in ours:
         path.unlink()
+
+
+def _result_files(folder: Path, plan: Plan) -> list[Path]:
+    """Every file that a plan can write, except for the plan itself."""
+    has_chess = any(part.kind == "chess" for part in plan.parts)
+    figures = (figure for part in range(len(plan.parts)) for figure in figures_of(plan, part))
+    return [
+        *(folder / name for name in _SIGNATURES if has_chess or name != "lines.csv"),
+        *(folder / FIGURES / (each.stem + kind) for each in figures for kind in (".png", ".svg")),
+        *(_run_file(folder, unit) for unit in plan.units()),
+    ]
+
+
+def _looks_like_ours(path: Path) -> bool:
+    if path.name not in _SIGNATURES or not path.is_file():
+        return path.is_file()
+    with path.open("rb") as file:
+        return bool(re.match(_SIGNATURES[path.name], file.read(_SIGNATURE_BYTES)))
 
 
 def _run_file(folder: Path, unit: Unit) -> Path:
