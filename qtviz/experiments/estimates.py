@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+_Z = NormalDist().inv_cdf(0.975)
+ROUNDING = 1e-12
+"""Values that are closer than this differ only by rounding."""
+
 
 class Estimate(NamedTuple):
     """Arrays of one shape. A mean needs one run and an interval two; otherwise they are NaN."""
@@ -17,9 +21,16 @@ class Estimate(NamedTuple):
     low: Floats
     high: Floats
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """Without the impossible values, which costs the interval no coverage."""
+        return self._replace(low=self.low.clip(least, most), high=self.high.clip(least, most))
+
 
 def estimate(values: Floats) -> Estimate:
-    """Student's t interval along the last axis, leaving out NaN."""
+    """Student's t interval along the last axis, leaving out NaN.
+
+    Equal values get no interval: they do not show how far another run could differ.
+    """
     from scipy.special import stdtrit
 
     known = np.isfinite(values)
@@ -27,7 +38,9 @@ def estimate(values: Floats) -> Estimate:
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.asarray(np.where(known, values, 0).sum(axis=-1) / runs)
         squares = np.where(known, (values - mean[..., None]) ** 2, 0).sum(axis=-1)
-        half = stdtrit(runs - 1, 0.975) * np.sqrt(squares / (runs - 1) / runs)
+        deviation = np.sqrt(squares / (runs - 1))
+        varies = deviation > ROUNDING * np.maximum(1, np.abs(mean))
+        half = np.where(varies, stdtrit(runs - 1, 0.975) * deviation / np.sqrt(runs), np.nan)
     return Estimate(runs, mean, mean - half, mean + half)
 
 
@@ -35,10 +48,23 @@ def estimate_share(values: Floats) -> Estimate:
     """Wilson's interval for values of 1 and 0: ten yeses of ten do not make a certainty."""
     runs, mean, _, _ = estimate(values)
     with np.errstate(invalid="ignore", divide="ignore"):
-        pull = NormalDist().inv_cdf(0.975) ** 2 / np.where(runs > 1, runs, np.nan)
+        pull = _Z**2 / np.where(runs > 1, runs, np.nan)
         centre = (mean + pull / 2) / (1 + pull)
         half = np.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
-    return Estimate(runs, mean, np.maximum(centre - half, 0), np.minimum(centre + half, 1))
+    return Estimate(runs, mean, centre - half, centre + half).within(0, 1)
+
+
+def estimate_share_difference(differences: Floats) -> Estimate:
+    """For paired yeses and noes, whose differences are 1, 0 or −1.
+
+    It adds a pair of each sign to the Wald interval (Bonett and Price, "Adjusted Wald Confidence
+    Interval for a Difference of Binomial Proportions Based on Paired Data").
+    """
+    runs, mean, _, _ = estimate(differences)
+    total = np.where(runs > 1, runs + 2, np.nan)
+    up, down = (((differences == sign).sum(axis=-1) + 1) / total for sign in (1, -1))
+    half = _Z * np.sqrt((up + down - (up - down) ** 2) / total)
+    return Estimate(runs, mean, up - down - half, up - down + half).within(-1, 1)
 
 
 def medians(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A study's results so far, as arrays for the fronts to draw."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.experiments.estimates import Estimate, Floats, estimate, estimate_share, medians
+from qtviz.experiments.estimates import (
+    Estimate,
+    Floats,
+    estimate,
+    estimate_share,
+    estimate_share_difference,
+    medians,
+)
 from qtviz.experiments.measures import CURVES, MEASURES, Measure
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Part, Plan, Unit
@@ -23,6 +31,11 @@ class Interval(NamedTuple):
     def clear(self) -> bool:
         """Whether it leaves out zero."""
         return self.low > 0 or self.high < 0
+
+    @property
+    def constant(self) -> bool:
+        """Whether it has several runs, but no interval because their values are equal."""
+        return self.runs > 1 and math.isnan(self.low)
 
 
 class Row(NamedTuple):
@@ -96,28 +109,33 @@ def findings_of(plan: Plan, outcomes: Mapping[Unit, Outcome]) -> Findings:
             for cell in range(len(part.cells))
         ]
         measures = {name: _measured(part, runs, name) for name in part.measures}
-        curves = {name: _mean_curves(runs, name) for name in CURVES[part.kind]}
+        curves = {name: _mean_curves(part, runs, name) for name in CURVES[part.kind]}
         parts.append(PartFindings(part, measures, curves))
     return Findings(plan, outcomes, tuple(parts))
 
 
 def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measured:
     values = np.array([[run and run.measures[name] for run in row] for row in runs], np.float64)
+    measure = MEASURES[part.kind][name]
+    least, most = measure.limits
+    of_values = estimate_share if measure.yes_or_no else estimate
+    of_pairs = estimate_share_difference if measure.yes_or_no else estimate
     pairs = {
-        group: estimate(values[cells, None] - values[None, cells])
+        group: of_pairs(values[cells, None] - values[None, cells]).within(
+            least - most, most - least
+        )
         for group, cells in part.groups.items()
     }
-    measure = MEASURES[part.kind][name]
-    means = estimate_share(values) if measure.yes_or_no else estimate(values)
+    means = of_values(values).within(least, most)
     return Measured(part, measure, values, means, medians(values), pairs)
 
 
-def _mean_curves(runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:
-    curves = {}
+def _mean_curves(part: Part, runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:
+    curves, limits = {}, CURVES[part.kind][name].limits
     for cell, row in enumerate(runs):
         if done := [run for run in row if run]:
             heights = np.array([run.curves[name] for run in done if run.x == done[0].x])
-            curves[cell] = MeanCurve(np.array(done[0].x), estimate(heights.T))
+            curves[cell] = MeanCurve(np.array(done[0].x), estimate(heights.T).within(*limits))
     return curves
 
 

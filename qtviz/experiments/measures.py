@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 Kind = Literal["chess", "domination", "clusters"]
 
+_COUNT = (0, math.inf)
+
 
 class Measure(NamedTuple):
     label: str
@@ -14,6 +16,8 @@ class Measure(NamedTuple):
     decimals: int = 1
     yes_or_no: bool = False
     """Whether each run's value is 1 or 0."""
+    limits: tuple[float, float] = (0, 1)
+    """No value lies outside these."""
 
     def spell(self, value: float, *, signed: bool = False) -> str:
         """A value as people read it. The difference of two percentages is in points."""
@@ -33,13 +37,19 @@ MEASURES: Mapping[Kind, Mapping[str, Measure]] = {
             "Games until it holds",
             "The first game of ten straight wins; one more than the match has, if there is none.",
             percent=False,
+            limits=_COUNT,
         ),
         "held": Measure(
             "Matches that hold", "Whether the match has ten straight wins.", yes_or_no=True
         ),
-        "lines": Measure("Winning lines", "Won games played at least three times.", percent=False),
+        "lines": Measure(
+            "Winning lines", "Won games played at least three times.", percent=False, limits=_COUNT
+        ),
         "first_line": Measure(
-            "Game of the first line", "Matches with no winning line are left out.", percent=False
+            "Game of the first line",
+            "Matches with no winning line are left out.",
+            percent=False,
+            limits=_COUNT,
         ),
         "any_line": Measure(
             "Matches with a line", "Whether the match has a winning line.", yes_or_no=True
@@ -53,19 +63,25 @@ MEASURES: Mapping[Kind, Mapping[str, Measure]] = {
         "early_share": Measure("Early share", "The score share over the first fifth of the games."),
         "late_share": Measure("Late share", "The score share over the last fifth of the games."),
         "regret": Measure(
-            "Regret", "The score share lost against the best fixed reply to each opponent."
+            "Regret",
+            "The score share lost against the best fixed reply to each opponent.",
+            limits=(-1, 1),
         ),
         "recovery": Measure(
             "Decisions to recover",
             "From a change of opponent to the end of the first winning window, or of the turn.",
             percent=False,
+            limits=_COUNT,
         ),
         "reuse": Measure("Retrievals that won", "Whether the window after a retrieval was won."),
         "early_reuse": Measure(
             "Early retrievals that won", "The same, over the first fifth of the games."
         ),
         "invariants": Measure(
-            "Invariant states", "Those found in the training run's cases.", percent=False
+            "Invariant states",
+            "Those found in the training run's cases.",
+            percent=False,
+            limits=_COUNT,
         ),
     },
     "clusters": {
@@ -74,6 +90,7 @@ MEASURES: Mapping[Kind, Mapping[str, Measure]] = {
             "How well the clusters follow the opponents: 1 fully, 0 by chance.",
             percent=False,
             decimals=2,
+            limits=(-1, 1),
         ),
     },
 }

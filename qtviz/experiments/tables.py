@@ -83,6 +83,8 @@ def _spelled_interval(measure: Measure, interval: Interval, *, signed: bool = Fa
     """A difference whose interval leaves out zero gets a star."""
     if interval.runs < 2:
         return "–"
+    if interval.constant:
+        return "same in all runs"
     low, high = (measure.spell(edge, signed=signed) for edge in (interval.low, interval.high))
     return f"{low} to {high}{' *' * (signed and interval.clear)}"
 

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from qtviz.experiments.estimates import ROUNDING
 from qtviz.experiments.findings import Interval, Measured
 from qtviz.experiments.plan import Part
 
@@ -33,24 +34,36 @@ def verdicts(measured: Measured) -> Iterator[str]:
 def _comparisons(measured: Measured, base: str, others: Mapping[str, Differences]) -> Iterator[str]:
     rest: dict[str, list[str]] = defaultdict(list)
     for name, differences in others.items():
-        if clauses := list(_clear_differences(measured, base, differences)):
+        clear = {group: each.mean for group, each in differences.items() if each.clear}
+        constant = {group: each.mean for group, each in differences.items() if each.constant}
+        clauses = [
+            *_gaps(measured, base, clear),
+            *_gaps(measured, base, constant, " in every run played"),
+        ]
+        judged = [group for group, each in differences.items() if each.runs > 1]
+        if clauses:
             yield f"{name} is {', and '.join(clauses)}."
-        elif judged := [group for group, each in differences.items() if each.runs > 1]:
-            rest[f"No clear difference from {base}{_where(judged, measured.part)}"].append(name)
-        else:
+        elif not judged:
             where = _where(differences, measured.part)
             rest[f"Too few values to compare with {base}{where}"].append(name)
+        elif len(constant) == len(judged):
+            rest[f"Equal to {base} in every run played{_where(judged, measured.part)}"].append(name)
+        else:
+            rest[f"No clear difference from {base}{_where(judged, measured.part)}"].append(name)
     for lead, names in rest.items():
         yield f"{lead}: {', '.join(names)}."
 
 
-def _clear_differences(measured: Measured, base: str, differences: Differences) -> Iterator[str]:
-    measure, clear = measured.measure, {g: d.mean for g, d in differences.items() if d.clear}
+def _gaps(
+    measured: Measured, base: str, means: Mapping[str, float], scope: str = ""
+) -> Iterator[str]:
+    """Clauses for the groups in which a condition is above its baseline, and below it."""
+    measure = measured.measure
     for word, sign in (("above", 1), ("below", -1)):
-        if gaps := {group: abs(gap) for group, gap in clear.items() if sign * gap > 0}:
+        if gaps := {group: abs(gap) for group, gap in means.items() if sign * gap > ROUNDING}:
             size = _range(measure.spell(gap).removesuffix("%") for gap in sorted(gaps.values()))
             unit = " points" * measure.percent
-            yield f"{word} {base} by {size}{unit}{_where(gaps, measured.part)}"
+            yield f"{word} {base} by {size}{unit}{scope}{_where(gaps, measured.part)}"
 
 
 def _range(ascending: Iterable[str]) -> str:

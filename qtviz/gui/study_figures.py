@@ -55,7 +55,8 @@ def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> lis
     for cell in cells:
         (x, y), condition = curves[cell], part.cells[cell].condition
         style = styles[part.conditions.index(condition) % len(styles)]
-        band = (y.low, y.high) if y.runs[0] >= _RUNS_FOR_A_BAND else None
+        edges = np.fmin(y.low, y.mean), np.fmax(y.high, y.mean)  # closed where all runs are equal
+        band = edges if y.runs[0] >= _RUNS_FOR_A_BAND else None
         series.append(Series(condition, x, y.mean, colour_of(part, cell), style, band))
     counts = [int(curves[cell].y.runs[0]) for cell in cells]
     plot.bottom.title = CURVE_STEP[part.kind]

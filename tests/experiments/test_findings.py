@@ -1,12 +1,14 @@
 import csv
 from html.parser import HTMLParser
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from qtviz.experiments.estimates import estimate, estimate_share
+from qtviz.experiments.estimates import estimate, estimate_share, estimate_share_difference
 from qtviz.experiments.findings import findings_of
+from qtviz.experiments.measures import CURVES
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.report import write_report
 from qtviz.experiments.tables import spelled_rows, write_tables
@@ -118,3 +120,79 @@ def test_verdicts_name_only_clear_differences_and_where_they_hold(tmp_path):
         "No clear difference from “base” (each window): “noisy”.",
         "Too few values to compare with “base” (each window): “lone”.",
     ]
+
+
+def pairs(up, down, same):
+    return np.array([1.0] * up + [-1.0] * down + [0.0] * same)
+
+
+def test_a_paired_difference_of_shares_has_its_textbook_interval():
+    """The example in Fagerland, Lydersen and Laake's paper on paired binomial proportions."""
+    _, *found = estimate_share_difference(np.append(pairs(1, 7, 13), np.nan))
+    assert found == pytest.approx([-6 / 21, -0.508, -0.013], abs=5e-4)
+
+
+@pytest.mark.parametrize("runs", [3, 5, 10, 30])
+def test_paired_intervals_cover_the_true_difference_of_shares(runs):
+    """Each condition says yes where a normal variable is below its threshold; seeds link them."""
+    rng, covered = np.random.default_rng(runs), []
+    for correlation in (0, 0.5, 0.9):
+        draws = rng.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], (2000, runs))
+        for chances in combinations_with_replacement([0.02, 0.2, 0.5, 0.8, 0.98], 2):
+            yes = (draws < stats.norm.ppf(chances)).astype(float)
+            _, mean, low, high = estimate_share_difference(yes[..., 0] - yes[..., 1])
+            assert ((low >= -1) & (low <= mean) & (mean <= high) & (high <= 1)).all()
+            truth = chances[0] - chances[1]
+            covered.append(np.mean((low <= truth) & (truth <= high)))
+    assert min(covered) > 0.9
+    assert 0.95 < np.mean(covered) < 0.995
+
+
+def measured_from(tmp_path, measure, **values):
+    """Findings on a measure of chess, from each condition's value for each seed."""
+    conditions = ", ".join(f"{name} = {{}}" for name in values)
+    text = f'kind = "chess"\nmeasures = ["{measure}"]\nconditions = {{ {conditions} }}'
+    plan = planned(tmp_path, text, seeds=len(values["base"]))
+    outcomes = {
+        unit: Outcome(
+            measures={measure: values[plan.cell(unit).condition][unit.seed - 1000]},
+            x=[1],
+            curves=dict.fromkeys(CURVES["chess"], (0,)),
+        )
+        for unit in plan.units()
+    }
+    return findings_of(plan, outcomes).parts[0].measures[measure]
+
+
+@pytest.mark.parametrize(
+    ("other", "spelled"),
+    [
+        ([1] * 9 + [0], "+41.3 to +100.0 *"),
+        ([1] * 3, "−10.1 to +100.0"),
+        ([0] * 3, "−55.4 to +55.4"),
+    ],
+)
+def test_yes_or_no_differences_are_possible_and_never_certain(tmp_path, other, spelled):
+    measured = measured_from(tmp_path, "held", base=[0] * len(other), other=other)
+    assert spelled_rows(measured)[1].its_interval == spelled
+
+
+def test_equal_values_get_no_interval_and_no_star(tmp_path):
+    base = [0.1, 0.2, 0.3]
+    measured = measured_from(
+        tmp_path, "score", base=base, up=[0.2, 0.3, 0.4], same=[0.1, 0.2, 0.1 + 0.2], flat=[0.1] * 3
+    )
+    _, up, same, flat = spelled_rows(measured)
+    assert up.its_interval == same.its_interval == flat.interval == "same in all runs"
+    assert list(verdicts(measured))[1:] == [
+        "“up” is above “base” by 10.0 points in every run played.",
+        "Equal to “base” in every run played: “same”.",
+        "No clear difference from “base”: “flat”.",
+    ]
+
+
+def test_an_interval_holds_only_possible_values(tmp_path):
+    _, other = spelled_rows(measured_from(tmp_path, "score", base=[0, 0], other=[0.2, 0.9]))
+    assert (other.interval, other.its_interval) == ("0.0% to 100.0%", "−100.0 to +100.0")
+    _, other = spelled_rows(measured_from(tmp_path, "lines", base=[0, 0], other=[1, 2]))
+    assert (other.interval, other.its_interval) == ("0.0 to 7.9", "−4.9 to +7.9")
