@@ -4,11 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_waits
-from qtviz.cli.options import AsJson, Force
+from qtviz.cli.options import AsJson
 from qtviz.cli.printing import print_json, print_table, say
 from qtviz.experiments.findings import Findings, findings_of
 from qtviz.experiments.folder import claimed, read_plan
@@ -24,6 +27,7 @@ from qtviz.gui.startup import prepare_qt
 from qtviz.runs.errors import QtvizError, SettingError
 
 _LOG_SECONDS = 10
+_Force = Annotated[bool, Parameter(help="Replace another study's results. Other files stay.")]
 
 
 def experiment(
@@ -39,7 +43,7 @@ def experiment(
     games: int | None = None,
     part: tuple[str, ...] = (),
     vary: tuple[str, ...] = (),
-    force: Force = False,
+    force: _Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a study. If it is interrupted, the same command goes on from the finished runs.
@@ -63,7 +67,7 @@ def experiment(
         name.replace("-", "_"): values.split(",") if values else [] for name, _, values in pairs
     }
     plan = _plan(study, Scope(quick, seeds, first_seed, games, part, varied))
-    workers = workers_for(jobs, scheduler)
+    workers = workers_for(jobs, scheduler, warn=partial(say, aside=True))
     illustrator = _Illustrator(plan, out)
     with claimed(out, plan, force=force):
         try:

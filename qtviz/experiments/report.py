@@ -17,7 +17,7 @@ from qtviz.experiments.tables import HEADER, Spelled, spelled_rows, spelled_size
 from qtviz.experiments.verdicts import verdicts
 from qtviz.files.output import replacing
 from qtviz.files.text import read_bytes
-from qtviz.runs.words import counted
+from qtviz.runs.words import counted, valid_in_markup
 
 _HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -25,14 +25,16 @@ _HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8">
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>{STYLE}</style>"""
 _CAUTION = (
-    "“Above” and “below” are said only where a difference is clear: its 95% interval leaves out "
-    "zero. With no true difference, about one in twenty is clear by chance. One that is not "
-    "clear may still be real."
+    "“Above” and “below” are said where a difference is clear: its 95% interval leaves out zero. "
+    "With no true difference, about one in twenty is clear by chance. One that is not clear may "
+    "still be real. A difference that is the same in every run played has no interval, and says "
+    "little if the runs are few."
 )
 _METHOD = (
     "Every condition of a part plays the same seeds, and the independent run is the unit: games "
-    "within a run are never counted as samples. Intervals are Student's t at 95%, or Wilson's for "
-    "a yes or no. A difference is paired by seed, and is in points where the measure is a "
+    "within a run are never counted as samples. Intervals are Student's t at 95%, cut to the "
+    "possible values. A yes or no has Wilson's interval, and a difference of two has Bonett and "
+    "Price's. A difference is paired by seed, and is in points where the measure is a "
     "percentage. A star marks a clear one, with no correction for the number of comparisons."
 )
 _CELL_CLASSES = (
@@ -64,7 +66,7 @@ def write_report(findings: Findings, folder: Path) -> Path:
         page += _section(index, found, figures_of(plan, index), folder)
     page += [_text("h2", "Method"), _text("p", _METHOD), "</html>\n"]
     with replacing(folder / REPORT) as draft:
-        draft.write_text("\n".join(page), "utf-8")
+        draft.write_text(valid_in_markup("\n".join(page)), "utf-8")
     return folder / REPORT
 
 

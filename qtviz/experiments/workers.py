@@ -6,13 +6,14 @@ import os
 import signal
 import sys
 import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, partial
 from importlib import import_module
+from multiprocessing.connection import Connection, Pipe
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from qtviz.experiments.plan import VERSION
@@ -22,6 +23,9 @@ from qtviz.runs.progress import Progress, silent
 MAX_JOBS = 1024
 PATIENCE_SECONDS = 10.0
 """How long to wait for a scheduler to answer, and for a cluster to have a worker."""
+REPLACEMENT_SECONDS = 60.0
+"""How long to wait for a new worker once a cluster's last one has gone."""
+_POLL_SECONDS = 0.5
 
 Call = Callable[[Progress], Any]
 Results = Generator[Any, None, None]
@@ -40,7 +44,11 @@ Workers = Callable[[Callable[[], None]], AbstractContextManager[Pool]]
 
 
 def workers_for(
-    jobs: int | None = None, scheduler: str | None = None, *, threads: bool = False
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    *,
+    threads: bool = False,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Workers:
     """By default a process for each core. A frozen program has no interpreter to start them."""
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
@@ -48,7 +56,7 @@ def workers_for(
     if scheduler is not None:
         if not scheduler.strip():
             raise SettingError("scheduler needs an address, such as tcp://127.0.0.1:8786.")
-        return partial(on_cluster, scheduler)
+        return partial(on_cluster, scheduler, warn)
     threads = threads or jobs == 1 or getattr(sys, "frozen", False)
     return partial(on_threads if threads else in_processes, jobs)
 
@@ -90,7 +98,7 @@ def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
     warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
     def results(calls: Sequence[Call]) -> Results:
-        with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+        with parallel_config("loky", initializer=_end_with, initargs=_parent_pipe()[:1]):
             parallel = Parallel(size, return_as="generator_unordered", batch_size=1)
         try:
             yield from parallel(map(delayed(_in_worker), calls))
@@ -115,21 +123,31 @@ def _spare_the_imports() -> None:
     gc.freeze()
 
 
-def _end_with(parent: int) -> None:
+@cache
+def _parent_pipe() -> tuple[Connection, Connection]:
+    """Workers get the reading end. The system closes the other when this process ends.
+
+    They cannot watch `os.getppid()` instead: on Windows it never changes.
+    """
+    return Pipe(duplex=False)
+
+
+def _end_with(parent: Connection) -> None:
     """Leave Ctrl+C to the parent, and end when it does, not minutes after it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == first:
-            time.sleep(0.2)
+        with suppress(EOFError, OSError):
+            parent.recv_bytes()
         os._exit(1)
 
-    first = parent if os.name == "posix" else os.getppid()
     threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
-def on_cluster(address: str, check: Callable[[], None]) -> Iterator[Pool]:
+def on_cluster(
+    address: str, warn: Callable[[str], None], check: Callable[[], None]
+) -> Iterator[Pool]:
     """Dask plays a lost worker's runs again. joblib's Dask backend would hang on a lost cluster."""
     try:
         distributed = import_module("distributed")
@@ -137,11 +155,13 @@ def on_cluster(address: str, check: Callable[[], None]) -> Iterator[Pool]:
         raise SettingError("--scheduler needs Dask: install qtviz's extra, qtviz[dask].") from None
 
     def results(calls: Sequence[Call]) -> Results:
-        futures = [client.submit(_opaque(call), pure=False) for call in calls]
+        finished: SimpleQueue[Any] = SimpleQueue()
         try:
-            for future in distributed.as_completed(futures, loop=client.loop):
-                check()
-                yield future.result()
+            futures = [client.submit(_opaque(call), pure=False) for call in calls]
+            for future in futures:
+                future.add_done_callback(finished.put)
+            for _ in futures:
+                yield next_result(finished)
         except (QtvizError, Cancelled):
             raise
         except Exception as error:
@@ -150,8 +170,32 @@ def on_cluster(address: str, check: Callable[[], None]) -> Iterator[Pool]:
                 f"each worker has {VERSION}. The same command goes on from the finished runs."
             ) from None
 
-    # It would print a traceback for each failure that is put into words here.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    def next_result(finished: SimpleQueue[Any]) -> Any:
+        future = None
+        while True:
+            check()
+            try:
+                future = future or finished.get(timeout=_POLL_SECONDS)
+                return future.result(PATIENCE_SECONDS)  # it may have been lost with its worker
+            except (Empty, TimeoutError):
+                if future and future.status == "error":
+                    raise
+            if not client.nthreads():
+                wait_for_replacement()
+
+    def wait_for_replacement() -> None:
+        gone = f"The cluster at {address} has lost its last worker."
+        warn(f"{gone} Waiting {REPLACEMENT_SECONDS:.0f} s for another.")
+        try:
+            client.wait_for_workers(1, timeout=REPLACEMENT_SECONDS)
+        except TimeoutError:
+            raise QtvizError(
+                f"{gone} Start one, and the same command goes on from the finished runs."
+            ) from None
+
+    # They would print a traceback for each failure that is put into words here.
+    for library in ("distributed", "asyncio"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

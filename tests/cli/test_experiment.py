@@ -121,9 +121,12 @@ def test_bad_arguments_are_refused_and_leave_nothing(qtviz, tmp_path, arguments,
 
 @posix
 def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_numbers(
-    qtviz, tmp_path, reference
+    qtviz, tmp_path, reference, monkeypatch
 ):
     (plan, expected), out = reference, tmp_path / "out"
+    as_on_windows = "import os; os.getppid = lambda parent=os.getppid(): parent"
+    (tmp_path / "sitecustomize.py").write_text(as_on_windows)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     command = "experiment", "study.toml", "--out", out, "--seeds", SEEDS
     with started("qtviz", *command, "--jobs", 2, stdout=subprocess.PIPE) as study:
         wait_until(lambda: finished(out) >= 3 or study.poll() is not None)
@@ -137,8 +140,8 @@ def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_numbers(
 
 
 @posix
-def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(
-    qtviz, tmp_path, reference, monkeypatch
+def test_a_study_on_dask_outlives_a_worker_and_stops_when_the_last_has_gone(
+    qtviz, tmp_path, reference, monkeypatch, capsys
 ):
     distributed = pytest.importorskip("distributed")
     (plan, expected), out, note = reference, tmp_path / "out", tmp_path / "scheduler.json"
@@ -154,7 +157,7 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(
             hurried.setattr(workers, "PATIENCE_SECONDS", 1.0)
             assert "has no workers" in qtviz.refusal(*command)
         worker = "dask", "worker", address, *local, "--no-nanny", "--nthreads", 1
-        victim, _ = (
+        victim, survivor = (
             cluster.enter_context(started(*worker, "--local-directory", tmp_path)) for _ in range(2)
         )
         with distributed.Client(address, set_as_default=False) as client:
@@ -170,8 +173,20 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(
         killer.start()
         qtviz.text(*command)
         killer.join()
-    assert at_death[0] < plan.size
-    assert read_outcomes(out, plan) == expected
+        assert at_death[0] < plan.size
+        assert read_outcomes(out, plan) == expected
+
+        out, victim = tmp_path / "abandoned", survivor
+        monkeypatch.setattr(workers, "REPLACEMENT_SECONDS", 1.0)
+        monkeypatch.setattr(workers, "PATIENCE_SECONDS", 3.0)
+        killer = threading.Thread(target=kill_one)
+        killer.start()
+        status = run([*map(str, (*command[:3], out, *command[4:]))])
+        killer.join()
+    *_, warning, refusal = capsys.readouterr().err.splitlines()
+    assert (status, 2 <= finished(out) < plan.size) == (2, True)
+    assert warning.endswith("has lost its last worker. Waiting 1 s for another.")
+    assert "the same command goes on" in refusal
 
 
 def test_a_missing_dask_or_scheduler_is_explained(qtviz, tmp_path, monkeypatch):
@@ -215,3 +230,15 @@ def test_ctrl_c_waits_for_the_figures_in_hand_and_then_stops_the_study(
     assert run(["experiment", "study.toml", "--out", "out", "--jobs", "1"]) == 130
     assert finished_drawing == [0]
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_control_characters_in_names_leave_the_figures_and_the_report_well_formed(qtviz, tmp_path):
+    name = r"a\u0001\u001b\uffff<&b"
+    text = ARENA.replace("\nRetaliate =", f'\n"{name}" =').replace("A small", name)
+    written(tmp_path, f'{text}\n[[part]]\nname = "{name}"')
+    qtviz.text("experiment", "study.toml", "--out", "out", "--jobs", 1)
+    drawings = [ElementTree.parse(path) for path in (tmp_path / "out").glob("figures/*.svg")]
+    assert ["<&b" in "".join(each.getroot().itertext()) for each in drawings] == [True] * 3
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "a���&lt;&amp;b" in page
+    assert not {"\x01", "\x1b", "\uffff"} & set(page)

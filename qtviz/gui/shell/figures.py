@@ -16,6 +16,7 @@ from qtviz.gui.widgets.listing import Listing
 from qtviz.gui.widgets.style import restyle
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.errors import SettingError
+from qtviz.runs.words import valid_in_markup
 
 KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
 LARGEST_SIDE = 16_000
@@ -57,7 +58,8 @@ def drawing_of(view: QWidget, kind: str) -> bytes:
     with QPainter(device) as painter:
         painter.fillRect(view.rect(), QColor(theme().panel))
         _draw(view, painter)
-    return bytes(buffer.data().data())
+    data = bytes(buffer.data().data())
+    return valid_in_markup(data.decode()).encode() if kind == ".svg" else data
 
 
 def capture(view: QWidget, kind: str, scale: float) -> QImage | bytes:
