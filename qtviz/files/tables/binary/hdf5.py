@@ -75,6 +75,10 @@ class _Walker:
     def _dataset(self, node: Any, depth: int) -> Any:
         if node.is_virtual or node.external:
             return Skipped("an HDF5 dataset whose values are in other files")
+        options = node.id.get_create_plist()
+        for code, _, _, name in map(options.get_filter, range(options.get_nfilters())):
+            if not self._h5py.h5z.filter_avail(code):
+                return Skipped(f"an HDF5 dataset compressed with {_text(name) or code}")
         if node.shape is None or node.attrs.get("MATLAB_empty"):
             return None
         self._reserve(node.shape, node.dtype.itemsize)
@@ -85,7 +89,7 @@ class _Walker:
         if is_text:
             return np.asarray(node.asstr("utf-8", "replace")[()], object).tolist()
         if node.dtype.hasobject and not (self._from_matlab and node.dtype == self._h5py.ref_dtype):
-            return Skipped("an HDF5 dataset of references or of rows that vary in length")
+            return Skipped("an HDF5 dataset of pickles, references or uneven rows")
         values = np.asarray(node[()])
         if not self._from_matlab:
             return values if values.ndim else values.item()
@@ -130,14 +134,15 @@ def _data_frame(group: Any, members: dict[str, Any]) -> Any:
             [labels(f"{key}_level{n}").take(members[f"{key}_label{n}"]) for n in levels]
         )
 
-    if any(isinstance(member, Skipped) for member in members.values()):
-        return Skipped("a DataFrame whose text or tuples to_hdf has pickled")
-    index = labels("axis1")
+    if skipped := [member for member in members.values() if isinstance(member, Skipped)]:
+        return Skipped(f"a DataFrame that pandas stored in {skipped[0].what}")
+    index, columns = labels("axis1"), labels("axis0")
+    check_size([len(index), len(columns)])
     blocks = [
         pd.DataFrame(members[f"block{n}_values"], columns=labels(f"block{n}_items"))
         for n in range(group.attrs["nblocks"])
     ]
-    return pd.concat(blocks, axis=1)[labels("axis0")].set_axis(index)
+    return pd.concat(blocks, axis=1).reindex(columns=columns).set_axis(index)
 
 
 def _text(value: Any) -> str:

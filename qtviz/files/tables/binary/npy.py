@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from qtviz.files.compression import member_names, read_member
-from qtviz.files.tables.binary.pickles import PickleReader
+from qtviz.files.tables.binary.torch import TensorReader
 from qtviz.files.tables.errors import MAX_CASES, RESAVE, LimitError, TableError, check_size
 from qtviz.runs.progress import Progress, silent
 
@@ -24,7 +24,7 @@ Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
 def load_saved(data: bytes, progress: Progress = silent) -> Any:
     """An .npy file or a pickle. Several, saved into one open file, become members 0, 1, …"""
-    stream, pickles = io.BytesIO(data), PickleReader(data, progress)
+    stream, pickles = io.BytesIO(data), TensorReader(data, progress)
     parts: list[Any] = []
     while not parts or SIGNATURE.match(data, stream.tell()):
         if len(parts) == MAX_CASES:

@@ -44,11 +44,10 @@ class _Set(list[Any]):
 class PickleReader:
     """Reads the pickles in one file."""
 
-    format_name = "pickle"
-
     def __init__(self, data: bytes, progress: Progress) -> None:
         self._data, self._progress = data, progress
         self._joblib = b"NumpyArrayWrapper" in data
+        self.format_name = "joblib file" if self._joblib else "pickle"
         self._built: dict[int, tuple[Any, Any]] = {}
         # Shared objects let a few bytes ask for the same work again and again.
         self._allowance = 50 * len(data) + 2_000_000
@@ -59,8 +58,9 @@ class PickleReader:
             recorded, end = self._record(start)
             content = self._plain(recorded, 0)
         except _DAMAGE as error:
-            cause = f"It is not a whole {self.format_name} ({error!r:.100})."
-            raise TableError(f"{cause} {RESAVE}") from None
+            raise TableError(
+                f"It is not a whole {self.format_name} ({error!r:.100}). {RESAVE}"
+            ) from None
         self._built.clear()
         return Skipped("only None") if content is None else content, end
 
@@ -130,9 +130,9 @@ class PickleReader:
                 items = [*call, *chain(*call.arguments)]
                 self._spend(len(items))
                 return _Set(self._plain(item, depth) for item in items)
-            case "builtins.bytes", ():
+            case "builtins.bytes" | "builtins.bytearray", ():
                 return b""
-            case "_codecs.encode", (str(text), _):
+            case "_codecs.encode" | "builtins.bytearray", (text, *_):
                 return self._bytes(text, depth)
             case name, () if name == JOBLIB_ARRAY:
                 return self._plain(call.state, depth)
@@ -144,20 +144,20 @@ class PickleReader:
 
     def _object(self, call: Call, depth: int) -> Any:
         """The items of a list's or a dict's subclass, or else an object's attributes."""
-        name = _class_name(call)
+        name = class_name(call)
         # Objects often refer back to their owners.
         self._built[id(call)] = (skipped := Skipped(f"an object made by {name}")), call
         if hasattr(call, "is_list"):
             return [self._plain(item, depth) for item in call]
         if _OPAQUE.match(name):
             return skipped
-        return self._dict(call or _attributes(call), depth) or skipped
+        return self._dict(call or attributes(call), depth) or skipped
 
     def _dict(self, items: list[Any], depth: int) -> dict[str, Any] | Skipped:
         """From keys and values in turn. Keys become text, as they are in JSON."""
         try:
             keys = [k if type(k) is str else self._spell(k, depth) for k in items[::2]]
-        except _KeyNotPlainError as error:
+        except KeyNotPlainError as error:
             return Skipped(f"a dict with {error} as a key")
         self._spend(len(keys))
         values = [self._plain(v, depth) if type(v) in _NESTED else v for v in items[1::2]]
@@ -202,7 +202,7 @@ class PickleReader:
             text = ", ".join([self._spell(part, depth + 1) for part in key])
             text = f"({text},)" if len(key) == 1 else f"({text})"
         elif type(key) is not Call:
-            raise _KeyNotPlainError("an array or a list")
+            raise KeyNotPlainError("an array or a list")
         elif key.name in ("builtins.set", "builtins.frozenset"):
             parts = [self._spell(part, depth + 1) for part in chain(key, *key.arguments[:1])]
             text = f"{{{', '.join(sorted(parts))}}}"
@@ -217,14 +217,14 @@ class PickleReader:
 
     def _spell_object(self, key: Call, depth: int) -> str:
         """A named tuple, an enum's member or a dataclass, as in `Cell(0, 1)` or `Move(2)`."""
-        name, parts = _class_name(key), _attributes(key)[1::2] or [*getattr(key, "arguments", ())]
+        name, parts = class_name(key), attributes(key)[1::2] or [*getattr(key, "arguments", ())]
         match name, parts:
             case "builtins.getattr", (Call(), str(member)):
                 return member
         if key.name == "copy_reg._reconstructor" and not hasattr(key, "state"):
             parts = list(key.arguments[2] or ())
         if not parts or _OPAQUE.match(name):
-            raise _KeyNotPlainError(f"an object made by {name}")
+            raise KeyNotPlainError(f"an object made by {name}")
         return f"{name.rpartition('.')[2]}({', '.join(self._spell(p, depth) for p in parts)})"
 
     def _bytes(self, data: Any, depth: int) -> Any:
@@ -242,15 +242,15 @@ class PickleReader:
             )
 
 
-class _KeyNotPlainError(Exception):
+class KeyNotPlainError(Exception):
     """What a key is, if it cannot be spelled."""
 
 
-def _class_name(call: Call) -> str:
+def class_name(call: Call) -> str:
     return str(call.arguments[0].name) if call.name == "copy_reg._reconstructor" else call.name
 
 
-def _attributes(call: Call) -> list[Any]:
+def attributes(call: Call) -> list[Any]:
     """Names and values in turn. A class with slots has a pair of dicts as its state."""
     state = getattr(call, "state", None)
     parts = state if type(state) is tuple and len(state) == 2 else [state]

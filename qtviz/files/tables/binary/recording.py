@@ -30,10 +30,10 @@ class Call(list[Any]):
             raise ValueError(f"{self.name} has more than {_MAX_ARGUMENTS} arguments")
         call = Call()
         call.name, call.arguments = self.name, arguments
-        if hasattr(
-            self, "arguments"
-        ):  # dill and cloudpickle store a class as a call that names it.
-            call.name = next((f"__main__.{a:.80}" for a in self.arguments if type(a) is str), "?")
+        if hasattr(self, "arguments"):
+            # dill and cloudpickle store a class as a call that names it.
+            home = "builtins" if self.name == "dill._dill._load_type" else "__main__"
+            call.name = next((f"{home}.{a:.80}" for a in self.arguments if type(a) is str), "?")
         elif self.name == JOBLIB_ARRAY:
             call.on_state = self.on_state
         return call
@@ -70,6 +70,6 @@ class Recorder(pickle.Unpickler):
         call = Call(items)
         call.name, call.arguments = "builtins.dict" if type(items) is list else "builtins.set", ()
         match items:
-            case (("storage", *_) as storage,):
+            case (("storage", Call(), str(), *_) as storage,):
                 self.storages.append(storage)
         return call

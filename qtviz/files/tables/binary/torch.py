@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.compression import read_member
+from qtviz.files.tables.binary.pickled_frames import FrameReader
 from qtviz.files.tables.binary.pickles import PickleReader, checked_shape
 from qtviz.files.tables.binary.recording import Call
 from qtviz.files.tables.binary.skipped import Skipped
 from qtviz.files.tables.errors import RESAVE, TableError
-from qtviz.runs.progress import Progress
+from qtviz.runs.progress import Progress, silent
 
 LEGACY_SIGNATURE = re.compile(rb"\x80.(\x95.{8})?\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19\.", re.DOTALL)
 
@@ -24,13 +25,16 @@ _DTYPES = {
         strict=True,
     )
 }
+_LAYER = re.compile(r"(.*\.)?(weight|bias)(_\w+)?")
+_NETWORK = Skipped("the weights of a neural network rather than a table of values")
 
 
 def load_zip(archive: zipfile.ZipFile, pickle_name: str, progress: Progress) -> Any:
     folder, names = pickle_name.removesuffix("data.pkl"), archive.namelist()
     if f"{folder}constants.pkl" in names:
         raise TableError(f"It is a TorchScript program, which is not read. {RESAVE}")
-    reader = _TensorReader(read_member(archive, pickle_name), progress)
+    reader = TensorReader(read_member(archive, pickle_name), progress)
+    reader.format_name = "PyTorch file"
     for name in names:
         if name.startswith(f"{folder}data/"):
             reader.storages[name.rpartition("/")[2]] = memoryview(read_member(archive, name))
@@ -42,38 +46,60 @@ def load_zip(archive: zipfile.ZipFile, pickle_name: str, progress: Progress) -> 
 def load_legacy(data: bytes, progress: Progress) -> Any:
     """Before PyTorch 1.6: three pickles of header, the content, its storages' keys, their bytes."""
     reader, at = _LegacyReader(data, progress), 0
+    reader.format_name = "PyTorch file"
     for _ in range(3):
         at = PickleReader(data, progress).load(at)[1]
     return reader.load(at)[0]
 
 
-class _TensorReader(PickleReader):
-    format_name = "PyTorch file"
+class TensorReader(FrameReader):
+    """Reads any pickle, since `pickle.dump` can write tensors too."""
 
     def __init__(self, data: bytes, progress: Progress) -> None:
         super().__init__(data, progress)
         self.storages: dict[str, memoryview] = {}
-        self.byte_order = "<"
+        self.byte_order, self._has_tensors = "<", b"torch._utils" in data
         self._widened: dict[str, NDArray[Any]] = {}
 
     def _build(self, call: Call, depth: int) -> Any:
+        match call:
+            case [("storage", Call(name=kind), str(key), *_)]:
+                return self._storage(kind, key)
         match call.name.removeprefix("torch._utils._rebuild_"), getattr(call, "arguments", None):
-            case "tensor" | "tensor_v2", ([(_, kind, key, *_)], offset, shape, strides, *rest):
-                if kind.name not in _DTYPES or any(rest[2:]):  # The rest may say to negate it.
-                    return Skipped(f"a tensor in a {kind.name} or with special flags")
-                values = self._values(kind.name, key)
+            case "torch.storage._load_from_bytes", (saved,):
+                self._spend(len(saved := self._bytes(saved, depth)))
+                return load_legacy(saved, silent)
+            case "tensor" | "tensor_v2", (storage, offset, shape, strides, *rest):
+                values = self._plain(storage, depth)
+                if type(values) is not np.ndarray or any(rest[2:]):  # These may say to negate it.
+                    return Skipped("a tensor of an unusual type")
                 steps = [stride * values.itemsize for stride in _whole(strides)]
                 start = _whole([offset])[0] * values.itemsize
-                return np.ndarray(checked_shape(shape), values.dtype, values, start, steps)
+                tensor = np.ndarray(checked_shape(shape), values.dtype, values, start, steps)
+                return tensor if shape else tensor.item()
             case "parameter" | "parameter_with_state", (tensor, *_):
                 return self._plain(tensor, depth)
             case "sparse_tensor" | "qtensor" | "tensor_v3", _:
                 return Skipped("a sparse or quantised tensor, or one of an unusual type")
         return super()._build(call, depth)
 
-    def _values(self, kind: str, key: str) -> NDArray[Any]:
-        if type(key) is not str:
-            raise TypeError("a storage's key is not text")
+    def _dict(self, items: list[Any], depth: int) -> dict[str, Any] | Skipped:
+        """A layer's weights and an optimiser's state look like tables, but are no values."""
+        members = super()._dict(items, depth)
+        if not self._has_tensors or isinstance(members, Skipped):
+            return members
+        layers = {key for key in members if _LAYER.fullmatch(key)}
+        if "param_groups" in members:
+            return Skipped("an optimiser's state")
+        if len(layers) < 2:  # A weight alone is an embedding: a row for each state.
+            return members
+        if len(layers) == len(members):
+            return _NETWORK
+        return members | dict.fromkeys(layers, _NETWORK)
+
+    def _storage(self, kind: str, key: str) -> NDArray[Any] | None:
+        if kind not in _DTYPES:
+            return None
         values = np.frombuffer(self.storages[key], self.byte_order + _DTYPES[kind])
         if kind != "torch.BFloat16Storage":
             return values
@@ -82,10 +108,10 @@ class _TensorReader(PickleReader):
         return self._widened[key]
 
 
-class _LegacyReader(_TensorReader):
+class _LegacyReader(TensorReader):
     def _record(self, start: int) -> tuple[Any, int]:
         recorded, at = super()._record(start)
-        kinds = {s[2]: s[1].name for s in self._recorder.storages if type(s[2]) is str}
+        kinds = {s[2]: s[1].name for s in self._recorder.storages}
         keys, at = super()._record(at)
         for key in keys:
             if type(key) is not str or kinds[key] not in _DTYPES:
