@@ -1,5 +1,7 @@
 """A game of a run as PGN."""
 
+from functools import lru_cache
+
 from qtviz.chess.codes import color_of
 from qtviz.chess.layout import NO_CASE, Side, Source
 from qtviz.chess.pgn_format import tag_section, wrapped
@@ -22,10 +24,17 @@ def pgn_text(run: ChessRun, game: int) -> str:
     if len(sans) < len(rows):
         raise FileError(f"{run.name} is damaged: game {game + 1} has an illegal move.")
     moves = [
-        f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san} {{{_GAP}{comment}{_GAP}}} "
-        for ply, (san, comment) in enumerate(zip(sans, _comments(run, game, rows), strict=True))
+        f"{number} {san} {{{_GAP}{comment}{_GAP}}} "
+        for number, san, comment in zip(
+            _move_numbers(len(sans)), sans, _comments(run, game, rows), strict=True
+        )
     ]
     return tag_section(tags) + wrapped("".join([*moves, tags["Result"]])).replace(_GAP, " ")
+
+
+@lru_cache(maxsize=512)
+def _move_numbers(plies: int) -> tuple[str, ...]:
+    return tuple(f"{ply // 2 + 1}{'...' if ply % 2 else '.'}" for ply in range(plies))
 
 
 def _tags(run: ChessRun, game: int, rows: Rows) -> dict[str, str]:

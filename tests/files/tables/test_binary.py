@@ -323,3 +323,17 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(name):
         except TableError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize("column", [Q[:, 0], list(Q)], ids=["numbers", "lists"])
+def test_any_damage_to_a_parquet_footer_leaves_the_process_alive(column):
+    table = pa.table({"q": column})
+    whole = written(lambda file: pq.write_table(table, file, store_schema=False))
+    assert_equal(list(load_binary(whole)["q"]), list(column))
+    footer, refused = int.from_bytes(whole[-8:-4], "little"), 0
+    for at in range(len(whole) - 8 - footer, len(whole) - 8):
+        try:
+            load_binary(whole[:at] + b"\0" + whole[at + 1 :])
+        except TableError:
+            refused += 1
+    assert refused

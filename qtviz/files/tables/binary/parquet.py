@@ -19,19 +19,25 @@ def load_parquet(data: bytes) -> Any:
             "run: pip install pyarrow"
         ) from None
     try:
-        metadata = pq.read_metadata(pa.BufferReader(data))
-        groups = [metadata.row_group(n) for n in range(metadata.num_row_groups)]
-        chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
-        check_size([metadata.num_rows, metadata.num_columns])
-        check_size([sum(chunk.num_values for chunk in chunks)])
-        text = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"]
-        check_size([sum(chunk.num_values for chunk in text)], MAX_LISTED_CELLS)
-        widths = [max(0, column.length) for column in metadata.schema]
-        unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
-        if max(unpacked, sum(widths) * metadata.num_rows) > MAX_FILE_BYTES:
-            raise LimitError(f"It unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+        file = pq.ParquetFile(pa.BufferReader(data))
+        text = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
+        _check_declared_sizes(file, len(text))
         # Text stays in its dictionary, or one long label could be copied into every row.
-        shared = list({chunk.path_in_schema for chunk in text})
-        return pq.ParquetFile(pa.BufferReader(data), read_dictionary=shared).read().to_pandas()
+        return pq.ParquetFile(pa.BufferReader(data), read_dictionary=text).read().to_pandas()
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, SyntaxError) as error:
         raise TableError(f"It is a Parquet file that cannot be read: {error!s:.150}.") from None
+
+
+def _check_declared_sizes(file: Any, text_columns: int) -> None:
+    groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
+    rows = max(file.metadata.num_rows, sum(group.num_rows for group in groups))
+    check_size([rows, len(file.schema)])
+    check_size([rows, text_columns], MAX_LISTED_CELLS)
+    fixed_bytes = rows * sum(max(0, column.length) for column in file.schema)
+    if max(fixed_bytes, sum(group.total_byte_size for group in groups)) > MAX_FILE_BYTES:
+        raise LimitError(f"It unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+    if any(column.max_repetition_level for column in file.schema):  # Its cells hold lists.
+        # Damage in a chunk's description would abort the process in `column`; a scan raises first.
+        file.scan_contents()
+        chunks = [group.column(n) for group in groups for n in range(group.num_columns)]
+        check_size([sum(chunk.num_values for chunk in chunks)])

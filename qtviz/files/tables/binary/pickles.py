@@ -48,7 +48,9 @@ class PickleReader:
         self._data, self._progress = data, progress
         self._joblib = b"NumpyArrayWrapper" in data
         self.format_name = "joblib file" if self._joblib else "pickle"
-        self._built: dict[int, tuple[Any, Any]] = {}
+        self._built: dict[int, Any] = {}
+        self._descriptions: list[Any] = []
+        """Those of joblib's arrays, held so that their ids in `_built` are not used again."""
         # Shared objects let a few bytes ask for the same work again and again.
         self._allowance = 50 * len(data) + 2_000_000
 
@@ -71,6 +73,7 @@ class PickleReader:
 
     def _read_joblib_array(self, stream: CheckedStream, call: Call) -> None:
         """joblib writes an array's bytes into the pickle, right after its description."""
+        self._descriptions.append(call.state)
         fields, at = self._plain(call.state, 0), stream.position
         dtype, shape = fields["dtype"], checked_shape(fields["shape"])
         if isinstance(dtype, Skipped):
@@ -86,8 +89,8 @@ class PickleReader:
     def _plain(self, item: Any, depth: int) -> Any:
         if type(item) not in _NESTED:
             return item
-        if known := self._built.get(id(item)):
-            return known[0]
+        if (built := self._built.get(id(item))) is not None:
+            return built
         if depth > MAX_DEPTH:
             raise LimitError(TOO_DEEP)
         if type(item) is Call:
@@ -96,7 +99,7 @@ class PickleReader:
             built = item
         else:
             built = type(item)([self._plain(part, depth + 1) for part in item])
-        self._built[id(item)] = built, item  # Holding the item keeps its id from being used again.
+        self._built[id(item)] = built
         return built
 
     def _build(self, call: Call, depth: int) -> Any:
@@ -146,7 +149,7 @@ class PickleReader:
         """The items of a list's or a dict's subclass, or else an object's attributes."""
         name = class_name(call)
         # Objects often refer back to their owners.
-        self._built[id(call)] = (skipped := Skipped(f"an object made by {name}")), call
+        self._built[id(call)] = skipped = Skipped(f"an object made by {name}")
         if hasattr(call, "is_list"):
             return [self._plain(item, depth) for item in call]
         if _OPAQUE.match(name):

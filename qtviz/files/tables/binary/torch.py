@@ -62,6 +62,8 @@ class TensorReader(FrameReader):
         self._widened: dict[str, NDArray[Any]] = {}
 
     def _build(self, call: Call, depth: int) -> Any:
+        if not call.name.startswith(("torch.", "builtins.set")):
+            return super()._build(call, depth)
         match call:
             case [("storage", Call(name=kind), str(key), *_)]:
                 return self._storage(kind, key)
