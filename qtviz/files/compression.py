@@ -113,10 +113,10 @@ def member_names(archive: zipfile.ZipFile, suffix: str) -> list[str]:
     ]
 
 
-def read_compressed_text(path: Path, suffix: str) -> str:
+def read_compressed_text(path: Path, suffix: str, progress: Progress = silent) -> str:
     """The text of a file that may be compressed, or of a zip's members with this suffix."""
     try:
-        data = decompress(read_bytes(path))
+        data = decompress(read_bytes(path), progress)
         if not data.startswith(ZIP_MAGIC):
             return decode(data, str(path))
         with open_zip(data) as archive:

@@ -11,7 +11,7 @@ import pytest
 from qtviz.files import compression
 from qtviz.files.compression import CompressionError, UnpackedSizeError, decompress, zstd
 from qtviz.files.pgn.collection import open_pgn, summarize
-from qtviz.runs.errors import FileError
+from qtviz.runs.errors import Cancelled, FileError
 from qtviz.session.opening import sort_paths
 
 GAME = '[White "Réti"]\n\n1. e4 e5 1-0'
@@ -32,6 +32,15 @@ def test_compressed_games_open_with_all_of_their_streams(tmp_path, suffix):
     path.write_bytes(PACKERS[suffix](f"{GAME}\r\n".encode()) * 2)
     assert sort_paths([path, tmp_path / f"q.csv{suffix}"]).pgns == [path]
     assert summarize(open_pgn(path)) == ([("Réti", "?", "1-0", 2)] * 2, [])
+
+
+def test_unpacking_can_be_cancelled(tmp_path):
+    def cancel(share):
+        raise Cancelled
+
+    (tmp_path / "games.pgn.gz").write_bytes(gzip.compress(GAME.encode()))
+    with pytest.raises(Cancelled):
+        open_pgn(tmp_path / "games.pgn.gz", cancel)
 
 
 def test_zstandard_may_start_with_a_skippable_frame():

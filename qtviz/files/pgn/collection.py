@@ -148,9 +148,10 @@ class Summary(NamedTuple):
     problems: list[str]
 
 
-def open_pgn(path: Path | str) -> GameCollection:
+def open_pgn(path: Path | str, progress: Progress = silent) -> GameCollection:
     """A file's games, with the first few listed. The file may be compressed."""
-    return GameCollection.from_text(read_compressed_text(Path(path), ".pgn"), Path(path).name)
+    text = read_compressed_text(Path(path), ".pgn", progress)
+    return GameCollection.from_text(text, Path(path).name)
 
 
 def summarize(collection: GameCollection, progress: Progress = silent) -> Summary:

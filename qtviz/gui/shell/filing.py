@@ -22,7 +22,10 @@ from qtviz.session import recovery
 from qtviz.session.document import Draft, SaveConflict
 from qtviz.session.opening import read_pgn, sort_paths
 
-_TABLES = "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p"
+_TABLES = (
+    "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p *.joblib *.dill *.pt *.pth "
+    "*.mat *.h5 *.hdf5 *.hdf *.parquet *.gz *.bz2 *.xz *.zst"
+)
 _FILTERS = [
     f"All that qtviz opens (*{SUFFIX} {PGN_PATTERNS} {_TABLES})",
     f"qtviz documents (*{SUFFIX})",

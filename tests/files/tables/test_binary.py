@@ -176,8 +176,8 @@ def test_a_tensor_in_a_plain_pickle():
 
 
 def test_a_network_is_not_taken_for_a_table():
-    model, optimiser, epoch = load_binary(sample("checkpoint.pt")).values()
-    assert ("neural network" in model.what, "optimiser" in optimiser.what, epoch) == (True, True, 3)
+    with pytest.raises(TableError, match="weights of a neural network"):
+        load_binary(sample("checkpoint.pt"))
 
 
 def test_a_tensor_cannot_reach_past_its_storage():
@@ -231,6 +231,11 @@ def test_pandas_hdf5():
 @pytest.mark.parametrize("frame", [FRAME, GRID, FRAME.reset_index(names="state")])
 def test_parquet(frame):
     assert load_binary(frame.to_parquet()).to_dict("tight") == frame.to_dict("tight")
+
+
+def test_a_parquet_column_of_lists_is_spread_out():
+    frame = load_binary(pd.DataFrame({"state": list("abcd"), "q": list(Q)}).to_parquet())
+    assert_equal([list(frame.index), frame.to_numpy()], [list("abcd"), Q])
 
 
 @pytest.mark.parametrize(
@@ -329,7 +334,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(name):
 def test_any_damage_to_a_parquet_footer_leaves_the_process_alive(column):
     table = pa.table({"q": column})
     whole = written(lambda file: pq.write_table(table, file, store_schema=False))
-    assert_equal(list(load_binary(whole)["q"]), list(column))
+    assert_equal(load_binary(whole).to_numpy().squeeze(), np.array(column))
     footer, refused = int.from_bytes(whole[-8:-4], "little"), 0
     for at in range(len(whole) - 8 - footer, len(whole) - 8):
         try:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+import numpy as np
+
 from qtviz.files.tables.errors import MAX_LISTED_CELLS, LimitError, TableError, check_size
 from qtviz.files.text import MAX_FILE_BYTES
 
@@ -23,9 +25,20 @@ def load_parquet(data: bytes) -> Any:
         text = [column.path for column in file.schema if column.physical_type == "BYTE_ARRAY"]
         _check_declared_sizes(file, len(text))
         # Text stays in its dictionary, or one long label could be copied into every row.
-        return pq.ParquetFile(pa.BufferReader(data), read_dictionary=text).read().to_pandas()
+        frame = pq.ParquetFile(pa.BufferReader(data), read_dictionary=text).read().to_pandas()
+        return _with_lists_spread(frame)
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, SyntaxError) as error:
         raise TableError(f"It is a Parquet file that cannot be read: {error!s:.150}.") from None
+
+
+def _with_lists_spread(frame: Any) -> Any:
+    """A column of lists holds each state's values, and so the other columns name the state."""
+    lists = [name for name in frame if len(frame) and type(frame[name].iloc[0]) is np.ndarray]
+    if len(lists) != 1:
+        return frame
+    if labels := [name for name in frame if name not in lists]:
+        frame = frame.set_index(labels)
+    return type(frame)(np.stack(frame[lists[0]].tolist()), frame.index)
 
 
 def _check_declared_sizes(file: Any, text_columns: int) -> None:

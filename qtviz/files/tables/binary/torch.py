@@ -93,11 +93,12 @@ class TensorReader(FrameReader):
         layers = {key for key in members if _LAYER.fullmatch(key)}
         if "param_groups" in members:
             return Skipped("an optimiser's state")
-        if len(layers) < 2:  # A weight alone is an embedding: a row for each state.
-            return members
-        if len(layers) == len(members):
-            return _NETWORK
-        return members | dict.fromkeys(layers, _NETWORK)
+        if len(layers) > 1:  # A weight alone is an embedding: a row for each state.
+            members |= dict.fromkeys(layers, _NETWORK)
+        rest = [
+            part for part in members.values() if not isinstance(part, Skipped | float | int | str)
+        ]
+        return _NETWORK if not rest and any(p is _NETWORK for p in members.values()) else members
 
     def _storage(self, kind: str, key: str) -> NDArray[Any] | None:
         if kind not in _DTYPES:
