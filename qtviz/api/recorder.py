@@ -15,6 +15,7 @@ from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.qcases.game import tables_run, with_cases
 from qtviz.qcases.log import case_labels
+from qtviz.qcases.naming import Axes
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 from qtviz.session.document import FileDocument
@@ -35,13 +36,14 @@ class Recorder:
         *,
         states: Sequence[str] | None = None,
         actions: Sequence[str] | None = None,
+        axes: Axes = (),
         force: bool = False,
     ) -> None:
         self.path = Path(path).absolute()
         refuse_existing(self.path, force=force, remedy="pass force=True")
         if force and (earlier := _RECORDERS.get(self.path.resolve())):
             earlier.close()
-        self._states, self._actions = states, actions
+        self._labels: dict[str, Any] = {"states": states, "actions": actions, "axes": axes}
         self._document = FileDocument(self.path, new=Contents())
         self._run: Run[Any] | None = None
         self._columns: dict[str, FeatureColumn] = {}
@@ -67,7 +69,7 @@ class Recorder:
             raise SettingError(f"The recorder of {self.path} is closed.")
         tables: Any = [table]
         counts: Any = None if visits is None else [visits]
-        case = case_base(tables, states=self._states, actions=self._actions, visits=counts)
+        case = case_base(tables, visits=counts, **self._labels)
         layout = (np.shape(table), visits is not None)
         if self._run is None:
             self._layout, self._columns = layout, {name: FeatureColumn(name) for name in features}

@@ -13,7 +13,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.runs.run import Run
 from qtviz.runs.runner import is_finished
 from qtviz.runs.words import counted, number
-from qtviz.session.cases import WITH_TABLES, case_notes, edited_base
+from qtviz.session.cases import WITH_TABLES, final_base
 from qtviz.session.opening import describe_tables, read_case_base, sort_paths
 
 
@@ -84,7 +84,7 @@ def _document(path: Path, as_json: bool) -> None:
     runs = [_run(run) for run in contents.runs.values()]
     pgns, marks = [pgn.name for pgn in contents.pgns.values()], len(contents.notes.bookmarks)
     tabled = [run for run in contents.runs.values() if run.game in WITH_TABLES][-1:]
-    bases = [edited_base(run, case_notes(contents, run.id)) for run in tabled]
+    bases = [final_base(contents, run) for run in tabled]
     if as_json:
         totals = _totals(bases[0]) if bases else {}
         print_json({**totals, "runs": runs, "pgns": pgns, "bookmarks": marks})

@@ -14,6 +14,7 @@ from qtviz.qcases.base import CaseBase, StateAxis
 from qtviz.runs.errors import SettingError
 
 MOST_AXES = 12
+MOST_POINTS = 10_000_000
 NO_STATE = -1
 NO_GRID = "These states do not form a grid, so there is no map of them."
 
@@ -150,7 +151,9 @@ def _of_shape(
 def _of_labels(parts: list[tuple[str, ...]], axes: tuple[StateAxis, ...]) -> StateGrid | None:
     if not axes:
         axes = _unnamed([_levels(part) for part in parts])
-        if prod(len(axis.levels) for axis in axes) > _MOST_POINTS_PER_STATE * len(parts[0]):
+        if prod(len(axis.levels) for axis in axes) > min(
+            _MOST_POINTS_PER_STATE * len(parts[0]), MOST_POINTS
+        ):
             return None
     places = [{level: place for place, level in enumerate(axis.levels)} for axis in axes]
     if len(places) != len(parts):

@@ -11,15 +11,20 @@ import numpy as np
 from pydantic import field_validator
 
 from qtviz.qcases.base import CaseBase, StateAxis
-from qtviz.qcases.grids import MOST_AXES, StateGrid, counting, state_grid, state_numbers
+from qtviz.qcases.grids import (
+    MOST_AXES,
+    MOST_POINTS,
+    StateGrid,
+    counting,
+    state_grid,
+    state_numbers,
+)
 from qtviz.runs.errors import SettingError
 from qtviz.runs.settings import Settings, setting
 from qtviz.runs.words import counted
 
 Axes = str | Sequence[str] | Mapping[str, int | Sequence[object]]
 """As `Naming.axes` is written; or a list of its parts; or each axis's size or values by name."""
-
-_MOST_POINTS = 10_000_000
 
 
 class Naming(Settings):
@@ -150,8 +155,8 @@ def _named_grid(
             "each a size, as in row=4,column=12."
         )
     else:
-        if prod(sizes) > max(_MOST_POINTS, len(states)):
-            raise SettingError(f"Axes of {_times(sizes)} hold over {_MOST_POINTS:,} states.")
+        if prod(sizes) > max(MOST_POINTS, len(states)):
+            raise SettingError(f"Axes of {_times(sizes)} hold over {MOST_POINTS:,} states.")
         points = np.column_stack(np.unravel_index(_numbers(states, sizes, own), sizes))
         defaults = [counting(size) for size in sizes]
     axes = [

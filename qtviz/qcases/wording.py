@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.naming import state_phrase
 from qtviz.qcases.rules import Rule
 
 OWNERS = {"E": "enemy", "F": "ours", "U": "unowned"}
@@ -25,13 +26,14 @@ def sentences(rules: Sequence[Rule], base: CaseBase) -> list[str]:
     """Each rule in plain text, in the game's own words if the labels are domination's."""
     domination, told = is_domination(base), []
     for rule in rules:
-        state, action = base.states[rule.state], base.actions[rule.action]
+        state, action = state_phrase(base, rule.state), base.actions[rule.action]
         if domination:
             told.append(
                 f"When {_situation(state)}, {'' if rule.good else 'do not '}{_order(action)}."
             )
         else:
-            told.append(f"In state {state}, {'prefer' if rule.good else 'avoid'} action {action}.")
+            where = f"At {state}" if base.axes else f"In state {state}"
+            told.append(f"{where}, {'prefer' if rule.good else 'avoid'} action {action}.")
     return told
 
 

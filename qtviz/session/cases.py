@@ -59,13 +59,11 @@ def final_base(contents: Contents, run: Run[Any]) -> CaseBase:
 
 
 def naming_of(contents: Contents, run_id: str) -> Naming:
-    return Naming.of(**contents.analyses.get(f"naming {run_id}", {}))
+    return contents.notes.namings.get(run_id, UNNAMED)
 
 
 def with_naming(contents: Contents, run_id: str, naming: Naming) -> Contents:
-    return replace(
-        contents, analyses={**contents.analyses, f"naming {run_id}": naming.model_dump()}
-    )
+    return contents.with_notes(namings={**contents.notes.namings, run_id: naming})
 
 
 def with_given_names(contents: Contents, naming: Naming) -> Contents:

@@ -18,7 +18,7 @@ from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
 from qtviz.runs.words import counted
-from qtviz.session.cases import WITH_TABLES, case_notes, edited_base
+from qtviz.session.cases import WITH_TABLES, final_base
 
 if TYPE_CHECKING:
     from qtviz.files.tables.reader import Imported
@@ -115,4 +115,4 @@ def read_contents(
 def _stored_base(path: Path) -> CaseBase:
     contents = Reader(path).read()
     run = last_run(contents, WITH_TABLES, path)
-    return edited_base(run, case_notes(contents, run.id))
+    return final_base(contents, run)

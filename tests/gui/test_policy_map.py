@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -12,6 +14,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.grids import grid_of
 from qtviz.qcases.heatmaps import case_map
+from qtviz.qcases.naming import Naming
 from tests.gui.driving import colour_at, count_colour, pixels, pushing
 
 
@@ -124,3 +127,43 @@ def test_shortened_labels_fit_and_still_differ(qapp, labels):
     shortened = [Labels(labels).fitted(label, metrics, 130) for label in labels]
     assert len(set(shortened)) == len(labels)
     assert max(map(metrics.horizontalAdvance, shortened)) <= 130
+
+
+def test_every_view_keeps_long_labels_apart_and_on_one_line(user):
+    def labels(kind, count):
+        return [
+            f"a long\n{kind} of which only the number Z{n} differs from the next"
+            for n in range(count)
+        ]
+
+    values = (
+        np.random.default_rng(0).normal(size=(1, 5, 3))
+        + np.random.default_rng(1).random((6, 5, 3)) / 99
+    )
+    named = {
+        "names": labels("case", 6),
+        "states": labels("state", 5),
+        "actions": labels("action", 3),
+    }
+    explorer = opened(user, values, features={"two\nlines": labels("level", 2) * 3}, **named)
+    for key, panel in explorer.panels.items():
+        panel.bring_forward()
+        user.settle()
+        texts = re.findall(r">([^<>]*)</text>", drawing_of(panel.figure, ".svg").decode())
+        if key != "rules":  # whose sentences wrap
+            assert not [text for text in texts if text.strip().endswith(("a long", "two"))], key
+        count = {"heatmap": 5, "case-list": 6, "invariants": 5}.get(key, 0)
+        assert all(any(f"Z{n}" in text for text in texts) for n in range(count)), key
+
+
+def test_names_are_saved_with_the_document_and_can_be_undone(user, tmp_path):
+    explorer = opened(user, np.random.default_rng(0).normal(size=(3, 6, 2)))
+    explorer.explorer.rename(Naming.of(axes="floor=2,room=a/b/c", action_names="stay,go"))
+    user.settle()
+    assert user.desk.document.modified
+    user.desk.document.save(tmp_path / "named.qtviz")
+    stored = qtviz.read_cases(tmp_path / "named.qtviz")
+    assert (stored.states[4], stored.actions) == ("(1, b)", ("stay", "go"))
+    assert qtviz.policy_map(stored).columns.name == "room"
+    user.press("Ctrl+Z")
+    assert explorer.table.heatmap.shown.columns == ("0", "1")

@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
+from qtviz.qcases.naming import Naming
 from qtviz.runs.game import Game
 from qtviz.runs.run import Run
 
@@ -64,6 +65,8 @@ class Notes(_Frozen):
     bookmarks: tuple[Bookmark, ...] = ()
     cases: Mapping[str, Mapping[int, CaseNote]] = {}
     """By run id, then by case id."""
+    namings: Mapping[str, Naming] = {}
+    """By run id: the names given to its tables' axes and actions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +118,11 @@ class Contents:
             if mark.source in ids
         ]
         cases = {ids[id_]: notes for id_, notes in other.notes.cases.items() if id_ in ids}
+        namings = {ids[id_]: names for id_, names in other.notes.namings.items() if id_ in ids}
         return both.with_notes(
-            bookmarks=(*self.notes.bookmarks, *marks), cases={**self.notes.cases, **cases}
+            bookmarks=(*self.notes.bookmarks, *marks),
+            cases={**self.notes.cases, **cases},
+            namings={**self.notes.namings, **namings},
         )
 
     def without(self, source: str) -> Contents:
@@ -128,4 +134,5 @@ class Contents:
         ).with_notes(
             bookmarks=tuple(mark for mark in self.notes.bookmarks if mark.source != source),
             cases={id_: notes for id_, notes in self.notes.cases.items() if id_ != source},
+            namings={id_: names for id_, names in self.notes.namings.items() if id_ != source},
         )

@@ -27,6 +27,7 @@ from pydantic import (
     model_validator,
 )
 
+from qtviz.qcases.grids import MOST_POINTS
 from qtviz.runs.errors import FileError
 from qtviz.runs.record import STEP
 from qtviz.runs.settings import explain
@@ -95,11 +96,15 @@ class CaseLabels(_Body):
     opponents: list[str]
     grid: list[Annotated[StrictInt, Field(gt=0)]]
     counted: StrictBool
+    axes: list[tuple[str, list[str]]] = []
 
     @model_validator(mode="after")
     def _fitting(self) -> Self:
         if self.grid and math.prod(self.grid) != len(self.states):
             raise ValueError("the grid of its cases does not fit their states")
+        sizes = [len(levels) for _, levels in self.axes]
+        if sizes and (sizes != self.grid if self.grid else math.prod(sizes) > MOST_POINTS):
+            raise ValueError("the axes of its cases do not fit their states")
         return self
 
 

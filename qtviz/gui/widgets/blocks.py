@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
+from qtviz.gui.widgets.eliding import Labels
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.plot import Layer, Sketch
@@ -58,13 +59,13 @@ class Blocks(Heatmap):
 
     def _draw_captions(self, painter: QPainter, area: QRectF) -> None:
         painter.setFont(theme().font(SMALL, bold=True))
+        names = Labels([text for text, _ in self.captions])
         for block, (text, colour) in enumerate(self.captions):
             left = max(self.bottom.place(block * self._width), 0)
             right = min(self.bottom.place((block + 1) * self._width - 1), area.width())
             if right > left:
                 painter.fillRect(QRectF(left, 2, right - left, 3), QColor(colour))
                 painter.setPen(QColor(theme().text))
-                room = int(right - left)
-                short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+                short = names.fitted(text, painter.fontMetrics(), right - left)
                 box = QRectF(left, 5, right - left, area.height() - 5)
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, short)

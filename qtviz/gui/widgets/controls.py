@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qtviz.gui.widgets.eliding import Labels, one_line
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
@@ -92,6 +93,7 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setMaxVisibleItems(24)
         self._options: dict[Any, str] = {}
+        self._captions = Labels(())
         self.offer(options)
         if chosen:
             self.activated.connect(lambda: chosen())
@@ -101,8 +103,9 @@ class Choice(QComboBox):
         offered = dict(options) if isinstance(options, Mapping) else {o: o for o in options}
         if list(offered.items()) != list(self._options.items()):
             value, self._options = self.value, offered
+            self._captions = Labels(list(offered.values()))
             self.clear()
-            self.addItems(list(offered.values()))
+            self.addItems([one_line(caption) for caption in offered.values()])
             self.choose(value)
 
     @property
@@ -114,14 +117,14 @@ class Choice(QComboBox):
             self.setCurrentIndex(list(self._options).index(value))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """A long caption loses its middle: runs and files differ most at their ends."""
+        """A long caption keeps what tells it from the others."""
         option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
         self.initStyleOption(option)
         field = self.style().subControlRect(
             box, option, QStyle.SubControl.SC_ComboBoxEditField, self
         )
-        option.currentText = self.fontMetrics().elidedText(
-            option.currentText, Qt.TextElideMode.ElideMiddle, field.width() + _SLACK
+        option.currentText = self._captions.fitted(
+            option.currentText, self.fontMetrics(), field.width() + _SLACK
         )
         painter = QStylePainter(self)
         with painter:

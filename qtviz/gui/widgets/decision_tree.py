@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import NameAxis
+from qtviz.gui.widgets.eliding import Labels
 from qtviz.gui.widgets.legend import SMALL, Key
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
@@ -23,12 +24,15 @@ class DecisionTreeView(Plot):
         super().__init__("Decision tree", self.levels, NameAxis("left"))
         self.nodes: Sequence[Decision] = ()
         self._actions: Sequence[str] = ()
+        self._answers = self._texts = Labels(())
         self.view.invertY()
         self.allow_zoom()
         Layer(self.view, self._draw_nodes)
 
     def show_nodes(self, title: str, nodes: Sequence[Decision], actions: Sequence[str]) -> None:
         self.nodes, self._actions, colours = nodes, actions, theme()
+        self._answers = Labels([node.answer for node in nodes])
+        self._texts = Labels([self._text(node) for node in nodes])
         depth, leaves = max(n.depth for n in nodes) + 1, sum(not n.question for n in nodes)
         self.levels.set_names([str(level) for level in range(depth)])
         self.set_extent((0.5 - _BOX_SHARE * 0.6, depth - 0.5 + _BOX_SHARE * 0.6), (0, leaves))
@@ -61,11 +65,10 @@ class DecisionTreeView(Plot):
         centres = [to_pixels.map(QPointF(node.depth + 0.5, node.x + 0.5)) for node in self.nodes]
         painter.setFont(colours.font(SMALL))
 
-        def write(box: QRectF, text: str, colour: str) -> None:
+        def write(box: QRectF, text: str, among: Labels, colour: str) -> None:
             if legible:
-                mode = Qt.TextElideMode.ElideRight
                 painter.setPen(QColor(colour))
-                text = painter.fontMetrics().elidedText(text, mode, int(box.width()))
+                text = among.fitted(text, painter.fontMetrics(), box.width())
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
 
         for node, centre in zip(self.nodes, centres, strict=True):
@@ -77,9 +80,9 @@ class DecisionTreeView(Plot):
                 corners = [start, start + QPointF(6, 0), bend, QPointF(box.left(), centre.y())]
                 painter.drawPolyline(corners)
                 above = QRectF(bend.x(), centre.y() - 14 * colours.scale, box.left() - bend.x(), 14)
-                write(above, node.answer, colours.muted)
+                write(above, node.answer, self._answers, colours.muted)
             ruled = bool(node.support and not node.question)
             painter.setPen(colours.pen(colours.muted if node.question else colours.finding))
             painter.setBrush(QColor(colours.finding if ruled else colours.panel))
             painter.drawRoundedRect(box, 4, 4)
-            write(box, self._text(node), colours.panel if ruled else colours.text)
+            write(box, self._text(node), self._texts, colours.panel if ruled else colours.text)

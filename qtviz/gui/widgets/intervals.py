@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
 from qtviz.gui.widgets.axes import Axis, NameAxis
 from qtviz.gui.widgets.curves import polygon, span
+from qtviz.gui.widgets.eliding import one_line
 from qtviz.gui.widgets.legend import SMALL, Key, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
@@ -114,5 +115,5 @@ def _draw_group(painter: QPainter, band: QRectF, name: str) -> None:
     painter.setPen(QColor(theme().text))
     metrics, room = painter.fontMetrics(), band.adjusted(6, 0, -6, 0)
     if metrics.capHeight() < band.height():
-        shown = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(room.width()))
+        shown = metrics.elidedText(one_line(name), Qt.TextElideMode.ElideMiddle, int(room.width()))
         painter.drawText(room, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 from qtviz.gui.widgets.arrays import draw_pixels, image_of, is_bright
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
+from qtviz.gui.widgets.eliding import elided, one_line
 from qtviz.gui.widgets.legend import SMALL, draw_message
 from qtviz.gui.widgets.plot import Sketch
 from qtviz.gui.widgets.theme import theme
@@ -74,9 +75,7 @@ class Strips(Sketch):
         painter.setPen(QColor(theme().muted))
         for row, strip in enumerate(self.shown):
             box = self.area_of(row, cell).adjusted(-MARGIN, 0, -3, 0)
-            title = painter.fontMetrics().elidedText(
-                strip.title, Qt.TextElideMode.ElideRight, int(box.width())
-            )
+            title = elided(strip.title, painter.fontMetrics(), box.width() - 1)
             painter.drawText(
                 box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, title
             )
@@ -142,7 +141,7 @@ def _draw_strip(painter: QPainter, area: QRectF, strip: Strip, shown: Stretch) -
         if fits and text == strip.text(int(places[stop - 1])):
             painter.setPen(QColor("black" if is_bright(colours[first]) else "white"))
             box = QRectF(area.left() + first, area.top(), stop - first, area.height())
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, one_line(text))
 
 
 def _square(area: QRectF, part: Stretch, shown: Stretch) -> QRectF:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPolygonF
 
+from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.theme import theme
 
 Shape = Literal[
@@ -106,7 +107,7 @@ class Heading(NamedTuple):
         painter.setFont(theme().font(0.95))
         painter.setPen(QColor(theme().text))
         metrics = QFontMetricsF(painter.font())
-        title = metrics.elidedText(self.title, Qt.TextElideMode.ElideRight, area.width())
+        title = elided(self.title, metrics, area.width())
         painter.drawText(QRectF(0, 0, area.width(), line), _LEFT, title)
         painter.setFont(theme().font(SMALL))
         for key, x, row in self._placed(area.width()):
@@ -118,13 +119,15 @@ class Heading(NamedTuple):
 
     def _placed(self, width: float) -> list[tuple[Key, float, int]]:
         """Each key with its x and line. Those past the last line give way to a count of them."""
-        small = QFontMetricsF(theme().font(SMALL))
-        widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in self.keys]
-        taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(self.title) + 12
+        small, names = QFontMetricsF(theme().font(SMALL)), Labels([key.text for key in self.keys])
+        room = width - 29 * theme().scale
+        keys = [key._replace(text=names.fitted(key.text, small, room)) for key in self.keys]
+        widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in keys]
+        taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(one_line(self.title)) + 12
         beside = taken + sum(widths) <= width
         x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
         placed: list[tuple[Key, float, int]] = []
-        for key, each in zip(self.keys, widths, strict=True):
+        for key, each in zip(keys, widths, strict=True):
             if x and x + each > width + 8:
                 x, row = 0, row + 1
             if row > _LEGEND_LINES:

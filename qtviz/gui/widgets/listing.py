@@ -15,8 +15,9 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QRegion
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.legend import draw_message
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
@@ -26,6 +27,8 @@ Index = QModelIndex | QPersistentModelIndex
 
 _ROOT = QModelIndex()
 _LONGEST_TITLE = 32
+_COMPARED_ROWS = 200
+"""A shortened text is kept distinct within a block of so many rows."""
 # Qt asks for seven roles per cell on every paint, and looking up an enum member is slow.
 _TEXT_ROLES = frozenset({Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.EditRole.value})
 _COLOUR_ROLE = Qt.ItemDataRole.ForegroundRole.value
@@ -65,7 +68,7 @@ class _Model(QAbstractTableModel):
             return None
         if role == _ALIGN_ROLE and self.columns[section].numeric:
             return _RIGHT
-        return self.columns[section].title if role in _TEXT_ROLES else None
+        return one_line(self.columns[section].title) if role in _TEXT_ROLES else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role in _TEXT_ROLES:
@@ -87,6 +90,18 @@ class _Model(QAbstractTableModel):
 
 
 @shielded
+class _Fitting(QStyledItemDelegate):
+    def __init__(self, listing: "Listing") -> None:
+        super().__init__(listing)
+        self._listing = listing
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if not self._listing.wordWrap():
+            option.text = self._listing.fitted(option.text, index.row(), index.column())
+
+
+@shielded
 class Listing(QTableView):
     """To sort or filter, the owner answers `sort_requested` and maps row numbers itself."""
 
@@ -101,7 +116,9 @@ class Listing(QTableView):
         """Shown while there are no rows."""
         self._quiet = False
         self._model = _Model(self)
+        self._labels: dict[tuple[int, int], Labels] = {}
         self.setModel(self._model)
+        self.setItemDelegate(_Fitting(self))
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
@@ -122,7 +139,7 @@ class Listing(QTableView):
 
     def show_rows(self, count: int, columns: Sequence[Column]) -> None:
         """The scroll position is kept while the columns' titles stay the same."""
-        model, self._quiet = self._model, True
+        model, self._quiet, self._labels = self._model, True, {}
         if [c.title for c in columns] != [c.title for c in model.columns]:
             model.beginResetModel()
             model.columns, model.count = columns, count
@@ -138,6 +155,17 @@ class Listing(QTableView):
             model.endInsertRows()
         model.columns, self._quiet = columns, False
         self.viewport().update()
+
+    def fitted(self, text: str, row: int, section: int) -> str:
+        """A cell's text on one line, without what it shares with its neighbours if it is long."""
+        metrics, room = self.fontMetrics(), self.columnWidth(section) - 2 * _INSET
+        column, first = self._model.columns[section], row - row % _COMPARED_ROWS
+        if column.numeric or metrics.horizontalAdvance(text) <= room:
+            return one_line(text)
+        if (section, first) not in self._labels:
+            rows = range(first, min(first + _COMPARED_ROWS, self._model.count))
+            self._labels[section, first] = Labels([column.text(each) for each in rows])
+        return self._labels[section, first].fitted(text, metrics, room)
 
     def selected_rows(self) -> list[int]:
         ranges = self.selectionModel().selection().toList()
@@ -206,8 +234,13 @@ class Listing(QTableView):
             if row in selected:
                 painter.fillRect(line, faded(colours.accent, 0.18))
             cells = [
-                (column.text(row), (column.colour and column.colour(row)) or colours.text)
-                for column in self._model.columns
+                (
+                    column.text(row)
+                    if self.wordWrap()
+                    else self.fitted(column.text(row), row, section),
+                    (column.colour and column.colour(row)) or colours.text,
+                )
+                for section, column in enumerate(self._model.columns)
             ]
             self._draw_line(painter, line, cells)
         if not self._model.count:
@@ -218,9 +251,9 @@ class Listing(QTableView):
             left, width = self.columnViewportPosition(section), self.columnWidth(section)
             if 0 <= left <= line.width() - width:
                 box = QRect(left + _INSET, line.top(), width - 2 * _INSET, line.height())
-                shown, mode = text, Qt.TextElideMode.ElideRight
-                if not self.wordWrap():
-                    shown = self.fontMetrics().elidedText(text, mode, box.width())
+                shown = (
+                    text if self.wordWrap() else elided(text, self.fontMetrics(), box.width() - 1)
+                )
                 side = _RIGHT if self._model.columns[section].numeric else _LEFT
                 painter.setPen(QColor(colour))
                 painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)

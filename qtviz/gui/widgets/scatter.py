@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPolygonF, QTransform
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.curves import polygon
+from qtviz.gui.widgets.eliding import one_line
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.shielding import shielded
@@ -144,7 +145,7 @@ class Scatter(Plot):
             box.moveBottomLeft(to_pixels.map(QPointF(*place)) + QPointF(5, -3))
             painter.fillRect(box, faded(colours.panel, 0.7))
             painter.setPen(QColor(colours.text))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, one_line(text))
         if self._lasso:
             painter.setPen(colours.pen(colours.accent, 1, Qt.PenStyle.DashLine))
             painter.setBrush(faded(colours.accent, 0.15))
