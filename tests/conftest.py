@@ -9,6 +9,9 @@ from hypothesis import HealthCheck, settings
 # Parallel test processes on one display would take the keyboard from each other.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+REAL_DATA = Path(os.environ.get("QTVIZ_REAL_DATA") or Path(__file__).parents[2] / "shared" / "data")
+REAL_DATA_EXPECTED = bool(os.environ.get("QTVIZ_REAL_DATA")) or os.path.lexists(REAL_DATA)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -30,10 +33,32 @@ def data_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture(scope="session")
 def real_data():
     """Other people's files, which are not ours to ship."""
-    folder = Path(os.environ.get("QTVIZ_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
-    if not folder.is_dir():
+    if not REAL_DATA_EXPECTED:
         pytest.skip("no folder of real data; set QTVIZ_REAL_DATA")
-    return folder
+    assert (REAL_DATA / "MANIFEST.tsv").is_file(), f"{REAL_DATA} has no MANIFEST.tsv"
+    return REAL_DATA
+
+
+def fail_if_skipped(report):
+    if REAL_DATA_EXPECTED and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"{REAL_DATA} is there, but cannot be used. {report.longrepr[-1]}"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if "real_data" in item.fixturenames:
+        fail_if_skipped(report)
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    if isinstance(collector, pytest.Module) and b"real_data" in collector.path.read_bytes():
+        fail_if_skipped(report)
+    return report
 
 
 @pytest.fixture(scope="module")

@@ -127,7 +127,8 @@ class Walker:
     def compare(self):
         """Once all is still, a redraw must change nothing. A study may take too long for that."""
         experiments = self.window.pages.workspaces.get("experiments")
-        if not (experiments and experiments.conductor.running):
+        # A study that is still loading may have been told to run as soon as it has loaded.
+        if not (experiments and (experiments.conductor.running or experiments.conductor.loading)):
             self.user.desk.jobs.retried.emit()
             self.user.until(lambda: not self.user.desk.jobs.running)
             for player in (*self.user.desk.players, self.user.player):
