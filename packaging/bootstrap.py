@@ -2,6 +2,7 @@
 
 python packaging/bootstrap.py run [ARGUMENTS…]    the app, or one of its commands
 python packaging/bootstrap.py test [ARGUMENTS…]   the tests
+python packaging/bootstrap.py lowest [ARGUMENTS…] the tests, on the lowest versions allowed
 python packaging/bootstrap.py lint                ruff, mypy and import-linter
 python packaging/bootstrap.py bench [ARGUMENTS…]  the benchmarks
 python packaging/bootstrap.py bundle              a folder that runs without Python, in dist/
@@ -14,6 +15,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,6 +29,8 @@ SYSTEM = runpy.run_path(str(ROOT / "qtviz" / "gui" / "system.py"))
 INSTALLER = "uv==0.14.0"
 # Unlike pip, uv leaves bytecode to the first import, which would slow the first launch.
 INTO = ["--compile-bytecode", "--python"]
+PROJECT = ("--requirement", "pyproject.toml", "--editable", ".")
+FOR_USERS, FOR_TESTS = ("--extra", "formats"), ("--group", "dev", "--all-extras")
 
 TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "stockfish": "stockfish"}
 
@@ -71,12 +75,17 @@ def install_system_packages(packages: list[str]) -> None:
     call(*apt, "install", "--yes", "--no-install-recommends", *packages)
 
 
-def install(*selection: str) -> None:
-    """Install the project and its pinned dependencies, unless that has been done."""
+def stamp_for(environment: Path, selection: Sequence[str]) -> Path:
+    """A file whose presence says that the environment is up to date."""
     recipe = (
         PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + str((ROOT, selection)).encode()
     )
-    stamp = ENVIRONMENT / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    return environment / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+
+
+def install(*selection: str) -> None:
+    """Install the project and its pinned dependencies, unless that has been done."""
+    stamp = stamp_for(ENVIRONMENT, selection)
     if stamp.exists() and PYTHON.exists():
         return
     print(f"Installing into {ENVIRONMENT}…", file=sys.stderr)
@@ -87,9 +96,21 @@ def install(*selection: str) -> None:
             )
         call(sys.executable, "-m", "venv", ENVIRONMENT)
         call(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", INSTALLER)
-    project = ["--requirement", "pyproject.toml", "--editable", ".", *selection]
-    call(*UV, "pip", "install", *INTO, PYTHON, "--constraint", PINS, *project)
+    call(*UV, "pip", "install", *INTO, PYTHON, "--constraint", PINS, *PROJECT, *selection)
     stamp.touch()
+
+
+def install_lowest() -> Path:
+    """The Python of an environment with the lowest version that each requirement allows."""
+    environment = ENVIRONMENT / "lowest"
+    python, stamp = environment / EXECUTABLE, stamp_for(environment, FOR_TESTS)
+    if not (stamp.exists() and python.exists()):
+        print(f"Installing the lowest allowed versions into {environment}…", file=sys.stderr)
+        call(*UV, "venv", "--clear", "--python", PYTHON, environment)
+        lowest = ["--resolution", "lowest-direct", *INTO, python]
+        call(*UV, "pip", "install", *lowest, *PROJECT, *FOR_TESTS)
+        stamp.touch()
+    return python
 
 
 def install_peers() -> Path:
@@ -105,15 +126,15 @@ def install_peers() -> Path:
 def main(task: str = "", *arguments: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("qtviz needs Python 3.11 or newer.")
-    if task not in ("run", "test", "lint", "bench", "bundle"):
+    if task not in ("run", "test", "lowest", "lint", "bench", "bundle"):
         sys.exit(__doc__)
-    install_system_packages(missing_system_packages(testing=task in ("test", "bench")))
+    install_system_packages(missing_system_packages(testing=task in ("test", "lowest", "bench")))
     if task == "run":
-        install()
+        install(*FOR_USERS)
         call(PYTHON, "-P", "-m", "qtviz", *arguments)
         return
     os.chdir(ROOT)
-    install("--group", "bundle") if task == "bundle" else install("--group", "dev", "--all-extras")
+    install("--group", "bundle", *FOR_USERS) if task == "bundle" else install(*FOR_TESTS)
     if task == "bundle":
         call(PYTHON, "packaging/bundle.py")
     elif task == "lint":
@@ -122,13 +143,17 @@ def main(task: str = "", *arguments: str) -> None:
         call(PYTHON, "-m", "mypy")
         call(PYTHON.with_name("lint-imports"))
     else:
-        options = ["--numprocesses", "auto", "--maxprocesses", "4"]
-        if task == "bench":
+        python, options = PYTHON, ["--numprocesses", "auto", "--maxprocesses", "4"]
+        if task == "lowest":
+            python = install_lowest()
+            # Two versions of Numba would overwrite each other's kernels.
+            os.environ["QTVIZ_CACHE"] = str(python.parents[1] / "cache")
+        elif task == "bench":
             options = ["tests/benchmarks"]
             os.environ["QTVIZ_PEERS"] = os.environ.get("QTVIZ_PEERS") or str(install_peers())
-        call(PYTHON, "-m", "compileall", "-q", "qtviz")
-        call(PYTHON, "-m", "qtviz", "compile")
-        call(PYTHON, "-m", "pytest", "-q", *options, *arguments)
+        call(python, "-m", "compileall", "-q", "qtviz")
+        call(python, "-m", "qtviz", "compile")
+        call(python, "-m", "pytest", "-q", *options, *arguments)
 
 
 if __name__ == "__main__":

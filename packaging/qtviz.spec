@@ -1,4 +1,5 @@
 # PyInstaller's recipe; bundle.py runs it.
+import runpy
 from pathlib import Path
 
 root = Path(SPECPATH).parent
@@ -24,3 +25,7 @@ program = EXE(
     icon=str(root / "build" / "qtviz.png"),
 )
 COLLECT(program, analysis.binaries, analysis.datas, name="qtviz")
+
+collect_licences = runpy.run_path(str(root / "packaging" / "collect_licences.py"))["collect_licences"]
+bundled = [*analysis.scripts, *analysis.pure, *analysis.binaries, *analysis.datas]
+collect_licences([source for _, source, _ in bundled if source], Path(DISTPATH, "qtviz", "licences"))
