@@ -44,10 +44,15 @@ def show(
         write_file(handed := recovery.new_path(None), contents)
         program = ["qtviz.gui.handover", str(handed)]
     arguments = [*program, *(str(path.resolve()) for path in paths)]
-    # In a session of its own, so that Ctrl+C in the caller's terminal leaves it open.
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", *arguments], stdin=subprocess.DEVNULL, start_new_session=True
-    )
+    command = [sys.executable, "-P", "-m", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, **_detached())
+
+
+def _detached() -> dict[str, Any]:
+    """Options that keep the window open after Ctrl+C in the caller's terminal, or its closing."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    return {"start_new_session": True}
 
 
 def _run_of(thing: Match | Findings | CaseBase | ArrayLike) -> Run[Any]:

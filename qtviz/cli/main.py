@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
@@ -86,6 +87,8 @@ def main() -> None:
     # Going over the imported modules' objects, as they load and at exit, finds nothing to collect.
     gc.set_threshold(10_000)
     stop_on_termination()
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows has a code page without Greek
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -19,8 +19,9 @@ def print_json(result: object) -> None:
 
 def say(line: str = "", *, aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
-    encoding = stream.encoding or "utf-8"
-    print(line.translate(_CONTROLS).encode(encoding, "replace").decode(encoding), file=stream)
+    if not (stream.encoding or "utf-8").lower().startswith("utf"):
+        line = line.replace("−", "-")  # a number must keep its sign
+    print(line.translate(_CONTROLS), file=stream)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

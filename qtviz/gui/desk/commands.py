@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from qtviz.gui.widgets.keys import key_name
+
 Menu = Literal["File", "Export", "Edit", "Run", "Go", "View", "Workspace", "Help"]
 
 
@@ -20,4 +22,4 @@ class Command:
     @property
     def caption(self) -> str:
         """For a button's tooltip: "Step back (Left)"."""
-        return f"{self.text} ({self.keys[0]})" if self.keys else self.text
+        return f"{self.text} ({key_name(self.keys[0])})" if self.keys else self.text

@@ -21,6 +21,7 @@ from qtviz.gui.shell.menus import find_action
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.shell.steering import SteeringDialog
 from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def _edits(window: Window) -> list[Command]:
     def remove() -> None:
         source = desk.sources()[pages.current.source_id]
         desk.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
-        desk.said.emit(f"Removed {source.name}. Ctrl+Z brings it back.")
+        desk.said.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
 
     def escape() -> None:
         if desk.jobs.slow:

@@ -14,6 +14,7 @@ from qtviz.gui.shell.filing import DOCUMENT_KIND
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
 from qtviz.gui.shell.timeline import moment
 from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress
@@ -71,7 +72,7 @@ class BookmarksDialog(QDialog):
         self.resize(760, 380)
         self._desk, self._pages = desk, pages
         self.list = Listing("Bookmarks")
-        self.list.message = "No bookmarks yet. Ctrl+B marks the moment on screen."
+        self.list.message = f"No bookmarks yet. {key_name('Ctrl+B')} marks the moment on screen."
         self.list.picked.connect(lambda: self._with_chosen(self._visit))
         self.buttons = {
             text: button(text, partial(self._with_chosen, act))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMe
 
 from qtviz.gui.desk.asking import accepted
 from qtviz.gui.desk.commands import Command, Menu
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import literal
@@ -110,7 +111,10 @@ class Palette(QDialog):
             Column("Menu", lambda row: found[row].menu, 10, colour=lambda _: theme().muted),
             Column("Action", lambda row: found[row].text),
             Column(
-                "Keys", lambda row: ", ".join(found[row].keys), 17, colour=lambda _: theme().muted
+                "Keys",
+                lambda row: ", ".join(map(key_name, found[row].keys)),
+                17,
+                colour=lambda _: theme().muted,
             ),
         ]
         self.list.show_rows(len(found), columns)

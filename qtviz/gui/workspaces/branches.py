@@ -12,6 +12,7 @@ from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.run import Run
@@ -68,8 +69,8 @@ class BranchesPanel(Panel):
         if len(runs) < 2:
             self._trends.forget()
             self.curves.show_message(
-                "Fork from any moment (Ctrl+K) with one thing changed, or start another run, "
-                "and their results are compared here."
+                f"Fork from any moment ({key_name('Ctrl+K')}) with one thing changed, or start "
+                "another run, and their results are compared here."
             )
             return
         lengths = tuple(len(run.record["games"]) for run in runs)

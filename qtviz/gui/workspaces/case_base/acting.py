@@ -12,6 +12,7 @@ from qtviz.gui.desk import asking
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.case_base.advice import AdviceDialog
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.domination.starting import play_without, usual_settings
@@ -56,7 +57,9 @@ class Actions:
         if ids := self._explorer.selected.cases:
             self._edit(f"delete {counted(len(ids), 'case')}", ids, deleted=True)
             self._explorer.select(cases=frozenset())
-            self._desk.said.emit(f"Deleted {counted(len(ids), 'case')}. Ctrl+Z undoes it.")
+            self._desk.said.emit(
+                f"Deleted {counted(len(ids), 'case')}. {key_name('Ctrl+Z')} undoes it."
+            )
 
     def deleted(self) -> list[int]:
         return [id_ for id_, note in self._explorer.notes.items() if note.deleted]

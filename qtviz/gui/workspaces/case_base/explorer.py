@@ -12,6 +12,7 @@ from qtviz.files.store.contents import CaseNote
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.selection import Selected
 from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.slicing import Slicing
 from qtviz.qcases.base import CaseBase
@@ -136,7 +137,7 @@ class Explorer:
             return excuse(self._survey)
         player = self._workspace.player
         if any(note.deleted for note in self.notes.values()):
-            return "No case is left. Ctrl+Z brings deleted cases back."
+            return f"No case is left. {key_name('Ctrl+Z')} brings deleted cases back."
         if player and getattr(player.run.settings, "agent", "cbretaliate") != "cbretaliate":
             return "This run's agent stores no cases. Start a run with cbretaliate as the agent."
         return "There are no cases at this moment. Space plays on, and End goes to the end."

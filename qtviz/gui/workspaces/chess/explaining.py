@@ -11,6 +11,7 @@ from qtviz.chess.patterns import PatternUse, ScoredMove
 from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import is_learned
@@ -153,7 +154,9 @@ def explain_start(run: ChessRun, line: Line) -> str:
     cases = counted(len(run.record["cases"]), "case")
     return (
         f"<p><b>{cases}</b> learned from {escape(str(learned.get('games')))} games.</p>"
-        + _aside("Walk them in the explorer, or start a match from them (Ctrl+Shift+R).")
+        + _aside(
+            f"Walk them in the explorer, or start a match from them ({key_name('Ctrl+Shift+R')})."
+        )
         + f"<h4>Not wholly learned: {len(skipped):,}</h4>" * bool(skipped)
         + "".join(f"<p>{_clipped(reason)}</p>" for reason in skipped[:_MOST_TAGS])
     )

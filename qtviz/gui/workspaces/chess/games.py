@@ -15,6 +15,7 @@ from qtviz.chess.layout import Ending, Side
 from qtviz.chess.played import ChessRun
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button, checkbox
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
@@ -39,7 +40,9 @@ _WIDE, _NARROW = 580, 400
 class GamesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.list = Listing("Games", sortable=True)
-        self.search = QLineEdit(placeholderText="Search (Ctrl+F)", clearButtonEnabled=True)
+        self.search = QLineEdit(
+            placeholderText=f"Search ({key_name('Ctrl+F')})", clearButtonEnabled=True
+        )
         self.search.setAccessibleName("Search the games")
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.count = label("", "muted")

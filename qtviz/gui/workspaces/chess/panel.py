@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QResizeEvent
 
 from qtviz.gui.desk.panel import Panel
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 NO_BASE = (
-    "There is no case base to consult. Learn one from a PGN file (L), or start a match (Ctrl+R)."
+    "There is no case base to consult. Learn one from a PGN file (L), "
+    f"or start a match ({key_name('Ctrl+R')})."
 )
-NO_MATCH = "This shows how a match went. Ctrl+R starts one."
+NO_MATCH = f"This shows how a match went. {key_name('Ctrl+R')} starts one."
 
 
 @shielded

@@ -22,6 +22,7 @@ from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.shell.pages import home_of
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.experiments.conductor import Conductor
 from qtviz.gui.workspaces.experiments.form import StudyPanel
 from qtviz.gui.workspaces.experiments.kept import KeptPanel
@@ -137,9 +138,9 @@ class ExperimentsWorkspace(Workspace):
         if self.conductor.running:
             return "Results appear here as the runs finish."
         if self.conductor.problem:
-            return "The Study panel says what went wrong. Ctrl+R tries again."
+            return f"The Study panel says what went wrong. {key_name('Ctrl+R')} tries again."
         return (
-            "Ctrl+R runs the chosen study. Results fill in as its runs finish, "
+            f"{key_name('Ctrl+R')} runs the chosen study. Results fill in as its runs finish, "
             "and a click on a point opens that run."
         )
 
