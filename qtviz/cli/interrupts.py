@@ -4,6 +4,7 @@ Qt swallows a `KeyboardInterrupt` in its callbacks or crashes on it, so work wit
 """
 
 import math
+import os
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -26,10 +27,13 @@ def exit_status(interrupt: KeyboardInterrupt) -> int:
 
 def stop_on_termination() -> None:
     """Make SIGTERM and SIGHUP do what Ctrl+C does. One that is ignored, as by `nohup`, stays so."""
-    latest = -math.inf
+    latest, terminals = -math.inf, [stream for stream in (1, 2) if os.isatty(stream)]
 
     def stop(number: int, frame: FrameType | None) -> None:
         nonlocal latest
+        for stream in terminals:
+            if not os.isatty(stream):  # it has closed, and a failed print would stop the exports
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         if time.monotonic() - latest < _REPEAT_SECONDS:
             return
         latest, on_ctrl_c = time.monotonic(), signal.getsignal(signal.SIGINT)

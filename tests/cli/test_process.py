@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -98,6 +99,27 @@ def test_a_signal_to_stop_keeps_and_reports_the_finished_games(tmp_path, name):
     assert "qtviz resume" in said
     assert len(json.loads(printed)["games"]) == len(run.record["games"]) > 0
     assert list(tmp_path.iterdir()) == [out]
+
+
+@posix
+def test_closing_the_terminal_still_writes_the_finished_games(tmp_path):
+    out, pgn = tmp_path / "run.qtviz", tmp_path / "games.pgn"
+    terminal, its_other_end = os.openpty()
+
+    def attach():
+        os.login_tty(its_other_end)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+    arguments = command("chess", "--games", 10**6, "--out", out, "--pgn", pgn)
+    with subprocess.Popen(arguments, preexec_fn=attach) as child:
+        while child.poll() is None and not (out.exists() and out.stat().st_size > 100_000):
+            if select.select([terminal], [], [], 0.05)[0]:
+                os.read(terminal, 10_000)
+        os.close(terminal)
+    os.close(its_other_end)
+    (run,) = Reader(out).read().runs.values()
+    assert child.returncode == 128 + signal.SIGHUP
+    assert pgn.read_text().count("[Event ") == len(run.record["games"]) > 0
 
 
 SIGNALLED = """

@@ -1,15 +1,18 @@
+import math
 import os
 import shutil
 from contextlib import contextmanager
 
 import pytest
 
+import qtviz
 from qtviz.domination.game import begin
 from qtviz.domination.settings import DominationSettings
 from qtviz.files.store import blob_copy
 from qtviz.files.store.contents import Bookmark, Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
+from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import forget_paged_chunks
 from qtviz.session import recovery
@@ -247,6 +250,17 @@ def test_a_change_that_adds_nothing_to_the_file_does_not_stop_a_save(tmp_path, l
             draft.update(lambda contents, title=title: contents.with_notes(lesson=title))
             draft.save(path)
     assert_same_run(Reader(path).read().runs[long_run.id], long_run)
+
+
+def test_saving_twice_is_no_conflict_with_any_kind_of_run(tmp_path, domination_run, chess_run):
+    tables = tables_run(qtviz.case_base([[[1, math.nan]]], features={"kind": ["a"]}), "tables")
+    branch = qtviz.Match(domination_run).fork(9, alpha=1, games=1).run
+    with Draft() as draft:
+        for run in (tables, chess_run, domination_run, branch):
+            draft.add(run)
+            draft.save(tmp_path / "all.qtviz")
+        draft.save(tmp_path / "all.qtviz")
+    assert len(Reader(tmp_path / "all.qtviz").read().runs) == 4
 
 
 def test_a_change_made_during_a_save_is_not_erased(saved):
