@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.experiments.estimates import (
+from qtviz.experiments.measures import CURVES, MEASURES, Measure
+from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.plan import Part, Plan, Unit
+from qtviz.runs.estimates import (
     Estimate,
     Floats,
     estimate,
@@ -16,9 +19,6 @@ from qtviz.experiments.estimates import (
     estimate_share_difference,
     medians,
 )
-from qtviz.experiments.measures import CURVES, MEASURES, Measure
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Part, Plan, Unit
 
 
 class Interval(NamedTuple):

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from qtviz.experiments.estimates import ROUNDING
 from qtviz.experiments.findings import Interval, Measured
 from qtviz.experiments.plan import Part
+from qtviz.runs.estimates import ROUNDING
 
 _GROUPS_TO_NAME = 3
 

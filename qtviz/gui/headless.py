@@ -53,6 +53,8 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         if view is not window:
             window.pages.borrow([shot.view])
         _go_to(window, shot)
+        if view is not window:  # the layout may have changed with what the cases turned out to be
+            window.pages.borrow([shot.view])
         settle(window)
         view.setFixedSize(size)
         window.resize(window.size().expandedTo(size + QSize(100, 400)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ _UNITS = {
     **{unit: unit for unit in ("epoch", "sweep", "trial", "frame", "update")},
 }
 _IN_NAME = re.compile(rf"(?<![a-z])({'|'.join(_UNITS)})[ _=-]?(\d{{1,15}})", re.IGNORECASE)
+_ONE_NUMBER = re.compile(r"\D*(\d{1,15})[^\d\]]*")
 
 
 class Clock(NamedTuple):
@@ -46,3 +48,28 @@ def clocks(base: CaseBase) -> Iterator[Clock]:
 def moment_of(base: CaseBase, case: int) -> str:
     """Such as "episode 200", if the case says."""
     return next((clock.moment(clock.times[case]) for clock in clocks(base)), "")
+
+
+def clock_of(base: CaseBase, runs: NDArray[np.int64]) -> Clock:
+    """The first count that differs for all of a run's checkpoints; failing that, their places.
+
+    A count of steps must also rise as the cases come, or it may be the length of an episode.
+    """
+    order = np.argsort(runs, kind="stable")
+    within = np.diff(runs[order]) == 0
+    for clock in chain(clocks(base), _only_number_in_names(base)):
+        doubtful = clock.unit == "step" and clock.feature is not None
+        times = clock.times[order if doubtful else np.lexsort((clock.times, runs))]
+        if (np.diff(times)[within] > 0).all():
+            return clock
+    places = np.empty(len(base))
+    places[order] = np.arange(len(base)) - np.searchsorted(runs[order], runs[order]) + 1
+    return Clock("checkpoint", places)
+
+
+def _only_number_in_names(base: CaseBase) -> Iterator[Clock]:
+    """As in `24900-qtable.npy`. The numbers that we give to unnamed cases are not meant."""
+    found = [match for name in base.names if (match := _ONE_NUMBER.fullmatch(name))]
+    times = np.array([float(match[1]) for match in found])
+    if len(found) == len(base) and not np.array_equal(times, base.ids):
+        yield Clock("checkpoint", times)

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from qtviz.experiments.estimates import estimate, estimate_share, estimate_share_difference
 from qtviz.experiments.findings import findings_of
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.report import write_report
 from qtviz.experiments.tables import spelled_rows, write_tables
 from qtviz.experiments.verdicts import verdicts
+from qtviz.runs.estimates import estimate, estimate_share, estimate_share_difference
 from tests.experiments.studies import ARENA, planned, played
 
 

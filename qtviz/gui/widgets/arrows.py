@@ -88,7 +88,7 @@ def _arrows(
     centres: NDArray[np.float64], reach: NDArray[np.float64], tied: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
     """Shape (lines, 4): each arrow's shaft and barbs. A lone arrow lies across its centre."""
-    tips, barb = centres + reach, reach * np.where(tied, 0.3, 0.55)
+    tips, barb = centres + reach, reach * np.where(tied, 0.26, 0.5)
     aside = barb[:, ::-1] * [1, -1]
     ends = centres - reach * ~tied, tips - barb + aside, tips - barb - aside
     return np.vstack([np.hstack([end, tips]) for end in ends])

@@ -14,8 +14,9 @@ from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.legend import LINE_STYLES, Key, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
+from qtviz.runs.estimates import trailing_mean as trailing_mean
 
-_MOST_SYMBOLS = 300
+_MOST_SYMBOLS, _MOST_BAND_POINTS = 300, 500
 
 
 class Series(NamedTuple):
@@ -28,14 +29,7 @@ class Series(NamedTuple):
     shape: Shape = "line"
     band: tuple[NDArray[Any], NDArray[Any]] | None = None
     """The low and high edge of an interval around `y`."""
-
-
-def trailing_mean(values: NDArray[Any], window: int) -> NDArray[np.float64]:
-    """The mean of each value and those just before it, `window` in all where there are enough."""
-    sums = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
-    ends = np.arange(1, len(sums))
-    starts = np.maximum(ends - window, 0)
-    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
+    width: float = 1.8
 
 
 def polygon(x: NDArray[Any], y: NDArray[Any]) -> QPolygonF:
@@ -86,46 +80,65 @@ class Curves(Plot):
         return "\n".join(lines)
 
     def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
-        lines = []
-        opacity = min(0.16, 0.48 / max(1, sum(each.band is not None for each in self.series)))
-        for each in self.series:
-            most = int(self.view.width() / 2) if each.shape in LINE_STYLES else _MOST_SYMBOLS
-            kept = np.linspace(0, len(each.x) - 1, min(len(each.x), max(most, 2))).astype(int)
-            kept = kept[np.isfinite(each.y[kept])]
-            x = each.x[kept]
-            if each.band is not None:
-                low, high = (edge[kept] for edge in each.band)
-                outline = polygon(np.append(x, x[::-1]), np.append(low, high[::-1]))
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(faded(each.colour, opacity))
-                painter.drawPolygon(to_pixels.map(outline))
-            lines.append((each, to_pixels.map(polygon(x, each.y[kept]))))
-        for each, points in lines:
-            self._draw_points(painter, each, points)
+        draw_series(painter, self.series, to_pixels, int(self.view.width() / 2))
         if self.cursor_x is not None:
             at = to_pixels.map(QPointF(self.cursor_x, 0)).x()
             painter.setPen(theme().pen(theme().highlight, 1.2))
             painter.drawLine(QLineF(at, 0, at, self.view.height()))
 
-    @staticmethod
-    def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
-        if series.shape not in LINE_STYLES or points.size() == 1:
-            shape = "circle" if series.shape in LINE_STYLES else series.shape
-            radius = (3.5 if shape == "circle" else 4.5) * theme().scale
-            for point in points.toList():
-                draw_symbol(painter, shape, series.colour, point, radius)
-            return
-        pen = theme().pen(series.colour, 1.8, LINE_STYLES[series.shape])
-        painter.setPen(pen)
-        if (
-            series.shape == "line"
-            and painter.paintEngine().type() == painter.paintEngine().Type.Raster
-        ):
-            # Qt strokes separate segments many times faster than one long, jagged path.
-            corners = pg.functions.ndarray_from_qpolygonf(points)
-            draw_lines(painter, np.hstack([corners[:-1], corners[1:]]))
-        else:
-            painter.drawPolyline(points)
+
+def draw_series(
+    painter: QPainter, series: Sequence[Series], to_pixels: QTransform, most: int
+) -> None:
+    """Bands first, then lines of about `most` points at most."""
+    lines = []
+    opacity = min(0.16, 0.48 / max(1, sum(each.band is not None for each in series)))
+    for each in series:
+        known = np.flatnonzero(np.isfinite(each.y))
+        if each.band is not None:
+            kept = _evenly(known, min(most, _MOST_BAND_POINTS))
+            x, (low, high) = each.x[kept], (edge[kept] for edge in each.band)
+            outline = polygon(np.append(x, x[::-1]), np.append(low, high[::-1]))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(faded(each.colour, opacity))
+            painter.drawPolygon(to_pixels.map(outline))
+        line = each.shape in LINE_STYLES
+        kept = known[_extremes(each.y[known], most)] if line else _evenly(known, _MOST_SYMBOLS)
+        lines.append((each, to_pixels.map(polygon(each.x[kept], each.y[kept]))))
+    for each, points in lines:
+        _draw_points(painter, each, points)
+
+
+def _evenly(places: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    return places[np.linspace(0, len(places) - 1, min(len(places), max(most, 2))).astype(np.intp)]
+
+
+def _extremes(values: NDArray[Any], most: int) -> NDArray[np.intp]:
+    """The ends, and the lowest and highest of each stretch, so that thinning hides no spike."""
+    if len(values) <= max(most, 2):
+        return np.arange(len(values))
+    size = -(-len(values) // max(most // 2, 1))
+    stretches = np.pad(values, (0, -len(values) % size), "edge").reshape(-1, size)
+    starts = np.arange(0, len(values), size)
+    found = starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)
+    return np.unique(np.concatenate([*found, [0, len(values) - 1]]))
+
+
+def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
+    if series.shape not in LINE_STYLES or points.size() == 1:
+        shape = "circle" if series.shape in LINE_STYLES else series.shape
+        radius = (3.5 if shape == "circle" else 4.5) * theme().scale
+        for point in points.toList():
+            draw_symbol(painter, shape, series.colour, point, radius)
+        return
+    pen = theme().pen(series.colour, series.width, LINE_STYLES[series.shape])
+    painter.setPen(pen)
+    if series.shape == "line" and painter.paintEngine().type() == painter.paintEngine().Type.Raster:
+        # Qt strokes separate segments many times faster than one long, jagged path.
+        corners = pg.functions.ndarray_from_qpolygonf(points)
+        draw_lines(painter, np.hstack([corners[:-1], corners[1:]]))
+    else:
+        painter.drawPolyline(points)
 
 
 def span(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:

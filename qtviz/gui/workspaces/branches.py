@@ -11,10 +11,11 @@ from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.panel import Panel
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
+from qtviz.runs.estimates import trailing_mean
 from qtviz.runs.run import Run
 
 _SHAPES: tuple[Shape, ...] = ("line", "dashes", "dots")

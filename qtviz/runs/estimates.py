@@ -1,7 +1,7 @@
 """Means with 95% intervals, the independent run being the unit."""
 
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,3 +71,11 @@ def medians(values: Floats) -> Floats:
     """Of each row, leaving out NaN."""
     known = (row[np.isfinite(row)] for row in values)
     return np.array([np.median(row) if len(row) else np.nan for row in known])
+
+
+def trailing_mean(values: NDArray[Any], window: int) -> NDArray[np.float64]:
+    """The mean of each value and those just before it, `window` in all where there are enough."""
+    sums = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
+    ends = np.arange(1, len(sums))
+    starts = np.maximum(ends - window, 0)
+    return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
