@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from qtviz.api.showing import show
     from qtviz.api.tables import compare, read_cases
     from qtviz.qcases.base import CaseBase
-    from qtviz.runs.errors import QtvizError
+    from qtviz.runs.errors import QtvizError, TableWarning
 
 __version__ = "0.1.0"
 
@@ -23,6 +23,7 @@ __all__ = [
     "Match",
     "QtvizError",
     "Recorder",
+    "TableWarning",
     "analyze",
     "case_base",
     "compare",

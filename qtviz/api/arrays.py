@@ -1,14 +1,15 @@
-"""A case base from a caller's own arrays."""
+"""A case base from a caller's own tables."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qtviz.files.tables.labels import positions
+from qtviz.api.stacking import aligned, any_labelled, as_floats, warn_about
 from qtviz.qcases.base import CaseBase, Feature
 from qtviz.qcases.naming import Axes, Naming, named
 from qtviz.qcases.tables import QTables
@@ -43,70 +44,79 @@ class FeatureColumn:
 
 
 def case_base(
-    tables: ArrayLike,
+    tables: ArrayLike | Sequence[Any],
     *,
     features: Mapping[str, Iterable[Any]] | Any = None,
     names: Sequence[str] | None = None,
     states: Sequence[str] | None = None,
     actions: Sequence[str] | None = None,
-    visits: ArrayLike | None = None,
+    visits: ArrayLike | Sequence[Any] | None = None,
     axes: Axes = (),
 ) -> CaseBase:
-    """Cases from equally shaped Q-tables, each with the actions as its last axis.
+    """Cases from Q-tables: arrays with the actions as their last axis, data frames or dicts.
 
-    NaN and infinity mark missing cells. `features` is a dict of columns or a data frame, with a
-    number or a category per case. `visits` has the shape of `tables`. `axes` names the parts of a
-    state, as in `read_cases`.
+    Labelled tables are aligned by label. NaN, infinity and masks mark missing cells. `features` is
+    a dict of columns or a data frame, with a number or a category per case. `visits` is shaped and
+    labelled as `tables`. `axes` names the parts of a state, as in `read_cases`.
     """
-    values = _numbers(tables, "tables")
-    if values.ndim < 3 or 0 in values.shape[1:]:
-        raise SettingError(
-            f"tables must have the shape (cases, states…, actions), not {values.shape}."
-        )
-    shape = (len(values), math.prod(values.shape[1:-1]), values.shape[-1])
-    counts = None if visits is None else _numbers(visits, "visits")
-    if counts is not None and (
-        counts.shape != values.shape or not ((counts >= 0) & (counts < 2**31)).all()
-    ):
-        raise SettingError(f"visits must be counts of the shape {values.shape}.")
-    given = {} if features is None else {str(name): _cells(features[name]) for name in features}
-    labels = {
-        "names": (names, shape[0]),
-        "states": (states, shape[1]),
-        "actions": (actions, shape[2]),
-    }
-    for what, (listed, size) in (
-        labels | {name: (cells, shape[0]) for name, cells in given.items()}
-    ).items():
-        if listed is not None and len(listed) != size:
-            raise SettingError(f"{what} has {len(listed):,} entries, and the tables need {size:,}.")
+    base = _cases(tables, names, states, actions, visits)
+    given = {} if features is None else {str(key): _cells(features[key], names) for key in features}
+    for name, cells in given.items():
+        _check_count(name, cells, len(base))
     columns = [FeatureColumn(name) for name in given]
-    encoded = [
-        list(map(column.encode, cells))
-        for column, cells in zip(columns, given.values(), strict=True)
-    ]
-    grid = values.shape[1:-1] if values.ndim > 3 else ()
-    base = CaseBase.of(
-        QTables.from_dense(
-            np.where(np.isinf(values), np.nan, values).reshape(shape), counts
-        ).checked(),
-        names=names,
-        states=positions(shape[1], grid) if states is None else states,
-        actions=actions,
-        features=[column.feature for column in columns],
-        feature_values=np.array(encoded, np.float64).T,
-        grid=grid,
+    encoded = [list(map(c.encode, cells)) for c, cells in zip(columns, given.values(), strict=True)]
+    base = replace(
+        base,
+        features=tuple(column.feature for column in columns),
+        feature_values=np.array(encoded, np.float64).T.reshape(len(base), len(columns)),
     )
     return named(base, Naming.of(axes=axes)) if axes else base
 
 
-def _cells(column: Any) -> list[Any]:
-    """A pandas column has several kinds of missing value."""
-    return list(column.to_numpy(object, na_value=None) if hasattr(column, "isna") else column)
+def _cases(
+    tables: Any,
+    names: Sequence[str] | None,
+    states: Sequence[str] | None,
+    actions: Sequence[str] | None,
+    visits: Any,
+) -> CaseBase:
+    found = aligned(tables, states, actions)
+    if names is not None:
+        _check_count("names", names, len(found.values))
+    counts = None
+    if any_labelled(visits):
+        # After the tables, they are put in the same order and given the same labels.
+        counts = np.nan_to_num(aligned([*tables, *visits], states, actions).values[len(tables) :])
+    elif visits is not None:
+        counts = as_floats(np.ma.filled(visits, 0) if np.ma.isMA(visits) else visits, "visits")
+        if found.grid and counts.shape[1:-1] == found.grid:
+            counts = counts.reshape(len(counts), -1, counts.shape[-1])
+    if counts is not None and (
+        counts.shape != found.values.shape or not ((counts >= 0) & (counts < 2**31)).all()
+    ):
+        raise SettingError("visits must be counts, in the shape of the tables.")
+    warn_about(found.reports)
+    return CaseBase.of(
+        QTables.from_dense(found.values, counts).checked(),
+        names=names,
+        states=found.states,
+        actions=found.actions,
+        grid=found.grid,
+    )
 
 
-def _numbers(given: ArrayLike, what: str) -> np.ndarray[Any, np.dtype[np.float64]]:
-    try:
-        return np.asarray(given, np.float64)
-    except (TypeError, ValueError) as error:
-        raise SettingError(f"{what} must be equally shaped arrays of numbers: {error}") from None
+def _check_count(what: str, entries: Sized, cases: int) -> None:
+    if len(entries) != cases:
+        raise SettingError(f"{what} has {len(entries):,} entries, and the tables need {cases:,}.")
+
+
+def _cells(column: Any, names: Sequence[str] | None) -> list[Any]:
+    """A feature's values; by name, if it is a Series or a dict whose keys name the cases."""
+    if hasattr(column, "isna"):  # A pandas column has several kinds of missing value.
+        column = column.astype(object).where(column.notna(), None)
+    if not hasattr(column, "items"):
+        return [None if value is np.ma.masked else value for value in column]
+    keyed = {str(key): value for key, value in column.items()}
+    if names is not None and keyed.keys() >= set(map(str, names)):
+        return [keyed[str(name)] for name in names]
+    return [value for _, value in column.items()]

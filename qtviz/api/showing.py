@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,16 @@ from qtviz.api.arrays import case_base
 from qtviz.api.findings import Findings
 from qtviz.api.matches import Match
 from qtviz.api.recorder import Recorder
+from qtviz.api.tables import read_cases
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.writer import write_file
 from qtviz.gui.startup import check_system
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
-from qtviz.runs.errors import FileError
+from qtviz.runs.errors import FileError, TableWarning
 from qtviz.runs.run import Run
 from qtviz.session import recovery
+from qtviz.session.opening import sort_paths
 
 
 def show(
@@ -39,6 +42,12 @@ def show(
     for path in paths:
         if not path.exists():
             raise FileError(f"Cannot show {path}: there is no such file.")
+    if tables := sort_paths(paths).tables:
+        # The window reads them again. It can offer to correct a reading, so a refusal is no error.
+        try:
+            read_cases(*tables)
+        except FileError as error:
+            warnings.warn(str(error), TableWarning, stacklevel=2)
     program = ["qtviz"]
     if contents.runs:
         write_file(handed := recovery.new_path(None), contents)

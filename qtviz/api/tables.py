@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
 
+from qtviz.api.stacking import aligned, any_labelled, as_floats, has_labels, warn_about
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import similarity
 from qtviz.qcases.base import CaseBase
@@ -31,11 +32,31 @@ def read_cases(
     """
     if not paths:
         raise SettingError("read_cases needs a file or a folder.")
-    side_table = Path(features) if features else None
     naming, reading = Naming.of(axes=axes, action_names=action_names), ReadOptions.of(**options)
-    return named(read_case_base([Path(path) for path in paths], reading, side_table).base, naming)
+    imported = read_case_base(list(map(Path, paths)), reading, Path(features) if features else None)
+    warn_about(imported.readings)
+    return named(imported.base, naming)
 
 
-def compare(first: ArrayLike, second: ArrayLike, **settings: Any) -> similarity.Comparison:
-    """The `value`, `policy` and `cosine` similarity of two tables. Settings: `span`, `ties`."""
-    return similarity.compare(first, second, AnalysisSettings.of(**settings))
+def compare(first: Any, second: Any, **settings: Any) -> similarity.Comparison:
+    """The `value`, `policy` and `cosine` similarity of two tables. Settings: `span`, `ties`.
+
+    The tables are arrays, data frames or dicts, and are read as `case_base` reads them.
+    """
+    checked, pair = AnalysisSettings.of(**settings), [_as_table(first), _as_table(second)]
+    if not any_labelled(pair) and (pair[0].shape != pair[1].shape or not pair[0].size):
+        raise SettingError(
+            f"Only tables of one shape, with at least one cell, can be compared: these are "
+            f"{pair[0].shape} and {pair[1].shape}."
+        )
+    found = aligned(pair)
+    warn_about(found.reports)
+    return similarity.compare(found.values[0], found.values[1], checked)
+
+
+def _as_table(table: Any) -> Any:
+    """One state's values are a table of one row."""
+    if not has_labels(table):
+        return np.atleast_2d(as_floats(table, "tables"))
+    is_row = getattr(table, "ndim", 2) == 1 and table.index.nlevels == 1
+    return table.to_frame(0).T if is_row else table

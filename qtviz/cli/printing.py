@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from qtviz.files.tables.table import Reading, read_alike
+from qtviz.files.tables.report import ReadReport, summaries
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.words import number
 
@@ -35,11 +35,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         say("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
 
 
-def tell_readings(readings: Sequence[Reading]) -> None:
+def tell_readings(reports: Sequence[ReadReport]) -> None:
     """How files were read, once for all those that were read alike."""
-    for notes, names in read_alike(readings).items():
-        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
-        say(f"{names[0]}{others}: {notes}", aside=True)
+    for line in summaries(reports):
+        say(line, aside=True)
 
 
 @contextmanager

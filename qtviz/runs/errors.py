@@ -13,5 +13,9 @@ class FileError(QtvizError):
     """A file that cannot be read or written. The message names the file."""
 
 
+class TableWarning(UserWarning):
+    """Part of a Q-table, or a file of one, was skipped, changed or guessed at."""
+
+
 class Cancelled(Exception):
     """Raised by a progress callback to abandon the work that called it."""

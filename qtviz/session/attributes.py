@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.tables.table import natural_key
+from qtviz.files.tables.labels import natural_key
 from qtviz.qcases.ancestry import Ancestry
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.runs.words import number

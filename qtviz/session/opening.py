@@ -65,7 +65,8 @@ def read_case_base(
     progress: Progress = silent,
 ) -> Imported:
     """The tables in these files, or the final cases of each document's newest run, as one base."""
-    from qtviz.files.tables.reader import AUTOMATIC, Imported, read_tables
+    from qtviz.files.tables.reader import Imported, read_tables
+    from qtviz.files.tables.report import AUTOMATIC
     from qtviz.qcases.merge import merge_bases
 
     documents, pgns, tables = sort_paths(paths)

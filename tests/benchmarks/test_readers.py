@@ -53,9 +53,10 @@ def test_a_labelled_table(versus, tmp_path, suffix, states):
     versus(f"Read {states:,}×6 from .{suffix}", lambda: read_tables([path]), {"pandas": read})
 
 
-@pytest.mark.parametrize("layout", ["bare", "wide", "long", "tuple-labelled"])
-def test_other_layouts_of_text(versus, tmp_path, layout):
-    values, path = np.random.default_rng(1).normal(size=(50_000, 6)), tmp_path / "q.csv"
+@pytest.mark.parametrize("states", [500, 50_000])
+@pytest.mark.parametrize("layout", ["bare", "indexed", "wide", "long", "tuple-labelled"])
+def test_other_layouts_of_text(versus, tmp_path, layout, states):
+    values, path = np.random.default_rng(1).normal(size=(states, 6)), tmp_path / "q.csv"
     frame = pd.DataFrame(values.reshape(100, -1) if layout == "wide" else values)
     read = partial(pd.read_csv, path, index_col=0)
     if layout == "bare":
@@ -67,12 +68,14 @@ def test_other_layouts_of_text(versus, tmp_path, layout):
         def read():
             return pd.read_csv(path).pivot(index="state", columns="action", values="q")
 
-    elif layout == "wide":
+    elif layout in ("indexed", "wide"):
         frame.rename_axis("state").to_csv(path)
     else:
         frame.set_axis([str(divmod(number, 250)) for number in frame.index]).to_csv(path)
     versus(
-        f"Read 300,000 values from a {layout} .csv", lambda: read_tables([path]), {"pandas": read}
+        f"Read {values.size:,} values from .csv, {layout}",
+        lambda: read_tables([path]),
+        {"pandas": read},
     )
 
 

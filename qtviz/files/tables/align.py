@@ -1,28 +1,32 @@
-"""Tables from several files, laid on the same states and actions."""
+"""Tables from several files or frames, laid on the same states and actions."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qtviz.files.tables.labels import grid_of, in_order, indices, only_count, positions
-from qtviz.files.tables.table import MAX_CASES, MAX_CELLS, Reading, Table, listed
+from qtviz.files.tables.errors import MAX_CASES, MAX_CELLS, TableError, listed
+from qtviz.files.tables.labels import (
+    LabelledTable,
+    are_positions,
+    grid_of,
+    in_order,
+    indices,
+    positions,
+)
+from qtviz.files.tables.report import ReadReport
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.tables import QTables
-from qtviz.runs.errors import FileError
-from qtviz.runs.progress import Progress
-
-MASK = 1e30
-"""A value this far from zero, like an infinite one, bars an action and is no estimate."""
+from qtviz.runs.progress import Progress, silent
 
 _BATCH_CELLS = 1 << 18
 
 
 class Source(NamedTuple):
     name: str
-    table: Table
-    reading: Reading
+    table: LabelledTable
+    report: ReadReport
 
 
 class _Axis(NamedTuple):
@@ -33,55 +37,51 @@ class _Axis(NamedTuple):
 
 def check_total(cases: int, cells: int, name: str) -> None:
     if cases > MAX_CASES or cells > MAX_CELLS:
-        raise FileError(
+        raise TableError(
             f"With {name} there are {cases:,} cases and {cells:,} cells. The limits are "
             f"{MAX_CASES:,} cases and {MAX_CELLS:,} cells."
         )
 
 
-def align(sources: Sequence[Source], progress: Progress) -> CaseBase:
+def action_key(label: str) -> str:
+    """Equal for two spellings of one action, such as `LEFT` and `left`."""
+    return state_key(label).strip().casefold()
+
+
+def state_key(label: str) -> str:
+    """Equal for `(0, 1)`, `[0,1]` and `(0.0, 1.0)`. Case and spaces matter, as on a board."""
+    if label.startswith(("(", "[")):
+        label = label.replace(", ", ",").replace("'", "").replace("[", "(").replace("]", ")")
+    return re.sub(r"(?<=\d)\.0(?=[,)]|$)", "", label) if ".0" in label else label
+
+
+def align(sources: Sequence[Source], progress: Progress = silent) -> CaseBase:
     """Labels meet labels. An axis without labels joins the others by position."""
     grid = _common_grid(sources)
-    states = _axis(sources, [source.table.states for source in sources], "states", grid)
-    actions = _axis(sources, _one_spelling([s.table.actions for s in sources]), "actions")
+    states = _axis(sources, _one_spelling([s.table.states for s in sources], state_key), grid)
+    actions = _axis(sources, _one_spelling([s.table.actions for s in sources], action_key), None)
     shape = len(states.labels), len(actions.labels)
 
     names: list[str] = []
     runs: list[int] = []
-    for number, (name, table, reading) in enumerate(sources):
+    for number, (name, table, report) in enumerate(sources):
         if table.values.ndim == 3:
             names += [f"{name}[{step}]" for step in range(len(table.values))]
             runs += [number + 1] * len(table.values)
         else:
             names.append(name)
-            runs.append(0 if reading.options.series else UNKNOWN)
+            runs.append(0 if report.options.series else UNKNOWN)
     check_total(len(names), len(names) * shape[0] * shape[1], sources[-1].name)
-
-    tables = _sparse(sources, states, actions, progress)
-    if not grid or np.prod(grid) != shape[0]:
-        grid = grid_of(states.labels)
     base = CaseBase.of(
-        tables,
+        _sparse(sources, states, actions, progress),
         names=_encodable(names),
         states=_encodable(states.labels),
         actions=_encodable(actions.labels),
-        grid=grid,
+        grid=grid if grid and np.prod(grid) == shape[0] else grid_of(states.labels),
     )
     base.origins["run"] = runs
     progress(1.0)
     return base
-
-
-def without_masks(table: Table, reading: Reading) -> Table:
-    """The table with its infinite values missing."""
-    values = table.values
-    if values.dtype.kind != "f" or -MASK < float(values.min()) <= float(values.max()) < MASK:
-        return table
-    masked = np.abs(values) >= np.float64(MASK)
-    if not masked.any():
-        return table
-    reading.say(f"Infinite values, taken to bar an action, are missing: {masked.sum():,} in all.")
-    return replace(table, values=np.where(masked, np.nan, values))
 
 
 def _encodable(labels: Sequence[str]) -> Sequence[str]:
@@ -95,80 +95,79 @@ def _common_grid(sources: Sequence[Source]) -> tuple[int, ...]:
     grids = {source.table.grid: source.name for source in reversed(sources) if source.table.grid}
     if len(grids) > 1:
         told = [f"{name} has {'×'.join(map(str, grid))}" for grid, name in grids.items()]
-        raise FileError(
+        raise TableError(
             f"The tables' states differ: {told[0]} and {told[1]}. If the first axis counts "
             "checkpoints, use the series option."
         )
     return next(iter(grids), ())
 
 
-def _one_spelling(given: list[Sequence[str] | None]) -> list[Sequence[str] | None]:
-    """`Left` in one file is `left` in another, unless some file has both."""
-    if any(own and len(set(map(str.casefold, own))) < len(own) for own in given):
+def _one_spelling(
+    given: list[Sequence[str] | None], key: Callable[[str], str]
+) -> list[Sequence[str] | None]:
+    """Each label as it was first spelled, unless some table has two spellings of one."""
+    labelled = [own for own in given if own]
+    if labelled[1:] == labelled[:-1]:
         return given
     first: dict[str, str] = {}
-    return [own and [first.setdefault(label.casefold(), label) for label in own] for own in given]
+    unique = dict.fromkeys(label for own in labelled for label in own)
+    spelling = {label: first.setdefault(key(label), label) for label in unique}
+    if len(first) == len(unique):
+        return given
+    merged = [own and [spelling[label] for label in own] for own in given]
+    return given if any(own and len(set(own)) < len(own) for own in merged) else merged
 
 
 def _axis(
-    sources: Sequence[Source],
-    given: list[Sequence[str] | None],
-    noun: str,
-    grid: tuple[int, ...] = (),
+    sources: Sequence[Source], given: list[Sequence[str] | None], grid: tuple[int, ...] | None
 ) -> _Axis:
-    sizes = [source.table.values.shape[-2 if noun == "states" else -1] for source in sources]
+    """The states, which may form a `grid`, or the actions, for which it is None."""
+    noun, side = ("actions", -1) if grid is None else ("states", -2)
+    sizes = [source.table.values.shape[side] for source in sources]
     if len(given) > 1 and any(own and not any(map(str.isdecimal, own)) for own in given):
         # Beside real names, 0, 1, 2, … only count.
-        given = [None if own and only_count(own) else own for own in given]
-    labelled = [own for own in given if own is not None]
-    if labelled[1:] == labelled[:-1]:
-        labels = labelled[0] if labelled else []
-    else:
-        labels = in_order(label for own in labelled for label in own)
-        if len(labels) == sum(map(len, labelled)):
-            _tell_of_no_overlap(sources, given, noun)
+        given = [None if own and are_positions(own) else own for own in given]
+    labelled = [(source, own) for source, own in zip(sources, given, strict=True) if own]
+    labels = labelled[0][1] if labelled else []
+    if any(own != labels for _, own in labelled[1:]):
+        union = in_order(label for _, own in labelled for label in own)
+        if len(union) == sum(len(own) for _, own in labelled):
+            (first, ours), (second, theirs) = labelled[:2]
+            message = (
+                f"{first.name} and {second.name} have no {noun} in common: one has {listed(ours)} "
+                f"and the other {listed(theirs)}. Tables are aligned by label, so spell them alike."
+            )
+            if grid is None:  # Short runs may meet no state in common, but they share the actions.
+                raise TableError(message)
+            second.report.warn(message)
+        labels = union if len(union) > len(labels) else labels
 
-    bare = [number for number, own in enumerate(given) if own is None]
-    if bare:
+    if bare := [number for number, own in enumerate(given) if own is None]:
         size, name = sizes[bare[0]], sources[bare[0]].name
-        other = next((number for number in bare if sizes[number] != size), None)
-        if other is not None:
-            raise FileError(
+        for other in (number for number in bare if sizes[number] != size):
+            raise TableError(
                 f"{name} has {size:,} {noun} and {sources[other].name} has {sizes[other]:,}. "
                 "Tables without labels must have the same shape."
             )
-        numbered = positions(size, grid)
+        numbered = positions(size, grid or ())
         if not labels or set(labels) <= set(numbered):
             labels = numbered
         elif len(labels) == size:
             for number in bare:
-                sources[number].reading.say(f"Its {noun} are taken to be {listed(labels)}.")
+                sources[number].report.warn(f"Its {noun} are taken to be {listed(labels)}.")
         else:
-            other = next(number for number, own in enumerate(given) if own is not None)
-            raise FileError(
+            raise TableError(
                 f"{name} has {size:,} {noun} without labels, which cannot be matched to the "
-                f"{len(labels):,} labelled {noun} of {sources[other].name} and any others."
+                f"{len(labels):,} labelled {noun} of {labelled[0][0].name} and any others."
             )
-    places = [np.s_[:] if own is None or own == labels else indices(own, labels) for own in given]
-    for source, own in zip(sources, given, strict=True):
-        if own is not None and len(own) < len(labels):
-            source.reading.say(f"It has {len(own):,} of the {len(labels):,} {noun}.")
-    return _Axis(labels, places)
-
-
-def _tell_of_no_overlap(
-    sources: Sequence[Source], given: list[Sequence[str] | None], noun: str
-) -> None:
-    """Short runs may meet no state in common, but the actions of one task are the same."""
-    labelled = [(s, own) for s, own in zip(sources, given, strict=True) if own is not None]
-    (first, ours), (second, theirs) = labelled[:2]
-    message = (
-        f"{first.name} and {second.name} have no {noun} in common: one has {listed(ours)} and the "
-        f"other {listed(theirs)}. Tables are aligned by label, so spell the labels alike."
+    for source, own in labelled:
+        if len(own) < len(labels):
+            source.report.note(f"It has {len(own):,} of the {len(labels):,} {noun}.")
+    same = [own is None or own is labels or own == labels for own in given]
+    return _Axis(
+        labels,
+        [np.s_[:] if s else indices(own or (), labels) for s, own in zip(same, given, strict=True)],
     )
-    if noun == "actions":
-        raise FileError(message)
-    second.reading.say(message)
 
 
 def _sparse(
@@ -179,8 +178,10 @@ def _sparse(
     cases = [
         (values, rows, columns)
         for source, rows, columns in zip(sources, states.places, actions.places, strict=True)
-        for values in source.table.stack
+        for values in source.table.cases
     ]
+    if len(cases) == 1:
+        return QTables.from_dense(sources[0].table.cases)
     pieces, step = [], max(1, _BATCH_CELLS // (shape[0] * shape[1]))
     for start in range(0, len(cases), step):
         progress(start / len(cases))

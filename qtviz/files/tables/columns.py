@@ -1,187 +1,343 @@
-"""Tells a frame's labels from its values, in wide or long form."""
+"""Which of a frame's columns name states, and which only comment on the values."""
 
-import math
-from collections import defaultdict
-from dataclasses import replace
+import re
+from functools import cached_property
+from itertools import pairwise, takewhile
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from qtviz.files.tables import names
-from qtviz.files.tables.finding import find_frame
-from qtviz.files.tables.frame import Frame
-from qtviz.files.tables.labels import filled_down, first_repeat, from_entries, joined, only_count
-from qtviz.files.tables.numbers import is_number, is_whole, parse_numbers, plain_label, rough_value
-from qtviz.files.tables.pairs import bracketed_pairs
-from qtviz.files.tables.remarks import end_of_values, summarises
-from qtviz.files.tables.rows import Rows
-from qtviz.files.tables.state_columns import count_state_columns, fill_merged, states_first
-from qtviz.files.tables.table import (
-    MAX_CASES,
-    Reading,
-    Table,
-    Unclear,
-    Unreadable,
-    check_size,
-    listed,
+from qtviz.files.tables.cells import (
+    has_few_digits,
+    is_missing,
+    is_number,
+    is_text,
+    is_whole,
+    is_word,
+    rough_value,
+    spread,
 )
+from qtviz.files.tables.errors import AmbiguousTableError, listed
+from qtviz.files.tables.report import ReadReport
 from qtviz.runs.words import counted
 
+_MAX_LABEL_COLUMNS = 32
+_ENOUGH = 8
+"""Fewer cells than this may fall into any pattern by chance."""
+_ROUNDING = 0.01
+"""How far a written summary may be off, as a share of its row's largest value."""
 
-def tables_in_rows(rows: Rows, reading: Reading) -> list[Table]:
-    """One table or, from a file with a column of cases or episodes, one for each."""
-    frame, options = find_frame(rows, reading), reading.options
-    if frame.header:
-        frame = frame.only([n for n in range(frame.width) if not frame.is_spacer(n)])
-    if options.form != "wide" and (columns := _long_columns(frame)):
-        return _long(frame, *columns, reading)
-    if options.state_columns != 0:
-        frame = states_first(frame)
-        fill_merged(frame)
-    shown = end_of_values(frame, reading)
-    count = options.state_columns
-    if count is None and options.form != "long":
-        count = count_state_columns(frame, shown)
-        if options.form == "auto" and count == shown - 1 > 1 and frame.repeats(count - 1):
-            return _long(frame, count - 1, count, reading)
-    if options.form == "long" and frame.width >= 3:
-        action = min(count or shown - 2, frame.width - 2)
-        return _long(frame, action, action + 1, reading)
-    if count == 1 == shown - 1 and (pairs := bracketed_pairs(frame.column(0))):
-        reading.say("Each label is a state and an action.")
-        return [from_entries(*pairs, _values(frame, 1, 2, reading)[:, 0])]
-    if count is None or shown - count < 2:
-        raise Unreadable(
-            "It has fewer than two columns of values, so it is not a Q-table. If it is one, "
-            "check the separator and state_columns options."
+
+class Column:
+    """A column of floats, of integers or of text. What it is like is worked out on demand."""
+
+    def __init__(self, frame: pd.DataFrame, place: int, name: str, kind: str) -> None:
+        self.frame, self.place, self.name, self.kind = frame, place, name, kind
+        self.title = name or f"column {place + 1}"
+
+    @cached_property
+    def series(self) -> "pd.Series[Any]":
+        return self.frame[self.place]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Its cells if they are text, and else nothing."""
+        return [] if self.kind in "if" else self.series.to_numpy(object).tolist()
+
+    @cached_property
+    def sample(self) -> list[str]:
+        return spread(self.texts, 30)  # type: ignore[no-any-return]
+
+    @cached_property
+    def numbers(self) -> NDArray[Any]:
+        """Roughly its values; NaN for text."""
+        if self.kind in "if":
+            return self.series.to_numpy()
+        if self.is_wordy:
+            return np.full(len(self.frame), np.nan)
+        return np.array(list(map(rough_value, self.texts)))
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        words = sum(map(is_text, self.sample))
+        return 2 * words > len(self.sample) or words > sum(map(is_number, self.sample))
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return self.kind not in "if" and not any(map(str.strip, self.texts))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it is written in whole numbers, apart from empty cells."""
+        filled = list(filter(str.strip, self.sample))
+        return self.kind == "i" or (bool(filled) and all(map(is_whole, filled)))
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.kind != "i" and bool((np.abs(np.modf(self.numbers)[0]) > 0).any())
+
+    @cached_property
+    def is_index(self) -> bool:
+        """Whether it counts the rows, from 0 or 1."""
+        own = np.array([np.nan]) if self.is_wordy else self.numbers
+        return own[0] in (0, 1) and np.array_equal(own, own[0] + np.arange(len(own)))
+
+    @cached_property
+    def is_irregular(self) -> bool:
+        """Whether its first rows already show learned values, which spares a look at all."""
+        first = self.numbers[:201].tolist() if self.kind == "f" else []
+        return len({round(b - a, 9) for a, b in pairwise(first) if a == a}) > 150
+
+    @cached_property
+    def factorized(self) -> tuple[NDArray[np.intp], Any]:
+        cells = self.numbers if self.kind in "if" else self.series.array
+        return pd.factorize(cells, use_na_sentinel=False)
+
+    @property
+    def levels(self) -> int:
+        return len(self.factorized[1])
+
+    def fill_down(self) -> None:
+        """A spreadsheet writes a merged cell once, as pandas does the outer levels of an index."""
+        if "" in self.texts:
+            self.series = self.series.replace("", None).ffill().fillna("")
+            for cached in vars(self).keys() - {"frame", "place", "name", "kind", "title", "series"}:
+                delattr(self, cached)
+
+
+def row_codes(columns: list[Column]) -> NDArray[np.intp]:
+    """Equal for rows that are equal in these columns, and numbered as first met."""
+    codes = columns[0].factorized[0]
+    for column in columns[1:]:
+        codes = pd.factorize(codes * column.levels + column.factorized[0])[0]
+    return codes
+
+
+def is_key(columns: list[Column]) -> bool:
+    """Whether these columns tell the rows apart."""
+    return bool(columns) and bool(row_codes(columns).max() + 1 == len(columns[0].frame))
+
+
+def repeats(columns: list[Column]) -> bool:
+    """Whether these columns, an index aside, name some state on several rows."""
+    columns = columns[bool(columns) and columns[0].is_index :]
+    return bool(columns) and not is_key(columns)
+
+
+def count_state_columns(columns: list[Column], *, by_pattern: bool) -> int:
+    """Those that hold text or are named as states; with `by_pattern`, any that can only be keys."""
+    reach, last = min(len(columns) - 1, _MAX_LABEL_COLUMNS), columns[-1]
+    count, transposed = 0, names.is_state(last.name)
+    for place, column in enumerate(columns[:reach]):
+        if names.is_one_action(column.name) and not column.is_wordy:
+            before, *initials = (other.name[:1].lower() for other in columns[place - 1 :])
+            if place and set(initials) == {last.name[:1].lower()} != {before}:
+                return place  # The actions are named as `q0, q1, …` or `action_up, …` are.
+            reach = place
+            break
+        unnamed = last.name and not column.name and all(map(str.strip, column.sample))
+        if (
+            column.is_wordy
+            or (names.is_surely_state(column.name) and not (transposed and column.has_fractions))
+            or (place == count and (unnamed or _is_coded(column)))
+        ):
+            count = place + 1
+    if named := _count_named(columns, count, reach, by_pattern):
+        return count + named
+    if not by_pattern:
+        return count
+    labelled = count and not columns[count - 1].is_index
+    if labelled and (columns[count].is_irregular or is_key(columns[:count])):
+        return count
+    return _count_by_pattern(columns, count, reach)
+
+
+def _is_coded(column: Column) -> bool:
+    """Labels that look like numbers: `3,4` beside points, `007`, or 1, 2 and `terminal`."""
+    if (
+        not column.place
+        and column.texts
+        and all(re.fullmatch(r"-?\d+,-?\d+", c) for c in column.sample)
+    ):
+        return is_key([column])
+    if not all(is_whole(cell) or is_text(cell) or cell == "None" for cell in column.sample):
+        return False
+    padded = any(cell[:1] == "0" != cell and cell.isdecimal() for cell in column.texts)
+    return padded or (not all(map(is_whole, column.texts)) and is_key([column]))
+
+
+def _count_named(columns: list[Column], start: int, reach: int, may_refuse: bool) -> int:
+    """How many columns from `start` have names such as `row`, and numbers that bear this out."""
+    last = columns[-1]
+    keyed = start > 0 and not columns[start - 1].is_index
+
+    def is_named(column: Column) -> bool:
+        if names.is_coordinate(column.name) or names.is_case(column.name):
+            return column.is_whole
+        named = names.is_state_part(column.name) or names.is_state(column.name)
+        return named and not names.is_state_part(last.name) and not _is_learned(column, columns)
+
+    def is_label(column: Column) -> bool:
+        if column.is_whole and not last.is_whole:
+            return True
+        sure = (names.is_only_state_part, names.is_coordinate, names.is_case)
+        if not any(is_kind(column.name) for is_kind in sure):
+            return not (keyed or column.is_whole) and _is_coarse(column, last)
+        return _is_coarse(column, last) if column.has_fractions else column.levels > 1
+
+    named = list(takewhile(is_named, columns[start:reach]))
+    if not named:
+        return 0
+    labels = list(takewhile(is_label, named))
+    if labels and keyed and all(column.is_whole for column in labels):
+        varied = any(column.levels > 1 for column in labels)
+        return len(labels) * (varied or names.is_only_state_part(labels[0].name))
+    # An unnamed column, such as `ace` after `player` and `dealer`, may complete the key.
+    more = takewhile(lambda column: column.is_whole, columns[start + len(labels) : reach])
+    for extra in ([], [*more][:1]) if labels else ():
+        if is_key(columns[: start * keyed] + labels + extra):
+            return len(labels + extra)
+    if labels and all(column.is_whole and column.levels > 1 for column in labels):
+        return len(labels)
+    sure = list(takewhile(lambda column: names.is_only_state_part(column.name), named))
+    if (
+        may_refuse
+        and sure
+        and not keyed
+        and is_key(sure)
+        and not _fills_grid(columns, start, reach)
+    ):
+        raise _doubt("decimals", start + len(sure), start)
+    return 0
+
+
+def _is_coarse(column: Column, learned: Column) -> bool:
+    """Whether it has far fewer different numbers, or far fewer digits, than learned values."""
+    if learned.levels < _ENOUGH:
+        return 1 < column.levels <= int(np.count_nonzero(column.numbers)) / 2
+    digits = has_few_digits(spread(column.numbers), spread(learned.numbers))
+    return digits or 2 * column.levels <= learned.levels
+
+
+def _is_learned(column: Column, columns: list[Column]) -> bool:
+    """Whether it has fractions, and is zero in just the rows whose other values are untouched."""
+    if not column.has_fractions:
+        return False
+    others = columns[columns.index(column) + 1 :][:_MAX_LABEL_COLUMNS]
+    untouched = ~np.any([other.numbers for other in others], axis=0)
+    return bool(untouched.sum() > 1 and np.array_equal(untouched, column.numbers == 0))
+
+
+def _fills_grid(columns: list[Column], start: int, reach: int) -> int:
+    """Where the columns from `start` end that list each point of a grid once; 0 if none do."""
+    points, height = 1, len(columns[0].frame)
+    for place in range(start, reach):
+        if columns[place].is_irregular:
+            break
+        points *= columns[place].levels
+        if columns[place].levels < 2 or points > height:
+            break
+        if points == height >= 6 and place > start and is_key(columns[start : place + 1]):
+            return place + 1
+    return 0
+
+
+def _count_by_pattern(columns: list[Column], count: int, reach: int) -> int:
+    """Extend the state columns over an index, the axes of a full grid, or whole-number keys."""
+    indexed = count <= 1 and columns[0].is_index
+    if indexed and (len(columns[0].frame) > 3 or [c.place for c in columns if c.is_whole] == [0]):
+        count = 1
+    start = int(count == 1 and indexed)
+    if grid := _fills_grid(columns, start, reach):
+        return max(count, grid)
+    wholes = count + len(list(takewhile(lambda c: c.is_whole, columns[count:reach])))
+    keys = (stop for stop in range(count + 1, wholes + 1) if is_key(columns[:stop]))
+    if not start and (key := next(keys, 0)):
+        return key if count else _whole_key(columns[:wholes], columns[wholes:])
+    if count == start and not columns[start].is_irregular:
+        last = columns[-1]
+        coarse = list(
+            takewhile(lambda c: _is_coarse(c, last), columns[start : min(reach, len(columns) - 2)])
         )
-    case = next((n for n in range(count) if names.is_case(frame.name(n))), None)
-    return _wide(frame, count, shown, case if count > 1 else None, reading)
+        if last.levels >= _ENOUGH and any(c.has_fractions for c in coarse) and is_key(coarse):
+            raise _doubt("decimals", start + len(coarse), start)
+    return count
 
 
-def _long_columns(frame: Frame) -> tuple[int, int] | None:
-    """The columns of actions and of values, if the header names them."""
-    header = frame.header or []
-    actions = [n for n, name in enumerate(header) if names.is_action(name)]
-    values = [n for n, name in enumerate(header) if names.is_value(name)]
-    actions = actions or [n for n, name in enumerate(header) if values and name.lower() == "a"]
-    if any(names.is_one_action(header[n]) for n in range(min(actions + values, default=0))):
-        return None  # A wide table that ends with its best action and that action's value.
-    if values and actions:
-        action = actions[0]
-        if header[action].lower() in ("a", "move") and frame.has_fractions(action):
-            return None  # These also name single actions.
-        if summarises(frame, values[0], action) and summarises(frame, action, action):
-            return None
-    if not values and actions == [len(header) - 2] and frame.repeats(actions[0]):
-        values = [len(header) - 1] * (header[-2].lower() != "move")
-    return (actions[0], values[0]) if len(actions) == 1 and values and len(header) > 2 else None
+def _whole_key(keys: list[Column], rest: list[Column]) -> int:
+    """The first columns are whole numbers that tell the rows apart, as values also may."""
+    height = len(keys[0].frame)
+    if all(column.is_whole for column in rest) or any(key.numbers.min() < 0 for key in keys):
+        return 0
+    order = np.lexsort([key.numbers for key in reversed(keys)])
+    ascending = height >= _ENOUGH and bool((np.diff(order) == 1).all())
+    # Values that a spreadsheet has saved are whole in some rows and not in others.
+    mixed = any(column.is_whole for column in rest)
+    if ascending or (not mixed and height * len(keys) >= _ENOUGH):
+        return len(keys)
+    if height < 4:
+        return 0
+    raise _doubt("whole numbers", len(keys), 0)
 
 
-def _states(frame: Frame, places: list[int], reading: Reading) -> list[str]:
-    if len(places) > 1 and names.is_index(frame.name(places[0])) and frame.is_index(places[0]):
-        places = places[1:]
-        reading.say("The first column only counts the rows, so it is no part of the labels.")
-    columns = [_tidied(frame.column(place), reading) for place in places]
-    columns[:-1] = map(filled_down, columns[:-1])
-    return list(map(joined, zip(*columns, strict=True))) if len(columns) > 1 else columns[0]
-
-
-def _tidied(labels: list[str], reading: Reading) -> list[str]:
-    """Numbers lose the padding and the `.000e+00` that their writer gave them. Text is kept."""
-    if all(map(str.isdecimal, labels)) or not all(map(is_number, labels)):
-        return labels
-    if reading.options.decimal != "comma" and any("," in label for label in labels):
-        return labels
-    values = list(map(rough_value, labels))
-    if all(map(is_whole, labels)) or not all(math.isfinite(v) and v == int(v) for v in values):
-        tidy = list(map(plain_label, labels))
-    else:
-        tidy = [str(int(value)) for value in values]
-    return tidy if len(set(tidy)) == len(set(labels)) else labels
-
-
-def _values(frame: Frame, start: int, stop: int, reading: Reading) -> NDArray[np.float64]:
-    width = stop - start
-
-    def where(place: int) -> str:
-        return f"Line {frame.lines[place // width]}, column {start + place % width + 1},"
-
-    return parse_numbers(frame.cells[:, start:stop], reading, where)
-
-
-def _wide(frame: Frame, count: int, stop: int, case: int | None, reading: Reading) -> list[Table]:
-    told = reading.options.form == "wide" or names.is_state(frame.name(0)) or count != 1
-    reading.settle(form="wide", state_columns=count)
-    values = _values(frame, count, stop, reading)
-    states = _states(frame, [n for n in range(count) if n != case], reading) if count else []
-    reading.say(
-        f"The states are named by {counted(count, 'column')} on the left."
-        if count
-        else "Each column is read as an action. If some name states, use the state_columns option."
+def _doubt(numbers: str, count: int, otherwise: int) -> AmbiguousTableError:
+    return AmbiguousTableError(
+        f"The {numbers} in its first {counted(count, 'column')} may name states or be values. "
+        f"Set the state_columns option to {count} or {otherwise}."
     )
-    given = [frame.name(place) or str(place - count) for place in range(count, stop)]
-    actions = _tidied(given, reading)
-    if twice := first_repeat(actions):
-        raise Unclear(
-            f"Two columns are both called {actions[twice[0]][:60]!r}. Rename one, or check the "
-            "header and skip_rows options."
-        )
-    # What pandas writes for an array only counts its rows and columns.
-    labels = None if only_count(actions) else actions
-    if case is not None:
-        return [
-            Table(
-                values[ns], _distinct([states[n] for n in ns], frame.lines[ns]), labels, part=part
-            )
-            for part, ns in _rows_of_cases(frame, case, reading).items()
-        ]
-    if not states or (names.is_index(frame.name(0)) and only_count(states)):
-        return [Table(values, None, labels, maybe_turned=not told)]
-    return [Table(values, _distinct(states, frame.lines), labels, maybe_turned=not told)]
 
 
-def _distinct(states: list[str], lines: NDArray[np.intp]) -> list[str]:
-    if twice := first_repeat(states):
-        raise Unclear(
-            f"Lines {lines[twice[0]]} and {lines[twice[1]]} are both state "
-            f"{states[twice[0]][:60]!r}. Remove one, or check the state_columns and form options."
-        )
-    return states
+def without_remarks(columns: list[Column], report: ReadReport) -> list[Column]:
+    """Less the columns on the right that are about the values: a best action, a total, a note."""
+    stop = len(columns)
+    while stop > max(2, len(columns) - _MAX_LABEL_COLUMNS) and _may_be_remark(columns[stop - 1]):
+        stop -= 1
+    for place, column in enumerate(columns[stop:], stop):
+        name, own, before = column.name, column.numbers, columns[stop - 1]
+        if not names.is_extra_or_action(name) or column.is_wordy:
+            continue
+        if name.lower() in ("action", "value") and names.is_one_action(before.name):
+            continue
+        # The value that a table starts with would fit any summary.
+        same = (bool((c.numbers == own[0]).all()) for c in (column, *columns[stop - 2 : stop]))
+        if not np.nan_to_num(own).any() or all(same):
+            report.warn(f"{name!r} is read as an action, as no row shows it to sum up the others.")
+            report.doubtful_columns.append(name)
+        elif (column.is_whole and before.has_fractions and own.min() >= 0) or is_summary(
+            column, columns[:stop]
+        ):
+            continue
+        stop = place + 1
+    if dropped := [column.title for column in columns[stop:]]:
+        report.warn(f"Left out, as not an action's values: {listed(dropped)}.")
+        report.dropped_columns += dropped
+    return columns[:stop]
 
 
-def _rows_of_cases(frame: Frame, place: int, reading: Reading) -> dict[str, list[int]]:
-    rows_of = defaultdict(list)
-    for number, case in enumerate(frame.column(place)):
-        rows_of[case.strip()].append(number)
-    if len(rows_of) > MAX_CASES:
-        raise Unclear(f"It has more than the limit of {MAX_CASES:,} cases.")
-    reading.say(f"Each {frame.name(place)!r} is a case.")
-    return rows_of
+def _may_be_remark(column: Column) -> bool:
+    if names.is_extra(column.name) or names.is_extra_or_action(column.name):
+        return True
+    # A column of damaged numbers is to be refused and not dropped.
+    words = column.is_wordy and all(is_word(c) or is_missing(c) for c in column.sample)
+    return words and not names.is_one_action(column.name)
 
 
-def _long(frame: Frame, action: int, value: int, reading: Reading) -> list[Table]:
-    others = [n for n in range(frame.width) if n not in (action, value)]
-    cases = [n for n in others if names.is_case(frame.name(n))][: len(others) > 1]
-    others = [n for n in others if n not in cases]
-    places = [
-        n
-        for n in others
-        if (n < action and not names.is_extra(frame.name(n))) or names.is_state(frame.name(n))
-    ] or others[:1]
-    reading.settle(form="long", state_columns=action)
-    told = [listed(list(map(frame.title, ns))) for ns in (places, [action], [value])]
-    reading.say(f"Long form: states in {told[0]}, actions in {told[1]} and values in {told[2]}.")
-    values = _values(frame, value, value + 1, reading)[:, 0]
-    states = _states(frame, places, reading)
-    actions = list(map(str.strip, _tidied(frame.column(action), reading)))
-    if not cases:
-        return [from_entries(states, actions, values)]
-    rows_of = _rows_of_cases(frame, cases[0], reading)
-    check_size((len(rows_of), len(set(states)), len(set(actions))))
-    return [
-        replace(
-            from_entries([states[n] for n in ns], [actions[n] for n in ns], values[ns]), part=case
-        )
-        for case, ns in rows_of.items()
-    ]
+def is_summary(column: Column, before: list[Column]) -> bool:
+    """Whether it is the maximum, minimum, sum, mean or best action of the last of these columns."""
+    for start in range(int(len(before) > 2 and before[0].is_index), min(len(before) - 1, _ENOUGH)):
+        values = np.column_stack([other.numbers for other in before[start:]]).astype(np.float64)
+        known = np.isfinite(values).all(axis=1) & np.isfinite(column.numbers)
+        values, given = values[known], column.numbers[known]
+        if not known.any():
+            continue
+        with np.errstate(all="ignore"):
+            slack = _ROUNDING * np.abs(values).max(axis=1)
+            summaries = (summary(values, axis=1) for summary in (np.max, np.min, np.sum, np.mean))
+            if any((np.abs(summary - given) <= slack).all() for summary in summaries):
+                return True
+        if given.any() and (values.argmax(axis=1) == given).all():
+            return True
+    return False

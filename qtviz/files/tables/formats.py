@@ -1,118 +1,141 @@
-"""Tells a file's format by its content, and hands it to that format's reader."""
+"""Tells a file's format by its content, and hands it to that format's reader.
+
+pandas is imported only for the formats that need it, because that takes longer than most reading.
+"""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from qtviz.files.tables.arrays import SAVED, ZIP_MAGIC, load_npz, load_saved, open_zip
-from qtviz.files.tables.columns import tables_in_rows
-from qtviz.files.tables.jsons import load_json
+from qtviz.files import compression
+from qtviz.files.tables.binary.load import BINARY_SUFFIXES, load_binary
+from qtviz.files.tables.cells import Row
+from qtviz.files.tables.errors import RESAVE, AmbiguousTableError, LimitError, TableError, listed
+from qtviz.files.tables.labels import LabelledTable
+from qtviz.files.tables.literals import load_json, load_printed
 from qtviz.files.tables.names import is_q_table
-from qtviz.files.tables.nested import tables_in_data
-from qtviz.files.tables.orientation import oriented
-from qtviz.files.tables.rows import Rows
-from qtviz.files.tables.sheets import is_workbook, read_sheets
-from qtviz.files.tables.splitting import split_text
-from qtviz.files.tables.table import RESAVE, Reading, Table, Unclear, Unreadable, listed
+from qtviz.files.tables.nested import check_extent, tables_in_data
+from qtviz.files.tables.options import ReadOptions
+from qtviz.files.tables.orientation import with_states_in_rows
+from qtviz.files.tables.report import ReadReport
+from qtviz.files.tables.sheets import read_sheets
+from qtviz.files.tables.splitting import find_separator, split_lines
 from qtviz.files.text import decode, read_bytes
 
 CELL_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
 _JSON_SUFFIXES = (".json", ".jsonl")
-_PICKLE_SUFFIXES = (".pkl", ".pickle", ".p")
-SUFFIXES = (".npy", ".npz", *CELL_SUFFIXES, *_JSON_SUFFIXES, *_PICKLE_SUFFIXES)
+SUFFIXES = (*CELL_SUFFIXES, *_JSON_SUFFIXES, *BINARY_SUFFIXES, *compression.COMPRESSED_SUFFIXES)
 """Those looked at in a folder. The content decides how a file is read."""
 
-_JSON = re.compile(r"\s*(?:\{|\[\s*[\[{])")
-_FOREIGN = {
+_DICT = re.compile(r"\s*(?:\{|(?:defaultdict|OrderedDict|Counter)\()")
+_LISTS = re.compile(r"\s*(?:array\()?\[\s*(?:[\[{(]|array\(|[^\[\]]*\]\s*\Z)")
+_YAML = re.compile(r"\s*(?:%YAML|!!python|\? !!|- - |[^\n,;]+:(?: [&!]\S+)?\n(?: +\S+: | *- ))")
+_OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as plain .xlsx or CSV.",
-    b"\x1f\x8b": "compressed with gzip. Unpack it first.",
-    b"\x89HDF": f"an HDF5 file. {RESAVE}",
-    b"MATLAB ": f"a MATLAB file. {RESAVE}",
+    b"SQLite format 3": f"an SQLite database, which is not read. {RESAVE}",
+    b"%PDF": "a PDF document, not a table.",
+    b"\x89PNG": "a PNG picture, not a table.",
 }
 
 
-def tables_in_file(reading: Reading) -> list[Table]:
-    """At least one table. Raises `Unreadable`, or `FileError` if the file cannot be had as text."""
-    data, suffix = read_bytes(reading.path), reading.path.suffix.lower()
+def tables_in_file(report: ReadReport) -> list[LabelledTable]:
+    """At least one table. Raises `TableError`, or `FileError` if the file cannot be had as text."""
+    data, suffix = _unpacked(report.path)
     if not data:
-        raise Unreadable("It is empty.")
-    if data.startswith(ZIP_MAGIC):
-        with open_zip(data) as archive:
-            if is_workbook(archive):
-                tables = _in_sheets(read_sheets(data, archive, reading.options), reading)
-            else:
-                tables = tables_in_data(load_npz(archive, reading.options.member), reading)
-    elif SAVED.match(data) or suffix in _PICKLE_SUFFIXES:
-        tables = tables_in_data(load_saved(data, reading.progress), reading)
+        raise TableError("It is empty.")
+    if (content := load_binary(data, suffix, report.options.member, report.progress)) is not None:
+        check_extent(content)
+        tables = tables_in_data(content, report)
+    elif data.startswith(compression.ZIP_MAGIC):
+        tables = _in_sheets(data, report)
     else:
-        tables = _in_text(_text(data, reading.path), suffix, reading)
-    return [oriented(table, reading) for table in tables]
+        tables = _in_text(_text(data, report.path), suffix, report)
+    return [with_states_in_rows(table, report) for table in tables]
 
 
-def rows_in_file(reading: Reading, limit: int | None = None) -> list[Rows]:
-    """The rows of a text file, or of each sheet; none for the other formats."""
-    data, suffix = read_bytes(reading.path), reading.path.suffix.lower()
-    if data.startswith(ZIP_MAGIC):
-        with open_zip(data) as archive:
-            sheets = read_sheets(data, archive, reading.options, limit)
-            return [rows for _, rows in sheets] if is_workbook(archive) else []
-    if SAVED.match(data) or suffix in _JSON_SUFFIXES + _PICKLE_SUFFIXES:
+def rows_in_file(path: Path, options: ReadOptions, limit: int | None = None) -> list[list[Row]]:
+    """The first `limit` rows, or all, of a text file or of each sheet; none for other formats."""
+    data, suffix = _unpacked(path)
+    if suffix in _JSON_SUFFIXES + BINARY_SUFFIXES:
         return []
-    return [split_text(_text(data, reading.path), reading, limit)]
+    if data.startswith(compression.ZIP_MAGIC):
+        return [rows for _, rows in read_sheets(data, options.sheet, limit)]
+    lines = _text(data, path).split("\n", limit or -1)[:limit]
+    if (separator := options.separator) == "auto":
+        separator = find_separator(lines[options.skip_rows :][:50])
+    return [list(split_lines(lines, separator))]
+
+
+def _unpacked(path: Path) -> tuple[bytes, str]:
+    """The file's content and suffix, without any compression."""
+    packed = path.suffix.lower() in compression.COMPRESSED_SUFFIXES
+    try:
+        data = compression.decompress(read_bytes(path))
+    except compression.CompressionError as error:
+        too_large = isinstance(error, compression.UnpackedSizeError)
+        raise (LimitError if too_large else TableError)(str(error)) from None
+    return data, (Path(path.stem) if packed else path).suffix.lower()
 
 
 def _text(data: bytes, path: Path) -> str:
-    for magic, kind in _FOREIGN.items():
-        if data.startswith(magic):
-            raise Unreadable(f"It is {kind}")
+    for signature, kind in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise TableError(f"It is {kind}")
     return decode(data, str(path))
 
 
-def _in_text(text: str, suffix: str, reading: Reading) -> list[Table]:
-    if suffix in _JSON_SUFFIXES or _JSON.match(text):
-        try:
-            data = load_json(text)
-        except Unreadable:  # NumPy prints an array much like JSON.
-            if suffix in _JSON_SUFFIXES or text.lstrip().startswith("{"):
-                raise
-        else:
-            return tables_in_data(data, reading)
-    return tables_in_rows(split_text(text, reading), reading)
+def _in_text(text: str, suffix: str, report: ReadReport) -> list[LabelledTable]:
+    if suffix in (".yaml", ".yml") or _YAML.match(text[:1000]):
+        raise TableError(f"It is a YAML file, which is not read. {RESAVE}")
+    is_json, causes = suffix in _JSON_SUFFIXES, []
+    if is_json or _DICT.match(text) or _LISTS.match(text):
+        for load in (load_json, load_printed):
+            try:
+                data = load(text)
+            except ValueError as error:
+                causes.append(f"{error!s:.150}")
+            else:
+                return tables_in_data(data, report)
+        if is_json or _DICT.match(text):
+            raise TableError(
+                f"It is not valid JSON ({causes[0]}), nor a printed Python dict ({causes[1]})."
+            )
+    from qtviz.files.tables.parsing import tables_in_text
+
+    return tables_in_text(text, report)
 
 
-def _in_sheets(sheets: Iterator[tuple[str, Rows]], reading: Reading) -> list[Table]:
-    found: dict[str, tuple[list[Table], Reading]] = {}
-    failures: dict[str, Unreadable] = {}
-    for name, rows in sheets:
-        own = replace(reading, notes=[])
+def _in_sheets(data: bytes, report: ReadReport) -> list[LabelledTable]:
+    from qtviz.files.tables.parsing import tables_in_rows
+
+    found: dict[str, tuple[list[LabelledTable], ReadReport]] = {}
+    failures: dict[str, TableError] = {}
+    for name, rows in read_sheets(data, report.options.sheet):
         try:
-            found[name] = tables_in_rows(rows, own), own
-        except Unreadable as error:
+            found[name] = tables_in_rows(rows, own := report.trial()), own
+        except TableError as error:
             failures[name] = type(error)(f"Sheet {name!r}: {error}")
-    unclear = [error for error in failures.values() if isinstance(error, Unclear)]
-    called_q = [name for name in (*found, *failures) if is_q_table(name)]
-    if broken := [failures[name] for name in called_q if name in failures]:
-        raise broken[0]
-    if not called_q and (unclear or not found):
-        raise [*unclear, *failures.values(), Unreadable("It is empty.")][0]
-    chosen = called_q or list(found)
+    chosen = [name for name in (*found, *failures) if is_q_table(name)]
+    serious = [name for name, error in failures.items() if type(error) is not TableError]
+    for name in chosen or serious or ([] if found else failures):
+        if name in failures:
+            raise failures[name]
+    if not (chosen := chosen or list(found)):
+        raise TableError("It is empty.")
     if len({found[name][0][0].values.shape[-1] for name in chosen}) > 1:
-        raise Unclear(f"Its sheets {listed(chosen)} hold unlike tables. Set the sheet option.")
+        raise AmbiguousTableError(
+            f"Its sheets {listed(chosen)} hold unlike tables. Set the sheet option."
+        )
     if rest := [name for name in (*found, *failures) if name not in chosen]:
-        reading.say(f"Left out, as no Q-tables: {listed(rest)}. The sheet option picks another.")
+        report.warn(f"Left out, as no Q-tables: {listed(rest)}. The sheet option picks another.")
     for name in chosen:
-        for note in found[name][1].notes:
-            reading.say(note)
-    if len(chosen) > 1:
-        reading.say(f"Each of the sheets {listed(chosen)} is a case.")
-        return [
-            replace(table, part="/".join(filter(None, (name, table.part))))
-            for name in chosen
-            for table in found[name][0]
-        ]
-    tables, own = found[chosen[0]]
-    reading.options = own.options
-    reading.settle(sheet=chosen[0])
-    reading.say(f"The table is on sheet {chosen[0]!r}.")
-    return tables
+        report.merge(found[name][1])
+    if len(chosen) == 1:
+        report.note(f"The table is on sheet {chosen[0]!r}.")
+        return found[chosen[0]][0]
+    report.note(f"Each of the sheets {listed(chosen)} is a case.")
+    return [
+        replace(table, part="/".join(filter(None, (name, table.part))))
+        for name in chosen
+        for table in found[name][0]
+    ]

@@ -4,8 +4,14 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+_STATE = "states?|obs|observation|estado|zustand|[eé]tat|stato|状态"
+_STATE_PART = (
+    "col|column|row|pos|position|vel|velocity|speed|angle|theta|omega|bin|bucket|player|dealer"
+    "|usable|passenger|destination"
+)
 
-@lru_cache(maxsize=1024)
+
+@lru_cache(1024)
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|[\W_]+", " ", name).strip().lower()
 
@@ -13,16 +19,17 @@ def _words(name: str) -> str:
 def _kind(pattern: str) -> Callable[[str], bool]:
     """Tells names of one kind, whatever their letter case and punctuation."""
     match = re.compile(pattern).fullmatch
-    return lambda name: bool(match(_words(name[:80])))
+    return lru_cache(256)(lambda name: bool(match(_words(name[:80]))))
 
 
 is_state = _kind(
-    r"(unnamed \d+|level \d+|index|idx|id|row|label|key|board|cell|terminal state"
-    r"|(.+ )?(states?|obs|observation|estado|zustand|[eé]tat|stato|状态)( ?\d+| .+)?)"
+    rf"unnamed \d+|level \d+|index|idx|id|row|label|key|board|cell|(.+ )?({_STATE})( ?\d+| .+)?"
 )
-is_state_part = _kind(
-    r"(?!speed (up|down)$)(.+ )?(col|column|row|pos|position|vel|velocity|speed|angle"
-    r"|theta|bin|bucket|player|dealer|usable|passenger|destination)( ?\d+| .+)?"
+is_surely_state = _kind(rf"unnamed \d+|level \d+|index|idx|({_STATE})( ?\d+| .+)?")
+is_state_part = _kind(rf"(.+ )?({_STATE_PART})( ?\d+| .+)?")
+"""So is an action such as `attack player`, so the column's numbers must look like labels too."""
+is_only_state_part = _kind(
+    rf"((pole|cart|angular|[xy]) )?({_STATE_PART})( ?\d+| (sum|card|showing|ace|dot|[xy]))?"
 )
 is_coordinate = _kind(r"s ?\d*|[xyzijrc]|.+ [xy]")
 """These also name actions, so they are believed only of whole numbers."""
@@ -40,7 +47,11 @@ is_extra_or_action = _kind(
     r"best|greedy|optimal|max|min|total|sum|mean|average|avg|count|n|v|value|action|chosen|episode"
 )
 """Only a column's numbers tell which it is."""
-is_history = _kind(r"(.+ )?(rewards?|returns|scores|loss|losses|history)")
+is_other_data = _kind(
+    r"(.+ )?(rewards?|returns|scores|loss|losses|history|counts|visits|traces?|eligibility|memory"
+    r"|buffer|env|environment|model|rng|config|params)"
+)
+"""What an agent keeps beside its Q-table."""
 is_one_state = _kind(r"(state|s) ?\d+")
 is_total = _kind(r"(grand )?totals?|sum|mean|average")
 is_prose = _kind(

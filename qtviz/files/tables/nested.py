@@ -1,6 +1,7 @@
-"""Tables in plain data, as JSON, pickles and NumPy files hold it."""
+"""Tables in plain data: the dicts, lists, arrays and frames of JSON, binary files and callers."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, islice
 from operator import itemgetter
@@ -10,224 +11,414 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.tables import names
-from qtviz.files.tables.columns import tables_in_rows
-from qtviz.files.tables.keyed import flattened, numbered, table_by_pairs, table_by_states
-from qtviz.files.tables.labels import first_repeat, in_order, without_repeats
-from qtviz.files.tables.pairs import is_surely_pair
-from qtviz.files.tables.plain import Allowance, are_sequences, depth_of, is_sequence, numbers_in
-from qtviz.files.tables.rows import Rows
-from qtviz.files.tables.table import (
+from qtviz.files.tables.binary.skipped import Skipped
+from qtviz.files.tables.cells import Row
+from qtviz.files.tables.errors import (
+    MAX_CASES,
+    MAX_CELLS,
+    MAX_DEPTH,
     MAX_LISTED_CELLS,
-    Reading,
-    Table,
-    Unclear,
-    Unreadable,
+    RESAVE,
+    TOO_DEEP,
+    AmbiguousTableError,
+    LimitError,
+    TableError,
     check_size,
     listed,
 )
+from qtviz.files.tables.labels import (
+    Coded,
+    LabelledTable,
+    first_repeat,
+    from_entries,
+    in_order,
+    is_surely_pair,
+    joined,
+    label_of,
+    labelled_dict,
+    labels_of,
+    split_pairs,
+)
+from qtviz.files.tables.orientation import from_array
+from qtviz.files.tables.report import ReadReport
 from qtviz.runs.words import counted
 
-_LABELS = {"states": "states", "keys": "states", "actions": "actions", "names": "names"}
+_LABEL_MEMBERS = {"states": "states", "keys": "states", "actions": "actions", "names": "names"}
+_CONTAINERS = (dict, list, tuple)
 
 
-def tables_in_data(data: Any, reading: Reading) -> list[Table]:
+def check_extent(data: Any) -> None:
+    """Refuse data that is past the limits, with shared parts counted each time they occur."""
+    level, items, cells = {id(data): (data, 1)}, 0, 0
+    for _ in range(MAX_DEPTH):
+        below: dict[int, tuple[Any, int]] = {}
+        for container, uses in level.values():
+            parts = container.values() if isinstance(container, dict) else container
+            if not isinstance(container, _CONTAINERS):
+                continue
+            items += uses * len(parts)
+            for part in () if set(map(type, parts)) <= {float, int} else parts:
+                if isinstance(part, _CONTAINERS):
+                    below[id(part)] = part, uses + below.get(id(part), (0, 0))[1]
+                elif isinstance(part, str | bytes):
+                    items += uses * (len(part) // 50)
+                else:
+                    cells += uses * getattr(part, "size", 0)
+            items += isinstance(container, dict) and uses * sum(map(len, container)) // 50
+        check_size([items], MAX_LISTED_CELLS)
+        check_size([cells], MAX_CELLS)
+        if not (level := below):
+            return
+    raise LimitError(TOO_DEEP)
+
+
+def tables_in_data(data: Any, report: ReadReport) -> list[LabelledTable]:
     """The table that the data is, or those among its members."""
-    if (member := reading.options.member) and (isinstance(data, dict) or is_sequence(data)):
-        members = data if isinstance(data, dict) else numbered(data[:100])
+    if (member := report.options.member) and isinstance(data, _CONTAINERS):
+        members = data if isinstance(data, dict) else _numbered(data[:100])
         if member in members:
             data = members[member]
         elif isinstance(data, dict):
-            raise Unreadable(f"It has no member called {member!r}, only {listed(list(data))}.")
-    return _tables(data, reading, Allowance())
+            raise TableError(f"It has no member called {member!r}, only {listed(list(data))}.")
+    try:
+        return _tables(data, report)
+    except RecursionError:
+        raise LimitError(TOO_DEEP) from None
 
 
-def _tables(data: Any, reading: Reading, allowance: Allowance) -> list[Table]:
+def _tables(data: Any, report: ReadReport) -> list[LabelledTable]:
+    if _is_frame(data):
+        from qtviz.files.tables.frames import tables_in_dataframe
+
+        return tables_in_dataframe(data, report)
     if isinstance(data, dict) and data:
-        allowance.spend(len(data))
-        return _in_dict(data, reading, allowance)
-    if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
-        return _in_rows(list(data.dtype.names), _as_rows(data), reading, allowance)
-    if isinstance(data, np.ndarray) and data.dtype.kind in "US" and data.ndim == 2:
-        return _in_rows(None, _as_rows(data), reading, allowance)
+        return _in_dict(_with_labels(data), report)
+    is_array = isinstance(data, np.ndarray)
+    if is_array and (data.dtype.kind, data.ndim) in (("V", 1), ("U", 2), ("S", 2)):
+        check_size((data.size, len(data.dtype) or 1), MAX_LISTED_CELLS)
+        try:
+            return _in_rows(data.dtype.names, data.tolist(), report)
+        except (ValueError, SystemError):  # Which NumPy raises for bytes that are no characters.
+            raise TableError("The text in its array is damaged.") from None
     if isinstance(data, list | tuple) and data:
         first = data[0]
-        if isinstance(first, dict) and (_depth(first) == 1 or "state" in first or "key" in first):
-            return _in_records(data, reading, allowance)
+        if isinstance(first, dict) and (_axes(first) == 1 or "state" in first or "key" in first):
+            return _in_records(data, report)
         if isinstance(first, list | tuple) and len(first) > 1:
-            if len(first) == 2 and depth_of(first[1]) == 1 and _is_label(first[0], first[1]):
-                return _in_dict(_from_items(data, allowance), reading, allowance)
-            if str in map(type, first) or depth_of(first[0]) > depth_of(first[-1]):
-                return _in_rows(None, data, reading, allowance)
-        if isinstance(first, dict) or (_depth(first) > 1 and depth_of(first) != depth_of(data[-1])):
-            allowance.open_once(data)
-            return _in_members(numbered(data), reading, allowance)
-    return [_in_array(numbers_in(data, allowance), reading)]
+            key, row = first[:2]
+            unlike = not _is_sequence(key) or type(key) is not type(row) or len(key) != len(row)
+            if len(first) == 2 and _depth(row) == 1 and unlike:
+                return _in_items(data, report)
+            if str in map(type, first) or _depth(key) > _depth(first[-1]):
+                return _in_rows(None, data, report)
+        uneven = _axes(first) > 1 and _depth(first) != _depth(data[-1])
+        if isinstance(first, dict) or _is_frame(first) or uneven:
+            return _in_members(_numbered(data), report)
+    return [from_array(_numbers(data), report)]
 
 
-def _as_rows(array: NDArray[Any]) -> Any:
-    check_size((array.size, len(array.dtype.names or ()) or 1), MAX_LISTED_CELLS)
-    try:
-        return array.tolist()
-    except (ValueError, SystemError):  # Which NumPy raises for bytes that are no characters.
-        raise Unreadable("The text in its array is damaged.") from None
+def _in_items(items: Any, report: ReadReport) -> list[LabelledTable]:
+    if not all(_is_sequence(item) and len(item) == 2 for item in items):
+        raise TableError("Some of its items are pairs of a state and its values, and some are not.")
+    return _in_dict(labelled_dict(items), report)
 
 
-def _is_label(key: Any, row: Any) -> bool:
-    """Whether `[key, row]` is an item of a dict, and not two rows."""
-    return not is_sequence(key) or len(key) != len(row) or type(key) is not type(row)
+def _in_rows(header: Any, rows: Any, report: ReadReport) -> list[LabelledTable]:
+    from qtviz.files.tables.parsing import tables_in_rows
 
+    def cell(value: Any) -> str | float:
+        if isinstance(value, bytes):
+            return value.decode("latin1")
+        return "" if value is None else label_of(value)
 
-def _from_items(items: Any, allowance: Allowance) -> dict[str, Any]:
-    if not all(is_sequence(item) and len(item) == 2 for item in items):
-        raise Unreadable("Some of its items are pairs of a state and its values, and some are not.")
-    return without_repeats([(allowance.spell(key), row) for key, row in items])
-
-
-def _depth(data: Any) -> int:
-    """How many axes it has, a key of (state, action) making two."""
-    depth = depth_of(data)
-    if depth == 1 and isinstance(data, dict) and data:
-        return 1 + is_surely_pair(next(iter(data)))
-    return depth
-
-
-def _in_array(values: NDArray[Any], reading: Reading) -> Table:
-    shape = "×".join(map(str, values.shape))
-    if values.ndim < 2 or values.shape[-1] < 2 or not values.size:
-        held = f"an array of shape {shape}" if values.ndim else "a single value"
-        raise Unreadable(f"It holds {held}, but a Q-table has states and at least two actions.")
-    series = reading.options.series and values.ndim > 2
-    grid = values.shape[series:-1]
-    roles = "checkpoints by " * series + "a grid of " * (len(grid) > 1) + "states by actions"
-    reading.say(f"The array of {shape} is read as {roles}.")
-    if len(grid) > 1 and not series:
-        reading.say("If its first axis counts checkpoints, use the series option.")
-    stacked = values.reshape(*values.shape[:series], -1, values.shape[-1])
-    return Table(stacked, grid=grid if len(grid) > 1 else ())
-
-
-def _in_rows(header: Any, rows: Any, reading: Reading, allowance: Allowance) -> list[Table]:
-    if not are_sequences(rows):
-        raise Unreadable("Some of its items are rows and some are not.")
-    allowance.spend(sum(map(len, rows)))
-    spell = allowance.spell
-    cells = Rows.of(
-        (line, [cell if type(cell) is float else spell(cell) for cell in row])
-        for line, row in enumerate([header, *rows] if header else rows, 1)
+    if not all(map(_is_sequence, rows)):
+        raise TableError("Some of its items are rows and some are not.")
+    report.set_options(decimal="point", **({"header": "yes", "skip_rows": 0} if header else {}))
+    lines = enumerate([header, *rows] if header else rows, 1)
+    return tables_in_rows(
+        [Row(n, [x if type(x) is float else cell(x) for x in row] or [""]) for n, row in lines],
+        report,
     )
-    if header:
-        reading.settle(header="yes", skip_rows=0)
-    reading.settle(decimal="point")
-    return tables_in_rows(cells, reading)
 
 
-def _in_records(records: Any, reading: Reading, allowance: Allowance) -> list[Table]:
+def _in_records(records: Any, report: ReadReport) -> list[LabelledTable]:
     if not all(isinstance(record, dict) for record in records):
-        raise Unreadable("Some of its items are dicts and some are not.")
-    allowance.spend(sum(map(len, records)))
-    keys = in_order(chain.from_iterable(records))
-    allowance.spend(len(keys) * len(records))
-    keys.sort(key=lambda key: not names.is_state(key))
+        raise TableError("Some of its items are dicts and some are not.")
+    keys = sorted(in_order(chain.from_iterable(records)), key=lambda key: not names.is_state(key))
+    check_size((len(keys), len(records)), MAX_LISTED_CELLS)
     rows = [list(map(record.get, keys)) for record in records]
     places = [n for n, key in enumerate(keys) if len(keys) == 2 or not names.is_extra(key)]
-    if len(places) == 2 and depth_of(rows[0][places[1]]) == 1:
-        items = list(map(itemgetter(*places), rows))
-        return _in_dict(_from_items(items, allowance), reading, allowance)
-    return _in_rows(keys, rows, reading, allowance)
+    if len(places) == 2 and _depth(rows[0][places[1]]) == 1:
+        if dropped := [key for n, key in enumerate(keys) if n not in places]:
+            report.warn(f"Left out, as not an action's values: {listed(dropped)}.")
+        return _in_items(list(map(itemgetter(*places), rows)), report)
+    return _in_rows(keys, rows, report)
 
 
-def _in_dict(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
-    if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
-        axes = {"states": data.get("index"), "actions": data["columns"]}
-        return _labelled(data["data"], axes, reading, allowance)
-    if data.keys() == {"schema", "data"} and is_sequence(data["data"]) and len(data["data"]):
-        return _in_records(data["data"], reading, allowance)
-    if len(data) > 1 and all(
-        isinstance(row, np.ndarray) and row.shape[:-1] == (1,) for row in data.values()
-    ):
+def _in_dict(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
+    options = report.options
+    if data.keys() >= {"columns", "data"} and _is_sequence(data["columns"]):
+        labels = {"states": data.get("index"), "actions": data["columns"]}
+        table = _labelled(LabelledTable(_numbers(data["data"])), labels, report)[0]
+        return [table] if table.values.ndim == 2 else _tables(data["data"], report)
+    if data.keys() == {"schema", "data"} and _is_sequence(data["data"]) and len(data["data"]):
+        return _in_records(data["data"], report)
+    rows = data.values()
+    if len(data) > 1 and all(isinstance(r, np.ndarray) and r.shape[:-1] == (1,) for r in rows):
         data = {state: row[0] for state, row in data.items()}
-    members = reading.options.members
     # Under many keys, or keys that are no names, a tuple is one action and not a pair.
-    few = reading.options.series or (len(data) <= 20 and all(map(str.isidentifier, data)))
+    named = options.series or (len(data) <= 100 and all(map(str.isidentifier, data)))
     # Past a thousand keys a sample tells what they are, and the others must then be alike.
     sample = islice(data.values(), None, None, 1 + len(data) // 1000)
-    depths = set(map(_depth if few else depth_of, sample))
-    if members == "auto" and max(depths, default=0) > 1:
-        deep = all(isinstance(value, dict) for value in data.values())
-        if deep and not reading.options.series and all(key.lstrip("-").isdecimal() for key in data):
-            raise Unclear(
+    depths = set(map(_axes if named and (options.series or len(data) <= 20) else _depth, sample))
+    members = options.members
+    if members == "auto" and max(depths) > 1:
+        numbered = all(key.lstrip("-").isdecimal() and type(data[key]) is dict for key in data)
+        if numbered and not options.series:
+            raise AmbiguousTableError(
                 f"Its outer keys ({listed(list(data))}) may number tables or be part of the state. "
                 "Set the members option to tables or states."
             )
         members = "tables"
+    elif members == "auto" and named and (0 in depths or len(data) == 1):
+        flat = [t for t in _held_tables(data) if isinstance(t, dict | Skipped) or options.actions]
+        members = "tables" if flat else members
     if members == "tables":
-        reading.settle(members="tables")
-        allowance.open_once(data)
-        return _in_members(data, reading, allowance)
-    if depths <= {0}:
-        return [table_by_pairs(data, reading, allowance)]
+        report.set_options(members="tables")
+        return _in_members(data, report)
+    if depths == {0}:
+        return [_by_pairs(data, report)]
     if len(data) < 1000 and any(key.lower() in ("state", "states") for key in data):
         columns = [list(c.values()) if isinstance(c, dict) else c for c in data.values()]
-        if all(map(is_sequence, columns)) and len(set(map(len, columns))) == 1:
-            allowance.spend(len(columns) * len(columns[0]))
+        if all(map(_is_sequence, columns)) and len(set(map(len, columns))) == 1:
+            check_size((len(columns), len(columns[0])), MAX_LISTED_CELLS)
             records = [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
-            return _in_records(records, reading, allowance)
-    reading.settle(members="states")
-    rows = flattened(data, allowance) if max(depths) > 1 else data
-    told = members == "states" or reading.options.form == "wide"
-    return [replace(table_by_states(rows, reading, allowance), maybe_turned=not told)]
+            return _in_records(records, report)
+    report.set_options(members="states")
+    table = _by_states(_flattened(data) if max(depths) > 1 else data, report)
+    return [replace(table, maybe_transposed=members != "states" and options.form != "wide")]
+
+
+def _in_members(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
+    """The members called Q or, if there are none, all that are shaped like tables."""
+    if len(data) > MAX_CASES:
+        raise LimitError(f"It has more than the limit of {MAX_CASES:,} members.")
+    keys = {_LABEL_MEMBERS[key.lower()]: key for key in data if key.lower() in _LABEL_MEMBERS}
+    others = {key: value for key, value in data.items() if key not in keys.values()}
+    shaped = [key for key in others if _axes(data[key]) > (report.options.actions is None)]
+    called_q = [key for key in shaped if _is_table_name(key)] or [
+        key for key in others if _is_table_name(key) and isinstance(data[key], dict | Skipped)
+    ]
+    holders = [key for key in shaped if any(map(_is_keyed_or_table, _held_tables(data[key])))]
+    chosen = (
+        called_q
+        or holders
+        or [k for k in shaped if not (names.is_extra(k) or names.is_other_data(k))]
+    )
+    if not chosen:
+        raise TableError(f"None of its members ({listed(list(data))}) is a table.")
+    if rest := sorted(others.keys() - set(chosen)):
+        report.warn(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
+    if len(chosen) > 1:
+        report.note(f"Each of {counted(len(chosen), 'member')} is a case.")
+    labels, tables = {axis: data[key] for axis, key in keys.items()}, []
+    for key in chosen:
+        inner = replace(report, options=report.options.model_copy(update={"members": "auto"}))
+        shape, states = getattr(data[key], "shape", None), labels.get("states", ())
+        if (
+            _is_sequence(states)
+            and len(states)
+            and _is_sequence(data[key])
+            and _axes(data[key]) > 2
+        ):
+            shape = shape or np.shape(_numbers(data[key]) if _is_sequence(data[key][0]) else ())
+            if len(states) == math.prod(shape[1:-1]):  # So the first axis is not of states.
+                inner.set_options(series=True)
+        try:
+            found = [
+                t for table in _tables(data[key], inner) for t in _labelled(table, labels, report)
+            ]
+        except TableError as error:
+            raise type(error)(f"Member {key[:60]!r}: {error}") from None
+        prefix = [key] * (len(chosen) > 1)
+        tables += [replace(t, part="/".join(filter(None, [*prefix, t.part]))) for t in found]
+        if len(tables) > MAX_CASES:
+            raise LimitError(f"It has more than the limit of {MAX_CASES:,} cases.")
+    return tables
 
 
 def _labelled(
-    values: Any, axes: dict[str, Any], reading: Reading, allowance: Allowance
-) -> list[Table]:
-    """A table, or a stack of named ones, with those labels saved beside it whose numbers fit."""
-    array = numbers_in(values, allowance)
-    states, actions, cases = (axes.get(axis, ()) for axis in ("states", "actions", "names"))
-    if array.ndim > 2 and is_sequence(states) and len(states) == math.prod(array.shape[1:-1]):
-        reading.settle(series=True)  # The labels show that the first axis is not of states.
-    table = _in_array(array, reading)
+    table: LabelledTable, labels: dict[str, Any], report: ReadReport
+) -> list[LabelledTable]:
+    """The table, or each case of a series, with the labels saved beside it where it has none."""
 
-    def fitting(labels: Any, size: int) -> list[str] | None:
-        if not is_sequence(labels) or len(labels) != size:
+    def fitting(axis: str, size: int) -> list[str] | None:
+        given: Any = labels.get(axis)
+        if not _is_sequence(given):
             return None
-        spelled = list(map(allowance.spell, labels))
-        return None if first_repeat(spelled) else spelled
+        if len(given) == size and not first_repeat(spelled := labels_of(given)):
+            return spelled
+        report.warn(f"Its list of {axis} is not used, as it does not have {size:,} different ones.")
+        return None
 
+    if table.values.ndim not in (2, 3):
+        return [table]
     height, width = table.values.shape[-2:]
-    table = replace(table, states=fitting(states, height), actions=fitting(actions, width))
-    if table.values.ndim == 3 and (parts := fitting(cases, len(table.values))):
-        named_tables = zip(table.values, parts, strict=True)
-        return [replace(table, values=values, part=part) for values, part in named_tables]
+    states = table.states or fitting("states", height)
+    table = replace(table, states=states, actions=table.actions or fitting("actions", width))
+    if table.values.ndim == 3 and (parts := fitting("names", len(table.values))):
+        return [replace(table, values=v, part=p) for v, p in zip(table.values, parts, strict=True)]
     return [table]
 
 
-def _in_members(data: dict[str, Any], reading: Reading, allowance: Allowance) -> list[Table]:
-    labels = {_LABELS[key.lower()]: key for key in data if key.lower() in _LABELS}
-    chosen = [key for key in data if _depth(data[key]) > 1 and key not in labels.values()]
-    called_q = [key for key in chosen if names.is_q_table(key)]
-    chosen = called_q or [
-        key for key in chosen if not (names.is_extra(key) or names.is_history(key))
-    ]
-    if not chosen:
-        raise Unreadable(f"None of its members ({listed(list(data))}) is a table.")
-    if rest := sorted(data.keys() - {*chosen, *labels.values()}):
-        reading.say(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
-    if len(chosen) > 1:
-        reading.say(f"Each of {counted(len(chosen), 'member')} is a case.")
-    axes = {axis: data[key] for axis, key in labels.items()}
-    tables = []
-    for key in chosen:
-        inner = replace(reading, options=reading.options.model_copy(update={"members": "auto"}))
-        try:
-            with allowance.deeper():
-                if labels and is_sequence(data[key]):
-                    found = _labelled(data[key], axes, inner, allowance)
-                else:
-                    found = _tables(data[key], inner, allowance)
-        except Unreadable as error:
-            raise type(error)(f"Member {key[:60]!r}: {error}") from None
-        for table in found:
-            part = [key] * (len(chosen) > 1) + [table.part]
-            tables.append(replace(table, part="/".join(filter(None, part))))
-    return tables
+def _by_pairs(data: dict[str, Any], report: ReadReport) -> LabelledTable:
+    if not (pairs := split_pairs(list(data), marks="|;:_,")):
+        raise TableError(
+            f"It has one value for each key, and the keys ({listed(list(data))}) are not pairs of "
+            "state and action, so it is not a Q-table."
+        )
+    report.note("Each key is a state and an action.")
+    return from_entries(*pairs, _one_each(data.values()))
+
+
+def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
+    states = in_order(data)
+    rows = list(map(data.__getitem__, states))
+    report.note("Each key is a state.")
+    if set(map(type, rows)) <= {list, tuple} or all(map(_is_sequence, rows)):
+        if len(lengths := dict(zip(map(len, rows), states, strict=True))) > 1:
+            (one, first), (other, second) = list(lengths.items())[:2]
+            raise AmbiguousTableError(
+                f"State {first[:60]!r} has {one} values and {second[:60]!r} has {other}, so their "
+                "actions are unknown. Save a dict of action to value for each state."
+            )
+        return LabelledTable(_one_each(rows, axes=2), states)
+    if odd := [
+        s
+        for s, row in data.items()
+        if not (row is None or isinstance(row, dict) or _is_sequence(row))
+    ]:
+        raise TableError(
+            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
+            "is one of its members, use the member option."
+        )
+    rows = [row if isinstance(row, dict) else _numbered(() if row is None else row) for row in rows]
+    keys = Coded.of(list(chain.from_iterable(rows)))
+    return from_entries(
+        Coded(np.repeat(np.arange(len(rows)), list(map(len, rows))), states),
+        Coded(keys.codes, labels_of(keys.labels)),
+        _one_each(chain.from_iterable(map(dict.values, rows))),
+    )
+
+
+def _flattened(data: dict[str, Any]) -> dict[str, Any]:
+    """`{x: {y: row}}` as `{"(x, y)": row}`."""
+    rows: list[tuple[tuple[str, ...], Any]] = [((key,), row) for key, row in data.items()]
+    while any(_depth(row) > 1 for _, row in rows):
+        if not all(isinstance(row, dict) or _is_sequence(row) for _, row in rows):
+            raise TableError("Its states are nested to different depths.")
+        check_size([sum(len(row) * (len(path) + 1) for path, row in rows), 4], MAX_LISTED_CELLS)
+        rows = [
+            ((*path, key), inner)
+            for path, row in rows
+            for key, inner in (
+                _with_labels(row) if isinstance(row, dict) else _numbered(row)
+            ).items()
+        ]
+    return {path[0] if len(path) == 1 else joined(path): row for path, row in rows}
+
+
+def _one_each(values: Iterable[Any], axes: int = 1) -> NDArray[Any]:
+    numbers = _numbers(list(values))
+    if numbers.ndim != axes or not numbers.size:
+        raise TableError("It does not hold one number for each state and action.")
+    return numbers
+
+
+def _numbers(data: Any) -> NDArray[Any]:
+    """An array of numbers, or evenly nested lists as one. None and masked cells are NaN."""
+    shape, level = [], [data]
+    while level and isinstance(level[0], list | tuple):
+        rows = set(map(type, level)) <= {list, tuple} or all(map(_is_sequence, level))
+        if not rows or len(lengths := set(map(len, level))) > 1:
+            raise TableError("Its rows differ in length. Write a missing value as null or NaN.")
+        shape.append(lengths.pop())
+        check_size(shape, MAX_LISTED_CELLS)
+        level = list(chain.from_iterable(level))
+    kinds = set(map(type, level))
+    try:
+        if kinds <= {float, int, type(None), np.float64}:
+            return np.array(level, np.float64).reshape(shape)
+        parts = level if kinds == {np.ndarray} else list(map(_number_or_array, level))
+    except OverflowError:
+        raise TableError("It holds a number that is too large.") from None
+    if odd := [dtype.name for dtype in {part.dtype for part in parts} if dtype.kind not in "fiu"]:
+        raise TableError(f"It holds an array of {min(odd)}, not of real numbers.")
+    if len({part.shape for part in parts}) > 1:
+        raise TableError("Its rows or arrays differ in length. Write a missing value as NaN.")
+    return np.array(parts, np.float64).reshape(*shape, *parts[0].shape) if shape else parts[0]
+
+
+def _number_or_array(item: Any) -> NDArray[Any]:
+    if isinstance(item, np.ma.MaskedArray) and item.dtype.kind in "fiu":
+        return np.where(np.ma.getmaskarray(item), np.nan, item.data)
+    if isinstance(item, np.ndarray | list | tuple):
+        return np.asarray(item) if isinstance(item, np.ndarray) else _numbers(item)
+    if isinstance(item, Skipped):
+        raise TableError(f"It holds {item.what}, which is not read. {RESAVE}")
+    try:
+        if not isinstance(item, bool):
+            return np.array(np.nan if item is None else float(item))
+    except (TypeError, ValueError):
+        pass
+    found = repr(item)[:40] if isinstance(item, str | bool) else "something else"
+    raise TableError(f"It holds {found} where a number should be. {RESAVE}")
+
+
+def _with_labels(data: dict[Any, Any]) -> dict[str, Any]:
+    plain = set(map(type, data)) == {str} and "np." not in "".join(data)
+    return data if plain else labelled_dict(list(data.items()))
+
+
+def _numbered(items: Any) -> dict[str, Any]:
+    return {str(place): item for place, item in enumerate(items)}
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "columns")
+
+
+def _is_sequence(data: Any) -> bool:
+    return isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
+
+
+def _depth(data: Any) -> int:
+    """How many levels lie above the first number."""
+    for depth in range(MAX_DEPTH):
+        if not isinstance(data, _CONTAINERS):
+            return depth + int(getattr(data, "ndim", 0))
+        data = next(iter(data.values() if isinstance(data, dict) else data), None)
+    raise LimitError(TOO_DEEP)
+
+
+def _axes(data: Any) -> int:
+    """As `_depth`, but a key of (state, action) makes two, and an agent is as deep as its table."""
+    if not isinstance(data, dict) or not data:
+        return _depth(data)
+    if held := _held_tables(data):
+        return 1 + _axes(held[0])
+    return max(_depth(data), 1 + is_surely_pair(label_of(next(iter(data)))))
+
+
+def _is_keyed_or_table(data: Any) -> bool:
+    return isinstance(data, dict) or _depth(data) > 1
+
+
+def _is_table_name(key: str) -> bool:
+    return names.is_q_table(key) or key.strip("_").lower() == "table"
+
+
+def _held_tables(data: Any) -> list[Any]:
+    """The attributes of an agent that are named like Q-tables."""
+    items = data.items() if isinstance(data, dict) and len(data) <= 100 else ()
+    return [value for key, value in items if type(key) is str and _is_table_name(key)]

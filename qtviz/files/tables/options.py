@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from qtviz.files.tables.errors import MAX_LABELS
 from qtviz.runs.settings import Settings, setting
 
 Separator = Literal["auto", "comma", "semicolon", "tab", "space", "bar"]
@@ -20,6 +21,15 @@ class ReadOptions(Settings):
     transpose: Annotated[
         bool, setting("Actions in rows", "The file has a row per action and a column per state.")
     ] = False
+    actions: Annotated[
+        int | None,
+        setting(
+            "Actions",
+            "Read a flat or folded table as rows of this many actions.",
+            ge=2,
+            le=MAX_LABELS,
+        ),
+    ] = None
     header: Annotated[
         Literal["auto", "yes", "no"],
         setting("Header", "Whether the first row names the columns.", group=_CELLS),

@@ -8,23 +8,24 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from qtviz.files.tables.align import Source, align, check_total, without_masks
-from qtviz.files.tables.features import is_side_table, with_features
+from qtviz.files.tables.align import Source, align, check_total
+from qtviz.files.tables.errors import AmbiguousTableError, LimitError, TableError, listed
+from qtviz.files.tables.extremes import without_extremes
+from qtviz.files.tables.features import is_feature_table, with_features
 from qtviz.files.tables.formats import CELL_SUFFIXES, SUFFIXES, rows_in_file, tables_in_file
+from qtviz.files.tables.labels import LabelledTable, natural_key
 from qtviz.files.tables.options import ReadOptions
-from qtviz.files.tables.table import Reading, Table, Unclear, Unreadable, listed, natural_key
+from qtviz.files.tables.report import AUTOMATIC, ReadReport
 from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
 
-AUTOMATIC = ReadOptions()
-
 
 @dataclass(frozen=True)
 class Imported:
     base: CaseBase
-    readings: tuple[Reading, ...]
+    readings: tuple[ReadReport, ...]
     """One for each file, in order, skipped files included. The table of features comes last."""
 
 
@@ -38,61 +39,79 @@ def read_tables(
 
     A file in a folder that holds no table is skipped; one that was named, or is ambiguous, is not.
     """
-    side = None if features is None else Reading(Path(features), AUTOMATIC)
-    files = list(_files(map(Path, paths), side))
+    feature_table = None if features is None else Path(features)
+    files = list(_files(map(Path, paths), feature_table))
     beside = [file for file, _ in files]
-    readings: list[Reading] = []
-    found: list[tuple[Table, Reading]] = []
+    reports: list[ReadReport] = []
+    found: list[tuple[LabelledTable, ReadReport]] = []
     cells = 0
     for number, (file, optional) in enumerate(files):
         share = stage(progress, 0.8 * number / len(files), 0.8 * (number + 1) / len(files))
         share(0)
-        readings.append(reading := Reading(file, options, progress=share))
-        with _naming(file):
-            tables = _read_if_table(reading, beside) if optional else tables_in_file(reading)
-        reading.progress = silent
-        found += [(without_masks(table, reading), reading) for table in tables]
-        cells += sum(table.values.size for table in tables)
-        check_total(len(found), cells, str(file))
+        reports.append(report := ReadReport(file, options, progress=share))
+        with _as_file_error(file):
+            tables = _read_or_skip(report, beside) if optional else tables_in_file(report)
+            found += [(table, report) for table in tables]
+            cells += sum(table.values.size for table in tables)
+            check_total(len(found), cells, "it")
+        report.progress = silent
     if not found:
-        causes = " ".join(f"{r.path.name}: {r.notes[0]}" for r in readings[:3])
-        place = f" in {readings[0].path.parent}" if readings else ""
+        causes = " ".join(f"{report.path.name}: {report.notes[0]}" for report in reports[:3])
+        place = f" in {reports[0].path.parent}" if reports else ""
         raise FileError(f"There is no Q-table{place}. {causes}".strip())
 
-    left_out = {name for reading in readings for name in reading.left_out}
-    names = _case_names([reading.path for _, reading in found])
-    sources = []
-    for name, (table, reading) in zip(names, found, strict=True):
-        title = f"{name}:{table.part}" if table.part else name
-        sources.append(Source(title, _without(left_out, table, reading), reading))
-    base = align(sources, stage(progress, 0.8, 1.0))
-    if side is not None:
-        owners = [reading.path for table, reading in found for _ in table.stack]
-        with _naming(side.path):
-            base = with_features(base, owners, side)
-        readings.append(side)
-    return Imported(base, tuple(readings))
+    names = _case_names([report.path for _, report in found])
+    sources = [
+        Source(f"{name}:{table.part}" if table.part else name, table, report)
+        for name, (table, report) in zip(names, found, strict=True)
+    ]
+    with _as_file_error(None):
+        base = combine(sources, stage(progress, 0.8, 1.0))
+    if feature_table is not None:
+        reports.append(ReadReport(feature_table, options))
+        owners = [report.path for table, report in found for _ in table.cases]
+        with _as_file_error(feature_table):
+            base = with_features(base, owners, reports[-1])
+    return Imported(base, tuple(reports))
+
+
+def combine(sources: Sequence[Source], progress: Progress = silent) -> CaseBase:
+    """Tables from files or from a caller as one case base. Raises `TableError`."""
+    dropped = {name for source in sources for name in source.report.dropped_columns}
+    cleaned = []
+    for name, table, report in sources:
+        # A run's first checkpoint cannot show that `max` is no action, but its later ones do.
+        if table.actions and (settled := sorted(dropped.intersection(report.doubtful_columns))):
+            report.warn(
+                f"Other tables show that it does, so {listed(settled)} is left out after all."
+            )
+            kept = {n: action for n, action in enumerate(table.actions) if action not in settled}
+            table = replace(table, values=table.values[..., list(kept)], actions=[*kept.values()])
+        if (values := without_extremes(table.values, report)) is not table.values:
+            table = replace(table, values=values)
+        cleaned.append(Source(name, table, report))
+    return align(cleaned, progress)
 
 
 def raw_preview(
     path: Path | str, options: ReadOptions = AUTOMATIC, rows: int = 30
 ) -> list[list[str]]:
     """The first rows of a text file or a sheet, cut into cells; none for the other formats."""
-    with _naming(Path(path)):
-        sheets = rows_in_file(Reading(Path(path), options), rows)
-    return list(sheets[0]) if sheets else []
+    with _as_file_error(Path(path)):
+        sheets = rows_in_file(Path(path), options, rows)
+    return [row.cells for row in sheets[0]] if sheets else []
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _as_file_error(path: Path | None) -> Iterator[None]:
     try:
         yield
-    except Unreadable as error:
-        raise FileError(f"{path}: {error}") from error
+    except TableError as error:
+        raise FileError(f"{path}: {error}" if path else str(error)) from error
 
 
-def _files(paths: Iterable[Path], side: Reading | None) -> Iterator[tuple[Path, bool]]:
-    """Each file but the side table, and whether it was only found in a folder."""
+def _files(paths: Iterable[Path], features: Path | None) -> Iterator[tuple[Path, bool]]:
+    """Each file but the table of features, and whether it was only found in a folder."""
     for path in paths:
         with file_errors(path):
             folder = path.is_dir()
@@ -101,37 +120,31 @@ def _files(paths: Iterable[Path], side: Reading | None) -> Iterator[tuple[Path, 
         if folder and not members:
             raise FileError(f"The folder {path} is empty.")
         for file in members or [path]:
-            if not (side and file.name == side.path.name and file.resolve() == side.path.resolve()):
+            if not (
+                features and file.name == features.name and file.resolve() == features.resolve()
+            ):
                 yield file, folder
 
 
-def _read_if_table(reading: Reading, beside: Sequence[Path]) -> list[Table]:
-    path, suffix = reading.path, reading.path.suffix.lower()
+def _read_or_skip(report: ReadReport, beside: Sequence[Path]) -> list[LabelledTable]:
+    path, suffix = report.path, report.path.suffix.lower()
     try:
         if not path.is_file():
             cause = "It is not a file, and folders inside a folder are not opened."
         elif suffix and suffix not in SUFFIXES:
             cause = f"Tables are not looked for in {suffix} files."
-        elif suffix in CELL_SUFFIXES and is_side_table(path, beside):
+        elif suffix in CELL_SUFFIXES and is_feature_table(path, beside):
             cause = "It is a table of features. Give it as the features to use it."
         else:
-            return tables_in_file(reading)
-    except Unclear:
+            return tables_in_file(report)
+    except (AmbiguousTableError, LimitError):
         raise
-    except (Unreadable, FileError) as error:
+    except (TableError, FileError) as error:
         cause = str(error)
-    reading.skipped, reading.notes = True, [f"Skipped. {cause}"]
+    report.skipped, report.notes, report.warnings = True, [], []
+    report.dropped_columns.clear()
+    report.warn(f"Skipped. {cause}")
     return []
-
-
-def _without(left_out: set[str], table: Table, reading: Reading) -> Table:
-    """A run's first checkpoint cannot show that `max` is no action, but its later ones do."""
-    settled = [name for name in reading.doubtful if name in left_out]
-    if not table.actions or not settled:
-        return table
-    reading.say(f"Other tables show that it does, so {listed(settled)} is left out after all.")
-    kept = [n for n, action in enumerate(table.actions) if action not in settled]
-    return replace(table, values=table.values[..., kept], actions=[table.actions[n] for n in kept])
 
 
 def _case_names(files: Sequence[Path]) -> list[str]:

@@ -5,15 +5,13 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from qtviz.files.tables.arrays import unpack
-from qtviz.files.tables.options import ReadOptions
-from qtviz.files.tables.rows import Cell, Rows
-from qtviz.files.tables.table import MAX_LISTED_CELLS, Unreadable, check_size, listed
+from qtviz.files.compression import CompressionError, UnpackedSizeError, open_zip, read_member
+from qtviz.files.tables.cells import Row
+from qtviz.files.tables.errors import MAX_LISTED_CELLS, LimitError, TableError, check_size, listed
 
 # Each pattern starts with a letter and then looks behind it, which is many times as fast.
 _FILLED_CELL = re.compile(
@@ -24,49 +22,46 @@ _FAR_CELL = re.compile(rb'r(?!="[A-Z]?[0-9]{1,5}")(?<=\sr)\s*=')
 _UNPLACED_CELL = re.compile(rb"c(?! r=)(?<=[<:]c)(?![^<>]*\sr\s*=)[\s/>]")
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "xl/workbook.xml" in archive.namelist()
-
-
 def read_sheets(
-    data: bytes, archive: zipfile.ZipFile, options: ReadOptions, limit: int | None = None
-) -> Iterator[tuple[str, Rows]]:
-    """The first `limit` rows, or all, of the chosen sheet or of each visible one with any cells."""
-    _check_extents(archive)
+    data: bytes, only: str, limit: int | None = None
+) -> Iterator[tuple[str, list[Row]]]:
+    """The first `limit` rows, or all, of the sheet called `only` or of each visible one."""
     try:
+        with open_zip(data) as archive:
+            _check_extents(archive)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if options.sheet:
-            names = [n for n in book.sheet_names if n.casefold() == options.sheet.casefold()]
-            if not names:
-                raise Unreadable(
-                    f"It has no sheet called {options.sheet!r}, only {listed(book.sheet_names)}."
-                )
+        if only and not (names := [n for n in book.sheet_names if n.casefold() == only.casefold()]):
+            raise TableError(f"It has no sheet called {only!r}, only {listed(book.sheet_names)}.")
         for name in names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
-                rows = (
-                    [cell if type(cell) is float else _text(cell) for cell in row]
-                    for row in sheet.to_python(nrows=limit, preserve_errors=True)
+                rows: Any = enumerate(
+                    sheet.to_python(nrows=limit, preserve_errors=True), sheet.start[0]
                 )
-                yield name, replace(Rows.of(enumerate(rows, sheet.start[0] + 1)), spell=_spelled)
+                yield (
+                    name,
+                    [
+                        Row(n + 1, [cell if type(cell) is float else _text(cell) for cell in row])
+                        for n, row in rows
+                    ],
+                )
+    except UnpackedSizeError as error:
+        raise LimitError(str(error)) from None
+    except CompressionError as error:
+        raise TableError(str(error)) from None
     except CalamineError as error:
-        raise Unreadable(f"The workbook is damaged: {error!s:.100}.") from None
+        raise TableError(f"The workbook is damaged: {error!s:.100}.") from None
 
 
 def _text(cell: Any) -> str:
     return cell.value if isinstance(cell, CellError) else unicodedata.normalize("NFC", str(cell))
 
 
-def _spelled(cell: Cell) -> str:
-    """A sheet holds whole numbers as floats."""
-    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
-
-
 def _check_extents(archive: zipfile.ZipFile) -> None:
     """Calamine allocates the rectangle around a sheet's cells, however few they are."""
     for name in archive.namelist():
-        xml = unpack(archive, name)
+        xml = read_member(archive, name)
         if b"sheetData" not in xml or not (_FAR_CELL.search(xml) or _UNPLACED_CELL.search(xml)):
             continue
         columns, height = {b""}, 0

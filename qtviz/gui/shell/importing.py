@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QTabWidget, QWidget
 
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.reader import Imported, raw_preview, read_tables
-from qtviz.files.tables.table import read_alike
+from qtviz.files.tables.report import files_by_notes, summaries
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.jobs import Lane
@@ -40,14 +40,14 @@ class Request(NamedTuple):
     features: Path | None = None
 
 
-class _Read(NamedTuple):
+class _Result(NamedTuple):
     imported: Imported
     run: Run[Settings]
 
 
-def _read(request: Request, progress: Progress) -> _Read:
+def _read(request: Request, progress: Progress) -> _Result:
     imported = read_tables(request.paths, request.options, request.features, progress)
-    return _Read(imported, tables_run(imported.base, base_name(request.paths)))
+    return _Result(imported, tables_run(imported.base, base_name(request.paths)))
 
 
 class TableImport:
@@ -61,19 +61,21 @@ class TableImport:
         work = partial(_read, self._request)
         self._desk.jobs.start(label, work, partial(self._show, self._request), self._fail)
 
-    def _show(self, request: Request, read: _Read) -> None:
+    def _show(self, request: Request, read: _Result) -> None:
         if (earlier := self._run_id) in self._desk.contents.runs:
             self._desk.edit("read the tables another way", lambda now: now.without(earlier))
         self._request, self._run_id = request, read.run.id
         with self._desk.document.only_looking():
             self._desk.add(read.run, "cases")
-        readings = read.imported.readings
+        reports = read.imported.readings
         told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
-        if len(readings) == 1:
-            told += " " + " ".join(readings[0].notes)
-        elif skipped := [reading for reading in readings if reading.skipped]:
+        if len(reports) == 1:
+            told += " " + " ".join(reports[0].notes)
+        elif skipped := [report for report in reports if report.skipped]:
             told += f" {skipped[0].path.name}: {skipped[0].notes[0]}"
             told += f" Skipped {counted(len(skipped), 'file')} in all." * (len(skipped) > 1)
+        elif warnings := summaries(reports, warnings_only=True):
+            told += f" {warnings[0]}"
         self._banner.tell(told, {"Preview and correct…": self._preview})
 
     def _fail(self, error: BaseException) -> None:
@@ -88,16 +90,16 @@ class TableImport:
 
 class Preview(CheckedDialog):
     def __init__(
-        self, parent: QWidget, desk: Desk, request: Request, use: Callable[[Request, _Read], None]
+        self, parent: QWidget, desk: Desk, request: Request, use: Callable[[Request, _Result], None]
     ) -> None:
         self._desk, self._request, self._use = desk, request, use
-        self._result: _Read | None = None
+        self._result: _Result | None = None
         self._reading, self._peeking = Lane(desk.jobs, "Reading"), Lane(desk.jobs, "")
         self.features = QLineEdit(str(request.features or ""), placeholderText="none")
         self.features.setAccessibleName("Table of features")
         self.features.editingFinished.connect(self._reread)
-        side_table = row(self.features, button("Choose…", self._choose_features))
-        self.form = SettingsForm(request.options, extras={"Features": side_table})
+        feature_row = row(self.features, button("Choose…", self._choose_features))
+        self.form = SettingsForm(request.options, extras={"Features": feature_row})
         self.form.edited.connect(self._reread)
         self.notes = Explanation("How the files were read")
         self.case = Choice("Case", (), self._show_case)
@@ -146,12 +148,12 @@ class Preview(CheckedDialog):
             peek = partial(raw_preview, request.paths[0], request.options)
             self._peeking.request(lambda _: peek(), self._show_raw, lambda _: self._show_raw([]))
 
-    def _show_result(self, result: _Read) -> None:
+    def _show_result(self, result: _Result) -> None:
         self._result, base = result, result.imported.base
         self.complain("")
         told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
             f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
-            for how, names in read_alike(result.imported.readings[:_MOST_FILES]).items()
+            for how, names in files_by_notes(result.imported.readings[:_MOST_FILES]).items()
         ]
         self.notes.explain("".join(told))
         self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))

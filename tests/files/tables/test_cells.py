@@ -46,11 +46,11 @@ def test_a_random_table_reads_back_from_any_form(tmp_path, seed):
     if rng.random() < 0.3:
         rows = [[*row, ""] for row in rows]
     blank = rng.choice([[], [""] * len(rows[0])])
-    rows.insert(rng.randrange(len(rows)), blank)
+    rows.insert(rng.randrange(len(rows)), blank if states else [])
     if rng.random() < 0.4:
         rows[:0] = [["Run 7, after training", *blank[1:]], blank]
     if mark == "xlsx":
-        content = workbook(Sheet=rows)
+        content = workbook(Sheet=rows if states else filter(None, rows))
     else:
         text = io.StringIO()
         quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])

@@ -3,6 +3,7 @@
 import functools
 import json
 import pickle
+import re
 import subprocess
 import sys
 from collections import OrderedDict, defaultdict
@@ -190,11 +191,13 @@ def test_half_a_character_in_a_label_is_spelled_out(tmp_path):
     check(read(tmp_path, "q.json", json.dumps({"\ud800": [1, 2]})), [[1, 2]], ["\\ud800"])
 
 
-def test_infinite_values_are_missing_and_the_reading_says_so(tmp_path):
+def test_infinite_values_and_masks_are_missing_and_the_report_says_so(tmp_path):
     array = np.array([[-np.inf, 1], [np.finfo("f4").min, NAN], [np.inf, -1e9]], "f4")
     imported = read(tmp_path, "q.npy", saved(np.save, array))
-    check(imported, [[NAN, 1], [NAN, NAN], [NAN, -1e9]])
-    assert any("Infinite" in note and "3 in all" in note for note in imported.readings[0].notes)
+    check(imported, [[NAN, 1], [NAN, NAN], [NAN, NAN]])
+    infinite, masks = imported.readings[0].warnings
+    assert re.fullmatch("Infinite.* 2 in all.", infinite)
+    assert re.fullmatch("Masks.* 2 in all.", masks)
 
 
 class Touch:
@@ -209,15 +212,15 @@ class Touch:
 def test_a_pickle_never_runs_code(tmp_path, protocol):
     data = {"q": np.eye(2), "extra": Touch(tmp_path / "ran")}
     for name, content in (("q.pkl", pickle.dumps(data, protocol)), ("q.npy", saved(np.save, data))):
-        with pytest.raises(FileError, match=r"only plain data.*numpy\.save"):
-            read(tmp_path, name, content)
+        check(read(tmp_path, name, content), np.eye(2))
+        with pytest.raises(FileError, match=r"not read.*numpy\.save"):
+            read(tmp_path, name, content, member="extra")
     assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("q.pkl", pickle.dumps(FRAME), "pandas.*to_csv"),
         ("q.pkl", pickle.dumps(VALUES)[:-9], "not a whole pickle"),
         ("q.npy", saved(np.save, np.arange(5.0)), "array of shape 5, but"),
         ("q.npy", saved(np.save, np.zeros((0, 4))), "array of shape 0×4"),
@@ -230,10 +233,10 @@ def test_a_pickle_never_runs_code(tmp_path, protocol):
         ("q.json", '{"x:y": {"l": 1, "r": 2}, "z": {"l": 3, "l": 4}}', "'l' comes twice"),
         ("q.json", '[{"state": 0, "l": 1, "l": 2}]', "'l' comes twice"),
         ("q.pkl", pickle.dumps({1: [1, 2], "1": [3, 4]}), "'1' comes twice"),
-        ("q.pkl", pickle.dumps({"q": VALUES, "by": FileError()}), "needs qtviz.*FileError"),
+        ("q.pkl", pickle.dumps({"q": FileError(), "n": 1}), "Member 'q'.*qtviz.*FileError"),
         ("q.json", '{"alpha": 0.1, "gamma": 0.9}', "not pairs"),
         ("q.json", '{"a": [1, "x"]}', "'x' where a number"),
-        ("q.json", '{"a": [1, 2],}', "not valid JSON.*line 1"),
+        ("q.json", '{"a": [1, 2]', "not valid JSON.*line 1"),
         ("q.xls", b"\xd0\xcf\x11\xe0....", "Save it as plain .xlsx"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -12,7 +12,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from qtviz.files.tables import align, arrays, sheets
+from qtviz.files import compression
+from qtviz.files.tables import errors, sheets
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import read, saved, workbook
 
@@ -116,13 +117,13 @@ def test_a_sheet_is_measured_however_its_cells_are_placed(tmp_path, monkeypatch)
 
 
 def test_an_archive_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(arrays, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(compression, "MAX_FILE_BYTES", 10_000)
     with pytest.raises(FileError, match="unpacks to more than the limit"):
         read(tmp_path, "q.npz", saved(np.savez_compressed, np.zeros((1000, 4))))
 
 
 def test_the_number_of_cases_is_limited(tmp_path):
-    content = saved(np.savez_compressed, np.zeros((align.MAX_CASES + 1, 1, 2), "i1"))
+    content = saved(np.savez_compressed, np.zeros((errors.MAX_CASES + 1, 1, 2), "i1"))
     with pytest.raises(FileError, match="200,001 cases"):
         read(tmp_path, "q.npz", content, series=True)
 

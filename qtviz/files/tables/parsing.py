@@ -1,0 +1,185 @@
+"""Text and rows of cells as data frames.
+
+A column of decimals becomes floats, and one of plain whole numbers becomes integers. Any other
+stays text, so that labels such as `007` and `None` keep their spelling.
+"""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qtviz.files.tables.cells import (
+    MISSING,
+    Row,
+    as_text,
+    decimal_mark,
+    is_text,
+    parse_numbers,
+)
+from qtviz.files.tables.errors import MAX_LISTED_CELLS, TableError, check_size
+from qtviz.files.tables.frames import tables_in_frame
+from qtviz.files.tables.labels import LabelledTable
+from qtviz.files.tables.layout import TOP, Layout, find_layout
+from qtviz.files.tables.report import ReadReport
+from qtviz.files.tables.splitting import SEPARATORS, find_separator, split_lines
+
+_HEAD_LINES, _SPREAD_LINES, _HEAD_BYTES = 8, 6, 20_000
+_INTEGER = re.compile(r" *(?:0|-?[1-9][0-9]{0,17}) *")
+_LEADING_ZERO = re.compile(rb"0(?<![-+.\w]0)[0-9]")
+_MISSING = sorted({*MISSING, *map(str.upper, MISSING), "NaN", "None"})
+
+
+def tables_in_text(text: str, report: ReadReport) -> list[LabelledTable]:
+    """pandas parses a file whose rows are all alike. Any other is cut into cells line by line."""
+    data, skip = text.encode(), report.options.skip_rows or 0
+    head, sample = _sample(data, skip)
+    if (separator := report.options.separator) == "auto":
+        separator = find_separator(sample[skip:])
+    report.set_options(separator=separator)
+    report.note(f"Cells are separated by {separator}s.")
+    if len(text) >= MAX_LISTED_CELLS:
+        marks = text.count(SEPARATORS[separator]) - (separator == "space") * text.count("  ")
+        check_size([marks + text.count("\n")], MAX_LISTED_CELLS)
+    trial, frame = report.trial(), None
+    with suppress(TableError, ValueError, OverflowError):
+        rows = list(split_lines(sample, separator))
+        layout = find_layout(rows, trial)
+        first = layout.body[0].line
+        regular = [row.raw for row in layout.body] == [r.raw for r in rows if r.line >= first]
+        if regular and first <= head and len(layout.body) == len(sample) - first + 1:
+            frame = _read_csv(data, layout, trial)
+    if frame is None:
+        return tables_in_rows(list(split_lines(_lines(text, report), separator)), report)
+    report.merge(trial)
+    report.options = trial.options
+    return tables_in_frame(frame, layout.header, report)
+
+
+def tables_in_rows(rows: list[Row], report: ReadReport) -> list[LabelledTable]:
+    header, body, width = find_layout(rows, report)
+    columns = list(zip(*(row.raw for row in body), strict=False))[:width]
+    mark, typed = _decimal_mark(columns, report), {}
+    for place, cells in enumerate(columns):
+        report.progress(0.5 + 0.5 * place / width)
+        typed[place] = _typed(cells, mark)
+    return tables_in_frame(pd.DataFrame(typed, [row.line for row in body]), header, report)
+
+
+def _sample(data: bytes, skip: int) -> tuple[int, list[str]]:
+    """The first lines, then a few from all over the file and the last; and how many are first."""
+    stream = io.BytesIO(data)
+    lines = [stream.readline() for _ in range(skip + 3)]
+    while len(lines) < skip + (_HEAD_LINES if len(data) > 4096 else TOP):
+        lines.append(stream.readline() if stream.tell() < _HEAD_BYTES else b"")
+    lines = list(filter(None, lines))
+    head, start, last = len(lines), stream.tell(), data.rstrip(b"\n").rfind(b"\n") + 1
+    for step in range(1, _SPREAD_LINES + 1):
+        place = data.rfind(b"\n", 0, start + (last - start) * step // _SPREAD_LINES) + 1
+        if place >= stream.tell() and (start < _HEAD_BYTES or step == _SPREAD_LINES):
+            stream.seek(place)
+            lines.append(stream.readline())
+    return head, [line.decode().removesuffix("\n") for line in lines]
+
+
+def _lines(text: str, report: ReadReport) -> Iterator[str]:
+    lines = text.split("\n")
+    for start in range(0, len(lines), 2000):
+        report.progress(0.5 * start / len(lines))
+        yield from lines[start : start + 2000]
+
+
+def _decimal_mark(columns: Sequence[Sequence[Any]], report: ReadReport) -> str:
+    mark = decimal_mark(columns) if report.options.decimal == "auto" else report.options.decimal
+    report.set_options(decimal=mark)
+    if mark == "comma":
+        report.note("The decimal mark is a comma.")
+    return mark
+
+
+def _typed(cells: Sequence[Any], mark: str) -> NDArray[Any]:
+    if set(map(type, cells)) == {float}:
+        values = np.array(cells)
+        whole = np.abs(values).max() < 2**53 and (values == values.round()).all()
+        return values.astype(np.int64) if whole else values
+    texts = as_text(cells)
+    if all(map(_INTEGER.fullmatch, texts)):
+        return np.array(texts, np.int64)
+    if _has_decimals(texts):
+        with suppress(TableError):
+            return parse_numbers(cells, mark)
+    return np.array(texts, object)
+
+
+def _has_decimals(cells: Sequence[str]) -> bool:
+    """`1e5` and `00e1` may be hashes, so a number counts only by its mark or its sign."""
+    return any(re.search("[.,]|e[-+]|inf", cell) and not is_text(cell) for cell in cells[:TOP]) or (
+        len(cells) > TOP and bool(re.search("[.,]", "".join(cells)))
+    )
+
+
+def _read_csv(data: bytes, layout: Layout, report: ReadReport) -> pd.DataFrame | None:
+    """The rows from the layout's first on, or None if they turn out to be unlike its sample."""
+    columns = list(zip(*(row.cells for row in layout.body), strict=True))
+    mark, first = _decimal_mark(columns, report), layout.body[0].line
+    texts = [n for n, cells in enumerate(columns) if not _is_numeric(cells)]
+    numeric = sorted(set(range(layout.width)) - set(texts))
+    stream, separator = io.BytesIO(data), report.options.separator
+    start = sum(len(stream.readline()) for _ in range(first - 1))
+    if not numeric or data.find(b"#", start) >= 0:
+        return None
+    # Looking for missing values is slow, so it waits until there is a sign of one.
+    gaps = any(len(row.numbers) < len(numeric) for row in layout.body)
+    spellings: Any = dict.fromkeys(numeric, _MISSING)
+    for missing in (False, True)[gaps:]:
+        stream.seek(start)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                stream,
+                sep=SEPARATORS[separator],
+                skipinitialspace=separator == "space",
+                header=None,
+                decimal="," if mark == "comma" else ".",
+                dtype=dict.fromkeys(texts, "str") or None,
+                na_filter=missing,
+                na_values=spellings if missing else None,
+                keep_default_na=False,
+                skip_blank_lines=False,
+            )
+        kinds = [dtype.kind for dtype in frame.dtypes]
+        if len(kinds) == len(columns) and all(kinds[n] in "if" for n in numeric):
+            break
+    else:
+        return None
+    if missing:  # pandas fills short rows and blank lines, and reads `None` among labels as NaN.
+        lines = data[start:].decode().split("\n")
+        short = [lines[n] for n in np.flatnonzero(frame[numeric[-1]].isna())]
+        if list(map(len, split_lines(short, separator))) != [len(columns)] * len(short):
+            return None
+        if any(frame[n].hasnans for n in numeric[:-1] if not _has_decimals(columns[n])):
+            return None
+    codes = (_may_be_codes(frame[n].to_numpy()) for n in numeric[:32] if kinds[n] == "i")
+    if any(codes) and _LEADING_ZERO.search(data, start):
+        return None
+    if any(frame[n].str.strip().any() for n in range(layout.width, len(columns))):
+        return None
+    for place in [n for n in texts if n < layout.width and not any(map(is_text, columns[n]))]:
+        frame[place] = _typed(frame[place].fillna("").tolist(), mark)
+    frame.index = pd.RangeIndex(first, first + len(frame))
+    return frame.iloc[:, : layout.width] if layout.width < len(columns) else frame
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    plain = all(map(_INTEGER.fullmatch, cells))
+    return plain or (_has_decimals(cells) and not any(map(is_text, cells)))
+
+
+def _may_be_codes(numbers: NDArray[Any]) -> bool:
+    """Whether these integers could be labels that were written with leading zeros."""
+    return bool(numbers.min() >= 0 and numbers.max() > 9 and (np.diff(numbers) < 0).any())

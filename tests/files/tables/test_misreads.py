@@ -1,0 +1,251 @@
+"""Kinds of file that could be misread without a word."""
+
+import json
+import pickle
+import subprocess
+import sys
+from collections import OrderedDict, defaultdict
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from qtviz.files.tables import parsing
+from qtviz.files.tables.reader import read_tables
+from qtviz.runs.errors import FileError
+from tests.files.tables.reading import NAN, check, read, saved
+
+VALUES = np.random.default_rng(3).normal(size=(12, 3))
+STATES = [f"s{n}" for n in range(12)]
+
+
+def warnings_of(imported):
+    return " ".join(text for report in imported.readings for text in report.warnings)
+
+
+@pytest.mark.parametrize("index", [STATES, range(12), None])
+@pytest.mark.parametrize("values", [VALUES, 0 * VALUES, (VALUES * 9).astype(int)], ids="xzi")
+@pytest.mark.parametrize("name", ["attack player", "change state", "hold position", "top row"])
+def test_a_word_in_a_header_does_not_make_values_labels(tmp_path, name, values, index):
+    for actions in ([name, "defend", "flee"], ["defend", name, "flee"], ["defend", "flee", name]):
+        text = pd.DataFrame(values, index, actions).to_csv(index=index is not None)
+        check(read(tmp_path, "q.csv", text), values, index and list(map(str, index)), actions)
+
+
+def test_named_state_columns_need_numbers_like_labels(tmp_path):
+    points = [(a, b) for a in (-0.5, 0.25, 0.5) for b in (0.1, 0.2, 0.3, 0.4, 0.5)][:12]
+    header = ["pole angle", "cart velocity", "push", "pull", "wait"]
+    text = pd.DataFrame(np.hstack([points, VALUES]), columns=header).to_csv(index=False)
+    check(read(tmp_path, "q.csv", text), VALUES, list(map(str, points)), header[2:])
+    text = pd.DataFrame(np.hstack([VALUES[::-1, :2], VALUES]), columns=header).to_csv(index=False)
+    with pytest.raises(FileError, match="state_columns option to 2 or 0"):
+        read(tmp_path, "q.csv", text)
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("gap", ["", "NaN"])
+@pytest.mark.parametrize(
+    "hole", [np.s_[0], np.s_[4:6], np.s_[-1], np.s_[:, 0], np.s_[:, 1]], ids=str
+)
+def test_missing_rows_and_columns_keep_their_place(tmp_path, hole, gap, header):
+    values = VALUES.copy()
+    values[hole] = NAN
+    for separator in ",;\t":
+        text = pd.DataFrame(values).to_csv(index=False, header=header, na_rep=gap, sep=separator)
+        check(read(tmp_path, "q.csv", text), values)
+
+
+def test_an_empty_row_among_labelled_ones_is_skipped_with_a_warning(tmp_path):
+    imported = read(tmp_path, "q.csv", ",up,down\n0,0.5,1.5\n,,\n1,2.5,3.5\n,,\n")
+    check(imported, [[0.5, 1.5], [2.5, 3.5]], None, ["up", "down"])
+    assert "Skipped 2 rows of empty cells" in warnings_of(imported)
+
+
+@pytest.mark.parametrize(("last", "height"), [("3,5", 2), ("1.5,2.5", 2), ("7.5,0.5", 3)])
+def test_a_last_row_called_total_is_a_state_unless_it_adds_up(tmp_path, last, height):
+    base = read(tmp_path, "q.csv", f"state,l,r\na,0.5,1.5\nb,2.5,3.5\ntotal,{last}").base
+    assert base.states == ("a", "b", "total")[:height]
+
+
+def test_evenly_spaced_decimals_may_be_a_header(tmp_path):
+    text = pd.DataFrame(VALUES.round(2), columns=[0.2, 0.4, 0.6]).to_csv(index=False)
+    with pytest.raises(FileError, match="header option"):
+        read(tmp_path, "q.csv", text)
+
+
+def test_actions_match_in_any_case_unless_a_state_has_both(tmp_path):
+    text = "state,action,q\na,UP,0.5\na,down,1.5\nb,up,2.5\nb,Down,3.5"
+    check(read(tmp_path, "q.csv", text), [[0.5, 1.5], [2.5, 3.5]], "ab", ["UP", "down"])
+    text = json.dumps({"a": {"UP": 0.5}, "b": {"up": 2.5, "down": 1}})
+    check(read(tmp_path, "q.json", text), [[0.5, NAN], [2.5, 1]], "ab", ["UP", "down"])
+    text = json.dumps({"a": {"Bxc3": 0.5, "bxc3": 1.5}})
+    check(read(tmp_path, "q.json", text), [[0.5, 1.5]], "a", ["Bxc3", "bxc3"])
+
+
+def test_a_state_is_one_however_its_numbers_were_printed(tmp_path):
+    spellings = ["(0, 1)", "(np.int64(0), np.int64(1))", "[0, 1]", "(0,1)", "(0.0, 1.0)"]
+    for number, state in enumerate(spellings):
+        (tmp_path / f"{number}.json").write_text(json.dumps({state: [1, 2]}))
+        (tmp_path / f"{number}.tsv").write_text(f"state\t0\t1\n{state}\t1.0\t2.0")
+    base = read_tables([tmp_path]).base
+    assert (len(base), base.states) == (10, ("(0, 1)",))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.npy", saved(np.save, VALUES.ravel())),
+        ("q.npy", saved(np.save, VALUES.reshape(4, 9))),
+        ("q.npy", saved(np.save, VALUES)),
+        ("q.npz", saved(np.savez, q=VALUES.ravel(), alpha=0.1)),
+        ("q.txt", saved(np.savetxt, VALUES.ravel())),
+        ("q.txt", saved(np.savetxt, VALUES.reshape(1, -1))),
+        ("q.txt", saved(np.savetxt, VALUES.reshape(2, 18))),
+        ("q.csv", pd.Series(VALUES.ravel(), name="q").to_csv(index=False)),
+        ("q.csv", pd.Series(VALUES.ravel(), name="q").to_csv()),
+        ("q.json", json.dumps(VALUES.ravel().tolist())),
+    ],
+    ids=lambda value: value if value in ("q.npy", "q.txt") else "",
+)
+def test_the_actions_option_unfolds_a_table(tmp_path, name, content):
+    check(read(tmp_path, name, content, actions=3), VALUES)
+    with pytest.raises(FileError, match="36 values do not fill rows of 5"):
+        read(tmp_path, name, content, actions=5)
+
+
+def test_the_actions_option_beside_series_and_transpose(tmp_path):
+    content = saved(np.save, [VALUES.ravel(), 2 * VALUES.ravel()])
+    base = read(tmp_path, "q.npy", content, actions=3, series=True).base
+    np.testing.assert_array_equal(base.tables.dense(), [VALUES, 2 * VALUES])
+    check(
+        read(tmp_path, "q.npy", saved(np.save, VALUES.T.ravel()), actions=3, transpose=True), VALUES
+    )
+
+
+def test_transpose_takes_the_first_axis_of_a_grid_for_the_actions(tmp_path):
+    content = saved(np.save, VALUES.T.reshape(3, 2, 6))
+    check(
+        read(tmp_path, "q.npy", content, transpose=True),
+        VALUES,
+        [str(divmod(n, 6)) for n in range(12)],
+    )
+
+
+ROWS = {(np.int64(n), "a"): row for n, row in enumerate(np.array([[0.5, -1.25], [NAN, 2]]))}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ROWS,
+        OrderedDict(ROWS),
+        defaultdict(lambda: np.zeros(2), ROWS),
+        {state: row.astype("f4") for state, row in ROWS.items()},
+        {state: defaultdict(float, enumerate(row)) for state, row in ROWS.items()},
+        {(state, a): value for state, row in ROWS.items() for a, value in enumerate(row)},
+    ],
+    ids=range(6),
+)
+def test_a_printed_dict(tmp_path, table):
+    check(read(tmp_path, "q.txt", str(table)), [[0.5, -1.25], [NAN, 2]], ["(0, 'a')", "(1, 'a')"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("q.txt", "{0: [len('ab'), 1]}", "line 1 holds something other than plain data"),
+        ("q.txt", "{0: array([1., ..., 2.])}", "other than plain data"),
+        ("q.yaml", "a: [1, 2]\nb: [3, 4]\n", "YAML"),
+        ("q.txt", "a:\n  up: 1.5\n  down: 2.5\n", "YAML"),
+        ("q.txt", "- - 1.5\n  - 2.5\n", "YAML"),
+        ("q.json", '{"py/object": "Agent", "q": [[1, 2]]}', "jsonpickle"),
+        ("q.db", "SQLite format 3\0", "SQLite"),
+    ],
+)
+def test_a_refusal_names_the_format(tmp_path, name, text, cause):
+    with pytest.raises(FileError, match=cause):
+        read(tmp_path, name, text)
+
+
+def test_records_beside_lists_of_labels(tmp_path):
+    labels = {"states": ["a", "b"], "actions": ["up", "down"]}
+    wide = [{"state": "b", "up": 2.5, "down": 3.5}, {"state": "a", "up": 0.5, "down": 1.5}]
+    long = [{"state": r["state"], "action": a, "q": r[a]} for r in wide for a in labels["actions"]]
+    for records in (wide, long):
+        imported = read(tmp_path, "q.json", json.dumps({**labels, "entries": records}))
+        check(imported, [[2.5, 3.5], [0.5, 1.5]], "ba", labels["actions"])
+
+
+@pytest.mark.parametrize("name", ["q", "Q", "q_table", "table"])
+def test_the_table_is_found_among_an_agents_attributes(tmp_path, name):
+    cells = {(state, action): value for (state, action), value in np.ndenumerate(VALUES)}
+    for table in (VALUES, dict(enumerate(VALUES)), cells):
+        agent = SimpleNamespace(alpha=0.1, rewards=[1, 2], visit_counts=np.ones((12, 3)))
+        setattr(agent, name, table)
+        for saved_object in (agent, {"agent": agent, "episode": 7, "board": np.eye(2)}):
+            imported = read(tmp_path, "q.pkl", pickle.dumps(saved_object))
+            check(imported, VALUES)
+            assert "'visit_counts'" in warnings_of(imported)
+
+
+def test_a_pickled_masked_array_keeps_its_mask(tmp_path):
+    content = pickle.dumps(np.ma.masked_less(VALUES, 0))
+    check(read(tmp_path, "q.pkl", content), np.where(VALUES < 0, NAN, VALUES))
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        *(
+            "",
+            "# note",
+            "007,0.5,1.5",
+            "None,0.5,1.5",
+            "9999,,1.5",
+            "9999,0.5,n/a",
+            ",,",
+            "9999,0.5",
+        ),
+        "9999,0.5,1.5,2.5",
+        "9999,−0.5,1.5",
+        "9999,True,1.5",
+        '"9999","0.5",1e400',
+        "3,0.5,1.5",
+    ],
+)
+def test_pandas_and_the_line_reader_agree_on_a_row_that_no_sample_shows(tmp_path, monkeypatch, odd):
+    lines = [f"{n * 37 % 1000},{n / 7},{-n / 3}" for n in range(1000)]
+    text = "\n".join(["state,up,down", *lines[:432], odd, *lines[432:]])
+
+    def outcome():
+        try:
+            base = read(tmp_path, "q.csv", text).base
+        except FileError as error:
+            return str(error)
+        return base.states, base.tables.dense().tobytes()
+
+    with_pandas = outcome()
+    monkeypatch.setattr(parsing, "_read_csv", lambda *_: None)
+    assert with_pandas == outcome()
+
+
+def test_text_reads_alike_without_pyarrow(tmp_path):
+    frame = pd.DataFrame(VALUES, [f"{n:03}" for n in range(12)], ["é", "NA", "c"])
+    frame.to_csv(tmp_path / "wide.csv")
+    frame.stack().rename_axis(["state", "action"]).rename("q").to_csv(tmp_path / "long.csv")
+    script = (
+        "import sys; sys.modules['pyarrow'] = None; import json, qtviz;"
+        "base = qtviz.read_cases(sys.argv[1]);"
+        "print(json.dumps([base.states, base.actions, base.tables.dense().tolist()]))"
+    )
+    found = json.loads(subprocess.check_output([sys.executable, "-c", script, tmp_path]))
+    assert found == [list(frame.index), list(frame.columns), [VALUES.tolist()] * 2]
+
+
+def test_a_feature_may_group_its_thousands_with_spaces(tmp_path):
+    for name in "ab":
+        np.save(tmp_path / name, VALUES)
+    (tmp_path / "f.csv").write_text("case;steps;run\na;1 000;x\nb;25\u202f000;y", "utf-8")
+    base = read_tables([tmp_path], features=tmp_path / "f.csv").base
+    assert base.feature_values.tolist() == [[1000, 0], [25000, 1]]
