@@ -1,12 +1,13 @@
 """The whole analysis of a case base, composed of stages that can also be run one by one.
 
 1. `clustering.build_tree`: slow; depends on the similarity settings and the linkage.
-2. `tree.choose_cut`, then `weights.weigh` on `bins.bin_features`: fast enough to follow a drag.
-3. `chance.chance_levels`: depends on the cut.
+2. `tree.choose_cut`, then `gains.information_gains`: fast enough to follow a drag.
+3. `effects.feature_effects`: needs no tree.
 4. `agreement.score_states`: slow; then `StateScores.judge`, which is instant.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,15 @@ from numpy.typing import NDArray
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.bins import bin_features
-from qtviz.qcases.chance import Chance, chance_levels
+from qtviz.qcases.differences import Differences, group_differences
+from qtviz.qcases.effects import Effects, feature_effects
+from qtviz.qcases.groups import CLUSTER, Grouping, group_by
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tree import Cut, Tree, choose_cut
-from qtviz.qcases.weights import Weights, opponent_agreement, weigh
+from qtviz.qcases.gains import Gains, information_gains, opponent_agreement
+from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 
 
@@ -31,29 +35,45 @@ class Analysis:
     settings: AnalysisSettings
     tree: Tree
     cut: Cut
-    weights: Weights
-    chance: Chance
+    effects: Effects
+    gains: Gains
     opponent_agreement: float | None
     """The adjusted Rand index of the clusters against the opponents, if those are known."""
     invariants: Invariants | None
     """None if the settings turn them off."""
+
+    @property
+    def weights(self) -> Weights:
+        """Those that the settings choose."""
+        return (self.gains if self.settings.weighting == "gain" else self.effects).weights
+
+    @property
+    def grouping(self) -> Grouping:
+        name = self.settings.group_by or CLUSTER
+        return group_by(self.base, name, self.cut.labels, self.settings.bins)
+
+    @cached_property
+    def differences(self) -> Differences:
+        return group_differences(self.base, self.grouping)
 
 
 def analyze(
     base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
 ) -> Analysis:
     """Run every stage. The same base and settings always give the same result."""
+    if settings.group_by:  # refuses a wrong name before any slow work
+        group_by(base, settings.group_by, np.zeros(len(base), np.int64))
     tree = build_tree(base, settings, stage(progress, 0.0, 0.5))
     cut = choose_cut(tree, settings)
-    weights = weigh(bin_features(base, settings.bins), cut.labels)
-    chance = chance_levels(base, cut.labels, settings.bins, stage(progress, 0.5, 0.7))
+    gains = information_gains(bin_features(base, settings.bins), cut.labels)
+    effects = feature_effects(base, settings.bins, stage(progress, 0.5, 0.7))
     invariants = None
     if settings.invariants:
         scores = score_states(base, settings, stage(progress, 0.7, 1.0))
         invariants = scores.judge(settings.invariant_form, settings.invariant_threshold)
     progress(1.0)
     agreement = opponent_agreement(base, cut.labels)
-    return Analysis(base, settings, tree, cut, weights, chance, agreement, invariants)
+    return Analysis(base, settings, tree, cut, effects, gains, agreement, invariants)
 
 
 def learned_weights(
@@ -61,4 +81,4 @@ def learned_weights(
 ) -> NDArray[np.float64]:
     """Each feature's normalised information gain; uniform if none has any. Deterministic."""
     cut = choose_cut(build_tree(base, settings, progress), settings)
-    return weigh(bin_features(base, settings.bins), cut.labels).weights
+    return information_gains(bin_features(base, settings.bins), cut.labels).weights.shares

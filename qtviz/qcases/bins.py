@@ -44,26 +44,14 @@ def bin_features(base: CaseBase, bins: int = 4) -> tuple[Bins, ...]:
 
 def bin_feature(feature: Feature, column: NDArray[np.float64], bins: int) -> Bins:
     """Up to `bins` equal-frequency bins; with 0, one for each value. Equal values share a bin."""
-    values, ranks = ranked(column)
-    of_rank = bins_of_ranks(ranks, len(values), 0 if feature.levels else bins)
+    values = np.unique(column[~np.isnan(column)])
+    ranks = np.searchsorted(values, column)  # NaN comes after all
+    of_rank = np.arange(len(values) + 1)
+    if bins and not feature.levels:
+        # Equal values go where the middle one of them would.
+        counts = np.bincount(ranks, minlength=len(values) + 1)[:-1]
+        twice_middle = 2 * np.cumsum(counts) - counts
+        of_rank = np.append(twice_middle * bins // max(2 * counts.sum(), 1), bins)
     used, compact = np.unique(of_rank, return_inverse=True)
     edges = np.searchsorted(compact, np.arange(len(used)))
     return Bins(feature, compact[ranks], values[edges[:-1]], values[edges[1:] - 1])
-
-
-def ranked(column: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The distinct values, ascending, and each case's index among them. NaN comes after all."""
-    values = np.unique(column[~np.isnan(column)])
-    return values, np.searchsorted(values, column)
-
-
-def bins_of_ranks(ranks: NDArray[np.int64], distinct: int, bins: int) -> NDArray[np.int64]:
-    """The bin of each distinct value, and last a bin for missing. With 0 bins, each has its own.
-
-    Equal values go where the middle one of them would.
-    """
-    if not bins:
-        return np.arange(distinct + 1)
-    counts = np.bincount(ranks, minlength=distinct + 1)[:-1]
-    twice_middle = 2 * np.cumsum(counts) - counts
-    return np.append(np.minimum(twice_middle * bins // max(2 * counts.sum(), 1), bins - 1), bins)

@@ -74,6 +74,10 @@ class Contrasts:
     def of_cases(cls, base: CaseBase, runs: Runs) -> "Contrasts":
         return cls(runs.codes, turns_of(base, runs))
 
+    @classmethod
+    def independent(cls, count: int) -> "Contrasts":
+        return cls(np.arange(count), np.arange(count))
+
     def observations(self, rows: Floats) -> Floats:
         """The observations, given a row per case."""
         if not self._rounds:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.rules import recommended_actions
-from qtviz.qcases.weights import information_gain
+from qtviz.qcases.gains import information_gain
 from qtviz.qcases.wording import OWNERS, is_domination
 
 _MOST_CUTS = 16

@@ -14,6 +14,7 @@ from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, counts_checkpoints, find
 from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, shrinkage_undone
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
+from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.words import counted
 
@@ -43,6 +44,10 @@ class Effects:
     @property
     def above_chance(self) -> NDArray[np.bool_]:
         return self.effects > self.chance
+
+    @property
+    def weights(self) -> Weights:
+        return Weights.of(self.effects, "no feature explains more of the tables than luck does")
 
     @property
     def method(self) -> str:
@@ -82,7 +87,7 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
     ]
     if clocks:
         # Its effect is the drift itself, so it need only beat checkpoints that do not drift.
-        singly = Contrasts(np.arange(len(base)), np.arange(len(base)))
+        singly = Contrasts.independent(len(base))
         designs = [group_design(groupings[feature]) for feature in clocks]
         effects[clocks], chance[clocks] = _measure(tables, designs, singly, (), silent)
     others, adjusted = [feature for feature in tested if feature not in clocks], False
@@ -107,6 +112,8 @@ def _measure(
     """The effects and chance levels of the designs or, if given, of what each adds to the rest."""
     mean = contrasts.observations(np.full((len(tables), 1), len(tables) ** -0.5))
     total = np.square(tables).sum(dtype=np.float64)
+    left: Floats
+    others: Floats
 
     def fit(design: Floats) -> tuple[Floats, Floats, Floats]:
         model, residuals = np.hstack([mean, design]), tables - _fitted(design, tables)

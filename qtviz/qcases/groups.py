@@ -1,5 +1,6 @@
 """Cases sorted into groups by a feature, their opponent, their run or their cluster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,6 +49,13 @@ class Grouping:
 
     def members(self, group: int) -> NDArray[np.int64]:
         return np.flatnonzero(self.codes == group)
+
+    def only(self, groups: Sequence[int]) -> "Grouping":
+        """These groups, numbered anew. The other cases are in none."""
+        codes = np.full(len(self) + 1, UNKNOWN)
+        codes[list(groups)] = np.arange(len(groups))
+        labels = tuple(self.labels[group] for group in groups)
+        return replace(self, labels=labels, codes=codes[self.codes])
 
     def largest(self, most: int) -> list[int]:
         """The `most` largest groups, in their own order."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.modes import Mode, read
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
-from qtviz.qcases.tables import QTables
+from qtviz.qcases.vectors import TableVectors
 from qtviz.runs.progress import Progress, silent, stage
 
 _DIRECTIONS = 8
@@ -23,19 +23,6 @@ class Projection(NamedTuple):
     """The share of the variance along each axis."""
 
 
-def _matrices(tables: QTables, mode: Mode) -> tuple[Any, Any, NDArray[np.float64]]:
-    """A row per table: its entries' offsets, its states' backgrounds, and its squared length."""
-    from scipy.sparse import csr_array
-
-    reading, count, (states, actions) = read(tables, mode), len(tables), tables.shape
-    owners = tables.row_owners(reading.bounds)
-    return (
-        csr_array((reading.offsets, tables.cells, tables.starts), (count, states * actions)),
-        csr_array((reading.backgrounds, (owners, reading.row_states)), (count, states)),
-        np.bincount(owners, reading.row_squares, count).astype(np.float64),
-    )
-
-
 def project(
     base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
 ) -> Projection:
@@ -43,17 +30,13 @@ def project(
 
     Uses seeded subspace iteration, in time proportional to the listed cells.
     """
-    from scipy.sparse import vstack
-
     tables, count, (states, actions) = base.tables.checked(), len(base), base.tables.shape
     points, explained = np.zeros((count, 2)), np.zeros(2)
     if count < 2:
         return Projection(points, explained)
     mode: Mode = "policy" if settings.similarity == "policy" else "centred"
-    parts = (_matrices(part, mode) for part in tables.parts(stage(progress, 0.0, 0.5)))
-    offsets, backgrounds, lengths = zip(*parts, strict=True)
-    listed, rest, squares = vstack(offsets), vstack(backgrounds), np.concatenate(lengths)
-    del offsets
+    vectors = TableVectors.of(tables, mode, stage(progress, 0.0, 0.5))
+    listed, rest, squares = vectors.listed, vectors.backgrounds, vectors.squares
     scales = np.ones((count, 1))
     if settings.similarity == "cosine":
         scales[squares > 0, 0] = squares[squares > 0] ** -0.5

@@ -68,6 +68,23 @@ class AnalysisSettings(PresetSettings):
             le=12_000,
         ),
     ] = 6_000
+    weighting: Annotated[
+        Literal["effect", "gain"],
+        setting(
+            "Weights from",
+            "The share of the tables' variance that a feature explains, or the paper's "
+            "information gain about the clusters.",
+            group="Weights",
+        ),
+    ] = "effect"
+    group_by: Annotated[
+        str | None,
+        setting(
+            "Group by",
+            "Compare the groups of this feature, or of opponent, run or cluster.",
+            group="Weights",
+        ),
+    ] = None
     bins: Annotated[
         int,
         setting("Bins", "Equal-frequency bins per numeric feature.", group="Weights", ge=2, le=64),

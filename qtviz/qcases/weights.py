@@ -1,92 +1,22 @@
-"""Feature weights from information gain, with clusters as classes."""
+"""The features' weights for retrieval, from their effects or from their information gains."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.bins import Bins
 
-NO_GAIN = 1e-10
-"""Bits. Anything smaller is rounding."""
-
-
-@dataclass(frozen=True, eq=False)
-class Weights:
-    """Each array has an entry per feature."""
-
-    gains: NDArray[np.float64]
-    """In bits."""
-    weights: NDArray[np.float64]
-    """They add up to 1."""
-    bins: tuple[Bins, ...]
+class Weights(NamedTuple):
+    shares: NDArray[np.float64]
+    """One for each feature. They add up to 1."""
     reason: str = ""
-    """Why the weights are uniform, if no feature has any gain."""
+    """Why they are equal, if nothing could be learned."""
 
-
-def weigh(bins: Sequence[Bins], labels: NDArray[np.int64]) -> Weights:
-    """The gains and weights of binned features, given each case's cluster."""
-    gains = np.array([information_gain(each.codes, len(each), labels) for each in bins])
-    if gains.any():
-        return Weights(gains, gains / gains.sum(), tuple(bins))
-    if not bins:
-        reason = "The cases have no features to weigh."
-    elif len(np.unique(labels)) < 2:
-        reason = "Weights are uniform: there are fewer than two clusters to tell apart."
-    elif all(len(each) < 2 for each in bins):
-        reason = "Weights are uniform: no feature varies between cases."
-    else:
-        reason = "Weights are uniform: no feature says anything about the clusters."
-    return Weights(gains, np.ones(len(bins)) / max(len(bins), 1), tuple(bins), reason)
-
-
-def information_gain(codes: NDArray[np.int64], bins: int, labels: NDArray[np.int64]) -> float:
-    """The gain in bits. As in C4.5, cases that lack the feature (code `bins`) add nothing."""
-    cases = len(codes)
-    if codes.max(initial=0) == bins:
-        codes, labels = codes[codes < bins], labels[codes < bins]
-    if not len(codes):
-        return 0.0
-    joint = _log_sum(_tally(labels * bins + codes)) + len(codes) * np.log2(len(codes))
-    gain = (joint - _log_sum(np.bincount(codes)) - _log_sum(np.bincount(labels))) / cases
-    return float(gain) if gain > NO_GAIN else 0.0
-
-
-def _log_sum(counts: NDArray[Any]) -> float:
-    counts = counts[counts > 1]
-    return float((counts * np.log2(counts)).sum())
-
-
-def _tally(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """How often each key occurs, in memory that does not grow with the keys' range."""
-    if keys.max() < 16 * len(keys):
-        return np.bincount(keys)
-    return np.unique(keys, return_counts=True)[1]
-
-
-def adjusted_rand_index(first: NDArray[Any], second: NDArray[Any]) -> float:
-    """How well two labellings by whole numbers from 0 agree: 1 fully, about 0 by chance."""
-    if len(first) < 2:
-        return 1.0
-
-    def pairs(keys: NDArray[Any]) -> int:
-        counts = _tally(keys)
-        return int((counts * (counts - 1) // 2).sum())
-
-    both = pairs(first.astype(np.int64) * (int(second.max()) + 1) + second)
-    in_first, in_second = pairs(first), pairs(second)
-    expected = in_first * in_second / (len(first) * (len(first) - 1) // 2)
-    best = (in_first + in_second) / 2
-    return 1.0 if best == expected else (both - expected) / (best - expected)
-
-
-def opponent_agreement(base: CaseBase, labels: NDArray[np.int64]) -> float | None:
-    """The clusters' adjusted Rand index against the opponents; None unless there are several."""
-    known = base.origins["opponent"] > UNKNOWN
-    opponents = base.origins["opponent"][known]
-    if len(np.unique(opponents)) < 2:
-        return None
-    return adjusted_rand_index(labels[known], opponents)
+    @classmethod
+    def of(cls, amounts: NDArray[np.float64], cause: str) -> "Weights":
+        """The amounts divided by their sum. `cause` says why all of them might be 0."""
+        if amounts.any():
+            return cls(amounts / amounts.sum())
+        if not len(amounts):
+            return cls(amounts, "The cases have no features to weigh.")
+        return cls(np.full(len(amounts), 1 / len(amounts)), f"Weights are equal: {cause}.")

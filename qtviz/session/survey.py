@@ -18,7 +18,7 @@ from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
-from qtviz.qcases.weights import opponent_agreement, weigh
+from qtviz.qcases.gains import opponent_agreement, weigh
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
 from qtviz.session.attributes import Attribute, attributes

@@ -21,7 +21,7 @@ from qtviz.qcases.projection import project
 from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import similarities
-from qtviz.qcases.weights import adjusted_rand_index, weigh
+from qtviz.qcases.gains import adjusted_rand_index, weigh
 from qtviz.qcases.wording import sentences
 from tests.benchmarks.peers.child import peer
 from tests.qcases.samples import base_of, learned, scattered

@@ -17,7 +17,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.qcases.merge import merge_bases
-from qtviz.qcases.weights import adjusted_rand_index
+from qtviz.qcases.gains import adjusted_rand_index
 from qtviz.runs.runner import Runner
 from tests.benchmarks.peers.child import peer
 

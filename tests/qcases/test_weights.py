@@ -6,7 +6,7 @@ import pytest
 from qtviz.qcases.base import Feature
 from qtviz.qcases.bins import bin_features
 from qtviz.qcases.chance import chance_levels
-from qtviz.qcases.weights import adjusted_rand_index, opponent_agreement, weigh
+from qtviz.qcases.gains import adjusted_rand_index, opponent_agreement, weigh
 from tests.qcases import oracle
 from tests.qcases.samples import base_of
 

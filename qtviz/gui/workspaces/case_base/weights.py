@@ -12,7 +12,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.chance import Chance
-from qtviz.qcases.weights import opponent_agreement
+from qtviz.qcases.gains import opponent_agreement
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
 

@@ -1,0 +1,93 @@
+"""The states in which groups of cases differ by more than luck would make them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.checkpoints import counts_checkpoints, find_runs
+from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, shrinkage_undone
+from qtviz.qcases.effects import group_design, has_replicates
+from qtviz.qcases.groups import Grouping
+from qtviz.qcases.heatmaps import Heatmap, centroid_map
+from qtviz.qcases.modes import Mode
+from qtviz.qcases.vectors import TableVectors
+from qtviz.runs.progress import Progress, silent, stage
+
+MOST_COMPARED = 12
+"""Of more groups, only the largest are compared."""
+
+_VALUES_AT_A_TIME = 4_000_000
+_NO_DIFFERENCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    grouping: Grouping
+    groups: tuple[int, ...]
+    """Those that were compared."""
+    policies: tuple[Heatmap, ...]
+    """For each of them, the best actions of its mean table."""
+    in_policy: NDArray[np.bool_]
+    """For each state, whether the groups choose other actions there, and not by luck."""
+    in_values: NDArray[np.bool_]
+    """For each state, whether its centred rows of length 1 differ between them, not by luck."""
+
+
+def group_differences(
+    base: CaseBase, grouping: Grouping, progress: Progress = silent
+) -> Differences:
+    """Test every state, allowing for their number. A case that never visited one has no say in it."""
+    tables, groups = base.tables.checked(), grouping.largest(MOST_COMPARED)
+    policies = tuple(
+        centroid_map(tables, grouping.members(group), "policy", stage(progress, 0, 0))
+        for group in groups
+    )
+    in_policy, in_values = np.zeros((2, len(base.states)), bool)
+    compared = grouping.only(groups)
+    if has_replicates(compared):
+        runs, values = find_runs(base), np.zeros(len(base))
+        for feature, column in zip(base.features, base.feature_values.T, strict=True):
+            values = column if feature.name == grouping.name else values
+        is_clock = counts_checkpoints(grouping.name, values, runs)
+        contrasts = Contrasts.independent(len(base)) if is_clock else Contrasts.of_cases(base, runs)
+        in_policy = _differing(base, "policy", compared, contrasts, stage(progress, 0, 0.5))
+        in_values = _differing(base, "centred", compared, contrasts, stage(progress, 0.5, 1))
+        best = np.array([policy.values > 0 for policy in policies])
+        seen = best.any(axis=2, keepdims=True)
+        in_policy &= (best.any(axis=0) != (best | ~seen).all(axis=0)).any(axis=1) & seen.any(0)[:, 0]
+    return Differences(grouping, tuple(groups), policies, in_policy, in_values)
+
+
+def _differing(
+    base: CaseBase, mode: Mode, grouping: Grouping, contrasts: Contrasts, progress: Progress
+) -> NDArray[np.bool_]:
+    vectors = TableVectors.of(base.tables.checked(), mode, stage(progress, 0, 0.3), unit_rows=True)
+    design, states = contrasts.observations(group_design(grouping)), vectors.used_states
+    mean = contrasts.observations(np.full((len(base), 1), len(base) ** -0.5))
+    scaled, signs = design * shrinkage_undone(np.square(mean[:, 0])), contrasts.multipliers
+    observed, lucky = np.zeros(len(states)), np.zeros((DRAWS, len(states)), np.float32)
+    width = max(_VALUES_AT_A_TIME // (vectors.actions * max(len(base), DRAWS * design.shape[1])), 1)
+    for first in range(0, len(states), width):
+        progress(0.3 + 0.7 * first / len(states))
+        some = slice(first, first + width)
+        rows = _deviations(vectors.dense(states[some]), grouping.codes != UNKNOWN)
+        shape = (-1, design.shape[1], *rows.shape[1:])
+        rows = contrasts.observations(rows.reshape(len(rows), -1))
+        observed[some] = np.square(design.T @ rows).reshape(shape).sum(axis=(0, 1, 3))
+        parts = contrasts.block_products(scaled, rows)
+        drawn = (signs @ parts.reshape(len(parts), -1)).reshape(shape)
+        lucky[:, some] = np.einsum("dgsa,dgsa->ds", drawn, drawn)
+    found = np.zeros(len(base.states), bool)
+    found[states] = observed > np.maximum(chance_levels(observed, lucky), _NO_DIFFERENCE)
+    return found
+
+
+def _deviations(rows: Floats, grouped: NDArray[np.bool_]) -> Floats:
+    """Each row minus its state's mean row; 0 if it is unvisited or its case is in no group."""
+    counted = (rows.any(axis=2) & grouped[:, None])[..., None]
+    rows *= counted
+    rows -= rows.sum(axis=0, dtype=np.float64) / np.maximum(counted.sum(axis=0), 1)
+    rows *= counted
+    return rows
