@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qtviz.files.exports import findings as sheets
+from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import Sheet
 from qtviz.files.output import refuse_existing
 from qtviz.qcases import analysis
@@ -67,6 +68,19 @@ class Findings:
     @property
     def weights(self) -> DataFrame:
         return frame(sheets.weights_sheet(self.analysis))
+
+    @property
+    def weights_note(self) -> str:
+        """Whether the effects are adjusted for each other, and what counted as a run."""
+        return self.analysis.effects.method
+
+    @property
+    def groups(self) -> DataFrame:
+        return frame(groups_sheet(self.analysis))
+
+    @property
+    def group_means(self) -> DataFrame:
+        return frame(group_means_sheet(self.analysis))
 
     @property
     def invariants(self) -> DataFrame:

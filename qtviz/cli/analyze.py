@@ -14,6 +14,7 @@ from qtviz.files.exports.findings import (
     rules_sheet,
     weights_sheet,
 )
+from qtviz.files.exports.groups import groups_sheet
 from qtviz.files.exports.sheets import Sheet, records
 from qtviz.files.output import checked_suffix, refuse_existing
 from qtviz.files.tables.options import ReadOptions
@@ -77,8 +78,8 @@ def analyze(
         paths: Files or folders of Q-tables, or .qtviz files.
         features: A table with a `case` column of file names and a column per feature.
         export: A file to write, named after what it holds (weights.csv) or given as WHAT=FILE.
-            WHAT is clusters, weights, invariants, rules, decisions, cases or similarities (.csv,
-            .json), tables (.npz) or tree (.nwk, .npy). May be repeated.
+            WHAT is clusters, weights, groups, group_means, invariants, rules, decisions, cases or
+            similarities (.csv, .json), tables (.npz) or tree (.nwk, .npy). May be repeated.
     """
     if not paths:
         raise SettingError("analyze needs a file or a folder of Q-tables.")
@@ -119,9 +120,12 @@ def _as_json(found: Analysis) -> dict[str, Any]:
     return {
         "cases": found.base.names,
         "labels": found.cut.labels.tolist(),
-        "weights": dict(zip(names, found.weights.weights.tolist(), strict=True)),
+        "weights": dict(zip(names, found.weights.shares.tolist(), strict=True)),
         "states": list(records(invariants_sheet(found))) if invariants else [],
         "features": list(records(weights_sheet(found))),
+        "effects_adjusted": found.effects.adjusted,
+        "runs": found.effects.runs.codes.tolist(),
+        "groups": _groups_as_json(found) if found.settings.group_by else None,
         "rules": list(records(rules_sheet(found))) if invariants else [],
         "sampled": found.tree.sampled,
         "sample_size": len(found.tree.leaves),
@@ -129,6 +133,15 @@ def _as_json(found: Analysis) -> dict[str, Any]:
         "invariant_threshold": invariants and invariants.threshold,
         "invariant_when_shuffled": invariants and invariants.shuffled_level,
         "opponent_agreement": found.opponent_agreement,
+    }
+
+
+def _groups_as_json(found: Analysis) -> dict[str, Any]:
+    grouping = found.grouping
+    return {
+        "by": grouping.name,
+        "sizes": dict(zip(grouping.titles, grouping.sizes.tolist(), strict=True)),
+        "states": list(records(groups_sheet(found))),
     }
 
 
@@ -146,9 +159,19 @@ def _print(found: Analysis) -> None:
         {"cluster": range(len(members)), "cases": list(map(len, members)), "members": names},
         found.cut.count,
     )
-    _section(weights_sheet(found), limit=None)
+    weights = weights_sheet(found)
+    hidden = {"gain_bits", "category"}
+    _section({name: weights[name] for name in weights if name not in hidden}, limit=None)
+    if base.features:
+        say(f"{found.effects.summary(base.features)}. {found.effects.method}")
     if found.weights.reason:
         say(found.weights.reason)
+    if found.settings.group_by:
+        say()
+        say(f"{found.differences.summary(policy=True)}. {found.differences.caveat}".rstrip())
+        sheet, differing = groups_sheet(found), np.flatnonzero(found.differences.in_policy)
+        shown = (name for name in sheet if name not in ("policy_differs", "values_differ"))
+        _section({name: [sheet[name][state] for state in differing] for name in shown})
     if invariants := found.invariants:
         say()
         say(

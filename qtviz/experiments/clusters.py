@@ -13,8 +13,8 @@ from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.recipe import MAX_SEED, Recipe
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.clustering import build_tree
-from qtviz.qcases.tables import QTables
 from qtviz.qcases.gains import opponent_agreement
+from qtviz.qcases.tables import QTables
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop

@@ -1,7 +1,6 @@
 """A study's domination runs, and what is measured in them."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,8 +40,7 @@ def play_games(recipe: Recipe, seed: int, progress: Progress) -> DominationRun:
     if "policy" in recipe.use and not _recommends(found):
         return RunLoop(Document(), begin(settings.changed(agent="random"))).finish(progress)
     if recipe.control == "shuffled-weights":
-        shuffled = np.random.default_rng(seed).permutation(found.weights.weights)
-        found = replace(found, weights=replace(found.weights, weights=shuffled))
+        found = found.with_shuffled_weights(seed)
     return RunLoop(Document(), advised(settings, found, recipe.use)).finish(progress)
 
 

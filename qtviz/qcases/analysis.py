@@ -6,7 +6,7 @@
 4. `agreement.score_states`: slow; then `StateScores.judge`, which is instant.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,14 +15,14 @@ from numpy.typing import NDArray
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.bins import bin_features
+from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.differences import Differences, group_differences
 from qtviz.qcases.effects import Effects, feature_effects
+from qtviz.qcases.gains import Gains, information_gains, opponent_agreement
 from qtviz.qcases.groups import CLUSTER, Grouping, group_by
-from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tree import Cut, Tree, choose_cut
-from qtviz.qcases.gains import Gains, information_gains, opponent_agreement
 from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 
@@ -46,6 +46,13 @@ class Analysis:
     def weights(self) -> Weights:
         """Those that the settings choose."""
         return (self.gains if self.settings.weighting == "gain" else self.effects).weights
+
+    def with_shuffled_weights(self, seed: int) -> "Analysis":
+        """A control: the same weights, given to the features at random."""
+        order = np.random.default_rng(seed).permutation(len(self.base.features))
+        gains = Gains(self.gains.bits[order], Weights(self.gains.weights.shares[order]))
+        effects = replace(self.effects, effects=self.effects.effects[order])
+        return replace(self, gains=gains, effects=effects)
 
     @property
     def grouping(self) -> Grouping:

@@ -67,11 +67,12 @@ def turns_of(base: CaseBase, runs: Runs) -> NDArray[np.int64]:
     return numbered(runs.codes * (len(base) + 1) + turns)
 
 
-def counts_checkpoints(name: str, values: NDArray[np.float64], runs: Runs) -> bool:
-    """Whether a feature is the training's own clock: named so, and rising through every run."""
+def clocks(base: CaseBase, runs: Runs) -> set[str]:
+    """The features that count training time: named so, and rising through every run."""
     order = np.argsort(runs.codes, kind="stable")
-    rises = np.diff(values[order])[np.diff(runs.codes[order]) == 0]
-    return bool(_STEP.search(name) and len(rises) and (rises > 0).all())
+    rises = np.diff(base.feature_values[order], axis=0)[np.diff(runs.codes[order]) == 0]
+    rising = zip(base.features, (rises > 0).all(axis=0) & bool(len(rises)), strict=True)
+    return {feature.name for feature, rose in rising if rose and _STEP.search(feature.name)}
 
 
 def numbered(keys: NDArray[Any]) -> NDArray[np.int64]:

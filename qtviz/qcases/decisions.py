@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.gains import information_gain
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.rules import recommended_actions
-from qtviz.qcases.gains import information_gain
 from qtviz.qcases.wording import OWNERS, is_domination
 
 _MOST_CUTS = 16

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.checkpoints import counts_checkpoints, find_runs
+from qtviz.qcases.checkpoints import clocks, find_runs
 from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, shrinkage_undone
 from qtviz.qcases.effects import group_design, has_replicates
 from qtviz.qcases.groups import Grouping
@@ -14,6 +14,7 @@ from qtviz.qcases.heatmaps import Heatmap, centroid_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.vectors import TableVectors
 from qtviz.runs.progress import Progress, silent, stage
+from qtviz.runs.words import counted
 
 MOST_COMPARED = 12
 """Of more groups, only the largest are compared."""
@@ -34,11 +35,30 @@ class Differences:
     in_values: NDArray[np.bool_]
     """For each state, whether its centred rows of length 1 differ between them, not by luck."""
 
+    def summary(self, *, policy: bool) -> str:
+        """How many states are marked, in a few words."""
+        if len(self.groups) < 2:
+            return f"All the cases have the same {self.grouping.name}"
+        found = int((self.in_policy if policy else self.in_values).sum())
+        where = f"in {counted(found, 'state')}" if found else "in no state beyond chance"
+        return f"By {self.grouping.name}, {'best actions' if policy else 'values'} differ {where}"
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must know besides, if anything."""
+        shown, every = len(self.groups), len(self.grouping)
+        parts = [
+            f"These are the {shown} largest of {every:,} groups." * (shown < every),
+            "Clusters are chosen to differ, so the marks describe them and prove nothing."
+            * (self.grouping.clusters and shown > 1),
+        ]
+        return " ".join(filter(None, parts))
+
 
 def group_differences(
     base: CaseBase, grouping: Grouping, progress: Progress = silent
 ) -> Differences:
-    """Test every state, allowing for their number. A case that never visited one has no say in it."""
+    """Test every state, allowing for their number. Cases have no say where they never went."""
     tables, groups = base.tables.checked(), grouping.largest(MOST_COMPARED)
     policies = tuple(
         centroid_map(tables, grouping.members(group), "policy", stage(progress, 0, 0))
@@ -47,16 +67,14 @@ def group_differences(
     in_policy, in_values = np.zeros((2, len(base.states)), bool)
     compared = grouping.only(groups)
     if has_replicates(compared):
-        runs, values = find_runs(base), np.zeros(len(base))
-        for feature, column in zip(base.features, base.feature_values.T, strict=True):
-            values = column if feature.name == grouping.name else values
-        is_clock = counts_checkpoints(grouping.name, values, runs)
+        runs = find_runs(base)
+        is_clock = grouping.name in clocks(base, runs)
         contrasts = Contrasts.independent(len(base)) if is_clock else Contrasts.of_cases(base, runs)
         in_policy = _differing(base, "policy", compared, contrasts, stage(progress, 0, 0.5))
         in_values = _differing(base, "centred", compared, contrasts, stage(progress, 0.5, 1))
         best = np.array([policy.values > 0 for policy in policies])
-        seen = best.any(axis=2, keepdims=True)
-        in_policy &= (best.any(axis=0) != (best | ~seen).all(axis=0)).any(axis=1) & seen.any(0)[:, 0]
+        best_for_all = (best | ~best.any(axis=2, keepdims=True)).all(axis=0)
+        in_policy &= (best.any(axis=0) & ~best_for_all).any(axis=1)
     return Differences(grouping, tuple(groups), policies, in_policy, in_values)
 
 
@@ -86,8 +104,8 @@ def _differing(
 
 def _deviations(rows: Floats, grouped: NDArray[np.bool_]) -> Floats:
     """Each row minus its state's mean row; 0 if it is unvisited or its case is in no group."""
-    counted = (rows.any(axis=2) & grouped[:, None])[..., None]
-    rows *= counted
-    rows -= rows.sum(axis=0, dtype=np.float64) / np.maximum(counted.sum(axis=0), 1)
-    rows *= counted
+    known = (rows.any(axis=2) & grouped[:, None])[..., None]
+    rows *= known
+    rows -= rows.sum(axis=0, dtype=np.float64) / np.maximum(known.sum(axis=0), 1)
+    rows *= known
     return rows

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, counts_checkpoints, find_runs
+from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
+from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, clocks, find_runs
 from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, shrinkage_undone
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
@@ -21,6 +21,7 @@ from qtviz.runs.words import counted
 MOST_GROUPS = 64
 """A feature's rarer categories are taken together."""
 
+_MOST_NAMED = 3
 _MOST_VALUES = 16_000_000
 _NARROWEST_SKETCH = 256
 _WIDEST = 16_384
@@ -48,6 +49,16 @@ class Effects:
     @property
     def weights(self) -> Weights:
         return Weights.of(self.effects, "no feature explains more of the tables than luck does")
+
+    def summary(self, features: Sequence[Feature]) -> str:
+        """What determines what is learned, in a few words."""
+        found = np.flatnonzero(self.above_chance)
+        names = [features[each].name for each in found[np.argsort(-self.effects[found])]]
+        if not names:
+            return "No feature's effect beats chance"
+        if len(names) > _MOST_NAMED:
+            return f"{len(names):,} of {len(features):,} features beat chance"
+        return f"The tables vary with {', '.join(names)}"
 
     @property
     def method(self) -> str:
@@ -80,17 +91,14 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
     tables = _centred_tables(base, stage(progress, 0, 0.4))
     if np.square(tables).sum() <= _NO_VARIANCE * len(base):
         return Effects(effects, chance, False, runs)
-    clocks = [
-        feature
-        for feature in tested
-        if counts_checkpoints(groupings[feature].name, base.feature_values[:, feature], runs)
-    ]
-    if clocks:
-        # Its effect is the drift itself, so it need only beat checkpoints that do not drift.
+    times = clocks(base, runs)
+    timed = [feature for feature in tested if groupings[feature].name in times]
+    if timed:
+        # Time's effect is the drift itself, so it need only beat checkpoints that do not drift.
         singly = Contrasts.independent(len(base))
-        designs = [group_design(groupings[feature]) for feature in clocks]
-        effects[clocks], chance[clocks] = _measure(tables, designs, singly, (), silent)
-    others, adjusted = [feature for feature in tested if feature not in clocks], False
+        designs = [group_design(groupings[feature]) for feature in timed]
+        effects[timed], chance[timed] = _measure(tables, designs, singly, (), silent)
+    others, adjusted = [feature for feature in tested if feature not in timed], False
     if others:
         contrasts = Contrasts.of_cases(base, runs)
         designs = [contrasts.observations(group_design(groupings[feature])) for feature in others]

@@ -1,12 +1,12 @@
 """A map of the cases in two dimensions: the principal components of their tables."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.modes import Mode, read
+from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.vectors import TableVectors
 from qtviz.runs.progress import Progress, silent, stage

@@ -47,7 +47,7 @@ def advised(
     weights = None
     if "weights" in uses:
         arena = load_arena(settings.map, settings.locations)
-        weights = found.weights.weights[feature_order(settings, arena, base)]
+        weights = found.weights.shares[feature_order(settings, arena, base)]
     if set(uses) <= {"cases", "weights"}:
         return begin(settings, cases, Advice(weights))
     if invariants is None:

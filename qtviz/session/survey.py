@@ -12,13 +12,15 @@ from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.ancestry import Ancestry, ancestry
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.bins import Bins, bin_features
-from qtviz.qcases.chance import Chance, chance_levels
+from qtviz.qcases.effects import Effects, feature_effects
+from qtviz.qcases.gains import information_gains, opponent_agreement
+from qtviz.qcases.groups import Grouping, by_cluster, group_by, grouping_names
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
-from qtviz.qcases.gains import opponent_agreement, weigh
+from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
 from qtviz.session.attributes import Attribute, attributes
@@ -41,6 +43,7 @@ class Survey:
     attributes: list[Attribute]
     analyses: Analyses
     _centroids: dict[Mode, Centroids] = field(default_factory=dict)
+    _effects: list[Effects] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -67,6 +70,12 @@ class Survey:
             self._centroids[mode] = Centroids(self.base.tables, self.tree, mode, progress)
         return self._centroids[mode]
 
+    def effects(self, progress: Progress = silent) -> Effects:
+        """Slow the first time."""
+        if not self._effects:
+            self._effects.append(feature_effects(self.base, self.settings.bins, progress))
+        return self._effects[0]
+
     def scores(
         self, settings: AnalysisSettings, cases: NDArray[np.int64], progress: Progress = silent
     ) -> StateScores:
@@ -85,8 +94,8 @@ class Clustering:
             self.cut = survey.tree.cut_into(clusters)
         else:
             self.cut = survey.default_cut if threshold is None else survey.tree.cut_at(threshold)
-        self.weights = weigh(survey.bins, self.cut.labels)
-        self._chance: Chance | None = None
+        self.gains = information_gains(survey.bins, self.cut.labels)
+        self._groupings: dict[str, Grouping] = {}
 
     def members(self, cluster: int) -> NDArray[np.int64]:
         return np.flatnonzero(self.cut.labels == cluster)
@@ -101,12 +110,19 @@ class Clustering:
         whole = (labels == labels[0]).all() and self.cut.sizes[labels[0]] == len(cases)
         return f"cluster {labels[0]} ({len(cases):,} cases)" if whole else f"{len(cases):,} cases"
 
-    def chance(self, progress: Progress = silent) -> Chance:
+    def weights(self, weighting: str, progress: Progress = silent) -> Weights:
         """Slow the first time."""
-        if self._chance is None:
-            bins = self.survey.settings.bins
-            self._chance = chance_levels(self.base, self.cut.labels, bins, progress)
-        return self._chance
+        return (self.gains if weighting == "gain" else self.survey.effects(progress)).weights
+
+    def grouping(self, name: str) -> Grouping:
+        """By cluster, if these cases have no such thing to be grouped by."""
+        if name not in self._groupings:
+            known = name.casefold() in map(str.casefold, grouping_names(self.base))
+            bins, labels = self.survey.settings.bins, self.cut.labels
+            self._groupings[name] = (
+                group_by(self.base, name, labels, bins) if known else by_cluster(labels)
+            )
+        return self._groupings[name]
 
     def analysis(
         self, settings: AnalysisSettings, scope: NDArray[np.int64], progress: Progress = silent
@@ -122,8 +138,8 @@ class Clustering:
             settings.model_copy(update=used),
             survey.tree,
             self.cut,
-            self.weights,
-            self.chance(stage(progress, 0.5, 1)),
+            survey.effects(stage(progress, 0.5, 1)),
+            self.gains,
             opponent_agreement(self.base, self.cut.labels),
             invariants,
         )

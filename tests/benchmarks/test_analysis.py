@@ -15,13 +15,13 @@ from qtviz.qcases.bins import bin_features
 from qtviz.qcases.chance import chance_levels
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.gains import adjusted_rand_index, weigh
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.projection import project
 from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import similarities
-from qtviz.qcases.gains import adjusted_rand_index, weigh
 from qtviz.qcases.wording import sentences
 from tests.benchmarks.peers.child import peer
 from tests.qcases.samples import base_of, learned, scattered

@@ -14,10 +14,10 @@ from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.widgets.theme import DARK
+from qtviz.qcases.gains import adjusted_rand_index
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.qcases.merge import merge_bases
-from qtviz.qcases.gains import adjusted_rand_index
 from qtviz.runs.runner import Runner
 from tests.benchmarks.peers.child import peer
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
+from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
 from qtviz.files.output import checked_suffix, replacing
 from qtviz.qcases.analysis import Analysis
@@ -53,10 +54,12 @@ def weights_sheet(analysis: Analysis) -> Sheet:
     return {
         "feature": [feature.name for feature in features],
         "category": [feature.category for feature in features],
-        "weight": analysis.weights.weights,
-        "gain_bits": analysis.weights.gains,
-        "chance_bits": analysis.chance.levels,
-        "above_chance": analysis.chance.exceeded,
+        "weight": analysis.weights.shares,
+        "effect": analysis.effects.effects,
+        "chance": analysis.effects.chance,
+        "above_chance": analysis.effects.above_chance,
+        "gain_bits": analysis.gains.bits,
+        "gain_weight": analysis.gains.weights.shares,
     }
 
 
@@ -171,6 +174,8 @@ def _of_sheet(
 EXPORTS = {
     "clusters": _of_sheet("Cluster membership", clusters_sheet),
     "weights": _of_sheet("Feature weights", weights_sheet),
+    "groups": _of_sheet("Where the groups differ", groups_sheet),
+    "group_means": _of_sheet("The groups' mean tables", group_means_sheet),
     "invariants": _of_sheet("Invariants", invariants_sheet, of_invariants=True),
     "rules": _of_sheet("Control rules", rules_sheet, of_invariants=True),
     "decisions": _of_sheet("Decision tree", decisions_sheet, of_invariants=True),
