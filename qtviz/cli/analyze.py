@@ -1,5 +1,6 @@
 """`qtviz analyze` and `qtviz compare`"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -170,8 +171,11 @@ def _print(found: Analysis) -> None:
         say()
         say(f"{found.differences.summary(policy=True)}. {found.differences.caveat}".rstrip())
         sheet, differing = groups_sheet(found), np.flatnonzero(found.differences.in_policy)
-        shown = (name for name in sheet if name not in ("policy_differs", "values_differ"))
-        _section({name: [sheet[name][state] for state in differing] for name in shown})
+        shown = ["state", *list(sheet)[3:]]
+        _section(
+            {name: [sheet[name][state] for state in differing] for name in shown},
+            headings=["State", *shown[1:]],
+        )
     if invariants := found.invariants:
         say()
         say(
@@ -184,10 +188,12 @@ def _print(found: Analysis) -> None:
         _section({name: rules[name] for name in ("rule", "margin", "support")})
 
 
-def _section(sheet: Sheet, total: int = 0, limit: int | None = _LISTED) -> None:
+def _section(
+    sheet: Sheet, total: int = 0, limit: int | None = _LISTED, headings: Sequence[str] = ()
+) -> None:
     if not (rows := [list(row.values()) for row in records(sheet)]):
         return
     say()
-    print_table([name.replace("_", " ").capitalize() for name in sheet], rows[:limit])
+    print_table(headings or [name.replace("_", " ").capitalize() for name in sheet], rows[:limit])
     if more := max(total, len(rows)) - len(rows[:limit]):
         say(f"… and {more:,} more; --json or --export gives them all.")

@@ -54,17 +54,11 @@ def find_runs(base: CaseBase) -> Runs:
 
 
 def turns_of(base: CaseBase, runs: Runs) -> NDArray[np.int64]:
-    """Each case's turn within its run: a stretch against one opponent, or else a game.
-
-    Checkpoints know neither, so their turns end where the tables jump, if they do.
-    """
+    """Each case's turn within its run: a stretch against one opponent, or else a game or itself."""
     origins = base.origins
     field = "opponent" if len(np.unique(origins["opponent"])) > 1 else "game"
     starts = (np.diff(origins[field], prepend=UNKNOWN) != 0) | (origins[field] == UNKNOWN)
-    turns = np.cumsum(starts)
-    if starts.all() and runs.total == 1 and (chains := _chains(base.tables)) is not None:
-        turns = chains if chains.any() else turns
-    return numbered(runs.codes * (len(base) + 1) + turns)
+    return numbered(runs.codes * (len(base) + 1) + np.cumsum(starts))
 
 
 def clocks(base: CaseBase, runs: Runs) -> set[str]:
@@ -97,8 +91,9 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     steps, skips = distances(np.s_[1:], np.s_[:-1]), distances(np.s_[2:], np.s_[:-2])
     typical = np.median(distances(np.s_[:], np.random.default_rng(0).permutation(count)))
     before, after = np.append(np.inf, steps[:-1]), np.append(steps[1:], np.inf)
-    far = np.maximum(typical, distances(np.s_[:-1], np.s_[:1])) / 2
-    restarts = (steps > 2 * before) & (steps > after) & (steps > far)
+    gone = distances(np.s_[:], np.s_[:1])
+    leaps = (steps > after) & (steps > np.maximum(typical, gone[:-1]) / 2)
+    restarts = (steps > 2 * before) & (leaps | (gone[1:] < gone[:-1] / 2))
     inside = ~restarts[1:] & ~restarts[:-1] & (skips > 0)
     longer = np.maximum(steps[1:], steps[:-1])[inside]
     shorter = np.minimum(steps[1:], steps[:-1])[inside]

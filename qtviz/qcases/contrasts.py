@@ -41,18 +41,23 @@ class _Merges:
 class Contrasts:
     """As many observations as cases: each run's mean, then contrasts from slow to fast."""
 
-    def __init__(self, runs: NDArray[np.int64], turns: NDArray[np.int64]) -> None:
-        """Given each case's run and its turn, both numbered in order of appearance."""
+    def __init__(self, runs: NDArray[np.int64], turns: NDArray[np.int64], points: Floats) -> None:
+        """Given each case's run and turn, numbered in order of appearance, and its table.
+
+        The most alike neighbours are compared first, so that a jump in the tables, as when the
+        task changes, is one observation rather than several that agree.
+        """
         self._rounds: list[_Merges] = []
         heads, sizes = np.lexsort((turns, runs)), np.ones(len(runs))
         levels, run_sizes = np.full(len(runs), RUN), np.bincount(runs)
         places = np.argsort(heads) - (np.cumsum(run_sizes) - run_sizes)[runs]
-        stages = np.zeros(len(runs), np.int64)
+        stages, means = np.zeros(len(runs), np.int64), points.copy()
         for level, units in ((CASE, turns), (TURN, runs)):
-            while len(pairs := _neighbours(units[heads])):
+            while len(pairs := _closest_neighbours(units[heads], means[heads], sizes[heads])):
                 kept, joined = heads[pairs], heads[pairs + 1]
                 together = sizes[kept] + sizes[joined]
                 self._rounds.append(_Merges(kept, joined, sizes[kept] / together))
+                means[kept] += (means[joined] - means[kept]) * (sizes[joined] / together)[:, None]
                 sizes[kept], levels[joined] = together, level
                 stages[joined] = _stages(places[kept], together, run_sizes[runs[kept]])
                 heads = np.delete(heads, pairs + 1)
@@ -71,12 +76,12 @@ class Contrasts:
         """Shape (draws, blocks). The observations of a block share their sign."""
 
     @classmethod
-    def of_cases(cls, base: CaseBase, runs: Runs) -> "Contrasts":
-        return cls(runs.codes, turns_of(base, runs))
+    def of_cases(cls, base: CaseBase, runs: Runs, points: Floats) -> "Contrasts":
+        return cls(runs.codes, turns_of(base, runs), points)
 
     @classmethod
     def independent(cls, count: int) -> "Contrasts":
-        return cls(np.arange(count), np.arange(count))
+        return cls(np.arange(count), np.arange(count), np.empty((count, 0)))
 
     def observations(self, rows: Floats) -> Floats:
         """The observations, given a row per case."""
@@ -107,11 +112,21 @@ def _stages(firsts: NDArray[Any], sizes: NDArray[Any], totals: NDArray[Any]) -> 
     return np.where((depths <= 2) | (places == 0), 2**depths + places, 0)
 
 
-def _neighbours(units: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The first of each disjoint pair of neighbours within a unit. Units are contiguous."""
-    places = np.arange(len(units))
-    starts = np.maximum.accumulate(np.where(np.diff(units, prepend=-1) != 0, places, 0))
-    return np.flatnonzero(((places - starts) % 2 == 0)[:-1] & (units[1:] == units[:-1]))
+def _closest_neighbours(
+    units: NDArray[np.int64], means: Floats, sizes: Floats
+) -> NDArray[np.int64]:
+    """The first of each of some disjoint pairs of neighbours, each within a unit.
+
+    They are from the third that is cheapest to merge by Ward's criterion.
+    """
+    pairs = np.flatnonzero(units[1:] == units[:-1])
+    if not len(pairs):
+        return pairs
+    gaps = means[pairs + 1] - means[pairs]
+    costs = np.einsum("ij,ij->i", gaps, gaps) / (1 / sizes[pairs] + 1 / sizes[pairs + 1])
+    pairs = pairs[costs <= np.quantile(costs, 1 / 3)]
+    starts = np.maximum.accumulate(np.where(np.diff(pairs, prepend=-2) > 1, pairs, 0))
+    return np.asarray(pairs[(pairs - starts) % 2 == 0])
 
 
 def shrinkage_undone(leverage: Floats) -> Floats:

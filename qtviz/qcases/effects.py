@@ -100,7 +100,7 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
         effects[timed], chance[timed] = _measure(tables, designs, singly, (), silent)
     others, adjusted = [feature for feature in tested if feature not in timed], False
     if others:
-        contrasts = Contrasts.of_cases(base, runs)
+        contrasts = Contrasts.of_cases(base, runs, tables)
         designs = [contrasts.observations(group_design(groupings[feature])) for feature in others]
         added = _added_designs(designs, contrasts)
         adjusted, tables = bool(added), contrasts.observations(tables)

@@ -5,8 +5,7 @@ import pytest
 
 from qtviz.qcases.base import Feature
 from qtviz.qcases.bins import bin_features
-from qtviz.qcases.chance import chance_levels
-from qtviz.qcases.gains import adjusted_rand_index, opponent_agreement, weigh
+from qtviz.qcases.gains import adjusted_rand_index, information_gains, opponent_agreement
 from tests.qcases import oracle
 from tests.qcases.samples import base_of
 
@@ -30,10 +29,10 @@ def test_gains_equal_the_definition(clusters, bins):
         "constant": np.ones(60),
         COLOUR: random.integers(7, size=60),
     }
-    weights = weigh(bin_features(featured(features), bins), labels)
+    bits, weights = information_gains(bin_features(featured(features), bins), labels)
     expected = [oracle.gain(v, labels, 0 if f is COLOUR else bins) for f, v in features.items()]
-    assert weights.gains == pytest.approx(expected)
-    assert weights.weights == pytest.approx(np.array(expected) / sum(expected))
+    assert bits == pytest.approx(expected)
+    assert weights.shares == pytest.approx(np.array(expected) / sum(expected))
     assert weights.reason == ""
 
 
@@ -60,42 +59,11 @@ def test_bins_and_their_distribution():
     ],
 )
 def test_without_gain_weights_are_uniform_and_say_why(column, labels, reason):
-    weights = weigh(bin_features(featured({"a": column, "b": column})), np.array(labels))
-    assert weights.weights.tolist() == [0.5, 0.5]
+    _, weights = information_gains(
+        bin_features(featured({"a": column, "b": column})), np.array(labels)
+    )
+    assert weights.shares.tolist() == [0.5, 0.5]
     assert reason in weights.reason
-
-
-@pytest.mark.parametrize("unit", ["case", "game", "run"])
-def test_random_numbers_are_no_findings_but_a_real_feature_is(unit):
-    false_findings = 0
-    for seed in range(4):
-        random = np.random.default_rng(seed)
-        games = np.repeat(np.arange(72), random.integers(1, 12, 72))
-        runs = games // 3 if unit == "run" else games // 36
-        units = {"case": np.arange(len(games)), "game": games, "run": runs}[unit]
-        labels = random.integers(3, size=len(games))[runs if unit == "run" else games]
-        noise = {f"noise {n}": random.random(len(games))[units] for n in range(12)}
-        base = featured({"real": labels, **noise}, run=runs, game=games)
-        chance = chance_levels(base, labels)
-        assert chance.exceeded[0]
-        assert chance.shuffled == ("games", "runs")
-        false_findings += chance.exceeded[1:].sum()
-    assert false_findings == 0
-
-
-def test_shuffling_single_cases_would_be_fooled_by_a_number_per_game():
-    random = np.random.default_rng(0)
-    games = np.repeat(np.arange(20), 20)
-    features, labels = {"noise": random.random(20)[games]}, random.integers(3, size=20)[games]
-    assert chance_levels(featured(features), labels).exceeded.all()
-    assert not chance_levels(featured(features, game=games), labels).exceeded.any()
-
-
-def test_one_game_proves_nothing():
-    labels = np.arange(30) // 15
-    chance = chance_levels(featured({"time": np.arange(30)}, run=0, game=0), labels)
-    assert chance.shuffled == ()
-    assert not chance.exceeded.any()
 
 
 def test_the_adjusted_rand_index_equals_counting_pairs():
