@@ -21,6 +21,7 @@ from qtviz.files.output import checked_suffix, refuse_existing
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis as stages
 from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.differences import caveat
 from qtviz.qcases.settings import AnalysisSettings, TieRule
 from qtviz.qcases.similarity import compare_cases
 from qtviz.runs.errors import FileError, SettingError
@@ -168,14 +169,7 @@ def _print(found: Analysis) -> None:
     if found.weights.reason:
         say(found.weights.reason)
     if found.settings.group_by:
-        say()
-        say(f"{found.differences.summary(policy=True)}. {found.differences.caveat}".rstrip())
-        sheet, differing = groups_sheet(found), np.flatnonzero(found.differences.in_policy)
-        shown = ["state", *list(sheet)[3:]]
-        _section(
-            {name: [sheet[name][state] for state in differing] for name in shown},
-            headings=["State", *shown[1:]],
-        )
+        _print_groups(found)
     if invariants := found.invariants:
         say()
         say(
@@ -186,6 +180,17 @@ def _print(found: Analysis) -> None:
         )
         rules = rules_sheet(found)
         _section({name: rules[name] for name in ("rule", "margin", "support")})
+
+
+def _print_groups(found: Analysis) -> None:
+    differences, sheet = found.differences, groups_sheet(found)
+    say()
+    say(f"{differences.summary(policy=True)}.")
+    if warning := caveat(found.grouping, len(differences.groups)):
+        say(warning)
+    titles, differing = list(sheet)[3:], np.flatnonzero(differences.in_policy).tolist()
+    columns = {name: [sheet[name][state] for state in differing] for name in ("state", *titles)}
+    _section(columns, headings=["State", *titles])
 
 
 def _section(

@@ -30,12 +30,6 @@ class Bins:
             for low, high in zip(self.lows.tolist(), self.highs.tolist(), strict=True)
         )
 
-    def distribution(self, labels: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Cases by cluster and bin, shape (clusters, bins + 1); the last column is "missing"."""
-        clusters, width = int(labels.max(initial=-1)) + 1, len(self) + 1
-        counts = np.bincount(labels * width + self.codes, minlength=clusters * width)
-        return counts.reshape(clusters, width)
-
 
 def bin_features(base: CaseBase, bins: int = 4) -> tuple[Bins, ...]:
     columns = zip(base.features, base.feature_values.T, strict=True)

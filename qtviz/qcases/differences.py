@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.checkpoints import clocks, find_runs
 from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, shrinkage_undone
-from qtviz.qcases.effects import group_design, has_replicates
+from qtviz.qcases.effects import centred_tables, group_design, has_replicates
 from qtviz.qcases.groups import Grouping
 from qtviz.qcases.heatmaps import Heatmap, centroid_map
 from qtviz.qcases.modes import Mode
@@ -43,16 +43,15 @@ class Differences:
         where = f"in {counted(found, 'state')}" if found else "in no state beyond chance"
         return f"By {self.grouping.name}, {'best actions' if policy else 'values'} differ {where}"
 
-    @property
-    def caveat(self) -> str:
-        """What a reader must know besides, if anything."""
-        shown, every = len(self.groups), len(self.grouping)
-        parts = [
-            f"These are the {shown} largest of {every:,} groups." * (shown < every),
-            "Clusters are chosen to differ, so the marks describe them and prove nothing."
-            * (self.grouping.clusters and shown > 1),
-        ]
-        return " ".join(filter(None, parts))
+
+def caveat(grouping: Grouping, shown: int) -> str:
+    """What someone who compares this many of the groups must know, if anything."""
+    parts = [
+        f"These are the {shown} largest of {len(grouping):,} groups." * (shown < len(grouping)),
+        "Clusters are chosen to differ, so the marks describe them and prove nothing."
+        * (grouping.clusters and shown > 1),
+    ]
+    return " ".join(filter(None, parts))
 
 
 def group_differences(
@@ -68,13 +67,14 @@ def group_differences(
     compared = grouping.only(groups)
     if has_replicates(compared):
         runs = find_runs(base)
-        is_clock = grouping.name in clocks(base, runs)
-        contrasts = Contrasts.independent(len(base)) if is_clock else Contrasts.of_cases(base, runs)
+        contrasts = Contrasts.independent(len(base))
+        if runs.total < len(base) and grouping.name not in clocks(base, runs):
+            contrasts = Contrasts.of_cases(base, runs, centred_tables(base, stage(progress, 0, 0)))
         in_policy = _differing(base, "policy", compared, contrasts, stage(progress, 0, 0.5))
         in_values = _differing(base, "centred", compared, contrasts, stage(progress, 0.5, 1))
         best = np.array([policy.values > 0 for policy in policies])
         best_for_all = (best | ~best.any(axis=2, keepdims=True)).all(axis=0)
-        in_policy &= (best.any(axis=0) & ~best_for_all).any(axis=1)
+        in_policy &= (best & ~best_for_all).any(axis=(0, 2))
     return Differences(grouping, tuple(groups), policies, in_policy, in_values)
 
 

@@ -88,7 +88,7 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
     ]
     if not tested:
         return Effects(effects, chance, False, runs)
-    tables = _centred_tables(base, stage(progress, 0, 0.4))
+    tables = centred_tables(base, stage(progress, 0, 0.4))
     if np.square(tables).sum() <= _NO_VARIANCE * len(base):
         return Effects(effects, chance, False, runs)
     times = clocks(base, runs)
@@ -180,7 +180,7 @@ def group_design(grouping: Grouping) -> Floats:
     return _orthonormal(columns)
 
 
-def _centred_tables(base: CaseBase, progress: Progress) -> Floats:
+def centred_tables(base: CaseBase, progress: Progress) -> Floats:
     """Each table with unit rows, minus the mean table."""
     vectors = TableVectors.of(base.tables.checked(), "centred", progress, unit_rows=True)
     states, widest = vectors.used_states, _MOST_VALUES // len(base)

@@ -50,6 +50,12 @@ class Grouping:
     def members(self, group: int) -> NDArray[np.int64]:
         return np.flatnonzero(self.codes == group)
 
+    def counts_by(self, clusters: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Cases by cluster and group. A last column counts those that are in no group."""
+        rows, width = int(clusters.max(initial=-1)) + 1, len(self) + 1
+        counts = np.bincount(clusters * width + self.codes % width, minlength=rows * width)
+        return counts.reshape(rows, width)
+
     def only(self, groups: Sequence[int]) -> "Grouping":
         """These groups, numbered anew. The other cases are in none."""
         codes = np.full(len(self) + 1, UNKNOWN)
@@ -95,6 +101,8 @@ def group_by(base: CaseBase, name: str, clusters: NDArray[np.int64], bins: int =
     folded = [each.casefold() for each in names]
     if name.casefold() in folded:
         index = names.index(name) if name in names else folded.index(name.casefold())
+        if np.isnan(base.feature_values[:, index]).all():
+            raise SettingError(f"The cases cannot be grouped by {name!r:.60}: none has a value.")
         return by_feature(base.features[index], base.feature_values[:, index], bins)
     if name.casefold() == CLUSTER:
         return by_cluster(clusters)

@@ -1,4 +1,4 @@
-"""The table that the policy map shows at a moment of a run."""
+"""The tables that the policy map shows at a moment of a run."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.store.contents import CaseNote
-from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.clock import moment_of
+from qtviz.qcases.differences import MOST_COMPARED
 from qtviz.qcases.grids import NO_GRID, StateGrid, grid_of
+from qtviz.qcases.groups import Grouping
 from qtviz.qcases.heatmaps import Heatmap, case_map, centroid_map
 from qtviz.qcases.naming import Naming
 from qtviz.qcases.policy_maps import policy_map
@@ -58,3 +60,21 @@ def map_data(
         subject = f"after {moment}"
     reached = table.visited_rows | tables[-1].visited_rows
     return MapData(f"Best actions {subject}", table, grid, base.actions, reached, limits)
+
+
+class GroupMaps(NamedTuple):
+    means: dict[int, Heatmap]
+    """The mean table of each of the largest groups."""
+    grid: StateGrid
+    reached: NDArray[np.bool_]
+
+
+def group_maps(base: CaseBase, grouping: Grouping, progress: Progress = silent) -> GroupMaps | str:
+    """Or why there are none."""
+    if (grid := grid_of(base)) is None:
+        return NO_GRID
+    means = {
+        group: centroid_map(base.tables, grouping.members(group), "raw", progress)
+        for group in grouping.largest(MOST_COMPARED)
+    }
+    return GroupMaps(means, grid, np.any([mean.visited_rows for mean in means.values()], axis=0))

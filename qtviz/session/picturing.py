@@ -1,15 +1,16 @@
 """Which tables a heatmap of the explorer shows, and which of their rows."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.differences import MOST_COMPARED
 from qtviz.qcases.heatmaps import Heatmap, centroid_map, difference_map, side_by_side, spread_map
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import Mode
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.progress import Progress, silent
 from qtviz.session.survey import Clustering
 
@@ -26,7 +27,7 @@ class Picture(NamedTuple):
     table: Heatmap
     mode: Mode
     view: View = "table"
-    clusters: tuple[int, ...] = ()
+    groups: tuple[int, ...] = ()
     """Those that lie side by side in it."""
 
 
@@ -38,7 +39,7 @@ def picture(
     pinned: Cases,
     progress: Progress = silent,
 ) -> Picture:
-    """With no case chosen: the newest case, the spread of all, or the two largest clusters."""
+    """With no case chosen: the newest case, the spread of all, or the two largest groups."""
     tables, every = clustering.base.tables, np.arange(len(clustering.base))
     if view == "spread":
         cases = _peers(clustering, chosen) if len(chosen) else every
@@ -54,14 +55,18 @@ def picture(
     return Picture(title, centroid_map(tables, cases, mode, progress), mode)
 
 
-def all_centroids(clustering: Clustering, mode: Mode, progress: Progress = silent) -> Picture:
-    """Those of the largest clusters, as many as can be told apart."""
-    (states, actions), cut = clustering.base.tables.shape, clustering.cut
-    most = min(max(_MOST_CELLS_SIDE_BY_SIDE // (states * actions), 2), MOST_DEFAULT_CLUSTERS)
-    maps = clustering.survey.centroids(mode, progress).of_cut(cut, most)
-    which = "each cluster" if cut.count <= most else f"the {most} largest of {cut.count:,} clusters"
-    table = side_by_side(list(maps.values()))
-    return Picture(f"The centroid of {which}", table, mode, clusters=tuple(maps))
+def group_means(clustering: Clustering, mode: Mode, progress: Progress = silent) -> Picture:
+    """The mean tables of the largest groups, as many as can be told apart."""
+    tables, grouping = clustering.base.tables, clustering.grouping
+    most = min(max(_MOST_CELLS_SIDE_BY_SIDE // math.prod(tables.shape), 2), MOST_COMPARED)
+    groups = tuple(grouping.largest(most))
+    if grouping.clusters:
+        of_cut = clustering.survey.centroids(mode, progress).of_cut(clustering.cut, most)
+        groups, maps = tuple(of_cut), list(of_cut.values())
+    else:
+        maps = [centroid_map(tables, grouping.members(each), mode, progress) for each in groups]
+    title = f"Mean tables by {grouping.name}"
+    return Picture(title, side_by_side(maps), mode, groups=groups)
 
 
 def arranged_rows(
@@ -90,19 +95,20 @@ def arranged_rows(
 
 
 def _peers(clustering: Clustering, chosen: Cases) -> Cases:
-    """A single case stands for its cluster."""
-    return clustering.members(clustering.cut.labels[chosen[0]]) if len(chosen) == 1 else chosen
+    """A single case stands for its group."""
+    grouping = clustering.grouping
+    return grouping.members(grouping.codes[chosen[0]]) if len(chosen) == 1 else chosen
 
 
 def _two_sides(clustering: Clustering, chosen: Cases, pinned: Cases) -> tuple[Cases, Cases]:
-    """The choice against the pinned cases; or its two cases or clusters; or it against the rest."""
-    every, labels = np.arange(len(clustering.base)), clustering.cut.labels
+    """The choice against the pinned cases; or its two cases or groups; or it against the rest."""
+    every, labels = np.arange(len(clustering.base)), clustering.grouping.codes
     if len(pinned):
         return chosen if len(chosen) else every[-1:], pinned
     if len(chosen) == 2:
         return chosen[1:], chosen[:1]
     if len(chosen) in (0, len(every)):
-        largest = [clustering.members(cluster) for cluster in clustering.cut.largest(2)]
+        largest = [clustering.grouping.members(each) for each in clustering.grouping.largest(2)]
         return largest[0], largest[-1]
     if len(np.unique(labels[chosen])) == 2:
         first = labels[chosen] == labels[chosen].min()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,17 +11,18 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.ancestry import Ancestry, ancestry
-from qtviz.qcases.base import CaseBase
+from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.bins import Bins, bin_features
 from qtviz.qcases.effects import Effects, feature_effects
 from qtviz.qcases.gains import information_gains, opponent_agreement
-from qtviz.qcases.groups import Grouping, by_cluster, group_by, grouping_names
+from qtviz.qcases.groups import CLUSTER, by_cluster, group_by
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
 from qtviz.qcases.weights import Weights
+from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
 from qtviz.session.attributes import Attribute, attributes
@@ -86,16 +88,24 @@ class Survey:
 
 
 class Clustering:
-    """A survey at one cut."""
+    """A survey at one cut, with its cases grouped by their cluster or by something else."""
 
-    def __init__(self, survey: Survey, clusters: int | None, threshold: float | None) -> None:
-        self.survey, self.base, self.asked = survey, survey.base, (clusters, threshold)
+    def __init__(
+        self, survey: Survey, clusters: int | None, threshold: float | None, by: str | None = None
+    ) -> None:
+        self.survey, self.base, self.asked = survey, survey.base, (clusters, threshold, by)
         if clusters is not None:
             self.cut = survey.tree.cut_into(clusters)
         else:
             self.cut = survey.default_cut if threshold is None else survey.tree.cut_at(threshold)
         self.gains = information_gains(survey.bins, self.cut.labels)
-        self._groupings: dict[str, Grouping] = {}
+        self.grouping = by_cluster(self.cut.labels)
+        with suppress(SettingError):  # these cases may lack the feature, as at a run's start
+            self.grouping = group_by(
+                self.base, by or CLUSTER, self.cut.labels, survey.settings.bins
+            )
+        self.groups_key = survey, self.cut.count if self.grouping.clusters else self.grouping.name
+        """Equal for two clusterings that have the same groups."""
 
     def members(self, cluster: int) -> NDArray[np.int64]:
         return np.flatnonzero(self.cut.labels == cluster)
@@ -106,23 +116,16 @@ class Clustering:
             return self.base.names[int(cases[0])]
         if len(cases) == len(self.base):
             return f"all {len(cases):,} cases"
-        labels = self.cut.labels[cases]
-        whole = (labels == labels[0]).all() and self.cut.sizes[labels[0]] == len(cases)
-        return f"cluster {labels[0]} ({len(cases):,} cases)" if whole else f"{len(cases):,} cases"
+        for grouping in (self.grouping, by_cluster(self.cut.labels)):
+            if np.array_equal(grouping.members(group := grouping.codes[cases[0]]), cases) and (
+                group != UNKNOWN
+            ):
+                return f"{grouping.titles[group]} ({len(cases):,} cases)"
+        return f"{len(cases):,} cases"
 
     def weights(self, weighting: str, progress: Progress = silent) -> Weights:
         """Slow the first time."""
         return (self.gains if weighting == "gain" else self.survey.effects(progress)).weights
-
-    def grouping(self, name: str) -> Grouping:
-        """By cluster, if these cases have no such thing to be grouped by."""
-        if name not in self._groupings:
-            known = name.casefold() in map(str.casefold, grouping_names(self.base))
-            bins, labels = self.survey.settings.bins, self.cut.labels
-            self._groupings[name] = (
-                group_by(self.base, name, labels, bins) if known else by_cluster(labels)
-            )
-        return self._groupings[name]
 
     def analysis(
         self, settings: AnalysisSettings, scope: NDArray[np.int64], progress: Progress = silent
@@ -133,6 +136,7 @@ class Clustering:
             scores = survey.scores(settings, scope, stage(progress, 0, 0.5))
             invariants = scores.judge(settings.invariant_form, settings.invariant_threshold)
         used = {name: getattr(survey.settings, name) for name in SURVEY_SETTINGS}
+        used["group_by"] = self.grouping.name
         return Analysis(
             self.base,
             settings.model_copy(update=used),

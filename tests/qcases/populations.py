@@ -9,6 +9,7 @@ import numba
 import numpy as np
 
 import qtviz
+from qtviz.qcases.effects import feature_effects
 
 SIDE = 6
 CORNERS = np.array([0, SIDE - 1, SIDE * (SIDE - 1), SIDE * SIDE - 1])
@@ -111,9 +112,7 @@ SCENARIOS = {
 
 
 def false_and_true_findings(scenario, seeds):
-    """The share of analyses with any false finding, and the share of real effects that are found."""
-    from qtviz.qcases.effects import feature_effects
-
+    """The share of analyses with any false finding, and the share of real effects found."""
     false, true = [], []
     for seed in seeds:
         base = SCENARIOS[scenario](np.random.default_rng(seed))

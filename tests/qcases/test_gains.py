@@ -6,6 +6,7 @@ import pytest
 from qtviz.qcases.base import Feature
 from qtviz.qcases.bins import bin_features
 from qtviz.qcases.gains import adjusted_rand_index, information_gains, opponent_agreement
+from qtviz.qcases.groups import by_features
 from tests.qcases import oracle
 from tests.qcases.samples import base_of
 
@@ -47,7 +48,8 @@ def test_bins_and_their_distribution():
     assert even.names == ("1 to 2", "3 to 4", "5 to 6", "7 to 8")
     assert rare.names == ("0", "1")
     assert colour.names == ("a", "g")
-    assert rare.distribution(np.repeat([0, 1], 4)).tolist() == [[4, 0, 0], [2, 1, 1]]
+    counts = by_features(featured(features))[1].counts_by(np.repeat([0, 1], 4))
+    assert counts.tolist() == [[4, 0, 0], [2, 1, 1]]
 
 
 @pytest.mark.parametrize(

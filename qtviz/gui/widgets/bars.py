@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,21 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import Axis, NameAxis
-from qtviz.gui.widgets.legend import Key
-from qtviz.gui.widgets.plot import Layer, Plot
+from qtviz.gui.widgets.legend import SMALL, Key
+from qtviz.gui.widgets.plot import Layer, Plot, Sketch
 from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import faded, theme
 
 _THICKEST = 26
 _ROW_PIXELS = 11
+_SIDE_PIXELS = 62
+
+
+class SideColumn(NamedTuple):
+    """A second measure for each bar, written as a percentage over a small bar of its own."""
+
+    title: str
+    shares: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,7 @@ class Stacks:
     breaks: Sequence[int] = ()
     """The bars that begin a new group."""
     selected: Sequence[int] = ()
+    beside: SideColumn | None = None
 
 
 class Bars(Plot):
@@ -52,6 +62,9 @@ class Bars(Plot):
         self.add_grid(self.bottom)
         Layer(self.view, self._draw_bars)
         self.clicked.connect(self._report_click)
+        self._side = Sketch(self._draw_side)
+        self._side.setFixedWidth(0)
+        self.cells.addItem(self._side, 1, 2, rowspan=2)
         self.remark = Remark()
         self.cells.addItem(self.remark, 3, 0, colspan=3)
 
@@ -62,6 +75,7 @@ class Bars(Plot):
 
     def show_bars(self, title: str, keys: Sequence[Key], shown: Stacks) -> None:
         self.shown = shown
+        self._side.setFixedWidth(_SIDE_PIXELS * theme().scale if shown.beside else 0)
         levels = [shown.lengths.sum(axis=1), () if shown.ticks is None else shown.ticks]
         reach = np.concatenate([*levels, [shown.line or 0]]).max()
         self.names.marked = dict.fromkeys(shown.selected, theme().accent)
@@ -83,6 +97,27 @@ class Bars(Plot):
     def _report_click(self, point: QPointF, modifiers: Qt.KeyboardModifier) -> None:
         if found := self._part_at(point):
             self.bar_clicked.emit(*found, modifiers)
+
+    def _draw_side(self, painter: QPainter, area: QRectF) -> None:
+        if self.shown is None or (side := self.shown.beside) is None:
+            return
+        colours, to_pixels, height = theme(), self.view.childTransform(), self.view.height()
+        area, pitch = area.adjusted(12, 0, 0, 0), to_pixels.m22()
+        thickness = max(min(0.7 * pitch, _THICKEST * colours.scale), 1)
+        painter.setFont(colours.font(SMALL))
+        painter.setPen(QColor(colours.muted))
+        below = QRectF(area.left() - 8, height + 2, area.width() + 8, area.height() - height - 2)
+        painter.drawText(below, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, side.title)
+        for bar, share in enumerate(side.shares.tolist()):
+            top = to_pixels.dy() + (bar + 0.5) * pitch - thickness / 2
+            if 0 <= top <= height - thickness:
+                length = area.width() * share / (side.shares.max() or 1)
+                box = QRectF(area.left(), top, length, thickness)
+                painter.fillRect(box, faded(colours.muted, 0.3))
+                if pitch >= _ROW_PIXELS * colours.scale:
+                    painter.setPen(QColor(colours.text))
+                    line = QRectF(area.left() + 3, box.center().y() - 20, area.width() - 3, 40)
+                    painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, f"{share:.0%}")
 
     def _draw_bars(self, painter: QPainter, to_pixels: QTransform) -> None:
         if (shown := self.shown) is None:

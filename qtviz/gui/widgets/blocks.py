@@ -11,6 +11,7 @@ from qtviz.gui.widgets.eliding import Labels
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.plot import Layer, Sketch
+from qtviz.gui.widgets.remark import Remark
 from qtviz.gui.widgets.theme import theme
 
 
@@ -23,6 +24,8 @@ class Blocks(Heatmap):
         self._width = 1
         self._captions = Sketch(self._draw_captions)
         self.cells.addItem(self._captions, 3, 1)
+        self.remark = Remark()
+        self.cells.addItem(self.remark, 4, 0, colspan=3)
         Layer(self.view, self._draw_gaps, z=2)
 
     def show_blocks(self, cells: Cells, captions: Sequence[tuple[str, str]]) -> None:

@@ -28,7 +28,9 @@ class Points:
 
     places: NDArray[np.float64]
     """Shape (points, 2)."""
-    hues: NDArray[np.int64]
+    groups: NDArray[np.int64]
+    colours: Sequence[str]
+    """Each group's."""
     selected: NDArray[np.bool_]
     links: NDArray[np.int64]
     """Shape (links, 2): points to join."""
@@ -132,12 +134,14 @@ class Scatter(Plot):
             painter.setPen(pen)
             painter.drawPoints(polygon(*pixels[points].T))
 
+        fills, of_group = np.unique(shown.colours, return_inverse=True)
+        filled = of_group[shown.groups]
         for chosen in (False, True):
             layer = drawn[shown.selected[drawn] == chosen]
             if chosen:
                 dots(layer, colours.text, size + (4 if few else 2))
-            for hue in np.unique(shown.hues[layer]).tolist():
-                dots(layer[shown.hues[layer] == hue], colours.category(hue), size)
+            for index, fill in enumerate(fills.tolist()):
+                dots(layer[filled[layer] == index], fill, size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(colours.font(bold=True))
         for text, place in shown.captions:

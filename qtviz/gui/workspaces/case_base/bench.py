@@ -98,13 +98,19 @@ class BenchPanel(CasePanel):
         asker = int(cases[0]) if len(cases) else len(base) - 1
         now = self.source.value == "moment"
 
-        def try_query(_: Progress) -> _Trial:
+        weighting = self.explorer.settings.weighting
+
+        def try_query(progress: Progress) -> _Trial:
             query = features_at(run, cursor) if now else base.feature_values[asker].copy()
             query[list(changes)] = list(changes.values())
-            rankings = rank(base, query), rank(base, query, clustering.weights.weights)
+            rankings = (
+                rank(base, query),
+                rank(base, query, clustering.weights(weighting, progress).shares),
+            )
             return _Trial(clustering, None if now else asker, query, rankings)
 
-        inputs = clustering.survey, clustering.cut.count, now, cursor if now else asker, changes
+        cut = clustering.cut.count if weighting == "gain" else None
+        inputs = clustering.survey, cut, now, cursor if now else asker, changes
         if (trial := self._trial.get(inputs, try_query)) is None:
             self.say(excuse(self._trial))
             return

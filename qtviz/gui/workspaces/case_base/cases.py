@@ -13,7 +13,8 @@ from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
-from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
 from qtviz.runs.words import counted
 from qtviz.session.attributes import Attribute, matching
@@ -113,7 +114,7 @@ class ListPanel(CasePanel):
                 self.workspace.acting.annotate(frozenset({id_}), field, text)
 
         def colour(row: int) -> str:
-            return cluster_colour(rows.clustering, labels[rows.cases[row]])
+            return theme().category(int(rows.clustering.survey.hues[labels[rows.cases[row]]]))
 
         field = {_NAME: "name", _NOTE: "note"}.get(index)
         return Column(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.selection import Selected
 from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.slicing import Slicing
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.differences import Differences, group_differences
+from qtviz.qcases.effects import Effects
+from qtviz.qcases.groups import Grouping
 from qtviz.qcases.invariants import Invariants, StateScores
 from qtviz.qcases.log import read_cases
 from qtviz.qcases.naming import Naming
@@ -56,6 +59,14 @@ class Explorer:
         self._scoring: Derived[tuple[str, StateScores]] = workspace.derived(
             "Finding invariants", workspace.invalidate
         )
+        self._effects: Derived[Effects] = workspace.derived(
+            "Measuring the features' effects", workspace.invalidate
+        )
+        self._differences: Derived[Differences] = workspace.derived(
+            "Comparing the groups", workspace.invalidate
+        )
+        self.feature_picked: Callable[[], object] = lambda: None
+        """Called after a click on a feature, so that the workspace can bring its groups forward."""
         self._document = self._desk.document
         self._analyses = Analyses(self._desk.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
@@ -165,10 +176,47 @@ class Explorer:
         )
         if found is None or not len((survey := found[0]).base):
             return None
-        asked, known = (settings.clusters, settings.threshold), self._clustering
+        feature, by = self.selected.feature, settings.group_by
+        if feature is not None:
+            by = survey.base.features[feature].name
+        asked, known = (settings.clusters, settings.threshold, by), self._clustering
         if known is None or known.survey is not survey or known.asked != asked:
             known = self._clustering = Clustering(survey, *asked)
         return known
+
+    @property
+    def grouping(self) -> Grouping | None:
+        """The groups that the user chose to compare, if any."""
+        if self.selected.feature is None and not self.settings.group_by:
+            return None
+        return clustering.grouping if (clustering := self.clustering) else None
+
+    def group(self, name: str) -> None:
+        """Group every view by a feature, or by opponent, run or cluster."""
+        self.select(feature=None)
+        self.change(group_by=name)
+
+    def pick_feature(self, feature: int) -> None:
+        """Group every view by a feature, for as long as it is selected."""
+        self.select(feature=feature)
+        self.feature_picked()
+
+    def effects(self, clustering: Clustering) -> Effects | None:
+        """The newest finished ones."""
+        return self._effects.get((clustering.survey,), clustering.survey.effects)
+
+    @property
+    def no_effects(self) -> str:
+        """Why `effects` gives none."""
+        return self._effects.message
+
+    def differences(self, clustering: Clustering) -> Differences | None:
+        """Where these very groups differ, once that is known. Not while a run plays on."""
+        newest, player = self._clustering, self._workspace.player
+        if not (newest and player) or player.playing or newest.groups_key != clustering.groups_key:
+            return None
+        work = partial(group_differences, clustering.base, clustering.grouping)
+        return self._differences.get((True,), work, about=clustering.groups_key)
 
     @property
     def no_invariants(self) -> str:
@@ -256,7 +304,3 @@ def excuse(derived: Derived[Any]) -> str:
     """What a panel says while it lacks a value."""
     compiling = not derived.problem and "qcases" in COMPILER.unfinished
     return f"{derived.message}\n{_COMPILING}" if compiling else derived.message
-
-
-def cluster_colour(clustering: Clustering, cluster: int) -> str:
-    return theme().category(int(clustering.survey.hues[cluster]))

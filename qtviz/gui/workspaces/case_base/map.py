@@ -9,8 +9,9 @@ from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.scatter import Points, Scatter
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
-from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
+from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.projection import Projection, project
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
@@ -20,17 +21,19 @@ from qtviz.session.survey import Clustering, Survey
 _MOST_TRACED = 20
 
 
-class MapPanel(CasePanel):
+class MapPanel(ExplorerPanel):
     def build(self) -> None:
         self.scatter = Scatter("Map of the cases")
+        self.by = GroupChoice(self.explorer)
         hint = label("Draw around cases to select them", "muted")
-        self.furnish(self.scatter, corner=[hint])
+        self.furnish(self.scatter, corner=[self.by], tools=[hint])
         self._map: Derived[tuple[Survey, Projection]] = self.derived("Projecting the cases")
         self._drawn: Clustering | None = None
         self.scatter.picked.connect(self._pick)
 
     def show_cases(self, clustering: Clustering) -> None:
         newest = clustering.survey
+        self.by.show_grouping(clustering)
         found = self._map.get(
             (newest,), lambda progress: (newest, project(newest.base, newest.settings, progress))
         )
@@ -45,8 +48,9 @@ class MapPanel(CasePanel):
         self._drawn, cut, colours = clustering, clustering.cut, theme()
         chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
         selected[chosen] = True
-        clusters = sorted(cut.largest(MOST_DEFAULT_CLUSTERS))
-        keys = [Key(f"cluster {c}", cluster_colour(clustering, c), "circle") for c in clusters]
+        grouping, fills = clustering.grouping, group_colours(clustering)
+        groups, titles = grouping.largest(MOST_DEFAULT_CLUSTERS), grouping.titles
+        keys = [Key(titles[group], fills[group], "circle") for group in groups]
         if len(chosen):
             keys.append(Key("selected", colours.text, "ring"))
         if len(links := _links(survey, chosen[:0] if len(chosen) > _MOST_TRACED else chosen)):
@@ -58,13 +62,22 @@ class MapPanel(CasePanel):
 
         def detail(case: int) -> str:
             origins = [f"{each.name}: {each.text(case)}" for each in survey.attributes[:2]]
-            return "\n".join([survey.base.names[case], f"Cluster: {cut.labels[case]}", *origins])
+            if not grouping.clusters:
+                origins.insert(
+                    0, f"{grouping.name}: {[*grouping.labels, ''][grouping.codes[case]]}"
+                )
+            lines = [survey.base.names[case], f"Cluster: {cut.labels[case]}", *origins]
+            return "\n".join(dict.fromkeys(lines))
 
-        captions = [(str(c), _middlemost(places[clustering.members(c)])) for c in clusters]
+        captions = [
+            (str(group), _middlemost(places[grouping.members(group)]))
+            for group in groups
+            if grouping.clusters
+        ]
         self.scatter.show_points(
             f"{counted(len(places), 'case')}; alike tables lie close",
             keys,
-            Points(places, survey.hues[cut.labels], selected, links, captions, detail),
+            Points(places, grouping.codes, fills, selected, links, captions, detail),
         )
 
     def _pick(self, cases: NDArray[np.int64], modifiers: Qt.KeyboardModifier) -> None:

@@ -1,4 +1,4 @@
-"""Heatmaps of the selection and of all centroids, with the invariant states marked."""
+"""Heatmaps of the selection and of the groups' means, with the invariant states marked."""
 
 from dataclasses import replace
 
@@ -10,13 +10,15 @@ from qtviz.gui.widgets.blocks import Blocks
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import cluster_colour, excuse
+from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
 from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
+from qtviz.qcases.differences import caveat
 from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.runs.words import counted, number
-from qtviz.session.picturing import Picture, all_centroids, arranged_rows, picture
+from qtviz.session.picturing import Picture, arranged_rows, group_means, picture
 from qtviz.session.survey import Clustering
 
 _VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
@@ -124,7 +126,11 @@ class HeatmapPanel(_TablePanel):
         chosen, view, mode = self.explorer.chosen(clustering), self.view.value, self.mode.value
         survey, pinned = clustering.survey, self._pinned
         self.pin.setChecked(bool(pinned))
-        cut = clustering.cut.count if view != "table" or len(chosen) > 1 else None
+        cut = (
+            (clustering.cut.count, clustering.groups_key)
+            if view != "table" or len(chosen) > 1
+            else None
+        )
         shown = self._picture.get(
             (survey, cut, view, mode, chosen.tobytes(), pinned),
             lambda progress: picture(
@@ -139,43 +145,56 @@ class HeatmapPanel(_TablePanel):
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
 
 
-class CentroidsPanel(_TablePanel):
+class GroupsPanel(_TablePanel):
+    """The groups' mean tables side by side, with the states marked in which they differ."""
+
     heatmap: Blocks
     most_states = 0
 
     def build(self) -> None:
-        self.heatmap = Blocks("All centroids")
-        self.furnish_with()
-        self._picture: Derived[tuple[Clustering, Picture]] = self.derived("Averaging the clusters")
+        self.heatmap = Blocks("The groups' mean tables")
+        self.by = GroupChoice(self.explorer)
+        self.furnish_with(self.by)
+        self._picture: Derived[tuple[Clustering, Picture]] = self.derived("Averaging the groups")
         self._drawn: tuple[Clustering, Picture] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 
     def show_cases(self, clustering: Clustering) -> None:
         mode = self.mode.value
+        self.by.show_grouping(clustering)
         found = self._picture.get(
-            (clustering.survey, clustering.cut.count, mode),
-            lambda progress: (clustering, all_centroids(clustering, mode, progress)),
+            (clustering.groups_key, mode),
+            lambda progress: (clustering, group_means(clustering, mode, progress)),
         )
         if found is None:
             self.say(excuse(self._picture))
             return
-        drawn, clusters = found[0], found[1].clusters
-        roomy = self.heatmap.width() > 150 * theme().scale * len(clusters)
-        if cells := self.new_cells(clustering, found[1], roomy):
-            self._drawn = found
-            captions = [
-                (
-                    f"Cluster {each} ({drawn.cut.sizes[each]:,})" if roomy else str(each),
-                    cluster_colour(drawn, each),
-                )
-                for each in clusters
-            ]
-            self.heatmap.show_blocks(cells, captions)
+        drawn, shown = found
+        differences = self.explorer.differences(drawn)
+        roomy = self.heatmap.width() > 150 * theme().scale * len(shown.groups)
+        if not (cells := self.new_cells(clustering, shown, roomy, differences)):
+            return
+        self._drawn, grouping, colours = found, drawn.grouping, group_colours(drawn)
+        titles, sizes = grouping.titles, grouping.sizes
+        captions = [
+            (f"{titles[each]} ({sizes[each]:,})" if roomy else grouping.labels[each], colours[each])
+            for each in shown.groups
+        ]
+        marks = [mark for mark in cells.marks if mark.text == "selected"]
+        if differences and mode != "visits":
+            policy = mode == "policy"
+            differing = (differences.in_policy if policy else differences.in_values)[self.states]
+            rows = np.flatnonzero(differing).tolist()
+            marks.insert(0, Marks("groups differ", theme().error, rows))
+            cells = replace(cells, title=differences.summary(policy=policy))
+        self.heatmap.remark.set_text(caveat(grouping, len(shown.groups)))
+        self.heatmap.show_blocks(replace(cells, marks=marks), captions)
 
     def _pick(self, _: int, column: int) -> None:
-        if found := self._drawn:
-            cluster = found[1].clusters[self.heatmap.block_of(column)[0]]
-            self.explorer.pick(found[0].base.ids[found[0].members(cluster)])
+        if self._drawn:
+            drawn, shown = self._drawn
+            group = shown.groups[self.heatmap.block_of(column)[0]]
+            self.explorer.pick(drawn.base.ids[drawn.grouping.members(group)])
 
 
 def verdict(invariants: Invariants, state: int) -> str:

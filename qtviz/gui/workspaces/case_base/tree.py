@@ -17,7 +17,10 @@ from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import rgba, theme
 from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.qcases.base import Feature
+from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, grouping_names
 from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.progress import Progress
 from qtviz.runs.words import counted
@@ -77,7 +80,7 @@ class TreePanel(CasePanel):
         )
         self._matrix: Derived[Matrix] = self.derived("Comparing the cases", kernels="qcases")
         self._cut: Clustering | None = None
-        self._feature: int | None = None
+        self._grouped_by = CLUSTER
         self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))
         self.plot.picked.connect(self._pick)
         self.plot.pair_clicked.connect(lambda *ids: self.workspace.show_pair(frozenset(ids)))
@@ -91,6 +94,7 @@ class TreePanel(CasePanel):
 
     def reset(self) -> None:
         self.strip.offer(())
+        self._grouped_by = CLUSTER
         self.plot.reset_zoom()
 
     def zoom(self, factor: float) -> None:
@@ -109,7 +113,7 @@ class TreePanel(CasePanel):
         self.linkage.choose(settings.linkage)
 
     def show_cases(self, clustering: Clustering) -> None:
-        survey, attribute = clustering.survey, self._attribute(clustering.survey)
+        survey, attribute = clustering.survey, self._attribute(clustering)
         cut, depth = clustering.cut, 100 * (1 - survey.tree.layout.y[-1])
         digits = -math.floor(math.log10(max(depth / 10, 1e-6)))
         self.clusters.display(cut.count)
@@ -137,7 +141,15 @@ class TreePanel(CasePanel):
         labels, selected = cut.labels[order], np.zeros(len(order), bool)
         selected[self.explorer.chosen(clustering)] = True
         clusters = Strip("Cluster", _palette()[survey.hues[labels]], lambda at: str(labels[at]))
-        strip, strip_keys = _strip(attribute, order)
+        grouping = clustering.grouping
+        if attribute.name.casefold() != grouping.name.casefold() and attribute.levels:
+            grouping = by_feature(
+                Feature(attribute.name, levels=tuple(attribute.levels)), attribute.values
+            )
+        if attribute.name.casefold() == grouping.name.casefold():
+            strip, strip_keys = _group_strip(clustering, grouping, order)
+        else:
+            strip, strip_keys = _number_strip(attribute, order)
         keys = [Key("cut", colours.highlight, "dashes"), Key("next merge", colours.text, "ring")]
         title = f"{counted(len(order), 'case')} in {counted(cut.count, 'cluster')}"
         if tree.sampled:
@@ -156,14 +168,14 @@ class TreePanel(CasePanel):
             ),
         )
 
-    def _attribute(self, survey: Survey) -> Attribute:
-        """The chosen one. Selecting a feature anywhere chooses it."""
-        known = survey.attributes
+    def _attribute(self, clustering: Clustering) -> Attribute:
+        """The chosen one. Grouping the cases anywhere chooses it."""
+        known = clustering.survey.attributes
         self.strip.offer(each.name for each in known)
-        if (feature := self.explorer.selected.feature) != self._feature:
-            self._feature = feature
-            if feature is not None:
-                self.strip.choose(survey.base.features[feature].name)
+        if (name := clustering.grouping.name) != self._grouped_by:
+            self._grouped_by = name
+            self.strip.choose(name.capitalize())
+            self.strip.choose(name)
         return next(each for each in known if each.name == self.strip.value)
 
     def _choose_matrix(self) -> None:
@@ -171,9 +183,9 @@ class TreePanel(CasePanel):
         self.invalidate()
 
     def _choose_strip(self) -> None:
-        names = [feature.name for feature in self._cut.base.features] if self._cut else []
-        if self.strip.value in names:
-            self.explorer.select(feature=names.index(self.strip.value))
+        for name in grouping_names(self._cut.base) if self._cut else []:
+            if name.casefold() == self.strip.value.casefold():
+                self.explorer.group(name)
         self.invalidate()
 
     def _compare(self) -> None:
@@ -192,29 +204,28 @@ def _palette() -> NDArray[np.uint8]:
     return np.array([rgba(colour) for colour in theme().categories])
 
 
-def _strip(attribute: Attribute, order: NDArray[np.int64]) -> tuple[Strip, list[Key]]:
-    values, colours = attribute.values[order], theme()
-    known = ~np.isnan(values)
-    if attribute.levels:
-        used, codes = np.unique(values, return_inverse=True)
-        # From the far end of the palette, so that they do not pass for the first clusters.
-        fill = _palette()[(-1 - codes) % len(colours.categories)]
-        keys = [
-            Key(attribute.spell(value), colours.category(-1 - code))
-            for code, value in enumerate(used[: len(colours.categories)].tolist())
-            if not math.isnan(value)
-        ]
-    else:
-        scale = Scale.spanning("", values, signed=False)
-        fill = scale.colours(values)
-        ends = np.unique(values[known])[[0, -1]].tolist() if known.any() else []
-        keys = [
-            Key(f"{attribute.name} = {attribute.spell(value)}", colour)
-            for value, colour in zip(
-                dict.fromkeys(ends), (scale.stops[0], scale.stops[-1]), strict=False
-            )
-        ]
-    fill[~known] = rgba(colours.panel)
+def _group_strip(
+    clustering: Clustering, grouping: Grouping, order: NDArray[np.int64]
+) -> tuple[Strip, list[Key]]:
+    colours, codes = group_colours(clustering, grouping), grouping.codes[order]
+    titles, labels = grouping.titles, [*grouping.labels, ""]
+    keys = [Key(titles[each], colours[each]) for each in grouping.largest(len(theme().categories))]
+    fill = np.array([rgba(colour) for colour in colours])[codes]
+    return Strip(grouping.name, fill, lambda place: labels[codes[place]]), keys
+
+
+def _number_strip(attribute: Attribute, order: NDArray[np.int64]) -> tuple[Strip, list[Key]]:
+    values = attribute.values[order]
+    known, scale = ~np.isnan(values), Scale.spanning("", values, signed=False)
+    fill = scale.colours(values)
+    fill[~known] = rgba(theme().panel)
+    ends = np.unique(values[known])[[0, -1]].tolist() if known.any() else []
+    keys = [
+        Key(f"{attribute.name} = {attribute.spell(value)}", colour)
+        for value, colour in zip(
+            dict.fromkeys(ends), (scale.stops[0], scale.stops[-1]), strict=False
+        )
+    ]
     return Strip(attribute.name, fill, lambda place: attribute.spell(values[place])), keys
 
 

@@ -1,4 +1,4 @@
-"""The policy map: what the selected cases do in each state of a slice of the grid."""
+"""The policy map: what the selected cases, or each group, do in a slice of the states."""
 
 from functools import partial
 
@@ -9,13 +9,17 @@ from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.policy_maps import MarkedStates, PolicyMaps, TitledTable
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
+from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.naming import ask_names
 from qtviz.gui.workspaces.case_base.slicing import SliceControls
-from qtviz.session.map_data import MapData, map_data
+from qtviz.qcases.differences import caveat
+from qtviz.runs.words import counted
+from qtviz.session.map_data import GroupMaps, MapData, group_maps, map_data
+from qtviz.session.survey import Clustering
 
 
 class PolicyMapPanel(ExplorerPanel):
-    """It reads only the tables that it shows, and so never waits for the tree."""
+    """Unless it compares groups, it reads only the tables that it shows, and needs no tree."""
 
     def build(self) -> None:
         self.maps = PolicyMaps("Policy map")
@@ -24,6 +28,9 @@ class PolicyMapPanel(ExplorerPanel):
         self.name = IconButton("tag-edit-outline", "Name the axes and actions (A)", rename)
         self.furnish(self.maps, corner=[self.name], tools=self.controls.widgets)
         self._data: Derived[MapData | str] = self.derived("Reading tables")
+        self._groups: Derived[tuple[Clustering, GroupMaps | str]] = self.derived(
+            "Averaging the groups"
+        )
         self.maps.state_clicked.connect(lambda state: self.explorer.select(state=state))
 
     def reset(self) -> None:
@@ -37,6 +44,9 @@ class PolicyMapPanel(ExplorerPanel):
             return
         run, cursor, notes, naming = player.run, player.cursor, explorer.notes, explorer.naming
         chosen, state = explorer.selected.cases, explorer.selected.state
+        if not chosen and explorer.grouping and (clustering := explorer.clustering):
+            self._show_groups(clustering)
+            return
         shown = self._data.get(
             (len(run.record["cases"]), cursor, notes, naming, chosen),
             lambda progress: map_data(run, notes, naming, cursor, chosen, progress),
@@ -48,9 +58,42 @@ class PolicyMapPanel(ExplorerPanel):
         part = explorer.slicing.current(shown.grid, shown.reached, state)
         self.controls.show_slice(shown.grid, part)
         if self.is_new(shown.table, part, state):
-            selected = np.arange(len(shown.reached)) == state
-            marks = [MarkedStates("selected", theme().retrieval, selected)] * (state is not None)
+            marks = self._selection(len(shown.reached))
             tables = [TitledTable("", shown.table)]
             self.maps.show_maps(
                 shown.title, tables, shown.grid, part, shown.actions, marks, limits=shown.limits
             )
+
+    def _show_groups(self, newest: Clustering) -> None:
+        found = self._groups.get(
+            newest.groups_key,
+            lambda progress: (newest, group_maps(newest.base, newest.grouping, progress)),
+        )
+        if found is None or isinstance(found[1], str):
+            self.controls.hide()
+            self.say(str(found[1]) if found else self._groups.message)
+            return
+        clustering, shown, state = found[0], found[1], self.explorer.selected.state
+        part = self.explorer.slicing.current(shown.grid, shown.reached, state)
+        self.controls.show_slice(shown.grid, part)
+        differences, grouping = self.explorer.differences(clustering), clustering.grouping
+        if not self.is_new(clustering, differences, part, state):
+            return
+        titles, sizes, colours = grouping.titles, grouping.sizes, group_colours(clustering)
+        tables = [
+            TitledTable(f"{titles[group]} ({counted(sizes[group], 'case')})", mean, colours[group])
+            for group, mean in shown.means.items()
+        ]
+        title, marks = f"Best actions by {grouping.name}", self._selection(len(shown.reached))
+        if differences:
+            title = differences.summary(policy=True)
+            marks.insert(0, MarkedStates("groups differ", theme().error, differences.in_policy))
+        note = caveat(grouping, len(tables))
+        self.maps.show_maps(
+            title, tables, shown.grid, part, clustering.base.actions, marks, note=note
+        )
+
+    def _selection(self, states: int) -> list[MarkedStates]:
+        state = self.explorer.selected.state
+        selected = MarkedStates("selected", theme().retrieval, np.arange(states) == state)
+        return [] if state is None else [selected]

@@ -1,17 +1,17 @@
-"""The features' weights, against the levels that chance reaches."""
+"""What determines what is learned: the features' effects, beside the paper's weights."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.bars import Bars, Stacks
+from qtviz.gui.widgets.bars import Bars, SideColumn, Stacks
+from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.legend import Key
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.qcases.base import Feature
-from qtviz.qcases.chance import Chance
+from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
@@ -20,7 +20,8 @@ NO_FEATURES = (
     "These cases have no features. Open the tables together with a table of features, such as "
     "their hyperparameters."
 )
-_REST_MS = 150
+_WEIGHTINGS = {"effect": "Effects", "gain": "Paper's gain"}
+_ROOM_FOR_METHOD = 340
 
 
 def category_colours(features: Sequence[Feature]) -> dict[str, str]:
@@ -28,80 +29,84 @@ def category_colours(features: Sequence[Feature]) -> dict[str, str]:
     return {name: theme().category(index) for index, name in enumerate(categories)}
 
 
-class WeightsPanel(CasePanel):
+class WeightsPanel(ExplorerPanel):
+    """The measure that gives the weights has the long bars, and the other a column beside them."""
+
     def build(self) -> None:
-        self.bars = Bars("Feature weights", "Weight (share of the gain)")
-        self.furnish(self.bars)
+        self.bars = Bars("Feature weights", "")
+        self.weighting = Choice(
+            "What gives the weights",
+            _WEIGHTINGS,
+            lambda: self.explorer.change(weighting=self.weighting.value),
+        )
+        self.furnish(self.bars, corner=[self.weighting])
         self.bars.bottom.spell = percent_tick
-        self._resting = self.explorer.rest(self.invalidate)
-        """Shuffling starts only once the cut has stood still for a moment."""
-        self._chance: Derived[Chance] = self.derived("Shuffling games")
-        self._shuffled: tuple[object, ...] = ()
+        self.bars.view.sigResized.connect(lambda: self.invalidate())
         self._order: list[int] = []
         """The feature of each bar."""
-        self.bars.bar_clicked.connect(lambda bar: self._select(self._order[bar]))
+        self.bars.bar_clicked.connect(lambda bar: self.explorer.pick_feature(self._order[bar]))
 
     def show_cases(self, clustering: Clustering) -> None:
-        features, weights, colours = clustering.base.features, clustering.weights, theme()
+        explorer, features = self.explorer, clustering.base.features
+        self.weighting.choose(weighting := explorer.settings.weighting)
         if not features:
             self.say(NO_FEATURES)
-            return
-        chance, selected = self._chance_of(clustering), self.explorer.selected.feature
-        if not self.is_new(clustering, chance, self._chance.problem, selected):
-            return
+        elif (effects := explorer.effects(clustering)) is None:
+            self.say(explorer.no_effects)
+        elif self.is_new(clustering, effects, weighting, self._roomy):
+            self._show(clustering, effects, by_gain=weighting == "gain")
+
+    @property
+    def _roomy(self) -> bool:
+        return bool(self.bars.height() >= _ROOM_FOR_METHOD * theme().scale)
+
+    def _show(self, clustering: Clustering, effects: Effects, *, by_gain: bool) -> None:
+        features, gains, colours = clustering.base.features, clustering.gains.weights, theme()
         hues = category_colours(features)
-        groups = np.array([list(hues).index(feature.category) for feature in features])
-        order = np.argsort(groups, kind="stable")
+        categories = np.array([list(hues).index(feature.category) for feature in features])
+        # A game's features keep their places while it plays; others are ranked.
+        order = np.lexsort((-effects.effects * (len(hues) == 1), categories))
         self._order = order.tolist()
-        lengths = np.zeros((len(features), len(hues)))
-        lengths[np.arange(len(features)), groups[order]] = weights.weights[order]
-        judged = None if weights.reason else chance
-        self.bars.remark.set_text(weights.reason or _against_opponents(clustering))
-        keys = [
-            *(Key(name, colour) for name, colour in hues.items() if name),
-            Key("chance", colours.text, "tick"),
-            Key("within chance", colours.muted, "outline"),
-            Key("equal", colours.muted, "dashes"),
-        ]
+        lengths = np.zeros((len(order), len(hues)))
+        amounts = gains.shares if by_gain else effects.effects
+        lengths[np.arange(len(order)), categories[order]] = amounts[order]
+        keys = [Key(name, colour) for name, colour in hues.items() if name]
+        if by_gain:
+            title = f"What tells the {counted(clustering.cut.count, 'cluster')} apart"
+            keys.append(Key("equal", colours.muted, "dashes"))
+            remark = gains.reason or _against_opponents(clustering) or _GAIN_FLATTERS
+            beside = SideColumn("Effect", effects.effects[order])
+        else:
+            title = effects.summary(features)
+            keys += [Key("chance", colours.text, "tick"), Key("below it", colours.muted, "outline")]
+            remark = effects.method if self._roomy else ""
+            beside = SideColumn("Paper's weight", gains.shares[order])
+        self.bars.bottom.title = "Paper's weight" if by_gain else "Variance explained"
+        self.bars.remark.set_text(remark)
+        names = [features[feature].name for feature in self._order]
         self.bars.show_bars(
-            self._chance.problem or _title(clustering, chance),
+            title,
             keys,
             Stacks(
-                [features[feature].name for feature in self._order],
+                names,
                 lengths,
                 list(hues.values()),
-                lambda bar, _: _detail(clustering, chance, order[bar]),
-                hollow=~judged.exceeded[order]
-                if judged
-                else np.full(len(order), bool(weights.reason)),
-                ticks=judged.levels[order] / weights.gains.sum() if judged else None,
-                line=1 / len(features),
-                breaks=(np.flatnonzero(np.diff(groups[order])) + 1).tolist(),
-                selected=np.flatnonzero(order == selected).tolist(),
+                lambda bar, _: _detail(clustering, effects, order[bar]),
+                hollow=np.full(len(order), bool(gains.reason))
+                if by_gain
+                else ~effects.above_chance[order],
+                ticks=None if by_gain else effects.chance[order],
+                line=1 / len(features) if by_gain else None,
+                breaks=(np.flatnonzero(np.diff(categories[order])) + 1).tolist(),
+                selected=[
+                    bar for bar, name in enumerate(names) if name == clustering.grouping.name
+                ],
+                beside=beside,
             ),
         )
 
-    def _select(self, feature: int) -> None:
-        self.explorer.select(feature=feature)
-        self.workspace.distribution.raise_()  # in a small window it is behind a tab
 
-    def _chance_of(self, clustering: Clustering) -> Chance | None:
-        inputs = clustering.survey, clustering.cut.count
-        if inputs != self._shuffled:
-            self._shuffled = inputs
-            self._chance.forget()
-            self._resting.start(_REST_MS)
-        if self._resting.isActive() or self.explorer.outdated:
-            return self._chance.value
-        return self._chance.get(inputs, clustering.chance)
-
-
-def _title(clustering: Clustering, chance: Chance | None) -> str:
-    if clustering.weights.reason:
-        return "Uniform weights"
-    if chance is None:
-        return "Chance levels are still to come"
-    return f"{chance.exceeded.sum():,} of {counted(len(chance.exceeded), 'feature')} beat chance"
+_GAIN_FLATTERS = "Luck alone earns a feature some gain, and more if it has more bins."
 
 
 def _against_opponents(clustering: Clustering) -> str:
@@ -111,16 +116,14 @@ def _against_opponents(clustering: Clustering) -> str:
     return f"Clusters against opponents: adjusted Rand index {index:.2f} (0 is chance, 1 a match)."
 
 
-def _detail(clustering: Clustering, chance: Chance | None, feature: int) -> str:
-    weights = clustering.weights
-    lines = [
-        clustering.base.features[feature].name,
-        f"Weight: {number(weights.weights[feature], 6)}",
-        f"Information gain: {number(weights.gains[feature], 6)} bits",
-    ]
-    if chance:
-        shuffled = " and ".join(chance.shuffled) or "nothing"
-        lines.append(
-            f"Chance level: {number(chance.levels[feature], 6)} bits ({shuffled} shuffled)"
-        )
-    return "\n".join(lines)
+def _detail(clustering: Clustering, effects: Effects, feature: int) -> str:
+    gains = clustering.gains
+    return (
+        f"{clustering.base.features[feature].name}\n"
+        f"Effect: {effects.effects[feature]:.2%} of the tables' variance\n"
+        f"Chance level: {effects.chance[feature]:.2%}\n"
+        f"Weight from the effects: {number(effects.weights.shares[feature], 6)}\n"
+        f"Paper's weight: {number(gains.weights.shares[feature], 6)}, from a gain of "
+        f"{number(gains.bits[feature], 6)} bits\n{effects.method}\n"
+        "Click to group every view by it."
+    )

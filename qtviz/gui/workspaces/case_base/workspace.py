@@ -25,7 +25,7 @@ from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.map import MapPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
-from qtviz.gui.workspaces.case_base.tables import CentroidsPanel, HeatmapPanel
+from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.tree import TreePanel
 from qtviz.gui.workspaces.case_base.values import PolicyMapPanel
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
@@ -47,18 +47,19 @@ class CaseBaseWorkspace(Workspace):
         self.explorer = Explorer(self)
         self.acting = Actions(self, self.explorer)
         self.tree = TreePanel(self, "dendrogram", "Dendrogram")
-        self.map = MapPanel(self, "map", "Map")
+        self.map = MapPanel(self, self.explorer, "map", "Map")
         self.cases = ListPanel(self, "case-list", "Cases")
         self.bench = BenchPanel(self, "bench", "Bench")
         self.table = HeatmapPanel(self, "heatmap", "Heatmap")
-        self.centroids = CentroidsPanel(self, "centroids", "Centroids")
+        self.centroids = GroupsPanel(self, "centroids", "Groups")
         self.pair = PairPanel(self, "pair", "Pair")
         self.values = PolicyMapPanel(self, self.explorer, "value-map", "Policy map")
         self.invariants = InvariantsPanel(self, "invariants", "Invariants")
         self.rules = RulesPanel(self, "rules", "Rules")
         self.decisions = DecisionsPanel(self, "decision-tree", "Policy")
-        self.weights = WeightsPanel(self, "weights", "Weights")
-        self.distribution = DistributionPanel(self, "distribution", "Feature")
+        self.weights = WeightsPanel(self, self.explorer, "weights", "Weights")
+        self.distribution = DistributionPanel(self, self.explorer, "distribution", "Feature")
+        self.explorer.feature_picked = self._show_groups
 
     @property
     def busy(self) -> bool:
@@ -143,6 +144,10 @@ class CaseBaseWorkspace(Workspace):
             self.explorer.select(state=state)
             pair = invariants.scores.forms[invariants.form].worst_pairs[state]
             self.show_pair(frozenset(pair.tolist()))
+
+    def _show_groups(self) -> None:
+        self.explorer.select(cases=frozenset())
+        (self.values if self._mapped == "grid" else self.centroids).raise_()
 
     def commands(self) -> list[Command]:
         return case_commands(self)

@@ -1,0 +1,35 @@
+"""The colours of groups, and the control that chooses what the cases are grouped by."""
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from qtviz.gui.widgets.colour_bar import Scale
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.qcases.groups import Grouping, grouping_names
+from qtviz.session.survey import Clustering
+
+
+def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> list[str]:
+    """Each group's colour in every view, and last the colour of cases that are in none."""
+    grouping, colours = clustering.grouping if grouping is None else grouping, theme()
+    if grouping.clusters:
+        fills = [colours.category(hue) for hue in clustering.survey.hues[: len(grouping)].tolist()]
+    elif grouping.ordered and len(grouping) > 2:
+        ramp = Scale("", -0.3 * len(grouping), len(grouping) - 1).colours(np.arange(len(grouping)))
+        fills = [QColor(*colour).name() for colour in ramp.reshape(-1, 4).tolist()]
+    else:
+        # From the far end of the palette, so that they do not pass for the first clusters.
+        fills = [colours.category(-3 - group) for group in range(len(grouping))]
+    return [*fills, colours.border]
+
+
+class GroupChoice(Choice):
+    def __init__(self, explorer: Explorer) -> None:
+        super().__init__("What to group the cases by", (), lambda: explorer.group(self.value))
+        self.setMaximumWidth(150)
+
+    def show_grouping(self, clustering: Clustering) -> None:
+        self.offer({name: f"By {name}" for name in grouping_names(clustering.base)})
+        self.choose(clustering.grouping.name)
