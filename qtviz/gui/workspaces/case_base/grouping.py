@@ -11,6 +11,10 @@ from qtviz.qcases.groups import Grouping, grouping_names
 from qtviz.session.survey import Clustering
 
 
+_HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
+"""From the far end of the palette, so that groups do not pass for the first clusters."""
+
+
 def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> list[str]:
     """Each group's colour in every view, and last the colour of cases that are in none."""
     grouping, colours = clustering.grouping if grouping is None else grouping, theme()
@@ -20,8 +24,7 @@ def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> l
         ramp = Scale("", -0.3 * len(grouping), len(grouping) - 1).colours(np.arange(len(grouping)))
         fills = [QColor(*colour).name() for colour in ramp.reshape(-1, 4).tolist()]
     else:
-        # From the far end of the palette, so that they do not pass for the first clusters.
-        fills = [colours.category(-3 - group) for group in range(len(grouping))]
+        fills = [colours.category(_HUES[group % len(_HUES)]) for group in range(len(grouping))]
     return [*fills, colours.border]
 
 
