@@ -73,21 +73,23 @@ def analysed(run: Run[Any], **settings: Any) -> Analysis:
 def clusters_to_weights() -> Contents:
     run = domination(games=36)
     found, lesson = analysed(run), Lesson(run, "cases", "weights", "distribution")
-    weights, features = found.weights.weights, found.base.features
+    effects, features = found.effects, found.base.features
+    gains, strongest = found.gains.weights.shares, int(effects.effects.argmax())
     lesson.stop(
         f"With the paper preset, this run stored {len(found.base)} cases. The tree joins the most "
         f"similar Q-tables first, and the dashed line cuts it into {found.cut.count} clusters. "
-        "Drag the line, and the weights follow.",
+        "Drag the line, and the paper's weights in the grey column follow.",
         panels=("dendrogram", "weights"),
     )
     lesson.stop(
-        "A feature's weight is how much it tells about a case's cluster. The heaviest is "
-        f"“{features[weights.argmax()].name}”, with {weights.max():.1%}; equal weights would give "
+        "The paper's weight is how much a feature tells about a case's cluster. The heaviest is "
+        f"“{features[gains.argmax()].name}”, with {gains.max():.0%}; equal weights would give "
         "it 5.6%. “team size” never changes, so it gets 0."
     )
     lesson.stop(
-        "Any feature earns some weight by luck. The tick on each bar is what it reaches when whole "
-        f"games are shuffled, and {found.chance.exceeded.sum()} of the 18 features beat it."
+        "The coloured bars need no cut. Each is the share of the tables' variance that a feature "
+        f"explains: {effects.effects[strongest]:.0%} for “{features[strongest].name}”. Its tick is "
+        f"what luck could reach, and {effects.above_chance.sum()} of the 18 features beat it."
     )
     agreement = over_seeds(run, lambda other: analysed(other, invariants=False).opponent_agreement)
     lesson.stop(

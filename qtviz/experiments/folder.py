@@ -78,10 +78,25 @@ def read_plan(folder: Path) -> Plan:
     if not (folder / PLAN).is_file():
         raise FileError(f"{folder} holds no study's results: it has no {PLAN}.")
     try:
-        return Plan.model_validate_json(read_bytes(folder / PLAN))
+        return _upgraded(Plan.model_validate_json(read_bytes(folder / PLAN)))
     except ValidationError as error:
         cause = explain(error)[:300]
         raise FileError(f"{folder / PLAN} is not a study that qtviz can read. {cause}") from None
+
+
+def _upgraded(plan: Plan) -> Plan:
+    """Plans that name no weighting are from qtviz 0.1.0, whose weights were information gains."""
+    written = plan.model_dump()
+    for part, fields in zip(plan.parts, written["parts"], strict=True):
+        for cell, own in zip(part.cells, fields["cells"], strict=True):
+            analysis = cell.recipe.analysis
+            if (
+                analysis
+                and "weights" in cell.recipe.use
+                and "weighting" not in analysis.model_fields_set
+            ):
+                own["recipe"]["analysis"]["weighting"] = "gain"
+    return Plan.model_validate(written)
 
 
 def read_outcomes(folder: Path, plan: Plan) -> dict[Unit, Outcome]:

@@ -48,7 +48,8 @@ class Effects:
 
     @property
     def weights(self) -> Weights:
-        return Weights.of(self.effects, "no feature explains more of the tables than luck does")
+        """Equal unless some effect beats chance: weights made of luck would spoil retrieval."""
+        return Weights.of(self.effects * self.above_chance.any(), "no effect beats chance")
 
     def summary(self, features: Sequence[Feature]) -> str:
         """What determines what is learned, in a few words."""
@@ -86,6 +87,7 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
         for feature, grouping in enumerate(groupings)
         if grouping.name.casefold() != RUN_FEATURE and has_replicates(grouping)
     ]
+    progress(0.0)
     if not tested:
         return Effects(effects, chance, False, runs)
     tables = centred_tables(base, stage(progress, 0, 0.4))

@@ -1,6 +1,7 @@
 """The case-base analysis beside SciPy, Orange and plain NumPy."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,11 +12,13 @@ from scipy.stats import entropy
 
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.analysis import analyze
+from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.bins import bin_features
-from qtviz.qcases.chance import chance_levels
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.decisions import decision_tree
-from qtviz.qcases.gains import adjusted_rand_index, weigh
+from qtviz.qcases.effects import centred_tables, feature_effects
+from qtviz.qcases.gains import adjusted_rand_index, information_gains
+from qtviz.qcases.groups import by_features
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.projection import project
@@ -23,6 +26,7 @@ from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import similarities
 from qtviz.qcases.wording import sentences
+from qtviz.runs.progress import silent
 from tests.benchmarks.peers.child import peer
 from tests.qcases.samples import base_of, learned, scattered
 
@@ -143,7 +147,7 @@ def test_moving_the_cut(versus, kind, count, clusters):
     def ours():
         centroids.of_node.cache_clear()
         cut = tree.cut_into(clusters)
-        return cut.labels, weigh(bins, cut.labels).gains, centroids.of_cut(cut)
+        return cut.labels, information_gains(bins, cut.labels).bits, centroids.of_cut(cut)
 
     def without_gains():
         labels = hierarchy.fcluster(linkage, clusters, "maxclust") - 1
@@ -164,10 +168,15 @@ def test_moving_the_cut(versus, kind, count, clusters):
 
 
 @at_both_sizes
-def test_chance(versus, count):
-    base, _ = sample("sparse", count)
-    labels = build_tree(base).default_cut().labels
-    versus(f"Chance levels of 18 features, {count:,} cases", lambda: chance_levels(base, labels))
+@dense_and_sparse
+def test_effects(versus, kind, count):
+    base, _ = sample(kind, count)
+    base = replace(base, origins=np.full(count, UNKNOWN, base.origins.dtype))
+    groups = np.array([grouping.codes for grouping in by_features(base)])
+    points = centred_tables(base, silent)
+    with peer("permanova", points=points, groups=groups) as theirs:
+        name = f"Effects and chance levels of {len(groups)} features, {count:,} {kind} tables"
+        versus(name, lambda: feature_effects(base), {theirs.label: theirs.work})
 
 
 @at_both_sizes

@@ -135,6 +135,7 @@ def test_a_retrieval_counts_as_won_by_the_window_after_it():
 
 def test_weights_come_from_another_seed_and_the_control_only_reorders_them():
     values = {**SMALL, "use": ["cases", "weights"], "training_games": 30}
+    values["analysis.weighting"] = "gain"
     trained = case_base(plain(games=30, seed=5 + TRAINING_OFFSET))
     learned, shuffled = (
         play_games(recipe_of("domination", values | {"control": control}), 5, silent)

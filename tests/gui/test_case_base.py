@@ -97,7 +97,9 @@ def test_the_first_picture_shows_exactly_what_was_planted(user, explorer):
     assert bars.shown.hollow.tolist() == [True, True, False]
     assert colour_at(bars, bars.pixel_at(0.7, 2.5)) == rgb(DARK.category(1))
     shares = np.bincount(GROUPS) / len(GROUPS)
-    assert f"gain: {-(shares * np.log2(shares)).sum():.6g} bits" in bars.describe(QPointF(0.1, 2.5))
+    assert f"gain of {-(shares * np.log2(shares)).sum():.6g} bits" in bars.describe(
+        QPointF(0.1, 2.5)
+    )
 
     cells = explorer.table.heatmap.shown
     assert cells.values == pytest.approx(CENTRED[-1])
@@ -113,8 +115,9 @@ def test_the_cut_moves_by_dragging_typing_and_stepping_and_the_weights_follow(us
         assert np.array_equal(plot.shown.cut.labels, expected.cut.labels)
         assert explorer.tree.clusters.value() == clusters
         weights = explorer.weights.bars.shown.lengths.sum(axis=1)
-        assert weights == pytest.approx(expected.weights.weights[[0, 2, 1]])
+        assert weights == pytest.approx(expected.gains.weights.shares[[0, 2, 1]])
 
+    user.choose(explorer.weights.weighting, "gain")
     user.drag(plot, *(plot.pixel_at(9, tree.cut_into(count).threshold) for count in (3, 2)))
     check(2)
     user.press("]")
@@ -210,7 +213,8 @@ def test_a_click_on_a_weight_shows_its_bins_and_colours_the_strip(user, explorer
     bars, spread = explorer.weights.bars, explorer.distribution.bars
     assert np.sort(spread.shown.lengths).tolist() == [[0, 0, 0, 1]] * 3
     user.click(bars, bars.pixel_at(0.5, 0.5))
-    assert spread.heading.title == explorer.tree.plot.shown.strips[1].title == "noise"
+    assert spread.heading.title == "noise in each cluster"
+    assert explorer.tree.plot.shown.strips[1].title == "noise"
     quarter = BASE.feature_values[:, 0].argsort().argsort() // 9
     first = explorer.tree.plot.shown.cut.labels == 0
     assert spread.shown.lengths[0, :4] == pytest.approx(np.bincount(quarter[first]) / first.sum())
@@ -285,7 +289,10 @@ def test_the_views_follow_a_live_run_and_its_cursor(user):
         user.settle()
         expected = analyze(case_base(run, cursor))
         assert explorer.tree.plot.shown.tree.to_data() == expected.tree.to_data()
+        assert explorer.weights.bars.shown.lengths.sum(1) == pytest.approx(expected.effects.effects)
+        user.choose(explorer.weights.weighting, "gain")
         assert f"index {expected.opponent_agreement:.2f}" in explorer.weights.bars.remark.text
+        user.choose(explorer.weights.weighting, "effect")
     table = explorer.table
     table.heatmap.cell_hovered.emit(5, 1)
     assert table.hovering.inset.heading.title == "In U F E, send bots to 1·1·2"

@@ -154,7 +154,7 @@ def test_the_bench_ranks_a_case_or_a_moment_under_both_weightings(user, explorer
 
     def check(query):
         alike = np.clip(1 - np.abs(base.feature_values - query) / scales, 0, 1)
-        learned = analyze(base, AnalysisSettings(invariants=False)).weights.weights
+        learned = analyze(base, AnalysisSettings(invariants=False)).weights.shares
         for bars, weights in zip(bench.bars, (1 / len(scales), learned), strict=True):
             parts = alike * weights
             best = np.argsort(-parts.sum(axis=1))[:8]
@@ -220,7 +220,7 @@ def test_a_run_starts_with_the_findings_on_screen(user, explorer, base, first):
     user.click(explorer.rules.start, wait=False)
     run = started(user, first)
     assert len(case_base(run, 0)) == len(base)
-    assert run.record["weights"].row(0)["weights"] == pytest.approx(found.weights.weights)
+    assert run.record["weights"].row(0)["weights"] == pytest.approx(found.weights.shares)
     assert forbidden_cells(run).any()
     assert np.array_equal(forbidden_cells(run), always_bad(found.invariants))
 

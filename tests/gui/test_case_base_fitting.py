@@ -34,7 +34,8 @@ def test_a_small_window_names_every_tab_and_gives_the_tree_the_matrixs_room(user
 
     weights = front(user, explorer.weights).bars
     user.click(weights, weights.pixel_at(0.01, 1.5))
-    assert explorer.distribution.bars.heading.title.startswith(weights.shown.names[1])
+    assert explorer.centroids.in_front
+    assert explorer.centroids.by.value == weights.shown.names[1]
 
 
 def test_the_matrix_comes_with_a_larger_window(user):

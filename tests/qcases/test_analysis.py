@@ -51,17 +51,17 @@ def test_what_was_planted_is_found_and_nothing_else(similarity, linkage):
     base, truth = planted(0)
     found = analyze(base, AnalysisSettings(similarity=similarity, linkage=linkage, clusters=3))
     assert len(set(zip(truth, found.cut.labels, strict=True))) == 3
-    assert found.weights.gains[1] == pytest.approx(np.log2(3))
-    assert found.chance.exceeded.tolist() == [False, True, False]
+    assert found.gains.bits[1] == pytest.approx(np.log2(3))
+    assert found.effects.above_chance.tolist() == [False, True, False]
     for form in FORMS:
         assert np.flatnonzero(found.invariants.scores.judge(form).invariant).tolist() == [2, 7]
 
 
 def test_learned_weights_are_the_analysis_weights():
     base, _ = planted(1)
-    found = analyze(base, AnalysisSettings(invariants=False))
+    found = analyze(base, AnalysisSettings(invariants=False, weighting="gain"))
     assert found.invariants is None
-    assert learned_weights(base).tolist() == found.weights.weights.tolist()
+    assert learned_weights(base).tolist() == found.weights.shares.tolist()
     assert learned_weights(base.take([])).tolist() == [1 / 3] * 3
 
 
@@ -79,7 +79,7 @@ def test_everything_copes_with_awkward_bases(name, similarity, strict):
     base = base_of(values, features={} if strict else {"constant": np.ones(count)})
     found = analyze(base, settings)
     assert found.cut.sizes.sum() == len(found.cut.labels) == count
-    assert found.weights.weights.tolist() == [1] * len(base.features)
+    assert found.weights.shares.tolist() == [1] * len(base.features)
     assert found.weights.reason
     assert len(found.invariants.statuses) == values.shape[1]
     assert found.tree.newick(base.names).count("'") == 2 * count
@@ -108,7 +108,9 @@ def test_five_bots_and_five_locations():
 
 @pytest.mark.parametrize("after", [0.1, 0.4, 0.6, 0.7])
 def test_cancelling_stops_any_stage_and_leaves_no_thread(after):
-    base = base_of(awkward("dense", 0, 400)[0], features={"f": np.arange(400)})
+    base = base_of(
+        awkward("dense", 0, 400)[0], features={f"f{n}": np.arange(400) % n for n in range(2, 9)}
+    )
     threads, shares = threading.active_count(), []
 
     def progress(share):

@@ -90,7 +90,7 @@ def test_a_sketch_of_wide_tables_gives_nearly_the_same_effects(monkeypatch):
 
 def test_contrasts_are_an_orthonormal_basis_whose_first_rows_are_the_runs():
     runs, turns = np.array([0, 1, 0, 0, 2, 1, 0, 0]), np.array([0, 1, 0, 2, 3, 1, 2, 4])
-    basis = Contrasts(runs, turns).observations(np.eye(8))
+    basis = Contrasts(runs, turns, np.arange(8.0)[:, None] ** 2).observations(np.eye(8))
     assert basis @ basis.T == pytest.approx(np.eye(8))
     assert np.array_equal(basis[:3] > 0, runs == np.arange(3)[:, None])
 

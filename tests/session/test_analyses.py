@@ -115,8 +115,8 @@ def test_the_analysis_of_a_cut_equals_that_of_the_command(domination_run):
     clustering = Clustering(Survey.of(base, settings, Analyses()), 4, None)
     found, expected = clustering.analysis(settings, np.arange(len(base))), analyze(base, settings)
     assert np.array_equal(found.cut.labels, expected.cut.labels)
-    assert np.array_equal(found.weights.weights, expected.weights.weights)
-    assert np.array_equal(found.chance.levels, expected.chance.levels)
+    assert np.array_equal(found.weights.shares, expected.weights.shares)
+    assert np.array_equal(found.effects.chance, expected.effects.chance)
     assert found.invariants.statuses == expected.invariants.statuses
 
 

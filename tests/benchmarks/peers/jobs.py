@@ -66,6 +66,18 @@ def orange_cut(linkage, heights):
     return label, drag, lambda: [clusters(height) for height in heights[::20]]
 
 
+def permanova(points, groups):
+    """Distances once, then a test of each feature with the default 999 permutations."""
+    import skbio
+    from scipy.spatial.distance import pdist
+
+    def test():
+        distances = skbio.DistanceMatrix(pdist(points), validate=False)
+        return [skbio.stats.distance.permanova(distances, each)["p-value"] for each in groups]
+
+    return f"scikit-bio {version('scikit-bio')}", test, test
+
+
 def cbrkit_retrieval(values, query):
     """Equal weights and scales of 1. The answer is the five best cases, with their similarities."""
     import cbrkit

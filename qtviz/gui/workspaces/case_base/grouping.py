@@ -10,7 +10,6 @@ from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.groups import Grouping, grouping_names
 from qtviz.session.survey import Clustering
 
-
 _HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
 """From the far end of the palette, so that groups do not pass for the first clusters."""
 

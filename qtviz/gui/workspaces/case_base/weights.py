@@ -79,7 +79,7 @@ class WeightsPanel(ExplorerPanel):
         else:
             title = effects.summary(features)
             keys += [Key("chance", colours.text, "tick"), Key("below it", colours.muted, "outline")]
-            remark = effects.method if self._roomy else ""
+            remark = f"{effects.weights.reason} {effects.method * self._roomy}".strip()
             beside = SideColumn("Paper's weight", gains.shares[order])
         self.bars.bottom.title = "Paper's weight" if by_gain else "Variance explained"
         self.bars.remark.set_text(remark)

@@ -1,0 +1,66 @@
+"""A click on a feature groups every view by it."""
+
+import numpy as np
+import pytest
+
+import qtviz
+from qtviz.gui.workspaces.case_base.grouping import group_colours
+from qtviz.qcases.game import tables_run
+from tests.gui.driving import count_colour
+
+RULES = np.array(["q", "sarsa"] * 12)
+TABLES = np.array([3.0, 1, 0, 0]) + np.random.default_rng(0).normal(0, 0.2, (24, 3, 4, 4))
+TABLES[1::2, 1, 1:3] = TABLES[1::2, 1, 1:3, ::-1]
+DIFFERING = [5, 6]
+
+
+@pytest.fixture
+def grouped(user):
+    features = {"noise": np.random.default_rng(1).random(24), "rule": RULES}
+    user.add(tables_run(qtviz.case_base(TABLES, features=features), "agents"), "cases")
+    bars = user.workspace.weights.bars
+    assert bars.heading.title == "The tables vary with rule"
+    assert (bars.shown.names, bars.shown.hollow.tolist()) == (["rule", "noise"], [False, True])
+    user.click(bars, bars.pixel_at(0.01, 0.5))
+    return user.workspace
+
+
+def brought(user, panel):
+    panel.bring_forward()
+    user.settle()
+    return panel
+
+
+def test_the_policy_maps_lie_side_by_side_with_their_differences_marked(user, grouped):
+    maps = grouped.values.maps
+    assert grouped.values.in_front
+    assert [table.title for table in maps.tables] == ["q (12 cases)", "sarsa (12 cases)"]
+    assert maps.tables[1].table.values == pytest.approx(TABLES[1::2].mean(0).reshape(12, 4))
+    assert np.flatnonzero(maps.marks[0].mask).tolist() == DIFFERING
+    assert maps.heading.title == "By rule, best actions differ in 2 states"
+    user.press("Esc")
+    assert len(maps.tables) == 1
+
+
+def test_the_mean_tables_the_map_and_the_strip_share_the_groups_and_colours(user, grouped):
+    colours = group_colours(grouped.explorer.clustering)[:2]
+    assert grouped.tree.plot.shown.strips[1].title == "rule"
+    blocks = brought(user, grouped.centroids).heatmap
+    assert [colour for _, colour in blocks.captions] == colours
+    assert blocks.shown.marks[0].rows == DIFFERING
+    assert all(count_colour(grouped.tree.plot, colour) > 100 for colour in colours)
+    scatter = brought(user, grouped.map).scatter
+    assert scatter.shown.groups.tolist() == [0, 1] * 12
+    assert all(count_colour(scatter, colour) > 100 for colour in colours)
+
+    user.choose(grouped.map.by, "noise")
+    assert blocks.shown.marks[0].rows == []
+    assert blocks.heading.title == "By noise, values differ in no state beyond chance"
+    user.choose(grouped.map.by, "cluster")
+    assert "prove nothing" in blocks.remark.text
+
+
+def test_the_difference_is_between_the_groups(user, grouped):
+    panel = brought(user, grouped.table)
+    user.choose(panel.view, "difference")
+    assert panel.heatmap.heading.title == "q (12 cases) minus sarsa (12 cases)"
