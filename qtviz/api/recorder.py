@@ -3,14 +3,15 @@
 import os
 import weakref
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from qtviz.api.arrays import FeatureColumn, case_base
+from qtviz.api.stacking import has_labels
 from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.qcases.game import tables_run, with_cases
@@ -47,6 +48,7 @@ class Recorder:
         self._document = FileDocument(self.path, new=Contents())
         self._run: Run[Any] | None = None
         self._columns: dict[str, FeatureColumn] = {}
+        self._first: list[tuple[Any, Any]] = []
         self._layout: tuple[object, ...] = ()
         self._process = os.getpid()
         self._closing = weakref.finalize(self, _close, self._document, self._process)
@@ -58,7 +60,7 @@ class Recorder:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def add(self, table: ArrayLike, visits: ArrayLike | None = None, **features: object) -> None:
+    def add(self, table: Any, visits: Any = None, **features: object) -> None:
         """Record a copy of a table. The first call names the features: numbers or categories."""
         if os.getpid() != self._process:
             raise SettingError(
@@ -67,11 +69,14 @@ class Recorder:
             )
         if not self._closing.alive:
             raise SettingError(f"The recorder of {self.path} is closed.")
-        tables: Any = [table]
-        counts: Any = None if visits is None else [visits]
-        case = case_base(tables, visits=counts, **self._labels)
-        layout = (np.shape(table), visits is not None)
+        # Read beside the first, a labelled table takes that one's order of states and actions.
+        tables, counts = zip(*self._first, (table, visits), strict=True)
+        counted = all(each is not None for each in counts)
+        base = case_base(tables, visits=counts if counted else None, **self._labels)
+        case = base.take([1]) if self._first else base
+        layout = ((*(case.grid or [len(case.states)]), len(case.actions)), visits is not None)
         if self._run is None:
+            self._first = [deepcopy((table, visits))] if has_labels(table) else []
             self._layout, self._columns = layout, {name: FeatureColumn(name) for name in features}
         if layout != self._layout or not features.keys() <= self._columns.keys():
             raise SettingError(

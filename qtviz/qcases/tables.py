@@ -62,7 +62,7 @@ class QTables:
         return cls(
             (states, actions),
             np.concatenate([[0], np.cumsum(listed.sum(axis=1))]).astype(np.int64),
-            np.nonzero(listed)[1].astype(np.int32),
+            np.broadcast_to(np.arange(flat.shape[1], dtype=np.int32), flat.shape)[listed],
             flat[listed],
             None if counts is None else counts[listed],
         )

@@ -135,3 +135,18 @@ def test_a_skipped_file_is_a_warning_at_the_callers_line(tmp_path, monkeypatch):
         assert told[0].filename == __file__
     with pytest.warns(qtviz.TableWarning, match=r"bad\.npy"), pytest.raises(qtviz.QtvizError):
         qtviz.play_domination(cases=tmp_path, games=1)
+
+
+def test_the_recorder_aligns_each_table_with_its_first(tmp_path):
+    frame = FRAME.copy()
+    with qtviz.Recorder(tmp_path / "q.qtviz") as recorder:
+        recorder.add(frame)
+        frame.columns = ["x", "y", "z"]
+        recorder.add(SHUFFLED * 2)
+        recorder.add(SHUFFLED.drop("a"))
+        with pytest.raises(qtviz.QtvizError, match="like the first"):
+            recorder.add(FRAME.rename({"a": "new"}))
+    base = qtviz.read_cases(recorder.path)
+    assert (base.states, base.actions) == (tuple(FRAME.index), tuple(FRAME.columns))
+    assert_array_equal(base.tables.dense(), [VALUES, VALUES * 2, [[np.nan] * 3, *VALUES[1:]]])
+    assert len(set(base.names)) == len(set(base.ids)) == 3

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -52,12 +51,13 @@ class Row:
 
     @cached_property
     def numbers(self) -> list[str]:
-        return [cell for cell in self.filled if _NUMBER.fullmatch(cell) or is_number(cell)]
+        return list(filter(is_number, self.filled))
 
     @cached_property
     def words(self) -> int:
         """How many cells are neither numbers nor missing."""
-        return len(list(filterfalse(is_missing, self.filled))) - len(self.numbers)
+        others = len(self.filled) - len(self.numbers)
+        return others and others - sum(map(is_missing, self.filled))
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -79,6 +79,8 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str, *, spaced: bool = False) -> bool:
     """With either decimal mark; with `spaced`, also a whole number such as `1 000`."""
+    if _NUMBER.fullmatch(cell):
+        return True
     text = _plain(cell)
     return bool(_NUMBER.fullmatch(text) or (spaced and _SPACED.fullmatch(text)))
 

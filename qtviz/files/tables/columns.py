@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        return spread(self.texts, 30)  # type: ignore[no-any-return]
+        return [] if self.kind in "if" else list(spread(self.series.array, 20))
 
     @cached_property
     def numbers(self) -> NDArray[Any]:
@@ -62,8 +62,8 @@ class Column:
 
     @cached_property
     def is_wordy(self) -> bool:
-        words = sum(map(is_text, self.sample))
-        return 2 * words > len(self.sample) or words > sum(map(is_number, self.sample))
+        numbers = sum(map(is_number, self.sample))
+        return len(self.sample) - numbers - sum(map(is_missing, self.sample)) > numbers
 
     @cached_property
     def is_blank(self) -> bool:
@@ -88,8 +88,10 @@ class Column:
     @cached_property
     def is_irregular(self) -> bool:
         """Whether its first rows already show learned values, which spares a look at all."""
-        first = self.numbers[:201].tolist() if self.kind == "f" else []
-        return len({round(b - a, 9) for a, b in pairwise(first) if a == a}) > 150
+        if self.kind != "f":
+            return False
+        with np.errstate(all="ignore"):
+            return len(np.unique(np.diff(self.numbers[:201]).astype(np.float32))) > 150
 
     @cached_property
     def factorized(self) -> tuple[NDArray[np.intp], Any]:
@@ -102,7 +104,7 @@ class Column:
 
     def fill_down(self) -> None:
         """A spreadsheet writes a merged cell once, as pandas does the outer levels of an index."""
-        if "" in self.texts:
+        if self.kind not in "if" and (self.series == "").any():
             self.series = self.series.replace("", None).ffill().fillna("")
             for cached in vars(self).keys() - {"frame", "place", "name", "kind", "title", "series"}:
                 delattr(self, cached)
@@ -163,7 +165,7 @@ def _is_coded(column: Column) -> bool:
         and all(re.fullmatch(r"-?\d+,-?\d+", c) for c in column.sample)
     ):
         return is_key([column])
-    if not all(is_whole(cell) or is_text(cell) or cell == "None" for cell in column.sample):
+    if not column.texts or not all(is_whole(c) or is_text(c) or c == "None" for c in column.sample):
         return False
     padded = any(cell[:1] == "0" != cell and cell.isdecimal() for cell in column.texts)
     return padded or (not all(map(is_whole, column.texts)) and is_key([column]))

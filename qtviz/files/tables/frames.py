@@ -103,7 +103,15 @@ def tables_in_frame(
     if count is None and options.form != "long":
         count = count_state_columns(kept, by_pattern=by_pattern)
         if options.form == "auto" and count == len(kept) - 1 > 1 and repeats(kept[: count - 1]):
+            report.warn(
+                "It is read in long form, as its states repeat. If not, set the form option."
+            )
             return _long_form(columns, count - 1, count, report)
+        if guessed := [column.title for column in kept[:count] if _is_unmarked(column)]:
+            report.warn(
+                f"By their numbers alone, these are taken to name states: {listed(guessed)}. If "
+                "they hold values, use the state_columns option."
+            )
     if options.form == "long" and len(columns) >= 3:
         action = min(count or len(kept) - 2, len(columns) - 2)
         return _long_form(columns, action, action + 1, report)
@@ -116,6 +124,17 @@ def tables_in_frame(
             "check the separator, state_columns and actions options."
         )
     return _wide_form(kept[:count], kept[count:], report)
+
+
+def _has_label_name(column: Column) -> bool:
+    kinds = (names.is_index, names.is_state, names.is_state_part, names.is_coordinate)
+    return any(is_kind(column.name) for is_kind in kinds)
+
+
+def _is_unmarked(column: Column) -> bool:
+    """Whether it has neither text, a telling name nor a count of the rows to show it as a label."""
+    named = names.is_case(column.name) or (column.name and _has_label_name(column))
+    return column.kind in "if" and not (named or column.is_index)
 
 
 def _empty_rows(columns: list[Column]) -> NDArray[np.intp]:
@@ -148,8 +167,7 @@ def _states_first(columns: list[Column]) -> list[Column]:
 
     if columns[0].name and not names.is_state(columns[0].name) and is_state(columns[-1]):
         columns = sorted(columns, key=lambda column: (not is_state(column), bool(column.name)))
-    kinds = (names.is_index, names.is_state, names.is_state_part, names.is_coordinate)
-    levels = list(takewhile(lambda c: any(is_kind(c.name) for is_kind in kinds), columns[:32]))
+    levels = list(takewhile(_has_label_name, columns[:32]))
     for outer, inner in zip(levels, levels[1:] if columns[-1].name else (), strict=False):
         if outer.is_whole and not inner.has_fractions:
             outer.fill_down()
@@ -184,7 +202,7 @@ def _labels(columns: list[Column], rows: Any = slice(None)) -> list[str]:
         _spelled(column.numbers[rows].tolist())
         if column.kind in "if"
         else without_numpy_types(
-            column.texts if isinstance(rows, slice) else [column.texts[n] for n in rows.tolist()]
+            column.texts if isinstance(rows, slice) else column.series.iloc[rows].tolist()
         )
         for column in columns
     ]
@@ -220,8 +238,10 @@ def _without_index(columns: list[Column], report: ReadReport) -> list[Column]:
 
 def _values(columns: list[Column], report: ReadReport) -> NDArray[np.float64]:
     frame = columns[0].frame
-    if len(columns) > 20 and all(column.kind in "if" for column in columns):
-        return frame[[column.place for column in columns]].to_numpy(np.float64)
+    if len(columns) > 2 and all(column.kind in "if" for column in columns):
+        places = [column.place for column in columns]
+        if places == list(range(places[0], places[-1] + 1)):
+            return frame.iloc[:, places[0] : places[-1] + 1].to_numpy(np.float64)
 
     def parsed(column: Column) -> NDArray[Any]:
         if column.kind in "if":
@@ -264,15 +284,16 @@ def _wide_form(
     keys = _without_index([key for key in keys if key not in cases], report)
     lines = columns[0].frame.index
     if cases:
-        states = np.array(_labels(keys), object)
+        labels = np.array(_labels(keys), object)
         return [
             replace(table, values=table.values[rows], states=own, part=case)
             for case, rows in _rows_of_cases(cases[0], report).items()
-            for own in [_distinct(states[rows].tolist(), lines[rows])]
+            for own in [_distinct(labels[rows].tolist(), lines[rows])]
         ]
     counts = len(keys) == 1 and keys[0].is_index and keys[0].numbers[0] == 0
     if keys and not (counts and names.is_index(keys[0].name) and keys[0].kind in "if"):
-        table = replace(table, states=_distinct(_labels(keys), lines))
+        states = _labels(keys)
+        table = replace(table, states=states if counts else _distinct(states, lines))
     return [replace(table, maybe_transposed=unsure)]
 
 
@@ -317,7 +338,7 @@ def _long_form(
         report.warn(f"Left out, as neither states, actions nor values: {listed(dropped)}.")
     values = _values([columns[value]], report)[:, 0]
     states, actions = _coded(_without_index(keys, report)), _coded([columns[action]])
-    actions = Coded(actions.codes, [label.strip() for label in actions.labels]).in_order()
+    actions = Coded(actions.codes, [label.strip() for label in actions.labels])
     if not cases:
         return [from_entries(states, actions, values)]
     rows_of = _rows_of_cases(cases[0], report)

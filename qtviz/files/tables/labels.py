@@ -122,7 +122,7 @@ def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
 
 def grid_of(states: Sequence[str]) -> tuple[int, ...]:
     """The grid that labels such as `(0, 1)` fill row by row, if they do."""
-    if not all(state.startswith(("(", "[")) for state in states):
+    if not (states[0].startswith(("(", "[")) and states[-1].startswith(("(", "["))):
         return ()
     points, rank = [state[1:-1] for state in states], states[0].count(",") + 1
     parts = ",".join(points).split(",")
@@ -160,8 +160,9 @@ def from_entries(states: Coded, actions: Coded, values: NDArray[np.float64]) -> 
     (rows, state_labels), (columns, action_labels) = states, _one_case(states, actions).in_order()
     shape = len(state_labels), len(action_labels)
     check_size(shape)
-    known = ~np.isnan(values)
-    cells, values = (rows * shape[1] + columns)[known], values[known]
+    cells = rows * shape[1] + columns
+    if (missing := np.isnan(values)).any():
+        cells, values = cells[~missing], values[~missing]
     table = np.full(shape[0] * shape[1], np.nan)
     table[cells] = values
     for cell in cells[table[cells] != values][:1]:

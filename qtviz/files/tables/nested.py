@@ -57,7 +57,10 @@ def check_extent(data: Any) -> None:
             if not isinstance(container, _CONTAINERS):
                 continue
             items += uses * len(parts)
-            for part in () if set(map(type, parts)) <= {float, int} else parts:
+            kinds = set(map(type, parts))
+            if kinds == {np.ndarray}:
+                cells += uses * sum(part.size for part in parts)
+            for part in () if kinds <= {float, int} or kinds == {np.ndarray} else parts:
                 if isinstance(part, _CONTAINERS):
                     below[id(part)] = part, uses + below.get(id(part), (0, 0))[1]
                 elif isinstance(part, str | bytes):
@@ -285,7 +288,7 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
     states = in_order(data)
     rows = list(map(data.__getitem__, states))
     report.note("Each key is a state.")
-    if set(map(type, rows)) <= {list, tuple} or all(map(_is_sequence, rows)):
+    if _are_sequences(rows):
         if len(lengths := dict(zip(map(len, rows), states, strict=True))) > 1:
             (one, first), (other, second) = list(lengths.items())[:2]
             raise AmbiguousTableError(
@@ -339,7 +342,7 @@ def _numbers(data: Any) -> NDArray[Any]:
     """An array of numbers, or evenly nested lists as one. None and masked cells are NaN."""
     shape, level = [], [data]
     while level and isinstance(level[0], list | tuple):
-        rows = set(map(type, level)) <= {list, tuple} or all(map(_is_sequence, level))
+        rows = _are_sequences(level)
         if not rows or len(lengths := set(map(len, level))) > 1:
             raise TableError("Its rows differ in length. Write a missing value as null or NaN.")
         shape.append(lengths.pop())
@@ -390,6 +393,10 @@ def _is_frame(data: Any) -> bool:
 
 def _is_sequence(data: Any) -> bool:
     return isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
+
+
+def _are_sequences(items: Any) -> bool:
+    return set(map(type, items)) <= {list, tuple} or all(map(_is_sequence, items))
 
 
 def _depth(data: Any) -> int:

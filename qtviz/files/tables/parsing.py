@@ -30,10 +30,14 @@ from qtviz.files.tables.layout import TOP, Layout, find_layout
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.splitting import SEPARATORS, find_separator, split_lines
 
-_HEAD_LINES, _SPREAD_LINES, _HEAD_BYTES = 8, 6, 20_000
+_HEAD_LINES, _SPREAD_LINES, _HEAD_BYTES = 6, 4, 10_000
 _INTEGER = re.compile(r" *(?:0|-?[1-9][0-9]{0,17}) *")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+(?:e[-+][0-9]+)?")
 _LEADING_ZERO = re.compile(rb"0(?<![-+.\w]0)[0-9]")
 _MISSING = sorted({*MISSING, *map(str.upper, MISSING), "NaN", "None"})
+
+# A column of mixed types is no news to the user: it is read again, or refused by its line.
+warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)
 
 
 def tables_in_text(text: str, report: ReadReport) -> list[LabelledTable]:
@@ -79,7 +83,7 @@ def _sample(data: bytes, skip: int) -> tuple[int, list[str]]:
     while len(lines) < skip + (_HEAD_LINES if len(data) > 4096 else TOP):
         lines.append(stream.readline() if stream.tell() < _HEAD_BYTES else b"")
     lines = list(filter(None, lines))
-    head, start, last = len(lines), stream.tell(), data.rstrip(b"\n").rfind(b"\n") + 1
+    head, start, last = len(lines), stream.tell(), data.rfind(b"\n", 0, -1) + 1
     for step in range(1, _SPREAD_LINES + 1):
         place = data.rfind(b"\n", 0, start + (last - start) * step // _SPREAD_LINES) + 1
         if place >= stream.tell() and (start < _HEAD_BYTES or step == _SPREAD_LINES):
@@ -110,7 +114,7 @@ def _typed(cells: Sequence[Any], mark: str) -> NDArray[Any]:
         return values.astype(np.int64) if whole else values
     texts = as_text(cells)
     if all(map(_INTEGER.fullmatch, texts)):
-        return np.array(texts, np.int64)
+        return np.array(list(map(int, texts)), np.int64)
     if _has_decimals(texts):
         with suppress(TableError):
             return parse_numbers(cells, mark)
@@ -119,65 +123,72 @@ def _typed(cells: Sequence[Any], mark: str) -> NDArray[Any]:
 
 def _has_decimals(cells: Sequence[str]) -> bool:
     """`1e5` and `00e1` may be hashes, so a number counts only by its mark or its sign."""
-    return any(re.search("[.,]|e[-+]|inf", cell) and not is_text(cell) for cell in cells[:TOP]) or (
-        len(cells) > TOP and bool(re.search("[.,]", "".join(cells)))
-    )
+    return bool(re.search("[.,]|[0-9][eE][-+]|inf", " ".join(cells)))
 
 
 def _read_csv(data: bytes, layout: Layout, report: ReadReport) -> pd.DataFrame | None:
     """The rows from the layout's first on, or None if they turn out to be unlike its sample."""
     columns = list(zip(*(row.cells for row in layout.body), strict=True))
     mark, first = _decimal_mark(columns, report), layout.body[0].line
-    texts = [n for n, cells in enumerate(columns) if not _is_numeric(cells)]
-    numeric = sorted(set(range(layout.width)) - set(texts))
+    numeric = [n for n in range(layout.width) if _is_numeric(columns[n])]
+    texts = sorted(set(range(len(columns))) - set(numeric))
     stream, separator = io.BytesIO(data), report.options.separator
     start = sum(len(stream.readline()) for _ in range(first - 1))
     if not numeric or data.find(b"#", start) >= 0:
         return None
-    # Looking for missing values is slow, so it waits until there is a sign of one.
-    gaps = any(len(row.numbers) < len(numeric) for row in layout.body)
-    spellings: Any = dict.fromkeys(numeric, _MISSING)
-    for missing in (False, True)[gaps:]:
-        stream.seek(start)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                stream,
-                sep=SEPARATORS[separator],
-                skipinitialspace=separator == "space",
-                header=None,
-                decimal="," if mark == "comma" else ".",
-                dtype=dict.fromkeys(texts, "str") or None,
-                na_filter=missing,
-                na_values=spellings if missing else None,
-                keep_default_na=False,
-                skip_blank_lines=False,
-            )
-        kinds = [dtype.kind for dtype in frame.dtypes]
-        if len(kinds) == len(columns) and all(kinds[n] in "if" for n in numeric):
+    # Given a path, pandas parses a large file on several threads.
+    on_disk = len(data) > 1 << 22 and report.path.stat().st_size == len(data) and data.isascii()
+    # Told to look for missing values and to keep text as text, it is much slower.
+    words = all(any(map(is_text, columns[n])) for n in texts)
+    plain = words and all(len(row.numbers) >= len(numeric) for row in layout.body)
+    careful_options: Any = {
+        "na_values": dict.fromkeys(numeric, _MISSING),
+        "keep_default_na": False,
+        "dtype": dict.fromkeys(texts, "str"),
+    }
+    for careful in (False, True) if plain else (True,):
+        frame: pd.DataFrame = pd.read_csv(
+            report.path.absolute() if on_disk else io.BytesIO(data),
+            compression=None,
+            sep=SEPARATORS[separator],
+            skipinitialspace=separator == "space",
+            skiprows=first - 1,
+            header=None,
+            decimal="," if mark == "comma" else ".",
+            skip_blank_lines=False,
+            **(careful_options if careful else {"na_filter": False}),
+        )
+        types = frame.dtypes.tolist()
+        if len(types) != len(columns):
+            return None
+        if all(types[n].kind in "if" for n in numeric) and all(types[n] == "str" for n in texts):
             break
     else:
         return None
-    if missing:  # pandas fills short rows and blank lines, and reads `None` among labels as NaN.
-        lines = data[start:].decode().split("\n")
-        short = [lines[n] for n in np.flatnonzero(frame[numeric[-1]].isna())]
-        if list(map(len, split_lines(short, separator))) != [len(columns)] * len(short):
+    if careful:  # pandas fills short rows and blank lines, and reads `None` among labels as NaN.
+        gaps = np.flatnonzero(frame[numeric[-1]].isna())
+        lines = data[start:].decode().split("\n") if len(gaps) else []
+        lengths = map(len, split_lines([lines[n] for n in gaps], separator))
+        if list(lengths) != [len(columns)] * len(gaps):
             return None
         if any(frame[n].hasnans for n in numeric[:-1] if not _has_decimals(columns[n])):
             return None
-    codes = (_may_be_codes(frame[n].to_numpy()) for n in numeric[:32] if kinds[n] == "i")
+        if any(frame[n].str.strip().any() for n in range(layout.width, len(columns))):
+            return None
+        for place in texts:
+            if not any(map(is_text, columns[place])):
+                frame[place] = _typed(frame[place].fillna("").tolist(), mark)
+    codes = (_may_be_codes(frame[n].to_numpy()) for n in numeric[:32] if types[n].kind == "i")
     if any(codes) and _LEADING_ZERO.search(data, start):
         return None
-    if any(frame[n].str.strip().any() for n in range(layout.width, len(columns))):
-        return None
-    for place in [n for n in texts if n < layout.width and not any(map(is_text, columns[n]))]:
-        frame[place] = _typed(frame[place].fillna("").tolist(), mark)
     frame.index = pd.RangeIndex(first, first + len(frame))
     return frame.iloc[:, : layout.width] if layout.width < len(columns) else frame
 
 
 def _is_numeric(cells: Sequence[str]) -> bool:
-    plain = all(map(_INTEGER.fullmatch, cells))
-    return plain or (_has_decimals(cells) and not any(map(is_text, cells)))
+    if all(map(_DECIMAL.fullmatch, cells)) or all(map(_INTEGER.fullmatch, cells)):
+        return True
+    return _has_decimals(cells) and not any(map(is_text, cells))
 
 
 def _may_be_codes(numbers: NDArray[Any]) -> bool:

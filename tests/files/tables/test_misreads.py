@@ -249,3 +249,20 @@ def test_a_feature_may_group_its_thousands_with_spaces(tmp_path):
     (tmp_path / "f.csv").write_text("case;steps;run\na;1 000;x\nb;25\u202f000;y", "utf-8")
     base = read_tables([tmp_path], features=tmp_path / "f.csv").base
     assert base.feature_values.tolist() == [[1000, 0], [25000, 1]]
+
+
+def test_a_large_file_keeps_labels_that_look_like_numbers_in_one_part(tmp_path):
+    values = np.random.default_rng(0).normal(size=(70_000, 4))
+    states = [f"s{n}" if n < 10 else f"{n:06}" for n in range(len(values))]
+    rows = (
+        ",".join([state, *map(repr, row)])
+        for state, row in zip(states, values.tolist(), strict=True)
+    )
+    check(read(tmp_path, "q.csv", "\n".join(["state,0,1,2,3", *rows])), values, states)
+
+
+def test_states_known_only_by_their_numbers_are_a_warning(tmp_path):
+    points = [divmod(n, 4) for n in range(12)]
+    imported = read(tmp_path, "q.txt", saved(np.savetxt, np.hstack([points, VALUES])))
+    check(imported, VALUES, list(map(str, points)))
+    assert "'column 1', 'column 2'" in warnings_of(imported)
