@@ -15,11 +15,13 @@ from qtviz.files.tables.options import ReadOptions
 from qtviz.gui.startup import prepare_qt
 from qtviz.qcases.grids import parse_slice
 from qtviz.qcases.naming import UNNAMED, Naming
+from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.session.cases import with_given_names
 from qtviz.session.opening import read_contents
 
 
+@flags_from("settings", AnalysisSettings, "Analysis")
 @flags_from("naming", Naming, "Names")
 @flags_from("reading", ReadOptions, "Reading")
 def figure(
@@ -33,6 +35,7 @@ def figure(
     step: int | None = None,
     features: Path | None = None,
     slice_: Annotated[str, Parameter(name="--slice")] = "",
+    settings: AnalysisSettings,
     naming: Naming,
     reading: ReadOptions,
     force: Force = False,
@@ -68,8 +71,8 @@ def figure(
     with ctrl_c_kills():
         from qtviz.gui.headless import Shot, draw_view
 
-        draw_view(
-            contents, Shot(view, width, height, scale, theme, game, step, parse_slice(slice_)), out
-        )
+        given = settings.model_dump(exclude_unset=True)
+        shot = Shot(view, width, height, scale, theme, game, step, parse_slice(slice_), given)
+        draw_view(contents, shot, out)
     if as_json:
         print_json({"out": str(out), "view": view})

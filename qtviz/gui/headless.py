@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QWidget
@@ -16,6 +16,7 @@ from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
+from qtviz.session.cases import with_analysis_settings
 from qtviz.session.document import Draft
 
 _WINDOW, _PANEL = QSize(1600, 900), QSize(860, 600)
@@ -31,6 +32,8 @@ class Shot(NamedTuple):
     step: int | None = None
     slice_at: Mapping[str, str] = {}
     """The values of the axes that policy maps do not draw."""
+    analysis: Mapping[str, Any] = {}
+    """Settings of the case base's analysis."""
 
 
 def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
@@ -41,6 +44,8 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         window.desk.failed.connect(errors.append)
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         document = Draft.open(DEMO, as_copy=True) if contents is None else Draft(contents)
+        if shot.analysis:
+            document = Draft(with_analysis_settings(document.contents, shot.analysis))
         window.filing.install(document, "Demo" if contents is None else out.stem)
         window.resize(_WINDOW)  # panels that are built in a small one start with less
         view = _find(window, shot.view)

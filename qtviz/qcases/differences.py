@@ -68,7 +68,10 @@ def group_differences(
     if has_replicates(compared):
         runs = find_runs(base)
         contrasts = Contrasts.independent(len(base))
-        if runs.total < len(base) and grouping.name not in clocks(base, runs):
+        # Clusters and spans of time are made by a run's drift, so that is no excuse for them.
+        if runs.total < len(base) and not (
+            grouping.clusters or grouping.name in clocks(base, runs)
+        ):
             contrasts = Contrasts.of_cases(base, runs, centred_tables(base, stage(progress, 0, 0)))
         in_policy = _differing(base, "policy", compared, contrasts, stage(progress, 0, 0.5))
         in_values = _differing(base, "centred", compared, contrasts, stage(progress, 0.5, 1))

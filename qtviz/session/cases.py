@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from qtviz.files.store.contents import CaseNote, Contents
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.groups import group_by
 from qtviz.qcases.log import present_ids, read_cases
 from qtviz.qcases.naming import UNNAMED, Naming, named
 from qtviz.runs.errors import SettingError
@@ -77,6 +78,18 @@ def with_given_names(contents: Contents, naming: Naming) -> Contents:
     naming = naming_of(contents, runs[-1].id).changed(**given)
     named(read_cases(runs[-1], np.empty(0, np.int64)), naming)  # raises unless they fit
     return with_naming(contents, runs[-1].id, naming)
+
+
+def with_analysis_settings(contents: Contents, values: Mapping[str, Any]) -> Contents:
+    """With these settings suggested by the newest run of Q-table cases."""
+    runs = [run for run in contents.runs.values() if run.game in WITH_TABLES]
+    if not runs:
+        raise SettingError("The settings of an analysis need Q-tables, and these files have none.")
+    run, base = runs[-1], edited_base(runs[-1], {})
+    if name := values.get("group_by"):
+        group_by(base, name, np.zeros(len(base), np.int64))  # raises unless they can be
+    about = {**run.about, "analysis": {**run.about.get("analysis", {}), **values}}
+    return contents.with_run(replace(run, about=about))
 
 
 def with_case_notes(contents: Contents, run_id: str, ids: Iterable[int], **values: Any) -> Contents:

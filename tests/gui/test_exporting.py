@@ -120,6 +120,13 @@ def test_the_figure_command_lays_out_for_its_size_and_draws_a_games_end(tmp_path
     assert "Game 1 · 2. Nf3" in svg_texts(tmp_path / "b.svg")
 
 
+def test_the_figure_command_takes_the_settings_of_an_analysis(tmp_path):
+    figure(tmp_path, "--view", "centroids", "--group-by", "opponent", "--out", "g.svg")
+    assert any(text.startswith("By opponent") for text in svg_texts(tmp_path / "g.svg"))
+    done = figure(tmp_path, "--group-by", "colour", "--out", "c.svg")
+    assert (done.returncode, "try cluster, opponent" in done.stderr) == (2, True)
+
+
 def test_the_figure_command_names_the_views_that_a_file_has(tmp_path):
     (tmp_path / "g.pgn").write_text("1. e4 e5 *")
     done = figure(tmp_path, "g.pgn", "--view", "dendrogram", "--out", "d.png")
