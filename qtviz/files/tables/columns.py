@@ -151,7 +151,7 @@ def count_state_columns(columns: list[Column], *, by_pattern: bool) -> int:
         return count + named
     if not by_pattern:
         return count
-    labelled = count and not columns[count - 1].is_index
+    labelled = count > 1 or (count and not columns[0].is_index)
     if labelled and (columns[count].is_irregular or is_key(columns[:count])):
         return count
     return _count_by_pattern(columns, count, reach)
@@ -193,7 +193,8 @@ def _count_named(columns: list[Column], start: int, reach: int, may_refuse: bool
     named = list(takewhile(is_named, columns[start:reach]))
     if not named:
         return 0
-    labels = list(takewhile(is_label, named))
+    together = len(named) > 1 and not keyed and all(c.is_whole for c in named) and is_key(named)
+    labels = named if together else list(takewhile(is_label, named))
     if labels and keyed and all(column.is_whole for column in labels):
         varied = any(column.levels > 1 for column in labels)
         return len(labels) * (varied or names.is_only_state_part(labels[0].name))

@@ -25,7 +25,7 @@ def _kind(pattern: str) -> Callable[[str], bool]:
 is_state = _kind(
     rf"unnamed \d+|level \d+|index|idx|id|row|label|key|board|cell|(.+ )?({_STATE})( ?\d+| .+)?"
 )
-is_surely_state = _kind(rf"unnamed \d+|level \d+|index|idx|({_STATE})( ?\d+| .+)?")
+is_surely_state = _kind(rf"unnamed \d+|level \d+|index|idx|id|(current )?({_STATE})( ?\d+| .+)?")
 is_state_part = _kind(rf"(.+ )?({_STATE_PART})( ?\d+| .+)?")
 """So is an action such as `attack player`, so the column's numbers must look like labels too."""
 is_only_state_part = _kind(

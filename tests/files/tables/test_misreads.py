@@ -266,3 +266,15 @@ def test_states_known_only_by_their_numbers_are_a_warning(tmp_path):
     imported = read(tmp_path, "q.txt", saved(np.savetxt, np.hstack([points, VALUES])))
     check(imported, VALUES, list(map(str, points)))
     assert "'column 1', 'column 2'" in warnings_of(imported)
+
+
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        (",state,0,1\n0,0,5,0\n1,1,5,3\n2,2,1,4", "012"),
+        ("id,0,1\n7,5,0\n3,5,3\n9,1,4", "739"),
+        ("agent_row,agent_col,0,1\n2,2,5,0\n2,5,5,3\n1,5,1,4", ["(2, 2)", "(2, 5)", "(1, 5)"]),
+    ],
+)
+def test_named_states_beside_whole_values(tmp_path, text, states):
+    check(read(tmp_path, "q.csv", text, header="yes"), [[5, 0], [5, 3], [1, 4]], states)
