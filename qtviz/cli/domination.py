@@ -5,7 +5,7 @@ from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.playing import play_and_report
-from qtviz.cli.printing import print_json, print_table, say
+from qtviz.cli.printing import print_json, print_table, say, tell_readings
 from qtviz.domination.game import begin
 from qtviz.domination.layout import DominationRun
 from qtviz.domination.scores import game_results
@@ -40,9 +40,9 @@ def domination(
     refuse_existing(out, force=force)
     refuse_outsiders(settings)
     if cases:
-        run = advised(
-            settings, read_case_base([cases]).base, [each.strip() for each in use.split(",")]
-        )
+        imported = read_case_base([cases])
+        tell_readings(imported.readings)
+        run = advised(settings, imported.base, [each.strip() for each in use.split(",")])
     elif use == "cases":
         run = begin(settings)
     else:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_kills
 from qtviz.cli.options import AsJson, Force, flags_from
-from qtviz.cli.printing import print_json
+from qtviz.cli.printing import print_json, tell_readings
 from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.files.tables.options import ReadOptions
@@ -63,7 +63,8 @@ def figure(
         )
     if not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
-    contents = read_contents(paths, reading, features) if paths else None
+    contents, readings = read_contents(paths, reading, features) if paths else (None, ())
+    tell_readings(readings)
     if contents or naming != UNNAMED:
         contents = with_given_names(contents or Contents(), naming)
     width, height = map(int, size.split("x")) if size else (0, 0)

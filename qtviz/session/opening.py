@@ -12,6 +12,7 @@ from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import is_document
 from qtviz.files.tables.options import ReadOptions
+from qtviz.files.tables.report import AUTOMATIC, ReadReport
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError
@@ -66,7 +67,6 @@ def read_case_base(
 ) -> Imported:
     """The tables in these files, or the final cases of each document's newest run, as one base."""
     from qtviz.files.tables.reader import Imported, read_tables
-    from qtviz.files.tables.report import AUTOMATIC
     from qtviz.qcases.merge import merge_bases
 
     documents, pgns, tables = sort_paths(paths)
@@ -101,16 +101,16 @@ def read_pgn(path: Path) -> PgnText:
 
 def read_contents(
     paths: Sequence[Path], options: ReadOptions | None = None, features: Path | None = None
-) -> Contents:
-    """Any mixture of files as the contents of one document."""
+) -> tuple[Contents, Sequence[ReadReport]]:
+    """Any mixture of files as the contents of one document, and how any tables were read."""
     documents, pgns, tables = sort_paths(paths)
     contents = reduce(Contents.joined, [Reader(path).read() for path in documents] or [Contents()])
     for path in pgns:
         contents = contents.with_pgn(read_pgn(path))
-    if tables:
-        base = read_case_base(tables, options, features).base
-        contents = contents.with_run(tables_run(base, base_name(tables)))
-    return contents
+    if not tables:
+        return contents, ()
+    imported = read_case_base(tables, options, features)
+    return contents.with_run(tables_run(imported.base, base_name(tables))), imported.readings
 
 
 def _stored_base(path: Path) -> CaseBase:

@@ -107,3 +107,13 @@ def test_info_describes_tables_games_and_documents(qtviz, planted):
     stored = qtviz.json("info", "run.qtviz")
     assert (stored["cases"], stored["runs"][0]["games"]) == (played["cases"], 2)
     assert "cbretaliate" in qtviz.text("info", "run.qtviz")
+
+
+def test_the_actions_flag_reads_flat_tables(qtviz, planted):
+    for number, table in enumerate(planted):
+        np.savetxt(f"flat{number}.txt", table.ravel())
+    assert "actions option" in qtviz.refusal("info", "flat0.txt")
+    told = qtviz.json("info", "flat0.txt", "--actions", 4)
+    assert (told["states"], told["actions"]) == (5, 4)
+    found = qtviz.json("analyze", *(f"flat{n}.txt" for n in range(12)), "--actions", 4)
+    assert found["labels"] == qtviz.json("analyze", "tables")["labels"]

@@ -191,6 +191,23 @@ def test_a_dropped_array_opens_and_its_reading_can_be_corrected(user, tmp_path):
     assert user.window.pages.key == "cases"
 
 
+def test_a_flat_table_is_refused_until_the_dialog_has_its_actions(user, tmp_path):
+    np.savetxt(path := tmp_path / "flat.txt", values := np.arange(12) / 8 - 0.3)
+    user.open(path)
+    assert "actions option" in user.window.banner.message.text()
+
+    def with_three_actions(dialog):
+        dialog.form.editors["actions"].write(3)
+        dialog.form.edited.emit()
+        user.until(lambda: "1 table of 4 states × 3 actions" in dialog.notes.toPlainText())
+        pushing("Use this reading")(dialog)
+
+    user.answering(with_three_actions)
+    user.click(banner_button(user, "Preview and correct…"))
+    (run,) = user.desk.sources().values()
+    assert np.array_equal(case_base(run).tables.dense(), values.reshape(1, 4, 3))
+
+
 def test_the_window_follows_a_recorder_from_its_first_table(user, tmp_path):
     with qtviz.Recorder(tmp_path / "agent.qtviz") as recorder:
         user.open(recorder.path)

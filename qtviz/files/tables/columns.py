@@ -144,7 +144,8 @@ def count_state_columns(columns: list[Column], *, by_pattern: bool) -> int:
         if (
             column.is_wordy
             or (names.is_surely_state(column.name) and not (transposed and column.has_fractions))
-            or (place == count and (unnamed or _is_coded(column)))
+            or (place == count and unnamed)
+            or (place <= max(count, columns[0].is_index) and _is_coded(column))
         ):
             count = place + 1
     if named := _count_named(columns, count, reach, by_pattern):

@@ -263,7 +263,7 @@ def _wide_form(
     report.note(
         f"The states are named by {counted(len(keys), 'column')} on the left."
         if keys
-        else "Each column is read as an action. If some name states, use the state_columns option."
+        else "Each column is read as values. If some name states, use the state_columns option."
     )
     if blank := [column.title for column in columns if not column.name and column.is_blank]:
         report.warn(f"Read as an action whose values are all missing: {listed(blank)}.")

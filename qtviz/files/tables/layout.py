@@ -73,6 +73,8 @@ def find_layout(rows: list[Row], report: ReadReport) -> Layout:
         report.note(
             f"Line {body[0].line} is read as values. If it names actions, use the header option."
         )
+        if width < length and report.options.separator != "bar":
+            report.warn("Each line ends in a separator, which is not taken for a missing value.")
     if gaps := [Row(row.line, [""] * width) for row in empty if top < row.line < bottom]:
         check_size((len(body) + len(gaps), width), MAX_LISTED_CELLS)
         body = sorted(body + gaps, key=lambda row: row.line)

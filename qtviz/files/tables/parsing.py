@@ -56,8 +56,10 @@ def tables_in_text(text: str, report: ReadReport) -> list[LabelledTable]:
         rows = list(split_lines(sample, separator))
         layout = find_layout(rows, trial)
         first = layout.body[0].line
-        regular = [row.raw for row in layout.body] == [r.raw for r in rows if r.line >= first]
-        if regular and first <= head and len(layout.body) == len(sample) - first + 1:
+        # Each line from the first of the body on must be one row of it.
+        regular = layout.body == [row for row in rows if row.line >= first]
+        regular &= len(layout.body) == len(sample) - first + 1
+        if regular and first <= head and not any(line.count('"') % 2 for line in sample):
             frame = _read_csv(data, layout, trial)
     if frame is None:
         return tables_in_rows(list(split_lines(_lines(text, report), separator)), report)

@@ -278,3 +278,9 @@ def test_states_known_only_by_their_numbers_are_a_warning(tmp_path):
 )
 def test_named_states_beside_whole_values(tmp_path, text, states):
     check(read(tmp_path, "q.csv", text, header="yes"), [[5, 0], [5, 3], [1, 4]], states)
+
+
+def test_an_empty_last_column_without_a_header_is_dropped_with_a_warning(tmp_path):
+    imported = read(tmp_path, "q.csv", "0.5,1.5,\n2.5,3.5,\n")
+    check(imported, [[0.5, 1.5], [2.5, 3.5]])
+    assert "ends in a separator" in warnings_of(imported)
