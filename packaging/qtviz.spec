@@ -28,4 +28,5 @@ COLLECT(program, analysis.binaries, analysis.datas, name="qtviz")
 
 collect_licences = runpy.run_path(str(root / "packaging" / "collect_licences.py"))["collect_licences"]
 bundled = [*analysis.scripts, *analysis.pure, *analysis.binaries, *analysis.datas]
-collect_licences([source for _, source, _ in bundled if source], Path(DISTPATH, "qtviz", "licences"))
+sources = [source for _, source, kind in bundled if source and kind != "SYMLINK"]
+collect_licences(sources, Path(DISTPATH, "qtviz", "licences"))
