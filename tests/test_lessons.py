@@ -180,11 +180,11 @@ def test_clusters_weights_and_invariants():
         f"{counts['invariant']} of those",
         best["state"],
         f"{best['support']} different",
-        f"{best['shape']:.2f}",
+        f"all choose {best['best_actions']}.",
     )
     assert {worst["worst_case"], worst["worst_other"]} == {f"case {id_}" for id_ in varies.cases}
     says(varies, f"{worst['state']} varies", "Cases {} and {}".format(*varies.cases))
-    says(rules, f"give {len(found.rules)} control rule")
+    says(rules, f"gives {len(found.rules)} control rule")
     strict = qtviz.analyze(
         found.analysis.base, strict=True, invariant_form="value", invariant_threshold=0.95
     )

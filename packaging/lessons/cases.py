@@ -13,6 +13,7 @@ from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.wording import agreement
 from qtviz.runs.run import Run
 from qtviz.runs.words import counted, number
 from qtviz.session.analyses import finished_analyses
@@ -107,29 +108,30 @@ def invariants() -> Contents:
     run = domination(games=36)
     found, lesson = analysed(run), Lesson(run, "cases", "invariants", "heatmap")
     verdicts, states = found.invariants, found.base.states
-    support, shape = verdicts.scores.support, verdicts.scores.forms["shape"]
+    support, best = verdicts.scores.support, verdicts.scores.forms["best"]
     state = int(np.where(verdicts.invariant, support, -1).argmax())
     lesson.stop(
-        "A state is invariant when the cases agree on how its actions compare. In this run with "
+        "A state is invariant when the cases agree on its best action. In this run with "
         f"the paper preset, {verdicts.evident.sum()} of the 27 states were visited enough to "
         f"judge, and {verdicts.invariant.sum()} of those are invariant. {states[state]} has "
-        f"the most support: {support[state]} different rows, with a mean cosine of "
-        f"{shape.scores[state]:.2f}.",
+        f"the most support: {support[state]} different rows, which all "
+        f"{agreement(verdicts, state, found.base.actions)}.",
         state=state,
+        panels=("invariants", "state-rows"),
     )
-    varying = int(np.where(verdicts.evident & ~verdicts.invariant, support, -1).argmax())
-    pair = tuple(sorted(shape.worst_pairs[varying].tolist()))
+    varying = int(np.where(verdicts.evident & ~verdicts.agreed, support, -1).argmax())
+    pair = tuple(sorted(best.worst_pairs[varying].tolist()))
     lesson.stop(
         f"{states[varying]} varies: what works there differs from case to case. Cases {pair[0]} "
-        f"and {pair[1]} disagree most.",
+        f"and {pair[1]}, for example, choose differently.",
         state=varying,
         cases=pair,
         panels=("pair", "invariants"),
     )
     lesson.stop(
-        f"The invariant states give {counted(len(control_rules(verdicts)), 'control rule')}: "
-        "actions that always did better, or worse, than the others tried. An untried action gets "
-        "no rule.",
+        f"What the cases agree on gives {counted(len(control_rules(verdicts)), 'control rule')}: "
+        "to take an action that all rank best, or to avoid one that always did worse than the "
+        "others tried. An untried action gets no rule.",
         panels=("rules", "invariants"),
     )
     strict = analysed(run, strict=True, invariant_form="value", invariant_threshold=0.95).invariants

@@ -95,6 +95,15 @@ class Findings:
         return frame(sheets.decisions_sheet(self.analysis))
 
     @property
+    def policy(self) -> dict[str, str | None]:
+        """The decision tree's action in each state, both by their labels."""
+        return sheets.policy_of(self.analysis)
+
+    def state_rows(self, state: str | int) -> DataFrame:
+        """A state's mean row and each case's, less their own means, with their best actions."""
+        return frame(sheets.state_rows_sheet(self.analysis, state))
+
+    @property
     def similarities(self) -> DataFrame:
         return frame(sheets.similarities_sheet(self.analysis)).set_index("case")
 

@@ -12,7 +12,9 @@ from qtviz.files.exports.findings import (
     EXPORTS,
     Export,
     invariants_sheet,
+    policy_of,
     rules_sheet,
+    state_rows_sheet,
     weights_sheet,
 )
 from qtviz.files.exports.groups import groups_sheet
@@ -69,6 +71,7 @@ def analyze(
     *paths: Path,
     features: Path | None = None,
     export: tuple[str, ...] = (),
+    state: str | None = None,
     settings: AnalysisSettings,
     reading: ReadOptions,
     force: Force = False,
@@ -80,11 +83,15 @@ def analyze(
         paths: Files or folders of Q-tables, or .qtviz files.
         features: A table with a `case` column of file names and a column per feature.
         export: A file to write, named after what it holds (weights.csv) or given as WHAT=FILE.
-            WHAT is clusters, weights, groups, group_means, invariants, rules, decisions, cases or
-            similarities (.csv, .json), tables (.npz) or tree (.nwk, .npy). May be repeated.
+            WHAT is clusters, weights, groups, group_means, invariants, rules, decisions, policy,
+            cases or similarities (.csv, .json), tables (.npz) or tree (.nwk, .npy). May be
+            repeated.
+        state: Also list each case's row for this state, given by its label or position.
     """
     if not paths:
         raise SettingError("analyze needs a file or a folder of Q-tables.")
+    if state is not None and not settings.invariants:
+        raise SettingError("state cannot be given with --no-invariants.")
     exports = [_wanted(request, settings) for request in export]
     refuse_existing(*(path for path, _ in exports), force=force)
     with progress_bar("Reading") as progress:
@@ -92,12 +99,20 @@ def analyze(
     tell_readings(imported.readings)
     with progress_bar("Analysing") as progress:
         found = stages.analyze(imported.base, settings, progress)
+    rows = {} if state is None else state_rows_sheet(found, state)
     for path, each in exports:
         with progress_bar(f"Writing {path.name}") as progress:
             each.write(found, path, progress)
     if found.tree.note:
         say(found.tree.note, aside=True)
-    print_json(_as_json(found)) if as_json else _print(found)
+    if as_json:
+        print_json(_as_json(found) | ({"state_rows": list(records(rows))} if rows else {}))
+        return
+    _print(found)
+    if rows:
+        say()
+        say(f"Q − row mean in state {state}:")
+        _section(rows, limit=None, headings=["Case", "Best", *found.base.actions])
 
 
 def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
@@ -129,6 +144,7 @@ def _as_json(found: Analysis) -> dict[str, Any]:
         "runs": found.effects.runs.codes.tolist(),
         "groups": _groups_as_json(found) if found.settings.group_by else None,
         "rules": list(records(rules_sheet(found))) if invariants else [],
+        "policy": policy_of(found) if invariants else {},
         "sampled": found.tree.sampled,
         "sample_size": len(found.tree.leaves),
         "threshold": float(found.cut.threshold),
@@ -173,11 +189,23 @@ def _print(found: Analysis) -> None:
     if invariants := found.invariants:
         say()
         say(
-            f"Invariant in {invariants.form} at {number(invariants.threshold)}: "
+            f"Invariant in the {invariants.form} form at {number(invariants.threshold)}: "
             f"{invariants.invariant.sum():,} of {counted(len(base.states), 'state')} "
             f"({number(invariants.shuffled_level, 3)} with the actions shuffled); "
             f"{(~invariants.evident).sum():,} have no evidence."
         )
+        if avoiding := int(invariants.avoid_only.sum()):
+            say(f"In {counted(avoiding, 'other state')} the cases agree only on what to avoid.")
+        value, policy = (
+            (
+                invariants if form == invariants.form else invariants.scores.judge(form)
+            ).invariant.sum()
+            for form in ("value", "policy")
+        )
+        say(f"In the paper's forms, {value:,} pass by value and {policy:,} by policy.")
+        states, agreed = invariants_sheet(found), invariants.ranking[: invariants.agreed.sum()]
+        columns = ("state", "status", "best_actions", "avoided_actions", "support")
+        _section({name: [states[name][state] for state in agreed.tolist()] for name in columns})
         rules = rules_sheet(found)
         _section({name: rules[name] for name in ("rule", "margin", "support")})
 

@@ -35,6 +35,7 @@ def figure(
     step: int | None = None,
     features: Path | None = None,
     slice_: Annotated[str, Parameter(name="--slice")] = "",
+    state: str | None = None,
     settings: AnalysisSettings,
     naming: Naming,
     reading: ReadOptions,
@@ -55,6 +56,7 @@ def figure(
         step: Show the moment after this many decisions or plies: of the game, if one is given.
         features: A table with the features of the cases.
         slice_: The values of the axes that a policy map does not draw: passenger=0,destination=1.
+        state: The state to select, as for the view state-rows: its label or position.
     """
     refuse_existing(out, force=force)
     if size and not re.fullmatch(r"[1-9]\d{2,3}x[1-9]\d{2,3}", size):
@@ -73,7 +75,9 @@ def figure(
         from qtviz.gui.headless import Shot, draw_view
 
         given = settings.model_dump(exclude_unset=True)
-        shot = Shot(view, width, height, scale, theme, game, step, parse_slice(slice_), given)
+        shot = Shot(
+            view, width, height, scale, theme, game, step, parse_slice(slice_), given, state
+        )
         draw_view(contents, shot, out)
     if as_json:
         print_json({"out": str(out), "view": view})

@@ -85,7 +85,10 @@ def read_plan(folder: Path) -> Plan:
 
 
 def _upgraded(plan: Plan) -> Plan:
-    """Plans that name no weighting are from qtviz 0.1.0, whose weights were information gains."""
+    """Plans that name no weighting are from qtviz 0.1.0, whose weights were information gains.
+
+    Its decision trees grew from the rules alone.
+    """
     written = plan.model_dump()
     for part, fields in zip(plan.parts, written["parts"], strict=True):
         for cell, own in zip(part.cells, fields["cells"], strict=True):
@@ -96,6 +99,12 @@ def _upgraded(plan: Plan) -> Plan:
                 and "weighting" not in analysis.model_fields_set
             ):
                 own["recipe"]["analysis"]["weighting"] = "gain"
+            if (
+                analysis
+                and "policy" in cell.recipe.use
+                and "decisions_from" not in analysis.model_fields_set
+            ):
+                own["recipe"]["analysis"]["decisions_from"] = "rules"
     return Plan.model_validate(written)
 
 

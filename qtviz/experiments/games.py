@@ -14,9 +14,8 @@ from qtviz.experiments.recipe import MAX_SEED, Recipe
 from qtviz.experiments.sharing import shared
 from qtviz.experiments.yardsticks import best_fixed, best_reply, mean_share
 from qtviz.qcases.analysis import Analysis, analyze
-from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.log import case_base
-from qtviz.qcases.rules import recommended_actions
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.advising import advised
@@ -45,8 +44,11 @@ def play_games(recipe: Recipe, seed: int, progress: Progress) -> DominationRun:
 
 
 def _recommends(found: Analysis) -> bool:
-    """Without a single positive rule there is no decision tree, and its team can only guess."""
-    return not found.invariants or bool((recommended_actions(found.invariants) != UNKNOWN).any())
+    """Without an action for any state there is no decision tree, and its team can only guess."""
+    if not found.invariants:
+        return True
+    tree = decision_tree(found.base, found.invariants, found.settings.decisions_from)
+    return bool(tree.nodes[0].support)
 
 
 def _training(recipe: Recipe, seed: int, progress: Progress) -> Analysis:

@@ -34,6 +34,8 @@ class Shot(NamedTuple):
     """The values of the axes that policy maps do not draw."""
     analysis: Mapping[str, Any] = {}
     """Settings of the case base's analysis."""
+    state: str | None = None
+    """The label or position of the state to select."""
 
 
 def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
@@ -51,6 +53,8 @@ def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
         view = _find(window, shot.view)
         if shot.slice_at:
             window.pages.current.show_slice(shot.slice_at)
+        if shot.state is not None:
+            window.pages.current.show_state(shot.state)
         usual = _WINDOW if view is window else _PANEL
         size = QSize(shot.width, shot.height) if shot.width else usual
         window.resize(size if view is window else _WINDOW)

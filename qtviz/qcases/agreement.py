@@ -1,4 +1,4 @@
-"""Scores every state of a case base in all three forms, so that any threshold can be tried."""
+"""Scores every state of a case base in every form, so that any threshold can be tried."""
 
 from typing import Any
 
@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.evidence import Evidence, gather, verdicts
-from qtviz.qcases.forms import policy_agreement, row_agreement
+from qtviz.qcases.checkpoints import runs_of
+from qtviz.qcases.consensus import avoided_actions, verdicts, voted_actions
+from qtviz.qcases.evidence import Evidence, gather
+from qtviz.qcases.forms import best_agreement, policy_agreement, row_agreement
 from qtviz.qcases.invariants import FORMS, VERDICT, FormScores, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
+from qtviz.qcases.tables import QTables
 from qtviz.runs.progress import Progress, silent, stage
 
 _MOST_SHUFFLES = 10
@@ -42,16 +45,21 @@ def score_states(
     support, runs = np.zeros(states, np.int64), np.zeros(states, np.int64)
     means, tried = np.zeros((states, actions)), np.zeros((states, actions), bool)
     contrasts, judged = np.zeros(states), [np.empty(0, VERDICT)]
-    random = np.random.default_rng(0)
-    for evidence in gather(tables, settings, stage(progress, 0.0, _GATHERING)):
+    best, avoided, voted = np.zeros_like(tried), np.zeros_like(tried), _only_actions(tables)
+    random, of_case = np.random.default_rng(0), runs_of(base)
+    grouped = len(np.unique(of_case)) < len(base)
+    known_runs = np.where(grouped | (base.origins["run"] != UNKNOWN), of_case, UNKNOWN)
+    for evidence in gather(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
         here = evidence.states
         done = _GATHERING + (1 - _GATHERING) * here[0] / states
         pause = stage(progress, done, done)
         for turn in range(shuffles + 1):
             rows = _shuffled(evidence, random) if turn else evidence
             shape, value = row_agreement(rows, span, settings.pair_share, not turn, pause)
-            policy = policy_agreement(rows)
-            for form, found in zip(forms.values(), (shape, value, policy), strict=True):
+            policy, (on_best, chosen) = policy_agreement(rows), best_agreement(rows)
+            if not turn:
+                best[here], avoided[here] = chosen, avoided_actions(rows, shape.scores)
+            for form, found in zip(forms.values(), (on_best, shape, value, policy), strict=True):
                 scores = np.where(np.isfinite(shape.scores), found.scores, -np.inf)
                 if turn:
                     form.shuffled[turn - 1, here] = scores
@@ -67,9 +75,21 @@ def score_states(
         contrasts[here] = (evidence.total(np.abs(values)) / holders).mean(axis=1) / span
         tried[here] = evidence.total(evidence.tried) > 0
         support[here] = np.diff(evidence.bounds)
-        runs[here] = _count_runs(evidence, base.origins["run"][evidence.cases])
+        runs[here] = _count_runs(evidence, known_runs[evidence.cases])
+        voted[here] = voted_actions(evidence)
         judged.append(verdicts(evidence))
-    return StateScores(forms, support, runs, contrasts, means, tried, np.concatenate(judged))
+    return StateScores(
+        forms, np.concatenate(judged), support, runs, contrasts, means, tried, best, avoided, voted
+    )
+
+
+def _only_actions(tables: QTables) -> NDArray[np.int64]:
+    """For each state, its only action if all others are missing in every table, or UNKNOWN."""
+    lacking = np.bincount(tables.cells[np.isnan(tables.values)], minlength=np.prod(tables.shape))
+    states, actions = np.nonzero(lacking.reshape(tables.shape) < len(tables))
+    only = np.full(tables.shape[0], UNKNOWN)
+    only[states] = actions
+    return np.where(np.bincount(states, minlength=len(only)) == 1, only, UNKNOWN)
 
 
 def _shuffled(evidence: Evidence, random: np.random.Generator) -> Evidence:
@@ -81,6 +101,7 @@ def _shuffled(evidence: Evidence, random: np.random.Generator) -> Evidence:
         centred=evidence.centred.take(places),
         tried=evidence.tried.take(places),
         best=evidence.best.take(places),
+        nearly_best=evidence.nearly_best.take(places),
     )
 
 

@@ -1,6 +1,5 @@
-"""A decision tree that picks an action from the parts of a state, grown from the invariants."""
+"""A decision tree that picks an action from the parts of a state."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.gains import information_gain
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.rules import recommended_actions
+from qtviz.qcases.settings import DecisionSource
 from qtviz.qcases.wording import OWNERS, is_domination
 
+Indices = NDArray[np.int64]
+
 _MOST_CUTS = 16
+"""Along one axis of one node. With every cut to choose from, noise is peeled off state by state."""
 
 
 class Decision(NamedTuple):
@@ -26,9 +28,11 @@ class Decision(NamedTuple):
     question: str
     """The part of the state that it asks about; empty for a leaf."""
     action: int
-    """The commonest recommended action below it, or else its parent's; UNKNOWN without rules."""
+    """The commonest action of its states, or else its parent's; UNKNOWN if no state has one."""
     support: int
-    """The states with a recommended action that reach it."""
+    """The states that reach it and have an action of their own."""
+    rules: int
+    """How many of those have it from a positive rule."""
     depth: int
     x: float = 0.0
 
@@ -37,51 +41,64 @@ class Decision(NamedTuple):
 class DecisionTree:
     nodes: tuple[Decision, ...]
     """Depth first, from the root."""
-    policy: NDArray[np.int64]
-    """Each state's action: the recommended one if there is one, and otherwise the tree's guess."""
+    policy: Indices
+    """Each state's action: its own if it has one, and otherwise the tree's guess."""
 
 
 class _Part(NamedTuple):
     name: str
-    codes: NDArray[np.int64]
+    codes: Indices
     """Its value in each state."""
-    levels: tuple[str, ...] = ()
-    """The values' names, unless they are ordered numbers."""
+    levels: tuple[str, ...]
+    """The values' names."""
+    ordered: bool
+
+    def answer(self, branch: int, cut: int) -> str:
+        if self.ordered:
+            return f"{'>' if branch else '≤'} {self.levels[cut]}"
+        return self.levels[branch] if branch < len(self.levels) else "otherwise"
 
 
-class _Split(NamedTuple):
-    question: str
-    answers: list[str]
-    branches: NDArray[np.int64]
+def decision_tree(
+    base: CaseBase, invariants: Invariants, source: DecisionSource = "votes"
+) -> DecisionTree:
+    """Split by information gain, as ID3 does, until the states of each leaf have one action.
 
-
-def decision_tree(base: CaseBase, invariants: Invariants) -> DecisionTree:
-    """Split by information gain, as ID3 does, until each leaf recommends one action.
-
-    The questions are the locations' owners, a grid's axes or, failing both, the state itself.
+    A state's action is that of its strongest positive rule. Without one, it is the action that most
+    cases rank best, unless `source` is "rules". The questions are the locations' owners, a grid's
+    axes or, failing both, the state itself.
     """
     wanted, parts = recommended_actions(invariants), _parts(base)
-    policy = np.full(len(wanted), UNKNOWN)
-    nodes: list[Decision] = []
-    pending = [(np.arange(len(wanted)), UNKNOWN, "", UNKNOWN, 0)]
-    while pending:
-        states, parent, answer, action, depth = pending.pop()
+    ruled = wanted != UNKNOWN
+    if source == "votes":
+        wanted = np.where(ruled, wanted, invariants.scores.voted)
+    policy, nodes = np.full(len(wanted), UNKNOWN), list[Decision]()
+    # All nodes of one depth are split at once. `at` is each remaining state's node among them.
+    states, at = np.arange(len(wanted)), np.zeros(len(wanted), np.int64)
+    level = [Decision(UNKNOWN, "", "", UNKNOWN, 0, 0, 0)]
+    while level:
         known = wanted[states] != UNKNOWN
-        votes = np.bincount(wanted[states[known]])
-        action = int(votes.argmax()) if len(votes) else action
-        splits = list(_splits(parts, states, known)) if np.count_nonzero(votes) > 1 else []
-        gains = [
-            information_gain(split.branches[known], len(split.answers), wanted[states[known]])
-            for split in splits
-        ]
-        best = splits[np.round(gains, 9).argmax()] if splits else _Split("", [], states[:0])
-        if not splits:
-            policy[states] = action
-        ends = np.cumsum(np.bincount(best.branches, minlength=len(best.answers)))
-        below = np.split(states[np.argsort(best.branches, kind="stable")], ends)[:-1]
-        for child, text in zip(below[::-1], best.answers[::-1], strict=True):
-            pending.append((child, len(nodes), text, action, depth + 1))
-        nodes.append(Decision(parent, answer, best.question, action, int(known.sum()), depth))
+        votes = _count(at[known], len(level), wanted[states[known]], len(base.actions))
+        actions = np.where(votes.any(axis=1), votes.argmax(axis=1), [n.action for n in level])
+        policy[states] = actions[at]
+        splitting = np.count_nonzero(votes, axis=1) > 1
+        rules, first = np.bincount(at[ruled[states]], minlength=len(level)), len(nodes)
+        states, at, known = (each[splitting[at]] for each in (states, at, known))
+        asked, cuts, branches = _best_splits(parts, states, at, known, wanted, len(level))
+        for index, node in enumerate(level):
+            nodes.append(
+                node._replace(
+                    question=parts[asked[index]].name if splitting[index] else "",
+                    action=int(actions[index]),
+                    support=int(votes[index].sum()),
+                    rules=int(rules[index]),
+                )
+            )
+        children, at = np.unique(at << 32 | branches, return_inverse=True)
+        depth, level = level[0].depth + 1, []
+        for index, branch in (divmod(child, 1 << 32) for child in children.tolist()):
+            answer = parts[asked[index]].answer(branch, cuts[index])
+            level.append(Decision(first + index, answer, "", int(actions[index]), 0, 0, depth))
     return DecisionTree(_laid_out(nodes), policy)
 
 
@@ -90,36 +107,99 @@ def _parts(base: CaseBase) -> list[_Part]:
     if is_domination(base):
         owners = np.array([[list(OWNERS).index(o) for o in state.split()] for state in base.states])
         names = tuple(OWNERS.values())
-        return [_Part(f"location {n}", codes, names) for n, codes in enumerate(owners.T, 1)]
-    if base.grid and np.prod(base.grid) == len(states):
-        axes = np.unravel_index(states, base.grid)
-        return [_Part(f"axis {number}", codes) for number, codes in enumerate(axes)]
-    return [_Part("state", states, base.states)]
+        return [_Part(f"location {n}", codes, names, False) for n, codes in enumerate(owners.T, 1)]
+    if not base.grid or np.prod(base.grid) != len(states):
+        return [_Part("state", states, base.states, False)]
+    numbered = [(f"axis {n}", tuple(map(str, range(size)))) for n, size in enumerate(base.grid)]
+    axes = base.axes if tuple(len(axis.levels) for axis in base.axes) == base.grid else numbered
+    return [
+        _Part(name, codes, levels, _ascending_numbers(levels))
+        for (name, levels), codes in zip(axes, np.unravel_index(states, base.grid), strict=True)
+    ]
 
 
-def _splits(
-    parts: list[_Part], states: NDArray[np.int64], known: NDArray[np.bool_]
-) -> Iterator[_Split]:
-    """Every question that would part the `known` ones among `states`."""
-    for part in parts:
-        codes = part.codes[states]
-        seen = np.unique(codes[known])
-        if not part.levels:
-            cuts = (seen[:-1] + seen[1:]) // 2
-            for cut in cuts[:: max(len(cuts) // _MOST_CUTS, 1)].tolist():
-                yield _Split(part.name, [f"≤ {cut}", f"> {cut}"], (codes > cut).astype(np.int64))
-        elif len(seen) > 1:
-            named = np.isin(codes, seen)
-            answers = [part.levels[code] for code in seen] + ["otherwise"] * (not named.all())
-            yield _Split(part.name, answers, np.where(named, seen.searchsorted(codes), len(seen)))
+def _ascending_numbers(levels: tuple[str, ...]) -> bool:
+    try:
+        return bool((np.diff(np.array(levels, float)) > 0).all())
+    except ValueError:
+        return False
+
+
+def _count(rows: Indices, height: int, columns: Indices, width: int) -> Indices:
+    return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
+
+
+def _best_splits(
+    parts: list[_Part],
+    states: Indices,
+    at: Indices,
+    known: NDArray[np.bool_],
+    wanted: Indices,
+    nodes: int,
+) -> tuple[Indices, Indices, Indices]:
+    """For each node the part to ask about and where to cut it, and for each state its branch."""
+    asked, cuts = np.zeros((2, nodes), np.int64)
+    least, branches = np.full(nodes, np.inf), np.zeros(len(states), np.int64)
+    used, actions = np.unique(wanted[states[known]], return_inverse=True)
+    for number, part in enumerate(parts if len(states) else []):
+        codes, width = part.codes[states], len(part.levels)
+        seen, groups = np.unique((at * width + codes)[known], return_inverse=True)
+        counts = _count(groups, len(seen), actions, len(used))
+        owners, values = np.divmod(seen, width)
+        if part.ordered:
+            entropies, cut = _best_cuts(owners, values, counts, nodes)
+            branch = (codes > cut[at]).astype(np.int64)
+        else:
+            several, cut = np.bincount(owners, minlength=nodes) > 1, cuts
+            entropies = np.where(several, np.bincount(owners, _entropy(counts), nodes), np.inf)
+            branch = np.where(np.isin(at * width + codes, seen), codes, width)
+        better = entropies.round(6) < least
+        least[better], asked[better], cuts[better] = entropies[better].round(6), number, cut[better]
+        branches[better[at]] = branch[better[at]]
+    return asked, cuts, branches
+
+
+def _best_cuts(
+    owners: Indices, values: Indices, counts: Indices, nodes: int
+) -> tuple[NDArray[np.float64], Indices]:
+    """For each node, the entropy that its best cut leaves, or infinity, and that cut.
+
+    `counts` has the actions of the states with each of a node's `values`, which ascend.
+    """
+    firsts, stops = owners.searchsorted(owners), owners.searchsorted(owners, "right")
+    totals = np.pad(counts.cumsum(axis=0), ((1, 0), (0, 0)))
+    places, steps = np.arange(len(owners)), np.maximum((stops - firsts - 1) // _MOST_CUTS, 1)
+    tried = places[(places + 1 < stops) & ((places - firsts) % steps == steps // 2)]
+    below, above = (
+        totals[tried + 1] - totals[firsts[tried]],
+        totals[stops[tried]] - totals[tried + 1],
+    )
+    left = (_entropy(below) + _entropy(above)).round(6)
+    order = np.lexsort((left, owners[tried]))
+    having, best = np.unique(owners[tried[order]], return_index=True)
+    entropies, cuts, chosen = np.full(nodes, np.inf), np.zeros(nodes, np.int64), tried[order[best]]
+    entropies[having], cuts[having] = left[order[best]], (values[chosen] + values[chosen + 1]) // 2
+    return entropies, cuts
+
+
+def _entropy(counts: Indices) -> NDArray[np.float64]:
+    """Each row's entropy in bits, times its total."""
+    shares = np.maximum(counts, 1) / counts.sum(axis=1, keepdims=True)
+    return np.asarray(-(counts * np.log2(shares)).sum(axis=1))
 
 
 def _laid_out(nodes: list[Decision]) -> tuple[Decision, ...]:
-    leaves = np.cumsum([not node.question for node in nodes]).tolist()
-    below: list[list[float]] = [[] for _ in nodes]
-    for index, node in reversed(list(enumerate(nodes))):
-        x = (below[index][0] + below[index][-1]) / 2 if node.question else leaves[index] - 1.0
-        nodes[index] = node._replace(x=x)
-        if node.parent != UNKNOWN:
-            below[node.parent].append(x)
-    return tuple(nodes)
+    """Depth first and with their places, given the nodes by depth."""
+    children: list[list[int]] = [[] for _ in nodes]
+    for index, node in enumerate(nodes[1:], 1):
+        children[node.parent].append(index)
+    order, pending = [], [0]
+    while pending:
+        order.append(pending.pop())
+        pending += reversed(children[order[-1]])
+    places = {index: place for place, index in enumerate(order)} | {UNKNOWN: UNKNOWN}
+    x = {leaf: float(n) for n, leaf in enumerate(index for index in order if not children[index])}
+    for index in reversed(order):
+        if below := children[index]:
+            x[index] = (x[below[0]] + x[below[-1]]) / 2
+    return tuple(nodes[i]._replace(parent=places[nodes[i].parent], x=x[i]) for i in order)

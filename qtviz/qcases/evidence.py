@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.invariants import VERDICT
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.tables import TIE, QTables, best_actions, centred, packed
-from qtviz.runs.progress import Progress
-from qtviz.runs.table import Rows
+from qtviz.qcases.starting_values import StartingValues, starting_values
+from qtviz.qcases.tables import QTables, best_actions, centred, packed
+from qtviz.runs.progress import Progress, stage
 
 _BATCH_VALUES = 200_000
+_SAMPLED_VALUES = 200_000
+_NEAR_SHARE_OF_BEST = 0.05
+_NEAR_SHARE_OF_GAP = 0.1
 
 
 class Evidence(NamedTuple):
@@ -21,11 +23,18 @@ class Evidence(NamedTuple):
     states: NDArray[np.int64]
     bounds: NDArray[np.int64]
     cases: NDArray[np.int64]
+    copies: NDArray[np.int64]
+    """How many cases each row stands for."""
+    counted: bool
+    """Whether the tables have visit counts."""
     values: NDArray[np.float64]
     centred: NDArray[np.float64]
     tried: NDArray[np.bool_]
+    settled: NDArray[np.bool_]
+    """Tried, and not known to rest on only a few visits."""
     best: NDArray[np.bool_]
-    """These four have shape (rows, actions). Unless strict, a best action must have been tried."""
+    nearly_best: NDArray[np.bool_]
+    """These six have shape (rows, actions). Unless strict, the last two must have been tried."""
 
     def total(self, per_row: NDArray[Any]) -> NDArray[np.float64]:
         """Sums over each state's rows."""
@@ -45,10 +54,13 @@ class _Rows(NamedTuple):
     firsts: NDArray[np.int64]
     sizes: NDArray[np.int64]
     """Each row's stretch of the tables' entries."""
+    copies: NDArray[np.int64]
 
 
-def _rows_that_count(tables: QTables, settings: AnalysisSettings, progress: Progress) -> _Rows:
-    """If strict, all of them. Otherwise the first copy of each that was visited enough."""
+def _rows_that_count(
+    tables: QTables, runs: NDArray[np.int64], settings: AnalysisSettings, progress: Progress
+) -> _Rows:
+    """If strict, all of them. Otherwise each run's first copy of each that was visited enough."""
     bounds = tables.row_starts()
     firsts, sizes, cases = bounds[:-1], np.diff(bounds), tables.row_owners(bounds)
     states = (tables.cells[firsts] // tables.shape[1]).astype(np.int64)
@@ -56,45 +68,90 @@ def _rows_that_count(tables: QTables, settings: AnalysisSettings, progress: Prog
         every = np.arange(tables.shape[0] * len(tables))
         stretches = np.zeros((2, len(every)), np.int64)
         stretches[:, states * len(tables) + cases] = firsts, sizes
-        return _Rows(*np.divmod(every, max(len(tables), 1)), *stretches)
+        states, cases = np.divmod(every, max(len(tables), 1))
+        return _Rows(states, cases, stretches[0], stretches[1], np.ones_like(every))
     visited, prints = [], []
     for part in tables.parts(progress):
         own = part.row_starts()
         visited.append(part.rows_visited(own, settings.min_visits))
         prints.append(_fingerprints(part, own[:-1]))
+    sources = runs[cases]
+    if tables.visits is not None:  # Separate runs would hardly have the same counts as well.
+        visits = np.add.reduceat(tables.visits, firsts, dtype=np.int64)
+        sources = np.where(np.bincount(runs)[sources] > 1, sources, -1 - visits)
     rows = np.flatnonzero(np.concatenate(visited))
-    keys = np.column_stack([states[rows], np.concatenate(prints)[rows]])
+    keys = np.column_stack([states[rows], np.concatenate(prints)[rows], sources[rows]])
     order = np.lexsort(keys.T)
     novel = np.ones(len(rows), bool)
     novel[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
-    rows = rows[order[novel]]
-    rows = rows[np.lexsort((cases[rows], states[rows]))]
-    return _Rows(states[rows], cases[rows], firsts[rows], sizes[rows])
+    rows, copies = rows[order[novel]], np.diff(np.flatnonzero(novel), append=len(novel))
+    order = np.lexsort((cases[rows], states[rows]))
+    rows = rows[order]
+    return _Rows(states[rows], cases[rows], firsts[rows], sizes[rows], copies[order])
 
 
-def gather(tables: QTables, settings: AnalysisSettings, progress: Progress) -> Iterator[Evidence]:
+def gather(
+    tables: QTables, runs: NDArray[np.int64], settings: AnalysisSettings, progress: Progress
+) -> Iterator[Evidence]:
     """The evidence in checked tables, a few states at a time, in order of state and case.
 
-    `progress` covers the work before the first batch.
+    `runs` numbers each case's run from 0. `progress` covers the work before the first batch.
     """
     states, actions = tables.shape
-    of_state, cases, firsts, sizes = _rows_that_count(tables, settings, progress)
-    edges = np.flatnonzero(np.diff(of_state, prepend=-1, append=states))
+    initial = StartingValues(np.nan, None)
+    if tables.visits is None:
+        initial = starting_values(tables, stage(progress, 0.0, 0.3))
+    if initial.random is not None:  # Runs from one random start have rows in common unlearned.
+        runs = np.zeros_like(runs)
+    rows = _rows_that_count(tables, runs, settings, stage(progress, 0.3, 1.0))
+    gap = _typical_gap(tables, rows)
+    edges = np.flatnonzero(np.diff(rows.states, prepend=-1, append=states))
     start = 0
-    while len(cases) and start < len(edges) - 1:
+    while len(rows.cases) and start < len(edges) - 1:
         fitting = np.searchsorted(edges, edges[start] + _BATCH_VALUES // actions, side="right") - 1
         stop = max(int(fitting), start + 1)
-        part, local = slice(edges[start], edges[stop]), edges[start : stop + 1] - edges[start]
-        starts, entries = packed(firsts[part], sizes[part])
-        visits = None if tables.visits is None else tables.visits[entries]
-        cells = tables.cells[entries] % actions
-        batch = QTables((1, actions), starts, cells, tables.values[entries], visits)
-        values = batch.dense()[:, 0]
-        tried = _tried(values, batch.dense_visits(), local)
-        best = best_actions(values) & (settings.strict | tried)
-        here = of_state[edges[start:stop]]
-        yield Evidence(here, local, cases[part], values, centred(values), tried, best)
+        part = slice(edges[start], edges[stop])
+        batch = _as_tables(tables, rows.firsts[part], rows.sizes[part])
+        values, visits = batch.dense()[:, 0], batch.dense_visits()
+        if visits is None:
+            tried = settled = initial.changed(values, rows.states[part])
+        else:
+            tried = (visits[:, 0] > 0) & ~np.isnan(values)
+            settled = tried & (visits[:, 0] >= settings.min_visits)
+        top, best = np.fmax.reduce(values, axis=1, keepdims=True), best_actions(values)
+        near = top - np.minimum(_NEAR_SHARE_OF_BEST * np.abs(top), _NEAR_SHARE_OF_GAP * gap)
+        yield Evidence(
+            states=rows.states[edges[start:stop]],
+            bounds=edges[start : stop + 1] - edges[start],
+            cases=rows.cases[part],
+            copies=rows.copies[part],
+            counted=visits is not None,
+            values=values,
+            centred=centred(values),
+            tried=tried,
+            settled=settled,
+            best=best & (settings.strict | tried),
+            nearly_best=(best | (values >= near)) & (settings.strict | tried),
+        )
         start = stop
+
+
+def _as_tables(tables: QTables, firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> QTables:
+    """These rows, each as a table of one state."""
+    actions, (starts, entries) = tables.shape[1], packed(firsts, sizes)
+    visits = None if tables.visits is None else tables.visits[entries]
+    cells = tables.cells[entries] % actions
+    return QTables((1, actions), starts, cells, tables.values[entries], visits)
+
+
+def _typical_gap(tables: QTables, rows: _Rows) -> float:
+    """By how much an action usually trails its row's best. A few huge penalties do not move it."""
+    count = len(rows.cases)
+    wanted = min(count, _SAMPLED_VALUES // max(tables.shape[1], 1) + 1)
+    sample = np.random.default_rng(0).choice(count, wanted, replace=False)
+    values = _as_tables(tables, rows.firsts[sample], rows.sizes[sample]).dense()
+    gaps = np.fmax.reduce(values, axis=-1, keepdims=True, initial=-np.inf) - values
+    return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
 
 
 def _fingerprints(tables: QTables, firsts: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -108,36 +165,3 @@ def _fingerprints(tables: QTables, firsts: NDArray[np.int64]) -> NDArray[np.int6
         bits ^= bits >> np.uint64(32)
         bits *= salt
     return np.add.reduceat(bits, firsts).view(np.int64)
-
-
-def _tried(
-    values: NDArray[np.float64], visits: NDArray[np.int32] | None, bounds: NDArray[np.int64]
-) -> NDArray[np.bool_]:
-    """Without counts, a cell is untried if it is 0, or still the same in all its state's rows."""
-    if visits is not None:
-        return np.asarray((visits[:, 0] > 0) & ~np.isnan(values))
-    varies = np.fmax.reduceat(values, bounds[:-1]) > np.fmin.reduceat(values, bounds[:-1])
-    return np.asarray(np.repeat(varies, np.diff(bounds), axis=0) & (np.abs(values) > 0))
-
-
-def verdicts(evidence: Evidence) -> Rows:
-    """The actions that are always above, or always below, the mean of a row's tried actions.
-
-    An action needs two different values, since one may be a single visit that was inherited.
-    """
-    compared = evidence.tried & (evidence.tried.sum(axis=1, keepdims=True) > 1)
-    values = np.where(compared, evidence.values, np.nan)
-    margins = centred(values)
-    noise = TIE * np.fmax.reduce(np.abs(values), axis=1, keepdims=True)
-    rows = evidence.total(compared)
-    steady = (evidence.total(margins > noise) == rows) | (evidence.total(margins < -noise) == rows)
-    groups = evidence.groups
-    row, action = np.nonzero(compared & steady[groups])
-    seen = np.unique(groups[row] * values.shape[1] + action + 1j * values[row, action])
-    cells, support = np.unique(seen.real.astype(np.int64), return_counts=True)
-    group, action = np.divmod(cells[support > 1], values.shape[1])
-    found = np.zeros(len(group), VERDICT)
-    found["state"], found["action"] = evidence.states[group], action
-    found["support"] = support[support > 1]
-    found["margin"] = evidence.total(np.nan_to_num(margins))[group, action] / rows[group, action]
-    return found

@@ -1,4 +1,4 @@
-"""The three forms of agreement between a state's rows, for a batch of states at a time."""
+"""The forms of agreement between a state's rows, for a batch of states at a time."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ MOST_PAIRS = 50_000
 """Per state. Beyond this, a share of pairs or rows with missing cells are judged on a sample."""
 
 _WORK_AT_ONCE = 50_000_000
+_MOST_TIED = 8
 
 
 class Agreement(NamedTuple):
@@ -34,13 +35,38 @@ def policy_agreement(evidence: Evidence) -> Agreement:
 
     The worst pair is a row that has it and, if any, one that does not.
     """
-    best = evidence.best
-    votes, counts, firsts = evidence.total(best), np.diff(evidence.bounds), evidence.bounds[:-1]
-    groups = evidence.groups
-    agrees = best[np.arange(len(best)), votes.argmax(axis=1)[groups]]
-    order = np.lexsort((~agrees, groups))
+    commonest = evidence.total(evidence.best).argmax(axis=1)[evidence.groups]
+    return _share_that(evidence.best[np.arange(len(commonest)), commonest], evidence)
+
+
+def best_agreement(evidence: Evidence) -> tuple[Agreement, NDArray[np.bool_]]:
+    """The share of rows that agree on a set of best actions, and that set for each state.
+
+    A row agrees if its best action is in the set, all of the set is nearly tied with it, and some
+    other action is worse. The sets tried are the one, two, … actions that most rows rank best.
+    """
+    best, near, groups = evidence.best, evidence.nearly_best, evidence.groups
+    votes, near_votes = evidence.total(best), evidence.total(near)
+    ranked = np.lexsort((-near_votes, -votes))[:, :_MOST_TIED]
+    leading = np.arange(len(best))[:, None], ranked[groups]
+    agrees = np.logical_or.accumulate(best[leading], axis=1)
+    agrees &= np.logical_and.accumulate(near[leading], axis=1)
+    agrees[:, :1] &= np.fmax.reduce(evidence.centred, axis=1, keepdims=True) > 0
+    agrees[:, 1:] &= (~near & ~np.isnan(evidence.values)).any(axis=1, keepdims=True)
+    size = evidence.total(agrees).argmax(axis=1)
+    agreeing = agrees[np.arange(len(best)), size[groups]]
+    chosen = np.zeros(votes.shape, bool)
+    np.put_along_axis(chosen, ranked, np.arange(ranked.shape[1]) <= size[:, None], axis=1)
+    # An action that ties exactly in all those rows belongs to the set too.
+    chosen |= np.logical_and.reduceat(best | ~agreeing[:, None], evidence.bounds[:-1])
+    return _share_that(agreeing, evidence), chosen & (evidence.total(agreeing) > 0)[:, None]
+
+
+def _share_that(agrees: NDArray[np.bool_], evidence: Evidence) -> Agreement:
+    counts, firsts = np.diff(evidence.bounds), evidence.bounds[:-1]
+    order = np.lexsort((~agrees, evidence.groups))
     pairs = np.column_stack([order[firsts], order[firsts + counts - 1]])
-    scores = np.where(counts > 1, votes.max(axis=1) / counts, -np.inf)
+    scores = np.where(counts > 1, evidence.total(agrees) / counts, -np.inf)
     return Agreement(scores, np.floor(scores), pairs)
 
 

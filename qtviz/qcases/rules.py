@@ -15,7 +15,7 @@ from qtviz.runs.table import Rows
 
 
 class Rule(NamedTuple):
-    """In an invariant state, an action that always did better, or worse, than the others tried."""
+    """In a state where the cases agree, an action that all rank best, or that always lags."""
 
     state: int
     action: int
@@ -23,7 +23,7 @@ class Rule(NamedTuple):
     margin: float
     """Its mean lead over the mean of the tried actions; negative if it is bad."""
     support: int
-    """How many different values were seen for it: at least two."""
+    """The rows behind it, of which those that inherited a few visits count once: at least two."""
     runs: int
     """The independent runs behind the state; 0 if unknown."""
 
@@ -41,7 +41,7 @@ class CaseAgreement(NamedTuple):
 
 def _verdicts(invariants: Invariants) -> Rows:
     verdicts = invariants.scores.verdicts
-    return verdicts.compress(invariants.invariant[verdicts["state"]])
+    return verdicts.compress(invariants.agreed[verdicts["state"]])
 
 
 def control_rules(invariants: Invariants) -> tuple[Rule, ...]:

@@ -10,7 +10,8 @@ from qtviz.runs.settings import PresetSettings, setting
 Similarity = Literal["value", "policy", "cosine"]
 TieRule = Literal["partial", "pessimistic", "optimistic"]
 Linkage = Literal["centroid", "single", "complete", "average"]
-InvariantForm = Literal["shape", "value", "policy"]
+InvariantForm = Literal["best", "shape", "value", "policy"]
+DecisionSource = Literal["votes", "rules"]
 
 
 class AnalysisSettings(PresetSettings):
@@ -97,16 +98,17 @@ class AnalysisSettings(PresetSettings):
         InvariantForm,
         setting(
             "Form",
-            "Rows agree in shape (mean cosine), in value (every pair) or in their best action.",
+            "Rows agree on a best action or on nearly tied ones; in shape (mean cosine); or, as in "
+            "the paper, in value (every pair) or in policy (one best action).",
             group="Invariants",
         ),
-    ] = "shape"
+    ] = "best"
     invariant_threshold: Annotated[
         float | None,
         setting(
             "Invariant threshold",
-            "The agreement m that makes a state invariant. By default 0.8 for shape, 1 for policy, "
-            "and for value a level taken from the data.",
+            "The agreement m that makes a state invariant. By default 1 for best and policy, 0.8 "
+            "for shape, and for value a level taken from the data.",
             group="Invariants",
             ge=-1,
             le=1,
@@ -134,6 +136,15 @@ class AnalysisSettings(PresetSettings):
         int,
         setting("Visits needed", "A row with fewer is no evidence.", group="Invariants", ge=1),
     ] = 5
+    decisions_from: Annotated[
+        DecisionSource,
+        setting(
+            "Decision tree from",
+            "The action that most cases rank best in each state or, as in the paper, the positive "
+            "rules alone.",
+            group="Invariants",
+        ),
+    ] = "votes"
 
     @model_validator(mode="after")
     def _one_cut(self) -> Self:

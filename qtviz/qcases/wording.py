@@ -1,9 +1,12 @@
-"""Control rules as sentences."""
+"""Control rules and invariants in words."""
 
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.naming import state_phrase
 from qtviz.qcases.rules import Rule
 
@@ -37,8 +40,22 @@ def sentences(rules: Sequence[Rule], base: CaseBase) -> list[str]:
     return told
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]
+def agreement(invariants: Invariants, state: int, actions: Sequence[str], most: int = 3) -> str:
+    """What a state's rows agree on, such as "choose up or left" or "avoid down"; or nothing."""
+    for verb, cells, word in (
+        ("choose", invariants.best, "or"),
+        ("avoid", invariants.avoided, "and"),
+    ):
+        if names := [actions[action] for action in np.flatnonzero(cells[state]).tolist()]:
+            rest = [f"{len(names) - most + 1} others"]
+            return (
+                f"{verb} {_listed(names if len(names) <= most else names[: most - 1] + rest, word)}"
+            )
+    return ""
+
+
+def _listed(items: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]
 
 
 def _numbers_of(item: str, items: Sequence[str]) -> list[str]:

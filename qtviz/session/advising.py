@@ -56,9 +56,12 @@ def advised(
     if "prune-cases" in uses:
         kept = np.flatnonzero(agreement >= _NEUTRAL)
         cases, agreement = base.take(kept), agreement[kept]
-    policy = decision_tree(base, invariants).policy if "policy" in uses else None
+    source = found.settings.decisions_from
+    policy = decision_tree(base, invariants, source).policy if "policy" in uses else None
     if policy is not None and (policy == UNKNOWN).any():
-        raise SettingError("use cannot be 'policy': these cases give no rule to build a tree from.")
+        raise SettingError(
+            "use cannot be 'policy': these cases give no action to build a tree from."
+        )
     advice = Advice(
         weights=weights,
         forbidden=always_bad(invariants) if "prune-actions" in uses else None,

@@ -15,6 +15,7 @@ import numpy as np
 
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.checkpoints import runs_of
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.log import case_base
@@ -31,7 +32,7 @@ T = TypeVar("T")
 TREE_SETTINGS = ("similarity", "linkage", "ties", "span", "tree_limit")
 SCORE_SETTINGS = ("span", "pair_share", "strict", "min_visits")
 
-_VERSION = 2
+_VERSION = 3
 """Raised whenever the same cases and settings would give another tree or other scores."""
 _MOST_KEPT = 24
 
@@ -107,6 +108,7 @@ def _key(stage: str, base: CaseBase, settings: AnalysisSettings, names: tuple[st
     for array, kind in (
         (base.ids, "<i8"),
         (base.origins["run"], "<i4"),
+        (runs_of(base) if stage == "scores" else (), "<i4"),
         (tables.starts, "<i8"),
         (tables.cells, "<i4"),
         (tables.values, "<f8"),

@@ -78,7 +78,9 @@ def test_exports_read_back_equal(qtviz, planted):
     assert (
         pd.read_csv("rules.csv")["rule"].tolist() == [rule["rule"] for rule in found["rules"]] != []
     )
-    assert pd.read_csv("decisions.csv")["action"].tolist() == [0]
+    assert pd.read_csv("decisions.csv")["action"].astype(str).tolist() == [
+        *found["policy"].values()
+    ]
     matrix = pd.read_csv("similarities.csv", index_col=0)
     assert matrix.loc["q0.npy", "q1.npy"] == pytest.approx(
         api.compare(*planted[:2], span=np.ptp(planted)).value

@@ -103,7 +103,7 @@ def test_the_first_picture_shows_exactly_what_was_planted(user, explorer):
 
     cells = explorer.table.heatmap.shown
     assert cells.values == pytest.approx(CENTRED[-1])
-    assert [mark.rows for mark in cells.marks] == [PLANTED_STATES]
+    assert [mark.rows for mark in cells.marks if mark.rows] == [PLANTED_STATES]
     assert count_colour(explorer.table.heatmap, DARK.finding) > 500
 
 
@@ -224,15 +224,16 @@ def test_a_click_on_a_weight_shows_its_bins_and_colours_the_strip(user, explorer
 
 def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user, explorer):
     panel = front(user, explorer.invariants)
+    user.choose(panel.form, "shape")
     ledger, units = panel.ledger, CENTRED / np.linalg.norm(CENTRED, axis=2, keepdims=True)
     cosines = np.einsum("isa,jsa->sij", units, units)
     ranking = np.argsort(-cosines.min(axis=(1, 2)))
     assert panel.states.tolist() == ranking.tolist()
     assert ledger.shown.values == pytest.approx(CENTRED.mean(axis=0)[ranking])
     columns = {each.title: each.texts for each in ledger.entries}
-    assert columns["verdict"] == ["invariant"] * 2 + ["varies"] * 4
+    assert [text.split(":")[0] for text in columns["verdict"]] == ["invariant"] * 2 + ["varies"] * 4
     assert columns["rows"] == ["36"] * 6
-    assert {"shape", "value", "policy"} <= columns.keys()
+    assert {"shape", "value\n(paper)", "policy\n(paper)"} <= columns.keys()
 
     type_into(user, panel.threshold, "-1")
     assert ledger.heading.title.startswith("6 of 6 judged states")
@@ -256,7 +257,7 @@ def test_an_invariant_on_two_rows_is_marked_as_doubtful(user):
     explorer = user.add(tables_run(BASE.take([0, 20]), "two"), "cases")
     assert explorer.table.heatmap.shown.marks[0].text.startswith("invariant on under 5 rows")
     columns = {each.title: each.texts for each in front(user, explorer.invariants).ledger.entries}
-    assert (columns["verdict"][0], columns["rows"][0]) == ("invariant?", "2")
+    assert (columns["verdict"][0], columns["rows"][0]) == ("invariant: 2?", "2")
 
 
 def test_a_lasso_on_the_map_selects_what_it_surrounds(user, explorer):

@@ -86,7 +86,7 @@ def test_everything_copes_with_awkward_bases(name, similarity, strict):
     order, centroids = found.tree.layout.order, Centroids(base.tables, found.tree)
     for numbers in [
         found.tree.linkage_array(),
-        found.chance.levels,
+        found.effects.chance,
         found.invariants.scores.means,
         matrix_window(base.tables, order, order, 5, settings).values,
         project(base, settings).points,

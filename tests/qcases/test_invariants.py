@@ -9,6 +9,7 @@ from qtviz.qcases.agreement import score_states
 from qtviz.qcases.invariants import FORMS
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.wording import agreement
 from tests.qcases import oracle
 from tests.qcases.samples import KINDS, awkward, base_of
 
@@ -21,7 +22,8 @@ STRICT = AnalysisSettings(strict=True)
 def test_scores_equal_comparing_every_pair(kind, strict, share, monkeypatch):
     monkeypatch.setattr(evidence, "_BATCH_VALUES", 150)
     values, visits = awkward(kind, 2)
-    found = score_states(base_of(values, visits), AnalysisSettings(strict=strict, pair_share=share))
+    base = base_of(values, visits, origins={"run": 0})
+    found = score_states(base, AnalysisSettings(strict=strict, pair_share=share))
     assert np.isfinite(found.forms["shape"].scores).any()
     for state in range(values.shape[1]):
         cases = oracle.evidence(values, visits, state, strict)
@@ -74,11 +76,67 @@ def test_an_untried_action_is_not_the_agreed_best():
     assert score_states(base, STRICT).judge("policy").statuses == ("invariant",)
 
 
+def judged(*rows, **settings):
+    """The verdicts on one state with these rows."""
+    return score_states(base_of(np.array(rows)[:, None]), AnalysisSettings(**settings)).judge()
+
+
+@pytest.mark.parametrize(
+    ("rows", "status", "words"),
+    [
+        ([[1, 2, 20], [2, 3, 20], [1.5, 4, 20]], "invariant", "choose c"),
+        ([[9, 1, 8], [9, 8, -50]], "invariant", "choose a"),
+        ([[10, 9.9, 1], [9.9, 10, 2]], "invariant", "choose a or b"),
+        ([[10, 10, 1], [7, 7, 2]], "invariant", "choose a or b"),
+        ([[10, 10, 1], [7, 5, 2]], "invariant", "choose a"),
+        ([[-1, -2, -100], [-2, -1, -100]], "avoid-only", "avoid c"),
+        ([[10, 9.9, 1], [7, 10, 2]], "avoid-only", "avoid c"),
+        ([[100, 99, 98], [99, 100, 98], [98, 99, 100]], "varies", ""),
+        ([[1, 2, 3], [3, 2, 1]], "varies", ""),
+    ],
+)
+def test_agreeing_on_the_best_differs_from_agreeing_on_what_to_avoid(rows, status, words):
+    invariants = judged(*rows)
+    assert (invariants.statuses, agreement(invariants, 0, "abc")) == ((status,), words)
+
+
+def test_the_other_forms_keep_their_two_verdicts():
+    scores = judged([-1, -2, -100], [-2, -1, -100]).scores
+    assert [scores.judge(form, 0.9).statuses[0] for form in FORMS] == [
+        *("avoid-only", "invariant", "invariant", "varies")
+    ]
+
+
+def test_a_lower_threshold_lets_a_few_rows_dissent():
+    scores = judged(*([5 + case, 1, 2] for case in range(9)), [1, 5, 2]).scores
+    assert [scores.judge("best", level).invariant[0] for level in (1, 0.9)] == [False, True]
+    assert scores.forms["best"].worst_pairs[0].tolist() == [0, 9]
+
+
+@pytest.mark.parametrize(("cases", "actions"), [(5, 27), (6, 4), (12, 4)])
+def test_random_tables_seldom_agree_on_anything(cases, actions):
+    values = np.random.default_rng(0).normal(size=(cases, 400, actions))
+    assert score_states(base_of(values)).judge().agreed.mean() < 0.05
+
+
+def test_copies_count_once_in_each_run():
+    values = np.tile([[-3.0, -2, -3], [-2, -1, -3]], (6, 1, 1))
+    for runs, support in ([0] * 6, 1), ([0, 0, 0, 1, 1, 1], 2), ([-1] * 6, 6):
+        scores = score_states(base_of(values, origins={"run": runs}))
+        assert scores.support.tolist() == [support] * 2
+        assert scores.judge().invariant.all() == (support > 1)
+
+
+def test_a_value_that_fills_whole_rows_is_where_the_tables_started():
+    values = np.array([[[1, 2, 20], [20] * 3], [[2, 3, 20], [20] * 3]])
+    assert score_states(base_of(values)).judge().statuses == ("avoid-only", "no-evidence")
+
+
 def test_a_subset_names_its_worst_pair_by_id_and_counts_its_runs():
     values = [[[9, 0, 1]], [[3, 1, 2]], [[3, 1, 2]], [[4, 1, 2]], [[1, 9, 2]]]
     base = base_of(values, origins={"run": [0, 1, 2, 1, 3]})
     found = score_states(base.take([1, 2, 3, 4]))
-    assert (found.support[0], found.runs[0]) == (3, 2)
+    assert (found.support[0], found.runs[0]) == (4, 3)
     assert found.forms["policy"].worst_pairs[0].tolist() == [1, 4]
     assert score_states(base.take([1, 3])).judge("policy").statuses == ("invariant",)
 

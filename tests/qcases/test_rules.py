@@ -1,10 +1,14 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import entropy
 
 from qtviz.qcases.agreement import score_states
+from qtviz.qcases.base import StateAxis
 from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.invariants import FORMS
 from qtviz.qcases.rules import (
     Rule,
     always_bad,
@@ -38,38 +42,60 @@ def preferring(wanted, width, **labels):
 
 @pytest.mark.parametrize("counted", [True, False])
 def test_only_actions_with_evidence_of_their_own_get_rules(counted):
-    good, bad, untried, inherited, fickle = [9, 8, 9.5], [1, 2, 1.5], [0] * 3, [0.5] * 3, [2, 6, 5]
-    values = np.transpose([[good, bad, untried, inherited, fickle]], (2, 0, 1))
-    invariants = invariants_of(base_of(values, 5 * (values != 0) if counted else None))
+    good, bad, untried, middling, fickle = [9, 8, 9.5], [1, 2, 1.5], [0] * 3, [7, 7.5, 8], [2, 7, 5]
+    values = np.transpose([[good, bad, untried, middling, fickle]], (2, 0, 1))
+    invariants = score_states(base_of(values, 5 * (values != 0) if counted else None)).judge()
     assert invariants.scores.means[0, 2] < 0
-    rules = control_rules(invariants)
+    bad, good = rules = control_rules(invariants)
     assert [(rule.action, rule.good, rule.support) for rule in rules] == [
-        (0, True, 3),
         (1, False, 3),
+        (0, True, 3),
     ]
     assert always_bad(invariants).tolist() == [[False, True, False, False, False]]
-    assert starting_table(invariants).tolist() == [[rules[0].margin, rules[1].margin, 0, 0, 0]]
+    assert starting_table(invariants).tolist() == [[good.margin, bad.margin, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_prefer_names_only_the_best_action_even_if_all_share_its_value(form):
+    scores = score_states(base_of([[[1, 2, 20]], [[2, 3, 20]], [[1.5, 4, 20]]]))
+    rules = control_rules(scores.judge(form, 0.8))
+    assert {(rule.action, rule.good) for rule in rules} == {(2, True), (0, False), (1, False)}
+
+
+def test_a_value_from_one_inherited_visit_gives_no_rule():
+    values = np.array([[[1, 2, 20]], [[2, 3, 20]], [[1.5, 4, 20]]])
+    for visits, preferred in (1, []), (5, [2]):
+        base = base_of(values, np.broadcast_to([5, 5, visits], values.shape))
+        rules = control_rules(score_states(base).judge())
+        assert [rule.action for rule in rules if rule.good] == preferred
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_rules_equal_checking_each_cell(seed):
-    values, visits = learned(np.random.default_rng(seed), 20, (12, 6), updates=12)
+    values, visits = learned(np.random.default_rng(seed), 8, (12, 4), updates=30)
+    counting = [oracle.evidence(values, visits, state, strict=False) for state in range(12)]
+    gaps = values.max(axis=2, keepdims=True) - values
+    pooled = np.concatenate([gaps[cases, state].ravel() for state, cases in enumerate(counting)])
+    tied = gaps <= np.minimum(np.abs(values + gaps) / 20, np.median(pooled[pooled > 0]) / 10)
     expected = {}
     for state, action in np.ndindex(values.shape[1:]):
-        cases = oracle.evidence(values, visits, state, strict=False)
-        tried = visits[:, state] > 0
-        cases = [case for case in cases if tried[case, action] and tried[case].sum() > 1]
-        leads = [values[c, state, action] - values[c, state, tried[c]].mean() for c in cases]
-        if len(set(values[cases, state, action])) > 1 and len(set(np.sign(leads))) == 1:
-            expected[state, action] = np.mean(leads)
-    invariants = invariants_of(base_of(values, visits), threshold=-1)
+        rows, tried = values[:, state], visits[:, state] > 0
+        every = counting[state]
+        cases = [case for case in every if tried[case, action] and tried[case].sum() > 1]
+        leads = np.array([rows[c, action] - rows[c, tried[c]].mean() for c in cases])
+        best = all(tried[c, action] and rows[c].argmax() == action for c in every)
+        settled = [c for c in cases if visits[c, state, action] >= 5]
+        support = len(settled) + len({rows[c, action] for c in cases if c not in settled})
+        if support > 1 and (best or ((leads < 0) & ~tied[cases, state, action]).all()):
+            expected[state, action] = leads.mean()
+    invariants = invariants_of(base_of(values, visits, origins={"run": 0}), threshold=-1)
     assert expected
     assert {rule[:2]: rule.margin for rule in control_rules(invariants)} == pytest.approx(expected)
     assert not always_bad(invariants).all(axis=1).any()
 
 
 def test_a_state_that_varies_has_no_rules():
-    base = base_of([[[1, 9, -9, 3]], [[2, -9, 9, 4]]])
+    base = base_of([[[-7, 9, -9, 3]], [[-8, -9, 9, 4]]])
     assert control_rules(invariants_of(base)) == ()
     assert control_rules(invariants_of(base, threshold=-1))
 
@@ -117,6 +143,51 @@ def test_the_decision_tree_cuts_a_grid():
     base = preferring((np.arange(30) % 6 > 3).astype(int), 2, grid=(5, 6))
     root, low, high = decision_tree(base, invariants_of(base)).nodes
     assert (root.question, low.answer, high.answer, high.action) == ("axis 1", "≤ 3", "> 3", 1)
+
+
+def test_the_decision_tree_asks_about_axes_by_name():
+    base = preferring([0, 1, 0, 0, 1, 0, 2, 2, 2], 3, grid=(3, 3))
+    axes = StateAxis("speed", ("-1", "0.5", "2")), StateAxis("light", ("red", "amber", "green"))
+    nodes = decision_tree(replace(base, axes=axes), invariants_of(base)).nodes
+    assert [(node.answer, node.question or node.action) for node in nodes] == [
+        *(("", "speed"), ("≤ 0.5", "light")),
+        *(("red", 0), ("amber", 1), ("green", 0), ("> 0.5", 2)),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_question_gains_the_most_and_leads_to_the_policy(seed):
+    wanted = np.random.default_rng(seed).integers(-1, 3, 120)
+    base, places = preferring(wanted, 3, grid=(4, 6, 5)), np.indices((4, 6, 5)).reshape(3, -1)
+    tree = decision_tree(base, invariants_of(base))
+
+    def left(here, below):
+        sides = (wanted[here & (wanted >= 0) & side] for side in (below, ~below))
+        return sum(len(side) * entropy(np.bincount(side)) for side in sides if len(side))
+
+    reached = [np.ones(120, bool)]
+    for node in tree.nodes[1:]:
+        here, axis = reached[node.parent], int(tree.nodes[node.parent].question[-1])
+        below = places[axis] <= int(node.answer[2:])
+        least = min(left(here, codes <= cut) for codes in places for cut in range(5))
+        assert left(here, below) == pytest.approx(least)
+        reached.append(here & (below if node.answer[0] == "≤" else ~below))
+        assert node.support == (wanted[reached[-1]] >= 0).sum()
+        assert node.question or (tree.policy[reached[-1]] == node.action).all()
+
+
+def test_where_the_cases_differ_the_tree_follows_most_of_them_unless_it_is_of_rules_alone():
+    values = [[[1, 5, 2], [1, 2, 3]], [[2, 6, 1], [2, 1, 4]], [[1, 7, 3], [90, 1, 2]]]
+    base = base_of(values)
+    invariants = score_states(base).judge()
+    tree = decision_tree(base, invariants)
+    assert (tree.policy.tolist(), tree.nodes[0].support, tree.nodes[0].rules) == ([1, 2], 2, 1)
+    assert decision_tree(base, invariants, "rules").policy.tolist() == [1, 1]
+
+
+def test_the_tree_takes_the_only_action_that_a_state_allows():
+    base = base_of([[[1, 5], [3, np.nan]], [[2, 6], [3, np.nan]]])
+    assert decision_tree(base, score_states(base).judge()).policy.tolist() == [1, 0]
 
 
 @pytest.mark.parametrize("labels", [{}, {"grid": (3, 9)}, {"states": STATES, "actions": ACTIONS}])

@@ -14,10 +14,11 @@ from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
 from qtviz.files.output import checked_suffix, replacing
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.decisions import DecisionTree, decision_tree
 from qtviz.qcases.invariants import FORMS, Invariants
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.similarity import similarities
+from qtviz.qcases.state_rows import find_state, state_rows
 from qtviz.qcases.wording import sentences
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
@@ -68,15 +69,41 @@ def invariants_sheet(analysis: Analysis) -> Sheet:
     scores, chosen = invariants.scores, invariants.scores.forms[invariants.form]
     names = dict(zip(base.ids.tolist(), base.names, strict=True))
     first, second = ([names.get(id_) for id_ in ids] for ids in chosen.worst_pairs.T.tolist())
+    forms = {
+        str(form): np.where(invariants.evident, scores.forms[form].scores, np.nan) for form in FORMS
+    }
+    best = forms.pop("best")
     return {
         "state": base.states,
         "status": invariants.statuses,
-        **{form: np.where(invariants.evident, scores.forms[form].scores, np.nan) for form in FORMS},
+        **forms,
         "support": scores.support,
         "runs": scores.runs,
         "worst_case": first,
         "worst_other": second,
+        "best": best,
+        "best_actions": _listed(invariants.best, base.actions),
+        "avoided_actions": _listed(invariants.avoided, base.actions),
     }
+
+
+def state_rows_sheet(analysis: Analysis, state: str | int) -> Sheet:
+    """One state's mean row, and then each case's that counts, in the tree's order; all centred."""
+    base, settings, index = (
+        analysis.base,
+        analysis.settings,
+        find_state(analysis.base.states, state),
+    )
+    visits = 1 if settings.strict else settings.min_visits
+    rows = state_rows(base.tables, index, analysis.tree.layout.order, visits)
+    invariants = _invariants(analysis)
+    mean = invariants.scores.means[index] if len(rows.cases) else [np.nan] * len(base.actions)
+    sheet: dict[str, Sequence[Any] | NDArray[Any]] = {
+        "case": ["mean", *(base.names[case] for case in rows.cases.tolist())],
+        "best_actions": _listed(np.vstack([invariants.best[index], rows.best]), base.actions),
+    }
+    values = np.vstack([mean, rows.centred]).T
+    return sheet | dict(zip(distinct(base.actions, sheet), values, strict=True))
 
 
 def rules_sheet(analysis: Analysis) -> Sheet:
@@ -92,10 +119,25 @@ def rules_sheet(analysis: Analysis) -> Sheet:
     }
 
 
+def _decisions(analysis: Analysis) -> DecisionTree:
+    return decision_tree(analysis.base, _invariants(analysis), analysis.settings.decisions_from)
+
+
+def policy_of(analysis: Analysis) -> dict[str, str | None]:
+    """The decision tree's action in each state; None throughout if nothing gives it a start."""
+    base = analysis.base
+    actions = _named(_decisions(analysis).policy, base.actions)
+    return dict(zip(distinct(base.states), actions, strict=True))
+
+
+def policy_sheet(analysis: Analysis) -> Sheet:
+    return {"state": analysis.base.states, "action": list(policy_of(analysis).values())}
+
+
 def decisions_sheet(analysis: Analysis) -> Sheet:
     """The decision tree, a row per leaf."""
     base = analysis.base
-    nodes = decision_tree(base, _invariants(analysis)).nodes
+    nodes = _decisions(analysis).nodes
     paths: list[list[str]] = []
     for node in nodes:
         asked = node.parent != UNKNOWN
@@ -107,6 +149,7 @@ def decisions_sheet(analysis: Analysis) -> Sheet:
         "when": ["; ".join(path) or "always" for _, path in leaves],
         "action": _named(np.array([node.action for node, _ in leaves]), base.actions),
         "states": [node.support for node, _ in leaves],
+        "rules": [node.rules for node, _ in leaves],
     }
 
 
@@ -179,6 +222,7 @@ EXPORTS = {
     "invariants": _of_sheet("Invariants", invariants_sheet, of_invariants=True),
     "rules": _of_sheet("Control rules", rules_sheet, of_invariants=True),
     "decisions": _of_sheet("Decision tree", decisions_sheet, of_invariants=True),
+    "policy": _of_sheet("The decision tree's policy", policy_sheet, of_invariants=True),
     "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
     "similarities": Export("Similarities", KINDS, _write_similarities),
     "tables": Export(
@@ -194,6 +238,14 @@ def _invariants(analysis: Analysis) -> Invariants:
     if analysis.invariants is None:
         raise SettingError("There are no invariants or rules to export: invariants are turned off.")
     return analysis.invariants
+
+
+def _listed(cells: NDArray[np.bool_], names: Sequence[str]) -> list[str | None]:
+    """For each row, the names of its marked columns."""
+    listed: list[str | None] = [None] * len(cells)
+    for row, column in np.argwhere(cells).tolist():
+        listed[row] = names[column] if listed[row] is None else f"{listed[row]}; {names[column]}"
+    return listed
 
 
 def _named(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:

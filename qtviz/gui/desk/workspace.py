@@ -117,6 +117,10 @@ class Workspace(QMainWindow):
         """Set axes of the states to these values, or raise `SettingError`."""
         raise SettingError("Only the views of a case base have axes to slice.")
 
+    def show_state(self, label: str) -> None:
+        """Select a state by its label or position, or raise `SettingError`."""
+        raise SettingError("Only the views of a case base have a state to select.")
+
     def turn_game(self, games: int) -> None:
         """Go to the start of the next or the previous game, if there is one."""
         if player := self.player:

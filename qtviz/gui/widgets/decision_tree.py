@@ -38,8 +38,7 @@ class DecisionTreeView(Plot):
         self.set_extent((0.5 - _BOX_SHARE * 0.6, depth - 0.5 + _BOX_SHARE * 0.6), (0, leaves))
         keys = [
             Key("question", colours.muted, "outline"),
-            Key("action, by a rule", colours.finding),
-            Key("action, guessed", colours.finding, "outline"),
+            *dict.fromkeys(sorted(_leaf_key(node) for node in nodes if not node.question)),
         ]
         self.set_heading(title, keys)
 
@@ -48,7 +47,7 @@ class DecisionTreeView(Plot):
         node = min(level, key=lambda node: abs(node.x + 0.5 - point.y()), default=None)
         if node is None or abs(node.x + 0.5 - point.y()) > 0.5:
             return ""
-        lines = [self._text(node), f"{counted(node.support, 'state')} with a rule"]
+        lines = [self._text(node), f"{counted(node.support, 'state')}, {node.rules:,} with a rule"]
         while node.parent != UNKNOWN:
             answer, node = node.answer, self.nodes[node.parent]
             lines.insert(0, f"{node.question}: {answer}")
@@ -81,8 +80,18 @@ class DecisionTreeView(Plot):
                 painter.drawPolyline(corners)
                 above = QRectF(bend.x(), centre.y() - 14 * colours.scale, box.left() - bend.x(), 14)
                 write(above, node.answer, self._answers, colours.muted)
-            ruled = bool(node.support and not node.question)
-            painter.setPen(colours.pen(colours.muted if node.question else colours.finding))
-            painter.setBrush(QColor(colours.finding if ruled else colours.panel))
+            key = Key("", colours.muted, "outline") if node.question else _leaf_key(node)
+            filled = key.shape == "box"
+            painter.setPen(colours.pen(key.colour))
+            painter.setBrush(QColor(key.colour if filled else colours.panel))
             painter.drawRoundedRect(box, 4, 4)
-            write(box, self._text(node), self._texts, colours.panel if ruled else colours.text)
+            write(box, self._text(node), self._texts, colours.panel if filled else colours.text)
+
+
+def _leaf_key(leaf: Decision) -> Key:
+    """A leaf counts as by a rule only if each of its states has one."""
+    if not leaf.support:
+        return Key("action, guessed", theme().highlight, "outline")
+    if leaf.rules < leaf.support:
+        return Key("action, by a vote", theme().finding, "outline")
+    return Key("action, by a rule", theme().finding)

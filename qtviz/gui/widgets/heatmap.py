@@ -193,6 +193,8 @@ class Heatmap(Plot):
         else:
             for place in places:
                 radius = min(place.width(), place.height(), 22 * theme().scale) / 5 + 0.5
+                if mark.shape == "cross":  # Thin lines need a backing to show on any colour.
+                    draw_symbol(painter, "circle", theme().panel, place.center(), 1.9 * radius)
                 draw_symbol(painter, mark.shape, mark.colour, place.center(), radius)
         painter.setPen(theme().pen(mark.colour, 1.6))
         painter.setBrush(Qt.BrushStyle.NoBrush)

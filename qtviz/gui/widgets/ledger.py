@@ -26,8 +26,10 @@ class Entries(NamedTuple):
     title: str
     texts: Sequence[str]
     colours: Sequence[str]
-    optional: bool = False
-    """Whether it is left out of a narrow view."""
+    expendable: int = 0
+    """A narrow view drops the columns with the highest numbers first, and never one with 0."""
+    brief: Sequence[str] = ()
+    """Shorter texts, which are tried before the columns with 1 are dropped."""
 
 
 @shielded
@@ -61,8 +63,11 @@ class Ledger(Heatmap):
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
         least = min(_LEAST_VIEW_PIXELS, 14 * len(cells.columns)) * theme().scale
-        if sum(map(_width, entries)) > room - least:
-            entries = [each for each in entries if not each.optional]
+        for level in sorted({each.expendable for each in entries} - {0}, reverse=True):
+            if level == 1 and sum(map(_width, entries)) > room - least:
+                entries = [each._replace(texts=each.brief or each.texts) for each in entries]
+            if sum(map(_width, entries)) > room - least:
+                entries = [each for each in entries if each.expendable < level]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))
 
@@ -108,5 +113,5 @@ class Ledger(Heatmap):
 
 def _width(column: Entries) -> float:
     metrics = QFontMetricsF(theme().font(SMALL))
-    texts = [*column.title.split("\n"), max(column.texts, key=len, default="")]
+    texts = [*column.title.split("\n"), *column.texts]
     return max(map(metrics.horizontalAdvance, texts)) + _GAP * theme().scale

@@ -1,4 +1,6 @@
-"""The states' mean rows, ranked by their worst pair, with the evidence for each."""
+"""The states' mean rows, ranked by how far the cases agree, with the evidence for each."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,26 +10,38 @@ from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice, IconButton, row
 from qtviz.gui.widgets.heatmap import Cells, Marks
 from qtviz.gui.widgets.ledger import Entries, Ledger
+from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import ALL, SELECTED
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
-from qtviz.gui.workspaces.case_base.tables import verdict
+from qtviz.gui.workspaces.case_base.verdicts import describe_verdict
 from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.qcases.wording import agreement
 from qtviz.runs.words import counted, number
 from qtviz.session.survey import Clustering
 
 _SCOPES = {ALL: "All cases", SELECTED: "Selected cases"}
+_FORMS = {
+    "best": "Best actions",
+    "shape": "Shape",
+    "value": "Value (paper)",
+    "policy": "Policy (paper)",
+}
+_PAPERS = ("value", "policy")
+_LONGEST_VERDICT = 22
+_OUTLINE: Shape = "outline"
+_CROSS: Shape = "cross"
 
 
 class InvariantsPanel(CasePanel):
     def build(self) -> None:
-        explorer, self.ledger = self.explorer, Ledger("Invariants", "State, by its worst pair")
+        explorer, self.ledger = self.explorer, Ledger("Invariants", "State, by agreement")
         self.form = Choice(
             "In what the rows must agree",
-            {form: f"{form.capitalize()} agreement" for form in FORMS},
+            _FORMS,
             lambda: explorer.change(invariant_form=self.form.value, invariant_threshold=None),
         )
         self.threshold = NumberBox(
@@ -51,7 +65,9 @@ class InvariantsPanel(CasePanel):
         """The state in each row on screen."""
         self._followed: int | None = None
         self.hovering = Hovering(self.workspace, self.ledger, lambda row: int(self.states[row]))
-        self.ledger.cell_clicked.connect(lambda row: explorer.select(state=int(self.states[row])))
+        self.ledger.cell_clicked.connect(
+            lambda row: self.workspace.show_rows(int(self.states[row]))
+        )
         self.ledger.row_clicked.connect(
             lambda row: self.workspace.show_worst_pair(int(self.states[row]))
         )
@@ -77,7 +93,7 @@ class InvariantsPanel(CasePanel):
         ranked = invariants.ranking[: np.count_nonzero(invariants.evident)]
         if not len(ranked):
             self.say(
-                f"No state has evidence in {scope}: that takes two different, well-visited rows. "
+                f"No state has evidence in {scope}: that takes two independent, well-visited rows. "
                 "Choose more cases, or compare all rows in the analysis settings (S)."
             )
             return
@@ -85,7 +101,14 @@ class InvariantsPanel(CasePanel):
         look = states.tolist(), explorer.selected.state, self.ledger.size()
         if not self.is_new(invariants, scope, base, look):
             return
-        marks = []
+        marks = [
+            Marks(text, colour, cells=np.argwhere(cells[states]).tolist(), shape=shape)
+            for text, colour, cells, shape in (
+                ("agreed best", colours.finding, invariants.best, _OUTLINE),
+                ("avoided by all", colours.theirs, invariants.avoided, _CROSS),
+            )
+            if cells.any()
+        ]
         if selected := np.flatnonzero(states == explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         found = invariants.invariant.sum()
@@ -102,7 +125,7 @@ class InvariantsPanel(CasePanel):
         )
         forms = [invariants if form == invariants.form else scores.judge(form) for form in FORMS]
         self.ledger.remark.set_text(_remark(invariants, forms))
-        self.ledger.show_ledger(cells, _entries(invariants, forms, states))
+        self.ledger.show_ledger(cells, _entries(invariants, forms, states, base.actions))
 
     def _page_of(self, ranked: NDArray[np.int64]) -> NDArray[np.int64]:
         """The states that fit. A state that was selected elsewhere is scrolled to."""
@@ -132,51 +155,59 @@ class InvariantsPanel(CasePanel):
 
 
 def _entries(
-    invariants: Invariants, forms: list[Invariants], states: NDArray[np.int64]
+    invariants: Invariants,
+    forms: list[Invariants],
+    states: NDArray[np.int64],
+    actions: Sequence[str],
 ) -> list[Entries]:
     scores, colours = invariants.scores, theme()
     plain = [colours.text] * len(states)
-    passed, support = invariants.invariant[states].tolist(), scores.support[states].tolist()
+    support = scores.support[states].tolist()
     thin = [rows < THIN_SUPPORT for rows in support]
 
     def spelled(values: NDArray[np.float64], form: str) -> list[str]:
         digits = 3 if form == "value" else 2
         return [f"{value:z.{digits}f}".replace("-", "−") for value in values[states].tolist()]
 
-    def agreement(each: Invariants) -> Entries:
+    def scored(each: Invariants) -> Entries:
         passes, texts = (
             each.invariant[states].tolist(),
             spelled(scores.forms[each.form].scores, each.form),
         )
         return Entries(
-            each.form,
+            each.form + "\n(paper)" * (each.form in _PAPERS),
             ["✓" * ok + text for ok, text in zip(passes, texts, strict=True)],
             [colours.finding if ok else colours.muted for ok in passes],
-            optional=each is not invariants,
+            expendable=0 if each is invariants else 1 if each.form in _PAPERS else 4,
         )
 
+    def verdict(state: int, few: bool) -> tuple[str, str, str]:
+        """Its full text, its brief one and its colour."""
+        if not invariants.agreed[state]:
+            return "varies", "varies", colours.muted
+        told, doubt = agreement(invariants, state, actions), "?" * few
+        if invariants.avoid_only[state]:
+            full, brief, colour = told + doubt, "avoid only" + doubt, colours.theirs
+        else:
+            brief, colour = "invariant" + doubt, colours.highlight if few else colours.finding
+            named = invariants.best[state].any()
+            full = told.replace("choose", "invariant:", 1) + doubt if named else brief
+        return full if len(full) <= _LONGEST_VERDICT else brief, brief, colour
+
     worst = spelled(scores.forms[invariants.form].worst, invariants.form)
-    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, optional=True)]
+    pairs = [Entries("worst\npair", worst, [colours.accent] * len(states), expendable=2)]
+    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, expendable=3)]
+    texts, briefs, inks = zip(*map(verdict, states.tolist(), thin), strict=True)
     return [
-        *map(agreement, forms),
-        Entries("worst\npair", worst, [colours.accent] * len(states)),
+        *map(scored, forms),
+        *(pairs if invariants.form in ("shape", "value") else []),
         Entries(
             "rows",
             [f"{rows:,}" for rows in support],
             [colours.highlight if few else colours.text for few in thin],
         ),
         *(runs if scores.runs.max() > 1 else []),
-        Entries(
-            "verdict",
-            [
-                ("invariant?" if few else "invariant") if ok else "varies"
-                for ok, few in zip(passed, thin, strict=True)
-            ],
-            [
-                (colours.highlight if few else colours.finding) if ok else colours.muted
-                for ok, few in zip(passed, thin, strict=True)
-            ],
-        ),
+        Entries("verdict", texts, inks, brief=briefs),
     ]
 
 
@@ -184,6 +215,10 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
     passing = ", ".join(f"{each.invariant.sum():,} by {each.form}" for each in forms)
     by_luck = ", ".join(f"{each.shuffled_level:,.1f}" for each in forms)
     told = f"States that pass: {passing}. With the actions shuffled: {by_luck}."
+    if avoiding := int(invariants.avoid_only.sum()):
+        told = (
+            f"In {counted(avoiding, 'other state')} the cases agree only on what to avoid. {told}"
+        )
     if thin := np.count_nonzero(invariants.thin):
         told += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
     if invariants.scores.runs.max() == 1:
@@ -198,6 +233,7 @@ def _detail(clustering: Clustering, invariants: Invariants, state: int) -> str:
     pair = clustering.survey.positions(found.worst_pairs[state].tolist())
     names = " and ".join(clustering.base.names[case] for case in pair)
     return (
-        f"{verdict(invariants, state)}\nWorst pair: {names}, {number(found.worst[state], 6)}\n"
-        "A click on the numbers opens that pair."
+        f"{describe_verdict(invariants, state, clustering.base.actions)}\n"
+        f"Worst pair: {names}, {number(found.worst[state], 6)}\n"
+        "A click on the colours shows each case's row, and on the numbers that pair."
     )

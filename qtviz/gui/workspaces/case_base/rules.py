@@ -22,10 +22,12 @@ from qtviz.session.survey import Clustering
 
 _MEASURED = 20
 _MARGIN = 10
+_MOST_LEGIBLE_LEAVES = 40
 _NO_RULES = (
-    "There is no rule: no invariant state has an action that always did better, or worse. "
-    "Lower the threshold of the invariants, or look within one cluster."
+    "There is no rule: the cases agree on no action that is best, or that always does worse. "
+    "Look within one cluster, or lower the threshold of the invariants."
 )
+_NO_VOTES = "There is no decision tree: no case has a best action in a well-visited state."
 
 
 class _Sentences(Listing):
@@ -134,9 +136,17 @@ class DecisionsPanel(_RulePanel):
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
         self.play.setVisible(self.workspace.acting.playable())
-        tree = self._tree.get((invariants,), lambda _: decision_tree(base, invariants))
-        if tree is None or not tree.nodes[0].support:
-            self.say(excuse(self._tree) if tree is None else _NO_RULES)
-        elif self.is_new(tree):
-            title = f"Decision tree of the best rules of {counted(tree.nodes[0].support, 'state')}"
+        source = self.explorer.settings.decisions_from
+        tree = self._tree.get(
+            (invariants, source, base.axes), lambda _: decision_tree(base, invariants, source)
+        )
+        if tree is None:
+            self.say(excuse(self._tree))
+        elif not (root := tree.nodes[0]).support:
+            self.say(_NO_RULES if source == "rules" else _NO_VOTES)
+        elif self.is_new(tree, base.actions):
+            what = "the rules prefer" if source == "rules" else "most cases choose"
+            title = f"What {what} in {counted(root.support, 'state')}"
+            if sum(not node.question for node in tree.nodes) > _MOST_LEGIBLE_LEAVES:
+                title += "; zoom in to read"
             self.view.show_nodes(title, tree.nodes, base.actions)

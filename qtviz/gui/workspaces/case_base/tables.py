@@ -14,10 +14,9 @@ from qtviz.gui.workspaces.case_base.explorer import excuse
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
+from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
 from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
-from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
-from qtviz.runs.words import counted, number
 from qtviz.session.picturing import Picture, arranged_rows, group_means, picture
 from qtviz.session.survey import Clustering
 
@@ -78,14 +77,7 @@ class _TablePanel(CasePanel):
         title_axes(self.heatmap, base)
         marks: list[Marks] = []
         if invariants and len(base) > 1:
-            firm, thin = invariants.invariant & ~invariants.thin, invariants.thin
-            for text, colour, found in (
-                ("invariant", colours.finding, firm),
-                (f"invariant on under {THIN_SUPPORT} rows", colours.highlight, thin),
-            ):
-                if found.any() or not (marks or thin.any()):
-                    marked = np.flatnonzero(found[states]).tolist()
-                    marks.append(Marks(f"{text} ({found.sum():,})", colour, marked))
+            marks = verdict_marks(invariants, states, shown.table.values.shape[1])
         if selected := np.flatnonzero(states == self.explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         whole = np.array_equal(states, np.arange(len(base.states)))
@@ -95,7 +87,9 @@ class _TablePanel(CasePanel):
         return replace(
             cells,
             scale=cells.scale._replace(title=_SCALES[shown.view].format(cells.scale.title)),
-            detail=lambda row, _: verdict(invariants, states[row]) if invariants else "",
+            detail=lambda row, _: (
+                describe_verdict(invariants, states[row], base.actions) if invariants else ""
+            ),
         )
 
 
@@ -180,11 +174,16 @@ class GroupsPanel(_TablePanel):
             (f"{titles[each]} ({sizes[each]:,})" if roomy else grouping.labels[each], colours[each])
             for each in shown.groups
         ]
-        marks = [mark for mark in cells.marks if mark.text == "selected"]
+        marks = list(cells.marks)
         if differences and mode != "visits":
             policy = mode == "policy"
             differing = (differences.in_policy if policy else differences.in_values)[self.states]
             rows = np.flatnonzero(differing).tolist()
+            # Values can differ in an invariant state, and then that is what its outline shows.
+            marks = [
+                mark if mark.text == "selected" else mark._replace(rows=[*{*mark.rows} - {*rows}])
+                for mark in marks
+            ]
             marks.insert(0, Marks("groups differ", theme().error, rows))
             cells = replace(cells, title=differences.summary(policy=policy))
         self.heatmap.remark.set_text(caveat(grouping, len(shown.groups)))
@@ -195,14 +194,3 @@ class GroupsPanel(_TablePanel):
             drawn, shown = self._drawn
             group = shown.groups[self.heatmap.block_of(column)[0]]
             self.explorer.pick(drawn.base.ids[drawn.grouping.members(group)])
-
-
-def verdict(invariants: Invariants, state: int) -> str:
-    """A state's status with the evidence for it."""
-    scores, rows = invariants.scores, counted(invariants.scores.support[state], "distinct row")
-    if not invariants.evident[state]:
-        return f"No evidence of an invariant: {rows}"
-    score = number(scores.forms[invariants.form].scores[state], 6)
-    runs = f" from {counted(scores.runs[state], 'run')}" if scores.runs[state] else ""
-    status = "Invariant" if invariants.invariant[state] else "Varies"
-    return f"{status}: {invariants.form} agreement {score}, on {rows}{runs}"

@@ -12,6 +12,7 @@ from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.naming import ask_names
 from qtviz.gui.workspaces.case_base.slicing import SliceControls
+from qtviz.gui.workspaces.case_base.verdicts import marked_verdicts
 from qtviz.qcases.differences import caveat
 from qtviz.runs.words import counted
 from qtviz.session.map_data import GroupMaps, MapData, group_maps, map_data
@@ -19,7 +20,7 @@ from qtviz.session.survey import Clustering
 
 
 class PolicyMapPanel(ExplorerPanel):
-    """Unless it compares groups, it reads only the tables that it shows, and needs no tree."""
+    """Unless it compares groups, it draws without waiting for the tree or the invariants."""
 
     def build(self) -> None:
         self.maps = PolicyMaps("Policy map")
@@ -57,8 +58,16 @@ class PolicyMapPanel(ExplorerPanel):
             return
         part = explorer.slicing.current(shown.grid, shown.reached, state)
         self.controls.show_slice(shown.grid, part)
-        if self.is_new(shown.table, part, state):
-            marks = self._selection(len(shown.reached))
+        # The checkpoints of one run are mapped without waiting for, or starting, an analysis.
+        clustering = explorer.clustering if shown.limits is None else None
+        invariants = explorer.invariants(clustering) if clustering else None
+        if self.is_new(shown.table, part, state, invariants):
+            marks = [
+                MarkedStates(verdict.text, verdict.colour, verdict.states)
+                for verdict in (marked_verdicts(invariants) if invariants else [])
+                if verdict.states.any()
+            ]
+            marks += self._selection(len(shown.reached))
             tables = [TitledTable("", shown.table)]
             self.maps.show_maps(
                 shown.title, tables, shown.grid, part, shown.actions, marks, limits=shown.limits

@@ -25,6 +25,7 @@ from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.map import MapPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
+from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
 from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.tree import TreePanel
 from qtviz.gui.workspaces.case_base.values import PolicyMapPanel
@@ -32,6 +33,7 @@ from qtviz.gui.workspaces.case_base.weights import WeightsPanel
 from qtviz.gui.workspaces.domination.starting import RunDialog, start_usual, usual_settings
 from qtviz.qcases.grids import NO_GRID, grid_of, state_grid
 from qtviz.qcases.naming import named
+from qtviz.qcases.state_rows import find_state
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 from qtviz.session.cases import naming_of
@@ -55,6 +57,7 @@ class CaseBaseWorkspace(Workspace):
         self.pair = PairPanel(self, "pair", "Pair")
         self.values = PolicyMapPanel(self, self.explorer, "value-map", "Policy map")
         self.invariants = InvariantsPanel(self, "invariants", "Invariants")
+        self.rows = StateRowsPanel(self, "state-rows", "Rows")
         self.rules = RulesPanel(self, "rules", "Rules")
         self.decisions = DecisionsPanel(self, "decision-tree", "Policy")
         self.weights = WeightsPanel(self, self.explorer, "weights", "Weights")
@@ -77,6 +80,7 @@ class CaseBaseWorkspace(Workspace):
             self.share(Qt.Orientation.Horizontal, {self.tree: 51, self.table: 49})
             return
         tables[1:1] = maps
+        cases.insert(3, self.rows)
         if self.height() >= _TALL_PIXELS:
             self.dock(
                 [cases], [tables, [self.invariants, *findings]], [features, [self.distribution]]
@@ -132,9 +136,18 @@ class CaseBaseWorkspace(Workspace):
         self.explorer.slicing.start_at(fixed)
         self.invalidate()
 
+    def show_state(self, label: str) -> None:
+        states = named(self.explorer.labels, self.explorer.naming).states
+        self.explorer.select(state=find_state(states, label))
+
     def show_pair(self, ids: frozenset[int]) -> None:
         self.explorer.peek(ids)
         self.pair.bring_forward()
+
+    def show_rows(self, state: int) -> None:
+        """Open each case's row for a state."""
+        self.explorer.select(state=state)
+        self.rows.bring_forward()
 
     def show_worst_pair(self, state: int | None) -> None:
         """Open the two cases that agree least in a state."""
