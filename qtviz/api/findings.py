@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qtviz.files.exports import findings as sheets
+from qtviz.files.exports.convergence import convergence_sheet, require_convergence, settling_sheet
 from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import Sheet
 from qtviz.files.output import refuse_existing
 from qtviz.qcases import analysis
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.learning_curves import answer
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.session.opening import describe_tables
@@ -102,6 +104,18 @@ class Findings:
     def state_rows(self, state: str | int) -> DataFrame:
         """A state's mean row and each case's, less their own means, with their best actions."""
         return frame(sheets.state_rows_sheet(self.analysis, state))
+
+    @property
+    def convergence(self) -> DataFrame:
+        """A row per checkpoint. Its `attrs["answer"]` says when the policy settled."""
+        found, groups = require_convergence(self.analysis), self.analysis.run_groups
+        result = frame(convergence_sheet(self.analysis))
+        result.attrs["answer"] = answer(found, groups)
+        return result
+
+    @property
+    def settling(self) -> DataFrame:
+        return frame(settling_sheet(self.analysis))
 
     @property
     def similarities(self) -> DataFrame:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from cyclopts import Parameter
 
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.printing import print_json, print_table, progress_bar, say, tell_readings
+from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
 from qtviz.files.exports.findings import (
     EXPORTS,
     Export,
@@ -23,7 +25,12 @@ from qtviz.files.output import checked_suffix, refuse_existing
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis as stages
 from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.base import CaseBase
 from qtviz.qcases.differences import caveat
+from qtviz.qcases.grids import parse_slice
+from qtviz.qcases.learning_curves import answer
+from qtviz.qcases.naming import Naming, named
+from qtviz.qcases.policy_maps import sliced_map, spelled
 from qtviz.qcases.settings import AnalysisSettings, TieRule
 from qtviz.qcases.similarity import compare_cases
 from qtviz.runs.errors import FileError, SettingError
@@ -66,13 +73,16 @@ def compare(
 
 
 @flags_from("settings", AnalysisSettings, "Analysis")
+@flags_from("naming", Naming, "Names")
 @flags_from("reading", ReadOptions, "Reading")
 def analyze(
     *paths: Path,
     features: Path | None = None,
     export: tuple[str, ...] = (),
     state: str | None = None,
+    slice_: Annotated[str | None, Parameter(name="--slice")] = None,
     settings: AnalysisSettings,
+    naming: Naming,
     reading: ReadOptions,
     force: Force = False,
     as_json: AsJson = False,
@@ -84,8 +94,9 @@ def analyze(
         features: A table with a `case` column of file names and a column per feature.
         export: A file to write, named after what it holds (weights.csv) or given as WHAT=FILE.
             WHAT is clusters, weights, groups, group_means, invariants, rules, decisions, policy,
-            cases or similarities (.csv, .json), tables (.npz) or tree (.nwk, .npy). May be
-            repeated.
+            convergence, settling, cases or similarities (.csv, .json), tables (.npz) or tree (.nwk,
+            .npy). May be repeated.
+        slice_: Give the last case's policy map with these axes fixed: passenger=0,destination=1.
         state: Also list each case's row for this state, given by its label or position.
     """
     if not paths:
@@ -97,8 +108,10 @@ def analyze(
     with progress_bar("Reading") as progress:
         imported = read_case_base(paths, reading, features, progress)
     tell_readings(imported.readings)
+    base = named(imported.base, naming)
+    mapped = _policy_map(base, slice_ or "") if slice_ is not None or naming.axes else None
     with progress_bar("Analysing") as progress:
-        found = stages.analyze(imported.base, settings, progress)
+        found = stages.analyze(base, settings, progress)
     rows = {} if state is None else state_rows_sheet(found, state)
     for path, each in exports:
         with progress_bar(f"Writing {path.name}") as progress:
@@ -106,13 +119,39 @@ def analyze(
     if found.tree.note:
         say(found.tree.note, aside=True)
     if as_json:
-        print_json(_as_json(found) | ({"state_rows": list(records(rows))} if rows else {}))
+        asked = {"state_rows": list(records(rows)), "policy_map": mapped}
+        print_json(_as_json(found) | {key: value for key, value in asked.items() if value})
         return
     _print(found)
+    if mapped:
+        _print_map(mapped)
     if rows:
         say()
         say(f"Q − row mean in state {state}:")
         _section(rows, limit=None, headings=["Case", "Best", *found.base.actions])
+
+
+def _policy_map(base: CaseBase, fixed: str) -> dict[str, Any]:
+    grid, part, found = sliced_map(base, range(len(base))[-1:], parse_slice(fixed))
+    rows, columns = (grid.axes[axis]._asdict() for axis in (part.down, part.across))
+    return {
+        "case": base.names[-1],
+        "at": grid.values_at(part),
+        "rows": rows,
+        "columns": columns,
+        "best_actions": spelled(found.best, base.actions),
+        "values": np.where(np.isnan(found.values), np.array(None), found.values).tolist(),
+    }
+
+
+def _print_map(mapped: dict[str, Any]) -> None:
+    rows, columns = mapped["rows"], mapped["columns"]
+    where = ", ".join(f"{name} {value}" for name, value in mapped["at"].items())
+    say()
+    say(f"Best actions of {mapped['case']}{where and f', at {where}'}:")
+    lines = zip(rows["levels"], mapped["best_actions"], strict=True)
+    headings = [f"{rows['name']} \\ {columns['name']}", *columns["levels"]]
+    print_table(headings, [[level, *cells] for level, cells in lines])
 
 
 def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
@@ -143,6 +182,7 @@ def _as_json(found: Analysis) -> dict[str, Any]:
         "effects_adjusted": found.effects.adjusted,
         "runs": found.effects.runs.codes.tolist(),
         "groups": _groups_as_json(found) if found.settings.group_by else None,
+        "convergence": _convergence_as_json(found),
         "rules": list(records(rules_sheet(found))) if invariants else [],
         "policy": policy_of(found) if invariants else {},
         "sampled": found.tree.sampled,
@@ -163,9 +203,22 @@ def _groups_as_json(found: Analysis) -> dict[str, Any]:
     }
 
 
+def _convergence_as_json(found: Analysis) -> dict[str, Any] | None:
+    if found.convergence is None:
+        return None
+    return {
+        "answer": answer(found.convergence, found.run_groups),
+        "unit": found.convergence.clock.unit,
+        "runs": list(records(settling_sheet(found))),
+        "checkpoints": list(records(convergence_sheet(found))),
+    }
+
+
 def _print(found: Analysis) -> None:
     base, labels = found.base, found.cut.labels
     say(f"{describe_tables(base)}, in {counted(found.cut.count, 'cluster')}.")
+    if found.convergence:
+        say(answer(found.convergence, found.run_groups))
     if found.opponent_agreement is not None:
         say(f"Adjusted Rand index against the opponents: {number(found.opponent_agreement, 2)}.")
     members = [np.flatnonzero(labels == label) for label in range(min(found.cut.count, _LISTED))]

@@ -16,11 +16,13 @@ from qtviz.qcases.agreement import score_states
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.bins import bin_features
 from qtviz.qcases.clustering import build_tree
+from qtviz.qcases.convergence import Convergence, measure_convergence
 from qtviz.qcases.differences import Differences, group_differences
 from qtviz.qcases.effects import Effects, feature_effects
 from qtviz.qcases.gains import Gains, information_gains, opponent_agreement
 from qtviz.qcases.groups import CLUSTER, Grouping, group_by
 from qtviz.qcases.invariants import Invariants
+from qtviz.qcases.learning_curves import RunGroup, group_runs
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tree import Cut, Tree, choose_cut
 from qtviz.qcases.weights import Weights
@@ -62,6 +64,17 @@ class Analysis:
     @cached_property
     def differences(self) -> Differences:
         return group_differences(self.base, self.grouping)
+
+    @cached_property
+    def convergence(self) -> Convergence | None:
+        """None unless the cases are checkpoints."""
+        return measure_convergence(self.base)
+
+    @property
+    def run_groups(self) -> list[RunGroup]:
+        """The runs that have checkpoints, by the feature that the settings group by."""
+        grouping = None if self.grouping.clusters else self.grouping
+        return group_runs(self.convergence, grouping) if self.convergence else []
 
 
 def analyze(

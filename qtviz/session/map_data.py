@@ -56,7 +56,7 @@ def map_data(
     if (one_run or moment) and not np.isnan(values).all():
         limits = float(np.nanmin(values)), float(np.nanmax(values))
     subject = f"of the mean of {len(base):,} cases" if len(base) > 1 else f"of {base.names[0]}"
-    if moment and subject == f"of case {base.ids[0]}":
+    if moment and subject in (f"of case {base.ids[0]}", f"of {base.ids[0]}"):
         subject = f"after {moment}"
     reached = table.visited_rows | tables[-1].visited_rows
     return MapData(f"Best actions {subject}", table, grid, base.actions, reached, limits)

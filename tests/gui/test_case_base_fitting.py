@@ -21,7 +21,7 @@ def test_a_small_window_names_every_tab_and_gives_the_tree_the_matrixs_room(user
     assert user.window.size().toTuple() == (960, 540)
     bars = [bar for bar in explorer.findChildren(QTabBar) if not bar.visibleRegion().isEmpty()]
     left_out = {key for key, panel in explorer.panels.items() if panel.isHidden()}
-    assert left_out == {"state-rows", "value-map"}
+    assert left_out == {"state-rows", "value-map", "convergence"}
     assert sum(bar.count() for bar in bars) == len(explorer.panels) - len(left_out)
     assert all(bar.sizeHint().width() <= bar.width() for bar in bars)
 

@@ -65,8 +65,7 @@ def test_a_lone_table_gets_the_window_and_shows_its_own_numbers(user, tmp_path):
     explorer = user.open(tmp_path / "grid.csv")
     assert in_front(user) == {"heatmap", "value-map"}
     assert np.array_equal(explorer.table.heatmap.shown.values, values)
-    letters = [explorer.values.heatmap.letter(*divmod(state, 2)) for state in range(4)]
-    assert letters == ["←↓→↑"[action] for action in values.argmax(axis=1)]
+    assert np.array_equal(explorer.values.maps.maps[0].values.ravel(), values.max(axis=1))
     (tmp_path / "named.csv").write_text("state,stay,go\na,1,2\nb,3,4\nc,5,6\nd,7,8")
     user.open(tmp_path / "named.csv")
     assert in_front(user) == {"heatmap"}

@@ -7,13 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.exports.sheets import Sheet, distinct
-from qtviz.qcases.base import CaseBase
-from qtviz.qcases.convergence import Convergence
-from qtviz.qcases.learning_curves import RunGroup, settling_time
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.convergence import NO_CHECKPOINTS, Convergence
+from qtviz.qcases.learning_curves import settling_time
+from qtviz.runs.errors import SettingError
 
 
-def convergence_sheet(base: CaseBase, found: Convergence) -> Sheet:
+def require_convergence(analysis: Analysis) -> Convergence:
+    if analysis.convergence is None:
+        raise SettingError(NO_CHECKPOINTS)
+    return analysis.convergence
+
+
+def convergence_sheet(analysis: Analysis) -> Sheet:
     """A row per checkpoint, run by run."""
+    base, found = analysis.base, require_convergence(analysis)
     cases = np.concatenate([run.cases for run in found.runs])
     changed = found.changed_states[cases].tolist()
     sheet: dict[str, Sequence[Any] | NDArray[Any]] = {
@@ -28,10 +36,11 @@ def convergence_sheet(base: CaseBase, found: Convergence) -> Sheet:
     return sheet | {name: values[cases] for name, values in columns}
 
 
-def settling_sheet(base: CaseBase, found: Convergence, groups: Sequence[RunGroup]) -> Sheet:
+def settling_sheet(analysis: Analysis) -> Sheet:
     """A row per run. Its times are in the clock's unit."""
+    base, found = analysis.base, require_convergence(analysis)
     times, runs = found.clock.times, found.runs
-    titles = {int(run.cases[0]): group.title for group in groups for run in group.runs}
+    titles = {int(run.cases[0]): group.title for group in analysis.run_groups for run in group.runs}
     return {
         "run": [int(found.codes[run.cases[0]]) for run in runs],
         "group": [titles[int(run.cases[0])] or None for run in runs],

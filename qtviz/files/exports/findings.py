@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
+from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
 from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
 from qtviz.files.output import checked_suffix, replacing
@@ -197,6 +198,7 @@ class Export(NamedTuple):
     """Descriptions, by suffix."""
     writer: Callable[[Analysis, Path, Progress], None]
     of_invariants: bool = False
+    of_checkpoints: bool = False
 
     def write(self, analysis: Analysis, path: Path, progress: Progress = silent) -> None:
         checked_suffix(path, self.kinds)
@@ -223,6 +225,10 @@ EXPORTS = {
     "rules": _of_sheet("Control rules", rules_sheet, of_invariants=True),
     "decisions": _of_sheet("Decision tree", decisions_sheet, of_invariants=True),
     "policy": _of_sheet("The decision tree's policy", policy_sheet, of_invariants=True),
+    "convergence": _of_sheet("Convergence, by checkpoint", convergence_sheet)._replace(
+        of_checkpoints=True
+    ),
+    "settling": _of_sheet("Convergence, by run", settling_sheet)._replace(of_checkpoints=True),
     "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
     "similarities": Export("Similarities", KINDS, _write_similarities),
     "tables": Export(

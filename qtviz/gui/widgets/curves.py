@@ -14,7 +14,6 @@ from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.legend import LINE_STYLES, Key, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
-from qtviz.runs.estimates import trailing_mean as trailing_mean
 
 _MOST_SYMBOLS, _MOST_BAND_POINTS = 300, 500
 

@@ -67,7 +67,7 @@ class Labels:
 
     def _by_importance(self, text: str) -> list[int]:
         """The characters' places: the forks, the rest of their words, and then outwards."""
-        forks = self._forks(text) or [0]
+        forks = self._forks(text) or [0, len(text) - 1]  # a lone label keeps its ends
         costs: dict[int, tuple[int, int]] = {}
         for word in _WORD.finditer(text):
             telling = any(word.start() <= fork < word.end() for fork in forks)

@@ -23,6 +23,9 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
     def ready() -> object:
         return explorer.clustering
 
+    def converging() -> object:
+        return workspace.checkpoints.kind and ready()
+
     def selected() -> object:
         return explorer.selected.cases
 
@@ -42,7 +45,13 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
         workspace.show_worst_pair(explorer.selected.state)
 
     exports = [
-        Command("Export", f"{export.title}…", partial(acting.export, key), (), ready)
+        Command(
+            "Export",
+            f"{export.title}…",
+            partial(acting.export, key),
+            (),
+            converging if export.of_checkpoints else ready,
+        )
         for key, export in EXPORTS.items()
     ]
     return [

@@ -16,10 +16,19 @@ _HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
 
 def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> list[str]:
     """Each group's colour in every view, and last the colour of cases that are in none."""
-    grouping, colours = clustering.grouping if grouping is None else grouping, theme()
-    if grouping.clusters:
-        fills = [colours.category(hue) for hue in clustering.survey.hues[: len(grouping)].tolist()]
-    elif grouping.ordered and len(grouping) > 2:
+    grouping = clustering.grouping if grouping is None else grouping
+    if not grouping.clusters:
+        return grouping_colours(grouping)
+    return [
+        *map(theme().category, clustering.survey.hues[: len(grouping)].tolist()),
+        theme().border,
+    ]
+
+
+def grouping_colours(grouping: Grouping) -> list[str]:
+    """The same for groups that are not clusters, which needs no tree."""
+    colours = theme()
+    if grouping.ordered and len(grouping) > 2:
         ramp = Scale("", -0.3 * len(grouping), len(grouping) - 1).colours(np.arange(len(grouping)))
         fills = [QColor(*colour).name() for colour in ramp.reshape(-1, 4).tolist()]
     else:

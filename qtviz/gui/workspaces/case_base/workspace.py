@@ -17,7 +17,9 @@ from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.workspaces.case_base.acting import Actions
 from qtviz.gui.workspaces.case_base.bench import BenchPanel
 from qtviz.gui.workspaces.case_base.cases import ListPanel
+from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
 from qtviz.gui.workspaces.case_base.commands import case_commands
+from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
@@ -47,8 +49,12 @@ class CaseBaseWorkspace(Workspace):
     def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
         super().__init__(desk, kinds)
         self.explorer = Explorer(self)
+        self.checkpoints = CheckpointModel(self, self.explorer)
         self.acting = Actions(self, self.explorer)
         self.tree = TreePanel(self, "dendrogram", "Dendrogram")
+        self.convergence = ConvergencePanel(
+            self, self.explorer, self.checkpoints, "convergence", "Convergence"
+        )
         self.map = MapPanel(self, self.explorer, "map", "Map")
         self.cases = ListPanel(self, "case-list", "Cases")
         self.bench = BenchPanel(self, "bench", "Bench")
@@ -69,7 +75,11 @@ class CaseBaseWorkspace(Workspace):
         return super().busy or self.explorer.resting
 
     def arrange(self) -> None:
-        cases = [self.tree, self.map, self.cases, self.bench]
+        if self.checkpoints.kind == "run":
+            self._arrange_one_run()
+            return
+        curves = [self.convergence] if self.checkpoints.kind else []
+        cases: list[Panel] = [*curves, self.tree, self.map, self.cases, self.bench]
         maps = [self.values] if self._mapped else []
         tables: list[Panel] = [self.table, self.centroids, self.pair]
         features = [self.weights]
@@ -77,7 +87,7 @@ class CaseBaseWorkspace(Workspace):
         if self.cramped:
             left = [*cases, self.distribution, *findings]
             self.dock([left], [[self.table, self.weights, self.invariants, *tables[1:], *maps]])
-            self.share(Qt.Orientation.Horizontal, {self.tree: 51, self.table: 49})
+            self.share(Qt.Orientation.Horizontal, {cases[0]: 51, self.table: 49})
             return
         tables[1:1] = maps
         cases.insert(3, self.rows)
@@ -90,12 +100,21 @@ class CaseBaseWorkspace(Workspace):
             tables.insert(1, self.invariants)
             self.dock([[*cases, *findings]], [tables], [features, [self.distribution]])
         self.share(vertical, {self.weights: 68, self.distribution: 32})
-        self.share(Qt.Orientation.Horizontal, {self.tree: 37, self.table: 38, self.weights: 25})
+        self.share(Qt.Orientation.Horizontal, {cases[0]: 37, self.table: 38, self.weights: 25})
         if self._mapped == "grid":
             self.values.raise_()
 
+    def _arrange_one_run(self) -> None:
+        """The curves beside the policy. The View menu has the panels for comparing agents."""
+        tables: list[Panel] = [self.values, self.table] if self._mapped else [self.table]
+        self.dock([[self.convergence, self.tree, self.map, self.cases]], [[*tables, self.pair]])
+        self.share(Qt.Orientation.Horizontal, {self.convergence: 54, tables[0]: 46})
+
     def purpose(self) -> str:
-        return self._mapped
+        return "-".join(filter(None, [self._mapped, self.checkpoints.kind]))
+
+    def prepare(self) -> None:
+        self.checkpoints.update()
 
     def sufficient(self) -> tuple[str, ...]:
         run = self.desk.latest(self.kinds)
@@ -105,6 +124,7 @@ class CaseBaseWorkspace(Workspace):
 
     def open_source(self, source: Source | None) -> None:
         self.explorer.open(source if isinstance(source, Run) else None)
+        self.checkpoints.open(source if isinstance(source, Run) else None)
         super().open_source(source)
         for panel in self.panels.values():
             if isinstance(panel, ExplorerPanel) and panel.built:

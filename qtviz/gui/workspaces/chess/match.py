@@ -16,7 +16,7 @@ from qtviz.chess.played import ChessRun, learner_side, outcome_of
 from qtviz.chess.summary import WinningLine, holds_from, move_sources, summarise, winning_lines
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.curves import Curves, Series, trailing_mean
+from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.strips import Stack, StackedStrips
 from qtviz.gui.widgets.theme import theme
@@ -24,6 +24,7 @@ from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
+from qtviz.runs.estimates import trailing_mean
 from qtviz.session.lines import spell_result
 
 if TYPE_CHECKING:

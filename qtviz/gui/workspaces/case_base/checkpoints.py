@@ -1,0 +1,83 @@
+"""Whether the tables on show are checkpoints, and how they converge."""
+
+import time
+from typing import Any, Literal
+
+from qtviz.gui.desk.derived import Derived
+from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.checkpoints import RUN_FEATURE
+from qtviz.qcases.convergence import NO_CHECKPOINTS, measure_convergence
+from qtviz.runs.progress import Progress
+from qtviz.runs.run import Run
+from qtviz.session.cases import edited_base
+from qtviz.session.curve_data import Checkpoints
+
+Kind = Literal["", "run", "runs"]
+
+_REST_PER_WORK = 2
+_OF_A_GAME = "A learner that retrieves cases replaces its table, so its cases are not checkpoints."
+
+
+class CheckpointModel:
+    """It measures the whole run, whatever the cursor, and again as a recorder adds to it."""
+
+    def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
+        self._workspace, self._explorer = workspace, explorer
+        self._measured: Derived[tuple[Checkpoints | None, float]] = workspace.derived(
+            "Comparing the checkpoints", self._arrived
+        )
+        self._rest = explorer.rest(workspace.invalidate)
+        self.kind: Kind = ""
+        """Whether the cases are the checkpoints of one run, of several, or not checkpoints."""
+
+    def open(self, run: Run[Any] | None) -> None:
+        """What was recorded as one run is taken for one at once."""
+        self._rest.stop()
+        self.kind = "run" if run and run.game == "tables" and _is_one_run(run) else ""
+
+    @property
+    def checkpoints(self) -> Checkpoints | None:
+        return self._measured.value[0] if self._measured.value else None
+
+    @property
+    def message(self) -> str:
+        """Why there are no checkpoints."""
+        if (player := self._workspace.player) and player.run.game != "tables":
+            return _OF_A_GAME
+        return NO_CHECKPOINTS if self._measured.value else self._measured.message
+
+    def update(self) -> None:
+        player, notes = self._workspace.player, self._explorer.notes
+        if player is None or player.run.game != "tables" or self._rest.isActive():
+            return
+        run, growing = player.run, self._measured.value is not None
+
+        def work(progress: Progress) -> tuple[Checkpoints | None, float]:
+            start, base = time.monotonic(), edited_base(run, notes)
+            found = measure_convergence(base, progress)
+            seconds = (time.monotonic() - start) * growing
+            return Checkpoints(base, found) if found else None, seconds
+
+        self._measured.get((run.steps, notes), work)
+
+    def _arrived(self) -> None:
+        if measured := self._measured.value:
+            self._rest.start(round(1000 * min(_REST_PER_WORK * measured[1], 2)))
+            before, self.kind = self.kind, _kind_of(measured[0])
+            if self.kind != before:
+                self._workspace.desk.edited.emit()  # so that the window lays the panels out anew
+        self._workspace.invalidate()
+
+
+def _kind_of(checkpoints: Checkpoints | None) -> Kind:
+    if checkpoints is None:
+        return ""
+    return "runs" if checkpoints.convergence.codes.any() else "run"
+
+
+def _is_one_run(run: Run[Any]) -> bool:
+    runs = run.record["cases"].column("run")
+    named = any(name.casefold() == RUN_FEATURE for name, *_ in run.about["cases"]["features"])
+    return bool(len(runs) > 1 and runs[0] != UNKNOWN and (runs == runs[0]).all() and not named)
