@@ -121,9 +121,9 @@ def decimal_mark(columns: Sequence[Sequence[Any]]) -> str:
     looked for from the right."""
     doubtful = ""
     for cell in (cell for column in reversed(columns) for cell in column if type(cell) is str):
-        marks = re.findall("[.,]", cell)
-        if not marks or not is_number(cell):
+        if ("." not in cell and "," not in cell) or not is_number(cell):
             continue
+        marks = re.findall("[.,]", cell)
         last, other = ("point", "comma") if marks[-1] == "." else ("comma", "point")
         if len(set(marks)) == 2 or not _GROUPED[other].fullmatch(_plain(cell)):
             return last
@@ -143,8 +143,10 @@ def parse_numbers(
 ) -> NDArray[np.float64]:
     """Each cell's value, or NaN. `where` names a cell that is no number, given its index."""
     text = "".join([cell for cell in cells if type(cell) is str])
-    if "_" not in text and not (text and mark == "comma"):
+    if "_" not in text and not (mark == "comma" and "." in text):
         with suppress(ValueError):
+            if mark == "comma":
+                return np.array([str(cell).replace(",", ".") for cell in cells], np.float64)
             return np.array(cells, np.float64)
     return np.array([_value(cell, mark, where, n) for n, cell in enumerate(cells)], np.float64)
 

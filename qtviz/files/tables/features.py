@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.compression import ZIP_MAGIC
-from qtviz.files.tables.cells import Row, decimal_mark, is_missing, is_number, parse_numbers
+from qtviz.files.tables.cells import Row, decimal_mark, is_missing, is_number, is_text, parse_numbers
 from qtviz.files.tables.errors import AmbiguousTableError, TableError, listed
 from qtviz.files.tables.formats import SUFFIXES, rows_in_file
 from qtviz.files.tables.labels import first_repeat, natural_key
@@ -67,6 +67,10 @@ def with_features(base: CaseBase, files: Sequence[Path], report: ReadReport) -> 
 
         if place in numeric:
             return _numeric(header[place], parse_numbers(columns[place], mark, where))
+        words = [number for number, cell in enumerate(columns[place]) if is_text(cell)]
+        if 2 * len(words) < sum(not is_missing(cell) for cell in columns[place]):
+            cell = columns[place][words[0]][:40]
+            report.warn(f"{where(words[0])} holds {cell!r}, so its numbers are read as categories.")
         return _categorical(header[place], columns[place])
 
     features, values = zip(*map(feature, places), strict=True)

@@ -89,8 +89,8 @@ def tables_in_frame(
             report.warn(f"Skipped {counted(len(empty), 'row')} of empty cells.")
             return tables
         report.warn(
-            f"Read as states with missing values: {counted(len(empty), 'row')} of empty cells, "
-            f"first line {frame.index[empty[0]]}."
+            f"Read as states with missing values: {counted(len(empty), 'row')} without any value, "
+            f"the first of them state {empty[0]}."
         )
         options = options.model_copy(update={"state_columns": 0})
     if header or any(column.is_wordy for column in columns[:8]):

@@ -30,7 +30,8 @@ from qtviz.files.tables.layout import TOP, Layout, find_layout
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.splitting import SEPARATORS, find_separator, split_lines
 
-_HEAD_LINES, _SPREAD_LINES, _HEAD_BYTES = 6, 4, 10_000
+_LONG_LINES_BYTES = 10_000
+_TOTAL = re.compile(rb"total|sum|mean|average", re.IGNORECASE)
 _INTEGER = re.compile(r" *(?:0|-?[1-9][0-9]{0,17}) *")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+(?:e[-+][0-9]+)?")
 _LEADING_ZERO = re.compile(rb"0(?<![-+.\w]0)[0-9]")
@@ -41,36 +42,32 @@ warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name
 
 
 def tables_in_text(text: str, report: ReadReport) -> list[LabelledTable]:
-    """pandas parses a file whose rows are all alike. Any other is cut into cells line by line."""
+    """pandas parses a file whose rows are all alike. Any other is cut into cells line by line,
+    and so is one that is refused, since pandas does not tell a row's line."""
     data, skip = text.encode(), report.options.skip_rows or 0
-    head, sample = _sample(data, skip)
+    sample = _sample(data, skip)
+    lines = [line.decode().removesuffix("\n") for line in sample.values()]
     if (separator := report.options.separator) == "auto":
-        separator = find_separator(sample[skip:])
+        separator = find_separator(lines[skip:])
     report.set_options(separator=separator)
     report.note(f"Cells are separated by {separator}s.")
     if len(text) >= MAX_LISTED_CELLS:
         marks = text.count(SEPARATORS[separator]) - (separator == "space") * text.count("  ")
         check_size([marks + text.count("\n")], MAX_LISTED_CELLS)
-    trial, frame = report.trial(), None
     with suppress(TableError, ValueError, OverflowError):
-        rows = list(split_lines(sample, separator))
-        layout = find_layout(rows, trial)
-        first = layout.body[0].line
-        # Each line from the first of the body on must be one row of it.
-        regular = layout.body == [row for row in rows if row.line >= first]
-        regular &= len(layout.body) == len(sample) - first + 1
-        if regular and first <= head and not any(line.count('"') % 2 for line in sample):
-            frame = _read_csv(data, layout, trial)
-    if frame is None:
-        return tables_in_rows(list(split_lines(_lines(text, report), separator)), report)
-    report.merge(trial)
-    report.options = trial.options
-    return tables_in_frame(frame, layout.header, report)
+        layout = find_layout(list(split_lines(lines, separator)), trial := report.trial())
+        end = _end_of_body(sample, len(data), layout)
+        if end and (frame := _read_csv(data[:end], layout, trial)) is not None:
+            tables = tables_in_frame(frame, layout.header, trial)
+            report.merge(trial)
+            report.options = trial.options
+            return tables
+    return tables_in_rows(list(split_lines(_lines(text, report), separator)), report)
 
 
 def tables_in_rows(rows: list[Row], report: ReadReport) -> list[LabelledTable]:
     header, body, width = find_layout(rows, report)
-    columns = list(zip(*(row.raw for row in body), strict=False))[:width]
+    columns = [[row.raw[place] for row in body] for place in range(width)]
     mark, typed = _decimal_mark(columns, report), {}
     for place, cells in enumerate(columns):
         report.progress(0.5 + 0.5 * place / width)
@@ -78,20 +75,43 @@ def tables_in_rows(rows: list[Row], report: ReadReport) -> list[LabelledTable]:
     return tables_in_frame(pd.DataFrame(typed, [row.line for row in body]), header, report)
 
 
-def _sample(data: bytes, skip: int) -> tuple[int, list[str]]:
-    """The first lines, then a few from all over the file and the last; and how many are first."""
-    stream = io.BytesIO(data)
-    lines = [stream.readline() for _ in range(skip + 3)]
-    while len(lines) < skip + (_HEAD_LINES if len(data) > 4096 else TOP):
-        lines.append(stream.readline() if stream.tell() < _HEAD_BYTES else b"")
-    lines = list(filter(None, lines))
-    head, start, last = len(lines), stream.tell(), data.rfind(b"\n", 0, -1) + 1
-    for step in range(1, _SPREAD_LINES + 1):
-        place = data.rfind(b"\n", 0, start + (last - start) * step // _SPREAD_LINES) + 1
-        if place >= stream.tell() and (start < _HEAD_BYTES or step == _SPREAD_LINES):
-            stream.seek(place)
-            lines.append(stream.readline())
-    return head, [line.decode().removesuffix("\n") for line in lines]
+def _sample(data: bytes, skip: int) -> dict[int, bytes]:
+    """The first lines, a few from all over the file, and the last ones, by where they start."""
+    stream, sample = io.BytesIO(data), {}
+
+    def read_lines(start: int, count: int) -> None:
+        stream.seek(start)
+        for _ in range(count):
+            place = stream.tell()
+            sample[place] = stream.readline()
+
+    read_lines(0, skip + 3)
+    long_lines = stream.tell() > _LONG_LINES_BYTES
+    if not long_lines:
+        read_lines(stream.tell(), 3 if len(data) > 4096 else TOP)
+        for share in (0.25, 0.5, 0.75):
+            read_lines(data.rfind(b"\n", 0, int(share * len(data))) + 1, 1)
+    tail = len(data) - 1
+    for _ in range(count := 1 if long_lines else 4):
+        tail = max(0, data.rfind(b"\n", 0, tail))
+    read_lines(tail + 1 if tail else 0, count + 1)
+    return {start: line for start, line in sorted(sample.items()) if line}
+
+
+def _end_of_body(sample: dict[int, bytes], size: int, layout: Layout) -> int:
+    """Where the table's rows end; 0 unless the sample shows that, and a row for each line."""
+    starts, lines = list(sample), list(sample.values())
+    first, last = layout.body[0].line - 1, layout.body[-1].line
+    end = starts[last - 1] + len(lines[last - 1])
+    regular = (
+        sum(map(len, lines[:first])) == starts[first]
+        and sum(map(len, lines[last:])) == size - end
+        and len(layout.body) == sum(1 for line in lines[first:last] if line.strip(b" \n"))
+        and not any(line.count(b'"') % 2 for line in lines)
+        # Only all the rows can show whether a total adds up.
+        and not any(_TOTAL.search(line[:30]) for line in lines[last - 1 :])
+    )
+    return end if regular else 0
 
 
 def _lines(text: str, report: ReadReport) -> Iterator[str]:
@@ -157,7 +177,6 @@ def _read_csv(data: bytes, layout: Layout, report: ReadReport) -> pd.DataFrame |
             skiprows=first - 1,
             header=None,
             decimal="," if mark == "comma" else ".",
-            skip_blank_lines=False,
             **(careful_options if careful else {"na_filter": False}),
         )
         types = frame.dtypes.tolist()
@@ -167,9 +186,9 @@ def _read_csv(data: bytes, layout: Layout, report: ReadReport) -> pd.DataFrame |
             break
     else:
         return None
-    if careful:  # pandas fills short rows and blank lines, and reads `None` among labels as NaN.
+    if careful:  # pandas fills short rows, and reads `None` among labels as NaN.
         gaps = np.flatnonzero(frame[numeric[-1]].isna())
-        lines = data[start:].decode().split("\n") if len(gaps) else []
+        lines = re.findall(r" *[^ \n].*", data[start:].decode()) if len(gaps) else []
         lengths = map(len, split_lines([lines[n] for n in gaps], separator))
         if list(lengths) != [len(columns)] * len(gaps):
             return None
@@ -183,7 +202,6 @@ def _read_csv(data: bytes, layout: Layout, report: ReadReport) -> pd.DataFrame |
     codes = (_may_be_codes(frame[n].to_numpy()) for n in numeric[:32] if types[n].kind == "i")
     if any(codes) and _LEADING_ZERO.search(data, start):
         return None
-    frame.index = pd.RangeIndex(first, first + len(frame))
     return frame.iloc[:, : layout.width] if layout.width < len(columns) else frame
 
 

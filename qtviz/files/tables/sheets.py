@@ -42,7 +42,7 @@ def read_sheets(
                 yield (
                     name,
                     [
-                        Row(n + 1, [cell if type(cell) is float else _text(cell) for cell in row])
+                        Row(n + 1, tuple([c if type(c) is float else _text(c) for c in row]))
                         for n, row in rows
                     ],
                 )

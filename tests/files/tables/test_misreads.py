@@ -230,6 +230,20 @@ def test_pandas_and_the_line_reader_agree_on_a_row_that_no_sample_shows(tmp_path
     assert with_pandas == outcome()
 
 
+@pytest.mark.parametrize(
+    "footer", ["", "\n", "# done", "\nSaved by me\n\n", "total,{},{}", "mean,1,2"]
+)
+@pytest.mark.parametrize("newline", ["\n", "\r\r\n"])
+def test_what_follows_a_long_table(tmp_path, footer, newline):
+    values, states = np.random.default_rng(0).random((300, 2)), [f"s{n}" for n in range(300)]
+    values[150, 1] = NAN
+    text = pd.DataFrame(values, states).to_csv(lineterminator=newline)
+    text += footer.format(*np.nansum(values, axis=0))
+    if "mean" in footer:
+        values, states = [*values, [1, 2]], [*states, "mean"]
+    check(read(tmp_path, "q.csv", text), values, states)
+
+
 def test_text_reads_alike_without_pyarrow(tmp_path):
     frame = pd.DataFrame(VALUES, [f"{n:03}" for n in range(12)], ["é", "NA", "c"])
     frame.to_csv(tmp_path / "wide.csv")
@@ -284,3 +298,11 @@ def test_an_empty_last_column_without_a_header_is_dropped_with_a_warning(tmp_pat
     imported = read(tmp_path, "q.csv", "0.5,1.5,\n2.5,3.5,\n")
     check(imported, [[0.5, 1.5], [2.5, 3.5]])
     assert "ends in a separator" in warnings_of(imported)
+
+
+def test_a_damaged_cell_among_a_features_numbers_is_a_warning(tmp_path):
+    for name in "abc":
+        np.save(tmp_path / name, VALUES)
+    (tmp_path / "f.csv").write_text("case,alpha\na,0.1\nb,#DIV/0!\nc,0.5")
+    imported = read_tables([tmp_path], features=tmp_path / "f.csv")
+    assert "Line 3, column 'alpha', holds '#DIV/0!'" in warnings_of(imported)
