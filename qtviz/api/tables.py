@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from qtviz.api.stacking import aligned, any_labelled, as_floats, has_labels, warn_about
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import similarity
@@ -57,6 +55,7 @@ def compare(first: Any, second: Any, **settings: Any) -> similarity.Comparison:
 def _as_table(table: Any) -> Any:
     """One state's values are a table of one row."""
     if not has_labels(table):
-        return np.atleast_2d(as_floats(table, "tables"))
+        values = as_floats(table, "tables")
+        return values[None] if values.ndim == 1 else values
     is_row = getattr(table, "ndim", 2) == 1 and table.index.nlevels == 1
     return table.to_frame(0).T if is_row else table

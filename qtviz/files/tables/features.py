@@ -10,7 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.compression import ZIP_MAGIC
-from qtviz.files.tables.cells import Row, decimal_mark, is_missing, is_number, is_text, parse_numbers
+from qtviz.files.tables.cells import (
+    Row,
+    decimal_mark,
+    is_missing,
+    is_number,
+    is_text,
+    parse_numbers,
+)
 from qtviz.files.tables.errors import AmbiguousTableError, TableError, listed
 from qtviz.files.tables.formats import SUFFIXES, rows_in_file
 from qtviz.files.tables.labels import first_repeat, natural_key

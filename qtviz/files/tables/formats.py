@@ -14,9 +14,10 @@ from qtviz.files.tables.errors import RESAVE, AmbiguousTableError, LimitError, T
 from qtviz.files.tables.labels import LabelledTable
 from qtviz.files.tables.literals import load_json, load_printed
 from qtviz.files.tables.names import is_q_table
-from qtviz.files.tables.nested import check_extent, tables_in_data
+from qtviz.files.tables.nested import tables_in_data
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.orientation import with_states_in_rows
+from qtviz.files.tables.plain_data import check_extent
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.sheets import read_sheets
 from qtviz.files.tables.splitting import find_separator, split_lines
@@ -30,6 +31,7 @@ SUFFIXES = (*CELL_SUFFIXES, *_JSON_SUFFIXES, *BINARY_SUFFIXES, *compression.COMP
 _DICT = re.compile(r"\s*(?:\{|(?:defaultdict|OrderedDict|Counter)\()")
 _LISTS = re.compile(r"\s*(?:array\()?\[\s*(?:[\[{(]|array\(|[^\[\]]*\]\s*\Z)")
 _YAML = re.compile(r"\s*(?:%YAML|!!python|\? !!|- - |[^\n,;]+:(?: [&!]\S+)?\n(?: +\S+: | *- ))")
+_SHORTENED = re.compile(r"[\d.\],]\s+\.\.\.,?\s+(?:[-\d\[]|\.\.\.)")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as plain .xlsx or CSV.",
     b"SQLite format 3": f"an SQLite database, which is not read. {RESAVE}",
@@ -87,6 +89,8 @@ def _text(data: bytes, path: Path) -> str:
 def _in_text(text: str, suffix: str, report: ReadReport) -> list[LabelledTable]:
     if suffix in (".yaml", ".yml") or _YAML.match(text[:1000]):
         raise TableError(f"It is a YAML file, which is not read. {RESAVE}")
+    if _SHORTENED.search(text[:2000]):
+        raise TableError(f'It was printed with "..." in place of most of its values. {RESAVE}')
     is_json, causes = suffix in _JSON_SUFFIXES, []
     if is_json or _DICT.match(text) or _LISTS.match(text):
         for load in (load_json, load_printed):

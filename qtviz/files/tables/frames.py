@@ -10,14 +10,7 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import is_number, is_whole, parse_numbers, rough_value
-from qtviz.files.tables.columns import (
-    Column,
-    count_state_columns,
-    is_summary,
-    repeats,
-    row_codes,
-    without_remarks,
-)
+from qtviz.files.tables.columns import Column, repeats, row_codes
 from qtviz.files.tables.errors import (
     MAX_CASES,
     AmbiguousTableError,
@@ -38,6 +31,8 @@ from qtviz.files.tables.labels import (
     without_numpy_types,
 )
 from qtviz.files.tables.report import ReadReport
+from qtviz.files.tables.state_columns import count_state_columns
+from qtviz.files.tables.summary_columns import is_summary, without_summaries
 from qtviz.runs.words import counted
 
 
@@ -99,7 +94,7 @@ def tables_in_frame(
         return _long_form(columns, *found, report)
     if options.state_columns != 0:
         columns = _states_first(columns)
-    kept, count = without_remarks(columns, report), options.state_columns
+    kept, count = without_summaries(columns, report), options.state_columns
     if count is None and options.form != "long":
         count = count_state_columns(kept, by_pattern=by_pattern)
         if options.form == "auto" and count == len(kept) - 1 > 1 and repeats(kept[: count - 1]):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 _STATE = "states?|obs|observation|estado|zustand|[eé]tat|stato|状态"
+_PREFIXED_ACTION = r"(action|act|a|q)( ?\d+| .+)"
 _STATE_PART = (
     "col|column|row|pos|position|vel|velocity|speed|angle|theta|omega|bin|bucket|player|dealer"
     "|usable|passenger|destination"
@@ -35,7 +36,8 @@ is_coordinate = _kind(r"s ?\d*|[xyzijrc]|.+ [xy]")
 """These also name actions, so they are believed only of whole numbers."""
 is_index = _kind(r"|unnamed \d+|index|idx")
 is_action = _kind(r"(action|act|move|acci[oó]n|aktion)( ?(id|idx|index|name|taken))?")
-is_one_action = _kind(r"(action|act|a|q)( ?\d+| .+)|left|right|up|down|north|south|east|west")
+is_prefixed_action = _kind(_PREFIXED_ACTION)
+is_one_action = _kind(rf"{_PREFIXED_ACTION}|left|right|up|down|north|south|east|west")
 is_value = _kind(r"q|q ?(val|value|values|s a)|val|value|valor|wert")
 is_case = _kind(r"case|checkpoint|episode|epoch|iteration")
 is_extra = _kind(

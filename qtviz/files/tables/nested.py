@@ -15,10 +15,7 @@ from qtviz.files.tables.binary.skipped import Skipped
 from qtviz.files.tables.cells import Row
 from qtviz.files.tables.errors import (
     MAX_CASES,
-    MAX_CELLS,
-    MAX_DEPTH,
     MAX_LISTED_CELLS,
-    RESAVE,
     TOO_DEEP,
     AmbiguousTableError,
     LimitError,
@@ -40,44 +37,22 @@ from qtviz.files.tables.labels import (
     split_pairs,
 )
 from qtviz.files.tables.orientation import from_array
+from qtviz.files.tables.plain_data import (
+    CONTAINERS,
+    are_sequences,
+    depth_of,
+    is_sequence,
+    numbers_in,
+)
 from qtviz.files.tables.report import ReadReport
 from qtviz.runs.words import counted
 
 _LABEL_MEMBERS = {"states": "states", "keys": "states", "actions": "actions", "names": "names"}
-_CONTAINERS = (dict, list, tuple)
-
-
-def check_extent(data: Any) -> None:
-    """Refuse data that is past the limits, with shared parts counted each time they occur."""
-    level, items, cells = {id(data): (data, 1)}, 0, 0
-    for _ in range(MAX_DEPTH):
-        below: dict[int, tuple[Any, int]] = {}
-        for container, uses in level.values():
-            parts = container.values() if isinstance(container, dict) else container
-            if not isinstance(container, _CONTAINERS):
-                continue
-            items += uses * len(parts)
-            kinds = set(map(type, parts))
-            if kinds == {np.ndarray}:
-                cells += uses * sum(part.size for part in parts)
-            for part in () if kinds <= {float, int} or kinds == {np.ndarray} else parts:
-                if isinstance(part, _CONTAINERS):
-                    below[id(part)] = part, uses + below.get(id(part), (0, 0))[1]
-                elif isinstance(part, str | bytes):
-                    items += uses * (len(part) // 50)
-                else:
-                    cells += uses * getattr(part, "size", 0)
-            items += isinstance(container, dict) and uses * sum(map(len, container)) // 50
-        check_size([items], MAX_LISTED_CELLS)
-        check_size([cells], MAX_CELLS)
-        if not (level := below):
-            return
-    raise LimitError(TOO_DEEP)
 
 
 def tables_in_data(data: Any, report: ReadReport) -> list[LabelledTable]:
     """The table that the data is, or those among its members."""
-    if (member := report.options.member) and isinstance(data, _CONTAINERS):
+    if (member := report.options.member) and isinstance(data, CONTAINERS):
         members = data if isinstance(data, dict) else _numbered(data[:100])
         if member in members:
             data = members[member]
@@ -94,7 +69,9 @@ def _tables(data: Any, report: ReadReport) -> list[LabelledTable]:
         from qtviz.files.tables.frames import tables_in_dataframe
 
         return tables_in_dataframe(data, report)
-    if isinstance(data, dict) and data:
+    if isinstance(data, CONTAINERS) and not data:
+        raise TableError("It is empty.")
+    if isinstance(data, dict):
         return _in_dict(_with_labels(data), report)
     is_array = isinstance(data, np.ndarray)
     if is_array and (data.dtype.kind, data.ndim) in (("V", 1), ("U", 2), ("S", 2)):
@@ -103,25 +80,25 @@ def _tables(data: Any, report: ReadReport) -> list[LabelledTable]:
             return _in_rows(data.dtype.names, data.tolist(), report)
         except (ValueError, SystemError):  # Which NumPy raises for bytes that are no characters.
             raise TableError("The text in its array is damaged.") from None
-    if isinstance(data, list | tuple) and data:
+    if isinstance(data, list | tuple):
         first = data[0]
         if isinstance(first, dict) and (_axes(first) == 1 or "state" in first or "key" in first):
             return _in_records(data, report)
         if isinstance(first, list | tuple) and len(first) > 1:
             key, row = first[:2]
-            unlike = not _is_sequence(key) or type(key) is not type(row) or len(key) != len(row)
-            if len(first) == 2 and _depth(row) == 1 and unlike:
+            unlike = not is_sequence(key) or type(key) is not type(row) or len(key) != len(row)
+            if len(first) == 2 and depth_of(row) == 1 and unlike:
                 return _in_items(data, report)
-            if str in map(type, first) or _depth(key) > _depth(first[-1]):
+            if str in map(type, first) or depth_of(key) > depth_of(first[-1]):
                 return _in_rows(None, data, report)
-        uneven = _axes(first) > 1 and _depth(first) != _depth(data[-1])
+        uneven = _axes(first) > 1 and depth_of(first) != depth_of(data[-1])
         if isinstance(first, dict) or _is_frame(first) or uneven:
             return _in_members(_numbered(data), report)
-    return [from_array(_numbers(data), report)]
+    return [from_array(numbers_in(data), report)]
 
 
 def _in_items(items: Any, report: ReadReport) -> list[LabelledTable]:
-    if not all(_is_sequence(item) and len(item) == 2 for item in items):
+    if not all(is_sequence(item) and len(item) == 2 for item in items):
         raise TableError("Some of its items are pairs of a state and its values, and some are not.")
     return _in_dict(labelled_dict(items), report)
 
@@ -134,7 +111,7 @@ def _in_rows(header: Any, rows: Any, report: ReadReport) -> list[LabelledTable]:
             return value.decode("latin1")
         return "" if value is None else label_of(value)
 
-    if not all(map(_is_sequence, rows)):
+    if not all(map(is_sequence, rows)):
         raise TableError("Some of its items are rows and some are not.")
     report.set_options(decimal="point", **({"header": "yes", "skip_rows": 0} if header else {}))
     lines = enumerate([header, *rows] if header else rows, 1)
@@ -151,7 +128,7 @@ def _in_records(records: Any, report: ReadReport) -> list[LabelledTable]:
     check_size((len(keys), len(records)), MAX_LISTED_CELLS)
     rows = [list(map(record.get, keys)) for record in records]
     places = [n for n, key in enumerate(keys) if len(keys) == 2 or not names.is_extra(key)]
-    if len(places) == 2 and _depth(rows[0][places[1]]) == 1:
+    if len(places) == 2 and depth_of(rows[0][places[1]]) == 1:
         if dropped := [key for n, key in enumerate(keys) if n not in places]:
             report.warn(f"Left out, as not an action's values: {listed(dropped)}.")
         return _in_items(list(map(itemgetter(*places), rows)), report)
@@ -160,11 +137,11 @@ def _in_records(records: Any, report: ReadReport) -> list[LabelledTable]:
 
 def _in_dict(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
     options = report.options
-    if data.keys() >= {"columns", "data"} and _is_sequence(data["columns"]):
+    if data.keys() >= {"columns", "data"} and is_sequence(data["columns"]):
         labels = {"states": data.get("index"), "actions": data["columns"]}
-        table = _labelled(LabelledTable(_numbers(data["data"])), labels, report)[0]
+        table = _labelled(LabelledTable(numbers_in(data["data"])), labels, report)[0]
         return [table] if table.values.ndim == 2 else _tables(data["data"], report)
-    if data.keys() == {"schema", "data"} and _is_sequence(data["data"]) and len(data["data"]):
+    if data.keys() == {"schema", "data"} and is_sequence(data["data"]) and len(data["data"]):
         return _in_records(data["data"], report)
     rows = data.values()
     if len(data) > 1 and all(isinstance(r, np.ndarray) and r.shape[:-1] == (1,) for r in rows):
@@ -173,7 +150,7 @@ def _in_dict(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
     named = options.series or (len(data) <= 100 and all(map(str.isidentifier, data)))
     # Past a thousand keys a sample tells what they are, and the others must then be alike.
     sample = islice(data.values(), None, None, 1 + len(data) // 1000)
-    depths = set(map(_axes if named and (options.series or len(data) <= 20) else _depth, sample))
+    depths = set(map(_axes if named and (options.series or len(data) <= 20) else depth_of, sample))
     members = options.members
     if members == "auto" and max(depths) > 1:
         numbered = all(key.lstrip("-").isdecimal() and type(data[key]) is dict for key in data)
@@ -193,7 +170,7 @@ def _in_dict(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
         return [_by_pairs(data, report)]
     if len(data) < 1000 and any(key.lower() in ("state", "states") for key in data):
         columns = [list(c.values()) if isinstance(c, dict) else c for c in data.values()]
-        if all(map(_is_sequence, columns)) and len(set(map(len, columns))) == 1:
+        if all(map(is_sequence, columns)) and len(set(map(len, columns))) == 1:
             check_size((len(columns), len(columns[0])), MAX_LISTED_CELLS)
             records = [dict(zip(data, row, strict=True)) for row in zip(*columns, strict=True)]
             return _in_records(records, report)
@@ -203,23 +180,15 @@ def _in_dict(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
 
 
 def _in_members(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]:
-    """The members called Q or, if there are none, all that are shaped like tables."""
     if len(data) > MAX_CASES:
         raise LimitError(f"It has more than the limit of {MAX_CASES:,} members.")
     keys = {_LABEL_MEMBERS[key.lower()]: key for key in data if key.lower() in _LABEL_MEMBERS}
     others = {key: value for key, value in data.items() if key not in keys.values()}
-    shaped = [key for key in others if _axes(data[key]) > (report.options.actions is None)]
-    called_q = [key for key in shaped if _is_table_name(key)] or [
-        key for key in others if _is_table_name(key) and isinstance(data[key], dict | Skipped)
-    ]
-    holders = [key for key in shaped if any(map(_is_keyed_or_table, _held_tables(data[key])))]
-    chosen = (
-        called_q
-        or holders
-        or [k for k in shaped if not (names.is_extra(k) or names.is_other_data(k))]
-    )
-    if not chosen:
-        raise TableError(f"None of its members ({listed(list(data))}) is a table.")
+    if not (chosen := _table_members(others, report, labelled=bool(keys))):
+        raise TableError(
+            f"None of its members ({listed(list(data))}) seems to be a Q-table. If one is, use "
+            "the member option."
+        )
     if rest := sorted(others.keys() - set(chosen)):
         report.warn(f"Left out, as no Q-tables: {listed(rest)}. The member option picks another.")
     if len(chosen) > 1:
@@ -228,13 +197,8 @@ def _in_members(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]
     for key in chosen:
         inner = replace(report, options=report.options.model_copy(update={"members": "auto"}))
         shape, states = getattr(data[key], "shape", None), labels.get("states", ())
-        if (
-            _is_sequence(states)
-            and len(states)
-            and _is_sequence(data[key])
-            and _axes(data[key]) > 2
-        ):
-            shape = shape or np.shape(_numbers(data[key]) if _is_sequence(data[key][0]) else ())
+        if is_sequence(states) and len(states) and is_sequence(data[key]) and _axes(data[key]) > 2:
+            shape = shape or np.shape(numbers_in(data[key]) if is_sequence(data[key][0]) else ())
             if len(states) == math.prod(shape[1:-1]):  # So the first axis is not of states.
                 inner.set_options(series=True)
         try:
@@ -250,6 +214,19 @@ def _in_members(data: dict[str, Any], report: ReadReport) -> list[LabelledTable]
     return tables
 
 
+def _table_members(data: dict[str, Any], report: ReadReport, *, labelled: bool) -> list[str]:
+    """Those called Q; or else the agents that hold such; or else all that are shaped as tables."""
+    shaped = [key for key in data if _axes(data[key]) > (report.options.actions is None)]
+    called_q = [key for key in data if _is_table_name(key)]
+    return (
+        list(filter(_is_table_name, shaped))
+        or [key for key in called_q if isinstance(data[key], dict | Skipped)]
+        or [key for key in shaped if any(map(_is_keyed_or_table, _held_tables(data[key])))]
+        or [key for key in shaped if not (names.is_extra(key) or names.is_other_data(key))]
+        or shaped * (labelled and len(data) == 1)
+    )
+
+
 def _labelled(
     table: LabelledTable, labels: dict[str, Any], report: ReadReport
 ) -> list[LabelledTable]:
@@ -257,7 +234,7 @@ def _labelled(
 
     def fitting(axis: str, size: int) -> list[str] | None:
         given: Any = labels.get(axis)
-        if not _is_sequence(given):
+        if not is_sequence(given):
             return None
         if len(given) == size and not first_repeat(spelled := labels_of(given)):
             return spelled
@@ -288,7 +265,7 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
     states = in_order(data)
     rows = list(map(data.__getitem__, states))
     report.note("Each key is a state.")
-    if _are_sequences(rows):
+    if are_sequences(rows):
         if len(lengths := dict(zip(map(len, rows), states, strict=True))) > 1:
             (one, first), (other, second) = list(lengths.items())[:2]
             raise AmbiguousTableError(
@@ -299,7 +276,7 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
     if odd := [
         s
         for s, row in data.items()
-        if not (row is None or isinstance(row, dict) or _is_sequence(row))
+        if not (row is None or isinstance(row, dict) or is_sequence(row))
     ]:
         raise TableError(
             f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
@@ -317,8 +294,8 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
 def _flattened(data: dict[str, Any]) -> dict[str, Any]:
     """`{x: {y: row}}` as `{"(x, y)": row}`."""
     rows: list[tuple[tuple[str, ...], Any]] = [((key,), row) for key, row in data.items()]
-    while any(_depth(row) > 1 for _, row in rows):
-        if not all(isinstance(row, dict) or _is_sequence(row) for _, row in rows):
+    while any(depth_of(row) > 1 for _, row in rows):
+        if not all(isinstance(row, dict) or is_sequence(row) for _, row in rows):
             raise TableError("Its states are nested to different depths.")
         check_size([sum(len(row) * (len(path) + 1) for path, row in rows), 4], MAX_LISTED_CELLS)
         rows = [
@@ -332,50 +309,10 @@ def _flattened(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _one_each(values: Iterable[Any], axes: int = 1) -> NDArray[Any]:
-    numbers = _numbers(list(values))
+    numbers = numbers_in(list(values))
     if numbers.ndim != axes or not numbers.size:
         raise TableError("It does not hold one number for each state and action.")
     return numbers
-
-
-def _numbers(data: Any) -> NDArray[Any]:
-    """An array of numbers, or evenly nested lists as one. None and masked cells are NaN."""
-    shape, level = [], [data]
-    while level and isinstance(level[0], list | tuple):
-        rows = _are_sequences(level)
-        if not rows or len(lengths := set(map(len, level))) > 1:
-            raise TableError("Its rows differ in length. Write a missing value as null or NaN.")
-        shape.append(lengths.pop())
-        check_size(shape, MAX_LISTED_CELLS)
-        level = list(chain.from_iterable(level))
-    kinds = set(map(type, level))
-    try:
-        if kinds <= {float, int, type(None), np.float64}:
-            return np.array(level, np.float64).reshape(shape)
-        parts = level if kinds == {np.ndarray} else list(map(_number_or_array, level))
-    except OverflowError:
-        raise TableError("It holds a number that is too large.") from None
-    if odd := [dtype.name for dtype in {part.dtype for part in parts} if dtype.kind not in "fiu"]:
-        raise TableError(f"It holds an array of {min(odd)}, not of real numbers.")
-    if len({part.shape for part in parts}) > 1:
-        raise TableError("Its rows or arrays differ in length. Write a missing value as NaN.")
-    return np.array(parts, np.float64).reshape(*shape, *parts[0].shape) if shape else parts[0]
-
-
-def _number_or_array(item: Any) -> NDArray[Any]:
-    if isinstance(item, np.ma.MaskedArray) and item.dtype.kind in "fiu":
-        return np.where(np.ma.getmaskarray(item), np.nan, item.data)
-    if isinstance(item, np.ndarray | list | tuple):
-        return np.asarray(item) if isinstance(item, np.ndarray) else _numbers(item)
-    if isinstance(item, Skipped):
-        raise TableError(f"It holds {item.what}, which is not read. {RESAVE}")
-    try:
-        if not isinstance(item, bool):
-            return np.array(np.nan if item is None else float(item))
-    except (TypeError, ValueError):
-        pass
-    found = repr(item)[:40] if isinstance(item, str | bool) else "something else"
-    raise TableError(f"It holds {found} where a number should be. {RESAVE}")
 
 
 def _with_labels(data: dict[Any, Any]) -> dict[str, Any]:
@@ -391,34 +328,17 @@ def _is_frame(data: Any) -> bool:
     return hasattr(data, "columns")
 
 
-def _is_sequence(data: Any) -> bool:
-    return isinstance(data, (list, tuple)) or (isinstance(data, np.ndarray) and data.ndim > 0)
-
-
-def _are_sequences(items: Any) -> bool:
-    return set(map(type, items)) <= {list, tuple} or all(map(_is_sequence, items))
-
-
-def _depth(data: Any) -> int:
-    """How many levels lie above the first number."""
-    for depth in range(MAX_DEPTH):
-        if not isinstance(data, _CONTAINERS):
-            return depth + int(getattr(data, "ndim", 0))
-        data = next(iter(data.values() if isinstance(data, dict) else data), None)
-    raise LimitError(TOO_DEEP)
-
-
 def _axes(data: Any) -> int:
-    """As `_depth`, but a key of (state, action) makes two, and an agent is as deep as its table."""
+    """As `depth_of`, but a key of (state, action) counts twice, and an agent by its table."""
     if not isinstance(data, dict) or not data:
-        return _depth(data)
+        return depth_of(data)
     if held := _held_tables(data):
         return 1 + _axes(held[0])
-    return max(_depth(data), 1 + is_surely_pair(label_of(next(iter(data)))))
+    return max(depth_of(data), 1 + is_surely_pair(label_of(next(iter(data)))))
 
 
 def _is_keyed_or_table(data: Any) -> bool:
-    return isinstance(data, dict) or _depth(data) > 1
+    return isinstance(data, dict) or depth_of(data) > 1
 
 
 def _is_table_name(key: str) -> bool:

@@ -210,6 +210,7 @@ def test_options_overrule_the_automatic_reading(tmp_path):
     ("text", "cause"),
     [
         ("", "empty"),
+        ("0\n1\n2\n3", "fewer than two columns"),
         ("↑\t→\n←\t↓", "no rows of numbers"),
         ("state,value\na,0.5\nb,1.5", "fewer than two columns"),
         ("0.5,1.5\n0.5,oops\n1.5,2.5", "Line 2, column 2, holds 'oops'"),

@@ -155,7 +155,10 @@ def test_a_printed_dict(tmp_path, table):
     ("name", "text", "cause"),
     [
         ("q.txt", "{0: [len('ab'), 1]}", "line 1 holds something other than plain data"),
-        ("q.txt", "{0: array([1., ..., 2.])}", "other than plain data"),
+        ("q.txt", "{0: array([1., ..., 2.])}", "in place of most of its values"),
+        ("q.txt", str(np.zeros((500, 4))), "in place of most of its values"),
+        ("q.txt", str(pd.DataFrame(np.zeros((500, 4)))), "in place of most of its values"),
+        ("q.json", "{}", "It is empty"),
         ("q.yaml", "a: [1, 2]\nb: [3, 4]\n", "YAML"),
         ("q.txt", "a:\n  up: 1.5\n  down: 2.5\n", "YAML"),
         ("q.txt", "- - 1.5\n  - 2.5\n", "YAML"),
@@ -173,7 +176,7 @@ def test_records_beside_lists_of_labels(tmp_path):
     wide = [{"state": "b", "up": 2.5, "down": 3.5}, {"state": "a", "up": 0.5, "down": 1.5}]
     long = [{"state": r["state"], "action": a, "q": r[a]} for r in wide for a in labels["actions"]]
     for records in (wide, long):
-        imported = read(tmp_path, "q.json", json.dumps({**labels, "entries": records}))
+        imported = read(tmp_path, "q.json", json.dumps({**labels, "v": records}))
         check(imported, [[2.5, 3.5], [0.5, 1.5]], "ba", labels["actions"])
 
 
@@ -306,3 +309,10 @@ def test_a_damaged_cell_among_a_features_numbers_is_a_warning(tmp_path):
     (tmp_path / "f.csv").write_text("case,alpha\na,0.1\nb,#DIV/0!\nc,0.5")
     imported = read_tables([tmp_path], features=tmp_path / "f.csv")
     assert "Line 3, column 'alpha', holds '#DIV/0!'" in warnings_of(imported)
+
+
+@pytest.mark.parametrize("actions", [["stay", "down", "dig"], ["noop", "action 1", "action 2"]])
+def test_the_names_of_later_actions_do_not_make_the_first_a_label(tmp_path, actions):
+    for index in (STATES, None):
+        text = pd.DataFrame(VALUES, index, actions).to_csv(index=bool(index))
+        check(read(tmp_path, "q.csv", text), VALUES, index, actions)
