@@ -92,10 +92,10 @@ def read_chess_cases(path: Path, progress: Progress = silent) -> Run[Any]:
     return last_run(Reader(path).read(), ["chess"], path)
 
 
-def read_pgn(path: Path) -> PgnText:
+def read_pgn(path: Path, progress: Progress = silent) -> PgnText:
     from qtviz.files.pgn.collection import open_pgn
 
-    games = open_pgn(path)
+    games = open_pgn(path, progress)
     return PgnText(games.name, games.text)
 
 

@@ -215,7 +215,9 @@ class Filing(QObject):
             with self._desk.document.only_looking():
                 self._desk.add(pgn, "chess")
 
-        self._desk.jobs.start(f"Opening {path.name}", lambda _: read_pgn(path), add)
+        self._desk.jobs.start(
+            f"Opening {path.name}", lambda progress: read_pgn(path, progress), add
+        )
 
     def _add_document(self, path: Path) -> None:
         def add(other: Contents) -> None:
