@@ -113,7 +113,7 @@ def invariants() -> Contents:
     lesson.stop(
         "A state is invariant when the cases agree on its best action. In this run with "
         f"the paper preset, {verdicts.evident.sum()} of the 27 states were visited enough to "
-        f"judge, and {verdicts.invariant.sum()} of those are invariant. {states[state]} has "
+        f"judge, and the cases agree in {verdicts.invariant.sum()} of those. {states[state]} has "
         f"the most support: {support[state]} different rows, which all "
         f"{agreement(verdicts, state, found.base.actions)}.",
         state=state,

@@ -277,7 +277,8 @@ def _print_groups(found: Analysis) -> None:
 def _section(
     sheet: Sheet, total: int = 0, limit: int | None = _LISTED, headings: Sequence[str] = ()
 ) -> None:
-    if not (rows := [list(row.values()) for row in records(sheet)]):
+    rows = [["–" if cell is None else cell for cell in row.values()] for row in records(sheet)]
+    if not rows:
         return
     say()
     print_table(headings or [name.replace("_", " ").capitalize() for name in sheet], rows[:limit])

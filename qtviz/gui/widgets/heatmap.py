@@ -193,9 +193,12 @@ class Heatmap(Plot):
         else:
             for place in places:
                 radius = min(place.width(), place.height(), 22 * theme().scale) / 5 + 0.5
-                if mark.shape == "cross":  # Thin lines need a backing to show on any colour.
-                    draw_symbol(painter, "circle", theme().panel, place.center(), 1.9 * radius)
-                draw_symbol(painter, mark.shape, mark.colour, place.center(), radius)
+                centre = place.center()
+                if mark.shape == "cross":  # Beside any number, and backed to show on any colour.
+                    if place.width() >= NUMBER_WIDTH * theme().scale:
+                        centre.setX(place.left() + 2 * radius + 1)
+                    draw_symbol(painter, "circle", theme().panel, centre, 1.9 * radius)
+                draw_symbol(painter, mark.shape, mark.colour, centre, radius)
         painter.setPen(theme().pen(mark.colour, 1.6))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for box in boxes:

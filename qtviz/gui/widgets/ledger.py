@@ -29,7 +29,7 @@ class Entries(NamedTuple):
     expendable: int = 0
     """A narrow view drops the columns with the highest numbers first, and never one with 0."""
     brief: Sequence[str] = ()
-    """Shorter texts, which are tried before the columns with 1 are dropped."""
+    """Shorter texts, which are tried before the columns with 1 or 2 are dropped."""
 
 
 @shielded
@@ -62,9 +62,9 @@ class Ledger(Heatmap):
     def show_ledger(self, cells: Cells, entries: Sequence[Entries]) -> None:
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
-        least = min(_LEAST_VIEW_PIXELS, 14 * len(cells.columns)) * theme().scale
+        least = min(_LEAST_VIEW_PIXELS, 10 * len(cells.columns)) * theme().scale
         for level in sorted({each.expendable for each in entries} - {0}, reverse=True):
-            if level == 1 and sum(map(_width, entries)) > room - least:
+            if level <= 2 and sum(map(_width, entries)) > room - least:
                 entries = [each._replace(texts=each.brief or each.texts) for each in entries]
             if sum(map(_width, entries)) > room - least:
                 entries = [each for each in entries if each.expendable < level]

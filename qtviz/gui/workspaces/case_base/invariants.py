@@ -178,7 +178,7 @@ def _entries(
             each.form + "\n(paper)" * (each.form in _PAPERS),
             ["✓" * ok + text for ok, text in zip(passes, texts, strict=True)],
             [colours.finding if ok else colours.muted for ok in passes],
-            expendable=0 if each is invariants else 1 if each.form in _PAPERS else 4,
+            expendable=0 if each is invariants else 1 if each.form in _PAPERS else 5,
         )
 
     def verdict(state: int, few: bool) -> tuple[str, str, str]:
@@ -195,8 +195,8 @@ def _entries(
         return full if len(full) <= _LONGEST_VERDICT else brief, brief, colour
 
     worst = spelled(scores.forms[invariants.form].worst, invariants.form)
-    pairs = [Entries("worst\npair", worst, [colours.accent] * len(states), expendable=2)]
-    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, expendable=3)]
+    pairs = [Entries("worst\npair", worst, [colours.accent] * len(states), expendable=3)]
+    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, expendable=4)]
     texts, briefs, inks = zip(*map(verdict, states.tolist(), thin), strict=True)
     return [
         *map(scored, forms),
@@ -205,6 +205,7 @@ def _entries(
             "rows",
             [f"{rows:,}" for rows in support],
             [colours.highlight if few else colours.text for few in thin],
+            expendable=2,
         ),
         *(runs if scores.runs.max() > 1 else []),
         Entries("verdict", texts, inks, brief=briefs),
