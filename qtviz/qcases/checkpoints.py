@@ -1,6 +1,7 @@
 """Which cases are checkpoints of one run, and so are not independent of each other."""
 
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ _STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})s?(?![a-z])", re.IGNORECASE)
 _NUMBERED_STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})[ _=-]?\d+(?!\.?\d)", re.IGNORECASE)
 _MOST_COMPARED_ENTRIES = 2_000_000
 _FEWEST_TRIPLES = 8
+_FEWEST_GROWTHS = 4
+"""Independent tables fall into so long a chain at most once in 120 times."""
 
 
 class Runs(NamedTuple):
@@ -50,6 +53,8 @@ def find_runs(base: CaseBase) -> Runs:
     if stems.max(initial=-1) + 1 < len(set(base.names)):
         return Runs(stems, "names")
     chains = _chains(base.tables)
+    if chains is None and _fills_in(base.tables):
+        chains = np.zeros(len(base), np.int64)
     return runs if chains is None else Runs(chains, "tables")
 
 
@@ -103,6 +108,22 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     if len(moved_on) < _FEWEST_TRIPLES or moved_on.sum() < needed:
         return None
     return np.append(0, np.cumsum(restarts))
+
+
+def _fills_in(tables: QTables) -> bool:
+    """Whether ever more cells have left their values in the first table, and none has gone back.
+
+    This shows a run whose few checkpoints lie too far apart for `_chains`.
+    """
+    dense = (np.nan_to_num(tables.take([case]).dense()) for case in range(len(tables)))
+    first, growths = next(dense, np.empty(0)), 0
+    for before, after in pairwise(table != first for table in dense):
+        if (before & ~after).any():
+            return False
+        growths += bool((after & ~before).any())
+        if after.all() and growths < _FEWEST_GROWTHS:
+            return False
+    return growths >= _FEWEST_GROWTHS
 
 
 def _points(tables: QTables) -> NDArray[np.float64]:

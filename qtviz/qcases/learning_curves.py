@@ -114,8 +114,7 @@ def _of_one_run(found: Convergence, run: RunSummary) -> str:
         states = counted(int(found.changed_states[run.last_change]), "state")
         when = moment(run.last_change)
         if run.last_real_change == last:
-            when = f"the last checkpoint, {when}"
-            return f"The policy has not settled: it changed in {states} at {when}."
+            return f"The policy has not settled: it changed in {states} at the very end, {when}."
         return f"The policy may not have settled: it last changed at {when} of {end}, in {states}."
     elif run.last_change == run.last_real_change:
         told = f"The policy last changed at {moment(run.last_change)}, and held to {moment(last)}."

@@ -167,6 +167,7 @@ def test_a_sampled_tree_says_so(user):
 def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real_data):
     folder = real_data / "qtables" / "series_mountaincar"
     explorer = user.open(folder)
+    assert "checkpoint 24,900" in explorer.convergence.curves.headline
     shown = explorer.values.maps.maps[0].values
     assert np.isclose(shown, np.load(folder / "24900-qtable.npy").max(axis=2)).all()
     assert "No evidence: 105 states" in front(user, explorer.invariants).ledger.remark.text

@@ -79,7 +79,7 @@ def gaps(*leads):
             "The policy last changed at checkpoint 2, and held to checkpoint 5.",
         ),
         (gaps(-1, 1, 1, 1, 3), "held to checkpoint 5. Q-values still moved by up to 2 at the last"),
-        (gaps(1, 1, 1, -1), "has not settled: it changed in 1 state at the last"),
+        (gaps(1, 1, 1, -1), "has not settled: it changed in 1 state at the very end"),
         (
             gaps(-1, 1, 1),
             "may not have settled: it last changed at checkpoint 2 of 3, in 1 state.",
@@ -151,3 +151,12 @@ def test_independent_tables_and_a_games_cases_have_no_curves():
     base = one_run(gaps(1, 2, 3))
     base.origins["game"] = 0
     assert measure_convergence(base) is None
+
+
+def test_a_few_checkpoints_far_apart_are_recognised_as_one_run():
+    random = np.random.default_rng(0)
+    tables = np.tile(random.random((20, 3)), (7, 1, 1))
+    for index in range(1, 7):
+        tables[index, : 3 * index] = random.random((3 * index, 3))
+    assert measure_convergence(qtviz.case_base(tables)).recognised_from == "tables"
+    assert measure_convergence(qtviz.case_base(tables[[0, 3, 1, 5, 2, 6, 4]])) is None
