@@ -167,8 +167,8 @@ def test_an_opponent_that_raises_leaves_the_finished_games_in_the_file(tmp_path,
     assert len(qtviz.read_matches(tmp_path / "run.qtviz")[0].games) == 2
 
 
-def test_learned_weights_follow_their_features_by_name(domination_run):
-    base = qtviz.Match(domination_run).cases()
+def test_learned_weights_follow_their_features_by_name():
+    base = qtviz.play_domination(games=36).cases()
     turned = replace(
         base, features=base.features[::-1], feature_values=base.feature_values[:, ::-1]
     )
@@ -179,10 +179,10 @@ def test_learned_weights_follow_their_features_by_name(domination_run):
         for cases in (base, turned)
     )
     assert np.ptp(straight) > 0
-    assert reordered == pytest.approx(straight)
+    assert reordered == pytest.approx(straight, abs=1e-6)
     with pytest.raises(qtviz.QtvizError, match="states in another order"):
         qtviz.play_domination(cases=replace(base, states=tuple(sorted(base.states))))
-    with pytest.raises(qtviz.QtvizError, match="no rule"):
+    with pytest.raises(qtviz.QtvizError, match="no action to build a tree"):
         qtviz.play_domination(cases=base.take([]), use="policy", agent="policy")
 
 

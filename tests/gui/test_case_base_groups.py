@@ -60,6 +60,13 @@ def test_the_mean_tables_the_map_and_the_strip_share_the_groups_and_colours(user
     assert "prove nothing" in blocks.remark.text
 
 
+def test_invariants_can_be_sought_within_a_group(user, grouped):
+    panel = brought(user, grouped.invariants)
+    user.choose(panel.scope, 1)
+    assert panel.scope.currentText() == "sarsa"
+    assert grouped.explorer.invariants(grouped.explorer.clustering).invariant.all()
+
+
 def test_the_difference_is_between_the_groups(user, grouped):
     panel = brought(user, grouped.table)
     user.choose(panel.view, "difference")

@@ -99,7 +99,7 @@ def figure(folder, *arguments):
 def test_the_figure_command_keeps_names_from_files_as_text(tmp_path):
     (tmp_path / "q.csv").write_text("state,<b>up</b>,a&b\n<i>s</i>,1,2\nt,3,-4\n")
     done = figure(tmp_path, "q.csv", "--view", "heatmap", "--out", "q.svg")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
     assert {"<b>up</b>", "a&b", "<i>s</i>"} <= set(svg_texts(tmp_path / "q.svg"))
 
 

@@ -48,7 +48,7 @@ class Explorer:
         self._workspace, self._desk = workspace, workspace.desk
         self.settings = DEFAULTS
         self.scope: str | int = ALL
-        """Whose invariants are sought: all cases, the selected ones, or a cluster's."""
+        """Whose invariants are sought: all cases, the selected ones, or a group's."""
         self.slicing = Slicing(workspace.invalidate)
         self._rests: list[QTimer] = []
         self._survey: Derived[tuple[Survey, float]] = workspace.derived(
@@ -251,7 +251,7 @@ class Explorer:
         if self.scope == SELECTED:
             cases = clustering.survey.positions(self.basis)
         elif isinstance(self.scope, int):
-            cases = clustering.members(self.scope)
+            cases = clustering.grouping.members(self.scope)
         return cases if len(cases) else np.arange(len(clustering.base))
 
     @property

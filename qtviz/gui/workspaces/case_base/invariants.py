@@ -140,12 +140,12 @@ class InvariantsPanel(CasePanel):
         return ranked[bar.value() : bar.value() + page]
 
     def _offer_scopes(self, clustering: Clustering) -> None:
-        explorer = self.explorer
-        if isinstance(explorer.scope, int) and explorer.scope >= clustering.cut.count:
+        explorer, grouping = self.explorer, clustering.grouping
+        if isinstance(explorer.scope, int) and explorer.scope >= len(grouping):
             explorer.scope = ALL
-        clusters = set(clustering.cut.largest(MOST_DEFAULT_CLUSTERS))
-        clusters |= {explorer.scope} if isinstance(explorer.scope, int) else set()
-        named = {cluster: f"Cluster {cluster}" for cluster in sorted(clusters)}
+        groups, titles = set(grouping.largest(MOST_DEFAULT_CLUSTERS)), grouping.titles
+        groups |= {explorer.scope} if isinstance(explorer.scope, int) else set()
+        named = {group: titles[group] for group in sorted(groups)}
         self.scope.offer(_SCOPES | named)
         self.scope.choose(explorer.scope)
 
