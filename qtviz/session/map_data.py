@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.store.contents import CaseNote
-from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.base import CaseBase
 from qtviz.qcases.clock import moment_of
 from qtviz.qcases.differences import MOST_COMPARED
 from qtviz.qcases.grids import NO_GRID, StateGrid, grid_of
@@ -28,7 +28,7 @@ class MapData(NamedTuple):
     reached: NDArray[np.bool_]
     """The states that this table or the run's last has visited."""
     limits: tuple[float, float] | None
-    """For a checkpoint, a range of values that stays still as the cursor moves, if it can."""
+    """The range of this, the first and the last table, so that it seldom moves with the cursor."""
 
 
 def map_data(
@@ -38,8 +38,13 @@ def map_data(
     cursor: int,
     chosen: Collection[int],
     progress: Progress = silent,
+    *,
+    steady: bool = False,
 ) -> MapData | str:
-    """The mean of the chosen cases that are in the base, or else the newest; or why not."""
+    """The mean of the chosen cases that are in the base, or else the newest; or why not.
+
+    `steady` asks for `limits`, which suit the checkpoints of a run.
+    """
     present = kept_ids(run, notes, cursor)
     ids = present[np.isin(present, list(chosen))]
     base = edited_cases(run, notes, ids if len(ids) else present[-1:], naming)
@@ -51,9 +56,8 @@ def map_data(
     ends = edited_cases(run, notes, np.union1d(present[:1], kept_ids(run, notes)[-1:]), naming)
     tables = [table, *(case_map(ends.tables, case) for case in range(len(ends)))]
     values = np.array([policy_map(each, np.arange(len(base.states))).values for each in tables])
-    one_run = UNKNOWN != ends.origins["run"][0] == ends.origins["run"][-1]
     limits, moment = None, moment_of(base, 0)
-    if (one_run or moment) and not np.isnan(values).all():
+    if steady and not np.isnan(values).all():
         limits = float(np.nanmin(values)), float(np.nanmax(values))
     subject = f"of the mean of {len(base):,} cases" if len(base) > 1 else f"of {base.names[0]}"
     if moment and subject in (f"of case {base.ids[0]}", f"of {base.ids[0]}"):

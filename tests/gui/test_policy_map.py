@@ -77,7 +77,7 @@ def test_ties_are_several_arrows_and_numbered_actions_are_none(user):
 
 def test_the_map_follows_the_cursor_on_a_scale_that_stays_still(user):
     values = np.random.default_rng(0).random((3, 4, 4)) * np.arange(1, 5)[:, None, None, None]
-    maps = opened(user, values, features={"episode": [10, 20, 30, 40]}).values.maps
+    maps = opened(user, values, features={"run": [0] * 4}).values.maps
     scale = maps.scale
     user.press("Left")
     assert np.array_equal(maps.maps[0].values, values[2].max(axis=-1))

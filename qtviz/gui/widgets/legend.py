@@ -94,6 +94,8 @@ class Heading(NamedTuple):
 
     title: str = ""
     keys: Sequence[Key] = ()
+    ending: str = ""
+    """The end of the title, if that must stay when the rest is shortened."""
 
     def height(self, width: float) -> float:
         placed = self._placed(width)
@@ -107,7 +109,9 @@ class Heading(NamedTuple):
         painter.setFont(theme().font(0.95))
         painter.setPen(QColor(theme().text))
         metrics = QFontMetricsF(painter.font())
-        title = elided(self.title, metrics, area.width())
+        ending = one_line(self.ending)
+        room = area.width() - metrics.horizontalAdvance(ending)
+        title = elided(self.title.removesuffix(self.ending), metrics, room) + ending
         painter.drawText(QRectF(0, 0, area.width(), line), _LEFT, title)
         painter.setFont(theme().font(SMALL))
         for key, x, row in self._placed(area.width()):

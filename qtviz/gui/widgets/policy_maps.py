@@ -98,8 +98,8 @@ class PolicyMaps(Canvas):
         keys = [Key(mark.text, mark.colour, "outline") for mark in marks if mark.text]
         if np.isnan(values).any():
             keys.append(Key("unvisited", theme().raised))
-        where = grid.describe(part)
-        self.heading = Heading(f"{title}, at {where}" if where else title, keys)
+        where = f", at {grid.describe(part)}" * bool(part.fixed)
+        self.heading = Heading(title + where, keys, where)
         self.setAccessibleDescription(self.heading.title)
         self.show_message("")
 

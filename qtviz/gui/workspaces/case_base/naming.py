@@ -54,6 +54,7 @@ class NamingDialog(CheckedDialog):
         if self.environment.value:
             axes, actions = ENVIRONMENTS[self.environment.value]
             self.axes.setText(axes.replace(",", ", "))
+            self.axes.setCursorPosition(0)
             self.action_names.setText(actions.replace(",", ", "))
 
     def _finish(self) -> None:

@@ -5,9 +5,12 @@ from functools import partial
 import numpy as np
 
 from qtviz.gui.desk.derived import Derived
+from qtviz.gui.desk.workspace import Workspace
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.policy_maps import MarkedStates, PolicyMaps, TitledTable
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
+from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.naming import ask_names
@@ -21,6 +24,12 @@ from qtviz.session.survey import Clustering
 
 class PolicyMapPanel(ExplorerPanel):
     """Unless it compares groups, it draws without waiting for the tree or the invariants."""
+
+    def __init__(
+        self, workspace: Workspace, explorer: Explorer, model: CheckpointModel, key: str, title: str
+    ) -> None:
+        super().__init__(workspace, explorer, key, title)
+        self._model = model
 
     def build(self) -> None:
         self.maps = PolicyMaps("Policy map")
@@ -48,9 +57,10 @@ class PolicyMapPanel(ExplorerPanel):
         if not chosen and explorer.grouping and (clustering := explorer.clustering):
             self._show_groups(clustering)
             return
+        steady = bool(self._model.kind)
         shown = self._data.get(
-            (len(run.record["cases"]), cursor, notes, naming, chosen),
-            lambda progress: map_data(run, notes, naming, cursor, chosen, progress),
+            (len(run.record["cases"]), cursor, notes, naming, chosen, steady),
+            lambda progress: map_data(run, notes, naming, cursor, chosen, progress, steady=steady),
         )
         if not isinstance(shown, MapData):
             self.controls.hide()
@@ -59,7 +69,7 @@ class PolicyMapPanel(ExplorerPanel):
         part = explorer.slicing.current(shown.grid, shown.reached, state)
         self.controls.show_slice(shown.grid, part)
         # The checkpoints of one run are mapped without waiting for, or starting, an analysis.
-        clustering = explorer.clustering if shown.limits is None else None
+        clustering = None if self._model.kind == "run" else explorer.clustering
         invariants = explorer.invariants(clustering) if clustering else None
         if self.is_new(shown.table, part, state, invariants):
             marks = [

@@ -61,7 +61,9 @@ class CaseBaseWorkspace(Workspace):
         self.table = HeatmapPanel(self, "heatmap", "Heatmap")
         self.centroids = GroupsPanel(self, "centroids", "Groups")
         self.pair = PairPanel(self, "pair", "Pair")
-        self.values = PolicyMapPanel(self, self.explorer, "value-map", "Policy map")
+        self.values = PolicyMapPanel(
+            self, self.explorer, self.checkpoints, "value-map", "Policy map"
+        )
         self.invariants = InvariantsPanel(self, "invariants", "Invariants")
         self.rows = StateRowsPanel(self, "state-rows", "Rows")
         self.rules = RulesPanel(self, "rules", "Rules")
