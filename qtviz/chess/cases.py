@@ -8,15 +8,14 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import Position, board_of, move_of, position_in
-from qtviz.chess.layout import NEW_RATING, NO_GAME, TABLES, Side
+from qtviz.chess.encoding import Position, board_of, move_of, position_in
 from qtviz.chess.played import ChessRun, learner_side
-from qtviz.runs.errors import FileError, SettingError
+from qtviz.chess.schema import NEW_RATING, NO_GAME, TABLES, Side
+from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
+from qtviz.runs.rows import Ints
 from qtviz.runs.table import Rows, Table
-
-Ids = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Rated:
+class RatingChange:
     """One change of a case's rating."""
 
     step: int
@@ -57,7 +56,7 @@ class Rated:
 
 
 @dataclass(frozen=True, eq=False)
-class RatingHistory(Sequence[Rated]):
+class RatingHistory(Sequence[RatingChange]):
     """A case's rows of `ratings`, oldest first. An opening move has one for every game."""
 
     rows: Rows
@@ -68,7 +67,7 @@ class RatingHistory(Sequence[Rated]):
     def __getitem__(self, index: Any) -> Any:
         step, game, score, rating = self.rows[["step", "game", "score", "rating"]].item(index)
         copied = game == NO_GAME
-        return Rated(step, None if copied else game, None if copied else score / 2, rating)
+        return RatingChange(step, None if copied else game, None if copied else score / 2, rating)
 
 
 def _scan(table: Table, start: int, progress: Progress) -> Iterator[tuple[int, Rows]]:
@@ -79,7 +78,7 @@ def _scan(table: Table, start: int, progress: Progress) -> Iterator[tuple[int, R
         start += len(piece)
 
 
-def removed_ids(run: ChessRun, cursor: int) -> Ids:
+def removed_ids(run: ChessRun, cursor: int) -> Ints:
     """A removal takes effect with the step that it was given for."""
     pieces = run.record["inputs"].until(cursor).pieces()
     removed = [piece["value"][piece["kind"] == InputKind.REMOVE_CASE] for piece in pieces]
@@ -92,7 +91,7 @@ def find_cases(
     side: Side | None = None,
     where: Callable[[Rows], NDArray[np.bool_]] | None = None,
     progress: Progress = silent,
-) -> Ids:
+) -> Ints:
     """The ascending ids of a side's cases at `cursor` whose rows pass `where`."""
     owner = int(learner_side(run.settings_at(cursor)) if side is None else side)
     found = [np.empty(0, np.int64)]
@@ -103,8 +102,8 @@ def find_cases(
 
 
 def _ratings_of(
-    run: ChessRun, cursor: int, ids: Ids, progress: Progress
-) -> Iterator[tuple[Ids, NDArray[np.uint32]]]:
+    run: ChessRun, cursor: int, ids: Ints, progress: Progress
+) -> Iterator[tuple[Ints, NDArray[np.uint32]]]:
     """The rows of `ratings` that these cases had by `cursor`, oldest first: numbers and cases."""
     cases, ratings = run.record["cases"], run.record["ratings"].until(cursor)
     wanted = np.zeros(len(cases), np.bool_)
@@ -112,14 +111,11 @@ def _ratings_of(
     first = ratings.count_before(cases.row(int(ids[0]))["step"]) if len(ids) else len(ratings)
     for start, piece in _scan(ratings, first, progress):
         rated = piece["case"].astype(np.uint32)
-        try:
-            kept = np.flatnonzero(wanted.take(rated))
-        except IndexError:
-            raise FileError(f"{run.name} is damaged: it rates a case that it lacks.") from None
+        kept = np.flatnonzero(wanted.take(rated))
         yield start + kept, rated[kept]
 
 
-def standings(run: ChessRun, cursor: int, ids: Ids, progress: Progress = silent) -> Rows:
+def latest_ratings(run: ChessRun, cursor: int, ids: Ints, progress: Progress = silent) -> Rows:
     """For each of these ascending ids, its latest row of `ratings`, or that of a new case."""
     # Row numbers count from 1 here, so that only the pages of the wanted cases are ever touched.
     last = np.zeros(len(run.record["cases"]), np.int64)
@@ -133,19 +129,17 @@ def standings(run: ChessRun, cursor: int, ids: Ids, progress: Progress = silent)
     return latest
 
 
-def read_cases(run: ChessRun, cursor: int, ids: Ids, progress: Progress = silent) -> list[Case]:
-    """The cases with these ascending ids, as they stood at `cursor`."""
-    rows, latest = run.record["cases"].take(ids), standings(run, cursor, ids, progress)
-    stood = latest[["case", "rating", "wins", "draws", "losses"]].tolist()
+def read_cases(run: ChessRun, cursor: int, ids: Ints, progress: Progress = silent) -> list[Case]:
+    """The cases with these ascending ids, as they stats at `cursor`."""
+    rows, latest = run.record["cases"].take(ids), latest_ratings(run, cursor, ids, progress)
+    stats = latest[["rating", "wins", "draws", "losses"]].tolist()
     return [
-        Case(
-            id_, Side(row["side"]), int(row["step"]), position_in(row), move_of(row["move"]), *rest
-        )
-        for row, (id_, *rest) in zip(rows, stood, strict=True)
+        Case(id_, Side(row["side"]), int(row["step"]), position_in(row), move_of(row["move"]), *own)
+        for id_, row, own in zip(ids.tolist(), rows, stats, strict=True)
     ]
 
 
-def _stored(run: ChessRun, cursor: int, case: int) -> Ids:
+def _stored(run: ChessRun, cursor: int, case: int) -> Ints:
     if not 0 <= case < run.record["cases"].count_before(cursor):
         raise SettingError(f"{run.name} has no case {case} at that moment.")
     return np.array([case], np.int64)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from qtviz.chess.layout import NO_CASE, NO_GAME, TABLES, WIN, Ending, Side, Source
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import NO_CASE, NO_GAME, TABLES, WIN, Ending, Side, Source
 from qtviz.runs.damage import COUNT, Limits, index, require_ranges, require_tables
 
 MOVE_CODES = 1 << 15

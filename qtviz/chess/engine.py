@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import chess
 import chess.engine
 
-from qtviz.chess.codes import move_code
+from qtviz.chess.encoding import move_code
 from qtviz.chess.played import ChessRun, board_at
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.errors import QtvizError

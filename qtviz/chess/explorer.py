@@ -6,16 +6,19 @@ Both scan the record's cases and ratings once, so their cost follows the size of
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import chess
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.chess import encoding
 from qtviz.chess.cases import Case, find_cases, read_cases
-from qtviz.chess.codes import Position, differing_squares, legal_move, move_code, position_of
-from qtviz.chess.layout import NEAR_SQUARES, PLANES, POSITION, Side
+from qtviz.chess.encoding import Position, differences, position_of
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import PLANES, PositionRow, Side
 from qtviz.runs.progress import Progress, silent, stage
+from qtviz.runs.rows import dtype_of
 from qtviz.runs.table import Rows
 
 
@@ -26,7 +29,7 @@ class NearCase:
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownCases:
     """The cases for a position, however it was reached. Both lists have the best rated first."""
 
     exact: tuple[Case, ...]
@@ -66,11 +69,7 @@ class Review:
 
 
 def _best_first(
-    run: ChessRun,
-    cursor: int,
-    side: Side | None,
-    where: Callable[[Rows], NDArray[np.bool_]],
-    progress: Progress,
+    run: ChessRun, cursor: int, side: Side | None, where: Callable[[Rows], Any], progress: Progress
 ) -> list[Case]:
     ids = find_cases(run, cursor, side, where, stage(progress, 0, 0.5))
     cases = read_cases(run, cursor, ids, stage(progress, 0.5, 1))
@@ -83,35 +82,28 @@ def explore(
     board: chess.Board,
     side: Side | None = None,
     progress: Progress = silent,
-) -> Known:
+) -> KnownCases:
     """The cases that a side, by default the learner, had at `cursor` for this position."""
     here = position_of(board)
 
-    def is_near(rows: Rows) -> NDArray[np.bool_]:
-        differing = np.zeros(len(rows), np.uint64)
-        for plane in PLANES:
-            differing |= rows[plane] ^ np.uint64(getattr(here, plane))
-        same_turn: NDArray[np.bool_] = rows["turn"] == here.turn
-        return same_turn & (np.bitwise_count(differing) <= NEAR_SQUARES)
+    def near(rows: Rows) -> Any:
+        return encoding.is_near(Position(*(rows[name] for name in here._fields)), here)
 
-    found = _best_first(run, cursor, side, is_near, progress)
-    legal = [case for case in found if legal_move(board, move_code(case.move))]
-    return Known(
+    found = _best_first(run, cursor, side, near, progress)
+    legal = [case for case in found if encoding.legal_move(board, encoding.move_code(case.move))]
+    others = [case for case in legal if case.position != here]
+    return KnownCases(
         tuple(case for case in legal if case.position == here),
-        tuple(
-            NearCase(case, differing_squares(here, case.position))
-            for case in legal
-            if case.position != here
-        ),
+        tuple(NearCase(case, chess.SquareSet(differences(here, case.position))) for case in others),
     )
 
 
-def _digests(rows: Rows) -> NDArray[np.uint64]:
+def _hashes(rows: Rows) -> NDArray[np.uint64]:
     """Equal for equal positions, and seldom for others."""
-    digests = np.zeros(len(rows), np.uint64)
+    hashes = np.zeros(len(rows), np.uint64)
     for plane in PLANES:
-        digests = digests * np.uint64(1_000_003) + rows[plane]
-    return digests
+        hashes = hashes * np.uint64(1_000_003) + rows[plane]
+    return hashes
 
 
 def review(
@@ -122,13 +114,13 @@ def review(
     side: Side | None = None,
     progress: Progress = silent,
 ) -> Review:
-    """Hold a game's moves, legal or null, against the case base at `cursor`."""
+    """Look up each of a game's moves, legal or null, in the case base at `cursor`."""
     board, line = start.copy(stack=False), []
     for move in moves:
         line.append((position_of(board), move))
         board.push(move)
-    wanted = _digests(np.array([position for position, _ in line], POSITION))
-    found = _best_first(run, cursor, side, lambda rows: np.isin(_digests(rows), wanted), progress)
+    wanted = _hashes(np.array([position for position, _ in line], dtype_of(PositionRow)))
+    found = _best_first(run, cursor, side, lambda rows: np.isin(_hashes(rows), wanted), progress)
     known: dict[Position, list[Case]] = defaultdict(list)
     for case in found:
         known[case.position].append(case)

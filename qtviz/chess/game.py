@@ -2,26 +2,17 @@
 
 import numpy as np
 
-from qtviz.chess.cases import find_cases, standings
+from qtviz.chess.cases import find_cases, latest_ratings
 from qtviz.chess.checks import check, limits
-from qtviz.chess.layout import NO_GAME, TABLES, Event
 from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun, learner_side
+from qtviz.chess.schema import NO_GAME, TABLES
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.game import EventKind, Game, Simulation
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import PROLOGUE, Batch, Record
 from qtviz.runs.run import Run
-
-_EVENTS = {
-    Event.LEFT_CASES: EventKind("left-cases", "First move out of the case base"),
-    Event.NEAR_MATCH: EventKind("near-match", "Near match"),
-    Event.LOSS: EventKind("loss", "Loss"),
-    Event.DRAW: EventKind("draw", "Draw"),
-    Event.WIN: EventKind("win", "Win"),
-    Event.CAPTURE: EventKind("capture", "Capture", notable=False),
-}
 
 
 def begin(
@@ -43,7 +34,7 @@ def _copied_cases(earlier: ChessRun, settings: ChessSettings, progress: Progress
         raise SettingError(f"Neither {' nor '.join(settings.sides)} can use cases.")
     ids = find_cases(earlier, earlier.steps)
     cases = earlier.record["cases"].take(ids)
-    ratings = standings(earlier, earlier.steps, ids, progress)
+    ratings = latest_ratings(earlier, earlier.steps, ids, progress)
     cases["step"], cases["side"] = PROLOGUE, side
     ratings["step"], ratings["case"] = PROLOGUE, np.arange(len(ids))
     ratings["game"], ratings["score"] = NO_GAME, 0
@@ -67,7 +58,15 @@ CHESS: Game[ChessSettings] = Game(
     settings=ChessSettings,
     step_name="ply",
     step_seconds=0.6,
-    events=tuple(_EVENTS[event] for event in Event),
+    # In the order of `schema.Event`.
+    events=(
+        EventKind("left-cases", "First move out of the case base"),
+        EventKind("near-match", "Near match"),
+        EventKind("loss", "Loss"),
+        EventKind("draw", "Draw"),
+        EventKind("win", "Win"),
+        EventKind("capture", "Capture", notable=False),
+    ),
     check=check,
     simulate=_simulate,
     opening_steps=1,

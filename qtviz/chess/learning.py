@@ -8,17 +8,18 @@ from typing import NamedTuple
 import chess
 import numpy as np
 
-from qtviz.chess.codes import move_code, position_of
-from qtviz.chess.faults import fault_of
+from qtviz.chess.encoding import move_code
 from qtviz.chess.game import begin
-from qtviz.chess.layout import NO_CASE, NO_MOVE, TABLES
 from qtviz.chess.played import RESULTS, ChessRun, learner_side
+from qtviz.chess.schema import BOTH_COLORS, TABLES, RatingRow
 from qtviz.chess.settings import ChessSettings
+from qtviz.chess.validity import board_problem
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import PROLOGUE
+from qtviz.runs.rows import choice_code, new_rows
 
 
-class ForeignGame(NamedTuple):
+class ExternalGame(NamedTuple):
     start: chess.Board
     moves: Sequence[chess.Move]
     result: str
@@ -26,7 +27,7 @@ class ForeignGame(NamedTuple):
 
 
 def learn(
-    games: Iterable[ForeignGame],
+    games: Iterable[ExternalGame],
     name: str = "Learned cases",
     settings: ChessSettings | None = None,
 ) -> ChessRun:
@@ -37,38 +38,29 @@ def learn(
     `about["learned"]` has the number of `games` that gave a move and, under `skipped`, a line for
     each that was left out.
     """
-    from qtviz.chess.kernels.match import replay, study
-    from qtviz.chess.kernels.memory import (
-        BOTH_COLORS,
-        PLY,
-        RATING_RULES,
-        Verdict,
-        new_memory,
-        with_room,
-    )
+    from qtviz.chess.kernels.match import learn_game, replay
+    from qtviz.chess.kernels.memory import GameResult, new_memory, with_room
+    from qtviz.chess.kernels.position import plies_of
     from qtviz.chess.kernels.search import new_stack
 
     run = begin(settings or ChessSettings())
-    rule, side = RATING_RULES[run.settings.rating_rule], learner_side(run.settings).value
+    rule = choice_code(ChessSettings, "rating_rule", run.settings.rating_rule)
+    side = learner_side(run.settings).value
     memory, scratch = new_memory(np.empty(0, TABLES["cases"])), new_stack().moves
     ratings, skipped, learned = run.record["ratings"], [], 0
     for number, (start, moves, result) in enumerate(games):
-        if fault := "it is Chess960" if start.chess960 else fault_of(start):
-            skipped.append(f"Game {number + 1}: {fault}.")
+        if problem := "it is Chess960" if start.chess960 else board_problem(start):
+            skipped.append(f"Game {number + 1}: {problem}.")
             continue
         codes = [move_code(move) for move in takewhile(bool, moves)]
-        plies = np.empty(len(codes) + 1, PLY)
-        plies[0] = (*position_of(start), NO_MOVE, NO_CASE)
-        plies["move"][:-1], plies["case"] = codes, NO_CASE
+        plies = plies_of(start, codes)
         if (legal := replay(plies, scratch)) < len(codes):
-            move = moves[legal].uci()
-            raise SettingError(
-                f"Game {number + 1} has an illegal move, {move}, at ply {legal + 1}."
-            )
+            where = f"{moves[legal].uci()}, at ply {legal + 1}"
+            raise SettingError(f"Game {number + 1} has an illegal move, {where}.")
         score, colors = (RESULTS.index(result), BOTH_COLORS) if result in RESULTS else (0, 0)
-        memory, rows = with_room(memory, len(codes)), np.empty(len(codes), TABLES["ratings"])
-        verdict = Verdict(PROLOGUE, number, score, side, colors, rule)
-        ratings = ratings.extended(rows[: study(memory, plies[:-1], verdict, rows)])
+        memory, rows = with_room(memory, len(codes)), new_rows(RatingRow, len(codes), ratings.dtype)
+        outcome = GameResult(PROLOGUE, number, score, side, colors, rule)
+        ratings = ratings.extended(rows[: learn_game(memory, plies[:-1], outcome, rows)])
         learned += bool(codes)
     record = run.record.replaced(ratings=ratings)
     return replace(

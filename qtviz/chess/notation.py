@@ -7,56 +7,49 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import move_of, position_of
-from qtviz.chess.faults import fault_of
-from qtviz.chess.kernels.memory import PLY
+from qtviz.chess.encoding import move_of
+from qtviz.chess.kernels import notation
 from qtviz.chess.kernels.moves import MAX_MOVES
-from qtviz.chess.kernels.notation import ANY_PIECE, LONGEST_WORD, WANTED, read_moves, write_moves
-from qtviz.chess.layout import NO_CASE, NO_MOVE
-from qtviz.runs.table import Rows
+from qtviz.chess.kernels.position import plies_of
+from qtviz.chess.validity import board_problem
+from qtviz.runs.rows import dtype_of, typed
 
 _CASTLING_TARGETS = {"O-O": chess.BB_G1 | chess.BB_G8, "O-O-O": chess.BB_C1 | chess.BB_C8}
 
 _shared_move = cache(move_of)
+_START, _WRITTEN = plies_of(chess.Board()), dtype_of(notation.WrittenMove)
 
 
-def _first_ply(board: chess.Board) -> Rows:
-    return np.array([(*position_of(board), NO_MOVE, NO_CASE)], PLY)
-
-
-_START = _first_ply(chess.Board())
-
-
-def spelled(codes: NDArray[np.uint16]) -> list[str]:
+def write_sans(codes: NDArray[np.uint16]) -> list[str]:
     """The SAN of a game's moves from the usual start, up to the first that is illegal."""
-    text = np.empty(LONGEST_WORD * len(codes), np.uint8)
-    end = write_moves(_START, codes.astype(np.int64), np.empty(MAX_MOVES, np.int64), text)
+    text = np.empty(notation.LONGEST_WORD * len(codes), np.uint8)
+    end = notation.write_moves(_START, codes.astype(np.int64), np.empty(MAX_MOVES, np.int64), text)
     return text[:end].tobytes().decode().split()
 
 
-def parsed(start: chess.Board, sans: Sequence[str]) -> list[chess.Move]:
+def read_sans(start: chess.Board, sans: Sequence[str]) -> list[chess.Move]:
     """The moves that `Board.parse_san` gives in turn, as far as the generator can tell them.
 
-    It stops at a fault, and also at what it does not know: a null move, castling that is written
-    as the king taking its rook, and all of Chess960.
+    It stops at an illegal move and at what it does not know: a null move, castling written as
+    the king taking its rook, and all of Chess960.
     """
-    if start.chess960 or fault_of(start):
+    if start.chess960 or board_problem(start):
         return []
-    wanted = np.frombuffer(b"".join(map(_wanted, sans)), WANTED)
+    written = typed(notation.WrittenMove, np.frombuffer(b"".join(map(_written, sans)), _WRITTEN))
     codes = np.empty(len(sans), np.int64)
-    count = read_moves(_first_ply(start), wanted, np.empty(MAX_MOVES, np.int64), codes)
+    count = notation.read_moves(plies_of(start), written, np.empty(MAX_MOVES, np.int64), codes)
     return list(map(_shared_move, codes[:count].tolist()))
 
 
 @lru_cache(maxsize=1 << 15)
-def _wanted(san: str) -> bytes:
-    """A row of `WANTED`; one that no move fits if this is not SAN."""
-    row = np.zeros(1, WANTED)
+def _written(san: str) -> bytes:
+    """A `WrittenMove`; one that no move fits if this is not SAN."""
+    row = np.zeros(1, _WRITTEN)
     if san in _CASTLING_TARGETS:
         row[0] = chess.BB_ALL, _CASTLING_TARGETS[san], chess.KING, 0, True
     elif match := chess.SAN_REGEX.match(san):
         letter, file, rank, target, promotion = match.groups()
-        piece = _piece_type(letter) or (ANY_PIECE if file and rank else chess.PAWN)
+        piece = _piece_type(letter) or (notation.ANY_PIECE if file and rank else chess.PAWN)
         if piece == chess.PAWN:
             file = file or target[0]
         origins = chess.BB_FILES[chess.FILE_NAMES.index(file)] if file else chess.BB_ALL
@@ -65,5 +58,5 @@ def _wanted(san: str) -> bytes:
     return row.tobytes()
 
 
-def _piece_type(written: str | None) -> int:
-    return chess.PIECE_SYMBOLS.index(written[-1].lower()) if written else 0
+def _piece_type(text: str | None) -> int:
+    return chess.PIECE_SYMBOLS.index(text[-1].lower()) if text else 0

@@ -1,32 +1,29 @@
 """Pattern cases: small parts of a position, each with a rating that is learned from games.
 
 A pattern is seen from its own piece's side, and left and right are alike, so one case serves both
-colours and both wings. The numbering is part of the file format.
+colours and both wings. The numbering is part of the file format. Kernels compile the functions
+that find and add up patterns, so a view shows the scores that chose the move.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import Position, position_of
-from qtviz.chess.layout import (
-    FILE_PATTERNS,
-    NEIGHBOUR_PATTERNS,
-    PATTERNS,
-    PAWN_UNITS,
-    PLANES,
-    REPEAT_PATTERNS,
-    Side,
-)
+from qtviz.chess import schema
+from qtviz.chess.encoding import Position, differences, lowest, position_of, type_at
+from qtviz.chess.schema import FILE_PATTERNS, NEIGHBOUR_PATTERNS, PATTERNS, REPEAT_PATTERNS, Side
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.record import Record
+from qtviz.runs.rows import Array, Ints
 from qtviz.runs.table import Rows
 
 _TYPES = len(chess.PIECE_TYPES)
-_WAYS = {
+_DIRECTIONS = {
     (0, 1): "just ahead",
     (1, 1): "diagonally ahead",
     (1, 0): "beside it",
@@ -36,46 +33,94 @@ _WAYS = {
 """By the files apart and the ranks forward."""
 _LEADS = ("behind", "level", "ahead")
 
-WHITE_MAN = 8
-"""A man is a piece's type, plus this if it is White's; an empty square is 0."""
+WHITE_BIT = 8
+"""A piece's code is its type, plus this if it is White's."""
 
 FARTHEST = 9
 """The most by which the numbers of two touching squares differ."""
 
-_MEN = [(kind + WHITE_MAN * white, kind, white) for kind in chess.PIECE_TYPES for white in (0, 1)]
+_PIECES = [
+    (kind + WHITE_BIT * white, kind, white) for kind in chess.PIECE_TYPES for white in (0, 1)
+]
 
 
 def _places() -> NDArray[np.int16]:
-    places = np.full((2 * WHITE_MAN, 64, 2), PATTERNS, np.int16)
+    places = np.full((2 * WHITE_BIT, 64, 2), PATTERNS, np.int16)
     ranks, files = np.divmod(np.arange(64), 8)
-    for man, kind, white in _MEN:
-        places[man, :, 0] = (kind - 1) * 8 + (ranks if white else 7 - ranks)
-        places[man, :, 1] = FILE_PATTERNS + (kind - 1) * 4 + np.minimum(files, 7 - files)
+    for piece, kind, white in _PIECES:
+        places[piece, :, 0] = (kind - 1) * 8 + (ranks if white else 7 - ranks)
+        places[piece, :, 1] = FILE_PATTERNS + (kind - 1) * 4 + np.minimum(files, 7 - files)
     return places
 
 
 def _touches() -> NDArray[np.int16]:
-    touches = np.full((2 * WHITE_MAN, 2 * WHITE_MAN, 2 * FARTHEST + 1), PATTERNS, np.int16)
-    for (man, kind, white), (other, other_kind, other_white) in product(_MEN, _MEN):
+    touches = np.full((2 * WHITE_BIT, 2 * WHITE_BIT, 2 * FARTHEST + 1), PATTERNS, np.int16)
+    for (piece, kind, white), (other, other_kind, other_white) in product(_PIECES, _PIECES):
         pair = ((kind - 1) * 2 + (white != other_white)) * _TYPES + other_kind - 1
-        for way, (aside, forward) in enumerate(_WAYS):
+        for direction, (aside, forward) in enumerate(_DIRECTIONS):
             for files in (aside, -aside):
                 offset = 8 * (forward if white else -forward) + files
-                touches[man, other, FARTHEST + offset] = (
-                    NEIGHBOUR_PATTERNS + pair * len(_WAYS) + way
+                touches[piece, other, FARTHEST + offset] = (
+                    NEIGHBOUR_PATTERNS + pair * len(_DIRECTIONS) + direction
                 )
     return touches
 
 
-PLACES = _places()
-"""By man and square: its rank's pattern and its file's. `PATTERNS` stands for none."""
+_PLACES = _places()
+"""By piece and square: its rank's pattern and its file's. `PATTERNS` stands for none."""
 
-TOUCHES = _touches()
-"""By man, neighbour and `FARTHEST` + the neighbour's square − the man's: the man's pattern."""
+_TOUCHES = _touches()
+"""By piece, neighbour and `FARTHEST` + the difference of their squares: the piece's pattern."""
 
-_HERE, _THERE = np.array(
-    [(at, near) for at in chess.SQUARES for near in chess.SquareSet(chess.BB_KING_ATTACKS[at])]
-).T
+MOST_FOUND = 64 * (2 + 8) + 1
+_KING_ATTACKS, _ONE = np.array(chess.BB_KING_ATTACKS, np.uint64), np.uint64(1)
+
+
+def piece_at(position: Position, square: int) -> int:
+    return type_at(position, square) + (WHITE_BIT if position.white >> square & 1 else 0)
+
+
+def add_found(found: Ints, end: int, pattern: int, color: int, change: int) -> int:
+    """A row of `found` is a pattern, whose it is, and 1 if it is made or −1 if it is broken."""
+    found[end, 0], found[end, 1], found[end, 2] = pattern, color, change
+    return end + 1
+
+
+def find_patterns(
+    position: Position, squares: Any, neighbours: bool, change: int, found: Ints, end: int
+) -> int:
+    """Add the patterns that involve one of `squares` to `found` from `end` on; return the end."""
+    occupied = position.type1 | position.type2 | position.type4
+    pieces, others = occupied & squares, occupied & ~squares
+    while pieces:
+        square = lowest(pieces)
+        piece = piece_at(position, square)
+        for place in range(2):
+            end = add_found(found, end, _PLACES[piece, square, place], piece // WHITE_BIT, change)
+        # A pair is added once, from the lower of its squares that is asked for.
+        pieces &= pieces - _ONE
+        touching = _KING_ATTACKS[square] & (others | pieces)
+        while neighbours and touching:
+            near = lowest(touching)
+            other, offset = piece_at(position, near), near - square
+            for one, two, direction in ((piece, other, offset), (other, piece, -offset)):
+                pattern = _TOUCHES[one, two, FARTHEST + direction]
+                end = add_found(found, end, pattern, one // WHITE_BIT, change)
+            touching &= touching - _ONE
+    return end
+
+
+def add_repetition(found: Ints, end: int, turn: int, value: int) -> int:
+    """Add the pattern of repeating a position when the search's value is `value`."""
+    return add_found(found, end, REPEAT_PATTERNS + (value >= 0) + (value > 0), turn, 1)
+
+
+def total_rating(ratings: Array, found: Ints, end: int, turn: int) -> int:
+    """What the first `end` patterns are worth to colour `turn`, in `PAWN_UNITS`."""
+    total = 0
+    for row in range(end):
+        total += ratings[found[row, 0]] * found[row, 2] * (1 if found[row, 1] == turn else -1)
+    return total
 
 
 def describe(pattern: int, color: chess.Color) -> str:
@@ -84,10 +129,12 @@ def describe(pattern: int, color: chess.Color) -> str:
     if pattern >= REPEAT_PATTERNS:
         return f"a repeated position, with {own.title()} {_LEADS[pattern - REPEAT_PATTERNS]}"
     if pattern >= NEIGHBOUR_PATTERNS:
-        shape = _TYPES, 2, _TYPES, len(_WAYS)
-        kind, enemy, other, way = map(int, np.unravel_index(pattern - NEIGHBOUR_PATTERNS, shape))
+        shape = _TYPES, 2, _TYPES, len(_DIRECTIONS)
+        kind, enemy, other, direction = map(
+            int, np.unravel_index(pattern - NEIGHBOUR_PATTERNS, shape)
+        )
         neighbour = f"{chess.COLOR_NAMES[color != enemy]} {chess.piece_name(other + 1)}"
-        where = f"with a {neighbour} {list(_WAYS.values())[way]}"
+        where = f"with a {neighbour} {list(_DIRECTIONS.values())[direction]}"
     elif pattern >= FILE_PATTERNS:
         kind, file = divmod(pattern - FILE_PATTERNS, 4)
         where = f"on file {chess.FILE_NAMES[file]} or {chess.FILE_NAMES[7 - file]}"
@@ -124,7 +171,7 @@ class ScoredMove:
     score: float
     """In pawns, for the mover."""
     uses: tuple[PatternUse, ...]
-    """The weightiest first. Their worths add up to the score."""
+    """The largest first. They add up to the score."""
 
 
 def patterns_at(record: Record, cursor: int, side: Side) -> Rows:
@@ -136,55 +183,32 @@ def patterns_at(record: Record, cursor: int, side: Side) -> Rows:
     return table.read(0, 0)
 
 
-def _counts(positions: list[Position], neighbours: bool) -> NDArray[np.int64]:
-    """Shape (positions, colours, patterns): how often each stands on the board."""
-    planes = np.array([position[: len(PLANES)] for position in positions], "<u8")
-    bits = np.unpackbits(planes[..., None].view(np.uint8), axis=2, bitorder="little")
-    men = np.array([1, 2, 4, WHITE_MAN]) @ bits
-    owner = (2 * np.arange(len(men))[:, None] + men // WHITE_MAN) * (PATTERNS + 1)
-    found = [owner[..., None] + PLACES[men, np.arange(64)]]
-    if neighbours:
-        touches = TOUCHES[men[:, _HERE], men[:, _THERE], FARTHEST + _THERE - _HERE]
-        found.append(owner[:, _HERE] + touches)
-    counts = np.bincount(np.concatenate(found, axis=None), minlength=len(men) * 2 * (PATTERNS + 1))
-    return counts.reshape(len(men), 2, -1)[..., :PATTERNS]
-
-
-def _repeatable(board: chess.Board) -> set[Position]:
-    """The positions since the last capture or pawn move."""
-    past, positions = board.copy(stack=board.halfmove_clock), set()
-    while past.move_stack:
-        past.pop()
-        positions.add(position_of(past))
-    return positions
-
-
 def score_moves(
     row: Rows, board: chess.Board, moves: list[chess.Move], value: int, settings: ChessSettings
 ) -> tuple[ScoredMove, ...]:
-    """Legal `moves` of search value `value`, scored by a row of `patterns`, the best first."""
-    ratings, games, mover = row["ratings"][0], row["games"][0].tolist(), board.turn
-    trial, after = board.copy(stack=False), []
+    """Legal `moves` of search value `value`, scored by `patterns_at`, the best first."""
+    if not len(row):
+        return ()
+    ratings, games = row["ratings"][0], row["games"][0].tolist()
+    before, trial = position_of(board), board.copy(stack=board.halfmove_clock)
+    found, scored = np.empty((MOST_FOUND, 3), np.int64), []
     for move in moves:
         trial.push(move)
-        after.append(position_of(trial))
+        after, repeats = position_of(trial), settings.pattern_repeats and trial.is_repetition(2)
         trial.pop()
-    counts = _counts([position_of(board), *after], settings.pattern_neighbours)
-    changes = counts[1:] - counts[0]
-    if settings.pattern_repeats:
-        seen, repeat = _repeatable(board), REPEAT_PATTERNS + 1 + np.sign(value)
-        changes[:, int(mover), repeat] = [position in seen for position in after]
-    worths = changes * ratings * np.array([[-1], [1]] if mover else [[1], [-1]])
-    uses: list[list[PatternUse]] = [[] for _ in moves]
-    at = np.nonzero(worths)
-    columns = *at, changes[at], ratings[at[2]] / PAWN_UNITS, worths[at] / PAWN_UNITS
-    for index, color, pattern, change, rating, worth in zip(
-        *(column.tolist() for column in columns), strict=True
-    ):
-        uses[index].append(PatternUse(pattern, bool(color), change, rating, games[pattern], worth))
-    scores = (worths.sum(axis=(1, 2)) / PAWN_UNITS).tolist()
-    scored = [
-        ScoredMove(move, score, tuple(sorted(used, key=lambda use: -abs(use.worth))))
-        for move, score, used in zip(moves, scores, uses, strict=True)
-    ]
+        squares, neighbours = differences(before, after), settings.pattern_neighbours
+        end = find_patterns(before, squares, neighbours, -1, found, 0)
+        end = find_patterns(after, squares, neighbours, 1, found, end)
+        if repeats:
+            end = add_repetition(found, end, before.turn, value)
+        changes: Counter[tuple[int, int]] = Counter()
+        for pattern, color, change in found[:end].tolist():
+            changes[color, pattern] += change
+        uses = []
+        for (color, pattern), change in sorted(changes.items()):
+            if worth := change * ratings.item(pattern) * (1 if color == before.turn else -1):
+                rating, worth = ratings.item(pattern) / schema.PAWN_UNITS, worth / schema.PAWN_UNITS
+                uses.append(PatternUse(pattern, bool(color), change, rating, games[pattern], worth))
+        score = int(total_rating(ratings, found, end, before.turn)) / schema.PAWN_UNITS
+        scored.append(ScoredMove(move, score, tuple(sorted(uses, key=lambda use: -abs(use.worth)))))
     return tuple(sorted(scored, key=lambda each: -each.score))

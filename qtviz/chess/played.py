@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import chess
 
-from qtviz.chess.codes import color_of, legal_move
-from qtviz.chess.layout import Ending, Side, Source
+from qtviz.chess.encoding import color_of, legal_move
+from qtviz.chess.schema import Ending, Side, Source
 from qtviz.chess.settings import PLAYERS, ChessSettings, PlayerName
 from qtviz.runs.errors import FileError
 from qtviz.runs.run import Run
@@ -35,8 +35,6 @@ class PlayedGame:
     """A game, as far as the run has played it."""
 
     number: int
-    first_step: int
-    """The cursor `first_step + 1` shows the starting position."""
     player_color: chess.Color
     white: str
     black: str
@@ -64,10 +62,7 @@ def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
 def move_rows(run: ChessRun, game: int, cursor: int | None = None) -> Rows:
     """The steps of a game's moves, or of those before `cursor`."""
     span = run.record.game_span(game)
-    rows = run.record["steps"].read(span.start + 1, span.stop if cursor is None else cursor)
-    if (rows["source"] >= len(Source)).any() or (rows["side"] >= len(Side)).any():
-        raise FileError(f"{run.name} is damaged: game {game + 1} has a move of unknown origin.")
-    return rows
+    return run.record["steps"].read(span.start + 1, span.stop if cursor is None else cursor)
 
 
 def board_at(run: ChessRun, cursor: int) -> chess.Board:
@@ -104,15 +99,13 @@ def outcome_of(run: ChessRun, game: int) -> tuple[str, str]:
 
 def played_game(run: ChessRun, game: int) -> PlayedGame:
     """One game; `run.record.game_at(cursor)` is the one that a cursor shows."""
-    span, board, moves = run.record.game_span(game), chess.Board(), []
+    board, moves = chess.Board(), []
     for step, code, source, side, case, _ in move_rows(run, game).tolist():
         move, color = checked_move(run, board, code), board.turn
         san, taken_from = board.san_and_push(move), case if case >= 0 else None
         moves.append(PlayedMove(step, move, san, color, Side(side), Source(source), taken_from))
-    (black, white), result = names_in(run, game), outcome_of(run, game)[0]
-    ending, score = Ending.NONE, None
-    if game < len(run.record["games"]):
-        row = run.record["games"].row(game)
+    (black, white), (result, _) = names_in(run, game), outcome_of(run, game)
+    ending, score, color = Ending.NONE, None, color_of(Side.PLAYER, game)
+    for row in run.record["games"].read(game, game + 1):
         ending, score = Ending(row["ending"]), int(row["score"]) / 2
-    is_white = color_of(Side.PLAYER, game)
-    return PlayedGame(game, span.start, is_white, white, black, tuple(moves), result, ending, score)
+    return PlayedGame(game, color, white, black, tuple(moves), result, ending, score)

@@ -6,15 +6,15 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import LOSS, WIN, Side
+from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import LOSS, WIN, Side
 from qtviz.runs.table import Rows
 
 LINE_GAMES = 3
 """How often a won game must be played to be a winning line."""
 
-HOLD_GAMES = 10
+STREAK_GAMES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +117,8 @@ def first_win(run: ChessRun, cursor: int, side: Side, color: chess.Color) -> int
     return int(won[0]) if len(won) else None
 
 
-def holds_from(summary: Summary) -> int | None:
+def first_win_streak(summary: Summary) -> int | None:
     """The first game of the first ten straight wins."""
     wins = np.concatenate([[0], np.cumsum(summary.score == 1)])
-    starts = np.flatnonzero(wins[HOLD_GAMES:] - wins[:-HOLD_GAMES] == HOLD_GAMES)
+    starts = np.flatnonzero(wins[STREAK_GAMES:] - wins[:-STREAK_GAMES] == STREAK_GAMES)
     return int(starts[0]) if len(starts) else None

@@ -5,20 +5,12 @@ from dataclasses import dataclass
 
 import chess
 
-from qtviz.chess.codes import (
-    Position,
-    board_of,
-    differing_squares,
-    move_of,
-    position_in,
-    position_of,
-)
-from qtviz.chess.layout import MATE, Side, Source
+from qtviz.chess.encoding import Position, board_of, differences, move_of, position_in, position_of
 from qtviz.chess.patterns import ScoredMove, patterns_at, score_moves
 from qtviz.chess.played import ChessRun, board_at, checked_move
+from qtviz.chess.schema import MATE, Side, Source
 from qtviz.chess.settings import MAX_DEPTH, PlayerName
 from qtviz.chess.summary import first_win
-from qtviz.runs.errors import FileError
 
 
 @dataclass(frozen=True)
@@ -74,18 +66,6 @@ class Why:
         return (plies + 1) // 2 * (1 if self.value > 0 else -1)
 
 
-def _scored(
-    run: ChessRun, step: int, board: chess.Board, side: Side, value: int
-) -> tuple[ScoredMove, ...]:
-    settings = run.settings_at(step)
-    if not settings.uses_patterns(side) or not len(row := patterns_at(run.record, step, side)):
-        return ()
-    codes = run.record["ties"].between(step, step + 1)["move"].tolist()
-    return score_moves(
-        row, board, [checked_move(run, board, code) for code in codes], value, settings
-    )
-
-
 def why(run: ChessRun, cursor: int) -> Why | None:
     """The reasons for the last move before `cursor`; None at the start of a game."""
     step, record = cursor - 1, run.record
@@ -95,8 +75,6 @@ def why(run: ChessRun, cursor: int) -> Why | None:
     move = board.pop()
     here, candidates = position_of(board), []
     for _, case, rating, draw in record["matches"].between(step, cursor).tolist():
-        if not 0 <= case < len(record["cases"]):
-            raise FileError(f"{run.name} is damaged: a move matches a case that it lacks.")
         stored = record["cases"].row(case)
         there = position_in(stored)
         candidates.append(
@@ -108,21 +86,26 @@ def why(run: ChessRun, cursor: int) -> Why | None:
                 chosen=case == int(row["case"]),
                 position=there,
                 exact=there == here,
-                differing=differing_squares(here, there),
+                differing=chess.SquareSet(differences(here, there)),
             )
         )
     side, source = Side(row["side"]), Source(row["source"])
-    value = int(row["value"]) if source.is_searched else None
+    value, settings = int(row["value"]) if source.is_searched else None, run.settings_at(step)
+    ties = record["ties"].between(step, cursor)["move"].tolist()
+    scored: tuple[ScoredMove, ...] = ()
+    if value is not None and not candidates and settings.uses_patterns(side):
+        tied = [checked_move(run, board, code) for code in ties]
+        scored = score_moves(patterns_at(record, step, side), board, tied, value, settings)
     return Why(
         step=step,
         board=board,
         move=move,
         side=side,
-        player=run.settings_at(step).sides[side],
+        player=settings.sides[side],
         source=source,
         candidates=tuple(candidates),
-        tied=tuple(map(move_of, record["ties"].between(step, cursor)["move"].tolist())),
+        tied=tuple(map(move_of, ties)),
         value=value,
-        scored=() if value is None or candidates else _scored(run, step, board, side, value),
+        scored=scored,
         replayed=first_win(run, step, side, board.turn) if source == Source.REPLAY else None,
     )

@@ -1,1 +1,1 @@
-"""Domination: the arena, scripted teams, Retaliate and CBRetaliate."""
+"""Domination: the arena, its scripted teams, and the rewards and features that learners get."""

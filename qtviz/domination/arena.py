@@ -1,4 +1,4 @@
-"""The ground that a run is played on."""
+"""The map that a run is played on, with its shortest paths."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.layout import DominationRun
 from qtviz.domination.maps import LOCATIONS, SPAWN, WALL, parse_map, read_map
 from qtviz.domination.routes import follow, route_to
+from qtviz.domination.schema import DominationRun
 from qtviz.runs.errors import FileError, SettingError
 
 
@@ -28,10 +28,10 @@ class Arena:
     """Shape (height, width)."""
     location_cells: NDArray[np.int64]
     spawn_cells: NDArray[np.int64]
-    onward: NDArray[np.int64]
-    """Shape (locations, cells): the next cell on the way to a location."""
-    walks: NDArray[np.float64]
-    """Shape (locations, cells): how long that way is."""
+    next_cell: NDArray[np.int64]
+    """Shape (locations, cells): the next cell on the shortest path to a location."""
+    path_lengths: NDArray[np.float64]
+    """Shape (locations, cells): the length of that path."""
 
     @cached_property
     def centres(self) -> NDArray[np.float64]:
@@ -63,9 +63,9 @@ class Arena:
 
     @property
     def mean_walk(self) -> float:
-        """The mean length of the way between two locations."""
+        """The mean length of the path between two locations."""
         count = len(self.location_cells)
-        return float(self.walks[:, self.location_cells].sum()) / (count * (count - 1))
+        return float(self.path_lengths[:, self.location_cells].sum()) / (count * (count - 1))
 
     def as_json(self) -> dict[str, Any]:
         return {"name": self.name, "rows": list(self.rows), "routes": list(self.routes)}
@@ -102,7 +102,9 @@ def _arena(name: str, lines: tuple[str, ...], routes: tuple[str, ...]) -> Arena:
     walls, cells = marks == WALL, "".join(rows)
     goals = np.array([cells.index(mark) for mark in LOCATIONS[: len(routes)]], np.int64)
     spawns = np.flatnonzero(marks == SPAWN)
-    onward, walks, ends = map(np.array, zip(*(follow(way, walls) for way in routes), strict=True))
+    next_cell, path_lengths, ends = map(
+        np.array, zip(*(follow(way, walls) for way in routes), strict=True)
+    )
     starts = np.concatenate([goals, spawns])
     for location, start in np.argwhere(ends[:, starts] != goals[:, None])[:1].tolist():
         row, column = divmod(int(starts[start]), walls.shape[1])
@@ -111,4 +113,4 @@ def _arena(name: str, lines: tuple[str, ...], routes: tuple[str, ...]) -> Arena:
             f"no way leads from {what} at row {row + 1}, column {column + 1} "
             f"to location {location + 1}"
         )
-    return Arena(name, rows, routes, walls, goals, spawns, onward, walks)
+    return Arena(name, rows, routes, walls, goals, spawns, next_cell, path_lengths)

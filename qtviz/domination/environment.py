@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from qtviz.domination.game import begin
-from qtviz.domination.layout import TICKS_PER_POINT
+from qtviz.domination.schema import TICKS_PER_POINT
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.simulation import DominationSimulation
-from qtviz.domination.spaces import spaces_of
+from qtviz.domination.spaces import reward_for, spaces_of
 from qtviz.domination.teams import team_name
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
@@ -66,12 +66,12 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
             last = len(self.labels.columns) - 1
             raise SettingError(f"There is no action {action!r}; they go from 0 to {last}.")
         row = self._play(int(self.labels.action_of[action]))
-        state, utility = np.int64(row["states"][-1]), self.labels.utility
-        before = utility[row["state"]] if self.settings.reward == "difference" else 0
+        state, difference = int(row["states"][-1]), self.settings.reward == "difference"
+        reward = reward_for(self.labels.utility, row["state"], state, difference)
         score = tuple((row["held"] // TICKS_PER_POINT).tolist())
         self._playing, won = not row["last"], max(score) >= self.settings.score_limit
         info = {"score": score, "opponent": team_name(int(row["opponent"]))}
-        return state, float(utility[state] - before), won, not (won or self._playing), info
+        return np.int64(state), reward, won, not (won or self._playing), info
 
     def _start_run(self, settings: DominationSettings) -> None:
         self._run_settings, self._simulation = settings, DominationSimulation(begin(settings))

@@ -1,13 +1,13 @@
-"""The features by which CBRetaliate knows a situation."""
+"""The features that describe a situation to CBRetaliate: table 1 of Hogg et al."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.domination.arena import Arena, arena_of
-from qtviz.domination.layout import AGENT, TICKS, TICKS_PER_POINT, DominationRun, feature_count
+from qtviz.domination.schema import AGENT, TICKS, TICKS_PER_POINT, DominationRun, feature_count
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import FRIENDLY, UNOWNED, spaces_of
 from qtviz.qcases.base import Feature
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.table import Rows
 
 _TEAM_SIZE, _OWN_SCORE, _ENEMY_SCORE, _DISTANCES = range(4)
@@ -32,20 +32,15 @@ def features_of(settings: DominationSettings, arena: Arena) -> tuple[Feature, ..
     )
 
 
-def first_weights(settings: DominationSettings) -> NDArray[np.float64]:
+def first_weights(settings: DominationSettings) -> Floats:
     """Shape (features,): the weights of a learner that is given none."""
-    counts = np.full(feature_count(settings), settings.feature_weights == "equal")
-    counts[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
-    return np.where(counts, 1 / counts.sum(), 0.0)
+    used = np.full(feature_count(settings), settings.feature_weights == "equal")
+    used[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
+    return np.where(used, 1 / used.sum(), 0.0)
 
 
 def measure(
-    steps: Rows,
-    bots: Rows,
-    side: int,
-    owners: NDArray[np.int64],
-    distances: NDArray[np.float64],
-    features: NDArray[np.float64],
+    steps: Rows, bots: Rows, side: int, owners: Ints, distances: Floats, features: Floats
 ) -> None:
     """Fill `features` with how a side sees the window that these rows of the record cover.
 
@@ -75,7 +70,7 @@ def measure(
     features[_ENEMY_SCORE] = held[1 - side] // TICKS_PER_POINT
 
 
-def features_at(run: DominationRun, cursor: int, side: int = AGENT) -> NDArray[np.float64]:
+def features_at(run: DominationRun, cursor: int, side: int = AGENT) -> Floats:
     """The moment when `cursor` steps had been played, as a query; all NaN before the first.
 
     Early in a game the window is as long as the game so far.

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from qtviz.agents.schema import NONE
 from qtviz.domination.arena import Arena, arena_of
-from qtviz.domination.layout import FULL_HEALTH, NOBODY, TICKS, TICKS_PER_POINT, DominationRun
-from qtviz.domination.spaces import ENEMY, FRIENDLY, spaces_of
+from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
+from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name
 
 # How far bots are drawn from the middle of their cell, so that those who share one all show.
-_FAN_IN_THE_OPEN, _FAN_BY_A_WALL = 0.95, 0.3
+_OFFSET_IN_THE_OPEN, _OFFSET_BY_A_WALL = 0.95, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Frame:
     """One instant. Arrays over bots begin with the axes (side, bot); the agent is side 0."""
 
     positions: NDArray[np.float64]
-    """Shape (2, bots, 2): x and y, never inside a wall. The dead lie where they fell."""
+    """Shape (2, bots, 2): x and y, never inside a wall. Dead bots stay where they died."""
     health: NDArray[np.float64]
     """Shape (2, bots): 0 to 1."""
     alive: NDArray[np.bool_]
@@ -68,7 +69,7 @@ class Frames:
         targets = self.targets[int(np.ceil(time))]
         if time > tick:
             seen = alive & np.take_along_axis(alive[::-1], targets, axis=1)
-            targets = np.where(seen, targets, NOBODY)
+            targets = np.where(seen, targets, NONE)
         return Frame(
             positions=np.reshape(places, (2, -1, 2)),
             health=self.health[tick],
@@ -89,9 +90,9 @@ def frames_of(run: DominationRun, step: int) -> Frames:
         held = record["steps"].row(step - 1)["held"]
     cells = np.vstack([bots["start"], bots["cells"].T]).astype(np.int64)
     health = np.vstack([health, bots["health"].T]).clip(0) / FULL_HEALTH
-    targets = np.vstack([np.full(len(bots), NOBODY), bots["targets"].T])
-    owners = spaces.owners[np.append(row["state"], row["states"])]
-    earned = (owners[:, :, None] == [FRIENDLY, ENEMY]).sum(axis=1)
+    targets = np.vstack([np.full(len(bots), NONE), bots["targets"].T])
+    states = np.append(row["state"], row["states"])
+    earned = spaces.owned[states]
     earned[0] = held
     orders = spaces.destinations[row["actions"]]
     angles = 2 * np.pi * (np.arange(len(bots)) + 0.5) / len(bots)
@@ -106,7 +107,7 @@ def frames_of(run: DominationRun, step: int) -> Frames:
         cells=cells.reshape(by_side),
         health=health.reshape(by_side),
         targets=targets.reshape(by_side),
-        owners=owners,
+        owners=spaces.owners[states],
         scores=np.minimum(earned.cumsum(axis=0), row["held"]) // TICKS_PER_POINT,
         tracks=tuple(
             _track(arena, cells[:, bot].tolist(), health[:, bot] > 0, place, angles[bot])
@@ -115,11 +116,11 @@ def frames_of(run: DominationRun, step: int) -> Frames:
     )
 
 
-def way_to(arena: Arena, cell: int, location: int, until: int = NOBODY) -> list[int]:
+def way_to(arena: Arena, cell: int, location: int, until: int = NONE) -> list[int]:
     """The cells after `cell` on the way to a location, as far as `until` if it comes first."""
     way: list[int] = []
-    while cell not in (until, arena.onward[location, cell]) and len(way) < arena.walls.size:
-        cell = int(arena.onward[location, cell])
+    while cell not in (until, arena.next_cell[location, cell]) and len(way) < arena.walls.size:
+        cell = int(arena.next_cell[location, cell])
         way.append(cell)
     return way
 
@@ -138,6 +139,6 @@ def _track(
             times += [np.nextafter(tick + 1, 0), tick + 1]
             path += [here, there]
     around = sliding_window_view(np.pad(arena.walls, 1, constant_values=True), (3, 3))
-    hemmed_in = around[np.divmod(path, arena.walls.shape[1])].any(axis=(1, 2))
-    fan = np.where(hemmed_in, _FAN_BY_A_WALL, _FAN_IN_THE_OPEN)[:, None]
-    return np.column_stack([times, arena.centres[path] - fan * [np.sin(angle), np.cos(angle)]])
+    by_a_wall = around[np.divmod(path, arena.walls.shape[1])].any(axis=(1, 2))
+    offset = np.where(by_a_wall, _OFFSET_BY_A_WALL, _OFFSET_IN_THE_OPEN)[:, None]
+    return np.column_stack([times, arena.centres[path] - offset * [np.sin(angle), np.cos(angle)]])

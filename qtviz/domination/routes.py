@@ -38,11 +38,11 @@ def route_to(rows: Sequence[str], goal: int) -> str:
             continue
         settled.add((x, y))
         route[y * width + x] = direction
-        beeline = (x - goal_x) ** 2 + (y - goal_y) ** 2
+        distance = (x - goal_x) ** 2 + (y - goal_y) ** 2
         for way, dx, dy in _exits(rows, x, y):
             if (x + dx, y + dy) not in settled:
                 further = length + (_DIAGONAL if dx and dy else _STRAIGHT)
-                heapq.heappush(frontier, (further, beeline, x + dx, y + dy, opposite[way]))
+                heapq.heappush(frontier, (further, distance, x + dx, y + dy, opposite[way]))
     return "".join(route)
 
 
@@ -62,10 +62,10 @@ def follow(
         raise ValueError("a route does not fit the map")
     dx, dy = np.array([MOVES.get(way, (0, 0)) for way in route]).T
     y, x = np.indices(walls.shape).reshape(2, -1)
-    onward = np.asarray(np.ravel_multi_index((y + dy, x + dx), walls.shape))
-    if (walls.ravel()[onward] & ~walls.ravel()).any():
+    next_cell = np.asarray(np.ravel_multi_index((y + dy, x + dx), walls.shape))
+    if (walls.ravel()[next_cell] & ~walls.ravel()).any():
         raise ValueError("a route leads into a wall")
-    lengths, ends = np.sqrt(dx * dx + dy * dy), onward
+    lengths, ends = np.sqrt(dx * dx + dy * dy), next_cell
     for _ in range(math.ceil(math.log2(walls.size))):
         lengths, ends = lengths + lengths[ends], ends[ends]
-    return onward, lengths, ends
+    return next_cell, lengths, ends

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.layout import TICKS_PER_POINT, DominationRun
+from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.teams import team_name
 from qtviz.runs.table import Rows
 

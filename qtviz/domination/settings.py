@@ -1,10 +1,13 @@
 """The settings of a domination run."""
 
+import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting
 from qtviz.domination.teams import FIXED_PREFIX, SCRIPTED, TEAMS, team_code
 from qtviz.runs.settings import RunSettings, setting
 
@@ -13,25 +16,14 @@ MAPS = ("citadel", "canals", "warren")
 
 MAX_OPPONENTS = 256
 
-_SCHEDULE, _ARENA, _LEARNING, _CASES = "Schedule", "Arena", "Learning", "Cases"
+STEP_SECONDS = 4
+
+_schedule_setting = partial(setting, group="Schedule", live=True)
+_arena_setting = partial(setting, group="Arena")
 
 
-class DominationSettings(RunSettings):
-    """Who plays, where, and how the agent learns."""
-
-    REFINED: ClassVar[Mapping[str, Any]] = {
-        "reward": "utility",
-        "gamma": 0.2,
-        "shared_actions": True,
-        "nearest_bots": True,
-        "step_size": "visits",
-        "alpha": 0.02,
-        "bonus": 0.8,
-        "epsilon": 0.05,
-        "living_cases": True,
-        "feature_weights": "distances",
-        "threshold": 0.88,
-    }
+class ArenaSettings(RunSettings):
+    """Who plays, where, and by what rules."""
 
     agent: Annotated[str, setting("Agent", "The team that is watched.", examples=list(TEAMS))] = (
         "cbretaliate"
@@ -40,7 +32,7 @@ class DominationSettings(RunSettings):
         tuple[str, ...],
         setting(
             "Opponents",
-            "The teams that take turns against it.",
+            "The teams that take turns against the agent.",
             live=True,
             min_length=1,
             max_length=MAX_OPPONENTS,
@@ -55,11 +47,9 @@ class DominationSettings(RunSettings):
 
     switch_every: Annotated[
         int,
-        setting(
+        _schedule_setting(
             "Change opponent every",
             "Decisions in an opponent's turn, also in mid-game; 0 gives each a whole game.",
-            live=True,
-            group=_SCHEDULE,
             unit="decisions",
             captions={0: "game"},
             ge=0,
@@ -68,221 +58,48 @@ class DominationSettings(RunSettings):
     ] = 0
     order: Annotated[
         Literal["cycle", "random"],
-        setting("Order", "Opponents come as listed, or by lot.", live=True, group=_SCHEDULE),
+        _schedule_setting("Order", "Opponents come as listed, or at random."),
     ] = "cycle"
     opponent_preset: Annotated[
         Literal["paper", "refined"],
-        setting("Opponent's preset", "How an opponent that learns does so.", group=_SCHEDULE),
+        _schedule_setting("Opponent's preset", "The preset of a learning opponent.", live=False),
     ] = "paper"
     replies: Annotated[
         tuple[str, ...],
-        setting(
+        _schedule_setting(
             "Replies",
             "The per-opponent agent's action against each opponent, as in hugger=223.",
-            live=True,
-            group=_SCHEDULE,
             max_length=MAX_OPPONENTS,
         ),
     ] = ()
 
     score_limit: Annotated[
         int,
-        setting(
-            "Score limit",
-            "The points that win a game.",
-            group=_ARENA,
-            unit="points",
-            ge=1,
-            le=100_000,
-        ),
+        _arena_setting("Score limit", "The score that wins a game.", unit="points", ge=1, le=10**5),
     ] = 200
     time_limit: Annotated[
-        int,
-        setting(
-            "Time limit", "The longest game, in seconds.", group=_ARENA, unit="s", ge=4, le=10**6
-        ),
+        int, _arena_setting("Time limit", "The longest game, in seconds.", unit="s", ge=4, le=10**6)
     ] = 1200
     walk_seconds: Annotated[
-        float,
-        setting(
-            "Walk",
-            "Seconds for the mean walk between two locations.",
-            group=_ARENA,
-            unit="s",
-            ge=1,
-            le=30,
-        ),
+        float, _arena_setting("Walk", "Mean walking time between locations.", unit="s", ge=1, le=30)
     ] = 3.5
     weapon_range: Annotated[
         float,
-        setting(
+        _arena_setting(
             "Weapon range",
-            "How far bots shoot, as a share of that walk.",
-            group=_ARENA,
+            "How far bots shoot, as a share of the mean walk between locations.",
             unit="of a walk",
             ge=0,
             le=10,
         ),
     ] = 0.3
     respawn_seconds: Annotated[
-        float,
-        setting("Respawn", "Seconds that a bot stays dead.", group=_ARENA, unit="s", ge=0.5, le=60),
+        float, _arena_setting("Respawn", "Seconds that a bot stays dead.", unit="s", ge=0.5, le=60)
     ] = 3.0
 
-    alpha: Annotated[
-        float,
-        setting(
-            "Learning rate α", "How far an update moves.", live=True, group=_LEARNING, ge=0, le=1
-        ),
-    ] = 0.2
-    step_size: Annotated[
-        Literal["constant", "visits"],
-        setting(
-            "Step size",
-            "Always α, or large at a cell's first visits and then falling to α.",
-            live=True,
-            group=_LEARNING,
-        ),
-    ] = "constant"
-    gamma: Annotated[
-        float,
-        setting(
-            "Discount γ", "The weight of later rewards.", live=True, group=_LEARNING, ge=0, le=1
-        ),
-    ] = 1.0
-    epsilon: Annotated[
-        float,
-        setting(
-            "Exploration ε",
-            "The chance of a random action.",
-            live=True,
-            group=_LEARNING,
-            ge=0,
-            le=1,
-        ),
-    ] = 0.1
-    bonus: Annotated[
-        float,
-        setting(
-            "Exploration bonus",
-            "How strongly a choice favours actions that were seldom tried.",
-            live=True,
-            group=_LEARNING,
-            ge=0,
-            le=1000,
-        ),
-    ] = 0.0
-    learning: Annotated[
-        bool, setting("Learn", "Update the Q-table.", live=True, group=_LEARNING)
-    ] = True
-    reward: Annotated[
-        Literal["difference", "utility"],
-        setting("Reward", "U(s′) − U(s), as published, or U(s′).", group=_LEARNING),
-    ] = "difference"
-    shared_actions: Annotated[
-        bool,
-        setting("Share values", "One value for actions that only swap bots.", group=_LEARNING),
-    ] = False
-    nearest_bots: Annotated[
-        bool,
-        setting(
-            "Send nearest bots",
-            "Deal an action's locations to the bots so that they walk least.",
-            live=True,
-            group=_LEARNING,
-        ),
-    ] = False
-
-    living_cases: Annotated[
-        bool,
-        setting(
-            "Living cases",
-            "Keep one case for each kind of situation, and revise it while that situation lasts.",
-            group=_CASES,
-        ),
-    ] = False
-    feature_weights: Annotated[
-        Literal["equal", "distances"],
-        setting(
-            "First weights",
-            "All features count equally, or only where the enemy's bots go.",
-            group=_CASES,
-        ),
-    ] = "equal"
-    storing: Annotated[
-        bool, setting("Store", "Store the Q-table in cases.", live=True, group=_CASES)
-    ] = True
-    retrieving: Annotated[
-        bool, setting("Retrieve", "Take up the Q-tables of cases.", live=True, group=_CASES)
-    ] = True
-    threshold: Annotated[
-        float,
-        setting(
-            "Threshold",
-            "The similarity that a case must pass.",
-            live=True,
-            group=_CASES,
-            ge=0,
-            le=1,
-        ),
-    ] = 0.75
-    retrieval: Annotated[
-        Literal["similar", "random"],
-        setting(
-            "Retrieval", "The most similar case or, as a control, any.", live=True, group=_CASES
-        ),
-    ] = "similar"
-    window: Annotated[
-        int,
-        setting(
-            "Window",
-            "Decisions over which play is judged.",
-            group=_CASES,
-            unit="decisions",
-            ge=1,
-            le=200,
-        ),
-    ] = 10
-    case_limit: Annotated[
-        int, setting("Case limit", "The most cases kept.", group=_CASES, ge=1, le=100_000)
-    ] = 5000
-    case_megabytes: Annotated[
-        float,
-        setting(
-            "Size limit",
-            "The most megabytes of tables kept.",
-            group=_CASES,
-            unit="MB",
-            gt=0,
-            le=4000,
-        ),
-    ] = 100.0
-    relearn_every: Annotated[
-        int,
-        setting(
-            "Re-learn weights every",
-            "Stored cases between two learnings of the feature weights; 0 never learns them.",
-            group=_CASES,
-            unit="cases",
-            captions={0: "never"},
-            ge=0,
-            le=10**9,
-        ),
-    ] = 0
-    local_weights: Annotated[
-        bool, setting("Local weights", "Each case tunes its own weights when reused.", group=_CASES)
-    ] = False
-    local_rate: Annotated[
-        float,
-        setting(
-            "Tuning rate", "How far one reuse moves them.", live=True, group=_CASES, ge=0, lt=1
-        ),
-    ] = 0.2
-
     @property
-    def bonus_in_use(self) -> float:
-        """Without learning, visits go uncounted, and a bonus would never wear off."""
-        return self.bonus if self.learning else 0.0
+    def decision_limit(self) -> int:
+        return math.ceil(self.time_limit / STEP_SECONDS)
 
     @property
     def reply_to(self) -> dict[str, str]:
@@ -299,12 +116,12 @@ class DominationSettings(RunSettings):
 
     @field_validator("agent", mode="before")
     @classmethod
-    def _any_case(cls, value: Any) -> Any:
+    def _lower_case(cls, value: Any) -> Any:
         return value.lower() if isinstance(value, str) else value
 
     @field_validator("agent", "opponents")
     @classmethod
-    def _known(cls, value: str | tuple[str, ...]) -> str | tuple[str, ...]:
+    def _known_teams(cls, value: str | tuple[str, ...]) -> str | tuple[str, ...]:
         for name in [value] if isinstance(value, str) else value:
             team_code(name)
         return value
@@ -328,3 +145,37 @@ class DominationSettings(RunSettings):
                 f"add one such as {unanswered[0]}={'1' * self.bots}"
             )
         return self
+
+
+class DominationSettings(LearnerSettings, ArenaSettings):
+    """Who plays, where, and how the agent learns."""
+
+    REFINED: ClassVar[Mapping[str, Any]] = {
+        "reward": "utility",
+        "gamma": 0.2,
+        "shared_actions": True,
+        "nearest_bots": True,
+        "step_size": "visits",
+        "alpha": 0.02,
+        "bonus": 0.8,
+        "epsilon": 0.05,
+        "living_cases": True,
+        "feature_weights": "distances",
+        "threshold": 0.88,
+    }
+
+    reward: Annotated[
+        Literal["difference", "utility"],
+        learning_setting("Reward", "U(s′) − U(s), as published, or U(s′).", live=False),
+    ] = "difference"
+    shared_actions: Annotated[
+        bool,
+        learning_setting("Share values", "One value for actions that only swap bots.", live=False),
+    ] = False
+    nearest_bots: Annotated[
+        bool, learning_setting("Send nearest bots", "Assign locations so that the bots walk least.")
+    ] = False
+    feature_weights: Annotated[
+        Literal["equal", "distances"],
+        case_setting("First weights", "All features count equally, or only the enemy's distances."),
+    ] = "equal"

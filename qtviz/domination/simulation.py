@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from qtviz.domination.arena import arena_of
-from qtviz.domination.kernels.match import play, turn_after
-from qtviz.domination.layout import AGENT, NOBODY, OPPONENT, RIVAL, DominationRun, learner_run
-from qtviz.domination.memory import Memory
-from qtviz.domination.restore import traits_of
+from qtviz.agents.agent import Agent
+from qtviz.agents.kernels.state import BATCH
+from qtviz.agents.schema import NONE
+from qtviz.domination.kernels.match import next_opponent, play
+from qtviz.domination.schema import AGENT, OPPONENT, RIVAL, DominationRun, learner_run
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.start import require_policy
 from qtviz.domination.teams import Team
-from qtviz.domination.world import BATCH, rules_of, tape_of, turns_of, world_of
+from qtviz.domination.world import buffers_of, matchups_of, world_of
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch, InputKind
+from qtviz.runs.rows import settings_rows
 
 _PLAYS = (InputKind.PLAY, InputKind.OPPONENT_PLAY)
 """By side."""
@@ -23,19 +24,20 @@ class DominationSimulation:
     """Continues a checked run from the end of its record; see `Simulation`."""
 
     def __init__(self, run: DominationRun) -> None:
-        self._about, self._arena = run.about, arena_of(run)
-        self._world, self._tape = world_of(run), tape_of(run)
-        self._agent, self._rival = (Memory(learner_run(run, side)) for side in (AGENT, OPPONENT))
-        self._history = int(self._tape.counts[0]["steps"])
+        rival = learner_run(run, OPPONENT)
+        self._world, self._buffers = world_of(run, rival.settings), buffers_of(run)
+        self._about, self._agent, self._rival = run.about, Agent(run), Agent(rival)
+        self._history = int(self._buffers.counts[0]["steps"])
         self._unwanted: set[int] = set()
-        self.configure(run.settings_at(run.steps))
+        require_policy(run.settings_at(run.steps), "policy" in run.about["advice"])
 
     @property
     def waiting(self) -> InputKind | None:
-        world, last = self._world, int(self._tape.counts[0]["steps"]) - 1
-        turn = turn_after(world.rules, self._tape.steps, last, len(world.turns), world.streams)
-        for side, kind in enumerate(world.turns["kind"][turn].tolist()):
-            if kind == Team.OUTSIDE and world.forced[side] == NOBODY:
+        world, played = self._world, self._buffers.steps[: self._buffers.counts[0]["steps"]]
+        kinds = world.matchups["kind"].reshape(-1, 2)
+        turn = next_opponent(world.settings, played, len(kinds), world.streams)
+        for side, kind in enumerate(kinds[turn].tolist()):
+            if kind == Team.OUTSIDE and world.forced[side] == NONE:
                 return _PLAYS[side]
         return None
 
@@ -43,28 +45,27 @@ class DominationSimulation:
         if steps < 1 or self.waiting is not None:
             return {}
         self._rewind()
-        self._agent.prepare()
-        self._rival.prepare()
-        tape, unwanted = self._tape, np.array(sorted(self._unwanted), np.int64)
+        self._agent.begin_batch()
+        self._rival.begin_batch()
+        buffers, unwanted = self._buffers, np.array(sorted(self._unwanted), np.int64)
         self._unwanted.clear()
         learners = self._agent.learner, self._rival.learner
-        play(self._world, tape, *learners, unwanted, int(min(steps, BATCH)))
-        (stop, games, events), count = tape.counts[0].tolist(), len(self._world.fighters)
+        play(self._world, buffers, *learners, unwanted, int(min(steps, BATCH)))
+        (stop, games, events), count = buffers.counts.item(), len(self._world.bots)
         return {
-            "steps": tape.steps[self._history : stop],
-            "bots": tape.bots[self._history * count : stop * count],
-            "games": tape.games[:games],
-            "events": tape.events[:events],
-            **self._agent.collect(progress),
-            **{RIVAL + name: rows for name, rows in self._rival.collect(progress).items()},
+            "steps": buffers.steps[self._history : stop],
+            "bots": buffers.bots[self._history * count : stop * count],
+            "games": buffers.games[:games],
+            "events": buffers.events[:events],
+            **self._agent.end_batch(progress),
+            **{RIVAL + name: rows for name, rows in self._rival.end_batch(progress).items()},
         }
 
     def configure(self, settings: DominationSettings) -> None:
         require_policy(settings, "policy" in self._about["advice"])
-        self._world = self._world._replace(
-            rules=rules_of(settings, self._arena), turns=turns_of(settings, self._about)
-        )
-        self._agent.learner.traits[:] = traits_of(settings, self._about["run"])
+        self._world = self._world._replace(matchups=matchups_of(settings, self._about))
+        self._world.settings[AGENT] = settings_rows(DominationSettings, settings)[0]
+        self._agent.configure(settings)
 
     def give(self, kind: InputKind, value: int) -> None:
         if kind == InputKind.REMOVE_CASE:
@@ -77,9 +78,9 @@ class DominationSimulation:
             raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
 
     def _rewind(self) -> None:
-        """Move the last window to the front of the tape."""
-        tape, stop = self._tape, int(self._tape.counts[0]["steps"])
-        for rows in (tape.steps, tape.bots):
-            by_step = rows.view(np.uint8).reshape(len(tape.steps), -1)
+        """Move the last window to the front of the buffers."""
+        buffers, stop = self._buffers, int(self._buffers.counts[0]["steps"])
+        for rows in (buffers.steps, buffers.bots):
+            by_step = rows.view(np.uint8).reshape(len(buffers.steps), -1)
             by_step[: self._history] = by_step[stop - self._history : stop]
-        tape.counts[0] = (self._history, 0, 0)
+        buffers.counts[0] = (self._history, 0, 0)

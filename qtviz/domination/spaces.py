@@ -5,9 +5,9 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.domination.settings import DominationSettings
+from qtviz.runs.rows import Ints
 
 UNOWNED, FRIENDLY, ENEMY = range(3)
 OWNER_LETTERS = "UFE"
@@ -21,17 +21,19 @@ class Spaces:
     unless actions that only swap bots share one.
     """
 
-    owners: NDArray[np.int64]
+    owners: Ints
     """Shape (states, locations): UNOWNED, FRIENDLY or ENEMY."""
-    utility: NDArray[np.int64]
+    owned: Ints
+    """Shape (states, 2): how many locations are friendly, and how many the enemy's."""
+    utility: Ints
     """Shape (states,): friendly minus enemy locations."""
-    mirrored: NDArray[np.int64]
+    mirrored: Ints
     """Shape (states,): the same state as the other team sees it."""
-    destinations: NDArray[np.int64]
+    destinations: Ints
     """Shape (actions, bots): each bot's location, from 0."""
-    column_of: NDArray[np.int64]
+    column_of: Ints
     """Shape (actions,)."""
-    action_of: NDArray[np.int64]
+    action_of: Ints
     """Shape (columns,): the action that is played for a column."""
     states: tuple[str, ...]
     """Such as `E F U`."""
@@ -43,6 +45,11 @@ class Spaces:
     def shape(self) -> tuple[int, int]:
         """That of the Q-table."""
         return len(self.states), len(self.columns)
+
+
+def reward_for(utility: Ints, state: int, next_state: int, difference: bool) -> float:
+    """R = U(s′) − U(s), as in the paper, or else U(s′). Kernels compile this too."""
+    return float(utility[next_state] - (utility[state] if difference else 0))
 
 
 def spaces_of(settings: DominationSettings) -> Spaces:
@@ -57,10 +64,12 @@ def _spaces(locations: int, bots: int, shared: bool) -> Spaces:
     numbers = np.ravel_multi_index(tuple(played.T), (locations,) * bots)
     action_of, column_of = np.unique(numbers, return_inverse=True)
     actions = tuple("·".join(map(str, row)) for row in (destinations + 1).tolist())
+    owned = (owners[:, :, None] == [FRIENDLY, ENEMY]).sum(axis=1)
     swapped = np.array([UNOWNED, ENEMY, FRIENDLY])[owners]
     return Spaces(
         owners=owners,
-        utility=(owners == FRIENDLY).sum(axis=1) - (owners == ENEMY).sum(axis=1),
+        owned=owned,
+        utility=owned[:, 0] - owned[:, 1],
         mirrored=np.asarray(np.ravel_multi_index(tuple(swapped.T), (3,) * locations)),
         destinations=destinations,
         column_of=column_of,

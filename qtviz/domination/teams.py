@@ -34,7 +34,7 @@ TEAMS = {
     "random": "Takes any action, each as likely as the next.",
     "policy": "Plays the policy that the run was given, such as a decision tree.",
     "outside": "Waits to be told each action, by a person or a program.",
-    "per-opponent": "A yardstick that is told who the opponent is and plays a set reply.",
+    "per-opponent": "A baseline that is told who the opponent is and plays a fixed reply.",
 }
 """What each named team does. Besides these, `fixed-113` always sends its bots to 1, 1 and 3."""
 

@@ -6,130 +6,107 @@ from itertools import permutations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qtviz.domination.advice import kept_advice
+from qtviz.agents.advice import stored_advice
+from qtviz.agents.kernels.state import BATCH
+from qtviz.agents.schema import NONE
+from qtviz.domination import schema
 from qtviz.domination.arena import Arena, arena_of
-from qtviz.domination.kernels.state import FIGHTER, RULES, STREAMS, TAPE_COUNTS, TEAM, Tape, World
-from qtviz.domination.layout import (
-    BOT,
-    DECISION,
-    FULL_HEALTH,
-    GAME,
-    NOBODY,
-    STEP_SECONDS,
-    TICKS,
-    TICKS_PER_POINT,
-    DominationRun,
-    Event,
-)
-from qtviz.domination.settings import DominationSettings
+from qtviz.domination.kernels.state import STREAMS, Bot, Buffers, Lineup, RowCounts, World
+from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
+from qtviz.domination.settings import STEP_SECONDS, DominationSettings
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.teams import FIXED_PREFIX, Team, team_code
+from qtviz.domination.teams import FIXED_PREFIX, LEARNERS, Team, team_code
 from qtviz.runs.damage import require_within
-from qtviz.runs.record import EVENT
+from qtviz.runs.record import EVENT, EventRow
+from qtviz.runs.rows import Ints, RowArray, dtype_of, new_rows, settings_rows, typed
 from qtviz.runs.table import Rows
-
-BATCH = 4096
-"""The most steps in one call of the kernel: a few milliseconds."""
 
 _TICK_SECONDS = STEP_SECONDS / TICKS
 
 
-def world_of(run: DominationRun) -> World:
-    """The world under the run's present settings."""
+def world_of(run: DominationRun, rival: DominationSettings) -> World:
+    """The world under the run's present settings, and those of an opponent that learns."""
     settings, arena = run.settings_at(run.steps), arena_of(run)
-    spaces = spaces_of(settings)
-    policy = kept_advice(run).get("policy", np.zeros(len(spaces.states)))
+    spaces, both = spaces_of(settings), (spaces_of(settings), spaces_of(rival))
+    policy = stored_advice(run).get("policy", np.zeros(len(spaces.states)))
     return World(
-        rules=rules_of(settings, arena),
+        settings=settings_rows(DominationSettings, settings, rival),
+        range_squared=(settings.weapon_range * arena.mean_walk) ** 2,
+        respawn_ticks=round(settings.respawn_seconds / _TICK_SECONDS),
         walls=arena.walls,
-        points=arena.centres.astype(np.int64),
-        hops=_hops(arena, arena.mean_walk / settings.walk_seconds * _TICK_SECONDS),
-        walks=arena.walks,
+        coordinates=arena.centres.astype(np.int64),
+        after_tick=_after_walking(arena, arena.mean_walk / settings.walk_seconds * _TICK_SECONDS),
+        path_lengths=arena.path_lengths,
         distances=arena.distances,
         location_cells=arena.location_cells,
         spawn_cells=arena.spawn_cells,
         owners=spaces.owners,
+        owned=spaces.owned,
         utility=spaces.utility,
-        mirrored=spaces.mirrored,
+        seen_by=np.array([np.arange(len(spaces.states)), spaces.mirrored]),
         destinations=spaces.destinations,
-        deals=np.array(list(permutations(range(settings.bots))), np.int64),
+        column_of=np.array([own.column_of for own in both]),
+        action_of=np.array([np.resize(own.action_of, len(spaces.actions)) for own in both]),
+        permutations=np.array(list(permutations(range(settings.bots))), np.int64),
         policy=spaces.action_of[policy.astype(np.int64)],
-        turns=turns_of(settings, run.about),
-        forced=np.full(2, NOBODY, np.int64),
-        fighters=np.zeros(2 * settings.bots, FIGHTER),
+        matchups=matchups_of(settings, run.about),
+        forced=np.full(2, NONE, np.int64),
+        bots=new_rows(Bot, 2 * settings.bots),
+        features=np.zeros(schema.feature_count(settings)),
         streams=np.zeros(STREAMS, np.uint64),
     )
 
 
-def rules_of(settings: DominationSettings, arena: Arena) -> Rows:
-    rules = {
-        "seed": settings.seed,
-        "games": settings.games,
-        "bots": settings.bots,
-        "held_limit": settings.score_limit * TICKS_PER_POINT,
-        "decision_limit": math.ceil(settings.time_limit / STEP_SECONDS),
-        "respawn_ticks": round(settings.respawn_seconds / _TICK_SECONDS),
-        "switch_every": settings.switch_every,
-        "shuffled": settings.order == "random",
-        "range_squared": (settings.weapon_range * arena.mean_walk) ** 2,
-    }
-    return np.array([tuple(rules[name] for name in RULES.names or ())], RULES)
-
-
-def turns_of(settings: DominationSettings, about: Mapping[str, Any]) -> Rows:
-    """Both teams in each opponent's turn."""
+def matchups_of(settings: DominationSettings, about: Mapping[str, Any]) -> RowArray[Lineup]:
+    """See `World.matchups`."""
     labels, rival_labels = about["cases"]["opponents"], about["rival"]["cases"]["opponents"]
 
-    def team(name: str, enemy: str, known: list[str]) -> tuple[int, int, int, int]:
+    def team(name: str, enemy: str, known: list[str]) -> tuple[int, int, bool, int, int]:
         code, label = team_code(name), known.index(enemy if enemy in known else "fixed")
         if code >= 0:
-            return code, code, NOBODY, label
+            return code, code, name in LEARNERS, NONE, label
         action = spaces_of(settings).actions.index("·".join(name.removeprefix(FIXED_PREFIX)))
-        return code, Team.FIXED, action, label
+        return code, Team.FIXED, False, action, label
 
-    agent, replies = settings.agent, settings.reply_to
-    pairs = [
-        [
-            team(replies[name] if agent == "per-opponent" else agent, name, labels),
-            team(name, agent, rival_labels),
-        ]
-        for name in settings.opponents
-    ]
-    return np.array(pairs, TEAM)
+    agent, replies, teams = settings.agent, settings.reply_to, []
+    for name in settings.opponents:
+        ours = replies[name] if agent == "per-opponent" else agent
+        teams += [team(ours, name, labels), team(name, agent, rival_labels)]
+    return typed(Lineup, np.array(teams, dtype_of(Lineup, align=True)))
 
 
-def _hops(arena: Arena, stride: float) -> NDArray[np.int64]:
+def _after_walking(arena: Arena, stride: float) -> Ints:
     """From each cell, the one along each route that is nearest to a stride away, but not itself."""
-    hops = arena.onward
+    cells, lengths = arena.next_cell, arena.path_lengths
     for _ in range(math.ceil(stride)):
-        further = np.take_along_axis(arena.onward, hops, axis=1)
-        here, there = (np.take_along_axis(arena.walks, to, axis=1) for to in (hops, further))
-        hops = np.where(arena.walks - (here + there) / 2 < stride, further, hops)
-    return np.ascontiguousarray(hops)
+        further = np.take_along_axis(arena.next_cell, cells, axis=1)
+        here, there = (np.take_along_axis(lengths, to, axis=1) for to in (cells, further))
+        cells = np.where(lengths - (here + there) / 2 < stride, further, cells)
+    return np.ascontiguousarray(cells)
 
 
-def tape_of(run: DominationRun) -> Tape:
+def buffers_of(run: DominationRun) -> Buffers:
     """Empty buffers behind the run's last window and the step before it."""
     history, count = run.settings.window + 1, 2 * run.settings.bots
-    tape = Tape(
-        counts=np.array([(history, 0, 0)], TAPE_COUNTS),
-        steps=np.zeros(history + BATCH, DECISION),
-        bots=np.zeros((history + BATCH) * count, BOT),
-        games=np.zeros(BATCH, GAME),
-        events=np.zeros(BATCH * len(Event), EVENT),
+    buffers = Buffers(
+        counts=new_rows(RowCounts, 1),
+        steps=new_rows(schema.DecisionRow, history + BATCH, run.record["steps"].dtype),
+        bots=new_rows(schema.BotRow, (history + BATCH) * count, run.record["bots"].dtype),
+        games=new_rows(schema.GameRow, BATCH, run.record["games"].dtype),
+        events=new_rows(EventRow, BATCH * len(schema.Event), EVENT),
     )
-    # Before the first step there is, as it were, the end of game −1.
-    tape.steps["step"][:history] = tape.steps["game"][:history] = -1
-    tape.steps["last"][:history] = True
+    buffers.counts[0]["steps"] = history
+    # Before the first step comes a made-up last step of game −1.
+    buffers.steps["step"][:history] = buffers.steps["game"][:history] = -1
+    buffers.steps["last"][:history] = True
     steps = run.record["steps"].read(-history)
     if len(steps):
         bots = run.record["bots"].read(-history * count)
         _check_history(run, steps, bots)
-        tape.steps[history - len(steps) : history] = steps
-        tape.bots[history * count - len(bots) : history * count] = bots
-    return tape
+        buffers.steps[history - len(steps) : history] = steps
+        buffers.bots[history * count - len(bots) : history * count] = bots
+    return buffers
 
 
 def _check_history(run: DominationRun, steps: Rows, bots: Rows) -> None:

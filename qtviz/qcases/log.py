@@ -13,11 +13,23 @@ from numpy.typing import NDArray
 from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature
 from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
+from qtviz.runs.rows import Int32, StepRow, UInt8, dtype_of
 from qtviz.runs.run import Run
 from qtviz.runs.table import Rows, Table
 
-CELL = np.dtype([STEP, ("cell", "<i4"), ("visits", "<i4"), ("value", "<f8")])
-REMOVAL = np.dtype([STEP, ("id", "<i8"), ("reason", "u1")])
+
+class CellRow(StepRow):
+    cell: Int32
+    visits: Int32
+    value: float
+
+
+class RemovalRow(StepRow):
+    id: int
+    reason: UInt8
+
+
+CELL, REMOVAL = dtype_of(CellRow), dtype_of(RemovalRow)
 
 
 class Removal(IntEnum):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,14 +35,22 @@ def slopes_of(features: Sequence[Feature]) -> NDArray[np.float64]:
     return np.array([1 / one.scale if one.scale and not one.levels else 0.0 for one in features])
 
 
+def local_similarity(asked: Any, value: Any, slope: Any) -> Any:
+    """The SIMᵢ of equation 4, from 0 to 1, for numbers or arrays. Kernels compile this too.
+
+    With a slope of 0 the values must be equal. NaN scores 0.
+    """
+    gap = np.abs(value - asked)
+    return np.fmax(1.0 - gap * slope, 0.0) * ((slope > 0) | (gap == 0))
+
+
 def local_similarities(
     features: Sequence[Feature], query: ArrayLike, values: ArrayLike
 ) -> NDArray[np.float64]:
     """How well `values`, of shape (…, features), match the query. A missing value scores 0."""
-    slopes = slopes_of(features)
     with np.errstate(invalid="ignore", over="ignore"):
-        gaps = np.abs(np.subtract(values, query, dtype=np.float64))
-        return np.where(slopes > 0, np.fmax(1 - gaps * slopes, 0), gaps == 0)
+        asked, stored = np.asarray(query, np.float64), np.asarray(values, np.float64)
+        return np.asarray(local_similarity(asked, stored, slopes_of(features)))
 
 
 def rank(base: CaseBase, query: ArrayLike, weights: ArrayLike | None = None) -> Ranking:

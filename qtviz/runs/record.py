@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from qtviz.runs.rows import StepRow, UInt8, dtype_of
 from qtviz.runs.table import Rows, Table
 
 PROLOGUE = -1
@@ -17,8 +18,14 @@ PROLOGUE = -1
 STEP = ("step", "<i4")
 """The first field of every table."""
 
-EVENT = np.dtype([STEP, ("kind", "u1")])
-"""A moment worth jumping to. `kind` indexes the game's `events`."""
+
+class EventRow(StepRow):
+    """A moment worth jumping to. `kind` indexes the game's `events`."""
+
+    kind: UInt8
+
+
+EVENT = dtype_of(EventRow)
 
 INPUT = np.dtype([STEP, ("kind", "u1"), ("value", "<i8")])
 

@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from qtviz.domination.advice import Advice
+from qtviz.agents.advice import Advice
+from qtviz.agents.start import feature_order, require_same_order
 from qtviz.domination.arena import load_arena
 from qtviz.domination.game import begin
-from qtviz.domination.layout import DominationRun
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import DominationSettings
-from qtviz.domination.start import feature_order, require_same_order
+from qtviz.domination.start import empty_cases
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.decisions import decision_tree
@@ -37,7 +38,8 @@ def advised(
     """A run with no steps yet. A bare case base is analysed with the run's preset, if need be."""
     if unknown := sorted(set(uses) - set(USES)):
         raise SettingError(f"use cannot be {unknown[0]!r}: the uses are {', '.join(USES)}.")
-    require_same_order(settings, found if isinstance(found, CaseBase) else found.base)
+    empty = empty_cases(settings, load_arena(settings.map, settings.locations))
+    require_same_order(empty, found if isinstance(found, CaseBase) else found.base)
     if isinstance(found, CaseBase):
         if set(uses) <= {"cases"}:
             return begin(settings, found if uses else None)
@@ -46,8 +48,7 @@ def advised(
     cases = base if _WITH_CASES.intersection(uses) else None
     weights = None
     if "weights" in uses:
-        arena = load_arena(settings.map, settings.locations)
-        weights = found.weights.shares[feature_order(settings, arena, base)]
+        weights = found.weights.shares[feature_order(empty, base)]
     if set(uses) <= {"cases", "weights"}:
         return begin(settings, cases, Advice(weights))
     if invariants is None:

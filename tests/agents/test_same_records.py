@@ -14,12 +14,12 @@ import chess
 import numpy as np
 import pytest
 
+from qtviz.agents.advice import Advice
 from qtviz.chess import game as chess_game
-from qtviz.chess.codes import move_code
-from qtviz.chess.learning import ForeignGame, learn
+from qtviz.chess.encoding import move_code
+from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.played import board_at, played_game
 from qtviz.chess.settings import ChessSettings
-from qtviz.domination.advice import Advice
 from qtviz.domination.game import DOMINATION
 from qtviz.qcases.log import case_base
 from qtviz.runs.record import InputKind
@@ -134,7 +134,7 @@ def match_with_removals():
 
 def learned(rating_rule):
     games = [played_game(match(), number) for number in range(3)]
-    moves = [ForeignGame(chess.Board(), [m.move for m in g.moves], g.result) for g in games]
+    moves = [ExternalGame(chess.Board(), [m.move for m in g.moves], g.result) for g in games]
     return learn(moves, settings=ChessSettings(rating_rule=rating_rule))
 
 

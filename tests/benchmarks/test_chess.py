@@ -7,21 +7,23 @@ import chess.engine
 import numpy as np
 import pytest
 
-from qtviz.chess.codes import position_of
+from qtviz.chess.encoding import position_of
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.kernels.memory import match, new_memory
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, generate
 from qtviz.chess.kernels.position import load
-from qtviz.chess.kernels.search import ROOT, new_stack, search_all
-from qtviz.chess.layout import PLANES, TABLES, Source
-from qtviz.chess.learning import ForeignGame, learn
+from qtviz.chess.kernels.search import new_stack, search_all
+from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.played import board_at, played_game
-from qtviz.chess.search import perft, top_moves
+from qtviz.chess.schema import PLANES, TABLES, PositionRow, Source
+from qtviz.chess.search import top_moves
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
 from qtviz.runs.kernels.jit import entry
+from qtviz.runs.rows import dtype_of
 from tests.benchmarks.conftest import seconds_for, spell
 from tests.chess.oracle import VALUES, count_leaves, in_order, lead, play
+from tests.chess.perft import perft
 from tests.chess.test_engine import STOCKFISH
 
 
@@ -71,9 +73,10 @@ def searched_boards(run):
 
 
 def search_job(boards, depth):
-    roots, stack = np.array([(*position_of(board), 0) for board in boards], ROOT), new_stack()
+    roots = np.array([position_of(board) for board in boards], dtype_of(PositionRow, align=True))
+    stack = new_stack()
     tied = np.empty(218 * len(roots), np.int64)
-    return lambda: search_all(roots, depth, stack, tied)
+    return lambda: search_all(roots, depth, stack, tied, np.empty(len(roots), np.int64))
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +185,7 @@ def test_views(versus, request, which):
 
 def test_learning(versus, long_run):
     played = [played_game(long_run, number) for number in range(1000)]
-    games = [ForeignGame(chess.Board(), [m.move for m in g.moves], g.result) for g in played]
+    games = [ExternalGame(chess.Board(), [m.move for m in g.moves], g.result) for g in played]
 
     def in_a_dictionary():
         scores = {}

@@ -9,8 +9,8 @@ import pytest
 
 from qtviz.chess.engine import Engine, EngineError, search_limit
 from qtviz.chess.game import CHESS, begin
-from qtviz.chess.layout import Side, Source
 from qtviz.chess.played import played_game
+from qtviz.chess.schema import Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import summarise
 from qtviz.runs.runner import Runner

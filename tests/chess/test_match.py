@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from qtviz.chess.cases import find_cases, rating_history, read_cases
-from qtviz.chess.codes import move_of
-from qtviz.chess.layout import Ending, Event, Side, Source
+from qtviz.chess.encoding import move_of
 from qtviz.chess.played import played_game
+from qtviz.chess.schema import Ending, Event, Side, Source
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
 from tests.chess.oracle import SlowMemory, best_moves, differing, in_order, play, squares

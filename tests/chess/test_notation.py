@@ -7,8 +7,8 @@ import chess
 import numpy as np
 import pytest
 
-from qtviz.chess.codes import move_code
-from qtviz.chess.notation import parsed, spelled
+from qtviz.chess.encoding import move_code
+from qtviz.chess.notation import read_sans, write_sans
 
 CROWDED = [
     "r3k2r/1P4P1/8/2PpP3/8/2N3N1/8/R3K2R w KQkq d6 0 1",
@@ -37,9 +37,9 @@ def test_random_games_are_spelled_and_parsed_as_by_python_chess():
     for _ in range(60):
         moves, board = random_game(rng), chess.Board()
         sans = [board.san_and_push(move) for move in moves]
-        assert spelled(codes(moves)) == sans
-        assert parsed(chess.Board(), [san.rstrip("+#") for san in sans]) == moves
-        assert parsed(chess.Board(), [move.uci() for move in moves]) == moves
+        assert write_sans(codes(moves)) == sans
+        assert read_sans(chess.Board(), [san.rstrip("+#") for san in sans]) == moves
+        assert read_sans(chess.Board(), [move.uci() for move in moves]) == moves
         seen += sans
     assert {"O-O", "O-O-O"} <= set(seen)
     assert set("#+=x") <= set("".join(seen))
@@ -51,7 +51,7 @@ def test_three_queens_need_file_and_rank():
     board = chess.Board()
     for san in itertools.chain(*zip(white.split(), black.split(), strict=True)):
         board.push_san(san)
-    words = {move: spelled(codes([*board.move_stack, move]))[-1] for move in board.legal_moves}
+    words = {move: write_sans(codes([*board.move_stack, move]))[-1] for move in board.legal_moves}
     assert words == {move: board.san(move) for move in board.legal_moves}
     assert {"Qc6b5", "Qab5", "Q4b5"} <= set(words.values())
 
@@ -66,7 +66,7 @@ def test_any_word_gives_the_move_of_python_chess_or_none(fen):
             expected = [board.parse_san(word)]
         except ValueError:
             expected = []
-        if (found := parsed(board, [word])) != expected:
+        if (found := read_sans(board, [word])) != expected:
             assert found == []
             declined.add(word)
     assert declined <= {"e1h1", "e8h8", "e1a1", "e8a8"}
@@ -74,8 +74,8 @@ def test_any_word_gives_the_move_of_python_chess_or_none(fen):
 
 def test_both_stop_at_what_they_cannot_play():
     e4 = chess.Move.from_uci("e2e4")
-    assert spelled(codes([e4, e4, e4])) == ["e4"]
-    assert spelled(codes([])) == parsed(chess.Board(), []) == []
-    assert parsed(chess.Board(), ["e4", "--", "d4"]) == [e4]
-    assert parsed(chess.Board(chess960=True), ["e4"]) == []
-    assert parsed(chess.Board("8/8/8/8/8/8/4P3/8 w - - 0 1"), ["e4"]) == []
+    assert write_sans(codes([e4, e4, e4])) == ["e4"]
+    assert write_sans(codes([])) == read_sans(chess.Board(), []) == []
+    assert read_sans(chess.Board(), ["e4", "--", "d4"]) == [e4]
+    assert read_sans(chess.Board(chess960=True), ["e4"]) == []
+    assert read_sans(chess.Board("8/8/8/8/8/8/4P3/8 w - - 0 1"), ["e4"]) == []

@@ -9,11 +9,11 @@ import pytest
 
 from qtviz.chess.cases import find_cases, read_cases
 from qtviz.chess.game import CHESS
-from qtviz.chess.layout import PATTERNS, Side, Source
 from qtviz.chess.patterns import describe, patterns_at
 from qtviz.chess.played import played_game
+from qtviz.chess.schema import PATTERNS, Side, Source
 from qtviz.chess.settings import ChessSettings
-from qtviz.chess.summary import holds_from, summarise
+from qtviz.chess.summary import first_win_streak, summarise
 from qtviz.chess.why import why
 from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
@@ -307,4 +307,4 @@ def test_the_preset_beats_abr_and_soon_holds_against_ab():
     late = [summarise(play(**REFINED, games=300, seed=seed)).score[100:] for seed in range(3)]
     assert np.mean(late) > 0.6
     against_ab = [play(preset="refined", player="mace3", games=40, seed=seed) for seed in range(9)]
-    assert sum(holds_from(summarise(run)) is not None for run in against_ab) > 4
+    assert sum(first_win_streak(summarise(run)) is not None for run in against_ab) > 4

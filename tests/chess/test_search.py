@@ -5,9 +5,10 @@ import chess
 import chess.variant
 import pytest
 
-from qtviz.chess.search import perft, top_moves
+from qtviz.chess.search import top_moves
 from qtviz.runs.errors import Cancelled, SettingError
 from tests.chess.oracle import best_moves, count_leaves, scattered
+from tests.chess.perft import perft
 
 AWKWARD = {
     "castling past attacks": "r3k2r/8/8/1b6/6B1/8/8/R3K2R w KQkq - 0 1",
@@ -113,8 +114,6 @@ def test_a_finished_position_has_no_moves():
 def test_illegal_positions_are_refused(board, fault):
     with pytest.raises(SettingError, match=fault):
         top_moves([board])
-    with pytest.raises(SettingError, match=fault):
-        perft(board, 1)
 
 
 @pytest.mark.parametrize("depth", [-1, 0, 7])

@@ -9,12 +9,12 @@ import pytest
 
 from qtviz.chess import simulation
 from qtviz.chess.cases import find_cases, read_cases
-from qtviz.chess.codes import move_code
+from qtviz.chess.encoding import move_code
 from qtviz.chess.explorer import explore
 from qtviz.chess.game import CHESS, begin
-from qtviz.chess.kernels.state import new_sheet
-from qtviz.chess.layout import Ending, Side, Source
+from qtviz.chess.kernels.state import new_buffers
 from qtviz.chess.played import board_at, played_game, to_move
+from qtviz.chess.schema import Ending, Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
@@ -53,7 +53,7 @@ def test_a_growing_memory_equals_a_rebuilt_one():
 
 def test_more_matches_than_the_buffer_holds(monkeypatch):
     whole = play(games=12)
-    monkeypatch.setattr(simulation, "new_sheet", lambda matches=1: new_sheet(matches))
+    monkeypatch.setattr(simulation, "new_buffers", lambda matches=1: new_buffers(matches))
     assert np.bincount(whole.record["matches"].column("step")).max() > 2
     assert contents(play(games=12)) == contents(whole)
 
@@ -201,21 +201,12 @@ def test_damaged_values_do_not_reach_a_kernel(table, field, value):
         Runner(CHESS, with_rows(run, table, rows))
 
 
-@pytest.mark.parametrize(
-    ("table", "field", "value"),
-    [
-        ("steps", "move", 1),
-        ("steps", "source", len(Source)),
-        ("steps", "side", 2),
-        ("matches", "case", -3),
-    ],
-)
-def test_views_name_a_damaged_run(table, field, value):
-    run = play(games=4)
-    rows, step = run.record[table].read(), int(run.record["matches"].row(0)["step"])
-    rows[field][rows["step"] == step] = value
+def test_views_name_a_run_with_an_illegal_move():
+    run = play(games=1)
+    rows = run.record["steps"].read()
+    rows["move"][5] = 1
     with pytest.raises(FileError, match="MACE2 v AB is damaged"):
-        why(with_rows(run, table, rows), step + 1)
+        why(with_rows(run, "steps", rows), 6)
 
 
 def test_damaged_tables_are_refused():

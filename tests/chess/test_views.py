@@ -11,15 +11,15 @@ import chess.pgn
 import numpy as np
 import pytest
 
-from qtviz.chess.annotate import pgn_text
 from qtviz.chess.cases import find_cases, rating_history, read_case, read_cases
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.game import begin
-from qtviz.chess.layout import Side, Source
-from qtviz.chess.learning import ForeignGame, learn
+from qtviz.chess.learning import ExternalGame, learn
+from qtviz.chess.pgn_export import pgn_text
 from qtviz.chess.played import board_at, played_game
+from qtviz.chess.schema import Side, Source
 from qtviz.chess.settings import ChessSettings
-from qtviz.chess.summary import holds_from, move_sources, summarise, winning_lines
+from qtviz.chess.summary import first_win_streak, move_sources, summarise, winning_lines
 from qtviz.chess.why import why
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.table import Table
@@ -38,7 +38,7 @@ def games(run):
 
 def foreign(sans, result, fen=chess.STARTING_FEN):
     board = chess.Board(fen)
-    return ForeignGame(chess.Board(fen), [board.push_san(san) for san in sans.split()], result)
+    return ExternalGame(chess.Board(fen), [board.push_san(san) for san in sans.split()], result)
 
 
 def test_summary_counts_the_games(run, games):
@@ -63,9 +63,9 @@ def test_winning_lines_and_holding(run, games):
     expected = [((len(sans) + 1) // 2, tuple(at)) for sans, at in won.items() if len(at) >= 3]
     assert [(line.moves, tuple(line.games)) for line in winning_lines(run)] == expected != []
     wins = "".join("w" if game.score == 1 else "-" for game in games)
-    assert holds_from(summarise(run)) == wins.index("w" * 10)
+    assert first_win_streak(summarise(run)) == wins.index("w" * 10)
     ninth = games[wins.index("w" * 10) + 8].moves[-1].step + 1
-    assert holds_from(summarise(run, ninth)) is holds_from(summarise(run, 0)) is None
+    assert first_win_streak(summarise(run, ninth)) is first_win_streak(summarise(run, 0)) is None
 
 
 def test_seeking_shows_what_playing_forward_showed(run):
@@ -146,7 +146,7 @@ def test_an_illegal_move_is_not_written(run):
 
 @pytest.mark.parametrize("rule", ["halfway", "mean"])
 def test_learning_from_games_follows_the_method(games, rule):
-    given = [ForeignGame(chess.Board(), [m.move for m in g.moves], g.result) for g in games[:15]]
+    given = [ExternalGame(chess.Board(), [m.move for m in g.moves], g.result) for g in games[:15]]
     given.append(foreign("exd6 Kd7", "0-1", "4k3/8/8/3pP3/8/8/8/4K3 w - d6 0 1"))
     slow = SlowMemory(itertools.count(), rule)
     for number, (start, moves, result) in enumerate(given):
@@ -173,7 +173,7 @@ def test_a_learned_base_is_explored_reviewed_and_played_from():
             foreign("Nf3 d5 d4 Nf6", "1/2-1/2"),
             foreign("Nf3 d5 d4 c5 -- e6", "0-1"),
             foreign("e4", "*"),
-            ForeignGame(chess.Board.from_chess960_pos(5), [], "1-0"),
+            ExternalGame(chess.Board.from_chess960_pos(5), [], "1-0"),
             foreign("", "1-0"),
         ]
     )
@@ -215,7 +215,7 @@ def test_a_near_match_needs_the_same_turn_and_a_legal_move():
 
 def test_learning_refuses_illegal_moves():
     with pytest.raises(SettingError, match="Game 2 has an illegal move, e2e5, at ply 1"):
-        learn([foreign("e4", "*"), ForeignGame(chess.Board(), [chess.Move.from_uci("e2e5")], "*")])
+        learn([foreign("e4", "*"), ExternalGame(chess.Board(), [chess.Move.from_uci("e2e5")], "*")])
 
 
 def test_a_case_is_unknown_before_it_is_stored(run):

@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from pytest import approx  # noqa: PT013
 
+from qtviz.agents.qtable import table_at
+from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.arena import arena_of
-from qtviz.domination.layout import Mode, Outcome, learner_run
-from qtviz.domination.qtable import table_at
+from qtviz.domination.schema import learner_run
 from qtviz.domination.why import why
 from qtviz.qcases.analysis import learned_weights
 from qtviz.qcases.log import case_base
@@ -92,7 +93,7 @@ class Oracle:
                 else:
                     assert told.review is None
             if step % 37 == 0:
-                self.assert_table(table_at(self.run, step + 1, self.side))
+                self.assert_table(table_at(learner_run(self.run, self.side), step + 1))
                 assert case_base(self.own, step + 1).ids.tolist() == sorted(self.cases)
         return self.seen
 

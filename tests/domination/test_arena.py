@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from qtviz.domination.advice import Advice
+from qtviz.agents.advice import Advice
 from qtviz.domination.arena import arena_of, load_arena
 from qtviz.domination.frames import frames_of, way_to
-from qtviz.domination.layout import AGENT, OPPONENT
+from qtviz.domination.schema import AGENT, OPPONENT
 from qtviz.domination.scores import game_results, score_curve
 from qtviz.domination.settings import MAPS
 from qtviz.domination.spaces import spaces_of
@@ -42,7 +42,7 @@ def test_routes_are_shortest_paths(name):
         if floor[y + dy, x + dx] and floor[y, x + dx] and floor[y + dy, x]:
             graph[y * width + x, (y + dy) * width + x + dx] = math.hypot(dx, dy)
     shortest = dijkstra(graph, indices=arena.location_cells)
-    assert np.allclose(arena.walks[:, floor.ravel()], shortest[:, floor.ravel()])
+    assert np.allclose(arena.path_lengths[:, floor.ravel()], shortest[:, floor.ravel()])
     assert arena.locations[0].tolist() == [
         value + 0.5 for value in divmod("".join(arena.rows).index("1"), width)[::-1]
     ]
@@ -66,7 +66,7 @@ def test_bots_walk_their_routes_die_and_respawn(run, steps):
                 assert (there, frames.health[tick + 1, side, bot]) == (here, 0)
             else:
                 assert there in [here, *way_to(arena, here, place)]
-                walked = arena.walks[place, here] - arena.walks[place, there]
+                walked = arena.path_lengths[place, here] - arena.path_lengths[place, there]
                 assert abs(walked - stride) < 0.71 or there == arena.location_cells[place]
     assert returns > 10
 

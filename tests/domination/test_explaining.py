@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from qtviz.domination.layout import Mode, Outcome
+from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.gui.workspaces.domination.explaining import explain_decision, explain_ranking

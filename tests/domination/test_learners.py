@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qtviz.domination.advice import Advice
+from qtviz.agents.advice import Advice
+from qtviz.agents.qtable import table_at, weights_at
+from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.features import features_at
-from qtviz.domination.layout import AGENT, OPPONENT, Event, Mode, Outcome
-from qtviz.domination.qtable import table_at, weights_at
+from qtviz.domination.schema import AGENT, OPPONENT, Event, learner_run
 from qtviz.domination.scores import game_results
 from qtviz.domination.teams import SCRIPTED
 from qtviz.domination.why import why
@@ -49,7 +50,7 @@ def test_the_agent_does_what_the_oracle_does(settings, expected):
 def test_an_opponent_learns_on_its_own_table_from_its_own_side():
     opponents = ("cbretaliate", "greedy", "retaliate", "cbretaliate")
     run = play(**QUICK, opponents=opponents, switch_every=23, opponent_preset="refined")
-    assert table_at(run, run.steps, OPPONENT).values.shape == (27, 10)
+    assert table_at(learner_run(run, OPPONENT), run.steps).values.shape == (27, 10)
     for side in (AGENT, OPPONENT):
         seen = Oracle(run, side).replay()
         assert seen["STORED"] * seen["RETRIEVED"]

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from qtviz.domination.advice import Advice
-from qtviz.domination.layout import Event, Outcome
-from qtviz.domination.qtable import table_at
+from qtviz.agents.advice import Advice
+from qtviz.agents.qtable import table_at
+from qtviz.agents.schema import Outcome
+from qtviz.domination.schema import Event
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.teams import SCRIPTED

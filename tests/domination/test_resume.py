@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from qtviz.domination.advice import Advice
+from qtviz.agents.advice import Advice
+from qtviz.agents.qtable import table_at
 from qtviz.domination.game import DOMINATION
-from qtviz.domination.qtable import table_at
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.record import InputKind
@@ -88,7 +88,7 @@ def test_a_finished_run_can_be_extended():
 def test_the_pool_stays_level_and_seeks_stay_short():
     runner = start(games=400, case_limit=20)
     run = runner.finish()
-    pool = runner._simulation._agent.learner.cases.pool
+    pool = runner._simulation._agent.learner.q.pool
     assert len(pool) < 100_000 < len(run.record["cells"]) // 3
     run = play(agent="retaliate", games=50)
     assert np.diff(run.record["keyframes"].column("step")).max() == 1024

@@ -52,7 +52,7 @@ def test_labels_and_their_decoded_forms():
 
 def test_viewing_loads_no_kernel():
     modules = ", ".join(
-        f"qtviz.domination.{name}" for name in ("frames", "scores", "why", "outsiders")
+        f"qtviz.domination.{name}" for name in ("frames", "scores", "why", "external")
     )
     code = (
         f"import sys, {modules}; from qtviz.domination.game import *;"

@@ -7,8 +7,9 @@ import chess
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numba.extending import lower_builtin, type_callable
 
+from qtviz.chess.encoding import count, lowest
 from qtviz.runs.kernels.jit import small
 
 Bitboard = np.uint64
@@ -47,27 +48,19 @@ _RANK_ATTACKS = np.array(
 )
 
 
-def _instruction(result: Any, emit: Callable[[Any, Any], Any]) -> Any:
-    """One machine instruction on 64 bits, for which Numba has no function."""
-
-    def typer(_context: Any, bits: Any) -> Any:
-        return result(types.uint64), lambda _, builder, __, values: emit(builder, values[0])
-
-    return intrinsic(typer)
+def _flipped(bits: Bitboard) -> Bitboard:
+    return bits.byteswap()
 
 
-def _trailing_zeros(builder: Any, bits: Any) -> Any:
-    return builder.cttz(bits, ir.IntType(1)(1))
+def _compile_as(function: Any, result: Any, emit: Callable[[Any, Any], Any]) -> None:
+    """In kernels, a function of 64 bits becomes one instruction, for which Numba has no name."""
+    type_callable(function)(lambda _: lambda bits: result)
+    lower_builtin(function, types.uint64)(lambda _, builder, __, values: emit(builder, values[0]))
 
 
-lowest: Callable[[Bitboard], int] = _instruction(types.int64, _trailing_zeros)
-"""The lowest square of a bitboard that is not empty."""
-count: Callable[[Bitboard], int] = _instruction(
-    types.int64, lambda builder, bits: builder.ctpop(bits)
-)
-_flipped: Callable[[Bitboard], Bitboard] = _instruction(
-    types.uint64, lambda builder, bits: builder.bswap(bits)
-)
+_compile_as(lowest, types.int64, lambda builder, bits: builder.cttz(bits, ir.IntType(1)(1)))
+_compile_as(count, types.int64, lambda builder, bits: builder.ctpop(bits))
+_compile_as(_flipped, types.uint64, lambda builder, bits: builder.bswap(bits))
 
 
 @small

@@ -1,46 +1,32 @@
 """The case memory of both sides: exact and near lookup, storing and rating.
 
-The squares are dealt into four groups. Positions that differ in at most two squares agree on two
+The squares are divided into four groups. Positions that differ in at most two squares agree on two
 whole groups, so six hash indexes, one for each pair of groups, find every near match.
 """
 
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import Position
-from qtviz.chess.kernels.bits import ALL, count
-from qtviz.chess.kernels.moves import ZERO, Moves, is_among
-from qtviz.chess.kernels.position import differences, is_same, load, store
-from qtviz.chess.layout import (
-    DRAW,
-    LOSS,
-    NEAR_SQUARES,
-    NEW_RATING,
-    NO_CASE,
-    POSITION,
-    STANDING,
-    TABLES,
-    WIN,
-)
+from qtviz.chess.encoding import Position, differences, is_near
+from qtviz.chess.kernels.bits import ALL
+from qtviz.chess.kernels.moves import ZERO, Moves
+from qtviz.chess.kernels.position import Plies, is_same, load, store
+from qtviz.chess.schema import DRAW, LOSS, NEW_RATING, NO_CASE, WIN, CaseRow, MatchRow, RatingRow
+from qtviz.chess.settings import ChessSettings, RatingRule
 from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.kernels.streams import mix
+from qtviz.runs.rows import Int32, RowArray, as_int64, choice_code, dtype_of, new_rows, typed
 from qtviz.runs.table import Rows
 
-PLY = np.dtype([*POSITION, ("move", "i8"), ("case", "i8")], align=True)
-"""A position of a game, the move played in it and the case that the move was taken from."""
+Ratings = RowArray[RatingRow]
 
-BOTH_COLORS = 0b11
+_MEAN, _BACKUP = (choice_code(ChessSettings, "rating_rule", rule) for rule in ("mean", "backup"))
 
-HALFWAY, MEAN, BACKUP = range(3)
-RATING_RULES = {"halfway": HALFWAY, "mean": MEAN, "backup": BACKUP}
-
-_FADE = 1 - 2.0**-30
+_BACKUP_DISCOUNT = 1 - 2.0**-30
 """What a backed-up rating keeps: just enough is lost to try the shorter of two wins first."""
-
-_STANDING = np.dtype([*STANDING, ("removed", "?"), ("rated", "?")])
 
 _GROUPS = [
     sum(1 << at for at in range(64) if (at + at // 8 * 2) % 4 == group) for group in range(4)
@@ -50,11 +36,21 @@ _MASKS = np.array([ALL, *(one | other for one, other in combinations(_GROUPS, 2)
 _INDEXES = len(_MASKS)
 
 
+class CaseStats:
+    rating: float
+    wins: Int32
+    draws: Int32
+    losses: Int32
+    removed: bool
+    rated: bool
+    """Set while a game is being rated, so that the game counts once."""
+
+
 class Memory(NamedTuple):
     """The arrays have room for more cases than the `size[0]` in use. A case's id is its row."""
 
-    cases: Rows
-    standings: Rows
+    cases: RowArray[CaseRow]
+    stats: RowArray[CaseStats]
     heads: NDArray[np.int32]
     """Shape (indexes, buckets): the newest case in each bucket."""
     links: NDArray[np.int32]
@@ -62,7 +58,7 @@ class Memory(NamedTuple):
     size: NDArray[np.int64]
 
 
-class Verdict(NamedTuple):
+class GameResult(NamedTuple):
     """How a game ended, and how one side learns from it."""
 
     step: int
@@ -71,22 +67,22 @@ class Verdict(NamedTuple):
     side: int
     colors: int
     """Bit `turn` is set if that colour's moves are rated."""
-    rule: int
+    rule: RatingRule
 
 
 def new_memory(cases: Rows, spare: int = 0) -> Memory:
-    """A memory of these cases, all standing as new, with room for at least `spare` more."""
+    """A memory of these cases, all rated as new, with room for at least `spare` more."""
     size = len(cases)
     room = max(size + spare, size + size // 3, 1 << 14)
     memory = Memory(
-        np.empty(room, TABLES["cases"]),
-        np.zeros(room, _STANDING),
+        typed(CaseRow, np.empty(room, dtype_of(CaseRow))),
+        new_rows(CaseStats, room, dtype_of(CaseStats)),
         np.full((_INDEXES, room // 2), NO_CASE, np.int32),
         np.empty((_INDEXES, room), np.int32),
         np.array([size], np.int64),
     )
     memory.cases[:size].view(np.uint8)[:] = cases.view(np.uint8)
-    memory.standings["rating"] = NEW_RATING
+    memory.stats["rating"] = NEW_RATING
     _link_all(memory)
     return memory
 
@@ -97,7 +93,7 @@ def with_room(memory: Memory, spare: int) -> Memory:
     if size + spare <= len(memory.cases):
         return memory
     grown = new_memory(memory.cases[:size], spare)
-    grown.standings[:size].view(np.uint8)[:] = memory.standings[:size].view(np.uint8)
+    grown.stats[:size].view(np.uint8)[:] = memory.stats[:size].view(np.uint8)
     return grown
 
 
@@ -112,7 +108,7 @@ def _bucket(memory: Memory, index: int, side: int, position: Position) -> np.uin
 @small
 def _link(memory: Memory, index: int, case: int) -> None:
     row = memory.cases[case]
-    bucket = _bucket(memory, index, np.int64(row.side), load(row))  # type: ignore[arg-type]
+    bucket = _bucket(memory, index, as_int64(row.side), load(row))
     memory.links[index, case], memory.heads[index, bucket] = memory.heads[index, bucket], case
 
 
@@ -126,14 +122,14 @@ def _link_all(memory: Memory) -> None:
 @inner
 def _find(memory: Memory, side: int, position: Position, move: int) -> int:
     """The id of a side's case for exactly this position and move, or `NO_CASE`."""
-    case: Any = np.int64(memory.heads[0, _bucket(memory, ZERO, side, position)])
+    case = as_int64(memory.heads[0, _bucket(memory, ZERO, side, position)])
     while case != NO_CASE:
         row = memory.cases[case]
         same = row.move == move and row.side == side and is_same(load(row), position)
-        if same and not memory.standings[case].removed:
+        if same and not memory.stats[case].removed:
             break
         case = memory.links[0, case]
-    return int(case)
+    return case
 
 
 @inner
@@ -152,8 +148,8 @@ def remember(memory: Memory, side: int, position: Position, move: int, step: int
 
 
 @small
-def _is_first_to_see(index: int, differing: np.uint64) -> bool:
-    """Whether no earlier near index holds both positions in one bucket, and this one does."""
+def _is_first_index(index: int, differing: np.uint64) -> bool:
+    """Whether this is the first near index to find a case, so that it is listed only once."""
     for earlier in range(1, index):
         if not differing & _MASKS[earlier]:
             return False
@@ -161,7 +157,7 @@ def _is_first_to_see(index: int, differing: np.uint64) -> bool:
 
 
 @small
-def _rank(matches: Rows, place: int, case: int, rating: float) -> None:
+def _rank(matches: RowArray[MatchRow], place: int, case: int, rating: float) -> None:
     """Insert a match among the first `place`: the best rated first, then the oldest."""
     while place:
         ahead = matches[place - 1]
@@ -174,7 +170,12 @@ def _rank(matches: Rows, place: int, case: int, rating: float) -> None:
 
 @inner
 def match(
-    memory: Memory, side: int, position: Position, near: bool, legal: Moves, matches: Rows
+    memory: Memory,
+    side: int,
+    position: Position,
+    near: bool,
+    legal: Moves,
+    matches: RowArray[MatchRow],
 ) -> int:
     """Write the matching cases in the order to try them, and return how many there are.
 
@@ -185,13 +186,13 @@ def match(
         case = memory.heads[index, _bucket(memory, index, side, position)]
         while case != NO_CASE:
             row = memory.cases[case]
-            differing = differences(load(row), position)
-            if count(differing) <= NEAR_SQUARES and row.side == side and row.turn == position.turn:
-                fits = _is_first_to_see(index, differing) if near else is_same(load(row), position)
-                standing = memory.standings[case]
-                if fits and not standing.removed and is_among(ZERO + row.move, legal):
+            if is_near(load(row), position) and row.side == side:
+                differing = differences(load(row), position)
+                fits = _is_first_index(index, differing) if near else is_same(load(row), position)
+                stats = memory.stats[case]
+                if fits and not stats.removed and row.move in legal:
                     if found < len(matches):
-                        _rank(matches, found, case, standing.rating)
+                        _rank(matches, found, case, stats.rating)
                     found += 1
             case = memory.links[index, case]
     return found
@@ -199,51 +200,53 @@ def match(
 
 @small
 def _best_rating(memory: Memory, side: int, position: Position, otherwise: float) -> float:
-    """Of a side's cases for exactly this position."""
+    """The highest rating among a side's cases for exactly this position."""
     best, case = -1.0, memory.heads[0, _bucket(memory, ZERO, side, position)]
     while case != NO_CASE:
-        row, standing = memory.cases[case], memory.standings[case]
-        if row.side == side and not standing.removed and is_same(load(row), position):
-            best = max(best, standing.rating)
+        row, stats = memory.cases[case], memory.stats[case]
+        if row.side == side and not stats.removed and is_same(load(row), position):
+            best = max(best, stats.rating)
         case = memory.links[0, case]
     return otherwise if best < 0 else best
 
 
 @small
-def _rate_case(standing: Any, score: int, rule: int, target: float) -> None:
-    standing.wins += score == WIN
-    standing.draws += score == DRAW
-    standing.losses += score == LOSS
+def _rate_case(stats: CaseStats, score: int, rule: RatingRule, target: float) -> None:
+    stats.wins += score == WIN
+    stats.draws += score == DRAW
+    stats.losses += score == LOSS
     # The mean counts a new case's rating as its first value.
-    share = standing.wins + standing.draws + standing.losses + 1 if rule == MEAN else 2
-    moved = standing.rating + (target - standing.rating) / share
-    standing.rating = target if rule == BACKUP else moved
+    share = stats.wins + stats.draws + stats.losses + 1 if rule == _MEAN else 2
+    moved = stats.rating + (target - stats.rating) / share
+    stats.rating = target if rule == _BACKUP else moved
 
 
 @inner
-def rate(memory: Memory, plies: Rows, verdict: Verdict, ratings: Rows) -> int:
-    """Rate once each case whose move was played. Returns the rows written, at most two a ply."""
-    written, backwards = 0, verdict.rule == BACKUP
+def rate(memory: Memory, plies: Plies, result: GameResult, ratings: Ratings) -> int:
+    """Rate each case whose move was played, once. Returns the rows written, at most two a ply."""
+    written, backwards = 0, result.rule == _BACKUP
     for done in range(len(plies)):
         index = len(plies) - 1 - done if backwards else done
         ply = plies[index]
-        if not verdict.colors >> ply.turn & 1:
+        if not result.colors >> ply.turn & 1:
             continue
-        score = verdict.white_score if ply.turn else WIN - verdict.white_score
+        score = result.white_score if ply.turn else WIN - result.white_score
         target = score / 2
         if backwards and index + 2 < len(plies):
-            target = _FADE * _best_rating(memory, verdict.side, load(plies[index + 2]), target)
-        for case in (_find(memory, verdict.side, load(ply), ply.move), ply.case):
-            if case == NO_CASE or memory.cases[case].side != verdict.side:
+            target = _BACKUP_DISCOUNT * _best_rating(
+                memory, result.side, load(plies[index + 2]), target
+            )
+        for case in (_find(memory, result.side, load(ply), ply.move), ply.case):
+            if case == NO_CASE or memory.cases[case].side != result.side:
                 continue
-            standing, row = memory.standings[case], ratings[written]
-            if not (standing.rated or standing.removed):
-                _rate_case(standing, score, verdict.rule, target)
-                standing.rated = True
-                row.step, row.game, row.case, row.score = verdict.step, verdict.game, case, score
-                row.rating, row.wins = standing.rating, standing.wins
-                row.draws, row.losses = standing.draws, standing.losses
+            stats, row = memory.stats[case], ratings[written]
+            if not (stats.rated or stats.removed):
+                _rate_case(stats, score, result.rule, target)
+                stats.rated = True
+                row.step, row.game, row.case, row.score = result.step, result.game, case, score
+                row.rating, row.wins = stats.rating, stats.wins
+                row.draws, row.losses = stats.draws, stats.losses
                 written += 1
     for index in range(written):
-        memory.standings[ratings[index].case].rated = False
+        memory.stats[ratings[index].case].rated = False
     return written

@@ -7,26 +7,10 @@ import numpy as np
 from chess import KNIGHT, QUEEN
 from numpy.typing import NDArray
 
-from qtviz.chess.codes import Position
-from qtviz.chess.kernels.bits import (
-    ALL,
-    BACK_RANKS,
-    DIAGONAL_LINES,
-    EMPTY,
-    KING_ATTACKS,
-    KNIGHT_ATTACKS,
-    LINES,
-    ONE,
-    PAWN_ATTACKS,
-    STRAIGHT_LINES,
-    Bitboard,
-    between,
-    bishop_attacks,
-    count,
-    lowest,
-    rook_attacks,
-)
-from qtviz.chess.kernels.position import attackers, checkers, kinds, play, sides
+from qtviz.chess.encoding import Position, count, lowest
+from qtviz.chess.kernels import bits
+from qtviz.chess.kernels.bits import ALL, EMPTY, ONE, Bitboard
+from qtviz.chess.kernels.position import attackers, checkers, piece_sets, play, sides
 from qtviz.runs.kernels.jit import inner, small
 
 Moves = NDArray[np.int64]
@@ -47,13 +31,15 @@ def _forward(pawns: Bitboard, turn: int) -> Bitboard:
 
 
 @small
-def screens(position: Position, king: int, enemies: Bitboard) -> Bitboard:
+def sole_blockers(position: Position, king: int, enemies: Bitboard) -> Bitboard:
     """The pieces, of either side, that stand alone between `king` and a slider of `enemies`."""
-    _, _, diagonal, straight, _ = kinds(position)
+    _, _, diagonal, straight, _ = piece_sets(position)
     occupied, found = position.type1 | position.type2 | position.type4, EMPTY
-    sliders = (DIAGONAL_LINES[king] & diagonal | STRAIGHT_LINES[king] & straight) & enemies
+    sliders = (
+        bits.DIAGONAL_LINES[king] & diagonal | bits.STRAIGHT_LINES[king] & straight
+    ) & enemies
     while sliders:
-        blockers = between(king, lowest(sliders)) & occupied
+        blockers = bits.between(king, lowest(sliders)) & occupied
         if count(blockers) == 1:
             found |= blockers
         sliders &= sliders - ONE
@@ -64,8 +50,8 @@ def screens(position: Position, king: int, enemies: Bitboard) -> Bitboard:
 def _ep_capturers(position: Position) -> Bitboard:
     """The pawns that may take en passant, in a position whose `ep` is set."""
     ours, theirs = sides(position)
-    pawns, _, _, _, kings = kinds(position)
-    trying, found = PAWN_ATTACKS[position.turn ^ 1, position.ep] & pawns & ours, EMPTY
+    pawns, _, _, _, kings = piece_sets(position)
+    trying, found = bits.PAWN_ATTACKS[position.turn ^ 1, position.ep] & pawns & ours, EMPTY
     while trying:
         pawn = ONE << lowest(trying)
         after = (ours | theirs) ^ pawn ^ ONE << position.ep ^ ONE << (position.ep ^ 8)
@@ -85,7 +71,7 @@ def _is_safe(position: Position, square: int) -> bool:
 @small
 def _king_targets(position: Position, king: int, wanted: Bitboard, in_check: bool) -> Bitboard:
     ours, theirs = sides(position)
-    steps, safe = KING_ATTACKS[king] & ~ours & wanted, EMPTY
+    steps, safe = bits.KING_ATTACKS[king] & ~ours & wanted, EMPTY
     while steps:
         if _is_safe(position, lowest(steps)):
             safe |= ONE << lowest(steps)
@@ -93,7 +79,7 @@ def _king_targets(position: Position, king: int, wanted: Bitboard, in_check: boo
     rights = position.castling if position.turn else position.castling >> 2
     if rights & 0b11 and not in_check:
         for right, rook, way in ((0b01, king + 3, 1), (0b10, king - 4, -1)):
-            clear = rights & right and not between(king, rook) & (ours | theirs)
+            clear = rights & right and not bits.between(king, rook) & (ours | theirs)
             if clear and safe >> (king + way) & ONE and _is_safe(position, king + 2 * way):
                 safe |= ONE << (king + 2 * way)
     return safe
@@ -122,23 +108,23 @@ def _add_promotions(moves: Moves, end: int, origin: int, targets: Bitboard) -> i
 def generate(position: Position, moves: Moves, end: int, gains_only: np.bool_) -> int:
     """Write the legal moves, or just captures and promotions, from `end` on; return the new end."""
     ours, theirs = sides(position)
-    pawns, knights, diagonal, straight, kings = kinds(position)
+    pawns, knights, diagonal, straight, kings = piece_sets(position)
     occupied, king, checks = ours | theirs, lowest(kings & ours), checkers(position)
     wanted, allowed = theirs if gains_only else ALL, ~ours
     if checks:
-        allowed = checks | between(king, lowest(checks)) if count(checks) == 1 else EMPTY
-    pinned = screens(position, king, theirs)
+        allowed = checks | bits.between(king, lowest(checks)) if count(checks) == 1 else EMPTY
+    pinned = sole_blockers(position, king, theirs)
 
     pieces = ours & ~(pawns | kings)
     while pieces:
         origin = lowest(pieces)
         piece = ONE << origin
-        targets = KNIGHT_ATTACKS[origin] if piece & knights else EMPTY
+        targets = bits.KNIGHT_ATTACKS[origin] if piece & knights else EMPTY
         if piece & diagonal:
-            targets = bishop_attacks(origin, occupied)
+            targets = bits.bishop_attacks(origin, occupied)
         if piece & straight:
-            targets |= rook_attacks(origin, occupied)
-        line = LINES[king, origin] if piece & pinned else ALL
+            targets |= bits.rook_attacks(origin, occupied)
+        line = bits.LINES[king, origin] if piece & pinned else ALL
         end = _add(moves, end, origin, targets & allowed & wanted & line)
         pieces ^= piece
 
@@ -149,9 +135,9 @@ def generate(position: Position, moves: Moves, end: int, gains_only: np.bool_) -
         piece = ONE << origin
         targets = _forward(piece, position.turn) & ~occupied
         targets |= _forward(targets & _THIRD_RANKS[position.turn], position.turn) & ~occupied
-        targets |= PAWN_ATTACKS[position.turn, origin] & theirs
-        targets &= allowed & (LINES[king, origin] if piece & pinned else ALL)
-        if targets & BACK_RANKS:
+        targets |= bits.PAWN_ATTACKS[position.turn, origin] & theirs
+        targets &= allowed & (bits.LINES[king, origin] if piece & pinned else ALL)
+        if targets & bits.BACK_RANKS:
             end = _add_promotions(moves, end, origin, targets)
         else:
             in_passing = ONE << position.ep if piece & passing else EMPTY
@@ -165,12 +151,12 @@ def generate(position: Position, moves: Moves, end: int, gains_only: np.bool_) -
 def has_move(position: Position, moves: Moves, end: int) -> bool:
     """Whether any move is legal. It may write to `moves` from `end` on."""
     ours, theirs = sides(position)
-    pawns, _, _, _, kings = kinds(position)
+    pawns, _, _, _, kings = piece_sets(position)
     king = lowest(kings & ours)
-    unpinned = ours & pawns & ~(STRAIGHT_LINES[king] | DIAGONAL_LINES[king])
+    unpinned = ours & pawns & ~(bits.STRAIGHT_LINES[king] | bits.DIAGONAL_LINES[king])
     if _forward(unpinned, position.turn) & ~(ours | theirs) and not checkers(position):
         return True
-    steps = KING_ATTACKS[king] & ~ours
+    steps = bits.KING_ATTACKS[king] & ~ours
     while steps:
         if _is_safe(position, lowest(steps)):
             return True
@@ -178,22 +164,20 @@ def has_move(position: Position, moves: Moves, end: int) -> bool:
     return generate(position, moves, end, EVERY_MOVE) > end
 
 
+@small
+def list_moves(position: Position, moves: Moves) -> int:
+    """Write the legal moves to the front of `moves`, and return how many there are."""
+    return generate(position, moves, ZERO, EVERY_MOVE)
+
+
 @inner
-def played(position: Position, move: int) -> Position:
-    """The position after a legal move as cases and repetition see it: `ep` only if it is legal."""
+def make_move(position: Position, move: int) -> Position:
+    """Like `play`, but `ep` is set only if a pawn can capture, as cases and repetition need."""
     after = play(position, move)
     ep = after.ep if after.ep and _ep_capturers(after) else 0
     return Position(
         after.type1, after.type2, after.type4, after.white, after.turn, after.castling, ep
     )
-
-
-@small
-def is_among(move: int, moves: Moves) -> bool:
-    found = False
-    for index in range(len(moves)):
-        found |= moves[index] == move
-    return found
 
 
 @inner

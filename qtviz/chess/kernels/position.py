@@ -1,58 +1,73 @@
 """Positions, which kernels hold in registers, and what a move does to one."""
 
-from typing import Any
+from collections.abc import Sized
 
 import chess
 import numpy as np
 from chess import KING, PAWN
 
-from qtviz.chess.codes import CASTLING_ROOKS, Position
-from qtviz.chess.kernels.bits import (
-    EMPTY,
-    KING_ATTACKS,
-    KNIGHT_ATTACKS,
-    ONE,
-    PAWN_ATTACKS,
-    Bitboard,
-    bishop_attacks,
-    count,
-    lowest,
-    rook_attacks,
-)
-from qtviz.runs.kernels.jit import small
+from qtviz.chess import encoding
+from qtviz.chess.encoding import Position, count, differences, lowest, type_at, unpack
+from qtviz.chess.kernels import bits
+from qtviz.chess.kernels.bits import EMPTY, ONE, Bitboard
+from qtviz.chess.schema import NO_CASE, NO_MOVE, PositionRow
+from qtviz.runs.kernels.jit import shared, small
+from qtviz.runs.rows import RowArray, new_rows
 
 VALUES = np.array([0, 1, 3, 3, 5, 9, 0, 0], np.int64)
 """By piece type."""
 
 _RIGHTS_KEPT = np.full(64, 0b1111, np.int64)
-_RIGHTS_KEPT[list(CASTLING_ROOKS)] = 0b1110, 0b1101, 0b1011, 0b0111
+_RIGHTS_KEPT[list(encoding.CASTLING_ROOKS)] = 0b1110, 0b1101, 0b1011, 0b0111
 _RIGHTS_KEPT[[chess.E1, chess.E8]] = 0b1100, 0b0011
 
 _LIGHT = np.uint64(chess.BB_LIGHT_SQUARES)
 
+shared(unpack, type_at, differences, encoding.is_near)
+
+
+class Ply(PositionRow):
+    """A position of a game, the move played in it and the case that the move was taken from."""
+
+    move: int
+    case: int
+
+
+Plies = RowArray[Ply]
+
+
+def plies_of(start: chess.Board, moves: Sized = ()) -> Plies:
+    """A row for each move and one more. Only the first has its position; `replay` adds the rest."""
+    plies = new_rows(Ply, len(moves) + 1)
+    plies[0] = (*encoding.position_of(start), NO_MOVE, NO_CASE)
+    plies["move"][:-1], plies["case"] = moves, NO_CASE
+    return plies
+
 
 @small
-def load(row: Any) -> Position:
+def load(row: PositionRow) -> Position:
     turn, castling, ep = np.int64(row.turn), np.int64(row.castling), np.int64(row.ep)
     return Position(row.type1, row.type2, row.type4, row.white, turn, castling, ep)
 
 
 @small
-def store(row: Any, position: Position) -> None:
+def store(row: PositionRow, position: Position) -> None:
     row.type1, row.type2, row.type4, row.white, row.turn, row.castling, row.ep = position
-
-
-@small
-def differences(one: Position, other: Position) -> Bitboard:
-    """The squares whose contents differ."""
-    types = (one.type1 ^ other.type1) | (one.type2 ^ other.type2) | (one.type4 ^ other.type4)
-    return np.uint64(types | (one.white ^ other.white))
 
 
 @small
 def is_same(one: Position, other: Position) -> bool:
     rights = one.turn == other.turn and one.castling == other.castling and one.ep == other.ep
     return bool(rights and not differences(one, other))
+
+
+@small
+def repetitions(plies: Plies, position: Position, reach: int) -> int:
+    """How often the position that follows `plies` stood on the board, up to `reach` plies ago."""
+    seen = 0
+    for back in range(2, reach + 1, 2):
+        seen += is_same(load(plies[len(plies) - back]), position)
+    return seen
 
 
 @small
@@ -63,34 +78,22 @@ def sides(position: Position) -> tuple[Bitboard, Bitboard]:
 
 
 @small
-def kinds(position: Position) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard, Bitboard]:
+def piece_sets(position: Position) -> tuple[Bitboard, Bitboard, Bitboard, Bitboard, Bitboard]:
     """Pawns, knights, diagonal sliders, straight sliders and kings, of both sides."""
     one, two, four = position.type1, position.type2, position.type4
     return one & ~(two | four), two & ~(one | four), one & (two | four), four & ~two, two & four
 
 
 @small
-def type_at(position: Position, square: int) -> int:
-    one, two, four = position.type1 >> square, position.type2 >> square, position.type4 >> square
-    return int(np.int64(one & ONE | (two & ONE) << 1 | (four & ONE) << 2))
-
-
-@small
-def parts(move: int) -> tuple[int, int, int]:
-    """A move's from square, to square and promotion."""
-    return move >> 9 & 63, move >> 3 & 63, move & 7
-
-
-@small
 def attackers(position: Position, square: int, occupied: Bitboard) -> Bitboard:
     """The pieces of the side not to move that attack `square`, if just `occupied` are there."""
-    pawns, knights, diagonal, straight, kings = kinds(position)
+    pawns, knights, diagonal, straight, kings = piece_sets(position)
     found: Bitboard = (
-        PAWN_ATTACKS[position.turn & 1, square] & pawns
-        | KNIGHT_ATTACKS[square] & knights
-        | KING_ATTACKS[square] & kings
-        | bishop_attacks(square, occupied) & diagonal
-        | rook_attacks(square, occupied) & straight
+        bits.PAWN_ATTACKS[position.turn & 1, square] & pawns
+        | bits.KNIGHT_ATTACKS[square] & knights
+        | bits.KING_ATTACKS[square] & kings
+        | bits.bishop_attacks(square, occupied) & diagonal
+        | bits.rook_attacks(square, occupied) & straight
     )
     return found & sides(position)[1] & occupied
 
@@ -102,9 +105,9 @@ def checkers(position: Position) -> Bitboard:
 
 
 @small
-def taken(position: Position, move: int) -> int:
+def captured_type(position: Position, move: int) -> int:
     """The type of the piece that a move captures, or 0."""
-    origin, target, _ = parts(move)
+    origin, target, _ = unpack(move)
     if position.ep and target == position.ep and type_at(position, origin) == PAWN:
         return PAWN
     return type_at(position, target)
@@ -113,14 +116,14 @@ def taken(position: Position, move: int) -> int:
 @small
 def gain(position: Position, move: int) -> int:
     """The material that a move wins."""
-    promotion = parts(move)[2]
-    return int(VALUES[taken(position, move)] + (VALUES[promotion] - 1 if promotion else 0))
+    promotion = unpack(move)[2]
+    return int(VALUES[captured_type(position, move)] + (VALUES[promotion] - 1 if promotion else 0))
 
 
 @small
 def play(position: Position, move: int) -> Position:
     """The position after a legal move. Its `ep` is set whether or not a pawn can capture."""
-    origin, target, promotion = parts(move)
+    origin, target, promotion = unpack(move)
     piece, arrived, rook, ep = type_at(position, origin), ONE << target, EMPTY, 0
     cleared = ONE << origin | arrived
     if piece == PAWN:
@@ -160,9 +163,9 @@ def material(position: Position) -> int:
 @small
 def is_insufficient(position: Position) -> bool:
     """Whether beside the kings there is just one knight, or only bishops of one square colour."""
-    pawns, knights, bishops, straight, _ = kinds(position)
+    pawns, knights, bishops, straight, _ = piece_sets(position)
     if pawns | straight:
         return False
     if knights:
-        return count(knights | bishops) == 1
+        return bool(count(knights | bishops) == 1)
     return not (bishops & _LIGHT and bishops & ~_LIGHT)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess.kernels.memory import PLY
+from qtviz.chess import schema
 from qtviz.chess.kernels.moves import MAX_MOVES
 from qtviz.chess.kernels.patterns import Patterns, new_patterns
-from qtviz.chess.layout import TABLES
+from qtviz.chess.kernels.position import Plies, Ply
+from qtviz.chess.settings import ChessSettings
 from qtviz.runs.kernels.streams import Streams
-from qtviz.runs.record import EVENT
-from qtviz.runs.table import Rows
+from qtviz.runs.record import EVENT, EventRow
+from qtviz.runs.rows import RowArray, new_rows, settings_rows
 
 LONGEST_GAME = 100 * (16 * 6 + 30 + 1)
 """In plies: the fifty-move rule allows a hundred for each pawn move or capture."""
@@ -22,22 +23,45 @@ UNOPENED = -1
 FIRST, TIED, RANDOM, HUMAN, ENGINE = range(5)
 FALLBACKS = {"first": FIRST, "tied": TIED, "random": RANDOM, "human": HUMAN, "engine": ENGINE}
 
-_RULES = [(name, "i8") for name in ("seed", "games", "depth", "rating_rule")]
-_SWITCHES = [(name, "?") for name in ("by_target", "reversed", "neighbours", "repeats")]
-_PROGRESS = [(name, "i8") for name in ("step", "game", "plies", "quiet_plies", "given")]
-_PLAYER = np.dtype(
-    [(name, "i8") for name in ("fallback", "moves", "case_moves", "cases")]
-    + [(name, "?") for name in ("learns", "watches", "near", "patterns", "replays")],
-    align=True,
-)
+
+class MatchState:
+    step: int
+    game: int
+    plies: int
+    quiet_plies: int
+    given: int
+    """A move given from outside for the next step, or `NO_MOVE`."""
+
+
+class Player:
+    """A `PlayerKind`, the size of its case base, and its counts of moves in the present game."""
+
+    fallback: int
+    learns: bool
+    learns_from_both: bool
+    near: bool
+    replays: bool
+    patterns: bool
+    cases: int
+    moves: int
+    case_moves: int
+
+
+class RowCounts:
+    steps: int
+    games: int
+    events: int
+    matches: int
+    ties: int
+    ratings: int
+    patterns: int
 
 
 class Match(NamedTuple):
-    state: Rows
-    """One row: the settings, how far play has come, and a move given from outside."""
-    players: Rows
-    """By `Side`. `moves` and `case_moves` count those of the present game."""
-    plies: Rows
+    settings: RowArray[ChessSettings]
+    state: RowArray[MatchState]
+    players: RowArray[Player]
+    plies: Plies
     """The present game; the row after its last move holds the position on the board."""
     values: NDArray[np.int64]
     """By ply of the present game: the search's value of its move, or `NOT_SEARCHED`."""
@@ -47,38 +71,36 @@ class Match(NamedTuple):
     streams: Streams
 
 
-class Sheet(NamedTuple):
-    """The new rows of a batch, but for the cases, which are read from the memory."""
+class Buffers(NamedTuple):
+    """The new rows of a batch, except the cases, which are read from the memory."""
 
-    steps: Rows
-    games: Rows
-    events: Rows
-    matches: Rows
-    ties: Rows
-    ratings: Rows
-    patterns: Rows
-    filled: Rows
-    """One row: how many rows of each are written."""
+    steps: RowArray[schema.MoveRow]
+    games: RowArray[schema.GameRow]
+    events: RowArray[EventRow]
+    matches: RowArray[schema.MatchRow]
+    ties: RowArray[schema.TieRow]
+    ratings: RowArray[schema.RatingRow]
+    patterns: RowArray[schema.PatternsRow]
+    counts: RowArray[RowCounts]
 
 
-def new_match() -> Match:
-    state = np.zeros(1, np.dtype(_RULES + _PROGRESS + _SWITCHES, align=True))
-    plies = np.zeros(LONGEST_GAME + 1, PLY)
+def new_match(settings: ChessSettings) -> Match:
+    rows = settings_rows(ChessSettings, settings), new_rows(MatchState, 1), new_rows(Player, 2)
+    plies = new_rows(Ply, LONGEST_GAME + 1)
     values, wins = np.zeros(len(plies), np.int64), np.zeros((2, 2, len(plies)), np.uint16)
-    players, streams = np.zeros(2, _PLAYER), np.zeros(2, np.uint64)
-    return Match(state, players, plies, values, wins, new_patterns(), streams)
+    return Match(*rows, plies, values, wins, new_patterns(), np.zeros(2, np.uint64))
 
 
-def new_sheet(matches: int = 1 << 14) -> Sheet:
+def new_buffers(matches: int = 1 << 14) -> Buffers:
     """Room for at least any one step that has no more than `matches` matching cases."""
-    steps = 1 << 13
-    return Sheet(
-        steps=np.zeros(steps, TABLES["steps"]),
-        games=np.zeros(steps, TABLES["games"]),
-        events=np.zeros(3 * steps, EVENT),
-        matches=np.zeros(matches, TABLES["matches"]),
-        ties=np.zeros(128 * MAX_MOVES, TABLES["ties"]),
-        ratings=np.zeros(5 * LONGEST_GAME, TABLES["ratings"]),
-        patterns=np.zeros(128, TABLES["patterns"]),
-        filled=np.zeros(1, [(name, "i8") for name in Sheet._fields[:-1]]),
+    steps, dtypes = 1 << 13, schema.TABLES
+    return Buffers(
+        steps=new_rows(schema.MoveRow, steps, dtypes["steps"]),
+        games=new_rows(schema.GameRow, steps, dtypes["games"]),
+        events=new_rows(EventRow, 3 * steps, EVENT),
+        matches=new_rows(schema.MatchRow, matches, dtypes["matches"]),
+        ties=new_rows(schema.TieRow, 128 * MAX_MOVES, dtypes["ties"]),
+        ratings=new_rows(schema.RatingRow, 5 * LONGEST_GAME, dtypes["ratings"]),
+        patterns=new_rows(schema.PatternsRow, 128, dtypes["patterns"]),
+        counts=new_rows(RowCounts, 1),
     )

@@ -2,11 +2,11 @@
 
 import chess
 
-from qtviz.chess.annotate import pgn_text
 from qtviz.chess.game import CHESS, begin
-from qtviz.chess.learning import ForeignGame, learn
-from qtviz.chess.notation import parsed
-from qtviz.chess.search import perft, top_moves
+from qtviz.chess.learning import ExternalGame, learn
+from qtviz.chess.notation import read_sans
+from qtviz.chess.pgn_export import pgn_text
+from qtviz.chess.search import top_moves
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.runner import Runner
 
@@ -17,7 +17,6 @@ def warm() -> None:
     Runner(CHESS, runner.run)
     pgn_text(runner.run, 0)
     board = chess.Board()
-    parsed(board, ["e4"])
+    read_sans(board, ["e4"])
     top_moves([board], 1)
-    perft(board, 1)
-    learn([ForeignGame(board, [chess.Move(chess.E2, chess.E4)], "1-0")])
+    learn([ExternalGame(board, [chess.Move(chess.E2, chess.E4)], "1-0")])

@@ -1,1 +1,1 @@
-"""The compiled game loop: the arena, the scripted teams and the learners."""
+"""The compiled game loop: the arena and the scripted teams."""

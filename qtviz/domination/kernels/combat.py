@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.domination.kernels.state import COMBAT_STREAM, Ints, Row, World, whole
-from qtviz.domination.layout import AGENT, FULL_HEALTH, NOBODY, OPPONENT, TICKS
+from qtviz.agents.schema import NONE
+from qtviz.domination import schema
+from qtviz.domination.kernels.state import COMBAT_STREAM, Bot, World
+from qtviz.domination.schema import AGENT, OPPONENT, BotRow, DecisionRow
 from qtviz.domination.spaces import ENEMY, FRIENDLY
 from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import Streams, below
-from qtviz.runs.table import Rows
+from qtviz.runs.rows import Ints, RowArray, as_int64
 
 MOST_DAMAGE = 40
 """A shot takes from 0 to this much health, so that a duel lasts about five ticks."""
@@ -16,64 +18,67 @@ _OUT_OF_RANGE = 1 << 30
 
 
 @inner
-def spawn(fighter: Row, side: int, spawn_cells: Ints, streams: Streams) -> None:
-    fighter["cell"] = spawn_cells[below(streams, COMBAT_STREAM + side, len(spawn_cells))]
-    fighter["health"] = FULL_HEALTH
+def spawn(bot: Bot, side: int, spawn_cells: Ints, streams: Streams) -> None:
+    bot["cell"] = spawn_cells[below(streams, COMBAT_STREAM + side, len(spawn_cells))]
+    bot["health"] = schema.FULL_HEALTH
 
 
 @inner
-def fight(world: World, row: Row, bots: Rows) -> None:
+def fight(world: World, row: DecisionRow, bot_rows: RowArray[BotRow]) -> None:
     """Play the ticks of a step whose orders are given, and write them to its rows."""
-    fighters, rules, held = world.fighters, world.rules[0], row["held"]
-    state = whole(row["state"])
-    for tick in range(TICKS):
-        _walk(fighters, world.hops, world.spawn_cells, world.streams)
-        _aim(fighters, world.points, world.walls, rules["range_squared"])
-        _shoot(fighters, rules["respawn_ticks"], world.streams)
-        state = _capture(fighters, world.location_cells, world.owners[state])
+    bots, held, state = world.bots, row["held"], as_int64(row["state"])
+    held_limit = world.settings[AGENT].score_limit * schema.TICKS_PER_POINT
+    for tick in range(schema.TICKS):
+        _walk(bots, world.after_tick, world.spawn_cells, world.streams)
+        _aim(bots, world.coordinates, world.walls, world.range_squared)
+        _shoot(bots, world.respawn_ticks, world.streams)
+        state = _capture(bots, world.location_cells, world.owners[state])
         row["states"][tick] = state
-        if max(held[AGENT], held[OPPONENT]) < rules["held_limit"]:
-            _score(held, world.owners[state], rules["held_limit"])
-        for index in range(len(fighters)):
-            fighter, bot = fighters[index], bots[index]
-            bot["cells"][tick] = fighter["cell"]
-            bot["health"][tick] = fighter["health"]
-            bot["targets"][tick] = fighter["target"]
+        if max(held[AGENT], held[OPPONENT]) < held_limit:
+            for side in range(2):
+                held[side] = min(held[side] + world.owned[state, side], held_limit)
+        for index in range(len(bots)):
+            bot, recorded = bots[index], bot_rows[index]
+            recorded["cells"][tick] = bot["cell"]
+            recorded["health"][tick] = bot["health"]
+            recorded["targets"][tick] = bot["target"]
 
 
 @inner
-def _walk(fighters: Rows, hops: Ints, spawn_cells: Ints, streams: Streams) -> None:
-    """The living walk. The health of the dead counts up to 0, and then they return."""
-    for index in range(len(fighters)):
-        fighter = fighters[index]
-        fighter["target"], fighter["gap"], fighter["wound"] = NOBODY, _OUT_OF_RANGE, 0
-        if fighter["health"] > 0:
-            fighter["cell"] = hops[fighter["order"], fighter["cell"]]
-        elif fighter["health"] < 0:
-            fighter["health"] += 1
+def _walk(bots: RowArray[Bot], after_tick: Ints, spawn_cells: Ints, streams: Streams) -> None:
+    """Living bots walk. A dead bot's health counts up to 0, and then it respawns."""
+    for index in range(len(bots)):
+        bot = bots[index]
+        bot["target"], bot["target_distance"], bot["damage"] = NONE, _OUT_OF_RANGE, 0
+        if bot["health"] > 0:
+            bot["cell"] = after_tick[bot["destination"], bot["cell"]]
+        elif bot["health"] < 0:
+            bot["health"] += 1
         else:
-            spawn(fighter, 2 * index // len(fighters), spawn_cells, streams)
+            spawn(bot, 2 * index // len(bots), spawn_cells, streams)
 
 
 @inner
-def _aim(fighters: Rows, points: Ints, walls: NDArray[np.bool_], range_squared: float) -> None:
+def _aim(
+    bots: RowArray[Bot], coordinates: Ints, walls: NDArray[np.bool_], range_squared: float
+) -> None:
     """Each living bot picks the nearest enemy in range and in sight."""
-    size = len(fighters) // 2
+    size = len(bots) // 2
     for ours in range(size):
         for theirs in range(size):
-            one, other = fighters[ours], fighters[size + theirs]
+            one, other = bots[ours], bots[size + theirs]
             if one["health"] <= 0 or other["health"] <= 0:
                 continue
             # Always traced from the lower cell, so that sight is mutual.
             near, far = min(one["cell"], other["cell"]), max(one["cell"], other["cell"])
-            x, y = points[near, 0], points[near, 1]
-            dx, dy = points[far, 0] - x, points[far, 1] - y
-            gap = dx * dx + dy * dy
-            if gap <= range_squared and _is_clear(walls, x, y, dx, dy):
-                if gap < one["gap"]:
-                    one["target"], one["gap"] = theirs, gap
-                if gap < other["gap"]:
-                    other["target"], other["gap"] = ours, gap
+            x, y = coordinates[near, 0], coordinates[near, 1]
+            dx, dy = coordinates[far, 0] - x, coordinates[far, 1] - y
+            distance = dx * dx + dy * dy
+            if distance <= range_squared and _is_clear(walls, x, y, dx, dy):
+                if distance < one["target_distance"]:
+                    one["target"], one["target_distance"] = theirs, distance
+                if distance < other["target_distance"]:
+                    other["target"], other["target_distance"] = ours, distance
 
 
 @inner
@@ -86,40 +91,30 @@ def _is_clear(walls: NDArray[np.bool_], x: int, y: int, dx: int, dy: int) -> boo
 
 
 @inner
-def _shoot(fighters: Rows, respawn_ticks: int, streams: Streams) -> None:
-    size = len(fighters) // 2
+def _shoot(bots: RowArray[Bot], respawn_ticks: int, streams: Streams) -> None:
+    size = len(bots) // 2
     for side in range(2):
-        for bot in range(size):
-            target = fighters[side * size + bot]["target"]
-            if target != NOBODY:
+        for index in range(size):
+            target = bots[side * size + index]["target"]
+            if target != NONE:
                 damage = below(streams, COMBAT_STREAM + side, MOST_DAMAGE + 1)
-                fighters[(1 - side) * size + target]["wound"] += damage
-    for index in range(len(fighters)):
-        fighter = fighters[index]
-        if fighter["wound"]:
-            left = fighter["health"] - fighter["wound"]
-            fighter["health"] = left if left > 0 else 1 - respawn_ticks
+                bots[(1 - side) * size + target]["damage"] += damage
+    for index in range(len(bots)):
+        bot = bots[index]
+        if bot["damage"]:
+            left = bot["health"] - bot["damage"]
+            bot["health"] = left if left > 0 else 1 - respawn_ticks
 
 
 @inner
-def _capture(fighters: Rows, location_cells: Ints, owners: Ints) -> int:
+def _capture(bots: RowArray[Bot], location_cells: Ints, owners: Ints) -> int:
     """The state once each location has gone to a team that stands on it alone."""
-    size, state = len(fighters) // 2, 0
-    for place in range(len(location_cells)):
-        cell, ours, theirs = location_cells[place], False, False
-        for bot in range(size):
-            one, other = fighters[bot], fighters[size + bot]
+    size, state = len(bots) // 2, 0
+    for location in range(len(location_cells)):
+        cell, ours, theirs = location_cells[location], False, False
+        for index in range(size):
+            one, other = bots[index], bots[size + index]
             ours |= (one["health"] > 0) & (one["cell"] == cell)
             theirs |= (other["health"] > 0) & (other["cell"] == cell)
-        state = 3 * state + (owners[place] if ours == theirs else FRIENDLY if ours else ENEMY)
+        state = 3 * state + (owners[location] if ours == theirs else FRIENDLY if ours else ENEMY)
     return state
-
-
-@inner
-def _score(held: NDArray[np.int32], owners: Ints, limit: int) -> None:
-    ours = theirs = 0
-    for place in range(len(owners)):
-        ours += owners[place] == FRIENDLY
-        theirs += owners[place] == ENEMY
-    held[AGENT] = min(held[AGENT] + ours, limit)
-    held[OPPONENT] = min(held[OPPONENT] + theirs, limit)

@@ -1,4 +1,4 @@
-"""Compiles the room's kernels ahead of their first use."""
+"""Compiles the arena's and the learners' kernels ahead of their first use."""
 
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings

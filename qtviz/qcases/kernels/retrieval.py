@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.runs.kernels.jit import entry, inner
+from qtviz.qcases.retrieval import local_similarity
+from qtviz.runs.kernels.jit import entry, inner, shared
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -15,21 +16,14 @@ _GLANCE = 128
 _FAILED = 2.0
 """Taken from the similarity of a case that cannot be retrieved, to rank it below all that can."""
 
-
-@inner
-def local_similarity(asked: float, value: float, slope: float) -> float:
-    """0 to 1. With a slope of 0 the values must be equal. NaN scores 0."""
-    if slope == 0:
-        return 1.0 if asked == value else 0.0
-    similarity = 1.0 - abs(value - asked) * slope
-    return similarity if similarity > 0 else 0.0
+shared(local_similarity)
 
 
 @entry
 def weigh(
     query: Floats, slopes: Floats, weights: Floats, own: Floats, values: Floats, sums: Floats
 ) -> None:
-    """Fill `sums` with the similarities of the first `len(sums)` cases.
+    """Fill `sums` with SIM, equation 4 of Hogg et al., for the first `len(sums)` cases.
 
     `values` has shape (features, cases). So has `own`, each case's weights, unless it is empty
     and all share `weights`.

@@ -8,7 +8,7 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import typeof_impl
+from numba.extending import register_jitable, typeof_impl
 
 from qtviz.runs.kernels.cache import discard, discard_if_damaged, kernel_folder, record_checksum
 
@@ -110,3 +110,9 @@ vectorised = _inner(fastmath={"reassoc", "nsz", "contract"})
 
 exact = _inner(fastmath=False)
 """Its arithmetic is done as written, even for a `vectorised` caller."""
+
+
+def shared(*functions: Callable[..., Any]) -> None:
+    """Let kernels call these plain functions, which views call too, as `small` kernels."""
+    for function in functions:
+        register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)

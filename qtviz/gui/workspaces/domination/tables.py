@@ -9,9 +9,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QSplitter
 
-from qtviz.domination.advice import forbidden_cells
-from qtviz.domination.layout import AGENT, OPPONENT, learner_run
-from qtviz.domination.qtable import LiveTable, table_at
+from qtviz.agents.advice import forbidden_cells
+from qtviz.agents.qtable import LiveTable, table_at
+from qtviz.domination.schema import AGENT, OPPONENT, learner_run
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import LEARNERS, team_name
 from qtviz.domination.why import why
@@ -75,7 +75,7 @@ class QTablePanel(Panel):
             )
             return
         own = learner_run(run, side)
-        spaces, table, marks = spaces_of(own.settings), table_at(run, moment.cursor, side), []
+        spaces, table, marks = spaces_of(own.settings), table_at(own, moment.cursor), []
         if len(forbidden := np.argwhere(forbidden_cells(own))):
             marks.append(Marks("removed", colours.muted, cells=forbidden.tolist(), shape="ring"))
         if (state := self.workspace.desk.selection.within(run.id).state) is not None:

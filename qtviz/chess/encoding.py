@@ -1,17 +1,18 @@
-"""Between python-chess objects and the numbers in a record."""
+"""Moves and positions as numbers. Kernels compile those functions that work on numbers alone."""
 
 from typing import Any, NamedTuple
 
 import chess
+import numpy as np
 
-from qtviz.chess.layout import Side
+from qtviz.chess.schema import NEAR_SQUARES, Side
 
 CASTLING_ROOKS = (chess.H1, chess.A1, chess.H8, chess.A8)
 """The rook of each castling bit, lowest first."""
 
 
 class Position(NamedTuple):
-    """The fields of `layout.POSITION`."""
+    """The fields of a `PositionRow`: Python integers, NumPy integers or whole columns."""
 
     type1: Any
     type2: Any
@@ -27,9 +28,14 @@ def move_code(move: chess.Move) -> int:
     return move.from_square << 9 | move.to_square << 3 | (move.promotion or 0)
 
 
+def unpack(move: int) -> tuple[int, int, int]:
+    """A move's from square, to square and promotion."""
+    return move >> 9 & 63, move >> 3 & 63, move & 7
+
+
 def move_of(code: int) -> chess.Move:
-    code = int(code)
-    return chess.Move(code >> 9 & 63, code >> 3 & 63, code & 7 or None)
+    origin, target, promotion = unpack(int(code))
+    return chess.Move(origin, target, promotion or None)
 
 
 def legal_move(board: chess.Board, code: int) -> chess.Move | None:
@@ -72,14 +78,29 @@ def board_of(position: Position) -> chess.Board:
     return board
 
 
-def differing_squares(one: Position, other: Position) -> chess.SquareSet:
-    """The squares whose contents differ."""
-    return chess.SquareSet(
-        (one.type1 ^ other.type1)
-        | (one.type2 ^ other.type2)
-        | (one.type4 ^ other.type4)
-        | (one.white ^ other.white)
-    )
+def lowest(bits: Any) -> int:
+    """The lowest square of a bitboard that is not empty."""
+    return chess.lsb(int(bits))
+
+
+def count(bits: Any) -> Any:
+    return np.bitwise_count(bits)
+
+
+def type_at(position: Position, square: int) -> int:
+    one, two, four = position.type1 >> square, position.type2 >> square, position.type4 >> square
+    return int(one & 1 | (two & 1) << 1 | (four & 1) << 2)
+
+
+def differences(one: Position, other: Position) -> Any:
+    """The bitboard of the squares whose contents differ."""
+    types = (one.type1 ^ other.type1) | (one.type2 ^ other.type2) | (one.type4 ^ other.type4)
+    return types | (one.white ^ other.white)
+
+
+def is_near(one: Position, other: Position) -> Any:
+    """MACE2's relaxed match, from Powell and Hastings. Equal positions are near too."""
+    return (count(differences(one, other)) <= NEAR_SQUARES) & (one.turn == other.turn)
 
 
 def color_of(side: Side, game: int) -> chess.Color:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.domination.arena import Arena, arena_of
-from qtviz.domination.layout import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
+from qtviz.domination.schema import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
 from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
 from qtviz.runs.errors import SettingError
 from qtviz.runs.runner import Outsider
@@ -55,7 +55,9 @@ def situation_of(run: DominationRun, side: int) -> Situation:
     )
 
 
-def as_outsider(team: Callable[[Situation], Sequence[int]], side: int = OPPONENT) -> Outsider:
+def as_external_policy(
+    team: Callable[[Situation], Sequence[int]], side: int = OPPONENT
+) -> Outsider:
     """Let a function play the `outside` team. It returns each bot's location, counted from 1."""
 
     def act(run: DominationRun) -> int:

@@ -1,15 +1,18 @@
 """The tables of a chess record. They are a file format: docs/methods-chess.md describes them."""
 
 from enum import IntEnum
+from typing import Annotated
 
 import numpy as np
 
-from qtviz.runs.record import STEP
+from qtviz.runs.rows import Array, Int16, Int32, Int32Pair, UInt8, UInt16, dtype_of
 
 NO_MOVE = 0
 NO_CASE = -1
 NO_GAME = -1
+BOTH_COLORS = 0b11
 NEW_RATING = 0.5
+PLANES = ("type1", "type2", "type4", "white")
 NEAR_SQUARES = 2
 """The most squares in which a near match may differ."""
 
@@ -86,43 +89,80 @@ class Event(IntEnum):
     CAPTURE = 5
 
 
-PLANES = ("type1", "type2", "type4", "white")
-"""Bitboards, a1 lowest. A square's bits in the first three add up to its piece type, 1 to 6."""
+class StepRow:
+    step: Int32
 
-POSITION = [*((plane, "<u8") for plane in PLANES), ("turn", "u1"), ("castling", "u1"), ("ep", "u1")]
-"""`turn` is 1 for White; `castling` has bits for K, Q, k and q; `ep` is a square or 0."""
 
-MOVE = ("move", "<u2")
-"""From square × 512 + to square × 8 + promotion type. Castling is the king's two-square move."""
+class PositionRow:
+    """Bitboards, a1 lowest. A square's bits in the first three add up to its piece type, 1 to 6.
 
-STANDING = [("rating", "<f8"), ("wins", "<i4"), ("draws", "<i4"), ("losses", "<i4")]
+    `turn` is 1 for White; `castling` has bits for K, Q, k and q; `ep` is a square or 0.
+    """
+
+    type1: np.uint64
+    type2: np.uint64
+    type4: np.uint64
+    white: np.uint64
+    turn: UInt8
+    castling: UInt8
+    ep: UInt8
+
+
+class TieRow(StepRow):
+    move: UInt16
+    """From square × 512 + to square × 8 + promotion type. Castling is the king's move."""
+
+
+class MoveRow(TieRow):
+    source: UInt8
+    side: UInt8
+    case: Int32
+    value: Int16
+
+
+class GameRow(StepRow):
+    moves: Int32Pair
+    case_moves: Int32Pair
+    cases: Int32Pair
+    score: UInt16
+    ending: UInt16
+    line: np.uint64
+
+
+class CaseRow(PositionRow, StepRow):
+    side: UInt8
+    move: UInt16
+
+
+class RatingRow(StepRow):
+    case: Int32
+    game: Int32
+    score: UInt8
+    rating: float
+    wins: Int32
+    draws: Int32
+    losses: Int32
+
+
+class MatchRow(StepRow):
+    case: Int32
+    rating: float
+    draw: float
+
+
+class PatternsRow(StepRow):
+    side: Int32
+    ratings: Annotated[Array, "<i4", (PATTERNS,)]
+    games: Annotated[Array, "<i4", (PATTERNS,)]
+    errors: Annotated[Array, "<f4", (PATTERNS,)]
+
 
 TABLES = {
-    "steps": np.dtype(
-        [STEP, MOVE, ("source", "u1"), ("side", "u1"), ("case", "<i4"), ("value", "<i2")]
-    ),
-    "games": np.dtype(
-        [
-            STEP,
-            ("moves", "<i4", (2,)),
-            ("case_moves", "<i4", (2,)),
-            ("cases", "<i4", (2,)),
-            ("score", "<u2"),
-            ("ending", "<u2"),
-            ("line", "<u8"),
-        ]
-    ),
-    "cases": np.dtype([STEP, *POSITION, ("side", "u1"), MOVE]),
-    "ratings": np.dtype([STEP, ("case", "<i4"), ("game", "<i4"), ("score", "u1"), *STANDING]),
-    "matches": np.dtype([STEP, ("case", "<i4"), ("rating", "<f8"), ("draw", "<f8")]),
-    "ties": np.dtype([STEP, MOVE]),
-    "patterns": np.dtype(
-        [
-            STEP,
-            ("side", "<i4"),
-            ("ratings", "<i4", (PATTERNS,)),
-            ("games", "<i4", (PATTERNS,)),
-            ("errors", "<f4", (PATTERNS,)),
-        ]
-    ),
+    "steps": dtype_of(MoveRow),
+    "games": dtype_of(GameRow),
+    "cases": dtype_of(CaseRow),
+    "ratings": dtype_of(RatingRow),
+    "matches": dtype_of(MatchRow),
+    "ties": dtype_of(TieRow),
+    "patterns": dtype_of(PatternsRow),
 }

@@ -5,7 +5,7 @@ from chess import Status
 
 # Too much material and impossible checks are not here: such positions cannot be reached, but the
 # rules still say what may be played in them. Castling rights that cannot be used are dropped.
-_FAULTS = {
+_PROBLEMS = {
     Status.EMPTY_BOARD: "the board is empty",
     Status.MISSING_KING: "a king is missing",
     Status.TOO_MANY_KINGS: "a side has more than one king",
@@ -15,19 +15,19 @@ _FAULTS = {
 }
 
 
-def fault_in(status: Status) -> str | None:
+def status_problem(status: Status) -> str | None:
     """Why a position with this `Board.status` cannot be played from, or None if it can."""
     return (
-        next((text for flag, text in _FAULTS.items() if flag in status), None) if status else None
+        next((text for flag, text in _PROBLEMS.items() if flag in status), None) if status else None
     )
 
 
-def fault_of(board: chess.Board) -> str | None:
+def board_problem(board: chess.Board) -> str | None:
     """Why the compiled move generator cannot take a position, or None if it can."""
     if board.uci_variant != "chess":
         return f"it is a position of the variant {board.uci_variant}"
-    if fault := fault_in(board.status()):
-        return fault
+    if problem := status_problem(board.status()):
+        return problem
     if board.chess960 and board.has_chess960_castling_rights():
         return "it has Chess960 castling rights"
     return None

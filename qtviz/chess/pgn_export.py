@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import NO_CASE, Side, Source
+from qtviz.chess.encoding import color_of
 from qtviz.chess.pgn_format import tag_section, wrapped
 from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
+from qtviz.chess.schema import NO_CASE, Side, Source
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import Rows
 
@@ -17,10 +17,10 @@ _LABELS = [source.label.replace(" ", _GAP) for source in Source]
 
 def pgn_text(run: ChessRun, game: int) -> str:
     """Each move's comment names its source, and for a case the id and the rating that it had."""
-    from qtviz.chess.notation import spelled
+    from qtviz.chess.notation import write_sans
 
     rows = move_rows(run, game)
-    sans, tags = spelled(rows["move"]), _tags(run, game, rows)
+    sans, tags = write_sans(rows["move"]), _tags(run, game, rows)
     if len(sans) < len(rows):
         raise FileError(f"{run.name} is damaged: game {game + 1} has an illegal move.")
     moves = [

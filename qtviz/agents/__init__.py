@@ -1,0 +1,1 @@
+"""Q-learning (Retaliate) and its case-based layer (CBRetaliate), for any discrete game."""

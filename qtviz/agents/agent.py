@@ -1,0 +1,168 @@
+"""A learner as Python sees it. Importing this loads Numba."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qtviz.agents.kernels import qlearning
+from qtviz.agents.kernels.cbretaliate import review
+from qtviz.agents.kernels.state import Counters, Window
+from qtviz.agents.restore import copy_fields, restore
+from qtviz.agents.schema import NONE, Mode, Outcome
+from qtviz.agents.settings import LearnerSettings
+from qtviz.qcases.base import ORIGIN, CaseBase
+from qtviz.qcases.log import CELL, CellRow, read_cases
+from qtviz.qcases.tables import LARGEST_VALUE, QTables
+from qtviz.runs.errors import SettingError
+from qtviz.runs.kernels.streams import restart
+from qtviz.runs.progress import Progress, silent
+from qtviz.runs.rows import Floats, Ints, settings_rows, typed
+from qtviz.runs.run import Run
+from qtviz.runs.table import Rows
+
+_SPARE_CELLS = 1 << 16
+_ROW_COUNTS = [name for name in Counters.__annotations__ if name.startswith("new_")]
+
+
+class Agent:
+    """Continues the learner of a checked run. Steps are played in batches.
+
+    Between `begin_batch` and `end_batch`, either a game's kernel plays with `learner`, or Python
+    calls `choose` and `learn` in turn for as long as the agent is `ready`.
+    """
+
+    def __init__(self, run: Run[Any]) -> None:
+        self.learner = restore(run)
+        self._counters = self.learner.q.counters[0]
+        self._row_counts = self.learner.q.counters[_ROW_COUNTS]
+        self._empty = read_cases(run, np.empty(0, np.int64))
+        self._dtypes = {name: table.dtype for name, table in run.record.tables.items()}
+        self._settings: LearnerSettings = run.settings
+        self._streams, self._step, self._has_chosen = np.zeros(1, np.uint64), run.steps, False
+        self._first_new_cell = self._counters["pool_used"]
+
+    def configure(self, settings: LearnerSettings) -> None:
+        self.learner.q.settings[:] = settings_rows(LearnerSettings, settings)
+
+    def holds(self, id_: int) -> bool:
+        return id_ in self.learner.cases.ids[: self._counters["cases"]]
+
+    @property
+    def ready(self) -> bool:
+        """Whether this batch can take another step."""
+        return qlearning.is_ready(self.learner.q)
+
+    def choose(self, state: int, forced: int = NONE) -> tuple[int, Mode]:
+        """The action for the next step, and how it was chosen."""
+        states, actions = self._empty.tables.shape
+        if not (0 <= state < states and NONE <= forced < actions):
+            raise SettingError(f"The Q-table has no cell for state {state} and action {forced}.")
+        if not self.ready:
+            raise RuntimeError("This batch can take no more steps: end it and begin another.")
+        restart(self._streams, self._settings.seed, self._step)
+        action, mode = qlearning.choose(self.learner.q, int(state), int(forced), self._streams, 0)
+        self._has_chosen = True
+        return action, Mode(mode)
+
+    def learn(
+        self,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        window: Window | None = None,
+        features: ArrayLike = (),
+    ) -> Outcome:
+        """Finish the step. Give the `window` that ends with it, if any, to store or retrieve."""
+        if not self._has_chosen:
+            raise RuntimeError("There is nothing to learn from until an action has been chosen.")
+        if not (0 <= next_state < self._empty.tables.shape[0] and abs(reward) <= LARGEST_VALUE):
+            raise SettingError(f"A step cannot lead to state {next_state} with reward {reward}.")
+        if window:
+            query = np.array(features, np.float64)
+            if query.shape != self.learner.cases.weights.shape or not np.isfinite(query).all():
+                raise SettingError(f"A window needs {len(self._empty.features)} finite features.")
+            if window.last_step != self._step or not math.isfinite(window.points - window.par):
+                raise SettingError(f"The window must end at step {self._step}, with finite points.")
+        qlearning.learn(self.learner.q, float(reward), int(next_state), bool(terminated))
+        outcome = review(self.learner, window, query, self._streams, 0) if window else 0
+        qlearning.end_step(self.learner.q, self._step)
+        self._step, self._has_chosen = self._step + 1, False
+        return Outcome(outcome)
+
+    def begin_batch(self) -> None:
+        """Empty the buffers, and see that the pool has room for at least one more table."""
+        counters, q = self._counters, self.learner.q
+        self._row_counts[0], self._has_chosen = 0, False
+        if counters["pool_used"] + counters["listed"] >= len(q.pool):
+            slots, kept = self.learner.cases.slots[: counters["cases"]], counters["case_cells"]
+            starts, pool = self._packed(slots, kept // 2 + 4 * counters["listed"] + _SPARE_CELLS)
+            slots["pool_start"] = starts[:-1]
+            counters["pool_shift"] += counters["pool_used"] - kept
+            counters["pool_used"] = kept
+            self.learner = self.learner._replace(q=q._replace(pool=typed(CellRow, pool)))
+        self._first_new_cell = counters["pool_used"]
+
+    def end_batch(self, progress: Progress = silent) -> dict[str, Rows]:
+        """The batch's rows, which the next may overwrite. Weights that are due are learned now."""
+        (q, _, buffers), counters = self.learner, self._counters
+        rows: dict[str, Rows] = {
+            "updates": q.updates[: counters["new_updates"]],
+            "keyframes": q.keyframes[: counters["new_keyframes"]],
+            "removals": buffers.removals[: counters["new_removals"]],
+            "cells": q.pool[self._first_new_cell : counters["pool_used"]],
+        }
+        if counters["new_reviews"]:
+            rows["reviews"] = reviews = buffers.reviews[: counters["new_reviews"]]
+            cases = buffers.cases[: counters["new_cases"]]
+            tunings = buffers.tunings[: counters["new_tunings"]]
+            rows["queries"] = self._joined("queries", reviews, buffers.queries)
+            rows["cases"] = self._joined("cases", cases, buffers.case_features)
+            rows["tunings"] = self._joined("tunings", tunings, buffers.tuned_weights)
+            if counters["next_id"] == counters["relearn_id"]:
+                rows["weights"] = self._joined("weights", cases[-1:], self._relearn(progress)[None])
+        return {name: some for name, some in rows.items() if len(some)}
+
+    def _joined(self, table: str, heads: Rows, vectors: Floats) -> Rows:
+        """Rows of a table that has a number for each feature."""
+        rows = np.empty(len(heads), self._dtypes[table])
+        copy_fields(heads, rows)
+        rows["weights" if table in ("weights", "tunings") else "features"] = vectors[: len(heads)]
+        return rows
+
+    def _packed(self, slots: Rows, spare: int = 0) -> tuple[Ints, Rows]:
+        """Where each of these cases starts, and their cells end to end, copied as bytes."""
+        starts = np.append(0, np.cumsum(slots["cell_count"], dtype=np.int64))
+        cells = np.empty(starts[-1] + spare, CELL)
+        old, new = self.learner.q.pool.view(np.uint8).data, cells.view(np.uint8).data
+        places = np.column_stack([slots["pool_start"], starts[:-1], slots["cell_count"]])
+        for source, target, size in (places * CELL.itemsize).tolist():
+            new[target : target + size] = old[source : source + size]
+        return starts, cells
+
+    def _relearn(self, progress: Progress) -> Floats:
+        from qtviz.qcases.analysis import learned_weights
+
+        cases = self.learner.cases
+        cases.weights[:] = learned_weights(self._case_base(), progress=progress)
+        if cases.local_weights.size:
+            untuned = np.flatnonzero(cases.slots["tuning"][: self._counters["cases"]] == NONE)
+            cases.local_weights[:, untuned] = cases.weights[:, None]
+        self._counters["relearn_id"] += self._settings.relearn_every
+        return cases.weights
+
+    def _case_base(self) -> CaseBase:
+        cases = self.learner.cases
+        order = np.argsort(cases.ids[: self._counters["cases"]])
+        starts, cells = self._packed(cases.slots[order])
+        columns = (cells[name].copy() for name in ("cell", "value", "visits"))
+        return replace(
+            self._empty,
+            ids=cases.ids[order],
+            names=("",) * len(order),
+            tables=QTables(self._empty.tables.shape, starts, *columns),
+            feature_values=np.ascontiguousarray(cases.features[:, order].T),
+            origins=cases.slots[order][list(ORIGIN.names or ())].astype(ORIGIN),
+        )
