@@ -5,7 +5,7 @@ colours and both wings. The numbering is part of the file format. Kernels compil
 that find and add up patterns, so a view shows the scores that chose the move.
 """
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -201,7 +201,7 @@ def score_moves(
         end = find_patterns(after, squares, neighbours, 1, found, end)
         if repeats:
             end = add_repetition(found, end, before.turn, value)
-        changes: Counter[tuple[int, int]] = Counter()
+        changes: dict[tuple[int, int], int] = defaultdict(int)
         for pattern, color, change in found[:end].tolist():
             changes[color, pattern] += change
         uses = []

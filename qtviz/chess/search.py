@@ -7,7 +7,7 @@ import chess
 import numpy as np
 
 from qtviz.chess.encoding import move_of, position_of
-from qtviz.chess.schema import PositionRow
+from qtviz.chess.schema import NO_CASE, NO_MOVE
 from qtviz.chess.settings import MAX_DEPTH
 from qtviz.chess.validity import board_problem
 from qtviz.runs.errors import SettingError
@@ -27,12 +27,13 @@ def top_moves(
     for board in boards:
         if problem := board_problem(board):
             raise SettingError(f"{board.fen(en_passant='fen')} cannot be searched: {problem}.")
-        roots.append(position_of(board))
+        roots.append((*position_of(board), NO_MOVE, NO_CASE))
 
     from qtviz.chess.kernels.moves import MAX_MOVES
+    from qtviz.chess.kernels.position import Ply
     from qtviz.chess.kernels.search import new_stack, search_all
 
-    positions = typed(PositionRow, np.array(roots, dtype_of(PositionRow, align=True)))
+    positions = typed(Ply, np.array(roots, dtype_of(Ply, align=True)))
     size = max(1, _BATCH >> 3 * max(depth - 3, 0))
     stack, tied = new_stack(), np.empty(size * MAX_MOVES, np.int64)
     found: list[list[chess.Move]] = []

@@ -1,5 +1,6 @@
 """Which cases a query would retrieve, and why. The agent's kernel gives the same numbers."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from qtviz.qcases.base import CaseBase, Feature
 from qtviz.runs.errors import SettingError
+
+_STEEPEST = sys.float_info.max
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +43,8 @@ def local_similarity(asked: Any, value: Any, slope: Any) -> Any:
 
     With a slope of 0 the values must be equal. NaN scores 0.
     """
-    gap = np.abs(value - asked)
-    return np.fmax(1.0 - gap * slope, 0.0) * ((slope > 0) | (gap == 0))
+    steepness = slope + (slope == 0) * _STEEPEST
+    return np.fmax(0.0, 1.0 - np.abs(value - asked) * steepness)
 
 
 def local_similarities(

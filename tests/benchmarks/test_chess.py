@@ -11,16 +11,15 @@ from qtviz.chess.encoding import position_of
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.kernels.memory import match, new_memory
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, generate
-from qtviz.chess.kernels.position import load
+from qtviz.chess.kernels.position import load, plies_of
 from qtviz.chess.kernels.search import new_stack, search_all
 from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.played import board_at, played_game
-from qtviz.chess.schema import PLANES, TABLES, PositionRow, Source
+from qtviz.chess.schema import PLANES, TABLES, Source
 from qtviz.chess.search import top_moves
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
 from qtviz.runs.kernels.jit import entry
-from qtviz.runs.rows import dtype_of
 from tests.benchmarks.conftest import seconds_for, spell
 from tests.chess.oracle import VALUES, count_leaves, in_order, lead, play
 from tests.chess.perft import perft
@@ -73,7 +72,7 @@ def searched_boards(run):
 
 
 def search_job(boards, depth):
-    roots = np.array([position_of(board) for board in boards], dtype_of(PositionRow, align=True))
+    roots = np.concatenate([plies_of(board) for board in boards], dtype=plies_of(boards[0]).dtype)
     stack = new_stack()
     tied = np.empty(218 * len(roots), np.int64)
     return lambda: search_all(roots, depth, stack, tied, np.empty(len(roots), np.int64))

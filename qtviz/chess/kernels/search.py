@@ -10,13 +10,11 @@ from qtviz.chess.kernels import bits
 from qtviz.chess.kernels import moves as movegen
 from qtviz.chess.kernels.bits import EMPTY, ONE
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, Moves, generate, has_move, sort
-from qtviz.chess.kernels.position import checkers, gain, load, material, play, sides, store
+from qtviz.chess.kernels.position import Plies, checkers, gain, load, material, play, sides, store
 from qtviz.chess.schema import MATE, PositionRow
 from qtviz.chess.settings import MAX_DEPTH
 from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.rows import Ints, RowArray, new_rows
-
-Roots = RowArray[PositionRow]
 
 _INFINITE = 2 * MATE
 
@@ -178,7 +176,7 @@ def best_moves(position: Position, depth: int, stack: SearchStack) -> tuple[int,
 
 
 @entry
-def search_all(roots: Roots, depth: int, stack: SearchStack, tied: Moves, ends: Ints) -> None:
+def search_all(roots: Plies, depth: int, stack: SearchStack, tied: Moves, ends: Ints) -> None:
     """Write each position's best moves to `tied`, one after another, and where they end."""
     end = 0
     for row in range(len(roots)):
