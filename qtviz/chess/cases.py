@@ -49,9 +49,9 @@ class RatingChange:
     step: int
     """The last step of the game, or `PROLOGUE` if it was not played in this run."""
     game: int | None
-    """Of the run, or of the games that it was learned from; None for a copied rating."""
+    """Its number in the run or among the games learned from; None for a copied rating."""
     score: float | None
-    """Of the side that played the move."""
+    """The score of the side that played the move."""
     rating: float
 
 
@@ -79,7 +79,7 @@ def _scan(table: Table, start: int, progress: Progress) -> Iterator[tuple[int, R
 
 
 def removed_ids(run: ChessRun, cursor: int) -> Ints:
-    """A removal takes effect with the step that it was given for."""
+    """The cases removed by `cursor`. A removal takes effect with the step it was given for."""
     pieces = run.record["inputs"].until(cursor).pieces()
     removed = [piece["value"][piece["kind"] == InputKind.REMOVE_CASE] for piece in pieces]
     return np.concatenate([np.empty(0, np.int64), *removed])

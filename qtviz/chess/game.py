@@ -1,4 +1,4 @@
-"""Chess as a kind of run. A step is a ply, and each game opens with a step that has no move."""
+"""Chess as a kind of run. A step is a ply, and each game opens with a step without a move."""
 
 import numpy as np
 

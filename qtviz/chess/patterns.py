@@ -14,9 +14,8 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.chess import schema
 from qtviz.chess.encoding import Position, differences, lowest, position_of, type_at
-from qtviz.chess.schema import FILE_PATTERNS, NEIGHBOUR_PATTERNS, PATTERNS, REPEAT_PATTERNS, Side
+from qtviz.chess.schema import FILE_PATTERNS, NEIGHBOUR_PATTERNS, PAWN_UNITS, REPEAT_PATTERNS, Side
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.record import Record
 from qtviz.runs.rows import Array, Ints
@@ -39,38 +38,28 @@ WHITE_BIT = 8
 FARTHEST = 9
 """The most by which the numbers of two touching squares differ."""
 
-_PIECES = [
-    (kind + WHITE_BIT * white, kind, white) for kind in chess.PIECE_TYPES for white in (0, 1)
-]
 
-
-def _places() -> NDArray[np.int16]:
-    places = np.full((2 * WHITE_BIT, 64, 2), PATTERNS, np.int16)
+def _numbering() -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    places = np.zeros((2 * WHITE_BIT, 64, 2), np.int16)
+    touches = np.zeros((2 * WHITE_BIT, 2 * WHITE_BIT, 2 * FARTHEST + 1), np.int16)
     ranks, files = np.divmod(np.arange(64), 8)
-    for piece, kind, white in _PIECES:
+    for kind, white in product(chess.PIECE_TYPES, range(2)):
+        piece = kind + WHITE_BIT * white
         places[piece, :, 0] = (kind - 1) * 8 + (ranks if white else 7 - ranks)
         places[piece, :, 1] = FILE_PATTERNS + (kind - 1) * 4 + np.minimum(files, 7 - files)
-    return places
+        for other_kind, other_white in product(chess.PIECE_TYPES, range(2)):
+            pair = ((kind - 1) * 2 + (white != other_white)) * _TYPES + other_kind - 1
+            by_offset = touches[piece, other_kind + WHITE_BIT * other_white]
+            for direction, (aside, forward) in enumerate(_DIRECTIONS):
+                rank = FARTHEST + 8 * (forward if white else -forward)
+                pattern = NEIGHBOUR_PATTERNS + pair * len(_DIRECTIONS) + direction
+                by_offset[rank - aside] = by_offset[rank + aside] = pattern
+    return places, touches
 
 
-def _touches() -> NDArray[np.int16]:
-    touches = np.full((2 * WHITE_BIT, 2 * WHITE_BIT, 2 * FARTHEST + 1), PATTERNS, np.int16)
-    for (piece, kind, white), (other, other_kind, other_white) in product(_PIECES, _PIECES):
-        pair = ((kind - 1) * 2 + (white != other_white)) * _TYPES + other_kind - 1
-        for direction, (aside, forward) in enumerate(_DIRECTIONS):
-            for files in (aside, -aside):
-                offset = 8 * (forward if white else -forward) + files
-                touches[piece, other, FARTHEST + offset] = (
-                    NEIGHBOUR_PATTERNS + pair * len(_DIRECTIONS) + direction
-                )
-    return touches
-
-
-_PLACES = _places()
-"""By piece and square: its rank's pattern and its file's. `PATTERNS` stands for none."""
-
-_TOUCHES = _touches()
-"""By piece, neighbour and `FARTHEST` + the difference of their squares: the piece's pattern."""
+_PLACES, _TOUCHES = _numbering()
+"""By piece and square, its rank's pattern and its file's; and by piece, neighbour and `FARTHEST`
+plus the difference of their squares, the piece's pattern."""
 
 MOST_FOUND = 64 * (2 + 8) + 1
 _KING_ATTACKS, _ONE = np.array(chess.BB_KING_ATTACKS, np.uint64), np.uint64(1)
@@ -130,11 +119,9 @@ def describe(pattern: int, color: chess.Color) -> str:
         return f"a repeated position, with {own.title()} {_LEADS[pattern - REPEAT_PATTERNS]}"
     if pattern >= NEIGHBOUR_PATTERNS:
         shape = _TYPES, 2, _TYPES, len(_DIRECTIONS)
-        kind, enemy, other, direction = map(
-            int, np.unravel_index(pattern - NEIGHBOUR_PATTERNS, shape)
-        )
+        kind, enemy, other, way = map(int, np.unravel_index(pattern - NEIGHBOUR_PATTERNS, shape))
         neighbour = f"{chess.COLOR_NAMES[color != enemy]} {chess.piece_name(other + 1)}"
-        where = f"with a {neighbour} {list(_DIRECTIONS.values())[direction]}"
+        where = f"with a {neighbour} {list(_DIRECTIONS.values())[way]}"
     elif pattern >= FILE_PATTERNS:
         kind, file = divmod(pattern - FILE_PATTERNS, 4)
         where = f"on file {chess.FILE_NAMES[file]} or {chess.FILE_NAMES[7 - file]}"
@@ -207,8 +194,8 @@ def score_moves(
         uses = []
         for (color, pattern), change in sorted(changes.items()):
             if worth := change * ratings.item(pattern) * (1 if color == before.turn else -1):
-                rating, worth = ratings.item(pattern) / schema.PAWN_UNITS, worth / schema.PAWN_UNITS
+                rating, worth = ratings.item(pattern) / PAWN_UNITS, worth / PAWN_UNITS
                 uses.append(PatternUse(pattern, bool(color), change, rating, games[pattern], worth))
-        score = int(total_rating(ratings, found, end, before.turn)) / schema.PAWN_UNITS
+        score = int(total_rating(ratings, found, end, before.turn)) / PAWN_UNITS
         scored.append(ScoredMove(move, score, tuple(sorted(uses, key=lambda use: -abs(use.worth)))))
     return tuple(sorted(scored, key=lambda each: -each.score))

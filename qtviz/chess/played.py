@@ -43,7 +43,7 @@ class PlayedGame:
     """As in PGN; "*" until the game is over."""
     ending: Ending
     score: float | None
-    """The player's."""
+    """The player's score, once the game is over."""
 
 
 def learner_side(settings: ChessSettings) -> Side:

@@ -37,7 +37,13 @@ class Side(IntEnum):
     OPPONENT = 1
 
 
-class Source(IntEnum):
+class _Labelled(IntEnum):
+    @property
+    def label(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+class Source(_Labelled):
     """Where a move came from."""
 
     START = 0
@@ -54,10 +60,6 @@ class Source(IntEnum):
     REPLAY = 9
 
     @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", " ")
-
-    @property
     def is_case(self) -> bool:
         """Whether a case gave the move with no search, which is what case use counts."""
         return self in (Source.CASE, Source.NEAR_CASE)
@@ -67,17 +69,13 @@ class Source(IntEnum):
         return self in (Source.SEARCH, Source.PATTERN)
 
 
-class Ending(IntEnum):
+class Ending(_Labelled):
     NONE = 0
     CHECKMATE = 1
     STALEMATE = 2
     INSUFFICIENT_MATERIAL = 3
     THREEFOLD_REPETITION = 4
     FIFTY_MOVES = 5
-
-    @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", " ")
 
 
 class Event(IntEnum):

@@ -12,8 +12,7 @@ from qtviz.chess.schema import LOSS, WIN, Side
 from qtviz.runs.table import Rows
 
 LINE_GAMES = 3
-"""How often a won game must be played to be a winning line."""
-
+"""How often the same won game must be played to count as a winning line."""
 STREAK_GAMES = 10
 
 
@@ -27,7 +26,7 @@ class Summary:
     plies: NDArray[np.int32]
     moves: NDArray[np.int32]
     case_moves: NDArray[np.int32]
-    """Those played with no search, so not those that patterns chose among tied moves."""
+    """The moves taken from cases. Those that patterns chose among tied moves do not count."""
     cases: NDArray[np.int32]
     """The size of its case base when the game ended."""
 
@@ -45,7 +44,7 @@ class WinningLine:
 
     color: chess.Color
     moves: int
-    """The winner's."""
+    """How many the winner made."""
     games: NDArray[np.int64]
     """Ascending."""
 

@@ -1,4 +1,4 @@
-"""Positions that no game can go on from."""
+"""Which positions can be played from, and what is wrong with the others."""
 
 import chess
 from chess import Status
@@ -17,16 +17,14 @@ _PROBLEMS = {
 
 def status_problem(status: Status) -> str | None:
     """Why a position with this `Board.status` cannot be played from, or None if it can."""
-    return (
-        next((text for flag, text in _PROBLEMS.items() if flag in status), None) if status else None
-    )
+    return next((text for flag, text in _PROBLEMS.items() if flag in status), None)
 
 
 def board_problem(board: chess.Board) -> str | None:
     """Why the compiled move generator cannot take a position, or None if it can."""
     if board.uci_variant != "chess":
         return f"it is a position of the variant {board.uci_variant}"
-    if problem := status_problem(board.status()):
+    if (status := board.status()) and (problem := status_problem(status)):
         return problem
     if board.chess960 and board.has_chess960_castling_rights():
         return "it has Chess960 castling rights"

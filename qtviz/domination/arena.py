@@ -84,15 +84,11 @@ def load_arena(name: str, locations: int) -> Arena:
     goals = [cells.index(mark) for mark in LOCATIONS if mark in cells]
     if len(goals) < locations:
         raise SettingError(f"locations cannot be {locations}: {name} has only {len(goals)}.")
+    routes = tuple(route_to(rows, goal) for goal in goals[:locations])
     try:
-        return _arena(Path(name).stem, rows, _routes(rows, tuple(goals[:locations])))
+        return _arena(Path(name).stem, rows, routes)
     except ValueError as error:
         raise FileError(f"{name} is not a usable map: {error}.") from None
-
-
-@lru_cache(maxsize=16)
-def _routes(rows: tuple[str, ...], goals: tuple[int, ...]) -> tuple[str, ...]:
-    return tuple(route_to(rows, goal) for goal in goals)
 
 
 @lru_cache(maxsize=16)

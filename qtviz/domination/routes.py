@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,10 +22,11 @@ STAY = "5"
 _STRAIGHT, _DIAGONAL = 1000, 1414
 
 
-def route_to(rows: Sequence[str], goal: int) -> str:
+@lru_cache(maxsize=64)
+def route_to(rows: tuple[str, ...], goal: int) -> str:
     """A direction for each cell; STAY at the goal and wherever it cannot be reached from.
 
-    Of equally short ways, a bot takes the one that heads most directly for the goal.
+    Of equally short paths, a bot takes the one that heads most directly for the goal.
     """
     width = len(rows[0])
     goal_y, goal_x = divmod(goal, width)

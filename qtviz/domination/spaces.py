@@ -43,7 +43,7 @@ class Spaces:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """That of the Q-table."""
+        """The shape of the Q-table."""
         return len(self.states), len(self.columns)
 
 

@@ -28,7 +28,7 @@ _TICK_SECONDS = STEP_SECONDS / TICKS
 def world_of(run: DominationRun, rival: DominationSettings) -> World:
     """The world under the run's present settings, and those of an opponent that learns."""
     settings, arena = run.settings_at(run.steps), arena_of(run)
-    spaces, both = spaces_of(settings), (spaces_of(settings), spaces_of(rival))
+    spaces, _ = both = spaces_of(settings), spaces_of(rival)
     policy = stored_advice(run).get("policy", np.zeros(len(spaces.states)))
     return World(
         settings=settings_rows(DominationSettings, settings, rival),
@@ -77,7 +77,7 @@ def matchups_of(settings: DominationSettings, about: Mapping[str, Any]) -> RowAr
 
 
 def _after_walking(arena: Arena, stride: float) -> Ints:
-    """From each cell, the one along each route that is nearest to a stride away, but not itself."""
+    """Where a bot is after walking about `stride`, and at least one cell, along each route."""
     cells, lengths = arena.next_cell, arena.path_lengths
     for _ in range(math.ceil(stride)):
         further = np.take_along_axis(arena.next_cell, cells, axis=1)

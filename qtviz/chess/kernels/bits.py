@@ -11,6 +11,7 @@ from numba.extending import lower_builtin, type_callable
 
 from qtviz.chess.encoding import count, lowest
 from qtviz.runs.kernels.jit import small
+from qtviz.runs.rows import Array
 
 Bitboard = np.uint64
 
@@ -24,18 +25,14 @@ LINES = np.array(chess.BB_RAYS, np.uint64)
 """The whole line through two squares, if they are on one."""
 
 
-def _lines(same: Callable[[int, int], int]) -> Any:
-    """For each square, the other squares on which `same(file, rank)` has its value."""
-    values = [same(square % 8, square // 8) for square in chess.SQUARES]
-    lines = [
-        sum(1 << other for other in chess.SQUARES if other != square and values[other] == value)
-        for square, value in enumerate(values)
-    ]
-    return np.array(lines, np.uint64)
+def _lines(keys: Array) -> Array:
+    """For each square, the other squares that have the same key."""
+    same = (keys[:, None] == keys) & ~np.eye(64, dtype=bool)
+    return np.packbits(same, axis=1, bitorder="little").view("<u8").ravel()
 
 
-_FILES, _RANKS = _lines(lambda file, _: file), _lines(lambda _, rank: rank)
-_RISING, _FALLING = _lines(lambda file, rank: file - rank), _lines(lambda file, rank: file + rank)
+_RANK, _FILE = np.divmod(np.arange(64), 8)
+_FILES, _RANKS, _RISING, _FALLING = map(_lines, (_FILE, _RANK, _FILE - _RANK, _FILE + _RANK))
 STRAIGHT_LINES, DIAGONAL_LINES = _FILES | _RANKS, _RISING | _FALLING
 
 _INNER_FILES = np.uint64(0b01111110)

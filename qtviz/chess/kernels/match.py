@@ -62,7 +62,7 @@ def _first_in_order(tied: Moves, order: MoveOrder) -> int:
 
 @small
 def _replayed(win: Array, plies: Plies) -> int:
-    """The next move of a won game, or `NO_MOVE` if `plies` have strayed from it."""
+    """The next move of a won game, or `NO_MOVE` if `plies` have left it."""
     for index in range(len(plies)):
         if win[index] != plies[index].move:
             return NO_MOVE
@@ -106,7 +106,7 @@ def _choose(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
         tie.step, tie.move = state.step, tied[index]
     counts.ties += count
     game.values[state.plies] = value = ZERO + row.value
-    # Where cases were passed over, patterns would only choose their moves again.
+    # If matching cases were all rejected, patterns would only choose their moves again.
     if player.patterns and count > 1 and not found:
         ratings, plies = game.patterns.rows[side], game.plies[: state.plies + 1]
         count = keep_best_scored(ratings, game.patterns.found, plies, tied, value, settings)

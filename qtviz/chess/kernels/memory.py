@@ -22,10 +22,11 @@ from qtviz.runs.rows import Int32, RowArray, as_int64, choice_code, dtype_of, ne
 from qtviz.runs.table import Rows
 
 Ratings = RowArray[RatingRow]
+Matches = RowArray[MatchRow]
 
 _MEAN, _BACKUP = (choice_code(ChessSettings, "rating_rule", rule) for rule in ("mean", "backup"))
 
-_BACKUP_DISCOUNT = 1 - 2.0**-30
+_DISCOUNT = 1 - 2.0**-30
 """What a backed-up rating keeps: just enough is lost to try the shorter of two wins first."""
 
 _GROUPS = [
@@ -157,7 +158,7 @@ def _is_first_index(index: int, differing: np.uint64) -> bool:
 
 
 @small
-def _rank(matches: RowArray[MatchRow], place: int, case: int, rating: float) -> None:
+def _rank(matches: Matches, place: int, case: int, rating: float) -> None:
     """Insert a match among the first `place`: the best rated first, then the oldest."""
     while place:
         ahead = matches[place - 1]
@@ -170,12 +171,7 @@ def _rank(matches: RowArray[MatchRow], place: int, case: int, rating: float) -> 
 
 @inner
 def match(
-    memory: Memory,
-    side: int,
-    position: Position,
-    near: bool,
-    legal: Moves,
-    matches: RowArray[MatchRow],
+    memory: Memory, side: int, position: Position, near: bool, legal: Moves, matches: Matches
 ) -> int:
     """Write the matching cases in the order to try them, and return how many there are.
 
@@ -233,9 +229,7 @@ def rate(memory: Memory, plies: Plies, result: GameResult, ratings: Ratings) -> 
         score = result.white_score if ply.turn else WIN - result.white_score
         target = score / 2
         if backwards and index + 2 < len(plies):
-            target = _BACKUP_DISCOUNT * _best_rating(
-                memory, result.side, load(plies[index + 2]), target
-            )
+            target = _DISCOUNT * _best_rating(memory, result.side, load(plies[index + 2]), target)
         for case in (_find(memory, result.side, load(ply), ply.move), ply.case):
             if case == NO_CASE or memory.cases[case].side != result.side:
                 continue

@@ -86,7 +86,7 @@ def piece_sets(position: Position) -> tuple[Bitboard, Bitboard, Bitboard, Bitboa
 
 @small
 def attackers(position: Position, square: int, occupied: Bitboard) -> Bitboard:
-    """The pieces of the side not to move that attack `square`, if just `occupied` are there."""
+    """The pieces of the side not to move that attack `square`, if only `occupied` squares are."""
     pawns, knights, diagonal, straight, kings = piece_sets(position)
     found: Bitboard = (
         bits.PAWN_ATTACKS[position.turn & 1, square] & pawns

@@ -12,7 +12,7 @@ from qtviz.chess.kernels.position import Plies, Ply
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.kernels.streams import Streams
 from qtviz.runs.record import EVENT, EventRow
-from qtviz.runs.rows import RowArray, new_rows, settings_rows
+from qtviz.runs.rows import Ints, RowArray, new_rows, settings_rows
 
 LONGEST_GAME = 100 * (16 * 6 + 30 + 1)
 """In plies: the fifty-move rule allows a hundred for each pawn move or capture."""
@@ -63,7 +63,7 @@ class Match(NamedTuple):
     players: RowArray[Player]
     plies: Plies
     """The present game; the row after its last move holds the position on the board."""
-    values: NDArray[np.int64]
+    values: Ints
     """By ply of the present game: the search's value of its move, or `NOT_SEARCHED`."""
     first_wins: NDArray[np.uint16]
     """Shape (sides, even and odd games, plies): the moves of the first win, then `NO_MOVE`."""

@@ -59,9 +59,7 @@ def _walk(bots: RowArray[Bot], after_tick: Ints, spawn_cells: Ints, streams: Str
 
 
 @inner
-def _aim(
-    bots: RowArray[Bot], coordinates: Ints, walls: NDArray[np.bool_], range_squared: float
-) -> None:
+def _aim(bots: RowArray[Bot], xy: Ints, walls: NDArray[np.bool_], range_squared: float) -> None:
     """Each living bot picks the nearest enemy in range and in sight."""
     size = len(bots) // 2
     for ours in range(size):
@@ -71,8 +69,8 @@ def _aim(
                 continue
             # Always traced from the lower cell, so that sight is mutual.
             near, far = min(one["cell"], other["cell"]), max(one["cell"], other["cell"])
-            x, y = coordinates[near, 0], coordinates[near, 1]
-            dx, dy = coordinates[far, 0] - x, coordinates[far, 1] - y
+            x, y = xy[near, 0], xy[near, 1]
+            dx, dy = xy[far, 0] - x, xy[far, 1] - y
             distance = dx * dx + dy * dy
             if distance <= range_squared and _is_clear(walls, x, y, dx, dy):
                 if distance < one["target_distance"]:

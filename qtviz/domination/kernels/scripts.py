@@ -11,7 +11,7 @@ from qtviz.runs.rows import Floats, Ints
 
 @inner
 def scripted_action(world: World, team: Lineup, side: int, state: int) -> int:
-    """`state` is as the team sees it."""
+    """The action of a team that sees itself in `state`."""
     kind, size, owners = team["kind"], world.settings[side].bots, world.owners[state]
     if kind == Team.RANDOM:
         return below(world.streams, CHOICE_STREAM + side, len(world.destinations))
