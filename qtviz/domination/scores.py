@@ -36,6 +36,7 @@ class GameResults:
 class ScoreCurve:
     """One game, from 0–0 on."""
 
+    game: int
     cursors: NDArray[np.int64]
     """Shape (decisions + 1,)."""
     scores: NDArray[np.int64]
@@ -64,6 +65,7 @@ def score_curve(run: DominationRun, game: int) -> ScoreCurve:
     steps = run.record["steps"].read(span.start, span.stop)
     changes = np.flatnonzero(np.diff(steps["opponent"], prepend=np.iinfo(np.int32).max)).tolist()
     return ScoreCurve(
+        game=game,
         cursors=np.arange(span.start, span.stop + 1),
         scores=np.vstack([[0, 0], steps["held"] // TICKS_PER_POINT]),
         events=run.record["events"].between(span.start, span.stop),

@@ -244,7 +244,7 @@ def test_a_scan_reports_at_each_chunk(run, scan):
 
 
 def test_viewing_loads_no_numba():
-    modules = ["annotate", "engine", "explorer", "game", "learning", "search", "summary", "why"]
+    modules = ["engine", "explorer", "game", "learning", "pgn_export", "search", "summary", "why"]
     script = "".join(f"import qtviz.chess.{module}\n" for module in modules)
     script += "import sys; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -58,7 +58,7 @@ class Oracle:
         if s.feature_weights == "distances":
             count = s.bots * s.locations
             self.weights = [0] * 3 + [1 / count] * count + [0] * (2 * s.locations)
-        self.walks = arena_of(run).walks
+        self.walks = arena_of(run).path_lengths
         self.table, self.cases, self.forbidden = {}, {}, set()
         self.window, self.parent, self.trial, self.seen = [], -1, None, Counter()
         if cases is not None:

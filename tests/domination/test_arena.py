@@ -174,7 +174,7 @@ def test_scripted_teams_follow_their_scripts(team, side):
     policy = np.arange(243) * 2
     sizes = {"bots": 4, "locations": 5, "games": 1, "score_limit": 80}
     run = play(advice=Advice(policy=policy), agent=agent, opponents=[opponent], **sizes)
-    spaces, walks = spaces_of(run.settings), arena_of(run).walks
+    spaces, walks = spaces_of(run.settings), arena_of(run).path_lengths
     starts = run.record["bots"].column("start").reshape(-1, 2, 4)
     for step in range(run.steps):
         told = why(run, step, side)
