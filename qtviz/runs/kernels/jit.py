@@ -29,16 +29,16 @@ class _CachedKernel:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         compiled = self._compiled or self._open()
-        known = len(compiled.signatures)
+        known = len(compiled.overloads)
         try:
             return compiled(*args, **kwargs)
         except (OSError, EOFError, UnpicklingError):  # from the cache: no kernel raises these
             discard(self._folder)
-            if len(compiled.signatures) == known:  # otherwise it was compiled, but not saved
+            if len(compiled.overloads) == known:  # otherwise it was compiled, but not saved
                 compiled = self._compiled = self.uncached
             return compiled(*args, **kwargs)
         finally:
-            if len(compiled.signatures) > known and compiled is not self.uncached:
+            if len(compiled.overloads) > known and compiled is not self.uncached:
                 record_checksum(self._folder)
 
     def _open(self) -> Any:
