@@ -137,7 +137,7 @@ class ChessSimulation:
             kind = PLAYERS[settings.sides[side]]
             player.patterns, player.replays = settings.uses_patterns(side), kind.replays
             player.fallback, player.near = FALLBACKS[kind.fallback], kind.near
-            player.learns, player.learns_from_both = kind.learns, kind.watches
+            player.learns, player.learns_from_both = kind.learns, kind.learns_from_both
 
     def give(self, kind: InputKind, value: int) -> None:
         if kind == InputKind.PLAY:
