@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 import qtviz
-from qtviz.domination.layout import Event
+from qtviz.domination.schema import Event
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import qtviz
+from qtviz.agents.qtable import table_at
+from qtviz.agents.schema import Outcome
 from qtviz.chess.cases import rating_history, read_case
-from qtviz.chess.layout import Source
 from qtviz.chess.played import board_at, played_game
+from qtviz.chess.schema import Source
 from qtviz.chess.why import why as why_move
-from qtviz.domination.layout import Outcome
-from qtviz.domination.qtable import table_at
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader

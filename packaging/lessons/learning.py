@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from lessons.script import Lesson, domination, over_seeds
 
-from qtviz.domination.layout import Event, Mode
-from qtviz.domination.qtable import table_at
+from qtviz.agents.qtable import table_at
+from qtviz.agents.schema import Mode
+from qtviz.domination.schema import Event
 from qtviz.domination.scores import game_results
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name

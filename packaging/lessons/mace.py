@@ -2,8 +2,8 @@
 
 from lessons.script import Lesson, match, over_seeds
 
-from qtviz.chess.layout import Source
 from qtviz.chess.played import PlayedGame, PlayedMove, played_game
+from qtviz.chess.schema import Source
 from qtviz.chess.summary import summarise, winning_lines
 from qtviz.chess.why import why as why_move
 from qtviz.files.store.contents import Contents

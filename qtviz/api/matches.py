@@ -20,7 +20,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
-from qtviz.runs.runner import Outsider, is_finished
+from qtviz.runs.runner import ExternalPolicy, is_finished
 from qtviz.runs.words import counted
 from qtviz.session.document import document_for
 from qtviz.session.loop import RunLoop, playable
@@ -128,15 +128,15 @@ def play_domination(
     return _played(run, out, force, outsider)
 
 
-def _take_opponent(settings: dict[str, Any]) -> Outsider | None:
+def _take_opponent(settings: dict[str, Any]) -> ExternalPolicy | None:
     """Turn `opponent` into the setting `opponents`, and give the function that plays it, if any."""
-    from qtviz.domination.outsiders import as_outsider
+    from qtviz.domination.external import as_external_policy
 
     if "opponent" not in settings:
         return None
     opponent = settings.pop("opponent")
     settings["opponents"] = "outside" if callable(opponent) else opponent
-    return as_outsider(opponent) if callable(opponent) else None
+    return as_external_policy(opponent) if callable(opponent) else None
 
 
 def play_chess(
@@ -174,7 +174,7 @@ def _played(
     run: Run[Any],
     out: Path | str | None = None,
     force: bool = False,
-    outsider: Outsider | None = None,
+    outsider: ExternalPolicy | None = None,
     changes: dict[str, Any] | None = None,
 ) -> Match:
     path = Path(out) if out else None

@@ -40,7 +40,7 @@ def search_limit(settings: ChessSettings, engine_name: str) -> chess.engine.Limi
 
 
 class Engine:
-    """An `Outsider`: `with Engine(path, settings) as engine: Runner(CHESS, run, engine)`.
+    """An `ExternalPolicy`: `with Engine(path, settings) as uci: Runner(CHESS, run, uci)`.
 
     The program is the one at `path`, never `settings.engine_path`, which may come from a file.
     It starts when its first move is needed. With one thread and no memory of earlier moves, most

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from qtviz.chess.game import begin
-from qtviz.chess.layout import Ending
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import Ending
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.chess.summary import summarise
 from qtviz.cli.options import AsJson, Force, flags_from
@@ -14,7 +14,7 @@ from qtviz.cli.playing import play_and_report
 from qtviz.cli.printing import print_json, print_table, progress_bar, say
 from qtviz.files.output import refuse_existing
 from qtviz.runs.errors import SettingError
-from qtviz.runs.runner import Outsider
+from qtviz.runs.runner import ExternalPolicy
 from qtviz.runs.words import counted
 from qtviz.session.document import document_for
 from qtviz.session.engines import engine_at
@@ -48,7 +48,9 @@ def chess(
         play_and_report(document_for(run, out), run, reporting, out, engine)
 
 
-def opponent_engine(settings: ChessSettings, path: str) -> AbstractContextManager[Outsider | None]:
+def opponent_engine(
+    settings: ChessSettings, path: str
+) -> AbstractContextManager[ExternalPolicy | None]:
     if "human" in settings.sides:
         raise SettingError("A human plays in the window: run qtviz and open the Chess workspace.")
     if "engine" in settings.sides and not path:

@@ -7,7 +7,7 @@ from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.playing import play_and_report
 from qtviz.cli.printing import print_json, print_table, say, tell_readings
 from qtviz.domination.game import begin
-from qtviz.domination.layout import DominationRun
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.files.output import refuse_existing

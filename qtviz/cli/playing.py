@@ -7,7 +7,7 @@ from typing import Any
 from qtviz.cli.printing import progress_bar, say
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.run import Run
-from qtviz.runs.runner import Outsider
+from qtviz.runs.runner import ExternalPolicy
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
 
@@ -17,7 +17,7 @@ def play_and_report(
     run: Run[Any],
     report: Callable[[Run[Any]], None],
     path: Path | None,
-    outsider: Outsider | None = None,
+    outsider: ExternalPolicy | None = None,
     games: int | None = None,
 ) -> None:
     """The finished games are kept and reported even if Ctrl+C or an error ends the run."""

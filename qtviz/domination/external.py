@@ -10,7 +10,7 @@ from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
 from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
 from qtviz.runs.errors import SettingError
-from qtviz.runs.runner import Outsider
+from qtviz.runs.runner import ExternalPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ def situation_of(run: DominationRun, side: int) -> Situation:
 
 def as_external_policy(
     team: Callable[[Situation], Sequence[int]], side: int = OPPONENT
-) -> Outsider:
+) -> ExternalPolicy:
     """Let a function play the `outside` team. It returns each bot's location, counted from 1."""
 
     def act(run: DominationRun) -> int:

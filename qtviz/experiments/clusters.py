@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtviz.agents.qtable import LiveTable, table_at
 from qtviz.domination.game import begin
-from qtviz.domination.qtable import LiveTable, table_at
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.experiments.outcome import Outcome

@@ -5,8 +5,9 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.agents.schema import NONE
 from qtviz.domination.game import begin
-from qtviz.domination.layout import NOBODY, TICKS_PER_POINT, DominationRun
+from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments.outcome import Outcome, block_ends, block_means, fifth
@@ -75,7 +76,7 @@ def measure_games(
     shares, early = results.shares, fifth(len(results))
     ends = block_ends(len(shares), 1 if settings.switch_every else len(settings.opponents))
     reviews = run.record["reviews"].read()
-    judged = reviews[reviews["judged"] != NOBODY]
+    judged = reviews[reviews["judged"] != NONE]
     won = judged["points"][:, 0] > judged["points"][:, 1]
     invariants = _training(recipe, settings.seed, progress).invariants if recipe.use else None
     measures = {

@@ -5,7 +5,7 @@ import numpy as np
 
 from qtviz.chess.game import begin
 from qtviz.chess.played import ChessRun
-from qtviz.chess.summary import holds_from, summarise, winning_lines
+from qtviz.chess.summary import first_win_streak, summarise, winning_lines
 from qtviz.experiments.outcome import Line, Outcome, block_ends, block_means, fifth
 from qtviz.experiments.recipe import Recipe
 from qtviz.runs.progress import Progress
@@ -20,7 +20,7 @@ def play_match(recipe: Recipe, seed: int, progress: Progress) -> ChessRun:
 
 def measure_match(run: ChessRun) -> Outcome:
     games, lines = summarise(run), winning_lines(run)
-    hold, ends = holds_from(games), block_ends(len(games), 2)
+    hold, ends = first_win_streak(games), block_ends(len(games), 2)
     case_use = np.cumsum(games.case_moves) / np.cumsum(games.moves)
     return Outcome.of(
         measures={

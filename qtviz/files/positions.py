@@ -5,7 +5,7 @@ from pathlib import Path
 
 import chess
 
-from qtviz.chess.faults import fault_in
+from qtviz.chess.validity import status_problem
 from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
 
@@ -31,7 +31,7 @@ def playable_board(fen: str, chess960: bool = False) -> chess.Board:
     board = chess.Board(fen, chess960=chess960)
     board.chess960 = chess960 or board.has_chess960_castling_rights()
     status = board.status()
-    if fault := fault_in(status & ~chess.STATUS_INVALID_EP_SQUARE):
+    if fault := status_problem(status & ~chess.STATUS_INVALID_EP_SQUARE):
         raise ValueError(fault)
     if max(map(int.bit_count, board.occupied_co)) > 16:
         raise ValueError("a side has more than 16 pieces")

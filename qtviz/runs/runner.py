@@ -14,7 +14,7 @@ from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.run import Change, Run, S
 from qtviz.runs.settings import RunSettings, Settings
 
-Outsider = Callable[[Run[Any]], int]
+ExternalPolicy = Callable[[Run[Any]], int]
 """Chooses the input that a run is waiting for: an engine, or a user's function."""
 
 
@@ -27,7 +27,7 @@ def is_finished(run: Run[Any]) -> bool:
 class Runner(Generic[S]):
     """Continues a run from the end of its record. One thread drives it; any may read `run`."""
 
-    def __init__(self, game: Game[S], run: Run[S], outsider: Outsider | None = None) -> None:
+    def __init__(self, game: Game[S], run: Run[S], outsider: ExternalPolicy | None = None) -> None:
         if game.simulate is None:
             raise SettingError(f"{run.name} can be viewed but not played on.")
         try:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import chess
 
-from qtviz.chess.layout import Source
 from qtviz.chess.played import ChessRun, board_at, move_rows, names_in, outcome_of
+from qtviz.chess.schema import Source
 
 if TYPE_CHECKING:
     from chess.engine import Score

@@ -8,13 +8,13 @@ from typing import Any
 
 from qtviz.runs.errors import Cancelled
 from qtviz.runs.record import InputKind
-from qtviz.runs.runner import Outsider, Runner
+from qtviz.runs.runner import ExternalPolicy, Runner
 from qtviz.session.compiling import COMPILER
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
 
 Command = Callable[[Runner[Any]], None]
-OutsiderFactory = Callable[[], AbstractContextManager[Outsider]]
+ExternalPolicyFactory = Callable[[], AbstractContextManager[ExternalPolicy]]
 
 FOREVER = 2**31 - 1
 
@@ -26,7 +26,7 @@ class LiveRun:
         self,
         document: Document,
         run_id: str,
-        outsider: OutsiderFactory | None = None,
+        outsider: ExternalPolicyFactory | None = None,
         after: Iterable["LiveRun"] = (),
     ) -> None:
         """`after` are stopped workers of the same run, which may still be ending a batch."""

@@ -11,7 +11,7 @@ from qtviz.runs.errors import QtvizError, SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
 from qtviz.runs.run import Run
-from qtviz.runs.runner import Outsider, Runner
+from qtviz.runs.runner import ExternalPolicy, Runner
 from qtviz.session.document import Document
 
 BUDGET_BYTES = 2_000_000_000
@@ -38,7 +38,7 @@ class RunLoop:
         self,
         document: Document,
         run: Run[Any],
-        outsider: Outsider | None = None,
+        outsider: ExternalPolicy | None = None,
         budget: int = BUDGET_BYTES,
     ) -> None:
         self._document = document

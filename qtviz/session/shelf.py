@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from qtviz.chess.learning import ForeignGame, learn
+from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.played import ChessRun
 from qtviz.files.pgn.collection import GameCollection, compiled_parser
 from qtviz.files.pgn.game import ImportedGame, Parser
@@ -93,11 +93,11 @@ def learn_from(collection: GameCollection, progress: Progress = silent) -> Chess
     collection.index_all(stage(progress, 0, 0.1))
     problems: list[str] = []
 
-    def games() -> Iterator[ForeignGame]:
+    def games() -> Iterator[ExternalGame]:
         for game in collection.games(stage(progress, 0.1, 1)):
             problems.extend(filter(None, [game.problem]))
             # A game that breaks off did not reach its result by the moves that could be read.
-            yield ForeignGame(game.start, game.moves, "*" if game.problem else game.result)
+            yield ExternalGame(game.start, game.moves, "*" if game.problem else game.result)
 
     run = learn(games(), f"Cases from {collection.name}")
     learned = run.about["learned"]

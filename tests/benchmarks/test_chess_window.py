@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from qtviz.chess.annotate import pgn_text
+from qtviz.chess.pgn_export import pgn_text
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.widgets.theme import DARK

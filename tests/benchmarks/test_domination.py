@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pytest
 
+from qtviz.agents.qtable import table_at
 from qtviz.domination.frames import frames_of
 from qtviz.domination.game import DOMINATION
-from qtviz.domination.qtable import table_at
 from qtviz.domination.why import why
 from qtviz.runs.runner import Runner
 from tests.domination.playing import play

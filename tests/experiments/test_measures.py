@@ -5,11 +5,11 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 
+from qtviz.agents.qtable import table_at, weights_at
 from qtviz.chess import game as chess_game
 from qtviz.chess.played import played_game
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination.game import DOMINATION, begin
-from qtviz.domination.qtable import table_at, weights_at
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments import yardsticks

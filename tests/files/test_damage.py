@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import qtviz
+from qtviz.agents.qtable import table_at
 from qtviz.chess import explorer, summary
 from qtviz.chess import why as chess_why
-from qtviz.chess.annotate import pgn_text
+from qtviz.chess.pgn_export import pgn_text
 from qtviz.domination import why as domination_why
 from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
-from qtviz.domination.qtable import table_at
 from qtviz.domination.scores import score_curve
 from qtviz.files.exports.findings import cases_sheet
 from qtviz.files.store.contents import Contents, game_named

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import qtviz
+from qtviz.agents.qtable import table_at
 from qtviz.chess.played import board_at
 from qtviz.chess.why import why as why_move
 from qtviz.domination.frames import frames_of
-from qtviz.domination.qtable import table_at
 from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import FORMAT_VERSION

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from qtviz.chess.codes import move_of
+from qtviz.chess.encoding import move_of
 from tests.gui.driving import colour_at
 
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from qtviz.domination.advice import forbidden_cells
+from qtviz.agents.advice import forbidden_cells
 from qtviz.domination.features import features_at
 from qtviz.files.exports.findings import EXPORTS
 from qtviz.gui.workspaces.case_base import advice

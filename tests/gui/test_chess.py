@@ -14,8 +14,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from qtviz.chess.codes import move_of
-from qtviz.chess.layout import Source
+from qtviz.chess.encoding import move_of
+from qtviz.chess.schema import Source
 from qtviz.gui.desk.player import FLAT_OUT
 from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.squares import DARK_SQUARE, LIGHT_SQUARE

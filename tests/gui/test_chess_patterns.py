@@ -1,6 +1,6 @@
 import numpy as np
 
-from qtviz.chess.layout import Source
+from qtviz.chess.schema import Source
 from qtviz.chess.why import why
 from tests.chess.oracle import play
 from tests.gui.chessboard import follow_link

@@ -6,10 +6,10 @@ import chess
 import numpy as np
 import pytest
 
-from qtviz.chess.codes import move_code
+from qtviz.chess.encoding import move_code
 from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
-from qtviz.chess.layout import Source
+from qtviz.chess.schema import Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.gui.desk.player import FLAT_OUT
 from qtviz.runs.record import InputKind

@@ -8,11 +8,11 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QApplication
 from scipy.spatial.distance import pdist
 
+from qtviz.agents.qtable import table_at
 from qtviz.domination.arena import arena_of
 from qtviz.domination.frames import frames_of
 from qtviz.domination.game import DOMINATION, begin
-from qtviz.domination.layout import Event
-from qtviz.domination.qtable import table_at
+from qtviz.domination.schema import Event
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.why import why
 from qtviz.gui.desk.player import FLAT_OUT

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import qtviz
-from qtviz.domination.layout import Event
-from qtviz.domination.qtable import table_at
+from qtviz.agents.qtable import table_at
+from qtviz.domination.schema import Event
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why

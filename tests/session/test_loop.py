@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from qtviz.agents.qtable import table_at
 from qtviz.chess import game as chess
 from qtviz.chess.played import board_at
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination import game as domination
-from qtviz.domination.qtable import table_at
 from qtviz.domination.settings import DominationSettings
 from qtviz.files.store.contents import Contents, game_named
 from qtviz.files.store.reader import Reader

@@ -21,8 +21,8 @@ def games_sheet(run: Run[Any]) -> Sheet:
     """A row per finished game, from the learner's side: the numbers behind the curves."""
     numbers = np.arange(1, len(run.record["games"]) + 1)
     if run.game == "chess":
-        from qtviz.chess.layout import Ending
         from qtviz.chess.played import learner_side
+        from qtviz.chess.schema import Ending
         from qtviz.chess.summary import summarise
 
         summary = summarise(run, side=learner_side(run.settings))
@@ -51,7 +51,8 @@ def games_sheet(run: Run[Any]) -> Sheet:
 
 def decisions_sheet(run: Run[Any]) -> Sheet:
     """A row per decision of a domination run: the numbers behind the score curves."""
-    from qtviz.domination.layout import AGENT, OPPONENT, TICKS_PER_POINT, Mode
+    from qtviz.agents.schema import Mode
+    from qtviz.domination.schema import AGENT, OPPONENT, TICKS_PER_POINT
     from qtviz.domination.spaces import spaces_of
 
     steps, spaces = run.record["steps"], spaces_of(run.settings)
@@ -70,7 +71,7 @@ def decisions_sheet(run: Run[Any]) -> Sheet:
 
 def write_pgn(run: Run[Any], path: Path, progress: Progress = silent) -> None:
     """Every finished game, with each move's source in its comment."""
-    from qtviz.chess.annotate import pgn_text
+    from qtviz.chess.pgn_export import pgn_text
 
     games = len(run.record["games"])
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:

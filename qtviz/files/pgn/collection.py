@@ -29,9 +29,9 @@ _FOREIGN = re.compile(r"[^\0-\x7f]+")
 
 
 def compiled_parser() -> Parser:
-    from qtviz.chess.notation import parsed
+    from qtviz.chess.notation import read_sans
 
-    return parsed
+    return read_sans
 
 
 class GameCollection:

@@ -15,7 +15,7 @@ from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.session.document import Draft, Edit
 from qtviz.session.history import History
-from qtviz.session.live import Command, LiveRun, OutsiderFactory
+from qtviz.session.live import Command, ExternalPolicyFactory, LiveRun
 from qtviz.session.loop import playable
 
 Source = Run[Any] | PgnText
@@ -108,7 +108,7 @@ class Desk(QObject):
         self,
         run: Run[Any],
         workspace: WorkspaceKey | None = None,
-        outsider: OutsiderFactory | None = None,
+        outsider: ExternalPolicyFactory | None = None,
     ) -> Player:
         """Add a run and play it. Other runs of its game pause, and stay in the document."""
         earlier = [player for player in self.players if player.run.game == run.game]

@@ -11,7 +11,7 @@ from qtviz.runs.record import InputKind
 from qtviz.runs.run import Run
 from qtviz.runs.runner import is_finished
 from qtviz.session.document import Document
-from qtviz.session.live import FOREVER, Command, LiveRun, OutsiderFactory
+from qtviz.session.live import FOREVER, Command, ExternalPolicyFactory, LiveRun
 
 FLAT_OUT = math.inf
 SPEEDS = (1, 2, 4, 8, 16, 64, 256, 1024, FLAT_OUT)
@@ -51,7 +51,7 @@ class Player(QObject):
         self.speed = min(SPEEDS, key=lambda speed: abs(speed / game.step_seconds - 2))
         self.jump_to = {kind for kind, event in enumerate(game.events) if event.notable}
         self.pause_on: set[int] = set()
-        self.outsider: OutsiderFactory | None = None
+        self.outsider: ExternalPolicyFactory | None = None
         self._document = document
         self._live: LiveRun | None = None
         self._retired: list[LiveRun] = []
@@ -154,7 +154,7 @@ class Player(QObject):
         self.waiting = None  # until the worker has obeyed and says otherwise
         self._changed()
 
-    def use_outsider(self, outsider: OutsiderFactory | None) -> None:
+    def use_outsider(self, outsider: ExternalPolicyFactory | None) -> None:
         """Have an engine or a function give the inputs that the run waits for."""
         self.outsider = outsider
         if self._live:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from qtviz.domination.layout import DominationRun
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import DominationSettings
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.jobs import Lane

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import chess
 
-from qtviz.chess.explorer import Known, Review, explore, review
-from qtviz.chess.layout import Side
+from qtviz.chess.explorer import KnownCases, Review, explore, review
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import Side
 from qtviz.chess.settings import PLAYERS
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.workspace import Workspace
@@ -29,7 +29,7 @@ class Base(NamedTuple):
 
 class Explored(NamedTuple):
     board: chess.Board
-    known: Known
+    known: KnownCases
 
 
 class CaseAt(NamedTuple):

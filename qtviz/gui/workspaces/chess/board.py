@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.cases import Case
-from qtviz.chess.layout import Source
+from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
 from qtviz.files.pgn.words import meaning
 from qtviz.gui.widgets.board import BoardScene, Plate

@@ -10,7 +10,7 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from qtviz.chess.cases import Case
-from qtviz.chess.explorer import Known, Review
+from qtviz.chess.explorer import KnownCases, Review
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
 from qtviz.gui.widgets.listing import Column, Listing
 from qtviz.gui.widgets.text import label
@@ -85,7 +85,7 @@ class ExplorerPanel(_BasePanel):
         self.leave.setEnabled(detour.place is not None)
         board = (detour.place or moment.place).board
         found = workspace.bases.explored(moment, board)
-        board, known = found or Explored(board, Known((), ()))
+        board, known = found or Explored(board, KnownCases((), ()))
         self._board = board
         self._cases = cases = [*known.exact, *(near.case for near in known.near)]
         standing = "is checkmated" if board.is_checkmate() else "to move"

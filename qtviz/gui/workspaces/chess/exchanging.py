@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
-from qtviz.chess.annotate import pgn_text
+from qtviz.chess.pgn_export import pgn_text
 from qtviz.files.exports.games import games_sheet, write_pgn
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.output import replacing

@@ -6,9 +6,9 @@ from html import escape
 import chess
 
 from qtviz.chess.explorer import Review
-from qtviz.chess.layout import Source
 from qtviz.chess.patterns import PatternUse, ScoredMove
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import Source
 from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.keys import key_name

@@ -10,9 +10,9 @@ import chess
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import Ending, Side
+from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import Ending, Side
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button, checkbox
 from qtviz.gui.widgets.keys import key_name

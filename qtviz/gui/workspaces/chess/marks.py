@@ -1,7 +1,7 @@
 """How each kind of move is marked, wherever it is shown."""
 
 from qtviz.chess.explorer import ReviewedMove
-from qtviz.chess.layout import Source
+from qtviz.chess.schema import Source
 from qtviz.gui.widgets.legend import Key, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme

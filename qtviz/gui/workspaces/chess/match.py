@@ -10,10 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import Side, Source
+from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun, learner_side, outcome_of
-from qtviz.chess.summary import WinningLine, holds_from, move_sources, summarise, winning_lines
+from qtviz.chess.schema import Side, Source
+from qtviz.chess.summary import (
+    WinningLine,
+    first_win_streak,
+    move_sources,
+    summarise,
+    winning_lines,
+)
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series
@@ -111,7 +117,7 @@ def _trend(run: ChessRun, side: Side) -> _Trend:
         np.arange(1, len(summary) + 1),
         trailing_mean(summary.score, window),
         trailing_mean(summary.case_moves, window) / np.where(moves, moves, 1),
-        holds_from(summary),
+        first_win_streak(summary),
     )
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import chess
 
-from qtviz.chess.layout import Side
 from qtviz.chess.played import ChessRun, learner_side, to_move
+from qtviz.chess.schema import Side
 from qtviz.chess.settings import PLAYERS, PlayerName
 from qtviz.chess.why import Why, why
 from qtviz.session.lines import Line, Place

@@ -10,7 +10,7 @@ import chess
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from qtviz.chess.codes import color_of
+from qtviz.chess.encoding import color_of
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Remark

@@ -4,8 +4,8 @@ from typing import Any
 
 import chess
 
-from qtviz.chess.codes import move_code
-from qtviz.chess.layout import Event
+from qtviz.chess.encoding import move_code
+from qtviz.chess.schema import Event
 from qtviz.gui.desk.desk import Desk
 from qtviz.gui.desk.player import Player
 from qtviz.gui.workspaces.chess.moment import Moment

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QSplitter
 
-from qtviz.chess.cases import Case, Rated, RatingHistory, rating_history, read_case
-from qtviz.chess.layout import NEW_RATING
+from qtviz.chess.cases import Case, RatingChange, RatingHistory, rating_history, read_case
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import NEW_RATING
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.curves import Curves, Series
@@ -139,7 +139,7 @@ class RatingPanel(ChessPanel):
         desk.player(history.run.id).seek(step + 1)
 
 
-def _game(change: Rated) -> str:
+def _game(change: RatingChange) -> str:
     if change.game is None or change.score is None:
         return "earlier"
     return f"{change.game + 1:,} {SCORE_WORDS[round(2 * change.score)]}"

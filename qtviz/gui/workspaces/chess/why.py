@@ -8,7 +8,7 @@ import chess
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from qtviz.chess.layout import Source
+from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
 from qtviz.gui.widgets.board import BoardPair
 from qtviz.gui.widgets.squares import Arrow

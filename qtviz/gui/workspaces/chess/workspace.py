@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import chess
 
-from qtviz.chess.codes import color_of
-from qtviz.chess.layout import Side
+from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
+from qtviz.chess.schema import Side
 from qtviz.files.store.contents import Bookmark, PgnText
 from qtviz.gui.desk import asking
 from qtviz.gui.desk.commands import Command

@@ -2,11 +2,13 @@
 
 from html import escape
 
-from qtviz.domination.counting import PRIOR_VISITS
-from qtviz.domination.layout import DominationRun, Mode, Outcome
+from qtviz.agents.schema import Mode, Outcome
+from qtviz.agents.visits import PRIOR_VISITS
+from qtviz.agents.why import Bonus, Candidate, Choice, Review, Update
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.why import Bonus, Candidate, Choice, Review, Update, Why
+from qtviz.domination.why import Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.base import UNKNOWN
@@ -20,7 +22,7 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
     spaces = spaces_of(settings)
     state, action = _unbroken(spaces.states[why.state]), spaces.actions[why.action]
     if why.choice and why.mode != Mode.FORCED and spaces.columns[why.choice.column] != action:
-        dealt = f" (action <b>{spaces.columns[why.choice.column]}</b>, dealt so they walk least)"
+        dealt = f" (action <b>{spaces.columns[why.choice.column]}</b>, assigned to walk least)"
     else:
         dealt = ""
     parts = [explain_review(why.review)] if why.review else []
@@ -49,7 +51,7 @@ def _by_situation(review: Review) -> str:
     if best is None:
         found = "It had no case yet"
     elif review.at_random:
-        found = f"{window} Another than the one in use fitted best"
+        found = f"{window} A different case matched best"
     else:
         name = f"case {best.id}" if review.outcome == Outcome.REVISED else _case(best.id)
         found = f"{window} The best, {name}, has similarity {best.similarity:.3f}, and {threshold}"
@@ -65,7 +67,7 @@ def _by_situation(review: Review) -> str:
         return f"{found}. That is the case in use, so it {revised} it with its table, as {case}."
     retrieved = coloured("retrieved", theme().retrieval, bold=True)
     if review.at_random:
-        return f"{found}, so it {retrieved} {case}, by lot."
+        return f"{found}, so it {retrieved} {case} at random."
     return f"{found}. That is not the case in use, so it {retrieved} it."
 
 
@@ -79,7 +81,7 @@ def _by_score(review: Review) -> str:
     elif review.outcome == Outcome.RETRIEVED and review.case is not None and best:
         retrieved = coloured("retrieved", theme().retrieval, bold=True)
         how = (
-            "by lot"
+            "at random"
             if review.at_random
             else f"with similarity {best.similarity:.3f}, over the threshold {review.threshold:g}"
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from qtviz.domination.frames import Frames, frames_of
-from qtviz.domination.layout import DominationRun, Event
+from qtviz.domination.schema import DominationRun, Event
 from qtviz.domination.spaces import Spaces, spaces_of
 from qtviz.domination.why import Why, why
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
 from qtviz.domination.game import DOMINATION
-from qtviz.domination.layout import DominationRun, Event
+from qtviz.domination.schema import DominationRun, Event
 from qtviz.domination.scores import game_results, score_curve
 from qtviz.gui.desk.derived import Derived
 from qtviz.gui.desk.panel import Panel

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from qtviz.domination.arena import arena_of
-from qtviz.domination.layout import DominationRun
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.files.exports.games import decisions_sheet, games_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, write_sheet
