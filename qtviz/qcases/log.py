@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature
+from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature, StateAxis
 from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
 from qtviz.runs.rows import Int32, StepRow, UInt8, dtype_of
@@ -58,6 +58,7 @@ def case_labels(base: CaseBase) -> dict[str, Any]:
         "opponents": list(base.opponents),
         "grid": list(base.grid),
         "counted": base.tables.visits is not None,
+        **({"axes": [[name, list(levels)] for name, levels in base.axes]} if base.axes else {}),
     }
 
 
@@ -131,6 +132,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
         origins=cases[list(ORIGIN.names or ())].astype(ORIGIN),
         opponents=tuple(labels["opponents"]),
         grid=tuple(labels["grid"]),
+        axes=tuple(StateAxis(name, tuple(levels)) for name, levels in labels.get("axes", ())),
     )
 
 

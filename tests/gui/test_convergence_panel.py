@@ -56,6 +56,7 @@ def test_the_curves_follow_a_recorder_without_building_a_tree(user, tmp_path):
         [1, 4, 9, 16],
     )
     assert explorer.values.maps.heading.title == "Best actions after episode 40"
+    assert explorer.values.controls.across.currentText() == "Across: column"
     assert not explorer.tree.built
 
 
