@@ -11,8 +11,8 @@ from qtviz.domination.schema import Event
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
-from qtviz.gui.workspaces.starting import titled
-from qtviz.session.document import Draft
+from qtviz.gui.workspaces.run_setup import titled
+from qtviz.session.document import WindowDocument
 
 PICTURES = Path(__file__).with_name("pictures")
 
@@ -35,10 +35,10 @@ def workspaces(window: Window) -> None:
 
 def tutorial(window: Window) -> None:
     window.dress("light")
-    window.filing.install(Draft(), "Untitled")
+    window.files.install(WindowDocument(), "Untitled")
     run = titled(qtviz.play_domination(games=60, seed=1).run)
-    window.desk.add(run, "domination")
-    player = window.desk.player(run.id)
+    window.app.add(run, "domination")
+    player = window.app.player(run.id)
     player.seek(run.record.next_event(run.record.game_span(7).start + 30, {Event.RETRIEVAL}))
     window.pages.current.panels["retrieval"].bring_forward()
     take(window, "tutorial-run")

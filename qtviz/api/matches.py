@@ -109,7 +109,7 @@ def play_domination(
     """
     from qtviz.domination.game import begin
     from qtviz.domination.settings import DominationSettings
-    from qtviz.session.advising import advised
+    from qtviz.session.warm_start import advised
 
     if opponent is not None:
         settings["opponent"] = opponent

@@ -15,7 +15,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
 from qtviz.runs.rows import Ints
-from qtviz.runs.table import Rows, Table
+from qtviz.runs.table import ChunkedTable, Rows
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class RatingHistory(Sequence[RatingChange]):
         return RatingChange(step, None if copied else game, None if copied else score / 2, rating)
 
 
-def _scan(table: Table, start: int, progress: Progress) -> Iterator[tuple[int, Rows]]:
+def _scan(table: ChunkedTable, start: int, progress: Progress) -> Iterator[tuple[int, Rows]]:
     """The pieces of a table from row `start` on, each with the number of its first row."""
     for piece in table.pieces(start):
         progress(start / len(table))

@@ -1,7 +1,7 @@
 """`qtviz compile`"""
 
 from qtviz.runs.errors import SettingError
-from qtviz.session.compiling import COMPILER, ROOMS, compile_room
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES, compile_room
 
 
 def compile_kernels(room: str | None = None, /) -> None:
@@ -10,12 +10,14 @@ def compile_kernels(room: str | None = None, /) -> None:
     Args:
         room: Only qcases, domination or chess.
     """
-    if room in ROOMS:
+    if room in KERNEL_PACKAGES:
         compile_room(room)
         return
     if room is not None:
-        raise SettingError(f"There are kernels for {', '.join(ROOMS)}, and none for {room}.")
-    COMPILER.start(*ROOMS)
-    for each in ROOMS:
+        raise SettingError(
+            f"There are kernels for {', '.join(KERNEL_PACKAGES)}, and none for {room}."
+        )
+    COMPILER.start(*KERNEL_PACKAGES)
+    for each in KERNEL_PACKAGES:
         COMPILER.wait_for(each)
         compile_room(each)  # instant if the child succeeded; otherwise it shows why not

@@ -14,9 +14,9 @@ from qtviz.files.output import refuse_existing
 from qtviz.qcases.log import present_ids
 from qtviz.runs.errors import SettingError
 from qtviz.runs.words import counted
-from qtviz.session.advising import advised
 from qtviz.session.document import document_for
 from qtviz.session.opening import read_case_base
+from qtviz.session.warm_start import advised
 
 
 @flags_from("settings", DominationSettings, "Game", aliases={"opponents": "--opponent"})

@@ -72,10 +72,10 @@ def figure(
     width, height = map(int, size.split("x")) if size else (0, 0)
     prepare_qt(offscreen=True)
     with ctrl_c_kills():
-        from qtviz.gui.headless import Shot, draw_view
+        from qtviz.gui.headless import FigureRequest, draw_view
 
         given = settings.model_dump(exclude_unset=True)
-        shot = Shot(
+        shot = FigureRequest(
             view, width, height, scale, theme, game, step, parse_slice(slice_), given, state
         )
         draw_view(contents, shot, out)

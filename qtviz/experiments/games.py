@@ -10,18 +10,18 @@ from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
+from qtviz.experiments.baselines import best_fixed, best_reply, mean_share
 from qtviz.experiments.outcome import Outcome, block_ends, block_means, fifth
 from qtviz.experiments.recipe import MAX_SEED, Recipe
 from qtviz.experiments.sharing import shared
-from qtviz.experiments.yardsticks import best_fixed, best_reply, mean_share
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.progress import Progress, stage
-from qtviz.session.advising import advised
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
+from qtviz.session.warm_start import advised
 
 TRAINING_OFFSET = 2 * MAX_SEED
 """Added to a run's seed, it gives the seed of the run that it learns from."""

@@ -19,7 +19,7 @@ class Measure(NamedTuple):
     limits: tuple[float, float] = (0, 1)
     """No value lies outside these."""
 
-    def spell(self, value: float, *, signed: bool = False) -> str:
+    def format(self, value: float, *, signed: bool = False) -> str:
         """A value as people read it. The difference of two percentages is in points."""
         if math.isnan(value):
             return "–"

@@ -12,7 +12,7 @@ from qtviz.experiments.measures import Kind
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.settings import PresetSettings, RunSettings, Settings
-from qtviz.session.advising import USES
+from qtviz.session.warm_start import USES
 
 MAX_GAMES = 100_000
 MAX_SEED = 10**9

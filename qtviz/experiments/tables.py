@@ -68,11 +68,11 @@ def spelled_rows(measured: Measured, baseline: str | None = None) -> list[Spelle
             Spelled(
                 measured.part.cells[row.cell].name,
                 f"{value.runs:,}",
-                measure.spell(value.mean),
+                measure.format(value.mean),
                 _spelled_interval(measure, value),
-                measure.spell(row.median),
+                measure.format(row.median),
                 measured.part.cells[row.against].condition if paired else "",
-                measure.spell(paired.mean, signed=True) if paired else "",
+                measure.format(paired.mean, signed=True) if paired else "",
                 _spelled_interval(measure, paired, signed=True) if paired else "",
             )
         )
@@ -85,7 +85,7 @@ def _spelled_interval(measure: Measure, interval: Interval, *, signed: bool = Fa
         return "–"
     if interval.constant:
         return "same in all runs"
-    low, high = (measure.spell(edge, signed=signed) for edge in (interval.low, interval.high))
+    low, high = (measure.format(edge, signed=signed) for edge in (interval.low, interval.high))
     return f"{low} to {high}{' *' * (signed and interval.clear)}"
 
 

@@ -7,13 +7,13 @@ from functools import partial
 from typing import NamedTuple
 
 from qtviz.domination.settings import DominationSettings
+from qtviz.experiments.baselines import Shares, shares_in, trials_of
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import VERSION, Plan, Unit
 from qtviz.experiments.recipe import Recipe
 from qtviz.experiments.study import blaming
 from qtviz.experiments.units import measure, wait_for_kernels
 from qtviz.experiments.workers import Pool
-from qtviz.experiments.yardsticks import Shares, shares_in, trials_of
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.progress import Progress
 from qtviz.session.compiling import COMPILER

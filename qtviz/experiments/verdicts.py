@@ -26,7 +26,7 @@ def verdicts(measured: Measured) -> Iterator[str]:
             compared[base][f"“{cell.condition}”"][cell.group] = row.difference
     for base, own in levels.items():
         if known := {group: level for group, level in own.items() if math.isfinite(level)}:
-            level = _range(map(measured.measure.spell, sorted(known.values())))
+            level = _range(map(measured.measure.format, sorted(known.values())))
             yield f"{base} averages {level}{_where(known, measured.part)}."
         yield from _comparisons(measured, base, compared[base])
 
@@ -61,7 +61,7 @@ def _gaps(
     measure = measured.measure
     for word, sign in (("above", 1), ("below", -1)):
         if gaps := {group: abs(gap) for group, gap in means.items() if sign * gap > ROUNDING}:
-            size = _range(measure.spell(gap).removesuffix("%") for gap in sorted(gaps.values()))
+            size = _range(measure.format(gap).removesuffix("%") for gap in sorted(gaps.values()))
             unit = " points" * measure.percent
             yield f"{word} {base} by {size}{unit}{scope}{_where(gaps, measured.part)}"
 

@@ -11,13 +11,13 @@ from PySide6.QtCore import QEvent, QEventLoop
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from qtviz.gui.desk.asking import preferences
+from qtviz.gui.model.prompts import preferences
 from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import DARK, THEMES, Theme
 from qtviz.runs.resources import resource
-from qtviz.session.compiling import COMPILER, ROOMS
-from qtviz.session.document import Draft
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
+from qtviz.session.document import WindowDocument
 
 # A worker that runs Python gives way after this long; the default, 5 ms, makes frames stutter.
 _SWITCH_SECONDS = 0.0001
@@ -59,22 +59,22 @@ def settle(window: Window) -> None:
         time.sleep(0.001)
 
 
-def launch(paths: Sequence[Path] = (), document: Draft | None = None) -> None:
+def launch(paths: Sequence[Path] = (), document: WindowDocument | None = None) -> None:
     """Open the window on some files, on a document or on the demo, until it is closed."""
-    COMPILER.start(*ROOMS)
+    COMPILER.start(*KERNEL_PACKAGES)
     app, hook = application(), sys.excepthook
     theme = THEMES.get(str(preferences().value("theme")), DARK)
     try:
         with opened_window(theme, remembering=True) as window:
             sys.excepthook = lambda kind, error, trace: _report(window, error)
             if document:
-                window.filing.install(document, "Untitled")
+                window.files.install(document, "Untitled")
             elif not paths:
-                window.filing.install(Draft.open(DEMO, as_copy=True), "Demo")
+                window.files.install(WindowDocument.open(DEMO, as_copy=True), "Demo")
             small = window.screen().availableSize().width() < _LAPTOP_WIDTH
             window.showMaximized() if small else window.show()
-            window.filing.open(paths)
-            window.filing.offer_recovery()
+            window.files.open(paths)
+            window.files.offer_recovery()
             interrupt = signal.signal(signal.SIGINT, lambda *_: window.close())
             app.exec()
             signal.signal(signal.SIGINT, interrupt)
@@ -86,4 +86,4 @@ def launch(paths: Sequence[Path] = (), document: Draft | None = None) -> None:
 def _report(window: Window, error: BaseException) -> None:
     """An error in a slot shows in the window, and the app goes on."""
     sys.__excepthook__(type(error), error, error.__traceback__)
-    window.desk.failed.emit(error)
+    window.app.failed.emit(error)

@@ -4,11 +4,11 @@ import sys
 from pathlib import Path
 
 from qtviz.gui.startup import prepare_qt
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 
 if __name__ == "__main__":
     handed, *others = map(Path, sys.argv[1:])
-    document = Draft.recover(handed)
+    document = WindowDocument.recover(handed)
     prepare_qt()
     from qtviz.gui.app import launch
 

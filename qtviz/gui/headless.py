@@ -17,12 +17,12 @@ from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
 from qtviz.session.cases import with_analysis_settings
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 
 _WINDOW, _PANEL = QSize(1600, 900), QSize(860, 600)
 
 
-class Shot(NamedTuple):
+class FigureRequest(NamedTuple):
     view: str = "window"
     width: int = 0
     height: int = 0
@@ -38,17 +38,21 @@ class Shot(NamedTuple):
     """The label or position of the state to select."""
 
 
-def draw_view(contents: Contents | None, shot: Shot, out: Path) -> None:
+def draw_view(contents: Contents | None, shot: FigureRequest, out: Path) -> None:
     """Draw a view of some contents, or of the demo."""
     kind, errors = checked_suffix(out, KINDS), list[BaseException]()
     qInstallMessageHandler(_unless_about_being_offscreen)
     with opened_window(THEMES[shot.theme], remembering=False) as window:
-        window.desk.failed.connect(errors.append)
+        window.app.failed.connect(errors.append)
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        document = Draft.open(DEMO, as_copy=True) if contents is None else Draft(contents)
+        document = (
+            WindowDocument.open(DEMO, as_copy=True)
+            if contents is None
+            else WindowDocument(contents)
+        )
         if shot.analysis:
-            document = Draft(with_analysis_settings(document.contents, shot.analysis))
-        window.filing.install(document, "Demo" if contents is None else out.stem)
+            document = WindowDocument(with_analysis_settings(document.contents, shot.analysis))
+        window.files.install(document, "Demo" if contents is None else out.stem)
         window.resize(_WINDOW)  # panels that are built in a small one start with less
         view = _find(window, shot.view)
         if shot.slice_at:
@@ -86,7 +90,7 @@ def _find(window: Window, name: str) -> QWidget:
         return window
     pages, known = window.pages, ["window"]
     for key, page in PAGES.items():
-        if page.kinds and window.desk.latest(page.kinds):
+        if page.kinds and window.app.latest(page.kinds):
             workspace = pages.workspace(key)
             known += [key, *workspace.panels]
             if name in (key, *workspace.panels):
@@ -95,7 +99,7 @@ def _find(window: Window, name: str) -> QWidget:
     raise SettingError(f"These files have no view called {name!r}. They have {', '.join(known)}.")
 
 
-def _go_to(window: Window, shot: Shot) -> None:
+def _go_to(window: Window, shot: FigureRequest) -> None:
     """Without a step, to the end of the game; without a game either, of the run."""
     settle(window)
     workspace = window.pages.current

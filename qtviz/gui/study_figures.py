@@ -162,5 +162,5 @@ def _title(part: Part, group: str, counts: list[int]) -> str:
 
 
 def _label(axis: Axis, measure: Measure) -> None:
-    axis.title, axis.spell = measure.label, percent_tick if measure.percent else plain_tick
+    axis.title, axis.format = measure.label, percent_tick if measure.percent else plain_tick
     axis.refit()

@@ -17,7 +17,7 @@ from qtviz.qcases.tree import Tree
 from qtviz.runs.progress import Progress, silent, stage
 
 if TYPE_CHECKING:
-    from qtviz.qcases.kernels.stack import Stack
+    from qtviz.qcases.kernels.packed_tables import PackedTables
 
 _MOST_LISTED_WORK = 4_000_000_000
 """Leaves × listed cells, for tables that can only be compared entry by entry."""
@@ -42,10 +42,10 @@ def build_tree(
     if count < 2:
         return Tree(np.empty((0, 2), np.int64), np.empty(0), leaves, hosts)
 
-    from qtviz.qcases.stacks import is_slow, stack_of
+    from qtviz.qcases.packing import is_slow, pack_tables
 
     span, limit = settings.span or tables.span(), settings.tree_limit
-    stack = stack_of(tables, settings, span, stage(progress, 0.0, 0.05))
+    stack = pack_tables(tables, settings, span, stage(progress, 0.0, 0.05))
     progress = stage(progress, 0.05, 1.0)
     if is_slow(stack):
         limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // max(len(stack.cells), 1)))
@@ -53,11 +53,11 @@ def build_tree(
         del stack
         leaves, hosts = _sample(tables, limit, settings, span, stage(progress, 0.0, 0.6))
         tables, progress = tables.take(leaves), stage(progress, 0.6, 1.0)
-        stack = stack_of(tables, settings, span, stage(progress, 0.0, 0.0))
+        stack = pack_tables(tables, settings, span, stage(progress, 0.0, 0.0))
     merges, distances = _link(stack, len(leaves), settings.linkage, stage(progress, 0.0, 0.95))
     if settings.linkage == "centroid":  # The centroids have overwritten the tables.
         del stack
-        stack = stack_of(tables, settings, span, stage(progress, 0.95, 0.97))
+        stack = pack_tables(tables, settings, span, stage(progress, 0.95, 0.97))
     _order_leaves(stack, merges, stage(progress, 0.97, 1.0))
     return Tree(merges, to_similarity(distances, settings.similarity), leaves, hosts)
 
@@ -69,7 +69,7 @@ def _sample(
 
     A random sample would miss a rare outlier, so the cases farthest from it are leaves too.
     """
-    from qtviz.qcases.stacks import in_bands, measure, stack_of
+    from qtviz.qcases.packing import in_bands, measure, pack_tables
 
     cases = np.arange(len(tables))
     nearest, apart = cases.copy(), np.full(len(tables), np.inf)
@@ -77,7 +77,7 @@ def _sample(
     def add_leaves(new: NDArray[np.int64], progress: Progress) -> None:
         nearest[new], apart[new] = new, -np.inf
         order = np.concatenate([new, np.flatnonzero(apart > -np.inf)])
-        stack = stack_of(tables.take(order), settings, span, stage(progress, 0.0, 0.1))
+        stack = pack_tables(tables.take(order), settings, span, stage(progress, 0.0, 0.1))
 
         def assign(band: slice) -> None:
             distances = np.empty((band.stop - band.start, len(new)))
@@ -97,10 +97,10 @@ def _sample(
     return leaves, leaves.searchsorted(nearest)
 
 
-def _order_leaves(stack: Stack, merges: NDArray[np.int64], progress: Progress) -> None:
+def _order_leaves(stack: PackedTables, merges: NDArray[np.int64], progress: Progress) -> None:
     """Swap children in `merges` so that similar leaves lie side by side."""
     from qtviz.qcases.kernels.leaf_order import join_at_closest_ends, mirror_subtrees
-    from qtviz.qcases.stacks import pair_for
+    from qtviz.qcases.packing import pair_for
 
     pair, order = pair_for(stack), np.empty(len(merges) + 1, np.int64)
     sizes = node_sizes(merges, np.ones_like(order))
@@ -114,11 +114,11 @@ def _order_leaves(stack: Stack, merges: NDArray[np.int64], progress: Progress) -
 
 
 def _link(
-    stack: Stack, count: int, linkage: Linkage, progress: Progress
+    stack: PackedTables, count: int, linkage: Linkage, progress: Progress
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The merges of the first `count` slots, and their distances. Uses the stack up."""
     from qtviz.qcases.kernels import linkage as kernels
-    from qtviz.qcases.stacks import in_bands, is_slow, measure, pair_for, repacked
+    from qtviz.qcases.packing import in_bands, is_slow, measure, pair_for, repacked
 
     forest = kernels.Forest(
         linkage=getattr(kernels, linkage.upper()),

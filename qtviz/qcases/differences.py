@@ -10,7 +10,7 @@ from qtviz.qcases.checkpoints import clocks, find_runs
 from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, shrinkage_undone
 from qtviz.qcases.effects import centred_tables, group_design, has_replicates
 from qtviz.qcases.groups import Grouping
-from qtviz.qcases.heatmaps import Heatmap, centroid_map
+from qtviz.qcases.heatmaps import TableMap, centroid_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.vectors import TableVectors
 from qtviz.runs.progress import Progress, silent, stage
@@ -28,7 +28,7 @@ class Differences:
     grouping: Grouping
     groups: tuple[int, ...]
     """Those that were compared."""
-    policies: tuple[Heatmap, ...]
+    policies: tuple[TableMap, ...]
     """For each of them, the best actions of its mean table."""
     in_policy: NDArray[np.bool_]
     """For each state, whether the groups choose other actions there, and not by luck."""

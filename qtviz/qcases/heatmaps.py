@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qtviz.qcases.modes import Mode, read
+from qtviz.qcases.modes import Mode, values_in_mode
 from qtviz.qcases.tables import QTables, best_actions
 from qtviz.qcases.tree import Cut, Tree
 from qtviz.runs.progress import Progress, silent, stage
@@ -23,7 +23,7 @@ _CANCELLATION = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
-class Heatmap:
+class TableMap:
     """Each array has shape (states, actions)."""
 
     values: NDArray[np.float64]
@@ -37,19 +37,21 @@ class Heatmap:
     def visited_rows(self) -> NDArray[np.bool_]:
         return np.asarray(self.visited.any(axis=1))
 
-    def rows(self, states: NDArray[np.int64]) -> "Heatmap":
+    def rows(self, states: NDArray[np.int64]) -> "TableMap":
         """Only these states, in this order."""
-        return Heatmap(self.values[states], self.visited[states], self.missing[states], self.signed)
+        return TableMap(
+            self.values[states], self.visited[states], self.missing[states], self.signed
+        )
 
 
-def case_map(tables: QTables, case: int, mode: Mode = "raw") -> Heatmap:
+def case_map(tables: QTables, case: int, mode: Mode = "raw") -> TableMap:
     """The table at one position."""
     return centroid_map(tables, [case], mode)
 
 
 def centroid_map(
     tables: QTables, cases: ArrayLike, mode: Mode = "centred", progress: Progress = silent
-) -> Heatmap:
+) -> TableMap:
     """The mean of the tables at these positions, that mean's best actions, or all their visits.
 
     Each cell is the mean of the tables that have it.
@@ -60,34 +62,34 @@ def centroid_map(
 
 def spread_map(
     tables: QTables, cases: ArrayLike, mode: Mode = "centred", progress: Progress = silent
-) -> Heatmap:
+) -> TableMap:
     """Each cell's standard deviation over the tables at these positions."""
     chosen = tables.take(cases).checked()
     total, visits, absent = _totals(chosen, mode, stage(progress, 0.0, 0.6))
     holders = np.maximum(len(chosen) - absent, 1)
     parts = chosen.parts(stage(progress, 0.6, 1.0))
-    squares = sum(read(part, mode).squared().total() for part in parts) / holders
+    squares = sum(values_in_mode(part, mode).squared().total() for part in parts) / holders
     variance = squares - (total / holders) ** 2
     noise = _CANCELLATION * len(chosen) * squares.max(axis=1, keepdims=True)
     spread = np.sqrt(np.where(variance > noise, variance, 0.0))
-    return Heatmap(spread, visits > 0, absent == len(chosen), signed=False)
+    return TableMap(spread, visits > 0, absent == len(chosen), signed=False)
 
 
-def difference_map(first: Heatmap, second: Heatmap) -> Heatmap:
+def difference_map(first: TableMap, second: TableMap) -> TableMap:
     """The first minus the second, wherever both have a value."""
     missing = first.missing | second.missing
     values = np.where(missing, 0.0, first.values - second.values)
-    return Heatmap(values, (first.visited | second.visited) & ~missing, missing, signed=True)
+    return TableMap(values, (first.visited | second.visited) & ~missing, missing, signed=True)
 
 
-def side_by_side(maps: Sequence[Heatmap]) -> Heatmap:
+def side_by_side(maps: Sequence[TableMap]) -> TableMap:
     """Equally shaped maps as one, with an unvisited column between each and the next."""
 
     def joined(parts: list[NDArray[Any]]) -> NDArray[Any]:
         gap = np.zeros_like(parts[0][:, :1])
         return np.hstack([piece for part in parts for piece in (gap, part)][1:])
 
-    return Heatmap(
+    return TableMap(
         joined([each.values for each in maps]),
         joined([each.visited for each in maps]),
         joined([each.missing for each in maps]),
@@ -119,11 +121,11 @@ class Centroids:
             self._blocks[block] = self._sum(self._layout.order[start:stop])
         self.of_node = lru_cache(maxsize=max(_KEPT_VALUES // cells, 1))(self._of_node)
 
-    def of_cut(self, cut: Cut, most: int = 12) -> dict[int, Heatmap]:
+    def of_cut(self, cut: Cut, most: int = 12) -> dict[int, TableMap]:
         """The centroids of the `most` largest clusters, by label."""
         return {label: self.of_node(int(cut.nodes[label])) for label in sorted(cut.largest(most))}
 
-    def _of_node(self, node: int) -> Heatmap:
+    def _of_node(self, node: int) -> TableMap:
         start, stop = int(self._layout.starts[node]), int(self._layout.stops[node])
         first, last = bisect_left(self._edges, start), bisect_right(self._edges, stop) - 1
         totals, order = self._blocks[first:last].sum(axis=0), self._layout.order
@@ -148,13 +150,13 @@ def _totals(tables: QTables, mode: Mode, progress: Progress) -> NDArray[np.float
     """Shape (3, states, actions): the sums of the values, of the visits and of the absences."""
     values, visits, absent = totals = np.zeros((3, *tables.shape))
     for part in tables.parts(progress):
-        values += read(part, mode).total()
-        visits += read(part, "visits").total()
+        values += values_in_mode(part, mode).total()
+        visits += values_in_mode(part, "visits").total()
         np.add.at(absent.ravel(), part.cells[np.isnan(part.values)], 1)
     return totals
 
 
-def _centroid(totals: NDArray[np.float64], count: int, mode: Mode) -> Heatmap:
+def _centroid(totals: NDArray[np.float64], count: int, mode: Mode) -> TableMap:
     values, visits, absent = totals
     visited, missing = visits > 0, absent == count
     if mode != "visits":
@@ -162,4 +164,4 @@ def _centroid(totals: NDArray[np.float64], count: int, mode: Mode) -> Heatmap:
     if mode == "policy":
         best = best_actions(np.where(missing, np.nan, values))
         values = (best & visited.any(axis=1, keepdims=True)) * 1.0
-    return Heatmap(np.where(missing, 0.0, values), visited, missing, mode in ("raw", "centred"))
+    return TableMap(np.where(missing, 0.0, values), visited, missing, mode in ("raw", "centred"))

@@ -15,7 +15,7 @@ from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
 from qtviz.runs.rows import Int32, StepRow, UInt8, dtype_of
 from qtviz.runs.run import Run
-from qtviz.runs.table import Rows, Table
+from qtviz.runs.table import ChunkedTable, Rows
 
 
 class CellRow(StepRow):
@@ -136,7 +136,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
     )
 
 
-def _cells_of(cases: Rows, cells: Table) -> tuple[NDArray[np.int64], Rows]:
+def _cells_of(cases: Rows, cells: ChunkedTable) -> tuple[NDArray[np.int64], Rows]:
     """These cases' cells end to end, and where each case's start."""
     firsts, sizes = cases["first_cell"], cases["cell_count"]
     stops = firsts + sizes

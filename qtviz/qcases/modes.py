@@ -12,7 +12,7 @@ Mode = Literal["raw", "centred", "policy", "visits"]
 throughout a row that is not constant."""
 
 
-class Reading(NamedTuple):
+class TableValues(NamedTuple):
     """Tables in some mode: a background for each row that lists anything, and its entries."""
 
     tables: QTables
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
         listed = np.add.reduceat(self.entries**2, self.bounds[:-1])
         return np.asarray(listed + unlisted * self.backgrounds**2)
 
-    def squared(self) -> "Reading":
+    def squared(self) -> "TableValues":
         return self._replace(entries=self.entries**2, backgrounds=self.backgrounds**2)
 
     def total(self) -> NDArray[np.float64]:
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
         return np.add(listed.reshape(states, actions), backgrounds[:, None], dtype=np.float64)
 
 
-def read(tables: QTables, mode: Mode) -> Reading:
+def values_in_mode(tables: QTables, mode: Mode) -> TableValues:
     """Checked tables in a mode."""
     bounds, values, actions = tables.row_starts(), tables.values, tables.shape[1]
     firsts, sizes, missing = bounds[:-1], np.diff(bounds), np.isnan(values)
@@ -76,4 +76,4 @@ def read(tables: QTables, mode: Mode) -> Reading:
             bar = top - TIE * np.maximum(top, -bottom)
             entries *= values >= np.repeat(bar, sizes)
             backgrounds *= bar <= 0
-    return Reading(tables, bounds, np.where(missing, 0.0, entries), backgrounds)
+    return TableValues(tables, bounds, np.where(missing, 0.0, entries), backgrounds)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.grids import NO_GRID, NO_STATE, Slice, StateGrid, grid_of
-from qtviz.qcases.heatmaps import Heatmap, centroid_map
+from qtviz.qcases.heatmaps import TableMap, centroid_map
 from qtviz.qcases.tables import best_actions
 from qtviz.runs.errors import SettingError
 
@@ -43,7 +43,7 @@ class PolicyMap(NamedTuple):
     """Shape (rows, columns, actions): the best actions of each visited state, ties included."""
 
 
-def policy_map(table: Heatmap, states: NDArray[np.int64]) -> PolicyMap:
+def policy_map(table: TableMap, states: NDArray[np.int64]) -> PolicyMap:
     """`states` is what `StateGrid.states_in` gives."""
     known = (table.visited[states].any(axis=-1) & (states != NO_STATE))[..., None]
     values = np.where(known & ~table.missing[states], table.values[states], np.nan)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.invariants import Invariants
-from qtviz.qcases.modes import read
+from qtviz.qcases.modes import values_in_mode
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
@@ -87,7 +87,7 @@ def case_agreement(
 
 
 def _agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
-    means, reading = invariants.scores.means, read(tables, "centred")
+    means, reading = invariants.scores.means, values_in_mode(tables, "centred")
     firsts, states = reading.bounds[:-1], reading.row_states
 
     # The invariant is centred anew on the cells that the row has.

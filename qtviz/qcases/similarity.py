@@ -41,12 +41,12 @@ def similarities(
     progress: Progress = silent,
 ) -> NDArray[np.float64]:
     """The tables at positions `rows` against those at `columns`. The span comes from all tables."""
-    from qtviz.qcases.stacks import in_bands, measure, stack_of
+    from qtviz.qcases.packing import in_bands, measure, pack_tables
 
     tables = tables.checked()
     first, second = np.asarray(rows, np.int64), np.asarray(columns, np.int64)
     chosen = tables.take(np.concatenate([first, second]))
-    stack = stack_of(chosen, settings, settings.span or tables.span(), stage(progress, 0.0, 0.1))
+    stack = pack_tables(chosen, settings, settings.span or tables.span(), stage(progress, 0.0, 0.1))
     distances = np.empty((len(first), len(second)))
 
     def fill(band: slice) -> None:

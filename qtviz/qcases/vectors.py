@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.modes import Mode, read
+from qtviz.qcases.modes import Mode, values_in_mode
 from qtviz.qcases.tables import QTables
 from qtviz.runs.progress import Progress
 
@@ -31,7 +31,7 @@ class TableVectors:
 
         (states, actions), parts = tables.shape, []
         for part in tables.parts(progress):
-            rows, count = read(part, mode), len(part)
+            rows, count = values_in_mode(part, mode), len(part)
             owners, squares = part.row_owners(rows.bounds), rows.row_squares
             offsets, backgrounds = rows.offsets, rows.backgrounds
             if unit_rows:

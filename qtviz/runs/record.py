@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from qtviz.runs.rows import StepRow, UInt8, dtype_of
-from qtviz.runs.table import Rows, Table
+from qtviz.runs.table import ChunkedTable, Rows
 
 PROLOGUE = -1
 """The step of rows that were there before play began, such as starting cases."""
@@ -51,16 +51,16 @@ class Record:
     step), `events` and `inputs`. A cursor c stands for the moment when c steps have been played.
     """
 
-    tables: Mapping[str, Table]
+    tables: Mapping[str, ChunkedTable]
 
     @classmethod
     def empty(cls, **dtypes: np.dtype[Any]) -> Record:
         """A record with the given tables, which need not include the ones that all records have."""
         bare = np.dtype([STEP])
         dtypes = {"steps": bare, "games": bare, "events": EVENT, "inputs": INPUT, **dtypes}
-        return cls({name: Table.empty(dtype) for name, dtype in dtypes.items()})
+        return cls({name: ChunkedTable.empty(dtype) for name, dtype in dtypes.items()})
 
-    def __getitem__(self, name: str) -> Table:
+    def __getitem__(self, name: str) -> ChunkedTable:
         return self.tables[name]
 
     @property
@@ -71,7 +71,7 @@ class Record:
         grown = {name: self.tables[name].extended(rows) for name, rows in batch.items()}
         return Record({**self.tables, **grown})
 
-    def replaced(self, **tables: Table) -> Record:
+    def replaced(self, **tables: ChunkedTable) -> Record:
         return Record({**self.tables, **tables})
 
     def until(self, cursor: int) -> Record:

@@ -48,7 +48,7 @@ def forget_paged_chunks() -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ChunkedTable:
     """Rows in order of their `step` field. A table never changes, so any thread may read it.
 
     `extended` and `until` give new tables that share this one's chunks.
@@ -60,7 +60,7 @@ class Table:
     length: int = 0
 
     @classmethod
-    def empty(cls, dtype: np.dtype[Any]) -> Table:
+    def empty(cls, dtype: np.dtype[Any]) -> ChunkedTable:
         return cls(dtype, capacity=max(1, CHUNK_BYTES // dtype.itemsize))
 
     def __len__(self) -> int:
@@ -117,12 +117,12 @@ class Table:
         """The rows of the steps from `first` up to, but not including, `stop`."""
         return self.read(self.count_before(first), self.count_before(stop))
 
-    def until(self, step: int) -> Table:
+    def until(self, step: int) -> ChunkedTable:
         """The table as it was before `step` was played."""
         length = self.count_before(step)
         return replace(self, chunks=self.chunks[: -(-length // self.capacity)], length=length)
 
-    def extended(self, rows: Rows) -> Table:
+    def extended(self, rows: Rows) -> ChunkedTable:
         """This table with a copy of `rows` at its end."""
         if not len(rows):
             return self
@@ -131,7 +131,7 @@ class Table:
         with _FILLING:
             return self._extended(np.ascontiguousarray(rows))
 
-    def _extended(self, rows: Rows) -> Table:
+    def _extended(self, rows: Rows) -> ChunkedTable:
         chunks, length = list(self.chunks), self.length
         if (offset := length % self.capacity) and not self._owns(chunks[-1], offset):
             kept = chunks[-1].rows[:offset]

@@ -33,7 +33,7 @@ class Attribute(NamedTuple):
         codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
         return cls(name, np.array([codes[text] for text in texts], float), tuple(codes))
 
-    def spell(self, value: float) -> str:
+    def format(self, value: float) -> str:
         if np.isnan(value):
             return ""
         if 0 <= value < len(self.levels):
@@ -41,7 +41,7 @@ class Attribute(NamedTuple):
         return number(value, 12 if value == round(value) else 4)
 
     def text(self, case: int) -> str:
-        return self.spell(self.values[case])
+        return self.format(self.values[case])
 
     def order(self, *, descending: bool) -> NDArray[np.int64]:
         """The cases by value or by name, ties in their own order, and unknown values last."""

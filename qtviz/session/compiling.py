@@ -16,7 +16,7 @@ from typing import Any
 from qtviz.runs.kernels.cache import kernel_folder
 from qtviz.runs.progress import Progress, silent
 
-ROOMS = {"qcases": "the analysis", "domination": "the arena", "chess": "the chess search"}
+KERNEL_PACKAGES = {"qcases": "the analysis", "domination": "the arena", "chess": "the chess search"}
 """The rooms that have kernels, and what users know them as."""
 
 

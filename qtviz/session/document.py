@@ -17,7 +17,7 @@ from qtviz.files.store.writer import Writer, locked, write_file
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
-from qtviz.runs.table import Table, forget_paged_chunks
+from qtviz.runs.table import ChunkedTable, forget_paged_chunks
 from qtviz.session import recovery
 
 Edit = Callable[[Contents], Contents]
@@ -96,7 +96,7 @@ class FileDocument(Document):
             self._writer.close(compact=self._writer.contents is self.contents)
 
 
-class Draft(Document):
+class WindowDocument(Document):
     """The window's document. The user's file changes only on `save`; until then, every commit
     goes to a recovery file, which is left behind by a crash and removed by `close`.
 
@@ -264,7 +264,7 @@ def _continues(run: Run[Any] | None, earlier: Run[Any]) -> bool:
     )
 
 
-def _starts_with(table: Table, start: Table) -> bool:
+def _starts_with(table: ChunkedTable, start: ChunkedTable) -> bool:
     if table.length < start.length:
         return False
     full = start.length // start.capacity

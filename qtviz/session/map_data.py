@@ -12,7 +12,7 @@ from qtviz.qcases.clock import moment_of
 from qtviz.qcases.differences import MOST_COMPARED
 from qtviz.qcases.grids import NO_GRID, StateGrid, grid_of
 from qtviz.qcases.groups import Grouping
-from qtviz.qcases.heatmaps import Heatmap, case_map, centroid_map
+from qtviz.qcases.heatmaps import TableMap, case_map, centroid_map
 from qtviz.qcases.naming import Naming
 from qtviz.qcases.policy_maps import policy_map
 from qtviz.runs.progress import Progress, silent
@@ -22,7 +22,7 @@ from qtviz.session.cases import edited_cases, kept_ids
 
 class MapData(NamedTuple):
     title: str
-    table: Heatmap
+    table: TableMap
     grid: StateGrid
     actions: tuple[str, ...]
     reached: NDArray[np.bool_]
@@ -67,7 +67,7 @@ def map_data(
 
 
 class GroupMaps(NamedTuple):
-    means: dict[int, Heatmap]
+    means: dict[int, TableMap]
     """The mean table of each of the largest groups."""
     grid: StateGrid
     reached: NDArray[np.bool_]

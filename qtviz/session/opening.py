@@ -25,15 +25,15 @@ if TYPE_CHECKING:
     from qtviz.files.tables.reader import Imported
 
 
-class Sorted(NamedTuple):
+class FilesByKind(NamedTuple):
     documents: list[Path]
     pgns: list[Path]
     tables: list[Path]
     """Files and folders that together form one case base."""
 
 
-def sort_paths(paths: Sequence[Path]) -> Sorted:
-    found = Sorted([], [], [])
+def sort_paths(paths: Sequence[Path]) -> FilesByKind:
+    found = FilesByKind([], [], [])
     for path in paths:
         others = found.pgns if is_pgn(path) else found.tables
         (found.documents if is_document(path) else others).append(path)
@@ -86,7 +86,7 @@ def read_chess_cases(path: Path, progress: Progress = silent) -> Run[Any]:
     """A run whose final cases a match can start from: a saved one, or one learned from a PGN."""
     if sort_paths([path]).pgns:
         from qtviz.files.pgn.collection import open_pgn
-        from qtviz.session.shelf import learn_from
+        from qtviz.session.pgn_database import learn_from
 
         return learn_from(open_pgn(path), progress)
     return last_run(Reader(path).read(), ["chess"], path)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qtviz.runs.progress import Progress, silent, stage
-from qtviz.session.shelf import Shelf
+from qtviz.session.pgn_database import PgnDatabase
 
 _BATCH = 500
 _KEY = np.dtype("U32")
@@ -19,7 +19,7 @@ class Query(NamedTuple):
     """Without one, and among equals, games keep the order of the file."""
     descending: bool = False
 
-    def games_of(self, shelf: Shelf, progress: Progress = silent) -> list[int]:
+    def games_of(self, shelf: PgnDatabase, progress: Progress = silent) -> list[int]:
         """Among the games that are listed so far, counted from 0."""
         found = shelf.games.search(self.words, stage(progress, 0, 0.5 if self.by_tag else 1))
         if self.faulty:

@@ -10,7 +10,7 @@ import pytest
 
 import qtviz
 from qtviz.api import showing
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 from tests.records import assert_same_run
 
 ONES = qtviz.case_base(np.ones((2, 3, 2)), features={"x": [1, 2]})
@@ -95,7 +95,7 @@ def test_a_recorders_tables_reach_a_follower_without_being_flushed(tmp_path):
     table = np.zeros((4, 2))
     with (
         qtviz.Recorder(tmp_path / "agent.qtviz") as recorder,
-        Draft.open(recorder.path) as follower,
+        WindowDocument.open(recorder.path) as follower,
     ):
         for episode in range(3):
             table[episode] = [episode, 1]
@@ -126,7 +126,7 @@ def test_show_hands_arrays_to_a_window_of_its_own(monkeypatch):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda arguments, **_: started.append(arguments))
     showing.show(np.arange(12.0).reshape(2, 3, 2))
-    with Draft.recover(Path(started[0][-1])) as handed:
+    with WindowDocument.recover(Path(started[0][-1])) as handed:
         (run,) = handed.contents.runs.values()
         assert qtviz.Match(run).cases().tables.dense().ravel().tolist() == list(range(12))
         assert not handed.modified

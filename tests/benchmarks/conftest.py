@@ -18,7 +18,7 @@ def seconds_for(job, budget=2.0):
     return statistics.median(times[1:] or times)
 
 
-def spell(seconds):
+def format(seconds):
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"
@@ -35,8 +35,8 @@ def versus():
 
         own = timed(ours)
         others = {peer: timed(job) for peer, job in (peers or {}).items()}
-        told = [f"{peer} {spell(time)} ({time / own:.3g}×)" for peer, time in others.items()]
-        RESULTS.append(f"| {name} | {spell(own)} | {'; '.join(told)} |")
+        told = [f"{peer} {format(time)} ({time / own:.3g}×)" for peer, time in others.items()]
+        RESULTS.append(f"| {name} | {format(own)} | {'; '.join(told)} |")
 
     return measure
 

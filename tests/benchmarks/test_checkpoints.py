@@ -12,7 +12,7 @@ from qtviz.gui.app import opened_window, settle
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.convergence import measure_convergence
 from qtviz.qcases.game import tables_run
-from tests.benchmarks.conftest import spell
+from tests.benchmarks.conftest import format
 from tests.benchmarks.test_explorer import until
 
 COUNT = 10_000
@@ -55,7 +55,7 @@ def test_convergence(versus, figure, shape):
         pulse.timeout.connect(lambda: beats.append(time.perf_counter()))
         pulse.start()
         until(lambda: beats)
-        window.desk.add(run, "cases")
+        window.app.add(run, "cases")
         settle(window)
         opening = time.perf_counter() - beats[0]
         for episode in range(100, COUNT, 400):
@@ -63,6 +63,6 @@ def test_convergence(versus, figure, shape):
             workspace.convergence.curves.picked.emit(0, episode, 0)
             until(lambda title=title: workspace.values.maps.heading.title.startswith(title))
             clicks.append(time.perf_counter() - start)
-    figure(f"Open {size} on their curves", spell(opening))
-    figure("…click a checkpoint and redraw its policy", spell(statistics.median(clicks)))
-    figure("…the longest wait for input", spell(np.diff(beats).max()))
+    figure(f"Open {size} on their curves", format(opening))
+    figure("…click a checkpoint and redraw its policy", format(statistics.median(clicks)))
+    figure("…the longest wait for input", format(np.diff(beats).max()))

@@ -20,7 +20,7 @@ from qtviz.chess.search import top_moves
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
 from qtviz.runs.kernels.jit import entry
-from tests.benchmarks.conftest import seconds_for, spell
+from tests.benchmarks.conftest import format, seconds_for
 from tests.chess.oracle import VALUES, count_leaves, in_order, lead, play
 from tests.chess.perft import perft
 from tests.chess.test_engine import STOCKFISH
@@ -120,7 +120,7 @@ def test_match(figure, boards):
         seconds_for(lambda: play(games=500, seed=11)),
         seconds_for(search_job(boards, 3)),
     )
-    figure("A 500-game MACE2 match", f"{spell(whole)}, {whole / search:.2f}× its searches")
+    figure("A 500-game MACE2 match", f"{format(whole)}, {whole / search:.2f}× its searches")
 
 
 def test_refined_match(versus, figure):
@@ -128,7 +128,7 @@ def test_refined_match(versus, figure):
     run = play(**settings)
     whole = seconds_for(lambda: play(**settings))
     search = seconds_for(search_job(list(searched_boards(run)), 3))
-    figure("A 500-game refined match", f"{spell(whole)}, {whole / search:.2f}× its searches")
+    figure("A 500-game refined match", f"{format(whole)}, {whole / search:.2f}× its searches")
     chosen = np.flatnonzero(run.record["steps"].column("source") == Source.PATTERN).tolist()
     steps = random.Random(0).sample(chosen, 50)
     versus("Why patterns chose a move", lambda: [why(run, at + 1) for at in steps], per=len(steps))

@@ -38,13 +38,13 @@ def longest_turn(window, action):
 def test_a_seek_in_500_games_redraws_every_panel(window, versus):
     match = play(games=500)
     cursors = itertools.cycle(random.Random(0).sample(range(match.steps), 200))
-    window.desk.add(match, "chess")
+    window.app.add(match, "chess")
     settle(window)
     workspace = window.pages.current
 
     def seek():
         workspace.player.seek(next(cursors))
-        while workspace.busy or window.desk.jobs.running:
+        while workspace.busy or window.app.jobs.running:
             QApplication.processEvents()
         QApplication.processEvents()
 
@@ -68,7 +68,7 @@ def long_file():
 )
 def test_no_panel_stalls_the_window(window, versus, name, make, games):
     window.pages.bring("chess")
-    turns = [longest_turn(window, partial(window.desk.add, make(), "chess"))]
+    turns = [longest_turn(window, partial(window.app.add, make(), "chess"))]
     workspace, rng = window.pages.current, random.Random(0)
     for panel in workspace.panels.values():
         seek = partial(workspace.show_game, rng.randrange(games))

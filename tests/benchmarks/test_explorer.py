@@ -47,16 +47,16 @@ def test_moving_the_cut(versus, figure, cases):
     with opened_window(DARK, remembering=False) as window:
         window.resize(1920, 1080)
         window.show()
-        window.desk.add(tables_run(base, "long"), "cases")
+        window.app.add(tables_run(base, "long"), "cases")
         workspace = window.pages.current
         workspace.centroids.bring_forward()
         settle(window)
-        tree, times = workspace.explorer.clustering.survey.tree, []
+        tree, times = workspace.explorer.clustering.prepared.tree, []
         panels = [panel for panel in workspace.panels.values() if panel.in_front]
         for count in CUTS:  # each for the first time, so that no centroid is remembered
             level, start = tree.cut_into(count).threshold, time.perf_counter()
             workspace.tree.plot.cut_dragged.emit(level)
-            until(lambda: not window.desk.jobs.running and not any(p.stale for p in panels))
+            until(lambda: not window.app.jobs.running and not any(p.stale for p in panels))
             times.append(time.perf_counter() - start)
             assert len(workspace.centroids.heatmap.captions) == min(tree.cut_at(level).count, 12)
 

@@ -9,7 +9,7 @@ import pytest
 
 import qtviz
 from qtviz.domination.game import DominationSettings, begin
-from qtviz.session.document import Draft, FileDocument, document_for
+from qtviz.session.document import FileDocument, WindowDocument, document_for
 from qtviz.session.loop import BudgetSpent, RunLoop
 
 
@@ -32,7 +32,7 @@ def test_commits_up_to_the_budget_then_closing_and_opening(figure, tmp_path, mon
         qtviz.read_matches(path)
         read = time.perf_counter()
     closed = time.perf_counter()
-    Draft.open(path).close()
+    WindowDocument.open(path).close()
     opened = time.perf_counter()
     path.unlink()
     first, last = (statistics.median(part) * 1e9 for part in (per_byte[:10], per_byte[-10:]))

@@ -13,8 +13,8 @@ from PySide6.QtCore import QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
-from qtviz.gui.desk.player import FLAT_OUT
-from qtviz.gui.shell.exporting import export_view
+from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.shell.export_dialog import export_view
 from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
 
@@ -36,7 +36,7 @@ def timed(window, action):
     start = time.monotonic()
     action()
     # Keeping the recovery file up to date, the one job without a label, holds nobody up.
-    while window.pages.current.busy or any(job.label for job in window.desk.jobs.running):
+    while window.pages.current.busy or any(job.label for job in window.app.jobs.running):
         QApplication.processEvents()
     QApplication.processEvents()
     return time.monotonic() - start
@@ -51,7 +51,7 @@ def start_flat_out(window, workspace, games):
         from qtviz.domination.game import DominationSettings, begin
 
         run = begin(DominationSettings(games=games, seed=1001))
-    player = window.desk.start(run, workspace)
+    player = window.app.start(run, workspace)
     player.set_speed(FLAT_OUT)
     return player
 
@@ -89,8 +89,8 @@ def seek(window, workspace, games):
     cursors = np.random.default_rng(0).integers(player.run.steps, size=40).tolist()
     times = [timed(window, lambda cursor=cursor: player.pose(cursor, 1.0)) for cursor in cursors]
     path = Path(os.environ["QTVIZ_DATA"], "saved.qtviz")
-    save = timed(window, lambda: window.desk.write(path, window.desk.document.save))
-    open_ = timed(window, lambda: window.filing.open([path]))
+    save = timed(window, lambda: window.app.write(path, window.app.document.save))
+    open_ = timed(window, lambda: window.files.open([path]))
     return {"median": np.median(times), "worst": max(times), "save": save, "open": open_}
 
 
@@ -116,10 +116,10 @@ def tour(window, *paths):
 
     def export(panel, suffix):
         path = Path(os.environ["QTVIZ_DATA"], f"view{suffix}")
-        export_view(window.desk, panel, path, 3, white=True)
+        export_view(window.app, panel, path, 3, white=True)
 
     app.settle(window)
-    do("Open", lambda: window.filing.open([Path(path) for path in paths]))
+    do("Open", lambda: window.files.open([Path(path) for path in paths]))
     for key, page in PAGES.items():
         do(page.title, lambda key=key: window.pages.bring(key))
         for name, panel in window.pages.current.panels.items():
@@ -141,7 +141,7 @@ def launch(window):
 
 
 def drive():
-    (window,) = [each for each in QApplication.topLevelWidgets() if hasattr(each, "desk")]
+    (window,) = [each for each in QApplication.topLevelWidgets() if hasattr(each, "app")]
     try:
         window.resize(1920, 1080)
         print(json.dumps(globals()[sys.argv[1]](window, *sys.argv[2:])))

@@ -9,7 +9,7 @@ import chess
 from qtviz.chess.game import CHESS, begin
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.runner import Runner
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 VALUES = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
@@ -27,7 +27,7 @@ def contents(run):
 
 
 def with_rows(run, name, rows):
-    table = Table.empty(rows.dtype).extended(rows)
+    table = ChunkedTable.empty(rows.dtype).extended(rows)
     return replace(run, record=run.record.replaced(**{name: table}))
 
 

@@ -22,7 +22,7 @@ from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import first_win_streak, move_sources, summarise, winning_lines
 from qtviz.chess.why import why
 from qtviz.runs.errors import FileError, SettingError
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 from tests.chess.oracle import SlowMemory, move_values, play, runner
 
 
@@ -139,7 +139,7 @@ def test_a_game_in_play_is_written_under_any_name(run, cursor):
 def test_an_illegal_move_is_not_written(run):
     rows = run.record["steps"].read(0, 9)
     rows["move"][5] = rows["move"][3]
-    steps = Table.empty(rows.dtype).extended(rows)
+    steps = ChunkedTable.empty(rows.dtype).extended(rows)
     with pytest.raises(FileError, match="game 1 has an illegal move"):
         pgn_text(replace(run, record=run.until(9).record.replaced(steps=steps)), 0)
 

@@ -18,7 +18,7 @@ from qtviz.cli.main import run
 from qtviz.experiments import tasks, workers
 from qtviz.experiments.folder import read_outcomes
 from qtviz.runs.errors import QtvizError
-from qtviz.session.compiling import COMPILER, ROOMS
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
 from tests.experiments.studies import ARENA, BOARD, planned, played, written
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -27,7 +27,7 @@ SEEDS = 20
 
 @pytest.fixture(autouse=True)
 def kernels_compile_in_this_process(monkeypatch):
-    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(ROOMS))
+    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(KERNEL_PACKAGES))
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from dataclasses import replace
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
 from qtviz.runs.runner import Runner
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 
 def start(cases=None, advice=None, outsider=None, **settings):
@@ -28,5 +28,5 @@ def assert_same_record(one, other):
 
 
 def with_rows(run, name, rows):
-    table = Table.empty(rows.dtype).extended(rows)
+    table = ChunkedTable.empty(rows.dtype).extended(rows)
     return replace(run, record=run.record.replaced(**{name: table}))

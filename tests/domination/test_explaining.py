@@ -6,7 +6,7 @@ import pytest
 from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
-from qtviz.gui.workspaces.domination.explaining import explain_decision, explain_ranking
+from qtviz.gui.workspaces.domination.explanations import explain_decision, explain_ranking
 from tests.domination.playing import play
 
 pytestmark = pytest.mark.usefixtures("qapp")

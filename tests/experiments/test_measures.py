@@ -12,7 +12,7 @@ from qtviz.chess.settings import ChessSettings
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
-from qtviz.experiments import yardsticks
+from qtviz.experiments import baselines
 from qtviz.experiments.clusters import learned_tables
 from qtviz.experiments.games import TRAINING_OFFSET, play_games, recoveries
 from qtviz.experiments.measures import CURVES, MEASURES
@@ -98,7 +98,7 @@ def test_recovery_is_the_wait_for_the_first_won_window_of_a_turn(switch_every):
 
 def test_the_yardsticks_are_the_best_fixed_actions_on_a_seed_that_no_study_has():
     values = {**SMALL, "bots": 2, "locations": 2}
-    trial = {"games": yardsticks.CALIBRATION_GAMES, "seed": yardsticks.CALIBRATION_SEED}
+    trial = {"games": baselines.CALIBRATION_GAMES, "seed": baselines.CALIBRATION_SEED}
     assert trial["seed"] > MAX_SEED
     actions, opponents = ["11", "12", "22"], SMALL["opponents"]
     table = {

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from qtviz.experiments import running, tasks, workers, yardsticks
+from qtviz.experiments import baselines, running, tasks, workers
 from qtviz.experiments.folder import claimed, read_outcomes, read_plan
 from qtviz.experiments.plan import Unit
 from qtviz.experiments.running import Standing
@@ -157,16 +157,16 @@ conditions = { learner = {}, fixed = { control = "best-fixed" } }
 
 
 def test_workers_that_share_nothing_play_no_game_twice(tmp_path, monkeypatch):
-    plan, begun, begin = planned(tmp_path, YARDSTICKS), Counter(), yardsticks.begin
+    plan, begun, begin = planned(tmp_path, YARDSTICKS), Counter(), baselines.begin
     expected = played(plan, tmp_path / "threads")
 
     def each_on_a_new_worker(calls):
         for call in calls:
-            for work in (yardsticks.shares_in, yardsticks.mean_share):
+            for work in (baselines.shares_in, baselines.mean_share):
                 work._slots.cache_clear()
             yield pickle.loads(pickle.dumps(call))(silent)
 
-    monkeypatch.setattr(yardsticks, "begin", lambda games: begun.update([games]) or begin(games))
+    monkeypatch.setattr(baselines, "begin", lambda games: begun.update([games]) or begin(games))
     done = tasks.play(plan, plan.units(), workers.Pool(2, each_on_a_new_worker))
     assert {unit: outcome for unit, outcome, _ in done} == expected
     trials, best_replies = 2 * (3 + 6), 2 * 4

@@ -23,14 +23,14 @@ from qtviz.files.store.writer import Writer, write_file
 from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError, QtvizError
 from qtviz.runs.runner import Runner
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 
 def with_value(run, name, field, row, value, capacity=None):
     table = run.record[name]
     rows = table.read()
     rows[field][row] = value
-    damaged = Table(table.dtype, capacity or table.capacity).extended(rows)
+    damaged = ChunkedTable(table.dtype, capacity or table.capacity).extended(rows)
     return replace(run, record=run.record.replaced(**{name: damaged}))
 
 

@@ -15,7 +15,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import FileError
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 from tests.records import assert_same_run
 
 FILE_CALLS = {"open", "write", "truncate", "fsync", "fstat", "replace", "unlink", "execute"}
@@ -27,7 +27,7 @@ def growing_run():
     values = np.arange(1.0, 19).reshape(9, 1, 2)
     run = tables_run(CaseBase.of(QTables.from_dense(values)), "tiny")
     small = {
-        name: Table(table.dtype, 4).extended(table.read())
+        name: ChunkedTable(table.dtype, 4).extended(table.read())
         for name, table in run.record.tables.items()
     }
     whole = replace(run, id="tiny", record=run.record.replaced(**small))

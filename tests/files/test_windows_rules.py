@@ -15,7 +15,7 @@ from qtviz.files import output
 from qtviz.files.store.database import uri_of
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import forget_paged_chunks
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 from tests.records import assert_same_run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="lists open files through /proc")
@@ -65,7 +65,7 @@ def test_force_replaces_a_file_that_earlier_matches_still_read(tmp_path):
 
 def test_a_recorder_finishes_and_starts_again_while_a_window_follows(tmp_path):
     recorder = qtviz.Recorder(path := tmp_path / "agent.qtviz")
-    with Draft.open(path) as window:
+    with WindowDocument.open(path) as window:
         recorder.add(np.eye(3))
         assert window.follow()
         recorder.close()
@@ -78,7 +78,7 @@ def test_a_recorder_finishes_and_starts_again_while_a_window_follows(tmp_path):
 def test_a_window_holds_no_file_open_so_it_can_save_while_it_reopens(tmp_path):
     match = qtviz.play_domination(games=40)
     match.save(path := tmp_path / "run.qtviz")
-    with Draft.open(path) as draft, Draft.open(path) as reopened:
+    with WindowDocument.open(path) as draft, WindowDocument.open(path) as reopened:
         assert path not in {link.resolve() for link in Path("/proc/self/fd").iterdir()}
         draft.update(lambda contents: contents.with_notes(lesson="Saved"))
         draft.save(path)

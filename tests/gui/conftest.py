@@ -4,7 +4,7 @@ import pytest
 
 from qtviz.gui.app import application, opened_window
 from qtviz.gui.widgets.theme import DARK
-from qtviz.session.compiling import COMPILER, ROOMS
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
 from tests.gui.driving import Driver
 
 
@@ -15,7 +15,7 @@ def qapp():
 
 @pytest.fixture(autouse=True)
 def kernels_compile_in_this_process(monkeypatch):
-    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(ROOMS))
+    monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(KERNEL_PACKAGES))
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def window(qtbot):
     threads = set(threading.enumerate())
     with opened_window(DARK, remembering=True) as opened:
         opened.errors = []
-        opened.desk.failed.connect(opened.errors.append)
+        opened.app.failed.connect(opened.errors.append)
         opened.resize(1366, 768)
         opened.show()
         qtbot.waitExposed(opened)

@@ -43,7 +43,7 @@ def count_colour(widget, colour, tolerance=12):
 
 class Driver:
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.desk = qtbot, window, window.desk
+        self.qtbot, self.window, self.app = qtbot, window, window.app
 
     @property
     def workspace(self):
@@ -63,12 +63,12 @@ class Driver:
 
     def add(self, source, workspace):
         """Put a run or PGN text into the document, and return the workspace that shows it."""
-        self.desk.add(source, workspace)
+        self.app.add(source, workspace)
         self.settle()
         return self.workspace
 
     def open(self, *paths):
-        self.window.filing.open(paths)
+        self.window.files.open(paths)
         self.settle()
         return self.workspace
 

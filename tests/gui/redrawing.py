@@ -3,7 +3,7 @@
 import numpy as np
 
 from qtviz.gui.widgets.cell_editor import CellEditor
-from qtviz.gui.widgets.listing import Listing
+from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.text import Explanation
 from tests.gui.driving import pixels
 
@@ -17,10 +17,10 @@ def pictures(user):
     user.settle()
     shown = [each for each in user.workspace.panels.values() if each.in_front and each.isVisible()]
     for panel in shown:
-        for listing in panel.findChildren(Listing):
+        for listing in panel.findChildren(TableView):
             listing.select_rows([])
             listing.selectionModel().clearCurrentIndex()
-        for area in panel.findChildren(Listing) + panel.findChildren(Explanation):
+        for area in panel.findChildren(TableView) + panel.findChildren(Explanation):
             area.verticalScrollBar().setValue(0)
             area.horizontalScrollBar().setValue(0)
     return {panel.key: pixels(panel.figure) for panel in shown}
@@ -28,7 +28,7 @@ def pictures(user):
 
 def redraw(workspace):
     """Have everything that workers found be worked out again, and every panel be painted."""
-    for each in workspace._derived:
+    for each in workspace._async_values:
         each.forget()
     for panel in workspace.panels.values():
         panel._shown = ()

@@ -21,7 +21,7 @@ from qtviz.qcases.log import case_base, present_ids
 from qtviz.qcases.rules import always_bad, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.wording import sentences
-from qtviz.session.advising import advised
+from qtviz.session.warm_start import advised
 from tests.gui.driving import naming, pushing
 from tests.gui.test_case_base import front, played, selected, type_into
 from tests.qcases.samples import base_of
@@ -65,7 +65,7 @@ def edit_cell(user, listing, row, index, text):
 def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
     run = tables_run(base_of(TABLE_2, names="ABC"), "Table 2")
     explorer = user.add(replace(run, about={**run.about, "analysis": {"span": 100}}), "cases")
-    pair, contents = front(user, explorer.pair), user.desk.contents
+    pair, contents = front(user, explorer.pair), user.app.contents
     heatmap = pair.heatmap
     assert heatmap.heading.title == "Value 70.13%, policy 66.67%"
     assert "A and C\n94.88%\n33.33%" in pair.text.toPlainText()
@@ -83,7 +83,7 @@ def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
     assert heatmap.heading.title == f"Value {100 - gap:.2f}%, policy 66.67%"
     type_into(user, pair.span, "50")
     assert heatmap.heading.title.startswith(f"Value {100 - 2 * gap:.2f}%")
-    assert user.desk.contents is contents
+    assert user.app.contents is contents
 
     user.click(pair.undo)
     user.press("E")
@@ -133,9 +133,9 @@ def test_a_cases_ancestry_is_drawn_and_selected(user, explorer, base):
 
 
 def test_two_bases_merge_into_a_new_run(user, explorer, base):
-    explorer.acting.annotate([7], "note", "of the large base")
+    explorer.case_actions.annotate([7], "note", "of the large base")
     user.add(tables_run(base.take(range(6)), "few"), "cases")
-    explorer.acting.annotate([3], "note", "of the small base")
+    explorer.case_actions.annotate([3], "note", "of the small base")
     explorer.explorer.pick(np.array([0]))
     user.press("Del")
     user.answering(pushing("Merge"))
@@ -177,7 +177,7 @@ def test_the_bench_ranks_a_case_or_a_moment_under_both_weightings(user, explorer
 
 def test_exports_are_of_the_cut_on_screen_and_include_notes(user, explorer, base, tmp_path):
     explorer.explorer.cut(clusters=7)
-    explorer.acting.annotate({3}, "note", "mine")
+    explorer.case_actions.annotate({3}, "note", "mine")
     user.settle()
     paths = {key: tmp_path / f"{key}{next(iter(each.kinds))}" for key, each in EXPORTS.items()}
     expected = analyze(base, AnalysisSettings(clusters=7))
@@ -248,7 +248,7 @@ def test_a_worker_makes_the_run_and_its_complaint_shows_in_the_dialog(user, expl
     user.press("U")
     assert threading.main_thread() not in threads
     assert [("features" in text, *rest) for text, *rest in told] == [(True, True, True)]
-    assert len(user.desk.contents.runs) == 1
+    assert len(user.app.contents.runs) == 1
 
 
 def test_the_decision_tree_is_drawn_and_plays_as_a_team(user, explorer, base, first):

@@ -14,7 +14,7 @@ from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.session import analyses
 from qtviz.session.compiling import COMPILER
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 from tests.gui.test_case_base import BASE, CTRL, VALUES, front, played, selected
 from tests.qcases.samples import base_of, learned
 
@@ -31,7 +31,7 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
     monkeypatch.setattr(COMPILER, "wait_for", never_ready)
     monkeypatch.setattr(type(COMPILER), "unfinished", ["qcases"])
     contents = replace(Contents().with_run(run), analyses=stored)
-    user.window.filing.install(Draft(contents), "Demo")
+    user.window.files.install(WindowDocument(contents), "Demo")
     explorer = user.window.pages.bring("cases")
     explorer.invariants.bring_forward()
     views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.ledger
@@ -110,14 +110,14 @@ def test_slow_work_can_be_cancelled_and_never_lands_on_another_run(user, monkeyp
         return build(base, settings)
 
     monkeypatch.setattr(analyses, "build_tree", slow)
-    user.desk.add(tables_run(BASE, "slow"), "cases")
+    user.app.add(tables_run(BASE, "slow"), "cases")
     plot = user.workspace.tree.figure
-    user.until(lambda: any(job.share == 0.5 for job in user.desk.jobs.slow))
+    user.until(lambda: any(job.share == 0.5 for job in user.app.jobs.slow))
     user.press("Esc")
     assert "cancelled" in plot.message
     user.press("R", wait=False)
-    user.until(lambda: user.desk.jobs.running)
-    user.desk.add(tables_run(BASE.take(range(5)), "quick"), "cases")
+    user.until(lambda: user.app.jobs.running)
+    user.app.add(tables_run(BASE.take(range(5)), "quick"), "cases")
     free.set()
     user.settle()
     assert plot.heading.title.startswith("5 cases")

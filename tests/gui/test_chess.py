@@ -16,12 +16,12 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.chess.encoding import move_of
 from qtviz.chess.schema import Source
-from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.model.player import FLAT_OUT
 from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.squares import DARK_SQUARE, LIGHT_SQUARE
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.chess.board import SLIDING_SHARE
-from qtviz.gui.workspaces.chess.explaining import HEADLINES
+from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.marks import source_marks
 from tests.chess.oracle import VALUES, best_moves, contents, play
 from tests.gui.chessboard import (
@@ -223,7 +223,7 @@ def test_a_long_scan_is_named_in_the_status_bar_and_can_be_cancelled_and_tried_a
     user, monkeypatch
 ):
     def slow(*given, **options):
-        while not any(job.cancelled for job in user.desk.jobs.running):
+        while not any(job.cancelled for job in user.app.jobs.running):
             time.sleep(0.01)
         return []
 
@@ -292,7 +292,7 @@ def test_the_explorer_walks_the_base_as_it_was_at_the_cursor(user):
     assert shown() == opening_counts(match, 30)
     user.press("X")
     assert workspace.board.view.scene.board == replayed(match, match.steps)
-    assert len(user.desk.sources()) == 1
+    assert len(user.app.sources()) == 1
 
 
 def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_):
@@ -326,7 +326,7 @@ def test_a_bad_paste_is_named_and_changes_nothing(user, chess_, text, cause):
     paste(user, text)
     assert cause in str(user.window.errors.pop())
     assert chess_.detour.place is None
-    assert len(user.desk.sources()) == 1
+    assert len(user.app.sources()) == 1
 
 
 def test_games_and_curves_are_copied_and_exported(user, tmp_path):
@@ -369,7 +369,7 @@ def test_a_move_tried_while_exploring_joins_the_list_and_forks_nothing(user, che
     user.press("Backspace")
     drag(user, tried.uci())
     assert len(chess_.moment.line.variations[5]) == 1
-    assert len(user.desk.sources()) == 1
+    assert len(user.app.sources()) == 1
     user.press("Shift+End")
     assert (user.player.cursor, chess_.detour.place) == (match.record.game_span(3).stop, None)
     user.press("Shift+Home")

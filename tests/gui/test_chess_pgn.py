@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from qtviz.files.store.contents import Bookmark, PgnText
-from qtviz.gui.workspaces.chess import reading
+from qtviz.gui.workspaces.chess import pgn_browser
 from qtviz.runs.errors import SettingError
 from tests.chess.oracle import play
 from tests.gui.chessboard import cells, centre, click_row, drag, follow_link, front, paste
@@ -62,7 +62,7 @@ def test_a_dropped_compressed_file_opens(user, tmp_path):
     mime.setUrls([QUrl.fromLocalFile(path)])
     user.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, LEFT, PLAIN))
     user.settle()
-    assert [pgn.text for pgn in user.desk.contents.pgns.values()] == [GAMES]
+    assert [pgn.text for pgn in user.app.contents.pgns.values()] == [GAMES]
     assert user.window.pages.key == "chess"
 
 
@@ -81,7 +81,7 @@ def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_)
     user.press("End")
     assert view.scene.board.board_fen() == "rnbqkbnr/pppp1ppp/8/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R"
     assert chess_.moves.list.moves.entry(4).text == "--"
-    assert not user.desk.contents.runs
+    assert not user.app.contents.runs
 
 
 def test_variations_are_entered_by_key_click_and_link_and_stepped_along(user, chess_):
@@ -167,8 +167,8 @@ def test_a_file_and_a_match_each_keep_their_own_layout(user, chess_):
 
 
 def test_a_listing_that_was_cancelled_goes_on_when_asked_to(user):
-    user.desk.add(PgnText("many.pgn", many(20_000)), "chess")
-    user.desk.jobs.cancel_all()
+    user.app.add(PgnText("many.pgn", many(20_000)), "chess")
+    user.app.jobs.cancel_all()
     user.settle()
     assert user.workspace.games.count.text().endswith("so far")
     user.press("R")
@@ -215,7 +215,7 @@ def test_a_search_leads_to_a_game_that_is_copied_and_exported(user, chess_, tmp_
 
 def test_a_game_can_be_asked_for_before_it_is_listed(user):
     pgn = PgnText("many.pgn", many(3000))
-    user.desk.add(pgn, "chess")
+    user.app.add(pgn, "chess")
     workspace, mark = user.workspace, Bookmark(source=pgn.id, game=2900, cursor=3)
     assert workspace.player is None
     workspace.visit(mark)
@@ -233,21 +233,21 @@ def test_a_game_can_be_asked_for_before_it_is_listed(user):
 
 
 def test_a_game_past_the_end_is_reported_once_the_end_is_known(user):
-    user.desk.add(PgnText("many.pgn", many(3000)), "chess")
+    user.app.add(PgnText("many.pgn", many(3000)), "chess")
     user.workspace.show_game(5000)
     user.settle()
     assert "the last one is 3,000" in str(user.window.errors.pop())
 
 
 def test_a_row_left_over_from_the_file_before_leads_nowhere(user, chess_):
-    user.desk.add(PgnText("two.pgn", many(2)), "chess")
+    user.app.add(PgnText("two.pgn", many(2)), "chess")
     chess_.games.list.selectRow(4)
     user.settle()
     assert chess_.bookmark().game == 0
 
 
 def test_a_large_file_is_checked_on_request(user, monkeypatch):
-    monkeypatch.setattr(reading, "CHECKED_UNASKED", 4)
+    monkeypatch.setattr(pgn_browser, "CHECKED_UNASKED", 4)
     games = user.add(PgnText("games.pgn", GAMES), "chess").games
     assert not games.faulty.isVisible()
     user.click(games.check)
@@ -311,4 +311,4 @@ def test_the_board_says_whose_cases_mark_an_imported_game(user):
     user.command("Open the demo")
     workspace = user.add(PgnText("one.pgn", "1. e4 e5 *"), "chess")
     user.press("Right")
-    assert workspace.board.view.heading.title.endswith(user.desk.latest(["chess"]).name)
+    assert workspace.board.view.heading.title.endswith(user.app.latest(["chess"]).name)

@@ -11,7 +11,7 @@ from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
 from qtviz.chess.schema import Source
 from qtviz.chess.settings import ChessSettings
-from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.model.player import FLAT_OUT
 from qtviz.runs.record import InputKind
 from tests.chess.oracle import play, runner
 from tests.gui.chessboard import centre, drag, replayed, type_move
@@ -77,7 +77,7 @@ def test_a_person_plays_black_from_their_own_side_by_mouse_and_keyboard(user):
     moves = replayed(run, run.steps).move_stack
     assert [move.uci() for move in moves[1::2]] == ["g8f6", "b8c6", "a8b8"]
     assert sources(run)[2::2] == [Source.HUMAN] * 3
-    assert len(user.desk.sources()) == 1
+    assert len(user.app.sources()) == 1
 
 
 def test_a_game_s_end_stays_in_view_and_the_learner_then_plays_what_beat_it(user):
@@ -115,7 +115,7 @@ def test_a_move_in_the_past_forks_and_the_recorded_move_only_steps(user):
         assert branch.fork == (match.id, 4)
         assert replayed(branch, branch.steps) == board == user.workspace.board.view.scene.board
         assert sources(branch)[4:] == [Source.FORCED] * (forced + 1)
-    assert user.desk.contents.runs[match.id] is match
+    assert user.app.contents.runs[match.id] is match
 
 
 def test_a_fork_without_a_case_never_consults_it(user):

@@ -15,7 +15,7 @@ from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.schema import Event
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.why import why
-from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.model.player import FLAT_OUT
 from qtviz.gui.widgets.arena import bot_radius, drawn_places
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
@@ -148,11 +148,11 @@ def test_an_unchanged_fork_repeats_the_run_and_a_changed_one_is_compared_with_it
 
     user.choose(user.window.transport.speed, FLAT_OUT)
     for answer in (pushing("Fork and play"), with_epsilon):
-        user.desk.show(played.id)
+        user.app.show(played.id)
         user.player.seek(100)
         user.answering(answer)
         user.press("Ctrl+K")
-    original, repeated, changed = user.desk.contents.runs.values()
+    original, repeated, changed = user.app.contents.runs.values()
     assert original is played
     assert same_play(repeated, played)
     assert same_play(changed.until(100), played.until(100))
@@ -194,7 +194,7 @@ def test_a_bad_setting_is_named_and_the_dialog_keeps_what_was_entered(user, play
     user.press("Ctrl+Shift+R")
     assert problems[0][0]
     assert "nowhere" in problems[0][1]
-    assert list(user.desk.contents.runs.values()) == [played]
+    assert list(user.app.contents.runs.values()) == [played]
 
 
 def test_a_forced_action_in_the_past_starts_a_branch(user, played):
@@ -214,7 +214,7 @@ def test_a_branch_can_play_on_without_a_case(user, played):
     user.add(played, "domination")
     user.choose(user.window.transport.speed, FLAT_OUT)
     user.player.seek(200)
-    user.desk.selection.select(played.id, cases=frozenset({0}))
+    user.app.selection.select(played.id, cases=frozenset({0}))
     user.command("Play on without the selected cases")
     assert 0 in present_ids(played.record, 201)
     assert 0 not in present_ids(user.player.run.record, 201)
@@ -228,7 +228,7 @@ def test_hovering_over_a_cell_shows_its_value_and_its_map(user, played):
     assert number(table.values.max(), 8) in panel.heatmap.describe(QPointF(column + 0.5, row + 0.5))
     assert panel.inset.isVisible()
     assert panel.heatmap.shown.columns[column] in panel.inset.heading.title
-    assert user.desk.selection.within(played.id).state == row
+    assert user.app.selection.within(played.id).state == row
 
 
 def test_the_curves_export_as_tables(user, played, tmp_path):
@@ -249,7 +249,7 @@ def test_a_click_on_the_curve_of_a_run_just_removed_does_not_open_it(user, playe
     panel.bring_forward()
     user.settle()
     gone, kept = sorted((played.id, other.id))
-    user.desk.edit("remove", lambda contents: contents.without(gone))
+    user.app.edit("remove", lambda contents: contents.without(gone))
     user.click(panel.curves)
     assert user.player.run.id == kept
 

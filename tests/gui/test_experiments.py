@@ -137,8 +137,8 @@ def test_curves_fill_in_live_and_a_cancelled_study_resumes(user, study, stalling
 
 def test_closing_the_window_in_mid_study_keeps_the_finished_runs(user, study, stalling):
     user.press("Ctrl+R", wait=False)
-    user.until(lambda: len(study.conductor.standing.outcomes) == 4)
-    plan, folder, _ = study.conductor.chosen
+    user.until(lambda: len(study.controller.standing.outcomes) == 4)
+    plan, folder, _ = study.controller.chosen
     assert user.window.close()
     assert len(read_outcomes(folder, plan)) == 4
     assert not list(folder.rglob(".*"))
@@ -163,8 +163,8 @@ def test_the_report_opens_and_saves_and_running_again_takes_new_seeds(
     assert (tmp_path / "copy.html").read_text("utf-8").count("data:image/svg+xml") == 3
     assert study.form.run.text() == "Run on new seeds"
     user.click(study.form.run)
-    assert study.conductor.findings.plan.parts[0].seeds == (1002, 1003)
-    assert study.conductor.findings.finished
+    assert study.controller.findings.plan.parts[0].seeds == (1002, 1003)
+    assert study.controller.findings.finished
 
 
 def test_a_bad_study_says_why_and_runs_once_it_is_mended(user, tmp_path):
@@ -173,7 +173,7 @@ def test_a_bad_study_says_why_and_runs_once_it_is_mended(user, tmp_path):
     written(tmp_path, ARENA)
     user.click(study.form.run)
     assert not study.form.problem.isVisible()
-    assert study.conductor.findings.finished
+    assert study.controller.findings.finished
 
 
 def test_an_option_of_a_shipped_study_adds_to_its_grid(user):
@@ -235,7 +235,7 @@ def test_a_run_opens_from_its_own_study_though_another_loads_while_it_is_chosen(
 
     def open_after_a_load(dialog):
         user.choose(study.form.study, "ace-paper")
-        assert not study.conductor.findings.outcomes
+        assert not study.controller.findings.outcomes
         pushing("Open")(dialog)
 
     user.answering(open_after_a_load)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.shell.figures import image_of
-from qtviz.gui.shell.filming import Filming
+from qtviz.gui.shell.video_export import VideoExport
 from qtviz.gui.widgets.theme import DARK, theme
 from tests.gui.driving import count_colour, naming, pushing, rgb
 
@@ -144,7 +144,7 @@ def test_filming_a_run_with_no_steps_stays_at_its_start(user, tmp_path, dominati
 
 def test_turning_to_another_game_of_a_file_ends_its_film(user, tmp_path):
     chess_ = user.add(PgnText("a.pgn", "1. e4 e5 2. Nf3 *\n\n1. d4 *"), "chess")
-    film = Filming(user.desk, chess_, range(1, 900), tmp_path / "a.gif", chess_.grab().toImage)
+    film = VideoExport(user.app, chess_, range(1, 900), tmp_path / "a.gif", chess_.grab().toImage)
     timer = film.findChild(QTimer)
     timer.stop()
     user.command("Next game", wait=False)

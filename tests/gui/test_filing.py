@@ -14,12 +14,12 @@ from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.gui.app import opened_window
-from qtviz.gui.desk.player import FLAT_OUT
+from qtviz.gui.model.player import FLAT_OUT
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import FileError
 from qtviz.session import recovery
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 from tests.gui.driving import LEFT, PLAIN, Driver, naming, pushing
 from tests.records import assert_same_run
 
@@ -42,7 +42,7 @@ def test_a_run_saved_in_mid_game_reopens_and_plays_on_to_the_same_result(
     user.press("Ctrl+S")
     assert user.window.windowTitle() == "half — qtviz"
     user.press("Ctrl+N")
-    assert user.desk.sources() == {}
+    assert user.app.sources() == {}
     user.answering(naming(tmp_path / "half.qtviz"))
     user.press("Ctrl+O")
     assert user.player.cursor == 5
@@ -61,7 +61,7 @@ def test_a_bad_file_is_named_and_nothing_open_is_lost(user, tmp_path, domination
     user.open(tmp_path / name)
     assert user.window.banner.isVisible()
     assert name in user.window.banner.message.text()
-    assert list(user.desk.sources()) == [domination_run.id]
+    assert list(user.app.sources()) == [domination_run.id]
     assert all(isinstance(error, FileError) for error in user.window.errors)
     user.window.errors.clear()
 
@@ -94,7 +94,7 @@ def test_a_conflict_offers_ways_to_save_and_goes_with_a_save(user, tmp_path, che
     path, mine = tmp_path / "run.qtviz", tmp_path / "mine.qtviz"
     write_file(path, Contents().with_run(chess_run))
     user.open(path)
-    write_file(tmp_path / "theirs.qtviz", user.desk.contents.with_notes(lesson="Theirs"))
+    write_file(tmp_path / "theirs.qtviz", user.app.contents.with_notes(lesson="Theirs"))
     shutil.copyfile(tmp_path / "theirs.qtviz", path)
     user.add(PgnText("new.pgn", "1. e4 *"), "chess")
     user.press("Ctrl+S")
@@ -131,7 +131,7 @@ def test_starting_a_run_keeps_the_last_and_removing_one_can_be_undone(user, domi
     user.command("Remove this run or file")
     assert user.player.run is domination_run
     user.press("Ctrl+Z")
-    assert len(user.desk.sources()) == 2
+    assert len(user.app.sources()) == 2
     assert user.player.run.steps > 0
 
 
@@ -147,16 +147,16 @@ def test_live_work_reaches_the_recovery_file_unasked(user, data_folder):
 
 
 def test_work_that_a_crash_left_is_offered_and_recovered(user, domination_run):
-    crashed = Draft()
+    crashed = WindowDocument()
     crashed.add(domination_run)
     crashed.commit()
     crashed._recovery.close(compact=False)
-    user.window.filing.offer_recovery()
+    user.window.files.offer_recovery()
     user.settle()
     user.window.banner.tell("Another message", {})
     user.click(banner_button(user, "Recover it"))
     assert_same_run(user.player.run, domination_run)
-    assert user.desk.document.modified
+    assert user.app.document.modified
 
 
 def test_an_error_in_a_worker_shows_with_details_and_the_app_goes_on(user):
@@ -186,7 +186,7 @@ def test_a_dropped_array_opens_and_its_reading_can_be_corrected(user, tmp_path):
 
     user.answering(as_checkpoints)
     user.click(banner_button(user, "Preview and correct…"))
-    (run,) = user.desk.sources().values()
+    (run,) = user.app.sources().values()
     assert np.array_equal(case_base(run).tables.dense(), values)
     assert user.window.pages.key == "cases"
 
@@ -204,7 +204,7 @@ def test_a_flat_table_is_refused_until_the_dialog_has_its_actions(user, tmp_path
 
     user.answering(with_three_actions)
     user.click(banner_button(user, "Preview and correct…"))
-    (run,) = user.desk.sources().values()
+    (run,) = user.app.sources().values()
     assert np.array_equal(case_base(run).tables.dense(), values.reshape(1, 4, 3))
 
 
@@ -215,18 +215,18 @@ def test_the_window_follows_a_recorder_from_its_first_table(user, tmp_path):
             recorder.add(np.eye(3) * count)
             user.until(lambda count=count: user.player and user.player.cursor == count)
     assert user.window.pages.key == "cases"
-    assert not user.desk.document.modified
+    assert not user.app.document.modified
 
 
 def test_merely_looking_at_files_is_not_unsaved_work(user, tmp_path):
     (tmp_path / "g.pgn").write_text("1. e4 e5 *")
     np.save(tmp_path / "q.npy", np.eye(3))
     user.open(tmp_path / "g.pgn", tmp_path / "q.npy")
-    assert len(user.desk.sources()) == 2
-    assert not user.desk.document.modified
-    user.desk.edit("name", lambda contents: contents.with_notes(lesson="Mine"))
+    assert len(user.app.sources()) == 2
+    assert not user.app.document.modified
+    user.app.edit("name", lambda contents: contents.with_notes(lesson="Mine"))
     user.open(tmp_path / "g.pgn")
-    assert user.desk.document.modified
+    assert user.app.document.modified
 
 
 def test_a_dialog_about_the_old_document_closes_when_another_has_loaded(user, domination_run):
@@ -234,7 +234,7 @@ def test_a_dialog_about_the_old_document_closes_when_another_has_loaded(user, do
     still_open = []
 
     def finish_loading(dialog):
-        user.window.filing.install(Draft(), "Untitled")
+        user.window.files.install(WindowDocument(), "Untitled")
         still_open.append(dialog.isVisible())
         dialog.reject()
 
@@ -256,7 +256,7 @@ def test_files_that_were_opened_or_saved_are_offered_again_in_the_next_window(us
         folder = Path(tmp_path.name)
         assert offered == [f"Reopen {folder / name}" for name in ("kept.qtviz", "a && b.pgn")]
         later.command(offered[0])
-        assert window.desk.document.path == tmp_path / "kept.qtviz"
+        assert window.app.document.path == tmp_path / "kept.qtviz"
 
 
 def test_reopening_the_open_file_shows_the_work_that_is_saved_on_the_way(user, tmp_path):
@@ -265,7 +265,7 @@ def test_reopening_the_open_file_shows_the_work_that_is_saved_on_the_way(user, t
     user.add(PgnText("new.pgn", "1. e4 *"), "chess")
     user.answering(pushing("Save"))
     user.command(f"Reopen {Path(tmp_path.name, 'kept.qtviz')}")
-    assert [pgn.name for pgn in user.desk.contents.pgns.values()] == ["new.pgn"]
+    assert [pgn.name for pgn in user.app.contents.pgns.values()] == ["new.pgn"]
 
 
 def test_a_file_that_has_gone_is_offered_only_once_more(user, tmp_path):

@@ -102,7 +102,7 @@ def test_lessons_on_a_projector(tour, user):
     present(user.window)
     for number, title in enumerate(shipped_lessons(), start=1):
         user.command(f"Lesson: {title}")
-        for stop in range(len(user.desk.contents.notes.bookmarks)):
+        for stop in range(len(user.app.contents.notes.bookmarks)):
             tour.look(f"lesson {number}-{stop + 1}")
             user.command("Next bookmark")
     assert not tour.faults
@@ -159,7 +159,7 @@ def test_a_remembered_layout_brings_back_no_panel_of_another_kind_of_source(user
     user.window.resize(960, 540)
     user.command("Open the demo")
     workspace = user.open(tmp_path / "game.pgn")
-    file, match = workspace.source_id, user.desk.latest(["chess"]).id
+    file, match = workspace.source_id, user.app.latest(["chess"]).id
     for source in (match, file, match):
         user.choose(user.window.header.sources, source)
         assert sum(panel.in_front for panel in workspace.panels.values()) == 3

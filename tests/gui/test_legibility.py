@@ -50,7 +50,7 @@ def test_a_large_table_shows_its_visited_states_and_a_click_selects_the_right_on
     assert heatmap.shown.rows == [spaces_of(run.settings).states[state] for state in states]
     assert np.array_equal(heatmap.shown.values, table.values[states])
     user.click(heatmap, heatmap.pixel_at(0.5, len(states) - 0.5))
-    assert user.desk.selection.within(run.id).state == states[-1]
+    assert user.app.selection.within(run.id).state == states[-1]
     user.press("Ctrl+2")
     assert len(user.workspace.table.heatmap.shown.rows) <= len(states) < 81
 

@@ -160,8 +160,8 @@ def test_names_are_saved_with_the_document_and_can_be_undone(user, tmp_path):
     explorer = opened(user, np.random.default_rng(0).normal(size=(3, 6, 2)))
     explorer.explorer.rename(Naming.of(axes="floor=2,room=a/b/c", action_names="stay,go"))
     user.settle()
-    assert user.desk.document.modified
-    user.desk.document.save(tmp_path / "named.qtviz")
+    assert user.app.document.modified
+    user.app.document.save(tmp_path / "named.qtviz")
     stored = qtviz.read_cases(tmp_path / "named.qtviz")
     assert (stored.states[4], stored.actions) == ("(1, b)", ("stay", "go"))
     assert qtviz.policy_map(stored).columns.name == "room"

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qtviz.gui.desk.player import SPEEDS
+from qtviz.gui.model.player import SPEEDS
 from qtviz.runs.errors import QtvizError
 from tests.gui.driving import LEFT, PLAIN, surface
 from tests.gui.redrawing import stale_panels
@@ -93,7 +93,7 @@ class Walker:
             or self.random.random() < 0.2
         ):
             action.trigger()
-        if not self.user.desk.sources() and self.random.random() < 0.5:
+        if not self.user.app.sources() and self.random.random() < 0.5:
             self.window.open_demo()
 
     def transport(self):
@@ -116,7 +116,7 @@ class Walker:
         self.window.resize(*self.random.choice(SIZES))
 
     def open(self):
-        self.window.filing.open([self.random.choice(self.files)])
+        self.window.files.open([self.random.choice(self.files)])
 
     def panel(self):
         panel = self.random.choice(list(self.user.workspace.panels.values()))
@@ -128,10 +128,10 @@ class Walker:
         """Once all is still, a redraw must change nothing. A study may take too long for that."""
         experiments = self.window.pages.workspaces.get("experiments")
         # A study that is still loading may have been told to run as soon as it has loaded.
-        if not (experiments and (experiments.conductor.running or experiments.conductor.loading)):
-            self.user.desk.jobs.retried.emit()
-            self.user.until(lambda: not self.user.desk.jobs.running)
-            for player in (*self.user.desk.players, self.user.player):
+        if not (experiments and (experiments.controller.running or experiments.controller.loading)):
+            self.user.app.jobs.retried.emit()
+            self.user.until(lambda: not self.user.app.jobs.running)
+            for player in (*self.user.app.players, self.user.player):
                 player and player.pause()
             self.stale += stale_panels(self.user)
 

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QWidget
 
 from qtviz.files.store.reader import Reader
-from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.widgets.theme import DARK, LIGHT, theme
@@ -153,7 +153,7 @@ def test_bookmarks_become_a_lesson_that_is_paged_through(demo, tmp_path):
 
 
 def test_a_lane_skips_to_the_newest_request_and_never_shows_an_abandoned_one(user):
-    lane, shown, gate = Lane(user.desk.jobs, "Working"), [], threading.Event()
+    lane, shown, gate = LatestJobQueue(user.app.jobs, "Working"), [], threading.Event()
     for value in range(4):
         lane.request(lambda _, value=value: gate.wait() and value, shown.append)
     gate.set()
@@ -175,7 +175,7 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
             progress(0.25)
 
     ends, status = [], user.window.status
-    user.desk.jobs.start("Thinking", endless, ends.append, ends.append)
+    user.app.jobs.start("Thinking", endless, ends.append, ends.append)
     user.until(status.cancel.isVisible)
     assert (status.activity.text(), status.bar.value()) == ("Thinking…", 25)
     user.click(status.cancel)
@@ -185,20 +185,20 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
 @pytest.mark.parametrize("title", list(shipped_lessons()))
 def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title):
     user.command(f"Lesson: {title}")
-    for mark in user.desk.contents.notes.bookmarks:
+    for mark in user.app.contents.notes.bookmarks:
         shown = [key for key, panel in user.workspace.panels.items() if panel.in_front]
         assert (user.player.run.id, user.player.cursor) == (mark.source, mark.cursor)
         assert sorted(shown) == sorted(mark.panels)
         assert user.window.lesson.caption.text() == mark.note
         user.press("PgDown")
-    assert not user.desk.document.modified
+    assert not user.app.document.modified
 
 
 def test_escape_does_not_cancel_work_too_brief_to_have_been_seen(demo, monkeypatch):
-    monkeypatch.setattr("qtviz.gui.desk.jobs._PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("qtviz.gui.model.jobs._PATIENCE_SECONDS", 600)
     demo.press("F5")
     release = threading.Event()
-    job = demo.desk.jobs.start("Redrawing", lambda _: release.wait(60))
+    job = demo.app.jobs.start("Redrawing", lambda _: release.wait(60))
     demo.press("Esc", wait=False)
     release.set()
     assert (demo.window.pages.presenting, job.cancelled) == (False, False)
@@ -208,7 +208,7 @@ def test_presenting_in_a_lesson_keeps_the_cursor_the_panels_and_the_workspace(us
     user.command("Lesson: One Q update")
     user.press("PgDown")
     user.press("Right")
-    cursor, mark = user.player.cursor, user.desk.contents.notes.bookmarks[1]
+    cursor, mark = user.player.cursor, user.app.contents.notes.bookmarks[1]
     for _ in range(2):
         user.press("F5")
         shown = {key for key, panel in user.workspace.panels.items() if panel.in_front}

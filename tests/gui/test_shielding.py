@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 import qtviz.gui
-from qtviz.gui.widgets.shielding import overrides
+from qtviz.gui.widgets.error_guard import overrides
 
 FAULTY = """
 import sys

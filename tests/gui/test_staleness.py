@@ -9,9 +9,9 @@ import qtviz
 from qtviz.chess.game import begin
 from qtviz.chess.settings import ChessSettings
 from qtviz.files.store.contents import Contents
-from qtviz.gui.desk.player import FLAT_OUT
-from qtviz.gui.widgets.listing import Column, Listing
-from qtviz.session.document import Draft
+from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.widgets.table_view import Column, TableView
+from qtviz.session.document import WindowDocument
 from tests.gui.driving import pushing
 from tests.gui.redrawing import stale_panels
 
@@ -23,7 +23,7 @@ def test_two_documents_may_hold_different_runs_under_one_id(user, play, key):
     """As a file and its backup do, once each has been played on."""
     for seed in (1, 2):
         run = replace(play(games=6, seed=seed).run, id="same")
-        user.window.filing.install(Draft(Contents().with_run(run)), "Untitled")
+        user.window.files.install(WindowDocument(Contents().with_run(run)), "Untitled")
         user.workspace.panels[key].bring_forward()
         user.settle()
     assert not stale_panels(user)
@@ -76,13 +76,13 @@ def test_a_picked_rule_is_let_go_with_its_state(user):
     user.settle()
     user.click(rules.listing, QPoint(30, 10))
     assert rules.listing.selected_rows() == [0]
-    user.desk.selection.clear()
+    user.app.selection.clear()
     user.settle()
     assert rules.listing.selected_rows() == []
 
 
 def test_a_row_that_is_selected_as_it_arrives_comes_into_view(qtbot):
-    qtbot.addWidget(listing := Listing("Rows"))
+    qtbot.addWidget(listing := TableView("Rows"))
     listing.show_rows(0, [Column("Row", str)])
     listing.show()
     qtbot.waitExposed(listing)
@@ -94,8 +94,8 @@ def test_a_row_that_is_selected_as_it_arrives_comes_into_view(qtbot):
 
 def test_branches_follow_a_run_that_plays_out_of_sight(user, chess_run):
     workspace = user.add(chess_run, "chess")
-    unseen = user.desk.start(begin(ChessSettings(games=5, seed=1)))
-    user.desk.show(chess_run.id)
+    unseen = user.app.start(begin(ChessSettings(games=5, seed=1)))
+    user.app.show(chess_run.id)
     workspace.branches.bring_forward()
     unseen.set_speed(FLAT_OUT)
     user.until(lambda: not unseen.busy)

@@ -9,7 +9,7 @@ from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import REMOVAL, case_base
 from qtviz.qcases.tables import DamagedCases, QTables
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 from tests.qcases.samples import awkward, base_of
 
 
@@ -47,7 +47,7 @@ def test_a_damaged_record_is_refused(table, field, value, cause):
     run = with_removals(tables_run(base_of(ones, ones, {"f": [1, 2, 3]}), "run"), [2])
     rows = run.record[table].read()
     rows[field][0] = value
-    record = run.record.replaced(**{table: Table.empty(rows.dtype).extended(rows)})
+    record = run.record.replaced(**{table: ChunkedTable.empty(rows.dtype).extended(rows)})
     with pytest.raises(DamagedCases, match=cause):
         case_base(replace(run, record=record))
 

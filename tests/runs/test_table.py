@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qtviz.runs.record import EVENT, STEP, Record
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 ROW = np.dtype([STEP, ("value", "<i8")])
 
@@ -18,7 +18,7 @@ def rows_of(steps, first_value=0):
 
 @given(st.lists(st.integers(-1, 12)), st.integers(1, 5), st.integers(1, 7), st.integers(-2, 14))
 def test_a_table_reads_like_the_array_it_was_filled_from(steps, capacity, batch, cursor):
-    rows, table = rows_of(sorted(steps)), Table(ROW, capacity)
+    rows, table = rows_of(sorted(steps)), ChunkedTable(ROW, capacity)
     for start in range(0, len(rows), batch):
         table = table.extended(rows[start : start + batch])
     assert table.read().tolist() == rows.tolist()
@@ -31,7 +31,7 @@ def test_a_table_reads_like_the_array_it_was_filled_from(steps, capacity, batch,
 
 @given(st.integers(0, 9), st.integers(1, 5))
 def test_extending_a_snapshot_leaves_every_other_snapshot_alone(cursor, capacity):
-    trunk = Table(ROW, capacity).extended(rows_of(range(9)))
+    trunk = ChunkedTable(ROW, capacity).extended(rows_of(range(9)))
     branch = trunk.until(cursor).extended(rows_of(range(cursor, 12), 100))
     longer = trunk.extended(rows_of([9, 10], 200))
     assert trunk.column("value").tolist() == [*range(9)]
@@ -40,7 +40,7 @@ def test_extending_a_snapshot_leaves_every_other_snapshot_alone(cursor, capacity
 
 
 def test_rows_outside_a_table_are_refused():
-    table = Table(ROW, 8).extended(rows_of(range(3)))
+    table = ChunkedTable(ROW, 8).extended(rows_of(range(3)))
     with pytest.raises(IndexError):
         table.row(3)
     with pytest.raises(IndexError):
@@ -64,13 +64,13 @@ def test_a_record_finds_games_and_events():
 
 
 def test_two_threads_that_extend_one_snapshot_each_get_their_own_rows(monkeypatch):
-    def owns_then_dawdles(chunk, offset, owns=Table._owns):
+    def owns_then_dawdles(chunk, offset, owns=ChunkedTable._owns):
         free = owns(chunk, offset)
         time.sleep(0.02)
         return free
 
-    monkeypatch.setattr(Table, "_owns", staticmethod(owns_then_dawdles))
-    trunk = Table(ROW, 8).extended(rows_of([0]))
+    monkeypatch.setattr(ChunkedTable, "_owns", staticmethod(owns_then_dawdles))
+    trunk = ChunkedTable(ROW, 8).extended(rows_of([0]))
     with ThreadPoolExecutor(2) as pool:
         grown = list(pool.map(lambda value: trunk.extended(rows_of([1], value)), (10, 20)))
     assert [table.column("value").tolist() for table in grown] == [[0, 10], [0, 20]]

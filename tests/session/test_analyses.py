@@ -15,7 +15,7 @@ from qtviz.session import analyses
 from qtviz.session.analyses import Analyses, finished_analyses, starting_settings
 from qtviz.session.attributes import Attribute, matching
 from qtviz.session.compiling import COMPILER
-from qtviz.session.survey import Clustering, Survey
+from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
 from tests.qcases.samples import awkward, base_of
 
 
@@ -34,10 +34,10 @@ def stored(domination_run):
 
 def test_stored_results_need_no_kernel_and_equal_computed_ones(domination_run, stored, waits):
     base = case_base(domination_run)
-    survey = Survey.of(base, DEFAULTS, Analyses(stored))
-    scores, expected = survey.scores(DEFAULTS, np.arange(len(base))), score_states(base)
+    prepared = PreparedAnalysis.of(base, DEFAULTS, Analyses(stored))
+    scores, expected = prepared.scores(DEFAULTS, np.arange(len(base))), score_states(base)
     assert not waits
-    assert survey.tree.to_data() == build_tree(base).to_data()
+    assert prepared.tree.to_data() == build_tree(base).to_data()
     assert np.isinf(expected.forms["shape"].scores).any()
     for found, wanted in [
         (scores, expected),
@@ -112,7 +112,7 @@ def test_a_run_can_suggest_settings():
 
 def test_the_analysis_of_a_cut_equals_that_of_the_command(domination_run):
     base, settings = case_base(domination_run), AnalysisSettings(clusters=4, bins=3)
-    clustering = Clustering(Survey.of(base, settings, Analyses()), 4, None)
+    clustering = Clustering(PreparedAnalysis.of(base, settings, Analyses()), 4, None)
     found, expected = clustering.analysis(settings, np.arange(len(base))), analyze(base, settings)
     assert np.array_equal(found.cut.labels, expected.cut.labels)
     assert np.array_equal(found.weights.shares, expected.weights.shares)

@@ -16,7 +16,7 @@ from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import forget_paged_chunks
 from qtviz.session import recovery
-from qtviz.session.document import Document, Draft, FileDocument, SaveConflict
+from qtviz.session.document import Document, FileDocument, SaveConflict, WindowDocument
 from qtviz.session.history import History
 from qtviz.session.loop import RunLoop
 from tests.records import assert_same_run
@@ -48,7 +48,7 @@ def crash(draft):
 
 def test_an_opened_file_changes_only_when_it_is_saved(saved, domination_run, chess_run):
     before = saved.read_bytes()
-    with Draft.open(saved) as draft:
+    with WindowDocument.open(saved) as draft:
         assert not draft.modified
         draft.add(chess_run)
         draft.commit()
@@ -62,13 +62,13 @@ def test_an_opened_file_changes_only_when_it_is_saved(saved, domination_run, che
 
 
 def test_unsaved_work_is_offered_after_a_crash_but_not_while_its_window_lives(saved, chess_run):
-    draft = Draft.open(saved)
+    draft = WindowDocument.open(saved)
     draft.add(chess_run)
     draft.commit()
     assert recovery.abandoned() == []
     crash(draft)
     (left,) = recovery.abandoned()
-    with Draft.recover(left) as recovered:
+    with WindowDocument.recover(left) as recovered:
         assert recovered.modified
         assert len(recovered.contents.runs) == 2
         assert_same_run(recovered.contents.runs[chess_run.id], chess_run)
@@ -76,7 +76,7 @@ def test_unsaved_work_is_offered_after_a_crash_but_not_while_its_window_lives(sa
 
 
 def test_saved_work_is_not_offered_after_a_crash(tmp_path, chess_run):
-    draft = Draft()
+    draft = WindowDocument()
     draft.add(chess_run)
     draft.commit()
     draft.save(tmp_path / "kept.qtviz")
@@ -85,7 +85,7 @@ def test_saved_work_is_not_offered_after_a_crash(tmp_path, chess_run):
 
 
 def test_save_refuses_to_overwrite_another_programs_work(saved, chess_run):
-    with Draft.open(saved) as draft:
+    with WindowDocument.open(saved) as draft:
         write_file(saved, Contents().with_run(chess_run))
         with pytest.raises(FileError, match="Another program has changed"):
             draft.save(saved)
@@ -95,7 +95,7 @@ def test_save_refuses_to_overwrite_another_programs_work(saved, chess_run):
 
 def test_a_draft_follows_a_writer_and_keeps_its_own_notes(tmp_path):
     path, run = tmp_path / "live.qtviz", begin(DominationSettings(games=2))
-    with FileDocument(path, new=Contents()) as written, Draft.open(path) as draft:
+    with FileDocument(path, new=Contents()) as written, WindowDocument.open(path) as draft:
         loop = RunLoop(written, run)
         written.add(run)
         for _ in range(3):
@@ -122,7 +122,7 @@ def test_a_draft_follows_a_writer_and_keeps_its_own_notes(tmp_path):
 def test_undo_brings_back_a_removed_run_even_after_saving_over_its_file(tmp_path):
     run = RunLoop(Document(), begin(DominationSettings(games=40))).finish()
     write_file(path := tmp_path / "run.qtviz", Contents().with_run(run))
-    with Draft.open(path) as draft:
+    with WindowDocument.open(path) as draft:
         history = History(draft)
         history.edit("remove", lambda contents: contents.without(run.id))
         draft.save(path)
@@ -150,7 +150,7 @@ def test_undo_and_redo_keep_what_was_played_meanwhile():
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
 def test_a_read_only_folder_is_named_and_the_work_stays_open(tmp_path, chess_run):
     (folder := tmp_path / "locked").mkdir(mode=0o555)
-    with Draft() as draft:
+    with WindowDocument() as draft:
         draft.add(chess_run)
         with as_plain_user(), pytest.raises(FileError, match=r"x\.qtviz: Permission denied"):
             draft.save(folder / "x.qtviz")
@@ -160,7 +160,7 @@ def test_a_read_only_folder_is_named_and_the_work_stays_open(tmp_path, chess_run
 
 def test_save_needs_no_recovery_folder(saved, chess_run, domination_run, monkeypatch):
     monkeypatch.setenv("QTVIZ_DATA", str(saved))
-    with Draft.open(saved) as draft:
+    with WindowDocument.open(saved) as draft:
         draft.add(chess_run)
         with pytest.raises(FileError, match="Cannot keep unsaved work in"):
             draft.commit()
@@ -170,7 +170,7 @@ def test_save_needs_no_recovery_folder(saved, chess_run, domination_run, monkeyp
 
 
 def test_unsaved_work_on_a_hidden_file_is_offered_too(saved, chess_run):
-    draft = Draft.open(saved.rename(saved.with_name(".run.qtviz")))
+    draft = WindowDocument.open(saved.rename(saved.with_name(".run.qtviz")))
     draft.add(chess_run)
     draft.commit()
     crash(draft)
@@ -178,7 +178,7 @@ def test_unsaved_work_on_a_hidden_file_is_offered_too(saved, chess_run):
 
 
 def test_following_does_not_license_saving_over_a_file_that_was_made_anew(saved, chess_run):
-    with Draft.open(saved) as draft:
+    with WindowDocument.open(saved) as draft:
         with FileDocument(saved) as first:
             first.add(chess_run)
         write_file(saved, Contents())
@@ -217,7 +217,7 @@ def test_whatever_is_put_in_the_opened_files_place_both_versions_survive(
     else:
         other.write_bytes(path.read_bytes()[:5000] if theirs == "cut" else b"notes")
     written = other.read_bytes()
-    with Draft.open(path) as draft:
+    with WindowDocument.open(path) as draft:
         put(other, path)
         forget_paged_chunks()
         assert not draft.follow()
@@ -243,7 +243,7 @@ def test_whatever_is_put_in_the_opened_files_place_both_versions_survive(
 )
 def test_a_change_that_adds_nothing_to_the_file_does_not_stop_a_save(tmp_path, long_run, disturb):
     write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
-    with Draft.open(path) as draft:
+    with WindowDocument.open(path) as draft:
         for title in ("First", "Second"):
             disturb(path)
             assert not draft.follow()
@@ -255,7 +255,7 @@ def test_a_change_that_adds_nothing_to_the_file_does_not_stop_a_save(tmp_path, l
 def test_saving_twice_is_no_conflict_with_any_kind_of_run(tmp_path, domination_run, chess_run):
     tables = tables_run(qtviz.case_base([[[1, math.nan]]], features={"kind": ["a"]}), "tables")
     branch = qtviz.Match(domination_run).fork(9, alpha=1, games=1).run
-    with Draft() as draft:
+    with WindowDocument() as draft:
         for run in (tables, chess_run, domination_run, branch):
             draft.add(run)
             draft.save(tmp_path / "all.qtviz")
@@ -264,14 +264,14 @@ def test_saving_twice_is_no_conflict_with_any_kind_of_run(tmp_path, domination_r
 
 
 def test_a_change_made_during_a_save_is_not_erased(saved):
-    with Draft.open(saved) as draft, pytest.raises(SaveConflict):
+    with WindowDocument.open(saved) as draft, pytest.raises(SaveConflict):
         draft.save(saved, lambda _: saved.write_text("theirs"))
     assert saved.read_text() == "theirs"
 
 
 def test_a_run_that_both_sides_played_on_is_a_conflict(tmp_path, long_run):
     write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run.until(10)))
-    with Draft.open(path) as draft:
+    with WindowDocument.open(path) as draft:
         draft.add(long_run.until(20))
         write_file(path, Contents().with_run(long_run))
         assert not draft.follow()
@@ -280,7 +280,7 @@ def test_a_run_that_both_sides_played_on_is_a_conflict(tmp_path, long_run):
 
 
 def test_a_saved_file_is_followed_when_a_command_resumes_it(tmp_path, long_run):
-    with Draft(Contents().with_run(long_run.until(10))) as draft:
+    with WindowDocument(Contents().with_run(long_run.until(10))) as draft:
         draft.save(path := tmp_path / "run.qtviz")
         with FileDocument(path) as resumed:
             resumed.add(long_run)
@@ -294,7 +294,7 @@ def test_a_file_opens_even_with_no_room_for_a_private_copy(tmp_path, long_run, m
     write_file(path := tmp_path / "run.qtviz", Contents().with_run(long_run))
     monkeypatch.setattr(blob_copy, "MEMORY_BYTES", 100_000)
     monkeypatch.setenv("QTVIZ_DATA", str(path))
-    with Draft.open(path) as draft:
+    with WindowDocument.open(path) as draft:
         assert_same_run(draft.contents.runs[long_run.id], long_run)
 
 
@@ -307,5 +307,5 @@ def test_a_file_that_is_overwritten_while_it_opens_is_read_again(tmp_path, long_
             shutil.copyfile(other, path)
             other.unlink()
 
-    with Draft.open(path, overwrite_once) as draft:
+    with WindowDocument.open(path, overwrite_once) as draft:
         assert_same_run(draft.contents.runs[chess_run.id], chess_run)

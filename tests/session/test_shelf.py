@@ -4,7 +4,7 @@ import pytest
 from qtviz.chess.explorer import explore
 from qtviz.files.pgn.collection import GameCollection
 from qtviz.runs.errors import Cancelled
-from qtviz.session.shelf import learn_from
+from qtviz.session.pgn_database import learn_from
 
 GAMES = '[Result "1-0"]\n\n1. e4 e5 1-0\n\n[Result "1-0"]\n\n1. d4 d4 1-0\n'
 

@@ -13,7 +13,7 @@ from qtviz.runs.damage import Limits, Ranges, index, require_ranges
 from qtviz.runs.record import PROLOGUE, InputKind, Record
 from qtviz.runs.run import Change, Fork, Run
 from qtviz.runs.settings import Settings
-from qtviz.runs.table import Chunk, Rows, Table
+from qtviz.runs.table import Chunk, ChunkedTable, Rows
 
 
 class BlobSource(Protocol):
@@ -73,7 +73,7 @@ def contents_of(stored: schema.Index, blobs: BlobSource) -> Contents:
     return Contents(runs, pgns, notes, analyses)
 
 
-def _run(id_: str, body: schema.RunBody, tables: dict[str, Table]) -> Run[Any]:
+def _run(id_: str, body: schema.RunBody, tables: dict[str, ChunkedTable]) -> Run[Any]:
     game = game_named(body.game)
     shared = Record.empty().tables
     if any(tables[name].dtype != shared[name].dtype for name in ("events", "inputs")):
@@ -101,7 +101,7 @@ def _run(id_: str, body: schema.RunBody, tables: dict[str, Table]) -> Run[Any]:
 
 def _table(
     stored: schema.Index, blobs: BlobSource, id_: schema.TableId, body: schema.TableBody
-) -> Table:
+) -> ChunkedTable:
     dtype, name = schema.described(body.fields), id_[1]
     if dtype.itemsize * body.capacity > schema.LARGEST_CHUNK:
         raise ValueError(f"its table of {name} declares impossibly large chunks")
@@ -121,7 +121,7 @@ def _table(
         rows = np.frombuffer(tail, dtype).copy()
         chunks.append(Chunk(int(rows["step"][0]), len(rows), rows))
         chunks[-1].key = schema.key_of(schema.columns_of(rows))
-    return Table(dtype, body.capacity, tuple(chunks), body.length)
+    return ChunkedTable(dtype, body.capacity, tuple(chunks), body.length)
 
 
 def _check_ranges(run: Run[Any]) -> None:

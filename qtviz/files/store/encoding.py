@@ -9,7 +9,7 @@ from qtviz.files.store import schema
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.decoding import StoredChunk
 from qtviz.runs.run import Run
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 
 class Blob(NamedTuple):
@@ -45,7 +45,7 @@ def chunks_of(contents: Contents) -> Iterator[tuple[schema.TableId, int, Blob]]:
         yield (pgn.id, "text"), 0, text_blob(pgn)
 
 
-def table_blob(table: Table, position: int) -> Blob:
+def table_blob(table: ChunkedTable, position: int) -> Blob:
     chunk = table.chunks[position]
     count, source = min(table.capacity, table.length - position * table.capacity), chunk.source
     if isinstance(source, StoredChunk) and source.count == count:

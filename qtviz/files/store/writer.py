@@ -25,7 +25,7 @@ from qtviz.files.store.open_file import is_named, stamp_of
 from qtviz.files.store.reader import Reader, release_readers
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
-from qtviz.runs.table import Table
+from qtviz.runs.table import ChunkedTable
 
 _SYNC_SECONDS = 1.0
 """A commit survives its process at once. Waiting for the disk as well is too slow to do often."""
@@ -228,7 +228,7 @@ class Writer:
             os.fsync(self._file.fileno())
             self.reader.file.version = schema.FORMAT_VERSION
 
-    def _page_out(self, table: Table, change: TableChange) -> None:
+    def _page_out(self, table: ChunkedTable, change: TableChange) -> None:
         for position, (_, key) in enumerate(change.new_chunks, change.kept_chunks):
             chunk = table.chunks[position]
             chunk.key = key
@@ -260,22 +260,24 @@ class Writer:
             write_file(path, self.contents, before_replacing=let_go)
 
 
-def _changed_tables(old: Contents, new: Contents) -> Iterator[tuple[schema.TableId, Table, Table]]:
+def _changed_tables(
+    old: Contents, new: Contents
+) -> Iterator[tuple[schema.TableId, ChunkedTable, ChunkedTable]]:
     """Each with what it was before. All the tables of a new run count as changed."""
     for id_, run in new.runs.items():
         earlier = old.runs[id_].record.tables if id_ in old.runs else {}
         for name, table in run.record.tables.items():
             before = earlier.get(name)
             if before is None:
-                yield (id_, name), table, Table.empty(table.dtype)
+                yield (id_, name), table, ChunkedTable.empty(table.dtype)
             elif (table.length, table.chunks[-1:]) != (before.length, before.chunks[-1:]):
                 yield (id_, name), table, before
 
 
 def _table_change(
     id_: schema.TableId,
-    table: Table,
-    before: Table,
+    table: ChunkedTable,
+    before: ChunkedTable,
     tail_in_log: bool,
     store: Callable[[encoding.Blob], tuple[int, bytes]],
 ) -> TableChange:

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QSpinBox
 
 from qtviz import __version__
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.commands import Command, Menu
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.player import SPEEDS, Player
+from qtviz.gui.model import prompts
+from qtviz.gui.model.commands import Command, Menu
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.player import SPEEDS, Player
 from qtviz.gui.shell.bookmarks import BookmarksDialog, add_bookmark
+from qtviz.gui.shell.change_settings import ChangeSettingsDialog
 from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.menus import find_action
 from qtviz.gui.shell.pages import PAGES
-from qtviz.gui.shell.steering import SteeringDialog
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
@@ -46,15 +46,15 @@ def window_commands(window: Window) -> list[Command]:
 
 def passing_commands(window: Window) -> list[Command]:
     """Those that change with the workspace and the recent files, and what follows them in menus."""
-    workspace, filing = window.pages.current, window.filing
+    workspace, files = window.pages.current, window.files
     recent = [
         Command(
             "File",
             f"Reopen {Path(path.parent.name, path.name)}",
-            partial(filing.open, [path]),
+            partial(files.open, [path]),
             starts_group=not index,
         )
-        for index, path in enumerate(filing.recent)
+        for index, path in enumerate(files.recent)
     ]
     return [
         *recent,
@@ -72,15 +72,15 @@ def _panel_command(panel: Panel) -> Command:
 
 
 def _files(window: Window) -> list[Command]:
-    filing = window.filing
+    files = window.files
     return [
-        Command("File", "New document", filing.new, ("Ctrl+N",)),
-        Command("File", "Open…", filing.ask_open, ("Ctrl+O",)),
-        Command("File", "Open a folder of Q-tables…", filing.ask_open_folder, ("Ctrl+Shift+O",)),
-        Command("File", "Add a file to this document…", filing.ask_add),
+        Command("File", "New document", files.new, ("Ctrl+N",)),
+        Command("File", "Open…", files.ask_open, ("Ctrl+O",)),
+        Command("File", "Open a folder of Q-tables…", files.ask_open_folder, ("Ctrl+Shift+O",)),
+        Command("File", "Add a file to this document…", files.ask_add),
         Command("File", "Open the demo", window.open_demo),
-        Command("File", "Save", filing.save, ("Ctrl+S",), starts_group=True),
-        Command("File", "Save as…", lambda: filing.save(ask=True), ("Ctrl+Shift+S",)),
+        Command("File", "Save", files.save, ("Ctrl+S",), starts_group=True),
+        Command("File", "Save as…", lambda: files.save(ask=True), ("Ctrl+Shift+S",)),
         Command(
             "Export",
             "A view as a picture or film…",
@@ -92,45 +92,45 @@ def _files(window: Window) -> list[Command]:
 
 
 def _edits(window: Window) -> list[Command]:
-    desk, pages = window.desk, window.pages
+    app, pages = window.app, window.pages
 
     def told(verb: str, label: str, act: Callable[[], None]) -> None:
         act()
-        desk.said.emit(f"{verb}: {label}")
+        app.said.emit(f"{verb}: {label}")
 
     def remove() -> None:
-        source = desk.sources()[pages.current.source_id]
-        desk.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
-        desk.said.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
+        source = app.sources()[pages.current.source_id]
+        app.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
+        app.said.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
 
     def escape() -> None:
-        if desk.jobs.slow:
-            desk.jobs.cancel_all()
+        if app.jobs.slow:
+            app.jobs.cancel_all()
         elif pages.presenting:
             window.present(False)
         else:
-            desk.selection.clear()
+            app.selection.clear()
 
     def undo() -> None:
-        told("Undone", desk.history.undo_label, desk.undo)
+        told("Undone", app.history.undo_label, app.undo)
 
     def redo() -> None:
-        told("Redone", desk.history.redo_label, desk.redo)
+        told("Redone", app.history.redo_label, app.redo)
 
     def has_source() -> bool:
         return bool(pages.current.source_id)
 
     def list_marks() -> None:
-        asking.accepted(BookmarksDialog(window, desk, pages))
+        prompts.accepted(BookmarksDialog(window, app, pages))
 
     return [
-        Command("Edit", "Undo", undo, ("Ctrl+Z",), lambda: desk.history.undo_label),
-        Command("Edit", "Redo", redo, ("Ctrl+Shift+Z", "Ctrl+Y"), lambda: desk.history.redo_label),
+        Command("Edit", "Undo", undo, ("Ctrl+Z",), lambda: app.history.undo_label),
+        Command("Edit", "Redo", redo, ("Ctrl+Shift+Z", "Ctrl+Y"), lambda: app.history.redo_label),
         Command("Edit", "Cancel work or clear the selection", escape, ("Esc",)),
         Command(
             "Edit",
             "Bookmark this moment…",
-            lambda: add_bookmark(desk, pages),
+            lambda: add_bookmark(app, pages),
             ("Ctrl+B",),
             has_source,
             starts_group=True,
@@ -141,10 +141,10 @@ def _edits(window: Window) -> list[Command]:
 
 
 def _runs(window: Window) -> list[Command]:
-    desk, pages = window.desk, window.pages
+    app, pages = window.app, window.pages
 
     def steer(player: Player, *, fork: bool) -> None:
-        asking.accepted(SteeringDialog(window, desk, player, fork=fork))
+        prompts.accepted(ChangeSettingsDialog(window, app, player, fork=fork))
 
     def change_speed(player: Player, notches: int) -> None:
         index = SPEEDS.index(player.speed) + notches
@@ -160,7 +160,7 @@ def _runs(window: Window) -> list[Command]:
     return [
         Command("Run", "Start a live run", lambda: pages.current.start_run(), ("Ctrl+R",)),
         Command("Run", "Set up a run…", lambda: pages.current.set_up_run(), ("Ctrl+Shift+R",)),
-        replace(playing("Play or pause", desk.play, "Space"), starts_group=True),
+        replace(playing("Play or pause", app.play, "Space"), starts_group=True),
         playing("Faster", lambda player: change_speed(player, 1), "+", "="),
         playing("Slower", lambda player: change_speed(player, -1), "-"),
         replace(change, enabled=steerable, starts_group=True),
@@ -177,10 +177,10 @@ def _moves(window: Window) -> list[Command]:
         def show() -> None:
             window.pages.current.show_game(box.value() - 1)
 
-        asking.accepted(CheckedDialog(window, "Go to game", "Go", box, show))
+        prompts.accepted(CheckedDialog(window, "Go to game", "Go", box, show))
 
     def marks() -> object:
-        return window.desk.contents.notes.bookmarks
+        return window.app.contents.notes.bookmarks
 
     def turn_stop(stops: int) -> None:
         window.lesson.turn(stops if window.lesson.isVisible() else 0)
@@ -237,7 +237,7 @@ def _help(window: Window) -> list[Command]:
 
     return [
         *(
-            Command("Help", f"Lesson: {title}", partial(window.filing.open_copy, path, title))
+            Command("Help", f"Lesson: {title}", partial(window.files.open_copy, path, title))
             for title, path in shipped_lessons().items()
         ),
         Command(

@@ -8,26 +8,28 @@ from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.files.store.writer import locked, write_file
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.shell.filing import DOCUMENT_KIND
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.shell.file_actions import DOCUMENT_KIND
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
 from qtviz.gui.shell.timeline import moment
 from qtviz.gui.widgets.controls import button, row
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 
 
-def add_bookmark(desk: Desk, pages: Pages) -> None:
+def add_bookmark(app: AppModel, pages: Pages) -> None:
     """Mark the present moment, with its selection and panels, and ask for a note."""
     workspace = pages.current
     panels = tuple(key for key, panel in workspace.panels.items() if panel.in_front)
     few = len(panels) <= len(workspace.presented)
-    mark, selected = workspace.bookmark(), desk.selection.within(workspace.source_id)
-    note = asking.text(workspace, "Bookmark this moment", "A note; in a lesson, it is the caption:")
+    mark, selected = workspace.bookmark(), app.selection.within(workspace.source_id)
+    note = prompts.text(
+        workspace, "Bookmark this moment", "A note; in a lesson, it is the caption:"
+    )
     if note is not None:
         update: dict[str, object] = {
             "note": note,
@@ -35,43 +37,41 @@ def add_bookmark(desk: Desk, pages: Pages) -> None:
             "panels": panels if few else (),
         }
         update |= {"cases": tuple(sorted(selected.cases)), "state": selected.state}
-        _keep(
-            desk, "add bookmark", (*desk.contents.notes.bookmarks, mark.model_copy(update=update))
-        )
+        _keep(app, "add bookmark", (*app.contents.notes.bookmarks, mark.model_copy(update=update)))
 
 
-def visit(desk: Desk, pages: Pages, mark: Bookmark) -> None:
-    if (source := desk.sources().get(mark.source)) is None:
+def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
+    if (source := app.sources().get(mark.source)) is None:
         return
-    fitting = [key for key, page in PAGES.items() if mark.source in desk.sources(page.kinds)]
+    fitting = [key for key, page in PAGES.items() if mark.source in app.sources(page.kinds)]
     states = len(source.about.get("cases", {}).get("states", ())) if isinstance(source, Run) else 0
     state = mark.state if mark.state in range(states) else None
-    desk.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
-    desk.show(mark.source)
+    app.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
+    app.show(mark.source)
     pages.bring(next((key for key in fitting if key == mark.workspace), home_of(source))).visit(
         mark
     )
 
 
-def _place(desk: Desk, mark: Bookmark) -> str:
+def _place(app: AppModel, mark: Bookmark) -> str:
     """In the words of the transport bar."""
-    if mark.source in desk.contents.runs:
-        player = desk.player(mark.source)
+    if mark.source in app.contents.runs:
+        player = app.player(mark.source)
         return moment(player, min(mark.cursor, player.run.steps))
     return f"Game {mark.game + 1:,}, ply {max(0, mark.cursor - 1):,}"  # a step sets the board up
 
 
-def _keep(desk: Desk, label: str, marks: Sequence[Bookmark]) -> None:
-    desk.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
+def _keep(app: AppModel, label: str, marks: Sequence[Bookmark]) -> None:
+    app.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
 
 
 class BookmarksDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk, pages: Pages) -> None:
+    def __init__(self, parent: QWidget, app: AppModel, pages: Pages) -> None:
         super().__init__(parent)
         self.setWindowTitle("Bookmarks")
         self.resize(760, 380)
-        self._desk, self._pages = desk, pages
-        self.list = Listing("Bookmarks")
+        self._app, self._pages = app, pages
+        self.list = TableView("Bookmarks")
         self.list.message = f"No bookmarks yet. {key_name('Ctrl+B')} marks the moment on screen."
         self.list.picked.connect(lambda: self._with_chosen(self._visit))
         self.buttons = {
@@ -87,19 +87,19 @@ class BookmarksDialog(QDialog):
         column = QVBoxLayout(self)
         column.addWidget(self.list)
         column.addWidget(row(*self.buttons.values(), None, self.save, button("Close", self.accept)))
-        desk.edited.connect(self._show)
+        app.edited.connect(self._show)
         self._show()
 
     @property
     def _marks(self) -> list[Bookmark]:
-        return list(self._desk.contents.notes.bookmarks)
+        return list(self._app.contents.notes.bookmarks)
 
     def _show(self) -> None:
-        marks, names = self._marks, {id_: s.name for id_, s in self._desk.sources().items()}
+        marks, names = self._marks, {id_: s.name for id_, s in self._app.sources().items()}
         columns = [
             Column("Note", lambda index: marks[index].note, edit=self._annotate),
             Column("In", lambda index: names.get(marks[index].source, ""), 24),
-            Column("At", lambda index: _place(self._desk, marks[index]), 22),
+            Column("At", lambda index: _place(self._app, marks[index]), 22),
         ]
         self.list.show_rows(len(marks), columns)
         for each in (*self.buttons.values(), self.save):
@@ -112,16 +112,16 @@ class BookmarksDialog(QDialog):
             act(index)
 
     def _visit(self, index: int) -> None:
-        visit(self._desk, self._pages, self._marks[index])
+        visit(self._app, self._pages, self._marks[index])
 
     def _ask_note(self, index: int) -> None:
-        if (note := asking.text(self, "Edit note", "Note:", self._marks[index].note)) is not None:
+        if (note := prompts.text(self, "Edit note", "Note:", self._marks[index].note)) is not None:
             self._annotate(index, note)
 
     def _annotate(self, index: int, note: str) -> None:
         marks = self._marks
         marks[index] = marks[index].model_copy(update={"note": note})
-        _keep(self._desk, "edit bookmark", marks)
+        _keep(self._app, "edit bookmark", marks)
 
     def _move(self, index: int, to: int | None) -> None:
         marks = self._marks
@@ -129,13 +129,13 @@ class BookmarksDialog(QDialog):
         if to is not None:
             to = max(0, min(to, len(marks)))
             marks.insert(to, mark)
-        _keep(self._desk, "delete bookmark" if to is None else "move bookmark", marks)
+        _keep(self._app, "delete bookmark" if to is None else "move bookmark", marks)
         self.list.select_rows([index if to is None else to])
 
     def _save_lesson(self) -> None:
-        if not (title := asking.text(self, "Save as a lesson", "The lesson's title:")):
+        if not (title := prompts.text(self, "Save as a lesson", "The lesson's title:")):
             return
-        lesson, own = self._desk.contents.with_notes(lesson=title), self._desk.document.path
+        lesson, own = self._app.contents.with_notes(lesson=title), self._app.document.path
 
         def write(path: Path, progress: Progress) -> None:
             if own and path.resolve() == own.resolve():
@@ -143,4 +143,4 @@ class BookmarksDialog(QDialog):
             with locked(path):
                 write_file(path, lesson, progress)
 
-        self._desk.write(asking.save_path(self, "Save as a lesson", title, DOCUMENT_KIND), write)
+        self._app.write(prompts.save_path(self, "Save as a lesson", title, DOCUMENT_KIND), write)

@@ -11,9 +11,9 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
 from qtviz.files.output import replacing
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.widgets.listing import Listing
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.style import restyle
+from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.errors import SettingError
 from qtviz.runs.words import valid_in_markup
@@ -97,7 +97,7 @@ def on_white(panel: Panel) -> Iterator[None]:
 def _draw(view: QWidget, painter: QPainter) -> None:
     if draw := getattr(view, "draw", None):
         draw(painter)
-    elif view.findChild(Listing):
+    elif view.findChild(TableView):
         for child in view.children():
             if isinstance(child, QWidget) and child.isVisibleTo(view):
                 painter.save()

@@ -6,12 +6,12 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QWidget
 
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.workspace import is_cramped
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.workspace import is_cramped
 from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.controls import Choice, IconButton, button, icon
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
 
 _BUTTONS = {"Set up a run…": "tune-variant", "Change settings now…": "pencil-outline"}
@@ -22,11 +22,11 @@ _SPARE_BUTTONS = {
 }
 
 
-@shielded
+@catches_errors
 class Header(QWidget):
-    def __init__(self, desk: Desk, pages: Pages, commands: Mapping[str, Command]) -> None:
+    def __init__(self, app: AppModel, pages: Pages, commands: Mapping[str, Command]) -> None:
         super().__init__()
-        self._desk, self._pages, self._commands = desk, pages, commands
+        self._app, self._pages, self._commands = app, pages, commands
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setObjectName("workspaces")
         self.tabs.setAccessibleName("Workspaces")
@@ -34,7 +34,7 @@ class Header(QWidget):
         for page in PAGES.values():
             self.tabs.addTab(page.title)
         self.tabs.currentChanged.connect(lambda index: pages.bring(list(PAGES)[index]))
-        self.sources = Choice("The run or file to show", (), lambda: desk.show(self.sources.value))
+        self.sources = Choice("The run or file to show", (), lambda: app.show(self.sources.value))
         self.sources.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -61,7 +61,7 @@ class Header(QWidget):
         page = PAGES[self._pages.key]
         with QSignalBlocker(self.tabs):
             self.tabs.setCurrentIndex(list(PAGES).index(self._pages.key))
-        sources = self._desk.sources(page.kinds)
+        sources = self._app.sources(page.kinds)
         self.sources.offer({id_: source.name for id_, source in sources.items()})
         self.sources.choose(self._pages.current.source_id)
         self.sources.setVisible(bool(sources))

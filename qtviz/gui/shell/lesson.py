@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout
 
 from qtviz.files.store.schema import SUFFIX
-from qtviz.gui.desk.desk import Desk
+from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.shell.bookmarks import visit
 from qtviz.gui.shell.pages import Pages
 from qtviz.gui.widgets.controls import IconButton, button
@@ -20,10 +20,10 @@ def shipped_lessons() -> dict[str, Path]:
 
 
 class LessonBar(QFrame):
-    def __init__(self, desk: Desk, pages: Pages) -> None:
+    def __init__(self, app: AppModel, pages: Pages) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._desk, self._pages = desk, pages
+        self._app, self._pages = app, pages
         self.stop = 0
         self._panels: tuple[str, ...] = ()
         self.title, self.caption = label("", "title"), label(wrap=True)
@@ -44,11 +44,11 @@ class LessonBar(QFrame):
         """Start the document's lesson, if it is one."""
         self.stop = 0
         self.leave()
-        if self._desk.contents.notes.lesson:
+        if self._app.contents.notes.lesson:
             self.turn(0)
 
     def turn(self, stops: int) -> None:
-        notes = self._desk.contents.notes
+        notes = self._app.contents.notes
         if not notes.bookmarks:
             return
         self.stop = max(0, min(self.stop + stops, len(notes.bookmarks) - 1))
@@ -60,7 +60,7 @@ class LessonBar(QFrame):
         self.back.setEnabled(self.stop > 0)
         self.onward.setEnabled(self.stop < len(notes.bookmarks) - 1)
         self.show()
-        visit(self._desk, self._pages, mark)
+        visit(self._app, self._pages, mark)
         self._panels = mark.panels
         self.lay_out()
 

@@ -8,11 +8,11 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMenu, QVBoxLayout
 
-from qtviz.gui.desk.asking import accepted
-from qtviz.gui.desk.commands import Command, Menu
+from qtviz.gui.model.commands import Command, Menu
+from qtviz.gui.model.prompts import accepted
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.listing import Column, Listing
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import literal
 from qtviz.gui.widgets.theme import theme
 
@@ -70,7 +70,7 @@ def _run(command: Command, _: bool = False) -> None:
         command.run()
 
 
-@shielded
+@catches_errors
 class Palette(QDialog):
     """Type a few letters of any action, and press Enter. With `keyed`, it is the key list."""
 
@@ -86,7 +86,7 @@ class Palette(QDialog):
         self.search.installEventFilter(self)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._choose)
-        self.list = Listing("Actions")
+        self.list = TableView("Actions")
         self.list.message = "No action has those words."
         self.list.activated.connect(self._choose)
         column = QVBoxLayout(self)

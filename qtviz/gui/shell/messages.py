@@ -8,12 +8,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
 
 from qtviz import __version__
-from qtviz.gui.desk.desk import Desk
+from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.widgets.controls import IconButton, button, row
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.words import counted
-from qtviz.session.compiling import COMPILER, ROOMS
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
 
 _MESSAGE_MS = 8000
 _LONGEST_MESSAGE = 700
@@ -63,39 +63,41 @@ class Banner(QFrame):
 
 
 class Status(QStatusBar):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, app: AppModel) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._desk = desk
+        self._app = app
         self.activity = label("", "muted")
         self.activity.setIndent(16)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setMaximumWidth(140)
         self.bar.setAccessibleName("Progress")
-        self.cancel = IconButton("close-circle-outline", "Cancel (Esc)", desk.jobs.cancel_all, 13)
+        self.cancel = IconButton("close-circle-outline", "Cancel (Esc)", app.jobs.cancel_all, 13)
         for widget in (self.activity, self.bar, self.cancel):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(24)
         self.setContentsMargins(4, 0, 8, 0)
-        desk.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
-        desk.jobs.idle.connect(self.look)
+        app.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
+        app.jobs.idle.connect(self.look)
         self._timer = QTimer(self, interval=200)
         self._timer.timeout.connect(self.look)
         self._timer.start()
         self.look()
 
     def look(self) -> None:
-        slow = self._desk.jobs.slow
+        slow = self._app.jobs.slow
         share: float | None = None
         if compiling := COMPILER.unfinished:
-            text = f"First launch: compiling {', '.join(ROOMS[room] for room in compiling)}…"
-            share = 1 - len(compiling) / len(ROOMS)
+            text = (
+                f"First launch: compiling {', '.join(KERNEL_PACKAGES[room] for room in compiling)}…"
+            )
+            share = 1 - len(compiling) / len(KERNEL_PACKAGES)
         elif slow:
             text, share = f"{slow[0].label}…", slow[0].share
         else:
             text = "; ".join(
                 f"{player.run.name}: {len(player.run.record['games']):,} of "
                 + counted(player.run.settings_at(player.run.steps).games, "game")
-                for player in self._desk.players
+                for player in self._app.players
                 if player.simulating
             )
         room = self.width() // 2

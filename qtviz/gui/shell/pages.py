@@ -8,11 +8,11 @@ from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
-from qtviz.gui.desk.asking import preferences
-from qtviz.gui.desk.desk import Desk, Source, WorkspaceKey, kind_of
-from qtviz.gui.desk.workspace import Workspace, is_cramped
+from qtviz.gui.model.app_model import AppModel, Source, WorkspaceKey, kind_of
+from qtviz.gui.model.prompts import preferences
+from qtviz.gui.model.workspace import Workspace, is_cramped
 from qtviz.gui.widgets.controls import button, row
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
 
 
@@ -71,15 +71,17 @@ def home_of(source: Source) -> WorkspaceKey:
     return next(key for key, page in PAGES.items() if kind_of(source) in page.kinds)
 
 
-@shielded
+@catches_errors
 class Pages(QStackedWidget):
     changed = Signal()
     """Another workspace is in front, or it has another player."""
     built = Signal(object)
 
-    def __init__(self, desk: Desk, open_files: Callable[[], object], *, remembering: bool) -> None:
+    def __init__(
+        self, app: AppModel, open_files: Callable[[], object], *, remembering: bool
+    ) -> None:
         super().__init__()
-        self._desk = desk
+        self._app = app
         self.key: WorkspaceKey = "domination"
         self.workspaces: dict[WorkspaceKey, Workspace] = {}
         self.presenting = False
@@ -104,7 +106,7 @@ class Pages(QStackedWidget):
         column.addStretch()
         self.addWidget(self._empty)
         self.currentChanged.connect(self._fit_the_front)
-        desk.edited.connect(self.show_current)
+        app.edited.connect(self.show_current)
 
     @property
     def current(self) -> Workspace:
@@ -114,9 +116,9 @@ class Pages(QStackedWidget):
         if key not in self.workspaces:
             module, _, name = PAGES[key].maker.rpartition(".")
             maker = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
-            made = self.workspaces[key] = maker(self._desk, PAGES[key].kinds)
+            made = self.workspaces[key] = maker(self._app, PAGES[key].kinds)
             self.addWidget(made)
-            made.follow_desk()
+            made.follow_app()
             made.player_changed.connect(self.changed)
             self.built.emit(made)
         return self.workspaces[key]
@@ -177,7 +179,7 @@ class Pages(QStackedWidget):
 
     def show_current(self) -> None:
         page, workspace = PAGES[self.key], self.current
-        if page.kinds and self._desk.latest(page.kinds) is None:
+        if page.kinds and self._app.latest(page.kinds) is None:
             self._headline.setText(f"{page.title}: nothing is open")
             self._invitation.setText(page.invitation)
             self._start.setText(page.start)

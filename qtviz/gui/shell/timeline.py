@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from qtviz.files.store.contents import Bookmark
-from qtviz.gui.desk.player import Player
+from qtviz.gui.model.player import Player
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import SMALL, Shape, draw_symbol
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -42,7 +42,7 @@ class _Mark(NamedTuple):
     shape: Shape
 
 
-@shielded
+@catches_errors
 class Timeline(QWidget):
     def __init__(self) -> None:
         super().__init__()

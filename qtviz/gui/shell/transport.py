@@ -8,8 +8,8 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget, QWidgetAction
 
 from qtviz.files.store.contents import Bookmark
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.player import FLAT_OUT, SPEEDS, Player
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.player import FLAT_OUT, SPEEDS, Player
 from qtviz.gui.shell.timeline import Timeline, moment
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox
 from qtviz.gui.widgets.events import event_style

@@ -13,23 +13,23 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.shell.actions import passing_commands, window_commands
-from qtviz.gui.shell.collector import Collector
-from qtviz.gui.shell.filing import Filing
+from qtviz.gui.shell.file_actions import FileActions
+from qtviz.gui.shell.garbage_collector import GarbageCollector
 from qtviz.gui.shell.header import Header
 from qtviz.gui.shell.lesson import LessonBar
 from qtviz.gui.shell.menus import Menus
 from qtviz.gui.shell.messages import Banner, Status
 from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
 from qtviz.runs.resources import resource
-from qtviz.session.document import Draft
+from qtviz.session.document import WindowDocument
 
 DEMO = resource("demo.qtviz")
 
@@ -42,36 +42,36 @@ _CONTROL_KEYS = {
 }
 
 
-@shielded
+@catches_errors
 class Window(QMainWindow):
     def __init__(self, *, remembering: bool = True) -> None:
         """A window that is not `remembering` neither reads nor writes the user's preferences."""
         super().__init__()
         self._remembering = remembering
         self._may_close = self._closed = False
-        self._collector = Collector(self)
-        self.desk = Desk(self, Draft())
+        self._collector = GarbageCollector(self)
+        self.app = AppModel(self, WindowDocument())
         self.banner = Banner()
-        self.filing = Filing(self, self.desk, self.banner)
-        self.pages = Pages(self.desk, self.filing.ask_open, remembering=remembering)
-        self.lesson = LessonBar(self.desk, self.pages)
+        self.files = FileActions(self, self.app, self.banner)
+        self.pages = Pages(self.app, self.files.ask_open, remembering=remembering)
+        self.lesson = LessonBar(self.app, self.pages)
         self.menus = Menus(self)
         self._commands = window_commands(self)
         self._commanding: object = None
         by_text = {command.text: command for command in self._commands}
-        self.header = Header(self.desk, self.pages, by_text)
+        self.header = Header(self.app, self.pages, by_text)
         self.transport = Transport(by_text)
-        self.status = Status(self.desk)
+        self.status = Status(self.app)
         self._lay_out()
         if remembering:
             self._load_preferences()
-        self.desk.failed.connect(self.banner.show_error)
-        self.desk.wanted.connect(self.pages.bring)
-        self.desk.arrived.connect(lambda run: self.desk.show(run.id, home_of(run)))
+        self.app.failed.connect(self.banner.show_error)
+        self.app.wanted.connect(self.pages.bring)
+        self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
-        self.filing.replaced.connect(self.lesson.begin)
-        self.desk.edited.connect(self._follow)
+        self.files.replaced.connect(self.lesson.begin)
+        self.app.edited.connect(self._follow)
         self._title_timer = QTimer(self, interval=500)
         self._title_timer.timeout.connect(self._show_title)
         self._title_timer.start()
@@ -81,21 +81,21 @@ class Window(QMainWindow):
         """Whether what is on screen is still to change by itself."""
         workspace = self.pages.current
         moving = workspace.player is not None and workspace.player.busy
-        return bool(self.desk.jobs.running) or workspace.busy or moving
+        return bool(self.app.jobs.running) or workspace.busy or moving
 
     def open_demo(self) -> None:
-        self.filing.open_copy(DEMO, "Demo")
+        self.files.open_copy(DEMO, "Demo")
 
     def export(self, panel: Panel | None = None) -> None:
-        from qtviz.gui.shell.exporting import ExportDialog
+        from qtviz.gui.shell.export_dialog import ExportDialog
 
         workspace = panel.workspace if panel else self.pages.current  # it may float over another
-        asking.accepted(ExportDialog(self.desk, workspace, panel))
+        prompts.accepted(ExportDialog(self.app, workspace, panel))
 
     def dress(self, name: str) -> None:
         self._wear(THEMES[name])
         if self._remembering:
-            asking.preferences().setValue("theme", name)
+            prompts.preferences().setValue("theme", name)
 
     def present(self, presenting: bool) -> None:
         """Full screen, large type, thick lines and few panels."""
@@ -117,7 +117,7 @@ class Window(QMainWindow):
             self._store_preferences()
         for workspace in self.pages.workspaces.values():
             workspace.shut_down()
-        self.desk.close()
+        self.app.close()
         self._collector.stop()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -137,11 +137,11 @@ class Window(QMainWindow):
             self.pages.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._may_close or not self.desk.document.modified:
+        if self._may_close or not self.app.document.modified:
             self.shut_down()
         else:
             event.ignore()
-            self.filing.when_safe(self._close_now)
+            self.files.when_safe(self._close_now)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -149,7 +149,7 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
-        self.filing.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+        self.files.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """A control reached with Tab keeps Space and the arrows, which otherwise play and step."""
@@ -190,7 +190,7 @@ class Window(QMainWindow):
         column = QVBoxLayout(centre)
         column.setContentsMargins(8, 2, 8, 0)
         column.setSpacing(4)
-        banners = (self.filing.recovery_offer, self.banner, self.lesson)
+        banners = (self.files.recovery_offer, self.banner, self.lesson)
         for widget in (self.header, *banners, self.pages, self.transport):
             column.addWidget(widget, int(widget is self.pages))
         self.setCentralWidget(centre)
@@ -200,28 +200,28 @@ class Window(QMainWindow):
         self.pages.setFocus()
 
     def _load_preferences(self) -> None:
-        stored = asking.preferences()
+        stored = prompts.preferences()
         if isinstance(geometry := stored.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
-        self.filing.recent = tuple(map(Path, str(stored.value("recent", "")).splitlines()))
+        self.files.recent = tuple(map(Path, str(stored.value("recent", "")).splitlines()))
 
     def _store_preferences(self) -> None:
-        stored = asking.preferences()
+        stored = prompts.preferences()
         if not self.pages.presenting:
             stored.setValue("geometry", self.saveGeometry())
-        stored.setValue("recent", "\n".join(map(str, self.filing.recent)))
+        stored.setValue("recent", "\n".join(map(str, self.files.recent)))
 
     def _follow(self) -> None:
         workspace = self.pages.current
-        if (workspace, self.filing.recent) != self._commanding:
-            self._commanding = workspace, self.filing.recent
+        if (workspace, self.files.recent) != self._commanding:
+            self._commanding = workspace, self.files.recent
             self.menus.install([*self._commands, *passing_commands(self)])
         here = workspace.bookmark()
-        marks = self.desk.contents.notes.bookmarks
+        marks = self.app.contents.notes.bookmarks
         own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]
         self.transport.bind(workspace.player, own)
         self.header.follow()
         self._show_title()
 
     def _show_title(self) -> None:
-        self.setWindowTitle(f"{self.filing.name}{' •' * self.desk.document.modified} — qtviz")
+        self.setWindowTitle(f"{self.files.name}{' •' * self.app.document.modified} — qtviz")

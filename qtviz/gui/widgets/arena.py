@@ -14,7 +14,7 @@ from qtviz.domination.frames import Frame, way_to
 from qtviz.domination.spaces import OWNER_LETTERS, UNOWNED
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.curves import polygon
-from qtviz.gui.widgets.legend import Heading, Key, Shape, draw_symbol
+from qtviz.gui.widgets.legend import Heading, LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.theme import faded, theme
 
 _BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
@@ -135,11 +135,11 @@ class ArenaView(Canvas):
     def show_scene(self, title: str, scene: Scene) -> None:
         colours = theme()
         keys = [
-            Key("order", colours.muted, "dots"),
-            Key("shot", colours.highlight, "line"),
-            Key("health", colours.finding, "line"),
-            Key("dead", colours.muted, "cross"),
-            Key("spawn point", colours.muted, "outline"),
+            LegendEntry("order", colours.muted, "dots"),
+            LegendEntry("shot", colours.highlight, "line"),
+            LegendEntry("health", colours.finding, "line"),
+            LegendEntry("dead", colours.muted, "cross"),
+            LegendEntry("spawn point", colours.muted, "outline"),
         ]
         self.scene, self.heading = scene, Heading(title, keys)
         self.setAccessibleDescription(title)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import SMALL
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.words import number
 
@@ -58,7 +58,7 @@ def renew_clip(painter: QPainter) -> None:
         painter.setClipPath(painter.clipPath())
 
 
-@shielded
+@catches_errors
 class Axis(pg.GraphicsWidget):
     """Numbers along one side of a view. pyqtgraph's own axis costs several times as much to draw,
     reads its title as HTML, and cannot turn labels.
@@ -68,7 +68,7 @@ class Axis(pg.GraphicsWidget):
         super().__init__()
         self.side = side
         self.title = title
-        self.spell: Callable[[float], str] = plain_tick
+        self.format: Callable[[float], str] = plain_tick
         self.whole = False
         """Whether ticks fall on whole numbers only."""
         self._view: Any = None
@@ -87,7 +87,7 @@ class Axis(pg.GraphicsWidget):
         values = round_ticks(low, high, self._length() / (room * theme().scale), whole=self.whole)
         if values[1:] and abs(self.place(values[1]) - self.place(values[0])) < room / 3:
             values = values[:: max(2, len(values) - 1)]
-        return [(value, self.spell(value)) for value in values]
+        return [(value, self.format(value)) for value in values]
 
     def place(self, value: float) -> float:
         """Where a value lies along the axis, in pixels from its top or left end."""

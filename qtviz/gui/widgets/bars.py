@@ -10,9 +10,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import Axis, NameAxis
-from qtviz.gui.widgets.legend import SMALL, Key
-from qtviz.gui.widgets.plot import Layer, Plot, Sketch
-from qtviz.gui.widgets.remark import Remark
+from qtviz.gui.widgets.footnote import Footnote
+from qtviz.gui.widgets.legend import SMALL, LegendEntry
+from qtviz.gui.widgets.plot import Layer, PaintedCell, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
 _THICKEST = 26
@@ -28,7 +28,7 @@ class SideColumn(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stacks:
+class BarData:
     """What a bar chart shows."""
 
     names: Sequence[str]
@@ -56,16 +56,16 @@ class Bars(Plot):
     def __init__(self, name: str, length_title: str, name_title: str = "") -> None:
         self.names = NameAxis("left", name_title)
         super().__init__(name, Axis("bottom", length_title), self.names)
-        self.shown: Stacks | None = None
+        self.shown: BarData | None = None
         self.view.invertY()
         self.allow_zoom(x=False)
         self.add_grid(self.bottom)
         Layer(self.view, self._draw_bars)
         self.clicked.connect(self._report_click)
-        self._side = Sketch(self._draw_side)
+        self._side = PaintedCell(self._draw_side)
         self._side.setFixedWidth(0)
         self.cells.addItem(self._side, 1, 2, rowspan=2)
-        self.remark = Remark()
+        self.remark = Footnote()
         self.cells.addItem(self.remark, 3, 0, colspan=3)
 
     @property
@@ -73,7 +73,7 @@ class Bars(Plot):
         """How many bars have room for their names."""
         return int(self.view.height() / (_ROW_PIXELS * theme().scale))
 
-    def show_bars(self, title: str, keys: Sequence[Key], shown: Stacks) -> None:
+    def show_bars(self, title: str, keys: Sequence[LegendEntry], shown: BarData) -> None:
         self.shown = shown
         self._side.setFixedWidth(_SIDE_PIXELS * theme().scale if shown.beside else 0)
         levels = [shown.lengths.sum(axis=1), () if shown.ticks is None else shown.ticks]

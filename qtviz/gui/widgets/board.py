@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRadialGradient
 
 from qtviz.gui.widgets.canvas import MARGIN, Canvas
-from qtviz.gui.widgets.legend import SMALL, Heading, Key, draw_symbol
+from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry, draw_symbol
 from qtviz.gui.widgets.squares import (
     INK,
     Arrow,
@@ -49,7 +49,7 @@ class BoardScene:
     last: chess.Move | None = None
     before: chess.Board | None = None
     """The position before `last`, from which its pieces slide."""
-    badge: Key | None = None
+    badge: LegendEntry | None = None
     """Marks the square that `last` went to."""
     arrows: Sequence[Arrow] = ()
     """The most important first."""
@@ -221,7 +221,7 @@ class BoardPair(Canvas):
                 draw_arrow(painter, grid, self._arrow)
 
 
-def _draw_badge(painter: QPainter, box: QRectF, badge: Key) -> None:
+def _draw_badge(painter: QPainter, box: QRectF, badge: LegendEntry) -> None:
     radius = box.width() * 0.16
     centre = box.topRight() + QPointF(-radius, radius) * 1.05
     draw_symbol(painter, "circle", theme().panel, centre, radius)

@@ -4,15 +4,15 @@ from PySide6.QtCore import QEvent, QPointF, QRectF
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, draw_message
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import theme
 
 MARGIN = 8
 
 
-@shielded
+@catches_errors
 class Canvas(QWidget):
     """Subclasses draw in `draw_picture`, which serves the screen and exports alike."""
 

@@ -5,15 +5,15 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.heatmap import Heatmap
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.tables import LARGEST_VALUE
 
 _MOVES = {Qt.Key.Key_Tab.value: 1, Qt.Key.Key_Backtab.value: -1}
 
 
-@shielded
+@catches_errors
 class CellEditor(QLineEdit):
     """Enter takes the number, Tab takes it and moves on, and Esc leaves the cell as it was."""
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 
 from qtviz.gui.widgets.axes import fitted_title, plain_tick, round_ticks
 from qtviz.gui.widgets.legend import SMALL
-from qtviz.gui.widgets.plot import Sketch
+from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import ramp, theme
 
 _BAR_LEFT, _BAR_WIDTH = 10, 10
@@ -24,7 +24,7 @@ class Scale(NamedTuple):
     low: float
     high: float
     signed: bool = False
-    spell: Callable[[float], str] = plain_tick
+    format: Callable[[float], str] = plain_tick
 
     @classmethod
     def spanning(cls, title: str, values: NDArray[Any], *, signed: bool) -> "Scale":
@@ -50,7 +50,7 @@ class Scale(NamedTuple):
         return np.asarray(table.view(np.uint32)[steps]).view(np.uint8)
 
 
-class ColourBar(Sketch):
+class ColourBar(PaintedCell):
     def __init__(self) -> None:
         super().__init__(self._draw_bar)
         self._scale: Scale | None = None
@@ -96,4 +96,4 @@ def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
 def _ticks(scale: Scale) -> list[tuple[float, str]]:
     """Each tick's share of the way up, and its label."""
     values = round_ticks(scale.low, scale.high, 6)
-    return [((v - scale.low) / (scale.high - scale.low), scale.spell(v)) for v in values]
+    return [((v - scale.low) / (scale.high - scale.low), scale.format(v)) for v in values]

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.widgets.eliding import Labels, one_line
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -76,7 +76,7 @@ def checkbox(text: str, toggled: Callable[[], object], *, checked: bool = False)
     return result
 
 
-@shielded
+@catches_errors
 class Choice(QComboBox):
     """Values with captions. `chosen` is called only for the user's own choice."""
 

@@ -14,8 +14,8 @@ from qtviz.gui.widgets.axes import plain_tick, round_ticks
 from qtviz.gui.widgets.canvas import MARGIN, Canvas
 from qtviz.gui.widgets.curves import Series, draw_series, span
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
-from qtviz.gui.widgets.legend import SMALL, Heading, Key
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.words import number
 
@@ -47,7 +47,7 @@ class _Prepared(NamedTuple):
     high: float
 
 
-@shielded
+@catches_errors
 class CurveStack(Canvas):
     picked = Signal(int, float, float)
     """A chart's index, and the point in it that was clicked or dragged to."""
@@ -70,7 +70,7 @@ class CurveStack(Canvas):
         charts: Sequence[Chart],
         x_title: str,
         x: tuple[float, float],
-        keys: Sequence[Key] = (),
+        keys: Sequence[LegendEntry] = (),
         note: str = "",
         shaded_from: float | None = None,
     ) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter, QPolygonF, QTransform
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
-from qtviz.gui.widgets.legend import LINE_STYLES, Key, Shape, draw_symbol
+from qtviz.gui.widgets.legend import LINE_STYLES, LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -62,7 +62,7 @@ class Curves(Plot):
         low, high = y or span(heights)
         pad = 0.04 * (high - low)
         self.set_extent(x or span([each.x for each in series]), (low - pad, high + pad))
-        self.set_heading(title, [Key(s.name, s.colour, s.shape) for s in series if s.name])
+        self.set_heading(title, [LegendEntry(s.name, s.colour, s.shape) for s in series if s.name])
 
     def describe(self, point: QPointF) -> str:
         """The values at the nearest x that any series has."""
@@ -70,11 +70,11 @@ class Curves(Plot):
         if not near:
             return ""
         x = min((s.x[i] for s, i in near), key=lambda x: abs(x - point.x()))
-        lines = [f"{self.bottom.title}: {self.bottom.spell(x)}"]
+        lines = [f"{self.bottom.title}: {self.bottom.format(x)}"]
         for each, index in near:
             if each.x[index] == x and each.name:
-                edges = " to ".join(self.left.spell(edge[index]) for edge in each.band or ())
-                value = self.left.spell(each.y[index])
+                edges = " to ".join(self.left.format(edge[index]) for edge in each.band or ())
+                value = self.left.format(each.y[index])
                 lines.append(f"{each.name}: {value}" + (f" ({edges})" if edges else ""))
         return "\n".join(lines)
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.eliding import Labels
-from qtviz.gui.widgets.legend import SMALL, Key
+from qtviz.gui.widgets.legend import SMALL, LegendEntry
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.base import UNKNOWN
@@ -37,7 +37,7 @@ class DecisionTreeView(Plot):
         self.levels.set_names([str(level) for level in range(depth)])
         self.set_extent((0.5 - _BOX_SHARE * 0.6, depth - 0.5 + _BOX_SHARE * 0.6), (0, leaves))
         keys = [
-            Key("question", colours.muted, "outline"),
+            LegendEntry("question", colours.muted, "outline"),
             *dict.fromkeys(sorted(_leaf_key(node) for node in nodes if not node.question)),
         ]
         self.set_heading(title, keys)
@@ -80,7 +80,7 @@ class DecisionTreeView(Plot):
                 painter.drawPolyline(corners)
                 above = QRectF(bend.x(), centre.y() - 14 * colours.scale, box.left() - bend.x(), 14)
                 write(above, node.answer, self._answers, colours.muted)
-            key = Key("", colours.muted, "outline") if node.question else _leaf_key(node)
+            key = LegendEntry("", colours.muted, "outline") if node.question else _leaf_key(node)
             filled = key.shape == "box"
             painter.setPen(colours.pen(key.colour))
             painter.setBrush(QColor(key.colour if filled else colours.panel))
@@ -88,10 +88,10 @@ class DecisionTreeView(Plot):
             write(box, self._text(node), self._texts, colours.panel if filled else colours.text)
 
 
-def _leaf_key(leaf: Decision) -> Key:
+def _leaf_key(leaf: Decision) -> LegendEntry:
     """A leaf counts as by a rule only if each of its states has one."""
     if not leaf.support:
-        return Key("action, guessed", theme().highlight, "outline")
+        return LegendEntry("action, guessed", theme().highlight, "outline")
     if leaf.rules < leaf.support:
-        return Key("action, by a vote", theme().finding, "outline")
-    return Key("action, by a rule", theme().finding)
+        return LegendEntry("action, by a vote", theme().finding, "outline")
+    return LegendEntry("action, by a rule", theme().finding)

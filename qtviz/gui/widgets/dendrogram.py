@@ -10,11 +10,11 @@ from PySide6.QtGui import QMouseEvent, QPainter, QTransform, QWheelEvent
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis, NameAxis, percent_tick
-from qtviz.gui.widgets.branching import ABOVE_CUT, branches, node_at
+from qtviz.gui.widgets.dendrogram_lines import ABOVE_CUT, branches, node_at
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.leaves import Pairs, Stretch, Strip, Strips, runs_of
-from qtviz.gui.widgets.legend import Key, Shape, draw_symbol
+from qtviz.gui.widgets.legend import LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
 from qtviz.runs.words import counted, number
@@ -30,7 +30,7 @@ _ZOOM_PER_NOTCH = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Cutting:
+class DendrogramData:
     """What a dendrogram shows."""
 
     tree: Tree
@@ -44,7 +44,7 @@ class Cutting:
     """Of the case at a place."""
 
 
-@shielded
+@catches_errors
 class Dendrogram(Plot):
     """x is the leaf order and y the similarity, with the root at the top."""
 
@@ -58,10 +58,10 @@ class Dendrogram(Plot):
     def __init__(self) -> None:
         self.names = NameAxis("bottom", "Cases, in the order of the tree")
         super().__init__("Dendrogram", self.names, Axis("left"))
-        self.shown: Cutting | None = None
+        self.shown: DendrogramData | None = None
         self._pressed: QPointF | None = None
         self._gesture, self._matrix_kept = "", True
-        self.left.spell = percent_tick
+        self.left.format = percent_tick
         self.view.invertY()
         self.strips, self.pairs = Strips(lambda: self.stretch), Pairs(lambda: self.stretch)
         self.move_cell(self.names, 4, 1)
@@ -85,7 +85,7 @@ class Dendrogram(Plot):
         left, right = self.view.viewRange()[0]
         return left, right
 
-    def show_tree(self, title: str, keys: Sequence[Key], shown: Cutting) -> None:
+    def show_tree(self, title: str, keys: Sequence[LegendEntry], shown: DendrogramData) -> None:
         self.shown, count = shown, len(shown.tree.hosts)
         layout, nodes = shown.tree.layout, shown.cut.nodes
         self.strips.shown, self.pairs.selected = shown.strips, shown.selected

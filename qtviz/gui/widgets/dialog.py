@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
 
 
-@shielded
+@catches_errors
 class CheckedDialog(QDialog):
     def __init__(
         self,

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
 
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 
 _GAP = 6
 
 
-@shielded
+@catches_errors
 class FlowLayout(QLayout):
     def __init__(self, *widgets: QWidget) -> None:
         super().__init__()

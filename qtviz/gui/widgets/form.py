@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.help_line import HelpLine
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import label
 from qtviz.runs.run import S
 from qtviz.runs.settings import PresetSettings, group_of
@@ -40,7 +40,7 @@ EditorFactory = Callable[[Callable[[], None]], Editor]
 """Takes the function to call after each edit."""
 
 
-@shielded
+@catches_errors
 class DecimalBox(QDoubleSpinBox):
     """Keeps every digit that is typed, and shows no trailing zeros."""
 

@@ -12,9 +12,9 @@ from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QMouseEvent, QPainter, 
 from qtviz.gui.widgets.arrays import draw_pixels, is_bright
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
-from qtviz.gui.widgets.legend import SMALL, Key, Shape, draw_symbol
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import SMALL, LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.runs.words import number
 
@@ -48,7 +48,7 @@ class Cells:
     """More lines for a cell's tooltip."""
 
 
-@shielded
+@catches_errors
 class Heatmap(Plot):
     """Row 0 is at the top. Unvisited cells are blank and missing ones hatched, never a colour."""
 
@@ -73,11 +73,13 @@ class Heatmap(Plot):
 
     def show_cells(self, cells: Cells) -> None:
         self.shown = cells
-        keys = [Key(mark.text, mark.colour, mark.shape) for mark in cells.marks if mark.text]
+        keys = [
+            LegendEntry(mark.text, mark.colour, mark.shape) for mark in cells.marks if mark.text
+        ]
         if cells.visited is not None and not cells.visited.all():
-            keys.append(Key("unvisited", theme().panel))
+            keys.append(LegendEntry("unvisited", theme().panel))
         if np.isnan(cells.values).any():
-            keys.append(Key("missing", theme().muted, "hatch"))
+            keys.append(LegendEntry("missing", theme().muted, "hatch"))
         self.row_axis.marked = {row: mark.colour for mark in cells.marks for row in mark.rows}
         self.row_axis.set_names(cells.rows)
         self.column_axis.set_names(cells.columns)

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import tip
 
 _LINES = 3
 _ARRIVALS = (QEvent.Type.Enter, QEvent.Type.FocusIn)
 
 
-@shielded
+@catches_errors
 class HelpLine(QLabel):
     """Its size is fixed, so that the form does not jump. The tooltip has any text that is cut."""
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 from qtviz.gui.widgets.axes import Axis, NameAxis
 from qtviz.gui.widgets.curves import polygon, span
 from qtviz.gui.widgets.eliding import one_line
-from qtviz.gui.widgets.legend import SMALL, Key, draw_symbol
+from qtviz.gui.widgets.legend import SMALL, LegendEntry, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -57,9 +57,9 @@ class Intervals(Plot):
         self.names.set_names(["" if isinstance(r, str) else spreads[r].name for r in self._rows])
         self.set_extent((low - pad, high + pad), (0, len(self._rows)))
         keys = [
-            Key("mean", theme().text, "diamond"),
-            Key("95% interval", theme().text, "line"),
-            Key(self.value_name, theme().muted, "circle"),
+            LegendEntry("mean", theme().text, "diamond"),
+            LegendEntry("95% interval", theme().text, "line"),
+            LegendEntry(self.value_name, theme().muted, "circle"),
         ]
         self.set_heading(title, keys)
 
@@ -77,13 +77,13 @@ class Intervals(Plot):
     def describe(self, point: QPointF) -> str:
         if (found := self.nearest(point)) is None:
             return ""
-        each, spell = self.spreads[found[0]], self.bottom.spell
-        edges = f" ({spell(each.low)} to {spell(each.high)})" * bool(np.isfinite(each.low))
+        each, format = self.spreads[found[0]], self.bottom.format
+        edges = f" ({format(each.low)} to {format(each.high)})" * bool(np.isfinite(each.low))
         value = each.values[found[1]]
         name = ", ".join(filter(None, (each.name, each.group)))
-        lines = [f"{name}: {spell(each.mean)}{edges}"]
+        lines = [f"{name}: {format(each.mean)}{edges}"]
         if abs(self.bottom.place(value) - self.bottom.place(point.x())) <= _NEAR_PIXELS:
-            lines.append(f"{self.labels[found[1]]}: {spell(value)}")
+            lines.append(f"{self.labels[found[1]]}: {format(value)}")
         return "\n".join(lines)
 
     def _draw_spreads(self, painter: QPainter, to_pixels: QTransform) -> None:

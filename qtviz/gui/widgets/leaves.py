@@ -13,7 +13,7 @@ from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.eliding import elided, one_line
 from qtviz.gui.widgets.legend import SMALL, draw_message
-from qtviz.gui.widgets.plot import Sketch
+from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import theme
 
 Stretch = tuple[float, float]
@@ -47,13 +47,13 @@ class Matrix(NamedTuple):
         return min(max(int((place - first) / (stop - first) * len(self.ids)), 0), len(self.ids) - 1)
 
 
-class Strips(Sketch):
+class Strips(PaintedCell):
     """Two strips, and in `titles` their names, for the cell to the left."""
 
     def __init__(self, stretch: Callable[[], Stretch]) -> None:
         super().__init__(self._draw_strips)
         self.shown: Sequence[Strip] = ()
-        self.titles = Sketch(self._draw_titles)
+        self.titles = PaintedCell(self._draw_titles)
         self._stretch = stretch
 
     def restyle(self) -> None:
@@ -81,7 +81,7 @@ class Strips(Sketch):
             )
 
 
-class Pairs(Sketch):
+class Pairs(PaintedCell):
     """The similarity matrix, and in `bar` its colour bar."""
 
     def __init__(self, stretch: Callable[[], Stretch]) -> None:

@@ -50,7 +50,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LEGEND_LINES = 3
 
 
-class Key(NamedTuple):
+class LegendEntry(NamedTuple):
     """An entry of a legend."""
 
     text: str
@@ -93,7 +93,7 @@ class Heading(NamedTuple):
     """A plain-text title, with keys beside it if they fit and under it if not."""
 
     title: str = ""
-    keys: Sequence[Key] = ()
+    keys: Sequence[LegendEntry] = ()
     ending: str = ""
     """The end of the title, if that must stay when the rest is shortened."""
 
@@ -121,7 +121,7 @@ class Heading(NamedTuple):
             painter.drawText(QRectF(left, row * line, area.width() - left, line), _LEFT, key.text)
         painter.restore()
 
-    def _placed(self, width: float) -> list[tuple[Key, float, int]]:
+    def _placed(self, width: float) -> list[tuple[LegendEntry, float, int]]:
         """Each key with its x and line. Those past the last line give way to a count of them."""
         small, names = QFontMetricsF(theme().font(SMALL)), Labels([key.text for key in self.keys])
         room = width - 29 * theme().scale
@@ -130,12 +130,14 @@ class Heading(NamedTuple):
         taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(one_line(self.title)) + 12
         beside = taken + sum(widths) <= width
         x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
-        placed: list[tuple[Key, float, int]] = []
+        placed: list[tuple[LegendEntry, float, int]] = []
         for key, each in zip(keys, widths, strict=True):
             if x and x + each > width + 8:
                 x, row = 0, row + 1
             if row > _LEGEND_LINES:
-                more = Key(f"and {len(self.keys) - len(placed) + 1} more", "transparent", "circle")
+                more = LegendEntry(
+                    f"and {len(self.keys) - len(placed) + 1} more", "transparent", "circle"
+                )
                 placed[-1] = (more, *placed[-1][1:])
                 break
             placed.append((key, x, row))

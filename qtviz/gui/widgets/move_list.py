@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QResizeE
 from PySide6.QtWidgets import QApplication, QScrollBar
 
 from qtviz.gui.widgets.canvas import Canvas
-from qtviz.gui.widgets.legend import SMALL, Heading, Key, draw_symbol
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry, draw_symbol
 from qtviz.gui.widgets.theme import faded, theme
 
 _Align = Qt.AlignmentFlag
@@ -22,7 +22,7 @@ _REMARK_SIZE = 0.92
 
 class Entry(NamedTuple):
     text: str
-    mark: Key | None = None
+    mark: LegendEntry | None = None
     aside: str = ""
     """Small print at its right, such as a clock, if there is room."""
     tip: str = ""
@@ -62,7 +62,7 @@ class _Row(NamedTuple):
     opens: bool = False
 
 
-@shielded
+@catches_errors
 class MoveList(Canvas):
     chosen = Signal(int)
     followed = Signal(object)

@@ -5,8 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
 from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, draw_symbol
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.squares import (
     INK,
     LIGHT_SQUARE,
@@ -26,7 +26,7 @@ _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
 _PEN_OF = {Qt.KeyboardModifier.ShiftModifier: "red", Qt.KeyboardModifier.ControlModifier: "blue"}
 
 
-@shielded
+@catches_errors
 class PlayableBoard(BoardView):
     touched = Signal()
     """A piece was picked up."""

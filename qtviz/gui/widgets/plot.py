@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
 from qtviz.gui.widgets.axes import Axis, renew_clip
 from qtviz.gui.widgets.canvas import MARGIN
-from qtviz.gui.widgets.legend import Heading, Key, draw_message
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_message
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -19,8 +19,8 @@ Drawing = Callable[[QPainter, QTransform], None]
 """Draws in pixels. The transform takes data coordinates to those pixels."""
 
 
-@shielded
-class Sketch(pg.GraphicsWidget):
+@catches_errors
+class PaintedCell(pg.GraphicsWidget):
     """A cell of a plot's layout that a function paints."""
 
     def __init__(self, draw: Callable[[QPainter, QRectF], None]) -> None:
@@ -32,7 +32,7 @@ class Sketch(pg.GraphicsWidget):
         self._draw(painter, QRectF(self.rect()))
 
 
-@shielded
+@catches_errors
 class Layer(pg.GraphicsObject):
     """Any number of marks over (z > 0) or under (z < 0) a view's items, as one graphics item."""
 
@@ -54,12 +54,12 @@ class Layer(pg.GraphicsObject):
         self._draw(painter, self._view.childTransform())
 
 
-@shielded
+@catches_errors
 class Plot(pg.GraphicsView):
     """The view sits at row 1, column 1 of `cells`; subclasses may add further columns and rows.
 
     It neither pans nor zooms until `allow_zoom` is called. Subclasses that put theme colours into
-    pyqtgraph items extend `restyle`; a `Layer` or `Sketch` needs nothing.
+    pyqtgraph items extend `restyle`; a `Layer` or `PaintedCell` needs nothing.
     """
 
     clicked = Signal(QPointF, Qt.KeyboardModifier)
@@ -78,7 +78,7 @@ class Plot(pg.GraphicsView):
         self.view = view or pg.ViewBox(enableMenu=False, enableMouse=False)
         self.view.disableAutoRange()
         self._home = QRectF(0, 0, 1, 1)
-        self._head = Sketch(lambda painter, area: self.heading.draw(painter, area))
+        self._head = PaintedCell(lambda painter, area: self.heading.draw(painter, area))
         self.cells = pg.GraphicsLayout()
         self.cells.setContentsMargins(MARGIN, 2, MARGIN + 2, 4)
         self.cells.setSpacing(0)
@@ -99,7 +99,7 @@ class Plot(pg.GraphicsView):
         self.cells.layout.removeItem(item)
         self.cells.layout.addItem(item, row, column, 1, columns)
 
-    def set_heading(self, title: str, keys: Sequence[Key] = ()) -> None:
+    def set_heading(self, title: str, keys: Sequence[LegendEntry] = ()) -> None:
         """Also ends any message: the plot has something to show."""
         self.heading = Heading(title, keys)
         self.setAccessibleDescription(title)

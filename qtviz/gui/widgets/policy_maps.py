@@ -15,11 +15,11 @@ from qtviz.gui.widgets.arrows import ActionPainter
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.colour_bar import Scale, bar_width, draw_bar
 from qtviz.gui.widgets.eliding import Labels, elided
-from qtviz.gui.widgets.legend import SMALL, Heading, Key
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.qcases.grids import NO_STATE, Slice, StateGrid
-from qtviz.qcases.heatmaps import Heatmap
+from qtviz.qcases.heatmaps import TableMap
 from qtviz.qcases.policy_maps import PolicyMap, policy_map
 from qtviz.runs.words import number
 
@@ -33,7 +33,7 @@ _WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 
 class TitledTable(NamedTuple):
     title: str
-    table: Heatmap
+    table: TableMap
     """Q-values of shape (states, actions)."""
     colour: str = ""
     """Of the title, such as a group's colour."""
@@ -54,7 +54,7 @@ class _Layout(NamedTuple):
     """The side of a state's square."""
 
 
-@shielded
+@catches_errors
 class PolicyMaps(Canvas):
     """All maps show the same slice on one colour scale. The wheel zooms them together."""
 
@@ -95,9 +95,9 @@ class PolicyMaps(Canvas):
         values = np.array([each.values for each in self.maps])
         spanned = values if limits is None else np.array(limits)
         self.scale = Scale.spanning("Highest Q-value", spanned, signed=False)
-        keys = [Key(mark.text, mark.colour, "outline") for mark in marks if mark.text]
+        keys = [LegendEntry(mark.text, mark.colour, "outline") for mark in marks if mark.text]
         if np.isnan(values).any():
-            keys.append(Key("unvisited", theme().raised))
+            keys.append(LegendEntry("unvisited", theme().raised))
         where = f", at {grid.describe(part)}" * bool(part.fixed)
         self.heading = Heading(title + where, keys, where)
         self.setAccessibleDescription(self.heading.title)

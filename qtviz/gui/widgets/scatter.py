@@ -12,9 +12,9 @@ from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.eliding import one_line
-from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.plot import Layer, Plot
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import faded, theme
 
 _NEAR_PIXELS = 8
@@ -47,7 +47,7 @@ def enclosed(points: NDArray[np.float64], outline: NDArray[np.float64]) -> NDArr
     return inside
 
 
-@shielded
+@catches_errors
 class Scatter(Plot):
     """The left button draws a lasso, the middle one pans, and the wheel zooms."""
 
@@ -62,7 +62,7 @@ class Scatter(Plot):
             self.add_grid(axis)
         Layer(self.view, self._draw_points)
 
-    def show_points(self, title: str, keys: Sequence[Key], shown: Points) -> None:
+    def show_points(self, title: str, keys: Sequence[LegendEntry], shown: Points) -> None:
         self.shown = shown
         low, high = shown.places.min(axis=0), shown.places.max(axis=0)
         pad = np.where(high > low, 0.06 * (high - low), 1)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.arrays import draw_pixels
 from qtviz.gui.widgets.axes import Axis, NameAxis, plain_tick
-from qtviz.gui.widgets.legend import SMALL, Key
+from qtviz.gui.widgets.legend import SMALL, LegendEntry
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme
 
@@ -20,7 +20,7 @@ _FEWEST_MOVES = 20
 class Mark(NamedTuple):
     """How a kind of move is shown. In a strip its height, 0 to 1, is a cue beside its colour."""
 
-    key: Key
+    key: LegendEntry
     height: float
 
 
@@ -84,7 +84,7 @@ class Strip(Plot):
             painter.drawRect(to_pixels.mapRect(self.cell(self.current)))
 
 
-class Stack(NamedTuple):
+class GameStrips(NamedTuple):
     """Consecutive games of a player whose colours alternate. Games and moves count from 0."""
 
     first: int
@@ -103,15 +103,17 @@ class StackedStrips(Plot):
 
     def __init__(self, name: str) -> None:
         super().__init__(name, Axis("bottom", "Game"), Axis("left", "Move"))
-        self.stack: Stack | None = None
+        self.stack: GameStrips | None = None
         self._current = 0
         self.bottom.whole = self.left.whole = True
-        self.left.spell = lambda move: plain_tick(abs(move))
+        self.left.format = lambda move: plain_tick(abs(move))
         self.allow_zoom()
         Layer(self.view, self._draw_games)
         self.clicked.connect(self._report_click)
 
-    def show_stack(self, title: str, keys: Sequence[Key], stack: Stack, current: int) -> None:
+    def show_stack(
+        self, title: str, keys: Sequence[LegendEntry], stack: GameStrips, current: int
+    ) -> None:
         self.stack, self._current = stack, current
         games, moves = stack.kinds.shape
         reach = max(_FEWEST_MOVES, moves)

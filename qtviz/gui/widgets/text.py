@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QTextOption
 from PySide6.QtWidgets import QLabel, QTextBrowser
 
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
 
 
@@ -52,7 +52,7 @@ def markup_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return f"<table cellspacing='0'><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
 
-@shielded
+@catches_errors
 class Explanation(QTextBrowser):
     """Selectable prose. The caller escapes every word of it that comes from a user or a file."""
 

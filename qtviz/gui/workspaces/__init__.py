@@ -1,1 +1,1 @@
-"""Each workspace wires the desk to widgets."""
+"""Each workspace wires the app's model to widgets."""

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.keys import key_name
@@ -57,15 +57,15 @@ class BranchesPanel(Panel):
         self.curves = Curves("Branches", "Game", y_title)
         super().__init__(workspace, key, "Branches", self.curves)
         self._shares = shares
-        self._trends: Derived[list[_Trend]] = self.derived("")
-        self.curves.left.spell = percent_tick
+        self._trends: AsyncValue[list[_Trend]] = self.async_value("")
+        self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
         if (player := self.workspace.player) is None:
             return
-        desk = self.workspace.desk
-        runs = [r for r in desk.contents.runs.values() if r.game == player.run.game]
+        app = self.workspace.app
+        runs = [r for r in app.contents.runs.values() if r.game == player.run.game]
         runs = [run for run in runs if len(run.record["games"])][-_MOST_RUNS:]
         if len(runs) < 2:
             self._trends.forget()
@@ -103,5 +103,5 @@ class BranchesPanel(Panel):
             if game <= games[-1]
         ]
         if near:
-            self.workspace.desk.show(min(near)[1])
-            self.workspace.desk.player(min(near)[1]).show_game(game - 1)
+            self.workspace.app.show(min(near)[1])
+            self.workspace.app.player(min(near)[1]).show_game(game - 1)

@@ -7,7 +7,7 @@ import numpy as np
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.heatmaps import Heatmap as TableMap
+from qtviz.qcases.heatmaps import TableMap
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.wording import is_domination
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.kernels.packed_tables import POLICY, VALUE, PackedTables, Pair, align, first_from
 from qtviz.qcases.kernels.rows import Floats, best_sets, centred_sums, cosine, policy_score
-from qtviz.qcases.kernels.stack import POLICY, VALUE, Pair, Stack, align, first_from
 from qtviz.runs.kernels.jit import bulky, entry, small, vectorised
 
 _TILE = 4
@@ -16,7 +16,7 @@ _BYTE_SUM = np.uint64(0x0101010101010101)
 
 
 @bulky
-def _listed_distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
+def _listed_distance(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
     if len(stack.holders):  # All cells are listed, so the lists lie side by side already.
         i, j = stack.firsts[a], stack.firsts[b]
         pair, length = Pair(stack.cells[i:], stack.values[i:], stack.values[j:]), stack.sizes[a]
@@ -86,7 +86,7 @@ def _angular(product: float, square_a: float, square_b: float) -> float:
 
 # Pasted into its callers, because handing over a whole stack costs more than most distances.
 @small
-def distance(stack: Stack, a: int, b: int, pair: Pair) -> float:
+def distance(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
     if len(stack.flat):
         x, y = stack.flat[a], stack.flat[b]
         if stack.metric == VALUE:
@@ -127,7 +127,7 @@ def _city_block_tile(rows: Floats, columns: Floats, out: Floats, i: int, j: int)
 
 
 @entry
-def fill(stack: Stack, row: int, column: int, skip: int, out: Floats, pair: Pair) -> None:
+def fill(stack: PackedTables, row: int, column: int, skip: int, out: Floats, pair: Pair) -> None:
     """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
     height, width = out.shape
     tiled = len(stack.flat) > 0 and stack.metric == VALUE

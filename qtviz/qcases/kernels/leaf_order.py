@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.kernels.distances import distance
-from qtviz.qcases.kernels.stack import Pair, Stack
+from qtviz.qcases.kernels.packed_tables import PackedTables, Pair
 from qtviz.runs.kernels.jit import entry, inner
 
 Indices = NDArray[np.int64]
@@ -17,14 +17,14 @@ _ROUNDING = 1e-12
 
 
 @inner
-def _apart(stack: Stack, a: int, b: int, pair: Pair) -> float:
+def _apart(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
     """0 if either is −1, which stands for the edge of the tree."""
     return 0.0 if min(a, b) < 0 else distance(stack, a, b, pair)
 
 
 @entry
 def join_at_closest_ends(
-    stack: Stack, merges: Indices, ends: Indices, mirrored: NDArray[np.bool_], pair: Pair
+    stack: PackedTables, merges: Indices, ends: Indices, mirrored: NDArray[np.bool_], pair: Pair
 ) -> None:
     """Set which nodes are `mirrored` within their parents. `ends` takes two leaves a node."""
     leaves = len(merges) + 1
@@ -45,7 +45,7 @@ def join_at_closest_ends(
 
 @entry
 def mirror_subtrees(
-    stack: Stack,
+    stack: PackedTables,
     merges: Indices,
     sizes: Indices,
     mirrored: NDArray[np.bool_],

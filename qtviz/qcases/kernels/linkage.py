@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.kernels.distances import distance
+from qtviz.qcases.kernels.packed_tables import VALUE, PackedTables, Pair
 from qtviz.qcases.kernels.rows import Floats
 from qtviz.qcases.kernels.slots import merge_slots
-from qtviz.qcases.kernels.stack import VALUE, Pair, Stack
 from qtviz.runs.kernels.jit import entry, inner, small
 
 CENTROID, SINGLE, COMPLETE, AVERAGE = range(4)
@@ -51,7 +51,7 @@ def _grade(apart: float) -> float:
 
 
 @inner
-def _search(forest: Forest, stack: Stack, place: int, count: int, pair: Pair) -> None:
+def _search(forest: Forest, stack: PackedTables, place: int, count: int, pair: Pair) -> None:
     a, nearest, lowest = forest.active[place], STALE, np.inf
     row = forest.distances[a]
     for b in forest.active[place + 1 : count]:
@@ -64,14 +64,14 @@ def _search(forest: Forest, stack: Stack, place: int, count: int, pair: Pair) ->
 
 
 @entry
-def begin(forest: Forest, stack: Stack, first: int, stop: int, pair: Pair) -> None:
+def begin(forest: Forest, stack: PackedTables, first: int, stop: int, pair: Pair) -> None:
     """Find the nearest later slot of these slots, whose distances have just been measured."""
     for slot in range(first, stop):
         _search(forest, stack, slot, len(forest.active), pair)
 
 
 @inner
-def _closest(forest: Forest, stack: Stack, count: int, pair: Pair) -> int:
+def _closest(forest: Forest, stack: PackedTables, count: int, pair: Pair) -> int:
     """The place in `active` of the first slot of the closest pair."""
     while True:
         chosen, lowest = 0, np.inf
@@ -107,7 +107,9 @@ def _linked(linkage: int, to_a: float, to_b: float, share: float) -> float:
 
 
 @small
-def _bound(forest: Forest, stack: Stack, a: int, b: int, other: int, merger: _Merger) -> float:
+def _bound(
+    forest: Forest, stack: PackedTables, a: int, b: int, other: int, merger: _Merger
+) -> float:
     """No more than the distance from `other` to the centroid that has just replaced a."""
     is_metric = stack.metric == VALUE and len(stack.holders) == 0
     if not (is_metric or merger.pull_a + merger.pull_b > 0):
@@ -119,7 +121,9 @@ def _bound(forest: Forest, stack: Stack, a: int, b: int, other: int, merger: _Me
 
 
 @inner
-def _join(forest: Forest, stack: Stack, a: int, b: int, count: int, free: int, pair: Pair) -> int:
+def _join(
+    forest: Forest, stack: PackedTables, a: int, b: int, count: int, free: int, pair: Pair
+) -> int:
     """Merge b, which has left `active`, into a."""
     distances, linkage = forest.distances, forest.linkage
     share = forest.members[b] / (forest.members[a] + forest.members[b])
@@ -152,7 +156,7 @@ def _join(forest: Forest, stack: Stack, a: int, b: int, count: int, free: int, p
 
 @entry
 def merge_until(
-    forest: Forest, stack: Stack, done: int, goal: int, free: int, pair: Pair
+    forest: Forest, stack: PackedTables, done: int, goal: int, free: int, pair: Pair
 ) -> tuple[int, int]:
     """Merge until `goal` merges are made or the lists are full. Returns new `done` and `free`."""
     slots = len(forest.active)

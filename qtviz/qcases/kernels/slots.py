@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.kernels.distances import dot
+from qtviz.qcases.kernels.packed_tables import PackedTables, Pair, align
 from qtviz.qcases.kernels.rows import Floats
-from qtviz.qcases.kernels.stack import Pair, Stack, align
 from qtviz.qcases.tables import TIE
 from qtviz.runs.kernels.jit import entry, inner
 from qtviz.runs.kernels.streams import mix
@@ -43,7 +43,7 @@ def flatten(
 
 
 @entry
-def summarise(stack: Stack, first_slot: int, stop_slot: int) -> None:
+def summarise(stack: PackedTables, first_slot: int, stop_slot: int) -> None:
     """Bring these slots' fingerprints and best actions up to date with their lists."""
     for slot in range(first_slot, stop_slot):
         at, end = stack.firsts[slot], stack.firsts[slot] + stack.sizes[slot]
@@ -62,7 +62,7 @@ def summarise(stack: Stack, first_slot: int, stop_slot: int) -> None:
 
 
 @inner
-def _best_bits(stack: Stack, first: int, stop: int) -> np.uint64:
+def _best_bits(stack: PackedTables, first: int, stop: int) -> np.uint64:
     top, size = 0.0 if stop - first < stack.actions else -np.inf, 0.0
     for i in range(first, stop):
         top, size = max(top, stack.values[i]), max(size, abs(stack.values[i]))
@@ -75,7 +75,7 @@ def _best_bits(stack: Stack, first: int, stop: int) -> np.uint64:
 
 
 @inner
-def merge_slots(stack: Stack, a: int, b: int, share: float, free: int, pair: Pair) -> int:
+def merge_slots(stack: PackedTables, a: int, b: int, share: float, free: int, pair: Pair) -> int:
     """Move slot a `share` of the way to b, which leaves a copy of b exactly as it was.
 
     A list that grows is written at `free`. Returns where the free entries then begin.

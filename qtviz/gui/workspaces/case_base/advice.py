@@ -7,28 +7,28 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import DominationSettings
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.jobs import Lane
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.widgets.controls import checkbox
 from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.form import SettingsForm
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.text import label
-from qtviz.gui.workspaces.starting import titled
+from qtviz.gui.workspaces.run_setup import titled
 from qtviz.qcases.analysis import Analysis
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.progress import Progress
-from qtviz.session.advising import USES, advised
+from qtviz.session.warm_start import USES, advised
 
 
-@shielded
+@catches_errors
 class AdviceDialog(CheckedDialog):
     """A worker makes the run, so Start closes the dialog only when that has succeeded."""
 
     def __init__(
         self,
         parent: QWidget,
-        desk: Desk,
+        app: AppModel,
         settings: DominationSettings,
         analyse: Callable[[Progress], Analysis],
         uses: Collection[str],
@@ -50,8 +50,8 @@ class AdviceDialog(CheckedDialog):
         super().__init__(
             parent, "Start a run with the findings", "Start", self.form, self._ask, intro
         )
-        self._desk, self._analyse = desk, analyse
-        self._lane = Lane(desk.jobs, "Gathering the findings")
+        self._app, self._analyse = app, analyse
+        self._lane = LatestJobQueue(app.jobs, "Gathering the findings")
         self.finished.connect(lambda: self._lane.abandon())
 
     def done(self, result: int) -> None:
@@ -78,11 +78,11 @@ class AdviceDialog(CheckedDialog):
 
     def _start(self, run: DominationRun) -> None:
         self.done(self.DialogCode.Accepted)
-        self._desk.start(run, "domination")
+        self._app.start(run, "domination")
 
     def _fail(self, error: BaseException) -> None:
         self._wait(waiting=False)
         if isinstance(error, QtvizError):
             self.complain(str(error))
         else:
-            self._desk.jobs.report(error)
+            self._app.jobs.report(error)

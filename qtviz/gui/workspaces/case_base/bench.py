@@ -10,15 +10,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from qtviz.domination.features import features_at
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.widgets.bars import Bars, Stacks
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.widgets.bars import BarData, Bars
 from qtviz.gui.widgets.controls import Choice, IconButton
-from qtviz.gui.widgets.legend import Key
-from qtviz.gui.widgets.listing import Column, Listing
-from qtviz.gui.widgets.pictures import Pictures
+from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.plot_group import PlotGroup
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature
@@ -27,7 +27,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.words import number
 from qtviz.session.attributes import Attribute
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _SHOWN = 8
 _WEIGHTINGS = ("Uniform weights", "Learned weights")
@@ -52,8 +52,8 @@ class _Trial:
 class BenchPanel(CasePanel):
     def build(self) -> None:
         self.bars = [Bars(name, "Similarity") for name in _WEIGHTINGS]
-        self.pictures = Pictures("Retrieval under uniform and learned weights", *self.bars)
-        self.listing = Listing("The query's features")
+        self.pictures = PlotGroup("Retrieval under uniform and learned weights", *self.bars)
+        self.listing = TableView("The query's features")
         self.source = Choice("The query", (), self.reset)
         self.undo = IconButton("restore", "Take back the changes to the query", self.reset)
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -67,10 +67,10 @@ class BenchPanel(CasePanel):
         column.addWidget(self.listing, 1)
         split.addWidget(self.numbers)
         split.setSizes([1150, 850])
-        self.furnish(split, corner=[self.undo, self.source], figure=self.pictures)
+        self.set_view(split, corner=[self.undo, self.source], figure=self.pictures)
         self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
-        self._trial: Derived[_Trial] = self.derived("Ranking the cases")
+        self._trial: AsyncValue[_Trial] = self.async_value("Ranking the cases")
         for side, bars in enumerate(self.bars):
             bars.bar_clicked.connect(partial(self._look_at, side))
         self.listing.picked.connect(
@@ -94,7 +94,7 @@ class BenchPanel(CasePanel):
         run, cursor = player.run, player.cursor
         moments = {"moment": "Query: this moment"} if run.game == "domination" and cursor else {}
         self.source.offer({"case": "Query: the selected case"} | moments)
-        cases = clustering.survey.positions(self.explorer.basis)
+        cases = clustering.prepared.positions(self.explorer.basis)
         asker = int(cases[0]) if len(cases) else len(base) - 1
         now = self.source.value == "moment"
 
@@ -110,9 +110,9 @@ class BenchPanel(CasePanel):
             return _Trial(clustering, None if now else asker, query, rankings)
 
         cut = clustering.cut.count if weighting == "gain" else None
-        inputs = clustering.survey, cut, now, cursor if now else asker, changes
+        inputs = clustering.prepared, cut, now, cursor if now else asker, changes
         if (trial := self._trial.get(inputs, try_query)) is None:
-            self.say(excuse(self._trial))
+            self.say(waiting_message(self._trial))
             return
         chosen = self.explorer.chosen(trial.clustering)[:2].tolist()
         others = [case for case in [*chosen, *trial.best(1)] if case != trial.asker]
@@ -122,7 +122,7 @@ class BenchPanel(CasePanel):
             hues = category_colours(base.features)
             self.pictures.set_heading(
                 f"The best cases for {trial.name}{', changed' * bool(changes)}",
-                [Key(name, colour) for name, colour in hues.items() if name],
+                [LegendEntry(name, colour) for name, colour in hues.items() if name],
             )
             for side in range(2):
                 self._show_ranking(trial, side, trial.best(side)[:shown], focus)
@@ -149,7 +149,7 @@ class BenchPanel(CasePanel):
         self.bars[side].show_bars(
             _WEIGHTINGS[side],
             (),
-            Stacks(
+            BarData(
                 [f"{base.names[case]}  {ranking.similarities[case]:.3f}" for case in best],
                 parts,
                 [hues[feature.category] for feature in base.features],
@@ -172,7 +172,7 @@ class BenchPanel(CasePanel):
                 if text != spelled(trial.query, row):
                     self._changes = self._changes | {row: _parsed(base.features[row], text)}
             except SettingError as error:
-                self.workspace.desk.said.emit(str(error))
+                self.workspace.app.said.emit(str(error))
             self.invalidate()
 
         self.numbers.show()
@@ -182,7 +182,7 @@ class BenchPanel(CasePanel):
             f"What each feature adds to the similarity of {base.names[focus]}, under each "
             "weighting. Double-click a query value to change it."
         )
-        if self.listing.state() != Listing.State.EditingState:
+        if self.listing.state() != TableView.State.EditingState:
             columns = [
                 Column("Feature", lambda row: base.features[row].name),
                 Column(

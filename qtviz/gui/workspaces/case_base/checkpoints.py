@@ -3,8 +3,8 @@
 import time
 from typing import Any, Literal
 
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.checkpoints import RUN_FEATURE
@@ -25,7 +25,7 @@ class CheckpointModel:
 
     def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
         self._workspace, self._explorer = workspace, explorer
-        self._measured: Derived[tuple[Checkpoints | None, float]] = workspace.derived(
+        self._measured: AsyncValue[tuple[Checkpoints | None, float]] = workspace.async_value(
             "Comparing the checkpoints", self._arrived
         )
         self._rest = explorer.rest(workspace.invalidate)
@@ -67,7 +67,7 @@ class CheckpointModel:
             self._rest.start(round(1000 * min(_REST_PER_WORK * measured[1], 2)))
             before, self.kind = self.kind, _kind_of(measured[0])
             if self.kind != before:
-                self._workspace.desk.edited.emit()  # so that the window lays the panels out anew
+                self._workspace.app.edited.emit()  # so that the window lays the panels out anew
         self._workspace.invalidate()
 
 

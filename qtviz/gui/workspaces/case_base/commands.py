@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qtviz.files.exports.findings import EXPORTS
-from qtviz.gui.desk.commands import Command
+from qtviz.gui.model.commands import Command
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.naming import ask_names
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
-    explorer, acting = workspace.explorer, workspace.acting
+    explorer, case_actions = workspace.explorer, workspace.case_actions
 
     def ready() -> object:
         return explorer.clustering
@@ -48,7 +48,7 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
         Command(
             "Export",
             f"{export.title}…",
-            partial(acting.export, key),
+            partial(case_actions.export, key),
             (),
             converging if export.of_checkpoints else ready,
         )
@@ -64,7 +64,7 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
         own("Analysis settings…", workspace.ask_settings, "S", enabled=lambda: workspace.player),
         own(
             "Try cancelled work again",
-            workspace.desk.jobs.retried.emit,
+            workspace.app.jobs.retried.emit,
             "R",
             enabled=lambda: workspace.player,
         ),
@@ -76,20 +76,20 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
         own("Select the previous state", partial(_step_state, explorer, -1), "Shift+I"),
         own("Select the next feature", partial(_step_feature, explorer, 1), "F"),
         own("Select the previous feature", partial(_step_feature, explorer, -1), "Shift+F"),
-        own("Select ancestors and descendants", acting.select_family, "L", enabled=selected),
+        own("Select ancestors and descendants", case_actions.select_family, "L", enabled=selected),
         own("Open the state's worst pair", worst_pair, "W", first=True),
         own("Try other values in the pair", workspace.pair.edit, "E"),
         own("Pin or unpin the selection", workspace.table.toggle_pin, "P"),
         own(
             "Name the selected cases…",
-            partial(acting.ask_text, "name"),
+            partial(case_actions.ask_text, "name"),
             "Shift+M",
             enabled=selected,
             first=True,
         ),
         own(
             "Annotate the selected cases…",
-            partial(acting.ask_text, "note"),
+            partial(case_actions.ask_text, "note"),
             "M",
             enabled=selected,
         ),
@@ -99,20 +99,24 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
             "A",
             enabled=lambda: explorer.nameable,
         ),
-        own("Delete the selected cases", acting.delete, "Del", enabled=selected),
-        own("Restore the deleted cases", acting.restore, enabled=acting.deleted),
-        own("Merge with another case base…", acting.ask_merge),
+        own("Delete the selected cases", case_actions.delete, "Del", enabled=selected),
+        own("Restore the deleted cases", case_actions.restore, enabled=case_actions.deleted),
+        own("Merge with another case base…", case_actions.ask_merge),
         own(
             "Start a run with the findings…",
-            acting.ask_run,
+            case_actions.ask_run,
             "U",
-            enabled=acting.playable,
+            enabled=case_actions.playable,
             first=True,
         ),
-        own("Let the decision tree play…", acting.ask_policy_run, enabled=acting.playable),
+        own(
+            "Let the decision tree play…",
+            case_actions.ask_policy_run,
+            enabled=case_actions.playable,
+        ),
         own(
             "Play on without the selected cases",
-            acting.play_without_selection,
+            case_actions.play_without_selection,
             enabled=forkable,
         ),
         *exports,
@@ -127,14 +131,14 @@ def _step_cut(explorer: Explorer, clusters: int) -> None:
 def _step_cluster(explorer: Explorer, step: int) -> None:
     if clustering := explorer.clustering:
         cut, now = clustering.cut, explorer.chosen(clustering)[:1]
-        order = np.argsort(clustering.survey.tree.layout.starts[cut.nodes]).tolist()
+        order = np.argsort(clustering.prepared.tree.layout.starts[cut.nodes]).tolist()
         cluster = _after(order, cut.labels[now].tolist(), step)
         explorer.pick(clustering.base.ids[clustering.members(cluster)])
 
 
 def _step_case(explorer: Explorer, step: int) -> None:
     if clustering := explorer.clustering:
-        order = clustering.survey.tree.layout.order
+        order = clustering.prepared.tree.layout.order
         leftmost = order[np.isin(order, explorer.chosen(clustering))][:1]
         case = _after(order.tolist(), leftmost.tolist(), step)
         explorer.pick(clustering.base.ids[[case]])

@@ -3,12 +3,12 @@
 import numpy as np
 from PySide6.QtGui import QColor
 
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.curve_stack import Chart, CurveStack
 from qtviz.gui.widgets.curves import Series
-from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
@@ -35,8 +35,8 @@ class ConvergencePanel(ExplorerPanel):
         self.by = Choice(
             "What the runs are grouped by", (), lambda: self.explorer.group(self.by.value)
         )
-        self.furnish(self.curves, corner=[self.logged, self.by])
-        self._data: Derived[CurveData] = self.derived("Drawing the curves")
+        self.set_view(self.curves, corner=[self.logged, self.by])
+        self._data: AsyncValue[CurveData] = self.async_value("Drawing the curves")
         self._drawn: CurveData | None = None
         self.curves.picked.connect(self._seek)
 
@@ -83,13 +83,13 @@ class ConvergencePanel(ExplorerPanel):
             for _, code, _ in data.groups
         ]
         keys = [
-            Key(f"{group.title} ({counted(len(group.runs), 'run')})", colour, "line")
+            LegendEntry(f"{group.title} ({counted(len(group.runs), 'run')})", colour, "line")
             for group, colour in zip(data.groups, colours, strict=True)
             if group.title
         ]
         settled = settling_time(found, found.runs[0]) if len(found.runs) == 1 else None
         if settled is not None:
-            keys.append(Key("policy settled", _faint(theme().finding)))
+            keys.append(LegendEntry("policy settled", _faint(theme().finding)))
         times = found.clock.times[np.concatenate([run.cases for run in found.runs])]
         self.curves.show_charts(
             data.answer,

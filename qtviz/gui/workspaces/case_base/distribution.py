@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.bars import Bars, Stacks
-from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.bars import BarData, Bars
+from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.qcases.groups import Grouping, by_feature
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.words import counted
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _MOST_BINS = 24
 
@@ -19,8 +19,8 @@ _MOST_BINS = 24
 class DistributionPanel(ExplorerPanel):
     def build(self) -> None:
         self.bars = Bars("A feature's bins in each cluster", "", "Cluster (cases)")
-        self.furnish(self.bars)
-        self.bars.bottom.spell = percent_tick
+        self.set_view(self.bars)
+        self.bars.bottom.format = percent_tick
         self._drawn: tuple[Clustering, list[int], Grouping] | None = None
         self.bars.view.sigResized.connect(lambda: self.invalidate())
         self.bars.bar_clicked.connect(self._pick)
@@ -32,7 +32,7 @@ class DistributionPanel(ExplorerPanel):
         if grouping.clusters and features and (effects := self.explorer.effects(clustering)):
             feature = int(effects.effects.argmax())
             values = clustering.base.feature_values[:, feature]
-            grouping = by_feature(features[feature], values, clustering.survey.settings.bins)
+            grouping = by_feature(features[feature], values, clustering.prepared.settings.bins)
         if not self.is_new(clustering, clusters, grouping.name, self.explorer.selected.cases):
             return
         fills, alone = group_colours(clustering, grouping), grouping.clusters
@@ -58,8 +58,8 @@ class DistributionPanel(ExplorerPanel):
         self.bars.show_bars(
             ("The size of each" if alone else f"{grouping.name} in each")
             + (" large cluster" if cut.count > len(clusters) else " cluster"),
-            [Key(names[each], fills[each]) for each in used if not alone],
-            Stacks(
+            [LegendEntry(names[each], fills[each]) for each in used if not alone],
+            BarData(
                 [f"{cluster} ({cut.sizes[cluster]:,})" for cluster in clusters],
                 counts / (len(cut.labels) if alone else cut.sizes[clusters, None]),
                 fills,

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt, QTimer
 
 from qtviz.files.store.contents import CaseNote
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.selection import Selected
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.selection import Selected
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.case_base.slicing import Slicing
 from qtviz.qcases.base import CaseBase
@@ -29,7 +29,7 @@ from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
 from qtviz.session.cases import case_notes, edited_base, naming_of, with_naming
 from qtviz.session.compiling import COMPILER
-from qtviz.session.survey import SURVEY_SETTINGS, Clustering, Survey
+from qtviz.session.prepared_analysis import PREPARED_SETTINGS, Clustering, PreparedAnalysis
 
 Cases = NDArray[np.int64]
 
@@ -45,34 +45,34 @@ class Explorer:
     """Nothing is computed until a panel that can be seen asks for it."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._desk = workspace, workspace.desk
+        self._workspace, self._app = workspace, workspace.app
         self.settings = DEFAULTS
         self.scope: str | int = ALL
         """Whose invariants are sought: all cases, the selected ones, or a group's."""
         self.slicing = Slicing(workspace.invalidate)
         self._rests: list[QTimer] = []
-        self._survey: Derived[tuple[Survey, float]] = workspace.derived(
-            "Clustering the cases", self._surveyed
+        self._prepared: AsyncValue[tuple[PreparedAnalysis, float]] = workspace.async_value(
+            "Clustering the cases", self._on_prepared
         )
-        self._between_surveys = self.rest(workspace.invalidate)
+        self._between_analyses = self.rest(workspace.invalidate)
         self._moment: tuple[Run[Any], int] | None = None
-        self._scoring: Derived[tuple[str, StateScores]] = workspace.derived(
+        self._scoring: AsyncValue[tuple[str, StateScores]] = workspace.async_value(
             "Finding invariants", workspace.invalidate
         )
-        self._effects: Derived[Effects] = workspace.derived(
+        self._effects: AsyncValue[Effects] = workspace.async_value(
             "Measuring the features' effects", workspace.invalidate
         )
-        self._differences: Derived[Differences] = workspace.derived(
+        self._differences: AsyncValue[Differences] = workspace.async_value(
             "Comparing the groups", workspace.invalidate
         )
         self.feature_picked: Callable[[], object] = lambda: None
         """Called after a click on a feature, so that the workspace can bring its groups forward."""
-        self._document = self._desk.document
-        self._analyses = Analyses(self._desk.contents.analyses)
+        self._document = self._app.document
+        self._analyses = Analyses(self._app.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
         self._clustering: Clustering | None = None
         self._peek: tuple[frozenset[int], frozenset[int]] | None = None
-        self._found: tuple[Survey, frozenset[int], Cases] | None = None
+        self._found: tuple[PreparedAnalysis, frozenset[int], Cases] | None = None
         self._judged: tuple[tuple[object, ...], Invariants] | None = None
 
     def rest(self, over: Callable[[], object]) -> QTimer:
@@ -87,10 +87,10 @@ class Explorer:
         return any(timer.isActive() for timer in self._rests)
 
     def open(self, run: Run[Any] | None) -> None:
-        if self._document is not self._desk.document:
-            self._document, self._settings_of = self._desk.document, {}
-            self._analyses = Analyses(self._desk.contents.analyses)
-        self._between_surveys.stop()
+        if self._document is not self._app.document:
+            self._document, self._settings_of = self._app.document, {}
+            self._analyses = Analyses(self._app.contents.analyses)
+        self._between_analyses.stop()
         self.slicing.start_at({})
         self.scope, self.settings = ALL, DEFAULTS
         self._moment = self._clustering = self._peek = self._found = self._judged = None
@@ -98,7 +98,7 @@ class Explorer:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
         except SettingError as error:
-            self._desk.said.emit(f"The suggested analysis settings were not used. {error}")
+            self._app.said.emit(f"The suggested analysis settings were not used. {error}")
 
     def change(self, **values: Any) -> None:
         """Change some settings, or raise `SettingError`."""
@@ -113,11 +113,11 @@ class Explorer:
 
     @property
     def notes(self) -> Mapping[int, CaseNote]:
-        return case_notes(self._desk.contents, self._workspace.source_id)
+        return case_notes(self._app.contents, self._workspace.source_id)
 
     @property
     def naming(self) -> Naming:
-        return naming_of(self._desk.contents, self._workspace.source_id)
+        return naming_of(self._app.contents, self._workspace.source_id)
 
     @property
     def nameable(self) -> bool:
@@ -128,24 +128,22 @@ class Explorer:
     @property
     def labels(self) -> CaseBase:
         """A base without cases, which has the states and actions as the run stored them."""
-        return read_cases(
-            self._desk.contents.runs[self._workspace.source_id], np.empty(0, np.int64)
-        )
+        return read_cases(self._app.contents.runs[self._workspace.source_id], np.empty(0, np.int64))
 
     def rename(self, naming: Naming) -> None:
         run_id = self._workspace.source_id
-        self._desk.edit("name the axes and actions", lambda now: with_naming(now, run_id, naming))
+        self._app.edit("name the axes and actions", lambda now: with_naming(now, run_id, naming))
 
     @property
     def outdated(self) -> bool:
         """Whether a newer survey may be on its way, which would waste slow work on this one."""
-        return self._survey.pending or self._between_surveys.isActive()
+        return self._prepared.pending or self._between_analyses.isActive()
 
     @property
     def message(self) -> str:
         """Why there is no clustering."""
-        if self._survey.value is None:
-            return excuse(self._survey)
+        if self._prepared.value is None:
+            return waiting_message(self._prepared)
         player = self._workspace.player
         if any(note.deleted for note in self.notes.values()):
             return f"No case is left. {key_name('Ctrl+Z')} brings deleted cases back."
@@ -163,25 +161,25 @@ class Explorer:
         run, cursor = self._moment
         notes, naming, settings, analyses = self.notes, self.naming, self.settings, self._analyses
 
-        def work(progress: Progress) -> tuple[Survey, float]:
+        def work(progress: Progress) -> tuple[PreparedAnalysis, float]:
             start = time.monotonic()
-            survey = Survey.of(
+            prepared = PreparedAnalysis.of(
                 edited_base(run, notes, cursor, naming), settings, analyses, progress
             )
-            return survey, time.monotonic() - start
+            return prepared, time.monotonic() - start
 
         counts = [run.record[table].count_before(cursor) for table in ("cases", "removals")]
-        found = self._survey.get(
-            (counts, notes, naming, [getattr(settings, name) for name in SURVEY_SETTINGS]), work
+        found = self._prepared.get(
+            (counts, notes, naming, [getattr(settings, name) for name in PREPARED_SETTINGS]), work
         )
-        if found is None or not len((survey := found[0]).base):
+        if found is None or not len((prepared := found[0]).base):
             return None
         feature, by = self.selected.feature, settings.group_by
         if feature is not None:
-            by = survey.base.features[feature].name
+            by = prepared.base.features[feature].name
         asked, known = (settings.clusters, settings.threshold, by), self._clustering
-        if known is None or known.survey is not survey or known.asked != asked:
-            known = self._clustering = Clustering(survey, *asked)
+        if known is None or known.prepared is not prepared or known.asked != asked:
+            known = self._clustering = Clustering(prepared, *asked)
         return known
 
     @property
@@ -203,7 +201,7 @@ class Explorer:
 
     def effects(self, clustering: Clustering) -> Effects | None:
         """The newest finished ones."""
-        return self._effects.get((clustering.survey,), clustering.survey.effects)
+        return self._effects.get((clustering.prepared,), clustering.prepared.effects)
 
     @property
     def no_effects(self) -> str:
@@ -221,7 +219,7 @@ class Explorer:
     @property
     def no_invariants(self) -> str:
         """Why `invariants` gives none."""
-        return excuse(self._scoring) if self.settings.invariants else _TURNED_OFF
+        return waiting_message(self._scoring) if self.settings.invariants else _TURNED_OFF
 
     @property
     def scope_name(self) -> str:
@@ -233,10 +231,10 @@ class Explorer:
         settings, cases = self.settings, self.scoped(clustering)
         if not settings.invariants:
             return None
-        survey, name = clustering.survey, clustering.name(cases)
+        prepared, name = clustering.prepared, clustering.name(cases)
         found = self._scoring.get(
-            (survey, cases.tobytes(), name, [getattr(settings, each) for each in SCORE_SETTINGS]),
-            lambda progress: (name, survey.scores(settings, cases, progress)),
+            (prepared, cases.tobytes(), name, [getattr(settings, each) for each in SCORE_SETTINGS]),
+            lambda progress: (name, prepared.scores(settings, cases, progress)),
         )
         if found is None:
             return None
@@ -249,14 +247,14 @@ class Explorer:
         """The cases of the scope, or all if it has none."""
         cases = np.empty(0, np.int64)
         if self.scope == SELECTED:
-            cases = clustering.survey.positions(self.basis)
+            cases = clustering.prepared.positions(self.basis)
         elif isinstance(self.scope, int):
             cases = clustering.grouping.members(self.scope)
         return cases if len(cases) else np.arange(len(clustering.base))
 
     @property
     def selected(self) -> Selected:
-        return self._desk.selection.within(self._workspace.source_id)
+        return self._app.selection.within(self._workspace.source_id)
 
     @property
     def basis(self) -> frozenset[int]:
@@ -268,13 +266,13 @@ class Explorer:
 
     def chosen(self, clustering: Clustering) -> Cases:
         """The positions of the selected cases."""
-        survey, ids, known = clustering.survey, self.selected.cases, self._found
-        if known is None or known[0] is not survey or known[1] is not ids:
-            known = self._found = survey, ids, survey.positions(ids)
+        prepared, ids, known = clustering.prepared, self.selected.cases, self._found
+        if known is None or known[0] is not prepared or known[1] is not ids:
+            known = self._found = prepared, ids, prepared.positions(ids)
         return known[2]
 
     def select(self, **parts: Any) -> None:
-        self._desk.selection.select(self._workspace.source_id, **parts)
+        self._app.selection.select(self._workspace.source_id, **parts)
 
     def pick(
         self, ids: Cases, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
@@ -292,15 +290,19 @@ class Explorer:
         self._peek = ids, self.basis
         self.select(cases=ids)
 
-    def _surveyed(self) -> None:
+    def _on_prepared(self) -> None:
         """Surveys back to back would take the cores from a run that plays, and from the window."""
-        if (found := self._survey.value) and (player := self._workspace.player) and player.playing:
+        if (
+            (found := self._prepared.value)
+            and (player := self._workspace.player)
+            and player.playing
+        ):
             seconds = min(_REST_PER_WORK * found[1], _LONGEST_REST_SECONDS)
-            self._between_surveys.start(round(1000 * seconds))
+            self._between_analyses.start(round(1000 * seconds))
         self._workspace.invalidate()
 
 
-def excuse(derived: Derived[Any]) -> str:
+def waiting_message(async_value: AsyncValue[Any]) -> str:
     """What a panel says while it lacks a value."""
-    compiling = not derived.problem and "qcases" in COMPILER.unfinished
-    return f"{derived.message}\n{_COMPILING}" if compiling else derived.message
+    compiling = not async_value.problem and "qcases" in COMPILER.unfinished
+    return f"{async_value.message}\n{_COMPILING}" if compiling else async_value.message

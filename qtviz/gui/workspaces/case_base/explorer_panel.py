@@ -5,12 +5,12 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.workspace import Workspace
-from qtviz.gui.widgets.listing import Listing
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 
 class ExplorerPanel(Panel):
@@ -29,10 +29,10 @@ class ExplorerPanel(Panel):
     @cached_property
     def figure(self) -> QWidget:  # type: ignore[override]
         self.build_once()
-        return self.figure  # which `furnish` has now set
+        return self.figure  # which `set_view` has now set
 
     def build(self) -> None:
-        """Make the widgets, and `furnish` the panel with them."""
+        """Make the widgets, and `set_view` the panel with them."""
         raise NotImplementedError
 
     def reset(self) -> None:
@@ -64,7 +64,7 @@ class ExplorerPanel(Panel):
     def say(self, message: str) -> None:
         self._shown = ()
         figure: Any = self.figure
-        if isinstance(figure, Listing):
+        if isinstance(figure, TableView):
             figure.message = message
             figure.show_rows(0, [])
         else:

@@ -8,7 +8,7 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.groups import Grouping, grouping_names
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
 """From the far end of the palette, so that groups do not pass for the first clusters."""
@@ -20,7 +20,7 @@ def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> l
     if not grouping.clusters:
         return grouping_colours(grouping)
     return [
-        *map(theme().category, clustering.survey.hues[: len(grouping)].tolist()),
+        *map(theme().category, clustering.prepared.hues[: len(grouping)].tolist()),
         theme().border,
     ]
 

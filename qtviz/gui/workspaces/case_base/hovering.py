@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from qtviz.gui.desk.workspace import Workspace
-from qtviz.gui.widgets.blocks import Blocks
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.heatmap import Heatmap
+from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.workspaces.situation import SituationInset
 
 
@@ -23,5 +23,5 @@ class Hovering:
         if row < 0 or player is None or player.run.game != "domination":
             self.inset.hide()
             return
-        action = heatmap.block_of(column)[1] if isinstance(heatmap, Blocks) else column
+        action = heatmap.block_of(column)[1] if isinstance(heatmap, SideBySideHeatmap) else column
         self.inset.point_at(player.run, self._state_in(row), action, (row, column))

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtWidgets import QScrollBar
 
+from qtviz.gui.widgets.annotated_heatmap import AnnotatedHeatmap, TextColumn
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice, IconButton, row
 from qtviz.gui.widgets.heatmap import Cells, Marks
-from qtviz.gui.widgets.ledger import Entries, Ledger
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
@@ -21,7 +21,7 @@ from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.qcases.wording import agreement
 from qtviz.runs.words import counted, number
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _SCOPES = {ALL: "All cases", SELECTED: "Selected cases"}
 _FORMS = {
@@ -38,7 +38,7 @@ _CROSS: Shape = "cross"
 
 class InvariantsPanel(CasePanel):
     def build(self) -> None:
-        explorer, self.ledger = self.explorer, Ledger("Invariants", "State, by agreement")
+        explorer, self.ledger = self.explorer, AnnotatedHeatmap("Invariants", "State, by agreement")
         self.form = Choice(
             "In what the rows must agree",
             _FORMS,
@@ -60,7 +60,7 @@ class InvariantsPanel(CasePanel):
             "auto-fix", "Default threshold", lambda: explorer.change(invariant_threshold=None)
         )
         tools = [self.scope, self.form, row(label("≥", "muted"), self.threshold), automatic]
-        self.furnish(view, tools=tools, figure=self.ledger)
+        self.set_view(view, tools=tools, figure=self.ledger)
         self.states = np.empty(0, np.int64)
         """The state in each row on screen."""
         self._followed: int | None = None
@@ -159,7 +159,7 @@ def _entries(
     forms: list[Invariants],
     states: NDArray[np.int64],
     actions: Sequence[str],
-) -> list[Entries]:
+) -> list[TextColumn]:
     scores, colours = invariants.scores, theme()
     plain = [colours.text] * len(states)
     support = scores.support[states].tolist()
@@ -169,12 +169,12 @@ def _entries(
         digits = 3 if form == "value" else 2
         return [f"{value:z.{digits}f}".replace("-", "−") for value in values[states].tolist()]
 
-    def scored(each: Invariants) -> Entries:
+    def scored(each: Invariants) -> TextColumn:
         passes, texts = (
             each.invariant[states].tolist(),
             spelled(scores.forms[each.form].scores, each.form),
         )
-        return Entries(
+        return TextColumn(
             each.form + "\n(paper)" * (each.form in _PAPERS),
             ["✓" * ok + text for ok, text in zip(passes, texts, strict=True)],
             [colours.finding if ok else colours.muted for ok in passes],
@@ -195,20 +195,20 @@ def _entries(
         return full if len(full) <= _LONGEST_VERDICT else brief, brief, colour
 
     worst = spelled(scores.forms[invariants.form].worst, invariants.form)
-    pairs = [Entries("worst\npair", worst, [colours.accent] * len(states), expendable=3)]
-    runs = [Entries("runs", list(map(str, scores.runs[states])), plain, expendable=4)]
+    pairs = [TextColumn("worst\npair", worst, [colours.accent] * len(states), expendable=3)]
+    runs = [TextColumn("runs", list(map(str, scores.runs[states])), plain, expendable=4)]
     texts, briefs, inks = zip(*map(verdict, states.tolist(), thin), strict=True)
     return [
         *map(scored, forms),
         *(pairs if invariants.form in ("shape", "value") else []),
-        Entries(
+        TextColumn(
             "rows",
             [f"{rows:,}" for rows in support],
             [colours.highlight if few else colours.text for few in thin],
             expendable=2,
         ),
         *(runs if scores.runs.max() > 1 else []),
-        Entries("verdict", texts, inks, brief=briefs),
+        TextColumn("verdict", texts, inks, brief=briefs),
     ]
 
 
@@ -231,7 +231,7 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
 
 def _detail(clustering: Clustering, invariants: Invariants, state: int) -> str:
     found = invariants.scores.forms[invariants.form]
-    pair = clustering.survey.positions(found.worst_pairs[state].tolist())
+    pair = clustering.prepared.positions(found.worst_pairs[state].tolist())
     names = " and ".join(clustering.base.names[case] for case in pair)
     return (
         f"{describe_verdict(invariants, state, clustering.base.actions)}\n"

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from qtviz.gui.desk import asking
+from qtviz.gui.model import prompts
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.text import label
@@ -18,7 +18,7 @@ from qtviz.runs.words import counted
 
 
 def ask_names(parent: QWidget, explorer: Explorer) -> None:
-    asking.accepted(NamingDialog(parent, explorer.labels, explorer.naming, explorer.rename))
+    prompts.accepted(NamingDialog(parent, explorer.labels, explorer.naming, explorer.rename))
 
 
 class NamingDialog(CheckedDialog):

@@ -7,22 +7,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF
 from PySide6.QtWidgets import QSplitter
 
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.widgets.blocks import Blocks
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.cell_editor import CellEditor
 from qtviz.gui.widgets.controls import Choice, IconButton, row
 from qtviz.gui.widgets.heatmap import NUMBER_WIDTH, Marks
 from qtviz.gui.widgets.legend import SMALL, Shape
+from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
 from qtviz.runs.words import counted, number
-from qtviz.session.comparing import Pair, compare_pair, pair_among
-from qtviz.session.survey import Clustering
+from qtviz.session.pair_comparison import Pair, compare_pair, pair_among
+from qtviz.session.prepared_analysis import Clustering
 
 _MOST_EDITABLE_CELLS = 200
 _MOST_MARKED_CELLS = 3000
@@ -32,7 +32,10 @@ _MOST_OUTLINED_STATES = 50
 
 class PairPanel(CasePanel):
     def build(self) -> None:
-        self.heatmap, self.text = Blocks("Two cases"), Explanation("How the similarities arise")
+        self.heatmap, self.text = (
+            SideBySideHeatmap("Two cases"),
+            Explanation("How the similarities arise"),
+        )
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.span = NumberBox(
             "D, the largest possible difference of two values",
@@ -47,10 +50,10 @@ class PairPanel(CasePanel):
         split.addWidget(self.text)
         split.setSizes([1250, 750])
         corner = [self.undo, row(label("Span", "muted"), self.span), self.mode]
-        self.furnish(split, corner=corner, figure=self.heatmap)
+        self.set_view(split, corner=corner, figure=self.heatmap)
         self.editor = CellEditor(self.heatmap)
         self._changes: dict[tuple[int, int, int], float] = {}
-        self._pair: Derived[Pair] = self.derived("Comparing two cases", kernels="qcases")
+        self._pair: AsyncValue[Pair] = self.async_value("Comparing two cases", kernels="qcases")
         self._states: list[int] = []
         """The state in each row."""
         self.hovering = Hovering(self.workspace, self.heatmap, lambda row: self._states[row])
@@ -84,19 +87,19 @@ class PairPanel(CasePanel):
         self.editor.hide()
 
     def show_cases(self, clustering: Clustering) -> None:
-        survey, state, mode = clustering.survey, self.explorer.selected.state, self.mode.value
-        self.span.display(float(f"{survey.settings.span:.5g}"))
+        prepared, state, mode = clustering.prepared, self.explorer.selected.state, self.mode.value
+        self.span.display(float(f"{prepared.settings.span:.5g}"))
         self.undo.setVisible(bool(self._changes))
-        if len(survey.base) < 2:
+        if len(prepared.base) < 2:
             self.say("A pair needs two cases, and there is only one at this moment.")
             return
-        cases, changes = pair_among(survey, self.explorer.chosen(clustering)), self._changes
+        cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
         pair = self._pair.get(
-            (survey, cases, changes, mode, state),
-            lambda _: compare_pair(survey.base, cases, survey.settings, changes, mode, state),
+            (prepared, cases, changes, mode, state),
+            lambda _: compare_pair(prepared.base, cases, prepared.settings, changes, mode, state),
         )
         if pair is None:
-            self.say(excuse(self._pair))
+            self.say(waiting_message(self._pair))
             return
         if self.is_new(pair, state):
             self._show_tables(pair, state)

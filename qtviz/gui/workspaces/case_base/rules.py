@@ -5,12 +5,12 @@ from heapq import nlargest
 
 from PySide6.QtCore import QRect, Qt
 
-from qtviz.gui.desk.derived import Derived
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.decisions import DecisionTree, decision_tree
@@ -18,7 +18,7 @@ from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
 from qtviz.runs.words import counted, number
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _MEASURED = 20
 _MARGIN = 10
@@ -30,7 +30,7 @@ _NO_RULES = (
 _NO_VOTES = "There is no decision tree: no case has a best action in a well-visited state."
 
 
-class _Sentences(Listing):
+class _Sentences(TableView):
     """Its rows are as high as the longest sentences need."""
 
     longest: Sequence[str] = ()
@@ -76,20 +76,22 @@ class RulesPanel(_RulePanel):
         self.listing = _Sentences("Control rules")
         self.start = button(
             "Use in a run…",
-            self.workspace.acting.ask_run,
+            self.workspace.case_actions.ask_run,
             help_="Start a run that uses what was found (U)",
         )
-        self.furnish(self.listing, corner=[self.start])
-        self._rules: Derived[tuple[tuple[Rule, ...], list[str]]] = self.derived("Wording the rules")
+        self.set_view(self.listing, corner=[self.start])
+        self._rules: AsyncValue[tuple[tuple[Rule, ...], list[str]]] = self.async_value(
+            "Wording the rules"
+        )
         self.listing.picked.connect(self._select)
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        self.start.setVisible(self.workspace.acting.playable())
+        self.start.setVisible(self.workspace.case_actions.playable())
         found = self._rules.get(
             (invariants,), lambda _: (rules := control_rules(invariants), sentences(rules, base))
         )
         if found is None or not found[0]:
-            self.say(excuse(self._rules) if found is None else _NO_RULES)
+            self.say(waiting_message(self._rules) if found is None else _NO_RULES)
             return
         (rules, told), colours, state = found, theme(), self.explorer.selected.state
         if not self.is_new(rules, state):
@@ -130,18 +132,18 @@ class RulesPanel(_RulePanel):
 class DecisionsPanel(_RulePanel):
     def build(self) -> None:
         self.view = DecisionTreeView()
-        self.play = button("Play as a team…", self.workspace.acting.ask_policy_run)
-        self.furnish(self.view, corner=[self.play])
-        self._tree: Derived[DecisionTree] = self.derived("Growing the tree")
+        self.play = button("Play as a team…", self.workspace.case_actions.ask_policy_run)
+        self.set_view(self.view, corner=[self.play])
+        self._tree: AsyncValue[DecisionTree] = self.async_value("Growing the tree")
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        self.play.setVisible(self.workspace.acting.playable())
+        self.play.setVisible(self.workspace.case_actions.playable())
         source = self.explorer.settings.decisions_from
         tree = self._tree.get(
             (invariants, source, base.axes), lambda _: decision_tree(base, invariants, source)
         )
         if tree is None:
-            self.say(excuse(self._tree))
+            self.say(waiting_message(self._tree))
         elif not (root := tree.nodes[0]).support:
             self.say(_NO_RULES if source == "rules" else _NO_VOTES)
         elif self.is_new(tree, base.actions):

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.gui.desk.derived import Derived
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN, CaseBase
@@ -15,7 +15,7 @@ from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.state_rows import StateRows, state_rows
 from qtviz.qcases.wording import agreement
 from qtviz.runs.words import counted, number
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 _MOST_ROWS = 200
 _MOST_LEGIBLE_ROWS = 80
@@ -25,11 +25,13 @@ _MOST_LEGIBLE_ROWS = 80
 class StateRowsPanel(CasePanel):
     def build(self) -> None:
         self.heatmap = Heatmap("Each case's row for a state", "Cases, as in the tree")
-        self.furnish(self.heatmap)
+        self.set_view(self.heatmap)
         self.ids = np.empty(0, np.int64)
         """The case in each row on screen; UNKNOWN for the mean and the gap under it."""
         self._state = 0
-        self._rows: Derived[tuple[CaseBase, int, StateRows]] = self.derived("Reading the rows")
+        self._rows: AsyncValue[tuple[CaseBase, int, StateRows]] = self.async_value(
+            "Reading the rows"
+        )
         self.hovering = Hovering(self.workspace, self.heatmap, lambda _: self._state)
         self.heatmap.cell_clicked.connect(self._pick)
 
@@ -38,18 +40,18 @@ class StateRowsPanel(CasePanel):
         if (invariants := explorer.invariants(clustering)) is None:
             self.say(explorer.no_invariants)
             return
-        chosen, order = explorer.selected.state, clustering.survey.tree.layout.order
+        chosen, order = explorer.selected.state, clustering.prepared.tree.layout.order
         state = (
             int(invariants.ranking[0]) if chosen is None or chosen >= len(base.states) else chosen
         )
         cases = order[np.isin(order, explorer.scoped(clustering))]
         visits = 1 if explorer.settings.strict else explorer.settings.min_visits
         found = self._rows.get(
-            (clustering.survey, state, cases.tobytes(), visits),
+            (clustering.prepared, state, cases.tobytes(), visits),
             lambda _: (base, state, state_rows(base.tables, state, cases, visits)),
         )
         if found is None:
-            self.say(excuse(self._rows))
+            self.say(waiting_message(self._rows))
         elif not len(found[2].cases):
             self.say(
                 f"No case has visited {found[0].states[found[1]]} enough. Select another state."

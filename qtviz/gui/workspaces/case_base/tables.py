@@ -5,20 +5,20 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.widgets.blocks import Blocks
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
+from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import excuse
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
 from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
-from qtviz.session.picturing import Picture, arranged_rows, group_means, picture
-from qtviz.session.survey import Clustering
+from qtviz.session.heatmap_data import HeatmapData, arranged_rows, group_means, heatmap_data
+from qtviz.session.prepared_analysis import Clustering
 
 _VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
 _KEPT = {"all": "All states", "visited": "Visited states", "invariant": "Invariant states"}
@@ -33,7 +33,7 @@ class _TablePanel(CasePanel):
     most_states = MOST_LEGIBLE_STATES
     """Of more, a learner's table starts with only the visited ones."""
 
-    def furnish_with(self, *corner: QWidget) -> None:
+    def set_view_with(self, *corner: QWidget) -> None:
         heatmap = self.heatmap
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.keep = Choice("Which states to show", _KEPT, self.invalidate)
@@ -41,7 +41,7 @@ class _TablePanel(CasePanel):
         self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
         self.restyle()
         tools = [self.keep, self.order, self.search]
-        self.furnish(heatmap, corner=[*corner, self.mode], tools=tools)
+        self.set_view(heatmap, corner=[*corner, self.mode], tools=tools)
         self.states = np.empty(0, np.int64)
         """The state in each row."""
         self.hovering = Hovering(self.workspace, heatmap, lambda row: int(self.states[row]))
@@ -61,7 +61,7 @@ class _TablePanel(CasePanel):
             self.keep.choose("visited" if sparse else "all")
             self.mode.choose("raw" if self.workspace.sufficient() else "centred")
 
-    def new_cells(self, clustering: Clustering, shown: Picture, *more: object) -> Cells | None:
+    def new_cells(self, clustering: Clustering, shown: HeatmapData, *more: object) -> Cells | None:
         """None if they are on screen already, or if no state is left, which the panel then says.
 
         `more` is whatever else the panel's drawing depends on.
@@ -101,9 +101,9 @@ class HeatmapPanel(_TablePanel):
             "pin-outline", "Pin the selection, to subtract it (P)", self.toggle_pin
         )
         self.pin.setCheckable(True)
-        self.furnish_with(self.pin, self.view)
+        self.set_view_with(self.pin, self.view)
         self._pinned = frozenset[int]()
-        self._picture: Derived[Picture] = self.derived("Reading tables")
+        self._picture: AsyncValue[HeatmapData] = self.async_value("Reading tables")
 
     def reset(self) -> None:
         super().reset()
@@ -118,7 +118,7 @@ class HeatmapPanel(_TablePanel):
 
     def show_cases(self, clustering: Clustering) -> None:
         chosen, view, mode = self.explorer.chosen(clustering), self.view.value, self.mode.value
-        survey, pinned = clustering.survey, self._pinned
+        prepared, pinned = clustering.prepared, self._pinned
         self.pin.setChecked(bool(pinned))
         cut = (
             (clustering.cut.count, clustering.groups_key)
@@ -126,14 +126,14 @@ class HeatmapPanel(_TablePanel):
             else None
         )
         shown = self._picture.get(
-            (survey, cut, view, mode, chosen.tobytes(), pinned),
-            lambda progress: picture(
-                clustering, view, mode, chosen, survey.positions(pinned), progress
+            (prepared, cut, view, mode, chosen.tobytes(), pinned),
+            lambda progress: heatmap_data(
+                clustering, view, mode, chosen, prepared.positions(pinned), progress
             ),
         )
         gone = bool(self.explorer.selected.cases) and not len(chosen)
         if shown is None:
-            self.say(excuse(self._picture))
+            self.say(waiting_message(self._picture))
         elif cells := self.new_cells(clustering, shown, gone):
             note = " (the selection is not in the base now)" if gone else ""
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
@@ -142,15 +142,17 @@ class HeatmapPanel(_TablePanel):
 class GroupsPanel(_TablePanel):
     """The groups' mean tables side by side, with the states marked in which they differ."""
 
-    heatmap: Blocks
+    heatmap: SideBySideHeatmap
     most_states = 0
 
     def build(self) -> None:
-        self.heatmap = Blocks("The groups' mean tables")
+        self.heatmap = SideBySideHeatmap("The groups' mean tables")
         self.by = GroupChoice(self.explorer)
-        self.furnish_with(self.by)
-        self._picture: Derived[tuple[Clustering, Picture]] = self.derived("Averaging the groups")
-        self._drawn: tuple[Clustering, Picture] | None = None
+        self.set_view_with(self.by)
+        self._picture: AsyncValue[tuple[Clustering, HeatmapData]] = self.async_value(
+            "Averaging the groups"
+        )
+        self._drawn: tuple[Clustering, HeatmapData] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 
     def show_cases(self, clustering: Clustering) -> None:
@@ -161,7 +163,7 @@ class GroupsPanel(_TablePanel):
             lambda progress: (clustering, group_means(clustering, mode, progress)),
         )
         if found is None:
-            self.say(excuse(self._picture))
+            self.say(waiting_message(self._picture))
             return
         drawn, shown = found
         differences = self.explorer.differences(drawn)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from qtviz.gui.widgets.axes import percent_tick
-from qtviz.gui.widgets.bars import Bars, SideColumn, Stacks
+from qtviz.gui.widgets.bars import BarData, Bars, SideColumn
 from qtviz.gui.widgets.controls import Choice
-from qtviz.gui.widgets.legend import Key
+from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
 from qtviz.runs.words import counted, number
-from qtviz.session.survey import Clustering
+from qtviz.session.prepared_analysis import Clustering
 
 NO_FEATURES = (
     "These cases have no features. Open the tables together with a table of features, such as "
@@ -39,8 +39,8 @@ class WeightsPanel(ExplorerPanel):
             _WEIGHTINGS,
             lambda: self.explorer.change(weighting=self.weighting.value),
         )
-        self.furnish(self.bars, corner=[self.weighting])
-        self.bars.bottom.spell = percent_tick
+        self.set_view(self.bars, corner=[self.weighting])
+        self.bars.bottom.format = percent_tick
         self.bars.view.sigResized.connect(lambda: self.invalidate())
         self._order: list[int] = []
         """The feature of each bar."""
@@ -70,15 +70,18 @@ class WeightsPanel(ExplorerPanel):
         lengths = np.zeros((len(order), len(hues)))
         amounts = gains.shares if by_gain else effects.effects
         lengths[np.arange(len(order)), categories[order]] = amounts[order]
-        keys = [Key(name, colour) for name, colour in hues.items() if name]
+        keys = [LegendEntry(name, colour) for name, colour in hues.items() if name]
         if by_gain:
             title = f"What tells the {counted(clustering.cut.count, 'cluster')} apart"
-            keys.append(Key("equal", colours.muted, "dashes"))
+            keys.append(LegendEntry("equal", colours.muted, "dashes"))
             remark = gains.reason or _against_opponents(clustering) or _GAIN_FLATTERS
             beside = SideColumn("Effect", effects.effects[order])
         else:
             title = effects.summary(features)
-            keys += [Key("chance", colours.text, "tick"), Key("below it", colours.muted, "outline")]
+            keys += [
+                LegendEntry("chance", colours.text, "tick"),
+                LegendEntry("below it", colours.muted, "outline"),
+            ]
             remark = f"{effects.weights.reason} {effects.method * self._roomy}".strip()
             beside = SideColumn("Paper's weight", gains.shares[order])
         self.bars.bottom.title = "Paper's weight" if by_gain else "Variance explained"
@@ -87,7 +90,7 @@ class WeightsPanel(ExplorerPanel):
         self.bars.show_bars(
             title,
             keys,
-            Stacks(
+            BarData(
                 names,
                 lengths,
                 list(hues.values()),

@@ -7,32 +7,32 @@ from typing import Literal
 
 from PySide6.QtCore import Qt
 
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.desk import Desk, Source
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel, Source
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
-from qtviz.gui.workspaces.case_base.acting import Actions
+from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.bench import BenchPanel
-from qtviz.gui.workspaces.case_base.cases import ListPanel
+from qtviz.gui.workspaces.case_base.case_list import ListPanel
 from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
 from qtviz.gui.workspaces.case_base.commands import case_commands
 from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
+from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
-from qtviz.gui.workspaces.case_base.map import MapPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
+from qtviz.gui.workspaces.case_base.policy_map import PolicyMapPanel
+from qtviz.gui.workspaces.case_base.projection import MapPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
 from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
-from qtviz.gui.workspaces.case_base.tree import TreePanel
-from qtviz.gui.workspaces.case_base.values import PolicyMapPanel
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
-from qtviz.gui.workspaces.domination.starting import RunDialog, start_usual, usual_settings
+from qtviz.gui.workspaces.domination.run_dialog import RunDialog, start_usual, usual_settings
 from qtviz.qcases.grids import NO_GRID, grid_of, state_grid
 from qtviz.qcases.naming import named
 from qtviz.qcases.state_rows import find_state
@@ -46,11 +46,11 @@ _TALL_PIXELS = 760
 class CaseBaseWorkspace(Workspace):
     presented = ("dendrogram", "heatmap")
 
-    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
-        super().__init__(desk, kinds)
+    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+        super().__init__(app, kinds)
         self.explorer = Explorer(self)
         self.checkpoints = CheckpointModel(self, self.explorer)
-        self.acting = Actions(self, self.explorer)
+        self.case_actions = Actions(self, self.explorer)
         self.tree = TreePanel(self, "dendrogram", "Dendrogram")
         self.convergence = ConvergencePanel(
             self, self.explorer, self.checkpoints, "convergence", "Convergence"
@@ -119,7 +119,7 @@ class CaseBaseWorkspace(Workspace):
         self.checkpoints.update()
 
     def sufficient(self) -> tuple[str, ...]:
-        run = self.desk.latest(self.kinds)
+        run = self.app.latest(self.kinds)
         if not (isinstance(run, Run) and run.game == "tables" and run.steps == 1):
             return ()
         return ("heatmap", "value-map") if self._mapped else ("heatmap",)
@@ -134,14 +134,14 @@ class CaseBaseWorkspace(Workspace):
                 panel.say("Reading the cases…")
 
     def start_run(self) -> None:
-        start_usual(self.desk)
+        start_usual(self.app)
 
     def set_up_run(self) -> None:
-        asking.accepted(RunDialog(self, self.desk, usual_settings(self.desk)))
+        prompts.accepted(RunDialog(self, self.app, usual_settings(self.app)))
 
     def ask_settings(self) -> None:
         form = SettingsForm(self.explorer.settings)
-        asking.accepted(
+        prompts.accepted(
             CheckedDialog(
                 self,
                 "Analysis settings",
@@ -190,11 +190,11 @@ class CaseBaseWorkspace(Workspace):
     @property
     def _mapped(self) -> Literal["", "wrapped", "grid"]:
         """Whether the states can be drawn as a map, and whether its shape is known."""
-        run = self.desk.latest(self.kinds)
+        run = self.app.latest(self.kinds)
         if not isinstance(run, Run):
             return ""
         labels = run.about["cases"]
-        if labels.get("axes") or labels["grid"][1:] or naming_of(self.desk.contents, run.id).axes:
+        if labels.get("axes") or labels["grid"][1:] or naming_of(self.app.contents, run.id).axes:
             return "grid"
         grid = state_grid(tuple(labels["states"]))
         return "" if grid is None else "wrapped" if grid.wrapped else "grid"

@@ -9,9 +9,9 @@ from qtviz.chess.explorer import KnownCases, Review, explore, review
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Side
 from qtviz.chess.settings import PLAYERS
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.workspace import Workspace
-from qtviz.gui.widgets.legend import Key
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -47,16 +47,18 @@ class Bases:
     def __init__(self, workspace: Workspace, explored: Callable[[], object]) -> None:
         """`explored` hears that the cases of another position have arrived."""
         self.chosen: BaseId | None = None
-        self._desk = workspace.desk
-        self.exploring: Derived[Explored] = workspace.derived("Looking up the position", explored)
-        self.reviewing: Derived[Review] = workspace.derived(
+        self._app = workspace.app
+        self.exploring: AsyncValue[Explored] = workspace.async_value(
+            "Looking up the position", explored
+        )
+        self.reviewing: AsyncValue[Review] = workspace.async_value(
             "Reviewing the game", workspace.invalidate
         )
 
     def names(self) -> dict[BaseId, str]:
         """The document's case bases, oldest first. A match of two learners has two."""
         names = {}
-        for run in self._desk.contents.runs.values():
+        for run in self._app.contents.runs.values():
             if run.game == "chess":
                 eras = [run.settings.sides, *(run.settings_at(c.step).sides for c in run.changes)]
                 sides = [side for side in Side if any(PLAYERS[era[side]].learns for era in eras)]
@@ -72,7 +74,7 @@ class Bases:
             return None
         if moment.run and own == found[0]:
             return Base(moment.run, moment.cursor, found[1])
-        run = self._desk.contents.runs[found[0]]
+        run = self._app.contents.runs[found[0]]
         return Base(run, run.steps, found[1])
 
     def review(self, moment: Moment) -> Review | None:
@@ -109,7 +111,7 @@ class Bases:
         found = self.review(moment)
         return [review_mark(move) for move in found.moves] if found else []
 
-    def telling_marks(self, moment: Moment) -> dict[int, Key]:
+    def telling_marks(self, moment: Moment) -> dict[int, LegendEntry]:
         """By ply. Most of a file's positions are new to a base, and those go unmarked."""
         keys = enumerate((mark.key for mark in self.marks(moment)), 1)
         found = None if moment.run else self.review(moment)
@@ -119,7 +121,7 @@ class Bases:
         """The selected case, or else the one behind the last move."""
         own = Base(moment.run, moment.cursor, moment.side) if moment.run else None
         for run, cursor, _ in filter(None, (own, self.at(moment))):
-            if cases := self._desk.selection.within(run.id).cases:
+            if cases := self._app.selection.within(run.id).cases:
                 return CaseAt(run, cursor, min(cases))
         if moment.run and (why := moment.why) and why.candidates:
             return CaseAt(moment.run, moment.cursor, (why.chosen or why.candidates[0]).case)

@@ -17,11 +17,11 @@ from qtviz.chess.why import Why
 from qtviz.files.pgn.words import meaning
 from qtviz.gui.widgets.board import BoardScene, Plate
 from qtviz.gui.widgets.controls import IconButton
-from qtviz.gui.widgets.legend import Heading, Key
+from qtviz.gui.widgets.legend import Heading, LegendEntry
 from qtviz.gui.widgets.playable_board import PlayableBoard
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.explaining import HEADLINES
+from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.marks import pawns, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
@@ -79,10 +79,10 @@ class BoardPanel(ChessPanel):
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
             meant = "best scores" if arrows[0].label else "cases, by rating"
-            keys.append(Key(meant, arrows[0].colour, "line"))
+            keys.append(LegendEntry(meant, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
             meant = "tied moves" if moment.run and not detour else "instead (V)"
-            keys.append(Key(meant, theme().muted, "line"))
+            keys.append(LegendEntry(meant, theme().muted, "line"))
         line, ply = detour or moment.place
         scene = replace(
             scene,
@@ -169,7 +169,7 @@ class BoardPanel(ChessPanel):
         except ValueError:
             move = chess.Move.null()
         if not (move and workspace.movable):
-            workspace.desk.said.emit(
+            workspace.app.said.emit(
                 f"{text} cannot be played here. Write a move like Nf3, g1f3, O-O or e8=Q."
             )
             self.entry.selectAll()

@@ -6,9 +6,9 @@ from functools import partial
 from sys import maxsize
 from typing import TYPE_CHECKING
 
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.workspaces.chess import exchanging
-from qtviz.gui.workspaces.chess.starting import choose_engine
+from qtviz.gui.model.commands import Command
+from qtviz.gui.workspaces.chess import import_export
+from qtviz.gui.workspaces.chess.match_dialog import choose_engine
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -49,7 +49,7 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
         go("End of this game", partial(workspace.show_ply, maxsize), ("Shift+End",)),
         own("Play against…", workspace.ask_to_play, ("H",)),
         own("Choose the engine…", ask_engine, ("E",), has_engine),
-        own("Learn cases from a PGN file", partial(exchanging.learn, workspace), ("L",)),
+        own("Learn cases from a PGN file", partial(import_export.learn, workspace), ("L",)),
         own("Fork without this case", workspace.play_without_case, ("Delete",), has_own_case),
         own("Type a move", board.ask_move, ("M",), shown, starts_group=True),
         own("Flip the board", board.flip, ("F",), shown),
@@ -60,28 +60,31 @@ def chess_commands(workspace: ChessWorkspace) -> list[Command]:
         own("Take back an explored move", detour.take_back, ("Backspace",), exploring),
         own("Next variation", detour.vary, ("V",), has_variation),
         own("Search the games", workspace.games.ask_search, ("Ctrl+F",), lambda: workspace.reading),
-        own("Try cancelled work again", workspace.desk.jobs.retried.emit, ("R",), shown),
+        own("Try cancelled work again", workspace.app.jobs.retried.emit, ("R",), shown),
         edit(
             "Copy the position as FEN",
-            partial(exchanging.copy_position, workspace),
+            partial(import_export.copy_position, workspace),
             ("Ctrl+Shift+C",),
             shown,
             starts_group=True,
         ),
         edit(
-            "Copy the game as PGN", partial(exchanging.copy_game, workspace), ("Ctrl+Alt+C",), shown
+            "Copy the game as PGN",
+            partial(import_export.copy_game, workspace),
+            ("Ctrl+Alt+C",),
+            shown,
         ),
-        edit("Paste a FEN or PGN", partial(exchanging.paste, workspace), ("Ctrl+V",)),
+        edit("Paste a FEN or PGN", partial(import_export.paste, workspace), ("Ctrl+V",)),
         export(
             "The games as PGN…",
-            partial(exchanging.export_games, workspace),
+            partial(import_export.export_games, workspace),
             (),
             lambda: workspace.reading or has_results(),
             starts_group=True,
         ),
         export(
             "The curves as CSV or JSON…",
-            partial(exchanging.export_curves, workspace),
+            partial(import_export.export_curves, workspace),
             (),
             has_results,
         ),

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 from qtviz.chess.cases import Case
 from qtviz.chess.explorer import KnownCases, Review
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import Base, Explored
-from qtviz.gui.workspaces.chess.explaining import where_it_left
+from qtviz.gui.workspaces.chess.explanations import where_it_left
 from qtviz.gui.workspaces.chess.marks import review_mark
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
@@ -39,7 +39,7 @@ class _BasePanel(ChessPanel):
         tools: Sequence[QWidget] = (),
         corner: Sequence[QWidget] = (),
     ) -> None:
-        self.list, self.caption = Listing(title), label("", "muted", wrap=True)
+        self.list, self.caption = TableView(title), label("", "muted", wrap=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
         self.choice = Choice("Case base", (), lambda: workspace.choose_base(self.choice.value))
         self.choice.setSizeAdjustPolicy(
@@ -117,7 +117,7 @@ class ExplorerPanel(_BasePanel):
         workspace, case = self.workspace, self._cases[index.row()]
         base = workspace.moment and workspace.bases.at(workspace.moment)
         if base and workspace.place and workspace.place.board == self._board:
-            workspace.desk.selection.select(base.run.id, cases=frozenset({case.id}))
+            workspace.app.selection.select(base.run.id, cases=frozenset({case.id}))
             workspace.detour.try_move(case.move)
 
 

@@ -13,20 +13,20 @@ from PySide6.QtWidgets import QLineEdit
 from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Ending, Side
-from qtviz.gui.desk.derived import Derived
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import button, checkbox
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
-from qtviz.gui.workspaces.chess.reading import Reading
+from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.runs.words import counted
 from qtviz.session.lines import spell_result
+from qtviz.session.pgn_database import PgnDatabase
 from qtviz.session.queries import Query
-from qtviz.session.shelf import Shelf
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -39,7 +39,7 @@ _WIDE, _NARROW = 580, 400
 
 class GamesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
-        self.list = Listing("Games", sortable=True)
+        self.list = TableView("Games", sortable=True)
         self.search = QLineEdit(
             placeholderText=f"Search ({key_name('Ctrl+F')})", clearButtonEnabled=True
         )
@@ -55,7 +55,7 @@ class GamesPanel(ChessPanel):
         self.listed: Sequence[int] = ()
         """The game of each row, from 0."""
         self._order = "", False
-        self._found: Derived[list[int]] = self.derived("Finding the games")
+        self._found: AsyncValue[list[int]] = self.async_value("Finding the games")
         self.search.textChanged.connect(lambda: self.invalidate())
         self.search.returnPressed.connect(self._leave_search)
         self.list.picked.connect(self._visit)
@@ -67,7 +67,7 @@ class GamesPanel(ChessPanel):
         self.search.setFocus()
         self.search.selectAll()
 
-    def query(self, shelf: Shelf) -> Query:
+    def query(self, shelf: PgnDatabase) -> Query:
         """What the controls ask of a file."""
         faulty = self.faulty.isChecked() and bool(shelf.problems)
         return Query(self.search.text().strip(), faulty, *self._order)
@@ -119,7 +119,7 @@ class GamesPanel(ChessPanel):
             Column("By case", lambda game: cells(game)[1], 9, numeric=True),
         ]
 
-    def _of_file(self, reading: Reading) -> list[Column]:
+    def _of_file(self, reading: PgnBrowser) -> list[Column]:
         shelf, query = reading.shelf, self.query(reading.shelf)
         total, problems = len(shelf.games), len(shelf.problems)
         self.listed = range(total)
@@ -147,7 +147,7 @@ class GamesPanel(ChessPanel):
 
     def _check(self) -> None:
         if reading := self.workspace.reading:
-            reading.survey()
+            reading.prepared()
             self.invalidate()
 
     def _leave_search(self) -> None:
@@ -159,7 +159,7 @@ class GamesPanel(ChessPanel):
             self.visit_game(self.listed[row])
 
 
-def _file_columns(shelf: Shelf, listed: Sequence[int], *, surnames: bool) -> list[Column]:
+def _file_columns(shelf: PgnDatabase, listed: Sequence[int], *, surnames: bool) -> list[Column]:
     tags = lru_cache(maxsize=128)(lambda row: shelf.games.tags(listed[row]))
 
     def tag(name: str, row: int) -> str:

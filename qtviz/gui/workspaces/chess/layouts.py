@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model.workspace import Workspace
 
 
 class _Column(NamedTuple):

@@ -2,7 +2,7 @@
 
 from qtviz.chess.explorer import ReviewedMove
 from qtviz.chess.schema import Source
-from qtviz.gui.widgets.legend import Key, Shape
+from qtviz.gui.widgets.legend import LegendEntry, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
 from qtviz.session.lines import Note
@@ -30,7 +30,7 @@ def _colour(name: str | int) -> str:
 
 def source_marks() -> dict[Source, Mark]:
     return {
-        source: Mark(Key(source.label, _colour(colour), shape), height)
+        source: Mark(LegendEntry(source.label, _colour(colour), shape), height)
         for source, (colour, shape, height) in _SOURCES.items()
     }
 
@@ -42,10 +42,10 @@ def pawns(value: float, decimals: int = 3) -> str:
 
 def review_mark(move: ReviewedMove) -> Mark:
     if move.case:
-        return Mark(Key("known move", theme().finding, "circle"), 1.0)
+        return Mark(LegendEntry("known move", theme().finding, "circle"), 1.0)
     if move.knew_position:
-        return Mark(Key("new move", theme().theirs, "down"), 0.6)
-    return Mark(Key("new position", theme().muted, "ring"), 0.2)
+        return Mark(LegendEntry("new move", theme().theirs, "down"), 0.6)
+    return Mark(LegendEntry("new position", theme().muted, "ring"), 0.2)
 
 
 def evaluation(note: Note) -> str:

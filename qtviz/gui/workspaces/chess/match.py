@@ -20,11 +20,11 @@ from qtviz.chess.summary import (
     summarise,
     winning_lines,
 )
-from qtviz.gui.desk.derived import Derived
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series
-from qtviz.gui.widgets.listing import Column, Listing
-from qtviz.gui.widgets.strips import Stack, StackedStrips
+from qtviz.gui.widgets.strips import GameStrips, StackedStrips
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.marks import source_marks
@@ -55,7 +55,9 @@ class CaseUsePanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.strips = StackedStrips("Case use in every game")
         super().__init__(workspace, "case-use", "Case use", self.strips)
-        self._sources: Derived[tuple[int, NDArray[np.uint8]]] = self.derived("Reading the games")
+        self._sources: AsyncValue[tuple[int, NDArray[np.uint8]]] = self.async_value(
+            "Reading the games"
+        )
         self.strips.chosen.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
@@ -91,7 +93,7 @@ class CaseUsePanel(ChessPanel):
         self.strips.show_stack(
             f"{moment.learner}'s {clipped}moves",
             [key for source, key in keys.items() if counts[source]],
-            Stack(first, color_of(side, first), sources, colours, detail),
+            GameStrips(first, color_of(side, first), sources, colours, detail),
             game,
         )
 
@@ -125,8 +127,8 @@ class CurvesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.curves = Curves("Score and case use", "Game", "Share")
         super().__init__(workspace, "match-curves", "Curves", self.curves)
-        self._trend: Derived[_Trend] = self.derived("Averaging the results")
-        self.curves.left.spell = percent_tick
+        self._trend: AsyncValue[_Trend] = self.async_value("Averaging the results")
+        self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
@@ -174,9 +176,9 @@ def _has(line: WinningLine, game: int) -> bool:
 
 class LinesPanel(ChessPanel):
     def __init__(self, workspace: ChessWorkspace) -> None:
-        self.list = Listing("Winning lines")
+        self.list = TableView("Winning lines")
         super().__init__(workspace, "winning-lines", "Winning lines", self.list)
-        self._found: Derived[list[WinningLine]] = self.derived("Finding the winning lines")
+        self._found: AsyncValue[list[WinningLine]] = self.async_value("Finding the winning lines")
         self.lines: list[WinningLine] = []
         self.list.picked.connect(self._visit)
         self.list.clicked.connect(lambda index: self._visit([index.row()]))

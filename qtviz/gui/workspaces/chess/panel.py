@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QResizeEvent
 
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.shielding import shielded
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.moment import Moment
 
@@ -22,7 +22,7 @@ NO_BASE = (
 NO_MATCH = f"This shows how a match went. {key_name('Ctrl+R')} starts one."
 
 
-@shielded
+@catches_errors
 class ChessPanel(Panel):
     workspace: ChessWorkspace
     _shown_source = ""

@@ -6,8 +6,8 @@ import chess
 
 from qtviz.chess.encoding import move_code
 from qtviz.chess.schema import Event
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.player import Player
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.player import Player
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
@@ -28,7 +28,7 @@ def hold_still(player: Player, moment: Moment) -> None:
         player.seek(player.cursor)
 
 
-def give_move(desk: Desk, player: Player, moment: Moment, move: chess.Move) -> None:
+def give_move(app: AppModel, player: Player, moment: Moment, move: chess.Move) -> None:
     """Play a move at the cursor: in a branch, unless the run has got no further."""
     at, change = moment.cursor, moment.board.san(move)
 
@@ -38,15 +38,15 @@ def give_move(desk: Desk, player: Player, moment: Moment, move: chess.Move) -> N
         runner.give(InputKind.PLAY, move_code(move))
 
     hold_still(player, moment)
-    if desk.contents.runs[player.run.id].steps > at:
-        player = desk.fork(player, at, change)
-    player = desk.steer(player, change, give, at)
+    if app.contents.runs[player.run.id].steps > at:
+        player = app.fork(player, at, change)
+    player = app.steer(player, change, give, at)
     player.play() if "human" in moment.sides else player.step(1)
 
 
-def fork_without(desk: Desk, player: Player, moment: Moment, case: int) -> None:
+def fork_without(app: AppModel, player: Player, moment: Moment, case: int) -> None:
     """Play on without a case, from just before the last move if that consulted it."""
     consulted = moment.why and any(each.case == case for each in moment.why.candidates)
-    branch = desk.fork(player, moment.cursor - bool(consulted), f"without case {case}")
+    branch = app.fork(player, moment.cursor - bool(consulted), f"without case {case}")
     branch.steer(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
     branch.play()

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QSplitter
 from qtviz.chess.cases import Case, RatingChange, RatingHistory, rating_history, read_case
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import NEW_RATING
-from qtviz.gui.desk.derived import Derived
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Shape
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -57,7 +57,7 @@ class RatingPanel(ChessPanel):
 
     def __init__(self, workspace: ChessWorkspace) -> None:
         self.curves = Curves("A case's rating", "Times rated", "Rating")
-        self.list = Listing("The games that rated the case")
+        self.list = TableView("The games that rated the case")
         self.remove = button("Fork without it", workspace.play_without_case)
         self._split = split = QSplitter(childrenCollapsible=False)
         split.addWidget(self.curves)
@@ -67,7 +67,7 @@ class RatingPanel(ChessPanel):
             workspace, "rating", "Rating", split, corner=[self.remove], figure=self.curves
         )
         self.history: History | None = None
-        self._history: Derived[History] = self.derived("Reading the case's ratings")
+        self._history: AsyncValue[History] = self.async_value("Reading the case's ratings")
         self.curves.clicked.connect(self._visit_point)
         self.list.picked.connect(self._visit_rows)
 
@@ -130,13 +130,13 @@ class RatingPanel(ChessPanel):
         """Go to the end of the game that made a change, with the case still selected."""
         if (history := self.history) is None or not 0 <= row < len(history.changes):
             return
-        desk, step = self.workspace.desk, history.changes[row].step
+        app, step = self.workspace.app, history.changes[row].step
         if step == PROLOGUE:
-            desk.said.emit("That game was played before this run began, and is not in it.")
+            app.said.emit("That game was played before this run began, and is not in it.")
             return
-        desk.selection.select(history.run.id, cases=frozenset({history.case.id}))
-        desk.show(history.run.id)
-        desk.player(history.run.id).seek(step + 1)
+        app.selection.select(history.run.id, cases=frozenset({history.case.id}))
+        app.show(history.run.id)
+        app.player(history.run.id).seek(step + 1)
 
 
 def _game(change: RatingChange) -> str:

@@ -13,7 +13,7 @@ from qtviz.chess.why import Why
 from qtviz.gui.widgets.board import BoardPair
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation
-from qtviz.gui.workspaces.chess.explaining import (
+from qtviz.gui.workspaces.chess.explanations import (
     explain_move,
     explain_reviewed,
     explain_start,
@@ -61,7 +61,7 @@ class WhyPanel(ChessPanel):
 
     def _show_near(self, why: Why) -> bool:
         """Show the selected near match or else the one played, if there is one."""
-        selected = self.workspace.desk.selection.within(self.workspace.source_id).cases
+        selected = self.workspace.app.selection.within(self.workspace.source_id).cases
         each = next((c for c in why.candidates if c.case in selected), why.chosen)
         if each is None or each.exact:
             return False
@@ -85,5 +85,5 @@ class WhyPanel(ChessPanel):
         else:
             base = workspace.bases.at(moment) if kind == "base-case" else None
             run = base.run.id if base else workspace.source_id
-            workspace.desk.selection.select(run, cases=frozenset({int(name)}))
+            workspace.app.selection.select(run, cases=frozenset({int(name)}))
             workspace.rating.bring_forward()

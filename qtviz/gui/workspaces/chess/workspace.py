@@ -10,11 +10,11 @@ from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Side
 from qtviz.files.store.contents import Bookmark, PgnText
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.desk import Desk, Source
-from qtviz.gui.desk.player import Player
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel, Source
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.player import Player
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.chess import layouts, playing
 from qtviz.gui.workspaces.chess.bases import BaseId, Bases, is_learned
@@ -24,11 +24,11 @@ from qtviz.gui.workspaces.chess.consulting import ExplorerPanel, ReviewPanel
 from qtviz.gui.workspaces.chess.detour import Detour
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
+from qtviz.gui.workspaces.chess.match_dialog import MatchDialog, PlayDialog, start_usual
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.moves import AdvantagePanel, MovesPanel, StripPanel
+from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.gui.workspaces.chess.rating import RatingPanel
-from qtviz.gui.workspaces.chess.reading import Reading
-from qtviz.gui.workspaces.chess.starting import MatchDialog, PlayDialog, start_usual
 from qtviz.gui.workspaces.chess.why import WhyPanel
 from qtviz.runs.run import Run
 from qtviz.session.lines import Line, Place, played_line
@@ -40,12 +40,12 @@ _SMALLEST = 800, 300
 class ChessWorkspace(Workspace):
     presented = ("board", "moves", "why-move")
 
-    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
-        super().__init__(desk, kinds)
+    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+        super().__init__(app, kinds)
         self.setMinimumSize(*_SMALLEST)
-        self.reading: Reading | None = None
+        self.reading: PgnBrowser | None = None
         self.detour = Detour(self)
-        self._readings: dict[PgnText, Reading] = {}
+        self._readings: dict[PgnText, PgnBrowser] = {}
         self._moment: Moment | None = None
         self._seated: Player | None = None
         self.bases = Bases(self, self._show_explored)
@@ -101,7 +101,7 @@ class ChessWorkspace(Workspace):
         return moment.mover == "human" or not hosting
 
     def purpose(self) -> str:
-        source = self.desk.latest(self.kinds)
+        source = self.app.latest(self.kinds)
         if isinstance(source, Run):
             return "cases" if is_learned(source) else "match"
         return "file"
@@ -128,9 +128,9 @@ class ChessWorkspace(Workspace):
             self.bases.chosen = None
             super().open_source(source)
 
-    def follow_desk(self) -> None:
-        super().follow_desk()
-        for pgn in self._readings.keys() - set(self.desk.contents.pgns.values()):
+    def follow_app(self) -> None:
+        super().follow_app()
+        for pgn in self._readings.keys() - set(self.app.contents.pgns.values()):
             self._readings.pop(pgn).close()
 
     def prepare(self) -> None:
@@ -147,13 +147,13 @@ class ChessWorkspace(Workspace):
         self.board.animate()
 
     def start_run(self) -> None:
-        start_usual(self.desk)
+        start_usual(self.app)
 
     def set_up_run(self) -> None:
-        asking.accepted(MatchDialog(self, self.desk))
+        prompts.accepted(MatchDialog(self, self.app))
 
     def ask_to_play(self) -> None:
-        asking.accepted(PlayDialog(self, self.desk))
+        prompts.accepted(PlayDialog(self, self.app))
 
     def bookmark(self) -> Bookmark:
         if reading := self.reading:
@@ -200,14 +200,14 @@ class ChessWorkspace(Workspace):
         if not self.detour.place and move in line.moves[ply : ply + 1]:
             player.step(line.first_cursor + ply + 1 - moment.cursor)
         elif not self.detour.place and moment.mover:
-            playing.give_move(self.desk, player, moment, move)
+            playing.give_move(self.app, player, moment, move)
         else:
             self.detour.try_move(move)
 
     def play_without_case(self) -> None:
         moment, player = self.moment, self.player
         if moment and player and (found := self.bases.case_in_view(moment)):
-            playing.fork_without(self.desk, player, moment, found.case)
+            playing.fork_without(self.app, player, moment, found.case)
 
     def choose_base(self, base: BaseId) -> None:
         self.bases.chosen = base
@@ -221,8 +221,8 @@ class ChessWorkspace(Workspace):
             return known.line
         return Line(chess.Board()) if is_learned(run) else played_line(run, game)
 
-    def _begin_reading(self, pgn: PgnText) -> Reading:
-        reading = self._readings[pgn] = Reading(self, self.desk, pgn)
+    def _begin_reading(self, pgn: PgnText) -> PgnBrowser:
+        reading = self._readings[pgn] = PgnBrowser(self, self.app, pgn)
         reading.opened.connect(self._follow_reading)
         reading.grew.connect(self.games.invalidate)
         return reading

@@ -11,8 +11,8 @@ from PySide6.QtCore import QPointF
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.schema import DominationRun, Event
 from qtviz.domination.scores import game_results, score_curve
-from qtviz.gui.desk.derived import Derived
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.events import event_style
@@ -99,8 +99,8 @@ class ResultsPanel(Panel):
     def __init__(self, workspace: DominationWorkspace) -> None:
         self.curves = Curves("Result of each game", "Game", "Share of points")
         super().__init__(workspace, "results", "Results", self.curves)
-        self._tally: Derived[_Tally] = self.derived("")
-        self.curves.left.spell = percent_tick
+        self._tally: AsyncValue[_Tally] = self.async_value("")
+        self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:

@@ -15,20 +15,19 @@ from qtviz.domination.schema import AGENT, OPPONENT, learner_run
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import LEARNERS, team_name
 from qtviz.domination.why import why
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
 from qtviz.gui.widgets.text import Explanation, link
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.domination.explaining import (
+from qtviz.gui.workspaces.domination.explanations import (
     explain_origin,
     explain_ranking,
     explain_review,
 )
 from qtviz.gui.workspaces.situation import SituationInset
 from qtviz.gui.workspaces.table_modes import DOMINATION_AXES, MODES, cells_of, legible
-from qtviz.qcases.heatmaps import Heatmap as TableMap
-from qtviz.qcases.heatmaps import case_map, difference_map
+from qtviz.qcases.heatmaps import TableMap, case_map, difference_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.tables import QTables
 from qtviz.runs.words import counted
@@ -78,7 +77,7 @@ class QTablePanel(Panel):
         spaces, table, marks = spaces_of(own.settings), table_at(own, moment.cursor), []
         if len(forbidden := np.argwhere(forbidden_cells(own))):
             marks.append(Marks("removed", colours.muted, cells=forbidden.tolist(), shape="ring"))
-        if (state := self.workspace.desk.selection.within(run.id).state) is not None:
+        if (state := self.workspace.app.selection.within(run.id).state) is not None:
             marks.append(Marks("selected", colours.retrieval, rows=[state]))
         if reason := moment.why and (moment.why if side == AGENT else why(run, step, side)):
             marks.append(Marks("state now", colours.text, rows=[reason.next_state]))
@@ -108,7 +107,7 @@ class QTablePanel(Panel):
             self.inset.point_at(self.workspace.moment.run, self.states[row], column, (row, column))
 
     def _select(self, row: int) -> None:
-        self.workspace.desk.selection.select(self.workspace.source_id, state=self.states[row])
+        self.workspace.app.selection.select(self.workspace.source_id, state=self.states[row])
 
     def _offer_action(self, point: QPoint) -> None:
         _, column = self.heatmap.cell_at(self.heatmap.data_at(point.toPointF()))

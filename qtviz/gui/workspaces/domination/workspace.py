@@ -12,26 +12,26 @@ from qtviz.domination.schema import DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.files.exports.games import decisions_sheet, games_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, write_sheet
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.arena import ArenaView, Scene
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.text import Explanation, coloured
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import BranchesPanel
-from qtviz.gui.workspaces.domination.explaining import explain_decision
+from qtviz.gui.workspaces.domination.explanations import explain_decision
 from qtviz.gui.workspaces.domination.moment import Moment
-from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
-from qtviz.gui.workspaces.domination.starting import (
+from qtviz.gui.workspaces.domination.run_dialog import (
     RunDialog,
     play_without,
     start_usual,
     usual_settings,
 )
+from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
 from qtviz.gui.workspaces.domination.tables import QTablePanel, RetrievalPanel
 from qtviz.runs.record import InputKind
 
@@ -83,8 +83,8 @@ class WhyPanel(Panel):
 class DominationWorkspace(Workspace):
     presented = ("qtable", "arena", "why-action")
 
-    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
-        super().__init__(desk, kinds)
+    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+        super().__init__(app, kinds)
         self._moment: Moment | None = None
         self.arena = ArenaPanel(self)
         self.table = QTablePanel(self)
@@ -126,8 +126,8 @@ class DominationWorkspace(Workspace):
             return self.player
 
         def export(title: str, sheet: Callable[[DominationRun], Sheet]) -> None:
-            run, path = self.moment.run, asking.save_path(self, title, title, KINDS)
-            self.desk.write(path, lambda path, progress: write_sheet(sheet(run), path, progress))
+            run, path = self.moment.run, prompts.save_path(self, title, title, KINDS)
+            self.app.write(path, lambda path, progress: write_sheet(sheet(run), path, progress))
 
         sheets = {"Results by game": games_sheet, "Decisions and scores": decisions_sheet}
         return [
@@ -149,32 +149,32 @@ class DominationWorkspace(Workspace):
         self.arena.invalidate()
 
     def start_run(self) -> None:
-        start_usual(self.desk)
+        start_usual(self.app)
 
     def set_up_run(self) -> None:
-        asking.accepted(RunDialog(self, self.desk, usual_settings(self.desk)))
+        prompts.accepted(RunDialog(self, self.app, usual_settings(self.app)))
 
     def force(self, action: int) -> None:
         """Have the agent take an action at the cursor, in a branch if that lies in the past."""
         if player := self.player:
             kind = InputKind.PLAY if player.waiting is None else player.waiting
             change = f"action {self.moment.spaces.actions[action]}"
-            player = self.desk.steer(player, change, lambda runner: runner.give(kind, action))
+            player = self.app.steer(player, change, lambda runner: runner.give(kind, action))
             if not player.playing:
                 player.step(1)
 
     def follow_link(self, target: str) -> None:
         kind, _, number = target.partition(":")
         if kind == "case":
-            self.desk.selection.select(self.source_id, cases=frozenset({int(number)}))
-            self.desk.wanted.emit("cases")
+            self.app.selection.select(self.source_id, cases=frozenset({int(number)}))
+            self.app.wanted.emit("cases")
         elif self.player:
             self.player.seek(int(number))
 
     def _ask_action(self) -> None:
         actions = Choice("Action", dict(enumerate(self.moment.spaces.actions)))
         intro = "Where each bot goes. From a moment in the past, this starts a branch."
-        asking.accepted(
+        prompts.accepted(
             CheckedDialog(
                 self,
                 "Force the next action",
@@ -186,8 +186,8 @@ class DominationWorkspace(Workspace):
         )
 
     def _selected(self) -> frozenset[int]:
-        return self.desk.selection.within(self.source_id).cases
+        return self.app.selection.within(self.source_id).cases
 
     def _drop_cases(self) -> None:
         if self.player:
-            play_without(self.desk, self.player, self._selected())
+            play_without(self.app, self.player, self._selected())

@@ -24,11 +24,11 @@ from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.recipe import MAX_GAMES, MAX_SEED
 from qtviz.experiments.study import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import spelled_size
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model import prompts
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
 from qtviz.gui.widgets.text import label, literal, tip
-from qtviz.gui.workspaces.experiments.conductor import ChosenStudy
+from qtviz.gui.workspaces.experiments.controller import ChosenStudy
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
@@ -57,7 +57,7 @@ class StudyPanel(Panel):
     workspace: ExperimentsWorkspace
 
     def __init__(self, workspace: ExperimentsWorkspace) -> None:
-        self.shelf = Path(str(asking.preferences().value("studies", "")) or usual_shelf())
+        self.shelf = Path(str(prompts.preferences().value("studies", "")) or usual_shelf())
         self._entries: dict[Entry, str] = {name: name for name in SHIPPED}
         self._requests = 0
         self.study = Choice("Study", self._entries, self._study_chosen)
@@ -105,7 +105,7 @@ class StudyPanel(Panel):
             plan = plan_of(study, scope)
             return ChosenStudy(plan, folder_for(plan, shelf), tuple(study.options))
 
-        self.workspace.conductor.load(choose, then)
+        self.workspace.controller.load(choose, then)
 
     def begin(self) -> None:
         """Offer to resume a study that closing the window, or a crash, cut short."""
@@ -116,7 +116,7 @@ class StudyPanel(Panel):
 
         self.load()
         shelf = self.shelf
-        self.workspace.desk.jobs.start("", lambda _: interrupted_study(shelf), found)
+        self.workspace.app.jobs.start("", lambda _: interrupted_study(shelf), found)
 
     def show_entry(self, entry: Entry) -> None:
         self._entries[entry] = "Results: " * isinstance(entry, Path) + Path(entry).name
@@ -125,18 +125,18 @@ class StudyPanel(Panel):
         self._study_chosen()
 
     def ask_study(self) -> None:
-        for path in asking.open_paths(self, "Open a study", ["Studies (*.toml)", "All files (*)"]):
+        for path in prompts.open_paths(self, "Open a study", ["Studies (*.toml)", "All files (*)"]):
             self.show_entry(str(path))
 
     def ask_results(self) -> None:
-        if folder := asking.folder(self, "Open a study's results"):
+        if folder := prompts.folder(self, "Open a study's results"):
             self.show_entry(folder)
 
     def ask_shelf(self) -> None:
-        if folder := asking.folder(self, "Keep results in"):
-            self.workspace.desk.said.emit(f"Earlier results stay in {self.shelf}")
+        if folder := prompts.folder(self, "Keep results in"):
+            self.workspace.app.said.emit(f"Earlier results stay in {self.shelf}")
             self.shelf = folder
-            asking.preferences().setValue("studies", str(folder))
+            prompts.preferences().setValue("studies", str(folder))
             self.load()
 
     def move_to_new_seeds(self, plan: Plan) -> bool:
@@ -148,20 +148,20 @@ class StudyPanel(Panel):
         return True
 
     def refresh(self) -> None:
-        conductor = self.workspace.conductor
-        chosen, standing, running = conductor.chosen, conductor.standing, conductor.running
+        controller = self.workspace.controller
+        chosen, standing, running = controller.chosen, controller.standing, controller.running
         fixed = isinstance(self.study.value, Path)
         self.study.setEnabled(not running)
         self.browse.setEnabled(not running)
         self._sizes.setEnabled(not running)
         self._sizes.setVisible(not fixed)
-        if chosen and not conductor.loading:
+        if chosen and not controller.loading:
             self._offer(chosen.options)
         for text, shown in (
             (chosen.plan.title if chosen else "", self.headline),
             (chosen.plan.question if chosen else "", self.question),
             (_outline(chosen.plan) if chosen else "", self.outline),
-            (conductor.problem, self.problem),
+            (controller.problem, self.problem),
         ):
             shown.setText(text)
             shown.setVisible(bool(text))
@@ -171,11 +171,11 @@ class StudyPanel(Panel):
         writing = running and standing is not None and standing.finished
         self.standing.setText("Writing the report…" if writing else str(standing or ""))
         self.standing.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
-        again = "Run on new seeds" if conductor.report else "Resume" if done else "Run"
+        again = "Run on new seeds" if controller.report else "Resume" if done else "Run"
         self.run.setText("Cancel" if running else again)
-        self.run.setVisible(running or not (fixed and conductor.report))
+        self.run.setVisible(running or not (fixed and controller.report))
         for each in (self.report, self.save):
-            each.setEnabled(conductor.report is not None)
+            each.setEnabled(controller.report is not None)
 
     def _study_chosen(self) -> None:
         self._offer(())

@@ -6,10 +6,10 @@ import time
 from typing import TYPE_CHECKING
 
 from qtviz.experiments.folder import Kept, kept_studies
-from qtviz.gui.desk.jobs import Lane
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.jobs import LatestJobQueue
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import button
-from qtviz.gui.widgets.listing import Column, Listing
+from qtviz.gui.widgets.table_view import Column, TableView
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
@@ -19,7 +19,7 @@ class KeptPanel(Panel):
     workspace: ExperimentsWorkspace
 
     def __init__(self, workspace: ExperimentsWorkspace) -> None:
-        self.table = Listing("Kept results")
+        self.table = TableView("Kept results")
         self.table.message = "Each study that you run is kept, and is listed here."
         self._tools = (
             button("Open a folder…", workspace.form.ask_results),
@@ -27,12 +27,12 @@ class KeptPanel(Panel):
         )
         super().__init__(workspace, "study-kept", "Kept results", self.table, tools=self._tools)
         self._kept: list[Kept] = []
-        self._listing = Lane(workspace.desk.jobs, "")
+        self._listing = LatestJobQueue(workspace.app.jobs, "")
         self.table.picked.connect(self._open)
 
     def refresh(self) -> None:
         for widget in (self.table, *self._tools):
-            widget.setEnabled(not self.workspace.conductor.running)
+            widget.setEnabled(not self.workspace.controller.running)
         shelf = self.workspace.form.shelf
         self._listing.request(lambda _: kept_studies(shelf), self._list)
 

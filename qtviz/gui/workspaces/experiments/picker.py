@@ -31,7 +31,7 @@ class Picker(Choice):
         return self.value
 
     def part(self) -> PartFindings | None:
-        findings = self._workspace.conductor.findings
+        findings = self._workspace.controller.findings
         parts = findings.parts if findings else ()
         index = self.among({index: found.part.name for index, found in enumerate(parts)})
         return parts[index] if parts else None

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Unit
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.study_figures import new_curves, new_means, show_curves, show_means
 from qtviz.gui.workspaces.experiments.picker import Picker
 
@@ -75,5 +75,5 @@ class MeansPanel(Panel):
             self.means.show_message(self.workspace.invitation())
 
     def _visit(self, point: QPointF) -> None:
-        if (findings := self.workspace.conductor.findings) and (near := self.means.nearest(point)):
+        if (findings := self.workspace.controller.findings) and (near := self.means.nearest(point)):
             self.workspace.open_run(findings, Unit(self.part.value, near[0], self._seeds[near[1]]))

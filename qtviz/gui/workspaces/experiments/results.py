@@ -11,10 +11,10 @@ from PySide6.QtGui import QResizeEvent
 
 from qtviz.experiments.findings import Row
 from qtviz.experiments.tables import HEADER, Spelled, spelled_rows
-from qtviz.gui.desk.panel import Panel
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.study_figures import colour_of
-from qtviz.gui.widgets.listing import Column, Listing
-from qtviz.gui.widgets.shielding import shielded
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.experiments.picker import Picker
@@ -31,12 +31,12 @@ _CHARACTER, _PADDING, _SCROLL_BAR, _WIDEST_NAME = 8, 14, 16, 300
 """In pixels."""
 
 
-@shielded
+@catches_errors
 class TablePanel(Panel):
     workspace: ExperimentsWorkspace
 
     def __init__(self, workspace: ExperimentsWorkspace) -> None:
-        self.table = Listing("Results of the study")
+        self.table = TableView("Results of the study")
         self.part, self.measure, self.baseline = (
             Picker(workspace, name) for name in ("Part", "Measure", "Compare with")
         )

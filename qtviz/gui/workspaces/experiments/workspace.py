@@ -16,19 +16,19 @@ from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Unit
 from qtviz.experiments.units import Rebuilt, rebuild
 from qtviz.files.output import replacing
-from qtviz.gui.desk import asking
-from qtviz.gui.desk.commands import Command
-from qtviz.gui.desk.desk import Desk
-from qtviz.gui.desk.panel import Panel
-from qtviz.gui.desk.workspace import Workspace
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.commands import Command
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.shell.pages import home_of
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.workspaces.experiments.conductor import Conductor
+from qtviz.gui.workspaces.experiments.controller import StudyController
 from qtviz.gui.workspaces.experiments.form import StudyPanel
 from qtviz.gui.workspaces.experiments.kept import KeptPanel
 from qtviz.gui.workspaces.experiments.plots import CurvesPanel, MeansPanel
 from qtviz.gui.workspaces.experiments.results import TablePanel
-from qtviz.gui.workspaces.experiments.visiting import RunChooser
+from qtviz.gui.workspaces.experiments.run_chooser import RunChooser
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress
 
@@ -36,23 +36,23 @@ from qtviz.runs.progress import Progress
 class ExperimentsWorkspace(Workspace):
     presented = ("study-curves", "study-means", "study-table")
 
-    def __init__(self, desk: Desk, kinds: tuple[str, ...]) -> None:
-        super().__init__(desk, kinds)
+    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+        super().__init__(app, kinds)
         self.picked: dict[str, Any] = {}
         """What the panels' choices show, by their names."""
         self._picked_for = ""
-        self.conductor = Conductor(self, desk)
+        self.controller = StudyController(self, app)
         self.form = StudyPanel(self)
         self.curves = CurvesPanel(self)
         self.means = MeansPanel(self)
         self.table = TablePanel(self)
         self.kept = KeptPanel(self)
-        self.conductor.changed.connect(self.invalidate)
+        self.controller.changed.connect(self.invalidate)
         self.form.begin()
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.conductor.running
+        return super().busy or self.controller.running
 
     def arrange(self) -> None:
         plots: list[Panel] = [self.curves, self.means]
@@ -71,25 +71,25 @@ class ExperimentsWorkspace(Workspace):
 
     def prepare(self) -> None:
         """Another study starts at its own first part."""
-        name = self.conductor.chosen.plan.name if self.conductor.chosen else ""
+        name = self.controller.chosen.plan.name if self.controller.chosen else ""
         if name != self._picked_for:
             self._picked_for, self.picked = name, {}
 
     def commands(self) -> list[Command]:
-        conductor, form = self.conductor, self.form
+        controller, form = self.controller, self.form
 
         def idle() -> bool:
-            return not conductor.running
+            return not controller.running
 
         def reported() -> object:
-            return conductor.report
+            return controller.report
 
         def played() -> object:
-            return conductor.findings and conductor.findings.outcomes
+            return controller.findings and controller.findings.outcomes
 
         return [
             Command(
-                "Workspace", "Cancel the study", conductor.cancel, ("Ctrl+.",), lambda: not idle()
+                "Workspace", "Cancel the study", controller.cancel, ("Ctrl+.",), lambda: not idle()
             ),
             Command(
                 "Workspace",
@@ -121,13 +121,13 @@ class ExperimentsWorkspace(Workspace):
         self.form.study.setFocus()
 
     def toggle(self) -> None:
-        if self.conductor.running:
-            self.conductor.cancel()
+        if self.controller.running:
+            self.controller.cancel()
         else:
             self.start_run()
 
     def shut_down(self) -> None:
-        self.conductor.cancel()
+        self.controller.cancel()
 
     def pick(self, name: str, value: object) -> None:
         self.picked[name] = value
@@ -135,9 +135,9 @@ class ExperimentsWorkspace(Workspace):
 
     def invitation(self) -> str:
         """What a panel says while it has no results."""
-        if self.conductor.running:
+        if self.controller.running:
             return "Results appear here as the runs finish."
-        if self.conductor.problem:
+        if self.controller.problem:
             return f"The Study panel says what went wrong. {key_name('Ctrl+R')} tries again."
         return (
             f"{key_name('Ctrl+R')} runs the chosen study. Results fill in as its runs finish, "
@@ -148,15 +148,15 @@ class ExperimentsWorkspace(Workspace):
         self, part: int, cell: int, curve: str = "", index: int = -1, height: float | None = None
     ) -> None:
         """Ask which of a cell's runs to open, by default at the end of its first curve."""
-        if findings := self.conductor.findings:
+        if findings := self.controller.findings:
             own = findings.plan.parts[part]
             units = [Unit(part, cell, seed) for seed in own.seeds]
             if finished := [unit for unit in units if unit in findings.outcomes]:
                 point = curve or next(iter(CURVES[own.kind])), index
                 open_run = partial(self.open_run, findings)
-                asking.accepted(RunChooser(self, findings, finished, point, height, open_run))
+                prompts.accepted(RunChooser(self, findings, finished, point, height, open_run))
             else:
-                self.desk.said.emit(f"No run of {own.cells[cell].name} has finished yet.")
+                self.app.said.emit(f"No run of {own.cells[cell].name} has finished yet.")
 
     def open_run(self, findings: Findings, unit: Unit, x: int | None = None) -> None:
         """Play a finished run again, and show it at game `x`, by default its last.
@@ -169,41 +169,41 @@ class ExperimentsWorkspace(Workspace):
             return rebuild(findings.plan, unit, kept, x or kept.x[-1], progress)
 
         def show(rebuilt: Rebuilt) -> None:
-            self.desk.add(rebuilt.run, home_of(rebuilt.run))
-            self.desk.player(rebuilt.run.id).seek(rebuilt.cursor)
+            self.app.add(rebuilt.run, home_of(rebuilt.run))
+            self.app.player(rebuilt.run.id).seek(rebuilt.cursor)
 
-        self.desk.jobs.start(f"Playing seed {unit.seed} again", work, show)
+        self.app.jobs.start(f"Playing seed {unit.seed} again", work, show)
 
     def open_report(self) -> None:
-        if report := self.conductor.report:
+        if report := self.controller.report:
             self._hand_over(report)
 
     def open_folder(self) -> None:
-        if chosen := self.conductor.chosen:
+        if chosen := self.controller.chosen:
             self._hand_over(chosen.folder)
 
     def save_report(self) -> None:
-        if (report := self.conductor.report) and (chosen := self.conductor.chosen):
+        if (report := self.controller.report) and (chosen := self.controller.chosen):
 
             def copy(path: Path, _: Progress) -> None:
                 with replacing(path) as draft:
                     shutil.copyfile(report, draft)
 
             kinds = {".html": "Web page"}
-            self.desk.write(
-                asking.save_path(self, "Save the report", chosen.plan.name, kinds), copy
+            self.app.write(
+                prompts.save_path(self, "Save the report", chosen.plan.name, kinds), copy
             )
 
     def _start_loaded(self) -> None:
         """A study that is already finished goes on to seeds that it has not used."""
-        conductor = self.conductor
-        if conductor.chosen is None or conductor.report is None:
-            conductor.start()
-        elif self.form.move_to_new_seeds(conductor.chosen.plan):
+        controller = self.controller
+        if controller.chosen is None or controller.report is None:
+            controller.start()
+        elif self.form.move_to_new_seeds(controller.chosen.plan):
             self.start_run()
         else:
-            self.desk.said.emit("These results are complete. Choose a study to run.")
+            self.app.said.emit("These results are complete. Choose a study to run.")
 
     def _hand_over(self, path: Path) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(path.resolve())):
-            self.desk.failed.emit(FileError(f"No program here would open {path}."))
+            self.app.failed.emit(FileError(f"No program here would open {path}."))

@@ -1,0 +1,134 @@
+"""A docked view with a title bar, which its workspace refreshes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QAbstractSpinBox,
+    QDockWidget,
+    QHBoxLayout,
+    QVBoxLayout,
+    QWidget,
+)
+
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.widgets.controls import IconButton
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.flow import FlowLayout
+from qtviz.gui.widgets.text import label
+
+if TYPE_CHECKING:
+    from qtviz.gui.model.workspace import Workspace
+
+_CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
+
+
+@catches_errors
+class Panel(QDockWidget):
+    """Subclasses implement `refresh`. Its key names it in layouts, lessons and `qtviz figure`."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        key: str,
+        title: str,
+        view: QWidget | None = None,
+        *,
+        corner: Sequence[QWidget] = (),
+        tools: Sequence[QWidget] = (),
+        figure: QWidget | None = None,
+    ) -> None:
+        """Without a view it is an empty frame, until `set_view` is called."""
+        super().__init__(title, workspace)
+        self.setObjectName(key)
+        self.key = key
+        self.stale = True
+        self.in_front = False
+        self.workspace = workspace
+        self.visibilityChanged.connect(self._come_forward)
+        workspace.panels[key] = self
+        if view is not None:
+            self.set_view(view, corner=corner, tools=tools, figure=figure)
+
+    def set_view(
+        self,
+        view: QWidget,
+        *,
+        corner: Sequence[QWidget] = (),
+        tools: Sequence[QWidget] = (),
+        figure: QWidget | None = None,
+    ) -> None:
+        """A control or two fit in the `corner` of the title bar; `tools` get a row that wraps.
+
+        `figure` is the part of the view that is exported, if not all of it.
+        """
+        self.figure = figure or view
+        self.setTitleBarWidget(self._title_bar(self.windowTitle(), corner))
+        body = QWidget()
+        body.setObjectName("panelBody")
+        column = QVBoxLayout(body)
+        column.setContentsMargins(2, 0, 2, 4)
+        column.setSpacing(3)
+        if tools:
+            inset = QVBoxLayout()
+            inset.setContentsMargins(8, 0, 8, 0)
+            column.addLayout(inset)
+            inset.addLayout(FlowLayout(*tools))
+        column.addWidget(view, 1)
+        self.setWidget(body)
+        for area in body.findChildren(QAbstractScrollArea):
+            area.viewport().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click ends any typing, and must not act on a picture of a run that has gone."""
+        if event.type() not in _CLICKS:
+            return False
+        if isinstance(box := self.window().focusWidget(), QAbstractSpinBox):
+            box.clearFocus()
+        if self.stale and self.workspace.has_something:
+            self.stale = False
+            self.refresh()
+        return False
+
+    def refresh(self) -> None:
+        """Show the workspace's present state, in a few milliseconds, from what is at hand.
+
+        It is called only while the panel can be seen and the workspace has something to show: after
+        the cursor, the document, the selection or the theme changed, and after `invalidate`.
+        """
+
+    def invalidate(self) -> None:
+        """Ask for a `refresh` soon."""
+        self.stale = True
+        self.workspace.schedule()
+
+    def async_value(self, label: str, *, kernels: str = "") -> AsyncValue[Any]:
+        """A value that a worker computes for this panel, which refreshes when it arrives."""
+        return self.workspace.async_value(label, self.invalidate, kernels=kernels)
+
+    def bring_forward(self) -> None:
+        self.workspace.make_room(self)
+        self.raise_()
+
+    def _come_forward(self, visible: bool) -> None:
+        self.in_front = visible
+        self.workspace.schedule()
+
+    def _title_bar(self, title: str, corner: Sequence[QWidget]) -> QWidget:
+        bar = QWidget()
+        bar.setObjectName("panelTitle")
+        layout = QHBoxLayout(bar)
+        layout.setContentsMargins(10, 3, 4, 1)
+        layout.setSpacing(3)
+        layout.addWidget(label(title, "title"), 1)
+        export = IconButton("tray-arrow-down", f"Export {title}…", self._ask_export, size=14)
+        for widget in (*corner, export, IconButton("close", f"Hide {title}", self.close, size=14)):
+            layout.addWidget(widget)
+        return bar
+
+    def _ask_export(self) -> None:
+        self.workspace.export_requested.emit(self)

@@ -1,0 +1,232 @@
+"""Opening, saving and recovering. Nothing that is open is replaced until its successor is ready."""
+
+import os
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QDialog, QWidget
+
+from qtviz.files.pgn.paths import PGN_PATTERNS
+from qtviz.files.store.contents import Contents, PgnText
+from qtviz.files.store.reader import Reader
+from qtviz.files.store.schema import SUFFIX
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.shell.messages import Banner
+from qtviz.gui.shell.pages import home_of
+from qtviz.runs.progress import Progress
+from qtviz.session import recovery
+from qtviz.session.document import SaveConflict, WindowDocument
+from qtviz.session.opening import read_pgn, sort_paths
+
+_TABLES = (
+    "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p *.joblib *.dill *.pt *.pth "
+    "*.mat *.h5 *.hdf5 *.hdf *.parquet *.gz *.bz2 *.xz *.zst"
+)
+_FILTERS = [
+    f"All that qtviz opens (*{SUFFIX} {PGN_PATTERNS} {_TABLES})",
+    f"qtviz documents (*{SUFFIX})",
+    f"Chess games ({PGN_PATTERNS})",
+    f"Q-tables ({_TABLES})",
+    "Any file (*)",
+]
+DOCUMENT_KIND = {SUFFIX: "qtviz document"}
+_MOST_RECENT = 6
+
+
+class FileActions(QObject):
+    replaced = Signal()
+    """Another document is open."""
+
+    def __init__(self, window: QWidget, app: AppModel, banner: Banner) -> None:
+        super().__init__(window)
+        self._window, self._app, self._banner = window, app, banner
+        self.recovery_offer = Banner()
+        """A banner of its own, so that no other message takes its place."""
+        self.untitled = "Untitled"
+        """The name of a document that has no file."""
+        self.recent: tuple[Path, ...] = ()
+        """Files that were opened alone or saved, newest first."""
+
+    @property
+    def name(self) -> str:
+        path = self._app.document.path
+        return path.stem if path else self.untitled
+
+    def ask_open(self) -> None:
+        self.open(prompts.open_paths(self._window, "Open", _FILTERS, many=True))
+
+    def ask_open_folder(self) -> None:
+        if folder := prompts.folder(self._window, "Open a folder of Q-tables"):
+            self.open([folder])
+
+    def ask_add(self) -> None:
+        self._add(prompts.open_paths(self._window, "Add to this document", _FILTERS, many=True))
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """A .qtviz file replaces the document; all else, further .qtviz files too, is added."""
+        if len(paths) == 1:
+            self._remember(paths[0])
+        if documents := sort_paths(paths).documents:
+            first, rest = documents[0], [path for path in paths if path != documents[0]]
+            self._load(
+                first.name, partial(WindowDocument.open, first), "Untitled", lambda: self._add(rest)
+            )
+        else:
+            self._add(paths)
+
+    def open_copy(self, path: Path, name: str) -> None:
+        """Open a shipped file, which Save must not overwrite."""
+        self._load(name, partial(WindowDocument.open, path, as_copy=True), name)
+
+    def new(self) -> None:
+        self.when_safe(lambda: self.install(WindowDocument(), "Untitled"))
+
+    def install(self, document: WindowDocument, untitled: str) -> None:
+        for dialog in self._window.findChildren(QDialog):
+            if dialog.isVisible():  # it was opened during the load, on the old document
+                dialog.reject()
+        self.untitled = untitled
+        self._banner.hide()
+        self._app.replace_document(document)
+        if sources := list(self._app.sources().values()):
+            self._app.wanted.emit(home_of(sources[-1]))
+        self.replaced.emit()
+
+    def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
+        path = self._app.document.path
+        if ask or path is None:
+            path = prompts.save_path(self._window, "Save as", self.name, DOCUMENT_KIND)
+        if path is not None:
+            self._save_to(path, then)
+
+    def _save_to(
+        self, path: Path, then: Callable[[], object] | None, *, overwrite: bool = False
+    ) -> None:
+        document = self._app.document
+
+        def saved(_: None) -> None:
+            self._banner.withdraw()
+            self._remember(path)
+            self._app.said.emit(f"Saved {path}")
+            if then:
+                then()
+
+        def failed(error: BaseException) -> None:
+            self._app.jobs.report(error)
+            if isinstance(error, SaveConflict) and document is self._app.document:
+                answers = {
+                    "Save as…": lambda: self.save(then, ask=True),
+                    "Overwrite their changes": lambda: self._save_to(path, then, overwrite=True),
+                }
+                self._banner.tell(str(error), answers, "error")
+
+        work = partial(document.save, path, overwrite=overwrite)
+        self._app.jobs.start(f"Saving {path.name}", work, saved, failed)
+
+    def when_safe(
+        self, proceed: Callable[[], object], after_saving: Callable[[], object] | None = None
+    ) -> None:
+        """Proceed once unsaved work is saved, or the user has chosen to discard it."""
+        if not self._app.document.modified:
+            proceed()
+            return
+        for player in self._app.players:
+            player.pause()
+        question = f"“{self.name}” has work that is not saved."
+        answer = prompts.choice(self._window, "Unsaved work", question, "&Save", "&Discard")
+        if answer == "&Save":
+            self.save(after_saving or proceed)
+        elif answer == "&Discard":
+            proceed()
+
+    def offer_recovery(self) -> None:
+        """Offer work that a crash left behind. Ignored, it is offered again next time."""
+
+        def offer(paths: list[Path]) -> None:
+            if not paths:
+                return
+            path = paths[0]
+            when = datetime.fromtimestamp(path.parent.stat().st_mtime)
+
+            def discard() -> None:
+                self.recovery_offer.hide()
+                self._app.jobs.start(
+                    "", lambda _: recovery.discard(path), lambda _: offer(paths[1:])
+                )
+
+            def recover() -> None:
+                self.when_safe(
+                    lambda: self._app.jobs.start("", lambda _: WindowDocument.recover(path), opened)
+                )
+
+            def opened(document: WindowDocument) -> None:
+                self.recovery_offer.hide()
+                self.install(document, path.stem)
+                offer(paths[1:])
+
+            message = f"qtviz ended on {when:%d %B at %H:%M} with unsaved work in {path.stem}."
+            self.recovery_offer.tell(message, {"Recover it": recover, "Discard it": discard})
+
+        self._app.jobs.start("", lambda _: recovery.abandoned(), offer)
+
+    def _remember(self, path: Path) -> None:
+        """One that has gone is no longer offered."""
+        others = [each for each in self.recent if each != path.absolute()]
+        self.recent = (*[path.absolute()] * os.path.lexists(path), *others)[:_MOST_RECENT]
+        self._app.edited.emit()
+
+    def _load(
+        self,
+        name: str,
+        load: Callable[[Progress], WindowDocument],
+        untitled: str,
+        then: Callable[[], object] = lambda: None,
+    ) -> None:
+        def install(document: WindowDocument) -> None:
+            self.install(document, untitled)
+            then()
+
+        def loaded(document: WindowDocument) -> None:
+            """Saving may write the very file that was read, so it is then read again."""
+            self.when_safe(lambda: install(document), start)
+
+        def start() -> None:
+            self._app.jobs.start(f"Opening {name}", load, loaded)
+
+        start()
+
+    def _add(self, paths: Sequence[Path]) -> None:
+        documents, pgns, tables = sort_paths(paths)
+        if paths:
+            self._banner.withdraw()
+        for path in documents:
+            self._add_document(path)
+        for path in pgns:
+            self._add_pgn(path)
+        if tables:
+            from qtviz.gui.shell.import_dialog import TableImport
+
+            TableImport(self._window, self._app, self._banner, tables).start()
+
+    def _add_pgn(self, path: Path) -> None:
+        def add(pgn: PgnText) -> None:
+            with self._app.document.only_looking():
+                self._app.add(pgn, "chess")
+
+        self._app.jobs.start(f"Opening {path.name}", lambda progress: read_pgn(path, progress), add)
+
+    def _add_document(self, path: Path) -> None:
+        def add(other: Contents) -> None:
+            before = self._app.sources()
+            self._app.edit(f"add {path.name}", lambda now: now.joined(other))
+            for source in [s for s in self._app.sources().values() if s.id not in before][-1:]:
+                self._app.show(source.id, home_of(source))
+
+        def read(progress: Progress) -> Contents:
+            return Reader(path, detached=True).read(progress)
+
+        self._app.jobs.start(f"Opening {path.name}", read, add)

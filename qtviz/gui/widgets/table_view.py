@@ -1,0 +1,271 @@
+"""A table of any length: only the rows on screen are ever spelled out."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QSignalBlocker,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QRegion
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.legend import draw_message
+from qtviz.gui.widgets.text import tip
+from qtviz.gui.widgets.theme import faded, theme
+
+Index = QModelIndex | QPersistentModelIndex
+
+_ROOT = QModelIndex()
+_LONGEST_TITLE = 32
+_COMPARED_ROWS = 200
+"""A shortened text is kept distinct within a block of so many rows."""
+# Qt asks for seven roles per cell on every paint, and looking up an enum member is slow.
+_TEXT_ROLES = frozenset({Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.EditRole.value})
+_COLOUR_ROLE = Qt.ItemDataRole.ForegroundRole.value
+_ALIGN_ROLE = Qt.ItemDataRole.TextAlignmentRole.value
+_TIP_ROLE = Qt.ItemDataRole.ToolTipRole.value
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_INSET = 4
+_FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+
+
+class Column(NamedTuple):
+    """Each function takes a row number."""
+
+    title: str
+    text: Callable[[int], str]
+    characters: int = 0
+    """Its width; 0 shares out the spare room."""
+    numeric: bool = False
+    colour: Callable[[int], str | None] | None = None
+    edit: Callable[[int, str], None] | None = None
+
+
+@catches_errors
+class _Model(QAbstractTableModel):
+    columns: Sequence[Column] = ()
+    count = 0
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical or section >= len(self.columns):
+            return None
+        if role == _ALIGN_ROLE and self.columns[section].numeric:
+            return _RIGHT
+        return one_line(self.columns[section].title) if role in _TEXT_ROLES else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role in _TEXT_ROLES:
+            return self.columns[index.column()].text(index.row())
+        if role == _ALIGN_ROLE:
+            return _RIGHT if self.columns[index.column()].numeric else None
+        if role == _COLOUR_ROLE and (colour_of := self.columns[index.column()].colour):
+            return QColor(colour) if (colour := colour_of(index.row())) else None
+        return tip(self.data(index)) if role == _TIP_ROLE else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        editable = index.isValid() and self.columns[index.column()].edit
+        return _FIXED | Qt.ItemFlag.ItemIsEditable if editable else _FIXED
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        if edit := self.columns[index.column()].edit:
+            edit(index.row(), str(value))
+        return edit is not None
+
+
+@catches_errors
+class _Fitting(QStyledItemDelegate):
+    def __init__(self, listing: "TableView") -> None:
+        super().__init__(listing)
+        self._listing = listing
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if not self._listing.wordWrap():
+            option.text = self._listing.fitted(option.text, index.row(), index.column())
+
+
+@catches_errors
+class TableView(QTableView):
+    """To sort or filter, the owner answers `sort_requested` and maps row numbers itself."""
+
+    picked = Signal(list)
+    """The selected row numbers, only when the user changed them."""
+    sort_requested = Signal(int, bool)
+    """(column, descending)"""
+
+    def __init__(self, name: str, *, many: bool = False, sortable: bool = False) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.message = ""
+        """Shown while there are no rows."""
+        self._quiet = False
+        self._model = _Model(self)
+        self._labels: dict[tuple[int, int], Labels] = {}
+        self.setModel(self._model)
+        self.setItemDelegate(_Fitting(self))
+        self.setAccessibleName(name)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
+        mode = self.SelectionMode
+        self.setSelectionMode(mode.ExtendedSelection if many else mode.SingleSelection)
+        self.verticalHeader().hide()
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        # To learn whether its column is selected, a heading would look at every selected cell.
+        header.setSelectionModel(QItemSelectionModel(self._model, self))
+        header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        header.setDefaultAlignment(_LEFT)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(sortable)
+        header.sortIndicatorChanged.connect(self._request_sort)
+        self.selectionModel().selectionChanged.connect(self._report_pick)
+        self.restyle()
+
+    def show_rows(self, count: int, columns: Sequence[Column]) -> None:
+        """The scroll position is kept while the columns' titles stay the same."""
+        model, self._quiet, self._labels = self._model, True, {}
+        if [c.title for c in columns] != [c.title for c in model.columns]:
+            model.beginResetModel()
+            model.columns, model.count = columns, count
+            model.endResetModel()
+            self.restyle()
+        elif count < model.count:
+            model.beginRemoveRows(_ROOT, count, model.count - 1)
+            model.columns, model.count = columns, count
+            model.endRemoveRows()
+        elif count > model.count:
+            model.beginInsertRows(_ROOT, model.count, count - 1)
+            model.columns, model.count = columns, count
+            model.endInsertRows()
+        model.columns, self._quiet = columns, False
+        self.viewport().update()
+
+    def fitted(self, text: str, row: int, section: int) -> str:
+        """A cell's text on one line, without what it shares with its neighbours if it is long."""
+        metrics, room = self.fontMetrics(), self.columnWidth(section) - 2 * _INSET
+        column, first = self._model.columns[section], row - row % _COMPARED_ROWS
+        if column.numeric or metrics.horizontalAdvance(text) <= room:
+            return one_line(text)
+        if (section, first) not in self._labels:
+            rows = range(first, min(first + _COMPARED_ROWS, self._model.count))
+            self._labels[section, first] = Labels([column.text(each) for each in rows])
+        return self._labels[section, first].fitted(text, metrics, room)
+
+    def selected_rows(self) -> list[int]:
+        ranges = self.selectionModel().selection().toList()
+        return sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})
+
+    def select_rows(self, rows: Iterable[int]) -> None:
+        """Select without reporting a pick, and bring the first row into view."""
+        wanted = {row for row in rows if 0 <= row < self._model.count}
+        if sorted(wanted) == self.selected_rows():
+            return
+        firsts = sorted(row for row in wanted if row - 1 not in wanted)
+        lasts = sorted(row for row in wanted if row + 1 not in wanted)
+        selection, index = QItemSelection(), self._model.createIndex
+        for first, last in zip(firsts, lasts, strict=True):
+            selection.select(index(first, 0), index(last, len(self._model.columns) - 1))
+        flag, self._quiet = QItemSelectionModel.SelectionFlag, True
+        self._forget_selection()
+        with QSignalBlocker(self.selectionModel()):
+            self.selectionModel().select(selection, flag.Select)
+        self.viewport().update()
+        if firsts:
+            self.updateGeometries()  # rows that have just arrived are not yet within scrolling
+            self.selectionModel().setCurrentIndex(index(firsts[0], 0), flag.NoUpdate)
+        self._quiet = False
+
+    def restyle(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(round(22 * theme().scale))
+        header = self.horizontalHeader()
+        for section, column in enumerate(self._model.columns):
+            mode = QHeaderView.ResizeMode
+            header.setSectionResizeMode(
+                section, mode.Interactive if column.characters else mode.Stretch
+            )
+            if column.characters:
+                cells = round((column.characters * 8 + 14) * theme().scale)
+                title = header.fontMetrics().horizontalAdvance(column.title[:_LONGEST_TITLE]) + 14
+                header.resizeSection(section, max(cells, title))
+
+    def selectAll(self) -> None:
+        if self.selectionMode() == self.SelectionMode.ExtendedSelection:
+            self._forget_selection()
+            super().selectAll()
+
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        """Working out thousands of ranges takes longer than painting all that can be seen."""
+        return QRegion(self.viewport().rect())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._model.count:
+            with QPainter(self.viewport()) as painter:
+                draw_message(painter, self.viewport().rect().toRectF(), self.message)
+
+    def draw(self, painter: QPainter) -> None:
+        """The whole rows on screen, for export. Qt's own painting of cells is lost in SVG."""
+        colours, header, selected = theme(), self.horizontalHeader(), set(self.selected_rows())
+        painter.setFont(self.font())
+        line = QRect(0, 0, self.width(), header.height())
+        self._draw_line(painter, line, [(c.title, colours.muted) for c in self._model.columns])
+        painter.setPen(colours.pen(colours.border))
+        painter.drawLine(line.bottomLeft(), line.bottomRight())
+        for row in range(max(self.rowAt(0), 0), self._model.count):
+            line = QRect(0, line.bottom() + 1, self.width(), self.rowHeight(row))
+            if line.bottom() >= self.height():
+                break
+            if row in selected:
+                painter.fillRect(line, faded(colours.accent, 0.18))
+            cells = [
+                (
+                    column.text(row)
+                    if self.wordWrap()
+                    else self.fitted(column.text(row), row, section),
+                    (column.colour and column.colour(row)) or colours.text,
+                )
+                for section, column in enumerate(self._model.columns)
+            ]
+            self._draw_line(painter, line, cells)
+        if not self._model.count:
+            draw_message(painter, self.rect().toRectF(), self.message)
+
+    def _draw_line(self, painter: QPainter, line: QRect, cells: Sequence[tuple[str, str]]) -> None:
+        for section, (text, colour) in enumerate(cells):
+            left, width = self.columnViewportPosition(section), self.columnWidth(section)
+            if 0 <= left <= line.width() - width:
+                box = QRect(left + _INSET, line.top(), width - 2 * _INSET, line.height())
+                shown = (
+                    text if self.wordWrap() else elided(text, self.fontMetrics(), box.width() - 1)
+                )
+                side = _RIGHT if self._model.columns[section].numeric else _LEFT
+                painter.setPen(QColor(colour))
+                painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)
+
+    def _forget_selection(self) -> None:
+        """Qt would compare every old range with every new one, and there can be thousands."""
+        with QSignalBlocker(self.selectionModel()):
+            self.selectionModel().clearSelection()
+
+    def _report_pick(self) -> None:
+        if not self._quiet:
+            self.picked.emit(self.selected_rows())
+
+    def _request_sort(self, column: int, order: Qt.SortOrder) -> None:
+        self.sort_requested.emit(column, order == Qt.SortOrder.DescendingOrder)

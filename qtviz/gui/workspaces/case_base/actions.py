@@ -1,0 +1,160 @@
+"""What can be done with a case base: edit it, merge it, export it, and play with what was found."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from qtviz.files.exports.findings import EXPORTS, cases_sheet
+from qtviz.files.exports.sheets import write_sheet
+from qtviz.files.store.contents import CaseNote
+from qtviz.gui.model import prompts
+from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.keys import key_name
+from qtviz.gui.workspaces.case_base.advice import AdviceDialog
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.domination.run_dialog import play_without, usual_settings
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.game import tables_run
+from qtviz.qcases.merge import merge_bases
+from qtviz.qcases.naming import UNNAMED, named
+from qtviz.qcases.wording import is_domination
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, stage
+from qtviz.runs.run import Run
+from qtviz.runs.words import counted
+from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, naming_of, with_case_notes
+from qtviz.session.compiling import COMPILER
+
+_USUAL_USES = ("cases", "weights")
+
+
+class Actions:
+    """Each works on the base and the cut that are on screen."""
+
+    def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
+        self._workspace, self._app, self._explorer = workspace, workspace.app, explorer
+
+    def playable(self) -> bool:
+        clustering = self._explorer.clustering
+        return clustering is not None and is_domination(clustering.base)
+
+    def annotate(self, ids: Collection[int], field: str, text: str) -> None:
+        verb = "name" if field == "name" else "annotate"
+        self._edit(f"{verb} {counted(len(ids), 'case')}", ids, **{field: text})
+
+    def ask_text(self, field: str) -> None:
+        """Ask for the selected cases' name or note."""
+        ids, notes = self._explorer.selected.cases, self._explorer.notes
+        given = next((getattr(notes[id_], field) for id_ in sorted(ids) if id_ in notes), "")
+        prompt = f"The {field} of {counted(len(ids), 'selected case')}:"
+        if (text := prompts.text(self._workspace, field.capitalize(), prompt, given)) is not None:
+            self.annotate(ids, field, text)
+
+    def delete(self) -> None:
+        if ids := self._explorer.selected.cases:
+            self._edit(f"delete {counted(len(ids), 'case')}", ids, deleted=True)
+            self._explorer.select(cases=frozenset())
+            self._app.said.emit(
+                f"Deleted {counted(len(ids), 'case')}. {key_name('Ctrl+Z')} undoes it."
+            )
+
+    def deleted(self) -> list[int]:
+        return [id_ for id_, note in self._explorer.notes.items() if note.deleted]
+
+    def restore(self) -> None:
+        self._edit("restore the deleted cases", self.deleted(), deleted=False)
+
+    def select_family(self) -> None:
+        if clustering := self._explorer.clustering:
+            family = clustering.prepared.ancestry.relatives(self._explorer.chosen(clustering))
+            self._explorer.pick(clustering.base.ids[family])
+
+    def play_without_selection(self) -> None:
+        if player := self._workspace.player:
+            play_without(self._app, player, self._explorer.selected.cases)
+
+    def ask_merge(self) -> None:
+        app, player, clustering = self._app, self._workspace.player, self._explorer.clustering
+        if player is None or clustering is None:
+            return
+        runs = {
+            id_: run
+            for id_, run in app.contents.runs.items()
+            if run.game in WITH_TABLES and id_ != player.run.id
+        }
+        if not runs:
+            cause = (
+                "There is no other case base here. Start a run, or add a file from the File menu."
+            )
+            app.failed.emit(SettingError(cause))
+            return
+        choice = Choice("The other case base", {id_: run.name for id_, run in runs.items()})
+
+        def merge() -> None:
+            other, first = runs[choice.value], clustering.base
+            ours, theirs = (case_notes(app.contents, run.id) for run in (player.run, other))
+
+            namings = [naming_of(app.contents, run.id) for run in (player.run, other)]
+
+            def work(_: Progress) -> tuple[Run[Any], list[CaseNote | None]]:
+                second = edited_base(other, theirs, naming=namings[1])
+                if namings[1] == UNNAMED:  # states and actions are matched by name
+                    with suppress(SettingError):
+                        second = named(second, namings[0])
+                run = tables_run(merge_bases(first, second), f"{player.run.name} + {other.name}")
+                return run, [
+                    *map(ours.get, first.ids.tolist()),
+                    *map(theirs.get, second.ids.tolist()),
+                ]
+
+            app.jobs.start("Merging the case bases", work, lambda made: self._add_merged(*made))
+
+        intro = "The cases on screen and the final cases of the run below form a new case base."
+        prompts.accepted(CheckedDialog(self._workspace, "Merge", "Merge", choice, merge, intro))
+
+    def export(self, key: str) -> None:
+        export, analyse = EXPORTS[key], self._analyser()
+        notes = {id_: note.note for id_, note in self._explorer.notes.items() if note.note}
+
+        def write(path: Path, progress: Progress) -> None:
+            COMPILER.wait_for("qcases", progress)
+            found, rest = analyse(stage(progress, 0, 0.5)), stage(progress, 0.5, 1)
+            if key == "cases":
+                write_sheet(cases_sheet(found.base, notes), path, rest)
+            else:
+                export.write(found, path, rest)
+
+        self._app.write(prompts.save_path(self._workspace, export.title, key, export.kinds), write)
+
+    def ask_run(self) -> None:
+        self._prepare_run(_USUAL_USES, agent="cbretaliate")
+
+    def ask_policy_run(self) -> None:
+        self._prepare_run((), agent="policy")
+
+    def _add_merged(self, run: Run[Any], notes: Sequence[CaseNote | None]) -> None:
+        kept = {id_: note for id_, note in enumerate(notes) if note}
+        self._app.edit(
+            f"add {run.name}",
+            lambda now: now.with_run(run).with_notes(cases={**now.notes.cases, run.id: kept}),
+        )
+        self._app.show(run.id, "cases")
+
+    def _prepare_run(self, uses: Collection[str], **values: Any) -> None:
+        if self.playable():
+            app, settings = self._app, usual_settings(self._app).changed(**values)
+            prompts.accepted(AdviceDialog(self._workspace, app, settings, self._analyser(), uses))
+
+    def _analyser(self) -> Callable[[Progress], Analysis]:
+        """Work for a job: the analysis as it is on screen now."""
+        clustering, settings = self._explorer.clustering, self._explorer.settings
+        assert clustering is not None
+        scope = self._explorer.scoped(clustering)
+        return lambda progress: clustering.analysis(settings, scope, progress)
+
+    def _edit(self, label: str, ids: Collection[int], **values: Any) -> None:
+        run = self._workspace.source_id
+        self._app.edit(label, lambda contents: with_case_notes(contents, run, ids, **values))

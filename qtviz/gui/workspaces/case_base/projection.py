@@ -1,0 +1,102 @@
+"""The cases as points in the plane of their first two principal components."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt
+
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.scatter import Points, Scatter
+from qtviz.gui.widgets.text import label
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import waiting_message
+from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
+from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.projection import Projection, project
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.runs.words import counted
+from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
+
+_MOST_TRACED = 20
+
+
+class MapPanel(ExplorerPanel):
+    def build(self) -> None:
+        self.scatter = Scatter("Map of the cases")
+        self.by = GroupChoice(self.explorer)
+        hint = label("Draw around cases to select them", "muted")
+        self.set_view(self.scatter, corner=[self.by], tools=[hint])
+        self._map: AsyncValue[tuple[PreparedAnalysis, Projection]] = self.async_value(
+            "Projecting the cases"
+        )
+        self._drawn: Clustering | None = None
+        self.scatter.picked.connect(self._pick)
+
+    def show_cases(self, clustering: Clustering) -> None:
+        newest = clustering.prepared
+        self.by.show_grouping(clustering)
+        found = self._map.get(
+            (newest,), lambda progress: (newest, project(newest.base, newest.settings, progress))
+        )
+        if found is None:
+            self.say(waiting_message(self._map))
+            return
+        prepared, (places, explained) = found
+        if not self.is_new(prepared, clustering.asked, self.explorer.selected.cases):
+            return
+        if prepared is not newest:
+            clustering = Clustering(prepared, *clustering.asked)
+        self._drawn, cut, colours = clustering, clustering.cut, theme()
+        chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
+        selected[chosen] = True
+        grouping, fills = clustering.grouping, group_colours(clustering)
+        groups, titles = grouping.largest(MOST_DEFAULT_CLUSTERS), grouping.titles
+        keys = [LegendEntry(titles[group], fills[group], "circle") for group in groups]
+        if len(chosen):
+            keys.append(LegendEntry("selected", colours.text, "ring"))
+        if len(links := _links(prepared, chosen[:0] if len(chosen) > _MOST_TRACED else chosen)):
+            keys.append(LegendEntry("ancestry", colours.muted, "line"))
+        for axis, name, share in zip(
+            (self.scatter.bottom, self.scatter.left), ("First", "Second"), explained, strict=True
+        ):
+            axis.title = f"{name} component ({share:.0%} of the variance)"
+
+        def detail(case: int) -> str:
+            origins = [f"{each.name}: {each.text(case)}" for each in prepared.attributes[:2]]
+            if not grouping.clusters:
+                origins.insert(
+                    0, f"{grouping.name}: {[*grouping.labels, ''][grouping.codes[case]]}"
+                )
+            lines = [prepared.base.names[case], f"Cluster: {cut.labels[case]}", *origins]
+            return "\n".join(dict.fromkeys(lines))
+
+        captions = [
+            (str(group), _middlemost(places[grouping.members(group)]))
+            for group in groups
+            if grouping.clusters
+        ]
+        self.scatter.show_points(
+            f"{counted(len(places), 'case')}; alike tables lie close",
+            keys,
+            Points(places, grouping.codes, fills, selected, links, captions, detail),
+        )
+
+    def _pick(self, cases: NDArray[np.int64], modifiers: Qt.KeyboardModifier) -> None:
+        if self._drawn:
+            self.explorer.pick(self._drawn.base.ids[cases], modifiers)
+
+
+def _middlemost(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A caption belongs beside a point: a cluster's middle may be empty."""
+    return np.asarray(places[np.abs(places - np.median(places, axis=0)).sum(axis=1).argmin()])
+
+
+def _links(prepared: PreparedAnalysis, cases: NDArray[np.int64]) -> NDArray[np.int64]:
+    """(child, parent) from each case back to its root, and from its children to it."""
+    parents = prepared.ancestry.parents
+    traced = np.isin(parents, cases)
+    for case in cases.tolist():
+        traced[[case, *prepared.ancestry.ancestors(case)]] = True
+    children = np.flatnonzero(traced & (parents != UNKNOWN))
+    return np.column_stack([children, parents[children]])

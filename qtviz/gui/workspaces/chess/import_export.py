@@ -1,0 +1,129 @@
+"""Games and positions in and out: the clipboard, exports, and learning from a file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QGuiApplication
+
+from qtviz.chess.pgn_export import pgn_text
+from qtviz.files.exports.games import games_sheet, write_pgn
+from qtviz.files.exports.sheets import KINDS, write_sheet
+from qtviz.files.output import replacing
+from qtviz.files.pgn.collection import GameCollection
+from qtviz.files.pgn.paths import PGN_PATTERNS
+from qtviz.files.positions import playable_board
+from qtviz.files.store.contents import PgnText
+from qtviz.gui.model import prompts
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, stage
+from qtviz.session.compiling import COMPILER
+from qtviz.session.lines import Line, Place
+from qtviz.session.opening import read_chess_cases
+from qtviz.session.pgn_database import learn_from
+from qtviz.session.queries import Query
+
+if TYPE_CHECKING:
+    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
+
+_RANKS = 8
+
+
+def copy_position(workspace: ChessWorkspace) -> None:
+    if place := workspace.place:
+        _copy(workspace, place.board.fen(), "the position as FEN")
+
+
+def copy_game(workspace: ChessWorkspace) -> None:
+    if (moment := workspace.moment) is None:
+        return
+    run, game, reading = moment.run, moment.line.number, workspace.reading
+
+    def write(progress: Progress) -> str:
+        if reading:
+            return reading.shelf.games.text_of([game])
+        assert run is not None
+        return f"{pgn_text(run, game)}\n"
+
+    workspace.app.jobs.start(
+        "Copying the game",
+        write,
+        lambda text: _copy(workspace, text, "the game as PGN"),
+        kernels="" if reading else "chess",
+    )
+
+
+def paste(workspace: ChessWorkspace) -> None:
+    """A FEN is explored; games join the document."""
+    text, app = QGuiApplication.clipboard().text().strip(), workspace.app
+    if text[:100].partition(" ")[0].count("/") == _RANKS - 1:
+        try:
+            board = playable_board(text)
+        except ValueError as error:
+            app.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
+            return
+        if workspace.moment:
+            workspace.detour.go(Place(Line(board, tried=True), 0))
+            workspace.explorer.bring_forward()
+            return
+        text = f'[FEN "{board.fen()}"]\n\n*'
+    app.jobs.start(
+        "Pasting",
+        lambda _: GameCollection.from_text(text, "The clipboard's text"),
+        lambda _: app.add(PgnText("Pasted games", text), "chess"),
+    )
+
+
+def learn(workspace: ChessWorkspace) -> None:
+    """Learn a case base from the PGN file on screen, or else from one that the user chooses."""
+    app = workspace.app
+    if reading := workspace.reading:
+        games = reading.shelf.games
+        name, work = games.name, lambda progress: learn_from(games, progress)
+    elif paths := prompts.open_paths(
+        workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
+    ):
+        name, work = paths[0].name, lambda progress: read_chess_cases(paths[0], progress)
+    else:
+        return
+    app.jobs.start(f"Learning {name}", work, lambda run: app.add(run, "chess"), kernels="chess")
+
+
+def export_games(workspace: ChessWorkspace) -> None:
+    """A match's finished games, or those of a file that the game list shows."""
+    reading, player = workspace.reading, workspace.player
+    if player is None:
+        return
+    run = player.run
+    query = workspace.games.query(reading.shelf) if reading else Query()
+
+    def write(path: Path, progress: Progress) -> None:
+        if reading is None:
+            COMPILER.wait_for("chess", progress)
+            write_pgn(run, path, progress)
+            return
+        games = reading.shelf.games
+        games.index_all(stage(progress, 0, 0.4))
+        wanted = query.games_of(reading.shelf, stage(progress, 0.4, 0.8))
+        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+            for done, game in enumerate(wanted):
+                progress(0.8 + 0.2 * done / len(wanted))
+                file.write(games.text_of([game]))
+
+    name = "games" if reading else run.name
+    path = prompts.save_path(workspace, "Export the games", name, {".pgn": "Chess games"})
+    workspace.app.write(path, write)
+
+
+def export_curves(workspace: ChessWorkspace) -> None:
+    if (moment := workspace.moment) and (run := moment.run):
+        workspace.app.write(
+            prompts.save_path(workspace, "Export the curves", run.name, KINDS),
+            lambda path, progress: write_sheet(games_sheet(run), path, progress),
+        )
+
+
+def _copy(workspace: ChessWorkspace, text: str, what: str) -> None:
+    QGuiApplication.clipboard().setText(text)
+    workspace.app.said.emit(f"Copied {what}")

@@ -1,0 +1,138 @@
+"""Starting a match. An engine's path comes from the user alone, never from a run's settings."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from qtviz.chess.game import begin
+from qtviz.chess.settings import PLAYER_LABELS, PLAYERS, ChessSettings
+from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.player import Player
+from qtviz.gui.widgets.controls import Choice, button, row
+from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm, choice_editor
+from qtviz.gui.workspaces.chess.bases import is_learned
+from qtviz.gui.workspaces.run_setup import titled, with_fresh_seed
+from qtviz.runs.errors import SettingError
+from qtviz.runs.run import Run
+from qtviz.session.engines import engine_at, find_engine
+
+_LIVE_GAMES = 500
+_OUTSIDERS = {"human", "engine"}
+
+
+def usual_settings(app: AppModel) -> ChessSettings:
+    """Those of the match on screen if it needs no person and no engine, with a new seed."""
+    shown = getattr(app.latest(["chess"]), "settings", None)
+    if shown is None or _OUTSIDERS & set(shown.sides):
+        shown = ChessSettings(games=_LIVE_GAMES)
+    return with_fresh_seed(app, shown.changed(engine_path="", engine_depth=0))
+
+
+def start_usual(app: AppModel) -> None:
+    app.start(titled(begin(usual_settings(app))), "chess")
+
+
+def choose_engine(parent: QWidget, player: Player) -> None:
+    """Ask for the program that is to give a run's engine moves from now on."""
+    if path := _ask_program(parent):
+        player.use_outsider(partial(engine_at, path, player.run.settings))
+        player.play()
+
+
+def _ask_program(parent: QWidget) -> str:
+    paths = prompts.open_paths(parent, "Choose a UCI engine's program", ["Any file (*)"])
+    return str(paths[0]) if paths else ""
+
+
+class _StartDialog(CheckedDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        app: AppModel,
+        title: str,
+        form: SettingsForm[ChessSettings],
+        intro: str,
+    ) -> None:
+        self.form, self._app = form, app
+        super().__init__(parent, title, "Start", form, self.start, intro)
+
+    def start(self) -> None:
+        raise NotImplementedError
+
+    def begin(self, settings: ChessSettings, cases: str, engine: str = "") -> None:
+        """Copying a large case base takes a while, so the run is made in the background."""
+        app, learns = self._app, any(PLAYERS[name].learns for name in settings.sides)
+        if cases and not learns:
+            raise SettingError("Neither side learns, so neither can start with cases.")
+        earlier = app.contents.runs[cases] if cases else None
+        outsider = partial(engine_at, engine, settings) if engine else None
+        app.jobs.start(
+            "Starting the match",
+            lambda progress: titled(begin(settings, earlier, progress)),
+            lambda run: app.start(run, "chess", outsider),
+        )
+
+
+def _case_choice(app: AppModel) -> Choice:
+    """A learned case base that is on screen is there to be started from."""
+    runs = app.sources(["chess"]).items()
+    choice = Choice("Starting cases", {"": "None"} | {id_: run.name for id_, run in runs})
+    if isinstance(shown := app.latest(["chess", "pgn"]), Run) and is_learned(shown):
+        choice.choose(shown.id)
+    return choice
+
+
+class MatchDialog(_StartDialog):
+    def __init__(self, parent: QWidget, app: AppModel) -> None:
+        self.cases = _case_choice(app)
+        self.engine = QLineEdit(placeholderText="Only if a side is Engine")
+        self.engine.setAccessibleName("Engine program")
+        form = SettingsForm(
+            usual_settings(app),
+            only=ChessSettings.model_fields.keys() - {"engine_path"},
+            extras={
+                "Starting cases": self.cases,
+                "Engine program": row(self.engine, button("Choose…", self._browse)),
+            },
+        )
+        super().__init__(parent, app, "Set up a chess match", form, "")
+
+    def start(self) -> None:
+        settings, path = self.form.settings(), self.engine.text().strip()
+        if ("engine" in settings.sides) != bool(path):
+            raise SettingError(
+                "Make Engine the player or the opponent, or clear the engine program."
+                if path
+                else "A match with an engine needs its program: choose one."
+            )
+        path = path and find_engine(path)
+        self.begin(settings.changed(engine_path=path), self.cases.value, path)
+
+    def _browse(self) -> None:
+        if path := _ask_program(self):
+            self.engine.setText(path)
+            if self.form.editors["player"].read() != "engine":
+                self.form.editors["opponent"].write("engine")
+
+
+class PlayDialog(_StartDialog):
+    def __init__(self, parent: QWidget, app: AppModel) -> None:
+        self.cases = _case_choice(app)
+        self.colour = Choice("Your colour in the first game", ["White", "Black"])
+        rivals = {name: text for name, text in PLAYER_LABELS.items() if name not in _OUTSIDERS}
+        form = SettingsForm(
+            with_fresh_seed(app, ChessSettings(player="human", opponent="mace2")),
+            only=("opponent", "depth"),
+            editors={"opponent": partial(choice_editor, rivals)},
+            extras={"You begin with": self.colour, "Starting cases": self.cases},
+        )
+        intro = "Colours alternate. A learner rates its moves, and perhaps yours, after each game."
+        super().__init__(parent, app, "Play against…", form, intro)
+
+    def start(self) -> None:
+        settings = self.form.settings()
+        if self.colour.value == "Black":
+            settings = settings.changed(player=settings.opponent, opponent="human")
+        self.begin(settings, self.cases.value)

@@ -1,0 +1,169 @@
+"""Tables made ready for the distance kernels. Importing this module loads Numba."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qtviz.qcases.kernels.distances import fill, from_products
+from qtviz.qcases.kernels.packed_tables import COSINE, POLICY, VALUE, PackedTables, Pair
+from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
+from qtviz.qcases.kernels.slots import flatten, summarise
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.tables import QTables, centred, packed
+from qtviz.runs.progress import Progress
+
+_BAND = 64
+"""The rows of a distance matrix that are filled at a time: their tables stay in the cache."""
+_BAND_ENTRIES = 2_000_000
+"""Rows × listed cells of a band, for tables that are compared entry by entry."""
+
+_METRICS = {"value": VALUE, "policy": POLICY, "cosine": COSINE}
+_TIES = {"partial": PARTIAL, "pessimistic": PESSIMISTIC, "optimistic": OPTIMISTIC}
+_MOST_FLAT_VALUES = 160_000_000
+_FLAT_SPEED_UP = 100
+_MOST_BITS = 64
+_MOST_THREADS = 8
+_LANES = 16
+"""Vectors are padded with zeros to a multiple of this, which spares their loops a slow tail."""
+
+
+def pack_tables(
+    tables: QTables, settings: AnalysisSettings, span: float, progress: Progress
+) -> PackedTables:
+    """Stack checked tables in the fastest form that they allow."""
+    count, (states, actions) = len(tables), tables.shape
+    stack = PackedTables(
+        _METRICS[settings.similarity],
+        _TIES[settings.ties],
+        states,
+        actions,
+        flat=np.empty((0, 0)),
+        squares=np.zeros(count),
+        firsts=np.zeros(count, np.int64),
+        sizes=np.zeros(count, np.int64),
+        cells=np.empty(0, np.int32),
+        values=np.empty(0),
+        holders=np.empty(0),
+        visited=np.empty((0, 0), bool),
+        best=np.empty((0, 0), np.uint64),
+        prints=np.zeros(count, np.uint64),
+    )
+    missing = bool(np.isnan(tables.values).any())
+    if stack.metric != POLICY and not missing:
+        used = np.zeros(states * actions, bool)
+        used[tables.cells] = True
+        size = count * (np.count_nonzero(used) + states)
+        if size <= min(_MOST_FLAT_VALUES, _FLAT_SPEED_UP * (len(tables.cells) + count)):
+            flat = _flat(tables, used, stack.metric, span, progress)
+            return stack._replace(flat=flat, squares=np.einsum("ij,ij->i", flat, flat))
+    if stack.metric == POLICY:
+        visited = np.concatenate([_visited(part) for part in tables.parts(progress)])
+        stack = stack._replace(visited=visited)
+        if actions <= _MOST_BITS and not missing:
+            stack = stack._replace(best=np.zeros((count, states + -states % _LANES), np.uint64))
+    starts, cells, values = tables.starts, tables.cells, tables.values
+    if missing:
+        starts = np.arange(count + 1) * states * actions
+        cells = np.tile(np.arange(states * actions), count)
+        values = centred(tables.dense()).ravel()
+        stack = stack._replace(holders=np.isfinite(values).astype(float))
+    stack = stack._replace(
+        firsts=starts[:-1].astype(np.int64),
+        sizes=np.diff(starts).astype(np.int64),
+        cells=cells.astype(np.int32),
+        values=values / (span if stack.metric == VALUE else 1.0),
+    )
+    summarise(stack, 0, count)
+    return stack
+
+
+def _visited(tables: QTables) -> NDArray[np.bool_]:
+    """Shape (tables, states)."""
+    (states, actions), bounds = tables.shape, tables.row_starts()
+    visited = np.zeros((len(tables), states), bool)
+    rows = tables.row_owners(bounds), tables.cells[bounds[:-1]] // actions
+    visited[rows] = tables.rows_visited(bounds)
+    return visited
+
+
+def _flat(
+    tables: QTables, used: NDArray[np.bool_], metric: int, span: float, progress: Progress
+) -> NDArray[Any]:
+    """A column per cell that any table lists, and per state one that stands for all the others."""
+    states, actions = tables.shape
+    listed = np.flatnonzero(used) // actions
+    others = actions - np.bincount(listed, minlength=states)
+    partial = np.flatnonzero((others > 0) & (others < actions))
+    padding = np.zeros(-(len(listed) + len(partial)) % _LANES, np.int64)
+    copies = np.concatenate([np.ones(len(listed)), others[partial], padding]).astype(np.float64)
+    columns = np.cumsum(used, dtype=np.int32) - 1
+    owners = np.concatenate([listed, partial, padding])
+    scales = copies / (span * states * actions) if metric == VALUE else np.sqrt(copies)
+    flat, done = np.zeros((len(tables), len(copies))), 0
+    for part in tables.parts(progress):
+        flatten(
+            np.require(part.starts, np.int64, ["C", "W"]),
+            np.require(part.cells, np.int32, ["C", "W"]),
+            np.require(part.values, np.float64, ["C", "W"]),
+            columns,
+            owners,
+            scales,
+            actions,
+            np.empty(states),
+            flat[done : done + len(part)],
+        )
+        done += len(part)
+    return flat
+
+
+def is_slow(stack: PackedTables) -> bool:
+    """Whether tables are compared entry by entry, so that work must come in smaller batches."""
+    return not len(stack.flat) and not len(stack.best)
+
+
+def repacked(stack: PackedTables, slots: NDArray[np.int64]) -> tuple[PackedTables, int]:
+    """The stack with only these slots' lists and as much room again, and where the room starts."""
+    starts, entries = packed(stack.firsts[slots], stack.sizes[slots])
+    stack.firsts[slots] = starts[:-1]
+
+    def moved(array: NDArray[Any]) -> NDArray[Any]:
+        return np.pad(array[entries], (0, len(entries))) if len(array) else array
+
+    cells, values, holders = moved(stack.cells), moved(stack.values), moved(stack.holders)
+    return stack._replace(cells=cells, values=values, holders=holders), len(entries)
+
+
+def pair_for(stack: PackedTables) -> Pair:
+    """Room for any two tables or centroids of the stack, for one thread."""
+    length = min(stack.states * stack.actions, len(stack.cells))
+    return Pair(np.empty(length, np.int32), np.empty(length), np.empty(length))
+
+
+def measure(
+    stack: PackedTables, row: int, column: int, out: NDArray[np.float64], skip: int = 0
+) -> None:
+    """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
+    if stack.metric == COSINE and len(stack.flat):
+        others = stack.flat[column + skip : column + out.shape[1]]
+        np.matmul(stack.flat[row : row + len(out)], others.T, out=out[:, skip:])
+        from_products(stack.squares[row:], stack.squares[column:], skip, out)
+    else:
+        fill(stack, row, column, skip, out, pair_for(stack))
+
+
+def in_bands(
+    job: Callable[[slice], None], rows: range, stack: PackedTables, progress: Progress
+) -> None:
+    """Do `job` for each band of `rows`, on all cores."""
+    height = min(_BAND_ENTRIES // max(len(stack.cells), 1) + 1, _BAND) if is_slow(stack) else _BAND
+    bands = [slice(row, min(row + height, rows.stop)) for row in rows[::height]]
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        for done, _ in enumerate(pool.map(job, bands) if len(bands) > 1 else map(job, bands)):
+            progress(done / len(bands))
+    finally:
+        pool.shutdown(cancel_futures=True)
