@@ -46,4 +46,5 @@ DOMINATION: Game[DominationSettings] = Game(
     check=check,
     simulate=_simulate,
     limits=limits,
+    has_qtables=True,
 )

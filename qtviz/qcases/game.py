@@ -32,4 +32,4 @@ def check_cases(run: Run[Any]) -> None:
     read_cases(run, np.empty(0, np.int64))
 
 
-TABLES = Game("tables", 1, Settings, "case", 0.5, (), check_cases)
+TABLES = Game("tables", 1, Settings, "case", 0.5, (), check_cases, has_qtables=True)

@@ -66,3 +66,5 @@ class Game(Generic[S]):
     """Steps at the start of each game that only set it up, and that people do not count."""
     limits: Callable[[Run[S]], Limits] = lambda run: {}
     """What the rows of a checked run may hold. A file's chunks are held to it as they are read."""
+    has_qtables: bool = False
+    """Whether the record has a log of Q-table cases (`qcases/log.py`), which can be analysed."""

@@ -6,10 +6,10 @@ from dataclasses import replace
 from sys import maxsize
 from typing import Any
 
-from qtviz.files.store.contents import game_named
 from qtviz.runs.errors import QtvizError, SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
 from qtviz.runs.runner import ExternalPolicy, Runner
 from qtviz.session.document import Document

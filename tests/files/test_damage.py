@@ -17,11 +17,12 @@ from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
 from qtviz.domination.scores import score_curve
 from qtviz.files.exports.findings import cases_sheet
-from qtviz.files.store.contents import Contents, game_named
+from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import Writer, write_file
 from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError, QtvizError
+from qtviz.runs.registry import game_named
 from qtviz.runs.runner import Runner
 from qtviz.runs.table import ChunkedTable
 

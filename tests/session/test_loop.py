@@ -10,12 +10,13 @@ from qtviz.chess.played import board_at
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination import game as domination
 from qtviz.domination.settings import DominationSettings
-from qtviz.files.store.contents import Contents, game_named
+from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.qcases import analysis
 from qtviz.runs.errors import Cancelled, SettingError
 from qtviz.runs.record import InputKind
+from qtviz.runs.registry import game_named
 from qtviz.runs.runner import Runner
 from qtviz.session import loop
 from qtviz.session.document import Document, FileDocument, document_for

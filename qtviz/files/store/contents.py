@@ -5,29 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from importlib import import_module
-from typing import Any, cast
+from typing import Any
 from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from qtviz.qcases.naming import Naming
-from qtviz.runs.game import Game
 from qtviz.runs.run import Run
-
-_GAMES = {
-    "domination": ("qtviz.domination.game", "DOMINATION"),
-    "chess": ("qtviz.chess.game", "CHESS"),
-    "tables": ("qtviz.qcases.game", "TABLES"),
-}
-
-
-def game_named(name: str) -> Game[Any]:
-    """The game behind a run's `game`. Imported on demand: a command needs only its own."""
-    if name not in _GAMES:
-        raise ValueError(f"it holds a run of an unknown game, {name!r}")
-    module, attribute = _GAMES[name]
-    return cast(Game[Any], getattr(import_module(module), attribute))
 
 
 class _Frozen(BaseModel):

@@ -8,9 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from qtviz.files.store import schema
-from qtviz.files.store.contents import Contents, Notes, PgnText, game_named
+from qtviz.files.store.contents import Contents, Notes, PgnText
 from qtviz.runs.damage import Limits, Ranges, index, require_ranges
 from qtviz.runs.record import PROLOGUE, InputKind, Record
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Change, Fork, Run
 from qtviz.runs.settings import Settings
 from qtviz.runs.table import Chunk, ChunkedTable, Rows

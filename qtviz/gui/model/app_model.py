@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from qtviz.files.store.contents import Contents, PgnText, game_named
+from qtviz.files.store.contents import Contents, PgnText
 from qtviz.gui.model.jobs import Jobs, LatestJobQueue
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.selection import Selection
 from qtviz.runs.progress import Progress
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
 from qtviz.session.document import Edit, WindowDocument
 from qtviz.session.history import History
