@@ -220,7 +220,7 @@ def test_a_game_can_be_asked_for_before_it_is_listed(user):
     assert workspace.player is None
     workspace.visit(mark)
     assert workspace.bookmark() == mark
-    workspace.turn_game(1)
+    workspace.step_game(1)
     assert workspace.bookmark().game == 2901
     workspace.visit(mark)
     user.settle()

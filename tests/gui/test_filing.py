@@ -161,7 +161,7 @@ def test_work_that_a_crash_left_is_offered_and_recovered(user, domination_run):
 
 def test_an_error_in_a_worker_shows_with_details_and_the_app_goes_on(user):
     user.add(begin(DominationSettings()), "domination")
-    user.player.steer(lambda runner: 1 / 0)
+    user.player.intervene(lambda runner: 1 / 0)
     user.settle()
     assert isinstance(user.window.errors.pop(), ZeroDivisionError)
     user.click(banner_button(user, "Copy details"))

@@ -33,7 +33,7 @@ def kind_of(source: Source) -> str:
 class AppModel(QObject):
     edited = Signal()
     """The document, its sources, its notes or the order of recent sources changed."""
-    wanted = Signal(str)
+    page_requested = Signal(str)
     """The key of a workspace that should come to the front."""
     arrived = Signal(object)
     """A run that another program has begun in the open file."""
@@ -41,7 +41,7 @@ class AppModel(QObject):
     """The game and id of a run, shown or not, that has grown or whose cursor has moved."""
     failed = Signal(object)
     """An exception to show."""
-    said = Signal(str)
+    status_message = Signal(str)
     """A line for the status bar."""
 
     def __init__(self, parent: QObject, document: WindowDocument) -> None:
@@ -93,7 +93,7 @@ class AppModel(QObject):
         self._recent = [*(id_ for id_ in self._recent if id_ != source_id), source_id]
         self.edited.emit()
         if workspace:
-            self.wanted.emit(workspace)
+            self.page_requested.emit(workspace)
 
     def add(self, source: Source, workspace: WorkspaceKey | None = None) -> None:
         """Put a run or a PGN file into the document, undoably, and show it."""
@@ -137,7 +137,9 @@ class AppModel(QObject):
         branch.outsider, branch.speed = player.outsider, player.speed
         return branch
 
-    def steer(self, player: Player, change: str, command: Command, at: int | None = None) -> Player:
+    def intervene(
+        self, player: Player, change: str, command: Command, at: int | None = None
+    ) -> Player:
         """Apply a change or an input at a cursor, by default the player's.
 
         The past is never rewritten: anywhere but at the end, this forks. Returns who plays on.
@@ -146,7 +148,7 @@ class AppModel(QObject):
         at = player.cursor if at is None else at
         if not following and (at < player.run.steps or playable(player.run) is not player.run):
             player = self.fork(player, at, change)
-        player.steer(command)
+        player.intervene(command)
         return player
 
     def edit(self, label: str, edit: Edit) -> None:
@@ -168,7 +170,7 @@ class AppModel(QObject):
             self.jobs.start(
                 f"Writing {path.name}",
                 lambda progress: work(path, progress),
-                lambda _: self.said.emit(f"Wrote {path}"),
+                lambda _: self.status_message.emit(f"Wrote {path}"),
             )
 
     def replace_document(self, document: WindowDocument) -> None:

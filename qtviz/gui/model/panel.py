@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QAbstractSpinBox,
@@ -15,25 +15,43 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.player import Player
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.text import label
 
-if TYPE_CHECKING:
-    from qtviz.gui.model.workspace import Workspace
-
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
+
+
+class PanelHost(Protocol):
+    """What any panel may ask of the workspace that docks it."""
+
+    app: AppModel
+    source_id: str
+    player: Player | None
+
+    @property
+    def has_content(self) -> bool: ...
+    def add_panel(self, panel: Panel) -> None: ...
+    def show_panel(self, panel: Panel) -> None: ...
+    def schedule(self) -> None: ...
+    def async_value(
+        self, label: str, changed: Callable[[], object], *, kernels: str = ""
+    ) -> AsyncValue[Any]: ...
 
 
 @catches_errors
 class Panel(QDockWidget):
     """Subclasses implement `refresh`. Its key names it in layouts, lessons and `qtviz figure`."""
 
+    export_requested = Signal(object)
+
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: PanelHost,
         key: str,
         title: str,
         view: QWidget | None = None,
@@ -43,14 +61,14 @@ class Panel(QDockWidget):
         figure: QWidget | None = None,
     ) -> None:
         """Without a view it is an empty frame, until `set_view` is called."""
-        super().__init__(title, workspace)
+        super().__init__(title)
         self.setObjectName(key)
         self.key = key
         self.stale = True
         self.in_front = False
         self.workspace = workspace
-        self.visibilityChanged.connect(self._come_forward)
-        workspace.panels[key] = self
+        self.visibilityChanged.connect(self._visibility_changed)
+        workspace.add_panel(self)
         if view is not None:
             self.set_view(view, corner=corner, tools=tools, figure=figure)
 
@@ -84,18 +102,18 @@ class Panel(QDockWidget):
             area.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """A click ends any typing, and must not act on a picture of a run that has gone."""
+        """Before a click is handled, commit any typed number and redraw a stale view."""
         if event.type() not in _CLICKS:
             return False
         if isinstance(box := self.window().focusWidget(), QAbstractSpinBox):
             box.clearFocus()
-        if self.stale and self.workspace.has_something:
+        if self.stale and self.workspace.has_content:
             self.stale = False
             self.refresh()
         return False
 
     def refresh(self) -> None:
-        """Show the workspace's present state, in a few milliseconds, from what is at hand.
+        """Draw the current state in a few milliseconds; slower work needs an `async_value`.
 
         It is called only while the panel can be seen and the workspace has something to show: after
         the cursor, the document, the selection or the theme changed, and after `invalidate`.
@@ -111,10 +129,10 @@ class Panel(QDockWidget):
         return self.workspace.async_value(label, self.invalidate, kernels=kernels)
 
     def bring_forward(self) -> None:
-        self.workspace.make_room(self)
+        self.workspace.show_panel(self)
         self.raise_()
 
-    def _come_forward(self, visible: bool) -> None:
+    def _visibility_changed(self, visible: bool) -> None:
         self.in_front = visible
         self.workspace.schedule()
 
@@ -125,10 +143,10 @@ class Panel(QDockWidget):
         layout.setContentsMargins(10, 3, 4, 1)
         layout.setSpacing(3)
         layout.addWidget(label(title, "title"), 1)
-        export = IconButton("tray-arrow-down", f"Export {title}…", self._ask_export, size=14)
+        export = IconButton("tray-arrow-down", f"Export {title}…", self._request_export, size=14)
         for widget in (*corner, export, IconButton("close", f"Hide {title}", self.close, size=14)):
             layout.addWidget(widget)
         return bar
 
-    def _ask_export(self) -> None:
-        self.workspace.export_requested.emit(self)
+    def _request_export(self) -> None:
+        self.export_requested.emit(self)

@@ -148,7 +148,7 @@ class Player(QObject):
         span = record.game_span(max(0, min(game, record.game_at(record.steps))))
         self.seek(min(span.start + offset, span.stop))
 
-    def steer(self, command: Command) -> None:
+    def intervene(self, command: Command) -> None:
         """Change a setting or give an input at the end of the run, wherever the cursor is."""
         self._worker().steer(command)
         self.waiting = None  # until the worker has obeyed and says otherwise

@@ -21,13 +21,13 @@ from qtviz.gui.widgets.text import Explanation
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
-_ROOMY = QSize(1140, 620)
+_MIN_FULL_SIZE = QSize(1140, 620)
 
 
-def is_cramped(widget: QWidget) -> bool:
+def is_compact(widget: QWidget) -> bool:
     """Whether its window is as small as one on a 1080p screen at 200%."""
     size = widget.window().size()
-    return size.expandedTo(_ROOMY) != size
+    return size.expandedTo(_MIN_FULL_SIZE) != size
 
 
 @catches_errors
@@ -52,8 +52,8 @@ class Workspace(QMainWindow):
         self.player: Player | None = None
         self._document = app.document
         self._async_values: list[AsyncValue[Any]] = []
-        self._residents: set[Panel] = set()
-        self._turn = 0
+        self._arranged: set[Panel] = set()
+        self._last_refreshed = 0
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._refresh_one)
         app.edited.connect(self.follow_app)
@@ -64,11 +64,11 @@ class Workspace(QMainWindow):
         """Dock every panel in its default place, at sizes that suit the present size."""
         raise NotImplementedError
 
-    def sufficient(self) -> tuple[str, ...]:
-        """The only panels with anything to say about the present source, if those are few."""
+    def relevant_panels(self) -> tuple[str, ...]:
+        """The panels to show for a source that most do not apply to; empty for all of them."""
         return ()
 
-    def purpose(self) -> str:
+    def layout_name(self) -> str:
         """Names the layout that the present source needs, if `arrange` has several."""
         return ""
 
@@ -77,7 +77,7 @@ class Workspace(QMainWindow):
         return []
 
     def start_run(self) -> None:
-        """Start something live, with no questions asked."""
+        """Start a run with the usual settings."""
         raise NotImplementedError
 
     def set_up_run(self) -> None:
@@ -92,11 +92,11 @@ class Workspace(QMainWindow):
         """Called before panels refresh, also when it is hidden: the place to drop cached state."""
 
     def bookmark(self) -> Bookmark:
-        """The present moment."""
+        """A bookmark of the current source and cursor."""
         return Bookmark(source=self.source_id, cursor=self.player.cursor if self.player else 0)
 
     def visit(self, mark: Bookmark) -> None:
-        """Go to a moment of the present source."""
+        """Go to a bookmark of the current source."""
         if self.player:
             self.player.pause()
             self.player.seek(mark.cursor)
@@ -121,7 +121,7 @@ class Workspace(QMainWindow):
         """Select a state by its label or position, or raise `SettingError`."""
         raise SettingError("Only the views of a case base have a state to select.")
 
-    def turn_game(self, games: int) -> None:
+    def step_game(self, games: int) -> None:
         """Go to the start of the next or the previous game, if there is one."""
         if player := self.player:
             player.show_game(player.run.record.game_at(player.cursor) + games)
@@ -135,12 +135,12 @@ class Workspace(QMainWindow):
         return self._timer.isActive()
 
     @property
-    def cramped(self) -> bool:
+    def compact(self) -> bool:
         """Whether `arrange` should put more panels behind tabs."""
-        return is_cramped(self)
+        return is_compact(self)
 
     @property
-    def has_something(self) -> bool:
+    def has_content(self) -> bool:
         return bool(self.source_id or not self.kinds)
 
     def async_value(
@@ -150,6 +150,11 @@ class Workspace(QMainWindow):
         self._async_values.append(AsyncValue(self.app.jobs, label, changed, kernels=kernels))
         return self._async_values[-1]
 
+    def add_panel(self, panel: Panel) -> None:
+        self.panels[panel.key] = panel
+        panel.setParent(self)
+        panel.export_requested.connect(self.export_requested)
+
     def follow_app(self) -> None:
         source = self.app.latest(self.kinds)
         id_ = source.id if source else ""
@@ -158,8 +163,8 @@ class Workspace(QMainWindow):
             for each in self._async_values:
                 each.forget()
             self.open_source(source)
-        if not self.has_something:
-            self._sink()
+        if not self.has_content:
+            self._dock_floating()
         self.invalidate()
 
     def use_player(self, player: Player | None) -> None:
@@ -193,7 +198,7 @@ class Workspace(QMainWindow):
             self._timer.start()
 
     def undock(self) -> None:
-        self._sink()
+        self._dock_floating()
         for panel in self.panels.values():
             panel.hide()  # Qt keeps its place in saved layouts, and would bring it back showing
             self.removeDockWidget(panel)
@@ -204,12 +209,12 @@ class Workspace(QMainWindow):
         rows = [[self.panels[key]] for key in keys if key in self.panels]
         self.dock(*filter(None, (rows[:1], rows[1:])))
         shares = {each: 2 if isinstance(each.figure, Explanation) else 3 for (each,) in rows[1:]}
-        self.share(Qt.Orientation.Vertical, shares)
+        self.set_proportions(Qt.Orientation.Vertical, shares)
 
     def dock(self, *columns: Sequence[Sequence[Panel]]) -> None:
         """Lay out columns, each a list of rows, each a list of panels that share tabs."""
         horizontal, vertical = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        self._residents = {panel for column in columns for row in column for panel in row}
+        self._arranged = {panel for column in columns for row in column for panel in row}
         for column in columns:
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, column[0][0], horizontal)
             column[0][0].show()
@@ -222,29 +227,29 @@ class Workspace(QMainWindow):
                     self.tabifyDockWidget(first, panel)
                     panel.show()
                 first.raise_()
-            self.share(vertical, {row[0]: 1 for row in column})
-        self.share(horizontal, {column[0][0]: 1 for column in columns})
+            self.set_proportions(vertical, {row[0]: 1 for row in column})
+        self.set_proportions(horizontal, {column[0][0]: 1 for column in columns})
 
-    def make_room(self, panel: Panel) -> None:
+    def show_panel(self, panel: Panel) -> None:
         """Show a panel. One that was left out becomes a tab of the last column, if there are two.
 
-        In a small window it takes the place of the last such guest, so that the tabs stay legible.
+        In a small window it replaces the last panel added this way, so that the tabs stay legible.
         """
-        if panel.isHidden() and panel not in self._residents:
+        if panel.isHidden() and panel not in self._arranged:
             docked = [p for p in self.panels.values() if p.in_front and not p.isFloating()]
             if len(docked) > 1:
                 self.tabifyDockWidget(max(docked, key=lambda each: (each.x(), each.y())), panel)
             else:
                 self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, panel)
         panel.show()  # Qt tells of the tabs of no hidden panel
-        if self.cramped and panel not in self._residents:
-            for guest in set(self.tabifiedDockWidgets(panel)) - self._residents:
-                guest.close()
+        if self.compact and panel not in self._arranged:
+            for extra in set(self.tabifiedDockWidgets(panel)) - self._arranged:
+                extra.close()
 
-    def share(self, direction: Qt.Orientation, shares: Mapping[Panel, float]) -> None:
+    def set_proportions(self, direction: Qt.Orientation, shares: Mapping[Panel, float]) -> None:
         """Divide the width among columns, or the height within a column, in these proportions."""
-        whole = self.width() if direction == Qt.Orientation.Horizontal else self.height()
-        sizes = [round(whole * share / sum(shares.values())) for share in shares.values()]
+        total = self.width() if direction == Qt.Orientation.Horizontal else self.height()
+        sizes = [round(total * share / sum(shares.values())) for share in shares.values()]
         self.resizeDocks(list(shares), sizes, direction)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -256,7 +261,7 @@ class Workspace(QMainWindow):
         if game in self.kinds and run_id != self.source_id:
             self.invalidate()
 
-    def _sink(self) -> None:
+    def _dock_floating(self) -> None:
         """A floating panel stays on screen without its workspace, and Qt cannot lay it out."""
         for panel in self.panels.values():
             if panel.isFloating():
@@ -264,13 +269,13 @@ class Workspace(QMainWindow):
 
     def _refresh_one(self) -> None:
         """One panel per turn of the event loop, in rotation, so that input never waits for all."""
-        if not self.has_something:
+        if not self.has_content:
             return
         panels = list(self.panels.values())
         for offset in range(1, len(panels) + 1):
-            panel = panels[(self._turn + offset) % len(panels)]
+            panel = panels[(self._last_refreshed + offset) % len(panels)]
             if panel.stale and panel.in_front and panel.isVisible():
-                self._turn, panel.stale = self._turn + offset, False
+                self._last_refreshed, panel.stale = self._last_refreshed + offset, False
                 self._timer.start()
                 panel.refresh()
                 return

@@ -96,12 +96,12 @@ def _edits(window: Window) -> list[Command]:
 
     def told(verb: str, label: str, act: Callable[[], None]) -> None:
         act()
-        app.said.emit(f"{verb}: {label}")
+        app.status_message.emit(f"{verb}: {label}")
 
     def remove() -> None:
         source = app.sources()[pages.current.source_id]
         app.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
-        app.said.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
+        app.status_message.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
 
     def escape() -> None:
         if app.jobs.slow:
@@ -191,8 +191,8 @@ def _moves(window: Window) -> list[Command]:
         go("Step back", lambda _: window.pages.current.step(-1), "Left"),
         go("Next event", lambda player: player.jump(1), "Shift+Right"),
         go("Previous event", lambda player: player.jump(-1), "Shift+Left"),
-        go("Next game", lambda _: window.pages.current.turn_game(1), "Ctrl+Right"),
-        go("Previous game", lambda _: window.pages.current.turn_game(-1), "Ctrl+Left"),
+        go("Next game", lambda _: window.pages.current.step_game(1), "Ctrl+Right"),
+        go("Previous game", lambda _: window.pages.current.step_game(-1), "Ctrl+Left"),
         go("Go to game…", ask_game, "Ctrl+G"),
         go("Go to the start", lambda player: player.seek(0), "Home"),
         go("Go to the end", Player.to_end, "End"),

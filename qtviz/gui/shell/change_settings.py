@@ -36,7 +36,7 @@ class ChangeSettingsDialog(CheckedDialog):
         if self._fork:
             player = self._app.fork(player, self._cursor, told)
         if changes:
-            player = self._app.steer(player, told, lambda runner: runner.change(**changes))
+            player = self._app.intervene(player, told, lambda runner: runner.change(**changes))
         if player is not self._player or "games" in changes:
             player.play()
 

@@ -63,7 +63,7 @@ class ExportDialog(CheckedDialog):
         kind, panel = self.kind.value, self._panel
         if kind == _CLIPBOARD:
             QGuiApplication.clipboard().setImage(self._image(panel))
-            self._app.said.emit(f"Copied {panel.windowTitle()} to the clipboard")
+            self._app.status_message.emit(f"Copied {panel.windowTitle()} to the clipboard")
             return
         kinds = {kind: (figures.KINDS | _GIF_KIND)[kind]}
         if path := prompts.save_path(self, "Export a view", panel.key, kinds):

@@ -93,7 +93,7 @@ class FileActions(QObject):
         self._banner.hide()
         self._app.replace_document(document)
         if sources := list(self._app.sources().values()):
-            self._app.wanted.emit(home_of(sources[-1]))
+            self._app.page_requested.emit(home_of(sources[-1]))
         self.replaced.emit()
 
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:
@@ -111,7 +111,7 @@ class FileActions(QObject):
         def saved(_: None) -> None:
             self._banner.withdraw()
             self._remember(path)
-            self._app.said.emit(f"Saved {path}")
+            self._app.status_message.emit(f"Saved {path}")
             if then:
                 then()
 

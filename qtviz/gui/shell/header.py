@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QWid
 
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
-from qtviz.gui.model.workspace import is_cramped
+from qtviz.gui.model.workspace import is_compact
 from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.controls import Choice, IconButton, button, icon
 from qtviz.gui.widgets.error_guard import catches_errors
@@ -72,7 +72,7 @@ class Header(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a small window, the source's name needs the room more."""
         for text in _SPARE_BUTTONS:
-            self.buttons[text].setVisible(not is_cramped(self))
+            self.buttons[text].setVisible(not is_compact(self))
 
     def restyle(self) -> None:
         self.tabs.setIconSize(QSize(16, 16) * theme().scale)

@@ -76,7 +76,7 @@ class Status(QStatusBar):
             self.addPermanentWidget(widget)
         self.setMinimumHeight(24)
         self.setContentsMargins(4, 0, 8, 0)
-        app.said.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
+        app.status_message.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
         app.jobs.idle.connect(self.look)
         self._timer = QTimer(self, interval=200)
         self._timer.timeout.connect(self.look)

@@ -9,8 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
 from qtviz.gui.model.app_model import AppModel, Source, WorkspaceKey, kind_of
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.prompts import preferences
-from qtviz.gui.model.workspace import Workspace, is_cramped
+from qtviz.gui.model.workspace import Workspace, is_compact
 from qtviz.gui.widgets.controls import button, row
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
@@ -86,7 +87,7 @@ class Pages(QStackedWidget):
         self.workspaces: dict[WorkspaceKey, Workspace] = {}
         self.presenting = False
         self._remembering = remembering
-        self._cramped = False
+        self._compact = False
         self._own_layout: set[WorkspaceKey] = set()
         self._borrowed: set[WorkspaceKey] = set()
         self._suited: dict[WorkspaceKey, tuple[str, tuple[str, ...]]] = {}
@@ -123,6 +124,10 @@ class Pages(QStackedWidget):
             self.built.emit(made)
         return self.workspaces[key]
 
+    def owner(self, panel: Panel) -> Workspace:
+        """A floating panel may belong to another workspace than the one in front."""
+        return next(each for each in self.workspaces.values() if each is panel.workspace)
+
     def bring(self, key: WorkspaceKey) -> Workspace:
         self.key = key
         self.show_current()
@@ -158,9 +163,9 @@ class Pages(QStackedWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A small window, such as one moved to a projector, has layouts of its own."""
         super().resizeEvent(event)
-        if is_cramped(self) != self._cramped:
+        if is_compact(self) != self._compact:
             self.remember_layouts()
-            self._cramped = not self._cramped
+            self._compact = not self._compact
             self._own_layout.clear()
             QTimer.singleShot(0, self, self.show_current)
 
@@ -173,7 +178,7 @@ class Pages(QStackedWidget):
 
     def _name(self, key: WorkspaceKey) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
-        group = "small-layout" if self._cramped else "layout"
+        group = "small-layout" if self._compact else "layout"
         purpose, panels = self._suited.get(key, _ANY)[0], self.workspaces[key].panels
         return f"{group}/{'-'.join(filter(None, [key, purpose, *panels]))}"
 
@@ -186,7 +191,7 @@ class Pages(QStackedWidget):
             self.setCurrentWidget(self._empty)
             return
         self.setCurrentWidget(workspace)
-        purpose, few = workspace.purpose(), workspace.sufficient()
+        purpose, few = workspace.layout_name(), workspace.relevant_panels()
         if (purpose, few) != self._suited.get(self.key, _ANY):
             self.remember_layouts()
             self._suited[self.key] = purpose, few

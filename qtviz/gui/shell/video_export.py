@@ -51,7 +51,7 @@ class VideoExport(QObject):
         self._job = app.jobs.start(
             f"Filming {path.name}",
             lambda progress: self._encode(path, progress),
-            lambda _: app.said.emit(f"Wrote {path}"),
+            lambda _: app.status_message.emit(f"Wrote {path}"),
         )
         player.pause()
         player.pose(*self._moments[0])

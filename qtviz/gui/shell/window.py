@@ -66,7 +66,7 @@ class Window(QMainWindow):
         if remembering:
             self._load_preferences()
         self.app.failed.connect(self.banner.show_error)
-        self.app.wanted.connect(self.pages.bring)
+        self.app.page_requested.connect(self.pages.bring)
         self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
@@ -89,7 +89,7 @@ class Window(QMainWindow):
     def export(self, panel: Panel | None = None) -> None:
         from qtviz.gui.shell.export_dialog import ExportDialog
 
-        workspace = panel.workspace if panel else self.pages.current  # it may float over another
+        workspace = self.pages.owner(panel) if panel else self.pages.current
         prompts.accepted(ExportDialog(self.app, workspace, panel))
 
     def dress(self, name: str) -> None:

@@ -57,7 +57,7 @@ class Actions:
         if ids := self._explorer.selected.cases:
             self._edit(f"delete {counted(len(ids), 'case')}", ids, deleted=True)
             self._explorer.select(cases=frozenset())
-            self._app.said.emit(
+            self._app.status_message.emit(
                 f"Deleted {counted(len(ids), 'case')}. {key_name('Ctrl+Z')} undoes it."
             )
 

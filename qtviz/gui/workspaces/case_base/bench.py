@@ -172,7 +172,7 @@ class BenchPanel(CasePanel):
                 if text != spelled(trial.query, row):
                     self._changes = self._changes | {row: _parsed(base.features[row], text)}
             except SettingError as error:
-                self.workspace.app.said.emit(str(error))
+                self.workspace.app.status_message.emit(str(error))
             self.invalidate()
 
         self.numbers.show()

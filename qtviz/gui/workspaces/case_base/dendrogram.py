@@ -121,7 +121,7 @@ class TreePanel(CasePanel):
         if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
             self._show_tree(clustering, attribute)
         if not self._matrix_chosen:
-            self.with_matrix.setChecked(not self.workspace.cramped)
+            self.with_matrix.setChecked(not self.workspace.compact)
         self.plot.keep_matrix(kept=self.with_matrix.isChecked())
         if not self.with_matrix.isChecked():
             self.plot.pairs.show_matrix(None, "")

@@ -98,7 +98,7 @@ class Explorer:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
         except SettingError as error:
-            self._app.said.emit(f"The suggested analysis settings were not used. {error}")
+            self._app.status_message.emit(f"The suggested analysis settings were not used. {error}")
 
     def change(self, **values: Any) -> None:
         """Change some settings, or raise `SettingError`."""

@@ -56,10 +56,10 @@ class _TablePanel(CasePanel):
         self.search.clear()
         if player := self.workspace.player:
             labels = player.run.about["cases"]
-            most = 0 if self.workspace.cramped else self.most_states
+            most = 0 if self.workspace.compact else self.most_states
             sparse = labels["counted"] and len(labels["states"]) > most
             self.keep.choose("visited" if sparse else "all")
-            self.mode.choose("raw" if self.workspace.sufficient() else "centred")
+            self.mode.choose("raw" if self.workspace.relevant_panels() else "centred")
 
     def new_cells(self, clustering: Clustering, shown: HeatmapData, *more: object) -> Cells | None:
         """None if they are on screen already, or if no state is left, which the panel then says.

@@ -86,10 +86,10 @@ class CaseBaseWorkspace(Workspace):
         tables: list[Panel] = [self.table, self.centroids, self.pair]
         features = [self.weights]
         vertical, findings = Qt.Orientation.Vertical, [self.rules, self.decisions]
-        if self.cramped:
+        if self.compact:
             left = [*cases, self.distribution, *findings]
             self.dock([left], [[self.table, self.weights, self.invariants, *tables[1:], *maps]])
-            self.share(Qt.Orientation.Horizontal, {cases[0]: 51, self.table: 49})
+            self.set_proportions(Qt.Orientation.Horizontal, {cases[0]: 51, self.table: 49})
             return
         tables[1:1] = maps
         cases.insert(3, self.rows)
@@ -97,12 +97,14 @@ class CaseBaseWorkspace(Workspace):
             self.dock(
                 [cases], [tables, [self.invariants, *findings]], [features, [self.distribution]]
             )
-            self.share(vertical, {self.table: 54, self.invariants: 46})
+            self.set_proportions(vertical, {self.table: 54, self.invariants: 46})
         else:
             tables.insert(1, self.invariants)
             self.dock([[*cases, *findings]], [tables], [features, [self.distribution]])
-        self.share(vertical, {self.weights: 68, self.distribution: 32})
-        self.share(Qt.Orientation.Horizontal, {cases[0]: 37, self.table: 38, self.weights: 25})
+        self.set_proportions(vertical, {self.weights: 68, self.distribution: 32})
+        self.set_proportions(
+            Qt.Orientation.Horizontal, {cases[0]: 37, self.table: 38, self.weights: 25}
+        )
         if self._mapped == "grid":
             self.values.raise_()
 
@@ -110,15 +112,15 @@ class CaseBaseWorkspace(Workspace):
         """The curves beside the policy. The View menu has the panels for comparing agents."""
         tables: list[Panel] = [self.values, self.table] if self._mapped else [self.table]
         self.dock([[self.convergence, self.tree, self.map, self.cases]], [[*tables, self.pair]])
-        self.share(Qt.Orientation.Horizontal, {self.convergence: 54, tables[0]: 46})
+        self.set_proportions(Qt.Orientation.Horizontal, {self.convergence: 54, tables[0]: 46})
 
-    def purpose(self) -> str:
+    def layout_name(self) -> str:
         return "-".join(filter(None, [self._mapped, self.checkpoints.kind]))
 
     def prepare(self) -> None:
         self.checkpoints.update()
 
-    def sufficient(self) -> tuple[str, ...]:
+    def relevant_panels(self) -> tuple[str, ...]:
         run = self.app.latest(self.kinds)
         if not (isinstance(run, Run) and run.game == "tables" and run.steps == 1):
             return ()

@@ -169,7 +169,7 @@ class BoardPanel(ChessPanel):
         except ValueError:
             move = chess.Move.null()
         if not (move and workspace.movable):
-            workspace.app.said.emit(
+            workspace.app.status_message.emit(
                 f"{text} cannot be played here. Write a move like Nf3, g1f3, O-O or e8=Q."
             )
             self.entry.selectAll()

@@ -126,4 +126,4 @@ def export_curves(workspace: ChessWorkspace) -> None:
 
 def _copy(workspace: ChessWorkspace, text: str, what: str) -> None:
     QGuiApplication.clipboard().setText(text)
-    workspace.app.said.emit(f"Copied {what}")
+    workspace.app.status_message.emit(f"Copied {what}")

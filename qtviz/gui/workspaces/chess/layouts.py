@@ -59,7 +59,7 @@ _CRAMPED = {
 
 def arrange(workspace: Workspace) -> None:
     """Panels that have nothing to say about such a source, or no room, are left out."""
-    _dock(workspace, (_CRAMPED if workspace.cramped else _ROOMY)[workspace.purpose()])
+    _dock(workspace, (_CRAMPED if workspace.compact else _ROOMY)[workspace.layout_name()])
 
 
 def side_by_side(workspace: Workspace, keys: Sequence[str]) -> None:
@@ -75,6 +75,6 @@ def _dock(workspace: Workspace, columns: Sequence[_Column]) -> None:
     workspace.dock(*docked)
     for column, rows in zip(columns, docked, strict=True):
         heights = zip((row[0] for row in rows), column.rows.values(), strict=True)
-        workspace.share(Qt.Orientation.Vertical, dict(heights))
+        workspace.set_proportions(Qt.Orientation.Vertical, dict(heights))
     widths = zip((rows[0][0] for rows in docked), (each.width for each in columns), strict=True)
-    workspace.share(Qt.Orientation.Horizontal, dict(widths))
+    workspace.set_proportions(Qt.Orientation.Horizontal, dict(widths))

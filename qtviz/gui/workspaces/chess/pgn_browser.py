@@ -132,7 +132,7 @@ class PgnBrowser(QObject):
 
     def _tell_problems(self) -> None:
         if count := len(self.shelf.problems):
-            self._app.said.emit(
+            self._app.status_message.emit(
                 f"{count:,} of the games in {self.pgn.name} could not be read in full; "
                 "the game list marks them."
             )

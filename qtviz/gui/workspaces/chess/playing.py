@@ -40,7 +40,7 @@ def give_move(app: AppModel, player: Player, moment: Moment, move: chess.Move) -
     hold_still(player, moment)
     if app.contents.runs[player.run.id].steps > at:
         player = app.fork(player, at, change)
-    player = app.steer(player, change, give, at)
+    player = app.intervene(player, change, give, at)
     player.play() if "human" in moment.sides else player.step(1)
 
 
@@ -48,5 +48,5 @@ def fork_without(app: AppModel, player: Player, moment: Moment, case: int) -> No
     """Play on without a case, from just before the last move if that consulted it."""
     consulted = moment.why and any(each.case == case for each in moment.why.candidates)
     branch = app.fork(player, moment.cursor - bool(consulted), f"without case {case}")
-    branch.steer(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
+    branch.intervene(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
     branch.play()

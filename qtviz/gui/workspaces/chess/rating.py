@@ -132,7 +132,7 @@ class RatingPanel(ChessPanel):
             return
         app, step = self.workspace.app, history.changes[row].step
         if step == PROLOGUE:
-            app.said.emit("That game was played before this run began, and is not in it.")
+            app.status_message.emit("That game was played before this run began, and is not in it.")
             return
         app.selection.select(history.run.id, cases=frozenset({history.case.id}))
         app.show(history.run.id)

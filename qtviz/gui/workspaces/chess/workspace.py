@@ -100,7 +100,7 @@ class ChessWorkspace(Workspace):
         hosting = "human" in moment.sides and player.playing and not self.detour.place
         return moment.mover == "human" or not hosting
 
-    def purpose(self) -> str:
+    def layout_name(self) -> str:
         source = self.app.latest(self.kinds)
         if isinstance(source, Run):
             return "cases" if is_learned(source) else "match"
@@ -170,11 +170,11 @@ class ChessWorkspace(Workspace):
     def show_game(self, game: int) -> None:
         self.reading.go_to(game) if self.reading else super().show_game(game)
 
-    def turn_game(self, games: int) -> None:
+    def step_game(self, games: int) -> None:
         if self.reading:
             self.reading.go_to(self.games.neighbour(self.reading.game, games), nearest=True)
         else:
-            super().turn_game(games)
+            super().step_game(games)
 
     def shut_down(self) -> None:
         for reading in self._readings.values():

@@ -45,7 +45,7 @@ def play_without(app: AppModel, player: Player, cases: Collection[int]) -> None:
             runner.give(InputKind.REMOVE_CASE, id_)
 
     change = f"without case {ids[0]}" if len(ids) == 1 else f"without {len(ids):,} cases"
-    app.steer(player, change, remove).play()
+    app.intervene(player, change, remove).play()
 
 
 class RunDialog(CheckedDialog):

@@ -106,20 +106,20 @@ class DominationWorkspace(Workspace):
         return known
 
     def arrange(self) -> None:
-        if self.cramped:
+        if self.compact:
             self.dock(
                 [[self.arena, self.score, self.results, self.branches]],
                 [[self.table, self.why, self.retrieval]],
             )
-            self.share(Qt.Orientation.Horizontal, {self.arena: 40, self.table: 60})
+            self.set_proportions(Qt.Orientation.Horizontal, {self.arena: 40, self.table: 60})
             return
         self.dock(
             [[self.arena], [self.score, self.results]],
             [[self.table, self.retrieval, self.branches], [self.why]],
         )
-        self.share(Qt.Orientation.Vertical, {self.arena: 63, self.score: 37})
-        self.share(Qt.Orientation.Vertical, {self.table: 69, self.why: 31})
-        self.share(Qt.Orientation.Horizontal, {self.arena: 42, self.table: 58})
+        self.set_proportions(Qt.Orientation.Vertical, {self.arena: 63, self.score: 37})
+        self.set_proportions(Qt.Orientation.Vertical, {self.table: 69, self.why: 31})
+        self.set_proportions(Qt.Orientation.Horizontal, {self.arena: 42, self.table: 58})
 
     def commands(self) -> list[Command]:
         def running() -> object:
@@ -159,7 +159,7 @@ class DominationWorkspace(Workspace):
         if player := self.player:
             kind = InputKind.PLAY if player.waiting is None else player.waiting
             change = f"action {self.moment.spaces.actions[action]}"
-            player = self.app.steer(player, change, lambda runner: runner.give(kind, action))
+            player = self.app.intervene(player, change, lambda runner: runner.give(kind, action))
             if not player.playing:
                 player.step(1)
 
@@ -167,7 +167,7 @@ class DominationWorkspace(Workspace):
         kind, _, number = target.partition(":")
         if kind == "case":
             self.app.selection.select(self.source_id, cases=frozenset({int(number)}))
-            self.app.wanted.emit("cases")
+            self.app.page_requested.emit("cases")
         elif self.player:
             self.player.seek(int(number))
 

@@ -68,7 +68,9 @@ class StudyController(QObject):
     ) -> None:
         """Show a study, with whatever results its folder has. `choose` runs on a worker."""
         if self.running:
-            self._app.said.emit("A study is running. Cancel it first: its finished runs are kept.")
+            self._app.status_message.emit(
+                "A study is running. Cancel it first: its finished runs are kept."
+            )
             return
 
         def work(_: Progress) -> tuple[ChosenStudy, Findings, bool]:
@@ -128,7 +130,7 @@ class StudyController(QObject):
             and self.standing.outcomes
         ):
             where = self.chosen.folder
-            self._app.said.emit(f"The results that were shown stay in {where}")
+            self._app.status_message.emit(f"The results that were shown stay in {where}")
 
     def _hear(self, standing: Standing) -> None:
         """Called on the worker; the GUI thread picks it up when it next looks."""
@@ -168,7 +170,7 @@ class StudyController(QObject):
 
     def _reported(self, report: Path) -> None:
         self._job, self.report = None, report
-        self._app.said.emit(f"The study is finished. Its results are in {report.parent}")
+        self._app.status_message.emit(f"The study is finished. Its results are in {report.parent}")
         self.changed.emit()
 
     def _stopped(self, error: BaseException) -> None:

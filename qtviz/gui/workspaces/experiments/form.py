@@ -134,7 +134,7 @@ class StudyPanel(Panel):
 
     def ask_shelf(self) -> None:
         if folder := prompts.folder(self, "Keep results in"):
-            self.workspace.app.said.emit(f"Earlier results stay in {self.shelf}")
+            self.workspace.app.status_message.emit(f"Earlier results stay in {self.shelf}")
             self.shelf = folder
             prompts.preferences().setValue("studies", str(folder))
             self.load()

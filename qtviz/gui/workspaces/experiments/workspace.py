@@ -57,11 +57,11 @@ class ExperimentsWorkspace(Workspace):
     def arrange(self) -> None:
         plots: list[Panel] = [self.curves, self.means]
         table: list[Panel] = [self.table]
-        self.dock([[self.form, self.kept]], [plots + table] if self.cramped else [plots, table])
-        if not self.cramped:
-            self.share(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
-        form = 30 if self.cramped else 25
-        self.share(Qt.Orientation.Horizontal, {self.form: form, self.curves: 100 - form})
+        self.dock([[self.form, self.kept]], [plots + table] if self.compact else [plots, table])
+        if not self.compact:
+            self.set_proportions(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
+        form = 30 if self.compact else 25
+        self.set_proportions(Qt.Orientation.Horizontal, {self.form: form, self.curves: 100 - form})
 
     def keep_only(self, keys: Sequence[str]) -> None:
         """As tabs: a legend or a table of many conditions needs the whole width."""
@@ -156,7 +156,7 @@ class ExperimentsWorkspace(Workspace):
                 open_run = partial(self.open_run, findings)
                 prompts.accepted(RunChooser(self, findings, finished, point, height, open_run))
             else:
-                self.app.said.emit(f"No run of {own.cells[cell].name} has finished yet.")
+                self.app.status_message.emit(f"No run of {own.cells[cell].name} has finished yet.")
 
     def open_run(self, findings: Findings, unit: Unit, x: int | None = None) -> None:
         """Play a finished run again, and show it at game `x`, by default its last.
@@ -202,7 +202,7 @@ class ExperimentsWorkspace(Workspace):
         elif self.form.move_to_new_seeds(controller.chosen.plan):
             self.start_run()
         else:
-            self.app.said.emit("These results are complete. Choose a study to run.")
+            self.app.status_message.emit("These results are complete. Choose a study to run.")
 
     def _hand_over(self, path: Path) -> None:
         if not QDesktopServices.openUrl(QUrl.fromLocalFile(path.resolve())):
