@@ -15,8 +15,8 @@ from qtviz.chess.why import why as why_move
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
+from qtviz.runs.formatting import number
 from qtviz.runs.resources import resource
-from qtviz.runs.words import number
 
 PATHS = sorted(resource("lessons").glob("*.qtviz"))
 

@@ -14,8 +14,8 @@ from qtviz.qcases.log import case_base
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.wording import agreement
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.run import Run
-from qtviz.runs.words import counted, number
 from qtviz.session.analyses import finished_analyses
 
 # Table 2 of Hogg et al., "Discovering Feature Weights for Feature-based Indexing of Q-tables".

@@ -14,8 +14,8 @@ from qtviz.domination.teams import team_name
 from qtviz.domination.why import why
 from qtviz.files.store.contents import Contents
 from qtviz.qcases.log import case_base
+from qtviz.runs.formatting import number
 from qtviz.runs.run import Run
-from qtviz.runs.words import number
 
 
 def one_q_update() -> Contents:

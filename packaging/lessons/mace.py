@@ -7,7 +7,7 @@ from qtviz.chess.schema import Source
 from qtviz.chess.summary import summarise, winning_lines
 from qtviz.chess.why import why as why_move
 from qtviz.files.store.contents import Contents
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 
 def first_difference(game: PlayedGame, other: PlayedGame) -> PlayedMove | None:

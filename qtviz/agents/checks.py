@@ -10,8 +10,8 @@ from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.game import check_cases
 from qtviz.qcases.log import Removal
 from qtviz.qcases.tables import LARGEST_VALUE
-from qtviz.runs.damage import COUNT, Limits, index, require_within
 from qtviz.runs.run import Run
+from qtviz.runs.validation import COUNT, Limits, index, require_within
 
 _VALUE = (-LARGEST_VALUE, LARGEST_VALUE)
 _WEIGHT = (0, 1.001)

@@ -15,10 +15,10 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import CELL, REMOVAL, CellRow, RemovalRow, case_base
 from qtviz.qcases.retrieval import slopes_of
 from qtviz.qcases.tables import LARGEST_VALUE, QTables
-from qtviz.runs.damage import require_ranges, require_within
 from qtviz.runs.rows import Floats, Ints, new_rows, settings_rows
 from qtviz.runs.run import Run
 from qtviz.runs.table import Rows
+from qtviz.runs.validation import require_ranges, require_within
 
 
 def restore(run: Run[Any]) -> Learner:

@@ -10,12 +10,12 @@ from qtviz.files.exports import findings as sheets
 from qtviz.files.exports.convergence import convergence_sheet, require_convergence, settling_sheet
 from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import Sheet
-from qtviz.files.output import refuse_existing
 from qtviz.qcases import analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.learning_curves import answer
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import refuse_existing
 from qtviz.session.opening import describe_tables
 
 if TYPE_CHECKING:

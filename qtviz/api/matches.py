@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 from qtviz.api.findings import Findings, frame
 from qtviz.api.tables import read_cases
 from qtviz.files.exports import games as sheets
-from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import locked, write_file
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
+from qtviz.runs.output import refuse_existing
 from qtviz.runs.run import Run
 from qtviz.runs.runner import ExternalPolicy, is_finished
-from qtviz.runs.words import counted
 from qtviz.session.document import document_for
 from qtviz.session.loop import RunLoop, playable
 from qtviz.session.opening import read_chess_cases
@@ -64,8 +64,12 @@ class Match:
         told = ", ".join(
             f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()
         )
-        outsider = _take_opponent(changes) if self.run.game == "domination" else None
-        return _played(playable(self.run.branch(cursor, told)), outsider=outsider, changes=changes)
+        external_policy = _take_opponent(changes) if self.run.game == "domination" else None
+        return _played(
+            playable(self.run.branch(cursor, told)),
+            external_policy=external_policy,
+            changes=changes,
+        )
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         """Write a .qtviz file or, of a chess match, a .pgn file."""
@@ -109,11 +113,11 @@ def play_domination(
     """
     from qtviz.domination.game import begin
     from qtviz.domination.settings import DominationSettings
-    from qtviz.session.warm_start import advised
+    from qtviz.domination.warm_start import advised
 
     if opponent is not None:
         settings["opponent"] = opponent
-    outsider = _take_opponent(settings)
+    external_policy = _take_opponent(settings)
     checked, uses = DominationSettings.of(**settings), [use] if isinstance(use, str) else list(use)
     if isinstance(cases, Match):
         cases = cases.cases()
@@ -125,7 +129,7 @@ def play_domination(
         run = begin(checked)
     else:
         raise SettingError("cases must be a case base, findings, a match or a file to learn from.")
-    return _played(run, out, force, outsider)
+    return _played(run, out, force, external_policy)
 
 
 def _take_opponent(settings: dict[str, Any]) -> ExternalPolicy | None:
@@ -152,9 +156,9 @@ def play_chess(
     `cases` is an earlier match, a .qtviz file or a PGN file to learn from. `engine` is a UCI
     program, which becomes the opponent.
     """
+    from qtviz.chess.external import engine_at
     from qtviz.chess.game import begin
     from qtviz.chess.settings import ChessSettings
-    from qtviz.session.engines import engine_at
 
     if engine:
         settings = {"opponent": "engine", "engine_path": str(engine), **settings}
@@ -166,15 +170,15 @@ def play_chess(
     if not isinstance(cases, Match | None):
         raise SettingError("cases must be a chess match, a .qtviz file or a PGN file.")
     with ExitStack() as stack:
-        outsider = stack.enter_context(engine_at(str(engine), checked)) if engine else None
-        return _played(begin(checked, cases.run if cases else None), out, force, outsider)
+        external_policy = stack.enter_context(engine_at(str(engine), checked)) if engine else None
+        return _played(begin(checked, cases.run if cases else None), out, force, external_policy)
 
 
 def _played(
     run: Run[Any],
     out: Path | str | None = None,
     force: bool = False,
-    outsider: ExternalPolicy | None = None,
+    external_policy: ExternalPolicy | None = None,
     changes: dict[str, Any] | None = None,
 ) -> Match:
     path = Path(out) if out else None
@@ -182,9 +186,9 @@ def _played(
         raise SettingError(f"out is a .qtviz file. For the games as PGN, use .save({str(path)!r}).")
     refuse_existing(path, force=force, remedy="pass force=True")
     with document_for(run, path) as document:
-        loop = RunLoop(document, run, outsider)
+        loop = RunLoop(document, run, external_policy)
         if changes:
-            loop.steer(lambda runner: runner.change(**changes))
+            loop.apply(lambda runner: runner.change(**changes))
         games = loop.run.settings_at(run.steps).games if "games" in (changes or ()) else None
         run = loop.finish(games=games)
     if not is_finished(run):

@@ -12,12 +12,12 @@ import numpy as np
 
 from qtviz.api.arrays import FeatureColumn, case_base
 from qtviz.api.stacking import has_labels
-from qtviz.files.output import refuse_existing
 from qtviz.files.store.contents import Contents
 from qtviz.qcases.game import tables_run, with_cases
 from qtviz.qcases.log import case_labels
 from qtviz.qcases.naming import Axes
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import refuse_existing
 from qtviz.runs.run import Run
 from qtviz.session.document import FileDocument
 

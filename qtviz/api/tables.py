@@ -32,7 +32,7 @@ def read_cases(
         raise SettingError("read_cases needs a file or a folder.")
     naming, reading = Naming.of(axes=axes, action_names=action_names), ReadOptions.of(**options)
     imported = read_case_base(list(map(Path, paths)), reading, Path(features) if features else None)
-    warn_about(imported.readings)
+    warn_about(imported.reports)
     return named(imported.base, naming)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import NO_CASE, NO_GAME, TABLES, WIN, Ending, Side, Source
-from qtviz.runs.damage import COUNT, Limits, index, require_ranges, require_tables
+from qtviz.runs.validation import COUNT, Limits, index, require_ranges, require_tables
 
 MOVE_CODES = 1 << 15
 _MOST = 1 << 30

@@ -20,12 +20,12 @@ from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import NO_CASE, NO_MOVE, Side, Source
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.chess.summary import first_win
-from qtviz.runs.damage import require_ranges
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.rows import settings_rows
 from qtviz.runs.table import Rows
+from qtviz.runs.validation import require_ranges
 
 
 def _require(condition: Any, problem: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from cyclopts import Parameter
 
 from qtviz.cli.options import AsJson, Force, flags_from
-from qtviz.cli.printing import print_json, print_table, progress_bar, say, tell_readings
+from qtviz.cli.printing import print_json, print_read_reports, print_table, progress_bar, say
 from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
 from qtviz.files.exports.findings import (
     EXPORTS,
@@ -21,7 +21,6 @@ from qtviz.files.exports.findings import (
 )
 from qtviz.files.exports.groups import groups_sheet
 from qtviz.files.exports.sheets import Sheet, records
-from qtviz.files.output import checked_suffix, refuse_existing
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis as stages
 from qtviz.qcases.analysis import Analysis
@@ -34,7 +33,8 @@ from qtviz.qcases.policy_maps import sliced_map, spelled
 from qtviz.qcases.settings import AnalysisSettings, TieRule
 from qtviz.qcases.similarity import compare_cases
 from qtviz.runs.errors import FileError, SettingError
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
+from qtviz.runs.output import checked_suffix, refuse_existing
 from qtviz.session.opening import describe_tables, read_case_base
 
 _LISTED = 20
@@ -64,7 +64,7 @@ def compare(
             f"{first} and {second} hold {counted(len(imported.base), 'table')}, and compare takes "
             "one from each. Use analyze for more."
         )
-    tell_readings(imported.readings)
+    print_read_reports(imported.reports)
     found = compare_cases(imported.base.tables, 0, 1, settings)
     if as_json:
         print_json(found._asdict())
@@ -107,7 +107,7 @@ def analyze(
     refuse_existing(*(path for path, _ in exports), force=force)
     with progress_bar("Reading") as progress:
         imported = read_case_base(paths, reading, features, progress)
-    tell_readings(imported.readings)
+    print_read_reports(imported.reports)
     base = named(imported.base, naming)
     mapped = _policy_map(base, slice_ or "") if slice_ is not None or naming.axes else None
     with progress_bar("Analysing") as progress:

@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from qtviz.chess.external import engine_at
 from qtviz.chess.game import begin
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Ending
@@ -12,12 +13,11 @@ from qtviz.chess.summary import summarise
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.playing import play_and_report
 from qtviz.cli.printing import print_json, print_table, progress_bar, say
-from qtviz.files.output import refuse_existing
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
+from qtviz.runs.output import refuse_existing
 from qtviz.runs.runner import ExternalPolicy
-from qtviz.runs.words import counted
 from qtviz.session.document import document_for
-from qtviz.session.engines import engine_at
 from qtviz.session.opening import read_chess_cases
 
 

@@ -1,7 +1,7 @@
 """`qtviz compile`"""
 
 from qtviz.runs.errors import SettingError
-from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES, compile_room
+from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES, compile_package
 
 
 def compile_kernels(room: str | None = None, /) -> None:
@@ -11,7 +11,7 @@ def compile_kernels(room: str | None = None, /) -> None:
         room: Only qcases, domination or chess.
     """
     if room in KERNEL_PACKAGES:
-        compile_room(room)
+        compile_package(room)
         return
     if room is not None:
         raise SettingError(
@@ -20,4 +20,4 @@ def compile_kernels(room: str | None = None, /) -> None:
     COMPILER.start(*KERNEL_PACKAGES)
     for each in KERNEL_PACKAGES:
         COMPILER.wait_for(each)
-        compile_room(each)  # instant if the child succeeded; otherwise it shows why not
+        compile_package(each)  # instant if the child succeeded; otherwise it shows why not

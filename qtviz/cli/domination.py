@@ -5,18 +5,18 @@ from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.playing import play_and_report
-from qtviz.cli.printing import print_json, print_table, say, tell_readings
+from qtviz.cli.printing import print_json, print_read_reports, print_table, say
 from qtviz.domination.game import begin
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
-from qtviz.files.output import refuse_existing
+from qtviz.domination.warm_start import advised
 from qtviz.qcases.log import present_ids
 from qtviz.runs.errors import SettingError
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
+from qtviz.runs.output import refuse_existing
 from qtviz.session.document import document_for
 from qtviz.session.opening import read_case_base
-from qtviz.session.warm_start import advised
 
 
 @flags_from("settings", DominationSettings, "Game", aliases={"opponents": "--opponent"})
@@ -41,7 +41,7 @@ def domination(
     refuse_outsiders(settings)
     if cases:
         imported = read_case_base([cases])
-        tell_readings(imported.readings)
+        print_read_reports(imported.reports)
         run = advised(settings, imported.base, [each.strip() for each in use.split(",")])
     elif use == "cases":
         run = begin(settings)

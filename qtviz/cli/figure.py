@@ -8,8 +8,7 @@ from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_kills
 from qtviz.cli.options import AsJson, Force, flags_from
-from qtviz.cli.printing import print_json, tell_readings
-from qtviz.files.output import refuse_existing
+from qtviz.cli.printing import print_json, print_read_reports
 from qtviz.files.store.contents import Contents
 from qtviz.files.tables.options import ReadOptions
 from qtviz.gui.startup import prepare_qt
@@ -17,6 +16,7 @@ from qtviz.qcases.grids import parse_slice
 from qtviz.qcases.naming import UNNAMED, Naming
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import refuse_existing
 from qtviz.session.cases import with_given_names
 from qtviz.session.opening import read_contents
 
@@ -65,8 +65,8 @@ def figure(
         )
     if not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
-    contents, readings = read_contents(paths, reading, features) if paths else (None, ())
-    tell_readings(readings)
+    contents, reports = read_contents(paths, reading, features) if paths else (None, ())
+    print_read_reports(reports)
     if contents or naming != UNNAMED:
         contents = with_given_names(contents or Contents(), naming)
     width, height = map(int, size.split("x")) if size else (0, 0)

@@ -10,9 +10,9 @@ from qtviz.cli.printing import print_json, print_table, progress_bar, say
 from qtviz.files.store.reader import Reader
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases.base import CaseBase
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.run import Run
 from qtviz.runs.runner import is_finished
-from qtviz.runs.words import counted, number
 from qtviz.session.cases import WITH_TABLES, final_base
 from qtviz.session.opening import describe_tables, read_case_base, sort_paths
 
@@ -51,7 +51,7 @@ def _tables(path: Path, options: ReadOptions, as_json: bool) -> None:
     if as_json:
         readings = [
             {"file": str(each.path), "skipped": each.skipped, "notes": each.notes}
-            for each in imported.readings
+            for each in imported.reports
         ]
         labels = {"names": base.names, "state_labels": base.states, "action_labels": base.actions}
         print_json({**totals, "grid": base.grid, **labels, "readings": readings})
@@ -59,12 +59,12 @@ def _tables(path: Path, options: ReadOptions, as_json: bool) -> None:
     say(f"{describe_tables(base)}; sum {number(totals['sum'], 10)}; {totals['missing']:,} missing.")
     for title, names in (("States", base.states), ("Actions", base.actions)):
         say(f"{title}: {', '.join(map(repr, names[:6]))}{', …' * (len(names) > 6)}")
-    for each in imported.readings:
+    for each in imported.reports:
         say(f"{each.path.name}: {' '.join(each.notes)}")
 
 
 def _games(path: Path, as_json: bool) -> None:
-    from qtviz.files.pgn.collection import open_pgn, summarize
+    from qtviz.chess.pgn.collection import open_pgn, summarize
 
     with progress_bar("Reading") as progress:
         summary = summarize(open_pgn(path), progress)

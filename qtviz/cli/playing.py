@@ -17,14 +17,14 @@ def play_and_report(
     run: Run[Any],
     report: Callable[[Run[Any]], None],
     path: Path | None,
-    outsider: ExternalPolicy | None = None,
+    external_policy: ExternalPolicy | None = None,
     games: int | None = None,
 ) -> None:
     """The finished games are kept and reported even if Ctrl+C or an error ends the run."""
     start = run.steps
     try:
         with document, progress_bar("Playing") as progress:
-            run = RunLoop(document, run, outsider).finish(progress, games)
+            run = RunLoop(document, run, external_policy).finish(progress, games)
     except (KeyboardInterrupt, QtvizError):
         run = document.contents.runs.get(run.id, run)
         if run.steps > start and len(run.record["games"]):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from qtviz.files.tables.report import ReadReport, summaries
+from qtviz.runs.formatting import number
 from qtviz.runs.progress import Progress, silent
-from qtviz.runs.words import number
 
 # Text from a file must not steer the terminal.
 _CONTROLS = dict.fromkeys((*range(32), *range(127, 160)), "�")
@@ -35,7 +35,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         say("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
 
 
-def tell_readings(reports: Sequence[ReadReport]) -> None:
+def print_read_reports(reports: Sequence[ReadReport]) -> None:
     """How files were read, once for all those that were read alike."""
     for line in summaries(reports):
         say(line, aside=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force
 from qtviz.cli.playing import play_and_report
-from qtviz.files.output import refuse_existing, refuse_same
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import refuse_existing, refuse_same
 from qtviz.session.document import FileDocument
 from qtviz.session.loop import playable
 from qtviz.session.opening import last_run
@@ -38,9 +38,9 @@ def resume(
         if run.game == "chess":
             from qtviz.cli import chess
 
-            with chess.opponent_engine(settings, engine) as outsider:
+            with chess.opponent_engine(settings, engine) as external_policy:
                 report = partial(chess.report, as_json=as_json, pgn=pgn)
-                play_and_report(document, run, report, path, outsider, games)
+                play_and_report(document, run, report, path, external_policy, games)
         else:
             from qtviz.cli import domination
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from qtviz.chess.fen import read_positions
 from qtviz.chess.search import top_moves
 from qtviz.cli.options import AsJson
 from qtviz.cli.printing import print_json, print_table, progress_bar
-from qtviz.files.positions import read_positions
 
 
 def search(path: Path, /, *, depth: int = 3, as_json: AsJson = False) -> None:

@@ -9,7 +9,7 @@ from qtviz.domination.arena import arena_of
 from qtviz.domination.schema import AGENT, OPPONENT, RIVAL, DominationRun, learner_run
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import Team
-from qtviz.runs.damage import COUNT, Limits, index, require_ranges, require_tables
+from qtviz.runs.validation import COUNT, Limits, index, require_ranges, require_tables
 
 
 def check(run: DominationRun) -> None:

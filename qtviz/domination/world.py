@@ -17,10 +17,10 @@ from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, Dominat
 from qtviz.domination.settings import STEP_SECONDS, DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import FIXED_PREFIX, LEARNERS, Team, team_code
-from qtviz.runs.damage import require_within
 from qtviz.runs.record import EVENT, EventRow
 from qtviz.runs.rows import Ints, RowArray, dtype_of, new_rows, settings_rows, typed
 from qtviz.runs.table import Rows
+from qtviz.runs.validation import require_within
 
 _TICK_SECONDS = STEP_SECONDS / TICKS
 

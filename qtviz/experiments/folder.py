@@ -12,12 +12,12 @@ from qtviz.experiments.figures import figures_of
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.outcome import Outcome
 from qtviz.experiments.plan import Plan, Unit
-from qtviz.files.output import replacing
 from qtviz.files.store.writer import locked
-from qtviz.files.text import file_errors, read_bytes
 from qtviz.runs.errors import FileError, QtvizError
 from qtviz.runs.folders import data_folder
+from qtviz.runs.output import replacing
 from qtviz.runs.settings import explain
+from qtviz.runs.text_files import file_errors, read_bytes
 
 PLAN, RUNS, FIGURES, REPORT = "study.json", "runs", "figures", "report.html"
 TABLES = ("runs.csv", "summary.csv", "differences.csv", "curves.csv", "lines.csv")

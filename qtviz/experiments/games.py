@@ -10,6 +10,7 @@ from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
+from qtviz.domination.warm_start import advised
 from qtviz.experiments.baselines import best_fixed, best_reply, mean_share
 from qtviz.experiments.outcome import Outcome, block_ends, block_means, fifth
 from qtviz.experiments.recipe import MAX_SEED, Recipe
@@ -21,7 +22,6 @@ from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
-from qtviz.session.warm_start import advised
 
 TRAINING_OFFSET = 2 * MAX_SEED
 """Added to a run's seed, it gives the seed of the run that it learns from."""

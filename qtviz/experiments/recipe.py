@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.teams import LEARNERS
+from qtviz.domination.warm_start import USES
 from qtviz.experiments.measures import Kind
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.settings import PresetSettings, RunSettings, Settings
-from qtviz.session.warm_start import USES
 
 MAX_GAMES = 100_000
 MAX_SEED = 10**9
@@ -30,7 +30,7 @@ _FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
 
 
 class Recipe(Settings):
-    """Hashable, and checked as a whole: one that exists can be played with no outsider."""
+    """Hashable, and checked as a whole: one that exists can be played with no external policy."""
 
     kind: Kind
     chess: ChessSettings | None = None

@@ -15,9 +15,9 @@ from qtviz.experiments.plan import Part
 from qtviz.experiments.report_style import STYLE
 from qtviz.experiments.tables import HEADER, Spelled, spelled_rows, spelled_size
 from qtviz.experiments.verdicts import verdicts
-from qtviz.files.output import replacing
-from qtviz.files.text import read_bytes
-from qtviz.runs.words import counted, valid_in_markup
+from qtviz.runs.formatting import counted, valid_in_markup
+from qtviz.runs.output import replacing
+from qtviz.runs.text_files import read_bytes
 
 _HEAD = f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -11,10 +11,10 @@ from pydantic import Field, StrictInt, field_validator
 
 from qtviz.experiments.measures import Kind
 from qtviz.experiments.plan import MAX_CONDITIONS, MAX_PARTS
-from qtviz.files.text import file_errors, read_text
 from qtviz.runs.errors import FileError, QtvizError, SettingError
 from qtviz.runs.resources import resource
 from qtviz.runs.settings import Settings
+from qtviz.runs.text_files import file_errors, read_text
 
 SHIPPED = ("ace-paper", "adaptation", "weights", "invariants", "refined")
 MAX_BYTES = 1 << 16

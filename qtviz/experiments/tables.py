@@ -9,7 +9,7 @@ from qtviz.experiments.folder import TABLES
 from qtviz.experiments.measures import Measure
 from qtviz.experiments.plan import Cell, Part
 from qtviz.files.exports.sheets import Sheet, records, write_sheet
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 Record = dict[str, Any]
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QWidget
 
-from qtviz.files.output import checked_suffix
 from qtviz.files.store.contents import Contents
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.figures import KINDS, capture, write_figure
@@ -16,6 +15,7 @@ from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.shell.window import DEMO, Window
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import checked_suffix
 from qtviz.session.cases import with_analysis_settings
 from qtviz.session.document import WindowDocument
 

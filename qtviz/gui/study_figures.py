@@ -22,7 +22,7 @@ from qtviz.gui.widgets.intervals import Intervals, Spread
 from qtviz.gui.widgets.legend import LINE_STYLES
 from qtviz.gui.widgets.plot import Plot
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 _SIZES = QSize(560, 350), QSize(840, 470), QSize(1120, 600)
 """Two of the smallest fit side by side in the report, with their text at its full size."""

@@ -13,8 +13,8 @@ from qtviz.qcases.groups import Grouping
 from qtviz.qcases.heatmaps import TableMap, centroid_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.vectors import TableVectors
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
-from qtviz.runs.words import counted
 
 MOST_COMPARED = 12
 """Of more groups, only the largest are compared."""

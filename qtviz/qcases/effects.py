@@ -15,8 +15,8 @@ from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels,
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
 from qtviz.qcases.weights import Weights
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
-from qtviz.runs.words import counted
 
 MOST_GROUPS = 64
 """A feature's rarer categories are taken together."""

@@ -9,7 +9,7 @@ from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.convergence import Convergence, Floats, RunSummary
 from qtviz.qcases.groups import Grouping
 from qtviz.runs.estimates import estimate
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 
 _MOST_MEAN_VALUES = 2_000_000
 _MOST_GROUPS_TOLD = 4

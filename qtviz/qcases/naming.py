@@ -20,8 +20,8 @@ from qtviz.qcases.grids import (
     state_numbers,
 )
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
 from qtviz.runs.settings import Settings, setting
-from qtviz.runs.words import counted
 
 Axes = str | Sequence[str] | Mapping[str, int | Sequence[object]]
 """As `Naming.axes` is written; or a list of its parts; or each axis's size or values by name."""

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from qtviz.runs.damage import Limits
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
 from qtviz.runs.run import Run, S
 from qtviz.runs.settings import Settings
+from qtviz.runs.validation import Limits
 
 S_contra = TypeVar("S_contra", bound=Settings, contravariant=True)
 

@@ -27,7 +27,9 @@ def is_finished(run: Run[Any]) -> bool:
 class Runner(Generic[S]):
     """Continues a run from the end of its record. One thread drives it; any may read `run`."""
 
-    def __init__(self, game: Game[S], run: Run[S], outsider: ExternalPolicy | None = None) -> None:
+    def __init__(
+        self, game: Game[S], run: Run[S], external_policy: ExternalPolicy | None = None
+    ) -> None:
         if game.simulate is None:
             raise SettingError(f"{run.name} can be viewed but not played on.")
         try:
@@ -35,7 +37,7 @@ class Runner(Generic[S]):
         except (ValueError, IndexError) as error:
             raise FileError(f"{run.name} cannot be continued: {error}") from error
         self.run = run
-        self.outsider = outsider
+        self.external_policy = external_policy
         self._apply_recorded()
 
     @property
@@ -45,14 +47,14 @@ class Runner(Generic[S]):
     @property
     def waiting(self) -> InputKind | None:
         """The input that only the caller can give."""
-        return None if self.outsider or self.finished else self._simulation.waiting
+        return None if self.external_policy or self.finished else self._simulation.waiting
 
     def advance(self, steps: int, progress: Progress = silent) -> int:
         """Play up to `steps` steps. Returns how many: 0 only if finished or waiting."""
         if self.finished or self.waiting is not None:
             return 0
-        if self.outsider and (kind := self._simulation.waiting) is not None:
-            self.give(kind, self.outsider(self.run))
+        if self.external_policy and (kind := self._simulation.waiting) is not None:
+            self.give(kind, self.external_policy(self.run))
         start = self.run.steps
         steps = min([steps, *(due - start for due in self._due_later())])
         batch = self._simulation.advance(steps, progress)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qtviz.files.tables.labels import natural_key
 from qtviz.qcases.ancestry import Ancestry
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.runs.words import number
+from qtviz.runs.formatting import number
 
 _COMPARISONS: dict[str, np.ufunc] = {
     ">=": np.greater_equal,

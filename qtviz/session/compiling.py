@@ -17,23 +17,23 @@ from qtviz.runs.kernels.cache import kernel_folder
 from qtviz.runs.progress import Progress, silent
 
 KERNEL_PACKAGES = {"qcases": "the analysis", "domination": "the arena", "chess": "the chess search"}
-"""The rooms that have kernels, and what users know them as."""
+"""The packages that have kernels, and what users know them as."""
 
 
-def _marker(room: str) -> Path:
+def _marker(package: str) -> Path:
     """Numba compiles afresh for another copy of qtviz, of itself, or another machine's CPU."""
     numba: Any = find_spec("numba")
     installed = Path(numba.origin).parent.stat().st_mtime_ns
     install = hashlib.sha256(repr((__file__, installed, platform.node(), sys.version)).encode())
-    return kernel_folder(f"qtviz.{room}.kernels") / f"{room}-{install.hexdigest()[:16]}.ready"
+    return kernel_folder(f"qtviz.{package}.kernels") / f"{package}-{install.hexdigest()[:16]}.ready"
 
 
-def compile_room(room: str) -> None:
-    """Fill the cache with a room's kernels, in this process."""
-    import_module(f"qtviz.{room}.kernels.warm").warm()
+def compile_package(package: str) -> None:
+    """Fill the cache with a package's kernels, in this process."""
+    import_module(f"qtviz.{package}.kernels.warm").warm()
     with suppress(OSError):  # without a cache folder, Numba compiles on every launch
-        _marker(room).parent.mkdir(parents=True, exist_ok=True)
-        _marker(room).touch()
+        _marker(package).parent.mkdir(parents=True, exist_ok=True)
+        _marker(package).touch()
 
 
 class Compiler:
@@ -43,23 +43,23 @@ class Compiler:
         self._children: dict[str, subprocess.Popen[bytes] | None] = {}
         self._lock = threading.Lock()
 
-    def start(self, *rooms: str) -> None:
-        """Start compiling whichever of these rooms the cache lacks."""
+    def start(self, *packages: str) -> None:
+        """Start compiling whichever of these packages the cache lacks."""
         with self._lock:
-            for room in rooms:
-                if room not in self._children:
-                    self._children[room] = (
-                        None if os.access(_marker(room), os.F_OK) else _spawn(room)
+            for package in packages:
+                if package not in self._children:
+                    self._children[package] = (
+                        None if os.access(_marker(package), os.F_OK) else _spawn(package)
                     )
 
     @property
     def unfinished(self) -> list[str]:
         children = list(self._children.items())
-        return [room for room, child in children if child and child.poll() is None]
+        return [package for package, child in children if child and child.poll() is None]
 
-    def wait_for(self, room: str, progress: Progress = silent) -> None:
-        self.start(room)
-        while room in self.unfinished:
+    def wait_for(self, package: str, progress: Progress = silent) -> None:
+        self.start(package)
+        while package in self.unfinished:
             progress(0.0)
             time.sleep(0.02)
 
@@ -71,10 +71,10 @@ class Compiler:
             self._children.clear()
 
 
-def _spawn(room: str) -> subprocess.Popen[bytes]:
+def _spawn(package: str) -> subprocess.Popen[bytes]:
     program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "qtviz"]
     child = subprocess.Popen(
-        [sys.executable, *program, "compile", room],
+        [sys.executable, *program, "compile", package],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -26,7 +26,7 @@ class LiveRun:
         self,
         document: Document,
         run_id: str,
-        outsider: ExternalPolicyFactory | None = None,
+        external_policy: ExternalPolicyFactory | None = None,
         after: Iterable["LiveRun"] = (),
     ) -> None:
         """`after` are stopped workers of the same run, which may still be ending a batch."""
@@ -36,7 +36,7 @@ class LiveRun:
         """The input that the run needs from the user before it can go on."""
         self._document = document
         self._run = document.contents.runs[run_id]
-        self._outsider = outsider
+        self._open_policy = external_policy
         self._resources = ExitStack()
         self._commands: deque[Command] = deque()
         self._target = 0
@@ -62,7 +62,7 @@ class LiveRun:
                 self._target, self._working = steps, True
                 self._wake.notify()
 
-    def steer(self, command: Command) -> None:
+    def apply(self, command: Command) -> None:
         """Have the worker change a setting or give an input before its next batch."""
         with self._wake:
             self._commands.append(command)
@@ -86,9 +86,11 @@ class LiveRun:
                 for earlier in self._after:
                     earlier.join()
                 COMPILER.wait_for(self._run.game, self._check_stop)
-                outsider = self._outsider and self._resources.enter_context(self._outsider())
+                external_policy = self._open_policy and self._resources.enter_context(
+                    self._open_policy()
+                )
                 run = self._document.contents.runs.get(self._run.id, self._run)
-                loop = RunLoop(self._document, run, outsider)
+                loop = RunLoop(self._document, run, external_policy)
                 while True:
                     self._turn(loop)
         except Exception as error:
@@ -100,7 +102,7 @@ class LiveRun:
         self._check_stop()
         while self._commands:
             try:
-                loop.steer(self._commands.popleft())
+                loop.apply(self._commands.popleft())
             except Exception as error:
                 self.errors.append(error)
         target = self._target

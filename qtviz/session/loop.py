@@ -38,11 +38,11 @@ class RunLoop:
         self,
         document: Document,
         run: Run[Any],
-        outsider: ExternalPolicy | None = None,
+        external_policy: ExternalPolicy | None = None,
         budget: int = BUDGET_BYTES,
     ) -> None:
         self._document = document
-        self._runner = Runner(game_named(run.game), run, outsider)
+        self._runner = Runner(game_named(run.game), run, external_policy)
         self._budget = budget
         self._ceiling = document.stored_bytes() + budget
         self._batch = 1
@@ -70,7 +70,7 @@ class RunLoop:
             self._commit()
         return played
 
-    def steer(self, command: Callable[[Runner[Any]], None]) -> None:
+    def apply(self, command: Callable[[Runner[Any]], None]) -> None:
         """Change a setting or give an input between batches."""
         command(self._runner)
         self._document.renew(self.run)

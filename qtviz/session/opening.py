@@ -7,7 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qtviz.files.pgn.paths import is_pgn
+from qtviz.chess.pgn.paths import is_pgn
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import is_document
@@ -16,9 +16,9 @@ from qtviz.files.tables.report import AUTOMATIC, ReadReport
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
-from qtviz.runs.words import counted
 from qtviz.session.cases import WITH_TABLES, final_base
 
 if TYPE_CHECKING:
@@ -85,15 +85,15 @@ def read_case_base(
 def read_chess_cases(path: Path, progress: Progress = silent) -> Run[Any]:
     """A run whose final cases a match can start from: a saved one, or one learned from a PGN."""
     if sort_paths([path]).pgns:
-        from qtviz.files.pgn.collection import open_pgn
-        from qtviz.session.pgn_database import learn_from
+        from qtviz.chess.pgn.collection import open_pgn
+        from qtviz.chess.pgn.database import learn_from
 
         return learn_from(open_pgn(path), progress)
     return last_run(Reader(path).read(), ["chess"], path)
 
 
 def read_pgn(path: Path, progress: Progress = silent) -> PgnText:
-    from qtviz.files.pgn.collection import open_pgn
+    from qtviz.chess.pgn.collection import open_pgn
 
     games = open_pgn(path, progress)
     return PgnText(games.name, games.text)
@@ -110,7 +110,7 @@ def read_contents(
     if not tables:
         return contents, ()
     imported = read_case_base(tables, options, features)
-    return contents.with_run(tables_run(imported.base, base_name(tables))), imported.readings
+    return contents.with_run(tables_run(imported.base, base_name(tables))), imported.reports
 
 
 def _stored_base(path: Path) -> CaseBase:

@@ -9,8 +9,8 @@ import chess.pgn
 import pytest
 
 import qtviz
+from qtviz.chess.pgn.collection import open_pgn
 from qtviz.files.exports.games import write_pgn
-from qtviz.files.pgn.collection import open_pgn
 
 REAL = ["alekhine.pgn", "world-championship-matches.pgn", "kasparov-deep-blue-1997.pgn"]
 

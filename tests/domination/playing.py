@@ -8,8 +8,10 @@ from qtviz.runs.runner import Runner
 from qtviz.runs.table import ChunkedTable
 
 
-def start(cases=None, advice=None, outsider=None, **settings):
-    return Runner(DOMINATION, begin(DominationSettings.of(**settings), cases, advice), outsider)
+def start(cases=None, advice=None, external_policy=None, **settings):
+    return Runner(
+        DOMINATION, begin(DominationSettings.of(**settings), cases, advice), external_policy
+    )
 
 
 def play(cases=None, advice=None, **settings):

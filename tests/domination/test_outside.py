@@ -20,7 +20,7 @@ def test_a_function_plays_as_the_same_script_does(side):
         agent, opponent = ("retaliate", name) if side else (name, "retaliate")
         return {"agent": agent, "opponents": [opponent], "games": 2, "score_limit": 40}
 
-    run = start(outsider=as_external_policy(opportunist, side), **teams("outside")).finish()
+    run = start(external_policy=as_external_policy(opportunist, side), **teams("outside")).finish()
     assert (run.record["bots"].read() == play(**teams("opportunist")).record["bots"].read()).all()
     seen, frame = situation_of(run.until(9), side), frames_of(run, 8).at(1)
     assert (seen.decision, seen.scores[0]) == (9, frame.scores[side])
@@ -30,7 +30,7 @@ def test_a_function_plays_as_the_same_script_does(side):
 
 @pytest.mark.parametrize("orders", [(0, 1, 2), (1, 2), (1, 2, 4), "123", None, 3, (1.5, 1, 1)])
 def test_a_functions_bad_orders_are_explained(orders):
-    runner = start(outsider=as_external_policy(lambda _: orders), opponents=["outside"])
+    runner = start(external_policy=as_external_policy(lambda _: orders), opponents=["outside"])
     with pytest.raises(SettingError, match="each of 3 bots a location from 1 to 3"):
         runner.advance(1)
 

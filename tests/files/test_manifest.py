@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pytest
 
-from qtviz.files.pgn.collection import open_pgn, summarize
-from qtviz.files.positions import read_positions
+from qtviz.chess.fen import read_positions
+from qtviz.chess.pgn.collection import open_pgn, summarize
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.reader import read_tables
 from qtviz.runs.errors import FileError

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import qtviz
-from qtviz.files import output
 from qtviz.files.store.database import uri_of
+from qtviz.runs import output
 from qtviz.runs.errors import FileError
 from qtviz.runs.table import forget_paged_chunks
 from qtviz.session.document import WindowDocument

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from qtviz.agents.advice import forbidden_cells
 from qtviz.domination.features import features_at
+from qtviz.domination.warm_start import advised
 from qtviz.files.exports.findings import EXPORTS
 from qtviz.gui.workspaces.case_base import advice
 from qtviz.qcases.analysis import analyze
@@ -21,7 +22,6 @@ from qtviz.qcases.log import case_base, present_ids
 from qtviz.qcases.rules import always_bad, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.wording import sentences
-from qtviz.session.warm_start import advised
 from tests.gui.driving import naming, pushing
 from tests.gui.test_case_base import front, played, selected, type_into
 from tests.qcases.samples import base_of

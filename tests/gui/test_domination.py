@@ -19,8 +19,8 @@ from qtviz.gui.model.player import FLAT_OUT
 from qtviz.gui.widgets.arena import bot_radius, drawn_places
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
+from qtviz.runs.formatting import number
 from qtviz.runs.runner import Runner
-from qtviz.runs.words import number
 from qtviz.session.compiling import COMPILER
 from tests.gui.driving import colour_at, count_colour, naming, pushing, rgb
 

@@ -9,13 +9,13 @@ from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.rules import control_rules
 from tests.qcases.mdps import from_gymnasium, maze, random_process, train
 
-KERNEL_PACKAGES = ["S..#.G", ".#....", "...#.."]
+ROOMS = ["S..#.G", ".#....", "...#.."]
 RANDOM = np.random.default_rng(0).random((8, 18, 4))
 POPULATIONS = {
-    "exactly converged": (maze(KERNEL_PACKAGES), {"decay": 0, "epsilon": 1}),
-    "optimistic start": (maze(KERNEL_PACKAGES, step=0), {"decay": 0.1, "start": 15.0}),
-    "random starts": (maze(KERNEL_PACKAGES), {"decay": 0.1, "start": RANDOM}),
-    "one random start": (maze(KERNEL_PACKAGES), {"decay": 0.1, "start": RANDOM[0]}),
+    "exactly converged": (maze(ROOMS), {"decay": 0, "epsilon": 1}),
+    "optimistic start": (maze(ROOMS, step=0), {"decay": 0.1, "start": 15.0}),
+    "random starts": (maze(ROOMS), {"decay": 0.1, "start": RANDOM}),
+    "one random start": (maze(ROOMS), {"decay": 0.1, "start": RANDOM[0]}),
     "windy and slippery": (
         maze(["......", "S...G.", "......"], 0.2, wind=[0, 1, 1, 0, 0, 0]),
         {"epsilon": 1},

@@ -104,10 +104,10 @@ def test_a_kernel_that_raises_is_not_run_again(cache):
 def test_a_second_launch_compiles_nothing():
     script = """
 from numba.core import event
-from qtviz.session.compiling import ROOMS, compile_room
+from qtviz.session.compiling import KERNEL_PACKAGES, compile_package
 with event.install_recorder("numba:compile") as compiled:
-    for room in ROOMS:
-        compile_room(room)
+    for room in KERNEL_PACKAGES:
+        compile_package(room)
 print(len(compiled.buffer))
 """
     launches = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))

@@ -5,15 +5,15 @@ from qtviz.session import compiling
 
 @pytest.fixture
 def spawned(monkeypatch, tmp_path):
-    """The rooms that a new launch would compile, after one room was compiled in an empty cache."""
+    """What a new launch would compile, after one package was compiled into an empty cache."""
     monkeypatch.setattr(compiling, "kernel_folder", lambda _: tmp_path)
-    compiling.compile_room("qcases")
+    compiling.compile_package("qcases")
 
     def launch():
-        rooms = []
-        monkeypatch.setattr(compiling, "_spawn", rooms.append)
+        packages = []
+        monkeypatch.setattr(compiling, "_spawn", packages.append)
         compiling.Compiler().start("qcases", "chess")
-        return rooms
+        return packages
 
     return launch
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
 from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
-from qtviz.files.output import checked_suffix, replacing
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.decisions import DecisionTree, decision_tree
@@ -22,6 +21,7 @@ from qtviz.qcases.similarity import similarities
 from qtviz.qcases.state_rows import find_state, state_rows
 from qtviz.qcases.wording import sentences
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import checked_suffix, replacing
 from qtviz.runs.progress import Progress, silent, stage
 
 _LARGEST_MATRIX = 10_000

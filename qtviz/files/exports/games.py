@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.files.exports.sheets import Sheet
-from qtviz.files.output import replacing
+from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
 

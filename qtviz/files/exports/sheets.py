@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.output import checked_suffix, replacing
+from qtviz.runs.output import checked_suffix, replacing
 from qtviz.runs.progress import Progress, silent
 
 Sheet = Mapping[str, Sequence[Any] | NDArray[Any]]

@@ -9,12 +9,12 @@ import numpy as np
 
 from qtviz.files.store import schema
 from qtviz.files.store.contents import Contents, Notes, PgnText
-from qtviz.runs.damage import Limits, Ranges, index, require_ranges
 from qtviz.runs.record import PROLOGUE, InputKind, Record
 from qtviz.runs.registry import game_named
 from qtviz.runs.run import Change, Fork, Run
 from qtviz.runs.settings import Settings
 from qtviz.runs.table import Chunk, ChunkedTable, Rows
+from qtviz.runs.validation import Limits, Ranges, index, require_ranges
 
 
 class BlobSource(Protocol):

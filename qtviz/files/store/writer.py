@@ -16,7 +16,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from qtviz.files.output import replacing
 from qtviz.files.store import commit_log, database, encoding, schema
 from qtviz.files.store.commit_log import BlobPlaces, LogEnd, TableChange
 from qtviz.files.store.contents import Contents
@@ -24,6 +23,7 @@ from qtviz.files.store.decoding import StoredChunk
 from qtviz.files.store.open_file import is_named, stamp_of
 from qtviz.files.store.reader import Reader, release_readers
 from qtviz.runs.errors import FileError
+from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.table import ChunkedTable
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables.report import ReadReport
 from qtviz.qcases.tables import LARGEST_VALUE
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 SMALLEST_MASK = 999_999.0
 MASK_RATIO = 1000.0

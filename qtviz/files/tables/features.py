@@ -9,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.compression import ZIP_MAGIC
 from qtviz.files.tables.cells import (
     Row,
     decimal_mark,
@@ -24,9 +23,10 @@ from qtviz.files.tables.labels import first_repeat, natural_key
 from qtviz.files.tables.layout import TOP
 from qtviz.files.tables.report import AUTOMATIC, ReadReport
 from qtviz.files.tables.splitting import SEPARATORS
-from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase, Feature
-from qtviz.runs.words import counted
+from qtviz.runs.compression import ZIP_MAGIC
+from qtviz.runs.formatting import counted
+from qtviz.runs.text_files import file_errors
 
 
 def is_feature_table(path: Path, files: Sequence[Path]) -> bool:

@@ -7,7 +7,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from qtviz.files import compression
 from qtviz.files.tables.binary.load import BINARY_SUFFIXES, load_binary
 from qtviz.files.tables.cells import Row
 from qtviz.files.tables.errors import RESAVE, AmbiguousTableError, LimitError, TableError, listed
@@ -21,7 +20,8 @@ from qtviz.files.tables.plain_data import check_extent
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.sheets import read_sheets
 from qtviz.files.tables.splitting import find_separator, split_lines
-from qtviz.files.text import decode, read_bytes
+from qtviz.runs import compression
+from qtviz.runs.text_files import decode, read_bytes
 
 CELL_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm")
 _JSON_SUFFIXES = (".json", ".jsonl")

@@ -33,7 +33,7 @@ from qtviz.files.tables.labels import (
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.state_columns import count_state_columns
 from qtviz.files.tables.summary_columns import is_summary, without_summaries
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 
 def tables_in_dataframe(

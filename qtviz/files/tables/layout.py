@@ -23,7 +23,7 @@ from qtviz.files.tables.errors import MAX_LISTED_CELLS, AmbiguousTableError, Tab
 from qtviz.files.tables.labels import joined
 from qtviz.files.tables.report import ReadReport
 from qtviz.files.tables.splitting import SEPARATORS
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 TOP = 50
 """How far down a header may be."""

@@ -45,7 +45,7 @@ from qtviz.files.tables.plain_data import (
     numbers_in,
 )
 from qtviz.files.tables.report import ReadReport
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 _LABEL_MEMBERS = {"states": "states", "keys": "states", "actions": "actions", "names": "names"}
 

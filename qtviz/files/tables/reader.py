@@ -16,16 +16,16 @@ from qtviz.files.tables.formats import CELL_SUFFIXES, SUFFIXES, rows_in_file, ta
 from qtviz.files.tables.labels import LabelledTable, natural_key
 from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.report import AUTOMATIC, ReadReport
-from qtviz.files.text import file_errors
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
+from qtviz.runs.text_files import file_errors
 
 
 @dataclass(frozen=True)
 class Imported:
     base: CaseBase
-    readings: tuple[ReadReport, ...]
+    reports: tuple[ReadReport, ...]
     """One for each file, in order, skipped files included. The table of features comes last."""
 
 

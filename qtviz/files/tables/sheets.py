@@ -9,9 +9,9 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from qtviz.files.compression import CompressionError, UnpackedSizeError, open_zip, read_member
 from qtviz.files.tables.cells import Row
 from qtviz.files.tables.errors import MAX_LISTED_CELLS, LimitError, TableError, check_size, listed
+from qtviz.runs.compression import CompressionError, UnpackedSizeError, open_zip, read_member
 
 # Each pattern starts with a letter and then looks behind it, which is many times as fast.
 _FILLED_CELL = re.compile(

@@ -14,7 +14,7 @@ from qtviz.files.tables.cells import (
 )
 from qtviz.files.tables.columns import Column, is_key
 from qtviz.files.tables.errors import AmbiguousTableError
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 _MAX_LABEL_COLUMNS = 32
 _ENOUGH = 8

@@ -109,7 +109,7 @@ class AppModel(QObject):
         self,
         run: Run[Any],
         workspace: WorkspaceKey | None = None,
-        outsider: ExternalPolicyFactory | None = None,
+        external_policy: ExternalPolicyFactory | None = None,
     ) -> Player:
         """Add a run and play it. Other runs of its game pause, and stay in the document."""
         earlier = [player for player in self.players if player.run.game == run.game]
@@ -117,7 +117,7 @@ class AppModel(QObject):
             player.pause()
         self.add(run, workspace)
         player = self.player(run.id)
-        player.outsider = outsider
+        player.external_policy = external_policy
         player.play()
         return player
 
@@ -125,7 +125,7 @@ class AppModel(QObject):
         """Play or pause. What an older simulator began goes on in a marked branch."""
         at_end = player.cursor == player.run.steps and not player.finished
         if at_end and (run := playable(player.run)) is not player.run:
-            self.start(run, outsider=player.outsider)
+            self.start(run, external_policy=player.external_policy)
         else:
             player.toggle()
 
@@ -134,7 +134,7 @@ class AppModel(QObject):
         player.pause()
         self.add(playable(player.run.branch(at, change)))
         branch = self.player(self._recent[-1])
-        branch.outsider, branch.speed = player.outsider, player.speed
+        branch.external_policy, branch.speed = player.external_policy, player.speed
         return branch
 
     def intervene(

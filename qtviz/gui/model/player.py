@@ -51,7 +51,7 @@ class Player(QObject):
         self.speed = min(SPEEDS, key=lambda speed: abs(speed / game.step_seconds - 2))
         self.jump_to = {kind for kind, event in enumerate(game.events) if event.notable}
         self.pause_on: set[int] = set()
-        self.outsider: ExternalPolicyFactory | None = None
+        self.external_policy: ExternalPolicyFactory | None = None
         self._document = document
         self._live: LiveRun | None = None
         self._retired: list[LiveRun] = []
@@ -150,13 +150,13 @@ class Player(QObject):
 
     def intervene(self, command: Command) -> None:
         """Change a setting or give an input at the end of the run, wherever the cursor is."""
-        self._worker().steer(command)
+        self._worker().apply(command)
         self.waiting = None  # until the worker has obeyed and says otherwise
         self._changed()
 
-    def use_outsider(self, outsider: ExternalPolicyFactory | None) -> None:
+    def use_external_policy(self, external_policy: ExternalPolicyFactory | None) -> None:
         """Have an engine or a function give the inputs that the run waits for."""
-        self.outsider = outsider
+        self.external_policy = external_policy
         if self._live:
             self._live.stop()
             self._retired.append(self._live)
@@ -185,7 +185,9 @@ class Player(QObject):
 
     def _worker(self) -> LiveRun:
         if self._live is None:
-            self._live = LiveRun(self._document, self.run.id, self.outsider, after=self._retired)
+            self._live = LiveRun(
+                self._document, self.run.id, self.external_policy, after=self._retired
+            )
         return self._live
 
     def _changed(self) -> None:

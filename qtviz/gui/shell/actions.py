@@ -143,7 +143,7 @@ def _edits(window: Window) -> list[Command]:
 def _runs(window: Window) -> list[Command]:
     app, pages = window.app, window.pages
 
-    def steer(player: Player, *, fork: bool) -> None:
+    def apply(player: Player, *, fork: bool) -> None:
         prompts.accepted(ChangeSettingsDialog(window, app, player, fork=fork))
 
     def change_speed(player: Player, notches: int) -> None:
@@ -155,8 +155,8 @@ def _runs(window: Window) -> list[Command]:
         return player is not None and player.game.simulate is not None
 
     playing = partial(_player_command, window, "Run")
-    change = playing("Change settings now…", partial(steer, fork=False), "Ctrl+T")
-    fork = playing("Fork here…", partial(steer, fork=True), "Ctrl+K")
+    change = playing("Change settings now…", partial(apply, fork=False), "Ctrl+T")
+    fork = playing("Fork here…", partial(apply, fork=True), "Ctrl+K")
     return [
         Command("Run", "Start a live run", lambda: pages.current.start_run(), ("Ctrl+R",)),
         Command("Run", "Set up a run…", lambda: pages.current.set_up_run(), ("Ctrl+Shift+R",)),

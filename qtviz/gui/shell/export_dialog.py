@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
-from qtviz.files.output import checked_suffix
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.panel import Panel
@@ -17,6 +16,7 @@ from qtviz.gui.shell.video_export import MOST_FRAMES, VideoExport
 from qtviz.gui.widgets.controls import Choice, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.text import label
+from qtviz.runs.output import checked_suffix
 
 _CLIPBOARD, _GIF = "clipboard", ".gif"
 _GIF_KIND = {_GIF: "Animated GIF"}

@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QImage, QImageWriter, QPageSize, QPainter, QPd
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
 
-from qtviz.files.output import replacing
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.style import restyle
 from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.errors import SettingError
-from qtviz.runs.words import valid_in_markup
+from qtviz.runs.formatting import valid_in_markup
+from qtviz.runs.output import replacing
 
 KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
 LARGEST_SIDE = 16_000

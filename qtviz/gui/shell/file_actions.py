@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from qtviz.files.pgn.paths import PGN_PATTERNS
+from qtviz.chess.pgn.paths import PGN_PATTERNS
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import SUFFIX

@@ -24,10 +24,10 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
 from qtviz.runs.errors import FileError, QtvizError, SettingError
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.runs.settings import Settings
-from qtviz.runs.words import counted, number
 from qtviz.session.opening import base_name, describe_tables
 
 _MOST_COLUMNS = 60
@@ -69,7 +69,7 @@ class TableImport:
         self._request, self._run_id = request, read.run.id
         with self._app.document.only_looking():
             self._app.add(read.run, "cases")
-        reports = read.imported.readings
+        reports = read.imported.reports
         told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
         if len(reports) == 1:
             told += " " + " ".join(reports[0].notes)
@@ -162,7 +162,7 @@ class Preview(CheckedDialog):
         self.complain("")
         told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
             f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
-            for how, names in files_by_notes(result.imported.readings[:_MOST_FILES]).items()
+            for how, names in files_by_notes(result.imported.reports[:_MOST_FILES]).items()
         ]
         self.notes.explain("".join(told))
         self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))

@@ -12,7 +12,7 @@ from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.widgets.controls import IconButton, button, row
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
 
 _MESSAGE_MS = 8000

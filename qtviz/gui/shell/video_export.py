@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 
-from qtviz.files.output import replacing
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.workspace import Workspace
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import SMALL
 from qtviz.gui.widgets.theme import theme
-from qtviz.runs.words import number
+from qtviz.runs.formatting import number
 
 Side = Literal["left", "bottom"]
 

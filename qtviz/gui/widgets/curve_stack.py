@@ -17,7 +17,7 @@ from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry
 from qtviz.gui.widgets.theme import faded, theme
-from qtviz.runs.words import number
+from qtviz.runs.formatting import number
 
 _LEAST_PLOT_HEIGHT, _LEAST_PLOT_WIDTH, _MOST_IN_TOOLTIP = 78, 220, 12
 _WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap

@@ -12,7 +12,7 @@ from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.decisions import Decision
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 _BOX_SHARE = 0.52
 """Of a level's width; the answers are written in the rest."""

@@ -17,7 +17,7 @@ from qtviz.gui.widgets.legend import LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 
 _GRIP: tuple[tuple[Shape, int], ...] = (("up", -5), ("down", 5))
 _HAIRLINE = 0

@@ -16,7 +16,7 @@ from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import SMALL, LegendEntry, Shape, draw_symbol
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme
-from qtviz.runs.words import number
+from qtviz.runs.formatting import number
 
 NUMBER_WIDTH = 54.0
 _RULED_FROM_PIXELS = 7

@@ -21,7 +21,7 @@ from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.qcases.grids import NO_STATE, Slice, StateGrid
 from qtviz.qcases.heatmaps import TableMap
 from qtviz.qcases.policy_maps import PolicyMap, policy_map
-from qtviz.runs.words import number
+from qtviz.runs.formatting import number
 
 _LARGEST_CELL, _LEAST_FOR_ACTIONS, _MOST_WITH_ACTIONS = 96, 8, 6000
 _GAP, _WIDEST_LEVEL, _LISTED_ACTIONS = 16, 90, 12

@@ -59,7 +59,7 @@ def test_a_random_table_reads_back_from_any_form(tmp_path, seed):
     imported = read(tmp_path, "q.XLSX" if mark == "xlsx" else "q.CSV", content)
     check(imported, values, states, actions)
     check(
-        read_tables([imported.readings[0].path], imported.readings[0].options),
+        read_tables([imported.reports[0].path], imported.reports[0].options),
         values,
         states,
         actions,

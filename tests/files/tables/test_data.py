@@ -160,7 +160,7 @@ def test_members_are_tables_or_states(tmp_path):
     two = saved(np.savez, early=array, late=array * 2, steps=np.arange(9))
     imported = read(tmp_path, "q.npz", two)
     assert imported.base.names == ("q.npz:early", "q.npz:late")
-    assert any("'steps'" in note for note in imported.readings[0].notes)
+    assert any("'steps'" in note for note in imported.reports[0].notes)
     check(read(tmp_path, "q.npz", two, member="late"), array * 2)
     check(read(tmp_path, "q.npz", saved(np.savez, N=array * 0, Q=array)), VALUES)
 
@@ -195,7 +195,7 @@ def test_infinite_values_and_masks_are_missing_and_the_report_says_so(tmp_path):
     array = np.array([[-np.inf, 1], [np.finfo("f4").min, NAN], [np.inf, -1e9]], "f4")
     imported = read(tmp_path, "q.npy", saved(np.save, array))
     check(imported, [[NAN, 1], [NAN, NAN], [NAN, NAN]])
-    infinite, masks = imported.readings[0].warnings
+    infinite, masks = imported.reports[0].warnings
     assert re.fullmatch("Infinite.* 2 in all.", infinite)
     assert re.fullmatch("Masks.* 2 in all.", masks)
 

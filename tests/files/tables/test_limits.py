@@ -12,8 +12,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from qtviz.files import compression
 from qtviz.files.tables import errors, sheets
+from qtviz.runs import compression
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import read, saved, workbook
 

@@ -21,7 +21,7 @@ STATES = [f"s{n}" for n in range(12)]
 
 
 def warnings_of(imported):
-    return " ".join(text for report in imported.readings for text in report.warnings)
+    return " ".join(text for report in imported.reports for text in report.warnings)
 
 
 @pytest.mark.parametrize("index", [STATES, range(12), None])

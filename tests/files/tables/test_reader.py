@@ -27,7 +27,7 @@ def test_a_folder_is_read_in_natural_order_and_tells_what_it_skipped(tmp_path):
     imported = read_tables([tmp_path])
     assert imported.base.names == ("q1.csv", "Q2.NPY", "q10.npy")
     assert set(imported.base.origins["run"]) == {UNKNOWN}
-    skipped = {r.path.name: r.notes[0] for r in imported.readings if r.skipped}
+    skipped = {r.path.name: r.notes[0] for r in imported.reports if r.skipped}
     assert skipped.keys() == {*others, "runs.csv"}
     assert "features" in skipped["runs.csv"]
 
@@ -58,7 +58,7 @@ def test_an_unlabelled_table_joins_by_position(tmp_path):
     imported = read_tables(write(tmp_path, files))
     assert (imported.base.states, imported.base.actions) == (("x", "y"), ("up", "down"))
     assert imported.base.tables.dense()[:, 1, 0].tolist() == [0, 3.5, 7]
-    assert "Its states are taken to be 'x', 'y'." in imported.readings[0].notes
+    assert "Its states are taken to be 'x', 'y'." in imported.reports[0].notes
 
 
 @pytest.mark.parametrize(("shape", "key"), [((4, 2), "2"), ((2, 2, 2), "(1, 0)")])
@@ -122,7 +122,7 @@ def test_features_come_from_a_side_table(tmp_path, content):
     np.testing.assert_array_equal(
         imported.base.feature_values, [[0.25, 0], [0.5, 1], [NAN, 1], [NAN, NAN]]
     )
-    assert "No features for 1 case: 'd.npy'." in imported.readings[-1].notes
+    assert "No features for 1 case: 'd.npy'." in imported.reports[-1].notes
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def test_an_untouched_column_is_no_summary(tmp_path, last, start):
     values, actions = np.full((12, 3), start), ["off", "low", last]
     imported = read(tmp_path, "q.csv", pd.DataFrame(values, STATES, actions).to_csv())
     check(imported, values, STATES, actions)
-    assert any(f"{last!r} is read as an action" in note for note in imported.readings[0].notes)
+    assert any(f"{last!r} is read as an action" in note for note in imported.reports[0].notes)
 
 
 def test_an_action_that_was_never_tried_is_kept_among_costs(tmp_path):
@@ -198,6 +198,6 @@ def test_states_on_part_of_a_grid_are_not_taken_for_values(tmp_path, step):
 
 
 def test_the_reading_names_the_options_for_what_no_values_can_show(tmp_path):
-    notes = " ".join(read(tmp_path, "q.csv", written(LEARNED.tolist())).readings[0].notes)
+    notes = " ".join(read(tmp_path, "q.csv", written(LEARNED.tolist())).reports[0].notes)
     assert "Line 1 is read as values. If it names actions, use the header option." in notes
     assert "If some name states, use the state_columns option." in notes

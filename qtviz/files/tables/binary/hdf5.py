@@ -20,7 +20,7 @@ from qtviz.files.tables.errors import (
     TableError,
     check_size,
 )
-from qtviz.files.text import MAX_FILE_BYTES
+from qtviz.runs.text_files import MAX_FILE_BYTES
 
 SIGNATURE = re.compile(rb"(MATLAB.{506})?\x89HDF\r\n\x1a\n", re.DOTALL)
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from qtviz.files import compression
 from qtviz.files.tables.binary import hdf5, matlab, npy, parquet, torch
 from qtviz.files.tables.binary.skipped import Skipped
 from qtviz.files.tables.errors import RESAVE, LimitError, TableError
+from qtviz.runs import compression
 from qtviz.runs.progress import Progress, silent
 
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".p", ".joblib", ".dill")

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.compression import inflate
 from qtviz.files.tables.binary.skipped import Skipped
 from qtviz.files.tables.errors import (
     MAX_DEPTH,
@@ -23,6 +22,7 @@ from qtviz.files.tables.errors import (
     TableError,
     check_size,
 )
+from qtviz.runs.compression import inflate
 
 SIGNATURE = re.compile(rb".{124}(\0\x01IM|\x01\0MI)", re.DOTALL)
 

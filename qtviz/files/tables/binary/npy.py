@@ -11,9 +11,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from qtviz.files.compression import member_names, read_member
 from qtviz.files.tables.binary.torch import TensorReader
 from qtviz.files.tables.errors import MAX_CASES, RESAVE, LimitError, TableError, check_size
+from qtviz.runs.compression import member_names, read_member
 from qtviz.runs.progress import Progress, silent
 
 SIGNATURE = re.compile(npy.MAGIC_PREFIX + rb"|\x80[\x02-\x05]")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from qtviz.files.tables.errors import MAX_LISTED_CELLS, LimitError, TableError, check_size
-from qtviz.files.text import MAX_FILE_BYTES
+from qtviz.runs.text_files import MAX_FILE_BYTES
 
 SIGNATURE = re.compile(rb"PAR1[\0-\x1f]")
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.files.compression import read_member
 from qtviz.files.tables.binary.pickled_frames import FrameReader
 from qtviz.files.tables.binary.pickles import PickleReader, checked_shape
 from qtviz.files.tables.binary.recording import Call
 from qtviz.files.tables.binary.skipped import Skipped
 from qtviz.files.tables.errors import RESAVE, TableError
+from qtviz.runs.compression import read_member
 from qtviz.runs.progress import Progress, silent
 
 LEGACY_SIGNATURE = re.compile(rb"\x80.(\x95.{8})?\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19\.", re.DOTALL)

@@ -22,9 +22,9 @@ from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.naming import UNNAMED, named
 from qtviz.qcases.wording import is_domination
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, stage
 from qtviz.runs.run import Run
-from qtviz.runs.words import counted
 from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, naming_of, with_case_notes
 from qtviz.session.compiling import COMPILER
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import DominationSettings
+from qtviz.domination.warm_start import USES, advised
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.widgets.controls import checkbox
@@ -18,7 +19,6 @@ from qtviz.gui.workspaces.run_setup import titled
 from qtviz.qcases.analysis import Analysis
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.progress import Progress
-from qtviz.session.warm_start import USES, advised
 
 
 @catches_errors

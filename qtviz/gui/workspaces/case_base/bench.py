@@ -24,8 +24,8 @@ from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature
 from qtviz.qcases.retrieval import Ranking, rank
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import number
 from qtviz.runs.progress import Progress
-from qtviz.runs.words import number
 from qtviz.session.attributes import Attribute
 from qtviz.session.prepared_analysis import Clustering
 

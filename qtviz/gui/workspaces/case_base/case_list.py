@@ -16,7 +16,7 @@ from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 from qtviz.session.attributes import Attribute, matching
 from qtviz.session.prepared_analysis import Clustering
 

@@ -16,7 +16,7 @@ from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import grouping_colours
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.learning_curves import settling_time
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.curve_data import CurveData, Measure, curve_data
 
 _USUAL_LOGGED = 2

@@ -22,8 +22,8 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.qcases.base import Feature
 from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, grouping_names
 from qtviz.qcases.similarity import matrix_window
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress
-from qtviz.runs.words import counted
 from qtviz.session.attributes import Attribute
 from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
 

@@ -10,7 +10,7 @@ from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.qcases.groups import Grouping, by_feature
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 from qtviz.session.prepared_analysis import Clustering
 
 _MOST_BINS = 24

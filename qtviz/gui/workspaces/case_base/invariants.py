@@ -20,7 +20,7 @@ from qtviz.gui.workspaces.case_base.verdicts import describe_verdict
 from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.qcases.wording import agreement
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.prepared_analysis import Clustering
 
 _SCOPES = {ALL: "All cases", SELECTED: "Selected cases"}

@@ -14,7 +14,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.grids import grid_of
 from qtviz.qcases.naming import ENVIRONMENTS, Naming, named
 from qtviz.runs.errors import SettingError
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 
 def ask_names(parent: QWidget, explorer: Explorer) -> None:

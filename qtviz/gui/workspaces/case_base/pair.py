@@ -20,7 +20,7 @@ from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.pair_comparison import Pair, compare_pair, pair_among
 from qtviz.session.prepared_analysis import Clustering
 

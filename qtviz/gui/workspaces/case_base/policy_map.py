@@ -17,7 +17,7 @@ from qtviz.gui.workspaces.case_base.naming import ask_names
 from qtviz.gui.workspaces.case_base.slicing import SliceControls
 from qtviz.gui.workspaces.case_base.verdicts import marked_verdicts
 from qtviz.qcases.differences import caveat
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 from qtviz.session.map_data import GroupMaps, MapData, group_maps, map_data
 from qtviz.session.prepared_analysis import Clustering
 

@@ -15,7 +15,7 @@ from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.projection import Projection, project
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
 
 _MOST_TRACED = 20

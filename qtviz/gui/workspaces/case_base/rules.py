@@ -17,7 +17,7 @@ from qtviz.qcases.decisions import DecisionTree, decision_tree
 from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.prepared_analysis import Clustering
 
 _MEASURED = 20

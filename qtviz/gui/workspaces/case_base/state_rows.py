@@ -14,7 +14,7 @@ from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.state_rows import StateRows, state_rows
 from qtviz.qcases.wording import agreement
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.prepared_analysis import Clustering
 
 _MOST_ROWS = 200

@@ -10,7 +10,7 @@ from qtviz.gui.widgets.heatmap import Marks
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
 from qtviz.qcases.wording import agreement
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 
 
 class MarkedVerdict(NamedTuple):

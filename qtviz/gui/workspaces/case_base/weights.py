@@ -13,7 +13,7 @@ from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
-from qtviz.runs.words import counted, number
+from qtviz.runs.formatting import counted, number
 from qtviz.session.prepared_analysis import Clustering
 
 NO_FEATURES = (

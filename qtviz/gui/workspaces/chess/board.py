@@ -12,9 +12,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.cases import Case
+from qtviz.chess.lines import Place, material_lead, spell_result
+from qtviz.chess.pgn.tokens import meaning
 from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
-from qtviz.files.pgn.words import meaning
 from qtviz.gui.widgets.board import BoardScene, Plate
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.legend import Heading, LegendEntry
@@ -25,7 +26,6 @@ from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.marks import pawns, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
-from qtviz.session.lines import Place, material_lead, spell_result
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -144,7 +144,13 @@ class BoardPanel(ChessPanel):
         at_end = moment.run is not None and moment.cursor == moment.run.steps
         if at_end and has_turn and moment.mover == "human":
             return plate("Your move", urgent=True)
-        if at_end and has_turn and moment.mover == "engine" and player and not player.outsider:
+        if (
+            at_end
+            and has_turn
+            and moment.mover == "engine"
+            and player
+            and not player.external_policy
+        ):
             return plate("Press E to choose the engine", urgent=True)
         parts, near = [line.note(moment.ply - has_turn).clock], color == self.workspace.bottom
         if near and moment.over:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from qtviz.chess.cases import Case
 from qtviz.chess.explorer import KnownCases, Review
+from qtviz.chess.lines import Line
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
@@ -20,7 +21,6 @@ from qtviz.gui.workspaces.chess.explanations import where_it_left
 from qtviz.gui.workspaces.chess.marks import review_mark
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
-from qtviz.session.lines import Line
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import chess
 
-from qtviz.session.lines import Place
+from qtviz.chess.lines import Place
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

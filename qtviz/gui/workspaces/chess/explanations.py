@@ -6,6 +6,7 @@ from html import escape
 import chess
 
 from qtviz.chess.explorer import Review
+from qtviz.chess.lines import Line, Place
 from qtviz.chess.patterns import PatternUse, ScoredMove
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Source
@@ -16,8 +17,7 @@ from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import is_learned
 from qtviz.gui.workspaces.chess.marks import evaluation, pawns, review_mark, source_marks
-from qtviz.runs.words import counted, number
-from qtviz.session.lines import Line, Place
+from qtviz.runs.formatting import counted, number
 
 HEADLINES = {
     Source.CASE: "from a case",

@@ -11,6 +11,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.encoding import color_of
+from qtviz.chess.lines import spell_result
+from qtviz.chess.pgn.database import PgnDatabase
+from qtviz.chess.pgn.queries import Query
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Ending, Side
 from qtviz.gui.model.async_value import AsyncValue
@@ -23,10 +26,7 @@ from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
-from qtviz.runs.words import counted
-from qtviz.session.lines import spell_result
-from qtviz.session.pgn_database import PgnDatabase
-from qtviz.session.queries import Query
+from qtviz.runs.formatting import counted
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
+from qtviz.chess.fen import playable_board
+from qtviz.chess.lines import Line, Place
+from qtviz.chess.pgn.collection import GameCollection
+from qtviz.chess.pgn.database import learn_from
+from qtviz.chess.pgn.paths import PGN_PATTERNS
+from qtviz.chess.pgn.queries import Query
 from qtviz.chess.pgn_export import pgn_text
 from qtviz.files.exports.games import games_sheet, write_pgn
 from qtviz.files.exports.sheets import KINDS, write_sheet
-from qtviz.files.output import replacing
-from qtviz.files.pgn.collection import GameCollection
-from qtviz.files.pgn.paths import PGN_PATTERNS
-from qtviz.files.positions import playable_board
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model import prompts
 from qtviz.runs.errors import SettingError
+from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.compiling import COMPILER
-from qtviz.session.lines import Line, Place
 from qtviz.session.opening import read_chess_cases
-from qtviz.session.pgn_database import learn_from
-from qtviz.session.queries import Query
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -1,11 +1,11 @@
 """How each kind of move is marked, wherever it is shown."""
 
 from qtviz.chess.explorer import ReviewedMove
+from qtviz.chess.lines import Note
 from qtviz.chess.schema import Source
 from qtviz.gui.widgets.legend import LegendEntry, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
-from qtviz.session.lines import Note
 
 SCORE_WORDS = ("lost", "drew", "won")
 """By the score in half points."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
 from qtviz.chess.encoding import color_of
+from qtviz.chess.lines import spell_result
 from qtviz.chess.played import ChessRun, learner_side, outcome_of
 from qtviz.chess.schema import Side, Source
 from qtviz.chess.summary import (
@@ -31,7 +32,6 @@ from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
 from qtviz.runs.estimates import trailing_mean
-from qtviz.session.lines import spell_result
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from qtviz.chess.external import engine_at, find_engine
 from qtviz.chess.game import begin
 from qtviz.chess.settings import PLAYER_LABELS, PLAYERS, ChessSettings
 from qtviz.gui.model import prompts
@@ -16,7 +17,6 @@ from qtviz.gui.workspaces.chess.bases import is_learned
 from qtviz.gui.workspaces.run_setup import titled, with_fresh_seed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
-from qtviz.session.engines import engine_at, find_engine
 
 _LIVE_GAMES = 500
 _OUTSIDERS = {"human", "engine"}
@@ -37,7 +37,7 @@ def start_usual(app: AppModel) -> None:
 def choose_engine(parent: QWidget, player: Player) -> None:
     """Ask for the program that is to give a run's engine moves from now on."""
     if path := _ask_program(parent):
-        player.use_outsider(partial(engine_at, path, player.run.settings))
+        player.use_external_policy(partial(engine_at, path, player.run.settings))
         player.play()
 
 
@@ -67,11 +67,11 @@ class _StartDialog(CheckedDialog):
         if cases and not learns:
             raise SettingError("Neither side learns, so neither can start with cases.")
         earlier = app.contents.runs[cases] if cases else None
-        outsider = partial(engine_at, engine, settings) if engine else None
+        external_policy = partial(engine_at, engine, settings) if engine else None
         app.jobs.start(
             "Starting the match",
             lambda progress: titled(begin(settings, earlier, progress)),
-            lambda run: app.start(run, "chess", outsider),
+            lambda run: app.start(run, "chess", external_policy),
         )
 
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import chess
 
+from qtviz.chess.lines import Line, Place
 from qtviz.chess.played import ChessRun, learner_side, to_move
 from qtviz.chess.schema import Side
 from qtviz.chess.settings import PLAYERS, PlayerName
 from qtviz.chess.why import Why, why
-from qtviz.session.lines import Line, Place
 
 
 @dataclass(frozen=True, eq=False)

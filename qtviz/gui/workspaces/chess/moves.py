@@ -11,6 +11,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from qtviz.chess.encoding import color_of
+from qtviz.chess.lines import Line, Place
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Remark
@@ -20,7 +21,6 @@ from qtviz.gui.workspaces.chess.marks import evaluation
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
 from qtviz.gui.workspaces.chess.remarks import remarks_on
-from qtviz.session.lines import Line, Place
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace

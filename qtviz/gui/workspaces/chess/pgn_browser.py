@@ -5,6 +5,9 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from qtviz.chess.lines import Line
+from qtviz.chess.pgn.annotated import imported_line
+from qtviz.chess.pgn.database import REPLAY, PgnDatabase, replay_of
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.jobs import Job, LatestJobQueue
@@ -13,9 +16,6 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.runs.settings import Settings
-from qtviz.session.annotated import imported_line
-from qtviz.session.lines import Line
-from qtviz.session.pgn_database import REPLAY, PgnDatabase, replay_of
 
 CHECKED_UNASKED = 2000
 """A file with more games is played through for problems only on request."""

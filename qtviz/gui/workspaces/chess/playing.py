@@ -17,8 +17,8 @@ from qtviz.runs.runner import Runner
 def seat_human(player: Player) -> None:
     """A person sees how each game ended, and no engine moves in their name."""
     player.pause_on |= {Event.WIN, Event.DRAW, Event.LOSS}
-    if player.outsider:
-        player.use_outsider(None)
+    if player.external_policy:
+        player.use_external_policy(None)
 
 
 def hold_still(player: Player, moment: Moment) -> None:

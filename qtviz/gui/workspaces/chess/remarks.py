@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from qtviz.chess.lines import Line, Place
 from qtviz.gui.widgets.move_list import Remark, Word
-from qtviz.session.lines import Line, Place
 
 _CHARACTERS = 30_000
 """Shared among a game's comments."""

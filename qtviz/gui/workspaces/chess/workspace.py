@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import chess
 
 from qtviz.chess.encoding import color_of
+from qtviz.chess.lines import Line, Place, played_line
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Side
 from qtviz.files.store.contents import Bookmark, PgnText
@@ -31,7 +32,6 @@ from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.gui.workspaces.chess.rating import RatingPanel
 from qtviz.gui.workspaces.chess.why import WhyPanel
 from qtviz.runs.run import Run
-from qtviz.session.lines import Line, Place, played_line
 
 _SMALLEST = 800, 300
 """That of the cramped layouts, so that a roomy one lets the window shrink and be replaced."""

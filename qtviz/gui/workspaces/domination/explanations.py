@@ -12,8 +12,8 @@ from qtviz.domination.why import Why
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.base import UNKNOWN
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.record import PROLOGUE
-from qtviz.runs.words import counted, number
 
 _MOST_RANKED = 3
 

@@ -30,7 +30,7 @@ from qtviz.gui.workspaces.table_modes import DOMINATION_AXES, MODES, cells_of, l
 from qtviz.qcases.heatmaps import TableMap, case_map, difference_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.tables import QTables
-from qtviz.runs.words import counted
+from qtviz.runs.formatting import counted
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.domination.workspace import DominationWorkspace

@@ -15,7 +15,6 @@ from qtviz.experiments.findings import Findings
 from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Unit
 from qtviz.experiments.units import Rebuilt, rebuild
-from qtviz.files.output import replacing
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
@@ -30,6 +29,7 @@ from qtviz.gui.workspaces.experiments.plots import CurvesPanel, MeansPanel
 from qtviz.gui.workspaces.experiments.results import TablePanel
 from qtviz.gui.workspaces.experiments.run_chooser import RunChooser
 from qtviz.runs.errors import FileError
+from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress
 
 

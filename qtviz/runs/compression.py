@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from qtviz.files.text import MAX_FILE_BYTES, decode, read_bytes
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent
+from qtviz.runs.text_files import MAX_FILE_BYTES, decode, read_bytes
 
 if sys.version_info >= (3, 14):
     from compression import zstd

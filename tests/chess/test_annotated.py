@@ -4,10 +4,10 @@ import chess
 import chess.pgn
 import pytest
 
-from qtviz.files.pgn.collection import GameCollection, open_pgn
-from qtviz.session import annotated
-from qtviz.session.annotated import imported_line
-from qtviz.session.lines import Place
+from qtviz.chess.lines import Place
+from qtviz.chess.pgn import annotated
+from qtviz.chess.pgn.annotated import imported_line
+from qtviz.chess.pgn.collection import GameCollection, open_pgn
 
 
 def line_of(text):

@@ -1,8 +1,8 @@
 import pytest
 
-from qtviz.files import text
-from qtviz.files.text import decode, read_text
+from qtviz.runs import text_files
 from qtviz.runs.errors import FileError
+from qtviz.runs.text_files import decode, read_text
 
 WESTERN = ['[White "Réti, Šmid’s Müller"] ½–½', "é", "12", "0,5;1,5\n" * 500 + "Ü"]
 
@@ -32,6 +32,6 @@ def test_refusals_name_the_file(tmp_path, monkeypatch):
     with pytest.raises(FileError, match=r"picture\.png is not text"):
         decode(b"\x89PNG\r\n\x1a\n\0\0\0\r", "picture.png")
     (tmp_path / "big.txt").write_text("12345")
-    monkeypatch.setattr(text, "MAX_FILE_BYTES", 4)
+    monkeypatch.setattr(text_files, "MAX_FILE_BYTES", 4)
     with pytest.raises(FileError, match=r"big\.txt is larger than the limit"):
         read_text(tmp_path / "big.txt")

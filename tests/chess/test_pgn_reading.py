@@ -10,10 +10,10 @@ import chess
 import chess.pgn
 import pytest
 
-from qtviz.files.pgn import movetext as movetext_module
-from qtviz.files.pgn import syntax
-from qtviz.files.pgn.collection import BATCH, GameCollection, open_pgn, summarize
-from qtviz.files.pgn.movetext import Annotation
+from qtviz.chess.pgn import movetext as movetext_module
+from qtviz.chess.pgn import syntax
+from qtviz.chess.pgn.collection import BATCH, GameCollection, open_pgn, summarize
+from qtviz.chess.pgn.movetext import Annotation
 from qtviz.runs.errors import Cancelled, FileError
 
 TAGS = '[Event "E"]\n[White "A"]\n[Black "B"]\n\n'
@@ -241,7 +241,7 @@ def test_limits(monkeypatch):
 def test_only_a_long_file_is_worth_loading_numba(games, loaded):
     script = f"""
 import sys
-from qtviz.files.pgn.collection import GameCollection, summarize
+from qtviz.chess.pgn.collection import GameCollection, summarize
 collection = GameCollection.from_text({GOOD!r} * {games}, "f")
 viewed = len(collection.game(0).moves), "numba" in sys.modules
 print(*viewed, sum(game.plies for game in summarize(collection).games), "numba" in sys.modules)

@@ -3,7 +3,7 @@ import random
 import chess
 import pytest
 
-from qtviz.files.positions import read_positions
+from qtviz.chess.fen import read_positions
 from qtviz.runs.errors import FileError
 
 KINGS = "4k3/8/8/8/8/8/8/4K2R"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from qtviz.files.pgn.game import ImportedGame, read_game
-from qtviz.files.pgn.movetext import Annotation
-from qtviz.files.pgn.words import GLYPHS
-from qtviz.session.lines import Line, Note, Place
+from qtviz.chess.lines import Line, Note, Place
+from qtviz.chess.pgn.game import ImportedGame, read_game
+from qtviz.chess.pgn.movetext import Annotation
+from qtviz.chess.pgn.tokens import GLYPHS
 
 MOST_VARIATION_MOVES = 3000
 DEEPEST_VARIATION = 20

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from qtviz.files.pgn.syntax import TOKEN
-from qtviz.files.pgn.words import meaning
+from qtviz.chess.pgn.syntax import TOKEN
+from qtviz.chess.pgn.tokens import meaning
 
 MAX_PLIES = 20_000
 """Above the longest game that the rules allow."""

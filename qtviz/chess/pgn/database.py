@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from qtviz.chess.learning import ExternalGame, learn
+from qtviz.chess.pgn.collection import GameCollection, compiled_parser
+from qtviz.chess.pgn.game import ImportedGame, Parser
 from qtviz.chess.played import ChessRun
-from qtviz.files.pgn.collection import GameCollection, compiled_parser
-from qtviz.files.pgn.game import ImportedGame, Parser
 from qtviz.runs.game import EventKind, Game
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.record import EVENT, STEP, Record

@@ -8,9 +8,9 @@ import zlib
 
 import pytest
 
-from qtviz.files import compression
-from qtviz.files.compression import CompressionError, UnpackedSizeError, decompress, zstd
-from qtviz.files.pgn.collection import open_pgn, summarize
+from qtviz.chess.pgn.collection import open_pgn, summarize
+from qtviz.runs import compression
+from qtviz.runs.compression import CompressionError, UnpackedSizeError, decompress, zstd
 from qtviz.runs.errors import Cancelled, FileError
 from qtviz.session.opening import read_pgn, sort_paths
 

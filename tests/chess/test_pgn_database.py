@@ -2,9 +2,9 @@ import chess
 import pytest
 
 from qtviz.chess.explorer import explore
-from qtviz.files.pgn.collection import GameCollection
+from qtviz.chess.pgn.collection import GameCollection
+from qtviz.chess.pgn.database import learn_from
 from qtviz.runs.errors import Cancelled
-from qtviz.session.pgn_database import learn_from
 
 GAMES = '[Result "1-0"]\n\n1. e4 e5 1-0\n\n[Result "1-0"]\n\n1. d4 d4 1-0\n'
 

@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from qtviz.files.compression import read_compressed_text
-from qtviz.files.pgn.export import in_export_format
-from qtviz.files.pgn.game import ImportedGame, Parser, read_game
-from qtviz.files.pgn.syntax import TAG_START, Span, find_games, read_tags
+from qtviz.chess.pgn.export import in_export_format
+from qtviz.chess.pgn.game import ImportedGame, Parser, read_game
+from qtviz.chess.pgn.syntax import TAG_START, Span, find_games, read_tags
+from qtviz.runs.compression import read_compressed_text
 from qtviz.runs.errors import FileError
 from qtviz.runs.progress import Progress, silent, stage
 

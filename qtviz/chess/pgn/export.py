@@ -2,9 +2,9 @@
 
 import re
 
+from qtviz.chess.pgn.movetext import read_movetext
+from qtviz.chess.pgn.tokens import RESULTS, result_in
 from qtviz.chess.pgn_format import tag_section, wrapped
-from qtviz.files.pgn.movetext import read_movetext
-from qtviz.files.pgn.words import RESULTS, result_in
 
 _COMMENT = re.compile(r"\{[^}]*+|^%.*+|;(.*+)", re.MULTILINE)
 _ESCAPED_LINE = re.compile(r"^(%.*+)", re.MULTILINE)

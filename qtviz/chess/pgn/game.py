@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import chess
 
-from qtviz.files.pgn.movetext import Annotation, Movetext, Stop, read_movetext
-from qtviz.files.pgn.words import RESULTS, result_in
-from qtviz.files.positions import bare_fen, playable_board
+from qtviz.chess.fen import bare_fen, playable_board
+from qtviz.chess.pgn.movetext import Annotation, Movetext, Stop, read_movetext
+from qtviz.chess.pgn.tokens import RESULTS, result_in
 
 Parser = Callable[[chess.Board, Sequence[str]], list[chess.Move]]
 """Gives the first moves of a game from their SAN: as many as it is sure of."""

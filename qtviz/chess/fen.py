@@ -6,8 +6,8 @@ from pathlib import Path
 import chess
 
 from qtviz.chess.validity import status_problem
-from qtviz.files.text import read_text
 from qtviz.runs.errors import FileError
+from qtviz.runs.text_files import read_text
 
 _DASHES = str.maketrans("–—−", "---")
 """As word processors change the mark for no castling or no en passant."""

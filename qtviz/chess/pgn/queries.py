@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qtviz.chess.pgn.database import PgnDatabase
 from qtviz.runs.progress import Progress, silent, stage
-from qtviz.session.pgn_database import PgnDatabase
 
 _BATCH = 500
 _KEY = np.dtype("U32")

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from qtviz.files.compression import COMPRESSED_SUFFIXES, member_names
+from qtviz.runs.compression import COMPRESSED_SUFFIXES, member_names
 
 PGN_PATTERNS = " ".join(["*.pgn", *(f"*.pgn{suffix}" for suffix in COMPRESSED_SUFFIXES), "*.zip"])
 """For a file dialog's filter."""
