@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.agreement_forms import best_agreement, policy_agreement, row_agreement
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.checkpoints import runs_of
 from qtviz.qcases.consensus import avoided_actions, verdicts, voted_actions
 from qtviz.qcases.evidence import Evidence, gather
-from qtviz.qcases.forms import best_agreement, policy_agreement, row_agreement
 from qtviz.qcases.invariants import FORMS, VERDICT, FormScores, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tables import QTables
 from qtviz.runs.progress import Progress, silent, stage
 
-_MOST_SHUFFLES = 10
+_MAX_SHUFFLES = 10
 _SHUFFLED_VALUES = 2_000_000
 _GATHERING = 0.05
 
@@ -32,7 +32,7 @@ def score_states(
     states, actions = tables.shape
     span = settings.span or tables.span()
     # The scores of many rows hardly vary from one shuffle to the next.
-    shuffles = min(max(_SHUFFLED_VALUES // max(len(base) * states * actions, 1), 1), _MOST_SHUFFLES)
+    shuffles = min(max(_SHUFFLED_VALUES // max(len(base) * states * actions, 1), 1), _MAX_SHUFFLES)
     forms = {
         form: FormScores(
             scores=np.full(states, -np.inf),
@@ -50,33 +50,33 @@ def score_states(
     grouped = len(np.unique(of_case)) < len(base)
     known_runs = np.where(grouped | (base.origins["run"] != UNKNOWN), of_case, UNKNOWN)
     for evidence in gather(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
-        here = evidence.states
-        done = _GATHERING + (1 - _GATHERING) * here[0] / states
-        pause = stage(progress, done, done)
-        for turn in range(shuffles + 1):
-            rows = _shuffled(evidence, random) if turn else evidence
-            shape, value = row_agreement(rows, span, settings.pair_share, not turn, pause)
+        batch = evidence.states
+        done = _GATHERING + (1 - _GATHERING) * batch[0] / states
+        report = stage(progress, done, done)
+        for shuffle in range(shuffles + 1):
+            rows = _shuffled(evidence, random) if shuffle else evidence
+            shape, value = row_agreement(rows, span, settings.pair_share, not shuffle, report)
             policy, (on_best, chosen) = policy_agreement(rows), best_agreement(rows)
-            if not turn:
-                best[here], avoided[here] = chosen, avoided_actions(rows, shape.scores)
+            if not shuffle:
+                best[batch], avoided[batch] = chosen, avoided_actions(rows, shape.scores)
             for form, found in zip(forms.values(), (on_best, shape, value, policy), strict=True):
                 scores = np.where(np.isfinite(shape.scores), found.scores, -np.inf)
-                if turn:
-                    form.shuffled[turn - 1, here] = scores
+                if shuffle:
+                    form.shuffled[shuffle - 1, batch] = scores
                     continue
                 evident = np.isfinite(scores)
-                form.scores[here], form.worst[here[evident]] = scores, found.worst[evident]
+                form.scores[batch], form.worst[batch[evident]] = scores, found.worst[evident]
                 pairs = base.ids[evidence.cases[found.pairs[evident]]]
-                form.worst_pairs[here[evident]] = np.sort(pairs, axis=1)
+                form.worst_pairs[batch[evident]] = np.sort(pairs, axis=1)
         present = ~np.isnan(evidence.centred)
-        holders = np.maximum(evidence.total(present), 1)
+        counts = np.maximum(evidence.total(present), 1)
         values = np.where(present, evidence.centred, 0.0)
-        means[here] = evidence.total(values) / holders
-        contrasts[here] = (evidence.total(np.abs(values)) / holders).mean(axis=1) / span
-        tried[here] = evidence.total(evidence.tried) > 0
-        support[here] = np.diff(evidence.bounds)
-        runs[here] = _count_runs(evidence, known_runs[evidence.cases])
-        voted[here] = voted_actions(evidence)
+        means[batch] = evidence.total(values) / counts
+        contrasts[batch] = (evidence.total(np.abs(values)) / counts).mean(axis=1) / span
+        tried[batch] = evidence.total(evidence.tried) > 0
+        support[batch] = np.diff(evidence.bounds)
+        runs[batch] = _count_runs(evidence, known_runs[evidence.cases])
+        voted[batch] = voted_actions(evidence)
         judged.append(verdicts(evidence))
     return StateScores(
         forms, np.concatenate(judged), support, runs, contrasts, means, tried, best, avoided, voted

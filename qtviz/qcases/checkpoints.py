@@ -1,6 +1,5 @@
 """Which cases are checkpoints of one run, and so are not independent of each other."""
 
-import re
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,17 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.clock import without_time
 from qtviz.qcases.tables import QTables
 
 RUN_FEATURE = "run"
 """A feature of this name, in any letter case, says which run each case is from."""
 
-_STEP_WORDS = "ep|episode|epoch|step|timestep|iter|iteration|checkpoint|ckpt"
-_STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})s?(?![a-z])", re.IGNORECASE)
-_NUMBERED_STEP = re.compile(rf"(?<![a-z])(?:{_STEP_WORDS})[ _=-]?\d+(?!\.?\d)", re.IGNORECASE)
-_MOST_COMPARED_ENTRIES = 2_000_000
-_FEWEST_TRIPLES = 8
-_FEWEST_GROWTHS = 4
+_MAX_COMPARED_ENTRIES = 2_000_000
+_MIN_TRIPLES = 8
+_MIN_GROWTHS = 4
 """Independent tables fall into so long a chain at most once in 120 times."""
 
 
@@ -49,7 +46,7 @@ def find_runs(base: CaseBase) -> Runs:
     runs = Runs(numbered(recorded))
     if runs.total < len(base) or (base.origins["game"] != UNKNOWN).any():
         return runs
-    stems = numbered(np.array([_NUMBERED_STEP.sub("", name) for name in base.names]))
+    stems = numbered(np.array([without_time(name) for name in base.names]))
     if stems.max(initial=-1) + 1 < len(set(base.names)):
         return Runs(stems, "names")
     chains = _chains(base.tables)
@@ -66,14 +63,6 @@ def turns_of(base: CaseBase, runs: Runs) -> NDArray[np.int64]:
     return numbered(runs.codes * (len(base) + 1) + np.cumsum(starts))
 
 
-def clocks(base: CaseBase, runs: Runs) -> set[str]:
-    """The features that count training time: named so, and rising through every run."""
-    order = np.argsort(runs.codes, kind="stable")
-    rises = np.diff(base.feature_values[order], axis=0)[np.diff(runs.codes[order]) == 0]
-    rising = zip(base.features, (rises > 0).all(axis=0) & bool(len(rises)), strict=True)
-    return {feature.name for feature, rose in rising if rose and _STEP.search(feature.name)}
-
-
 def numbered(keys: NDArray[Any]) -> NDArray[np.int64]:
     """Equal keys get equal numbers, from 0 in order of appearance."""
     _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
@@ -86,7 +75,7 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     Independent tables are as far from the next but one as from the next. Checkpoints move away.
     """
     count = len(tables)
-    if count < _FEWEST_TRIPLES + 2 or not len(tables.cells):
+    if count < _MIN_TRIPLES + 2 or not len(tables.cells):
         return None
     points = _points(tables)
 
@@ -105,7 +94,7 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     # A random walk's skip is the sum of its two steps. By luck, a skip is longest once in three.
     moved_on = skips[inside] >= longer + 0.2 * shorter
     needed = max(len(moved_on) / 2, len(moved_on) / 3 + 1.7 * len(moved_on) ** 0.5)
-    if len(moved_on) < _FEWEST_TRIPLES or moved_on.sum() < needed:
+    if len(moved_on) < _MIN_TRIPLES or moved_on.sum() < needed:
         return None
     return np.append(0, np.cumsum(restarts))
 
@@ -121,15 +110,15 @@ def _fills_in(tables: QTables) -> bool:
         if (before & ~after).any():
             return False
         growths += bool((after & ~before).any())
-        if after.all() and growths < _FEWEST_GROWTHS:
+        if after.all() and growths < _MIN_GROWTHS:
             return False
-    return growths >= _FEWEST_GROWTHS
+    return growths >= _MIN_GROWTHS
 
 
 def _points(tables: QTables) -> NDArray[np.float64]:
     """A row per table. The cells of large tables share columns, with signs that cancel."""
     cells = tables.shape[0] * tables.shape[1]
-    width = min(cells, max(_MOST_COMPARED_ENTRIES // len(tables), 32))
+    width = min(cells, max(_MAX_COMPARED_ENTRIES // len(tables), 32))
     signs = np.where(tables.cells * 0.618034 % 1 < 0.5, -1, 1)
     places = tables.owners * width + tables.cells % width
     sums = np.bincount(places, np.nan_to_num(tables.values) * signs, len(tables) * width)

@@ -17,7 +17,10 @@ _UNITS = {
     **dict.fromkeys(["checkpoint", "ckpt"], "checkpoint"),
     **{unit: unit for unit in ("epoch", "sweep", "trial", "frame", "update")},
 }
-_IN_NAME = re.compile(rf"(?<![a-z])({'|'.join(_UNITS)})[ _=-]?(\d{{1,15}})", re.IGNORECASE)
+_IN_NAME = re.compile(rf"(?<![a-z])({'|'.join(_UNITS)})[ _=-]?(\d{{1,15}})(?!\.?\d)", re.IGNORECASE)
+_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(_UNITS)})s?(?![a-z])", re.IGNORECASE)
+_ALSO_NUMBER_RUNS = ("sweep", "trial")
+"""In a search over hyperparameters, `trial_1` and `trial_2` are independent runs."""
 _ONE_NUMBER = re.compile(r"\D*(\d{1,15})[^\d\]]*")
 
 
@@ -43,6 +46,19 @@ def clocks(base: CaseBase) -> Iterator[Clock]:
     found = [match for name in base.names if (match := _IN_NAME.search(name))]
     if found and len(found) == len(base):
         yield Clock(_UNITS[found[0][1].casefold()], np.array([float(each[2]) for each in found]))
+
+
+def time_features(base: CaseBase, runs: NDArray[np.int64]) -> set[str]:
+    """The features that count training time: named so, and rising through every run."""
+    order = np.argsort(runs, kind="stable")
+    rises = np.diff(base.feature_values[order], axis=0)[np.diff(runs[order]) == 0]
+    rising = zip(base.features, (rises > 0).all(axis=0) & bool(len(rises)), strict=True)
+    return {feature.name for feature, rose in rising if rose and _WORD.search(feature.name)}
+
+
+def without_time(name: str) -> str:
+    """The part of a name such as `sarsa_ep200` that all checkpoints of its run share."""
+    return _IN_NAME.sub(lambda each: each[0] * (each[1].lower() in _ALSO_NUMBER_RUNS), name)
 
 
 def moment_of(base: CaseBase, case: int) -> str:

@@ -19,9 +19,9 @@ from qtviz.runs.progress import Progress, silent, stage
 if TYPE_CHECKING:
     from qtviz.qcases.kernels.packed_tables import PackedTables
 
-_MOST_LISTED_WORK = 4_000_000_000
+_MAX_LISTED_WORK = 4_000_000_000
 """Leaves × listed cells, for tables that can only be compared entry by entry."""
-_FEWEST_SAMPLED = 500
+_MIN_SAMPLED = 500
 _MERGES_AT_ONCE = 16
 _OUTLYING_LEAVES = 0.05
 """The share of a sampled tree's leaves that is kept for the cases least like the others."""
@@ -38,28 +38,30 @@ def build_tree(
     sampled sooner.
     """
     tables, count = base.tables.checked(), len(base)
-    leaves, hosts = np.arange(count), np.arange(count)
+    leaves, leaf_of = np.arange(count), np.arange(count)
     if count < 2:
-        return Tree(np.empty((0, 2), np.int64), np.empty(0), leaves, hosts)
+        return Tree(np.empty((0, 2), np.int64), np.empty(0), leaves, leaf_of)
 
-    from qtviz.qcases.packing import is_slow, pack_tables
+    from qtviz.qcases.packing import is_sparse, pack_tables
 
     span, limit = settings.span or tables.span(), settings.tree_limit
-    stack = pack_tables(tables, settings, span, stage(progress, 0.0, 0.05))
+    packed = pack_tables(tables, settings, span, stage(progress, 0.0, 0.05))
     progress = stage(progress, 0.05, 1.0)
-    if is_slow(stack):
-        limit = min(limit, max(_FEWEST_SAMPLED, _MOST_LISTED_WORK // max(len(stack.cells), 1)))
+    if is_sparse(packed):
+        limit = min(limit, max(_MIN_SAMPLED, _MAX_LISTED_WORK // max(len(packed.cells), 1)))
     if count > limit:
-        del stack
-        leaves, hosts = _sample(tables, limit, settings, span, stage(progress, 0.0, 0.6))
+        del packed
+        leaves, leaf_of = _sample(tables, limit, settings, span, stage(progress, 0.0, 0.6))
         tables, progress = tables.take(leaves), stage(progress, 0.6, 1.0)
-        stack = pack_tables(tables, settings, span, stage(progress, 0.0, 0.0))
-    merges, distances = _link(stack, len(leaves), settings.linkage, stage(progress, 0.0, 0.95))
+        packed = pack_tables(tables, settings, span, stage(progress, 0.0, 0.0))
+    merges, distances = find_clusters(
+        packed, len(leaves), settings.linkage, stage(progress, 0.0, 0.95)
+    )
     if settings.linkage == "centroid":  # The centroids have overwritten the tables.
-        del stack
-        stack = pack_tables(tables, settings, span, stage(progress, 0.95, 0.97))
-    _order_leaves(stack, merges, stage(progress, 0.97, 1.0))
-    return Tree(merges, to_similarity(distances, settings.similarity), leaves, hosts)
+        del packed
+        packed = pack_tables(tables, settings, span, stage(progress, 0.95, 0.97))
+    _order_leaves(packed, merges, stage(progress, 0.97, 1.0))
+    return Tree(merges, to_similarity(distances, settings.similarity), leaves, leaf_of)
 
 
 def _sample(
@@ -69,58 +71,64 @@ def _sample(
 
     A random sample would miss a rare outlier, so the cases farthest from it are leaves too.
     """
-    from qtviz.qcases.packing import in_bands, measure, pack_tables
+    from qtviz.qcases.packing import fill_distances, in_bands, pack_tables
 
     cases = np.arange(len(tables))
-    nearest, apart = cases.copy(), np.full(len(tables), np.inf)
+    nearest, gap = cases.copy(), np.full(len(tables), np.inf)
 
     def add_leaves(new: NDArray[np.int64], progress: Progress) -> None:
-        nearest[new], apart[new] = new, -np.inf
-        order = np.concatenate([new, np.flatnonzero(apart > -np.inf)])
-        stack = pack_tables(tables.take(order), settings, span, stage(progress, 0.0, 0.1))
+        nearest[new], gap[new] = new, -np.inf
+        order = np.concatenate([new, np.flatnonzero(gap > -np.inf)])
+        packed = pack_tables(tables.take(order), settings, span, stage(progress, 0.0, 0.1))
 
         def assign(band: slice) -> None:
             distances = np.empty((band.stop - band.start, len(new)))
-            measure(stack, band.start, 0, distances)
+            fill_distances(packed, band.start, 0, distances)
             least = distances.min(axis=1)
-            closer = least < apart[order[band]]
+            closer = least < gap[order[band]]
             moved = order[band][closer]
-            nearest[moved], apart[moved] = new[distances.argmin(axis=1)[closer]], least[closer]
+            nearest[moved], gap[moved] = new[distances.argmin(axis=1)[closer]], least[closer]
 
-        in_bands(assign, range(len(new), len(order)), stack, stage(progress, 0.1, 1.0))
+        in_bands(assign, range(len(new), len(order)), packed, stage(progress, 0.1, 1.0))
 
     outlying = ceil(_OUTLYING_LEAVES * limit)
     drawn = np.random.default_rng(0).choice(len(tables), limit - outlying, replace=False)
     add_leaves(np.sort(drawn), stage(progress, 0.0, 0.9))
-    add_leaves(np.argsort(-apart, kind="stable")[:outlying], stage(progress, 0.9, 1.0))
+    add_leaves(np.argsort(-gap, kind="stable")[:outlying], stage(progress, 0.9, 1.0))
     leaves = np.flatnonzero(nearest == cases)
     return leaves, leaves.searchsorted(nearest)
 
 
-def _order_leaves(stack: PackedTables, merges: NDArray[np.int64], progress: Progress) -> None:
+def _order_leaves(packed: PackedTables, merges: NDArray[np.int64], progress: Progress) -> None:
     """Swap children in `merges` so that similar leaves lie side by side."""
     from qtviz.qcases.kernels.leaf_order import join_at_closest_ends, mirror_subtrees
-    from qtviz.qcases.packing import pair_for
+    from qtviz.qcases.packing import pair_buffer
 
-    pair, order = pair_for(stack), np.empty(len(merges) + 1, np.int64)
+    pair, order = pair_buffer(packed), np.empty(len(merges) + 1, np.int64)
     sizes = node_sizes(merges, np.ones_like(order))
     mirrored, starts = np.zeros(len(sizes), bool), np.zeros_like(sizes)
-    join_at_closest_ends(stack, merges, np.empty((len(sizes), 2), np.int64), mirrored, pair)
-    mirror_subtrees(stack, merges, sizes, mirrored, starts, order, False, pair)
+    join_at_closest_ends(packed, merges, np.empty((len(sizes), 2), np.int64), mirrored, pair)
+    mirror_subtrees(packed, merges, sizes, mirrored, starts, order, False, pair)
     for done in range(_MIRRORING_PASSES):
         progress(done / _MIRRORING_PASSES)
-        if not mirror_subtrees(stack, merges, sizes, mirrored, starts, order, True, pair):
+        if not mirror_subtrees(packed, merges, sizes, mirrored, starts, order, True, pair):
             break
 
 
-def _link(
-    stack: PackedTables, count: int, linkage: Linkage, progress: Progress
+def find_clusters(
+    packed: PackedTables, count: int, linkage: Linkage, progress: Progress
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """The merges of the first `count` slots, and their distances. Uses the stack up."""
-    from qtviz.qcases.kernels import linkage as kernels
-    from qtviz.qcases.packing import in_bands, is_slow, measure, pair_for, repacked
+    """Algorithm 1 of Hogg et al., FindClusters. Returns the merges and their distances.
 
-    forest = kernels.Forest(
+    Line 8 takes any pair of similar clusters; we take the most similar. We also go on until one
+    cluster is left, so that `Tree.cut_at` gives the paper's result for any threshold k.
+    Centroids overwrite the packed tables.
+    """
+    from qtviz.qcases.kernels import linkage as kernels
+    from qtviz.qcases.packing import fill_distances, in_bands, is_sparse, pair_buffer, repacked
+
+    # Lines 1 to 3: each case is a cluster of its own.
+    clusters = kernels.Clusters(
         linkage=getattr(kernels, linkage.upper()),
         distances=np.empty((count, count)),
         active=np.arange(count),
@@ -133,16 +141,17 @@ def _link(
     )
 
     def fill(band: slice) -> None:
-        measure(stack, band.start, 0, forest.distances[band], skip=band.start)
-        kernels.begin(forest, stack, band.start, band.stop, pair)
+        fill_distances(packed, band.start, 0, clusters.distances[band], skip=band.start)
+        kernels.find_nearest(clusters, packed, band.start, band.stop, pair)
 
-    pair = pair_for(stack)
-    in_bands(fill, range(count), stack, stage(progress, 0.0, 0.6))
-    done, free = 0, len(stack.cells)
-    while done < count - 1:
+    pair = pair_buffer(packed)
+    in_bands(fill, range(count), packed, stage(progress, 0.0, 0.6))
+    done, free = 0, len(packed.cells)
+    while done < count - 1:  # Line 5: while there is more than one cluster,
         progress(0.6 + 0.4 * done / count)
-        goal = min(done + (1 if is_slow(stack) else _MERGES_AT_ONCE), count - 1)
-        done, free = kernels.merge_until(forest, stack, done, goal, free, pair)
+        goal = min(done + (1 if is_sparse(packed) else _MERGES_AT_ONCE), count - 1)
+        # lines 7 to 9: replace the most similar pair by its union, a few times between reports.
+        done, free = kernels.merge_closest(clusters, packed, done, goal, free, pair)
         if done < goal:
-            stack, free = repacked(stack, forest.active[: count - done])
-    return forest.merges, forest.heights
+            packed, free = repacked(packed, clusters.active[: count - done])
+    return clusters.merges, clusters.heights

@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.equations import centred
 from qtviz.qcases.evidence import Evidence
 from qtviz.qcases.invariants import SHAPE_THRESHOLD, VERDICT
-from qtviz.qcases.tables import TIE, best_actions, centred
+from qtviz.qcases.tables import TIE, best_actions
 from qtviz.runs.table import Rows
 
-_BY_LUCK = 0.05
+_SIGNIFICANCE = 0.05
 
 
 def _margins(evidence: Evidence) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
@@ -57,8 +58,8 @@ def avoided_actions(evidence: Evidence, cosines: NDArray[np.float64]) -> NDArray
     """
     lagging = _margins(evidence)[1]
     shares = np.maximum(lagging.mean(axis=1), np.finfo(float).tiny)
-    by_luck = lagging.shape[1] * np.exp(evidence.total(np.log(shares)))
-    credible = (by_luck <= _BY_LUCK) | (cosines >= SHAPE_THRESHOLD)
+    by_chance = lagging.shape[1] * np.exp(evidence.total(np.log(shares)))
+    credible = (by_chance <= _SIGNIFICANCE) | (cosines >= SHAPE_THRESHOLD)
     avoided = np.logical_and.reduceat(lagging, evidence.bounds[:-1])
     return np.asarray(avoided & (credible & np.isfinite(cosines))[:, None])
 

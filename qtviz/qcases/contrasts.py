@@ -1,4 +1,4 @@
-"""Recombines cases into nearly independent observations, and finds what luck can do with them.
+"""Recombines cases into nearly independent observations, and finds their chance levels.
 
 Whole runs are independent. The checkpoints of a run are not, but their Haar contrasts nearly are:
 the differences between neighbours, between neighbouring pairs, and so on up to the run's halves.
@@ -17,11 +17,11 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.checkpoints import Runs, numbered, turns_of
 
 DRAWS = 1999
-FALSE_FINDINGS = 0.02
-"""The share of analyses in which luck may carry any one of the tested things past its level."""
+FAMILYWISE_ERROR = 0.02
+"""The share of analyses in which any test may exceed its level by chance."""
 
 RUN, TURN, CASE = range(3)
-_MOST_BLOCKS = 128
+_MAX_BLOCKS = 128
 _JITTER = 0.25
 _ROUNDING = 1e-5
 
@@ -65,7 +65,7 @@ class Contrasts:
         self.levels: NDArray[np.int64] = levels[self._order]
         """What each observation compares: runs, the turns of a run, or the cases of a turn."""
         stages = stages[self._order]
-        blocks = numbered(np.where(stages > 0, -stages, np.arange(len(runs)))) % _MOST_BLOCKS
+        blocks = numbered(np.where(stages > 0, -stages, np.arange(len(runs)))) % _MAX_BLOCKS
         self._blocks = [np.flatnonzero(blocks == block) for block in range(blocks.max() + 1)]
         random = np.random.default_rng(0)
         signs = random.choice([-1.0, 1.0], (DRAWS, len(self._blocks)))
@@ -129,27 +129,27 @@ def _closest_neighbours(
     return np.asarray(pairs[(pairs - starts) % 2 == 0])
 
 
-def shrinkage_undone(leverage: Floats) -> Floats:
+def hc2_factors(leverage: Floats) -> Floats:
     """A column of the factors that give a fit's residuals their true spread (HC2)."""
     return np.asarray(np.maximum(1 - leverage, 0.05)[:, None] ** -0.5)
 
 
-def chance_levels(observed: Floats, lucky: Floats) -> NDArray[np.float64]:
+def chance_levels(observed: Floats, null_draws: Floats) -> NDArray[np.float64]:
     """The level that each observed sum of squares must exceed, given a column of draws for each.
 
-    One bar, in standard deviations, serves them all, so that luck passes it anywhere in only
-    `FALSE_FINDINGS` of the draws. Those that pass no longer count towards the bar, which is
+    One cutoff, in standard deviations, serves them all, so that any exceeds it by chance in only
+    `FAMILYWISE_ERROR` of the draws. Those that pass no longer count towards it, which is
     Westfall and Young's step-down method.
     """
-    roots = np.sqrt(np.maximum(lucky, 0))
+    roots = np.sqrt(np.maximum(null_draws, 0))
     mean, spread = roots.mean(axis=0, dtype=np.float64), roots.std(axis=0, dtype=np.float64)
-    in_doubt = spread > _ROUNDING * mean
-    scores = (roots - mean) / np.where(in_doubt, spread, np.inf)
+    undecided = spread > _ROUNDING * mean
+    scores = (roots - mean) / np.where(undecided, spread, np.inf)
     while True:
-        luckiest = scores[:, in_doubt].max(axis=1, initial=0)
-        bar = np.quantile(luckiest, 1 - FALSE_FINDINGS, method="higher")
-        levels = np.square(mean + bar * spread) * (1 + 10 * _ROUNDING)
-        passed = in_doubt & (observed > levels)
-        if not passed.any() or passed.sum() == in_doubt.sum():
+        maxima = scores[:, undecided].max(axis=1, initial=0)
+        cutoff = np.quantile(maxima, 1 - FAMILYWISE_ERROR, method="higher")
+        levels = np.square(mean + cutoff * spread) * (1 + 10 * _ROUNDING)
+        passed = undecided & (observed > levels)
+        if not passed.any() or passed.sum() == undecided.sum():
             return np.asarray(levels)
-        in_doubt &= ~passed
+        undecided &= ~passed

@@ -75,15 +75,15 @@ def measure_convergence(base: CaseBase, progress: Progress = silent) -> Converge
     members = np.split(order, np.flatnonzero(np.diff(runs.codes[order])) + 1)
     members = [cases for cases in members if len(cases) > 1]
     measures, summaries, done = np.full((4, len(base)), np.nan), [], 0
-    changed, largest, distance, stakes = measures
+    changed, largest, distance, regrets = measures
     for cases in members:
         final = base.tables.take(cases[-1:])
         for block in _blocks(cases, base.tables):
             progress(done / len(base))
             changes, distance[block] = _compare(base.tables.take(block).dense(), final.dense()[0])
-            changed[block[1:]], largest[block[1:]], stakes[block[1:]] = changes
+            changed[block[1:]], largest[block[1:]], regrets[block[1:]] = changes
             done += len(block) - 1
-        summaries.append(_summary(cases, clock.times, changed, stakes, NEGLIGIBLE * final.span()))
+        summaries.append(_summary(cases, clock.times, changed, regrets, NEGLIGIBLE * final.span()))
     logged, between = _features(base, clock, members)
     return Convergence(
         clock,
@@ -117,20 +117,20 @@ def _compare(tables: Floats, final: Floats) -> tuple[tuple[Floats, Floats, Float
     chosen = best[steps, states] | best[steps + 1, states]
     appeared = ~best[steps, states].any(axis=-1) | ~best[steps + 1, states].any(axis=-1)
     lost = np.where(chosen, np.nan_to_num(losses, nan=np.inf), 0).max(axis=-1, initial=0)
-    stakes = np.zeros(count - 1)
-    np.maximum.at(stakes, steps, np.where(appeared, np.inf, lost))
+    regrets = np.zeros(count - 1)
+    np.maximum.at(regrets, steps, np.where(appeared, np.inf, lost))
     largest = np.fmax.reduce(np.abs(flat[1:] - flat[:-1]), axis=1)
     squares = np.square(flat - final.ravel())
     if np.isnan(means := squares.mean(axis=1)).any():
         shared = np.count_nonzero(~np.isnan(squares), axis=1)
         means = np.nansum(squares, axis=1) / np.where(shared, shared, np.nan)
-    return (np.bincount(steps, minlength=count - 1).astype(float), largest, stakes), np.sqrt(means)
+    return (np.bincount(steps, minlength=count - 1).astype(float), largest, regrets), np.sqrt(means)
 
 
 def _summary(
-    cases: Cases, times: Floats, changed: Floats, stakes: Floats, tolerance: float
+    cases: Cases, times: Floats, changed: Floats, regrets: Floats, tolerance: float
 ) -> RunSummary:
-    changes, real = cases[changed[cases] > 0], cases[stakes[cases] > tolerance]
+    changes, real = cases[changed[cases] > 0], cases[regrets[cases] > tolerance]
     since = times[real[-1] if len(real) else cases[0]]
     start, end = times[cases[[0, -1]]]
     settled = (

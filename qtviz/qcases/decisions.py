@@ -14,7 +14,7 @@ from qtviz.qcases.wording import OWNERS, is_domination
 
 Indices = NDArray[np.int64]
 
-_MOST_CUTS = 16
+_MAX_CUTS = 16
 """Along one axis of one node. With every cut to choose from, noise is peeled off state by state."""
 
 
@@ -168,7 +168,7 @@ def _best_cuts(
     """
     firsts, stops = owners.searchsorted(owners), owners.searchsorted(owners, "right")
     totals = np.pad(counts.cumsum(axis=0), ((1, 0), (0, 0)))
-    places, steps = np.arange(len(owners)), np.maximum((stops - firsts - 1) // _MOST_CUTS, 1)
+    places, steps = np.arange(len(owners)), np.maximum((stops - firsts - 1) // _MAX_CUTS, 1)
     tried = places[(places + 1 < stops) & ((places - firsts) % steps == steps // 2)]
     below, above = (
         totals[tried + 1] - totals[firsts[tried]],

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.checkpoints import clocks, find_runs
-from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, shrinkage_undone
+from qtviz.qcases.checkpoints import find_runs
+from qtviz.qcases.clock import time_features
+from qtviz.qcases.contrasts import DRAWS, Contrasts, Floats, chance_levels, hc2_factors
 from qtviz.qcases.effects import centred_tables, group_design, has_replicates
 from qtviz.qcases.groups import Grouping
 from qtviz.qcases.heatmaps import TableMap, centroid_map
@@ -57,7 +58,7 @@ def caveat(grouping: Grouping, shown: int) -> str:
 def group_differences(
     base: CaseBase, grouping: Grouping, progress: Progress = silent
 ) -> Differences:
-    """Test every state, allowing for their number. Cases have no say where they never went."""
+    """Test every state, allowing for their number. A case counts only in states that it visited."""
     tables, groups = base.tables.checked(), grouping.largest(MOST_COMPARED)
     policies = tuple(
         centroid_map(tables, grouping.members(group), "policy", stage(progress, 0, 0))
@@ -68,9 +69,9 @@ def group_differences(
     if has_replicates(compared):
         runs = find_runs(base)
         contrasts = Contrasts.independent(len(base))
-        # Clusters and spans of time are made by a run's drift, so that is no excuse for them.
+        # A run's drift is what makes clusters and spans of time differ, so it is not discounted.
         if runs.total < len(base) and not (
-            grouping.clusters or grouping.name in clocks(base, runs)
+            grouping.clusters or grouping.name in time_features(base, runs.codes)
         ):
             contrasts = Contrasts.of_cases(base, runs, centred_tables(base, stage(progress, 0, 0)))
         in_policy = _differing(base, "policy", compared, contrasts, stage(progress, 0, 0.5))
@@ -87,8 +88,8 @@ def _differing(
     vectors = TableVectors.of(base.tables.checked(), mode, stage(progress, 0, 0.3), unit_rows=True)
     design, states = contrasts.observations(group_design(grouping)), vectors.used_states
     mean = contrasts.observations(np.full((len(base), 1), len(base) ** -0.5))
-    scaled, signs = design * shrinkage_undone(np.square(mean[:, 0])), contrasts.multipliers
-    observed, lucky = np.zeros(len(states)), np.zeros((DRAWS, len(states)), np.float32)
+    scaled, signs = design * hc2_factors(np.square(mean[:, 0])), contrasts.multipliers
+    observed, null_draws = np.zeros(len(states)), np.zeros((DRAWS, len(states)), np.float32)
     width = max(_VALUES_AT_A_TIME // (vectors.actions * max(len(base), DRAWS * design.shape[1])), 1)
     for first in range(0, len(states), width):
         progress(0.3 + 0.7 * first / len(states))
@@ -99,9 +100,9 @@ def _differing(
         observed[some] = np.square(design.T @ rows).reshape(shape).sum(axis=(0, 1, 3))
         parts = contrasts.block_products(scaled, rows)
         drawn = (signs @ parts.reshape(len(parts), -1)).reshape(shape)
-        lucky[:, some] = np.einsum("dgsa,dgsa->ds", drawn, drawn)
+        null_draws[:, some] = np.einsum("dgsa,dgsa->ds", drawn, drawn)
     found = np.zeros(len(base.states), bool)
-    found[states] = observed > np.maximum(chance_levels(observed, lucky), _NO_DIFFERENCE)
+    found[states] = observed > np.maximum(chance_levels(observed, null_draws), _NO_DIFFERENCE)
     return found
 
 

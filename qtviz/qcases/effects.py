@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
-from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, clocks, find_runs
-from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, shrinkage_undone
+from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, find_runs
+from qtviz.qcases.clock import time_features
+from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, hc2_factors
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
 from qtviz.qcases.weights import Weights
@@ -21,11 +22,11 @@ from qtviz.runs.progress import Progress, silent, stage
 MOST_GROUPS = 64
 """A feature's rarer categories are taken together."""
 
-_MOST_NAMED = 3
-_MOST_VALUES = 16_000_000
+_MAX_NAMED = 3
+_MAX_VALUES = 16_000_000
 _NARROWEST_SKETCH = 256
 _WIDEST = 16_384
-_MOST_ADJUSTED_COLUMNS = 200
+_MAX_ADJUSTED_COLUMNS = 200
 _LEAST_OWN_SHARE = 0.3
 """Features are collinear if the others leave less of one than this, beyond what luck takes."""
 _NO_VARIANCE = 1e-9
@@ -57,7 +58,7 @@ class Effects:
         names = [features[each].name for each in found[np.argsort(-self.effects[found])]]
         if not names:
             return "No feature's effect beats chance"
-        if len(names) > _MOST_NAMED:
+        if len(names) > _MAX_NAMED:
             return f"{len(names):,} of {len(features):,} features beat chance"
         return f"The tables vary with {', '.join(names)}"
 
@@ -93,7 +94,7 @@ def feature_effects(base: CaseBase, bins: int = 4, progress: Progress = silent) 
     tables = centred_tables(base, stage(progress, 0, 0.4))
     if np.square(tables).sum() <= _NO_VARIANCE * len(base):
         return Effects(effects, chance, False, runs)
-    times = clocks(base, runs)
+    times = time_features(base, runs.codes)
     timed = [feature for feature in tested if groupings[feature].name in times]
     if timed:
         # Time's effect is the drift itself, so it need only beat checkpoints that do not drift.
@@ -132,7 +133,7 @@ def _measure(
     if added:
         model, residuals, noise = fit(_orthonormal(np.hstack(designs)))
     explained, expected, totals = np.zeros((3, len(designs)))
-    lucky = np.zeros((DRAWS, len(designs)))
+    null_draws = np.zeros((DRAWS, len(designs)))
     for index, design in enumerate(added or designs):
         progress(index / len(designs))
         if added:
@@ -142,12 +143,12 @@ def _measure(
         explained[index] = np.square(design.T.astype(np.float32) @ tables).sum(dtype=np.float64)
         expected[index] = np.square(design).sum(axis=1) @ noise
         totals[index] = total + noise[-1]
-        lucky[:, index] = _lucky_squares(design, left, others, noise, contrasts)
+        null_draws[:, index] = _null_squares(design, left, others, noise, contrasts)
     effects = np.maximum((explained - expected) / totals, 0)
-    return effects, np.clip((chance_levels(explained, lucky) - expected) / totals, 0, 1)
+    return effects, np.clip((chance_levels(explained, null_draws) - expected) / totals, 0, 1)
 
 
-def _lucky_squares(
+def _null_squares(
     design: Floats, residuals: Floats, fitted: Floats, noise: Floats, contrasts: Contrasts
 ) -> Floats:
     """What the design explains in each draw, of the residuals of a fit to the `fitted` columns."""
@@ -157,7 +158,7 @@ def _lucky_squares(
         parts = parts.reshape(len(parts), -1)
         return parts @ parts.T
 
-    scaled = design * shrinkage_undone(np.square(fitted).sum(axis=1))
+    scaled = design * hc2_factors(np.square(fitted).sum(axis=1))
     # Fitting makes even independent residuals oppose each other, which would raise the levels.
     opposed = overlaps(fitted * np.sqrt(noise)[:, None])
     np.fill_diagonal(opposed, 0)
@@ -185,7 +186,7 @@ def group_design(grouping: Grouping) -> Floats:
 def centred_tables(base: CaseBase, progress: Progress) -> Floats:
     """Each table with unit rows, minus the mean table."""
     vectors = TableVectors.of(base.tables.checked(), "centred", progress, unit_rows=True)
-    states, widest = vectors.used_states, _MOST_VALUES // len(base)
+    states, widest = vectors.used_states, _MAX_VALUES // len(base)
     widest = min(max(widest, _NARROWEST_SKETCH), _WIDEST)
     if len(states) * vectors.actions > widest:
         points = vectors.sketch(widest)
@@ -219,7 +220,7 @@ def _added_designs(designs: Sequence[Floats], contrasts: Contrasts) -> list[Floa
     rows, columns = every.shape
     between_runs = np.square(every[contrasts.levels == RUN]).sum()
     enough = min((contrasts.levels == RUN).sum() / (between_runs + 1), rows / (columns + 1)) >= 2
-    if len(designs) < 2 or columns > _MOST_ADJUSTED_COLUMNS or not enough:
+    if len(designs) < 2 or columns > _MAX_ADJUSTED_COLUMNS or not enough:
         return []
     # In the coordinates of a basis of all the designs, which are few.
     basis = _orthonormal(every)

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.equations import centred
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.starting_values import StartingValues, starting_values
-from qtviz.qcases.tables import QTables, best_actions, centred, packed
+from qtviz.qcases.tables import QTables, best_actions, joined_ranges
 from qtviz.runs.progress import Progress, stage
 
 _BATCH_VALUES = 200_000
@@ -70,17 +71,17 @@ def _rows_that_count(
         stretches[:, states * len(tables) + cases] = firsts, sizes
         states, cases = np.divmod(every, max(len(tables), 1))
         return _Rows(states, cases, stretches[0], stretches[1], np.ones_like(every))
-    visited, prints = [], []
+    visited, fingerprints = [], []
     for part in tables.parts(progress):
         own = part.row_starts()
         visited.append(part.rows_visited(own, settings.min_visits))
-        prints.append(_fingerprints(part, own[:-1]))
+        fingerprints.append(_fingerprints(part, own[:-1]))
     sources = runs[cases]
     if tables.visits is not None:  # Separate runs would hardly have the same counts as well.
         visits = np.add.reduceat(tables.visits, firsts, dtype=np.int64)
         sources = np.where(np.bincount(runs)[sources] > 1, sources, -1 - visits)
     rows = np.flatnonzero(np.concatenate(visited))
-    keys = np.column_stack([states[rows], np.concatenate(prints)[rows], sources[rows]])
+    keys = np.column_stack([states[rows], np.concatenate(fingerprints)[rows], sources[rows]])
     order = np.lexsort(keys.T)
     novel = np.ones(len(rows), bool)
     novel[1:] = (keys[order[1:]] != keys[order[:-1]]).any(axis=1)
@@ -138,7 +139,7 @@ def gather(
 
 def _as_tables(tables: QTables, firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> QTables:
     """These rows, each as a table of one state."""
-    actions, (starts, entries) = tables.shape[1], packed(firsts, sizes)
+    actions, (starts, entries) = tables.shape[1], joined_ranges(firsts, sizes)
     visits = None if tables.visits is None else tables.visits[entries]
     cells = tables.cells[entries] % actions
     return QTables((1, actions), starts, cells, tables.values[entries], visits)

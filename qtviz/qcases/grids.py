@@ -18,7 +18,7 @@ MOST_POINTS = 10_000_000
 NO_STATE = -1
 NO_GRID = "These states do not form a grid, so there is no map of them."
 
-_MOST_POINTS_PER_STATE = 50
+_MAX_POINTS_PER_STATE = 50
 """Labels such as `(0.31, 0.72)` that leave a grid emptier than this are not on one."""
 _WHOLE = re.compile(r"-?\d{1,18}")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?(e[-+]?\d+)?")
@@ -152,7 +152,7 @@ def _of_labels(parts: list[tuple[str, ...]], axes: tuple[StateAxis, ...]) -> Sta
     if not axes:
         axes = _unnamed([_levels(part) for part in parts])
         if prod(len(axis.levels) for axis in axes) > min(
-            _MOST_POINTS_PER_STATE * len(parts[0]), MOST_POINTS
+            _MAX_POINTS_PER_STATE * len(parts[0]), MOST_POINTS
         ):
             return None
     places = [{level: place for place, level in enumerate(axis.levels)} for axis in axes]

@@ -12,6 +12,7 @@ from qtviz.qcases.checkpoints import runs_of
 from qtviz.runs.errors import SettingError
 
 CLUSTER, OPPONENT, RUN = "cluster", "opponent", "run"
+_TRUTH_VALUES = {"true", "false", "yes", "no"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +39,7 @@ class Grouping:
     def titles(self) -> tuple[str, ...]:
         """Labels that can stand alone: "sarsa", but "alpha 0.1" and "slippery True"."""
         words = all(label[:1].isalpha() for label in self.labels) and not self.ordered
-        if words and not {label.casefold() for label in self.labels} & {
-            "true",
-            "false",
-            "yes",
-            "no",
-        }:
+        if words and _TRUTH_VALUES.isdisjoint(map(str.casefold, self.labels)):
             return self.labels
         return tuple(f"{self.name} {label}" for label in self.labels)
 

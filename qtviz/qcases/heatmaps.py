@@ -66,10 +66,10 @@ def spread_map(
     """Each cell's standard deviation over the tables at these positions."""
     chosen = tables.take(cases).checked()
     total, visits, absent = _totals(chosen, mode, stage(progress, 0.0, 0.6))
-    holders = np.maximum(len(chosen) - absent, 1)
+    counts = np.maximum(len(chosen) - absent, 1)
     parts = chosen.parts(stage(progress, 0.6, 1.0))
-    squares = sum(values_in_mode(part, mode).squared().total() for part in parts) / holders
-    variance = squares - (total / holders) ** 2
+    squares = sum(values_in_mode(part, mode).squared().total() for part in parts) / counts
+    variance = squares - (total / counts) ** 2
     noise = _CANCELLATION * len(chosen) * squares.max(axis=1, keepdims=True)
     spread = np.sqrt(np.where(variance > noise, variance, 0.0))
     return TableMap(spread, visits > 0, absent == len(chosen), signed=False)

@@ -94,16 +94,16 @@ class StateScores:
         evident, shuffled = np.isfinite(found.scores), found.shuffled[np.isfinite(found.shuffled)]
         if not evident.any():
             return 1.0
-        by_luck = np.quantile(shuffled, 1 - _SHUFFLED_SHARE) if len(shuffled) else 0.0
-        return float(max(by_luck, 1 - np.median(self.contrasts[evident]) / 2))
+        by_chance = np.quantile(shuffled, 1 - _SHUFFLED_SHARE) if len(shuffled) else 0.0
+        return float(max(by_chance, 1 - np.median(self.contrasts[evident]) / 2))
 
     def judge(self, form: InvariantForm = "best", threshold: float | None = None) -> Invariants:
         """The verdicts at a threshold, by default the form's own. Instant."""
         level = self.default_threshold(form) if threshold is None else threshold
         found = self.forms[form]
-        by_luck = float((found.shuffled >= level - _ROUNDING).sum(axis=1).mean())
+        by_chance = float((found.shuffled >= level - _ROUNDING).sum(axis=1).mean())
         evident, invariant = np.isfinite(found.scores), found.scores >= level - _ROUNDING
-        return Invariants(self, form, level, evident, invariant, by_luck)
+        return Invariants(self, form, level, evident, invariant, by_chance)
 
     def to_data(self) -> dict[str, Any]:
         """The scores as JSON data, with null for −inf."""

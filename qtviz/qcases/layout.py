@@ -42,11 +42,11 @@ def lay_out(
     merges: NDArray[np.int64],
     levels: NDArray[np.float64],
     leaves: NDArray[np.int64],
-    hosts: NDArray[np.int64],
+    leaf_of: NDArray[np.int64],
 ) -> Layout:
     """The layout of a `Tree` with these fields."""
     count, children = len(leaves), merges.tolist()
-    sizes = node_sizes(merges, np.bincount(hosts, minlength=count)).tolist()
+    sizes = node_sizes(merges, np.bincount(leaf_of, minlength=count)).tolist()
     lowest = list(range(count))
     for left, right in children:
         lowest.append(min(lowest[left], lowest[right]))
@@ -63,9 +63,9 @@ def lay_out(
     for left, right in children:
         x.append((x[left] + x[right]) / 2)
     first = np.array(starts, np.int64)
-    assigned = leaves[hosts] != np.arange(len(hosts))
+    assigned = leaves[leaf_of] != np.arange(len(leaf_of))
     return Layout(
-        order=np.lexsort((assigned, first[hosts])),
+        order=np.lexsort((assigned, first[leaf_of])),
         starts=first,
         stops=first + np.array(sizes, np.int64),
         x=np.array(x),

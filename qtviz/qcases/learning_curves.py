@@ -11,8 +11,8 @@ from qtviz.qcases.groups import Grouping
 from qtviz.runs.estimates import estimate
 from qtviz.runs.formatting import counted, number
 
-_MOST_MEAN_VALUES = 2_000_000
-_MOST_GROUPS_TOLD = 4
+_MAX_MEAN_VALUES = 2_000_000
+_MAX_GROUPS_NAMED = 4
 
 
 class RunGroup(NamedTuple):
@@ -60,7 +60,7 @@ def group_curves(times: Floats, values: Floats, runs: Sequence[RunSummary]) -> G
         return GroupCurves(None, curves)
     shared = np.unique(np.concatenate([curve.times for curve in curves]))
     shared = shared[(start <= shared) & (shared <= end)]
-    if len(shared) > (most := max(_MOST_MEAN_VALUES // len(curves), 2)):
+    if len(shared) > (most := max(_MAX_MEAN_VALUES // len(curves), 2)):
         shared = shared[np.linspace(0, len(shared) - 1, most).astype(int)]
     mean = estimate(np.column_stack([np.interp(shared, c.times, c.values) for c in curves]))
     rest = []
@@ -83,21 +83,21 @@ def answer(found: Convergence, groups: Sequence[RunGroup] = ()) -> str:
     """When the policy converged, in a sentence or two."""
     if len(found.runs) == 1:
         return _of_one_run(found, found.runs[0])
-    if not 1 < len(groups) <= _MOST_GROUPS_TOLD:
+    if not 1 < len(groups) <= _MAX_GROUPS_NAMED:
         groups = [RunGroup("", UNKNOWN, found.runs)]
     return f"The policy settled {'; '.join(_of_group(found, group) for group in groups)}."
 
 
 def _of_group(found: Convergence, group: RunGroup) -> str:
     times = [time for run in group.runs if (time := settling_time(found, run)) is not None]
-    told = f"in {len(times):,} of {counted(len(group.runs), 'run')}"
-    told += f" with {group.title}" if group.title else ""
+    text = f"in {len(times):,} of {counted(len(group.runs), 'run')}"
+    text += f" with {group.title}" if group.title else ""
     if not times:
-        return told
+        return text
     first, last = min(times), max(times)
     if first == last:
-        return f"{told}, at {found.clock.moment(last)}"
-    return f"{told}, between {found.clock.moment(first)} and {last:,.15g}"
+        return f"{text}, at {found.clock.moment(last)}"
+    return f"{text}, between {found.clock.moment(first)} and {last:,.15g}"
 
 
 def _of_one_run(found: Convergence, run: RunSummary) -> str:
@@ -109,7 +109,7 @@ def _of_one_run(found: Convergence, run: RunSummary) -> str:
     if run.last_change is None:
         if not (found.largest_change[run.cases] > 0).any():
             return f"The table never changed from {moment(first)} to {end}."
-        told = f"The policy never changed from {moment(first)} to {end}."
+        text = f"The policy never changed from {moment(first)} to {end}."
     elif not run.settled:
         states = counted(int(found.changed_states[run.last_change]), "state")
         when = moment(run.last_change)
@@ -117,13 +117,13 @@ def _of_one_run(found: Convergence, run: RunSummary) -> str:
             return f"The policy has not settled: it changed in {states} at the very end, {when}."
         return f"The policy may not have settled: it last changed at {when} of {end}, in {states}."
     elif run.last_change == run.last_real_change:
-        told = f"The policy last changed at {moment(run.last_change)}, and held to {moment(last)}."
+        text = f"The policy last changed at {moment(run.last_change)}, and held to {moment(last)}."
     else:
         since = first if run.last_real_change is None else run.last_real_change
-        told = (
+        text = (
             f"The policy settled at {moment(since)} of {end}. It has since switched only between "
             f"actions whose final values are within {number(run.tolerance, 2)}."
         )
     if (moving := found.largest_change[last]) > run.tolerance:
-        told += f" Q-values still moved by up to {number(moving, 2)} at the last checkpoint."
-    return told
+        text += f" Q-values still moved by up to {number(moving, 2)} at the last checkpoint."
+    return text

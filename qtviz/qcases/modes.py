@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.equations import norm, row_mean
 from qtviz.qcases.tables import TIE, QTables
 
 Mode = Literal["raw", "centred", "policy", "visits"]
@@ -63,17 +64,17 @@ def values_in_mode(tables: QTables, mode: Mode) -> TableValues:
         top = tables.row_extremes(bounds, np.fmax)
         shifted = values - np.repeat(top, sizes)
         shifted[missing] = 0.0
-        present = np.maximum(actions - np.diff(np.searchsorted(np.flatnonzero(missing), bounds)), 1)
-        below = (np.add.reduceat(shifted, firsts) - (actions - sizes) * top) / present
-        entries = shifted - np.repeat(below, sizes)
-        backgrounds = np.where(sizes < actions, -top - below, 0.0)
+        present = actions - np.diff(np.searchsorted(np.flatnonzero(missing), bounds))
+        means = row_mean(np.add.reduceat(shifted, firsts) - (actions - sizes) * top, present)
+        entries = norm(shifted, np.repeat(means, sizes))
+        backgrounds = np.where(sizes < actions, norm(-top, means), 0.0)
     else:
         visited = tables.rows_visited(bounds)
         entries = np.repeat(visited, sizes).astype(np.float64)
         backgrounds[visited & (sizes < actions)] = 1.0
         if mode == "policy":
             bottom, top = (tables.row_extremes(bounds, each) for each in (np.fmin, np.fmax))
-            bar = top - TIE * np.maximum(top, -bottom)
-            entries *= values >= np.repeat(bar, sizes)
-            backgrounds *= bar <= 0
+            cutoff = top - TIE * np.maximum(top, -bottom)
+            entries *= values >= np.repeat(cutoff, sizes)
+            backgrounds *= cutoff <= 0
     return TableValues(tables, bounds, np.where(missing, 0.0, entries), backgrounds)

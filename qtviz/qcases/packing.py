@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.equations import centred, value_distance
+from qtviz.qcases.kernels.centroids import flatten, summarise
 from qtviz.qcases.kernels.distances import fill, from_products
-from qtviz.qcases.kernels.packed_tables import COSINE, POLICY, VALUE, PackedTables, Pair
+from qtviz.qcases.kernels.packed_tables import COSINE, POLICY, VALUE, PackedTables, PairBuffer
 from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
-from qtviz.qcases.kernels.slots import flatten, summarise
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.tables import QTables, centred, packed
+from qtviz.qcases.tables import QTables, joined_ranges
 from qtviz.runs.progress import Progress
 
 _BAND = 64
@@ -23,10 +24,10 @@ _BAND_ENTRIES = 2_000_000
 
 _METRICS = {"value": VALUE, "policy": POLICY, "cosine": COSINE}
 _TIES = {"partial": PARTIAL, "pessimistic": PESSIMISTIC, "optimistic": OPTIMISTIC}
-_MOST_FLAT_VALUES = 160_000_000
+_MAX_FLAT_VALUES = 160_000_000
 _FLAT_SPEED_UP = 100
-_MOST_BITS = 64
-_MOST_THREADS = 8
+_MAX_BITS = 64
+_MAX_THREADS = 8
 _LANES = 16
 """Vectors are padded with zeros to a multiple of this, which spares their loops a slow tail."""
 
@@ -34,9 +35,9 @@ _LANES = 16
 def pack_tables(
     tables: QTables, settings: AnalysisSettings, span: float, progress: Progress
 ) -> PackedTables:
-    """Stack checked tables in the fastest form that they allow."""
+    """Pack checked tables in the fastest form that they allow."""
     count, (states, actions) = len(tables), tables.shape
-    stack = PackedTables(
+    packed = PackedTables(
         _METRICS[settings.similarity],
         _TIES[settings.ties],
         states,
@@ -47,38 +48,38 @@ def pack_tables(
         sizes=np.zeros(count, np.int64),
         cells=np.empty(0, np.int32),
         values=np.empty(0),
-        holders=np.empty(0),
+        counts=np.empty(0),
         visited=np.empty((0, 0), bool),
         best=np.empty((0, 0), np.uint64),
-        prints=np.zeros(count, np.uint64),
+        fingerprints=np.zeros(count, np.uint64),
     )
     missing = bool(np.isnan(tables.values).any())
-    if stack.metric != POLICY and not missing:
+    if packed.metric != POLICY and not missing:
         used = np.zeros(states * actions, bool)
         used[tables.cells] = True
         size = count * (np.count_nonzero(used) + states)
-        if size <= min(_MOST_FLAT_VALUES, _FLAT_SPEED_UP * (len(tables.cells) + count)):
-            flat = _flat(tables, used, stack.metric, span, progress)
-            return stack._replace(flat=flat, squares=np.einsum("ij,ij->i", flat, flat))
-    if stack.metric == POLICY:
+        if size <= min(_MAX_FLAT_VALUES, _FLAT_SPEED_UP * (len(tables.cells) + count)):
+            flat = _flat(tables, used, packed.metric, span, progress)
+            return packed._replace(flat=flat, squares=np.einsum("ij,ij->i", flat, flat))
+    if packed.metric == POLICY:
         visited = np.concatenate([_visited(part) for part in tables.parts(progress)])
-        stack = stack._replace(visited=visited)
-        if actions <= _MOST_BITS and not missing:
-            stack = stack._replace(best=np.zeros((count, states + -states % _LANES), np.uint64))
+        packed = packed._replace(visited=visited)
+        if actions <= _MAX_BITS and not missing:
+            packed = packed._replace(best=np.zeros((count, states + -states % _LANES), np.uint64))
     starts, cells, values = tables.starts, tables.cells, tables.values
     if missing:
         starts = np.arange(count + 1) * states * actions
         cells = np.tile(np.arange(states * actions), count)
         values = centred(tables.dense()).ravel()
-        stack = stack._replace(holders=np.isfinite(values).astype(float))
-    stack = stack._replace(
+        packed = packed._replace(counts=np.isfinite(values).astype(float))
+    packed = packed._replace(
         firsts=starts[:-1].astype(np.int64),
         sizes=np.diff(starts).astype(np.int64),
         cells=cells.astype(np.int32),
-        values=values / (span if stack.metric == VALUE else 1.0),
+        values=values / (span if packed.metric == VALUE else 1.0),
     )
-    summarise(stack, 0, count)
-    return stack
+    summarise(packed, 0, count)
+    return packed
 
 
 def _visited(tables: QTables) -> NDArray[np.bool_]:
@@ -102,7 +103,8 @@ def _flat(
     copies = np.concatenate([np.ones(len(listed)), others[partial], padding]).astype(np.float64)
     columns = np.cumsum(used, dtype=np.int32) - 1
     owners = np.concatenate([listed, partial, padding])
-    scales = copies / (span * states * actions) if metric == VALUE else np.sqrt(copies)
+    # Equation 3 is linear, so the scaled columns need only their absolute differences added up.
+    scales = value_distance(copies, states * actions, span) if metric == VALUE else np.sqrt(copies)
     flat, done = np.zeros((len(tables), len(copies))), 0
     for part in tables.parts(progress):
         flatten(
@@ -120,48 +122,50 @@ def _flat(
     return flat
 
 
-def is_slow(stack: PackedTables) -> bool:
+def is_sparse(packed: PackedTables) -> bool:
     """Whether tables are compared entry by entry, so that work must come in smaller batches."""
-    return not len(stack.flat) and not len(stack.best)
+    return not len(packed.flat) and not len(packed.best)
 
 
-def repacked(stack: PackedTables, slots: NDArray[np.int64]) -> tuple[PackedTables, int]:
-    """The stack with only these slots' lists and as much room again, and where the room starts."""
-    starts, entries = packed(stack.firsts[slots], stack.sizes[slots])
-    stack.firsts[slots] = starts[:-1]
+def repacked(packed: PackedTables, kept: NDArray[np.int64]) -> tuple[PackedTables, int]:
+    """Only these tables' lists, followed by as much free space, and where that space starts."""
+    starts, entries = joined_ranges(packed.firsts[kept], packed.sizes[kept])
+    packed.firsts[kept] = starts[:-1]
 
     def moved(array: NDArray[Any]) -> NDArray[Any]:
         return np.pad(array[entries], (0, len(entries))) if len(array) else array
 
-    cells, values, holders = moved(stack.cells), moved(stack.values), moved(stack.holders)
-    return stack._replace(cells=cells, values=values, holders=holders), len(entries)
+    cells, values, counts = moved(packed.cells), moved(packed.values), moved(packed.counts)
+    return packed._replace(cells=cells, values=values, counts=counts), len(entries)
 
 
-def pair_for(stack: PackedTables) -> Pair:
-    """Room for any two tables or centroids of the stack, for one thread."""
-    length = min(stack.states * stack.actions, len(stack.cells))
-    return Pair(np.empty(length, np.int32), np.empty(length), np.empty(length))
+def pair_buffer(packed: PackedTables) -> PairBuffer:
+    """A buffer that fits any two of these tables or their centroids, for one thread."""
+    length = min(packed.states * packed.actions, len(packed.cells))
+    return PairBuffer(np.empty(length, np.int32), np.empty(length), np.empty(length))
 
 
-def measure(
-    stack: PackedTables, row: int, column: int, out: NDArray[np.float64], skip: int = 0
+def fill_distances(
+    packed: PackedTables, row: int, column: int, out: NDArray[np.float64], skip: int = 0
 ) -> None:
-    """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
-    if stack.metric == COSINE and len(stack.flat):
-        others = stack.flat[column + skip : column + out.shape[1]]
-        np.matmul(stack.flat[row : row + len(out)], others.T, out=out[:, skip:])
-        from_products(stack.squares[row:], stack.squares[column:], skip, out)
+    """Set `out[i, j]` to the distance of tables `row + i` and `column + j`, for j from `skip`."""
+    if packed.metric == COSINE and len(packed.flat):
+        others = packed.flat[column + skip : column + out.shape[1]]
+        np.matmul(packed.flat[row : row + len(out)], others.T, out=out[:, skip:])
+        from_products(packed.squares[row:], packed.squares[column:], skip, out)
     else:
-        fill(stack, row, column, skip, out, pair_for(stack))
+        fill(packed, row, column, skip, out, pair_buffer(packed))
 
 
 def in_bands(
-    job: Callable[[slice], None], rows: range, stack: PackedTables, progress: Progress
+    job: Callable[[slice], None], rows: range, packed: PackedTables, progress: Progress
 ) -> None:
     """Do `job` for each band of `rows`, on all cores."""
-    height = min(_BAND_ENTRIES // max(len(stack.cells), 1) + 1, _BAND) if is_slow(stack) else _BAND
+    height = (
+        min(_BAND_ENTRIES // max(len(packed.cells), 1) + 1, _BAND) if is_sparse(packed) else _BAND
+    )
     bands = [slice(row, min(row + height, rows.stop)) for row in rows[::height]]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     try:
         for done, _ in enumerate(pool.map(job, bands) if len(bands) > 1 else map(job, bands)):
             progress(done / len(bands))

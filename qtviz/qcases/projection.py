@@ -36,7 +36,7 @@ def project(
         return Projection(points, explained)
     mode: Mode = "policy" if settings.similarity == "policy" else "centred"
     vectors = TableVectors.of(tables, mode, stage(progress, 0.0, 0.5))
-    listed, rest, squares = vectors.listed, vectors.backgrounds, vectors.squares
+    listed, row_values, squares = vectors.listed, vectors.backgrounds, vectors.squares
     scales = np.ones((count, 1))
     if settings.similarity == "cosine":
         scales[squares > 0, 0] = squares[squares > 0] ** -0.5
@@ -45,7 +45,7 @@ def project(
         """A weighted sum of the tables for each column of `weights`."""
         scaled = weights * scales
         return np.asarray(
-            listed.T @ scaled + np.repeat(np.asarray(rest.T @ scaled), actions, axis=0)
+            listed.T @ scaled + np.repeat(np.asarray(row_values.T @ scaled), actions, axis=0)
         )
 
     total = float(squares @ scales[:, 0] ** 2)
@@ -57,7 +57,9 @@ def project(
         progress(0.5 + 0.5 * done / _ROUNDS)
         basis = np.linalg.qr(image).Q
         sums = combined(basis - basis.mean(axis=0))
-        image = scales * (listed @ sums + rest @ sums.reshape(states, actions, -1).sum(axis=1))
+        image = scales * (
+            listed @ sums + row_values @ sums.reshape(states, actions, -1).sum(axis=1)
+        )
         image -= image.mean(axis=0)
     variances, axes = np.linalg.eigh(basis.T @ image)
     for axis in range(2):

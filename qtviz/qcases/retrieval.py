@@ -1,17 +1,14 @@
-"""Which cases a query would retrieve, and why. The agent's kernel gives the same numbers."""
+"""Which cases a query would retrieve, and why. It uses the agent's own kernel."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qtviz.qcases.base import CaseBase, Feature
+from qtviz.qcases.equations import local_similarity
 from qtviz.runs.errors import SettingError
-
-_STEEPEST = sys.float_info.max
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +35,6 @@ def slopes_of(features: Sequence[Feature]) -> NDArray[np.float64]:
     return np.array([1 / one.scale if one.scale and not one.levels else 0.0 for one in features])
 
 
-def local_similarity(asked: Any, value: Any, slope: Any) -> Any:
-    """The SIMᵢ of equation 4, from 0 to 1, for numbers or arrays. Kernels compile this too.
-
-    With a slope of 0 the values must be equal. NaN scores 0.
-    """
-    steepness = slope + (slope == 0) * _STEEPEST
-    return np.fmax(0.0, 1.0 - np.abs(value - asked) * steepness)
-
-
 def local_similarities(
     features: Sequence[Feature], query: ArrayLike, values: ArrayLike
 ) -> NDArray[np.float64]:
@@ -61,8 +49,10 @@ def rank(base: CaseBase, query: ArrayLike, weights: ArrayLike | None = None) -> 
 
     A feature that is NaN in the query is left out, and the others share its weight.
     """
+    from qtviz.qcases.kernels.retrieval import weigh
+
     count = len(base.features)
-    asked = np.asarray(query, np.float64)
+    asked = np.array(query, np.float64)
     used = np.ones(count) if weights is None else np.asarray(weights, np.float64)
     if asked.shape != (count,) or used.shape != (count,):
         raise SettingError(f"The query and the weights need a value for each of {count} features.")
@@ -71,6 +61,6 @@ def rank(base: CaseBase, query: ArrayLike, weights: ArrayLike | None = None) -> 
     used = np.where(np.isnan(asked), 0.0, used)
     used /= used.sum() or 1.0
     local = local_similarities(base.features, asked, base.feature_values)
-    # Added a feature at a time, as the kernel does, so that equal cases tie exactly.
-    similarities = sum((local * used).T, np.zeros(len(base)))
+    similarities, columns = np.empty(len(base)), np.array(base.feature_values.T, order="C")
+    weigh(asked, slopes_of(base.features), used, np.empty((0, 0)), columns, similarities)
     return Ranking(np.argsort(-similarities, kind="stable"), similarities, local, used)

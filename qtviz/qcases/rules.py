@@ -87,8 +87,8 @@ def case_agreement(
 
 
 def _agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
-    means, reading = invariants.scores.means, values_in_mode(tables, "centred")
-    firsts, states = reading.bounds[:-1], reading.row_states
+    means, rows = invariants.scores.means, values_in_mode(tables, "centred")
+    firsts, states = rows.bounds[:-1], rows.row_states
 
     # The invariant is centred anew on the cells that the row has.
     targets, gaps = means.take(tables.cells), np.flatnonzero(np.isnan(tables.values))
@@ -97,12 +97,12 @@ def _agreement(tables: QTables, invariants: Invariants) -> CaseAgreement:
         np.bincount(gap_rows, targets[gaps] ** power, len(firsts)) for power in range(3)
     )
     sums = means.sum(axis=1).take(states)
-    theirs = np.square(means).sum(axis=1).take(states) - lost_squares
-    theirs -= (sums - lost) ** 2 / np.maximum(tables.shape[1] - lacking, 1)
-    lengths = np.sqrt(reading.row_squares) * np.sqrt(np.maximum(theirs, 0))
-    products = np.add.reduceat(reading.offsets * targets, firsts) + reading.backgrounds * sums
-    counted = invariants.invariant[states] & tables.rows_visited(reading.bounds) & (lengths > 0)
-    cases = tables.row_owners(reading.bounds)[counted]
+    target_squares = np.square(means).sum(axis=1).take(states) - lost_squares
+    target_squares -= (sums - lost) ** 2 / np.maximum(tables.shape[1] - lacking, 1)
+    lengths = np.sqrt(rows.row_squares) * np.sqrt(np.maximum(target_squares, 0))
+    products = np.add.reduceat(rows.offsets * targets, firsts) + rows.backgrounds * sums
+    counted = invariants.invariant[states] & tables.rows_visited(rows.bounds) & (lengths > 0)
+    cases = tables.row_owners(rows.bounds)[counted]
     cosines = np.clip(products[counted] / lengths[counted], -1, 1)
     visited = np.bincount(cases, minlength=len(tables))
     mean = np.bincount(cases, cosines, len(tables)) / np.maximum(visited, 1)

@@ -41,18 +41,20 @@ def similarities(
     progress: Progress = silent,
 ) -> NDArray[np.float64]:
     """The tables at positions `rows` against those at `columns`. The span comes from all tables."""
-    from qtviz.qcases.packing import in_bands, measure, pack_tables
+    from qtviz.qcases.packing import fill_distances, in_bands, pack_tables
 
     tables = tables.checked()
     first, second = np.asarray(rows, np.int64), np.asarray(columns, np.int64)
     chosen = tables.take(np.concatenate([first, second]))
-    stack = pack_tables(chosen, settings, settings.span or tables.span(), stage(progress, 0.0, 0.1))
+    packed = pack_tables(
+        chosen, settings, settings.span or tables.span(), stage(progress, 0.0, 0.1)
+    )
     distances = np.empty((len(first), len(second)))
 
     def fill(band: slice) -> None:
-        measure(stack, band.start, len(first), distances[band])
+        fill_distances(packed, band.start, len(first), distances[band])
 
-    in_bands(fill, range(len(first)), stack, stage(progress, 0.1, 1.0))
+    in_bands(fill, range(len(first)), packed, stage(progress, 0.1, 1.0))
     return to_similarity(distances, settings.similarity)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.tables import QTables
 from qtviz.runs.progress import Progress
 
-_FEWEST_RANDOM_CELLS = 8
+_MIN_RANDOM_CELLS = 8
 _SAME = 1e-9
 
 
@@ -49,7 +49,7 @@ def starting_values(tables: QTables, progress: Progress) -> StartingValues:
     random = (shared & _occurs_once(first) if shared.any() else shared).reshape(tables.shape)
     in_whole_rows = random[random.all(axis=1)].size
     drawn = max(in_whole_rows, random.sum() * (2 * random.sum() >= shared.sum()))
-    return StartingValues(constant, random if drawn >= _FEWEST_RANDOM_CELLS else None)
+    return StartingValues(constant, random if drawn >= _MIN_RANDOM_CELLS else None)
 
 
 def _occurs_once(values: NDArray[np.float64]) -> NDArray[np.bool_]:

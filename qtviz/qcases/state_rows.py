@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.tables import QTables, best_actions, centred
+from qtviz.qcases.equations import centred
+from qtviz.qcases.tables import QTables, best_actions
 from qtviz.runs.errors import SettingError
 
 

@@ -27,7 +27,7 @@ class DamagedCases(QtvizError, ValueError):
     """Cases that cannot be right, such as those of a damaged file."""
 
 
-def packed(
+def joined_ranges(
     firsts: NDArray[Any], sizes: NDArray[Any]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Lay stretches of entries end to end: where each then starts, and each entry's old index."""
@@ -148,7 +148,7 @@ class QTables:
     def take(self, indices: ArrayLike) -> QTables:
         """The tables at these positions, in this order."""
         chosen = np.asarray(indices, np.int64)
-        starts, entries = packed(self.starts[:-1][chosen], np.diff(self.starts)[chosen])
+        starts, entries = joined_ranges(self.starts[:-1][chosen], np.diff(self.starts)[chosen])
         visits = None if self.visits is None else self.visits[entries]
         return QTables(self.shape, starts, self.cells[entries], self.values[entries], visits)
 
@@ -177,18 +177,6 @@ class QTables:
         flat = np.zeros((len(self), self.shape[0] * self.shape[1]), entries.dtype)
         flat[self.owners, self.cells] = entries
         return flat.reshape(len(self), *self.shape)
-
-
-def centred(rows: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Values minus their mean along the last axis. Missing cells stay missing."""
-    # Measured from the row's top, so that a constant row comes out as exact zeros.
-    shifted = rows - np.fmax.reduce(rows, axis=-1, keepdims=True)
-    means = shifted.mean(axis=-1, keepdims=True)
-    if np.isnan(means).any():
-        present = np.maximum((~np.isnan(rows)).sum(axis=-1, keepdims=True), 1)
-        means = np.nansum(shifted, axis=-1, keepdims=True) / present
-    shifted -= means
-    return np.asarray(shifted)
 
 
 def best_actions(rows: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -54,12 +54,12 @@ class Tree:
     """The true similarity of each merge."""
     leaves: NDArray[np.int64]
     """Each leaf's case, ascending: every case, unless the tree was built from a sample."""
-    hosts: NDArray[np.int64]
+    leaf_of: NDArray[np.int64]
     """Each case's leaf: its own, or the most similar one."""
 
     @property
     def sampled(self) -> bool:
-        return len(self.leaves) < len(self.hosts)
+        return len(self.leaves) < len(self.leaf_of)
 
     @property
     def note(self) -> str:
@@ -67,7 +67,7 @@ class Tree:
         if not self.sampled:
             return ""
         return (
-            f"The tree is built from a sample of {len(self.leaves):,} of the {len(self.hosts):,} "
+            f"The tree is built from a sample of {len(self.leaves):,} of the {len(self.leaf_of):,} "
             "cases, which includes the most unusual ones. Each of the rest joins the sampled case "
             "most like it."
         )
@@ -79,7 +79,7 @@ class Tree:
 
     @cached_property
     def layout(self) -> Layout:
-        return lay_out(self.merges, self.levels, self.leaves, self.hosts)
+        return lay_out(self.merges, self.levels, self.leaves, self.leaf_of)
 
     def cut_into(self, clusters: int) -> Cut:
         """The moment when this many clusters were left, or as near as the leaves allow."""
@@ -114,7 +114,7 @@ class Tree:
         """
         layout, leaves = self.layout, len(self.leaves)
         sizes, labels = (layout.stops - layout.starts).tolist(), layout.colours.tolist()
-        hues, cases = [0], [len(self.hosts)] + [0] * (count - 1)
+        hues, cases = [0], [len(self.leaf_of)] + [0] * (count - 1)
         for merge, (left, right) in reversed(list(enumerate(self.merges.tolist()))):
             moved, hue = min(sizes[left], sizes[right]), cases.index(min(cases))
             cases[hues[labels[leaves + merge]]] -= moved
@@ -138,7 +138,7 @@ class Tree:
             totals.append(totals[left] + totals[right] + across)
         within = totals / np.maximum(leaves * (leaves - 1) / 2, 1)
         silhouettes = 1 - within / np.maximum(np.append(heights, 0)[layout.parents], _ROUNDING)
-        shares = (layout.stops - layout.starts) / len(self.hosts)
+        shares = (layout.stops - layout.starts) / len(self.leaf_of)
         scores = shares * (1 - shares) * (silhouettes - _NOISE_SILHOUETTE) - _CLUSTER_COST
         scores = np.where(leaves > 1, np.maximum(scores, 0), 0)
         changes = scores[count:] - scores[self.merges].sum(axis=1)
@@ -154,20 +154,20 @@ class Tree:
         nodes = nodes[np.argsort(layout.colours[nodes])]
         sizes = layout.stops[nodes] - layout.starts[nodes]
         left_to_right = np.argsort(layout.starts[nodes])
-        labels = np.empty(len(self.hosts), np.int64)
+        labels = np.empty(len(self.leaf_of), np.int64)
         labels[layout.order] = np.repeat(left_to_right, sizes[left_to_right])
         return Cut(labels, nodes, sizes, float(threshold))
 
     def with_all_cases(self) -> Tree:
         """The tree with a leaf for every case, and the same clusters at every cut.
 
-        A case outside the sample joins its host first, at a similarity of 1.
+        A case outside the sample joins its leaf first, at a similarity of 1.
         """
         if not self.sampled:
             return self
-        cases, tops = np.arange(len(self.hosts)), self.leaves.tolist()
+        cases, tops = np.arange(len(self.leaf_of)), self.leaves.tolist()
         others, merges = np.setdiff1d(cases, self.leaves), list[tuple[int, int]]()
-        for case, host in zip(others.tolist(), self.hosts[others].tolist(), strict=True):
+        for case, host in zip(others.tolist(), self.leaf_of[others].tolist(), strict=True):
             merges.append((tops[host], case))
             tops[host] = len(cases) + len(merges) - 1
         nodes = np.append(tops, len(cases) + len(others) + np.arange(len(self.merges)))
@@ -202,18 +202,21 @@ class Tree:
 
     def to_data(self) -> dict[str, list[Any]]:
         """The tree as JSON data."""
-        names = ("merges", "similarities", "leaves", "hosts")
-        return {name: getattr(self, name).tolist() for name in names}
+        arrays = self.merges, self.similarities, self.leaves, self.leaf_of
+        keys = "merges", "similarities", "leaves", "hosts"
+        return {key: array.tolist() for key, array in zip(keys, arrays, strict=True)}
 
     @classmethod
     def from_data(cls, data: Any, cases: int) -> Tree:
         """The inverse of `to_data`. Raises `DamagedCases` unless it is a tree of so many cases."""
         try:
-            merges, leaves, hosts = (
+            merges, leaves, leaf_of = (
                 np.array(data[name] or np.empty(0, np.int64)).astype(np.int64, casting="safe")
                 for name in ("merges", "leaves", "hosts")
             )
-            tree = cls(merges.reshape(-1, 2), np.array(data["similarities"], float), leaves, hosts)
+            tree = cls(
+                merges.reshape(-1, 2), np.array(data["similarities"], float), leaves, leaf_of
+            )
             if tree._is_sound(cases):
                 return tree
         except (KeyError, IndexError, TypeError, ValueError, OverflowError):
@@ -224,14 +227,14 @@ class Tree:
         count = len(self.leaves)
         merges = max(count - 1, 0)
         return bool(
-            self.hosts.shape == (cases,)
+            self.leaf_of.shape == (cases,)
             and self.similarities.shape == (merges,)
             and (np.abs(self.similarities) <= 1).all()
             and np.array_equal(np.sort(self.merges, axis=None), np.arange(2 * merges))
             and (self.merges < count + np.arange(merges)[:, None]).all()
             and (np.diff(self.leaves, prepend=-1) > 0).all()
-            and np.array_equal(self.hosts[self.leaves], np.arange(count))
-            and ((self.hosts >= 0) & (self.hosts < count)).all()
+            and np.array_equal(self.leaf_of[self.leaves], np.arange(count))
+            and ((self.leaf_of >= 0) & (self.leaf_of < count)).all()
         )
 
 

@@ -45,8 +45,8 @@ class TableVectors:
                     np.bincount(owners, squares, count).astype(np.float64),
                 )
             )
-        listed, rest, lengths = zip(*parts, strict=True)
-        return cls(vstack(listed), vstack(rest), np.concatenate(lengths))
+        listed, row_values, lengths = zip(*parts, strict=True)
+        return cls(vstack(listed), vstack(row_values), np.concatenate(lengths))
 
     @property
     def actions(self) -> int:

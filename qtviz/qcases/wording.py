@@ -27,17 +27,17 @@ def is_domination(base: CaseBase) -> bool:
 
 def sentences(rules: Sequence[Rule], base: CaseBase) -> list[str]:
     """Each rule in plain text, in the game's own words if the labels are domination's."""
-    domination, told = is_domination(base), []
+    domination, text = is_domination(base), []
     for rule in rules:
         state, action = state_phrase(base, rule.state), base.actions[rule.action]
         if domination:
-            told.append(
+            text.append(
                 f"When {_situation(state)}, {'' if rule.good else 'do not '}{_order(action)}."
             )
         else:
             where = f"At {state}" if base.axes else f"In state {state}"
-            told.append(f"{where}, {'prefer' if rule.good else 'avoid'} action {action}.")
-    return told
+            text.append(f"{where}, {'prefer' if rule.good else 'avoid'} action {action}.")
+    return text
 
 
 def agreement(invariants: Invariants, state: int, actions: Sequence[str], most: int = 3) -> str:

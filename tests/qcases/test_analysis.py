@@ -169,7 +169,8 @@ print({"numba", "scipy"} & set(sys.modules))
 
 def test_warming_compiles_all_that_an_analysis_uses():
     code = """
-from qtviz.qcases.kernels import distances, linkage, pairs, slots, warm
+from qtviz.qcases.kernels import distances, linkage, pairs, warm
+from qtviz.qcases.kernels import centroids
 from qtviz.runs.progress import silent
 from tests.qcases.samples import KINDS, awkward, base_of
 def compiled():

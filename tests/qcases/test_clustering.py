@@ -81,10 +81,10 @@ def test_past_the_limit_the_rest_join_their_nearest_sampled_case(similarity):
     tree = build_tree(base, settings)
     assert "30 of the 120" in tree.note
     alike = similarities(base.tables, range(120), tree.leaves, settings)
-    assert alike[np.arange(120), tree.hosts] == pytest.approx(alike.max(axis=1))
+    assert alike[np.arange(120), tree.leaf_of] == pytest.approx(alike.max(axis=1))
     assert tree.merges.tolist() == build_tree(base.take(tree.leaves), settings).merges.tolist()
     cut = tree.cut_into(4)
-    assert cut.labels.tolist() == cut.labels[tree.leaves[tree.hosts]].tolist()
+    assert cut.labels.tolist() == cut.labels[tree.leaves[tree.leaf_of]].tolist()
     assert cut.sizes.tolist() == np.bincount(cut.labels).tolist()
     assert build_tree(base, settings).to_data() == tree.to_data()
 

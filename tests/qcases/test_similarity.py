@@ -102,7 +102,7 @@ def test_constant_rows_with_missing_cells_are_exactly_flat(actions):
 
 @pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
 def test_a_long_list_against_short_ones(similarity, monkeypatch):
-    monkeypatch.setattr(packing, "_MOST_FLAT_VALUES", 0)
+    monkeypatch.setattr(packing, "_MAX_FLAT_VALUES", 0)
     random = np.random.default_rng(0)
     listed = random.random((6, 3, 70)) < np.array([0.02, 1, 0.05, 0.7, 0, 0.3])[:, None, None]
     values, settings = (

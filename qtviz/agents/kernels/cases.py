@@ -4,9 +4,9 @@ import numpy as np
 
 from qtviz.agents.kernels.state import CaseBuffers, Cases, Counters, Window
 from qtviz.agents.schema import NONE, RANKED, ReviewRow
+from qtviz.qcases.equations import local_similarity
 from qtviz.qcases.kernels.retrieval import shortlist, weigh
 from qtviz.qcases.log import Removal
-from qtviz.qcases.retrieval import local_similarity
 from qtviz.runs.kernels.jit import inner
 from qtviz.runs.kernels.streams import mix
 from qtviz.runs.rows import Floats, Ints, as_int64

@@ -86,7 +86,7 @@ class Dendrogram(Plot):
         return left, right
 
     def show_tree(self, title: str, keys: Sequence[LegendEntry], shown: DendrogramData) -> None:
-        self.shown, count = shown, len(shown.tree.hosts)
+        self.shown, count = shown, len(shown.tree.leaf_of)
         layout, nodes = shown.tree.layout, shown.cut.nodes
         self.strips.shown, self.pairs.selected = shown.strips, shown.selected
         self.pairs.clusters = np.column_stack([layout.starts[nodes], layout.stops[nodes]])

@@ -1,9 +1,17 @@
-"""Distances, 1 − similarity, between the tables or centroids in a stack."""
+"""Distances, 1 − similarity, between packed tables or centroids."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.packed_tables import POLICY, VALUE, PackedTables, Pair, align, first_from
+from qtviz.qcases.equations import value_distance
+from qtviz.qcases.kernels.packed_tables import (
+    POLICY,
+    VALUE,
+    PackedTables,
+    PairBuffer,
+    align,
+    first_from,
+)
 from qtviz.qcases.kernels.rows import Floats, best_sets, centred_sums, cosine, policy_score
 from qtviz.runs.kernels.jit import bulky, entry, small, vectorised
 
@@ -16,32 +24,37 @@ _BYTE_SUM = np.uint64(0x0101010101010101)
 
 
 @bulky
-def _listed_distance(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
-    if len(stack.holders):  # All cells are listed, so the lists lie side by side already.
-        i, j = stack.firsts[a], stack.firsts[b]
-        pair, length = Pair(stack.cells[i:], stack.values[i:], stack.values[j:]), stack.sizes[a]
+def _listed_distance(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> float:
+    if len(packed.counts):  # All cells are listed, so the lists lie side by side already.
+        i, j = packed.firsts[a], packed.firsts[b]
+        pair, length = (
+            PairBuffer(packed.cells[i:], packed.values[i:], packed.values[j:]),
+            packed.sizes[a],
+        )
     else:
-        length = align(stack, a, b, pair)
-    start, absent, rows, agreed, apart, xy, xx, yy = 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0
+        length = align(packed, a, b, pair)
+    start, absent, rows, agreed, gap, xy, xx, yy = 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0
     while start < length:
-        state = pair.cells[start] // stack.actions
-        stop = first_from(pair.cells[:length], start, (state + 1) * stack.actions)
-        x, y, zeros = pair.x[start:stop], pair.y[start:stop], stack.actions - (stop - start)
-        if stack.metric != POLICY:
-            common, row_apart, row_xy, row_xx, row_yy = centred_sums(x, y, zeros)
-            absent += stack.actions - common
-            apart, xy, xx, yy = apart + row_apart, xy + row_xy, xx + row_xx, yy + row_yy
-        elif stack.visited[a, state] and stack.visited[b, state]:
+        state = pair.cells[start] // packed.actions
+        stop = first_from(pair.cells[:length], start, (state + 1) * packed.actions)
+        x, y, zeros = pair.x[start:stop], pair.y[start:stop], packed.actions - (stop - start)
+        if packed.metric != POLICY:
+            common, row_gap, row_xy, row_xx, row_yy = centred_sums(x, y, zeros)
+            absent += packed.actions - common
+            gap, xy, xx, yy = gap + row_gap, xy + row_xy, xx + row_xx, yy + row_yy
+        elif packed.visited[a, state] and packed.visited[b, state]:
             both, either = best_sets(x, y, zeros)
             rows += either > 0
-            agreed += policy_score(both, either, stack.ties)
+            agreed += policy_score(both, either, packed.ties)
         start = stop
-    shared = stack.states * stack.actions - absent
-    if stack.metric == POLICY:
+    shared = packed.states * packed.actions - absent
+    if packed.metric == POLICY:
         return 1 - agreed / max(rows, 1)
     if shared == 0:
         return 1.0
-    return apart / shared if stack.metric == VALUE else _angular(xy, xx, yy)
+    if packed.metric == VALUE:
+        return float(value_distance(gap, shared, 1.0))  # packing divided the values by the span
+    return _cosine_distance(xy, xx, yy)
 
 
 @small
@@ -80,23 +93,23 @@ def dot(x: Floats, y: Floats) -> float:
 
 
 @small
-def _angular(product: float, square_a: float, square_b: float) -> float:
+def _cosine_distance(product: float, square_a: float, square_b: float) -> float:
     return max(1 - cosine(product, square_a, square_b), 0.0)
 
 
-# Pasted into its callers, because handing over a whole stack costs more than most distances.
+# Inlined, because passing all the arrays of `PackedTables` costs more than most distances.
 @small
-def distance(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
-    if len(stack.flat):
-        x, y = stack.flat[a], stack.flat[b]
-        if stack.metric == VALUE:
+def distance(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> float:
+    if len(packed.flat):
+        x, y = packed.flat[a], packed.flat[b]
+        if packed.metric == VALUE:
             return _city_block(x, y)
-        return _angular(dot(x, y), stack.squares[a], stack.squares[b])
-    if stack.prints[a] == stack.prints[b]:
+        return _cosine_distance(dot(x, y), packed.squares[a], packed.squares[b])
+    if packed.fingerprints[a] == packed.fingerprints[b]:
         return 0.0
-    if len(stack.best):
-        return _best_distance(stack.best[a], stack.best[b], stack.ties)
-    return _listed_distance(stack, a, b, pair)
+    if len(packed.best):
+        return _best_distance(packed.best[a], packed.best[b], packed.ties)
+    return _listed_distance(packed, a, b, pair)
 
 
 @entry
@@ -105,7 +118,7 @@ def from_products(rows: Floats, columns: Floats, skip: int, out: Floats) -> None
     for i in range(len(out)):
         products, squares = out[i][skip:], columns[skip:]
         for j in range(len(products)):
-            products[j] = _angular(products[j], rows[i], squares[j])
+            products[j] = _cosine_distance(products[j], rows[i], squares[j])
 
 
 @vectorised
@@ -127,15 +140,17 @@ def _city_block_tile(rows: Floats, columns: Floats, out: Floats, i: int, j: int)
 
 
 @entry
-def fill(stack: PackedTables, row: int, column: int, skip: int, out: Floats, pair: Pair) -> None:
-    """Set `out[i, j]` to the distance of slots `row + i` and `column + j`, for j from `skip`."""
+def fill(
+    packed: PackedTables, row: int, column: int, skip: int, out: Floats, pair: PairBuffer
+) -> None:
+    """Set `out[i, j]` to the distance of tables `row + i` and `column + j`, for j from `skip`."""
     height, width = out.shape
-    tiled = len(stack.flat) > 0 and stack.metric == VALUE
+    tiled = len(packed.flat) > 0 and packed.metric == VALUE
     for j in range(skip, width, _TILE):
         for i in range(0, height, _TILE):
             if tiled and i + _TILE <= height and j + _TILE <= width:
-                _city_block_tile(stack.flat[row + i :], stack.flat[column + j :], out, i, j)
+                _city_block_tile(packed.flat[row + i :], packed.flat[column + j :], out, i, j)
                 continue
             for a in range(i, min(i + _TILE, height)):
                 for b in range(j, min(j + _TILE, width)):
-                    out[a, b] = distance(stack, row + a, column + b, pair)
+                    out[a, b] = distance(packed, row + a, column + b, pair)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.kernels.distances import distance
-from qtviz.qcases.kernels.packed_tables import PackedTables, Pair
+from qtviz.qcases.kernels.packed_tables import PackedTables, PairBuffer
 from qtviz.runs.kernels.jit import entry, inner
 
 Indices = NDArray[np.int64]
@@ -17,14 +17,18 @@ _ROUNDING = 1e-12
 
 
 @inner
-def _apart(stack: PackedTables, a: int, b: int, pair: Pair) -> float:
+def _leaf_distance(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> float:
     """0 if either is −1, which stands for the edge of the tree."""
-    return 0.0 if min(a, b) < 0 else distance(stack, a, b, pair)
+    return 0.0 if min(a, b) < 0 else distance(packed, a, b, pair)
 
 
 @entry
 def join_at_closest_ends(
-    stack: PackedTables, merges: Indices, ends: Indices, mirrored: NDArray[np.bool_], pair: Pair
+    packed: PackedTables,
+    merges: Indices,
+    ends: Indices,
+    mirrored: NDArray[np.bool_],
+    pair: PairBuffer,
 ) -> None:
     """Set which nodes are `mirrored` within their parents. `ends` takes two leaves a node."""
     leaves = len(merges) + 1
@@ -35,9 +39,9 @@ def join_at_closest_ends(
         least, inner_left, inner_right = np.inf, 1, 0
         for a in range(1, 0 if left < leaves else -1, -1):
             for b in range(1 if right < leaves else 2):
-                apart = _apart(stack, ends[left, a], ends[right, b], pair)
-                if apart < least - _ROUNDING:
-                    least, inner_left, inner_right = apart, a, b
+                gap = _leaf_distance(packed, ends[left, a], ends[right, b], pair)
+                if gap < least - _ROUNDING:
+                    least, inner_left, inner_right = gap, a, b
         mirrored[left], mirrored[right] = inner_left == 0, inner_right == 1
         ends[leaves + merge, 0] = ends[left, 1 - inner_left]
         ends[leaves + merge, 1] = ends[right, 1 - inner_right]
@@ -45,14 +49,14 @@ def join_at_closest_ends(
 
 @entry
 def mirror_subtrees(
-    stack: PackedTables,
+    packed: PackedTables,
     merges: Indices,
     sizes: Indices,
     mirrored: NDArray[np.bool_],
     starts: Indices,
     order: Indices,
     improve: bool,
-    pair: Pair,
+    pair: PairBuffer,
 ) -> int:
     """Go down from the root, applying `mirrored` to `merges` and listing the leaves in `order`.
 
@@ -69,8 +73,11 @@ def mirror_subtrees(
             before = order[first - 1] if first else -1
             after = order[last + 1] if last + 1 < leaves else -1
             a, b = order[first], order[last]
-            now = _apart(stack, before, a, pair) + _apart(stack, b, after, pair)
-            if _apart(stack, before, b, pair) + _apart(stack, a, after, pair) < now - _ROUNDING:
+            now = _leaf_distance(packed, before, a, pair) + _leaf_distance(packed, b, after, pair)
+            if (
+                _leaf_distance(packed, before, b, pair) + _leaf_distance(packed, a, after, pair)
+                < now - _ROUNDING
+            ):
                 for step in range(sizes[node] // 2):
                     i, j = first + step, last - step
                     order[i], order[j] = order[j], order[i]

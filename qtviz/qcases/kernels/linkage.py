@@ -1,7 +1,7 @@
-"""Agglomerative clustering that always merges the closest pair, and looks no further than needed.
+"""Lines 7 to 9 of Algorithm 1 (see `clustering.find_clusters`): merging the closest pair.
 
-A cluster lives in the slot of its lowest case. As in Müllner's generic algorithm, each slot knows
-a lower bound on the distance to its nearest later slot, and searches only when that bound is the
+A cluster has the index of its lowest case. As in Müllner's generic algorithm, each one keeps a
+lower bound on the distance to its nearest later cluster, and searches only when that bound is the
 lowest. A new centroid's distances start as lower bounds too, and are measured when they matter.
 """
 
@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.kernels.centroids import merge_into_centroid
 from qtviz.qcases.kernels.distances import distance
-from qtviz.qcases.kernels.packed_tables import VALUE, PackedTables, Pair
+from qtviz.qcases.kernels.packed_tables import VALUE, PackedTables, PairBuffer
 from qtviz.qcases.kernels.rows import Floats
-from qtviz.qcases.kernels.slots import merge_slots
 from qtviz.runs.kernels.jit import entry, inner, small
 
 CENTROID, SINGLE, COMPLETE, AVERAGE = range(4)
@@ -22,21 +22,21 @@ STALE = -1
 _GRID = 2.0**40
 _SLACK = 1e-13
 _SHORTEST = 0.1
-"""Of a centroid, beside its parts. Rounding would spoil the bounds of one that cancels more."""
+"""A centroid shorter than this share of its parts gets no bounds: rounding would spoil them."""
 
 
-class Forest(NamedTuple):
-    """The clusters so far. Arrays have an entry per slot."""
+class Clusters(NamedTuple):
+    """The clusters so far. Arrays have an entry per case."""
 
     linkage: int
     distances: Floats
     """Above the diagonal. With its sign bit set, an entry's magnitude is only a lower bound."""
     active: NDArray[np.int64]
-    """The slots in use, ascending, at the front."""
+    """The clusters that are left, ascending, at the front."""
     nearest: NDArray[np.int64]
-    """The closest later slot, or STALE."""
+    """The closest later cluster, or STALE."""
     lowest: Floats
-    """The grade of the distance to it or, if it is stale, a lower bound on that."""
+    """The rounded distance to it or, if it is stale, a lower bound on that."""
     members: NDArray[np.int64]
     nodes: NDArray[np.int64]
     merges: NDArray[np.int64]
@@ -45,58 +45,62 @@ class Forest(NamedTuple):
 
 
 @small
-def _grade(apart: float) -> float:
-    """Distances that differ only by rounding have one grade, and so are tied."""
-    return float(np.rint(abs(apart) * _GRID))
+def _rounded(gap: float) -> float:
+    """The distance on a fixed grid, so that two that differ only by rounding error are tied."""
+    return float(np.rint(abs(gap) * _GRID))
 
 
 @inner
-def _search(forest: Forest, stack: PackedTables, place: int, count: int, pair: Pair) -> None:
-    a, nearest, lowest = forest.active[place], STALE, np.inf
-    row = forest.distances[a]
-    for b in forest.active[place + 1 : count]:
-        if _grade(row[b]) < lowest:
+def _update_nearest(
+    clusters: Clusters, packed: PackedTables, place: int, count: int, pair: PairBuffer
+) -> None:
+    a, nearest, lowest = clusters.active[place], STALE, np.inf
+    row = clusters.distances[a]
+    for b in clusters.active[place + 1 : count]:
+        if _rounded(row[b]) < lowest:
             if np.signbit(row[b]):
-                row[b] = abs(distance(stack, a, b, pair))
-            if _grade(row[b]) < lowest:
-                nearest, lowest = b, _grade(row[b])
-    forest.nearest[a], forest.lowest[a] = nearest, lowest
+                row[b] = abs(distance(packed, a, b, pair))
+            if _rounded(row[b]) < lowest:
+                nearest, lowest = b, _rounded(row[b])
+    clusters.nearest[a], clusters.lowest[a] = nearest, lowest
 
 
 @entry
-def begin(forest: Forest, stack: PackedTables, first: int, stop: int, pair: Pair) -> None:
-    """Find the nearest later slot of these slots, whose distances have just been measured."""
-    for slot in range(first, stop):
-        _search(forest, stack, slot, len(forest.active), pair)
+def find_nearest(
+    clusters: Clusters, packed: PackedTables, first: int, stop: int, pair: PairBuffer
+) -> None:
+    """Find the nearest later cluster of each of these, whose distances have just been measured."""
+    for table in range(first, stop):
+        _update_nearest(clusters, packed, table, len(clusters.active), pair)
 
 
 @inner
-def _closest(forest: Forest, stack: PackedTables, count: int, pair: Pair) -> int:
-    """The place in `active` of the first slot of the closest pair."""
+def _closest(clusters: Clusters, packed: PackedTables, count: int, pair: PairBuffer) -> int:
+    """The place in `active` of the first cluster of the closest pair."""
     while True:
         chosen, lowest = 0, np.inf
         for place in range(count - 1):
-            if forest.lowest[forest.active[place]] < lowest:
-                chosen, lowest = place, forest.lowest[forest.active[place]]
-        if forest.nearest[forest.active[chosen]] != STALE:
+            if clusters.lowest[clusters.active[place]] < lowest:
+                chosen, lowest = place, clusters.lowest[clusters.active[place]]
+        if clusters.nearest[clusters.active[chosen]] != STALE:
             return chosen
-        _search(forest, stack, chosen, count, pair)
+        _update_nearest(clusters, packed, chosen, count, pair)
 
 
-class _Merger(NamedTuple):
+class _Merge(NamedTuple):
     """What bounds the distances of a new centroid of a and b, given theirs."""
 
-    apart: float
+    gap: float
     share: float
-    """Of b in the cases of both."""
-    pull_a: float
-    pull_b: float
+    """b's share of the cases of both."""
+    weight_a: float
+    weight_b: float
     """For the cosine, their shares times their lengths over the centroid's; otherwise 0."""
 
 
 @small
-def _between(forest: Forest, a: int, b: int) -> float:
-    return float(abs(forest.distances[min(a, b), max(a, b)]))
+def _between(clusters: Clusters, a: int, b: int) -> float:
+    return float(abs(clusters.distances[min(a, b), max(a, b)]))
 
 
 @small
@@ -108,70 +112,83 @@ def _linked(linkage: int, to_a: float, to_b: float, share: float) -> float:
 
 @small
 def _bound(
-    forest: Forest, stack: PackedTables, a: int, b: int, other: int, merger: _Merger
+    clusters: Clusters, packed: PackedTables, a: int, b: int, other: int, merge: _Merge
 ) -> float:
     """No more than the distance from `other` to the centroid that has just replaced a."""
-    is_metric = stack.metric == VALUE and len(stack.holders) == 0
-    if not (is_metric or merger.pull_a + merger.pull_b > 0):
+    is_metric = packed.metric == VALUE and len(packed.counts) == 0
+    if not (is_metric or merge.weight_a + merge.weight_b > 0):
         return 0.0  # Without reading down two columns, which costs more than measuring a policy.
-    to_a, to_b, share = _between(forest, a, other), _between(forest, b, other), merger.share
+    to_a, to_b, share = _between(clusters, a, other), _between(clusters, b, other), merge.share
     if is_metric:  # The triangle inequality: the centroid lies between a and b.
-        return max(to_a - share * merger.apart, to_b - (1 - share) * merger.apart)
-    return 1 - merger.pull_a * (1 - to_a) - merger.pull_b * (1 - to_b)  # Dot products are linear.
+        return max(to_a - share * merge.gap, to_b - (1 - share) * merge.gap)
+    return 1 - merge.weight_a * (1 - to_a) - merge.weight_b * (1 - to_b)  # Dot products are linear.
 
 
 @inner
 def _join(
-    forest: Forest, stack: PackedTables, a: int, b: int, count: int, free: int, pair: Pair
+    clusters: Clusters,
+    packed: PackedTables,
+    a: int,
+    b: int,
+    count: int,
+    free: int,
+    pair: PairBuffer,
 ) -> int:
     """Merge b, which has left `active`, into a."""
-    distances, linkage = forest.distances, forest.linkage
-    share = forest.members[b] / (forest.members[a] + forest.members[b])
-    forest.members[a] += forest.members[b]
-    pull_a, pull_b = (1 - share) * np.sqrt(stack.squares[a]), share * np.sqrt(stack.squares[b])
+    distances, linkage = clusters.distances, clusters.linkage
+    share = clusters.members[b] / (clusters.members[a] + clusters.members[b])
+    clusters.members[a] += clusters.members[b]
+    weight_a, weight_b = (
+        (1 - share) * np.sqrt(packed.squares[a]),
+        share * np.sqrt(packed.squares[b]),
+    )
     if linkage == CENTROID:
-        free = merge_slots(stack, a, b, share, free, pair)
-    length = np.sqrt(stack.squares[a])
-    is_angle = stack.metric != VALUE and length > _SHORTEST * (pull_a + pull_b)
+        free = merge_into_centroid(packed, a, b, share, free, pair)
+    length = np.sqrt(packed.squares[a])
+    is_angle = packed.metric != VALUE and length > _SHORTEST * (weight_a + weight_b)
     scale = 1 / length if is_angle else 0.0
-    merger = _Merger(distances[a, b], share, scale * pull_a, scale * pull_b)
-    for other in forest.active[:count]:
+    merge = _Merge(distances[a, b], share, scale * weight_a, scale * weight_b)
+    for other in clusters.active[:count]:
         if other == a:
             continue
         if linkage == CENTROID:
-            new = -abs(max(_bound(forest, stack, a, b, other, merger) - _SLACK, 0.0))
+            new = -abs(max(_bound(clusters, packed, a, b, other, merge) - _SLACK, 0.0))
         else:
-            new = _linked(linkage, _between(forest, a, other), _between(forest, b, other), share)
-        if other < a and _grade(new) <= forest.lowest[other] and np.signbit(new):
-            new = abs(distance(stack, other, a, pair))
+            new = _linked(
+                linkage, _between(clusters, a, other), _between(clusters, b, other), share
+            )
+        if other < a and _rounded(new) <= clusters.lowest[other] and np.signbit(new):
+            new = abs(distance(packed, other, a, pair))
         distances[min(a, other), max(a, other)] = new
-        nearest, lowest, grade = forest.nearest[other], forest.lowest[other], _grade(new)
-        if other < a and (grade < lowest or (grade == lowest and a <= nearest)):
-            forest.nearest[other], forest.lowest[other] = a, grade
+        nearest, lowest, rounded = clusters.nearest[other], clusters.lowest[other], _rounded(new)
+        if other < a and (rounded < lowest or (rounded == lowest and a <= nearest)):
+            clusters.nearest[other], clusters.lowest[other] = a, rounded
         elif nearest in (a, b):
-            forest.nearest[other] = STALE
-    forest.nearest[a], forest.lowest[a] = STALE, -1.0
+            clusters.nearest[other] = STALE
+    clusters.nearest[a], clusters.lowest[a] = STALE, -1.0
     return free
 
 
 @entry
-def merge_until(
-    forest: Forest, stack: PackedTables, done: int, goal: int, free: int, pair: Pair
+def merge_closest(
+    clusters: Clusters, packed: PackedTables, done: int, goal: int, free: int, pair: PairBuffer
 ) -> tuple[int, int]:
     """Merge until `goal` merges are made or the lists are full. Returns new `done` and `free`."""
-    slots = len(forest.active)
+    leaves = len(clusters.active)
     while done < goal:
-        count = slots - done
-        chosen = _closest(forest, stack, count, pair)
-        a = forest.active[chosen]
-        b = forest.nearest[a]
-        if forest.linkage == CENTROID and free + stack.sizes[a] + stack.sizes[b] > len(stack.cells):
+        count = leaves - done
+        chosen = _closest(clusters, packed, count, pair)  # lines 7 and 8
+        a = clusters.active[chosen]
+        b = clusters.nearest[a]
+        if clusters.linkage == CENTROID and free + packed.sizes[a] + packed.sizes[b] > len(
+            packed.cells
+        ):
             break
         for place in range(chosen + 1, count - 1):
-            if forest.active[place] >= b:
-                forest.active[place] = forest.active[place + 1]
-        forest.merges[done, 0], forest.merges[done, 1] = forest.nodes[a], forest.nodes[b]
-        forest.heights[done], forest.nodes[a] = forest.distances[a, b], slots + done
-        free = _join(forest, stack, a, b, count - 1, free, pair)
+            if clusters.active[place] >= b:
+                clusters.active[place] = clusters.active[place + 1]
+        clusters.merges[done, 0], clusters.merges[done, 1] = clusters.nodes[a], clusters.nodes[b]
+        clusters.heights[done], clusters.nodes[a] = clusters.distances[a, b], leaves + done
+        free = _join(clusters, packed, a, b, count - 1, free, pair)  # line 9
         done += 1
     return done, free

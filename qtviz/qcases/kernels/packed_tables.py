@@ -16,33 +16,33 @@ _STRIDE = 16
 
 
 class PackedTables(NamedTuple):
-    """Tables in slots, held flat or as lists. Arrays that a stack does not use are empty."""
+    """Tables as flat vectors or as lists of cells. The arrays of the other form are empty."""
 
     metric: int
     ties: int
     states: int
     actions: int
     flat: Floats
-    """Shape (slots, columns): vectors whose city-block distance or cosine is the tables'."""
+    """Shape (tables, columns): vectors whose city-block distance or cosine is the tables'."""
     squares: Floats
     """Each flat vector's squared length."""
     firsts: NDArray[np.int64]
     sizes: NDArray[np.int64]
-    """Each slot's stretch of `cells` (ascending), `values` and `holders`."""
+    """Each table's stretch of `cells` (ascending), `values` and `counts`."""
     cells: Cells
     values: Floats
-    holders: Floats
+    counts: Floats
     """If any cell is missing, all are listed, and this counts the members that have each."""
     visited: NDArray[np.bool_]
-    """Shape (slots, states)."""
+    """Shape (tables, states)."""
     best: NDArray[np.uint64]
-    """Shape (slots, states): a bit per best action of a visited row, if 64 bits are enough."""
-    prints: NDArray[np.uint64]
+    """Shape (tables, states): a bit per best action of a visited row, if 64 bits are enough."""
+    fingerprints: NDArray[np.uint64]
     """Equal only for identical tables."""
 
 
-class Pair(NamedTuple):
-    """Room for two tables side by side, over the cells that either lists."""
+class PairBuffer(NamedTuple):
+    """A buffer for two tables side by side, over the cells that either lists."""
 
     cells: Cells
     x: Floats
@@ -50,9 +50,9 @@ class Pair(NamedTuple):
 
 
 @small
-def _list_of(stack: PackedTables, slot: int) -> tuple[Cells, Floats]:
-    first, stop = stack.firsts[slot], stack.firsts[slot] + stack.sizes[slot]
-    return stack.cells[first:stop], stack.values[first:stop]
+def _list_of(packed: PackedTables, table: int) -> tuple[Cells, Floats]:
+    first, stop = packed.firsts[table], packed.firsts[table] + packed.sizes[table]
+    return packed.cells[first:stop], packed.values[first:stop]
 
 
 @small
@@ -72,9 +72,9 @@ def _copy(cells: Cells, values: Floats, to_cells: Cells, to_values: Floats, zero
 
 
 @bulky
-def align(stack: PackedTables, a: int, b: int, pair: Pair) -> int:
-    """Fill `pair` from two slots, and return its length."""
-    (cells_a, values_a), (cells_b, values_b) = _list_of(stack, a), _list_of(stack, b)
+def align(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> int:
+    """Fill `pair` from two tables, and return its length."""
+    (cells_a, values_a), (cells_b, values_b) = _list_of(packed, a), _list_of(packed, b)
     x, y = pair.x, pair.y
     if len(cells_a) < len(cells_b):
         cells_a, values_a, x, cells_b, values_b, y = cells_b, values_b, y, cells_a, values_a, x

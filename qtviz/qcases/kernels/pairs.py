@@ -28,7 +28,7 @@ def farthest_pairs(
     first: int,
     stop: int,
     squared: bool,
-    room: Floats,
+    buffer: Floats,
     farthest: Floats,
     pairs: Indices,
 ) -> None:
@@ -44,11 +44,11 @@ def farthest_pairs(
         end = row + 1
         while end < bounds[state + 1] and radii[row] + radii[end] > farthest[state]:
             end += 1
-        _distances_from(columns, row, end, squared, room)
+        _distances_from(columns, row, end, squared, buffer)
         record = farthest[state] * abs(farthest[state]) if squared else farthest[state]
         for i in range(end - row - 1):
-            if room[i] > record:
-                record = room[i]
+            if buffer[i] > record:
+                record = buffer[i]
                 farthest[state] = np.sqrt(record) if squared else record
                 pairs[state, 0], pairs[state, 1] = row, row + 1 + i
 
@@ -57,7 +57,7 @@ def farthest_pairs(
 def compare_rows(rows: Floats, firsts: Indices, seconds: Indices, out: Floats) -> None:
     """Each pair's mean difference and cosine, or NaN if they have too few cells in common."""
     for i in range(len(firsts)):
-        common, apart, xy, xx, yy = centred_sums(rows[firsts[i]], rows[seconds[i]], 0)
+        common, gap, xy, xx, yy = centred_sums(rows[firsts[i]], rows[seconds[i]], 0)
         enough = common >= min(2, rows.shape[1])
-        out[0, i] = apart / common if enough else np.nan
+        out[0, i] = gap / common if enough else np.nan
         out[1, i] = cosine(xy, xx, yy) if enough else np.nan

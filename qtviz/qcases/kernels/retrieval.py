@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.retrieval import local_similarity
+from qtviz.qcases.equations import local_similarity
 from qtviz.runs.kernels.jit import entry, inner, shared
 
 Floats = NDArray[np.float64]
@@ -11,7 +11,7 @@ Ints = NDArray[np.int64]
 
 _BLOCK = 1024
 """Cases whose sums stay in the fastest cache while the features stream past."""
-_GLANCE = 128
+_SCAN_BLOCK = 128
 """Cases that one vectorised pass can rule out of the shortlist together."""
 _FAILED = 2.0
 """Taken from the similarity of a case that cannot be retrieved, to rank it below all that can."""
@@ -23,7 +23,7 @@ shared(local_similarity)
 def weigh(
     query: Floats, slopes: Floats, weights: Floats, own: Floats, values: Floats, sums: Floats
 ) -> None:
-    """Fill `sums` with SIM, equation 4 of Hogg et al., for the first `len(sums)` cases.
+    """Equation 4 of Hogg et al., SIM(X, X′) = Σᵢ wᵢ SIMᵢ(fᵢ, f′ᵢ), into `sums` for each case.
 
     `values` has shape (features, cases). So has `own`, each case's weights, unless it is empty
     and all share `weights`.
@@ -45,7 +45,7 @@ def weigh(
 
 
 @inner
-def _merit(similarity: float, case_weight: float, threshold: float) -> float:
+def _score(similarity: float, case_weight: float, threshold: float) -> float:
     """What cases are ranked by: positive only for one that may be retrieved."""
     passes = (similarity > threshold) & (case_weight > 0)
     return similarity * case_weight if passes else similarity - _FAILED
@@ -53,30 +53,30 @@ def _merit(similarity: float, case_weight: float, threshold: float) -> float:
 
 @entry
 def shortlist(
-    sums: Floats, case_weights: Floats, ids: Ints, threshold: float, best: Ints, merits: Floats
+    sums: Floats, case_weights: Floats, ids: Ints, threshold: float, best: Ints, scores: Floats
 ) -> int:
-    """Fill `best` with the positions of highest merit, ties by lowest id. Returns how many."""
-    found, bar = 0, -np.inf
-    for first in range(0, len(sums), _GLANCE):
-        some, weights, contenders = sums[first : first + _GLANCE], case_weights[first:], 0
+    """Fill `best` with the positions of highest score, ties by lowest id. Returns how many."""
+    found, cutoff = 0, -np.inf
+    for first in range(0, len(sums), _SCAN_BLOCK):
+        some, weights, contenders = sums[first : first + _SCAN_BLOCK], case_weights[first:], 0
         for case in range(len(some)):
-            contenders += _merit(some[case], weights[case], threshold) >= bar
+            contenders += _score(some[case], weights[case], threshold) >= cutoff
         for case in range(len(some) if contenders else 0):
-            own = _merit(some[case], weights[case], threshold)
-            if own >= bar:
-                found = _enter(first + case, own, ids, best, merits, found)
-                bar = merits[found - 1] if found == len(best) else bar
+            own = _score(some[case], weights[case], threshold)
+            if own >= cutoff:
+                found = _insert(first + case, own, ids, best, scores, found)
+                cutoff = scores[found - 1] if found == len(best) else cutoff
     return found
 
 
 @inner
-def _enter(case: int, own: float, ids: Ints, best: Ints, merits: Floats, found: int) -> int:
+def _insert(case: int, own: float, ids: Ints, best: Ints, scores: Floats, found: int) -> int:
     """Put a case in its place among the `found` best, and return their new number."""
     place = found
-    while place and (own, ids[best[place - 1]]) > (merits[place - 1], ids[case]):
+    while place and (own, ids[best[place - 1]]) > (scores[place - 1], ids[case]):
         if place < len(best):
-            best[place], merits[place] = best[place - 1], merits[place - 1]
+            best[place], scores[place] = best[place - 1], scores[place - 1]
         place -= 1
     if place < len(best):
-        best[place], merits[place] = case, own
+        best[place], scores[place] = case, own
     return min(found + 1, len(best))

@@ -3,18 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from qtviz.qcases.equations import norm, row_mean, value_distance
 from qtviz.qcases.tables import TIE
-from qtviz.runs.kernels.jit import exact, inner, small, vectorised
+from qtviz.runs.kernels.jit import exact, inner, shared, small, vectorised
 
 Floats = NDArray[np.float64]
 
 PARTIAL, PESSIMISTIC, OPTIMISTIC = range(3)
 
+shared(norm, row_mean, value_distance)
+
 
 @exact
 def _offsets(x: float, y: float, from_x: float, from_y: float) -> tuple[float, float]:
     """Both 0 if either value is missing."""
-    return (0.0, 0.0) if np.isnan(x + y) else (x - from_x, y - from_y)
+    return (0.0, 0.0) if np.isnan(x + y) else (norm(x, from_x), norm(y, from_y))
 
 
 @vectorised
@@ -26,7 +29,7 @@ def centred_sums(x: Floats, y: Floats, zeros: int) -> tuple[int, float, float, f
     first = 0
     while first < len(x) - 1 and np.isnan(x[first] + y[first]):
         first += 1
-    # Measured from a cell of its own, a constant row centres to exact zeros.
+    # Subtracting one of its cells first makes a constant row come out as exact zeros.
     from_x, from_y = (0.0, 0.0) if zeros else _offsets(x[first], y[first], 0.0, 0.0)
     common, sum_x, sum_y = zeros, 0.0, 0.0
     for i in range(len(x)):
@@ -34,21 +37,21 @@ def centred_sums(x: Floats, y: Floats, zeros: int) -> tuple[int, float, float, f
         common += not np.isnan(x[i] + y[i])
         sum_x += a
         sum_y += b
-    mean_x, mean_y = from_x + sum_x / max(common, 1), from_y + sum_y / max(common, 1)
-    apart, xy = zeros * abs(mean_x - mean_y), zeros * mean_x * mean_y
+    mean_x, mean_y = from_x + row_mean(sum_x, common), from_y + row_mean(sum_y, common)
+    gap, xy = zeros * abs(mean_x - mean_y), zeros * mean_x * mean_y
     xx, yy = zeros * mean_x * mean_x, zeros * mean_y * mean_y
     for i in range(len(x)):
         a, b = _offsets(x[i], y[i], mean_x, mean_y)
-        apart += abs(a - b)
+        gap += abs(a - b)
         xy += a * b
         xx += a * a
         yy += b * b
-    return common, apart, xy, xx, yy
+    return common, gap, xy, xx, yy
 
 
 @small
 def cosine(xy: float, xx: float, yy: float) -> float:
-    """Something flat is fully like anything else flat, and unlike the rest."""
+    """The cosine of two zero vectors is 1, and of one with any other vector 0."""
     if xx == 0 or yy == 0:
         return 1.0 if xx == yy else 0.0
     return float(xy / (np.sqrt(xx) * np.sqrt(yy)))

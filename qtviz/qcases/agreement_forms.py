@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.equations import value_distance
 from qtviz.qcases.evidence import Evidence
 from qtviz.runs.progress import Progress
 
@@ -13,7 +14,7 @@ MOST_PAIRS = 50_000
 """Per state. Beyond this, a share of pairs or rows with missing cells are judged on a sample."""
 
 _WORK_AT_ONCE = 50_000_000
-_MOST_TIED = 8
+_MAX_TIED = 8
 
 
 class Agreement(NamedTuple):
@@ -25,7 +26,7 @@ class Agreement(NamedTuple):
     """Shape (states, 2): the worst pair's rows."""
 
 
-def _nothing(evidence: Evidence) -> Agreement:
+def _no_agreement(evidence: Evidence) -> Agreement:
     count = len(evidence.states)
     return Agreement(np.full(count, -np.inf), np.full(count, -np.inf), np.full((count, 2), UNKNOWN))
 
@@ -47,7 +48,7 @@ def best_agreement(evidence: Evidence) -> tuple[Agreement, NDArray[np.bool_]]:
     """
     best, near, groups = evidence.best, evidence.nearly_best, evidence.groups
     votes, near_votes = evidence.total(best), evidence.total(near)
-    ranked = np.lexsort((-near_votes, -votes))[:, :_MOST_TIED]
+    ranked = np.lexsort((-near_votes, -votes))[:, :_MAX_TIED]
     leading = np.arange(len(best))[:, None], ranked[groups]
     agrees = np.logical_or.accumulate(best[leading], axis=1)
     agrees &= np.logical_and.accumulate(near[leading], axis=1)
@@ -74,7 +75,7 @@ def row_agreement(
     evidence: Evidence, span: float, share: float, name_pairs: bool, progress: Progress
 ) -> tuple[Agreement, Agreement]:
     """Agreement in shape and in value. Without `name_pairs`, only the scores are to be used."""
-    shape, value = _nothing(evidence), _nothing(evidence)
+    shape, value = _no_agreement(evidence), _no_agreement(evidence)
     counts, actions = np.diff(evidence.bounds), evidence.values.shape[1]
     gaps = np.isnan(evidence.centred)
     rows = np.where(gaps, 0.0, evidence.centred)
@@ -89,11 +90,12 @@ def row_agreement(
     cosines = np.square(evidence.total(units)).sum(axis=1) - counts
     shape.scores[whole] = np.clip(cosines[whole] / (counts * (counts - 1))[whole], -1, 1)
     if name_pairs:
-        apart, shape.pairs[:] = _farthest(evidence, units, True, progress)
-        shape.worst[whole] = np.maximum(1 - apart[whole] ** 2 / 2, -1)
+        distance, shape.pairs[:] = _farthest(evidence, units, True, progress)
+        shape.worst[whole] = np.maximum(1 - distance[whole] ** 2 / 2, -1)
     if name_pairs or share == 1:
-        apart, value.pairs[:] = _farthest(evidence, rows, False, progress)
-        value.scores[whole] = value.worst[whole] = np.maximum(1 - apart[whole] / actions / span, 0)
+        distance, value.pairs[:] = _farthest(evidence, rows, False, progress)
+        distances = value_distance(distance[whole], actions, span)
+        value.scores[whole] = value.worst[whole] = np.maximum(1 - distances, 0)
 
     for state in np.flatnonzero((counts > 1) & (incomplete | (share < 1))).tolist():
         progress(0.0)
@@ -121,13 +123,13 @@ def _farthest(
     order = np.lexsort((-radii, groups))
     columns, radii = np.ascontiguousarray(rows[order].T), radii[order]
     farthest, pairs = np.full(len(counts), -1.0), np.zeros((len(counts), 2), np.int64)
-    room = np.empty(counts.max())
-    step = max(_WORK_AT_ONCE // (len(room) * len(columns)), 1)
+    buffer = np.empty(counts.max())
+    step = max(_WORK_AT_ONCE // (len(buffer) * len(columns)), 1)
     for first in range(0, len(rows), step):
         progress(0.0)
         stop = min(first + step, len(rows))
         farthest_pairs(
-            columns, radii, evidence.bounds, first, stop, euclidean, room, farthest, pairs
+            columns, radii, evidence.bounds, first, stop, euclidean, buffer, farthest, pairs
         )
     return farthest, order[pairs]
 
