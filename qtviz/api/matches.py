@@ -1,4 +1,4 @@
-"""Playing either game, and reading what was played."""
+"""Playing games, and reading what was played."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from qtviz.api.findings import Findings, frame
 from qtviz.api.tables import read_cases
-from qtviz.files.exports import games as sheets
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import locked, write_file
@@ -19,20 +18,25 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted
+from qtviz.runs.game import ExternalPolicy, Game
 from qtviz.runs.output import refuse_existing
+from qtviz.runs.progress import silent
+from qtviz.runs.registry import file_formats, game_named
 from qtviz.runs.run import Run
-from qtviz.runs.runner import ExternalPolicy, is_finished
+from qtviz.runs.runner import is_finished
 from qtviz.session.document import document_for
 from qtviz.session.loop import RunLoop, playable
-from qtviz.session.opening import read_chess_cases
+from qtviz.session.opening import file_format_of, read_starting_cases
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """A run of either game. It never changes: `fork` gives a new one."""
+    """A run of any game. It never changes: `fork` gives a new one."""
 
     run: Run[Any]
     """The settings and the record."""
@@ -43,43 +47,39 @@ class Match:
     @property
     def games(self) -> DataFrame:
         """A row per finished game."""
-        self._require("domination", "chess")
-        return frame(sheets.games_sheet(self.run))
+        return frame(self._require(self._game.results, "table of games")(self.run))
 
     @property
     def decisions(self) -> DataFrame:
-        """A row per decision of a domination run."""
-        self._require("domination")
-        return frame(sheets.decisions_sheet(self.run))
+        """A row per decision, in games that record them, such as domination."""
+        return frame(self._require(self._game.decisions, "table of decisions")(self.run))
 
     def cases(self, step: int | None = None) -> CaseBase:
         """The Q-table cases after `step` steps; by default, at the end."""
-        self._require("domination", "tables")
+        self._require(self._game.has_qtables, "Q-tables")
         return case_base(self.run, self._cursor(step))
 
     def fork(self, step: int | None = None, **changes: Any) -> Match:
         """Play on from `step`, by default the end, with some live settings changed."""
-        self._require("domination", "chess")
-        cursor = self._cursor(step)
-        told = ", ".join(
+        self._require(self._game.simulate, "games to play")
+        described = ", ".join(
             f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()
         )
-        external_policy = _take_opponent(changes) if self.run.game == "domination" else None
-        return _played(
-            playable(self.run.branch(cursor, told)),
-            external_policy=external_policy,
-            changes=changes,
-        )
+        branch = playable(self.run.branch(self._cursor(step), described))
+        return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
-        """Write a .qtviz file or, of a chess match, a .pgn file."""
+        """Write a .qtviz file, or one in the game's own format, such as .pgn for chess."""
         refuse_existing(path := Path(path), force=force, remedy="pass force=True")
-        if path.suffix.lower() == ".pgn":
-            self._require("chess")
-            sheets.write_pgn(self.run, path)
+        if _is_game_file(path):
+            file_format_of(self.run.game, path.suffix).write(self.run, path, silent)
         else:
             with locked(path):
                 write_file(path, Contents().with_run(self.run))
+
+    @property
+    def _game(self) -> Game[Any]:
+        return game_named(self.run.game)
 
     def _cursor(self, step: int | None) -> int:
         if step is None:
@@ -88,9 +88,10 @@ class Match:
             raise SettingError(f"step cannot be {step!r}: the run has {self.run.steps:,} steps.")
         return int(step)
 
-    def _require(self, *games: str) -> None:
-        if self.run.game not in games:
-            raise SettingError(f"That is for {' and '.join(games)} runs, not {self.run.game}.")
+    def _require(self, part: T | None, what: str) -> T:
+        if not part:
+            raise SettingError(f"A {self.run.game} run has no {what}.")
+        return part
 
 
 def read_matches(path: Path | str) -> list[Match]:
@@ -111,13 +112,14 @@ def play_domination(
 
     `opponent` is one or more team names, or a function from a `Situation` to each bot's location.
     """
+    from qtviz.domination.external import take_opponent
     from qtviz.domination.game import begin
     from qtviz.domination.settings import DominationSettings
     from qtviz.domination.warm_start import advised
 
     if opponent is not None:
         settings["opponent"] = opponent
-    external_policy = _take_opponent(settings)
+    external_policy = take_opponent(settings)
     checked, uses = DominationSettings.of(**settings), [use] if isinstance(use, str) else list(use)
     if isinstance(cases, Match):
         cases = cases.cases()
@@ -129,18 +131,7 @@ def play_domination(
         run = begin(checked)
     else:
         raise SettingError("cases must be a case base, findings, a match or a file to learn from.")
-    return _played(run, out, force, external_policy)
-
-
-def _take_opponent(settings: dict[str, Any]) -> ExternalPolicy | None:
-    """Turn `opponent` into the setting `opponents`, and give the function that plays it, if any."""
-    from qtviz.domination.external import as_external_policy
-
-    if "opponent" not in settings:
-        return None
-    opponent = settings.pop("opponent")
-    settings["opponents"] = "outside" if callable(opponent) else opponent
-    return as_external_policy(opponent) if callable(opponent) else None
+    return _play(run, out, force, external_policy)
 
 
 def play_chess(
@@ -166,15 +157,19 @@ def play_chess(
     if engine and "engine" not in checked.sides:
         raise SettingError("engine needs a side to play: leave out opponent.")
     if isinstance(cases, Path | str):
-        cases = Match(read_chess_cases(Path(cases)))
+        cases = Match(read_starting_cases(Path(cases), "chess"))
     if not isinstance(cases, Match | None):
         raise SettingError("cases must be a chess match, a .qtviz file or a PGN file.")
     with ExitStack() as stack:
         external_policy = stack.enter_context(engine_at(str(engine), checked)) if engine else None
-        return _played(begin(checked, cases.run if cases else None), out, force, external_policy)
+        return _play(begin(checked, cases.run if cases else None), out, force, external_policy)
 
 
-def _played(
+def _is_game_file(path: Path) -> bool:
+    return any(path.suffix.lower() == each.suffix for each in file_formats().values())
+
+
+def _play(
     run: Run[Any],
     out: Path | str | None = None,
     force: bool = False,
@@ -182,8 +177,11 @@ def _played(
     changes: dict[str, Any] | None = None,
 ) -> Match:
     path = Path(out) if out else None
-    if path and path.suffix.lower() == ".pgn":
-        raise SettingError(f"out is a .qtviz file. For the games as PGN, use .save({str(path)!r}).")
+    if path and _is_game_file(path):
+        name = path.suffix[1:].upper()
+        raise SettingError(
+            f"out is a .qtviz file. For the games as {name}, use .save({str(path)!r})."
+        )
     refuse_existing(path, force=force, remedy="pass force=True")
     with document_for(run, path) as document:
         loop = RunLoop(document, run, external_policy)

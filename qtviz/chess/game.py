@@ -4,8 +4,10 @@ import numpy as np
 
 from qtviz.chess.cases import find_cases, latest_ratings
 from qtviz.chess.checks import check, limits
+from qtviz.chess.external import open_engine
 from qtviz.chess.patterns import patterns_at
 from qtviz.chess.played import ChessRun, learner_side
+from qtviz.chess.results import report, result_columns
 from qtviz.chess.schema import NO_GAME, TABLES
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.runs.errors import SettingError
@@ -71,4 +73,7 @@ CHESS: Game[ChessSettings] = Game(
     simulate=_simulate,
     opening_steps=1,
     limits=limits,
+    results=result_columns,
+    report=report,
+    open_engine=open_engine,
 )

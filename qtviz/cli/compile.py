@@ -4,18 +4,18 @@ from qtviz.runs.errors import SettingError
 from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES, compile_package
 
 
-def compile_kernels(room: str | None = None, /) -> None:
+def compile_kernels(package: str | None = None, /) -> None:
     """Compile the kernels into the user's cache.
 
     Args:
-        room: Only qcases, domination or chess.
+        package: Only qcases, domination or chess.
     """
-    if room in KERNEL_PACKAGES:
-        compile_package(room)
+    if package in KERNEL_PACKAGES:
+        compile_package(package)
         return
-    if room is not None:
+    if package is not None:
         raise SettingError(
-            f"There are kernels for {', '.join(KERNEL_PACKAGES)}, and none for {room}."
+            f"There are kernels for {', '.join(KERNEL_PACKAGES)}, and none for {package}."
         )
     COMPILER.start(*KERNEL_PACKAGES)
     for each in KERNEL_PACKAGES:

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from qtviz.cli.options import AsJson, flags_from
-from qtviz.cli.printing import print_json, print_table, progress_bar, say
+from qtviz.cli.printing import print_json, print_report, print_table, progress_bar, say
 from qtviz.files.store.reader import Reader
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.formatting import counted, number
+from qtviz.runs.registry import file_formats, game_named
 from qtviz.runs.run import Run
 from qtviz.runs.runner import is_finished
-from qtviz.session.cases import WITH_TABLES, final_base
-from qtviz.session.opening import describe_tables, read_case_base, sort_paths
+from qtviz.session.cases import final_base
+from qtviz.session.opening import describe_tables, game_of_file, read_case_base, sort_paths
 
 
 @flags_from("reading", ReadOptions, "Reading")
@@ -27,7 +28,7 @@ def info(path: Path, /, *, reading: ReadOptions, as_json: AsJson = False) -> Non
     kind = sort_paths([path])
     if kind.documents:
         _document(path, as_json)
-    elif kind.pgns:
+    elif kind.game_files:
         _games(path, as_json)
     else:
         _tables(path, reading, as_json)
@@ -64,27 +65,20 @@ def _tables(path: Path, options: ReadOptions, as_json: bool) -> None:
 
 
 def _games(path: Path, as_json: bool) -> None:
-    from qtviz.chess.pgn.collection import open_pgn, summarize
-
     with progress_bar("Reading") as progress:
-        summary = summarize(open_pgn(path), progress)
-    if as_json:
-        print_json(
-            {"games": [game._asdict() for game in summary.games], "problems": summary.problems}
-        )
-        return
-    print_table(["White", "Black", "Result", "Plies"], summary.games)
-    say(f"{counted(len(summary.games), 'game')}, {counted(len(summary.problems), 'problem')}.")
-    for problem in summary.problems:
-        say(problem)
+        report, problems = file_formats()[game_of_file(path)].describe(path, progress)
+    print_report(report, as_json)
+    if not as_json:
+        for problem in problems:
+            say(problem)
 
 
 def _document(path: Path, as_json: bool) -> None:
     contents = Reader(path).read()
     runs = [_run(run) for run in contents.runs.values()]
     pgns, marks = [pgn.name for pgn in contents.pgns.values()], len(contents.notes.bookmarks)
-    tabled = [run for run in contents.runs.values() if run.game in WITH_TABLES][-1:]
-    bases = [final_base(contents, run) for run in tabled]
+    with_qtables = [run for run in contents.runs.values() if game_named(run.game).has_qtables]
+    bases = [final_base(contents, run) for run in with_qtables[-1:]]
     if as_json:
         totals = _totals(bases[0]) if bases else {}
         print_json({**totals, "runs": runs, "pgns": pgns, "bookmarks": marks})

@@ -1,13 +1,15 @@
-"""What `domination`, `chess` and `resume` share."""
+"""Playing a run of any game and printing its results, for the commands that play."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qtviz.cli.printing import progress_bar, say
+from qtviz.cli.printing import print_report, progress_bar, say
+from qtviz.files.exports.sheets import records
 from qtviz.runs.errors import QtvizError
+from qtviz.runs.formatting import counted
+from qtviz.runs.game import ExternalPolicy, Report
+from qtviz.runs.registry import file_formats, game_named
 from qtviz.runs.run import Run
-from qtviz.runs.runner import ExternalPolicy
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
 
@@ -15,12 +17,23 @@ from qtviz.session.loop import RunLoop
 def play_and_report(
     document: Document,
     run: Run[Any],
-    report: Callable[[Run[Any]], None],
     path: Path | None,
+    as_json: bool,
     external_policy: ExternalPolicy | None = None,
     games: int | None = None,
+    export: Path | None = None,
 ) -> None:
-    """The finished games are kept and reported even if Ctrl+C or an error ends the run."""
+    """The finished games are kept and reported even if Ctrl+C or an error ends the run.
+
+    `path` is the document's. `export` is a file to write in the game's own format.
+    """
+
+    def report(run: Run[Any]) -> None:
+        if export:
+            with progress_bar("Writing the games") as progress:
+                file_formats()[run.game].write(run, export, progress)
+        print_report((game_named(run.game).report or _plain_report)(run), as_json)
+
     start = run.steps
     try:
         with document, progress_bar("Playing") as progress:
@@ -33,3 +46,15 @@ def play_and_report(
                 say(f"Stopped early. `qtviz resume {path}` continues the run.", aside=True)
         raise
     report(run)
+
+
+def _plain_report(run: Run[Any]) -> Report:
+    results = game_named(run.game).results
+    columns = results(run) if results else {}
+    games = list(records(columns))
+    return Report(
+        [name.replace("_", " ").capitalize() for name in columns],
+        (list(game.values()) for game in games),
+        f"{run.name} has played {counted(len(run.record['games']), 'game')}.",
+        {"games": games},
+    )

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 
 from qtviz.files.tables.report import ReadReport, summaries
 from qtviz.runs.formatting import number
+from qtviz.runs.game import Report
 from qtviz.runs.progress import Progress, silent
 
-# Text from a file must not steer the terminal.
+# Text from a file must not send control codes to the terminal.
 _CONTROLS = dict.fromkeys((*range(32), *range(127, 160)), "�")
 
 
@@ -28,11 +29,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Aligned columns. Rich takes a millisecond a row, and a match can have a million."""
     listed = list(rows)
     numeric = [type(cell) in (int, float) for cell in (listed or [header])[0]]
-    lines = [list(header), *([_spelled(cell) for cell in row] for row in listed)]
+    lines = [list(header), *([_formatted(cell) for cell in row] for row in listed)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = zip(line, widths, numeric, strict=True)
         say("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+
+
+def print_report(report: Report, as_json: bool) -> None:
+    if as_json:
+        print_json(report.data)
+    else:
+        print_table(report.header, report.rows)
+        say(report.summary)
 
 
 def print_read_reports(reports: Sequence[ReadReport]) -> None:
@@ -55,7 +64,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
         yield lambda share: bar.update(task, completed=share)
 
 
-def _spelled(cell: object) -> str:
+def _formatted(cell: object) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     return number(cell) if isinstance(cell, float) else str(cell)

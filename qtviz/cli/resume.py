@@ -1,15 +1,16 @@
 """`qtviz resume`"""
 
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 
 from qtviz.cli.options import AsJson, Force
 from qtviz.cli.playing import play_and_report
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import refuse_existing, refuse_same
+from qtviz.runs.registry import game_named
 from qtviz.session.document import FileDocument
 from qtviz.session.loop import playable
-from qtviz.session.opening import last_run
+from qtviz.session.opening import file_format_of, last_run
 
 
 def resume(
@@ -33,22 +34,12 @@ def resume(
     refuse_same(path, pgn)
     refuse_existing(pgn, force=force)
     with FileDocument(path) as document:
-        run = playable(last_run(document.contents, ["domination", "chess"], path))
+        run = playable(last_run(document.contents, path, lambda game: game.simulate, "run to play"))
+        open_engine = game_named(run.game).open_engine
+        if pgn:
+            file_format_of(run.game, ".pgn")  # raises before anything is played
+        if engine and not open_engine:
+            raise SettingError(f"--engine is not for {run.game} runs.")
         settings = run.settings_at(run.steps)
-        if run.game == "chess":
-            from qtviz.cli import chess
-
-            with chess.opponent_engine(settings, engine) as external_policy:
-                report = partial(chess.report, as_json=as_json, pgn=pgn)
-                play_and_report(document, run, report, path, external_policy, games)
-        else:
-            from qtviz.cli import domination
-
-            if engine or pgn:
-                raise SettingError(
-                    f"--engine and --pgn are for chess, and {path} holds domination."
-                )
-            domination.refuse_outsiders(settings)
-            play_and_report(
-                document, run, partial(domination.report, as_json=as_json), path, None, games
-            )
+        with open_engine(settings, engine) if open_engine else nullcontext() as policy:
+            play_and_report(document, run, path, as_json, policy, games, export=pgn)

@@ -1,16 +1,19 @@
 """A team written as a plain Python function."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
+from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
 from qtviz.runs.errors import SettingError
-from qtviz.runs.runner import ExternalPolicy
+from qtviz.runs.game import ExternalPolicy
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,3 +75,21 @@ def as_external_policy(
             ) from None
 
     return act
+
+
+def take_opponent(arguments: dict[str, Any]) -> ExternalPolicy | None:
+    """Turn `opponent` into the setting `opponents`, and give the function that plays it, if any."""
+    if "opponent" not in arguments:
+        return None
+    opponent = arguments.pop("opponent")
+    arguments["opponents"] = "outside" if callable(opponent) else opponent
+    return as_external_policy(opponent) if callable(opponent) else None
+
+
+def refuse_outside_team(settings: DominationSettings, engine: str = "") -> nullcontext[None]:
+    """No program can play for a team, so the command line cannot play an `outside` one."""
+    if engine:
+        raise SettingError("--engine is not for domination runs.")
+    if "outside" in (settings.agent, *settings.opponents):
+        raise SettingError("An outside team takes its actions from the window or from Python.")
+    return nullcontext()

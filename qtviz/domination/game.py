@@ -2,6 +2,8 @@
 
 from qtviz.agents.advice import Advice
 from qtviz.domination.checks import check, limits
+from qtviz.domination.external import refuse_outside_team, take_opponent
+from qtviz.domination.results import decision_columns, report, result_columns
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import STEP_SECONDS, DominationSettings
 from qtviz.domination.start import opening
@@ -47,4 +49,9 @@ DOMINATION: Game[DominationSettings] = Game(
     simulate=_simulate,
     limits=limits,
     has_qtables=True,
+    results=result_columns,
+    decisions=decision_columns,
+    report=report,
+    open_engine=refuse_outside_team,
+    take_policy=take_opponent,
 )

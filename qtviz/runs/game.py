@@ -1,8 +1,12 @@
 """What a game must provide to be played, saved, resumed and forked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from numpy.typing import NDArray
 
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
@@ -11,6 +15,12 @@ from qtviz.runs.settings import Settings
 from qtviz.runs.validation import Limits
 
 S_contra = TypeVar("S_contra", bound=Settings, contravariant=True)
+
+Columns = Mapping[str, NDArray[Any]]
+"""Named columns of equal length."""
+
+ExternalPolicy = Callable[[Run[Any]], int]
+"""Chooses the input that a run is waiting for: an engine, or a user's function."""
 
 
 class Simulation(Protocol[S_contra]):
@@ -42,6 +52,29 @@ class EventKind(NamedTuple):
     """False for events so frequent that jumps skip them unless asked."""
 
 
+class Report(NamedTuple):
+    """What a command prints after playing."""
+
+    header: Sequence[str]
+    rows: Iterable[Sequence[object]]
+    summary: str
+    data: Mapping[str, Any]
+    """What `--json` prints instead."""
+
+
+class FileFormat(NamedTuple):
+    """A standard format for a game's records, such as PGN. A document keeps such files as text."""
+
+    suffix: str
+    matches: Callable[[Path], bool]
+    read_text: Callable[[Path, Progress], str]
+    learn: Callable[[Path, Progress], Run[Any]]
+    """Gives a run with no steps whose cases are learned from a file."""
+    write: Callable[[Run[Any], Path, Progress], None]
+    describe: Callable[[Path, Progress], tuple[Report, Sequence[str]]]
+    """Lists a file's games, and the problems found in them."""
+
+
 @dataclass(frozen=True)
 class Game(Generic[S]):
     """A kind of run. Importing one loads no kernel."""
@@ -68,3 +101,18 @@ class Game(Generic[S]):
     """What the rows of a checked run may hold. A file's chunks are held to it as they are read."""
     has_qtables: bool = False
     """Whether the record has a log of Q-table cases (`qcases/log.py`), which can be analysed."""
+    results: Callable[[Run[S]], Columns] | None = None
+    """A row per finished game, from the learner's side."""
+    decisions: Callable[[Run[S]], Columns] | None = None
+    """A row per step."""
+    report: Callable[[Run[S]], Report] | None = None
+    """What commands print after playing, if that is more than the results."""
+    open_engine: Callable[[S, str], AbstractContextManager[ExternalPolicy | None]] | None = None
+    """Starts the program at a path, which may be empty, to play for a side that needs one.
+
+    Raises `SettingError` if the settings cannot be played that way from the command line.
+    """
+    take_policy: Callable[[dict[str, Any]], ExternalPolicy | None] = lambda arguments: None
+    """Turns the keyword arguments of an API call into settings, and gives any function that was
+    passed among them to play for a side.
+    """

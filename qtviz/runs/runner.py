@@ -1,6 +1,5 @@
 """Drives a simulation and keeps its run up to date."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from typing import Any, Generic
@@ -8,14 +7,11 @@ from typing import Any, Generic
 import numpy as np
 
 from qtviz.runs.errors import FileError, SettingError
-from qtviz.runs.game import Game
+from qtviz.runs.game import ExternalPolicy, Game
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.run import Change, Run, S
 from qtviz.runs.settings import RunSettings, Settings
-
-ExternalPolicy = Callable[[Run[Any]], int]
-"""Chooses the input that a run is waiting for: an engine, or a user's function."""
 
 
 def is_finished(run: Run[Any]) -> bool:

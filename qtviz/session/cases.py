@@ -14,10 +14,8 @@ from qtviz.qcases.groups import group_by
 from qtviz.qcases.log import present_ids, read_cases
 from qtviz.qcases.naming import UNNAMED, Naming, named
 from qtviz.runs.errors import SettingError
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
-
-WITH_TABLES = ("domination", "tables")
-"""The games whose cases are Q-tables."""
 
 
 def edited_base(
@@ -82,7 +80,7 @@ def with_given_names(contents: Contents, naming: Naming) -> Contents:
 
 def with_analysis_settings(contents: Contents, values: Mapping[str, Any]) -> Contents:
     """With these settings suggested by the newest run of Q-table cases."""
-    runs = [run for run in contents.runs.values() if run.game in WITH_TABLES]
+    runs = [run for run in contents.runs.values() if game_named(run.game).has_qtables]
     if not runs:
         raise SettingError("The settings of an analysis need Q-tables, and these files have none.")
     run, base = runs[-1], edited_base(runs[-1], {})

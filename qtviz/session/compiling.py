@@ -15,9 +15,9 @@ from typing import Any
 
 from qtviz.runs.kernels.cache import kernel_folder
 from qtviz.runs.progress import Progress, silent
+from qtviz.runs.registry import kernel_packages
 
-KERNEL_PACKAGES = {"qcases": "the analysis", "domination": "the arena", "chess": "the chess search"}
-"""The packages that have kernels, and what users know them as."""
+KERNEL_PACKAGES = kernel_packages()
 
 
 def _marker(package: str) -> Path:
@@ -44,10 +44,10 @@ class Compiler:
         self._lock = threading.Lock()
 
     def start(self, *packages: str) -> None:
-        """Start compiling whichever of these packages the cache lacks."""
+        """Start compiling the kernels of these packages, if they have any that the cache lacks."""
         with self._lock:
             for package in packages:
-                if package not in self._children:
+                if package in KERNEL_PACKAGES and package not in self._children:
                     self._children[package] = (
                         None if os.access(_marker(package), os.F_OK) else _spawn(package)
                     )

@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Any
 
 from qtviz.runs.errors import Cancelled
+from qtviz.runs.game import ExternalPolicy
 from qtviz.runs.record import InputKind
-from qtviz.runs.runner import ExternalPolicy, Runner
+from qtviz.runs.runner import Runner
 from qtviz.session.compiling import COMPILER
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop

@@ -7,11 +7,12 @@ from sys import maxsize
 from typing import Any
 
 from qtviz.runs.errors import QtvizError, SettingError
+from qtviz.runs.game import ExternalPolicy
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
 from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
-from qtviz.runs.runner import ExternalPolicy, Runner
+from qtviz.runs.runner import Runner
 from qtviz.session.document import Document
 
 BUDGET_BYTES = 2_000_000_000

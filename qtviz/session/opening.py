@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from qtviz.chess.pgn.paths import is_pgn
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import is_document
@@ -15,11 +14,13 @@ from qtviz.files.tables.options import ReadOptions
 from qtviz.files.tables.report import AUTOMATIC, ReadReport
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
-from qtviz.runs.errors import FileError
+from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.formatting import counted
+from qtviz.runs.game import FileFormat, Game
 from qtviz.runs.progress import Progress, silent
+from qtviz.runs.registry import file_formats, game_named
 from qtviz.runs.run import Run
-from qtviz.session.cases import WITH_TABLES, final_base
+from qtviz.session.cases import final_base
 
 if TYPE_CHECKING:
     from qtviz.files.tables.reader import Imported
@@ -27,15 +28,29 @@ if TYPE_CHECKING:
 
 class FilesByKind(NamedTuple):
     documents: list[Path]
-    pgns: list[Path]
+    game_files: list[Path]
+    """Files in a game's own format, such as PGN."""
     tables: list[Path]
     """Files and folders that together form one case base."""
+
+
+def game_of_file(path: Path) -> str:
+    """The game whose own format the file has, or an empty string."""
+    return next((game for game, each in file_formats().items() if each.matches(path)), "")
+
+
+def file_format_of(game: str, suffix: str) -> FileFormat:
+    """The format in which a game's runs are written to files with this suffix."""
+    found = file_formats().get(game)
+    if not found or found.suffix != suffix.lower():
+        raise SettingError(f"A {game} run cannot be written as a {suffix} file.")
+    return found
 
 
 def sort_paths(paths: Sequence[Path]) -> FilesByKind:
     found = FilesByKind([], [], [])
     for path in paths:
-        others = found.pgns if is_pgn(path) else found.tables
+        others = found.game_files if game_of_file(path) else found.tables
         (found.documents if is_document(path) else others).append(path)
     return found
 
@@ -51,11 +66,13 @@ def describe_tables(base: CaseBase) -> str:
     return f"{counted(len(base), 'table')} of {shape}"
 
 
-def last_run(contents: Contents, games: Collection[str], path: Path) -> Run[Any]:
-    """The newest run of one of these games in the file at `path`."""
-    runs = [run for run in contents.runs.values() if run.game in games]
+def last_run(
+    contents: Contents, path: Path, wanted: Callable[[Game[Any]], object], what: str
+) -> Run[Any]:
+    """The newest run of a wanted game in the file at `path`. `what` names it if there is none."""
+    runs = [run for run in contents.runs.values() if wanted(game_named(run.game))]
     if not runs:
-        raise FileError(f"{path} holds no {' or '.join(games)} run.")
+        raise FileError(f"{path} holds no {what}.")
     return runs[-1]
 
 
@@ -69,9 +86,9 @@ def read_case_base(
     from qtviz.files.tables.reader import Imported, read_tables
     from qtviz.qcases.merge import merge_bases
 
-    documents, pgns, tables = sort_paths(paths)
-    if pgns:
-        raise FileError(f"{pgns[0]} holds chess games, not Q-tables.")
+    documents, game_files, tables = sort_paths(paths)
+    if game_files:
+        raise FileError(f"{game_files[0]} holds {game_of_file(game_files[0])} games, not Q-tables.")
     if not documents:
         return read_tables(tables, options or AUTOMATIC, features, progress)
     if tables or features:
@@ -82,31 +99,25 @@ def read_case_base(
     return Imported(reduce(merge_bases, map(_stored_base, documents)), ())
 
 
-def read_chess_cases(path: Path, progress: Progress = silent) -> Run[Any]:
-    """A run whose final cases a match can start from: a saved one, or one learned from a PGN."""
-    if sort_paths([path]).pgns:
-        from qtviz.chess.pgn.collection import open_pgn
-        from qtviz.chess.pgn.database import learn_from
-
-        return learn_from(open_pgn(path), progress)
-    return last_run(Reader(path).read(), ["chess"], path)
+def read_starting_cases(path: Path, game: str, progress: Progress = silent) -> Run[Any]:
+    """A run to take cases from: a document's newest, or one learned from a file of games."""
+    if not is_document(path) and game_of_file(path) == game:
+        return file_formats()[game].learn(path, progress)
+    return last_run(Reader(path).read(), path, lambda each: each.name == game, f"{game} run")
 
 
-def read_pgn(path: Path, progress: Progress = silent) -> PgnText:
-    from qtviz.chess.pgn.collection import open_pgn
-
-    games = open_pgn(path, progress)
-    return PgnText(games.name, games.text)
+def read_game_file(path: Path, progress: Progress = silent) -> PgnText:
+    return PgnText(path.name, file_formats()[game_of_file(path)].read_text(path, progress))
 
 
 def read_contents(
     paths: Sequence[Path], options: ReadOptions | None = None, features: Path | None = None
 ) -> tuple[Contents, Sequence[ReadReport]]:
     """Any mixture of files as the contents of one document, and how any tables were read."""
-    documents, pgns, tables = sort_paths(paths)
+    documents, game_files, tables = sort_paths(paths)
     contents = reduce(Contents.joined, [Reader(path).read() for path in documents] or [Contents()])
-    for path in pgns:
-        contents = contents.with_pgn(read_pgn(path))
+    for path in game_files:
+        contents = contents.with_pgn(read_game_file(path))
     if not tables:
         return contents, ()
     imported = read_case_base(tables, options, features)
@@ -115,5 +126,5 @@ def read_contents(
 
 def _stored_base(path: Path) -> CaseBase:
     contents = Reader(path).read()
-    run = last_run(contents, WITH_TABLES, path)
+    run = last_run(contents, path, lambda game: game.has_qtables, "run with Q-tables")
     return final_base(contents, run)

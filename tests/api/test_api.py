@@ -56,7 +56,7 @@ def test_a_case_base_from_arrays_and_a_frame_is_analysed_and_queried():
         (lambda: qtviz.play_domination(gmaes=3), "no setting called gmaes"),
         (lambda: qtviz.play_domination(opponent=lambda situation: [9]), "a location from 1 to 3"),
         (lambda: qtviz.play_chess(player="human"), "waits for a person"),
-        (lambda: qtviz.play_chess(games=1).cases(), "not chess"),
+        (lambda: qtviz.play_chess(games=1).cases(), "chess run has no Q-tables"),
         (lambda: qtviz.play_chess(games=3).fork(games=2), "played 3 already"),
         (lambda: qtviz.play_chess(games=1).fork(2.5), "step cannot be 2.5"),
         (lambda: qtviz.play_chess(engine="sh", opponent="ab"), "needs a side"),

@@ -10,7 +10,7 @@ import pytest
 
 import qtviz
 from qtviz.chess.pgn.collection import open_pgn
-from qtviz.files.exports.games import write_pgn
+from qtviz.chess.pgn.format import write_pgn
 
 REAL = ["alekhine.pgn", "world-championship-matches.pgn", "kasparov-deep-blue-1997.pgn"]
 

@@ -12,7 +12,7 @@ from qtviz.chess.pgn.collection import open_pgn, summarize
 from qtviz.runs import compression
 from qtviz.runs.compression import CompressionError, UnpackedSizeError, decompress, zstd
 from qtviz.runs.errors import Cancelled, FileError
-from qtviz.session.opening import read_pgn, sort_paths
+from qtviz.session.opening import read_game_file, sort_paths
 
 GAME = '[White "Réti"]\n\n1. e4 e5 1-0'
 PACKERS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": zstd.compress}
@@ -40,7 +40,7 @@ def test_unpacking_can_be_cancelled(tmp_path):
 
     (tmp_path / "games.pgn.gz").write_bytes(gzip.compress(GAME.encode()))
     with pytest.raises(Cancelled):
-        read_pgn(tmp_path / "games.pgn.gz", cancel)
+        read_game_file(tmp_path / "games.pgn.gz", cancel)
 
 
 def test_zstandard_may_start_with_a_skippable_frame():

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from qtviz.chess.pgn.paths import PGN_PATTERNS
+from qtviz.chess.pgn.format import PGN_PATTERNS
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import SUFFIX
@@ -20,7 +20,7 @@ from qtviz.gui.shell.pages import home_of
 from qtviz.runs.progress import Progress
 from qtviz.session import recovery
 from qtviz.session.document import SaveConflict, WindowDocument
-from qtviz.session.opening import read_pgn, sort_paths
+from qtviz.session.opening import read_game_file, sort_paths
 
 _TABLES = (
     "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p *.joblib *.dill *.pt *.pth "
@@ -217,7 +217,9 @@ class FileActions(QObject):
             with self._app.document.only_looking():
                 self._app.add(pgn, "chess")
 
-        self._app.jobs.start(f"Opening {path.name}", lambda progress: read_pgn(path, progress), add)
+        self._app.jobs.start(
+            f"Opening {path.name}", lambda progress: read_game_file(path, progress), add
+        )
 
     def _add_document(self, path: Path) -> None:
         def add(other: Contents) -> None:

@@ -24,8 +24,9 @@ from qtviz.qcases.wording import is_domination
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, stage
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
-from qtviz.session.cases import WITH_TABLES, case_notes, edited_base, naming_of, with_case_notes
+from qtviz.session.cases import case_notes, edited_base, naming_of, with_case_notes
 from qtviz.session.compiling import COMPILER
 
 _USUAL_USES = ("cases", "weights")
@@ -83,7 +84,7 @@ class Actions:
         runs = {
             id_: run
             for id_, run in app.contents.runs.items()
-            if run.game in WITH_TABLES and id_ != player.run.id
+            if game_named(run.game).has_qtables and id_ != player.run.id
         }
         if not runs:
             cause = (

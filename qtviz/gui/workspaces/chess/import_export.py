@@ -11,10 +11,10 @@ from qtviz.chess.fen import playable_board
 from qtviz.chess.lines import Line, Place
 from qtviz.chess.pgn.collection import GameCollection
 from qtviz.chess.pgn.database import learn_from
-from qtviz.chess.pgn.paths import PGN_PATTERNS
+from qtviz.chess.pgn.format import PGN_PATTERNS, write_pgn
 from qtviz.chess.pgn.queries import Query
 from qtviz.chess.pgn_export import pgn_text
-from qtviz.files.exports.games import games_sheet, write_pgn
+from qtviz.chess.results import result_columns
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model import prompts
@@ -22,7 +22,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.compiling import COMPILER
-from qtviz.session.opening import read_chess_cases
+from qtviz.session.opening import read_starting_cases
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
@@ -84,7 +84,10 @@ def learn(workspace: ChessWorkspace) -> None:
     elif paths := prompts.open_paths(
         workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
     ):
-        name, work = paths[0].name, lambda progress: read_chess_cases(paths[0], progress)
+        name, work = (
+            paths[0].name,
+            lambda progress: read_starting_cases(paths[0], "chess", progress),
+        )
     else:
         return
     app.jobs.start(f"Learning {name}", work, lambda run: app.add(run, "chess"), kernels="chess")
@@ -120,7 +123,7 @@ def export_curves(workspace: ChessWorkspace) -> None:
     if (moment := workspace.moment) and (run := moment.run):
         workspace.app.write(
             prompts.save_path(workspace, "Export the curves", run.name, KINDS),
-            lambda path, progress: write_sheet(games_sheet(run), path, progress),
+            lambda path, progress: write_sheet(result_columns(run), path, progress),
         )
 
 

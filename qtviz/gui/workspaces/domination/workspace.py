@@ -8,9 +8,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from qtviz.domination.arena import arena_of
+from qtviz.domination.results import decision_columns, result_columns
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.scores import game_results
-from qtviz.files.exports.games import decisions_sheet, games_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, write_sheet
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
@@ -129,7 +129,7 @@ class DominationWorkspace(Workspace):
             run, path = self.moment.run, prompts.save_path(self, title, title, KINDS)
             self.app.write(path, lambda path, progress: write_sheet(sheet(run), path, progress))
 
-        sheets = {"Results by game": games_sheet, "Decisions and scores": decisions_sheet}
+        sheets = {"Results by game": result_columns, "Decisions and scores": decision_columns}
         return [
             *(
                 Command("Export", f"{title}…", partial(export, title, sheet), (), running)
