@@ -23,7 +23,7 @@ def take(window: Window, name: str, part: QWidget | None = None) -> None:
 
 
 def workspaces(window: Window) -> None:
-    window.open_demo()
+    window.files.open_demo()
     settle(window)
     window.pages.bring("cases")
     take(window, "case-base")
@@ -34,7 +34,7 @@ def workspaces(window: Window) -> None:
 
 
 def tutorial(window: Window) -> None:
-    window.dress("light")
+    window.set_theme("light")
     window.files.install(WindowDocument(), "Untitled")
     run = titled(qtviz.play_domination(games=60, seed=1).run)
     window.app.add(run, "domination")

@@ -121,4 +121,4 @@ def texts_of(path):
 def test_no_sentence_in_the_window_spells_out_a_modifier_key():
     """macOS has other names for them, which `key_name` gives."""
     texts = (text for path in GUI.rglob("*.py") for text in texts_of(path))
-    assert [text for text in texts if " " in text and re.search(r"Ctrl|Alt\+", text)] == []
+    assert [text for text in texts if " " in text and re.search(r"Ctrl|(Shift|Alt)\+", text)] == []

@@ -12,7 +12,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from qtviz.gui.model.prompts import preferences
-from qtviz.gui.shell.window import DEMO, Window
+from qtviz.gui.shell.file_actions import DEMO
+from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import DARK, THEMES, Theme
 from qtviz.runs.resources import resource

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QWidget
 from qtviz.files.store.contents import Contents
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.figures import KINDS, capture, write_figure
+from qtviz.gui.shell.file_actions import DEMO
 from qtviz.gui.shell.pages import PAGES
-from qtviz.gui.shell.window import DEMO, Window
+from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import checked_suffix

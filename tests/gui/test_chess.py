@@ -158,7 +158,7 @@ def test_a_near_match_marks_the_squares_that_differ(user, chess_, match):
 
 def test_the_list_and_the_strip_colour_each_move_and_go_to_it(user, chess_, match):
     step = go_to_source(user, match, Source.CASE, skip=5)
-    ply, strip, moves = chess_.moment.ply, chess_.strip.strip, chess_.moves.list
+    ply, strip, moves = chess_.model.moment.ply, chess_.strip.strip, chess_.moves.list
     cell = strip.cell(ply).center()
     point, box = strip.pixel_at(cell.x(), cell.y()), moves.boxes()[ply]
     assert colour_at(moves, QPointF(box.left() + 10, box.center().y())) == rgb(DARK.finding)
@@ -215,7 +215,7 @@ def test_winning_lines_lead_to_the_game_that_found_them(user):
         (str(game + 1), f"{times} of {times}") for game, times in sorted(lines.items())
     ]
     click_row(user, listing, 0)
-    assert user.workspace.moment.line.number == min(lines)
+    assert user.workspace.model.moment.line.number == min(lines)
     assert cells(listing)[0][3].startswith("0 of")
 
 
@@ -316,7 +316,7 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
     user.press("Left")
     assert view.scene.board.piece_at(chess.B1)
     user.press("X")
-    assert chess_.detour.place is None
+    assert chess_.model.detour.place is None
 
 
 @pytest.mark.parametrize(
@@ -325,7 +325,7 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
 def test_a_bad_paste_is_named_and_changes_nothing(user, chess_, text, cause):
     paste(user, text)
     assert cause in str(user.window.errors.pop())
-    assert chess_.detour.place is None
+    assert chess_.model.detour.place is None
     assert len(user.app.sources()) == 1
 
 
@@ -368,10 +368,10 @@ def test_a_move_tried_while_exploring_joins_the_list_and_forks_nothing(user, che
     assert (view.scene.last, user.player.cursor) == (played, cursor + 1)
     user.press("Backspace")
     drag(user, tried.uci())
-    assert len(chess_.moment.line.variations[5]) == 1
+    assert len(chess_.model.moment.line.variations[5]) == 1
     assert len(user.app.sources()) == 1
     user.press("Shift+End")
-    assert (user.player.cursor, chess_.detour.place) == (match.record.game_span(3).stop, None)
+    assert (user.player.cursor, chess_.model.detour.place) == (match.record.game_span(3).stop, None)
     user.press("Shift+Home")
     assert view.heading.title == "Game 4 · start"
 

@@ -103,7 +103,7 @@ def test_variations_are_entered_by_key_click_and_link_and_stepped_along(user, ch
     box = moves.boxes()[moves.current]
     for key in ("Left", "Left"):
         user.press(key)
-    assert (shows("e4"), chess_.detour.place) == (True, None)
+    assert (shows("e4"), chess_.model.detour.place) == (True, None)
     user.press("End")
     user.click(moves, box.center())
     assert (shows("e4", "c5", "c3"), user.player.cursor) == (True, 2)
@@ -138,12 +138,12 @@ def test_the_next_game_is_the_next_in_the_list_as_it_is_sorted_and_searched(user
     names = sorted(f"Player {n}" for n in range(1, 26))
     assert [row[1] for row in cells(workspace.games.list)] == names
     user.press("Ctrl+Right")
-    assert workspace.moment.line.names[chess.WHITE] == names[1]
+    assert workspace.model.moment.line.names[chess.WHITE] == names[1]
     workspace.games.search.setText("2")
     user.settle()
     for wanted in ("Player 12", "Player 2", "Player 20"):
         user.press("Ctrl+Right")
-        assert workspace.moment.line.names[chess.WHITE] == wanted
+        assert workspace.model.moment.line.names[chess.WHITE] == wanted
 
 
 def test_a_click_on_the_headings_of_a_match_does_not_mark_a_file_as_sorted(user, chess_run):
@@ -268,13 +268,13 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
     drag(user, "e2e4")
     assert [row[0] for row in cells(workspace.explorer.list)] == ["e5"]
     paste(user, "1. e4 e5 2. f4 exf4 *")
-    assert cells(front(user, workspace.reviewing).list) == [
+    assert cells(front(user, workspace.review).list) == [
         ["1. e4", "known, 0.38", "d4, 0.50"],
         ["1… e5", "known, 0.62", "e5, 0.62"],
         ["2. f4", "new move", "Nf3, 0.75"],
         ["2… exf4", "new position", ""],
     ]
-    click_row(user, workspace.reviewing.list, 2)
+    click_row(user, workspace.review.list, 2)
     assert "The game left the base at 2. f4" in workspace.why.text.toPlainText()
     arrows = workspace.board.view.scene.arrows
     assert [(arrow.move.uci(), arrow.weight) for arrow in arrows] == [
@@ -291,7 +291,7 @@ def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
     for panel in chess_.panels.values():
         front(user, panel)
     drag(user, "e2e4")
-    assert (user.player.cursor, chess_.detour.place) == (2, None)
+    assert (user.player.cursor, chess_.model.detour.place) == (2, None)
 
 
 @pytest.mark.parametrize(

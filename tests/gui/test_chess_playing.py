@@ -94,9 +94,11 @@ def test_a_game_s_end_stays_in_view_and_the_learner_then_plays_what_beat_it(user
     assert note(user) == "0–1, checkmate · Space plays on"
     user.press("Space")
     assert workspace.board.view.scene.board == chess.Board()
-    assert (workspace.bottom, note(user)) == (chess.WHITE, "Your move")
+    assert (workspace.model.bottom, note(user)) == (chess.WHITE, "Your move")
     drag(user, "f2f3")
-    assert [(c.move.uci(), c.rating) for c in workspace.moment.why.candidates] == [("e7e5", 0.75)]
+    assert [(c.move.uci(), c.rating) for c in workspace.model.moment.why.candidates] == [
+        ("e7e5", 0.75)
+    ]
 
 
 def test_a_move_in_the_past_forks_and_the_recorded_move_only_steps(user):

@@ -148,7 +148,7 @@ def test_turning_to_another_game_of_a_file_ends_its_film(user, tmp_path):
     timer = film.findChild(QTimer)
     timer.stop()
     user.command("Next game", wait=False)
-    user.until(lambda: chess_.moment.line.number == 1)
+    user.until(lambda: chess_.model.moment.line.number == 1)
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     timer.start()
     user.settle()

@@ -72,7 +72,7 @@ def theme_name(request):
 
 @pytest.fixture(params=SIZES, ids=lambda size: str(size.width()))
 def tour(request, user, theme_name):
-    user.window.dress(theme_name)
+    user.window.set_theme(theme_name)
     user.window.resize(request.param)
     user.command("Open the demo")
     return Tour(user, request.param, theme_name)

@@ -94,7 +94,7 @@ class Walker:
         ):
             action.trigger()
         if not self.user.app.sources() and self.random.random() < 0.5:
-            self.window.open_demo()
+            self.window.files.open_demo()
 
     def transport(self):
         if player := self.user.player:

@@ -1,9 +1,9 @@
 """The state behind the window. Workspaces talk to each other only through it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -20,7 +20,6 @@ from qtviz.session.live import Command, ExternalPolicyFactory, LiveRun
 from qtviz.session.loop import playable
 
 Source = Run[Any] | PgnText
-WorkspaceKey = Literal["domination", "cases", "chess", "experiments"]
 
 _KEEPING_MS = 500
 
@@ -68,12 +67,12 @@ class AppModel(QObject):
     def players(self) -> Collection[Player]:
         return self._players.values()
 
-    def sources(self, kinds: Collection[str] | None = None) -> dict[str, Source]:
+    def sources(self, kinds: Container[str] | None = None) -> dict[str, Source]:
         """By id: the runs and PGN files of these kinds."""
         every: dict[str, Source] = {**self.contents.runs, **self.contents.pgns}
         return {id_: s for id_, s in every.items() if kinds is None or kind_of(s) in kinds}
 
-    def latest(self, kinds: Collection[str]) -> Source | None:
+    def latest(self, kinds: Container[str]) -> Source | None:
         """The source of these kinds that was shown last: the one that their workspace shows."""
         sources = self.sources(kinds)
         order = [*sources, *(id_ for id_ in self._recent if id_ in sources)]
@@ -88,14 +87,14 @@ class AppModel(QObject):
             player.moved.connect(partial(self.played.emit, run.game, run_id))
         return self._players[run_id]
 
-    def show(self, source_id: str, workspace: WorkspaceKey | None = None) -> None:
+    def show(self, source_id: str, workspace: str = "") -> None:
         """Make a source the latest, and perhaps bring a workspace to the front."""
         self._recent = [*(id_ for id_ in self._recent if id_ != source_id), source_id]
         self.edited.emit()
         if workspace:
             self.page_requested.emit(workspace)
 
-    def add(self, source: Source, workspace: WorkspaceKey | None = None) -> None:
+    def add(self, source: Source, workspace: str = "") -> None:
         """Put a run or a PGN file into the document, undoably, and show it."""
         self.history.edit(
             f"add {source.name}",
@@ -108,7 +107,7 @@ class AppModel(QObject):
     def start(
         self,
         run: Run[Any],
-        workspace: WorkspaceKey | None = None,
+        workspace: str = "",
         external_policy: ExternalPolicyFactory | None = None,
     ) -> Player:
         """Add a run and play it. Other runs of its game pause, and stay in the document."""

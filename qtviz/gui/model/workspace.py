@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
@@ -24,6 +24,14 @@ from qtviz.runs.run import Run
 _MIN_FULL_SIZE = QSize(1140, 620)
 
 
+class DockColumn(NamedTuple):
+    """Widths and heights are proportions."""
+
+    width: int
+    rows: dict[str, int]
+    """The height of each row, by the space-separated keys of the panels that are its tabs."""
+
+
 def is_compact(widget: QWidget) -> bool:
     """Whether its window is as small as one on a 1080p screen at 200%."""
     size = widget.window().size()
@@ -40,7 +48,7 @@ class Workspace(QMainWindow):
     player_changed = Signal()
     export_requested = Signal(object)
 
-    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+    def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         """`kinds` are the kinds of source that it shows; with none, it needs no source."""
         super().__init__()
         self.setWindowFlags(Qt.WindowType.Widget)
@@ -229,6 +237,20 @@ class Workspace(QMainWindow):
                 first.raise_()
             self.set_proportions(vertical, {row[0]: 1 for row in column})
         self.set_proportions(horizontal, {column[0][0]: 1 for column in columns})
+
+    def dock_columns(self, *columns: DockColumn) -> None:
+        """Lay out panels by their keys. Those that are not named stay hidden."""
+        docked = [
+            [[self.panels[key] for key in keys.split()] for keys in column.rows]
+            for column in columns
+        ]
+        self.dock(*docked)
+        widths = {}
+        for column, rows in zip(columns, docked, strict=True):
+            heights = zip((row[0] for row in rows), column.rows.values(), strict=True)
+            self.set_proportions(Qt.Orientation.Vertical, dict(heights))
+            widths[rows[0][0]] = column.width
+        self.set_proportions(Qt.Orientation.Horizontal, widths)
 
     def show_panel(self, panel: Panel) -> None:
         """Show a panel. One that was left out becomes a tab of the last column, if there are two.

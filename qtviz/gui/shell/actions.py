@@ -1,31 +1,29 @@
 """The one table of the window's actions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from PySide6.QtWidgets import QSpinBox
+from PySide6.QtWidgets import QMainWindow, QSpinBox
 
 from qtviz import __version__
 from qtviz.gui.model import prompts
+from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command, Menu
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.player import SPEEDS, Player
 from qtviz.gui.shell.bookmarks import BookmarksDialog, add_bookmark
 from qtviz.gui.shell.change_settings import ChangeSettingsDialog
-from qtviz.gui.shell.lesson import shipped_lessons
-from qtviz.gui.shell.menus import find_action
-from qtviz.gui.shell.pages import PAGES
+from qtviz.gui.shell.file_actions import FileActions
+from qtviz.gui.shell.lesson import LessonBar, shipped_lessons
+from qtviz.gui.shell.menus import Menus, find_action
+from qtviz.gui.shell.messages import Banner
+from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
-
-if TYPE_CHECKING:
-    from qtviz.gui.shell.window import Window
 
 _ABOUT = f"""qtviz {__version__} is free software under the GNU GPL, version 3 or later.
 Methods: Hogg, Lee-Urban, Auslander and Muñoz-Avila, “Discovering Feature Weights for \
@@ -33,20 +31,35 @@ Feature-based Indexing of Q-tables”; Powell and Hastings, “An Empirical Eval
 Knowledge Discovery in a Complex Domain”. Chess pieces: Colin M. L. Burnett."""
 
 
-def window_commands(window: Window) -> list[Command]:
+class Shell(NamedTuple):
+    """The parts of the window that its actions work on."""
+
+    window: QMainWindow
+    app: AppModel
+    files: FileActions
+    pages: Pages
+    lesson: LessonBar
+    menus: Menus
+    banner: Banner
+    export: Callable[[], None]
+    set_theme: Callable[[str], None]
+    present: Callable[[bool], None]
+
+
+def window_commands(shell: Shell) -> list[Command]:
     return [
-        *_files(window),
-        *_edits(window),
-        *_runs(window),
-        *_moves(window),
-        *_views(window),
-        *_help(window),
+        *_files(shell),
+        *_edits(shell),
+        *_runs(shell),
+        *_moves(shell),
+        *_views(shell),
+        *_help(shell),
     ]
 
 
-def passing_commands(window: Window) -> list[Command]:
+def passing_commands(shell: Shell) -> list[Command]:
     """Those that change with the workspace and the recent files, and what follows them in menus."""
-    workspace, files = window.pages.current, window.files
+    workspace, files = shell.pages.current, shell.files
     recent = [
         Command(
             "File",
@@ -58,7 +71,7 @@ def passing_commands(window: Window) -> list[Command]:
     ]
     return [
         *recent,
-        Command("File", "Quit", window.close, ("Ctrl+Q",), starts_group=True),
+        Command("File", "Quit", shell.window.close, ("Ctrl+Q",), starts_group=True),
         *workspace.commands(),
         *map(_panel_command, workspace.panels.values()),
     ]
@@ -71,28 +84,28 @@ def _panel_command(panel: Panel) -> Command:
     return Command("View", f"Panel: {panel.windowTitle()}", toggle, checked=lambda: panel.in_front)
 
 
-def _files(window: Window) -> list[Command]:
-    files = window.files
+def _files(shell: Shell) -> list[Command]:
+    files = shell.files
     return [
         Command("File", "New document", files.new, ("Ctrl+N",)),
         Command("File", "Open…", files.ask_open, ("Ctrl+O",)),
         Command("File", "Open a folder of Q-tables…", files.ask_open_folder, ("Ctrl+Shift+O",)),
         Command("File", "Add a file to this document…", files.ask_add),
-        Command("File", "Open the demo", window.open_demo),
+        Command("File", "Open the demo", files.open_demo),
         Command("File", "Save", files.save, ("Ctrl+S",), starts_group=True),
         Command("File", "Save as…", lambda: files.save(ask=True), ("Ctrl+Shift+S",)),
         Command(
             "Export",
             "A view as a picture or film…",
-            window.export,
+            shell.export,
             ("Ctrl+E",),
-            lambda: any(panel.in_front for panel in window.pages.current.panels.values()),
+            lambda: any(panel.in_front for panel in shell.pages.current.panels.values()),
         ),
     ]
 
 
-def _edits(window: Window) -> list[Command]:
-    app, pages = window.app, window.pages
+def _edits(shell: Shell) -> list[Command]:
+    app, pages = shell.app, shell.pages
 
     def told(verb: str, label: str, act: Callable[[], None]) -> None:
         act()
@@ -107,7 +120,7 @@ def _edits(window: Window) -> list[Command]:
         if app.jobs.slow:
             app.jobs.cancel_all()
         elif pages.presenting:
-            window.present(False)
+            shell.present(False)
         else:
             app.selection.clear()
 
@@ -121,7 +134,7 @@ def _edits(window: Window) -> list[Command]:
         return bool(pages.current.source_id)
 
     def list_marks() -> None:
-        prompts.accepted(BookmarksDialog(window, app, pages))
+        prompts.accepted(BookmarksDialog(shell.window, app, pages))
 
     return [
         Command("Edit", "Undo", undo, ("Ctrl+Z",), lambda: app.history.undo_label),
@@ -140,11 +153,11 @@ def _edits(window: Window) -> list[Command]:
     ]
 
 
-def _runs(window: Window) -> list[Command]:
-    app, pages = window.app, window.pages
+def _runs(shell: Shell) -> list[Command]:
+    app, pages = shell.app, shell.pages
 
     def apply(player: Player, *, fork: bool) -> None:
-        prompts.accepted(ChangeSettingsDialog(window, app, player, fork=fork))
+        prompts.accepted(ChangeSettingsDialog(shell.window, app, player, fork=fork))
 
     def change_speed(player: Player, notches: int) -> None:
         index = SPEEDS.index(player.speed) + notches
@@ -154,7 +167,7 @@ def _runs(window: Window) -> list[Command]:
         player = pages.current.player
         return player is not None and player.game.simulate is not None
 
-    playing = partial(_player_command, window, "Run")
+    playing = partial(_player_command, shell, "Run")
     change = playing("Change settings now…", partial(apply, fork=False), "Ctrl+T")
     fork = playing("Fork here…", partial(apply, fork=True), "Ctrl+K")
     return [
@@ -168,31 +181,31 @@ def _runs(window: Window) -> list[Command]:
     ]
 
 
-def _moves(window: Window) -> list[Command]:
+def _moves(shell: Shell) -> list[Command]:
     def ask_game(_: Player) -> None:
         box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix="Game ")
         box.setAccessibleName("Game")
         box.selectAll()
 
         def show() -> None:
-            window.pages.current.show_game(box.value() - 1)
+            shell.pages.current.show_game(box.value() - 1)
 
-        prompts.accepted(CheckedDialog(window, "Go to game", "Go", box, show))
+        prompts.accepted(CheckedDialog(shell.window, "Go to game", "Go", box, show))
 
     def marks() -> object:
-        return window.app.contents.notes.bookmarks
+        return shell.app.contents.notes.bookmarks
 
     def turn_stop(stops: int) -> None:
-        window.lesson.turn(stops if window.lesson.isVisible() else 0)
+        shell.lesson.turn(stops if shell.lesson.isVisible() else 0)
 
-    go = partial(_player_command, window, "Go")
+    go = partial(_player_command, shell, "Go")
     return [
-        go("Step forward", lambda _: window.pages.current.step(1), "Right"),
-        go("Step back", lambda _: window.pages.current.step(-1), "Left"),
+        go("Step forward", lambda _: shell.pages.current.step(1), "Right"),
+        go("Step back", lambda _: shell.pages.current.step(-1), "Left"),
         go("Next event", lambda player: player.jump(1), "Shift+Right"),
         go("Previous event", lambda player: player.jump(-1), "Shift+Left"),
-        go("Next game", lambda _: window.pages.current.step_game(1), "Ctrl+Right"),
-        go("Previous game", lambda _: window.pages.current.step_game(-1), "Ctrl+Left"),
+        go("Next game", lambda _: shell.pages.current.step_game(1), "Ctrl+Right"),
+        go("Previous game", lambda _: shell.pages.current.step_game(-1), "Ctrl+Left"),
         go("Go to game…", ask_game, "Ctrl+G"),
         go("Go to the start", lambda player: player.seek(0), "Home"),
         go("Go to the end", Player.to_end, "End"),
@@ -201,8 +214,8 @@ def _moves(window: Window) -> list[Command]:
     ]
 
 
-def _views(window: Window) -> list[Command]:
-    pages = window.pages
+def _views(shell: Shell) -> list[Command]:
+    pages = shell.pages
 
     def is_dark() -> bool:
         return theme().name == "dark"
@@ -215,7 +228,7 @@ def _views(window: Window) -> list[Command]:
         Command(
             "View",
             "Dark theme",
-            lambda: window.dress("light" if is_dark() else "dark"),
+            lambda: shell.set_theme("light" if is_dark() else "dark"),
             ("Ctrl+D",),
             checked=is_dark,
             starts_group=True,
@@ -223,7 +236,7 @@ def _views(window: Window) -> list[Command]:
         Command(
             "View",
             "Presenter mode",
-            lambda: window.present(not pages.presenting),
+            lambda: shell.present(not pages.presenting),
             ("F5", "F11"),
             checked=lambda: pages.presenting,
         ),
@@ -231,28 +244,28 @@ def _views(window: Window) -> list[Command]:
     ]
 
 
-def _help(window: Window) -> list[Command]:
+def _help(shell: Shell) -> list[Command]:
     def find(*, keyed: bool) -> None:
-        find_action(window, window.menus.commands, keyed=keyed)
+        find_action(shell.window, shell.menus.commands, keyed=keyed)
 
     return [
         *(
-            Command("Help", f"Lesson: {title}", partial(window.files.open_copy, path, title))
+            Command("Help", f"Lesson: {title}", partial(shell.files.open_copy, path, title))
             for title, path in shipped_lessons().items()
         ),
         Command(
             "Help", "Find an action…", partial(find, keyed=False), ("Ctrl+P",), starts_group=True
         ),
         Command("Help", "Keys…", partial(find, keyed=True), ("?", "F1")),
-        Command("Help", "About qtviz", lambda: window.banner.tell(_ABOUT, {})),
+        Command("Help", "About qtviz", lambda: shell.banner.tell(_ABOUT, {})),
     ]
 
 
 def _player_command(
-    window: Window, menu: Menu, text: str, act: Callable[[Player], object], *keys: str
+    shell: Shell, menu: Menu, text: str, act: Callable[[Player], object], *keys: str
 ) -> Command:
     def run() -> None:
-        if player := window.pages.current.player:
+        if player := shell.pages.current.player:
             act(player)
 
-    return Command(menu, text, run, keys, lambda: window.pages.current.player)
+    return Command(menu, text, run, keys, lambda: shell.pages.current.player)

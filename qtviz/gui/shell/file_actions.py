@@ -18,6 +18,7 @@ from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.shell.messages import Banner
 from qtviz.gui.shell.pages import home_of
 from qtviz.runs.progress import Progress
+from qtviz.runs.resources import resource
 from qtviz.session import recovery
 from qtviz.session.document import SaveConflict, WindowDocument
 from qtviz.session.opening import read_game_file, sort_paths
@@ -33,6 +34,7 @@ _FILTERS = [
     f"Q-tables ({_TABLES})",
     "Any file (*)",
 ]
+DEMO = resource("demo.qtviz")
 DOCUMENT_KIND = {SUFFIX: "qtviz document"}
 _MOST_RECENT = 6
 
@@ -81,6 +83,9 @@ class FileActions(QObject):
     def open_copy(self, path: Path, name: str) -> None:
         """Open a shipped file, which Save must not overwrite."""
         self._load(name, partial(WindowDocument.open, path, as_copy=True), name)
+
+    def open_demo(self) -> None:
+        self.open_copy(DEMO, "Demo")
 
     def new(self) -> None:
         self.when_safe(lambda: self.install(WindowDocument(), "Untitled"))
@@ -215,7 +220,7 @@ class FileActions(QObject):
     def _add_pgn(self, path: Path) -> None:
         def add(pgn: PgnText) -> None:
             with self._app.document.only_looking():
-                self._app.add(pgn, "chess")
+                self._app.add(pgn, home_of(pgn))
 
         self._app.jobs.start(
             f"Opening {path.name}", lambda progress: read_game_file(path, progress), add

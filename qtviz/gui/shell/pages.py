@@ -1,6 +1,6 @@
 """The workspaces, each built when it is first needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from importlib import import_module
 from typing import NamedTuple
 
@@ -8,27 +8,37 @@ from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
-from qtviz.gui.model.app_model import AppModel, Source, WorkspaceKey, kind_of
+from qtviz.gui.model.app_model import AppModel, Source, kind_of
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.prompts import preferences
 from qtviz.gui.model.workspace import Workspace, is_compact
 from qtviz.gui.widgets.controls import button, row
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
+from qtviz.runs.registry import game_named, game_names
 
 
 class Page(NamedTuple):
     title: str
     glyph: str
-    kinds: tuple[str, ...]
+    kinds: Container[str]
+    """The games, or "pgn", whose sources it shows; empty if it needs no source."""
     start: str
     """The caption of the button that starts something live."""
     invitation: str
     """Shown when the document holds nothing for it."""
-    maker: str
+    class_path: str
+    """Within `qtviz.gui.workspaces`; imported when the page is first shown."""
 
 
-PAGES: dict[WorkspaceKey, Page] = {
+class _QTableGames(Container[str]):
+    """The games whose cases are Q-tables. Listing them would import every game at start-up."""
+
+    def __contains__(self, kind: object) -> bool:
+        return isinstance(kind, str) and kind in game_names() and game_named(kind).has_qtables
+
+
+PAGES: dict[str, Page] = {
     "domination": Page(
         "Domination",
         "flag-triangle",
@@ -40,7 +50,7 @@ PAGES: dict[WorkspaceKey, Page] = {
     "cases": Page(
         "Case base",
         "family-tree",
-        ("domination", "tables"),
+        _QTableGames(),
         "Start a live run",
         "Open Q-tables of your own, or start a run and watch its case base grow.",
         "case_base.workspace.CaseBaseWorkspace",
@@ -67,9 +77,10 @@ PAGES: dict[WorkspaceKey, Page] = {
 _ANY = "", ()
 
 
-def home_of(source: Source) -> WorkspaceKey:
-    """The workspace that shows a source best."""
-    return next(key for key, page in PAGES.items() if kind_of(source) in page.kinds)
+def home_of(source: Source) -> str:
+    """The key of the workspace of a source's game, or of the Case base if the game has none."""
+    own = (key for key, page in PAGES.items() if key != "cases" and kind_of(source) in page.kinds)
+    return next(own, "cases")
 
 
 @catches_errors
@@ -83,14 +94,14 @@ class Pages(QStackedWidget):
     ) -> None:
         super().__init__()
         self._app = app
-        self.key: WorkspaceKey = "domination"
-        self.workspaces: dict[WorkspaceKey, Workspace] = {}
+        self.key: str = next(iter(PAGES))
+        self.workspaces: dict[str, Workspace] = {}
         self.presenting = False
         self._remembering = remembering
         self._compact = False
-        self._own_layout: set[WorkspaceKey] = set()
-        self._borrowed: set[WorkspaceKey] = set()
-        self._suited: dict[WorkspaceKey, tuple[str, tuple[str, ...]]] = {}
+        self._own_layout: set[str] = set()
+        self._borrowed: set[str] = set()
+        self._suited: dict[str, tuple[str, tuple[str, ...]]] = {}
         """The purpose of each one's layout, and the panels that were sufficient."""
         self._headline, self._invitation = label("", "headline"), label("", "muted")
         self._start = button("", lambda: self.current.start_run(), "primary")
@@ -113,22 +124,22 @@ class Pages(QStackedWidget):
     def current(self) -> Workspace:
         return self.workspace(self.key)
 
-    def workspace(self, key: WorkspaceKey) -> Workspace:
+    def workspace(self, key: str) -> Workspace:
         if key not in self.workspaces:
-            module, _, name = PAGES[key].maker.rpartition(".")
-            maker = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
-            made = self.workspaces[key] = maker(self._app, PAGES[key].kinds)
-            self.addWidget(made)
-            made.follow_app()
-            made.player_changed.connect(self.changed)
-            self.built.emit(made)
+            module, _, name = PAGES[key].class_path.rpartition(".")
+            workspace_class = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
+            workspace = self.workspaces[key] = workspace_class(self._app, PAGES[key].kinds)
+            self.addWidget(workspace)
+            workspace.follow_app()
+            workspace.player_changed.connect(self.changed)
+            self.built.emit(workspace)
         return self.workspaces[key]
 
     def owner(self, panel: Panel) -> Workspace:
         """A floating panel may belong to another workspace than the one in front."""
         return next(each for each in self.workspaces.values() if each is panel.workspace)
 
-    def bring(self, key: WorkspaceKey) -> Workspace:
+    def bring(self, key: str) -> Workspace:
         self.key = key
         self.show_current()
         self.changed.emit()
@@ -176,7 +187,7 @@ class Pages(QStackedWidget):
             policy = QSizePolicy.Policy.Preferred if front else QSizePolicy.Policy.Ignored
             workspace.setSizePolicy(policy, policy)
 
-    def _name(self, key: WorkspaceKey) -> str:
+    def _name(self, key: str) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
         group = "small-layout" if self._compact else "layout"
         purpose, panels = self._suited.get(key, _ANY)[0], self.workspaces[key].panels

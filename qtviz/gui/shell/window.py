@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.panel import Panel
-from qtviz.gui.shell.actions import passing_commands, window_commands
+from qtviz.gui.shell.actions import Shell, passing_commands, window_commands
 from qtviz.gui.shell.file_actions import FileActions
 from qtviz.gui.shell.garbage_collector import GarbageCollector
 from qtviz.gui.shell.header import Header
@@ -28,10 +28,7 @@ from qtviz.gui.shell.transport import Transport
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
-from qtviz.runs.resources import resource
 from qtviz.session.document import WindowDocument
-
-DEMO = resource("demo.qtviz")
 
 _CONTROL_KEYS = {
     Qt.Key.Key_Space,
@@ -56,7 +53,9 @@ class Window(QMainWindow):
         self.pages = Pages(self.app, self.files.ask_open, remembering=remembering)
         self.lesson = LessonBar(self.app, self.pages)
         self.menus = Menus(self)
-        self._commands = window_commands(self)
+        parts = self.app, self.files, self.pages, self.lesson, self.menus, self.banner
+        self._shell = Shell(self, *parts, self.export, self.set_theme, self.present)
+        self._commands = window_commands(self._shell)
         self._commanding: object = None
         by_text = {command.text: command for command in self._commands}
         self.header = Header(self.app, self.pages, by_text)
@@ -83,16 +82,13 @@ class Window(QMainWindow):
         moving = workspace.player is not None and workspace.player.busy
         return bool(self.app.jobs.running) or workspace.busy or moving
 
-    def open_demo(self) -> None:
-        self.files.open_copy(DEMO, "Demo")
-
     def export(self, panel: Panel | None = None) -> None:
         from qtviz.gui.shell.export_dialog import ExportDialog
 
         workspace = self.pages.owner(panel) if panel else self.pages.current
         prompts.accepted(ExportDialog(self.app, workspace, panel))
 
-    def dress(self, name: str) -> None:
+    def set_theme(self, name: str) -> None:
         self._wear(THEMES[name])
         if self._remembering:
             prompts.preferences().setValue("theme", name)
@@ -215,7 +211,7 @@ class Window(QMainWindow):
         workspace = self.pages.current
         if (workspace, self.files.recent) != self._commanding:
             self._commanding = workspace, self.files.recent
-            self.menus.install([*self._commands, *passing_commands(self)])
+            self.menus.install([*self._commands, *passing_commands(self._shell)])
         here = workspace.bookmark()
         marks = self.app.contents.notes.bookmarks
         own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]

@@ -15,7 +15,8 @@ from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.case_base.advice import AdviceDialog
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.domination.run_dialog import play_without, usual_settings
+from qtviz.gui.workspaces.domination.run_dialog import usual_settings
+from qtviz.gui.workspaces.learner.model import play_without
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.merge import merge_bases

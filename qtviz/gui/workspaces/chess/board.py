@@ -1,11 +1,8 @@
 """The board, with where the last move came from and what else was in the running."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import chess
 from PySide6.QtCore import Qt
@@ -24,11 +21,9 @@ from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.marks import pawns, source_marks
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 SLIDING_SHARE = 0.625
 """A piece slides for this much of a step, and then rests."""
@@ -38,27 +33,23 @@ _ROOM_FOR_LEAD_IN = 460
 
 
 class BoardPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.view = PlayableBoard()
         self.entry = QLineEdit(placeholderText="Type a move (M)", maxLength=12)
         self.entry.setAccessibleName("Type a move")
         self.entry.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.restyle()
-        self.flipped, self.arrows = False, True
+        self.arrows = True
         corner = [
             self.entry,
-            IconButton("account-plus-outline", "Play against… (H)", workspace.ask_to_play, size=14),
-            IconButton("swap-vertical", "Flip the board (F)", self.flip, size=14),
+            IconButton("account-plus-outline", "Play against… (H)", model.ask_to_play, size=14),
+            IconButton("swap-vertical", "Flip the board (F)", model.flip, size=14),
         ]
-        super().__init__(workspace, "board", "Board", self.view, corner=corner)
+        super().__init__(model, "board", "Board", self.view, corner=corner)
         self.entry.returnPressed.connect(self._enter_move)
-        self.view.touched.connect(workspace.hold_still)
-        self.view.moved.connect(workspace.make_move)
-        self.view.wheeled.connect(workspace.step)
-
-    def flip(self) -> None:
-        self.flipped = not self.flipped
-        self.workspace.invalidate()
+        self.view.touched.connect(model.hold_still)
+        self.view.moved.connect(model.make_move)
+        self.view.wheeled.connect(model.workspace.step)
 
     def toggle_arrows(self) -> None:
         self.arrows = not self.arrows
@@ -72,7 +63,7 @@ class BoardPanel(ChessPanel):
         self.entry.setFixedWidth(round(130 * theme().scale))
 
     def show_moment(self, moment: Moment) -> None:
-        workspace, detour = self.workspace, self.workspace.detour.place
+        model, detour = self.model, self.model.detour.place
         title, scene = self._of_detour(moment, detour) if detour else self._of_game(moment)
         lead_in = "last move: " * (self.span >= _ROOM_FOR_LEAD_IN)
         keys = [scene.badge._replace(text=lead_in + scene.badge.text)] if scene.badge else []
@@ -88,8 +79,8 @@ class BoardPanel(ChessPanel):
             scene,
             arrows=arrows,
             drawn=line.note(ply).drawn if self.arrows else (),
-            bottom=workspace.bottom,
-            movable=workspace.movable,
+            bottom=model.bottom,
+            movable=model.movable,
         )
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
@@ -97,7 +88,7 @@ class BoardPanel(ChessPanel):
             self.entry.clearFocus()
 
     def animate(self) -> None:
-        if (player := self.workspace.player) and not self.stale:
+        if (player := self.model.player) and not self.stale:
             self.view.show_phase(min(1.0, player.phase / SLIDING_SHARE))
 
     def _of_game(self, moment: Moment) -> tuple[str, BoardScene]:
@@ -110,7 +101,7 @@ class BoardPanel(ChessPanel):
             unread = line.problem and not line.moves
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
         title += f" · {line.label(ply)}{line.note(ply).glyphs}"
-        bases, before, last = self.workspace.bases, line.board(ply - 1), line.moves[ply - 1]
+        bases, before, last = self.model.bases, line.board(ply - 1), line.moves[ply - 1]
         marks = bases.telling_marks(moment)
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
@@ -124,7 +115,7 @@ class BoardPanel(ChessPanel):
 
     def _of_detour(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
         (line, ply), board = place, place.board
-        explored = self.workspace.bases.explored(moment, board)
+        explored = self.model.bases.explored(moment, board)
         cases = explored.known.exact if explored and explored.board == board else ()
         black, white = (
             Plate(line.names[color], _lead(board, color), "to move" * (color == board.turn))
@@ -138,7 +129,7 @@ class BoardPanel(ChessPanel):
         return f"{title} · X returns to the game", scene
 
     def _plate(self, moment: Moment, color: chess.Color) -> Plate:
-        line, player = moment.line, self.workspace.player
+        line, player = moment.line, self.model.player
         plate = partial(Plate, line.names[color], _lead(moment.board, color))
         has_turn = moment.board.turn == color
         at_end = moment.run is not None and moment.cursor == moment.run.steps
@@ -152,7 +143,7 @@ class BoardPanel(ChessPanel):
             and not player.external_policy
         ):
             return plate("Press E to choose the engine", urgent=True)
-        parts, near = [line.note(moment.ply - has_turn).clock], color == self.workspace.bottom
+        parts, near = [line.note(moment.ply - has_turn).clock], color == self.model.bottom
         if near and moment.over:
             parts.append(line.outcome)
             if "human" in moment.sides and player and not (at_end and player.finished):
@@ -163,19 +154,17 @@ class BoardPanel(ChessPanel):
 
     def _enter_move(self) -> None:
         """Between a person's moves the box keeps the keyboard; otherwise it hands it back."""
-        text, workspace = self.entry.text().strip(), self.workspace
-        if not text or (moment := workspace.moment) is None:
+        text, model = self.entry.text().strip(), self.model
+        if not text or (moment := model.moment) is None:
             self.entry.clearFocus()
             return
         word = meaning(text)
         try:
-            move = (workspace.detour.place or moment.place).board.parse_san(
-                word.san if word else text
-            )
+            move = (model.detour.place or moment.place).board.parse_san(word.san if word else text)
         except ValueError:
             move = chess.Move.null()
-        if not (move and workspace.movable):
-            workspace.app.status_message.emit(
+        if not (move and model.movable):
+            model.app.status_message.emit(
                 f"{text} cannot be played here. Write a move like Nf3, g1f3, O-O or e8=Q."
             )
             self.entry.selectAll()
@@ -183,7 +172,7 @@ class BoardPanel(ChessPanel):
         self.entry.clear()
         if moment.mover != "human":
             self.entry.clearFocus()
-        workspace.make_move(move)
+        model.make_move(move)
 
 
 def _lead(board: chess.Board, color: chess.Color) -> str:

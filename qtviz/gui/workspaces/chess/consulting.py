@@ -1,9 +1,6 @@
 """Consulting a case base: about any position, and about each move of the game."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import chess
 from PySide6.QtCore import QModelIndex
@@ -19,11 +16,9 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.bases import Base, Explored
 from qtviz.gui.workspaces.chess.explanations import where_it_left
 from qtviz.gui.workspaces.chess.marks import review_mark
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _ROOM_FOR_USES = 330
 
@@ -33,7 +28,7 @@ class _BasePanel(ChessPanel):
 
     def __init__(
         self,
-        workspace: ChessWorkspace,
+        model: ChessModel,
         key: str,
         title: str,
         tools: Sequence[QWidget] = (),
@@ -41,7 +36,7 @@ class _BasePanel(ChessPanel):
     ) -> None:
         self.list, self.caption = TableView(title), label("", "muted", wrap=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
-        self.choice = Choice("Case base", (), lambda: workspace.choose_base(self.choice.value))
+        self.choice = Choice("Case base", (), lambda: model.choose_base(self.choice.value))
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -54,43 +49,41 @@ class _BasePanel(ChessPanel):
         column.setSpacing(2)
         column.addWidget(self.caption)
         column.addWidget(self.list, 1)
-        super().__init__(workspace, key, title, view, tools=[self.choice, *tools], corner=corner)
+        super().__init__(model, key, title, view, tools=[self.choice, *tools], corner=corner)
 
     def offer_bases(self, base: Base | None) -> None:
-        self.choice.offer(self.workspace.bases.names())
+        self.choice.offer(self.model.bases.names())
         self.choice.setVisible(base is not None)
         if base:
             self.choice.choose((base.run.id, base.side))
 
 
 class ExplorerPanel(_BasePanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
-        self.back = IconButton("undo", "Take back (Backspace)", workspace.detour.take_back, size=14)
-        self.leave = IconButton(
-            "exit-to-app", "Return to the game (X)", workspace.detour.end, size=14
-        )
-        self.keep = checkbox("Keep", lambda: workspace.detour.keep(self.keep.isChecked()))
+    def __init__(self, model: ChessModel) -> None:
+        self.back = IconButton("undo", "Take back (Backspace)", model.detour.take_back, size=14)
+        self.leave = IconButton("exit-to-app", "Return to the game (X)", model.detour.end, size=14)
+        self.keep = checkbox("Keep", lambda: model.detour.keep(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
-        super().__init__(workspace, "explorer", "Explorer", [self.keep], [self.back, self.leave])
+        super().__init__(model, "explorer", "Explorer", [self.keep], [self.back, self.leave])
         self._cases: list[Case] = []
         self._board = chess.Board()
         self.list.clicked.connect(self._walk)
         self.list.activated.connect(self._walk)
 
     def show_moment(self, moment: Moment) -> None:
-        workspace, detour = self.workspace, self.workspace.detour
-        self.offer_bases(base := workspace.bases.at(moment))
+        model, detour = self.model, self.model.detour
+        self.offer_bases(base := model.bases.at(moment))
         self.keep.setChecked(detour.kept)
         self.back.setEnabled(detour.place is not None)
         self.leave.setEnabled(detour.place is not None)
         board = (detour.place or moment.place).board
-        found = workspace.bases.explored(moment, board)
+        found = model.bases.explored(moment, board)
         board, known = found or Explored(board, KnownCases((), ()))
         self._board = board
         self._cases = cases = [*known.exact, *(near.case for near in known.near)]
         standing = "is checkmated" if board.is_checkmate() else "to move"
         self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} {standing}")
-        awaited = workspace.bases.exploring.message if base else NO_BASE
+        awaited = model.bases.exploring.message if base else NO_BASE
         self.list.message = "The base has no case for this position." if found else awaited
 
         def colour(row: int) -> str:
@@ -114,20 +107,20 @@ class ExplorerPanel(_BasePanel):
 
     def _walk(self, index: QModelIndex) -> None:
         """The list may still be that of the position before."""
-        workspace, case = self.workspace, self._cases[index.row()]
-        base = workspace.moment and workspace.bases.at(workspace.moment)
-        if base and workspace.place and workspace.place.board == self._board:
-            workspace.app.selection.select(base.run.id, cases=frozenset({case.id}))
-            workspace.detour.try_move(case.move)
+        model, case = self.model, self._cases[index.row()]
+        base = model.moment and model.bases.at(model.moment)
+        if base and model.detour.shown and model.detour.shown.board == self._board:
+            model.app.selection.select(base.run.id, cases=frozenset({case.id}))
+            model.detour.try_move(case.move)
 
 
 class ReviewPanel(_BasePanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
-        super().__init__(workspace, "review", "Review")
+    def __init__(self, model: ChessModel) -> None:
+        super().__init__(model, "review", "Review")
         self.list.picked.connect(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
-        bases, line = self.workspace.bases, moment.line
+        bases, line = self.model.bases, moment.line
         self.offer_bases(base := bases.at(moment))
         review = (found := bases.review(moment)) or Review(())
         awaited = bases.reviewing.message if base else NO_BASE
@@ -140,7 +133,7 @@ class ReviewPanel(_BasePanel):
 
     def _visit(self, rows: list[int]) -> None:
         for row in rows:
-            self.workspace.show_ply(row + 1)
+            self.model.show_ply(row + 1)
 
 
 def _review_columns(review: Review, line: Line) -> list[Column]:

@@ -1,10 +1,7 @@
 """The games of a match or of a PGN file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 import chess
 from PySide6.QtCore import Qt
@@ -23,13 +20,11 @@ from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.runs.formatting import counted
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _SORT_TAGS = ("", "White", "Black", "Result", "Date", "Event")
 """By column of a file's list."""
@@ -38,7 +33,7 @@ _WIDE, _NARROW = 580, 400
 
 
 class GamesPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.list = TableView("Games", sortable=True)
         self.search = QLineEdit(
             placeholderText=f"Search ({key_name('Ctrl+F')})", clearButtonEnabled=True
@@ -51,7 +46,7 @@ class GamesPanel(ChessPanel):
             "Check all", self._check, help_="Play through every game to find those with problems"
         )
         self._tools = [self.search, self.count, self.faulty, self.check]
-        super().__init__(workspace, "games", "Games", self.list, tools=self._tools)
+        super().__init__(model, "games", "Games", self.list, tools=self._tools)
         self.listed: Sequence[int] = ()
         """The game of each row, from 0."""
         self._order = "", False
@@ -81,7 +76,7 @@ class GamesPanel(ChessPanel):
         return self.listed[max(0, min(row, len(self.listed) - 1))]
 
     def show_moment(self, moment: Moment) -> None:
-        game, reading = moment.line.number, self.workspace.reading
+        game, reading = moment.line.number, self.model.reading
         header = self.list.horizontalHeader()
         header.setSortIndicatorShown(reading is not None)
         header.setSectionsClickable(reading is not None)
@@ -146,7 +141,7 @@ class GamesPanel(ChessPanel):
         self.invalidate()
 
     def _check(self) -> None:
-        if reading := self.workspace.reading:
+        if reading := self.model.reading:
             reading.prepared()
             self.invalidate()
 

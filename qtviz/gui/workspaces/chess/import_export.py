@@ -1,9 +1,6 @@
 """Games and positions in and out: the clipboard, exports, and learning from a file."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 
@@ -18,27 +15,26 @@ from qtviz.chess.results import result_columns
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model import prompts
+from qtviz.gui.workspaces.chess.games import GamesPanel
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.compiling import COMPILER
 from qtviz.session.opening import read_starting_cases
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
-
 _RANKS = 8
 
 
-def copy_position(workspace: ChessWorkspace) -> None:
-    if place := workspace.place:
-        _copy(workspace, place.board.fen(), "the position as FEN")
+def copy_position(model: ChessModel) -> None:
+    if place := model.detour.shown:
+        _copy(model, place.board.fen(), "the position as FEN")
 
 
-def copy_game(workspace: ChessWorkspace) -> None:
-    if (moment := workspace.moment) is None:
+def copy_game(model: ChessModel) -> None:
+    if (moment := model.moment) is None:
         return
-    run, game, reading = moment.run, moment.line.number, workspace.reading
+    run, game, reading = moment.run, moment.line.number, model.reading
 
     def write(progress: Progress) -> str:
         if reading:
@@ -46,26 +42,26 @@ def copy_game(workspace: ChessWorkspace) -> None:
         assert run is not None
         return f"{pgn_text(run, game)}\n"
 
-    workspace.app.jobs.start(
+    model.app.jobs.start(
         "Copying the game",
         write,
-        lambda text: _copy(workspace, text, "the game as PGN"),
+        lambda text: _copy(model, text, "the game as PGN"),
         kernels="" if reading else "chess",
     )
 
 
-def paste(workspace: ChessWorkspace) -> None:
+def paste(model: ChessModel) -> None:
     """A FEN is explored; games join the document."""
-    text, app = QGuiApplication.clipboard().text().strip(), workspace.app
+    text, app = QGuiApplication.clipboard().text().strip(), model.app
     if text[:100].partition(" ")[0].count("/") == _RANKS - 1:
         try:
             board = playable_board(text)
         except ValueError as error:
             app.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
             return
-        if workspace.moment:
-            workspace.detour.go(Place(Line(board, tried=True), 0))
-            workspace.explorer.bring_forward()
+        if model.moment:
+            model.detour.go(Place(Line(board, tried=True), 0))
+            model.workspace.panels["explorer"].bring_forward()
             return
         text = f'[FEN "{board.fen()}"]\n\n*'
     app.jobs.start(
@@ -75,14 +71,14 @@ def paste(workspace: ChessWorkspace) -> None:
     )
 
 
-def learn(workspace: ChessWorkspace) -> None:
+def learn(model: ChessModel) -> None:
     """Learn a case base from the PGN file on screen, or else from one that the user chooses."""
-    app = workspace.app
-    if reading := workspace.reading:
+    app = model.app
+    if reading := model.reading:
         games = reading.shelf.games
         name, work = games.name, lambda progress: learn_from(games, progress)
     elif paths := prompts.open_paths(
-        workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
+        model.workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
     ):
         name, work = (
             paths[0].name,
@@ -93,13 +89,13 @@ def learn(workspace: ChessWorkspace) -> None:
     app.jobs.start(f"Learning {name}", work, lambda run: app.add(run, "chess"), kernels="chess")
 
 
-def export_games(workspace: ChessWorkspace) -> None:
+def export_games(model: ChessModel, game_list: GamesPanel) -> None:
     """A match's finished games, or those of a file that the game list shows."""
-    reading, player = workspace.reading, workspace.player
+    reading, player = model.reading, model.player
     if player is None:
         return
     run = player.run
-    query = workspace.games.query(reading.shelf) if reading else Query()
+    query = game_list.query(reading.shelf) if reading else Query()
 
     def write(path: Path, progress: Progress) -> None:
         if reading is None:
@@ -115,18 +111,18 @@ def export_games(workspace: ChessWorkspace) -> None:
                 file.write(games.text_of([game]))
 
     name = "games" if reading else run.name
-    path = prompts.save_path(workspace, "Export the games", name, {".pgn": "Chess games"})
-    workspace.app.write(path, write)
+    path = prompts.save_path(model.workspace, "Export the games", name, {".pgn": "Chess games"})
+    model.app.write(path, write)
 
 
-def export_curves(workspace: ChessWorkspace) -> None:
-    if (moment := workspace.moment) and (run := moment.run):
-        workspace.app.write(
-            prompts.save_path(workspace, "Export the curves", run.name, KINDS),
+def export_curves(model: ChessModel) -> None:
+    if (moment := model.moment) and (run := moment.run):
+        model.app.write(
+            prompts.save_path(model.workspace, "Export the curves", run.name, KINDS),
             lambda path, progress: write_sheet(result_columns(run), path, progress),
         )
 
 
-def _copy(workspace: ChessWorkspace, text: str, what: str) -> None:
+def _copy(model: ChessModel, text: str, what: str) -> None:
     QGuiApplication.clipboard().setText(text)
-    workspace.app.status_message.emit(f"Copied {what}")
+    model.app.status_message.emit(f"Copied {what}")

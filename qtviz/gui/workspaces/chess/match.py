@@ -1,9 +1,7 @@
 """The whole match: case use in every game, the curves, and the winning lines."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import chess
 import numpy as np
@@ -29,12 +27,10 @@ from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
 from qtviz.gui.workspaces.chess.marks import source_marks
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
 from qtviz.runs.estimates import trailing_mean
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _STACKED_GAMES = 500
 _STACKED_MOVES = 60
@@ -52,9 +48,9 @@ def learner_scores(run: ChessRun) -> NDArray[Any]:
 
 
 class CaseUsePanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.strips = StackedStrips("Case use in every game")
-        super().__init__(workspace, "case-use", "Case use", self.strips)
+        super().__init__(model, "case-use", "Case use", self.strips)
         self._sources: AsyncValue[tuple[int, NDArray[np.uint8]]] = self.async_value(
             "Reading the games"
         )
@@ -98,7 +94,7 @@ class CaseUsePanel(ChessPanel):
         )
 
     def _visit(self, game: int, move: int) -> None:
-        if (player := self.workspace.player) and (moment := self.workspace.moment):
+        if (player := self.model.player) and (moment := self.model.moment):
             player.show_game(game, 2 * move + (2 if color_of(moment.side, game) else 3))
 
 
@@ -124,9 +120,9 @@ def _trend(run: ChessRun, side: Side) -> _Trend:
 
 
 class CurvesPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.curves = Curves("Score and case use", "Game", "Share")
-        super().__init__(workspace, "match-curves", "Curves", self.curves)
+        super().__init__(model, "match-curves", "Curves", self.curves)
         self._trend: AsyncValue[_Trend] = self.async_value("Averaging the results")
         self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
@@ -166,7 +162,7 @@ class CurvesPanel(ChessPanel):
         )
 
     def _visit(self, point: QPointF) -> None:
-        if player := self.workspace.player:
+        if player := self.model.player:
             player.show_game(round(point.x()) - 1)
 
 
@@ -175,9 +171,9 @@ def _has(line: WinningLine, game: int) -> bool:
 
 
 class LinesPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.list = TableView("Winning lines")
-        super().__init__(workspace, "winning-lines", "Winning lines", self.list)
+        super().__init__(model, "winning-lines", "Winning lines", self.list)
         self._found: AsyncValue[list[WinningLine]] = self.async_value("Finding the winning lines")
         self.lines: list[WinningLine] = []
         self.list.picked.connect(self._visit)

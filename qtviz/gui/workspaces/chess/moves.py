@@ -1,10 +1,7 @@
 """The moves of the game on the board: as a list, as a strip, and as a curve of who is ahead."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import chess
 import numpy as np
@@ -18,12 +15,10 @@ from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Remark
 from qtviz.gui.widgets.strips import Mark, Strip
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.marks import evaluation
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
 from qtviz.gui.workspaces.chess.remarks import remarks_on
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _LEAST_REACH, _DECISIVE = 3, 10
 """In pawns. An evaluation past the second, or a mate, is drawn at it."""
@@ -34,19 +29,19 @@ def _describe(line: Line, marks: Sequence[Mark], ply: int) -> str:
 
 
 class MovesPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.list = MoveList()
-        super().__init__(workspace, "moves", "Moves", self.list)
+        super().__init__(model, "moves", "Moves", self.list)
         self._written: tuple[Line, int] | None = None
         self._remarks: dict[int, list[Remark]] = {}
         self.list.chosen.connect(self._visit)
-        self.list.followed.connect(workspace.detour.go)
+        self.list.followed.connect(model.detour.go)
 
     def show_moment(self, moment: Moment) -> None:
-        detour = self.workspace.detour
+        detour = self.model.detour
         place = detour.sideline or moment.place
         line = place.anchor.line
-        marks = self.workspace.bases.telling_marks(moment) if line is moment.line else {}
+        marks = self.model.bases.telling_marks(moment) if line is moment.line else {}
         if self._written != (line, detour.tries):
             self._written, self._remarks = (line, detour.tries), remarks_on(line)
 
@@ -70,19 +65,19 @@ class MovesPanel(ChessPanel):
 
     def _visit(self, ply: int) -> None:
         if self._written and (line := self._written[0]).tried:
-            self.workspace.detour.go(Place(line, ply))
+            self.model.detour.go(Place(line, ply))
         else:
-            self.workspace.show_ply(ply)
+            self.model.show_ply(ply)
 
 
 class StripPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.strip = Strip("Case use in this game")
-        super().__init__(workspace, "strip", "Case strip", self.strip)
-        self.strip.chosen.connect(workspace.show_ply)
+        super().__init__(model, "strip", "Case strip", self.strip)
+        self.strip.chosen.connect(model.show_ply)
 
     def show_moment(self, moment: Moment) -> None:
-        bases, line = self.workspace.bases, moment.line
+        bases, line = self.model.bases, moment.line
         if not (marks := bases.marks(moment)):
             awaited = bases.reviewing.message if bases.at(moment) else NO_BASE
             self.strip.show_message(awaited if line.moves else "Each move will have a cell here.")
@@ -100,9 +95,9 @@ class StripPanel(ChessPanel):
 
 
 class AdvantagePanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.curves = Curves("White's advantage", "Ply", "Pawns")
-        super().__init__(workspace, "advantage", "Advantage", self.curves)
+        super().__init__(model, "advantage", "Advantage", self.curves)
         self._counted: tuple[Line, list[int]] | None = None
         self.curves.clicked.connect(self._visit)
 
@@ -127,4 +122,4 @@ class AdvantagePanel(ChessPanel):
         self.curves.show_series("White's lead", series, cursor=moment.ply, y=(-reach, reach))
 
     def _visit(self, point: QPointF) -> None:
-        self.workspace.show_ply(round(point.x()))
+        self.model.show_ply(round(point.x()))

@@ -1,19 +1,16 @@
 """What the chess panels share."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any
 
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 NO_BASE = (
     "There is no case base to consult. Learn one from a PGN file (L), "
@@ -24,8 +21,12 @@ NO_MATCH = f"This shows how a match went. {key_name('Ctrl+R')} starts one."
 
 @catches_errors
 class ChessPanel(Panel):
-    workspace: ChessWorkspace
-    _shown_source = ""
+    def __init__(
+        self, model: ChessModel, key: str, title: str, view: QWidget, **parts: Any
+    ) -> None:
+        """`parts` are the corner, tools and figure of `Panel`."""
+        self.model, self._shown_source = model, ""
+        super().__init__(model.workspace, key, title, view, **parts)
 
     @property
     def is_current(self) -> bool:
@@ -43,13 +44,13 @@ class ChessPanel(Panel):
         self.invalidate()
 
     def refresh(self) -> None:
-        if moment := self.workspace.moment:
+        if moment := self.model.moment:
             self._shown_source = self.workspace.source_id
             self.show_moment(moment)
 
     def visit_game(self, game: int) -> None:
         if self.is_current:
-            self.workspace.show_game(game)
+            self.model.workspace.show_game(game)
 
     def show_moment(self, moment: Moment) -> None:
         """Not called while the first game of a file is still being read."""

@@ -1,8 +1,6 @@
 """How a case came by its rating."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +17,11 @@ from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import PROLOGUE
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
 
 _RESULT_SHAPES: tuple[Shape, ...] = ("down", "circle", "up")
 _MOST_MARKED = 60
@@ -55,17 +51,15 @@ def _history(run: ChessRun, case: int, progress: Progress) -> History:
 class RatingPanel(ChessPanel):
     """A case's whole history, with the cursor marked in it."""
 
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.curves = Curves("A case's rating", "Times rated", "Rating")
         self.list = TableView("The games that rated the case")
-        self.remove = button("Fork without it", workspace.play_without_case)
+        self.remove = button("Fork without it", model.play_without_case)
         self._split = split = QSplitter(childrenCollapsible=False)
         split.addWidget(self.curves)
         split.addWidget(self.list)
         split.setSizes([600, 400])
-        super().__init__(
-            workspace, "rating", "Rating", split, corner=[self.remove], figure=self.curves
-        )
+        super().__init__(model, "rating", "Rating", split, corner=[self.remove], figure=self.curves)
         self.history: History | None = None
         self._history: AsyncValue[History] = self.async_value("Reading the case's ratings")
         self.curves.clicked.connect(self._visit_point)
@@ -74,7 +68,7 @@ class RatingPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         tall = self.height() > self.width()
         self._split.setOrientation(Qt.Orientation.Vertical if tall else Qt.Orientation.Horizontal)
-        found = self.workspace.bases.case_in_view(moment)
+        found = self.model.bases.case_in_view(moment)
         self.history = history = found and self._history.get(
             (found.case, len(found.run.record["games"])),
             lambda progress: _history(found.run, found.case, progress),
@@ -130,7 +124,7 @@ class RatingPanel(ChessPanel):
         """Go to the end of the game that made a change, with the case still selected."""
         if (history := self.history) is None or not 0 <= row < len(history.changes):
             return
-        app, step = self.workspace.app, history.changes[row].step
+        app, step = self.model.app, history.changes[row].step
         if step == PROLOGUE:
             app.status_message.emit("That game was played before this run began, and is not in it.")
             return

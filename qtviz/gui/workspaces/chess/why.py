@@ -1,9 +1,5 @@
 """Why this move: the reasons in a match, and the notes in a file."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import chess
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
@@ -20,15 +16,13 @@ from qtviz.gui.workspaces.chess.explanations import (
     explain_written,
 )
 from qtviz.gui.workspaces.chess.marks import source_marks
+from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.chess.workspace import ChessWorkspace
-
 
 class WhyPanel(ChessPanel):
-    def __init__(self, workspace: ChessWorkspace) -> None:
+    def __init__(self, model: ChessModel) -> None:
         self.text = Explanation("Why this move")
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pair = BoardPair("The stored position beside the real one")
@@ -40,16 +34,16 @@ class WhyPanel(ChessPanel):
         self.pair.hide()
         self._asked: dict[int, chess.Move] = {}
         """By cursor: the tied move whose pattern cases were last asked for."""
-        super().__init__(workspace, "why-move", "Why this move", self._split)
+        super().__init__(model, "why-move", "Why this move", self._split)
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:
-        side = self.workspace.detour.sideline
+        side = self.model.detour.sideline
         self.text.explain(explain_written(side) if side else self._told(moment))
         self.pair.setVisible(not side and moment.why is not None and self._show_near(moment.why))
 
     def _told(self, moment: Moment) -> str:
-        line, ply, bases = moment.line, moment.ply, self.workspace.bases
+        line, ply, bases = moment.line, moment.ply, self.model.bases
         if moment.why:
             told = explain_move(moment.why, line, ply, self._asked.get(moment.cursor))
         else:
@@ -61,29 +55,29 @@ class WhyPanel(ChessPanel):
 
     def _show_near(self, why: Why) -> bool:
         """Show the selected near match or else the one played, if there is one."""
-        selected = self.workspace.app.selection.within(self.workspace.source_id).cases
+        selected = self.model.app.selection.within(self.workspace.source_id).cases
         each = next((c for c in why.candidates if c.case in selected), why.chosen)
         if each is None or each.exact:
             return False
         arrow = Arrow(each.move, source_marks()[Source.NEAR_CASE].key.colour, "", 1, strong=True)
         boards = {f"Stored: case {each.case}": each.board, "On the board": why.board}
-        self.pair.show_boards(boards, each.differing, arrow, self.workspace.bottom)
+        self.pair.show_boards(boards, each.differing, arrow, self.model.bottom)
         return True
 
     def _follow(self, target: str) -> None:
         kind, _, name = target.partition(":")
-        workspace = self.workspace
-        if (moment := workspace.moment) is None:
+        model = self.model
+        if (moment := model.moment) is None:
             return
         if kind == "instead":
-            for place in (workspace.detour.sideline or moment.place).alternatives[int(name) :][:1]:
-                workspace.detour.go(place)
+            for place in (model.detour.sideline or moment.place).alternatives[int(name) :][:1]:
+                model.detour.go(place)
         elif kind == "move":
             self._asked = {moment.cursor: chess.Move.from_uci(name)}
             self.text.verticalScrollBar().setValue(0)
             self.invalidate()
         else:
-            base = workspace.bases.at(moment) if kind == "base-case" else None
-            run = base.run.id if base else workspace.source_id
-            workspace.app.selection.select(run, cases=frozenset({int(name)}))
-            workspace.rating.bring_forward()
+            base = model.bases.at(moment) if kind == "base-case" else None
+            run = base.run.id if base else model.workspace.source_id
+            model.app.selection.select(run, cases=frozenset({int(name)}))
+            model.workspace.panels["rating"].bring_forward()

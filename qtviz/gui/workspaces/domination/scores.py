@@ -1,8 +1,6 @@
 """The score within the present game, and the result of every game."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +17,7 @@ from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing, thinned_means
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.domination.workspace import DominationWorkspace
+from qtviz.gui.workspaces.domination.model import DominationModel
 
 _MARKED = {
     Event.STORE: "stored",
@@ -29,19 +25,18 @@ _MARKED = {
     Event.OPPONENT_CHANGE: "new opponent",
 }
 _SYMBOLS: tuple[Shape, ...] = ("circle", "box", "diamond", "up", "down", "ring")
-_MOST_DOTS = 300
+_MAX_DOTS = 300
 
 
 class ScorePanel(Panel):
-    workspace: DominationWorkspace
-
-    def __init__(self, workspace: DominationWorkspace) -> None:
+    def __init__(self, model: DominationModel) -> None:
+        self.model = model
         self.curves = Curves("Score in this game", "Decision", "Points")
-        super().__init__(workspace, "score", "Score", self.curves)
+        super().__init__(model.workspace, "score", "Score", self.curves)
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
-        run, cursor = self.workspace.moment.run, self.workspace.moment.cursor
+        run, cursor = self.model.player.run, self.model.player.cursor
         curve = score_curve(run, run.record.game_at(cursor))
         first, ours = int(curve.cursors[0]), curve.scores[:, 0]
         x, names = curve.cursors - first, dict.fromkeys(name for _, name in curve.turns)
@@ -61,12 +56,12 @@ class ScorePanel(Panel):
                 series.append(Series(name, at, ours[at], *event_style(DOMINATION.events[event])))
         over = curve.game < len(run.record["games"])
         # A game in play gets axes that rarely move: room for what a usual game needs.
-        reach = x[-1] if over else max(x[-1], run.settings.score_limit // 2)
+        x_max = x[-1] if over else max(x[-1], run.settings.score_limit // 2)
         self.curves.show_series(
             f"Game {curve.game + 1:,}",
             series,
             cursor=cursor - first,
-            x=(0, reach),
+            x=(0, x_max),
             y=(0, max(run.settings.score_limit, curve.scores.max())),
         )
 
@@ -75,54 +70,53 @@ class ScorePanel(Panel):
             player.show_game(player.run.record.game_at(player.cursor), max(1, round(point.x())))
 
 
-class _Tally(NamedTuple):
+class _Results(NamedTuple):
     won: int
     window: int
     games: NDArray[Any]
     means: NDArray[Any]
     by_opponent: dict[str, tuple[NDArray[Any], NDArray[Any]]]
-    """The numbers and shares of each one's games, while there are few enough to draw."""
+    """Each opponent's game numbers and shares of points, while there are few enough to draw."""
 
 
-def _tally(run: DominationRun) -> _Tally:
+def _summarise(run: DominationRun) -> _Results:
     results = game_results(run)
     shares, window = results.shares, max(6, smoothing(len(results)))
-    names = results.opponents.tolist() if len(results) <= _MOST_DOTS else []
+    names = results.opponents.tolist() if len(results) <= _MAX_DOTS else []
     against = {name: np.flatnonzero(results.opponents == name) for name in dict.fromkeys(names)}
     dots = {name: (games + 1, shares[games]) for name, games in against.items()}
-    return _Tally(int((shares > 0.5).sum()), window, *thinned_means(shares, window), dots)
+    return _Results(int((shares > 0.5).sum()), window, *thinned_means(shares, window), dots)
 
 
 class ResultsPanel(Panel):
-    workspace: DominationWorkspace
-
-    def __init__(self, workspace: DominationWorkspace) -> None:
+    def __init__(self, model: DominationModel) -> None:
+        self.model = model
         self.curves = Curves("Result of each game", "Game", "Share of points")
-        super().__init__(workspace, "results", "Results", self.curves)
-        self._tally: AsyncValue[_Tally] = self.async_value("")
+        super().__init__(model.workspace, "results", "Results", self.curves)
+        self._results: AsyncValue[_Results] = self.async_value("")
         self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
-        run, cursor = self.workspace.moment.run, self.workspace.moment.cursor
+        run, cursor = self.model.player.run, self.model.player.cursor
         if not (played := len(run.record["games"])):
             self.curves.show_message(
                 "Results appear here when the first game ends. Try a higher speed."
             )
             return
-        if (tally := self._tally.get((played,), lambda _: _tally(run))) is None:
-            self.curves.show_message(self._tally.problem or " ")
+        if (results := self._results.get((played,), lambda _: _summarise(run))) is None:
+            self.curves.show_message(self._results.problem or " ")
             return
-        played = int(tally.games[-1])
+        played = int(results.games[-1])
         ends = np.array([0.5, played + 0.5])
         series = [
             Series("", ends, np.array([0.5, 0.5]), theme().muted, "dots"),
-            Series(f"mean of {tally.window:,}", tally.games, tally.means, theme().text),
+            Series(f"mean of {results.window:,}", results.games, results.means, theme().text),
         ]
-        for index, (name, dots) in enumerate(tally.by_opponent.items()):
+        for index, (name, dots) in enumerate(results.by_opponent.items()):
             style = theme().category(index), _SYMBOLS[index % len(_SYMBOLS)]
             series.append(Series(name, *dots, *style))
-        title = f"Won {tally.won:,} of {played:,}"
+        title = f"Won {results.won:,} of {played:,}"
         self.curves.show_series(title, series, cursor=run.record.game_at(cursor) + 1, x=tuple(ends))
 
     def _visit(self, point: QPointF) -> None:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from qtviz.domination.frames import Frames, frames_of
-from qtviz.domination.schema import DominationRun, Event
+from qtviz.domination.schema import DominationRun
 from qtviz.domination.spaces import Spaces, spaces_of
 from qtviz.domination.why import Why, why
-
-_LOOK_BACK = 100_000
+from qtviz.gui.workspaces.learner.model import LearnerModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +27,16 @@ class Moment:
     def why(self) -> Why | None:
         return why(self.run, self.cursor - 1) if self.cursor else None
 
-    @cached_property
-    def last_retrieval(self) -> Why | None:
-        """The latest step in which a case was retrieved."""
-        shown_at = self.run.record.previous_event(self.cursor + 1, {Event.RETRIEVAL}, _LOOK_BACK)
-        return why(self.run, shown_at - 1) if shown_at else None
+
+class DominationModel(LearnerModel):
+    _moment: Moment | None = None
+
+    @property
+    def moment(self) -> Moment:
+        player, known = self.player, self._moment
+        if known is None or known.run is not player.run or known.cursor != player.cursor:
+            known = self._moment = Moment(player.run, player.cursor)
+        return known
+
+    def force_action(self, action: int) -> None:
+        self.force(action, self.moment.spaces.actions[action])

@@ -1,0 +1,189 @@
+"""A learner's choice, update and use of cases, in words. Every number comes from the record."""
+
+from html import escape
+from typing import Any
+
+from qtviz.agents.schema import Mode, Outcome
+from qtviz.agents.visits import PRIOR_VISITS
+from qtviz.agents.why import Bonus, Candidate, Choice, Review, Update
+from qtviz.gui.widgets.text import coloured, link, markup_table
+from qtviz.gui.widgets.theme import theme
+from qtviz.qcases.base import UNKNOWN
+from qtviz.runs.formatting import counted, number
+from qtviz.runs.record import PROLOGUE
+from qtviz.runs.run import Run
+
+_MAX_RANKED = 3
+
+
+def explain_review(review: Review) -> str:
+    text = _by_situation(review) if review.living else _by_score(review)
+    if review.evicted:
+        text += f" To make room, {', '.join(map(_case, review.evicted))} left the base."
+    return f"<p>{text}</p>"
+
+
+def _by_situation(review: Review) -> str:
+    window = f"It compared the last {counted(len(review.window), 'decision')} with its cases."
+    best = review.candidates[0] if review.candidates else None
+    threshold = f"the threshold is {review.threshold:g}"
+    if best is None:
+        found = "It had no case yet"
+    elif review.at_random:
+        found = f"{window} A different case matched best"
+    else:
+        name = f"case {best.id}" if review.outcome == Outcome.REVISED else _case(best.id)
+        found = f"{window} The best, {name}, has similarity {best.similarity:.3f}, and {threshold}"
+    if review.case is None:
+        off = "storing" if review.outcome == Outcome.NO_MATCH else "storing or retrieving"
+        return f"{found}. With {off} off, it keeps its table."
+    case = _case(review.case)
+    if review.outcome == Outcome.STORED:
+        stored = coloured("stored", theme().finding, bold=True)
+        return f"{found}. The situation is new, so it {stored} its table as {case}."
+    if review.outcome == Outcome.REVISED:
+        revised = coloured("revised", theme().finding, bold=True)
+        return f"{found}. That is the case in use, so it {revised} it with its table, as {case}."
+    retrieved = coloured("retrieved", theme().retrieval, bold=True)
+    if review.at_random:
+        return f"{found}, so it {retrieved} {case} at random."
+    return f"{found}. That is not the case in use, so it {retrieved} it."
+
+
+def _by_score(review: Review) -> str:
+    ours, theirs = review.points
+    window = f"Over the last {counted(len(review.window), 'decision')} it scored {ours} to {theirs}"
+    best = review.candidates[0] if review.candidates else None
+    if review.outcome == Outcome.STORED and review.case is not None:
+        stored = coloured("stored", theme().finding, bold=True)
+        text = f"{window}, so it {stored} its table as {_case(review.case)}."
+    elif review.outcome == Outcome.RETRIEVED and review.case is not None and best:
+        retrieved = coloured("retrieved", theme().retrieval, bold=True)
+        how = (
+            "at random"
+            if review.at_random
+            else f"with similarity {best.similarity:.3f}, over the threshold {review.threshold:g}"
+        )
+        text = f"{window}, so it {retrieved} {_case(review.case)}, {how}."
+    elif review.outcome == Outcome.NO_MATCH and best:
+        text = (
+            f"{window} and looked for a case. The best, {_case(best.id)}, has similarity "
+            f"{best.similarity:.3f}, and the threshold is {review.threshold:g}: it keeps its table."
+        )
+    elif review.outcome == Outcome.NO_MATCH:
+        text = f"{window}, but it has no case to retrieve."
+    else:
+        text = f"{window}; it neither stored nor retrieved a case."
+    return text
+
+
+def explain_origin(run: Run[Any], case: int) -> str:
+    """The opponent that a case was stored against. The agent never sees this."""
+    origin = run.record["cases"].row(case)
+    if origin["opponent"] == UNKNOWN:
+        return ""
+    opponent = escape(run.about["cases"]["opponents"][origin["opponent"]])
+    when = "before this run" if origin["step"] == PROLOGUE else f"in game {origin['game'] + 1:,}"
+    return f"<p>Case {case} was stored against <b>{opponent}</b> {when}.</p>"
+
+
+def explain_ranking(review: Review) -> str:
+    """The best case and its runners-up, with what each feature adds to each one's similarity."""
+    ranked = review.candidates[:_MAX_RANKED]
+    if not ranked:
+        return ""
+
+    def cell(candidate: Candidate, feature: int) -> str:
+        poor = candidate.local_similarities[feature] < 0.75
+        return coloured(
+            f"{candidate.contributions[feature]:.3f}",
+            theme().theirs if poor else theme().text,
+            bold=poor,
+        )
+
+    rows = [["<b>Similarity</b>", "", *(f"<b>{each.similarity:.3f}</b>" for each in ranked)]]
+    if any(each.case_weight != 1 for each in ranked):
+        rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
+    rows += [
+        [
+            escape(feature.name),
+            number(review.query[index], 3),
+            *(cell(each, index) for each in ranked),
+        ]
+        for index, feature in enumerate(review.features)
+        if any(each.weights[index] for each in ranked)
+    ]
+    header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
+    unweighted = not all(any(weights) for weights in zip(*(c.weights for c in ranked), strict=True))
+    left_out = " Features without weight are left out." * unweighted
+    note = coloured(f"Bold: the feature is less than 75% similar.{left_out}", theme().muted)
+    return f"<h4>What each feature contributes</h4>{markup_table(header, rows)}<p>{note}</p>"
+
+
+def explain_choice(mode: Mode, choice: Choice | None) -> str:
+    if mode == Mode.FORCED:
+        return "That action was given from outside."
+    if choice is None:
+        return "It follows a script, and does not learn."
+    draw, epsilon = f"{choice.draw:.3f}", f"ε = {choice.epsilon:g}"
+    if mode == Mode.EXPLORE:
+        explored = coloured("explored", theme().highlight, bold=True)
+        return f"It {explored}: its draw, {draw}, was below {epsilon}, so it acted at random."
+    tied = f", one of {choice.ties} tied" if choice.ties > 1 else ""
+    taken = f"the best action (Q = {number(choice.value)}{tied})."
+    if choice.bonus:
+        taken = _with_bonus(choice, choice.bonus, tied)
+    return (
+        f"It {coloured('exploited', theme().ours, bold=True)}: its draw, {draw}, was not below "
+        f"{epsilon}, so it took {taken}"
+    )
+
+
+def _with_bonus(choice: Choice, bonus: Bonus, tied: str) -> str:
+    total = f"{number(choice.value)} + {number(bonus.amount)}"
+    text = (
+        f"the action with the highest Q + bonus ({total}{tied}). It had tried that action in "
+        f"{bonus.visits:,} of {counted(bonus.state_visits, 'visit')} to this state, so the bonus "
+        f"was {bonus.weight:g} · √(√{bonus.state_visits:,} / {bonus.visits + 1:,})."
+    )
+    if choice.value < bonus.best_value:
+        decided = coloured("The bonus decided", theme().highlight, bold=True)
+        text += f" {decided}: the highest Q alone was {number(bonus.best_value)}."
+    return text
+
+
+def explain_update(update: Update, next_state: str, reward: str) -> str:
+    """`reward` is the game's formula for R."""
+    old, best, gained = (number(value) for value in (update.old, update.next_best, update.reward))
+    result = coloured(number(update.new), theme().highlight, bold=True)
+    step_size = ""
+    if update.least_alpha is not None:
+        step_size = (
+            f" α = max({update.least_alpha:g}, 1 / ({update.visits:,} + "
+            f"{PRIOR_VISITS})) = {update.alpha:.4g}, as it falls with visits."
+        )
+    visit = coloured(f"(visit\N{NO-BREAK SPACE}{update.visits:,})", theme().muted)
+    rule = coloured("Q ← Q + α · (R + γ · max Q(s′, ·) − Q)", theme().muted)
+    worked = (
+        f"= {old} + {update.alpha:.4g} · ({gained} + {update.gamma:g} · {bracketed(best)} − "
+        f"{bracketed(old)})"
+    )
+    return (
+        f"<p>That led to <b>{unbroken(escape(next_state))}</b>, so R = {reward} = "
+        f"<b>{gained}</b>.{step_size}</p>"
+        f"<p>{rule} {unbroken(worked)} =&nbsp;{result} {visit}</p>"
+    )
+
+
+def unbroken(text: str) -> str:
+    """Markup that does not wrap."""
+    return text.replace(" ", "&nbsp;")
+
+
+def bracketed(text: str) -> str:
+    """A negative number goes in brackets after an operator."""
+    return f"({text})" if text.startswith("−") else text
+
+
+def _case(id_: int) -> str:
+    return link(f"case {id_}", f"case:{id_}")

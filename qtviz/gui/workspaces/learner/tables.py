@@ -1,0 +1,154 @@
+"""The live Q-table, and what the last retrieval did to it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+
+from qtviz.agents.advice import forbidden_cells
+from qtviz.agents.qtable import LiveTable, table_at
+from qtviz.agents.why import explain_step
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.heatmap import Heatmap, Marks
+from qtviz.gui.widgets.keys import key_name
+from qtviz.gui.widgets.text import Explanation, link, literal
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.learner.explanations import (
+    explain_origin,
+    explain_ranking,
+    explain_review,
+)
+from qtviz.gui.workspaces.learner.model import LearnerModel
+from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible
+from qtviz.qcases.heatmaps import TableMap, case_map, difference_map
+from qtviz.qcases.modes import Mode
+from qtviz.qcases.tables import QTables
+from qtviz.runs.formatting import counted
+from qtviz.runs.run import Run
+
+_LOOK_BACK = 100_000
+"""How many steps before the cursor are searched for a retrieval."""
+
+
+def _table_map(table: LiveTable, mode: Mode) -> TableMap:
+    if mode == "raw":  # no conversion: this is drawn on every step, and can have 760,000 cells
+        visited = (table.visits > 0) | (table.values != 0)
+        return TableMap(table.values, visited, np.zeros_like(visited), signed=True)
+    return case_map(QTables.from_dense(table.values[None], table.visits[None]), 0, mode)
+
+
+def _labels(run: Run[Any]) -> tuple[Sequence[str], Sequence[str]]:
+    return run.about["cases"]["states"], run.about["cases"]["actions"]
+
+
+class QTablePanel(Panel):
+    """A game's subclass implements `refresh`, by calling `show_table`, and `force_column`."""
+
+    def __init__(
+        self, model: LearnerModel, axes: tuple[str, str], corner: Sequence[QWidget] = ()
+    ) -> None:
+        self.heatmap = Heatmap("Live Q-table", *axes)
+        self.mode = Choice("What the colours show", MODES, self.invalidate)
+        super().__init__(
+            model.workspace, "qtable", "Live Q-table", self.heatmap, corner=[*corner, self.mode]
+        )
+        self.states: list[int] = []
+        """The state in each row."""
+        self.shows_agent = True
+        """False while the table is another player's, whose actions cannot be forced."""
+        self.heatmap.cell_clicked.connect(self._select)
+        self.heatmap.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.heatmap.customContextMenuRequested.connect(self._offer_action)
+
+    def force_column(self, column: int) -> None:
+        """Have the agent play the action of a column next."""
+        raise NotImplementedError
+
+    def show_table(
+        self, run: Run[Any], cursor: int, state: int | None, updated: tuple[int, int] | None
+    ) -> None:
+        """Draw the table at a cursor, marking the learner's state and the cell it last updated."""
+        table, colours, marks = table_at(run, cursor), theme(), []
+        if len(forbidden := np.argwhere(forbidden_cells(run))):
+            marks.append(Marks("removed", colours.muted, cells=forbidden.tolist(), shape="ring"))
+        if (
+            selected := self.workspace.app.selection.within(self.workspace.source_id).state
+        ) is not None:
+            marks.append(Marks("selected", colours.retrieval, rows=[selected]))
+        if state is not None:
+            marks.append(Marks("state now", colours.text, rows=[state]))
+        if updated:
+            marks.append(Marks("just updated", colours.highlight, cells=[updated]))
+        title, mode = f"After {counted(cursor, 'decision')}", self.mode.value
+        cells, self.states = legible(
+            cells_of(title, _table_map(table, mode), mode, *_labels(run), marks)
+        )
+
+        def detail(row: int, column: int) -> str:
+            return counted(table.visits[self.states[row], column], "visit")
+
+        self.heatmap.show_cells(replace(cells, detail=detail))
+
+    def _select(self, row: int) -> None:
+        self.workspace.app.selection.select(self.workspace.source_id, state=self.states[row])
+
+    def _offer_action(self, point: QPoint) -> None:
+        _, column = self.heatmap.cell_at(self.heatmap.data_at(point.toPointF()))
+        if column >= 0 and self.shows_agent and (player := self.workspace.player):
+            menu, name = QMenu(self), _labels(player.run)[1][column]
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction(f"Play {literal(name)} next", lambda: self.force_column(column))
+            menu.popup(self.heatmap.mapToGlobal(point))
+
+
+class RetrievalPanel(Panel):
+    def __init__(
+        self, model: LearnerModel, event: int, context: Callable[[Run[Any], int], str]
+    ) -> None:
+        """`event` is the game's code for a retrieval; `context` gives markup about its step."""
+        self.model, self._event, self._context = model, event, context
+        self.text = Explanation("Why this case")
+        self.text.followed.connect(model.follow_link)
+        self.heatmap = Heatmap("The table before and after a retrieval")
+        stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
+        self.stage = Choice("Which table", stages, self.invalidate)
+        self._split = QSplitter(childrenCollapsible=False)
+        self._split.addWidget(self.text)
+        self._split.addWidget(self.heatmap)
+        self._split.setSizes([1190, 810])
+        super().__init__(
+            model.workspace,
+            "retrieval",
+            "Last retrieval",
+            self._split,
+            corner=[self.stage],
+            figure=self.heatmap,
+        )
+
+    def refresh(self) -> None:
+        run, cursor = self.model.player.run, self.model.player.cursor
+        at = run.record.previous_event(cursor + 1, {self._event}, _LOOK_BACK)
+        if not at or (review := explain_step(run, at - 1)[2]) is None:
+            self.text.hide()
+            self.heatmap.show_message(
+                "No case has been retrieved lately. CBRetaliate looks for one when it is outscored "
+                f"over a window; {key_name('Shift+Right')} jumps to the next event."
+            )
+            return
+        ago = cursor - at
+        when = link(f"{counted(ago, 'decision')} ago", f"cursor:{at}") if ago else "Just now"
+        self.text.show()
+        origin = "" if review.case is None else explain_origin(run, review.case)
+        self.text.explain(
+            f"<p><b>{when}</b>, {self._context(run, at - 1)}</p>"
+            f"{explain_review(review)}{origin}{explain_ranking(review)}"
+        )
+        before, after = _table_map(review.before, "raw"), _table_map(review.after, "raw")
+        stages = {"before": before, "after": after}
+        table = stages.get(self.stage.value) or difference_map(after, before)
+        cells = cells_of(self.stage.currentText(), table, "raw", *_labels(run))
+        self.heatmap.show_cells(legible(cells)[0])
