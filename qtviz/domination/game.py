@@ -54,4 +54,5 @@ DOMINATION: Game[DominationSettings] = Game(
     report=report,
     open_engine=refuse_outside_team,
     take_policy=take_opponent,
+    case_hooks="qtviz.domination.case_hooks:HOOKS",
 )

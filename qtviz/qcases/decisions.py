@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.hooks import StatePart, base_hooks
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.rules import recommended_actions
 from qtviz.qcases.settings import DecisionSource
-from qtviz.qcases.wording import OWNERS, is_domination
 
 Indices = NDArray[np.int64]
 
@@ -45,18 +45,10 @@ class DecisionTree:
     """Each state's action: its own if it has one, and otherwise the tree's guess."""
 
 
-class _Part(NamedTuple):
-    name: str
-    codes: Indices
-    """Its value in each state."""
-    levels: tuple[str, ...]
-    """The values' names."""
-    ordered: bool
-
-    def answer(self, branch: int, cut: int) -> str:
-        if self.ordered:
-            return f"{'>' if branch else '≤'} {self.levels[cut]}"
-        return self.levels[branch] if branch < len(self.levels) else "otherwise"
+def _answer(part: StatePart, branch: int, cut: int) -> str:
+    if part.ordered:
+        return f"{'>' if branch else '≤'} {part.levels[cut]}"
+    return part.levels[branch] if branch < len(part.levels) else "otherwise"
 
 
 def decision_tree(
@@ -65,7 +57,7 @@ def decision_tree(
     """Split by information gain, as ID3 does, until the states of each leaf have one action.
 
     A state's action is that of its strongest positive rule. Without one, it is the action that most
-    cases rank best, unless `source` is "rules". The questions are the locations' owners, a grid's
+    cases rank best, unless `source` is "rules". The questions are the game's own, a grid's
     axes or, failing both, the state itself.
     """
     wanted, parts = recommended_actions(invariants), _parts(base)
@@ -97,23 +89,21 @@ def decision_tree(
         children, at = np.unique(at << 32 | branches, return_inverse=True)
         depth, level = level[0].depth + 1, []
         for index, branch in (divmod(child, 1 << 32) for child in children.tolist()):
-            answer = parts[asked[index]].answer(branch, cuts[index])
+            answer = _answer(parts[asked[index]], branch, cuts[index])
             level.append(Decision(first + index, answer, "", int(actions[index]), 0, 0, depth))
     return DecisionTree(_laid_out(nodes), policy)
 
 
-def _parts(base: CaseBase) -> list[_Part]:
+def _parts(base: CaseBase) -> list[StatePart]:
     states = np.arange(len(base.states))
-    if is_domination(base):
-        owners = np.array([[list(OWNERS).index(o) for o in state.split()] for state in base.states])
-        names = tuple(OWNERS.values())
-        return [_Part(f"location {n}", codes, names, False) for n, codes in enumerate(owners.T, 1)]
+    if own_parts := base_hooks(base).state_parts:
+        return own_parts(base)
     if not base.grid or np.prod(base.grid) != len(states):
-        return [_Part("state", states, base.states, False)]
+        return [StatePart("state", states, base.states)]
     numbered = [(f"axis {n}", tuple(map(str, range(size)))) for n, size in enumerate(base.grid)]
     axes = base.axes if tuple(len(axis.levels) for axis in base.axes) == base.grid else numbered
     return [
-        _Part(name, codes, levels, _ascending_numbers(levels))
+        StatePart(name, codes, levels, _ascending_numbers(levels))
         for (name, levels), codes in zip(axes, np.unravel_index(states, base.grid), strict=True)
     ]
 
@@ -130,7 +120,7 @@ def _count(rows: Indices, height: int, columns: Indices, width: int) -> Indices:
 
 
 def _best_splits(
-    parts: list[_Part],
+    parts: list[StatePart],
     states: Indices,
     at: Indices,
     known: NDArray[np.bool_],

@@ -116,3 +116,5 @@ class Game(Generic[S]):
     """Turns the keyword arguments of an API call into settings, and gives any function that was
     passed among them to play for a side.
     """
+    case_hooks: str = ""
+    """Its `qcases.hooks.CaseHooks`, as "module:NAME". They are imported when first needed."""

@@ -17,6 +17,8 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
 
+NO_CASES_YET = "There are no cases at this moment. Space plays on, and End goes to the end."
+
 
 def edited_base(
     run: Run[Any],

@@ -17,7 +17,7 @@ from qtviz.qcases.naming import Naming
 from qtviz.qcases.policy_maps import policy_map
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.run import Run
-from qtviz.session.cases import edited_cases, kept_ids
+from qtviz.session.cases import NO_CASES_YET, edited_cases, kept_ids
 
 
 class MapData(NamedTuple):
@@ -51,7 +51,7 @@ def map_data(
     if (grid := grid_of(base)) is None:
         return NO_GRID
     if not len(base):
-        return "There are no cases at this moment. Space plays on, and End goes to the end."
+        return NO_CASES_YET
     table = centroid_map(base.tables, np.arange(len(base)), "raw", progress)
     ends = edited_cases(run, notes, np.union1d(present[:1], kept_ids(run, notes)[-1:]), naming)
     tables = [table, *(case_map(ends.tables, case) for case in range(len(ends)))]

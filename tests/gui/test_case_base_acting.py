@@ -11,10 +11,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from qtviz.agents.advice import forbidden_cells
+from qtviz.domination import case_hooks
 from qtviz.domination.features import features_at
 from qtviz.domination.warm_start import advised
 from qtviz.files.exports.findings import EXPORTS
-from qtviz.gui.workspaces.case_base import advice
+from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.game import tables_run
@@ -133,9 +134,9 @@ def test_a_cases_ancestry_is_drawn_and_selected(user, explorer, base):
 
 
 def test_two_bases_merge_into_a_new_run(user, explorer, base):
-    explorer.case_actions.annotate([7], "note", "of the large base")
+    Actions(explorer.explorer).annotate([7], "note", "of the large base")
     user.add(tables_run(base.take(range(6)), "few"), "cases")
-    explorer.case_actions.annotate([3], "note", "of the small base")
+    Actions(explorer.explorer).annotate([3], "note", "of the small base")
     explorer.explorer.pick(np.array([0]))
     user.press("Del")
     user.answering(pushing("Merge"))
@@ -177,7 +178,7 @@ def test_the_bench_ranks_a_case_or_a_moment_under_both_weightings(user, explorer
 
 def test_exports_are_of_the_cut_on_screen_and_include_notes(user, explorer, base, tmp_path):
     explorer.explorer.cut(clusters=7)
-    explorer.case_actions.annotate({3}, "note", "mine")
+    Actions(explorer.explorer).annotate({3}, "note", "mine")
     user.settle()
     paths = {key: tmp_path / f"{key}{next(iter(each.kinds))}" for key, each in EXPORTS.items()}
     expected = analyze(base, AnalysisSettings(clusters=7))
@@ -243,7 +244,7 @@ def test_a_worker_makes_the_run_and_its_complaint_shows_in_the_dialog(user, expl
         pushing("Start")(dialog)
         pushing("Cancel")(dialog)
 
-    monkeypatch.setattr(advice, "advised", watched)
+    monkeypatch.setattr(case_hooks, "advised", watched)
     user.answering(answer)
     user.press("U")
     assert threading.main_thread() not in threads

@@ -74,7 +74,7 @@ def test_every_rule_is_shown_whole_in_large_type(user):
 def test_a_pair_shows_the_visited_states_and_a_click_selects_the_right_one(user):
     run = played()
     explorer, base = user.add(run, "cases"), case_base(run)
-    explorer.show_pair(frozenset({3, 9}))
+    explorer.explorer.show_pair(frozenset({3, 9}))
     user.settle()
     heatmap = explorer.pair.heatmap
     states = np.flatnonzero(base.tables.dense_visits()[[3, 9]].any(axis=(0, 2)))

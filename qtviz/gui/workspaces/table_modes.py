@@ -8,8 +8,8 @@ from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.heatmaps import TableMap
+from qtviz.qcases.hooks import base_hooks
 from qtviz.qcases.modes import Mode
-from qtviz.qcases.wording import is_domination
 
 MODES: dict[Mode, str] = {
     "raw": "Q-value",
@@ -17,14 +17,13 @@ MODES: dict[Mode, str] = {
     "policy": "Best action",
     "visits": "Visits",
 }
-DOMINATION_AXES = "State (who owns each location)", "Action (where each bot goes)"
 MOST_LEGIBLE_STATES = 27
 """A learner's table with more states than this is mostly blank, so it shows the visited ones."""
 
 
 def title_axes(heatmap: Heatmap, base: CaseBase) -> None:
-    """Labels such as `E F U` and `1·1·3` need a gloss."""
-    titles = DOMINATION_AXES if is_domination(base) else ("State", "Action")
+    """Say what the labels of the states and actions stand for."""
+    titles = base_hooks(base).axis_titles
     if base.axes:
         titles = f"State ({', '.join(axis.name for axis in base.axes)})", "Action"
     heatmap.row_axis.title, heatmap.column_axis.title = titles

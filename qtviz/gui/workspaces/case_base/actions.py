@@ -9,19 +9,18 @@ from qtviz.files.exports.findings import EXPORTS, cases_sheet
 from qtviz.files.exports.sheets import write_sheet
 from qtviz.files.store.contents import CaseNote
 from qtviz.gui.model import prompts
-from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
+from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.case_base.advice import AdviceDialog
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.domination.run_dialog import usual_settings
 from qtviz.gui.workspaces.learner.model import play_without
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.game import tables_run
+from qtviz.qcases.hooks import Purpose, game_hooks, games_that_recognise
 from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.naming import UNNAMED, named
-from qtviz.qcases.wording import is_domination
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, stage
@@ -30,18 +29,26 @@ from qtviz.runs.run import Run
 from qtviz.session.cases import case_notes, edited_base, naming_of, with_case_notes
 from qtviz.session.compiling import COMPILER
 
-_USUAL_USES = ("cases", "weights")
-
 
 class Actions:
     """Each works on the base and the cut that are on screen."""
 
-    def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
-        self._workspace, self._app, self._explorer = workspace, workspace.app, explorer
+    def __init__(self, explorer: Explorer) -> None:
+        self._workspace, self._app, self._explorer = explorer.workspace, explorer.app, explorer
 
-    def playable(self) -> bool:
+    def playable_game(self) -> str | None:
+        """The game in which the findings can be used, if there is one."""
         clustering = self._explorer.clustering
-        return clustering is not None and is_domination(clustering.base)
+        games = games_that_recognise(clustering.base) if clustering else ()
+        return next((game for game in games if game_hooks(game).starter), None)
+
+    def ask_settings(self) -> None:
+        form = SettingsForm(self._explorer.settings)
+
+        def apply() -> None:
+            self._explorer.change(**dict(form.settings()))
+
+        prompts.accepted(CheckedDialog(self._workspace, "Analysis settings", "Apply", form, apply))
 
     def annotate(self, ids: Collection[int], field: str, text: str) -> None:
         verb = "name" if field == "name" else "annotate"
@@ -131,11 +138,10 @@ class Actions:
 
         self._app.write(prompts.save_path(self._workspace, export.title, key, export.kinds), write)
 
-    def ask_run(self) -> None:
-        self._prepare_run(_USUAL_USES, agent="cbretaliate")
-
-    def ask_policy_run(self) -> None:
-        self._prepare_run((), agent="policy")
+    def ask_run(self, purpose: Purpose = "findings") -> None:
+        if game := self.playable_game():
+            dialog = AdviceDialog(self._workspace, self._app, game, purpose, self._analyser())
+            prompts.accepted(dialog)
 
     def _add_merged(self, run: Run[Any], notes: Sequence[CaseNote | None]) -> None:
         kept = {id_: note for id_, note in enumerate(notes) if note}
@@ -144,11 +150,6 @@ class Actions:
             lambda now: now.with_run(run).with_notes(cases={**now.notes.cases, run.id: kept}),
         )
         self._app.show(run.id, "cases")
-
-    def _prepare_run(self, uses: Collection[str], **values: Any) -> None:
-        if self.playable():
-            app, settings = self._app, usual_settings(self._app).changed(**values)
-            prompts.accepted(AdviceDialog(self._workspace, app, settings, self._analyser(), uses))
 
     def _analyser(self) -> Callable[[Progress], Analysis]:
         """Work for a job: the analysis as it is on screen now."""

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
-from qtviz.domination.features import features_at
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.bars import BarData, Bars
 from qtviz.gui.widgets.controls import Choice, IconButton
@@ -22,6 +21,7 @@ from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature
+from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.retrieval import Ranking, rank
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import number
@@ -70,7 +70,7 @@ class BenchPanel(CasePanel):
         self.set_view(split, corner=[self.undo, self.source], figure=self.pictures)
         self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
-        self._trial: AsyncValue[_Trial] = self.async_value("Ranking the cases")
+        self._trial: AsyncValue[_Trial] = self.async_value("Ranking the cases", kernels="qcases")
         for side, bars in enumerate(self.bars):
             bars.bar_clicked.connect(partial(self._look_at, side))
         self.listing.picked.connect(
@@ -81,27 +81,28 @@ class BenchPanel(CasePanel):
         self._changes = {}
         self.invalidate()
 
-    def say(self, message: str) -> None:
-        super().say(message)
+    def show_message(self, message: str) -> None:
+        super().show_message(message)
         for widget in (self.numbers, self.source, self.undo):
             widget.hide()
 
     def show_cases(self, clustering: Clustering) -> None:
         base, player, changes = clustering.base, self.workspace.player, self._changes
         if not base.features or player is None:
-            self.say(NO_FEATURES)
+            self.show_message(NO_FEATURES)
             return
         run, cursor = player.run, player.cursor
-        moments = {"moment": "Query: this moment"} if run.game == "domination" and cursor else {}
+        query_at = game_hooks(run.game).query_at
+        moments = {"moment": "Query: this moment"} if query_at and cursor else {}
         self.source.offer({"case": "Query: the selected case"} | moments)
-        cases = clustering.prepared.positions(self.explorer.basis)
+        cases = clustering.prepared.positions(self.explorer.query_ids)
         asker = int(cases[0]) if len(cases) else len(base) - 1
         now = self.source.value == "moment"
 
         weighting = self.explorer.settings.weighting
 
         def try_query(progress: Progress) -> _Trial:
-            query = features_at(run, cursor) if now else base.feature_values[asker].copy()
+            query = query_at(run, cursor) if query_at and now else base.feature_values[asker].copy()
             query[list(changes)] = list(changes.values())
             rankings = (
                 rank(base, query),
@@ -112,7 +113,7 @@ class BenchPanel(CasePanel):
         cut = clustering.cut.count if weighting == "gain" else None
         inputs = clustering.prepared, cut, now, cursor if now else asker, changes
         if (trial := self._trial.get(inputs, try_query)) is None:
-            self.say(waiting_message(self._trial))
+            self.show_message(waiting_message(self._trial))
             return
         chosen = self.explorer.chosen(trial.clustering)[:2].tolist()
         others = [case for case in [*chosen, *trial.best(1)] if case != trial.asker]
@@ -130,10 +131,8 @@ class BenchPanel(CasePanel):
 
     def _show_ranking(self, trial: _Trial, side: int, best: list[int], focus: int) -> None:
         base, ranking = trial.clustering.base, trial.rankings[side]
-        parts, hues = (
-            ranking.local_similarities[best] * ranking.weights,
-            category_colours(base.features),
-        )
+        parts = ranking.local_similarities[best] * ranking.weights
+        hues = category_colours(base.features)
 
         def detail(bar: int, feature: int) -> str:
             case = best[bar]
@@ -203,7 +202,9 @@ class BenchPanel(CasePanel):
 
     def _look_at(self, side: int, bar: int, *_: object) -> None:
         if trial := self._trial.value:
-            self.explorer.peek(frozenset({int(trial.clustering.base.ids[trial.best(side)[bar]])}))
+            self.explorer.highlight(
+                frozenset({int(trial.clustering.base.ids[trial.best(side)[bar]])})
+            )
 
 
 def _parsed(feature: Feature, text: str) -> float:

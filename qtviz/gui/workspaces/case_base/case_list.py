@@ -14,8 +14,10 @@ from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.actions import Actions
+from qtviz.gui.workspaces.case_base.controls import search_box
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
-from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.runs.formatting import counted
 from qtviz.session.attributes import Attribute, matching
 from qtviz.session.prepared_analysis import Clustering
@@ -53,7 +55,7 @@ class ListPanel(CasePanel):
     def build(self) -> None:
         self.listing, actions = (
             TableView("Cases", many=True, sortable=True),
-            self.workspace.case_actions,
+            Actions(self.explorer),
         )
         self.search = search_box(
             "Words in a name, note or category, and comparisons, with commas between",
@@ -81,8 +83,8 @@ class ListPanel(CasePanel):
         self.search.clear()
         self.listing.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
 
-    def say(self, message: str) -> None:
-        super().say(message)
+    def show_message(self, message: str) -> None:
+        super().show_message(message)
         self.count.clear()
 
     def show_cases(self, clustering: Clustering) -> None:
@@ -92,7 +94,7 @@ class ListPanel(CasePanel):
             lambda _: _rows(clustering, notes, query, sort),
         )
         if rows is None:
-            self.say(waiting_message(self._rows))
+            self.show_message(waiting_message(self._rows))
             return
         if self.listing.state() == TableView.State.EditingState:
             return  # the rows must not move under what is being typed
@@ -114,7 +116,7 @@ class ListPanel(CasePanel):
         def edit(field: str, row: int, text: str) -> None:
             if text != attribute.text(rows.cases[row]):
                 id_ = int(rows.clustering.base.ids[rows.cases[row]])
-                self.workspace.case_actions.annotate(frozenset({id_}), field, text)
+                Actions(self.explorer).annotate(frozenset({id_}), field, text)
 
         def colour(row: int) -> str:
             return theme().category(int(rows.clustering.prepared.hues[labels[rows.cases[row]]]))

@@ -5,36 +5,35 @@ from typing import Any, Literal
 
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.workspace import Workspace
-from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.throttle import Throttle
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.checkpoints import RUN_FEATURE
 from qtviz.qcases.convergence import NO_CHECKPOINTS, measure_convergence
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
-from qtviz.session.cases import edited_base
+from qtviz.session.cases import case_notes, edited_base
 from qtviz.session.curve_data import Checkpoints
 
 Kind = Literal["", "run", "runs"]
 
-_REST_PER_WORK = 2
 _OF_A_GAME = "A learner that retrieves cases replaces its table, so its cases are not checkpoints."
 
 
 class CheckpointModel:
     """It measures the whole run, whatever the cursor, and again as a recorder adds to it."""
 
-    def __init__(self, workspace: Workspace, explorer: Explorer) -> None:
-        self._workspace, self._explorer = workspace, explorer
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._measured: AsyncValue[tuple[Checkpoints | None, float]] = workspace.async_value(
             "Comparing the checkpoints", self._arrived
         )
-        self._rest = explorer.rest(workspace.invalidate)
+        self.throttle = Throttle(workspace)
         self.kind: Kind = ""
         """Whether the cases are the checkpoints of one run, of several, or not checkpoints."""
 
     def open(self, run: Run[Any] | None) -> None:
-        """What was recorded as one run is taken for one at once."""
-        self._rest.stop()
+        """Tables that were recorded as one run are known to be checkpoints without measuring."""
+        self.throttle.stop()
         self.kind = "run" if run and run.game == "tables" and _is_one_run(run) else ""
 
     @property
@@ -49,10 +48,11 @@ class CheckpointModel:
         return NO_CHECKPOINTS if self._measured.value else self._measured.message
 
     def update(self) -> None:
-        player, notes = self._workspace.player, self._explorer.notes
-        if player is None or player.run.game != "tables" or self._rest.isActive():
+        player = self._workspace.player
+        if player is None or player.run.game != "tables" or self.throttle.isActive():
             return
         run, growing = player.run, self._measured.value is not None
+        notes = case_notes(self._workspace.app.contents, run.id)
 
         def work(progress: Progress) -> tuple[Checkpoints | None, float]:
             start, base = time.monotonic(), edited_base(run, notes)
@@ -64,7 +64,7 @@ class CheckpointModel:
 
     def _arrived(self) -> None:
         if measured := self._measured.value:
-            self._rest.start(round(1000 * min(_REST_PER_WORK * measured[1], 2)))
+            self.throttle.pause_after(measured[1])
             before, self.kind = self.kind, _kind_of(measured[0])
             if self.kind != before:
                 self._workspace.app.edited.emit()  # so that the window lays the panels out anew

@@ -1,30 +1,32 @@
 """The workspace's own menu entries and keys."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import chain
 
 import numpy as np
 
 from qtviz.files.exports.findings import EXPORTS
 from qtviz.gui.model.commands import Command
+from qtviz.gui.workspaces.case_base.actions import Actions
+from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.naming import ask_names
+from qtviz.gui.workspaces.case_base.pair import PairPanel
+from qtviz.gui.workspaces.case_base.tables import HeatmapPanel
 
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
 
-
-def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
-    explorer, case_actions = workspace.explorer, workspace.case_actions
+def case_commands(
+    explorer: Explorer, tree: TreePanel, table: HeatmapPanel, pair: PairPanel
+) -> list[Command]:
+    workspace, actions = explorer.workspace, Actions(explorer)
 
     def ready() -> object:
         return explorer.clustering
 
     def converging() -> object:
-        return workspace.checkpoints.kind and ready()
+        return explorer.checkpoints.kind and ready()
 
     def selected() -> object:
         return explorer.selected.cases
@@ -33,94 +35,75 @@ def case_commands(workspace: CaseBaseWorkspace) -> list[Command]:
         return selected() and workspace.player and workspace.player.game.simulate
 
     def own(
-        text: str,
-        run: Callable[[], object],
-        *keys: str,
-        enabled: Callable[[], object] = ready,
-        first: bool = False,
+        text: str, run: Callable[[], object], *keys: str, when: Callable[[], object] = ready
     ) -> Command:
-        return Command("Workspace", text, run, keys, enabled, starts_group=first)
+        return Command("Workspace", text, run, keys, when)
 
     def worst_pair() -> None:
-        workspace.show_worst_pair(explorer.selected.state)
+        explorer.show_worst_pair(explorer.selected.state)
 
     exports = [
         Command(
             "Export",
             f"{export.title}…",
-            partial(case_actions.export, key),
+            partial(actions.export, key),
             (),
             converging if export.of_checkpoints else ready,
         )
         for key, export in EXPORTS.items()
     ]
-    return [
-        own("Make the next merge", partial(_step_cut, explorer, -1), "["),
-        own("Undo the last merge", partial(_step_cut, explorer, 1), "]"),
-        own("Default cut", explorer.cut, "0"),
-        own("Zoom into the tree", partial(workspace.tree.zoom, 0.5), "Z"),
-        own("Zoom out of the tree", partial(workspace.tree.zoom, 2), "Shift+Z"),
-        own("Show or hide the similarity matrix", workspace.tree.toggle_matrix, "X"),
-        own("Analysis settings…", workspace.ask_settings, "S", enabled=lambda: workspace.player),
-        own(
-            "Try cancelled work again",
-            workspace.app.jobs.retried.emit,
-            "R",
-            enabled=lambda: workspace.player,
-        ),
-        own("Select the next cluster", partial(_step_cluster, explorer, 1), "C", first=True),
-        own("Select the previous cluster", partial(_step_cluster, explorer, -1), "Shift+C"),
-        own("Select the next case", partial(_step_case, explorer, 1), "N"),
-        own("Select the previous case", partial(_step_case, explorer, -1), "Shift+N"),
-        own("Select the next state", partial(_step_state, explorer, 1), "I"),
-        own("Select the previous state", partial(_step_state, explorer, -1), "Shift+I"),
-        own("Select the next feature", partial(_step_feature, explorer, 1), "F"),
-        own("Select the previous feature", partial(_step_feature, explorer, -1), "Shift+F"),
-        own("Select ancestors and descendants", case_actions.select_family, "L", enabled=selected),
-        own("Open the state's worst pair", worst_pair, "W", first=True),
-        own("Try other values in the pair", workspace.pair.edit, "E"),
-        own("Pin or unpin the selection", workspace.table.toggle_pin, "P"),
-        own(
-            "Name the selected cases…",
-            partial(case_actions.ask_text, "name"),
-            "Shift+M",
-            enabled=selected,
-            first=True,
-        ),
-        own(
-            "Annotate the selected cases…",
-            partial(case_actions.ask_text, "note"),
-            "M",
-            enabled=selected,
-        ),
-        own(
-            "Name the axes and actions…",
-            partial(ask_names, workspace, explorer),
-            "A",
-            enabled=lambda: explorer.nameable,
-        ),
-        own("Delete the selected cases", case_actions.delete, "Del", enabled=selected),
-        own("Restore the deleted cases", case_actions.restore, enabled=case_actions.deleted),
-        own("Merge with another case base…", case_actions.ask_merge),
-        own(
-            "Start a run with the findings…",
-            case_actions.ask_run,
-            "U",
-            enabled=case_actions.playable,
-            first=True,
-        ),
-        own(
-            "Let the decision tree play…",
-            case_actions.ask_policy_run,
-            enabled=case_actions.playable,
-        ),
-        own(
-            "Play on without the selected cases",
-            case_actions.play_without_selection,
-            enabled=forkable,
-        ),
-        *exports,
+    steps = [
+        own(f"Select the {which} {what}", partial(move, explorer, step), prefix + key)
+        for what, key, move in (
+            ("cluster", "C", _step_cluster),
+            ("case", "N", _step_case),
+            ("state", "I", _step_state),
+            ("feature", "F", _step_feature),
+        )
+        for which, prefix, step in (("next", "", 1), ("previous", "Shift+", -1))
     ]
+    name, annotate = (partial(actions.ask_text, field) for field in ("name", "note"))
+    retry, playable = workspace.app.jobs.retried.emit, actions.playable_game
+    name_axes = partial(ask_names, workspace, explorer)
+    groups = [
+        [
+            own("Make the next merge", partial(_step_cut, explorer, -1), "["),
+            own("Undo the last merge", partial(_step_cut, explorer, 1), "]"),
+            own("Default cut", explorer.cut, "0"),
+            own("Zoom into the tree", partial(tree.zoom, 0.5), "Z"),
+            own("Zoom out of the tree", partial(tree.zoom, 2), "Shift+Z"),
+            own("Show or hide the similarity matrix", tree.toggle_matrix, "X"),
+            own("Analysis settings…", actions.ask_settings, "S", when=lambda: workspace.player),
+            own("Try cancelled work again", retry, "R", when=lambda: workspace.player),
+        ],
+        [
+            *steps,
+            own("Select ancestors and descendants", actions.select_family, "L", when=selected),
+        ],
+        [
+            own("Open the state's worst pair", worst_pair, "W"),
+            own("Try other values in the pair", pair.edit, "E"),
+            own("Pin or unpin the selection", table.toggle_pin, "P"),
+        ],
+        [
+            own("Name the selected cases…", name, "Shift+M", when=selected),
+            own("Annotate the selected cases…", annotate, "M", when=selected),
+            own("Name the axes and actions…", name_axes, "A", when=lambda: explorer.nameable),
+            own("Delete the selected cases", actions.delete, "Del", when=selected),
+            own("Restore the deleted cases", actions.restore, when=actions.deleted),
+            own("Merge with another case base…", actions.ask_merge),
+        ],
+        [
+            own("Start a run with the findings…", actions.ask_run, "U", when=playable),
+            own("Let the decision tree play…", partial(actions.ask_run, "policy"), when=playable),
+            own(
+                "Play on without the selected cases", actions.play_without_selection, when=forkable
+            ),
+        ],
+    ]
+    for group in groups[1:]:
+        group[0] = replace(group[0], starts_group=True)
+    return [*chain(*groups), *exports]
 
 
 def _step_cut(explorer: Explorer, clusters: int) -> None:

@@ -4,16 +4,13 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from qtviz.gui.model.async_value import AsyncValue
-from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.curve_stack import Chart, CurveStack
 from qtviz.gui.widgets.curves import Series
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.theme import faded, theme
-from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
-from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import grouping_colours
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.learning_curves import settling_time
 from qtviz.runs.formatting import counted, number
@@ -22,13 +19,7 @@ from qtviz.session.curve_data import CurveData, Measure, curve_data
 _USUAL_LOGGED = 2
 
 
-class ConvergencePanel(ExplorerPanel):
-    def __init__(
-        self, workspace: Workspace, explorer: Explorer, model: CheckpointModel, key: str, title: str
-    ) -> None:
-        super().__init__(workspace, explorer, key, title)
-        self._model = model
-
+class ConvergencePanel(CasePanel):
     def build(self) -> None:
         self.curves = CurveStack("Convergence")
         self.logged = Choice("The logged numbers to draw", (), self.invalidate)
@@ -49,10 +40,10 @@ class ConvergencePanel(ExplorerPanel):
 
     def refresh(self) -> None:
         self.build_once()
-        explorer, checkpoints = self.explorer, self._model.checkpoints
+        explorer, checkpoints = self.explorer, self.explorer.checkpoints.checkpoints
         if checkpoints is None:
             self.reset()
-            self.say(self._model.message)
+            self.show_message(self.explorer.checkpoints.message)
             return
         base, found = checkpoints
         names, feature = tuple(found.logged), explorer.selected.feature
@@ -68,7 +59,7 @@ class ConvergencePanel(ExplorerPanel):
             (found, logged, by, bins), lambda _: curve_data(checkpoints, logged, by or "", bins)
         )
         if data is None:
-            self.say(self._data.message)
+            self.show_message(self._data.message)
             return
         if self.is_new(data):
             self._drawn = data

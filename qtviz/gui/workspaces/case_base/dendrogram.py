@@ -16,9 +16,11 @@ from qtviz.gui.widgets.leaves import Matrix, Strip
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import rgba, theme
+from qtviz.gui.workspaces.case_base.actions import Actions
+from qtviz.gui.workspaces.case_base.controls import NumberBox
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import group_colours
-from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, grouping_names
 from qtviz.qcases.similarity import matrix_window
@@ -68,7 +70,7 @@ class TreePanel(CasePanel):
             corner=[
                 self.similarity,
                 self.linkage,
-                IconButton("tune", "Analysis settings… (S)", self.workspace.ask_settings),
+                IconButton("tune", "Analysis settings… (S)", Actions(explorer).ask_settings),
             ],
             tools=[
                 row(label("Clusters", "muted"), self.clusters),
@@ -83,7 +85,7 @@ class TreePanel(CasePanel):
         self._grouped_by = CLUSTER
         self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))
         self.plot.picked.connect(self._pick)
-        self.plot.pair_clicked.connect(lambda *ids: self.workspace.show_pair(frozenset(ids)))
+        self.plot.pair_clicked.connect(lambda *ids: self.explorer.show_pair(frozenset(ids)))
         self.plot.zoomed.connect(self.invalidate)
         self.plot.view.sigResized.connect(lambda: self.invalidate())
         self.restyle()
@@ -121,7 +123,7 @@ class TreePanel(CasePanel):
         if self.is_new(clustering, attribute.name, self.explorer.selected.cases):
             self._show_tree(clustering, attribute)
         if not self._matrix_chosen:
-            self.with_matrix.setChecked(not self.workspace.compact)
+            self.with_matrix.setChecked(not self.explorer.workspace.compact)
         self.plot.keep_matrix(kept=self.with_matrix.isChecked())
         if not self.with_matrix.isChecked():
             self.plot.pairs.show_matrix(None, "")

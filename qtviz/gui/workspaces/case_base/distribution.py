@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.bars import BarData, Bars
 from qtviz.gui.widgets.legend import LegendEntry
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.groups import Grouping, by_feature
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
@@ -16,7 +16,7 @@ from qtviz.session.prepared_analysis import Clustering
 _MOST_BINS = 24
 
 
-class DistributionPanel(ExplorerPanel):
+class DistributionPanel(CasePanel):
     def build(self) -> None:
         self.bars = Bars("A feature's bins in each cluster", "", "Cluster (cases)")
         self.set_view(self.bars)

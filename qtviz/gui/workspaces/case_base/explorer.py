@@ -1,24 +1,27 @@
 """What all the panels share: the settings, the base at the cursor, its cut and the selection."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QObject, Qt, Signal
 
 from qtviz.files.store.contents import CaseNote
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.selection import Selected
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.keys import key_name
+from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
 from qtviz.gui.workspaces.case_base.slicing import Slicing
+from qtviz.gui.workspaces.case_base.throttle import Throttle
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.differences import Differences, group_differences
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.groups import Grouping
+from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.invariants import Invariants, StateScores
 from qtviz.qcases.log import read_cases
 from qtviz.qcases.naming import Naming
@@ -27,7 +30,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
-from qtviz.session.cases import case_notes, edited_base, naming_of, with_naming
+from qtviz.session.cases import NO_CASES_YET, case_notes, edited_base, naming_of, with_naming
 from qtviz.session.compiling import COMPILER
 from qtviz.session.prepared_analysis import PREPARED_SETTINGS, Clustering, PreparedAnalysis
 
@@ -35,26 +38,28 @@ Cases = NDArray[np.int64]
 
 ALL, SELECTED = "all", "selected"
 
-_REST_PER_WORK = 2
-_LONGEST_REST_SECONDS = 2
 _TURNED_OFF = "Invariants are turned off. Turn them on in the analysis settings (S)."
 _COMPILING = "Waiting for the analysis code to compile, as it does only on the first launch."
 
 
-class Explorer:
-    """Nothing is computed until a panel that can be seen asks for it."""
+class Explorer(QObject):
+    """The panels' model. Nothing is computed until a panel that can be seen asks for it."""
+
+    feature_picked = Signal()
+    panel_requested = Signal(str)
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._app = workspace, workspace.app
+        super().__init__(workspace)
+        self.workspace, self.app = workspace, workspace.app
+        self.checkpoints = CheckpointModel(workspace)
         self.settings = DEFAULTS
         self.scope: str | int = ALL
         """Whose invariants are sought: all cases, the selected ones, or a group's."""
         self.slicing = Slicing(workspace.invalidate)
-        self._rests: list[QTimer] = []
         self._prepared: AsyncValue[tuple[PreparedAnalysis, float]] = workspace.async_value(
             "Clustering the cases", self._on_prepared
         )
-        self._between_analyses = self.rest(workspace.invalidate)
+        self._throttle = Throttle(workspace)
         self._moment: tuple[Run[Any], int] | None = None
         self._scoring: AsyncValue[tuple[str, StateScores]] = workspace.async_value(
             "Finding invariants", workspace.invalidate
@@ -65,47 +70,39 @@ class Explorer:
         self._differences: AsyncValue[Differences] = workspace.async_value(
             "Comparing the groups", workspace.invalidate
         )
-        self.feature_picked: Callable[[], object] = lambda: None
-        """Called after a click on a feature, so that the workspace can bring its groups forward."""
-        self._document = self._app.document
-        self._analyses = Analyses(self._app.contents.analyses)
+        self._document = self.app.document
+        self._analyses = Analyses(self.app.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
         self._clustering: Clustering | None = None
-        self._peek: tuple[frozenset[int], frozenset[int]] | None = None
+        self._highlighted: tuple[frozenset[int], frozenset[int]] | None = None
         self._found: tuple[PreparedAnalysis, frozenset[int], Cases] | None = None
         self._judged: tuple[tuple[object, ...], Invariants] | None = None
 
-    def rest(self, over: Callable[[], object]) -> QTimer:
-        """A timer that holds work back. The workspace is busy while it runs."""
-        timer = QTimer(self._workspace, singleShot=True)
-        timer.timeout.connect(over)
-        self._rests.append(timer)
-        return timer
-
     @property
-    def resting(self) -> bool:
-        return any(timer.isActive() for timer in self._rests)
+    def throttled(self) -> bool:
+        """Whether any work is being held back."""
+        return self._throttle.isActive() or self.checkpoints.throttle.isActive()
 
     def open(self, run: Run[Any] | None) -> None:
-        if self._document is not self._app.document:
-            self._document, self._settings_of = self._app.document, {}
-            self._analyses = Analyses(self._app.contents.analyses)
-        self._between_analyses.stop()
+        if self._document is not self.app.document:
+            self._document, self._settings_of = self.app.document, {}
+            self._analyses = Analyses(self.app.contents.analyses)
+        self._throttle.stop()
+        self.checkpoints.open(run)
         self.slicing.start_at({})
         self.scope, self.settings = ALL, DEFAULTS
-        self._moment = self._clustering = self._peek = self._found = self._judged = None
+        self._moment = self._clustering = self._highlighted = self._found = self._judged = None
         try:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
         except SettingError as error:
-            self._app.status_message.emit(f"The suggested analysis settings were not used. {error}")
+            self.app.status_message.emit(f"The suggested analysis settings were not used. {error}")
 
     def change(self, **values: Any) -> None:
         """Change some settings, or raise `SettingError`."""
-        self.settings = self._settings_of[self._workspace.source_id] = self.settings.changed(
-            **values
-        )
-        self._workspace.invalidate()
+        self.settings = self.settings.changed(**values)
+        self._settings_of[self.workspace.source_id] = self.settings
+        self.workspace.invalidate()
 
     def cut(self, clusters: int | None = None, threshold: float | None = None) -> None:
         """With neither, the default cut."""
@@ -113,48 +110,46 @@ class Explorer:
 
     @property
     def notes(self) -> Mapping[int, CaseNote]:
-        return case_notes(self._app.contents, self._workspace.source_id)
+        return case_notes(self.app.contents, self.workspace.source_id)
 
     @property
     def naming(self) -> Naming:
-        return naming_of(self._app.contents, self._workspace.source_id)
+        return naming_of(self.app.contents, self.workspace.source_id)
 
     @property
     def nameable(self) -> bool:
         """A game's own states and actions keep their names."""
-        player = self._workspace.player
+        player = self.workspace.player
         return player is not None and player.run.game == "tables"
 
     @property
     def labels(self) -> CaseBase:
         """A base without cases, which has the states and actions as the run stored them."""
-        return read_cases(self._app.contents.runs[self._workspace.source_id], np.empty(0, np.int64))
+        return read_cases(self.app.contents.runs[self.workspace.source_id], np.empty(0, np.int64))
 
     def rename(self, naming: Naming) -> None:
-        run_id = self._workspace.source_id
-        self._app.edit("name the axes and actions", lambda now: with_naming(now, run_id, naming))
+        run_id = self.workspace.source_id
+        self.app.edit("name the axes and actions", lambda now: with_naming(now, run_id, naming))
 
     @property
     def outdated(self) -> bool:
-        """Whether a newer survey may be on its way, which would waste slow work on this one."""
-        return self._prepared.pending or self._between_analyses.isActive()
+        """Whether a newer analysis may be on its way, so that slow work on this one is wasted."""
+        return self._prepared.pending or self._throttle.isActive()
 
     @property
     def message(self) -> str:
         """Why there is no clustering."""
         if self._prepared.value is None:
             return waiting_message(self._prepared)
-        player = self._workspace.player
+        player = self.workspace.player
         if any(note.deleted for note in self.notes.values()):
             return f"No case is left. {key_name('Ctrl+Z')} brings deleted cases back."
-        if player and getattr(player.run.settings, "agent", "cbretaliate") != "cbretaliate":
-            return "This run's agent stores no cases. Start a run with cbretaliate as the agent."
-        return "There are no cases at this moment. Space plays on, and End goes to the end."
+        return (player and game_hooks(player.run.game).why_no_cases(player.run)) or NO_CASES_YET
 
     @property
     def clustering(self) -> Clustering | None:
-        """The newest finished survey at the present cut; None until there is one with cases."""
-        if (player := self._workspace.player) is None:
+        """The newest finished analysis at the current cut; None until there is one with cases."""
+        if (player := self.workspace.player) is None:
             return None
         if not (self._moment and player.playing and self.outdated):
             self._moment = player.run, player.cursor
@@ -197,7 +192,7 @@ class Explorer:
     def pick_feature(self, feature: int) -> None:
         """Group every view by a feature, for as long as it is selected."""
         self.select(feature=feature)
-        self.feature_picked()
+        self.feature_picked.emit()
 
     def effects(self, clustering: Clustering) -> Effects | None:
         """The newest finished ones."""
@@ -209,8 +204,8 @@ class Explorer:
         return self._effects.message
 
     def differences(self, clustering: Clustering) -> Differences | None:
-        """Where these very groups differ, once that is known. Not while a run plays on."""
-        newest, player = self._clustering, self._workspace.player
+        """Where its groups differ. None until that is computed, and while the run is playing."""
+        newest, player = self._clustering, self.workspace.player
         if not (newest and player) or player.playing or newest.groups_key != clustering.groups_key:
             return None
         work = partial(group_differences, clustering.base, clustering.grouping)
@@ -223,7 +218,7 @@ class Explorer:
 
     @property
     def scope_name(self) -> str:
-        """What to call the cases whose invariants are at hand."""
+        """What to call the cases that the current invariants describe."""
         return self._scoring.value[0] if self._scoring.value else ""
 
     def invariants(self, clustering: Clustering) -> Invariants | None:
@@ -247,22 +242,22 @@ class Explorer:
         """The cases of the scope, or all if it has none."""
         cases = np.empty(0, np.int64)
         if self.scope == SELECTED:
-            cases = clustering.prepared.positions(self.basis)
+            cases = clustering.prepared.positions(self.query_ids)
         elif isinstance(self.scope, int):
             cases = clustering.grouping.members(self.scope)
         return cases if len(cases) else np.arange(len(clustering.base))
 
     @property
     def selected(self) -> Selected:
-        return self._app.selection.within(self._workspace.source_id)
+        return self.app.selection.within(self.workspace.source_id)
 
     @property
-    def basis(self) -> frozenset[int]:
-        """The selected cases or, after a `peek`, those that were selected before it."""
+    def query_ids(self) -> frozenset[int]:
+        """The selected cases or, after `highlight`, those that were selected before it."""
         cases = self.selected.cases
-        if self._peek and self._peek[0] != cases:
-            self._peek = None
-        return self._peek[1] if self._peek else cases
+        if self._highlighted and self._highlighted[0] != cases:
+            self._highlighted = None
+        return self._highlighted[1] if self._highlighted else cases
 
     def chosen(self, clustering: Clustering) -> Cases:
         """The positions of the selected cases."""
@@ -272,7 +267,7 @@ class Explorer:
         return known[2]
 
     def select(self, **parts: Any) -> None:
-        self._app.selection.select(self._workspace.source_id, **parts)
+        self.app.selection.select(self.workspace.source_id, **parts)
 
     def pick(
         self, ids: Cases, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
@@ -281,25 +276,37 @@ class Explorer:
         picked, before = frozenset(ids.tolist()), self.selected.cases
         if modifiers & Qt.KeyboardModifier.ControlModifier:
             picked = before - picked if picked <= before else before | picked
-        self._peek = None
+        self._highlighted = None
         self.select(cases=picked)
-        self._workspace.invalidate()
+        self.workspace.invalidate()
 
-    def peek(self, ids: frozenset[int]) -> None:
-        """Select a result without changing the question that it answers."""
-        self._peek = ids, self.basis
+    def highlight(self, ids: frozenset[int]) -> None:
+        """Highlight these cases, but keep the current query."""
+        self._highlighted = ids, self.query_ids
         self.select(cases=ids)
 
+    def show_pair(self, ids: frozenset[int]) -> None:
+        self.highlight(ids)
+        self.panel_requested.emit("pair")
+
+    def show_rows(self, state: int) -> None:
+        """Open each case's row for a state."""
+        self.select(state=state)
+        self.panel_requested.emit("state-rows")
+
+    def show_worst_pair(self, state: int | None) -> None:
+        """Open the two cases that agree least in a state."""
+        invariants = self.invariants(clustering) if (clustering := self.clustering) else None
+        if invariants and state is not None and invariants.evident[state]:
+            self.select(state=state)
+            pair = invariants.scores.forms[invariants.form].worst_pairs[state]
+            self.show_pair(frozenset(pair.tolist()))
+
     def _on_prepared(self) -> None:
-        """Surveys back to back would take the cores from a run that plays, and from the window."""
-        if (
-            (found := self._prepared.value)
-            and (player := self._workspace.player)
-            and player.playing
-        ):
-            seconds = min(_REST_PER_WORK * found[1], _LONGEST_REST_SECONDS)
-            self._between_analyses.start(round(1000 * seconds))
-        self._workspace.invalidate()
+        player = self.workspace.player
+        if self._prepared.value and player and player.playing:
+            self._throttle.pause_after(self._prepared.value[1])
+        self.workspace.invalidate()
 
 
 def waiting_message(async_value: AsyncValue[Any]) -> str:

@@ -13,9 +13,10 @@ from qtviz.gui.widgets.heatmap import Cells, Marks
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.controls import NumberBox
 from qtviz.gui.workspaces.case_base.explorer import ALL, SELECTED
 from qtviz.gui.workspaces.case_base.hovering import Hovering
-from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict
 from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
@@ -65,11 +66,9 @@ class InvariantsPanel(CasePanel):
         """The state in each row on screen."""
         self._followed: int | None = None
         self.hovering = Hovering(self.workspace, self.ledger, lambda row: int(self.states[row]))
-        self.ledger.cell_clicked.connect(
-            lambda row: self.workspace.show_rows(int(self.states[row]))
-        )
+        self.ledger.cell_clicked.connect(lambda row: self.explorer.show_rows(int(self.states[row])))
         self.ledger.row_clicked.connect(
-            lambda row: self.workspace.show_worst_pair(int(self.states[row]))
+            lambda row: self.explorer.show_worst_pair(int(self.states[row]))
         )
         self.ledger.resized.connect(self.invalidate)
         self.ledger.scrolled.connect(
@@ -85,14 +84,14 @@ class InvariantsPanel(CasePanel):
         self._offer_scopes(clustering)
         self.form.choose(explorer.settings.invariant_form)
         if (invariants := explorer.invariants(clustering)) is None:
-            self.say(explorer.no_invariants)
+            self.show_message(explorer.no_invariants)
             return
         fine = invariants.form == "value"
         self.threshold.display(round(invariants.threshold, 4), 0.001 if fine else 0.01)
         scope, scores = explorer.scope_name, invariants.scores
         ranked = invariants.ranking[: np.count_nonzero(invariants.evident)]
         if not len(ranked):
-            self.say(
+            self.show_message(
                 f"No state has evidence in {scope}: that takes two independent, well-visited rows. "
                 "Choose more cases, or compare all rows in the analysis settings (S)."
             )
@@ -151,7 +150,7 @@ class InvariantsPanel(CasePanel):
 
     def _choose_scope(self) -> None:
         self.explorer.scope = self.scope.value
-        self.workspace.invalidate()
+        self.explorer.workspace.invalidate()
 
 
 def _entries(

@@ -15,9 +15,10 @@ from qtviz.gui.widgets.legend import SMALL, Shape
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.controls import NumberBox
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.hovering import Hovering
-from qtviz.gui.workspaces.case_base.panel import CasePanel, NumberBox
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
 from qtviz.runs.formatting import counted, number
@@ -60,7 +61,7 @@ class PairPanel(CasePanel):
         self.heatmap.cell_clicked.connect(self._click)
         self.editor.entered.connect(self._change)
         self.text.followed.connect(
-            lambda ids: self.workspace.show_pair(frozenset(map(int, ids.split(":")[1:])))
+            lambda ids: self.explorer.show_pair(frozenset(map(int, ids.split(":")[1:])))
         )
 
     @property
@@ -81,8 +82,8 @@ class PairPanel(CasePanel):
         if self.editable:
             self.editor.open(self.explorer.selected.state or 0, 0)
 
-    def say(self, message: str) -> None:
-        super().say(message)
+    def show_message(self, message: str) -> None:
+        super().show_message(message)
         self.text.explain("")
         self.editor.hide()
 
@@ -91,7 +92,7 @@ class PairPanel(CasePanel):
         self.span.display(float(f"{prepared.settings.span:.5g}"))
         self.undo.setVisible(bool(self._changes))
         if len(prepared.base) < 2:
-            self.say("A pair needs two cases, and there is only one at this moment.")
+            self.show_message("A pair needs two cases, and there is only one at this moment.")
             return
         cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
         pair = self._pair.get(
@@ -99,7 +100,7 @@ class PairPanel(CasePanel):
             lambda _: compare_pair(prepared.base, cases, prepared.settings, changes, mode, state),
         )
         if pair is None:
-            self.say(waiting_message(self._pair))
+            self.show_message(waiting_message(self._pair))
             return
         if self.is_new(pair, state):
             self._show_tables(pair, state)

@@ -1,70 +1,76 @@
-"""The base of panels that call on their workspace, and the controls that panels share."""
+"""The base class of this workspace's panels, which depend on its `Explorer` alone."""
 
-from __future__ import annotations
+from functools import cached_property
+from typing import Any
 
-from typing import TYPE_CHECKING
+from PySide6.QtWidgets import QWidget
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
-
-from qtviz.gui.widgets.form import DecimalBox
-from qtviz.gui.widgets.text import tip
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from qtviz.gui.workspaces.case_base.workspace import CaseBaseWorkspace
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.table_view import TableView
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.session.prepared_analysis import Clustering
 
 
-class CasePanel(ExplorerPanel):
-    """A panel that also acts through its workspace."""
+class CasePanel(Panel):
+    """Subclasses implement `build`, and `show_cases` or `refresh`. Their figure can show a message.
 
-    workspace: CaseBaseWorkspace
+    A panel is an empty frame until it is first needed: building them all would stall the window.
+    """
 
-    def __init__(self, workspace: CaseBaseWorkspace, key: str, title: str) -> None:
-        super().__init__(workspace, workspace.explorer, key, title)
+    built = False
+    _shown: tuple[object, ...] = ()
 
+    def __init__(self, explorer: Explorer, key: str, title: str) -> None:
+        super().__init__(explorer.workspace, key, title)
+        self.explorer = explorer
 
-class NumberBox(DecimalBox):
-    """Shows a setting as it changes elsewhere, and reports only the user's own entries."""
+    @cached_property
+    def figure(self) -> QWidget:  # type: ignore[override]
+        self.build_once()
+        return self.figure  # which `set_view` has now set
 
-    def __init__(
-        self,
-        name: str,
-        low: float,
-        high: float,
-        entered: Callable[[float], object],
-        widest: str = "00.000",
-    ) -> None:
-        """`widest` is a sample of its longest text; what follows the digits is its unit."""
-        super().__init__(low, high, 1)
-        self.setAccessibleName(name)
-        self.setToolTip(tip(name))
-        self._widest = widest
-        self.setSuffix(widest.lstrip("0."))
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.valueChanged.connect(entered)
-        self.returnPressed.connect(self.clearFocus)  # so that keys steer the window again
-        self.restyle()
+    def build(self) -> None:
+        """Make the widgets, and `set_view` the panel with them."""
+        raise NotImplementedError
 
-    def display(self, value: float, step: float = 1) -> None:
-        """What is being typed is left alone."""
-        if self.hasFocus() and self.lineEdit().isModified():
-            return
-        self.setSingleStep(step)
-        if value != self.value():
-            self.blockSignals(True)
-            self.setValue(value)
-            self.blockSignals(False)
+    def reset(self) -> None:
+        """Called after `build`, and when another run is to be shown."""
 
-    def restyle(self) -> None:
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance(self._widest) + 40)
+    def show_cases(self, clustering: Clustering) -> None:
+        """Like `refresh`, given at least one case."""
+        raise NotImplementedError
 
+    def bring_forward(self) -> None:
+        self.build_once()
+        super().bring_forward()
 
-def search_box(name: str, hint: str, edited: Callable[[], object]) -> QLineEdit:
-    box = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
-    box.setAccessibleName(name)
-    box.setToolTip(tip(name))
-    box.textChanged.connect(lambda: edited())
-    return box
+    def refresh(self) -> None:
+        self.build_once()
+        if clustering := self.explorer.clustering:
+            self.show_cases(clustering)
+        else:
+            self.show_message(self.explorer.message)
+
+    def is_new(self, *inputs: object) -> bool:
+        """Whether the inputs, which must determine all that is drawn, have changed.
+
+        Most refreshes during a run or a drag change nothing in a given panel, and painting is slow.
+        """
+        before, self._shown = self._shown, (theme(), *inputs)
+        return self._shown != before
+
+    def show_message(self, message: str) -> None:
+        self._shown = ()
+        figure: Any = self.figure
+        if isinstance(figure, TableView):
+            figure.message = message
+            figure.show_rows(0, [])
+        else:
+            figure.show_message(message)
+
+    def build_once(self) -> None:
+        if not self.built:
+            self.built = True
+            self.build()
+            self.reset()

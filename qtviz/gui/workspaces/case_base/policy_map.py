@@ -5,15 +5,12 @@ from functools import partial
 import numpy as np
 
 from qtviz.gui.model.async_value import AsyncValue
-from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.policy_maps import MarkedStates, PolicyMaps, TitledTable
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
-from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.naming import ask_names
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.slicing import SliceControls
 from qtviz.gui.workspaces.case_base.verdicts import marked_verdicts
 from qtviz.qcases.differences import caveat
@@ -22,14 +19,8 @@ from qtviz.session.map_data import GroupMaps, MapData, group_maps, map_data
 from qtviz.session.prepared_analysis import Clustering
 
 
-class PolicyMapPanel(ExplorerPanel):
+class PolicyMapPanel(CasePanel):
     """Unless it compares groups, it draws without waiting for the tree or the invariants."""
-
-    def __init__(
-        self, workspace: Workspace, explorer: Explorer, model: CheckpointModel, key: str, title: str
-    ) -> None:
-        super().__init__(workspace, explorer, key, title)
-        self._model = model
 
     def build(self) -> None:
         self.maps = PolicyMaps("Policy map")
@@ -57,19 +48,19 @@ class PolicyMapPanel(ExplorerPanel):
         if not chosen and explorer.grouping and (clustering := explorer.clustering):
             self._show_groups(clustering)
             return
-        steady = bool(self._model.kind)
+        steady = bool(self.explorer.checkpoints.kind)
         shown = self._data.get(
             (len(run.record["cases"]), cursor, notes, naming, chosen, steady),
             lambda progress: map_data(run, notes, naming, cursor, chosen, progress, steady=steady),
         )
         if not isinstance(shown, MapData):
             self.controls.hide()
-            self.say(shown or self._data.message)
+            self.show_message(shown or self._data.message)
             return
         part = explorer.slicing.current(shown.grid, shown.reached, state)
         self.controls.show_slice(shown.grid, part)
         # The checkpoints of one run are mapped without waiting for, or starting, an analysis.
-        clustering = None if self._model.kind == "run" else explorer.clustering
+        clustering = None if self.explorer.checkpoints.kind == "run" else explorer.clustering
         invariants = explorer.invariants(clustering) if clustering else None
         if self.is_new(shown.table, part, state, invariants):
             marks = [
@@ -90,7 +81,7 @@ class PolicyMapPanel(ExplorerPanel):
         )
         if found is None or isinstance(found[1], str):
             self.controls.hide()
-            self.say(str(found[1]) if found else self._groups.message)
+            self.show_message(str(found[1]) if found else self._groups.message)
             return
         clustering, shown, state = found[0], found[1], self.explorer.selected.state
         part = self.explorer.slicing.current(shown.grid, shown.reached, state)

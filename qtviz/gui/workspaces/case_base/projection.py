@@ -10,8 +10,8 @@ from qtviz.gui.widgets.scatter import Points, Scatter
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.projection import Projection, project
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
@@ -21,7 +21,7 @@ from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
 _MOST_TRACED = 20
 
 
-class MapPanel(ExplorerPanel):
+class MapPanel(CasePanel):
     def build(self) -> None:
         self.scatter = Scatter("Map of the cases")
         self.by = GroupChoice(self.explorer)
@@ -40,7 +40,7 @@ class MapPanel(ExplorerPanel):
             (newest,), lambda progress: (newest, project(newest.base, newest.settings, progress))
         )
         if found is None:
-            self.say(waiting_message(self._map))
+            self.show_message(waiting_message(self._map))
             return
         prepared, (places, explained) = found
         if not self.is_new(prepared, clustering.asked, self.explorer.selected.cases):

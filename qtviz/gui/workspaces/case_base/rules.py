@@ -1,6 +1,7 @@
 """Control rules as sentences, and the decision tree that grows from them."""
 
 from collections.abc import Sequence
+from functools import partial
 from heapq import nlargest
 
 from PySide6.QtCore import QRect, Qt
@@ -10,6 +11,7 @@ from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import CaseBase
@@ -65,7 +67,7 @@ class _RulePanel(CasePanel):
         if invariants := explorer.invariants(clustering):
             self.show_findings(clustering.base, invariants)
         else:
-            self.say(explorer.no_invariants)
+            self.show_message(explorer.no_invariants)
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
         raise NotImplementedError
@@ -76,7 +78,7 @@ class RulesPanel(_RulePanel):
         self.listing = _Sentences("Control rules")
         self.start = button(
             "Use in a run…",
-            self.workspace.case_actions.ask_run,
+            lambda: Actions(self.explorer).ask_run(),
             help_="Start a run that uses what was found (U)",
         )
         self.set_view(self.listing, corner=[self.start])
@@ -86,12 +88,12 @@ class RulesPanel(_RulePanel):
         self.listing.picked.connect(self._select)
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        self.start.setVisible(self.workspace.case_actions.playable())
+        self.start.setVisible(Actions(self.explorer).playable_game() is not None)
         found = self._rules.get(
             (invariants,), lambda _: (rules := control_rules(invariants), sentences(rules, base))
         )
         if found is None or not found[0]:
-            self.say(waiting_message(self._rules) if found is None else _NO_RULES)
+            self.show_message(waiting_message(self._rules) if found is None else _NO_RULES)
             return
         (rules, told), colours, state = found, theme(), self.explorer.selected.state
         if not self.is_new(rules, state):
@@ -132,20 +134,20 @@ class RulesPanel(_RulePanel):
 class DecisionsPanel(_RulePanel):
     def build(self) -> None:
         self.view = DecisionTreeView()
-        self.play = button("Play as a team…", self.workspace.case_actions.ask_policy_run)
+        self.play = button("Play as a team…", partial(Actions(self.explorer).ask_run, "policy"))
         self.set_view(self.view, corner=[self.play])
         self._tree: AsyncValue[DecisionTree] = self.async_value("Growing the tree")
 
     def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        self.play.setVisible(self.workspace.case_actions.playable())
+        self.play.setVisible(Actions(self.explorer).playable_game() is not None)
         source = self.explorer.settings.decisions_from
         tree = self._tree.get(
             (invariants, source, base.axes), lambda _: decision_tree(base, invariants, source)
         )
         if tree is None:
-            self.say(waiting_message(self._tree))
+            self.show_message(waiting_message(self._tree))
         elif not (root := tree.nodes[0]).support:
-            self.say(_NO_RULES if source == "rules" else _NO_VOTES)
+            self.show_message(_NO_RULES if source == "rules" else _NO_VOTES)
         elif self.is_new(tree, base.actions):
             what = "the rules prefer" if source == "rules" else "most cases choose"
             title = f"What {what} in {counted(root.support, 'state')}"

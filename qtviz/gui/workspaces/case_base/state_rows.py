@@ -38,7 +38,7 @@ class StateRowsPanel(CasePanel):
     def show_cases(self, clustering: Clustering) -> None:
         explorer, base = self.explorer, clustering.base
         if (invariants := explorer.invariants(clustering)) is None:
-            self.say(explorer.no_invariants)
+            self.show_message(explorer.no_invariants)
             return
         chosen, order = explorer.selected.state, clustering.prepared.tree.layout.order
         state = (
@@ -51,9 +51,9 @@ class StateRowsPanel(CasePanel):
             lambda _: (base, state, state_rows(base.tables, state, cases, visits)),
         )
         if found is None:
-            self.say(waiting_message(self._rows))
+            self.show_message(waiting_message(self._rows))
         elif not len(found[2].cases):
-            self.say(
+            self.show_message(
                 f"No case has visited {found[0].states[found[1]]} enough. Select another state."
             )
         elif self.is_new(found[2], invariants, explorer.selected.cases):
@@ -125,7 +125,7 @@ class StateRowsPanel(CasePanel):
 
     def _pick(self, row: int) -> None:
         if self.ids[row] != UNKNOWN:
-            self.explorer.peek(frozenset([int(self.ids[row])]))
+            self.explorer.highlight(frozenset([int(self.ids[row])]))
 
 
 def _rows_to_show(best: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -10,10 +10,11 @@ from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.case_base.controls import search_box
 from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.hovering import Hovering
-from qtviz.gui.workspaces.case_base.panel import CasePanel, search_box
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
 from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
@@ -56,10 +57,10 @@ class _TablePanel(CasePanel):
         self.search.clear()
         if player := self.workspace.player:
             labels = player.run.about["cases"]
-            most = 0 if self.workspace.compact else self.most_states
+            most = 0 if self.explorer.workspace.compact else self.most_states
             sparse = labels["counted"] and len(labels["states"]) > most
             self.keep.choose("visited" if sparse else "all")
-            self.mode.choose("raw" if self.workspace.relevant_panels() else "centred")
+            self.mode.choose("raw" if self.explorer.workspace.relevant_panels() else "centred")
 
     def new_cells(self, clustering: Clustering, shown: HeatmapData, *more: object) -> Cells | None:
         """None if they are on screen already, or if no state is left, which the panel then says.
@@ -72,7 +73,7 @@ class _TablePanel(CasePanel):
             return None
         states = self.states = arranged_rows(shown.table, base.states, invariants, *rows)
         if not len(states):
-            self.say("No state is left. Choose “All states”, or clear the filter.")
+            self.show_message("No state is left. Choose “All states”, or clear the filter.")
             return None
         title_axes(self.heatmap, base)
         marks: list[Marks] = []
@@ -133,7 +134,7 @@ class HeatmapPanel(_TablePanel):
         )
         gone = bool(self.explorer.selected.cases) and not len(chosen)
         if shown is None:
-            self.say(waiting_message(self._picture))
+            self.show_message(waiting_message(self._picture))
         elif cells := self.new_cells(clustering, shown, gone):
             note = " (the selection is not in the base now)" if gone else ""
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
@@ -163,7 +164,7 @@ class GroupsPanel(_TablePanel):
             lambda progress: (clustering, group_means(clustering, mode, progress)),
         )
         if found is None:
-            self.say(waiting_message(self._picture))
+            self.show_message(waiting_message(self._picture))
             return
         drawn, shown = found
         differences = self.explorer.differences(drawn)

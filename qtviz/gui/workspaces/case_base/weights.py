@@ -9,7 +9,7 @@ from qtviz.gui.widgets.bars import BarData, Bars, SideColumn
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
@@ -29,7 +29,7 @@ def category_colours(features: Sequence[Feature]) -> dict[str, str]:
     return {name: theme().category(index) for index, name in enumerate(categories)}
 
 
-class WeightsPanel(ExplorerPanel):
+class WeightsPanel(CasePanel):
     """The measure that gives the weights has the long bars, and the other a column beside them."""
 
     def build(self) -> None:
@@ -50,9 +50,9 @@ class WeightsPanel(ExplorerPanel):
         explorer, features = self.explorer, clustering.base.features
         self.weighting.choose(weighting := explorer.settings.weighting)
         if not features:
-            self.say(NO_FEATURES)
+            self.show_message(NO_FEATURES)
         elif (effects := explorer.effects(clustering)) is None:
-            self.say(explorer.no_effects)
+            self.show_message(explorer.no_effects)
         elif self.is_new(clustering, effects, weighting, self._roomy):
             self._show(clustering, effects, by_gain=weighting == "gain")
 

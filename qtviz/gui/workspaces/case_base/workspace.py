@@ -1,7 +1,5 @@
 """The explorer of a case base: tree, tables, weights and invariants, under one selection."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Literal
 
@@ -12,31 +10,29 @@ from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.workspace import Workspace
-from qtviz.gui.widgets.dialog import CheckedDialog
-from qtviz.gui.widgets.form import SettingsForm
-from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.bench import BenchPanel
 from qtviz.gui.workspaces.case_base.case_list import ListPanel
-from qtviz.gui.workspaces.case_base.checkpoints import CheckpointModel
 from qtviz.gui.workspaces.case_base.commands import case_commands
 from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
 from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.gui.workspaces.case_base.explorer_panel import ExplorerPanel
 from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
+from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.policy_map import PolicyMapPanel
 from qtviz.gui.workspaces.case_base.projection import MapPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
 from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
-from qtviz.gui.workspaces.domination.run_dialog import RunDialog, start_usual, usual_settings
+from qtviz.gui.workspaces.run_dialog import RunDialog, start_usual
 from qtviz.qcases.grids import NO_GRID, grid_of, state_grid
+from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.naming import named
 from qtviz.qcases.state_rows import find_state
 from qtviz.runs.errors import SettingError
+from qtviz.runs.registry import game_names
 from qtviz.runs.run import Run
 from qtviz.session.cases import naming_of
 
@@ -48,33 +44,29 @@ class CaseBaseWorkspace(Workspace):
 
     def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
         super().__init__(app, kinds)
-        self.explorer = Explorer(self)
-        self.checkpoints = CheckpointModel(self, self.explorer)
-        self.case_actions = Actions(self, self.explorer)
-        self.tree = TreePanel(self, "dendrogram", "Dendrogram")
-        self.convergence = ConvergencePanel(
-            self, self.explorer, self.checkpoints, "convergence", "Convergence"
-        )
-        self.map = MapPanel(self, self.explorer, "map", "Map")
-        self.cases = ListPanel(self, "case-list", "Cases")
-        self.bench = BenchPanel(self, "bench", "Bench")
-        self.table = HeatmapPanel(self, "heatmap", "Heatmap")
-        self.centroids = GroupsPanel(self, "centroids", "Groups")
-        self.pair = PairPanel(self, "pair", "Pair")
-        self.values = PolicyMapPanel(
-            self, self.explorer, self.checkpoints, "value-map", "Policy map"
-        )
-        self.invariants = InvariantsPanel(self, "invariants", "Invariants")
-        self.rows = StateRowsPanel(self, "state-rows", "Rows")
-        self.rules = RulesPanel(self, "rules", "Rules")
-        self.decisions = DecisionsPanel(self, "decision-tree", "Policy")
-        self.weights = WeightsPanel(self, self.explorer, "weights", "Weights")
-        self.distribution = DistributionPanel(self, self.explorer, "distribution", "Feature")
-        self.explorer.feature_picked = self._show_groups
+        explorer = self.explorer = Explorer(self)
+        self.checkpoints = explorer.checkpoints
+        self.tree = TreePanel(explorer, "dendrogram", "Dendrogram")
+        self.convergence = ConvergencePanel(explorer, "convergence", "Convergence")
+        self.map = MapPanel(explorer, "map", "Map")
+        self.cases = ListPanel(explorer, "case-list", "Cases")
+        self.bench = BenchPanel(explorer, "bench", "Bench")
+        self.table = HeatmapPanel(explorer, "heatmap", "Heatmap")
+        self.centroids = GroupsPanel(explorer, "centroids", "Groups")
+        self.pair = PairPanel(explorer, "pair", "Pair")
+        self.values = PolicyMapPanel(explorer, "value-map", "Policy map")
+        self.invariants = InvariantsPanel(explorer, "invariants", "Invariants")
+        self.rows = StateRowsPanel(explorer, "state-rows", "Rows")
+        self.rules = RulesPanel(explorer, "rules", "Rules")
+        self.decisions = DecisionsPanel(explorer, "decision-tree", "Policy")
+        self.weights = WeightsPanel(explorer, "weights", "Weights")
+        self.distribution = DistributionPanel(explorer, "distribution", "Feature")
+        explorer.feature_picked.connect(self._show_groups)
+        explorer.panel_requested.connect(lambda key: self.panels[key].bring_forward())
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.explorer.resting
+        return super().busy or self.explorer.throttled
 
     def arrange(self) -> None:
         if self.checkpoints.kind == "run":
@@ -128,30 +120,22 @@ class CaseBaseWorkspace(Workspace):
 
     def open_source(self, source: Source | None) -> None:
         self.explorer.open(source if isinstance(source, Run) else None)
-        self.checkpoints.open(source if isinstance(source, Run) else None)
         super().open_source(source)
         for panel in self.panels.values():
-            if isinstance(panel, ExplorerPanel) and panel.built:
+            if isinstance(panel, CasePanel) and panel.built:
                 panel.reset()
-                panel.say("Reading the cases…")
+                panel.show_message("Reading the cases…")
 
     def start_run(self) -> None:
-        start_usual(self.app)
+        start_usual(self.app, self._game_to_start())
 
     def set_up_run(self) -> None:
-        prompts.accepted(RunDialog(self, self.app, usual_settings(self.app)))
+        prompts.accepted(RunDialog(self, self.app, self._game_to_start()))
 
-    def ask_settings(self) -> None:
-        form = SettingsForm(self.explorer.settings)
-        prompts.accepted(
-            CheckedDialog(
-                self,
-                "Analysis settings",
-                "Apply",
-                form,
-                lambda: self.explorer.change(**dict(form.settings())),
-            )
-        )
+    def _game_to_start(self) -> str:
+        """That of the run on screen, or else the first that can be started from here."""
+        games = [self.player.run.game, *game_names()] if self.player else game_names()
+        return next(game for game in games if game_hooks(game).starter)
 
     def show_slice(self, fixed: Mapping[str, str]) -> None:
         if (grid := grid_of(named(self.explorer.labels, self.explorer.naming))) is None:
@@ -164,30 +148,12 @@ class CaseBaseWorkspace(Workspace):
         states = named(self.explorer.labels, self.explorer.naming).states
         self.explorer.select(state=find_state(states, label))
 
-    def show_pair(self, ids: frozenset[int]) -> None:
-        self.explorer.peek(ids)
-        self.pair.bring_forward()
-
-    def show_rows(self, state: int) -> None:
-        """Open each case's row for a state."""
-        self.explorer.select(state=state)
-        self.rows.bring_forward()
-
-    def show_worst_pair(self, state: int | None) -> None:
-        """Open the two cases that agree least in a state."""
-        clustering = self.explorer.clustering
-        invariants = clustering and self.explorer.invariants(clustering)
-        if invariants and state is not None and invariants.evident[state]:
-            self.explorer.select(state=state)
-            pair = invariants.scores.forms[invariants.form].worst_pairs[state]
-            self.show_pair(frozenset(pair.tolist()))
-
     def _show_groups(self) -> None:
         self.explorer.select(cases=frozenset())
         (self.values if self._mapped == "grid" else self.centroids).raise_()
 
     def commands(self) -> list[Command]:
-        return case_commands(self)
+        return case_commands(self.explorer, self.tree, self.table, self.pair)
 
     @property
     def _mapped(self) -> Literal["", "wrapped", "grid"]:

@@ -1,6 +1,7 @@
 """The arena, the reason for the last action, and the Q-table of either team."""
 
 from qtviz.domination.arena import arena_of
+from qtviz.domination.case_hooks import HOOKS
 from qtviz.domination.schema import AGENT, OPPONENT, DominationRun, learner_run
 from qtviz.domination.teams import LEARNERS, team_name
 from qtviz.domination.why import why
@@ -11,9 +12,8 @@ from qtviz.gui.widgets.text import Explanation, coloured
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.domination.explanations import explain_decision
 from qtviz.gui.workspaces.domination.model import DominationModel
+from qtviz.gui.workspaces.domination.situation import SituationInset
 from qtviz.gui.workspaces.learner.tables import QTablePanel
-from qtviz.gui.workspaces.situation import SituationInset
-from qtviz.gui.workspaces.table_modes import DOMINATION_AXES
 
 
 class ArenaPanel(Panel):
@@ -64,7 +64,7 @@ class TeamTablePanel(QTablePanel):
     def __init__(self, model: DominationModel) -> None:
         self.model = model
         self.side = Choice("Whose table", {AGENT: "Agent", OPPONENT: "Opponent"}, self.invalidate)
-        super().__init__(model, DOMINATION_AXES, [self.side])
+        super().__init__(model, HOOKS.axis_titles, [self.side])
         self.inset = SituationInset(self.heatmap)
         self.heatmap.cell_hovered.connect(self._hover)
 

@@ -16,14 +16,10 @@ from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.domination.model import DominationModel
 from qtviz.gui.workspaces.domination.panels import ArenaPanel, TeamTablePanel, WhyPanel, opponent_at
-from qtviz.gui.workspaces.domination.run_dialog import (
-    RunDialog,
-    start_usual,
-    usual_settings,
-)
 from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
 from qtviz.gui.workspaces.learner.model import play_without
 from qtviz.gui.workspaces.learner.tables import RetrievalPanel
+from qtviz.gui.workspaces.run_dialog import RunDialog, start_usual
 
 _FULL = (
     DockColumn(42, {"arena": 63, "score results": 37}),
@@ -82,10 +78,10 @@ class DominationWorkspace(Workspace):
         self.arena.invalidate()
 
     def start_run(self) -> None:
-        start_usual(self.app)
+        start_usual(self.app, "domination")
 
     def set_up_run(self) -> None:
-        prompts.accepted(RunDialog(self, self.app, usual_settings(self.app)))
+        prompts.accepted(RunDialog(self, self.app, "domination"))
 
     def _ask_action(self) -> None:
         actions = Choice("Action", dict(enumerate(self.model.moment.spaces.actions)))
