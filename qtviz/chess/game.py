@@ -76,4 +76,5 @@ CHESS: Game[ChessSettings] = Game(
     results=result_columns,
     report=report,
     open_engine=open_engine,
+    studies={"chess": "qtviz.chess.study:MatchSpec"},
 )

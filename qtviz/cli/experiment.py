@@ -13,18 +13,18 @@ from cyclopts import Parameter
 from qtviz.cli.interrupts import ctrl_c_waits
 from qtviz.cli.options import AsJson
 from qtviz.cli.printing import print_json, print_table, say
-from qtviz.experiments.findings import Findings, findings_of
-from qtviz.experiments.folder import claimed, read_plan
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Plan, Unit
+from qtviz.experiments.folder import claim_folder, read_plan
+from qtviz.experiments.plan import Plan, RunKey
 from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.report import write_report
-from qtviz.experiments.running import Standing, run_plan
-from qtviz.experiments.study import SHIPPED, find_study, read_study
-from qtviz.experiments.tables import HEADER, spelled_rows, summary_data, write_tables
+from qtviz.experiments.results import StudyResults, summarise
+from qtviz.experiments.running import StudyProgress, run_plan
+from qtviz.experiments.study_file import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import HEADER, formatted_rows, summary_data, write_tables
 from qtviz.experiments.workers import workers_for
 from qtviz.gui.startup import prepare_qt
 from qtviz.runs.errors import QtvizError, SettingError
+from qtviz.runs.outcome import Outcome
 
 _LOG_SECONDS = 10
 _Force = Annotated[bool, Parameter(help="Replace another study's results. Other files stay.")]
@@ -68,25 +68,25 @@ def experiment(
     }
     plan = _plan(study, Scope(quick, seeds, first_seed, games, part, varied))
     workers = workers_for(jobs, scheduler, warn=partial(say, aside=True))
-    illustrator = _Illustrator(plan, out)
-    with claimed(out, plan, force=force):
+    figures = _FigureWriter(plan, out)
+    with claim_folder(out, plan, force=force):
         try:
-            with _watching(plan) as show:
+            with _progress_display(plan) as show:
 
-                def watch(standing: Standing) -> None:
-                    show(standing)
-                    illustrator.follow(standing.outcomes)
+                def watch(status: StudyProgress) -> None:
+                    show(status)
+                    figures.follow(status.outcomes)
 
-                findings = findings_of(plan, run_plan(plan, out, workers, watch=watch))
+                results = summarise(plan, run_plan(plan, out, workers, watch=watch))
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from the finished runs.", aside=True)
             raise
-        write_tables(findings, out)
-        report = write_report(findings, out)
+        write_tables(results, out)
+        report = write_report(results, out)
     if as_json:
-        print_json({**summary_data(findings), "out": str(out), "report": str(report)})
+        print_json({**summary_data(results), "out": str(out), "report": str(report)})
     else:
-        _print(findings)
+        _print(results)
         say(f"Tables and figures are in {out}; the report is {report}.")
 
 
@@ -99,16 +99,16 @@ def _plan(study: str, scope: Scope) -> Plan:
 
 
 @contextmanager
-def _watching(plan: Plan) -> Iterator[Callable[[Standing], None]]:
+def _progress_display(plan: Plan) -> Iterator[Callable[[StudyProgress], None]]:
     """A bar in a terminal, and otherwise a line now and then for the log."""
     if not sys.stderr.isatty():
         due = 0.0
 
-        def log(standing: Standing) -> None:
+        def log(status: StudyProgress) -> None:
             nonlocal due
             if time.monotonic() >= due:
                 due = time.monotonic() + _LOG_SECONDS
-                say(str(standing), aside=True)
+                say(str(status), aside=True)
 
         yield log
         return
@@ -121,28 +121,28 @@ def _watching(plan: Plan) -> Iterator[Callable[[Standing], None]]:
         yield lambda now: bar.update(task, completed=len(now.outcomes), description=str(now))
 
 
-class _Illustrator:
+class _FigureWriter:
     """Draws each part's figures as soon as it is finished, while the workers play on."""
 
     def __init__(self, plan: Plan, out: Path) -> None:
         self._plan, self._out = plan, out
-        self._lacking: dict[int, list[Unit]] = {}
-        for unit in reversed(plan.units()):
-            self._lacking.setdefault(unit.part, []).append(unit)
+        self._unfinished: dict[int, list[RunKey]] = {}
+        for key in reversed(plan.run_keys()):
+            self._unfinished.setdefault(key.part, []).append(key)
 
-    def follow(self, outcomes: Mapping[Unit, Outcome]) -> None:
+    def follow(self, outcomes: Mapping[RunKey, Outcome]) -> None:
         if not outcomes or self._write is None:
             return
-        for part, units in list(self._lacking.items()):
-            while units and units[-1] in outcomes:
-                units.pop()
-            if not units:
-                del self._lacking[part]
+        for part, keys in list(self._unfinished.items()):
+            while keys and keys[-1] in outcomes:
+                keys.pop()
+            if not keys:
+                del self._unfinished[part]
                 with ctrl_c_waits():
-                    self._write(findings_of(self._plan, outcomes), part, self._out)
+                    self._write(summarise(self._plan, outcomes), part, self._out)
 
     @cached_property
-    def _write(self) -> Callable[[Findings, int, Path], None] | None:
+    def _write(self) -> Callable[[StudyResults, int, Path], None] | None:
         """Qt loads after the first run. A server without Qt still gets its numbers."""
         try:
             prepare_qt(offscreen=True)
@@ -152,14 +152,14 @@ class _Illustrator:
         with ctrl_c_waits():
             from qtviz.gui.study_figures import write_figures
 
-            findings_of(self._plan, {})  # loads SciPy now, not once the workers are idle
+            summarise(self._plan, {})  # loads SciPy now, not once the workers are idle
         return write_figures
 
 
-def _print(findings: Findings) -> None:
-    for found in findings.parts:
-        for measured in found.measures.values():
-            say(found.part.titled(measured.measure.label))
-            print_table(HEADER, spelled_rows(measured))
+def _print(results: StudyResults) -> None:
+    for result in results.parts:
+        for measured in result.measures.values():
+            say(result.part.titled(measured.measure.label))
+            print_table(HEADER, formatted_rows(measured))
             say()
     say("Differences are paired by seed. * marks an interval that leaves out zero.")

@@ -48,6 +48,10 @@ DOMINATION: Game[DominationSettings] = Game(
     check=check,
     simulate=_simulate,
     limits=limits,
+    studies={
+        "domination": "qtviz.domination.study:DominationSpec",
+        "clusters": "qtviz.domination.cluster_study:ClusterSpec",
+    },
     has_qtables=True,
     results=result_columns,
     decisions=decision_columns,

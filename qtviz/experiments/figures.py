@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Plan
 
 
@@ -22,7 +21,7 @@ def figures_of(plan: Plan, index: int) -> list[Figure]:
         Figure(f"{stem}-{part.measures[0]}-means", index, part.measures[0], None),
         *(
             Figure(f"{stem}-{name}-group{number}", index, name, group)
-            for name in CURVES[part.kind]
+            for name in part.spec_class.CURVES
             for number, group in enumerate(part.groups, 1)
         ),
     ]

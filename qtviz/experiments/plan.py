@@ -1,18 +1,15 @@
-"""A plan: a study spelled out, down to each run. A results folder keeps its plan as JSON."""
+"""A plan: a study with every setting and seed resolved. A results folder keeps its plan as JSON."""
 
 import hashlib
-from collections.abc import Mapping
-from typing import Annotated, NamedTuple, Self
+import json
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, SerializeAsAny, field_validator, model_validator
 
-from qtviz import __version__
-from qtviz.chess.game import CHESS
-from qtviz.domination.game import DOMINATION
-from qtviz.domination.maps import read_map
-from qtviz.experiments.measures import MEASURES, Kind
-from qtviz.experiments.recipe import MAX_SEED, Recipe
+from qtviz.experiments.kinds import current_version, spec_class, version_entries
 from qtviz.runs.settings import Settings
+from qtviz.runs.study import MAX_SEED, RunSpec
 
 MAX_PARTS = 20
 MAX_CONDITIONS = 24
@@ -20,19 +17,15 @@ MAX_CELLS = 200
 MAX_SEEDS = 1000
 MAX_RUNS = 20_000
 
-VERSION = f"qtviz {__version__} (chess {CHESS.version}, domination {DOMINATION.version})"
-
-
-def map_digest(name: str) -> str:
-    return hashlib.sha256("\n".join(read_map(name)).encode()).hexdigest()[:16]
-
 
 class Cell(Settings):
     """One condition at one point of the grid."""
 
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     condition: str
     point: dict[str, str]
-    recipe: Recipe
+    spec: SerializeAsAny[RunSpec] = Field(alias="recipe")
     baseline: str
     """The condition that it is compared with."""
 
@@ -44,6 +37,11 @@ class Cell(Settings):
     @property
     def name(self) -> str:
         return ", ".join(filter(None, (self.condition, self.group)))
+
+    @field_validator("spec", mode="before")
+    @classmethod
+    def _of_its_kind(cls, spec: Any) -> Any:
+        return spec_class(spec.get("kind")).model_validate(spec) if isinstance(spec, dict) else spec
 
 
 class Part(Settings):
@@ -58,8 +56,12 @@ class Part(Settings):
     cells: Annotated[tuple[Cell, ...], Field(min_length=1, max_length=MAX_CELLS)]
 
     @property
-    def kind(self) -> Kind:
-        return self.cells[0].recipe.kind
+    def kind(self) -> str:
+        return self.cells[0].spec.kind
+
+    @property
+    def spec_class(self) -> type[RunSpec]:
+        return type(self.cells[0].spec)
 
     @property
     def conditions(self) -> list[str]:
@@ -79,17 +81,17 @@ class Part(Settings):
         return " and ".join(self.cells[0].point)
 
     def titled(self, subject: str) -> str:
-        """A heading for something of this part, which may have no name."""
+        """The subject, after the name of the part if it has one."""
         return ": ".join(filter(None, dict.fromkeys((self.name, subject))))
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        known = MEASURES[self.kind]
+    def _check_cells(self) -> Self:
+        known = self.spec_class.MEASURES
         if unknown := [name for name in self.measures if name not in known]:
             raise ValueError(
                 f"{self.kind} has no measure called {unknown[0]!r:.40}; it has {', '.join(known)}"
             )
-        if any(cell.recipe.kind != self.kind for cell in self.cells):
+        if any(cell.spec.kind != self.kind for cell in self.cells):
             raise ValueError("Its conditions are of different kinds")
         if lacking := {cell.baseline for cell in self.cells} - set(self.conditions):
             raise ValueError(f"The baseline {min(lacking)!r:.40} is not one of the conditions")
@@ -100,8 +102,8 @@ class Part(Settings):
         return self
 
 
-class Unit(NamedTuple):
-    """One independent run: the unit of work and of statistics."""
+class RunKey(NamedTuple):
+    """Identifies one independent run, the unit of work and of statistics."""
 
     part: int
     cell: int
@@ -114,33 +116,54 @@ class Plan(Settings):
     question: str
     parts: Annotated[tuple[Part, ...], Field(min_length=1, max_length=MAX_PARTS)]
     maps: Mapping[str, str]
-    """A digest of each map, so that an edited map makes another study."""
-    version: str = VERSION
+    """A digest of each file that the runs read, so that editing one makes another study."""
+    version: str = Field(default_factory=current_version)
 
     @property
     def size(self) -> int:
         return sum(len(part.cells) * len(part.seeds) for part in self.parts)
 
-    def units(self) -> list[Unit]:
+    def run_keys(self) -> list[RunKey]:
         """Seed by seed within a part, so that its curves fill in together."""
         return [
-            Unit(index, cell, seed)
+            RunKey(index, cell, seed)
             for index, part in enumerate(self.parts)
             for seed in part.seeds
             for cell in range(len(part.cells))
         ]
 
-    def cell(self, unit: Unit) -> Cell:
-        return self.parts[unit.part].cells[unit.cell]
+    def cell(self, key: RunKey) -> Cell:
+        return self.parts[key.part].cells[key.cell]
+
+    def obstacle(self, finished: Collection[RunKey]) -> str:
+        """Why the other runs cannot be played to join these; empty if they can."""
+        missing = {key[:2]: self.cell(key).spec for key in self.run_keys() if key not in finished}
+        if reason := next(filter(None, (spec.outdated for spec in missing.values())), ""):
+            return (
+                f"This study cannot be resumed. {reason} since it was begun, so new runs would "
+                "not be comparable with the finished ones. Run it again from its study file."
+            )
+        return ""
 
     @property
     def digest(self) -> str:
-        """The same for two plans that differ at most in their title and question."""
-        work = self.model_dump_json(include={"parts", "maps", "version"})
+        """The same for two plans of the same runs, whatever their title and question."""
+        parts = [
+            (
+                part.model_dump(exclude={"cells": {"__all__": {"spec"}}}),
+                [
+                    (cell.spec.kind, dict(sorted(cell.spec.identity().items())))
+                    for cell in part.cells
+                ],
+            )
+            for part in self.parts
+        ]
+        version = version_entries(self.version, [part.cells[0].spec for part in self.parts])
+        work = json.dumps([parts, dict(self.maps), version])
         return hashlib.sha256(work.encode()).hexdigest()[:12]
 
     @model_validator(mode="after")
-    def _bounded(self) -> Self:
+    def _check_size(self) -> Self:
         if self.size > MAX_RUNS:
             raise ValueError(f"It has {self.size:,} runs, and the limit is {MAX_RUNS:,}")
         if len({part.name for part in self.parts}) < len(self.parts):

@@ -7,13 +7,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from qtviz.domination.arena import load_arena
-from qtviz.domination.settings import MAPS
-from qtviz.experiments.measures import MEASURES
-from qtviz.experiments.plan import MAX_CELLS, MAX_SEEDS, Cell, Part, Plan, map_digest
-from qtviz.experiments.recipe import MAX_SEED, Recipe, recipe_of, refinements
-from qtviz.experiments.study import Design, Study, Values, blaming
+from qtviz.experiments.kinds import spec_class
+from qtviz.experiments.plan import MAX_CELLS, MAX_SEEDS, Cell, Part, Plan
+from qtviz.experiments.study_file import Design, Study, Values, error_context
 from qtviz.runs.errors import SettingError
+from qtviz.runs.study import MAX_SEED, RunSpec
 
 
 @dataclass(frozen=True)
@@ -31,43 +29,47 @@ class Scope:
 
 def plan_of(study: Study, scope: Scope | None = None) -> Plan:
     scope, names = scope or Scope(), [design.name for design in study.designs]
-    with blaming(study.path):
+    with error_context(study.path):
         if unknown := [name for name in scope.parts if name not in names]:
             raise SettingError(f"It has no part called {unknown[0]!r}; it has {names}.")
-        if vague := [n for n, values in scope.vary.items() if not (values or n in study.options)]:
-            raise SettingError(f"It offers no values for {vague[0]}: give some, as in alpha=0,1.")
+        if valueless := [
+            n for n, values in scope.vary.items() if not (values or n in study.options)
+        ]:
+            raise SettingError(
+                f"It offers no values for {valueless[0]}: give some, as in alpha=0,1."
+            )
         parts = []
         for design in study.designs:
             if design.name in (scope.parts or names):
-                with blaming(design.name):
+                with error_context(design.name):
                     parts.append(_part(design, scope, study.path.parent))
-        recipes = [cell.recipe.domination for part in parts for cell in part.cells]
-        arenas = sorted({(each.map, each.locations) for each in recipes if each})
-        for arena in arenas:
-            load_arena(*arena)
+        specs = [cell.spec for part in parts for cell in part.cells]
+        digests = {name: value for spec in specs for name, value in spec.file_digests().items()}
         return Plan.of(
             name=study.path.stem,
             title=study.title,
             question=study.question,
             parts=parts,
-            maps={name: map_digest(name) for name, _ in arenas},
+            maps=dict(sorted(digests.items())),
         )
 
 
 def _part(design: Design, scope: Scope, folder: Path) -> Part:
-    sized = dict(design.quick) if scope.quick else {}
-    count = sized.pop("seeds", None)
-    if scope.games is not None and design.kind != "clusters":
-        sized["games"] = scope.games
+    size_settings = dict(design.quick) if scope.quick else {}
+    count = size_settings.pop("seeds", None)
+    if scope.games is not None and spec_class(design.kind).X_LABEL == "Game":
+        size_settings["games"] = scope.games
     varied = {name: values or design.options.get(name) for name, values in scope.vary.items()}
     grid = {**design.grid, **{name: values for name, values in varied.items() if values}}
     conditions = dict(_conditions(design))
     if (cells := len(conditions) * math.prod(map(len, grid.values()))) > MAX_CELLS:
         raise SettingError(f"Conditions × grid make {cells:,}, and the limit is {MAX_CELLS}.")
-    measures = MEASURES[design.kind] if design.measures is None else design.measures
-    listed = list(_cells(design, conditions, grid, sized, folder))
-    if lost := [name for name in conditions if all(cell.condition != name for cell in listed)]:
-        raise SettingError(f"{lost[0]} sets a setting of the grid to a value that the grid lacks.")
+    measures = spec_class(design.kind).MEASURES if design.measures is None else design.measures
+    listed = list(_cells(design, conditions, grid, size_settings, folder))
+    if unplayed := [name for name in conditions if all(cell.condition != name for cell in listed)]:
+        raise SettingError(
+            f"{unplayed[0]} sets a setting of the grid to a value that the grid lacks."
+        )
     return Part.of(
         name=design.name,
         seeds=_seeds(design, count if scope.seeds is None else scope.seeds, scope.first_seed),
@@ -100,40 +102,43 @@ def _conditions(design: Design) -> Iterator[tuple[str, Values]]:
     whole = design.conditions.get(design.take_out)
     if whole is None or (design.settings | whole).get("preset") != "refined":
         raise SettingError('take_out must name a condition that has preset = "refined".')
-    for name, published in refinements(design.kind).items():
-        yield f"{design.take_out} but {name} {_spelled(name, published)}", whole | {name: published}
+    for name, published in spec_class(design.kind).refinements().items():
+        yield f"{design.take_out} but {name} {_in_words(published)}", whole | {name: published}
 
 
 def _cells(
     design: Design,
     conditions: Mapping[str, Values],
     grid: Mapping[str, Sequence[Any]],
-    sized: Values,
+    size_settings: Values,
     folder: Path,
 ) -> Iterator[Cell]:
     """A condition that sets a setting of the grid itself is played at that value only."""
 
-    def recipe(values: Values) -> Recipe:
-        if isinstance(name := values.get("map"), str) and name not in MAPS:
-            values = {**values, "map": str(folder.resolve() / name)}
-        return recipe_of(design.kind, values)
+    def spec(values: Values) -> RunSpec:
+        if "seed" in values:
+            raise SettingError("A study has seeds and first_seed, not a setting called seed.")
+        return spec_class(design.kind).from_values(design.kind, values, folder)
 
     baseline = next(iter(conditions)) if design.baseline is None else design.baseline
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         for name, own in conditions.items():
-            with blaming(name):
-                cell = recipe(design.settings | own | sized | point)
-                if own.keys() & point and recipe(design.settings | sized | point | own) != cell:
+            with error_context(name):
+                resolved = spec(design.settings | own | size_settings | point)
+                if (
+                    own.keys() & point
+                    and spec(design.settings | size_settings | point | own) != resolved
+                ):
                     continue
-            words = {key: _spelled(key, cell.value_of(key)) for key in point}
+            words = {key: _in_words(resolved.value_of(key)) for key in point}
             against = baseline if name in design.conditions else design.take_out
-            yield Cell.of(condition=name, point=words, recipe=cell, baseline=against)
+            yield Cell.of(condition=name, point=words, spec=resolved, baseline=against)
 
 
-def _spelled(name: str, value: object) -> str:
+def _in_words(value: object) -> str:
     if isinstance(value, tuple):
-        return "+".join(value) or "none"
+        return "+".join(map(str, value)) or "none"
     if isinstance(value, bool):
         return "on" if value else "off"
-    return Path(str(value)).name if name == "map" else str(value)
+    return str(value)

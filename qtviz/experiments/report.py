@@ -8,12 +8,11 @@ from html import escape
 from pathlib import Path
 
 from qtviz.experiments.figures import Figure, figures_of
-from qtviz.experiments.findings import Findings, Measured, PartFindings
 from qtviz.experiments.folder import FIGURES, REPORT
-from qtviz.experiments.measures import CURVES
 from qtviz.experiments.plan import Part
 from qtviz.experiments.report_style import STYLE
-from qtviz.experiments.tables import HEADER, Spelled, spelled_rows, spelled_size
+from qtviz.experiments.results import MeasureResults, PartResults, StudyResults
+from qtviz.experiments.tables import HEADER, FormattedRow, describe_size, formatted_rows
 from qtviz.experiments.verdicts import verdicts
 from qtviz.runs.formatting import counted, valid_in_markup
 from qtviz.runs.output import replacing
@@ -50,61 +49,63 @@ _CELL_CLASSES = (
 """By column of `HEADER`."""
 
 
-def write_report(findings: Findings, folder: Path) -> Path:
+def write_report(results: StudyResults, folder: Path) -> Path:
     """It takes in whichever of the study's SVG figures are in the folder."""
-    plan, played = findings.plan, len(findings.outcomes)
-    runs = f"{played:,} of " * (not findings.finished) + counted(plan.size, "run")
+    plan, played = results.plan, len(results.outcomes)
+    runs = f"{played:,} of " * (not results.finished) + counted(plan.size, "run")
     page = [
         _HEAD,
         _text("title", plan.title),
         _text("h1", plan.title),
         _text("p", plan.question, "question"),
         _text("p", f"{runs}, played by {plan.version}.", "note"),
-        *_overview(findings),
+        *_overview(results),
     ]
-    for index, found in enumerate(findings.parts):
-        page += _section(index, found, figures_of(plan, index), folder)
+    for index, result in enumerate(results.parts):
+        page += _section(index, result, figures_of(plan, index), folder)
     page += [_text("h2", "Method"), _text("p", _METHOD), "</html>\n"]
     with replacing(folder / REPORT) as draft:
         draft.write_text(valid_in_markup("\n".join(page)), "utf-8")
     return folder / REPORT
 
 
-def _overview(findings: Findings) -> Iterator[str]:
+def _overview(results: StudyResults) -> Iterator[str]:
     yield '<section class="findings"><h2>Findings</h2>'
-    for index, found in enumerate(findings.parts):
-        measured = found.measures[found.part.measures[0]]
-        title = escape(found.part.titled(measured.measure.label))
+    for index, result in enumerate(results.parts):
+        measured = result.measures[result.part.measures[0]]
+        title = escape(result.part.titled(measured.measure.label))
         meaning = _text("span", measured.measure.meaning, "note")
         yield f'<h3><a href="#part{index + 1}">{title}</a> {meaning}</h3>{_sentences(measured)}'
     yield f"{_text('p', _CAUTION, 'note')}</section>"
 
 
-def _section(index: int, found: PartFindings, figures: list[Figure], folder: Path) -> Iterator[str]:
-    part, (means, *curves) = found.part, figures
+def _section(index: int, result: PartResults, figures: list[Figure], folder: Path) -> Iterator[str]:
+    part, (means, *curves) = result.part, figures
     yield f'<h2 id="part{index + 1}">{escape(part.name or "Results")}</h2>'
-    yield _text("p", spelled_size(part), "note")
-    for name, measured in found.measures.items():
+    yield _text("p", describe_size(part), "note")
+    for name, measured in result.measures.items():
         label, first = measured.measure.label, name == means.name
         lead = _images({means: part.titled(label)}, folder) if first else _sentences(measured)
-        yield _folded(label, measured.measure.meaning, lead + _results(measured), shown=first)
-    for place, (name, curve) in enumerate(CURVES[part.kind].items()):
+        yield _collapsible(
+            label, measured.measure.meaning, lead + _results_table(measured), shown=first
+        )
+    for place, (name, curve) in enumerate(part.spec_class.CURVES.items()):
         own = {each: f"{curve.label} {each.group}".strip() for each in curves if each.name == name}
         if images := _images(own, folder):
-            yield _folded(f"Curves: {curve.label}", curve.meaning, images, shown=not place)
-    yield _folded("Settings", "", _settings(part), shown=False)
+            yield _collapsible(f"Curves: {curve.label}", curve.meaning, images, shown=not place)
+    yield _collapsible("Settings", "", _settings(part), shown=False)
 
 
-def _sentences(measured: Measured) -> str:
+def _sentences(measured: MeasureResults) -> str:
     return f"<ul>{''.join(_text('li', each) for each in verdicts(measured))}</ul>"
 
 
-def _results(measured: Measured) -> str:
+def _results_table(measured: MeasureResults) -> str:
     """A block of rows for each point of the grid."""
     cells, blocks = measured.part.cells, dict.fromkeys(measured.part.groups, "")
-    for row, spelled in zip(measured.rows(), spelled_rows(measured), strict=True):
+    for row, formatted in zip(measured.rows(), formatted_rows(measured), strict=True):
         clear = bool(row.difference and row.difference.clear)
-        blocks[cells[row.cell].group] += _row(cells[row.cell].condition, spelled, clear=clear)
+        blocks[cells[row.cell].group] += _row(cells[row.cell].condition, formatted, clear=clear)
     head = "".join(map(_text, ["th"] * len(HEADER), HEADER, _CELL_CLASSES))
     title = f'<tr><th scope="rowgroup" colspan="{len(HEADER)}">{{}}</th></tr>'
     body = "".join(
@@ -114,10 +115,10 @@ def _results(measured: Measured) -> str:
     return f'<table class="results"><thead><tr>{head}</tr></thead>{body}</table>'
 
 
-def _row(condition: str, spelled: Spelled, *, clear: bool) -> str:
+def _row(condition: str, formatted: FormattedRow, *, clear: bool) -> str:
     classes = [*_CELL_CLASSES]
-    classes[Spelled._fields.index("difference")] += " clear" * clear
-    cells = "".join(_text("td", *each) for each in zip(spelled[1:], classes[1:], strict=True))
+    classes[FormattedRow._fields.index("difference")] += " clear" * clear
+    cells = "".join(_text("td", *each) for each in zip(formatted[1:], classes[1:], strict=True))
     return f'<tr><th scope="row">{escape(condition)}</th>{cells}</tr>'
 
 
@@ -133,7 +134,7 @@ def _images(described: Mapping[Figure, str], folder: Path) -> str:
 
 def _settings(part: Part) -> str:
     """What most conditions share, and then where each departs from that."""
-    written = [_assignments(cell.recipe.as_written()) for cell in part.cells]
+    written = [_assignments(cell.spec.reported_settings()) for cell in part.cells]
     counts = Counter(each for own in written for each in own)
     usual = [each for each, count in counts.items() if count > len(written) / 2]
     owners = [("Unless listed below", usual)] + [
@@ -155,7 +156,7 @@ def _assignments(values: Mapping[str, object]) -> list[str]:
     ]
 
 
-def _folded(title: str, meaning: str, body: str, *, shown: bool) -> str:
+def _collapsible(title: str, meaning: str, body: str, *, shown: bool) -> str:
     summary = f"<summary>{_text('b', title)} {_text('span', meaning, 'note')}</summary>"
     return f"<details{' open' * shown}>{summary}{body}</details>"
 

@@ -1,4 +1,4 @@
-"""Runs a plan into a folder, going on from whatever is finished there."""
+"""Plays the runs of a plan that its folder does not have yet."""
 
 import time
 from collections import defaultdict
@@ -8,22 +8,22 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from qtviz.experiments.folder import keep_outcome, read_outcomes
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Plan, Unit, map_digest
+from qtviz.experiments.folder import read_outcomes, save_outcome
+from qtviz.experiments.plan import Plan, RunKey
+from qtviz.experiments.playing import wait_for_kernels
 from qtviz.experiments.tasks import play
-from qtviz.experiments.units import wait_for_kernels
 from qtviz.experiments.workers import Workers
 from qtviz.runs.errors import FileError
+from qtviz.runs.outcome import Outcome
 from qtviz.runs.progress import Progress, silent
 
-_RUNS_TO_JUDGE_BY = 3
+_RUNS_FOR_ESTIMATE = 3
 
 
-class Standing(NamedTuple):
+class StudyProgress(NamedTuple):
     """How far a study has got."""
 
-    outcomes: Mapping[Unit, Outcome]
+    outcomes: Mapping[RunKey, Outcome]
     total: int
     seconds_left: float | None = None
 
@@ -44,60 +44,60 @@ def run_plan(
     folder: Path,
     workers: Workers,
     progress: Progress = silent,
-    watch: Callable[[Standing], object] | None = None,
-) -> dict[Unit, Outcome]:
-    """Play what a `claimed` folder lacks. Each run is on disk before `watch` hears of it."""
+    watch: Callable[[StudyProgress], object] | None = None,
+) -> dict[RunKey, Outcome]:
+    """Play what a claimed folder lacks. Each run is on disk before `watch` is called."""
     outcomes = read_outcomes(folder, plan)
-    left = [unit for unit in plan.units() if unit not in outcomes]
-    clock = _Clock(plan, left)
+    left = [key for key in plan.run_keys() if key not in outcomes]
+    clock = _TimeEstimate(plan, left)
 
-    def tell() -> None:
+    def notify() -> None:
         if watch:
-            watch(Standing(dict(outcomes), plan.size, clock.seconds_left()))
+            watch(StudyProgress(dict(outcomes), plan.size, clock.seconds_left()))
 
     def check() -> None:
         progress(len(outcomes) / plan.size)
 
-    tell()
+    notify()
     if not left:
         return outcomes
-    if edited := [name for name, digest in plan.maps.items() if map_digest(name) != digest]:
-        raise FileError(
-            f"The map {edited[0]} has changed since the study began, so it cannot go on."
-        )
+    specs = {key[:2]: plan.cell(key).spec for key in left}.values()
+    digests = {name: value for spec in specs for name, value in spec.file_digests().items()}
+    if edited := [name for name, digest in digests.items() if plan.maps.get(name) != digest]:
+        raise FileError(f"{edited[0]} has changed since the study began, so it cannot go on.")
     with workers(check) as pool, closing(play(plan, left, pool)) as finished:
         if pool.local:
-            wait_for_kernels([plan.cell(unit).recipe for unit in left], lambda _: check())
-        for unit, outcome, seconds in finished:
-            keep_outcome(folder, unit, outcome)
-            outcomes[unit] = outcome
-            clock.count(unit, seconds)
-            tell()
+            wait_for_kernels(specs, lambda _: check())
+        for key, outcome, seconds in finished:
+            save_outcome(folder, key, outcome)
+            outcomes[key] = outcome
+            clock.count(key, seconds)
+            notify()
             check()
     return outcomes
 
 
-class _Clock:
-    """A run is priced by its own cell's last one or, until there is one, by its size."""
+class _TimeEstimate:
+    """A run should take as long as its cell's last one or, at first, in step with its effort."""
 
-    def __init__(self, plan: Plan, units: list[Unit]) -> None:
-        self._effort = {unit[:2]: plan.cell(unit).recipe.effort for unit in units}
+    def __init__(self, plan: Plan, keys: list[RunKey]) -> None:
+        self._effort = {key[:2]: plan.cell(key).spec.effort for key in keys}
         self._left: dict[tuple[int, int], int] = defaultdict(int)
-        for unit in units:
-            self._left[unit.part, unit.cell] += 1
+        for key in keys:
+            self._left[key.part, key.cell] += 1
         self._cost: dict[tuple[int, int], float] = {}
         self._counted, self._worked, self._began = 0, 0.0, 0.0
 
-    def count(self, unit: Unit, seconds: float) -> None:
+    def count(self, key: RunKey, seconds: float) -> None:
         if not self._cost:
             self._began = time.monotonic() - seconds  # compiling and starting up come only once
-        self._left[unit.part, unit.cell] -= 1
-        self._cost[unit.part, unit.cell] = seconds
+        self._left[key.part, key.cell] -= 1
+        self._cost[key.part, key.cell] = seconds
         self._counted += 1
         self._worked += seconds
 
     def seconds_left(self) -> float | None:
-        if self._counted < _RUNS_TO_JUDGE_BY or not self._worked:
+        if self._counted < _RUNS_FOR_ESTIMATE or not self._worked:
             return None
         pace = median(cost / self._effort[cell] for cell, cost in self._cost.items())
         work = sum(

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qtviz.experiments.findings import Findings, Interval, Measured
 from qtviz.experiments.folder import TABLES
-from qtviz.experiments.measures import Measure
 from qtviz.experiments.plan import Cell, Part
+from qtviz.experiments.results import Interval, MeasureResults, StudyResults
 from qtviz.files.exports.sheets import Sheet, records, write_sheet
 from qtviz.runs.formatting import counted
+from qtviz.runs.outcome import Measure
 
 Record = dict[str, Any]
 
@@ -25,7 +25,7 @@ HEADER = (
 )
 
 
-class Spelled(NamedTuple):
+class FormattedRow(NamedTuple):
     """A row of results as people read it, under `HEADER`."""
 
     name: str
@@ -35,51 +35,51 @@ class Spelled(NamedTuple):
     median: str
     against: str
     difference: str
-    its_interval: str
+    difference_interval: str
 
 
-def write_tables(findings: Findings, folder: Path) -> None:
-    """A table with no rows, such as that of winning lines in domination, is left out."""
+def write_tables(results: StudyResults, folder: Path) -> None:
+    """A table with no rows, such as `lines.csv` in most studies, is left out."""
     makers = (_runs, _summary, _differences, _curves, _lines)
     for name, make in zip(TABLES, makers, strict=True):
-        if sheet := _sheet(findings, list(make(findings))):
+        if sheet := _sheet(results, list(make(results))):
             write_sheet(sheet, folder / name)
 
 
-def summary_data(findings: Findings) -> Record:
+def summary_data(results: StudyResults) -> Record:
     """The study's summary as JSON data."""
-    plan = findings.plan
+    plan = results.plan
     return {
         "study": plan.name,
         "title": plan.title,
         "version": plan.version,
-        "runs": len(findings.outcomes),
+        "runs": len(results.outcomes),
         "parts": [{"name": p.name, "kind": p.kind, "seeds": list(p.seeds)} for p in plan.parts],
-        "results": list(records(_sheet(findings, list(_summary(findings))))),
+        "results": list(records(_sheet(results, list(_summary(results))))),
     }
 
 
-def spelled_rows(measured: Measured, baseline: str | None = None) -> list[Spelled]:
+def formatted_rows(measured: MeasureResults, baseline: str | None = None) -> list[FormattedRow]:
     """A line for each of `measured.rows(baseline)`."""
     measure, lines = measured.measure, []
     for row in measured.rows(baseline):
         value, paired = row.value, row.difference
         lines.append(
-            Spelled(
+            FormattedRow(
                 measured.part.cells[row.cell].name,
                 f"{value.runs:,}",
                 measure.format(value.mean),
-                _spelled_interval(measure, value),
+                _format_interval(measure, value),
                 measure.format(row.median),
                 measured.part.cells[row.against].condition if paired else "",
                 measure.format(paired.mean, signed=True) if paired else "",
-                _spelled_interval(measure, paired, signed=True) if paired else "",
+                _format_interval(measure, paired, signed=True) if paired else "",
             )
         )
     return lines
 
 
-def _spelled_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
+def _format_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
     """A difference whose interval leaves out zero gets a star."""
     if interval.runs < 2:
         return "–"
@@ -89,54 +89,54 @@ def _spelled_interval(measure: Measure, interval: Interval, *, signed: bool = Fa
     return f"{low} to {high}{' *' * (signed and interval.clear)}"
 
 
-def spelled_size(part: Part) -> str:
+def describe_size(part: Part) -> str:
     """Such as "3 conditions, with 10 runs of 50 games on seeds 1 to 10"."""
-    games = {cell.recipe.settings.games for cell in part.cells if part.kind != "clusters"}
+    games = {cell.spec.settings.games for cell in part.cells if cell.spec.X_LABEL == "Game"}
     length = f" of {counted(games.pop(), 'game')}" if len(games) == 1 else ""
     grid = f" for each {part.varied}" * (len(part.groups) > 1)
-    seeds = f"seed{'s' * (len(part.seeds) > 1)} {_spelled_seeds(part.seeds)}"
+    seeds = f"seed{'s' * (len(part.seeds) > 1)} {_format_seeds(part.seeds)}"
     runs = f"{counted(len(part.seeds), 'run')}{length}"
     sizes = [len(cells) for cells in part.groups.values()]
     fewest = f"{min(sizes)} to " * (min(sizes) < max(sizes))
     return f"{fewest}{counted(max(sizes), 'condition')}{grid}, with {runs} on {seeds}."
 
 
-def _spelled_seeds(seeds: Sequence[int]) -> str:
+def _format_seeds(seeds: Sequence[int]) -> str:
     consecutive = len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds)))
     return f"{seeds[0]} to {seeds[-1]}" if consecutive else ", ".join(map(str, seeds))
 
 
-def _sheet(findings: Findings, rows: list[Record]) -> Sheet:
+def _sheet(results: StudyResults, rows: list[Record]) -> Sheet:
     """Each setting of any part's grid has a column."""
-    grid = [name for part in findings.plan.parts for name in part.cells[0].point]
+    grid = [name for part in results.plan.parts for name in part.cells[0].point]
     names = dict.fromkeys(["part", "condition", *grid, *rows[0]] if rows else [])
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def _keys(part: Part, cell: Cell) -> Record:
+def _labels(part: Part, cell: Cell) -> Record:
     return {"part": part.name, "condition": cell.condition, **cell.point}
 
 
-def _runs(findings: Findings) -> Iterator[Record]:
-    for unit, outcome in sorted(findings.outcomes.items()):
-        part = findings.plan.parts[unit.part]
-        keys = {**_keys(part, part.cells[unit.cell]), "seed": unit.seed}
+def _runs(results: StudyResults) -> Iterator[Record]:
+    for key, outcome in sorted(results.outcomes.items()):
+        part = results.plan.parts[key.part]
+        labels = {**_labels(part, part.cells[key.cell]), "seed": key.seed}
         for name in part.measures:
-            yield {**keys, "measure": name, "value": outcome.measures[name]}
+            yield {**labels, "measure": name, "value": outcome.measures[name]}
 
 
 def _numbers(interval: Interval | None, *names: str) -> Record:
     return dict(zip(names, interval or [None] * len(names), strict=True))
 
 
-def _summary(findings: Findings) -> Iterator[Record]:
-    for found in findings.parts:
-        cells = found.part.cells
-        for name, measured in found.measures.items():
+def _summary(results: StudyResults) -> Iterator[Record]:
+    for result in results.parts:
+        cells = result.part.cells
+        for name, measured in result.measures.items():
             for row in measured.rows():
                 paired = ("pairs", "difference", "difference_low", "difference_high")
                 yield {
-                    **_keys(found.part, cells[row.cell]),
+                    **_labels(result.part, cells[row.cell]),
                     "measure": name,
                     **_numbers(row.value, "n", "mean", "low", "high"),
                     "median": row.median,
@@ -145,32 +145,36 @@ def _summary(findings: Findings) -> Iterator[Record]:
                 }
 
 
-def _differences(findings: Findings) -> Iterator[Record]:
-    for found in findings.parts:
-        cells = found.part.cells
-        for name, measured in found.measures.items():
-            for other in found.part.conditions:
+def _differences(results: StudyResults) -> Iterator[Record]:
+    for result in results.parts:
+        cells = result.part.cells
+        for name, measured in result.measures.items():
+            for other in result.part.conditions:
                 for row in measured.rows(other):
                     if row.difference and cells[row.against].condition == other:
                         yield {
-                            **_keys(found.part, cells[row.cell]),
+                            **_labels(result.part, cells[row.cell]),
                             "measure": name,
                             "minus": other,
                             **_numbers(row.difference, "pairs", "difference", "low", "high"),
                         }
 
 
-def _curves(findings: Findings) -> Iterator[Record]:
-    for found in findings.parts:
-        for name, curves in found.curves.items():
+def _curves(results: StudyResults) -> Iterator[Record]:
+    for result in results.parts:
+        for name, curves in result.curves.items():
             for cell, (x, y) in curves.items():
-                keys = {**_keys(found.part, found.part.cells[cell]), "curve": name}
+                labels = {
+                    **_labels(result.part, result.part.cells[cell]),
+                    "curve": name,
+                }
                 for point in zip(x.tolist(), *(each.tolist() for each in y), strict=True):
-                    yield keys | dict(zip(("x", "n", "mean", "low", "high"), point, strict=True))
+                    yield labels | dict(zip(("x", "n", "mean", "low", "high"), point, strict=True))
 
 
-def _lines(findings: Findings) -> Iterator[Record]:
-    for unit, outcome in sorted(findings.outcomes.items()):
-        keys = _keys(findings.plan.parts[unit.part], findings.plan.cell(unit))
+def _lines(results: StudyResults) -> Iterator[Record]:
+    for key, outcome in sorted(results.outcomes.items()):
+        part = results.plan.parts[key.part]
+        labels = {**_labels(part, part.cells[key.cell]), "seed": key.seed}
         for line in outcome.lines:
-            yield {**keys, "seed": unit.seed, **line._asdict()}
+            yield labels | dict(zip(part.spec_class.LINE_COLUMNS, line, strict=True))

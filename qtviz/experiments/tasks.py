@@ -1,112 +1,106 @@
-"""Deals a study's runs out to workers, so that no work is done twice."""
+"""Distributes a study's runs among workers, so that no work is done twice."""
 
 import time
 from collections.abc import Generator, Hashable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from qtviz.domination.settings import DominationSettings
-from qtviz.experiments.baselines import Shares, shares_in, trials_of
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import VERSION, Plan, Unit
-from qtviz.experiments.recipe import Recipe
-from qtviz.experiments.study import blaming
-from qtviz.experiments.units import measure, wait_for_kernels
+from qtviz.experiments.kinds import current_version, version_entries
+from qtviz.experiments.plan import Plan, RunKey
+from qtviz.experiments.playing import measure, run_context, wait_for_kernels
+from qtviz.experiments.study_file import error_context
 from qtviz.experiments.workers import Pool
 from qtviz.runs.errors import QtvizError
+from qtviz.runs.outcome import Outcome
 from qtviz.runs.progress import Progress
-from qtviz.session.compiling import COMPILER
+from qtviz.runs.registry import ensure_registered
+from qtviz.runs.study import Prerequisite, RunSpec
 
 _BATCHES_PER_WORKER = 4
 """With fewer, workers would stand idle for longer than batching saves."""
 
 
 class Task(NamedTuple):
-    unit: Unit
+    key: RunKey
     name: str
-    recipe: Recipe
+    spec: RunSpec
     measures: tuple[str, ...]
 
 
-class Done(NamedTuple):
-    unit: Unit
+class FinishedRun(NamedTuple):
+    key: RunKey
     outcome: Outcome
     seconds: float
 
 
-def play(plan: Plan, units: Sequence[Unit], pool: Pool) -> Generator[Done, None, None]:
-    """Each unit's result as it comes. The yardsticks' trials go first, as many runs need each."""
-    one_per_cell = {(unit.part, unit.cell): _task(plan, unit) for unit in units}
-    needs = {cell: _trials(task) for cell, task in one_per_cell.items()}
-    trials = dict.fromkeys(trial for each in needs.values() for trial in each)
-    with closing(pool.map([partial(_try, plan.version, trial) for trial in trials])) as results:
-        tried = dict(results)
-    calls = [
+def play(plan: Plan, keys: Sequence[RunKey], pool: Pool) -> Generator[FinishedRun, None, None]:
+    """Each run's result as it comes. Prerequisites go first, as many runs need each."""
+    per_cell = {key[:2]: _task(plan, key) for key in keys}
+    needs = {cell: task.spec.prerequisites(task.measures) for cell, task in per_cell.items()}
+    needed_by = {need: per_cell[cell].spec for cell, own in needs.items() for need in own}
+    calls = [partial(_compute, plan.version, spec, need) for need, spec in needed_by.items()]
+    with closing(pool.map(calls)) as results:
+        computed = dict(results)
+    batch_calls = [
         partial(
-            _perform,
+            _play_batch,
             plan.version,
-            [_task(plan, unit) for unit in batch],
-            {trial: tried[trial] for unit in batch for trial in needs[unit.part, unit.cell]},
+            [_task(plan, key) for key in batch],
+            {need: computed[need] for key in batch for need in needs[key[:2]]},
         )
-        for batch in batches(plan, units, pool.size)
+        for batch in batches(plan, keys, pool.size)
     ]
-    with closing(pool.map(calls)) as finished:
+    with closing(pool.map(batch_calls)) as finished:
         for batch in finished:
             yield from batch
 
 
-def batches(plan: Plan, units: Sequence[Unit], workers: int) -> list[list[Unit]]:
-    """Runs that have a training run or a yardstick's run in common go to one worker."""
-    together: dict[Hashable, list[Unit]] = {}
-    for unit in units:
-        cell = plan.cell(unit)
-        sharing = cell.recipe.use or "regret" in plan.parts[unit.part].measures
-        kin = (unit.part, cell.group, unit.seed) if sharing else unit
-        together.setdefault(kin, []).append(unit)
+def batches(plan: Plan, keys: Sequence[RunKey], workers: int) -> list[list[RunKey]]:
+    """Runs on one seed that share work, such as a training run, go to one worker."""
+    together: dict[Hashable, list[RunKey]] = {}
+    for key in keys:
+        cell = plan.cell(key)
+        sharing = cell.spec.shares_work(plan.parts[key.part].measures)
+        together.setdefault((key.part, cell.group, key.seed) if sharing else key, []).append(key)
     if len(together) < _BATCHES_PER_WORKER * workers:
-        return [[unit] for unit in units]
+        return [[key] for key in keys]
     return list(together.values())
 
 
-def _task(plan: Plan, unit: Unit) -> Task:
-    cell = plan.cell(unit)
-    return Task(unit, cell.name, cell.recipe, plan.parts[unit.part].measures)
+def _task(plan: Plan, key: RunKey) -> Task:
+    cell = plan.cell(key)
+    return Task(key, cell.name, cell.spec, plan.parts[key.part].measures)
 
 
-def _trials(task: Task) -> list[DominationSettings]:
-    settings = task.recipe.domination
-    wanted = "regret" in task.measures or task.recipe.is_yardstick
-    return list(trials_of(settings).values()) if settings and wanted else []
+def _compute(
+    version: str, spec: RunSpec, need: Prerequisite, progress: Progress
+) -> tuple[Prerequisite, Any]:
+    _prepare_worker(version, [spec], progress)
+    work, key = need
+    return need, work(key, run_context(progress))
 
 
-def _try(
-    version: str, trial: DominationSettings, progress: Progress
-) -> tuple[DominationSettings, Shares]:
-    _require(version)
-    COMPILER.wait_for("domination", progress)
-    return trial, shares_in(trial, progress)
-
-
-def _perform(
-    version: str,
-    tasks: Sequence[Task],
-    tried: Mapping[DominationSettings, Shares],
-    progress: Progress,
-) -> list[Done]:
-    _require(version)
-    wait_for_kernels([task.recipe for task in tasks], progress)
-    shares_in.remember(tried)
-    done = []
-    for unit, name, recipe, measures in tasks:
+def _play_batch(
+    version: str, tasks: Sequence[Task], computed: Mapping[Prerequisite, Any], progress: Progress
+) -> list[FinishedRun]:
+    _prepare_worker(version, [task.spec for task in tasks], progress)
+    for (work, argument), value in computed.items():
+        work.remember(argument, value)
+    finished = []
+    for key, name, spec, measures in tasks:
         progress(0.0)
         start = time.monotonic()
-        with blaming(f"{name}, seed {unit.seed}"):
-            outcome = measure(recipe, unit.seed, measures, progress)
-        done.append(Done(unit, outcome, time.monotonic() - start))
-    return done
+        with error_context(f"{name}, seed {key.seed}"):
+            outcome = measure(spec, key.seed, measures, progress)
+        finished.append(FinishedRun(key, outcome, time.monotonic() - start))
+    return finished
 
 
-def _require(version: str) -> None:
-    if version != VERSION:
-        raise QtvizError(f"The study was begun by {version}, but this is {VERSION}.")
+def _prepare_worker(version: str, specs: Sequence[RunSpec], progress: Progress) -> None:
+    """A worker on a cluster may have another version of qtviz."""
+    for spec in specs:
+        ensure_registered(spec.GAME)
+    if version_entries(version, specs) != version_entries(current_version(), specs):
+        raise QtvizError(f"The study was begun by {version}, but this is {current_version()}.")
+    wait_for_kernels(specs, progress)

@@ -1,11 +1,11 @@
-"""What a part found on one measure, in sentences. They say no more than the intervals do."""
+"""A part's results on one measure, in sentences that claim no more than the intervals show."""
 
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from qtviz.experiments.findings import Interval, Measured
 from qtviz.experiments.plan import Part
+from qtviz.experiments.results import Interval, MeasureResults
 from qtviz.runs.estimates import ROUNDING
 
 _GROUPS_TO_NAME = 3
@@ -14,7 +14,7 @@ Differences = dict[str, Interval]
 """Of one condition from another, by group."""
 
 
-def verdicts(measured: Measured) -> Iterator[str]:
+def verdicts(measured: MeasureResults) -> Iterator[str]:
     """Each baseline's level, each condition that clearly differs from it, and then the rest."""
     cells = measured.part.cells
     levels: dict[str, dict[str, float]] = defaultdict(dict)
@@ -31,7 +31,9 @@ def verdicts(measured: Measured) -> Iterator[str]:
         yield from _comparisons(measured, base, compared[base])
 
 
-def _comparisons(measured: Measured, base: str, others: Mapping[str, Differences]) -> Iterator[str]:
+def _comparisons(
+    measured: MeasureResults, base: str, others: Mapping[str, Differences]
+) -> Iterator[str]:
     rest: dict[str, list[str]] = defaultdict(list)
     for name, differences in others.items():
         clear = {group: each.mean for group, each in differences.items() if each.clear}
@@ -55,7 +57,7 @@ def _comparisons(measured: Measured, base: str, others: Mapping[str, Differences
 
 
 def _gaps(
-    measured: Measured, base: str, means: Mapping[str, float], scope: str = ""
+    measured: MeasureResults, base: str, means: Mapping[str, float], scope: str = ""
 ) -> Iterator[str]:
     """Clauses for the groups in which a condition is above its baseline, and below it."""
     measure = measured.measure

@@ -16,12 +16,12 @@ from multiprocessing.connection import Connection, Pipe
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from qtviz.experiments.plan import VERSION
+from qtviz.experiments.kinds import current_version
 from qtviz.runs.errors import Cancelled, QtvizError, SettingError
 from qtviz.runs.progress import Progress, silent
 
 MAX_JOBS = 1024
-PATIENCE_SECONDS = 10.0
+CONNECT_SECONDS = 10.0
 """How long to wait for a scheduler to answer, and for a cluster to have a worker."""
 REPLACEMENT_SECONDS = 60.0
 """How long to wait for a new worker once a cluster's last one has gone."""
@@ -98,7 +98,7 @@ def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
     warnings.filterwarnings("ignore", r"\d+ tasks ", UserWarning, "joblib")
 
     def results(calls: Sequence[Call]) -> Results:
-        with parallel_config("loky", initializer=_end_with, initargs=_parent_pipe()[:1]):
+        with parallel_config("loky", initializer=_exit_with_parent, initargs=_parent_pipe()[:1]):
             parallel = Parallel(size, return_as="generator_unordered", batch_size=1)
         try:
             yield from parallel(map(delayed(_in_worker), calls))
@@ -113,12 +113,12 @@ def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
 
 def _in_worker(call: Call) -> Any:
     result = call(silent)
-    _spare_the_imports()
+    _freeze_gc()
     return result
 
 
 @cache
-def _spare_the_imports() -> None:
+def _freeze_gc() -> None:
     """joblib collects garbage every second, and Python at exit: neither need scan Numba."""
     gc.freeze()
 
@@ -132,7 +132,7 @@ def _parent_pipe() -> tuple[Connection, Connection]:
     return Pipe(duplex=False)
 
 
-def _end_with(parent: Connection) -> None:
+def _exit_with_parent(parent: Connection) -> None:
     """Leave Ctrl+C to the parent, and end when it does, not minutes after it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -157,7 +157,7 @@ def on_cluster(
     def results(calls: Sequence[Call]) -> Results:
         finished: SimpleQueue[Any] = SimpleQueue()
         try:
-            futures = [client.submit(_opaque(call), pure=False) for call in calls]
+            futures = [client.submit(_hide_from_dask(call), pure=False) for call in calls]
             for future in futures:
                 future.add_done_callback(finished.put)
             for _ in futures:
@@ -167,7 +167,7 @@ def on_cluster(
         except Exception as error:
             raise QtvizError(
                 f"The cluster at {address} failed with {error!r:.300}. Check that it is up and "
-                f"each worker has {VERSION}. The same command goes on from the finished runs."
+                f"each worker has {current_version()}. The same command resumes the study."
             ) from None
 
     def next_result(finished: SimpleQueue[Any]) -> Any:
@@ -176,7 +176,7 @@ def on_cluster(
             check()
             try:
                 future = future or finished.get(timeout=_POLL_SECONDS)
-                return future.result(PATIENCE_SECONDS)  # it may have been lost with its worker
+                return future.result(CONNECT_SECONDS)  # it may have been lost with its worker
             except (Empty, TimeoutError):
                 if future and future.status == "error":
                     raise
@@ -197,18 +197,18 @@ def on_cluster(
     for library in ("distributed", "asyncio"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     try:
-        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingError(f"No Dask scheduler answers at {address}: {error}.") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except TimeoutError:
             raise SettingError(f"The scheduler at {address} has no workers.") from None
         yield Pool(sum(client.nthreads().values()), results, local=False)
 
 
-def _opaque(call: Call) -> Callable[[], Any]:
+def _hide_from_dask(call: Call) -> Callable[[], Any]:
     """Outside a closure, Dask would search the call's tuples for keys."""
 
     def qtviz_run() -> Any:

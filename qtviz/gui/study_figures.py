@@ -10,10 +10,9 @@ from PySide6.QtGui import QFontMetricsF, QImage
 from PySide6.QtWidgets import QApplication
 
 from qtviz.experiments.figures import Figure, figures_of
-from qtviz.experiments.findings import Findings, PartFindings
 from qtviz.experiments.folder import FIGURES
-from qtviz.experiments.measures import CURVE_STEP, CURVES, Measure
 from qtviz.experiments.plan import Part
+from qtviz.experiments.results import PartResults, StudyResults
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
 from qtviz.gui.widgets.canvas import MARGIN
@@ -23,6 +22,7 @@ from qtviz.gui.widgets.legend import LINE_STYLES
 from qtviz.gui.widgets.plot import Plot
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
 from qtviz.runs.formatting import counted
+from qtviz.runs.outcome import Measure
 
 _SIZES = QSize(560, 350), QSize(840, 470), QSize(1120, 600)
 """Two of the smallest fit side by side in the report, with their text at its full size."""
@@ -47,10 +47,10 @@ def colour_of(part: Part, cell: int) -> str:
     return theme().category(part.conditions.index(part.cells[cell].condition))
 
 
-def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> list[int]:
+def show_curves(plot: Curves, result: PartResults, name: str, group: str) -> list[int]:
     """Returns the cell of each series."""
-    part, styles, curves = found.part, list(LINE_STYLES), found.curves[name]
-    measure, cells = CURVES[part.kind][name], [c for c in part.groups[group] if c in curves]
+    part, styles, curves = result.part, list(LINE_STYLES), result.curves[name]
+    measure, cells = part.spec_class.CURVES[name], [c for c in part.groups[group] if c in curves]
     series = []
     for cell in cells:
         (x, y), condition = curves[cell], part.cells[cell].condition
@@ -59,7 +59,7 @@ def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> lis
         band = edges if y.runs[0] >= _RUNS_FOR_A_BAND else None
         series.append(Series(condition, x, y.mean, colour_of(part, cell), style, band))
     counts = [int(curves[cell].y.runs[0]) for cell in cells]
-    plot.bottom.title = CURVE_STEP[part.kind]
+    plot.bottom.title = part.spec_class.X_LABEL
     _label(plot.left, measure)
     # The bands of the first few runs are so wide that they would flatten the curves.
     least, most = span([each.y for each in series])
@@ -72,9 +72,9 @@ def show_curves(plot: Curves, found: PartFindings, name: str, group: str) -> lis
     return cells
 
 
-def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
+def show_means(plot: Intervals, result: PartResults, name: str) -> None:
     """A row for each cell, in order."""
-    part, measured = found.part, found.measures[name]
+    part, measured = result.part, result.measures[name]
     measure, (_, mean, low, high) = measured.measure, measured.means
     spreads = [
         Spread(
@@ -93,20 +93,20 @@ def show_means(plot: Intervals, found: PartFindings, name: str) -> None:
     plot.show_spreads(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 
-def drawn(findings: Findings, parts: Iterable[int], folder: Path) -> Iterator[Picture]:
+def draw_figures(results: StudyResults, parts: Iterable[int], folder: Path) -> Iterator[Picture]:
     """Each figure of these parts as SVG and PNG, on white. A step takes some milliseconds."""
-    for figure in (each for part in parts for each in figures_of(findings.plan, part)):
-        for kind, picture in _draw(findings, figure).items():
+    for figure in (each for part in parts for each in figures_of(results.plan, part)):
+        for kind, picture in _draw(results, figure).items():
             yield picture, folder / FIGURES / (figure.stem + kind)
 
 
-def write_figures(findings: Findings, part: int, folder: Path) -> None:
+def write_figures(results: StudyResults, part: int, folder: Path) -> None:
     """Without a window. Other threads may be running."""
     app = QApplication.instance() or QApplication(["qtviz"])
     collecting = gc.isenabled()
     gc.disable()  # a collection on another thread would destroy Qt objects there
     try:
-        for picture, path in drawn(findings, [part], folder):
+        for picture, path in draw_figures(results, [part], folder):
             write_figure(picture, path)
             app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     finally:
@@ -115,17 +115,17 @@ def write_figures(findings: Findings, part: int, folder: Path) -> None:
             gc.enable()
 
 
-def _draw(findings: Findings, figure: Figure) -> dict[str, QImage | bytes]:
-    found, before = findings.parts[figure.part], theme()
+def _draw(results: StudyResults, figure: Figure) -> dict[str, QImage | bytes]:
+    result, before = results.parts[figure.part], theme()
     use_theme(LIGHT)
     plot = new_means() if figure.group is None else new_curves()
     try:
         plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         plot.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         if isinstance(plot, Intervals):
-            show_means(plot, found, figure.name)
+            show_means(plot, result, figure.name)
         else:
-            show_curves(plot, found, figure.name, figure.group or "")
+            show_curves(plot, result, figure.name, figure.group or "")
         plot.resize(_size(plot))
         plot.show()
         for _ in range(2):  # an axis takes its room only once it knows its length

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -99,6 +99,8 @@ class Game(Generic[S]):
     """Steps at the start of each game that only set it up, and that people do not count."""
     limits: Callable[[Run[S]], Limits] = lambda run: {}
     """What the rows of a checked run may hold. A file's chunks are held to it as they are read."""
+    studies: Mapping[str, str | type[Settings]] = field(default_factory=dict, hash=False)
+    """For each kind of study, its `RunSpec` class, or "module:Class" to import it on first use."""
     has_qtables: bool = False
     """Whether the record has a log of Q-table cases (`qcases/log.py`), which can be analysed."""
     results: Callable[[Run[S]], Columns] | None = None

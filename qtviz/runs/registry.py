@@ -51,6 +51,11 @@ def kernel_packages() -> dict[str, str]:
     }
 
 
+def ensure_registered(game: Game[Any]) -> None:
+    """For worker processes, which do not inherit the games that their parent `registered`."""
+    _GAMES.setdefault(game.name, _Entry(game))
+
+
 @contextmanager
 def registered(game: Game[Any]) -> Iterator[None]:
     """Make a game that is defined outside qtviz known to this process during a `with` block."""

@@ -9,10 +9,10 @@ import pytest
 from joblib import cpu_count
 
 from qtviz.chess.game import CHESS, begin
-from qtviz.experiments.findings import findings_of
 from qtviz.experiments.folder import read_outcomes, read_plan
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.study import find_study, read_study
+from qtviz.experiments.results import summarise
+from qtviz.experiments.study_file import find_study, read_study
 from qtviz.runs.runner import Runner
 from tests.experiments.studies import played
 
@@ -44,7 +44,7 @@ def test_all_cores(versus, tmp_path, study):
     versus(f"`qtviz experiment {study}` on {cpu_count()} cores", together, {"one core": alone})
     plan = read_plan(tmp_path / "all")
     outcomes = read_outcomes(tmp_path / "all", plan)
-    versus(f"Statistics of its {plan.size:,} runs", lambda: findings_of(plan, outcomes))
+    versus(f"Statistics of its {plan.size:,} runs", lambda: summarise(plan, outcomes))
 
 
 def test_overhead(versus, tmp_path):
@@ -52,8 +52,8 @@ def test_overhead(versus, tmp_path):
     folders = (tmp_path / str(number) for number in range(1000))
 
     def bare():
-        for unit in plan.units():
-            Runner(CHESS, begin(plan.cell(unit).recipe.chess.changed(seed=unit.seed))).finish()
+        for key in plan.run_keys():
+            Runner(CHESS, begin(plan.cell(key).spec.settings.changed(seed=key.seed))).finish()
 
     bare()
     name = f"A study of {plan.size} matches of 50 games, kept run by run"

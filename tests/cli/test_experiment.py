@@ -154,7 +154,7 @@ def test_a_study_on_dask_outlives_a_worker_and_stops_when_the_last_has_gone(
         address = json.loads(note.read_text())["address"]
         command = "experiment", "study.toml", "--out", out, "--seeds", SEEDS, "--scheduler", address
         with monkeypatch.context() as hurried:
-            hurried.setattr(workers, "PATIENCE_SECONDS", 1.0)
+            hurried.setattr(workers, "CONNECT_SECONDS", 1.0)
             assert "has no workers" in qtviz.refusal(*command)
         worker = "dask", "worker", address, *local, "--no-nanny", "--nthreads", 1
         victim, survivor = (
@@ -178,7 +178,7 @@ def test_a_study_on_dask_outlives_a_worker_and_stops_when_the_last_has_gone(
 
         out, victim = tmp_path / "abandoned", survivor
         monkeypatch.setattr(workers, "REPLACEMENT_SECONDS", 1.0)
-        monkeypatch.setattr(workers, "PATIENCE_SECONDS", 3.0)
+        monkeypatch.setattr(workers, "CONNECT_SECONDS", 3.0)
         killer = threading.Thread(target=kill_one)
         killer.start()
         status = run([*map(str, (*command[:3], out, *command[4:]))])
@@ -191,7 +191,7 @@ def test_a_study_on_dask_outlives_a_worker_and_stops_when_the_last_has_gone(
 
 def test_a_missing_dask_or_scheduler_is_explained(qtviz, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
     command = "experiment", written(tmp_path, ARENA), "--out", "out", "--scheduler"
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -205,9 +205,9 @@ def test_a_finished_part_is_drawn_while_the_next_still_plays(qtviz, tmp_path, mo
     written(tmp_path, ARENA + "[[part]]\nseeds = 1\n[[part]]\nseeds = [5]")
     figures, measure = tmp_path / "out" / "figures", tasks.measure
 
-    def waiting(recipe, seed, wanted, progress):
+    def waiting(spec, seed, wanted, progress):
         wait_until(lambda: seed != 5 or len(list(figures.glob("part1-*"))) == 6)
-        return measure(recipe, seed, wanted, progress)
+        return measure(spec, seed, wanted, progress)
 
     monkeypatch.setattr(tasks, "measure", waiting)
     qtviz.text("experiment", "study.toml", "--out", "out", "--jobs", 1)
@@ -221,7 +221,7 @@ def test_ctrl_c_waits_for_the_figures_in_hand_and_then_stops_the_study(
     usual, finished_drawing = signal.signal(signal.SIGINT, signal.default_int_handler), []
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
 
-    def draw(findings, part, folder):
+    def draw(results, part, folder):
         with suppress(KeyboardInterrupt):  # as Qt does in a callback
             signal.raise_signal(signal.SIGINT)
             finished_drawing.append(part)

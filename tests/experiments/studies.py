@@ -1,9 +1,9 @@
 """Small studies for tests."""
 
-from qtviz.experiments.folder import claimed
+from qtviz.experiments.folder import claim_folder
 from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.running import run_plan
-from qtviz.experiments.study import read_study
+from qtviz.experiments.study_file import read_study
 from qtviz.experiments.workers import workers_for
 
 ARENA = """
@@ -43,5 +43,5 @@ def planned(folder, text, **scope):
 
 
 def played(plan, folder, jobs=1, **options):
-    with claimed(folder, plan):
+    with claim_folder(folder, plan):
         return run_plan(plan, folder, workers_for(jobs, threads=True), **options)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from qtviz.experiments import tasks
-from qtviz.experiments.findings import findings_of
-from qtviz.experiments.folder import claimed, kept_studies, read_outcomes, read_plan
+from qtviz.experiments import kinds
+from qtviz.experiments.folder import claim_folder, list_studies, read_outcomes, read_plan
 from qtviz.experiments.report import write_report
+from qtviz.experiments.results import summarise
 from qtviz.experiments.tables import write_tables
 from qtviz.runs.errors import FileError
 from tests.experiments.studies import ARENA, BOARD, planned, played
@@ -30,9 +30,9 @@ def contents(folder):
 
 
 def finish(plan, folder):
-    findings = findings_of(plan, played(plan, folder))
-    write_tables(findings, folder)
-    write_report(findings, folder)
+    results = summarise(plan, played(plan, folder))
+    write_tables(results, folder)
+    write_report(results, folder)
 
 
 @pytest.fixture(params=["released", "new"])
@@ -52,8 +52,8 @@ def kept(request, tmp_path):
 def test_force_removes_all_of_a_study_and_nothing_else(kept, tmp_path):
     for name in USERS_FILES:
         (kept / name).write_text("mine")
-    assert kept_studies(kept.parent)[0].runs == read_plan(kept).size
-    with claimed(kept, planned(tmp_path, ARENA), force=True):
+    assert list_studies(kept.parent)[0].runs == read_plan(kept).size
+    with claim_folder(kept, planned(tmp_path, ARENA), force=True):
         pass
     left = contents(kept)
     del left["study.json"]
@@ -75,7 +75,7 @@ def test_a_users_file_with_a_results_name_is_never_replaced(tmp_path, name, forc
     plan, folder = planned(tmp_path, ARENA), tmp_path / "out"
     (folder / name).parent.mkdir(parents=True)
     (folder / name).write_text("{}")
-    with pytest.raises(FileError, match=Path(name).name), claimed(folder, plan, force=force):
+    with pytest.raises(FileError, match=Path(name).name), claim_folder(folder, plan, force=force):
         pass
     assert contents(folder) == {name: b"{}"}
 
@@ -85,7 +85,7 @@ def test_nor_is_one_that_was_put_among_a_studys_results(kept, tmp_path, name):
     (kept / name).write_text("part,condition,my notes\n")
     before = contents(kept)
     for plan in (read_plan(kept), planned(tmp_path, BOARD, games=3)):
-        with pytest.raises(FileError, match=name), claimed(kept, plan, force=True):
+        with pytest.raises(FileError, match=name), claim_folder(kept, plan, force=True):
             pass
     assert contents(kept) == before
 
@@ -93,7 +93,7 @@ def test_nor_is_one_that_was_put_among_a_studys_results(kept, tmp_path, name):
 def test_a_name_that_this_study_does_not_write_is_no_obstacle(tmp_path):
     (tmp_path / "lines.csv").write_text("mine")
     finish(planned(tmp_path, ARENA), tmp_path)
-    with claimed(tmp_path, planned(tmp_path, ARENA, games=2), force=True):
+    with claim_folder(tmp_path, planned(tmp_path, ARENA, games=2), force=True):
         assert (tmp_path / "lines.csv").read_text() == "mine"
 
 
@@ -101,7 +101,7 @@ def test_the_table_of_winning_lines_is_recognised(tmp_path):
     plan = planned(tmp_path, BOARD, games=150, seeds=1)
     finish(plan, tmp_path)
     assert (tmp_path / "lines.csv").exists()
-    with claimed(tmp_path, planned(tmp_path, ARENA), force=True):
+    with claim_folder(tmp_path, planned(tmp_path, ARENA), force=True):
         assert not (tmp_path / "lines.csv").exists()
 
 
@@ -110,7 +110,7 @@ def test_a_released_study_opens_whole_and_goes_on_to_the_same_runs(tmp_path, mon
     plan = read_plan(folder)
     outcomes = read_outcomes(folder, plan)
     assert len(outcomes) == plan.size == 8
-    monkeypatch.setattr(tasks, "VERSION", plan.version)
+    monkeypatch.setattr(kinds, "__version__", "0.1.0")
     for name in ("1-2-1000.json", "2-2-1001.json"):
         (folder / "runs" / name).unlink()
     finish(plan, folder)

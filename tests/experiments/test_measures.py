@@ -1,6 +1,7 @@
 """What is measured, against plain loops over runs played outside any study."""
 
 from itertools import groupby, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,23 +10,25 @@ from qtviz.agents.qtable import table_at, weights_at
 from qtviz.chess import game as chess_game
 from qtviz.chess.played import played_game
 from qtviz.chess.settings import ChessSettings
+from qtviz.domination import baselines
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
-from qtviz.experiments import baselines
-from qtviz.experiments.clusters import learned_tables
-from qtviz.experiments.games import TRAINING_OFFSET, play_games, recoveries
-from qtviz.experiments.measures import CURVES, MEASURES
-from qtviz.experiments.outcome import POINTS, block_ends
-from qtviz.experiments.recipe import MAX_SEED, recipe_of
-from qtviz.experiments.units import measure
+from qtviz.domination.study import TRAINING_OFFSET, recoveries
+from qtviz.experiments.kinds import spec_class
+from qtviz.experiments.playing import measure, run_context
 from qtviz.qcases.analysis import analyze, learned_weights
 from qtviz.qcases.log import case_base
-from qtviz.runs.progress import silent
+from qtviz.runs.outcome import POINTS, block_ends
 from qtviz.runs.resources import resource
 from qtviz.runs.runner import Runner
+from qtviz.runs.study import MAX_SEED
 
 SMALL = {"games": 10, "score_limit": 60, "opponents": ["hugger", "greedy"]}
+
+
+def spec_of(kind, values):
+    return spec_class(kind).from_values(kind, values, Path())
 
 
 def plain(**values):
@@ -47,7 +50,7 @@ def test_a_curve_has_a_point_after_whole_rounds_and_at_the_end(games, round_):
 
 def test_chess_measures_match_the_games_played():
     values = {"player": "mace3", "depth": 2, "games": 120}
-    outcome = measure(recipe_of("chess", values), 4, ())
+    outcome = measure(spec_of("chess", values), 4, ())
     run = Runner(chess_game.CHESS, chess_game.begin(ChessSettings(**values, seed=4))).finish()
     games = [played_game(run, number) for number in range(120)]
     scores = [game.score for game in games]
@@ -72,8 +75,8 @@ def test_chess_measures_match_the_games_played():
             "both_lines": (len({colour for colour, _ in lines}) == 2) * 1.0,
         }
     )
-    assert outcome.measures.keys() == MEASURES["chess"].keys()
-    assert outcome.curves.keys() == CURVES["chess"].keys()
+    assert outcome.measures.keys() == spec_class("chess").MEASURES.keys()
+    assert outcome.curves.keys() == spec_class("chess").CURVES.keys()
     assert outcome.curves["score_so_far"] == pytest.approx([np.mean(scores[:x]) for x in outcome.x])
     assert outcome.curves["recent_score"][1] == np.mean(scores[outcome.x[0] : outcome.x[1]])
 
@@ -96,7 +99,7 @@ def test_recovery_is_the_wait_for_the_first_won_window_of_a_turn(switch_every):
     assert bool(expected) == (switch_every != 7)
 
 
-def test_the_yardsticks_are_the_best_fixed_actions_on_a_seed_that_no_study_has():
+def test_the_baselines_are_the_best_fixed_actions_on_a_seed_that_no_study_has():
     values = {**SMALL, "bots": 2, "locations": 2}
     trial = {"games": baselines.CALIBRATION_GAMES, "seed": baselines.CALIBRATION_SEED}
     assert trial["seed"] > MAX_SEED
@@ -109,17 +112,17 @@ def test_the_yardsticks_are_the_best_fixed_actions_on_a_seed_that_no_study_has()
     fixed = max(actions, key=lambda action: sum(table[name, action] for name in opponents))
     best = share(**values, seed=3, agent="per-opponent", replies=replies)
     for own, agent in [({}, "cbretaliate"), ({"control": "best-fixed"}, f"fixed-{fixed}")]:
-        outcome = measure(recipe_of("domination", values | own), 3, ["regret"])
+        outcome = measure(spec_of("domination", values | own), 3, ["regret"])
         assert outcome.measures["regret"] == pytest.approx(
             best - share(**values, seed=3, agent=agent)
         )
-        assert outcome.measures.keys() == MEASURES["domination"].keys()
-    told = measure(recipe_of("domination", values | {"control": "best-reply"}), 3, ["regret"])
+        assert outcome.measures.keys() == spec_class("domination").MEASURES.keys()
+    told = measure(spec_of("domination", values | {"control": "best-reply"}), 3, ["regret"])
     assert told.measures["regret"] == 0
 
 
 def test_a_retrieval_counts_as_won_by_the_window_after_it():
-    run, outcome = plain(seed=1), measure(recipe_of("domination", SMALL), 1, ())
+    run, outcome = plain(seed=1), measure(spec_of("domination", SMALL), 1, ())
     steps, reviews = run.record["steps"].read(), run.record["reviews"].read()
     won = []
     for at in reviews["step"][reviews["outcome"] == 2].tolist():
@@ -138,7 +141,7 @@ def test_weights_come_from_another_seed_and_the_control_only_reorders_them():
     values["analysis.weighting"] = "gain"
     trained = case_base(plain(games=30, seed=5 + TRAINING_OFFSET))
     learned, shuffled = (
-        play_games(recipe_of("domination", values | {"control": control}), 5, silent)
+        spec_of("domination", values | {"control": control}).play(5, run_context())
         for control in ("none", "shuffled-weights")
     )
     assert len(case_base(learned, 0)) == len(trained)
@@ -150,34 +153,34 @@ def test_weights_come_from_another_seed_and_the_control_only_reorders_them():
 @pytest.mark.parametrize(("min_visits", "agent"), [(5, "policy"), (10**6, "random")])
 def test_a_decision_tree_with_no_rule_plays_at_random(min_visits, agent):
     analysis = {"analysis.min_visits": min_visits, "analysis.invariant_threshold": 0}
-    recipe = recipe_of("domination", {**SMALL, "agent": "policy", "use": "policy", **analysis})
-    assert play_games(recipe, 0, silent).settings.agent == agent
-    found = analyze(case_base(plain(games=60, seed=TRAINING_OFFSET)), recipe.analysis)
-    assert measure(recipe, 0, ()).measures["invariants"] == found.invariants.invariant.sum()
+    spec = spec_of("domination", {**SMALL, "agent": "policy", "use": "policy", **analysis})
+    assert spec.play(0, run_context()).settings.agent == agent
+    result = analyze(case_base(plain(games=60, seed=TRAINING_OFFSET)), spec.analysis)
+    assert measure(spec, 0, ()).measures["invariants"] == result.invariants.invariant.sum()
 
 
 def test_clusters_take_one_table_from_each_independent_run():
     opponents = ["hugger", "greedy", "spread"]
     values = {"runs": 3, "decisions": 300, "preset": "refined", "opponents": opponents}
-    recipe = recipe_of("clusters", values)
-    (base,), (other,) = (learned_tables(recipe, seed, [300], silent) for seed in (0, 1))
+    spec = spec_of("clusters", values)
+    (base,), (other,) = (spec.learned_tables(seed, [300], run_context()) for seed in (0, 1))
     assert base.origins["opponent"].tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
     tables = [each.tables.take([i]).values for each in (base, other) for i in range(9)]
     assert len({table.tobytes() for table in tables}) == 18
     fourth = plain(preset="refined", opponents=["greedy"], score_limit=200, seed=40 * MAX_SEED)
     expected = table_at(fourth, 300).values.ravel()
     assert np.array_equal(tables[3], expected[base.tables.take([3]).cells])
-    found = analyze(base, recipe.analysis.changed(clusters=3, invariants=False))
-    assert measure(recipe, 0, ()).measures["rand_index"] == found.opponent_agreement
+    result = analyze(base, spec.analysis.changed(clusters=3, invariants=False))
+    assert measure(spec, 0, ()).measures["rand_index"] == result.opponent_agreement
 
 
-def test_an_edited_map_gets_yardsticks_and_training_of_its_own(tmp_path):
+def test_an_edited_map_gets_baselines_and_training_of_its_own(tmp_path):
     values, own = {**SMALL, "games": 2, "bots": 2, "use": "cases"}, tmp_path / "own.map"
     values |= {"training_games": 10, "locations": 2}
     for name in ("canals", "warren"):
         own.write_bytes(resource("maps", f"{name}.map").read_bytes())
         edited, shipped = (
-            measure(recipe_of("domination", values | {"map": each}), 3, ["regret"])
+            measure(spec_of("domination", values | {"map": each}), 3, ["regret"])
             for each in (str(own), name)
         )
         assert edited == shipped

@@ -6,8 +6,8 @@ from qtviz.chess.settings import ChessSettings
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments.plan import Plan
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.study import SHIPPED, find_study, read_study
-from qtviz.experiments.tables import spelled_size
+from qtviz.experiments.study_file import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import describe_size
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.resources import resource
@@ -33,11 +33,11 @@ def test_a_shipped_study_avoids_the_tuning_seeds_and_has_a_quick_size(name):
 def test_ace_paper_has_the_papers_pairings_and_offers_both_options():
     long, short = shipped("ace-paper").parts
     pairings = [(f"mace{n}", opponent) for opponent in ("ab", "abr") for n in (1, 2, 3)]
-    assert [cell.recipe.chess.sides for cell in short.cells] == pairings
-    assert [cell.recipe.chess.sides for cell in long.cells] == [("abr", "ab"), *pairings]
-    assert sum(cell.recipe.chess.games for cell in long.cells) * len(long.seeds) == 35_000
+    assert [cell.spec.settings.sides for cell in short.cells] == pairings
+    assert [cell.spec.settings.sides for cell in long.cells] == [("abr", "ab"), *pairings]
+    assert sum(cell.spec.settings.games for cell in long.cells) * len(long.seeds) == 35_000
     varied = shipped("ace-paper", vary={"rating_rule": (), "move_order": ()}).parts[0]
-    assert len({cell.recipe for cell in varied.cells}) == 7 * 2 * 4
+    assert len({cell.spec for cell in varied.cells}) == 7 * 2 * 4
 
 
 def test_refined_takes_out_each_change_of_the_presets_singly():
@@ -49,10 +49,12 @@ def test_refined_takes_out_each_change_of_the_presets_singly():
     }
     taken = {kind: set() for kind in changes}
     for part in shipped("refined").parts:
-        whole = {c.group: c.recipe.as_written() for c in part.cells if c.condition == "refined"}
+        whole = {
+            c.group: c.spec.reported_settings() for c in part.cells if c.condition == "refined"
+        }
         for cell in part.cells:
             if cell.condition.startswith("refined but"):
-                own = cell.recipe.as_written()
+                own = cell.spec.reported_settings()
                 (name,) = [name for name in own if own[name] != whole[cell.group][name]]
                 assert cell.baseline == "refined"
                 taken[part.kind].add(name)
@@ -78,8 +80,8 @@ def test_parts_inherit_the_top_of_the_file_and_the_scope_wins(tmp_path):
         """
     )
     first, second = planned(tmp_path, text).parts
-    recipe = first.cells[0].recipe
-    assert (recipe.settings.alpha, recipe.settings.score_limit, recipe.analysis.bins) == (
+    spec = first.cells[0].spec
+    assert (spec.settings.alpha, spec.settings.score_limit, spec.analysis.bins) == (
         0.5,
         60,
         3,
@@ -87,9 +89,9 @@ def test_parts_inherit_the_top_of_the_file_and_the_scope_wins(tmp_path):
     assert (first.seeds, second.seeds, second.name) == ((7, 3, 9), (1000, 1001, 1002), "Part 2")
     assert second.groups == {"epsilon 0.0": [0, 1], "epsilon 0.5": [2, 3]}
     (quick,) = planned(tmp_path, text, quick=True, parts=["A"]).parts
-    assert (quick.seeds, quick.cells[0].recipe.settings.games) == ((7, 3), 2)
+    assert (quick.seeds, quick.cells[0].spec.settings.games) == ((7, 3), 2)
     sized = planned(tmp_path, text, quick=True, seeds=2, first_seed=5, games=9).parts[0]
-    assert (sized.seeds, sized.cells[0].recipe.settings.games) == ((5, 6), 9)
+    assert (sized.seeds, sized.cells[0].spec.settings.games) == ((5, 6), 9)
 
 
 def test_a_map_is_found_beside_the_study_and_an_edit_makes_another_study(tmp_path):
@@ -161,4 +163,4 @@ def test_a_bad_study_is_refused_before_anything_is_played(tmp_path, text, cause)
 
 def test_a_parts_size_says_when_some_opponents_meet_fewer_conditions():
     part = plan_of(read_study(find_study("ace-paper")), Scope(parts=["Long matches"])).parts[0]
-    assert spelled_size(part).startswith("3 to 4 conditions for each opponent, with ")
+    assert describe_size(part).startswith("3 to 4 conditions for each opponent, with ")

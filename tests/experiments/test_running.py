@@ -6,11 +6,12 @@ from collections import Counter
 
 import pytest
 
-from qtviz.experiments import baselines, running, tasks, workers
-from qtviz.experiments.folder import claimed, read_outcomes, read_plan
-from qtviz.experiments.plan import Unit
-from qtviz.experiments.running import Standing
-from qtviz.experiments.units import rebuild
+from qtviz.domination import baselines
+from qtviz.experiments import running, tasks, workers
+from qtviz.experiments.folder import claim_folder, read_outcomes, read_plan
+from qtviz.experiments.plan import RunKey
+from qtviz.experiments.playing import replay
+from qtviz.experiments.running import StudyProgress
 from qtviz.experiments.workers import workers_for
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.log import case_base
@@ -50,7 +51,7 @@ def test_a_cancelled_study_goes_on_from_its_finished_runs(tmp_path, monkeypatch)
     damaged, *sound = kept
     (tmp_path / "runs" / f"1-{damaged.cell + 1}-{damaged.seed}.json").write_text('{"meas')
     outcomes = played(plan, tmp_path, watch=heard.append)
-    assert [len(standing.outcomes) for standing in heard] == list(range(3, 17))
+    assert [len(status.outcomes) for status in heard] == list(range(3, 17))
     assert list(heard[0].outcomes) == sound
     assert outcomes == played(plan, tmp_path / "whole")
 
@@ -58,8 +59,8 @@ def test_a_cancelled_study_goes_on_from_its_finished_runs(tmp_path, monkeypatch)
 def test_a_run_that_fails_is_named_and_stops_the_other_threads(tmp_path, monkeypatch):
     plan, playing = planned(tmp_path, ARENA), set()
 
-    def measure(recipe, seed, wanted, progress):
-        if recipe.settings.agent == "cbretaliate":
+    def measure(spec, seed, wanted, progress):
+        if spec.settings.agent == "cbretaliate":
             raise SettingError("No room.")
         playing.add(threading.get_ident())
         try:
@@ -78,13 +79,13 @@ def test_the_time_left_prices_each_cell_by_itself_or_by_its_size(tmp_path, monke
     now = [100.0]
     monkeypatch.setattr(running.time, "monotonic", lambda: now[0])
     plan = planned(tmp_path, ARENA + "[[part]]\n[[part]]\nsettings.games = 600", seeds=10)
-    clock = running._Clock(plan, plan.units())
-    for unit in plan.units()[:3]:
+    clock = running._TimeEstimate(plan, plan.run_keys())
+    for key in plan.run_keys()[:3]:
         assert clock.seconds_left() is None
-        now[0] += (seconds := (1, 20)[unit.cell])
-        clock.count(unit, seconds)
+        now[0] += (seconds := (1, 20)[key.cell])
+        clock.count(key, seconds)
     assert clock.seconds_left() == pytest.approx(8 * 1 + 9 * 20 + 20 * 100 * 10.5)
-    assert str(Standing({}, 20, 188.0)) == "0 of 20 runs, about 3 min left"
+    assert str(StudyProgress({}, 20, 188.0)) == "0 of 20 runs, about 3 min left"
 
 
 def test_a_folder_is_refused_if_it_holds_other_work_and_force_spares_other_files(tmp_path):
@@ -97,11 +98,11 @@ def test_a_folder_is_refused_if_it_holds_other_work_and_force_spares_other_files
     (tmp_path / "runs" / "notes.json").write_text("mine")
     with pytest.raises(FileError, match="another study"):
         played(other, tmp_path)
-    with claimed(tmp_path, plan, force=True):
+    with claim_folder(tmp_path, plan, force=True):
         assert len(read_outcomes(tmp_path, plan)) == 6
         with pytest.raises(FileError, match="another program"):
             played(plan, tmp_path)
-    with claimed(tmp_path, other, force=True):
+    with claim_folder(tmp_path, other, force=True):
         assert not read_outcomes(tmp_path, other)
     assert (tmp_path / "mine.csv").exists()
     assert (tmp_path / "runs" / "notes.json").exists()
@@ -124,29 +125,29 @@ def test_a_frozen_program_starts_no_interpreter(monkeypatch):
 @pytest.mark.parametrize("text", [ARENA, BOARD], ids=["domination", "chess"])
 def test_a_run_is_rebuilt_at_a_game_unless_it_comes_out_differently(tmp_path, text):
     plan = planned(tmp_path, text)
-    outcomes, unit = played(plan, tmp_path), Unit(0, 1, 1002)
-    run, cursor = rebuild(plan, unit, outcomes[unit], 4)
+    outcomes, key = played(plan, tmp_path), RunKey(0, 1, 1002)
+    run, cursor, _ = replay(plan, key, outcomes[key], 4)
     assert (run.settings.seed, run.record.game_at(cursor), run.record.game_at(cursor - 1)) == (
         1002,
         3,
         2,
     )
     with pytest.raises(QtvizError, match="no longer plays as it did"):
-        rebuild(plan, unit, outcomes[Unit(0, 0, 1000)], 4)
+        replay(plan, key, outcomes[RunKey(0, 0, 1000)], 4)
 
 
 def test_a_point_of_clusters_is_rebuilt_as_its_tables(tmp_path):
     plan = planned(tmp_path, CLUSTERS)
-    ((unit, outcome),) = played(plan, tmp_path).items()
-    run, cursor = rebuild(plan, unit, outcome, 50)
+    ((key, outcome),) = played(plan, tmp_path).items()
+    run, cursor, _ = replay(plan, key, outcome, 50)
     assert (run.game, cursor) == ("tables", 4)
-    found = analyze(case_base(run), starting_settings(run))
-    assert found.opponent_agreement == outcome.curves["rand_index"][outcome.x.index(50)]
+    result = analyze(case_base(run), starting_settings(run))
+    assert result.opponent_agreement == outcome.curves["rand_index"][outcome.x.index(50)]
     assert run.record["cells"].column("visits").sum() <= 4 * 50
     assert run.about["cases"]["names"] == ["hugger 1", "hugger 2", "greedy 1", "greedy 2"]
 
 
-YARDSTICKS = """
+BASELINES = """
 kind = "domination"
 seeds = 4
 measures = ["regret"]
@@ -157,25 +158,25 @@ conditions = { learner = {}, fixed = { control = "best-fixed" } }
 
 
 def test_workers_that_share_nothing_play_no_game_twice(tmp_path, monkeypatch):
-    plan, begun, begin = planned(tmp_path, YARDSTICKS), Counter(), baselines.begin
+    plan, begun, begin = planned(tmp_path, BASELINES), Counter(), baselines.begin
     expected = played(plan, tmp_path / "threads")
 
     def each_on_a_new_worker(calls):
         for call in calls:
-            for work in (baselines.shares_in, baselines.mean_share):
+            for work in (baselines.action_shares, baselines.mean_share):
                 work._slots.cache_clear()
             yield pickle.loads(pickle.dumps(call))(silent)
 
     monkeypatch.setattr(baselines, "begin", lambda games: begun.update([games]) or begin(games))
-    done = tasks.play(plan, plan.units(), workers.Pool(2, each_on_a_new_worker))
-    assert {unit: outcome for unit, outcome, _ in done} == expected
+    done = tasks.play(plan, plan.run_keys(), workers.Pool(2, each_on_a_new_worker))
+    assert {key: outcome for key, outcome, _ in done} == expected
     trials, best_replies = 2 * (3 + 6), 2 * 4
     assert list(begun.values()) == [1] * (trials + best_replies)
 
 
 def test_runs_stay_apart_if_they_share_nothing_or_workers_would_stand_idle(tmp_path):
-    for text, workers_, sizes in ((YARDSTICKS, 2, {2}), (YARDSTICKS, 3, {1}), (BOARD, 1, {1})):
+    for text, workers_, sizes in ((BASELINES, 2, {2}), (BASELINES, 3, {1}), (BOARD, 1, {1})):
         plan = planned(tmp_path, text)
-        batches = tasks.batches(plan, plan.units(), workers_)
+        batches = tasks.batches(plan, plan.run_keys(), workers_)
         assert set(map(len, batches)) == sizes
-        assert [unit for batch in batches for unit in batch] == plan.units()
+        assert [key for batch in batches for key in batch] == plan.run_keys()

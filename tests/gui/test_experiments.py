@@ -10,7 +10,7 @@ from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments import tasks
-from qtviz.experiments.folder import folder_for, read_outcomes, usual_shelf
+from qtviz.experiments.folder import default_root, folder_for, read_outcomes
 from qtviz.gui.widgets.theme import DARK, theme
 from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
@@ -42,10 +42,10 @@ def stalling(monkeypatch):
     """Runs on the last seed last until the event is set or the study is cancelled."""
     release, measure = threading.Event(), tasks.measure
 
-    def stalled(recipe, seed, wanted, progress):
+    def stalled(spec, seed, wanted, progress):
         while seed == 1002 and not release.wait(0.005):
             progress(0)
-        return measure(recipe, seed, wanted, progress)
+        return measure(spec, seed, wanted, progress)
 
     monkeypatch.setattr(tasks, "measure", stalled)
     return release
@@ -119,10 +119,10 @@ def test_curves_fill_in_live_and_a_cancelled_study_resumes(user, study, stalling
     user.click(study.form.run, wait=False)
     user.until(lambda: "means of 2 runs" in study.curves.curves.heading.title.lower())
     user.press("Esc", wait=False)
-    user.until(lambda: study.form.standing.text().startswith("4 of 6 runs, about"))
+    user.until(lambda: study.form.status.text().startswith("4 of 6 runs, about"))
     assert study.form.run.text() == "Cancel"
     user.click(study.form.run)
-    assert (study.form.run.text(), study.form.standing.text()) == ("Resume", "4 of 6 runs")
+    assert (study.form.run.text(), study.form.status.text()) == ("Resume", "4 of 6 runs")
     assert not study.form.report.isEnabled()
     stalling.set()
     user.choose(study.form.study, "ace-paper")
@@ -137,7 +137,7 @@ def test_curves_fill_in_live_and_a_cancelled_study_resumes(user, study, stalling
 
 def test_closing_the_window_in_mid_study_keeps_the_finished_runs(user, study, stalling):
     user.press("Ctrl+R", wait=False)
-    user.until(lambda: len(study.controller.standing.outcomes) == 4)
+    user.until(lambda: len(study.controller.status.outcomes) == 4)
     plan, folder, _ = study.controller.chosen
     assert user.window.close()
     assert len(read_outcomes(folder, plan)) == 4
@@ -163,8 +163,8 @@ def test_the_report_opens_and_saves_and_running_again_takes_new_seeds(
     assert (tmp_path / "copy.html").read_text("utf-8").count("data:image/svg+xml") == 3
     assert study.form.run.text() == "Run on new seeds"
     user.click(study.form.run)
-    assert study.controller.findings.plan.parts[0].seeds == (1002, 1003)
-    assert study.controller.findings.finished
+    assert study.controller.results.plan.parts[0].seeds == (1002, 1003)
+    assert study.controller.results.finished
 
 
 def test_a_bad_study_says_why_and_runs_once_it_is_mended(user, tmp_path):
@@ -173,7 +173,7 @@ def test_a_bad_study_says_why_and_runs_once_it_is_mended(user, tmp_path):
     written(tmp_path, ARENA)
     user.click(study.form.run)
     assert not study.form.problem.isVisible()
-    assert study.controller.findings.finished
+    assert study.controller.results.finished
 
 
 def test_an_option_of_a_shipped_study_adds_to_its_grid(user):
@@ -188,12 +188,12 @@ def test_an_option_of_a_shipped_study_adds_to_its_grid(user):
 
 def test_a_study_that_was_cut_short_is_offered_again(user, tmp_path):
     plan = planned(tmp_path, ARENA)
-    folder = folder_for(plan, usual_shelf())
+    folder = folder_for(plan, default_root())
     played(plan, folder)
     next(folder.glob("runs/*.json")).unlink()
     user.press("Ctrl+4")
     form = user.workspace.form
-    assert (form.run.text(), form.standing.text()) == ("Resume", "5 of 6 runs")
+    assert (form.run.text(), form.status.text()) == ("Resume", "5 of 6 runs")
     user.choose(form.study, "adaptation")
     assert str(folder) in user.window.status.currentMessage()
 
@@ -235,7 +235,7 @@ def test_a_run_opens_from_its_own_study_though_another_loads_while_it_is_chosen(
 
     def open_after_a_load(dialog):
         user.choose(study.form.study, "ace-paper")
-        assert not study.controller.findings.outcomes
+        assert not study.controller.results.outcomes
         pushing("Open")(dialog)
 
     user.answering(open_after_a_load)

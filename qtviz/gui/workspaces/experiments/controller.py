@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from qtviz.experiments.findings import Findings, findings_of
-from qtviz.experiments.folder import REPORT, claimed, read_outcomes
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Plan, Unit
+from qtviz.experiments.folder import REPORT, claim_folder, read_outcomes
+from qtviz.experiments.plan import Plan, RunKey
 from qtviz.experiments.report import write_report
-from qtviz.experiments.running import Standing, run_plan
+from qtviz.experiments.results import StudyResults, summarise
+from qtviz.experiments.running import StudyProgress, run_plan
 from qtviz.experiments.tables import write_tables
 from qtviz.experiments.workers import workers_for
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.jobs import Job, LatestJobQueue
 from qtviz.gui.shell.figures import write_figure
-from qtviz.gui.study_figures import Picture, drawn
+from qtviz.gui.study_figures import Picture, draw_figures
 from qtviz.runs.errors import Cancelled, QtvizError
+from qtviz.runs.outcome import Outcome
 from qtviz.runs.progress import Progress
 
 _LOOK_MS = 200
@@ -43,15 +43,15 @@ class StudyController(QObject):
     def __init__(self, parent: QObject, app: AppModel) -> None:
         super().__init__(parent)
         self.chosen: ChosenStudy | None = None
-        self.findings: Findings | None = None
-        self.standing: Standing | None = None
+        self.results: StudyResults | None = None
+        self.status: StudyProgress | None = None
         self.report: Path | None = None
         self.problem = ""
         """Why the study that was asked for cannot be run, or stopped."""
         self._app = app
         self._loading, self._summing = LatestJobQueue(app.jobs, ""), LatestJobQueue(app.jobs, "")
         self._job: Job | None = None
-        self._heard: Standing | None = None
+        self._heard: StudyProgress | None = None
         self._looking = QTimer(self, interval=_LOOK_MS)
         self._looking.timeout.connect(self._look)
 
@@ -73,15 +73,15 @@ class StudyController(QObject):
             )
             return
 
-        def work(_: Progress) -> tuple[ChosenStudy, Findings, bool]:
+        def work(_: Progress) -> tuple[ChosenStudy, StudyResults, bool]:
             chosen = choose()
-            findings = findings_of(chosen.plan, read_outcomes(chosen.folder, chosen.plan))
-            return chosen, findings, findings.finished and (chosen.folder / REPORT).exists()
+            results = summarise(chosen.plan, read_outcomes(chosen.folder, chosen.plan))
+            return chosen, results, results.finished and (chosen.folder / REPORT).exists()
 
-        def loaded(result: tuple[ChosenStudy, Findings, bool]) -> None:
+        def loaded(result: tuple[ChosenStudy, StudyResults, bool]) -> None:
             self._leave(result[0].folder)
-            self.chosen, self.findings, reported = result
-            self.standing = Standing(self.findings.outcomes, self.chosen.plan.size)
+            self.chosen, self.results, reported = result
+            self.status = StudyProgress(self.results.outcomes, self.chosen.plan.size)
             self.report, self.problem = self.chosen.folder / REPORT if reported else None, ""
             self.changed.emit()
             if then:
@@ -89,7 +89,7 @@ class StudyController(QObject):
 
         def refused(error: BaseException) -> None:
             self._leave(None)
-            self.chosen = self.findings = self.standing = self.report = None
+            self.chosen = self.results = self.status = self.report = None
             self.problem = str(error)
             if then or not isinstance(error, QtvizError):
                 self._app.jobs.report(error)
@@ -104,12 +104,12 @@ class StudyController(QObject):
         if self.chosen and not self.running:
             plan, folder, _ = self.chosen
 
-            def work(progress: Progress) -> Findings:
-                with claimed(folder, plan):
+            def work(progress: Progress) -> StudyResults:
+                with claim_folder(folder, plan):
                     workers = workers_for(threads=True)
                     outcomes = run_plan(plan, folder, workers, progress, self._hear)
-                    write_tables(findings := findings_of(plan, outcomes), folder)
-                return findings
+                    write_tables(results := summarise(plan, outcomes), folder)
+                return results
 
             self._job = self._app.jobs.start("", work, self._played, self._stopped)
             self.problem = ""
@@ -123,50 +123,45 @@ class StudyController(QObject):
 
     def _leave(self, folder: Path | None) -> None:
         """Results that go from the screen must not seem lost."""
-        if (
-            self.chosen
-            and self.chosen.folder != folder
-            and self.standing
-            and self.standing.outcomes
-        ):
+        if self.chosen and self.chosen.folder != folder and self.status and self.status.outcomes:
             where = self.chosen.folder
             self._app.status_message.emit(f"The results that were shown stay in {where}")
 
-    def _hear(self, standing: Standing) -> None:
+    def _hear(self, status: StudyProgress) -> None:
         """Called on the worker; the GUI thread picks it up when it next looks."""
-        self._heard = standing
+        self._heard = status
 
     def _look(self) -> None:
-        if (heard := self._heard) and heard is not self.standing and self.chosen:
-            self.standing = heard
+        if (heard := self._heard) and heard is not self.status and self.chosen:
+            self.status = heard
             self._sum_up(self.chosen.plan, heard.outcomes)
 
-    def _sum_up(self, plan: Plan, outcomes: Mapping[Unit, Outcome]) -> None:
-        def summed(findings: Findings) -> None:
-            self.findings = findings
+    def _sum_up(self, plan: Plan, outcomes: Mapping[RunKey, Outcome]) -> None:
+        def summed(results: StudyResults) -> None:
+            self.results = results
             self.changed.emit()
 
-        self._summing.request(lambda _: findings_of(plan, outcomes), summed)
+        self._summing.request(lambda _: summarise(plan, outcomes), summed)
 
-    def _played(self, findings: Findings) -> None:
+    def _played(self, results: StudyResults) -> None:
         assert self.chosen is not None
         self._looking.stop()
         self._summing.abandon()
-        self.findings, self.standing = findings, Standing(findings.outcomes, findings.plan.size)
+        self.results, self.status = results, StudyProgress(results.outcomes, results.plan.size)
         self._heard = None
         folder = self.chosen.folder
         self.changed.emit()
-        self._write(findings, drawn(findings, range(len(findings.parts)), folder), folder)
+        self._write(results, draw_figures(results, range(len(results.parts)), folder), folder)
 
-    def _write(self, findings: Findings, pictures: Iterator[Picture], folder: Path) -> None:
+    def _write(self, results: StudyResults, pictures: Iterator[Picture], folder: Path) -> None:
         """Only the GUI thread can draw. A worker writes each picture, and then the report."""
         self._job, start = None, partial(self._app.jobs.start, "", failed=self._stopped)
         if picture := next(pictures, None):
             self._job = start(
-                lambda _: write_figure(*picture), lambda _: self._write(findings, pictures, folder)
+                lambda _: write_figure(*picture), lambda _: self._write(results, pictures, folder)
             )
         else:
-            self._job = start(lambda _: write_report(findings, folder), self._reported)
+            self._job = start(lambda _: write_report(results, folder), self._reported)
 
     def _reported(self, report: Path) -> None:
         self._job, self.report = None, report
@@ -176,7 +171,7 @@ class StudyController(QObject):
     def _stopped(self, error: BaseException) -> None:
         self._looking.stop()
         self._look()
-        self.standing = self.standing and self.standing._replace(seconds_left=None)
+        self.status = self.status and self.status._replace(seconds_left=None)
         self._job = self._heard = None
         self.problem = "" if isinstance(error, Cancelled) else f"The study stopped. {error}"
         self._app.jobs.report(error)

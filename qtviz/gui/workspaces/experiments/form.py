@@ -18,17 +18,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qtviz.experiments.folder import folder_for, interrupted_study, read_plan, usual_shelf
+from qtviz.experiments.folder import default_root, folder_for, interrupted_study, read_plan
 from qtviz.experiments.plan import MAX_SEEDS, Plan
 from qtviz.experiments.planning import Scope, plan_of
-from qtviz.experiments.recipe import MAX_GAMES, MAX_SEED
-from qtviz.experiments.study import SHIPPED, find_study, read_study
-from qtviz.experiments.tables import spelled_size
+from qtviz.experiments.study_file import SHIPPED, find_study, read_study
+from qtviz.experiments.tables import describe_size
 from qtviz.gui.model import prompts
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
 from qtviz.gui.widgets.text import label, literal, tip
 from qtviz.gui.workspaces.experiments.controller import ChosenStudy
+from qtviz.runs.study import MAX_GAMES, MAX_SEED
 
 if TYPE_CHECKING:
     from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
@@ -57,7 +57,7 @@ class StudyPanel(Panel):
     workspace: ExperimentsWorkspace
 
     def __init__(self, workspace: ExperimentsWorkspace) -> None:
-        self.shelf = Path(str(prompts.preferences().value("studies", "")) or usual_shelf())
+        self.root = Path(str(prompts.preferences().value("studies", "")) or default_root())
         self._entries: dict[Entry, str] = {name: name for name in SHIPPED}
         self._requests = 0
         self.study = Choice("Study", self._entries, self._study_chosen)
@@ -76,7 +76,7 @@ class StudyPanel(Panel):
         self.options: dict[str, QCheckBox] = {}
         self.headline, self.question = label("", "title", wrap=True), label("", "muted", wrap=True)
         self.outline, self.problem = label("", "muted", wrap=True), label("", "error", wrap=True)
-        self.bar, self.standing = QProgressBar(textVisible=False), label(wrap=True)
+        self.bar, self.status = QProgressBar(textVisible=False), label(wrap=True)
         self.bar.setAccessibleName("Progress of the study")
         self.run = button("Run", workspace.toggle, "primary")
         self.report = button("Report", workspace.open_report, help_="Open it in the browser (R)")
@@ -93,7 +93,7 @@ class StudyPanel(Panel):
             with QSignalBlocker(box):
                 box.interpretText()
         self._requests += 1
-        entry, shelf = self.study.value, self.shelf
+        entry, root = self.study.value, self.root
         vary = {name: () for name, box in self.options.items() if box.isChecked()}
         given = self.seeds.given, self.first_seed.given, self.games.given
         scope = Scope(self.scale.value, *given, vary=vary)
@@ -103,20 +103,20 @@ class StudyPanel(Panel):
                 return ChosenStudy(read_plan(entry), entry)
             study = read_study(find_study(entry))
             plan = plan_of(study, scope)
-            return ChosenStudy(plan, folder_for(plan, shelf), tuple(study.options))
+            return ChosenStudy(plan, folder_for(plan, root), tuple(study.options))
 
         self.workspace.controller.load(choose, then)
 
     def begin(self) -> None:
         """Offer to resume a study that closing the window, or a crash, cut short."""
 
-        def found(folder: Path | None) -> None:
+        def result(folder: Path | None) -> None:
             if folder and self._requests == 1:  # the user has asked for nothing else
                 self.show_entry(folder)
 
         self.load()
-        shelf = self.shelf
-        self.workspace.app.jobs.start("", lambda _: interrupted_study(shelf), found)
+        root = self.root
+        self.workspace.app.jobs.start("", lambda _: interrupted_study(root), result)
 
     def show_entry(self, entry: Entry) -> None:
         self._entries[entry] = "Results: " * isinstance(entry, Path) + Path(entry).name
@@ -134,8 +134,8 @@ class StudyPanel(Panel):
 
     def ask_shelf(self) -> None:
         if folder := prompts.folder(self, "Keep results in"):
-            self.workspace.app.status_message.emit(f"Earlier results stay in {self.shelf}")
-            self.shelf = folder
+            self.workspace.app.status_message.emit(f"Earlier results stay in {self.root}")
+            self.root = folder
             prompts.preferences().setValue("studies", str(folder))
             self.load()
 
@@ -149,7 +149,7 @@ class StudyPanel(Panel):
 
     def refresh(self) -> None:
         controller = self.workspace.controller
-        chosen, standing, running = controller.chosen, controller.standing, controller.running
+        chosen, status, running = controller.chosen, controller.status, controller.running
         fixed = isinstance(self.study.value, Path)
         self.study.setEnabled(not running)
         self.browse.setEnabled(not running)
@@ -165,12 +165,12 @@ class StudyPanel(Panel):
         ):
             shown.setText(text)
             shown.setVisible(bool(text))
-        done = len(standing.outcomes) if standing else 0
-        self.bar.setRange(0, standing.total if standing else 1)
+        done = len(status.outcomes) if status else 0
+        self.bar.setRange(0, status.total if status else 1)
         self.bar.setValue(done)
-        writing = running and standing is not None and standing.finished
-        self.standing.setText("Writing the report…" if writing else str(standing or ""))
-        self.standing.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
+        writing = running and status is not None and status.finished
+        self.status.setText("Writing the report…" if writing else str(status or ""))
+        self.status.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
         again = "Run on new seeds" if controller.report else "Resume" if done else "Run"
         self.run.setText("Cancel" if running else again)
         self.run.setVisible(running or not (fixed and controller.report))
@@ -218,7 +218,7 @@ class StudyPanel(Panel):
         scroller.setWidget(upper)
         lower = QVBoxLayout()
         lower.setContentsMargins(8, 0, 8, 6)
-        for widget in (self.standing, self.bar, row(self.run, None, self.report, self.save)):
+        for widget in (self.status, self.bar, row(self.run, None, self.report, self.save)):
             lower.addWidget(widget)
         whole = QWidget()
         column = QVBoxLayout(whole)
@@ -229,4 +229,4 @@ class StudyPanel(Panel):
 
 
 def _outline(plan: Plan) -> str:
-    return "\n\n".join(part.titled(spelled_size(part)) for part in plan.parts)
+    return "\n\n".join(part.titled(describe_size(part)) for part in plan.parts)

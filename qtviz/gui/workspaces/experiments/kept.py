@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from qtviz.experiments.folder import Kept, kept_studies
+from qtviz.experiments.folder import StudyFolder, list_studies
 from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import button
@@ -26,17 +26,17 @@ class KeptPanel(Panel):
             button("Keep results in…", workspace.form.ask_shelf),
         )
         super().__init__(workspace, "study-kept", "Kept results", self.table, tools=self._tools)
-        self._kept: list[Kept] = []
+        self._kept: list[StudyFolder] = []
         self._listing = LatestJobQueue(workspace.app.jobs, "")
         self.table.picked.connect(self._open)
 
     def refresh(self) -> None:
         for widget in (self.table, *self._tools):
             widget.setEnabled(not self.workspace.controller.running)
-        shelf = self.workspace.form.shelf
-        self._listing.request(lambda _: kept_studies(shelf), self._list)
+        root = self.workspace.form.root
+        self._listing.request(lambda _: list_studies(root), self._list)
 
-    def _list(self, kept: list[Kept]) -> None:
+    def _list(self, kept: list[StudyFolder]) -> None:
         self._kept = kept
 
         def runs(row: int) -> str:

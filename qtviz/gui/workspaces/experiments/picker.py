@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from qtviz.experiments.findings import PartFindings
+from qtviz.experiments.results import PartResults
 from qtviz.gui.widgets.controls import Choice
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ class Picker(Choice):
         self.setVisible(len(options) > 1)
         return self.value
 
-    def part(self) -> PartFindings | None:
-        findings = self._workspace.controller.findings
-        parts = findings.parts if findings else ()
-        index = self.among({index: found.part.name for index, found in enumerate(parts)})
+    def part(self) -> PartResults | None:
+        results = self._workspace.controller.results
+        parts = results.parts if results else ()
+        index = self.among({index: result.part.name for index, result in enumerate(parts)})
         return parts[index] if parts else None
 
-    def measure(self, found: PartFindings | None) -> Any:
-        measures = found.measures if found else {}
+    def measure(self, result: PartResults | None) -> Any:
+        measures = result.measures if result else {}
         return self.among({name: each.measure.label for name, each in measures.items()})

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from qtviz.experiments.measures import CURVES
-from qtviz.experiments.plan import Unit
+from qtviz.experiments.plan import RunKey
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.study_figures import new_curves, new_means, show_curves, show_means
 from qtviz.gui.workspaces.experiments.picker import Picker
@@ -31,12 +30,12 @@ class CurvesPanel(Panel):
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
-        found = self.part.part()
-        groups, curves = (found.part.groups, CURVES[found.part.kind]) if found else ({}, {})
+        result = self.part.part()
+        groups, curves = (result.part.groups, result.part.spec_class.CURVES) if result else ({}, {})
         group = self.group.among({name: name for name in groups})
         name = self.curve.among({name: curve.label for name, curve in curves.items()})
-        if found and found.curves[name].keys() & groups[group]:
-            self._cells = show_curves(self.curves, found, name, group)
+        if result and result.curves[name].keys() & groups[group]:
+            self._cells = show_curves(self.curves, result, name, group)
         else:
             self.curves.show_message(self.workspace.invitation())
 
@@ -64,16 +63,16 @@ class MeansPanel(Panel):
         self.means.clicked.connect(self._visit)
 
     def refresh(self) -> None:
-        found = self.part.part()
-        name = self.measure.measure(found)
-        if found and found.measures[name].means.runs.any():
-            self._seeds = found.part.seeds
-            show_means(self.means, found, name)
-        elif found and any(found.curves.values()):
+        result = self.part.part()
+        name = self.measure.measure(result)
+        if result and result.measures[name].means.runs.any():
+            self._seeds = result.part.seeds
+            show_means(self.means, result, name)
+        elif result and any(result.curves.values()):
             self.means.show_message("No finished run has a value on this measure.")
         else:
             self.means.show_message(self.workspace.invitation())
 
     def _visit(self, point: QPointF) -> None:
-        if (findings := self.workspace.controller.findings) and (near := self.means.nearest(point)):
-            self.workspace.open_run(findings, Unit(self.part.value, near[0], self._seeds[near[1]]))
+        if (results := self.workspace.controller.results) and (near := self.means.nearest(point)):
+            self.workspace.open_run(results, RunKey(self.part.value, near[0], self._seeds[near[1]]))

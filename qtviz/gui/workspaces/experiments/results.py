@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QResizeEvent
 
-from qtviz.experiments.findings import Row
-from qtviz.experiments.tables import HEADER, Spelled, spelled_rows
+from qtviz.experiments.results import Row
+from qtviz.experiments.tables import HEADER, FormattedRow, formatted_rows
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.study_figures import colour_of
 from qtviz.gui.widgets.error_guard import catches_errors
@@ -24,8 +24,10 @@ if TYPE_CHECKING:
 
 
 _OWN_BASELINE = "Minus the baseline"
-_NAME, _AGAINST = map(Spelled._fields.index, ("name", "against"))
-_DISPENSABLE = [Spelled._fields.index(name) for name in ("median", "runs", "interval", "against")]
+_NAME, _AGAINST = map(FormattedRow._fields.index, ("name", "against"))
+_DISPENSABLE = [
+    FormattedRow._fields.index(name) for name in ("median", "runs", "interval", "against")
+]
 """The columns that make way for the conditions' names in a narrow panel, in that order."""
 _CHARACTER, _PADDING, _SCROLL_BAR, _WIDEST_NAME = 8, 14, 16, 300
 """In pixels."""
@@ -56,23 +58,26 @@ class TablePanel(Panel):
         self.table.activated.connect(self.offer_runs)
 
     def refresh(self) -> None:
-        found = self.part.part()
-        name, conditions = self.measure.measure(found), found.part.conditions if found else []
+        result = self.part.part()
+        name, conditions = (
+            self.measure.measure(result),
+            result.part.conditions if result else [],
+        )
         others = {each: f"Minus {each}" for each in conditions if len(conditions) > 1}
         baseline = self.baseline.among({"": _OWN_BASELINE, **others})
         self.table.message = self.workspace.invitation()
-        if found is None:
+        if result is None:
             self._rows = []
             self.table.show_rows(0, ())
             self.meaning.setText("")
             return
-        rows = self._rows = found.measures[name].rows(baseline)
-        lines = spelled_rows(found.measures[name], baseline)
+        rows = self._rows = result.measures[name].rows(baseline)
+        lines = formatted_rows(result.measures[name], baseline)
 
         def mark(column: int, row: int) -> str | None:
             paired = rows[row].difference
             if column == 0:
-                return colour_of(found.part, rows[row].cell)
+                return colour_of(result.part, rows[row].cell)
             return None if paired and paired.clear else theme().muted
 
         widths = self._fitted(lines)
@@ -90,7 +95,7 @@ class TablePanel(Panel):
         if (characters := [each.characters for each in columns]) != self._widths:
             self._widths = characters
             self.table.restyle()
-        measure = found.measures[name].measure
+        measure = result.measures[name].measure
         hidden = ", ".join(title for column, title in enumerate(HEADER) if column not in widths)
         self.meaning.setText(
             f"{measure.label}: {measure.meaning} Differences are paired by seed"
@@ -104,7 +109,7 @@ class TablePanel(Panel):
         if event.size().width() != event.oldSize().width():
             self.invalidate()
 
-    def _fitted(self, lines: Sequence[Spelled]) -> dict[int, int]:
+    def _fitted(self, lines: Sequence[FormattedRow]) -> dict[int, int]:
         """The columns that there is room for, with their widths at the usual size of type."""
         metrics, scale = self.table.fontMetrics(), theme().scale
         widths = {}

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
-from qtviz.experiments.findings import Findings
-from qtviz.experiments.measures import CURVE_STEP, CURVES
-from qtviz.experiments.plan import Unit
+from qtviz.experiments.plan import RunKey
+from qtviz.experiments.results import StudyResults
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
@@ -20,23 +19,23 @@ class RunChooser(CheckedDialog):
     def __init__(
         self,
         parent: QWidget,
-        findings: Findings,
-        units: list[Unit],
+        results: StudyResults,
+        keys: list[RunKey],
         point: tuple[str, int],
         height: float | None,
-        open_run: Callable[[Unit, int], object],
+        open_run: Callable[[RunKey, int], object],
     ) -> None:
         """`point` is a curve and an index into it. The run nearest to `height` is selected."""
-        (name, index), cell = point, findings.plan.cell(units[0])
-        curve, step = CURVES[cell.recipe.kind][name], CURVE_STEP[cell.recipe.kind]
-        x = findings.outcomes[units[0]].x
-        values = [findings.outcomes[unit].curves[name][index] for unit in units]
+        (name, index), cell = point, results.plan.cell(keys[0])
+        curve, step = cell.spec.CURVES[name], cell.spec.X_LABEL
+        x = results.outcomes[keys[0]].x
+        values = [results.outcomes[key].curves[name][index] for key in keys]
         self.runs = TableView("Runs")
         self.runs.setMinimumHeight(_LIST_HEIGHT)
         self.runs.show_rows(
-            len(units),
+            len(keys),
             [
-                Column("Seed", lambda row: str(units[row].seed), 10),
+                Column("Seed", lambda row: str(keys[row].seed), 10),
                 Column(
                     f"{curve.label} at {step.lower()} {x[index]:,}",
                     lambda row: curve.format(values[row]),
@@ -56,7 +55,7 @@ class RunChooser(CheckedDialog):
         form.addRow(label(step), self.at)
 
         def act() -> None:
-            open_run(units[next(iter(self.runs.selected_rows()), 0)], self.at.value())
+            open_run(keys[next(iter(self.runs.selected_rows()), 0)], self.at.value())
 
         intro = f"{cell.name}. The run is played again from its seed, and joins the document."
         super().__init__(parent, "Open a run", "Open", body, act, intro)

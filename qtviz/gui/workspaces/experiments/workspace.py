@@ -11,10 +11,9 @@ from typing import Any
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from qtviz.experiments.findings import Findings
-from qtviz.experiments.measures import CURVES
-from qtviz.experiments.plan import Unit
-from qtviz.experiments.units import Rebuilt, rebuild
+from qtviz.experiments.plan import RunKey
+from qtviz.experiments.playing import replay
+from qtviz.experiments.results import StudyResults
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
@@ -31,6 +30,7 @@ from qtviz.gui.workspaces.experiments.run_chooser import RunChooser
 from qtviz.runs.errors import FileError
 from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress
+from qtviz.runs.study import Replay
 
 
 class ExperimentsWorkspace(Workspace):
@@ -85,7 +85,7 @@ class ExperimentsWorkspace(Workspace):
             return controller.report
 
         def played() -> object:
-            return controller.findings and controller.findings.outcomes
+            return controller.results and controller.results.outcomes
 
         return [
             Command(
@@ -148,31 +148,31 @@ class ExperimentsWorkspace(Workspace):
         self, part: int, cell: int, curve: str = "", index: int = -1, height: float | None = None
     ) -> None:
         """Ask which of a cell's runs to open, by default at the end of its first curve."""
-        if findings := self.controller.findings:
-            own = findings.plan.parts[part]
-            units = [Unit(part, cell, seed) for seed in own.seeds]
-            if finished := [unit for unit in units if unit in findings.outcomes]:
-                point = curve or next(iter(CURVES[own.kind])), index
-                open_run = partial(self.open_run, findings)
-                prompts.accepted(RunChooser(self, findings, finished, point, height, open_run))
+        if results := self.controller.results:
+            own = results.plan.parts[part]
+            keys = [RunKey(part, cell, seed) for seed in own.seeds]
+            if finished := [key for key in keys if key in results.outcomes]:
+                point = curve or next(iter(own.spec_class.CURVES)), index
+                open_run = partial(self.open_run, results)
+                prompts.accepted(RunChooser(self, results, finished, point, height, open_run))
             else:
                 self.app.status_message.emit(f"No run of {own.cells[cell].name} has finished yet.")
 
-    def open_run(self, findings: Findings, unit: Unit, x: int | None = None) -> None:
+    def open_run(self, results: StudyResults, key: RunKey, x: int | None = None) -> None:
         """Play a finished run again, and show it at game `x`, by default its last.
 
-        `findings` are those that it was chosen from: another study may have loaded since.
+        `results` are those that it was chosen from: another study may have loaded since.
         """
-        kept = findings.outcomes[unit]
+        kept = results.outcomes[key]
 
-        def work(progress: Progress) -> Rebuilt:
-            return rebuild(findings.plan, unit, kept, x or kept.x[-1], progress)
+        def work(progress: Progress) -> Replay:
+            return replay(results.plan, key, kept, x or kept.x[-1], progress)
 
-        def show(rebuilt: Rebuilt) -> None:
-            self.app.add(rebuilt.run, home_of(rebuilt.run))
-            self.app.player(rebuilt.run.id).seek(rebuilt.cursor)
+        def show(replayed: Replay) -> None:
+            self.app.add(replayed.run, home_of(replayed.run))
+            self.app.player(replayed.run.id).seek(replayed.cursor)
 
-        self.app.jobs.start(f"Playing seed {unit.seed} again", work, show)
+        self.app.jobs.start(f"Playing seed {key.seed} again", work, show)
 
     def open_report(self) -> None:
         if report := self.controller.report:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictInt, field_validator
 
-from qtviz.experiments.measures import Kind
+from qtviz.experiments.kinds import spec_class
 from qtviz.experiments.plan import MAX_CONDITIONS, MAX_PARTS
 from qtviz.runs.errors import FileError, QtvizError, SettingError
 from qtviz.runs.resources import resource
@@ -28,7 +28,7 @@ class Design(Settings):
     """One part of a study. docs/experiments.md explains each key."""
 
     name: Annotated[str, Field(max_length=80)] = ""
-    kind: Kind
+    kind: str
     seeds: int | list[int] = 10
     first_seed: StrictInt = 1000
     measures: list[str] | None = None
@@ -42,29 +42,30 @@ class Design(Settings):
 
     @field_validator("seeds", mode="before")
     @classmethod
-    def _whole(cls, seeds: Any) -> Any:
+    def _whole_numbers(cls, seeds: Any) -> Any:
         if any(type(seed) is not int for seed in (seeds if isinstance(seeds, list) else [seeds])):
             raise ValueError("Give how many, or a list of whole numbers")
         return seeds
 
     @field_validator("settings", "grid", "options", "quick", mode="before")
     @classmethod
-    def _flat(cls, values: Any) -> Any:
+    def _flatten(cls, values: Any) -> Any:
         """TOML reads `analysis.bins = 3` as a table within a table."""
-        if not isinstance(values, dict) or not isinstance(values.get("analysis"), dict):
+        if not isinstance(values, dict):
             return values
-        inner = {f"analysis.{name}": value for name, value in values["analysis"].items()}
-        return {name: value for name, value in values.items() if name != "analysis"} | inner
+        tables = {name: value for name, value in values.items() if isinstance(value, dict)}
+        inner = {f"{t}.{name}": value for t, own in tables.items() for name, value in own.items()}
+        return {name: value for name, value in values.items() if name not in tables} | inner
 
     @field_validator("conditions", mode="before")
     @classmethod
-    def _each_flat(cls, conditions: Any) -> Any:
+    def _flatten_each(cls, conditions: Any) -> Any:
         if not isinstance(conditions, dict):
             return conditions
-        return {name: cls._flat(values) for name, values in conditions.items()}
+        return {name: cls._flatten(values) for name, values in conditions.items()}
 
 
-class _Head(Settings):
+class _Header(Settings):
     title: Annotated[str, Field(max_length=200)] = ""
     question: Annotated[str, Field(max_length=2000)] = ""
     part: Annotated[tuple[Values, ...], Field(max_length=MAX_PARTS)] = ()
@@ -84,7 +85,7 @@ class Study:
 
 
 @contextmanager
-def blaming(where: object) -> Iterator[None]:
+def error_context(where: object) -> Iterator[None]:
     """Put the file, part or condition in front of any message."""
     try:
         yield
@@ -113,12 +114,14 @@ def read_study(path: Path) -> Study:
         written = tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path} is not TOML: {error}.") from None
-    with blaming(path):
-        head = _Head.of(**{key: written.pop(key) for key in _Head.model_fields if key in written})
+    with error_context(path):
+        head = _Header.of(
+            **{key: written.pop(key) for key in _Header.model_fields if key in written}
+        )
         designs = []
         for number, own in enumerate(head.part or [{}], 1):
             name = f"Part {number}" if own else ""
-            with blaming(name):
+            with error_context(name):
                 designs.append(_design({"name": name, **_merged(written, own)}))
     return Study(path, head.title or path.stem, head.question, tuple(designs))
 
@@ -135,8 +138,9 @@ def _design(values: Values) -> Design:
             f"There is no key called {unknown[0]!r:.40}. A run's settings go under [settings]; "
             f"the other keys are title, question, {', '.join(Design.model_fields)}."
         )
-    if "kind" not in values:
-        raise SettingError('It needs a kind: "chess", "domination" or "clusters".')
+    if isinstance(kind := values.get("kind"), str):
+        values["kind"] = kind.lower()
+    spec_class(values.get("kind"))  # raises unless a game offers it
     if "conditions" not in values:
         raise SettingError("It needs [conditions]: a name and some settings for each.")
     return Design.of(**values)

@@ -1,4 +1,4 @@
-"""A study's results so far, as arrays for the fronts to draw."""
+"""A study's results so far, as means and intervals."""
 
 import math
 from collections.abc import Mapping
@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.experiments.measures import CURVES, MEASURES, Measure
-from qtviz.experiments.outcome import Outcome
-from qtviz.experiments.plan import Part, Plan, Unit
+from qtviz.experiments.plan import Part, Plan, RunKey
 from qtviz.runs.estimates import (
     Estimate,
     Floats,
@@ -19,6 +17,7 @@ from qtviz.runs.estimates import (
     estimate_share_difference,
     medians,
 )
+from qtviz.runs.outcome import Measure, Outcome
 
 
 class Interval(NamedTuple):
@@ -55,7 +54,7 @@ class MeanCurve(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Measured:
+class MeasureResults:
     """One measure over a part's cells."""
 
     part: Part
@@ -68,7 +67,7 @@ class Measured:
     """By group, shape (cells in it, cells in it): the row's cell minus the column's."""
 
     def rows(self, baseline: str | None = None) -> list[Row]:
-        """By default each cell meets its own baseline; failing that, its group's first cell."""
+        """Each cell is compared with `baseline`, its own baseline or its group's first cell."""
         rows = []
         for group, cells in self.part.groups.items():
             names = [self.part.cells[cell].condition for cell in cells]
@@ -82,41 +81,41 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class PartFindings:
+class PartResults:
     part: Part
-    measures: Mapping[str, Measured]
+    measures: Mapping[str, MeasureResults]
     curves: Mapping[str, Mapping[int, MeanCurve]]
     """By name and then by cell, for the cells that have a finished run."""
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class StudyResults:
     plan: Plan
-    outcomes: Mapping[Unit, Outcome]
-    parts: tuple[PartFindings, ...]
+    outcomes: Mapping[RunKey, Outcome]
+    parts: tuple[PartResults, ...]
 
     @property
     def finished(self) -> bool:
         return len(self.outcomes) == self.plan.size
 
 
-def findings_of(plan: Plan, outcomes: Mapping[Unit, Outcome]) -> Findings:
+def summarise(plan: Plan, outcomes: Mapping[RunKey, Outcome]) -> StudyResults:
     """The order in which the runs finished makes no difference."""
     parts = []
     for index, part in enumerate(plan.parts):
         runs = [
-            [outcomes.get(Unit(index, cell, seed)) for seed in part.seeds]
+            [outcomes.get(RunKey(index, cell, seed)) for seed in part.seeds]
             for cell in range(len(part.cells))
         ]
         measures = {name: _measured(part, runs, name) for name in part.measures}
-        curves = {name: _mean_curves(part, runs, name) for name in CURVES[part.kind]}
-        parts.append(PartFindings(part, measures, curves))
-    return Findings(plan, outcomes, tuple(parts))
+        curves = {name: _mean_curves(part, runs, name) for name in part.spec_class.CURVES}
+        parts.append(PartResults(part, measures, curves))
+    return StudyResults(plan, outcomes, tuple(parts))
 
 
-def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measured:
+def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> MeasureResults:
     values = np.array([[run and run.measures[name] for run in row] for row in runs], np.float64)
-    measure = MEASURES[part.kind][name]
+    measure = part.spec_class.MEASURES[name]
     least, most = measure.limits
     of_values = estimate_share if measure.yes_or_no else estimate
     of_pairs = estimate_share_difference if measure.yes_or_no else estimate
@@ -127,11 +126,11 @@ def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measur
         for group, cells in part.groups.items()
     }
     means = of_values(values).within(least, most)
-    return Measured(part, measure, values, means, medians(values), pairs)
+    return MeasureResults(part, measure, values, means, medians(values), pairs)
 
 
 def _mean_curves(part: Part, runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:
-    curves, limits = {}, CURVES[part.kind][name].limits
+    curves, limits = {}, part.spec_class.CURVES[name].limits
     for cell, row in enumerate(runs):
         if done := [run for run in row if run]:
             heights = np.array([run.curves[name] for run in done if run.x == done[0].x])

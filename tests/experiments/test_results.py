@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from qtviz.experiments.findings import findings_of
-from qtviz.experiments.measures import CURVES
-from qtviz.experiments.outcome import Outcome
+from qtviz.experiments.kinds import spec_class
 from qtviz.experiments.report import write_report
-from qtviz.experiments.tables import spelled_rows, write_tables
+from qtviz.experiments.results import summarise
+from qtviz.experiments.tables import formatted_rows, write_tables
 from qtviz.experiments.verdicts import verdicts
 from qtviz.runs.estimates import estimate, estimate_share, estimate_share_difference
+from qtviz.runs.outcome import Outcome
 from tests.experiments.studies import ARENA, planned, played
 
 
@@ -43,8 +43,8 @@ def test_a_yes_or_no_gets_wilsons_interval(yeses):
 def test_the_tables_agree_with_paired_tests_on_the_runs(tmp_path):
     plan = planned(tmp_path, "grid = { bots = [2, 3] }" + ARENA, seeds=4)
     outcomes = played(plan, tmp_path)
-    del outcomes[plan.units()[2]]
-    write_tables(findings_of(plan, outcomes), tmp_path)
+    del outcomes[plan.run_keys()[2]]
+    write_tables(summarise(plan, outcomes), tmp_path)
     runs = [row for row in table(tmp_path / "runs.csv") if row["measure"] == "share"]
     ours, theirs = (
         {r["seed"]: float(r["value"]) for r in runs if (r["condition"], r["bots"]) == (name, "3")}
@@ -69,20 +69,20 @@ def test_the_tables_agree_with_paired_tests_on_the_runs(tmp_path):
 
 def test_a_measure_that_a_condition_lacks_is_blank_not_zero(tmp_path):
     plan = planned(tmp_path, ARENA)
-    measured = findings_of(plan, played(plan, tmp_path)).parts[0].measures["reuse"]
-    assert spelled_rows(measured)[0][:5] == ("Retaliate", "0", "–", "–", "–")
+    measured = summarise(plan, played(plan, tmp_path)).parts[0].measures["reuse"]
+    assert formatted_rows(measured)[0][:5] == ("Retaliate", "0", "–", "–", "–")
 
 
 def test_a_users_text_stays_text_in_the_report_and_the_tables(tmp_path):
     name = "=SUM(1)<script>&"
     plan = planned(tmp_path, ARENA.replace("\nRetaliate =", f'\n"{name}" ='))
-    findings = findings_of(plan, played(plan, tmp_path))
-    write_tables(findings, tmp_path)
+    results = summarise(plan, played(plan, tmp_path))
+    write_tables(results, tmp_path)
     (tmp_path / "figures" / "part1-share-means.svg").write_text("<svg/>")
     tags, texts = [], []
     page = HTMLParser()
     page.handle_starttag, page.handle_data = lambda *tag: tags.append(tag), texts.append
-    page.feed(write_report(findings, tmp_path).read_text("utf-8"))
+    page.feed(write_report(results, tmp_path).read_text("utf-8"))
     assert "script" not in dict(tags)
     addresses = [value for _, own in tags for key, value in own if key in ("src", "href")]
     assert [each.split(";")[0] for each in addresses] == ["#part1", "data:image/svg+xml"]
@@ -109,11 +109,11 @@ def test_verdicts_name_only_clear_differences_and_where_they_hold(tmp_path):
         "lone": [[0.9, None, None], [None, None, None]],
     }
     plan, outcomes = planned(tmp_path, text), {}
-    for unit in plan.units():
-        cell = plan.cell(unit)
-        value = values[cell.condition][int(cell.point["window"]) - 2][unit.seed - 1000]
-        outcomes[unit] = Outcome(measures={"rand_index": value}, x=[1], curves={"rand_index": [0]})
-    assert list(verdicts(findings_of(plan, outcomes).parts[0].measures["rand_index"])) == [
+    for key in plan.run_keys():
+        cell = plan.cell(key)
+        value = values[cell.condition][int(cell.point["window"]) - 2][key.seed - 1000]
+        outcomes[key] = Outcome(measures={"rand_index": value}, x=[1], curves={"rand_index": [0]})
+    assert list(verdicts(summarise(plan, outcomes).parts[0].measures["rand_index"])) == [
         "“base” averages 0.20 to 0.40 (each window).",
         "“up” is above “base” by 0.10 to 0.30 (each window).",
         "“mixed” is below “base” by 0.10 (window 2).",
@@ -128,8 +128,8 @@ def pairs(up, down, same):
 
 def test_a_paired_difference_of_shares_has_its_textbook_interval():
     """The example in Fagerland, Lydersen and Laake's paper on paired binomial proportions."""
-    _, *found = estimate_share_difference(np.append(pairs(1, 7, 13), np.nan))
-    assert found == pytest.approx([-6 / 21, -0.508, -0.013], abs=5e-4)
+    _, *result = estimate_share_difference(np.append(pairs(1, 7, 13), np.nan))
+    assert result == pytest.approx([-6 / 21, -0.508, -0.013], abs=5e-4)
 
 
 @pytest.mark.parametrize("runs", [3, 5, 10, 30])
@@ -154,27 +154,27 @@ def measured_from(tmp_path, measure, **values):
     text = f'kind = "chess"\nmeasures = ["{measure}"]\nconditions = {{ {conditions} }}'
     plan = planned(tmp_path, text, seeds=len(values["base"]))
     outcomes = {
-        unit: Outcome(
-            measures={measure: values[plan.cell(unit).condition][unit.seed - 1000]},
+        key: Outcome(
+            measures={measure: values[plan.cell(key).condition][key.seed - 1000]},
             x=[1],
-            curves=dict.fromkeys(CURVES["chess"], (0,)),
+            curves=dict.fromkeys(spec_class("chess").CURVES, (0,)),
         )
-        for unit in plan.units()
+        for key in plan.run_keys()
     }
-    return findings_of(plan, outcomes).parts[0].measures[measure]
+    return summarise(plan, outcomes).parts[0].measures[measure]
 
 
 @pytest.mark.parametrize(
-    ("other", "spelled"),
+    ("other", "formatted"),
     [
         ([1] * 9 + [0], "+41.3 to +100.0 *"),
         ([1] * 3, "−10.1 to +100.0"),
         ([0] * 3, "−55.4 to +55.4"),
     ],
 )
-def test_yes_or_no_differences_are_possible_and_never_certain(tmp_path, other, spelled):
+def test_yes_or_no_differences_are_possible_and_never_certain(tmp_path, other, formatted):
     measured = measured_from(tmp_path, "held", base=[0] * len(other), other=other)
-    assert spelled_rows(measured)[1].its_interval == spelled
+    assert formatted_rows(measured)[1].difference_interval == formatted
 
 
 def test_equal_values_get_no_interval_and_no_star(tmp_path):
@@ -182,8 +182,8 @@ def test_equal_values_get_no_interval_and_no_star(tmp_path):
     measured = measured_from(
         tmp_path, "score", base=base, up=[0.2, 0.3, 0.4], same=[0.1, 0.2, 0.1 + 0.2], flat=[0.1] * 3
     )
-    _, up, same, flat = spelled_rows(measured)
-    assert up.its_interval == same.its_interval == flat.interval == "same in all runs"
+    _, up, same, flat = formatted_rows(measured)
+    assert up.difference_interval == same.difference_interval == flat.interval == "same in all runs"
     assert list(verdicts(measured))[1:] == [
         "“up” is above “base” by 10.0 points in every run played.",
         "Equal to “base” in every run played: “same”.",
@@ -192,7 +192,7 @@ def test_equal_values_get_no_interval_and_no_star(tmp_path):
 
 
 def test_an_interval_holds_only_possible_values(tmp_path):
-    _, other = spelled_rows(measured_from(tmp_path, "score", base=[0, 0], other=[0.2, 0.9]))
-    assert (other.interval, other.its_interval) == ("0.0% to 100.0%", "−100.0 to +100.0")
-    _, other = spelled_rows(measured_from(tmp_path, "lines", base=[0, 0], other=[1, 2]))
-    assert (other.interval, other.its_interval) == ("0.0 to 7.9", "−4.9 to +7.9")
+    _, other = formatted_rows(measured_from(tmp_path, "score", base=[0, 0], other=[0.2, 0.9]))
+    assert (other.interval, other.difference_interval) == ("0.0% to 100.0%", "−100.0 to +100.0")
+    _, other = formatted_rows(measured_from(tmp_path, "lines", base=[0, 0], other=[1, 2]))
+    assert (other.interval, other.difference_interval) == ("0.0 to 7.9", "−4.9 to +7.9")
