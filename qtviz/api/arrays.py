@@ -98,7 +98,7 @@ def _cases(
     warn_about(found.reports)
     return CaseBase.of(
         QTables.from_dense(found.values, counts).checked(),
-        names=names,
+        names=None if names is None else list(map(str, names)),
         states=found.states,
         actions=found.actions,
         grid=found.grid,

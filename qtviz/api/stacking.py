@@ -4,6 +4,7 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,13 +102,18 @@ def _places(own: Sequence[str], labels: list[str], key: Callable[[str], str]) ->
 def _aligned_by_label(tables: Sequence[Any]) -> AlignedTables:
     from qtviz.files.tables.reader import combine
 
-    sources = []
+    sources: list[Source] = []
+    options = AUTOMATIC.changed(members="states")
     for number, table in enumerate(tables):
-        report = ReadReport(Path(name := f"tables[{number}]"), AUTOMATIC.changed(members="states"))
+        report = ReadReport(Path(name := f"tables[{number}]"), options)
+        if number and _is_like(table, tables[number - 1], sources[-1]):
+            values = table.to_numpy(np.float64)
+            sources.append(Source(name, replace(sources[-1].table, values=values), report))
+            continue
         try:
             (found, *others) = _read(table, report)
         except TableError as error:
-            raise SettingError(f"{name}: {error}") from None
+            raise SettingError(f"{name}: {error.cause}") from None
         if others:
             raise SettingError(f"{name} holds {len(others) + 1:,} tables. Give each on its own.")
         sources.append(Source(name, found, report))
@@ -117,6 +123,20 @@ def _aligned_by_label(tables: Sequence[Any]) -> AlignedTables:
         raise SettingError(str(error)) from None
     reports = [source.report for source in sources]
     return AlignedTables(base.tables.dense(), base.states, base.actions, base.grid, reports)
+
+
+def _is_like(frame: Any, other: Any, read: Source) -> bool:
+    """Whether it is a data frame of floats, labelled as another whose cells were all values."""
+    return (
+        hasattr(frame, "columns")
+        and hasattr(other, "columns")
+        and frame.shape == read.table.values.shape == other.shape
+        and read.report.options.form != "long"
+        and not read.report.warnings
+        and frame.index.identical(other.index)
+        and frame.columns.identical(other.columns)
+        and frame.to_numpy().dtype.kind == "f"
+    )
 
 
 def _read(table: Any, report: ReadReport) -> list[LabelledTable]:

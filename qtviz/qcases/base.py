@@ -80,7 +80,7 @@ class CaseBase:
         count = len(tables)
 
         def labels(given: Sequence[str] | None, size: int) -> tuple[str, ...]:
-            return tuple(map(str, range(size) if given is None else given))
+            return tuple(map(str, range(size)) if given is None else given)
 
         return cls(
             ids=np.arange(count, dtype=np.int64),

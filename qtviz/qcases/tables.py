@@ -59,10 +59,17 @@ class QTables:
         flat = dense.reshape(count, states * actions)
         counts = None if visits is None else np.asarray(visits, np.int32).reshape(flat.shape)
         listed = flat != 0 if counts is None else (flat != 0) | (counts != 0)
+        cells = np.arange(flat.shape[1], dtype=np.int32)
+        if counts is None and listed.all():
+            starts = np.arange(count + 1, dtype=np.int64) * len(cells)
+            cells = cells if count == 1 else np.tile(cells, count)
+            return cls((states, actions), starts, cells, flat.flatten())
+        # NumPy counts a whole array several times as fast as along an axis.
+        sizes = [np.count_nonzero(listed)] if count == 1 else listed.sum(axis=1)
         return cls(
             (states, actions),
-            np.concatenate([[0], np.cumsum(listed.sum(axis=1))]).astype(np.int64),
-            np.broadcast_to(np.arange(flat.shape[1], dtype=np.int32), flat.shape)[listed],
+            np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64),
+            np.broadcast_to(cells, flat.shape)[listed],
             flat[listed],
             None if counts is None else counts[listed],
         )

@@ -164,13 +164,13 @@ def _value(cell: str | float, mark: str, where: Callable[[int], str], place: int
         return np.nan
     if not (_NUMBER.fullmatch(text := _plain(cell)) or _SPACED.fullmatch(text)):
         raise TableError(
-            f"{where(place)} holds {cell[:40]!r}, which is not a number. If that is a label, use "
-            "the header, skip_rows or state_columns option."
+            f"{where(place)} holds {cell[:40]!r}, which is not a number.",
+            "If that is a label, use the header, skip_rows or state_columns option.",
         )
     mark, point, group = ("comma", ",", ".") if mark == "comma" else ("point", ".", ",")
     if (group in text and not _GROUPED[mark].fullmatch(text)) or text.count(point) > 1:
         raise AmbiguousTableError(
-            f"{where(place)} holds {text[:40]!r}, but the decimal mark is a {mark} elsewhere. "
-            "Write all numbers one way, or check the separator and decimal options."
+            f"{where(place)} holds {text[:40]!r}, but the decimal mark is a {mark} elsewhere.",
+            "Write all numbers one way, or check the separator and decimal options.",
         )
     return float(text.replace(group, "").replace("'", "").replace(" ", "").replace(point, "."))

@@ -19,6 +19,11 @@ RESAVE = 'Save the table alone, with numpy.save("q.npy", table) or as CSV or JSO
 class TableError(Exception):
     """Why a file gives no table, in sentences that follow its name. A folder skips such a file."""
 
+    def __init__(self, cause: str, advice: str = "") -> None:
+        """The advice is about files and their options, so it is not for a caller's own tables."""
+        super().__init__(f"{cause} {advice}".strip())
+        self.cause = cause
+
 
 class AmbiguousTableError(TableError):
     """The file can be read in more than one way. It is never skipped."""

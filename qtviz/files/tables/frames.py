@@ -1,5 +1,6 @@
-"""Turns a data frame, in wide or long form, into tables."""
+"""Turns columns of cells, in wide or long form, into tables."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -10,7 +11,14 @@ from numpy.typing import NDArray
 
 from qtviz.files.tables import names
 from qtviz.files.tables.cells import is_number, is_whole, parse_numbers, rough_value
-from qtviz.files.tables.columns import Column, repeats, row_codes
+from qtviz.files.tables.columns import (
+    MAX_LABEL_COLUMNS,
+    Column,
+    are_integers,
+    repeats,
+    row_codes,
+    typed,
+)
 from qtviz.files.tables.errors import (
     MAX_CASES,
     AmbiguousTableError,
@@ -27,6 +35,7 @@ from qtviz.files.tables.labels import (
     from_entries,
     joined,
     labels_of,
+    numerals,
     split_pairs,
     without_numpy_types,
 )
@@ -49,8 +58,8 @@ def tables_in_dataframe(
         given = [str(level.name) for level in levels]
         header = [n if names.is_action(n) or names.is_case(n) else "state" for n in given] + header
         parts = levels + parts
-    plain = pd.DataFrame(dict(enumerate(map(_numbers_or_text, parts))), range(1, len(frame) + 1))
-    tables = tables_in_frame(plain, header, report, by_pattern=by_pattern and not labelled)
+    cells, by_pattern = list(map(_numbers_or_text, parts)), by_pattern and not labelled
+    tables = tables_in_columns(cells, header, None, report, by_pattern=by_pattern)
     return [replace(table, maybe_transposed=not any(index.names)) for table in tables]
 
 
@@ -62,22 +71,31 @@ def _numbers_or_text(column: "pd.Series[Any]") -> NDArray[Any]:
     return np.array(labels_of(column.astype(object).where(column.notna(), "")), object)
 
 
-def tables_in_frame(
-    frame: pd.DataFrame, header: list[str] | None, report: ReadReport, *, by_pattern: bool = True
+def tables_in_columns(
+    cells: list[Any],
+    header: list[str] | None,
+    lines: Sequence[int] | None,
+    report: ReadReport,
+    *,
+    by_pattern: bool = True,
 ) -> list[LabelledTable]:
-    """One table or, from a frame with a column of cases or episodes, one for each.
+    """One table or, if there is a column of cases or episodes, one for each.
 
-    The frame's columns are numbered from 0 and hold floats, integers or text. Its index gives each
-    row's line. Without `by_pattern`, numbers are labels only if their column's name says so.
+    `cells` has an array of floats, integers or text for each column, and `lines` each row's line.
+    Without `by_pattern`, numbers are labels only if their column's name says so.
     """
     options = report.options
-    given = zip(header or [""] * frame.shape[1], frame.dtypes, strict=True)
-    columns = [Column(frame, n, name, dtype.kind) for n, (name, dtype) in enumerate(given)]
+    columns = [Column(own, n, header[n] if header else "", lines) for n, own in enumerate(cells)]
     if len(empty := _empty_rows(columns)):
         # Where the other rows have labels, an empty one is no state.
-        filled = frame.drop(frame.index[empty]).apply(_with_integers)
-        trial = report.trial()
-        tables = tables_in_frame(filled, header, trial, by_pattern=by_pattern)
+        rows = np.delete(np.arange(len(cells[0])), empty)
+        filled = [
+            typed(own, "point") if column.texts and are_integers(own) else own
+            for column in columns
+            for own in [column.cells[rows]]
+        ]
+        kept_lines, trial = lines and [lines[row] for row in rows], report.trial()
+        tables = tables_in_columns(filled, header, kept_lines, trial, by_pattern=by_pattern)
         if trial.options.state_columns or trial.options.form == "long":
             report.merge(trial)
             report.options = trial.options
@@ -98,9 +116,8 @@ def tables_in_frame(
     if count is None and options.form != "long":
         count = count_state_columns(kept, by_pattern=by_pattern)
         if options.form == "auto" and count == len(kept) - 1 > 1 and repeats(kept[: count - 1]):
-            report.warn(
-                "It is read in long form, as its states repeat. If not, set the form option."
-            )
+            advice = " If not, set the form option." * (lines is not None or by_pattern)
+            report.warn(f"It is read in long form, as its states repeat.{advice}")
             return _long_form(columns, count - 1, count, report)
         if guessed := [column.title for column in kept[:count] if _is_unmarked(column)]:
             report.warn(
@@ -115,8 +132,8 @@ def tables_in_frame(
         return [from_entries(*pairs, _values(kept[1:], report)[:, 0])]
     if count is None or len(kept) - count < (1 if options.actions or not by_pattern else 2):
         raise TableError(
-            "It has fewer than two columns of values, so it is not a Q-table. If it is one, "
-            "check the separator, state_columns and actions options."
+            "It has fewer than two columns of values, so it is not a Q-table.",
+            "If it is one, check the separator, state_columns and actions options.",
         )
     return _wide_form(kept[:count], kept[count:], report)
 
@@ -134,20 +151,12 @@ def _is_unmarked(column: Column) -> bool:
 
 def _empty_rows(columns: list[Column]) -> NDArray[np.intp]:
     """The rows with no label and no value, unless all are like that."""
-    empty = np.ones(len(columns[0].frame), bool)
+    empty = np.ones(len(columns[0].cells), bool)
     for column in reversed(columns):
         if column.kind == "i" or not empty.any():
             return np.empty(0, np.intp)
-        empty &= (
-            np.isnan(column.numbers) if column.kind == "f" else (column.series == "").to_numpy()
-        )
+        empty &= np.isnan(column.cells) if column.kind == "f" else column.cells == ""
     return np.flatnonzero(empty & ~empty.all())
-
-
-def _with_integers(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Only its empty cells may have kept a column of whole numbers as text."""
-    whole = column.dtype.kind not in "if" and column.str.fullmatch("0|-?[1-9][0-9]{0,17}").all()
-    return column.astype(np.int64) if whole else column
 
 
 def _states_first(columns: list[Column]) -> list[Column]:
@@ -162,10 +171,10 @@ def _states_first(columns: list[Column]) -> list[Column]:
 
     if columns[0].name and not names.is_state(columns[0].name) and is_state(columns[-1]):
         columns = sorted(columns, key=lambda column: (not is_state(column), bool(column.name)))
-    levels = list(takewhile(_has_label_name, columns[:32]))
-    for outer, inner in zip(levels, levels[1:] if columns[-1].name else (), strict=False):
-        if outer.is_whole and not inner.has_fractions:
-            outer.fill_down()
+    levels = list(takewhile(_has_label_name, columns[:MAX_LABEL_COLUMNS]))
+    for place, inner in enumerate(levels[1:] if columns[-1].name else ()):
+        if levels[place].is_whole and not inner.has_fractions:
+            columns[place] = levels[place].filled_down()
     return columns
 
 
@@ -189,33 +198,32 @@ def _long_form_columns(columns: list[Column]) -> tuple[int, int] | None:
     return (actions[0], actions[0] + 1) if last else None
 
 
-def _labels(columns: list[Column], rows: Any = slice(None)) -> list[str]:
-    """The label that these columns give each of these rows."""
-    for column in columns[:-1]:
-        column.fill_down()
-    parts = [
-        _spelled(column.numbers[rows].tolist())
-        if column.kind in "if"
-        else without_numpy_types(
-            column.texts if isinstance(rows, slice) else column.series.iloc[rows].tolist()
-        )
-        for column in columns
-    ]
+def _labels(columns: list[Column], rows: Any = None) -> list[str]:
+    """The label that these columns give each of these rows, or of all."""
+    parts = []
+    for column in _filled_down(columns):
+        cells = column.cells if rows is None else column.cells[rows]
+        if column.kind in "if":
+            parts.append(_spelled(cells.tolist()))
+        else:
+            parts.append(without_numpy_types(column.texts if rows is None else cells.tolist()))
     return list(map(joined, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
+
+
+def _filled_down(columns: list[Column]) -> list[Column]:
+    return [*(column.filled_down() for column in columns[:-1]), columns[-1]]
 
 
 def _spelled(numbers: list[float]) -> list[str]:
     """Numbers lose the `.000e+00` that their writer gave them, if all are whole."""
-    if type(numbers[0]) is float and all(map(float.is_integer, numbers)):
-        numbers = list(map(int, numbers))
-    return list(map(str, numbers))
+    if type(numbers[0]) is float and not all(map(float.is_integer, numbers)):
+        return list(map(str, numbers))
+    return numerals(numbers if type(numbers[0]) is int else list(map(int, numbers)))
 
 
 def _coded(columns: list[Column]) -> Coded:
     """As `_labels`, but each different label is spelled only once."""
-    for column in columns[:-1]:
-        column.fill_down()
-    codes = row_codes(columns)
+    codes = row_codes(columns := _filled_down(columns))
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     if len(columns) == 1 and columns[0].kind == "i":
         numbers = columns[0].numbers[firsts]
@@ -232,22 +240,18 @@ def _without_index(columns: list[Column], report: ReadReport) -> list[Column]:
 
 
 def _values(columns: list[Column], report: ReadReport) -> NDArray[np.float64]:
-    frame = columns[0].frame
-    if len(columns) > 2 and all(column.kind in "if" for column in columns):
-        places = [column.place for column in columns]
-        if places == list(range(places[0], places[-1] + 1)):
-            return frame.iloc[:, places[0] : places[-1] + 1].to_numpy(np.float64)
-
     def parsed(column: Column) -> NDArray[Any]:
-        if column.kind in "if":
-            return column.numbers
+        title = column.place + 1 if column.lines else repr(column.title)
         return parse_numbers(
             column.texts,
             report.options.decimal,
-            lambda row: f"Line {frame.index[row]}, column {column.place + 1},",
+            lambda row: f"{column.name_rows(row)}, column {title},",
         )
 
-    return np.stack(list(map(parsed, columns)), axis=1, dtype=np.float64)
+    values = np.empty((len(columns[0].cells), len(columns)))
+    for place, column in enumerate(columns):
+        values[:, place] = column.cells if column.kind in "if" else parsed(column)
+    return values
 
 
 def _wide_form(
@@ -263,13 +267,17 @@ def _wide_form(
     if blank := [column.title for column in columns if not column.name and column.is_blank]:
         report.warn(f"Read as an action whose values are all missing: {listed(blank)}.")
     actions = labels_of(column.name or str(n) for n, column in enumerate(columns))
-    if all(map(is_number, actions)) and not all(map(is_whole, actions)):
+    if (
+        not all(map(str.isdecimal, actions))
+        and all(map(is_number, actions))
+        and not all(map(is_whole, actions))
+    ):
         numbers = list(map(rough_value, actions))
         actions = _spelled(numbers) if np.isfinite(numbers).all() else actions
     if twice := first_repeat(actions):
         raise AmbiguousTableError(
-            f"Two columns are both called {actions[twice[0]][:60]!r}. Rename one, or check the "
-            "header and skip_rows options."
+            f"Two columns are both called {actions[twice[0]][:60]!r}.",
+            "Rename one, or check the header and skip_rows options.",
         )
     # What pandas writes for an array only counts its rows and columns.
     table = LabelledTable(
@@ -277,26 +285,27 @@ def _wide_form(
     )
     cases = [key for key in keys if names.is_case(key.name)][: len(keys) > 1]
     keys = _without_index([key for key in keys if key not in cases], report)
-    lines = columns[0].frame.index
     if cases:
         labels = np.array(_labels(keys), object)
         return [
             replace(table, values=table.values[rows], states=own, part=case)
             for case, rows in _rows_of_cases(cases[0], report).items()
-            for own in [_distinct(labels[rows].tolist(), lines[rows])]
+            for own in [_distinct(labels[rows].tolist(), keys[0], rows)]
         ]
     counts = len(keys) == 1 and keys[0].is_index and keys[0].numbers[0] == 0
     if keys and not (counts and names.is_index(keys[0].name) and keys[0].kind in "if"):
         states = _labels(keys)
-        table = replace(table, states=states if counts else _distinct(states, lines))
+        rising = keys[0].kind == "i" and bool((np.diff(keys[0].cells) > 0).all())
+        table = replace(table, states=states if rising else _distinct(states, keys[0]))
     return [replace(table, maybe_transposed=unsure)]
 
 
-def _distinct(states: list[str], lines: Any) -> list[str]:
+def _distinct(states: list[str], column: Column, rows: Any = None) -> list[str]:
     if twice := first_repeat(states):
         raise AmbiguousTableError(
-            f"Lines {lines[twice[0]]} and {lines[twice[1]]} are both state "
-            f"{states[twice[0]][:60]!r}. Remove one, or check the state_columns and form options."
+            f"{column.name_rows(*(twice if rows is None else rows[list(twice)]))} are both state "
+            f"{states[twice[0]][:60]!r}.",
+            "Remove one, or check the state_columns and form options.",
         )
     return states
 

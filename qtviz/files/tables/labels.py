@@ -1,15 +1,16 @@
 """A table with the labels of its states and actions, and how labels are spelled and ordered."""
 
 import json
-import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, takewhile
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from qtviz.files.tables.errors import TableError, check_size
 
@@ -96,7 +97,14 @@ def joined(parts: Iterable[str], end: str = "") -> str:
 
 def positions(size: int, grid: tuple[int, ...] = ()) -> list[str]:
     """The labels of an axis that came without any."""
-    return list(map(joined, product(*map(positions, grid))) if grid else map(str, range(size)))
+    if grid:
+        return list(map(joined, product(*map(positions, grid))))
+    return numerals(list(range(size)))
+
+
+def numerals(numbers: list[int]) -> list[str]:
+    """As `str` spells each, in half the time."""
+    return to_json(numbers).decode()[1:-1].split(",") if numbers else []
 
 
 def are_positions(labels: Sequence[str]) -> bool:
@@ -124,13 +132,18 @@ def grid_of(states: Sequence[str]) -> tuple[int, ...]:
     """The grid that labels such as `(0, 1)` fill row by row, if they do."""
     if not (states[0].startswith(("(", "[")) and states[-1].startswith(("(", "["))):
         return ()
-    points, rank = [state[1:-1] for state in states], states[0].count(",") + 1
-    parts = ",".join(points).split(",")
-    axes = [dict.fromkeys(parts[axis::rank]) for axis in range(rank)]
-    grid = tuple(map(len, axes))
-    if rank < 2 or min(grid) < 2 or math.prod(grid) != len(points):
-        return ()
-    return grid if points == list(map(",".join, product(*axes))) else ()
+    grid, rest = [], states
+    while "," in rest[0]:
+        first = rest[0].partition(",")[0] + ","
+        tails = [s[len(first) :] for s in takewhile(methodcaller("startswith", first), rest)]
+        heads = [state.partition(",")[0] + "," for state in rest[:: len(tails)]]
+        if len(set(heads)) * len(tails) != len(rest) or "\0".join(rest) != "\0".join(
+            head + f"\0{head}".join(tails) for head in heads
+        ):
+            return ()
+        grid.append(len(heads))
+        rest = tails
+    return (*grid, len(rest)) if grid and min(*grid, len(set(rest))) > 1 else ()
 
 
 def indices(labels: Iterable[str], axis: Sequence[str]) -> NDArray[np.intp]:
@@ -141,10 +154,13 @@ def indices(labels: Iterable[str], axis: Sequence[str]) -> NDArray[np.intp]:
 
 def first_repeat(labels: Sequence[str]) -> tuple[int, int] | None:
     """The two places of the first label that comes twice."""
-    if len(set(labels)) == len(labels):
+    if len(labels) > 10_000:  # Sorting their hashes is much faster than filling a large set.
+        if np.diff(np.sort(np.fromiter(map(hash, labels), np.int64, len(labels)))).all():
+            return None
+    elif len(set(labels)) == len(labels):
         return None
     seen: dict[str, int] = {}
-    return next((seen[x], n) for n, x in enumerate(labels) if seen.setdefault(x, n) != n)
+    return next(((seen[x], n) for n, x in enumerate(labels) if seen.setdefault(x, n) != n), None)
 
 
 def labelled_dict(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

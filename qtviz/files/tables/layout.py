@@ -96,7 +96,7 @@ def _sort_rows(rows: list[Row], report: ReadReport) -> tuple[list[Row], list[Row
             return _sort_rows(rows, report)
     marked = [row for row in odd if row.cells[0].lstrip().startswith("#")]
     usual = _without(content, marked)[-1:]
-    comments = [row for row in marked if _is_comment(row, usual[0] if usual else None)]
+    comments = [row for row in marked if is_comment(row, usual[0] if usual else None)]
     return _without(content, comments), empty, comments
 
 
@@ -105,7 +105,7 @@ def _without(rows: list[Row], others: list[Row]) -> list[Row]:
     return [row for row in rows if id(row) not in unwanted] if others else rows
 
 
-def _is_comment(row: Row, usual: Row | None) -> bool:
+def is_comment(row: Row, usual: Row | None) -> bool:
     """A `#` starts a comment, unless it starts the label of a row like the others, as in a maze."""
     label = row.cells[0]
     return not _SHEET_ERROR.fullmatch(label.strip()) and (

@@ -270,7 +270,7 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
             (one, first), (other, second) = list(lengths.items())[:2]
             raise AmbiguousTableError(
                 f"State {first[:60]!r} has {one} values and {second[:60]!r} has {other}, so their "
-                "actions are unknown. Save a dict of action to value for each state."
+                "actions are unknown. Use a dict of action to value for each state."
             )
         return LabelledTable(_one_each(rows, axes=2), states)
     if odd := [
@@ -279,8 +279,8 @@ def _by_states(data: dict[str, Any], report: ReadReport) -> LabelledTable:
         if not (row is None or isinstance(row, dict) or is_sequence(row))
     ]:
         raise TableError(
-            f"Most of its keys have a value for each action, but not {listed(odd)}. If the table "
-            "is one of its members, use the member option."
+            f"Most of its keys have a value for each action, but not {listed(odd)}.",
+            "If the table is one of its members, use the member option.",
         )
     rows = [row if isinstance(row, dict) else _numbered(() if row is None else row) for row in rows]
     keys = Coded.of(list(chain.from_iterable(rows)))

@@ -30,9 +30,9 @@ def from_array(values: NDArray[Any], report: ReadReport) -> LabelledTable:
         values = values[:, None]
     if values.ndim < 2 or not values.size:
         held = f"an array of shape {shape}" if values.ndim else "a single value"
-        hint = " If it is a flat one, use the actions option." * (values.ndim == 1)
+        hint = "If it is a flat one, use the actions option." * (values.ndim == 1)
         raise TableError(
-            f"It holds {held}, but a Q-table has states and at least two actions.{hint}"
+            f"It holds {held}, but a Q-table has states and at least two actions.", hint
         )
     flat = values.ndim == 2 and options.actions not in (None, *values.shape) and values.shape[1] > 1
     series = int(options.series and (values.ndim > 2 or flat))

@@ -79,14 +79,14 @@ def _number_or_array(item: Any) -> NDArray[Any]:
     if isinstance(item, np.ndarray | list | tuple):
         return np.asarray(item) if isinstance(item, np.ndarray) else numbers_in(item)
     if isinstance(item, Skipped):
-        raise TableError(f"It holds {item.what}, which is not read. {RESAVE}")
+        raise TableError(f"It holds {item.what}, which is not read.", RESAVE)
     try:
         if not isinstance(item, bool):
             return np.array(np.nan if item is None else float(item))
     except (TypeError, ValueError):
         pass
     found = repr(item)[:40] if isinstance(item, str | bool) else "something else"
-    raise TableError(f"It holds {found} where a number should be. {RESAVE}")
+    raise TableError(f"It holds {found} where a number should be.", RESAVE)
 
 
 def is_sequence(data: Any) -> bool:

@@ -6,24 +6,18 @@ from itertools import takewhile
 import numpy as np
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import (
-    has_few_digits,
-    is_text,
-    is_whole,
-    spread,
-)
-from qtviz.files.tables.columns import Column, is_key
+from qtviz.files.tables.cells import has_few_digits, is_text, is_whole, spread
+from qtviz.files.tables.columns import MAX_LABEL_COLUMNS, Column, is_key
 from qtviz.files.tables.errors import AmbiguousTableError
 from qtviz.runs.formatting import counted
 
-_MAX_LABEL_COLUMNS = 32
 _ENOUGH = 8
 """Fewer cells than this may fall into any pattern by chance."""
 
 
 def count_state_columns(columns: list[Column], *, by_pattern: bool) -> int:
     """Those that hold text or are named as states; with `by_pattern`, any that can only be keys."""
-    reach, last = min(len(columns) - 1, _MAX_LABEL_COLUMNS), columns[-1]
+    reach, last = min(len(columns) - 1, MAX_LABEL_COLUMNS), columns[-1]
     count, transposed = 0, names.is_state(last.name)
     for place, column in enumerate(columns[:reach]):
         if names.is_one_action(column.name) and not column.is_wordy:
@@ -129,14 +123,14 @@ def _is_learned(column: Column, columns: list[Column]) -> bool:
     """Whether it has fractions, and is zero in just the rows whose other values are untouched."""
     if not column.has_fractions:
         return False
-    others = columns[columns.index(column) + 1 :][:_MAX_LABEL_COLUMNS]
+    others = columns[columns.index(column) + 1 :][:MAX_LABEL_COLUMNS]
     untouched = ~np.any([other.numbers for other in others], axis=0)
     return bool(untouched.sum() > 1 and np.array_equal(untouched, column.numbers == 0))
 
 
 def _fills_grid(columns: list[Column], start: int, reach: int) -> int:
     """Where the columns from `start` end that list each point of a grid once; 0 if none do."""
-    points, height = 1, len(columns[0].frame)
+    points, height = 1, len(columns[0].cells)
     for place in range(start, reach):
         if columns[place].is_irregular:
             break
@@ -151,7 +145,7 @@ def _fills_grid(columns: list[Column], start: int, reach: int) -> int:
 def _count_by_pattern(columns: list[Column], count: int, reach: int) -> int:
     """Extend the state columns over an index, the axes of a full grid, or whole-number keys."""
     indexed = count <= 1 and columns[0].is_index
-    if indexed and (len(columns[0].frame) > 3 or [c.place for c in columns if c.is_whole] == [0]):
+    if indexed and (len(columns[0].cells) > 3 or [c.place for c in columns if c.is_whole] == [0]):
         count = 1
     start = int(count == 1 and indexed)
     if grid := _fills_grid(columns, start, reach):
@@ -172,7 +166,7 @@ def _count_by_pattern(columns: list[Column], count: int, reach: int) -> int:
 
 def _whole_key(keys: list[Column], rest: list[Column]) -> int:
     """The first columns are whole numbers that tell the rows apart, as values also may."""
-    height = len(keys[0].frame)
+    height = len(keys[0].cells)
     if all(column.is_whole for column in rest) or any(key.numbers.min() < 0 for key in keys):
         return 0
     order = np.lexsort([key.numbers for key in reversed(keys)])

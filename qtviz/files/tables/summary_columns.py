@@ -3,16 +3,12 @@
 import numpy as np
 
 from qtviz.files.tables import names
-from qtviz.files.tables.cells import (
-    is_missing,
-    is_word,
-)
-from qtviz.files.tables.columns import Column
+from qtviz.files.tables.cells import is_missing, is_word
+from qtviz.files.tables.columns import MAX_LABEL_COLUMNS, Column
 from qtviz.files.tables.errors import listed
 from qtviz.files.tables.report import ReadReport
 
-_MAX_SUMMARIES = 32
-_MAX_LABEL_COLUMNS = 8
+_MAX_STATE_COLUMNS = 8
 _ROUNDING = 0.01
 """How far a written summary may be off, as a share of its row's largest value."""
 
@@ -20,7 +16,7 @@ _ROUNDING = 0.01
 def without_summaries(columns: list[Column], report: ReadReport) -> list[Column]:
     """The report names those left out, and those in doubt."""
     stop = len(columns)
-    while stop > max(2, len(columns) - _MAX_SUMMARIES) and _may_be_summary(columns[stop - 1]):
+    while stop > max(2, len(columns) - MAX_LABEL_COLUMNS) and _may_be_summary(columns[stop - 1]):
         stop -= 1
     for place, column in enumerate(columns[stop:], stop):
         name, own, before = column.name, column.numbers, columns[stop - 1]
@@ -55,7 +51,7 @@ def _may_be_summary(column: Column) -> bool:
 def is_summary(column: Column, before: list[Column]) -> bool:
     """Whether it is the maximum, minimum, sum, mean or best action of the last of these columns."""
     for start in range(
-        int(len(before) > 2 and before[0].is_index), min(len(before) - 1, _MAX_LABEL_COLUMNS)
+        int(len(before) > 2 and before[0].is_index), min(len(before) - 1, _MAX_STATE_COLUMNS)
     ):
         values = np.column_stack([other.numbers for other in before[start:]]).astype(np.float64)
         known = np.isfinite(values).all(axis=1) & np.isfinite(column.numbers)
