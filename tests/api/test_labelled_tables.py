@@ -37,6 +37,31 @@ def test_labels_align(other):
     assert qtviz.compare(FRAME, other)[:2] == (1, 1)
 
 
+def test_frames_with_the_same_labels_are_read_as_each_is_alone():
+    summed = FRAME.assign(total=FRAME.sum(axis=1))
+    with pytest.warns(qtviz.TableWarning, match="Left out.*'total'"):
+        base = qtviz.case_base([FRAME, FRAME * 2, SHUFFLED, SHUFFLED * 2, summed, summed * 2])
+    assert_array_equal(base.tables.dense(), [VALUES, VALUES * 2] * 3)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (FRAME.set_axis(list("abca")), "Rows 0 and 3 are both state 'a'."),
+        (FRAME.set_axis(list("xyx"), axis=1), "Two columns are both called 'x'."),
+        (
+            FRAME.assign(stay=[0.5, 1.5, "oops", 2.5]),
+            "Row 2, column 'stay', holds 'oops', which is not a number.",
+        ),
+        ({"a": [1, "x"]}, "where a number should be."),
+    ],
+)
+def test_a_refusal_speaks_of_neither_lines_nor_file_options(table, cause):
+    with pytest.raises(qtviz.QtvizError) as refusal:
+        qtviz.case_base([table])
+    assert str(refusal.value).endswith(cause)
+
+
 def test_rows_as_series_and_numpy_keys_align():
     assert qtviz.compare(FRAME.loc["a"], SHUFFLED.loc["a"])[:2] == (1, 1)
     first, second = {(0, 1): [1, 2], (1, 1): [4, 3]}, {(np.int64(1), 1): [4, 3], (0, 1): [1, 2]}

@@ -5,12 +5,13 @@ import pickle
 import subprocess
 import sys
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from qtviz.files.tables.reader import read_tables
+import qtviz
 
 
 def running(*arguments):
@@ -23,7 +24,7 @@ def test_a_folder_of_arrays(versus, tmp_path, count):
         np.save(tmp_path / f"q{number}.npy", table)
     versus(
         f"Read a folder of {count:,} .npy tables",
-        lambda: read_tables([tmp_path]),
+        lambda: qtviz.read_cases(tmp_path),
         {"numpy.load": lambda: np.stack([np.load(path) for path in sorted(tmp_path.iterdir())])},
     )
 
@@ -50,14 +51,24 @@ def test_a_labelled_table(versus, tmp_path, suffix, states):
         ),
     }[suffix]
     write(path)
-    versus(f"Read {states:,}×6 from .{suffix}", lambda: read_tables([path]), {"pandas": read})
+    versus(
+        f"Read {states:,}×6 from .{suffix}",
+        lambda: qtviz.read_cases(path),
+        {"pandas": lambda: read().to_numpy()},
+    )
 
 
-@pytest.mark.parametrize("states", [500, 50_000])
-@pytest.mark.parametrize("layout", ["bare", "indexed", "wide", "long", "tuple-labelled"])
+LAYOUTS = ["bare", "indexed", "100 rows", "long", "tuple-labelled", "commented"]
+
+
+@pytest.mark.filterwarnings("ignore:.*more actions than states")
+@pytest.mark.parametrize(
+    ("layout", "states"),
+    [*product(LAYOUTS, [500, 50_000]), ("indexed", 500_000), ("long", 500_000)],
+)
 def test_other_layouts_of_text(versus, tmp_path, layout, states):
     values, path = np.random.default_rng(1).normal(size=(states, 6)), tmp_path / "q.csv"
-    frame = pd.DataFrame(values.reshape(100, -1) if layout == "wide" else values)
+    frame = pd.DataFrame(values.reshape(100, -1) if layout == "100 rows" else values)
     read = partial(pd.read_csv, path, index_col=0)
     if layout == "bare":
         np.savetxt(path, values, delimiter=",")
@@ -68,14 +79,28 @@ def test_other_layouts_of_text(versus, tmp_path, layout, states):
         def read():
             return pd.read_csv(path).pivot(index="state", columns="action", values="q")
 
-    elif layout in ("indexed", "wide"):
+    elif layout in ("indexed", "100 rows"):
         frame.rename_axis("state").to_csv(path)
+    elif layout == "commented":
+        path.write_text(frame.to_csv().replace("\n222,", "\n# a note\n222,"))
+        read = partial(read, comment="#")
     else:
         frame.set_axis([str(divmod(number, 250)) for number in frame.index]).to_csv(path)
     versus(
         f"Read {values.size:,} values from .csv, {layout}",
-        lambda: read_tables([path]),
-        {"pandas": read},
+        lambda: qtviz.read_cases(path),
+        {"pandas": lambda: read().to_numpy()},
+    )
+
+
+def test_data_frames_with_the_same_labels(versus):
+    states = [f"s{number}" for number in range(500)]
+    tables = np.random.default_rng(0).normal(size=(200, 500, 6))
+    frames = [pd.DataFrame(table, states, list("uvwxyz")) for table in tables]
+    versus(
+        "A case base of 200 data frames",
+        lambda: qtviz.case_base(frames),
+        {"pandas.concat": lambda: pd.concat(frames, axis=1).to_numpy()},
     )
 
 

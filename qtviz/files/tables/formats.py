@@ -162,7 +162,7 @@ def _in_sheets(data: bytes, report: ReadReport) -> list[LabelledTable]:
     if rest := [name for name in (*found, *failures) if name not in chosen]:
         report.warn(f"Left out, as no Q-tables: {listed(rest)}. The sheet option picks another.")
     for name in chosen:
-        report.merge(found[name][1])
+        report.merge(replace(found[name][1], options=report.options))  # Sheets may differ.
     if len(chosen) == 1:
         report.note(f"The table is on sheet {chosen[0]!r}.")
         return found[chosen[0]][0]

@@ -94,11 +94,10 @@ def tables_in_columns(
             for column in columns
             for own in [column.cells[rows]]
         ]
-        kept_lines, trial = lines and [lines[row] for row in rows], report.trial()
+        kept_lines, trial = lines and [lines[row] for row in rows.tolist()], report.trial()
         tables = tables_in_columns(filled, header, kept_lines, trial, by_pattern=by_pattern)
         if trial.options.state_columns or trial.options.form == "long":
             report.merge(trial)
-            report.options = trial.options
             report.warn(f"Skipped {counted(len(empty), 'row')} of empty cells.")
             return tables
         report.warn(
@@ -214,7 +213,7 @@ def _filled_down(columns: list[Column]) -> list[Column]:
     return [*(column.filled_down() for column in columns[:-1]), columns[-1]]
 
 
-def _spelled(numbers: list[float]) -> list[str]:
+def _spelled(numbers: list[Any]) -> list[str]:
     """Numbers lose the `.000e+00` that their writer gave them, if all are whole."""
     if type(numbers[0]) is float and not all(map(float.is_integer, numbers)):
         return list(map(str, numbers))

@@ -95,8 +95,9 @@ def _sort_rows(rows: list[Row], report: ReadReport) -> tuple[list[Row], list[Row
             rows = [Row(row.line, row.raw[margin:]) for row in rows if len(row) > margin]
             return _sort_rows(rows, report)
     marked = [row for row in odd if row.cells[0].lstrip().startswith("#")]
-    usual = _without(content, marked)[-1:]
-    comments = [row for row in marked if is_comment(row, usual[0] if usual else None)]
+    others = reversed(_without(content, marked)) if marked else ()
+    usual = next((row for row in others if row.numbers and not _is_sentence(row)), None)
+    comments = [row for row in marked if is_comment(row, usual)]
     return _without(content, comments), empty, comments
 
 

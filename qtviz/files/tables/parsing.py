@@ -56,7 +56,6 @@ def tables_in_text(data: Text, report: ReadReport) -> list[LabelledTable]:
         if end and (cells := _read_csv(body, start, layout, trial)):
             tables = tables_in_columns(cells, layout.header, None, trial)
             report.merge(trial)
-            report.options = trial.options
             return tables
     return tables_in_rows(list(split_lines(_lines(data[:], report), separator)), report)
 
@@ -164,7 +163,7 @@ def _read_csv(data: Text, start: int, layout: Layout, report: ReadReport) -> lis
     cells = read(na_values=_MISSING) if words else []
     numeric = [n for n in places if n not in texts]
     if len(cells) != len(sample) or any(
-        cells[n].dtype != "str" or cells[n].isna().any() for n in texts
+        not isinstance(cells[n].dtype, pd.StringDtype) or cells[n].isna().any() for n in texts
     ):
         cells = read(na_values=dict.fromkeys(numeric, _MISSING), dtype=dict.fromkeys(texts, "str"))
     if (
@@ -175,11 +174,13 @@ def _read_csv(data: Text, start: int, layout: Layout, report: ReadReport) -> lis
         or any(n in numeric or "".join(cells[n].tolist()).strip() for n in places[layout.width :])
     ):
         return None
-    if np.isnan(cells[numeric[-1]]).any():  # pandas fills short rows, so the cells are counted.
+    last = cells[layout.width - 1]
+    if (last == "" if layout.width - 1 in texts else np.isnan(last)).any():
+        # pandas fills short rows, so the cells are counted.
         body, others = data[start:], "".join(chain(comments, *(cells[n].tolist() for n in texts)))
         found = len(cells[0]) + body.count(separator.encode()) - others.count(separator)
         if separator == " ":
-            found = len(body.split()) - len(" ".join(comments).split())
+            found = 0 if b'"' in body else len(body.split()) - len(" ".join(comments).split())
         if found != len(cells[0]) * len(cells):
             return None
     coded = {n for n in whole if _may_be_codes(cells[n])}

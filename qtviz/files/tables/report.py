@@ -44,6 +44,7 @@ class ReadReport:
         return replace(self, notes=[], warnings=[], dropped_columns=[], doubtful_columns=[])
 
     def merge(self, trial: Self) -> None:
+        self.options = trial.options
         for text in trial.notes:
             (self.warn if text in trial.warnings else self.note)(text)
         self.dropped_columns += trial.dropped_columns

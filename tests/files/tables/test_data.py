@@ -97,6 +97,12 @@ def test_shapes_of_json(tmp_path, text):
     check(read(tmp_path, "q.json", text), VALUES, "abc", ["left", "right"])
 
 
+def test_arrays_of_records_and_of_text(tmp_path):
+    records = np.rec.fromrecords(list(FRAME.itertuples()), names="state,left,right")
+    for array in (records, np.array([records.dtype.names, *records.tolist()])):
+        check(read(tmp_path, "q.npy", saved(np.save, array)), VALUES, "abc", ["left", "right"])
+
+
 def new_row():
     return np.zeros(2)
 

@@ -12,7 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from qtviz.files.tables import errors, sheets
+from qtviz.files.tables import errors, parsing, sheets
 from qtviz.runs import compression
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import read, saved, workbook
@@ -114,6 +114,13 @@ def test_a_sheet_is_measured_however_its_cells_are_placed(tmp_path, monkeypatch)
                 archive.writestr(name, re.sub(rb' r="([A-Z]+\d+)"', spelling, whole.read(name)))
         with pytest.raises(FileError, match="the limit is 50"):
             read(tmp_path, "q.xlsx", file.getvalue())
+
+
+def test_a_text_is_refused_by_its_number_of_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(parsing, "MAX_LISTED_CELLS", 100_000)
+    assert len(read(tmp_path, "q.csv", "0.5,1.5\n" * 50_000).base.states) == 50_000
+    with pytest.raises(FileError, match="100,002 cells"):
+        read(tmp_path, "q.csv", "0.5,1.5\n" * 50_001)
 
 
 def test_an_archive_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):

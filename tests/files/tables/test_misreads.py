@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qtviz.files.tables import parsing
+from qtviz.files.tables import formats, parsing
+from qtviz.files.tables.labels import grid_of
 from qtviz.files.tables.reader import read_tables
 from qtviz.runs.errors import FileError
 from tests.files.tables.reading import NAN, check, read, saved
@@ -215,11 +216,19 @@ def test_a_pickled_masked_array_keeps_its_mask(tmp_path):
         "9999,True,1.5",
         '"9999","0.5",1e400',
         "3,0.5,1.5",
+        "# a, b\n9999,0.5",
+        "# note\n9999,0.5,1.5#2",
+        '"a\n# b",0.5,1.5',
     ],
 )
-def test_pandas_and_the_line_reader_agree_on_a_row_that_no_sample_shows(tmp_path, monkeypatch, odd):
+@pytest.mark.parametrize(("newline", "large"), [("\n", False), ("\r\n", True)])
+def test_pandas_and_the_line_reader_agree_on_a_row_that_no_sample_shows(
+    tmp_path, monkeypatch, odd, newline, large
+):
+    if large:
+        monkeypatch.setattr(formats, "_LARGE_BYTES", 0)
     lines = [f"{n * 37 % 1000},{n / 7},{-n / 3}" for n in range(1000)]
-    text = "\n".join(["state,up,down", *lines[:432], odd, *lines[432:]])
+    text = "\n".join(["state,up,down", *lines[:432], odd, *lines[432:]]).replace("\n", newline)
 
     def outcome():
         try:
@@ -245,6 +254,43 @@ def test_what_follows_a_long_table(tmp_path, footer, newline):
     if "mean" in footer:
         values, states = [*values, [1, 2]], [*states, "mean"]
     check(read(tmp_path, "q.csv", text), values, states)
+
+
+def test_comments_and_gaps_leave_a_long_table_to_pandas(tmp_path, monkeypatch):
+    monkeypatch.delattr(parsing, "tables_in_rows")
+    values, states = np.random.default_rng(0).random((300, 2)), [f"s{n}" for n in range(300)]
+    values[100, 1] = NAN
+    text = pd.DataFrame(values, states).to_csv()
+    for state in ("s2", "s150", "s200"):
+        text = text.replace(f"\n{state},", f"\n# checked, twice\n{state},")
+    check(read(tmp_path, "q.csv", text), values, states)
+
+
+def test_a_short_row_is_refused_though_the_last_column_is_text(tmp_path):
+    lines = [f"s{n},{n / 7},{n / 3}" + ",up" * (n != 100) for n in range(300)]
+    with pytest.raises(FileError, match="Line 101 has 3 cells"):
+        read(tmp_path, "q.csv", "\n".join(lines))
+
+
+def test_a_footer_does_not_turn_the_rows_of_a_maze_into_comments(tmp_path):
+    text = "#.#,0.5,1.5\n.#.,2.5,3.5\n##.,4.5,5.5\nSaved by me"
+    check(
+        read(tmp_path, "q.csv", text), [[0.5, 1.5], [2.5, 3.5], [4.5, 5.5]], ["#.#", ".#.", "##."]
+    )
+
+
+def test_a_state_that_comes_twice_is_found_among_many(tmp_path):
+    text = "".join(f"s{n % 11_000},{n / 7},{n / 3}\n" for n in range(11_001))
+    with pytest.raises(FileError, match="Lines 1 and 11001 are both state 's0'"):
+        read(tmp_path, "q.csv", text)
+
+
+@pytest.mark.parametrize("grid", [(2, 3), (12, 11), (3, 2, 4)])
+def test_only_labels_that_fill_a_grid_row_by_row_are_one(grid):
+    states = list(map(str, np.ndindex(grid)))
+    assert grid_of(states) == grid
+    assert grid_of(states[:-1]) == grid_of([*states[:-2], states[-1], states[-2]]) == ()
+    assert grid_of(states[: grid[-1]]) == ()
 
 
 def test_text_reads_alike_without_pyarrow(tmp_path):

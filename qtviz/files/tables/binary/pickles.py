@@ -4,6 +4,7 @@ Of the recorded calls, those that make plain data are carried out here; even for
 NumPy's own hooks trust the state that they are given.
 """
 
+import gc
 import math
 import pickle
 import re
@@ -56,6 +57,9 @@ class PickleReader:
 
     def load(self, start: int) -> tuple[Any, int]:
         """The content of the pickle at this place, and where it ends."""
+        # The collector would go through the recorded calls again and again, and find no garbage.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             recorded, end = self._record(start)
             content = self._plain(recorded, 0)
@@ -63,6 +67,9 @@ class PickleReader:
             raise TableError(
                 f"It is not a whole {self.format_name} ({error!r:.100}). {RESAVE}"
             ) from None
+        finally:
+            if collecting:
+                gc.enable()
         self._built.clear()
         return Skipped("only None") if content is None else content, end
 
