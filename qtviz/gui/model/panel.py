@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.player import Player
-from qtviz.gui.widgets.controls import IconButton
+from qtviz.gui.widgets.controls import IconButton, fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.text import label
@@ -88,15 +88,8 @@ class Panel(QDockWidget):
         self.setTitleBarWidget(self._title_bar(self.windowTitle(), corner))
         body = QWidget()
         body.setObjectName("panelBody")
-        column = QVBoxLayout(body)
-        column.setContentsMargins(2, 0, 2, 4)
-        column.setSpacing(3)
-        if tools:
-            inset = QVBoxLayout()
-            inset.setContentsMargins(8, 0, 8, 0)
-            column.addLayout(inset)
-            inset.addLayout(FlowLayout(*tools))
-        column.addWidget(view, 1)
+        tool_row = [fill(QVBoxLayout(), FlowLayout(*tools), margins=(8, 0, 8, 0))] if tools else []
+        fill(QVBoxLayout(body), *tool_row, view, stretch=view, margins=(2, 0, 2, 4), spacing=3)
         self.setWidget(body)
         for area in body.findChildren(QAbstractScrollArea):
             area.viewport().installEventFilter(self)
@@ -139,13 +132,10 @@ class Panel(QDockWidget):
     def _title_bar(self, title: str, corner: Sequence[QWidget]) -> QWidget:
         bar = QWidget()
         bar.setObjectName("panelTitle")
-        layout = QHBoxLayout(bar)
-        layout.setContentsMargins(10, 3, 4, 1)
-        layout.setSpacing(3)
-        layout.addWidget(label(title, "title"), 1)
         export = IconButton("tray-arrow-down", f"Export {title}…", self._request_export, size=14)
-        for widget in (*corner, export, IconButton("close", f"Hide {title}", self.close, size=14)):
-            layout.addWidget(widget)
+        hide = IconButton("close", f"Hide {title}", self.close, size=14)
+        parts = label(title, "title"), *corner, export, hide
+        fill(QHBoxLayout(bar), *parts, stretch=parts[0], margins=(10, 3, 4, 1), spacing=3)
         return bar
 
     def _request_export(self) -> None:

@@ -107,10 +107,6 @@ def _files(shell: Shell) -> list[Command]:
 def _edits(shell: Shell) -> list[Command]:
     app, pages = shell.app, shell.pages
 
-    def told(verb: str, label: str, act: Callable[[], None]) -> None:
-        act()
-        app.status_message.emit(f"{verb}: {label}")
-
     def remove() -> None:
         source = app.sources()[pages.current.source_id]
         app.edit(f"remove {source.name}", lambda contents: contents.without(source.id))
@@ -125,10 +121,12 @@ def _edits(shell: Shell) -> list[Command]:
             app.selection.clear()
 
     def undo() -> None:
-        told("Undone", app.history.undo_label, app.undo)
+        app.status_message.emit(f"Undone: {app.history.undo_label}")
+        app.undo()
 
     def redo() -> None:
-        told("Redone", app.history.redo_label, app.redo)
+        app.status_message.emit(f"Redone: {app.history.redo_label}")
+        app.redo()
 
     def has_source() -> bool:
         return bool(pages.current.source_id)

@@ -13,7 +13,7 @@ from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.shell.file_actions import DOCUMENT_KIND
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
 from qtviz.gui.shell.timeline import moment
-from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.runs.errors import FileError
@@ -43,14 +43,12 @@ def add_bookmark(app: AppModel, pages: Pages) -> None:
 def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
     if (source := app.sources().get(mark.source)) is None:
         return
-    fitting = [key for key, page in PAGES.items() if mark.source in app.sources(page.kinds)]
     states = len(source.about.get("cases", {}).get("states", ())) if isinstance(source, Run) else 0
     state = mark.state if mark.state in range(states) else None
     app.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
     app.show(mark.source)
-    pages.bring(next((key for key in fitting if key == mark.workspace), home_of(source))).visit(
-        mark
-    )
+    fits = mark.workspace in PAGES and mark.source in app.sources(PAGES[mark.workspace].kinds)
+    pages.bring(mark.workspace if fits else home_of(source)).visit(mark)
 
 
 def _place(app: AppModel, mark: Bookmark) -> str:
@@ -84,9 +82,8 @@ class BookmarksDialog(QDialog):
             }.items()
         }
         self.save = button("Save as a lesson…", self._save_lesson)
-        column = QVBoxLayout(self)
-        column.addWidget(self.list)
-        column.addWidget(row(*self.buttons.values(), None, self.save, button("Close", self.accept)))
+        buttons = row(*self.buttons.values(), None, self.save, button("Close", self.accept))
+        fill(QVBoxLayout(self), self.list, buttons)
         app.edited.connect(self._show)
         self._show()
 

@@ -10,7 +10,7 @@ from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import is_compact
 from qtviz.gui.shell.pages import PAGES, Pages
-from qtviz.gui.widgets.controls import Choice, IconButton, button, icon
+from qtviz.gui.widgets.controls import Choice, IconButton, button, fill, icon
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
 
@@ -46,11 +46,7 @@ class Header(QWidget):
             text: IconButton(glyph, commands[text].caption, commands[text].run, size=18)
             for text, glyph in (_BUTTONS | _SPARE_BUTTONS).items()
         }
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 4)
-        layout.setSpacing(3)
-        layout.addWidget(self.tabs)
-        layout.addStretch(1)
+        layout = fill(QHBoxLayout(self), self.tabs, None, margins=(0, 0, 0, 4), spacing=3)
         layout.addWidget(self.sources, 20)
         layout.addSpacing(6)
         for widget in (self.start, *self.buttons.values()):

@@ -8,7 +8,7 @@ from qtviz.files.store.schema import SUFFIX
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.shell.bookmarks import visit
 from qtviz.gui.shell.pages import Pages
-from qtviz.gui.widgets.controls import IconButton, button
+from qtviz.gui.widgets.controls import IconButton, button, fill
 from qtviz.gui.widgets.text import label
 from qtviz.runs.resources import resource
 
@@ -29,15 +29,9 @@ class LessonBar(QFrame):
         self.title, self.caption = label("", "title"), label(wrap=True)
         self.back = button("Back", lambda: self.turn(-1), help_="Page Up")
         self.onward = button("Next", lambda: self.turn(1), "primary", "Page Down")
-        words = QVBoxLayout()
-        words.setSpacing(2)
-        words.addWidget(self.title)
-        words.addWidget(self.caption)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(14, 6, 5, 6)
-        layout.addLayout(words, 1)
-        for widget in (self.back, self.onward, IconButton("close", "Leave the lesson", self.leave)):
-            layout.addWidget(widget)
+        words = fill(QVBoxLayout(), self.title, self.caption, spacing=2)
+        buttons = self.back, self.onward, IconButton("close", "Leave the lesson", self.leave)
+        fill(QHBoxLayout(self), words, *buttons, stretch=words, margins=(14, 6, 5, 6))
         self.hide()
 
     def begin(self) -> None:

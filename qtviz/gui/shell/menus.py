@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMe
 
 from qtviz.gui.model.commands import Command, Menu
 from qtviz.gui.model.prompts import accepted
+from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.table_view import Column, TableView
@@ -89,9 +90,7 @@ class Palette(QDialog):
         self.list = TableView("Actions")
         self.list.message = "No action has those words."
         self.list.activated.connect(self._choose)
-        column = QVBoxLayout(self)
-        column.addWidget(self.search)
-        column.addWidget(self.list)
+        fill(QVBoxLayout(self), self.search, self.list)
         self._filter("")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

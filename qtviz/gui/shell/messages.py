@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
 
 from qtviz import __version__
 from qtviz.gui.model.app_model import AppModel
-from qtviz.gui.widgets.controls import IconButton, button, row
+from qtviz.gui.widgets.controls import IconButton, button, fill, row
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.formatting import counted
@@ -28,11 +28,8 @@ class Banner(QFrame):
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._answers = row()
-        self._layout = QHBoxLayout(self)
-        self._layout.setContentsMargins(12, 5, 5, 5)
-        self._layout.addWidget(self.message, 1)
-        self._layout.addWidget(self._answers)
-        self._layout.addWidget(IconButton("close", "Dismiss", self.hide))
+        parts = self.message, self._answers, IconButton("close", "Dismiss", self.hide)
+        self._layout = fill(QHBoxLayout(self), *parts, stretch=self.message, margins=(12, 5, 5, 5))
         self.hide()
 
     def tell(

@@ -12,7 +12,7 @@ from qtviz.gui.model.app_model import AppModel, Source, kind_of
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.prompts import preferences
 from qtviz.gui.model.workspace import Workspace, is_compact
-from qtviz.gui.widgets.controls import button, row
+from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
 from qtviz.runs.registry import game_named, game_names
@@ -106,16 +106,10 @@ class Pages(QStackedWidget):
         self._headline, self._invitation = label("", "headline"), label("", "muted")
         self._start = button("", lambda: self.current.start_run(), "primary")
         self._empty = QWidget()
-        column = QVBoxLayout(self._empty)
-        column.setSpacing(12)
-        column.addStretch()
-        for widget in (
-            self._headline,
-            self._invitation,
-            row(self._start, button("Open…", open_files)),
-        ):
-            column.addWidget(widget, alignment=Qt.AlignmentFlag.AlignHCenter)
-        column.addStretch()
+        parts = self._headline, self._invitation, row(self._start, button("Open…", open_files))
+        column = fill(QVBoxLayout(self._empty), None, *parts, None, spacing=12)
+        for widget in parts:
+            column.setAlignment(widget, Qt.AlignmentFlag.AlignHCenter)
         self.addWidget(self._empty)
         self.currentChanged.connect(self._fit_the_front)
         app.edited.connect(self.show_current)

@@ -11,7 +11,8 @@ from qtviz.files.store.contents import Bookmark
 from qtviz.gui.model.player import Player
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.events import event_style
-from qtviz.gui.widgets.legend import SMALL, Shape, draw_symbol
+from qtviz.gui.widgets.legend import Shape, draw_symbol
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 

@@ -11,7 +11,7 @@ from qtviz.files.store.contents import Bookmark
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.player import FLAT_OUT, SPEEDS, Player
 from qtviz.gui.shell.timeline import Timeline, moment
-from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox
+from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, fill
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import draw_symbol
 from qtviz.gui.widgets.text import label
@@ -50,11 +50,8 @@ class Transport(QWidget):
         self.events.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.events.setMenu(QMenu(self))
         self.events.menu().aboutToShow.connect(self._fill_events)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 2, 0, 2)
-        layout.setSpacing(1)
-        for text in _STEPPING:
-            layout.addWidget(self.buttons[text])
+        stepping = [self.buttons[text] for text in _STEPPING]
+        layout = fill(QHBoxLayout(self), *stepping, margins=(0, 2, 0, 2), spacing=1)
         for widget in (self.speed, self.timeline, self.live, self.position, self.events):
             layout.addSpacing(10)
             layout.addWidget(widget)

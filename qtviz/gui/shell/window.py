@@ -25,6 +25,7 @@ from qtviz.gui.shell.menus import Menus
 from qtviz.gui.shell.messages import Banner, Status
 from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
+from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
@@ -183,12 +184,9 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         centre = QWidget()
-        column = QVBoxLayout(centre)
-        column.setContentsMargins(8, 2, 8, 0)
-        column.setSpacing(4)
-        banners = (self.files.recovery_offer, self.banner, self.lesson)
-        for widget in (self.header, *banners, self.pages, self.transport):
-            column.addWidget(widget, int(widget is self.pages))
+        banners = self.files.recovery_offer, self.banner, self.lesson
+        parts = self.header, *banners, self.pages, self.transport
+        fill(QVBoxLayout(centre), *parts, stretch=self.pages, margins=(8, 2, 8, 0), spacing=4)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QWheelEv
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.footnote import Footnote
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import theme
 

@@ -15,11 +15,11 @@ from qtviz.domination.spaces import OWNER_LETTERS, UNOWNED
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.legend import Heading, LegendEntry, Shape, draw_symbol
+from qtviz.gui.widgets.painting import CENTRE, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
 _BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
 _OWNERS = ("unowned", "friendly", "enemy")
-_CENTRE = Qt.AlignmentFlag.AlignCenter
 _LOCATION_CELLS, _BOT_CELLS = 2.3, 0.8
 _LEAST_BOT_PIXELS = 5.0
 _NUDGES = 8
@@ -96,7 +96,7 @@ def draw_ground(
         painter.setBrush(QColor(colour))
         painter.drawRoundedRect(badge, 0.7 * size, 0.7 * size)
         painter.setPen(QColor(colours.panel))
-        painter.drawText(badge, _CENTRE, f"{index + 1} {OWNER_LETTERS[owner]}")
+        painter.drawText(badge, CENTRE, f"{index + 1} {OWNER_LETTERS[owner]}")
 
 
 def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: float) -> None:
@@ -106,7 +106,7 @@ def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: fl
     font.setPixelSize(max(7, round(radius * 1.25)))
     painter.setFont(font)
     painter.setPen(QColor(theme().panel))
-    painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), _CENTRE, str(bot + 1))
+    painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), CENTRE, str(bot + 1))
 
 
 def bot_radius(to_pixels: QTransform) -> float:
@@ -195,12 +195,10 @@ class ArenaView(Canvas):
             inset, radius = 18 * colours.scale, 5.5 * colours.scale
             badge = QPointF(box.right() - radius if side else box.left() + radius, box.center().y())
             draw_symbol(painter, _BOT_SHAPES[side], team_colour(side), badge, radius)
-            painter.setFont(colours.font())
-            painter.setPen(QColor(colours.text))
+            set_text_style(painter, colours.text, 1)
             name = box.adjusted(inset * (1 - side), 0, -inset * side, 0)
             painter.drawText(name, outer | Qt.AlignmentFlag.AlignVCenter, scene.teams[side])
-            painter.setFont(colours.font(1.6, bold=True))
-            painter.setPen(QColor(team_colour(side)))
+            set_text_style(painter, team_colour(side), 1.6, bold=True)
             painter.drawText(box, inner | Qt.AlignmentFlag.AlignVCenter, str(score))
             bar = QRectF(box.left(), area.bottom() - 5, half, 4)
             painter.fillRect(bar, QColor(colours.border))

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.eliding import one_line
+from qtviz.gui.widgets.painting import CENTRE
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.policy_maps import directions
 
@@ -79,7 +80,7 @@ class ActionPainter:
             box = QRectF(corner.x() + column * side, corner.y() + row * side, side, side)
             box.adjust(0, 0.6 * side * bool(counts[row, column]), 0, 0)
             painter.setPen(QColor(_INKS[bool(bright[row, column])]))
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+            flags = CENTRE | Qt.TextFlag.TextDontClip
             painter.drawText(box, flags, text or (short[0] if len(short) == 1 else "…"))
         return shortened
 

@@ -6,12 +6,12 @@ from heapq import nlargest
 from typing import Any, Literal
 
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, set_text_style
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.formatting import number
 
@@ -22,8 +22,6 @@ _LONGEST_NAME = 150
 _MEASURED_NAMES = 300
 _AIR = 1.4
 """Names that must be thinned anyway are spaced so many times wider than they need."""
-_CENTRE = Qt.AlignmentFlag.AlignCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 def round_ticks(low: float, high: float, most: float, *, whole: bool = False) -> list[float]:
@@ -113,22 +111,20 @@ class Axis(pg.GraphicsWidget):
     def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
         area, line = QRectF(self.rect()), self._metrics.height()
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
+        set_text_style(painter, theme().muted)
         for value, text in self.ticks():
             self._draw_label(painter, self.place(value), text)
         self._draw_extras(painter)
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
+        set_text_style(painter, theme().muted)
         title = fitted_title(self.title, self._metrics, self._length() + 16)
         if self.side == "left":
             painter.rotate(-90)
             painter.drawText(
-                QRectF(-area.height() - 10, 0, area.height() + 20, line), _CENTRE, title
+                QRectF(-area.height() - 10, 0, area.height() + 20, line), CENTRE, title
             )
         else:
             painter.drawText(
-                QRectF(-10, area.height() - line, area.width() + 20, line), _CENTRE, title
+                QRectF(-10, area.height() - line, area.width() + 20, line), CENTRE, title
             )
 
     def _measure(self) -> None:
@@ -137,11 +133,11 @@ class Axis(pg.GraphicsWidget):
 
     def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
         if self.side == "left":
-            painter.drawText(QRectF(0, at - 20, self._depth - _GAP, 40), _RIGHT, text)
+            painter.drawText(QRectF(0, at - 20, self._depth - _GAP, 40), RIGHT, text)
         else:
             half = self._metrics.horizontalAdvance(text) / 2
             at = min(at, self._length() + 8 - half)
-            painter.drawText(QRectF(at - 100, _GAP - 1, 200, self._metrics.height()), _CENTRE, text)
+            painter.drawText(QRectF(at - 100, _GAP - 1, 200, self._metrics.height()), CENTRE, text)
 
     def _draw_extras(self, painter: QPainter) -> None:
         if self.side == "bottom":
@@ -207,7 +203,7 @@ class NameAxis(Axis):
         text = self._labels.fitted(text, self._metrics, self._name_width)
         if self._turned:
             painter.rotate(-90)
-            painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), _RIGHT, text)
+            painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), RIGHT, text)
             painter.rotate(90)
         else:
             super()._draw_label(painter, at, text)

@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import Axis, NameAxis
 from qtviz.gui.widgets.footnote import Footnote
-from qtviz.gui.widgets.legend import SMALL, LegendEntry
+from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.painting import CENTRE, set_text_style
 from qtviz.gui.widgets.plot import Layer, PaintedCell, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -104,10 +105,9 @@ class Bars(Plot):
         colours, to_pixels, height = theme(), self.view.childTransform(), self.view.height()
         area, pitch = area.adjusted(12, 0, 0, 0), to_pixels.m22()
         thickness = max(min(0.7 * pitch, _THICKEST * colours.scale), 1)
-        painter.setFont(colours.font(SMALL))
-        painter.setPen(QColor(colours.muted))
+        set_text_style(painter, colours.muted)
         below = QRectF(area.left() - 8, height + 2, area.width() + 8, area.height() - height - 2)
-        painter.drawText(below, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, side.title)
+        painter.drawText(below, CENTRE | Qt.TextFlag.TextWordWrap, side.title)
         for bar, share in enumerate(side.shares.tolist()):
             top = to_pixels.dy() + (bar + 0.5) * pitch - thickness / 2
             if 0 <= top <= height - thickness:

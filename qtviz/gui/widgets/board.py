@@ -9,7 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRadialGradient
 
 from qtviz.gui.widgets.canvas import MARGIN, Canvas
-from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry, draw_symbol
+from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_symbol
+from qtviz.gui.widgets.painting import LEFT, RIGHT, set_text_style
 from qtviz.gui.widgets.squares import (
     INK,
     Arrow,
@@ -26,8 +27,6 @@ from qtviz.gui.widgets.theme import faded, theme
 
 LAST_MOVE, CHECK = "#ffd83d", "#ff2a1f"
 
-_Align = Qt.AlignmentFlag
-_LEFT = _Align.AlignLeft | _Align.AlignVCenter
 _PLATE_PIXELS, _HEADING_PIXELS = 25, 38
 _MOST_WEIGHTS = 6
 
@@ -157,21 +156,18 @@ class BoardView(Canvas):
         painter.setBrush(QColor("white" if color else "black"))
         painter.drawEllipse(QPointF(box.left() + height / 4, box.center().y()), *[height / 5] * 2)
         box.setLeft(box.left() + 0.7 * height)
-        painter.setFont(colours.font(0.95, bold=plate.urgent))
-        painter.setPen(QColor(colours.highlight if plate.urgent else colours.muted))
-        painter.drawText(box, _Align.AlignRight | _Align.AlignVCenter, plate.note)
+        set_text_style(
+            painter, colours.highlight if plate.urgent else colours.muted, 0.95, bold=plate.urgent
+        )
+        painter.drawText(box, RIGHT, plate.note)
         room = box.width() - QFontMetricsF(painter.font()).horizontalAdvance(plate.note) - 8
         room -= height * len(plate.lead) / 2
-        painter.setFont(colours.font(bold=True))
-        painter.setPen(QColor(colours.text))
-        name = QFontMetricsF(painter.font()).elidedText(
-            plate.name, Qt.TextElideMode.ElideRight, room
-        )
-        painter.drawText(box, _LEFT, name)
-        box.setLeft(box.left() + QFontMetricsF(painter.font()).horizontalAdvance(name) + height / 4)
-        painter.setFont(colours.font(0.95))
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(box, _LEFT, plate.lead)
+        metrics = set_text_style(painter, colours.text, 1, bold=True)
+        name = metrics.elidedText(plate.name, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(box, LEFT, name)
+        box.setLeft(box.left() + metrics.horizontalAdvance(name) + height / 4)
+        set_text_style(painter, colours.muted, 0.95)
+        painter.drawText(box, LEFT, plate.lead)
 
 
 class BoardPair(Canvas):
@@ -206,8 +202,7 @@ class BoardPair(Canvas):
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         for grid, (caption, board) in zip(self.grids(), self.boards.items(), strict=False):
-            painter.setFont(theme().font(SMALL))
-            painter.setPen(QColor(theme().muted))
+            set_text_style(painter, theme().muted)
             painter.drawText(grid.area.topLeft() - QPointF(0, 4 * theme().scale), caption)
             draw_squares(painter, grid)
             painter.setPen(theme().pen(INK, 1.5))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.heatmap import Heatmap
+from qtviz.gui.widgets.painting import CENTRE
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.tables import LARGEST_VALUE
 
@@ -20,7 +21,7 @@ class CellEditor(QLineEdit):
     entered = Signal(int, int, float)
 
     def __init__(self, heatmap: Heatmap) -> None:
-        super().__init__(heatmap, alignment=Qt.AlignmentFlag.AlignCenter)
+        super().__init__(heatmap, alignment=CENTRE)
         self.setAccessibleName("Value of the cell")
         self._heatmap, self._cell, self._before = heatmap, (0, 0), ""
         self.hide()

@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 
 from qtviz.gui.widgets.axes import fitted_title, plain_tick, round_ticks
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import SMALL, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import ramp, theme
 
@@ -79,9 +79,7 @@ def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
     for index, stop in enumerate(scale.stops):
         gradient.setColorAt(index / (len(scale.stops) - 1), QColor(stop))
     painter.fillRect(bar, gradient)
-    painter.setFont(theme().font(SMALL))
-    painter.setPen(QColor(theme().muted))
-    metrics = QFontMetricsF(painter.font())
+    metrics = set_text_style(painter, theme().muted)
     line, room, ticks = metrics.height(), height + 12, _ticks(scale)
     stride = math.ceil(len(ticks) * line / (height + line)) or 1
     for share, text in ticks[::stride]:

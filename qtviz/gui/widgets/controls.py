@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import qtawesome
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QIcon, QPaintEvent
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QCheckBox,
     QComboBox,
     QHBoxLayout,
+    QLayout,
     QPushButton,
+    QSplitter,
     QStyle,
     QStyleOptionComboBox,
     QStylePainter,
@@ -132,15 +135,37 @@ class Choice(QComboBox):
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
-def row(*parts: QWidget | None, margin: int = 0) -> QWidget:
-    """Widgets side by side; None is a gap that takes the spare room."""
-    holder = QWidget()
-    layout = QHBoxLayout(holder)
-    layout.setContentsMargins(margin, 0, margin, 0)
-    layout.setSpacing(6)
+def fill(
+    layout: QBoxLayout,
+    *parts: QWidget | QLayout | None,
+    stretch: QObject | None = None,
+    margins: tuple[int, int, int, int] | None = None,
+    spacing: int = -1,
+) -> QBoxLayout:
+    """Add parts to a layout. The spare room goes to the part `stretch`, and to any None."""
+    if margins:
+        layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
     for part in parts:
         if part is None:
             layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, int(part is stretch))
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, int(part is stretch))
+    return layout
+
+
+def row(*parts: QWidget | None, margin: int = 0) -> QWidget:
+    """Widgets side by side; None is a gap that takes the spare room."""
+    holder = QWidget()
+    fill(QHBoxLayout(holder), *parts, margins=(margin, 0, margin, 0), spacing=6)
     return holder
+
+
+def splitter(sizes: Mapping[QWidget, int]) -> QSplitter:
+    result = QSplitter(childrenCollapsible=False)
+    for widget in sizes:
+        result.addWidget(widget)
+    result.setSizes(list(sizes.values()))
+    return result

@@ -15,13 +15,13 @@ from qtviz.gui.widgets.canvas import MARGIN, Canvas
 from qtviz.gui.widgets.curves import Series, draw_series, span
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry
+from qtviz.gui.widgets.legend import Heading, LegendEntry
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, WRAPPED, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.formatting import number
 
 _LEAST_PLOT_HEIGHT, _LEAST_PLOT_WIDTH, _MOST_IN_TOOLTIP = 78, 220, 12
-_WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_HEADLINE_SIZE = 1.05
 
 
 class Chart(NamedTuple):
@@ -116,13 +116,11 @@ class CurveStack(Canvas):
         if not self.charts:
             return
         headline, keys, _, note = self._bands()
-        painter.setFont(_headline_font())
-        painter.setPen(QColor(theme().text))
-        painter.drawText(headline, _WRAPPED, self.headline)
+        set_text_style(painter, theme().text, _HEADLINE_SIZE)
+        painter.drawText(headline, WRAPPED, self.headline)
         self._keys.draw(painter, keys)
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
-        painter.drawText(note, _WRAPPED, self.note)
+        set_text_style(painter, theme().muted)
+        painter.drawText(note, WRAPPED, self.note)
         boxes, titles = self._boxes(), Labels([chart.title for chart in self.charts])
         for index, box in enumerate(boxes):
             self._draw_chart(painter, index, box)
@@ -135,9 +133,9 @@ class CurveStack(Canvas):
         area = QRectF(self.rect()).adjusted(MARGIN, 6, -MARGIN, -4)
 
         def height(text: str, font: QFont) -> float:
-            return QFontMetricsF(font).boundingRect(area, _WRAPPED, text).height() * bool(text)
+            return QFontMetricsF(font).boundingRect(area, WRAPPED, text).height() * bool(text)
 
-        headline = area.top() + height(self.headline, _headline_font()) + 4
+        headline = area.top() + height(self.headline, theme().font(_HEADLINE_SIZE)) + 4
         keys = headline + self._keys.height(area.width())
         note = max(area.bottom() - height(self.note, theme().font(SMALL)), keys)
         edges = area.top(), headline, keys, note, area.bottom()
@@ -193,7 +191,7 @@ class CurveStack(Canvas):
             painter.setPen(colours.pen(faded(colours.border, 0.6)))
             painter.drawLine(QLineF(box.left(), y, box.right(), y))
             painter.setPen(QColor(colours.muted))
-            painter.drawText(QRectF(box.left() - 205, y - 20, 200, 40), _RIGHT, text)
+            painter.drawText(QRectF(box.left() - 205, y - 20, 200, 40), RIGHT, text)
         draw_series(painter, self._prepared[index].series, to_pixels, int(2 * box.width()))
         if self.cursor_x is not None:
             x = to_pixels.map(QPointF(self.cursor_x, 0)).x()
@@ -206,26 +204,21 @@ class CurveStack(Canvas):
         place = QRectF(box.left(), box.top() - metrics.height() - 3, box.width(), metrics.height())
         reading = self.readings[index] if index < len(self.readings) else ""
         painter.setPen(QColor(theme().highlight))
-        painter.drawText(place, _RIGHT, reading)
+        painter.drawText(place, RIGHT, reading)
         painter.setPen(QColor(theme().text))
         title, room = self.charts[index].title, box.width() - metrics.horizontalAdvance(reading) - 8
         painter.drawText(place, titles.fitted(title, metrics, room))
 
     def _draw_times(self, painter: QPainter, index: int, box: QRectF) -> None:
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
+        set_text_style(painter, theme().muted)
         metrics, to_pixels = QFontMetricsF(painter.font()), self._to_pixels(index, box)
-        line, centred = metrics.height(), Qt.AlignmentFlag.AlignCenter
+        line, centred = metrics.height(), CENTRE
         for value in round_ticks(*self._x, box.width() / (75 * theme().scale), whole=True):
             half = metrics.horizontalAdvance(text := plain_tick(value)) / 2
             x = min(to_pixels.map(QPointF(value, 0)).x(), box.right() + 14 - half)
             painter.drawText(QRectF(x - 100, box.bottom() + 4, 200, line), centred, text)
         place = QRectF(box.left(), box.bottom() + line + 5, box.width(), line)
         painter.drawText(place, centred, elided(self._x_title, metrics, box.width()))
-
-
-def _headline_font() -> QFont:
-    return theme().font(1.05)
 
 
 def _prepare(chart: Chart) -> _Prepared:

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.eliding import Labels
-from qtviz.gui.widgets.legend import SMALL, LegendEntry
+from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.painting import CENTRE, SMALL
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.base import UNKNOWN
@@ -68,7 +69,7 @@ class DecisionTreeView(Plot):
             if legible:
                 painter.setPen(QColor(colour))
                 text = among.fitted(text, painter.fontMetrics(), box.width())
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+                painter.drawText(box, CENTRE | Qt.TextFlag.TextDontClip, text)
 
         for node, centre in zip(self.nodes, centres, strict=True):
             box = QRectF(centre.x() - width / 2, centre.y() - height / 2, width, height)

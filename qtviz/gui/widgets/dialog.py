@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 
+from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
@@ -33,12 +34,8 @@ class CheckedDialog(QDialog):
         self.confirm.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        column = QVBoxLayout(self)
-        if intro:
-            column.addWidget(label(intro, "muted", wrap=True))
-        column.addWidget(body, 1)
-        column.addWidget(self.problem)
-        column.addWidget(buttons)
+        heading = [label(intro, "muted", wrap=True)] if intro else []
+        fill(QVBoxLayout(self), *heading, body, self.problem, buttons, stretch=body)
 
     def accept(self) -> None:
         try:

@@ -1,9 +1,9 @@
 """A sentence under a plot, which is exported with it."""
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtGui import QFontMetricsF, QPainter
 
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import SMALL, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import theme
 
@@ -24,6 +24,5 @@ class Footnote(PaintedCell):
         self.update()
 
     def _draw_text(self, painter: QPainter, area: QRectF) -> None:
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().text))
+        set_text_style(painter, theme().text)
         painter.drawText(area, _WRAPPED, self.text)

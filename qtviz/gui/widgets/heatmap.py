@@ -13,7 +13,8 @@ from qtviz.gui.widgets.arrays import draw_pixels, is_bright
 from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.legend import SMALL, LegendEntry, Shape, draw_symbol
+from qtviz.gui.widgets.legend import LegendEntry, Shape, draw_symbol
+from qtviz.gui.widgets.painting import CENTRE, SMALL
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.runs.formatting import number
@@ -182,7 +183,7 @@ class Heatmap(Plot):
             place = QRectF(area.left() + column * width, area.top() + row * height, width, height)
             texts = (number(values[row, column], digits) for digits in (3, 2, 1))
             text = next((each for each in texts if measure(each) <= width - 2), "")
-            painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
+            painter.drawText(place, CENTRE, text)
 
     @staticmethod
     def _draw_marks(painter: QPainter, to_pixels: QTransform, mark: Marks, columns: int) -> None:

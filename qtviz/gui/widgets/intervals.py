@@ -12,7 +12,8 @@ from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 from qtviz.gui.widgets.axes import Axis, NameAxis
 from qtviz.gui.widgets.curves import polygon, span
 from qtviz.gui.widgets.eliding import one_line
-from qtviz.gui.widgets.legend import SMALL, LegendEntry, draw_symbol
+from qtviz.gui.widgets.legend import LegendEntry, draw_symbol
+from qtviz.gui.widgets.painting import set_text_style
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -111,8 +112,7 @@ class Intervals(Plot):
 
 def _draw_group(painter: QPainter, band: QRectF, name: str) -> None:
     painter.fillRect(band, QColor(theme().raised))
-    painter.setFont(theme().font(SMALL))
-    painter.setPen(QColor(theme().text))
+    set_text_style(painter, theme().text)
     metrics, room = painter.fontMetrics(), band.adjusted(6, 0, -6, 0)
     if metrics.capHeight() < band.height():
         shown = metrics.elidedText(one_line(name), Qt.TextElideMode.ElideMiddle, int(room.width()))

@@ -12,7 +12,8 @@ from qtviz.gui.widgets.arrays import draw_pixels, image_of, is_bright
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.eliding import elided, one_line
-from qtviz.gui.widgets.legend import SMALL, draw_message
+from qtviz.gui.widgets.legend import draw_message
+from qtviz.gui.widgets.painting import CENTRE, SMALL, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import theme
 
@@ -71,8 +72,7 @@ class Strips(PaintedCell):
             _draw_strip(painter, self.area_of(row, cell), strip, self._stretch())
 
     def _draw_titles(self, painter: QPainter, cell: QRectF) -> None:
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
+        set_text_style(painter, theme().muted)
         for row, strip in enumerate(self.shown):
             box = self.area_of(row, cell).adjusted(-MARGIN, 0, -3, 0)
             title = elided(strip.title, painter.fontMetrics(), box.width() - 1)
@@ -141,7 +141,7 @@ def _draw_strip(painter: QPainter, area: QRectF, strip: Strip, shown: Stretch) -
         if fits and text == strip.text(int(places[stop - 1])):
             painter.setPen(QColor("black" if is_bright(colours[first]) else "white"))
             box = QRectF(area.left() + first, area.top(), stop - first, area.height())
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, one_line(text))
+            painter.drawText(box, CENTRE, one_line(text))
 
 
 def _square(area: QRectF, part: Stretch, shown: Stretch) -> QRectF:

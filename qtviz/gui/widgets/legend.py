@@ -7,6 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPolygonF
 
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.painting import CENTRE, LEFT, SMALL, set_text_style
 from qtviz.gui.widgets.theme import theme
 
 Shape = Literal[
@@ -43,10 +44,6 @@ _CORNERS: dict[Shape, tuple[tuple[float, float], ...]] = {
     "tick": ((-0.25, -1.2), (0.25, -1.2), (0.25, 1.2), (-0.25, 1.2)),
     "left": ((-1, 0), (0.9, 1), (0.9, -1)),
 }
-SMALL = 0.85
-"""The size of tick labels and legends, relative to ordinary text."""
-
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _LEGEND_LINES = 3
 
 
@@ -106,19 +103,17 @@ class Heading(NamedTuple):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(area.topLeft())
-        painter.setFont(theme().font(0.95))
-        painter.setPen(QColor(theme().text))
-        metrics = QFontMetricsF(painter.font())
+        metrics = set_text_style(painter, theme().text, 0.95)
         ending = one_line(self.ending)
         room = area.width() - metrics.horizontalAdvance(ending)
         title = elided(self.title.removesuffix(self.ending), metrics, room) + ending
-        painter.drawText(QRectF(0, 0, area.width(), line), _LEFT, title)
+        painter.drawText(QRectF(0, 0, area.width(), line), LEFT, title)
         painter.setFont(theme().font(SMALL))
         for key, x, row in self._placed(area.width()):
             draw_symbol(painter, key.shape, key.colour, QPointF(x + 8, (row + 0.5) * line), radius)
             painter.setPen(QColor(theme().muted))
             left = x + 8 + 2.4 * radius
-            painter.drawText(QRectF(left, row * line, area.width() - left, line), _LEFT, key.text)
+            painter.drawText(QRectF(left, row * line, area.width() - left, line), LEFT, key.text)
         painter.restore()
 
     def _placed(self, width: float) -> list[tuple[LegendEntry, float, int]]:
@@ -151,7 +146,6 @@ def _line_height() -> float:
 
 def draw_message(painter: QPainter, area: QRectF, message: str) -> None:
     """What an empty view shows: what to do next."""
-    painter.setFont(theme().font())
-    painter.setPen(QColor(theme().muted))
-    flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+    set_text_style(painter, theme().muted, 1)
+    flags = CENTRE | Qt.TextFlag.TextWordWrap
     painter.drawText(area.adjusted(20, 4, -20, -4), flags, message)

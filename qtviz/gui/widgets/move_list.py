@@ -10,11 +10,10 @@ from PySide6.QtWidgets import QApplication, QScrollBar
 
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry, draw_symbol
+from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_symbol
+from qtviz.gui.widgets.painting import LEFT, RIGHT, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
-_Align = Qt.AlignmentFlag
-_LEFT, _RIGHT = _Align.AlignLeft | _Align.AlignVCenter, _Align.AlignRight | _Align.AlignVCenter
 _ROW_PIXELS, _NUMBER_PIXELS, _BAR_PIXELS, _INDENT_PIXELS, _GAP_PIXELS = 21, 36, 10, 9, 4
 _MOST_INDENTS = 6
 _REMARK_SIZE = 0.92
@@ -119,10 +118,9 @@ class MoveList(Canvas):
             if row.words:
                 _draw_remark(painter, row, box)
                 continue
-            painter.setFont(colours.font(SMALL))
-            painter.setPen(QColor(colours.muted))
+            set_text_style(painter, colours.muted)
             box.setWidth((_NUMBER_PIXELS - 6) * colours.scale)
-            painter.drawText(box, _RIGHT, str((self.moves.offset + row.plies[0] + 1) // 2))
+            painter.drawText(box, RIGHT, str((self.moves.offset + row.plies[0] + 1) // 2))
             for ply in row.plies:
                 _draw_entry(painter, self.moves.entry(ply), boxes[ply], bold=ply == self.current)
 
@@ -224,7 +222,7 @@ def _draw_remark(painter: QPainter, row: _Row, box: QRectF) -> None:
             elide = Qt.TextElideMode.ElideRight
             text = QFontMetricsF(painter.font()).elidedText(text, elide, place.width())
         painter.setPen(QColor(colours.text if word.target else colours.muted))
-        painter.drawText(place, _LEFT, text)
+        painter.drawText(place, LEFT, text)
 
 
 def _draw_entry(painter: QPainter, entry: Entry, box: QRectF, *, bold: bool) -> None:
@@ -236,13 +234,10 @@ def _draw_entry(painter: QPainter, entry: Entry, box: QRectF, *, bold: bool) -> 
         draw_symbol(painter, mark.shape, mark.colour, centre, radius)
         inner.setLeft(inner.left() + 3.6 * radius)
         ink = colours.text if mark.colour == colours.muted else mark.colour
-    painter.setFont(colours.font(bold=bold))
-    painter.setPen(QColor(ink))
-    metrics = QFontMetricsF(painter.font())
+    metrics = set_text_style(painter, ink, 1, bold=bold)
     text = metrics.elidedText(entry.text, Qt.TextElideMode.ElideRight, inner.width())
-    painter.drawText(inner, _LEFT, text)
+    painter.drawText(inner, LEFT, text)
     spare = inner.width() - metrics.horizontalAdvance(text) - _GAP_PIXELS
     if entry.aside and _length(entry.aside, colours.scale) <= spare:
-        painter.setFont(colours.font(_REMARK_SIZE))
-        painter.setPen(QColor(colours.muted))
-        painter.drawText(inner, _RIGHT, entry.aside)
+        set_text_style(painter, colours.muted, _REMARK_SIZE)
+        painter.drawText(inner, RIGHT, entry.aside)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QWheelEvent
 
 from qtviz.gui.widgets.arrays import draw_pixels, is_bright
 from qtviz.gui.widgets.arrows import ActionPainter
@@ -16,7 +16,8 @@ from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.colour_bar import Scale, bar_width, draw_bar
 from qtviz.gui.widgets.eliding import Labels, elided
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.legend import SMALL, Heading, LegendEntry
+from qtviz.gui.widgets.legend import Heading, LegendEntry
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, WRAPPED, set_text_style
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.qcases.grids import NO_STATE, Slice, StateGrid
 from qtviz.qcases.heatmaps import TableMap
@@ -26,9 +27,6 @@ from qtviz.runs.formatting import number
 _LARGEST_CELL, _LEAST_FOR_ACTIONS, _MOST_WITH_ACTIONS = 96, 8, 6000
 _GAP, _WIDEST_LEVEL, _LISTED_ACTIONS = 16, 90, 12
 _TOO_SMALL = "Zoom in with the wheel to see the actions."
-_CENTRE = Qt.AlignmentFlag.AlignCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 
 
 class TitledTable(NamedTuple):
@@ -187,10 +185,9 @@ class PolicyMaps(Canvas):
         )
         top = max(boxes[-1].bottom() + self._margins()[2], boxes[0].top() + height - 6)
         top = min(top + 4, area.bottom() - self._note_height(area))
-        painter.setFont(theme().font(SMALL))
-        painter.setPen(QColor(theme().muted))
+        set_text_style(painter, theme().muted)
         place = QRectF(area.left(), top, area.width(), area.height())
-        painter.drawText(place, _WRAPPED, self.note(shortened, small=small))
+        painter.drawText(place, WRAPPED, self.note(shortened, small=small))
 
     def _margins(self) -> tuple[float, float, float]:
         """The room for the rows' labels, for a map's title, and for the columns' labels."""
@@ -204,7 +201,7 @@ class PolicyMaps(Canvas):
 
     def _note_height(self, area: QRectF) -> float:
         metrics, note = QFontMetricsF(theme().font(SMALL)), self.note() or " "
-        return min(metrics.boundingRect(area, _WRAPPED, note).height(), area.height() / 3)
+        return min(metrics.boundingRect(area, WRAPPED, note).height(), area.height() / 3)
 
     def _layout(self) -> _Layout:
         """As many maps to a row as gives the largest squares."""
@@ -287,45 +284,37 @@ class PolicyMaps(Canvas):
                 painter.drawRect(square)
 
     def _draw_title(self, painter: QPainter, shown: TitledTable, box: QRectF) -> None:
-        painter.setFont(theme().font(SMALL, bold=True))
-        painter.setPen(QColor(shown.colour or theme().text))
-        metrics = QFontMetricsF(painter.font())
+        metrics = set_text_style(painter, shown.colour or theme().text, bold=True)
         place = QRectF(box.left(), box.top() - metrics.height() - 4, box.width(), metrics.height())
         painter.drawText(place, self._titles.fitted(shown.title, metrics, box.width()))
 
     def _draw_rows(self, painter: QPainter, box: QRectF, cell: float) -> None:
-        metrics, left = _use_label_font(painter), self._margins()[0]
+        metrics, left = set_text_style(painter, theme().muted), self._margins()[0]
         line = metrics.height()
         room = left - line - 10
         for row in _thinned(self._rows, line / cell):
             level = str(self.states[row, 0]) if self._wrapped else self._down.levels[row]
             y = box.top() + (row - self._rows.start + 0.5) * cell
             place = QRectF(box.left() - room - 5, y - line, room, 2 * line)
-            painter.drawText(place, _RIGHT, self._levels[0].fitted(level, metrics, room))
+            painter.drawText(place, RIGHT, self._levels[0].fitted(level, metrics, room))
         length = max(box.height(), 60)
         title = "first state" if self._wrapped else self._down.name
         painter.rotate(-90)
         place = QRectF(-box.center().y() - length / 2, box.left() - left, length, line)
-        painter.drawText(place, _CENTRE, elided(title, metrics, length))
+        painter.drawText(place, CENTRE, elided(title, metrics, length))
         painter.rotate(90)
 
     def _draw_columns(self, painter: QPainter, box: QRectF, cell: float) -> None:
-        metrics, levels = _use_label_font(painter), self._across.levels
+        metrics, levels = set_text_style(painter, theme().muted), self._across.levels
         line, widest = metrics.height(), metrics.horizontalAdvance(max(levels, key=len))
         room = max(cell - 2, min(widest + 1, _WIDEST_LEVEL * theme().scale / 2))
         for column in _thinned(self._columns, (room + 2) / cell):
             x = box.left() + (column - self._columns.start + 0.5) * cell
             text = self._levels[1].fitted(levels[column], metrics, room)
-            painter.drawText(QRectF(x - room, box.bottom() + 3, 2 * room, line), _CENTRE, text)
+            painter.drawText(QRectF(x - room, box.bottom() + 3, 2 * room, line), CENTRE, text)
         title = "place in the row" if self._wrapped else self._across.name
         place = QRectF(box.left() - 8, box.bottom() + line + 4, box.width() + 16, line)
-        painter.drawText(place, _CENTRE, elided(title, metrics, place.width()))
-
-
-def _use_label_font(painter: QPainter) -> QFontMetricsF:
-    painter.setFont(theme().font(SMALL))
-    painter.setPen(QColor(theme().muted))
-    return QFontMetricsF(painter.font())
+        painter.drawText(place, CENTRE, elided(title, metrics, place.width()))
 
 
 def _thinned(places: range, crowding: float) -> range:

@@ -14,6 +14,7 @@ from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.eliding import one_line
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.painting import CENTRE
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -149,7 +150,7 @@ class Scatter(Plot):
             box.moveBottomLeft(to_pixels.map(QPointF(*place)) + QPointF(5, -3))
             painter.fillRect(box, faded(colours.panel, 0.7))
             painter.setPen(QColor(colours.text))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, one_line(text))
+            painter.drawText(box, CENTRE, one_line(text))
         if self._lasso:
             painter.setPen(colours.pen(colours.accent, 1, Qt.PenStyle.DashLine))
             painter.setBrush(faded(colours.accent, 0.15))

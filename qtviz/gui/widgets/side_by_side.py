@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.eliding import Labels
 from qtviz.gui.widgets.footnote import Footnote
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
-from qtviz.gui.widgets.legend import SMALL
+from qtviz.gui.widgets.painting import CENTRE, SMALL
 from qtviz.gui.widgets.plot import Layer, PaintedCell
 from qtviz.gui.widgets.theme import theme
 
@@ -71,4 +71,4 @@ class SideBySideHeatmap(Heatmap):
                 painter.setPen(QColor(theme().text))
                 short = names.fitted(text, painter.fontMetrics(), right - left)
                 box = QRectF(left, 5, right - left, area.height() - 5)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, short)
+                painter.drawText(box, CENTRE, short)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtSvg import QSvgRenderer
 
+from qtviz.gui.widgets.painting import CENTRE
 from qtviz.gui.widgets.theme import faded, theme
 
 LIGHT_SQUARE, DARK_SQUARE = "#e4e8ec", "#8fa3b3"
@@ -147,7 +148,7 @@ def draw_weight(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     painter.setBrush(faded(INK, 0.9 if arrow.strong else 0.6))
     painter.drawRoundedRect(box, height / 2, height / 2)
     painter.setPen(QColor("white"))
-    painter.drawText(box, _Align.AlignCenter, text)
+    painter.drawText(box, CENTRE, text)
 
 
 def _course(grid: Grid, arrow: Arrow) -> QLineF:

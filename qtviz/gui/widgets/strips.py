@@ -10,7 +10,8 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.arrays import draw_pixels
 from qtviz.gui.widgets.axes import Axis, NameAxis, plain_tick
-from qtviz.gui.widgets.legend import SMALL, LegendEntry
+from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme
 

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import draw_message
+from qtviz.gui.widgets.painting import LEFT, RIGHT
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -34,8 +35,6 @@ _TEXT_ROLES = frozenset({Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.Edit
 _COLOUR_ROLE = Qt.ItemDataRole.ForegroundRole.value
 _ALIGN_ROLE = Qt.ItemDataRole.TextAlignmentRole.value
 _TIP_ROLE = Qt.ItemDataRole.ToolTipRole.value
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _INSET = 4
 _FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 
@@ -67,14 +66,14 @@ class _Model(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical or section >= len(self.columns):
             return None
         if role == _ALIGN_ROLE and self.columns[section].numeric:
-            return _RIGHT
+            return RIGHT
         return one_line(self.columns[section].title) if role in _TEXT_ROLES else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role in _TEXT_ROLES:
             return self.columns[index.column()].text(index.row())
         if role == _ALIGN_ROLE:
-            return _RIGHT if self.columns[index.column()].numeric else None
+            return RIGHT if self.columns[index.column()].numeric else None
         if role == _COLOUR_ROLE and (colour_of := self.columns[index.column()].colour):
             return QColor(colour) if (colour := colour_of(index.row())) else None
         return tip(self.data(index)) if role == _TIP_ROLE else None
@@ -130,7 +129,7 @@ class TableView(QTableView):
         # To learn whether its column is selected, a heading would look at every selected cell.
         header.setSelectionModel(QItemSelectionModel(self._model, self))
         header.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        header.setDefaultAlignment(_LEFT)
+        header.setDefaultAlignment(LEFT)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(sortable)
         header.sortIndicatorChanged.connect(self._request_sort)
@@ -254,7 +253,7 @@ class TableView(QTableView):
                 shown = (
                     text if self.wordWrap() else elided(text, self.fontMetrics(), box.width() - 1)
                 )
-                side = _RIGHT if self._model.columns[section].numeric else _LEFT
+                side = RIGHT if self._model.columns[section].numeric else LEFT
                 painter.setPen(QColor(colour))
                 painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)
 

@@ -11,7 +11,8 @@ from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.cell_editor import CellEditor
 from qtviz.gui.widgets.controls import Choice, IconButton, row
 from qtviz.gui.widgets.heatmap import NUMBER_WIDTH, Marks
-from qtviz.gui.widgets.legend import SMALL, Shape
+from qtviz.gui.widgets.legend import Shape
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme

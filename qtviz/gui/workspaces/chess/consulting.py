@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 from qtviz.chess.cases import Case
 from qtviz.chess.explorer import KnownCases, Review
 from qtviz.chess.lines import Line
-from qtviz.gui.widgets.controls import Choice, IconButton, checkbox
+from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, fill
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
@@ -44,11 +44,8 @@ class _BasePanel(ChessPanel):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         view = QWidget()
         view.setAccessibleName(title)
-        column = QVBoxLayout(view)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.caption)
-        column.addWidget(self.list, 1)
+        parts = self.caption, self.list
+        fill(QVBoxLayout(view), *parts, stretch=self.list, margins=(0, 0, 0, 0), spacing=2)
         super().__init__(model, key, title, view, tools=[self.choice, *tools], corner=corner)
 
     def offer_bases(self, base: Base | None) -> None:

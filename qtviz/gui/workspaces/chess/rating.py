@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QSplitter
 
 from qtviz.chess.cases import Case, RatingChange, RatingHistory, rating_history, read_case
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import NEW_RATING
 from qtviz.gui.model.async_value import AsyncValue
-from qtviz.gui.widgets.controls import button
+from qtviz.gui.widgets.controls import button, splitter
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.table_view import Column, TableView
@@ -55,10 +54,7 @@ class RatingPanel(ChessPanel):
         self.curves = Curves("A case's rating", "Times rated", "Rating")
         self.list = TableView("The games that rated the case")
         self.remove = button("Fork without it", model.play_without_case)
-        self._split = split = QSplitter(childrenCollapsible=False)
-        split.addWidget(self.curves)
-        split.addWidget(self.list)
-        split.setSizes([600, 400])
+        self._split = split = splitter({self.curves: 600, self.list: 400})
         super().__init__(model, "rating", "Rating", split, corner=[self.remove], figure=self.curves)
         self.history: History | None = None
         self._history: AsyncValue[History] = self.async_value("Reading the case's ratings")

@@ -2,11 +2,11 @@
 
 import chess
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter
 
 from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
 from qtviz.gui.widgets.board import BoardPair
+from qtviz.gui.widgets.controls import splitter
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation
 from qtviz.gui.workspaces.chess.explanations import (
@@ -26,15 +26,13 @@ class WhyPanel(ChessPanel):
         self.text = Explanation("Why this move")
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pair = BoardPair("The stored position beside the real one")
-        self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._split.setAccessibleName("Why this move")
-        self._split.addWidget(self.text)
-        self._split.addWidget(self.pair)
-        self._split.setSizes([1000, 1000])
+        split = splitter({self.text: 1000, self.pair: 1000})
+        split.setOrientation(Qt.Orientation.Vertical)
+        split.setAccessibleName("Why this move")
         self.pair.hide()
         self._asked: dict[int, chess.Move] = {}
         """By cursor: the tied move whose pattern cases were last asked for."""
-        super().__init__(model, "why-move", "Why this move", self._split)
+        super().__init__(model, "why-move", "Why this move", split)
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:

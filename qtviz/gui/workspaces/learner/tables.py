@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from qtviz.agents.advice import forbidden_cells
 from qtviz.agents.qtable import LiveTable, table_at
 from qtviz.agents.why import explain_step
 from qtviz.gui.model.panel import Panel
-from qtviz.gui.widgets.controls import Choice
+from qtviz.gui.widgets.controls import Choice, splitter
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.text import Explanation, link, literal
@@ -116,15 +116,12 @@ class RetrievalPanel(Panel):
         self.heatmap = Heatmap("The table before and after a retrieval")
         stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
         self.stage = Choice("Which table", stages, self.invalidate)
-        self._split = QSplitter(childrenCollapsible=False)
-        self._split.addWidget(self.text)
-        self._split.addWidget(self.heatmap)
-        self._split.setSizes([1190, 810])
+        split = splitter({self.text: 1190, self.heatmap: 810})
         super().__init__(
             model.workspace,
             "retrieval",
             "Last retrieval",
-            self._split,
+            split,
             corner=[self.stage],
             figure=self.heatmap,
         )
