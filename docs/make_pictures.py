@@ -25,10 +25,10 @@ def take(window: Window, name: str, part: QWidget | None = None) -> None:
 def workspaces(window: Window) -> None:
     window.files.open_demo()
     settle(window)
-    window.pages.bring("cases")
+    window.pages.switch_to("cases")
     take(window, "case-base")
     for key, game, step, phase in (("domination", 34, 52, 0.45), ("chess", 39, 9, 1.0)):
-        player = window.pages.bring(key).player
+        player = window.pages.switch_to(key).player
         player.pose(player.run.record.game_span(game).start + step, phase)
         take(window, key)
 
@@ -43,11 +43,11 @@ def tutorial(window: Window) -> None:
     window.pages.current.panels["retrieval"].bring_forward()
     take(window, "tutorial-run")
     player.to_end()
-    explorer = window.pages.bring("cases")
+    explorer = window.pages.switch_to("cases")
     settle(window)
     explorer.panels["dendrogram"].clusters.setValue(4)
     take(window, "tutorial-tree")
-    window.pages.borrow(["weights", "distribution"])
+    window.pages.show_only(["weights", "distribution"])
     window.resize(1200, 620)
     take(window, "tutorial-weights", explorer)
 

@@ -39,11 +39,11 @@ class FigureRequest(NamedTuple):
     """The label or position of the state to select."""
 
 
-def draw_view(contents: Contents | None, shot: FigureRequest, out: Path) -> None:
+def draw_view(contents: Contents | None, request: FigureRequest, out: Path) -> None:
     """Draw a view of some contents, or of the demo."""
     kind, errors = checked_suffix(out, KINDS), list[BaseException]()
     qInstallMessageHandler(_unless_about_being_offscreen)
-    with opened_window(THEMES[shot.theme], remembering=False) as window:
+    with opened_window(THEMES[request.theme], remembering=False) as window:
         window.app.failed.connect(errors.append)
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         document = (
@@ -51,24 +51,24 @@ def draw_view(contents: Contents | None, shot: FigureRequest, out: Path) -> None
             if contents is None
             else WindowDocument(contents)
         )
-        if shot.analysis:
-            document = WindowDocument(with_analysis_settings(document.contents, shot.analysis))
+        if request.analysis:
+            document = WindowDocument(with_analysis_settings(document.contents, request.analysis))
         window.files.install(document, "Demo" if contents is None else out.stem)
         window.resize(_WINDOW)  # panels that are built in a small one start with less
-        view = _find(window, shot.view)
-        if shot.slice_at:
-            window.pages.current.show_slice(shot.slice_at)
-        if shot.state is not None:
-            window.pages.current.show_state(shot.state)
+        view = _find(window, request.view)
+        if request.slice_at:
+            window.pages.current.show_slice(request.slice_at)
+        if request.state is not None:
+            window.pages.current.show_state(request.state)
         usual = _WINDOW if view is window else _PANEL
-        size = QSize(shot.width, shot.height) if shot.width else usual
+        size = QSize(request.width, request.height) if request.width else usual
         window.resize(size if view is window else _WINDOW)
         window.show()
         if view is not window:
-            window.pages.borrow([shot.view])
-        _go_to(window, shot)
+            window.pages.show_only([request.view])
+        _go_to(window, request)
         if view is not window:  # the layout may have changed with what the cases turned out to be
-            window.pages.borrow([shot.view])
+            window.pages.show_only([request.view])
         settle(window)
         view.setFixedSize(size)
         window.resize(window.size().expandedTo(size + QSize(100, 400)))
@@ -76,8 +76,8 @@ def draw_view(contents: Contents | None, shot: FigureRequest, out: Path) -> None
         if errors:
             raise errors[0]
         if message := getattr(view, "message", ""):
-            raise SettingError(f"The {shot.view} view has nothing to draw. {message}")
-        write_figure(capture(view, kind, shot.scale), out)
+            raise SettingError(f"The {request.view} view has nothing to draw. {message}")
+        write_figure(capture(view, kind, request.scale), out)
 
 
 def _unless_about_being_offscreen(kind: object, context: object, message: str) -> None:
@@ -95,23 +95,25 @@ def _find(window: Window, name: str) -> QWidget:
             workspace = pages.workspace(key)
             known += [key, *workspace.panels]
             if name in (key, *workspace.panels):
-                pages.bring(key)
+                pages.switch_to(key)
                 return window if name == key else workspace.panels[name].figure
     raise SettingError(f"These files have no view called {name!r}. They have {', '.join(known)}.")
 
 
-def _go_to(window: Window, shot: FigureRequest) -> None:
+def _go_to(window: Window, request: FigureRequest) -> None:
     """Without a step, to the end of the game; without a game either, of the run."""
     settle(window)
     workspace = window.pages.current
-    if shot.game is not None:
-        workspace.show_game(shot.game - 1)
+    if request.game is not None:
+        workspace.show_game(request.game - 1)
         settle(window)
     if (player := workspace.player) is None:
         return
     record = player.run.record
-    span = record.game_span(record.game_at(player.cursor)) if shot.game else range(record.steps)
+    span = record.game_span(record.game_at(player.cursor)) if request.game else range(record.steps)
     first = span.start + player.game.opening_steps
-    if shot.step is not None and not 0 <= shot.step <= span.stop - first:
-        raise SettingError(f"step cannot be {shot.step}: it must be from 0 to {span.stop - first}.")
-    player.seek(span.stop if shot.step is None else first + shot.step)
+    if request.step is not None and not 0 <= request.step <= span.stop - first:
+        raise SettingError(
+            f"step cannot be {request.step}: it must be from 0 to {span.stop - first}."
+        )
+    player.seek(span.stop if request.step is None else first + request.step)

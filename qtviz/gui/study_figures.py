@@ -17,7 +17,7 @@ from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.curves import Curves, Series, span
-from qtviz.gui.widgets.intervals import Intervals, Spread
+from qtviz.gui.widgets.intervals import IntervalRow, Intervals
 from qtviz.gui.widgets.legend import LINE_STYLES
 from qtviz.gui.widgets.plot import Plot
 from qtviz.gui.widgets.theme import LIGHT, theme, use_theme
@@ -77,7 +77,7 @@ def show_means(plot: Intervals, result: PartResults, name: str) -> None:
     part, measured = result.part, result.measures[name]
     measure, (_, mean, low, high) = measured.measure, measured.means
     spreads = [
-        Spread(
+        IntervalRow(
             cell.condition,
             colour_of(part, i),
             measured.values[i],
@@ -90,7 +90,7 @@ def show_means(plot: Intervals, result: PartResults, name: str) -> None:
     ]
     _label(plot.bottom, measure)
     title = _title(part, "", measured.means.runs.tolist())
-    plot.show_spreads(title, spreads, [f"Seed {seed}" for seed in part.seeds])
+    plot.show_rows(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 
 def draw_figures(results: StudyResults, parts: Iterable[int], folder: Path) -> Iterator[Picture]:

@@ -49,7 +49,7 @@ def test_convergence(versus, figure, shape):
     with opened_window(DARK, remembering=False) as window:
         window.resize(1920, 1080)
         window.show()
-        workspace = window.pages.bring("cases")
+        workspace = window.pages.switch_to("cases")
         settle(window)
         pulse = QTimer(window, interval=1)
         pulse.timeout.connect(lambda: beats.append(time.perf_counter()))

@@ -67,7 +67,7 @@ def long_file():
     ("name", "make", "games"), [("match", long_match, 600_000), ("PGN file", long_file, 100_000)]
 )
 def test_no_panel_stalls_the_window(window, versus, name, make, games):
-    window.pages.bring("chess")
+    window.pages.switch_to("chess")
     turns = [longest_turn(window, partial(window.app.add, make(), "chess"))]
     workspace, rng = window.pages.current, random.Random(0)
     for panel in workspace.panels.values():

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.shell.export_dialog import export_view
 from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
@@ -52,13 +52,13 @@ def start_flat_out(window, workspace, games):
 
         run = begin(DominationSettings(games=games, seed=1001))
     player = window.app.start(run, workspace)
-    player.set_speed(FLAT_OUT)
+    player.set_speed(MAX_SPEED)
     return player
 
 
 def latency(window, workspace):
     """From the moment when Start is pressed, for 15 seconds."""
-    window.pages.bring(workspace)
+    window.pages.switch_to(workspace)
     app.settle(window)
     delays = []
     with subprocess.Popen([sys.executable, "-c", TYPIST], stdout=subprocess.PIPE) as typist:
@@ -121,7 +121,7 @@ def tour(window, *paths):
     app.settle(window)
     do("Open", lambda: window.files.open([Path(path) for path in paths]))
     for key, page in PAGES.items():
-        do(page.title, lambda key=key: window.pages.bring(key))
+        do(page.title, lambda key=key: window.pages.switch_to(key))
         for name, panel in window.pages.current.panels.items():
             do(f"{page.title}: {name}", panel.bring_forward)
             for suffix in (".png", ".svg"):

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.base import Feature
@@ -282,7 +282,7 @@ def test_keys_walk_through_clusters_states_and_features(user, explorer):
 
 def test_the_views_follow_a_live_run_and_its_cursor(user):
     user.app.add(begin(DominationSettings(games=4, seed=2)), "cases")
-    user.player.set_speed(FLAT_OUT)
+    user.player.set_speed(MAX_SPEED)
     user.press("Space")
     explorer, run = user.workspace, user.player.run
     for cursor in (run.steps, run.steps // 2):

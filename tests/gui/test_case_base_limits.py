@@ -32,7 +32,7 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
     monkeypatch.setattr(type(COMPILER), "unfinished", ["qcases"])
     contents = replace(Contents().with_run(run), analyses=stored)
     user.window.files.install(WindowDocument(contents), "Demo")
-    explorer = user.window.pages.bring("cases")
+    explorer = user.window.pages.switch_to("cases")
     explorer.invariants.bring_forward()
     views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.ledger
     user.until(lambda: all(view.shown and not view.message for view in views))

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.chess.encoding import move_of
 from qtviz.chess.schema import Source
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.squares import DARK_SQUARE, LIGHT_SQUARE
 from qtviz.gui.widgets.theme import DARK
@@ -72,7 +72,7 @@ def test_every_source_has_words_and_a_mark_that_is_not_only_a_colour():
 def test_one_click_starts_a_match_that_equals_the_same_seed_without_a_window(user):
     user.add(play(games=12, depth=1), "chess")
     user.click(user.window.header.start, wait=False)
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     run = user.player.run
     assert contents(run) == contents(play(games=12, depth=1, seed=1))
     assert user.workspace.board.view.scene.board == replayed(run, run.steps)
@@ -316,7 +316,7 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
     user.press("Left")
     assert view.scene.board.piece_at(chess.B1)
     user.press("X")
-    assert chess_.model.detour.place is None
+    assert chess_.model.exploration.place is None
 
 
 @pytest.mark.parametrize(
@@ -325,7 +325,7 @@ def test_a_pasted_position_can_be_played_on_promoted_in_and_copied(user, chess_)
 def test_a_bad_paste_is_named_and_changes_nothing(user, chess_, text, cause):
     paste(user, text)
     assert cause in str(user.window.errors.pop())
-    assert chess_.model.detour.place is None
+    assert chess_.model.exploration.place is None
     assert len(user.app.sources()) == 1
 
 
@@ -371,7 +371,10 @@ def test_a_move_tried_while_exploring_joins_the_list_and_forks_nothing(user, che
     assert len(chess_.model.moment.line.variations[5]) == 1
     assert len(user.app.sources()) == 1
     user.press("Shift+End")
-    assert (user.player.cursor, chess_.model.detour.place) == (match.record.game_span(3).stop, None)
+    assert (user.player.cursor, chess_.model.exploration.place) == (
+        match.record.game_span(3).stop,
+        None,
+    )
     user.press("Shift+Home")
     assert view.heading.title == "Game 4 · start"
 
@@ -385,8 +388,8 @@ def test_the_lead_in_material_is_written_by_the_name_and_drawn_for_each_move(use
     assert curves.series[0].y.tolist() == leads
     ply = int(np.abs(leads[:-1]).argmax())
     user.click(curves, curves.pixel_at(ply, 0))
-    plates, ahead = chess_.board.view.scene.plates, leads[ply] > 0
-    assert (plates[ahead].lead, plates[not ahead].lead) == (f"+{abs(leads[ply])}", "")
+    players, ahead = chess_.board.view.scene.players, leads[ply] > 0
+    assert (players[ahead].lead, players[not ahead].lead) == (f"+{abs(leads[ply])}", "")
 
 
 def test_the_right_button_draws_until_the_position_changes(user, chess_):
@@ -427,6 +430,6 @@ def test_a_match_starts_from_the_cases_of_another(user, chess_, match):
     user.answering(set_up)
     user.press("Ctrl+Shift+R", wait=False)
     user.until(lambda: user.player.run is not match)
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     assert user.player.run.record["cases"].count_before(0) == len(match.record["cases"])
     assert len(front(user, chess_.branches).curves.series) == 2

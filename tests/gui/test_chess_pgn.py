@@ -68,13 +68,13 @@ def test_a_dropped_compressed_file_opens(user, tmp_path):
 
 def test_the_transport_steps_through_a_game_with_its_notes_as_text(user, chess_):
     view = chess_.board.view
-    assert [plate.name for plate in view.scene.plates] == ["Visitors", "<b>Łódź</b> club"]
+    assert [plate.name for plate in view.scene.players] == ["Visitors", "<b>Łódź</b> club"]
     assert "<b>Łódź</b> club" in chess_.why.text.toPlainText()
     user.press("Home")
     user.press("Right")
     assert user.window.transport.position.text() == "Ply 1 of 5"
     assert "<i>best</i> by test" in chess_.why.text.toPlainText()
-    assert view.scene.plates[chess.WHITE].note == "1:30:05 · ends 1–0"
+    assert view.scene.players[chess.WHITE].note == "1:30:05 · ends 1–0"
     user.press("Shift+Right")
     assert view.heading.title == "Game 1 · 1… e5?! +="
     assert "1… c5 Nf3" in chess_.why.text.toPlainText()
@@ -103,7 +103,7 @@ def test_variations_are_entered_by_key_click_and_link_and_stepped_along(user, ch
     box = moves.boxes()[moves.current]
     for key in ("Left", "Left"):
         user.press(key)
-    assert (shows("e4"), chess_.model.detour.place) == (True, None)
+    assert (shows("e4"), chess_.model.exploration.place) == (True, None)
     user.press("End")
     user.click(moves, box.center())
     assert (shows("e4", "c5", "c3"), user.player.cursor) == (True, 2)
@@ -247,7 +247,7 @@ def test_a_row_left_over_from_the_file_before_leads_nowhere(user, chess_):
 
 
 def test_a_large_file_is_checked_on_request(user, monkeypatch):
-    monkeypatch.setattr(pgn_browser, "CHECKED_UNASKED", 4)
+    monkeypatch.setattr(pgn_browser, "MAX_GAMES_CHECKED_ON_OPEN", 4)
     games = user.add(PgnText("games.pgn", GAMES), "chess").games
     assert not games.faulty.isVisible()
     user.click(games.check)
@@ -275,7 +275,7 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
         ["2… exf4", "new position", ""],
     ]
     click_row(user, workspace.review.list, 2)
-    assert "The game left the base at 2. f4" in workspace.why.text.toPlainText()
+    assert "The game left the case base at 2. f4" in workspace.why.text.toPlainText()
     arrows = workspace.board.view.scene.arrows
     assert [(arrow.move.uci(), arrow.weight) for arrow in arrows] == [
         ("g1f3", 0.75),
@@ -291,7 +291,7 @@ def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
     for panel in chess_.panels.values():
         front(user, panel)
     drag(user, "e2e4")
-    assert (user.player.cursor, chess_.model.detour.place) == (2, None)
+    assert (user.player.cursor, chess_.model.exploration.place) == (2, None)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
 from qtviz.chess.schema import Source
 from qtviz.chess.settings import ChessSettings
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.runs.record import InputKind
 from tests.chess.oracle import play, runner
 from tests.gui.chessboard import centre, drag, replayed, type_move
@@ -52,7 +52,7 @@ def sources(run):
 
 def note(user):
     view = user.workspace.board.view
-    return view.scene.plates[view.scene.bottom].note
+    return view.scene.players[view.scene.bottom].note
 
 
 def test_a_person_plays_black_from_their_own_side_by_mouse_and_keyboard(user):
@@ -63,10 +63,10 @@ def test_a_person_plays_black_from_their_own_side_by_mouse_and_keyboard(user):
     user.press("Ctrl+3")
     user.answering(set_up)
     user.press("H")
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     view = user.workspace.board.view
     assert view.scene.bottom == chess.BLACK
-    assert (view.scene.plates[chess.BLACK].name, note(user)) == ("Human", "Your move")
+    assert (view.scene.players[chess.BLACK].name, note(user)) == ("Human", "Your move")
     drag(user, "g8f6")
     type_move(user, "Ke3")
     assert user.player.run.steps == 4
@@ -87,7 +87,7 @@ def test_a_game_s_end_stays_in_view_and_the_learner_then_plays_what_beat_it(user
         opening.give(InputKind.PLAY, move_code(chess.Move.from_uci(move)))
         opening.advance(1)
     user.add(opening.run, "chess")
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     type_move(user, "Qh4")
     workspace = user.workspace
     assert workspace.board.view.scene.board.is_checkmate()
@@ -124,7 +124,7 @@ def test_a_fork_without_a_case_never_consults_it(user):
     match = play(games=6, depth=1)
     user.add(match, "chess")
     row = match.record["steps"].row(int(np.argmax(np.array(sources(match)) == Source.CASE)))
-    user.player.set_speed(FLAT_OUT)
+    user.player.set_speed(MAX_SPEED)
     user.player.seek(int(row["step"]) + 1)
     user.press("Delete")
     branch = user.player.run
@@ -148,7 +148,7 @@ def test_an_engine_that_dies_is_named_and_its_games_are_kept(user, engine):
     user.answering(set_up)
     user.press("Ctrl+Shift+R", wait=False)
     user.until(lambda: user.player)
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     error = user.window.errors.pop()
     assert isinstance(error, EngineError)
     assert f"{engine} died" in str(error)
@@ -174,7 +174,7 @@ def test_an_engine_named_by_a_run_starts_only_when_the_user_chooses_it(user, eng
     user.player.pause()
     user.choose(user.window.header.sources, run.id)
     assert not engine.with_suffix(".ran").exists()
-    user.player.set_speed(FLAT_OUT)
+    user.player.set_speed(MAX_SPEED)
     user.answering(naming(engine))
     user.press("E")
     assert engine.with_suffix(".ran").exists()

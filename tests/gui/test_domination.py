@@ -15,8 +15,8 @@ from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.schema import Event
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.why import why
-from qtviz.gui.model.player import FLAT_OUT
-from qtviz.gui.widgets.arena import bot_radius, drawn_places
+from qtviz.gui.model.player import MAX_SPEED
+from qtviz.gui.widgets.arena import bot_radius, separated_positions
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import present_ids
 from qtviz.runs.formatting import number
@@ -38,7 +38,7 @@ def same_play(first, second):
 
 def test_one_click_starts_a_run_that_equals_the_same_seed_without_a_window(user):
     user.click(user.window.header.start, wait=False)
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     run = user.player.run
     assert user.player.cursor == run.steps
     assert len(run.record["games"]) == run.settings.games
@@ -114,7 +114,7 @@ def test_shift_arrows_jump_between_events_and_a_retrieval_is_explained(user, pla
 def test_play_pauses_on_a_chosen_event_even_flat_out(user, played):
     user.add(begin(SETTINGS), "domination")
     user.player.pause_on.add(Event.RETRIEVAL)
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     events = played.record["events"].read()
     for step in events["step"][events["kind"] == Event.RETRIEVAL][:3]:
         user.press("Space")
@@ -146,7 +146,7 @@ def test_an_unchanged_fork_repeats_the_run_and_a_changed_one_is_compared_with_it
         dialog.form.editors["epsilon"].widget.setValue(0.9)
         pushing("Fork and play")(dialog)
 
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     for answer in (pushing("Fork and play"), with_epsilon):
         user.app.show(played.id)
         user.player.seek(100)
@@ -212,7 +212,7 @@ def test_a_forced_action_in_the_past_starts_a_branch(user, played):
 
 def test_a_branch_can_play_on_without_a_case(user, played):
     user.add(played, "domination")
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     user.player.seek(200)
     user.app.selection.select(played.id, cases=frozenset({0}))
     user.command("Play on without the selected cases")
@@ -260,7 +260,7 @@ def test_bots_in_a_huddle_are_drawn_apart_and_a_lone_one_where_it_stands(user, p
     positions[0, 0] = 30, 20
     frame = replace(view.scene.frame, positions=positions, alive=np.ones((2, 3), bool))
     to_pixels = view.to_pixels(view.scene.arena)
-    places = drawn_places(frame, to_pixels).reshape(-1, 2)
+    places = separated_positions(frame, to_pixels).reshape(-1, 2)
     assert np.allclose(places[0], (30, 20), atol=0.01)
     assert pdist(places).min() * to_pixels.m11() > 1.8 * bot_radius(to_pixels)
     assert np.abs(places[1:] - 10).max() < 2.3

@@ -14,7 +14,7 @@ from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.gui.app import opened_window
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import FileError
@@ -46,7 +46,7 @@ def test_a_run_saved_in_mid_game_reopens_and_plays_on_to_the_same_result(
     user.answering(naming(tmp_path / "half.qtviz"))
     user.press("Ctrl+O")
     assert user.player.cursor == 5
-    user.choose(user.window.transport.speed, FLAT_OUT)
+    user.choose(user.window.transport.speed, MAX_SPEED)
     user.press("Space")
     user.press("Ctrl+S")
     (saved,) = Reader(tmp_path / "half.qtviz").read().runs.values()

@@ -85,7 +85,7 @@ def present(window):
 
 @pytest.mark.parametrize("key", PAGES)
 def test_panels(tour, user, key):
-    workspace = user.window.pages.bring(key)
+    workspace = user.window.pages.switch_to(key)
     tour.look(key)
     shown = sum(panel.in_front for panel in workspace.panels.values())
     for name, panel in workspace.panels.items():
@@ -110,7 +110,7 @@ def test_lessons_on_a_projector(tour, user):
 
 def test_dialogs(tour, user, tmp_path):
     for key, texts in DIALOGS.items():
-        user.window.pages.bring(key)
+        user.window.pages.switch_to(key)
         user.settle()
         for text in texts:
             user.answering(lambda dialog, name=f"dialog {key} {text}": tour.look_into(dialog, name))

@@ -195,7 +195,7 @@ def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title)
 
 
 def test_escape_does_not_cancel_work_too_brief_to_have_been_seen(demo, monkeypatch):
-    monkeypatch.setattr("qtviz.gui.model.jobs._PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("qtviz.gui.model.jobs._PROGRESS_DELAY_SECONDS", 600)
     demo.press("F5")
     release = threading.Event()
     job = demo.app.jobs.start("Redrawing", lambda _: release.wait(60))

@@ -9,7 +9,7 @@ import qtviz
 from qtviz.chess.game import begin
 from qtviz.chess.settings import ChessSettings
 from qtviz.files.store.contents import Contents
-from qtviz.gui.model.player import FLAT_OUT
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.session.document import WindowDocument
 from tests.gui.driving import pushing
@@ -71,7 +71,7 @@ def test_a_panel_that_floats_over_another_workspace_exports_itself(user):
 
 def test_a_picked_rule_is_let_go_with_its_state(user):
     user.command("Open the demo")
-    rules = user.window.pages.bring("cases").rules
+    rules = user.window.pages.switch_to("cases").rules
     rules.bring_forward()
     user.settle()
     user.click(rules.listing, QPoint(30, 10))
@@ -97,7 +97,7 @@ def test_branches_follow_a_run_that_plays_out_of_sight(user, chess_run):
     unseen = user.app.start(begin(ChessSettings(games=5, seed=1)))
     user.app.show(chess_run.id)
     workspace.branches.bring_forward()
-    unseen.set_speed(FLAT_OUT)
+    unseen.set_speed(MAX_SPEED)
     user.until(lambda: not unseen.busy)
     user.settle()
     assert [len(each.x) for each in workspace.branches.curves.series] == [12, 5]

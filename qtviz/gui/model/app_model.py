@@ -21,7 +21,7 @@ from qtviz.session.loop import playable
 
 Source = Run[Any] | PgnText
 
-_KEEPING_MS = 500
+_AUTOSAVE_MS = 500
 
 
 def kind_of(source: Source) -> str:
@@ -52,11 +52,11 @@ class AppModel(QObject):
         self.jobs.failed.connect(self.failed)
         self._players: dict[str, Player] = {}
         self._recent: list[str] = []
-        self._keeping = LatestJobQueue(self.jobs, "")
-        self._kept: Contents | None = document.contents
-        self._complaint = ""
-        self._timer = QTimer(self, interval=_KEEPING_MS)
-        self._timer.timeout.connect(self._keep)
+        self._autosave_queue = LatestJobQueue(self.jobs, "")
+        self._autosaved: Contents | None = document.contents
+        self._last_error = ""
+        self._timer = QTimer(self, interval=_AUTOSAVE_MS)
+        self._timer.timeout.connect(self._autosave)
         self._timer.start()
 
     @property
@@ -121,7 +121,7 @@ class AppModel(QObject):
         return player
 
     def play(self, player: Player) -> None:
-        """Play or pause. What an older simulator began goes on in a marked branch."""
+        """Play or pause. A run from an older version of its game continues in a branch."""
         at_end = player.cursor == player.run.steps and not player.finished
         if at_end and (run := playable(player.run)) is not player.run:
             self.start(run, external_policy=player.external_policy)
@@ -141,7 +141,7 @@ class AppModel(QObject):
     ) -> Player:
         """Apply a change or an input at a cursor, by default the player's.
 
-        The past is never rewritten: anywhere but at the end, this forks. Returns who plays on.
+        Anywhere but at the end of the run, this forks. Returns the player that got the command.
         """
         following = at is None and player.simulating and not player.detached
         at = player.cursor if at is None else at
@@ -174,48 +174,50 @@ class AppModel(QObject):
 
     def replace_document(self, document: WindowDocument) -> None:
         """Whatever is unsaved in the old document is discarded, so ask first."""
-        old, workers = self.document, self._retire(list(self._players))
+        old, workers = self.document, self._close_players(list(self._players))
         self.jobs.cancel_all()
-        self._keeping.abandon()
+        self._autosave_queue.abandon()
         self.jobs.start("", lambda _: _close(old, workers))
         self.document, self.history, self._recent = document, History(document), []
-        self._kept = document.contents
+        self._autosaved = document.contents
         self.selection.clear()
         self.edited.emit()
 
     def close(self) -> None:
         self._timer.stop()
-        workers = self._retire(list(self._players))
+        workers = self._close_players(list(self._players))
         self.jobs.close()
         _close(self.document, workers)
 
     def _after_edit(self) -> None:
-        workers = self._retire([id_ for id_ in self._players if id_ not in self.contents.runs])
+        workers = self._close_players(
+            [id_ for id_ in self._players if id_ not in self.contents.runs]
+        )
         if workers:
             self.jobs.start("", lambda _: _close(None, workers))
         self.edited.emit()
 
-    def _retire(self, run_ids: list[str]) -> list[LiveRun]:
+    def _close_players(self, run_ids: list[str]) -> list[LiveRun]:
         players = [self._players.pop(id_) for id_ in run_ids]
         for player in players:
             player.setParent(None)
         return [worker for player in players for worker in player.close()]
 
-    def _keep(self) -> None:
+    def _autosave(self) -> None:
         """Commit new work to the recovery file, and follow a file that another program writes."""
-        if self._keeping.busy:
+        if self._autosave_queue.busy:
             return
         document, contents = self.document, self.contents
         playing = any(player.simulating and player.waiting is None for player in self.players)
-        due = contents is not self._kept and not playing  # a run's worker commits by itself
+        due = contents is not self._autosaved and not playing  # a run's worker commits by itself
 
-        def keep(_: Progress) -> bool:
+        def save(_: Progress) -> bool:
             if due:
                 document.commit()
             return document.follow()
 
-        def kept(followed: bool) -> None:
-            self._kept, self._complaint = contents if due else self._kept, ""
+        def saved(followed: bool) -> None:
+            self._autosaved, self._last_error = contents if due else self._autosaved, ""
             if followed:
                 for player in self.players:
                     player.sync()
@@ -225,11 +227,11 @@ class AppModel(QObject):
                         self.arrived.emit(run)
 
         if due or document.path:
-            self._keeping.request(keep, kept, self._complain_once)
+            self._autosave_queue.request(save, saved, self._report_once)
 
-    def _complain_once(self, error: BaseException) -> None:
-        if str(error) != self._complaint:
-            self._complaint = str(error)
+    def _report_once(self, error: BaseException) -> None:
+        if str(error) != self._last_error:
+            self._last_error = str(error)
             self.jobs.report(error)
 
 

@@ -19,7 +19,7 @@ class AsyncValue(Generic[T]):
         self.value: T | None = None
         self.problem = ""
         self._jobs, self._label, self._changed = jobs, label, changed
-        self._lane = LatestJobQueue(jobs, label, kernels=kernels)
+        self._queue = LatestJobQueue(jobs, label, kernels=kernels)
         self._inputs: tuple[object, ...] = ()
         self._about: object = None
         jobs.retried.connect(self._retry)
@@ -27,7 +27,7 @@ class AsyncValue(Generic[T]):
     @property
     def pending(self) -> bool:
         """Whether a newer value is on its way."""
-        return self._lane.busy
+        return self._queue.busy
 
     @property
     def message(self) -> str:
@@ -46,11 +46,11 @@ class AsyncValue(Generic[T]):
             self.forget()
         if inputs != self._inputs:
             self._inputs = inputs
-            self._lane.request(work, self._take, self._fail)
+            self._queue.request(work, self._take, self._fail)
         return self.value
 
     def forget(self) -> None:
-        self._lane.abandon()
+        self._queue.abandon()
         self.value, self.problem, self._inputs = None, "", ()
 
     def _retry(self) -> None:

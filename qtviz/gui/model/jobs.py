@@ -20,7 +20,7 @@ from qtviz.session.compiling import COMPILER
 T = TypeVar("T")
 
 _THREADS = 12
-_PATIENCE_SECONDS = 0.4
+_PROGRESS_DELAY_SECONDS = 0.4
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Job:
     failed: Callable[[BaseException], object] | None = None
     """Also called with `Cancelled`. By default the window shows any other error."""
     kernels: str = ""
-    """The room whose kernels the work needs."""
+    """The package whose kernels the work needs."""
     share: float = 0.0
     cancelled: bool = False
     started: float = field(default_factory=time.monotonic)
@@ -50,7 +50,7 @@ class Job:
         return self.work(self.report)
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """With few cores, the window must not queue behind analyses. Only Linux can nice one thread."""
     if sys.platform == "linux":
         with suppress(OSError):
@@ -61,14 +61,14 @@ class Jobs(QObject):
     failed = Signal(object)
     idle = Signal()
     retried = Signal()
-    """The user wants work that failed or was cancelled to be done after all."""
+    """The user asked to retry work that failed or was cancelled."""
     _ended = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
         self._closed = False
-        self._pool = ThreadPoolExecutor(_THREADS, "qtviz job", _give_way)
+        self._pool = ThreadPoolExecutor(_THREADS, "qtviz job", _lower_priority)
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -92,7 +92,7 @@ class Jobs(QObject):
     @property
     def slow(self) -> list[Job]:
         """The jobs that have lasted long enough for the user to see them, and to cancel them."""
-        begun = time.monotonic() - _PATIENCE_SECONDS
+        begun = time.monotonic() - _PROGRESS_DELAY_SECONDS
         return [j for j in self.running if j.label and not j.cancelled and j.started < begun]
 
     def cancel_all(self) -> None:
@@ -148,7 +148,7 @@ class LatestJobQueue:
         done: Callable[[T], object],
         failed: Callable[[BaseException], object] | None = None,
     ) -> None:
-        """`failed` also hears of the user's Cancel, but not of `abandon`."""
+        """`failed` is also called if the user cancels, but not after `abandon`."""
 
         def ended(callback: Callable[[Any], object], outcome: object) -> None:
             wanted = self._running is job

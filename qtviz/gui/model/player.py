@@ -1,4 +1,4 @@
-"""A cursor in a run, and the pace at which it moves."""
+"""Plays a run: its cursor, speed and worker."""
 
 import math
 import time
@@ -13,14 +13,14 @@ from qtviz.runs.runner import is_finished
 from qtviz.session.document import Document
 from qtviz.session.live import FOREVER, Command, ExternalPolicyFactory, LiveRun
 
-FLAT_OUT = math.inf
-SPEEDS = (1, 2, 4, 8, 16, 64, 256, 1024, FLAT_OUT)
+MAX_SPEED = math.inf
+SPEEDS = (1, 2, 4, 8, 16, 64, 256, 1024, MAX_SPEED)
 """Multiples of real time."""
 
 _FRAME_MS = 16
-_HURRIED_FRAME_MS = 125
+_FAST_PLAY_FRAME_MS = 125
 _ANIMATED_STEPS_PER_SECOND = 20
-_GLIDE_SECONDS = 0.25
+_STEP_ANIMATION_SECONDS = 0.25
 
 
 class Player(QObject):
@@ -55,7 +55,9 @@ class Player(QObject):
         self._document = document
         self._live: LiveRun | None = None
         self._retired: list[LiveRun] = []
-        self._pace = float(run.steps)  # where play has got to, or should; it may be past the end
+        self._position = float(
+            run.steps
+        )  # where play has got to, or should; it may be past the end
         self._ticked = time.monotonic()
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._tick)
@@ -67,11 +69,11 @@ class Player(QObject):
 
     @property
     def simulating(self) -> bool:
-        return self.playing and not self.finished and self._pace >= self.run.steps - 1
+        return self.playing and not self.finished and self._position >= self.run.steps - 1
 
     @property
     def busy(self) -> bool:
-        """Whether the views are still to change without the user's doing."""
+        """Whether the views will change without further input."""
         stalled = self.waiting is not None and (self.detached or self.cursor == self.run.steps)
         return self._timer.isActive() and not (self.playing and stalled)
 
@@ -86,7 +88,7 @@ class Player(QObject):
         if self.playing:
             # Steps that the worker is in the middle of still arrive; at the end, they are shown.
             at_end = self.simulating and not self.detached
-            self._pace = math.ceil(self._pace) if at_end else self.cursor
+            self._position = math.ceil(self._position) if at_end else self.cursor
             self.playing = self.detached = False
             if self._live:
                 self._live.play_to(0)
@@ -96,7 +98,7 @@ class Player(QObject):
         self.pause() if self.playing else self.play()
 
     def set_speed(self, speed: float) -> None:
-        self.speed, self._pace = speed, min(self._pace, self.run.steps)
+        self.speed, self._position = speed, min(self._position, self.run.steps)
         if self._live:
             self._live.play_to(0)
         self._changed()
@@ -106,21 +108,21 @@ class Player(QObject):
         if self.simulating:
             self.detached = True
         else:
-            self._pace = cursor
+            self._position = cursor
         self._show(self.run, cursor, 1.0)
         self._changed()
 
     def pose(self, cursor: int, phase: float) -> None:
-        """Hold still part of the way through a step, for a film or a figure."""
+        """Freeze part of the way through a step's animation, for an export."""
         self._timer.stop()
-        self._pace = cursor = min(cursor, self.run.steps)
+        self._position = cursor = min(cursor, self.run.steps)
         self._show(self.run, cursor, phase)
 
     def step(self, steps: int) -> None:
         """Move by some steps. One step forward from the end is played first."""
         if steps > 0 and self.cursor == self.run.steps and not self.finished:
             self.pause()
-            self._pace = self.run.steps + 1
+            self._position = self.run.steps + 1
             self._worker().play_to(self.run.steps + 1)
             self._changed()
             return
@@ -167,7 +169,7 @@ class Player(QObject):
         """Look for steps that reached the document by another way than this player."""
         run = self._document.contents.runs.get(self.run.id, self.run)
         if self.cursor == self.run.steps and not self.playing and run.steps > self.cursor:
-            self._pace = run.steps
+            self._position = run.steps
         self._changed()
 
     def close(self) -> list[LiveRun]:
@@ -205,17 +207,19 @@ class Player(QObject):
         animating = rate <= _ANIMATED_STEPS_PER_SECOND
         if self.playing:
             ahead = run.steps + max(1.0, rate / 4)
-            self._pace = min(self._pace + elapsed * rate, ahead, FOREVER)
+            self._position = min(self._position + elapsed * rate, ahead, FOREVER)
         elif not working:
-            self._pace = min(self._pace, run.steps)
-        cursor = self.cursor if self.detached else min(math.ceil(self._pace), run.steps)
+            self._position = min(self._position, run.steps)
+        cursor = self.cursor if self.detached else min(math.ceil(self._position), run.steps)
         event = self._event_before(run, cursor)
         self._show(run, event or cursor, self._next_phase(event or cursor, elapsed, animating))
         if event:
             self.pause()
-            self._pace = event
+            self._position = event
         self._drive_worker(working)
-        self._timer.setInterval(_HURRIED_FRAME_MS if self.playing and not animating else _FRAME_MS)
+        self._timer.setInterval(
+            _FAST_PLAY_FRAME_MS if self.playing and not animating else _FRAME_MS
+        )
         if not (self.playing or working or self._worker_busy or self.phase < 1):
             self._timer.stop()
 
@@ -227,10 +231,10 @@ class Player(QObject):
         if self.playing and not animating:
             return 1.0
         if self.playing and not self.detached and self.waiting is None:
-            phase = min(1.0, 1 - (cursor - self._pace))
+            phase = min(1.0, 1 - (cursor - self._position))
             return phase if cursor != self.cursor else max(phase, self.phase)
         start = 0.0 if cursor == self.cursor + 1 else self.phase
-        return min(1.0, start + elapsed / _GLIDE_SECONDS)
+        return min(1.0, start + elapsed / _STEP_ANIMATION_SECONDS)
 
     def _drive_worker(self, working: bool) -> None:
         if live := self._live:
@@ -245,20 +249,20 @@ class Player(QObject):
         if waiting != self.waiting and not (working and waiting is not None):
             self.waiting = waiting
             self.state_changed.emit()
-        if self.playing and self._pace > self.run.steps:
+        if self.playing and self._position > self.run.steps:
             if not self.finished:
-                self._worker().play_to(math.ceil(self._pace))
+                self._worker().play_to(math.ceil(self._position))
                 if waiting is not None:
-                    self._pace = (
+                    self._position = (
                         self.run.steps + 1e-6
                     )  # the awaited move then animates from its start
             elif not working:
                 self.pause()
 
     def _show(self, run: Run[Any], cursor: int, phase: float) -> None:
-        moved, glided = run is not self.run or cursor != self.cursor, phase != self.phase
+        moved, animated = run is not self.run or cursor != self.cursor, phase != self.phase
         self.run, self.cursor, self.phase = run, cursor, phase
         if moved:
             self.moved.emit()
-        elif glided:
+        elif animated:
             self.animated.emit()

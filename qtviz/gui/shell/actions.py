@@ -57,8 +57,8 @@ def window_commands(shell: Shell) -> list[Command]:
     ]
 
 
-def passing_commands(shell: Shell) -> list[Command]:
-    """Those that change with the workspace and the recent files, and what follows them in menus."""
+def context_commands(shell: Shell) -> list[Command]:
+    """The commands that depend on the front workspace or the recent files, and Quit."""
     workspace, files = shell.pages.current, shell.files
     recent = [
         Command(
@@ -161,7 +161,7 @@ def _runs(shell: Shell) -> list[Command]:
         index = SPEEDS.index(player.speed) + notches
         player.set_speed(SPEEDS[max(0, min(index, len(SPEEDS) - 1))])
 
-    def steerable() -> bool:
+    def playable() -> bool:
         player = pages.current.player
         return player is not None and player.game.simulate is not None
 
@@ -174,8 +174,8 @@ def _runs(shell: Shell) -> list[Command]:
         replace(playing("Play or pause", app.play, "Space"), starts_group=True),
         playing("Faster", lambda player: change_speed(player, 1), "+", "="),
         playing("Slower", lambda player: change_speed(player, -1), "-"),
-        replace(change, enabled=steerable, starts_group=True),
-        replace(fork, enabled=steerable),
+        replace(change, enabled=playable, starts_group=True),
+        replace(fork, enabled=playable),
     ]
 
 
@@ -193,7 +193,7 @@ def _moves(shell: Shell) -> list[Command]:
     def marks() -> object:
         return shell.app.contents.notes.bookmarks
 
-    def turn_stop(stops: int) -> None:
+    def step_bookmark(stops: int) -> None:
         shell.lesson.turn(stops if shell.lesson.isVisible() else 0)
 
     go = partial(_player_command, shell, "Go")
@@ -207,8 +207,10 @@ def _moves(shell: Shell) -> list[Command]:
         go("Go to game…", ask_game, "Ctrl+G"),
         go("Go to the start", lambda player: player.seek(0), "Home"),
         go("Go to the end", Player.to_end, "End"),
-        Command("Go", "Next bookmark", lambda: turn_stop(1), ("PgDown",), marks, starts_group=True),
-        Command("Go", "Previous bookmark", lambda: turn_stop(-1), ("PgUp",), marks),
+        Command(
+            "Go", "Next bookmark", lambda: step_bookmark(1), ("PgDown",), marks, starts_group=True
+        ),
+        Command("Go", "Previous bookmark", lambda: step_bookmark(-1), ("PgUp",), marks),
     ]
 
 
@@ -220,7 +222,7 @@ def _views(shell: Shell) -> list[Command]:
 
     return [
         *(
-            Command("View", page.title, partial(pages.bring, key), (f"Ctrl+{number}",))
+            Command("View", page.title, partial(pages.switch_to, key), (f"Ctrl+{number}",))
             for number, (key, page) in enumerate(PAGES.items(), start=1)
         ),
         Command(

@@ -12,7 +12,7 @@ from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.shell.file_actions import DOCUMENT_KIND
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
-from qtviz.gui.shell.timeline import moment
+from qtviz.gui.shell.timeline import cursor_text
 from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.table_view import Column, TableView
@@ -37,7 +37,9 @@ def add_bookmark(app: AppModel, pages: Pages) -> None:
             "panels": panels if few else (),
         }
         update |= {"cases": tuple(sorted(selected.cases)), "state": selected.state}
-        _keep(app, "add bookmark", (*app.contents.notes.bookmarks, mark.model_copy(update=update)))
+        _set_bookmarks(
+            app, "add bookmark", (*app.contents.notes.bookmarks, mark.model_copy(update=update))
+        )
 
 
 def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
@@ -48,18 +50,18 @@ def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
     app.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
     app.show(mark.source)
     fits = mark.workspace in PAGES and mark.source in app.sources(PAGES[mark.workspace].kinds)
-    pages.bring(mark.workspace if fits else home_of(source)).visit(mark)
+    pages.switch_to(mark.workspace if fits else home_of(source)).visit(mark)
 
 
-def _place(app: AppModel, mark: Bookmark) -> str:
+def _position_text(app: AppModel, mark: Bookmark) -> str:
     """In the words of the transport bar."""
     if mark.source in app.contents.runs:
         player = app.player(mark.source)
-        return moment(player, min(mark.cursor, player.run.steps))
+        return cursor_text(player, min(mark.cursor, player.run.steps))
     return f"Game {mark.game + 1:,}, ply {max(0, mark.cursor - 1):,}"  # a step sets the board up
 
 
-def _keep(app: AppModel, label: str, marks: Sequence[Bookmark]) -> None:
+def _set_bookmarks(app: AppModel, label: str, marks: Sequence[Bookmark]) -> None:
     app.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
 
 
@@ -96,7 +98,7 @@ class BookmarksDialog(QDialog):
         columns = [
             Column("Note", lambda index: marks[index].note, edit=self._annotate),
             Column("In", lambda index: names.get(marks[index].source, ""), 24),
-            Column("At", lambda index: _place(self._app, marks[index]), 22),
+            Column("At", lambda index: _position_text(self._app, marks[index]), 22),
         ]
         self.list.show_rows(len(marks), columns)
         for each in (*self.buttons.values(), self.save):
@@ -118,7 +120,7 @@ class BookmarksDialog(QDialog):
     def _annotate(self, index: int, note: str) -> None:
         marks = self._marks
         marks[index] = marks[index].model_copy(update={"note": note})
-        _keep(self._app, "edit bookmark", marks)
+        _set_bookmarks(self._app, "edit bookmark", marks)
 
     def _move(self, index: int, to: int | None) -> None:
         marks = self._marks
@@ -126,7 +128,7 @@ class BookmarksDialog(QDialog):
         if to is not None:
             to = max(0, min(to, len(marks)))
             marks.insert(to, mark)
-        _keep(self._app, "delete bookmark" if to is None else "move bookmark", marks)
+        _set_bookmarks(self._app, "delete bookmark" if to is None else "move bookmark", marks)
         self.list.select_rows([index if to is None else to])
 
     def _save_lesson(self) -> None:

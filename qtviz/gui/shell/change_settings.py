@@ -30,16 +30,16 @@ class ChangeSettingsDialog(CheckedDialog):
     def _apply(self) -> None:
         changes, player = self.form.changes(), self._player
         fields = type(player.run.settings).model_fields
-        told = ", ".join(
-            f"{fields[name].title} = {_spelled(value)}" for name, value in changes.items()
+        summary = ", ".join(
+            f"{fields[name].title} = {_formatted(value)}" for name, value in changes.items()
         )
         if self._fork:
-            player = self._app.fork(player, self._cursor, told)
+            player = self._app.fork(player, self._cursor, summary)
         if changes:
-            player = self._app.intervene(player, told, lambda runner: runner.change(**changes))
+            player = self._app.intervene(player, summary, lambda runner: runner.change(**changes))
         if player is not self._player or "games" in changes:
             player.play()
 
 
-def _spelled(value: object) -> str:
+def _formatted(value: object) -> str:
     return "+".join(value) if isinstance(value, tuple) else str(value)

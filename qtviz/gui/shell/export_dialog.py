@@ -12,7 +12,7 @@ from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.shell import figures
-from qtviz.gui.shell.video_export import MOST_FRAMES, VideoExport
+from qtviz.gui.shell.video_export import MAX_FRAMES, VideoExport
 from qtviz.gui.widgets.controls import Choice, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.text import label
@@ -20,7 +20,7 @@ from qtviz.runs.output import checked_suffix
 
 _CLIPBOARD, _GIF = "clipboard", ".gif"
 _GIF_KIND = {_GIF: "Animated GIF"}
-_USUAL_STRETCH = 30
+_DEFAULT_STEPS = 30
 
 
 class ExportDialog(CheckedDialog):
@@ -28,35 +28,35 @@ class ExportDialog(CheckedDialog):
         self._app, self._workspace = app, workspace
         offered = [each for each in workspace.panels.values() if each.in_front or each is panel]
         shown = {each.key: each.windowTitle() for each in offered}
-        self.view = Choice("View", shown, self._follow)
+        self.view = Choice("View", shown, self._update_form)
         self.view.choose(panel and panel.key)
         films = _GIF_KIND if workspace.player else {}
         kinds = figures.KINDS | {_CLIPBOARD: "Copy to the clipboard"} | films
-        self.kind = Choice("Format", kinds, self._follow)
+        self.kind = Choice("Format", kinds, self._update_form)
         self.pixels = QSpinBox(minimum=100, maximum=figures.LARGEST_SIDE, suffix=" pixels")
         self.white = QCheckBox("On white")
         self.white.setChecked(True)
-        self.first, self.last = _stretch(workspace.player)
-        self._stretch = row(self.first, label("to"), self.last, None)
+        self.first, self.last = _step_range(workspace.player)
+        self._step_range = row(self.first, label("to"), self.last, None)
         body = QWidget()
         self._form = QFormLayout(body)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow("&View", self.view)
         self._form.addRow("&Format", self.kind)
         self._form.addRow("&Width", self.pixels)
-        self._form.addRow("Steps", self._stretch)
+        self._form.addRow("Steps", self._step_range)
         self._form.addRow("", self.white)
         super().__init__(workspace, "Export a view", "Export", body, self._export)
-        self._follow()
+        self._update_form()
 
     @property
     def _panel(self) -> Panel:
         return self._workspace.panels[self.view.value]
 
-    def _follow(self) -> None:
+    def _update_form(self) -> None:
         kind = self.kind.value
         self._form.setRowVisible(self.pixels, kind not in (".svg", ".pdf"))
-        self._form.setRowVisible(self._stretch, kind == _GIF)
+        self._form.setRowVisible(self._step_range, kind == _GIF)
         self.pixels.setValue(self._panel.figure.width() * (1 if kind == _GIF else 3))
 
     def _export(self) -> None:
@@ -67,12 +67,12 @@ class ExportDialog(CheckedDialog):
             return
         kinds = {kind: (figures.KINDS | _GIF_KIND)[kind]}
         if path := prompts.save_path(self, "Export a view", panel.key, kinds):
-            self._film(path, panel) if kind == _GIF else self._write(path, panel)
+            self._write_gif(path, panel) if kind == _GIF else self._write(path, panel)
 
     def _write(self, path: Path, panel: Panel) -> None:
         export_view(self._app, panel, path, self._scale(panel), white=self.white.isChecked())
 
-    def _film(self, path: Path, panel: Panel) -> None:
+    def _write_gif(self, path: Path, panel: Panel) -> None:
         steps = range(self.first.value(), self.last.value() + 1)
         scale, white = self._scale(panel), self.white.isChecked()
         VideoExport(self._app, self._workspace, steps, path, lambda: _image(panel, scale, white))
@@ -95,12 +95,12 @@ def _image(panel: Panel, scale: float, white: bool) -> QImage:
         return figures.image_of(panel.figure, scale)
 
 
-def _stretch(player: Player | None) -> tuple[QSpinBox, QSpinBox]:
+def _step_range(player: Player | None) -> tuple[QSpinBox, QSpinBox]:
     """The first and last step of a film, by default those just before the cursor."""
     steps, cursor = (player.run.steps, player.cursor) if player else (0, 0)
-    first = QSpinBox(minimum=1, maximum=max(1, steps), value=cursor - _USUAL_STRETCH)
-    last = QSpinBox(minimum=1, maximum=max(1, steps), value=first.value() + _USUAL_STRETCH)
+    first = QSpinBox(minimum=1, maximum=max(1, steps), value=cursor - _DEFAULT_STEPS)
+    last = QSpinBox(minimum=1, maximum=max(1, steps), value=first.value() + _DEFAULT_STEPS)
     for box, name in ((first, "First step"), (last, "Last step")):
         box.setAccessibleName(name)
-        box.setToolTip(f"Counted from the start of the run; {MOST_FRAMES:,} at most")
+        box.setToolTip(f"Counted from the start of the run; {MAX_FRAMES:,} at most")
     return first, last

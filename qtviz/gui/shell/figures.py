@@ -79,7 +79,7 @@ def write_figure(figure: QImage | bytes, path: Path) -> None:
 
 @contextmanager
 def on_white(panel: Panel) -> Iterator[None]:
-    """Dress one panel in the light theme for as long as it takes to draw it."""
+    """Give one panel the light theme while it is drawn."""
     before, sheet = theme(), panel.figure.styleSheet()
     try:
         use_theme(replace(LIGHT, scale=before.scale))

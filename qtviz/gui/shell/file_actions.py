@@ -1,4 +1,4 @@
-"""Opening, saving and recovering. Nothing that is open is replaced until its successor is ready."""
+"""Opening, saving and recovering. The open document stays until the new one has loaded."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -36,7 +36,7 @@ _FILTERS = [
 ]
 DEMO = resource("demo.qtviz")
 DOCUMENT_KIND = {SUFFIX: "qtviz document"}
-_MOST_RECENT = 6
+_MAX_RECENT = 6
 
 
 class FileActions(QObject):
@@ -88,7 +88,7 @@ class FileActions(QObject):
         self.open_copy(DEMO, "Demo")
 
     def new(self) -> None:
-        self.when_safe(lambda: self.install(WindowDocument(), "Untitled"))
+        self.after_save_prompt(lambda: self.install(WindowDocument(), "Untitled"))
 
     def install(self, document: WindowDocument, untitled: str) -> None:
         for dialog in self._window.findChildren(QDialog):
@@ -114,7 +114,7 @@ class FileActions(QObject):
         document = self._app.document
 
         def saved(_: None) -> None:
-            self._banner.withdraw()
+            self._banner.hide_error()
             self._remember(path)
             self._app.status_message.emit(f"Saved {path}")
             if then:
@@ -132,7 +132,7 @@ class FileActions(QObject):
         work = partial(document.save, path, overwrite=overwrite)
         self._app.jobs.start(f"Saving {path.name}", work, saved, failed)
 
-    def when_safe(
+    def after_save_prompt(
         self, proceed: Callable[[], object], after_saving: Callable[[], object] | None = None
     ) -> None:
         """Proceed once unsaved work is saved, or the user has chosen to discard it."""
@@ -164,7 +164,7 @@ class FileActions(QObject):
                 )
 
             def recover() -> None:
-                self.when_safe(
+                self.after_save_prompt(
                     lambda: self._app.jobs.start("", lambda _: WindowDocument.recover(path), opened)
                 )
 
@@ -179,9 +179,9 @@ class FileActions(QObject):
         self._app.jobs.start("", lambda _: recovery.abandoned(), offer)
 
     def _remember(self, path: Path) -> None:
-        """One that has gone is no longer offered."""
+        """Put a path first among the recent files, or drop it if it no longer exists."""
         others = [each for each in self.recent if each != path.absolute()]
-        self.recent = (*[path.absolute()] * os.path.lexists(path), *others)[:_MOST_RECENT]
+        self.recent = (*[path.absolute()] * os.path.lexists(path), *others)[:_MAX_RECENT]
         self._app.edited.emit()
 
     def _load(
@@ -197,7 +197,7 @@ class FileActions(QObject):
 
         def loaded(document: WindowDocument) -> None:
             """Saving may write the very file that was read, so it is then read again."""
-            self.when_safe(lambda: install(document), start)
+            self.after_save_prompt(lambda: install(document), start)
 
         def start() -> None:
             self._app.jobs.start(f"Opening {name}", load, loaded)
@@ -207,7 +207,7 @@ class FileActions(QObject):
     def _add(self, paths: Sequence[Path]) -> None:
         documents, pgns, tables = sort_paths(paths)
         if paths:
-            self._banner.withdraw()
+            self._banner.hide_error()
         for path in documents:
             self._add_document(path)
         for path in pgns:

@@ -15,7 +15,7 @@ from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
 
 _BUTTONS = {"Set up a run…": "tune-variant", "Change settings now…": "pencil-outline"}
-_SPARE_BUTTONS = {
+_OPTIONAL_BUTTONS = {
     "Open…": "folder-open-outline",
     "Save": "content-save-outline",
     "Find an action…": "magnify",
@@ -33,7 +33,7 @@ class Header(QWidget):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for page in PAGES.values():
             self.tabs.addTab(page.title)
-        self.tabs.currentChanged.connect(lambda index: pages.bring(list(PAGES)[index]))
+        self.tabs.currentChanged.connect(lambda index: pages.switch_to(list(PAGES)[index]))
         self.sources = Choice("The run or file to show", (), lambda: app.show(self.sources.value))
         self.sources.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -44,7 +44,7 @@ class Header(QWidget):
         self.start = button("", start.run, "primary", start.caption)
         self.buttons = {
             text: IconButton(glyph, commands[text].caption, commands[text].run, size=18)
-            for text, glyph in (_BUTTONS | _SPARE_BUTTONS).items()
+            for text, glyph in (_BUTTONS | _OPTIONAL_BUTTONS).items()
         }
         layout = fill(QHBoxLayout(self), self.tabs, None, margins=(0, 0, 0, 4), spacing=3)
         layout.addWidget(self.sources, 20)
@@ -67,7 +67,7 @@ class Header(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a small window, the source's name needs the room more."""
-        for text in _SPARE_BUTTONS:
+        for text in _OPTIONAL_BUTTONS:
             self.buttons[text].setVisible(not is_compact(self))
 
     def restyle(self) -> None:

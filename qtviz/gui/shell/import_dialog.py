@@ -30,8 +30,8 @@ from qtviz.runs.run import Run
 from qtviz.runs.settings import Settings
 from qtviz.session.opening import base_name, describe_tables
 
-_MOST_COLUMNS = 60
-_MOST_FILES = 200
+_MAX_COLUMNS = 60
+_MAX_FILES = 200
 
 
 class Request(NamedTuple):
@@ -100,7 +100,7 @@ class Preview(CheckedDialog):
     ) -> None:
         self._app, self._request, self._use = app, request, use
         self._result: _Result | None = None
-        self._reading, self._peeking = (
+        self._read_queue, self._raw_queue = (
             LatestJobQueue(app.jobs, "Reading"),
             LatestJobQueue(app.jobs, ""),
         )
@@ -130,8 +130,8 @@ class Preview(CheckedDialog):
             parent, f"Reading {base_name(request.paths)}", "Use this reading", body, self._keep
         )
         self.resize(1060, 600)
-        self.finished.connect(self._reading.abandon)
-        self.finished.connect(self._peeking.abandon)
+        self.finished.connect(self._read_queue.abandon)
+        self.finished.connect(self._raw_queue.abandon)
         self._reread()
 
     def _choose_features(self) -> None:
@@ -151,21 +151,21 @@ class Preview(CheckedDialog):
         if request == self._request and self._result:
             return
         self._request, self._result = request, None
-        self._reading.abandon()
-        self._reading.request(partial(_read, request), self._show_result, self._show_failure)
+        self._read_queue.abandon()
+        self._read_queue.request(partial(_read, request), self._show_result, self._show_failure)
         if request.paths[0].is_file():
             peek = partial(raw_preview, request.paths[0], request.options)
-            self._peeking.request(lambda _: peek(), self._show_raw, lambda _: self._show_raw([]))
+            self._raw_queue.request(lambda _: peek(), self._show_raw, lambda _: self._show_raw([]))
 
     def _show_result(self, result: _Result) -> None:
         self._result, base = result, result.imported.base
         self.complain("")
         told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
             f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
-            for how, names in files_by_notes(result.imported.reports[:_MOST_FILES]).items()
+            for how, names in files_by_notes(result.imported.reports[:_MAX_FILES]).items()
         ]
         self.notes.explain("".join(told))
-        self.case.offer(dict(enumerate(base.names[:_MOST_FILES])))
+        self.case.offer(dict(enumerate(base.names[:_MAX_FILES])))
         self._show_case()
 
     def _show_failure(self, error: BaseException) -> None:
@@ -185,7 +185,7 @@ class Preview(CheckedDialog):
         def cell(column: int, line: int) -> str:
             return rows[line][column] if column < len(rows[line]) else ""
 
-        width = min(_MOST_COLUMNS, max(map(len, rows), default=0))
+        width = min(_MAX_COLUMNS, max(map(len, rows), default=0))
         self.raw.show_rows(
             len(rows), [Column(str(c + 1), partial(cell, c), 11) for c in range(width)]
         )
@@ -203,7 +203,7 @@ def _columns(base: CaseBase, case: int) -> list[Column]:
     def cell(action: int, state: int) -> str:
         return "missing" if isnan(value := values[state, action]) else number(value, 6)
 
-    actions = enumerate(base.actions[:_MOST_COLUMNS])
+    actions = enumerate(base.actions[:_MAX_COLUMNS])
     return [
         Column("State", base.states.__getitem__, 16),
         *(Column(name, partial(cell, action), 10, numeric=True) for action, name in actions),

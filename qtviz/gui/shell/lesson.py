@@ -61,9 +61,9 @@ class LessonBar(QFrame):
     def lay_out(self) -> None:
         """Show the present stop's panels or, outside it, the usual ones. The cursor stays."""
         if any(key in self._pages.current.panels for key in self._panels):
-            self._pages.borrow(self._panels)
+            self._pages.show_only(self._panels)
         else:
-            self._pages.give_back()
+            self._pages.restore_layouts()
 
     def leave(self) -> None:
         self.hide()

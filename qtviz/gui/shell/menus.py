@@ -32,7 +32,7 @@ class Menus(QObject):
         }
         for menu in self._menus.values():
             menu.aboutToShow.connect(self._show_states)
-            menu.aboutToHide.connect(self._arm)
+            menu.aboutToHide.connect(self._enable_all)
 
     def install(self, commands: Iterable[Command]) -> None:
         for action in self._actions.values():
@@ -60,7 +60,7 @@ class Menus(QObject):
             action.setEnabled(bool(command.enabled()))
             action.setChecked(bool(command.checked and command.checked()))
 
-    def _arm(self) -> None:
+    def _enable_all(self) -> None:
         """Outside a menu, a command is asked whether it is enabled when its key is pressed."""
         for action in self._actions.values():
             action.setEnabled(True)

@@ -1,4 +1,4 @@
-"""What the window has to say: errors in a banner, and work in progress in the status bar."""
+"""The banner for errors and questions, and the status bar with the progress of jobs."""
 
 import traceback
 from collections.abc import Callable, Mapping
@@ -45,8 +45,8 @@ class Banner(QFrame):
         self.style().polish(self)
         self.show()
 
-    def withdraw(self) -> None:
-        """Take back a complaint, which the user has moved on from."""
+    def hide_error(self) -> None:
+        """Hide the banner if it shows an error."""
         if self.property("tone") == "error":
             self.hide()
 
@@ -74,13 +74,13 @@ class Status(QStatusBar):
         self.setMinimumHeight(24)
         self.setContentsMargins(4, 0, 8, 0)
         app.status_message.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
-        app.jobs.idle.connect(self.look)
+        app.jobs.idle.connect(self.refresh)
         self._timer = QTimer(self, interval=200)
-        self._timer.timeout.connect(self.look)
+        self._timer.timeout.connect(self.refresh)
         self._timer.start()
-        self.look()
+        self.refresh()
 
-    def look(self) -> None:
+    def refresh(self) -> None:
         slow = self._app.jobs.slow
         share: float | None = None
         if compiling := COMPILER.unfinished:

@@ -25,7 +25,7 @@ class Page(NamedTuple):
     """The games, or "pgn", whose sources it shows; empty if it needs no source."""
     start: str
     """The caption of the button that starts something live."""
-    invitation: str
+    empty_text: str
     """Shown when the document holds nothing for it."""
     class_path: str
     """Within `qtviz.gui.workspaces`; imported when the page is first shown."""
@@ -99,19 +99,19 @@ class Pages(QStackedWidget):
         self.presenting = False
         self._remembering = remembering
         self._compact = False
-        self._own_layout: set[str] = set()
-        self._borrowed: set[str] = set()
-        self._suited: dict[str, tuple[str, tuple[str, ...]]] = {}
-        """The purpose of each one's layout, and the panels that were sufficient."""
-        self._headline, self._invitation = label("", "headline"), label("", "muted")
+        self._user_layout: set[str] = set()
+        self._temporary_layout: set[str] = set()
+        self._layout_kind: dict[str, tuple[str, tuple[str, ...]]] = {}
+        """Each one's `layout_name` and `relevant_panels` when it was last laid out."""
+        self._headline, self._empty_text = label("", "headline"), label("", "muted")
         self._start = button("", lambda: self.current.start_run(), "primary")
         self._empty = QWidget()
-        parts = self._headline, self._invitation, row(self._start, button("Open…", open_files))
+        parts = self._headline, self._empty_text, row(self._start, button("Open…", open_files))
         column = fill(QVBoxLayout(self._empty), None, *parts, None, spacing=12)
         for widget in parts:
             column.setAlignment(widget, Qt.AlignmentFlag.AlignHCenter)
         self.addWidget(self._empty)
-        self.currentChanged.connect(self._fit_the_front)
+        self.currentChanged.connect(self._update_size_policies)
         app.edited.connect(self.show_current)
 
     @property
@@ -133,7 +133,7 @@ class Pages(QStackedWidget):
         """A floating panel may belong to another workspace than the one in front."""
         return next(each for each in self.workspaces.values() if each is panel.workspace)
 
-    def bring(self, key: str) -> Workspace:
+    def switch_to(self, key: str) -> Workspace:
         self.key = key
         self.show_current()
         self.changed.emit()
@@ -145,25 +145,25 @@ class Pages(QStackedWidget):
         workspace.undock()
         workspace.resize(self.size())
         workspace.arrange()
-        self._own_layout.add(self.key)
-        self._borrowed.discard(self.key)
+        self._user_layout.add(self.key)
+        self._temporary_layout.discard(self.key)
 
-    def borrow(self, panels: Sequence[str]) -> None:
-        """Show only some panels of the front workspace, until `give_back`."""
+    def show_only(self, panels: Sequence[str]) -> None:
+        """Show only some panels of the front workspace, until `restore_layouts`."""
         self.remember_layouts()
-        self._own_layout.discard(self.key)
-        self._borrowed.add(self.key)
+        self._user_layout.discard(self.key)
+        self._temporary_layout.add(self.key)
         self.current.resize(self.size())
         self.current.keep_only(panels)
 
-    def give_back(self) -> None:
-        """Have every borrowed workspace go back to the user's layout, or the presenter's."""
-        self._borrowed.clear()
+    def restore_layouts(self) -> None:
+        """Undo `show_only` in every workspace."""
+        self._temporary_layout.clear()
         self.show_current()
 
     def remember_layouts(self) -> None:
-        for key in self._own_layout if self._remembering else ():
-            preferences().setValue(self._name(key), self.workspaces[key].saveState())
+        for key in self._user_layout if self._remembering else ():
+            preferences().setValue(self._settings_key(key), self.workspaces[key].saveState())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A small window, such as one moved to a projector, has layouts of its own."""
@@ -171,43 +171,43 @@ class Pages(QStackedWidget):
         if is_compact(self) != self._compact:
             self.remember_layouts()
             self._compact = not self._compact
-            self._own_layout.clear()
+            self._user_layout.clear()
             QTimer.singleShot(0, self, self.show_current)
 
-    def _fit_the_front(self) -> None:
-        """A workspace that is out of sight must not hold the window wide."""
+    def _update_size_policies(self) -> None:
+        """A hidden workspace must not set the window's minimum size."""
         for workspace in self.workspaces.values():
             front = workspace is self.currentWidget()
             policy = QSizePolicy.Policy.Preferred if front else QSizePolicy.Policy.Ignored
             workspace.setSizePolicy(policy, policy)
 
-    def _name(self, key: str) -> str:
+    def _settings_key(self, key: str) -> str:
         """A layout is remembered for one set of panels, so a new panel never goes missing."""
         group = "small-layout" if self._compact else "layout"
-        purpose, panels = self._suited.get(key, _ANY)[0], self.workspaces[key].panels
-        return f"{group}/{'-'.join(filter(None, [key, purpose, *panels]))}"
+        layout, panels = self._layout_kind.get(key, _ANY)[0], self.workspaces[key].panels
+        return f"{group}/{'-'.join(filter(None, [key, layout, *panels]))}"
 
     def show_current(self) -> None:
         page, workspace = PAGES[self.key], self.current
         if page.kinds and self._app.latest(page.kinds) is None:
             self._headline.setText(f"{page.title}: nothing is open")
-            self._invitation.setText(page.invitation)
+            self._empty_text.setText(page.empty_text)
             self._start.setText(page.start)
             self.setCurrentWidget(self._empty)
             return
         self.setCurrentWidget(workspace)
-        purpose, few = workspace.layout_name(), workspace.relevant_panels()
-        if (purpose, few) != self._suited.get(self.key, _ANY):
+        layout, relevant = workspace.layout_name(), workspace.relevant_panels()
+        if (layout, relevant) != self._layout_kind.get(self.key, _ANY):
             self.remember_layouts()
-            self._suited[self.key] = purpose, few
-            self._borrowed.discard(self.key)
-            self._own_layout.discard(self.key)
-        if self.key in self._borrowed or not self.isVisible():
+            self._layout_kind[self.key] = layout, relevant
+            self._temporary_layout.discard(self.key)
+            self._user_layout.discard(self.key)
+        if self.key in self._temporary_layout or not self.isVisible():
             return
-        if self.presenting or (few and self.key not in self._own_layout):
-            self.borrow(few or workspace.presented)
-        elif self.key not in self._own_layout:
+        if self.presenting or (relevant and self.key not in self._user_layout):
+            self.show_only(relevant or workspace.presented)
+        elif self.key not in self._user_layout:
             self.rearrange()
-            state = preferences().value(self._name(self.key)) if self._remembering else None
+            state = preferences().value(self._settings_key(self.key)) if self._remembering else None
             if isinstance(state, QByteArray):
                 workspace.restoreState(state)

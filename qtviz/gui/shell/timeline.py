@@ -16,7 +16,7 @@ from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
-_MOST_EVENTS = 400
+_MAX_EVENTS = 400
 _NEAR_PIXELS = 6
 
 
@@ -116,7 +116,7 @@ class Timeline(QWidget):
             point = QPointF(event.pos())
             if track := self._track_at(point):
                 near = self._marks_near(player, track, point.x())
-                where = moment(player, near[0].cursor if near else track.cursor(point.x()))
+                where = cursor_text(player, near[0].cursor if near else track.cursor(point.x()))
                 texts = [mark.text for mark in near if mark.cursor == near[0].cursor]
                 QToolTip.showText(event.globalPos(), tip("\n".join([where, *texts])), self)
             return True
@@ -136,12 +136,12 @@ class Timeline(QWidget):
         if events:
             rows = run.record["events"].between(track.first - 1, track.last)
             rows = rows[np.isin(rows["kind"], list(player.jump_to | player.pause_on))]
-            for step, kind in rows[:: 1 + len(rows) // _MOST_EVENTS].tolist():
+            for step, kind in rows[:: 1 + len(rows) // _MAX_EVENTS].tolist():
                 event = player.game.events[kind]
                 marks.append(_Mark(step + 1, event.label, *event_style(event)))
         for step, values in run.changes:
-            told = ", ".join(f"{name} = {value}" for name, value in values.items())
-            marks.append(_Mark(step, f"Changed: {told}", colours.text, "outline"))
+            summary = ", ".join(f"{name} = {value}" for name, value in values.items())
+            marks.append(_Mark(step, f"Changed: {summary}", colours.text, "outline"))
         if run.fork:
             marks.append(_Mark(run.fork.step, "This branch begins", colours.text, "ring"))
         for bookmark in self.bookmarks:
@@ -157,7 +157,7 @@ class Timeline(QWidget):
             painter.drawLines([QLineF(x, y - 2, x, y + 2) for x in xs])
 
 
-def moment(player: Player, cursor: int) -> str:
+def cursor_text(player: Player, cursor: int) -> str:
     """A cursor in words: "Game 3, decision 41"."""
     record, step = player.run.record, player.game.step_name
     if player.game.simulate is None:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QWidget, QWidgetA
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.model.commands import Command
-from qtviz.gui.model.player import FLAT_OUT, SPEEDS, Player
-from qtviz.gui.shell.timeline import Timeline, moment
+from qtviz.gui.model.player import MAX_SPEED, SPEEDS, Player
+from qtviz.gui.shell.timeline import Timeline, cursor_text
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, fill
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import draw_symbol
@@ -28,7 +28,7 @@ _STEPPING = {
     "Go to the end": "page-last",
 }
 _MARKING = {"Bookmark this moment…": "bookmark-plus-outline", "Fork here…": "source-branch"}
-_SPEED_NAMES = {1: "Real time", FLAT_OUT: "Flat out"}
+_SPEED_NAMES = {1: "Real time", MAX_SPEED: "Flat out"}
 
 
 class Transport(QWidget):
@@ -82,7 +82,7 @@ class Transport(QWidget):
         if player.playing != self._playing:
             self._playing = player.playing
             caption = self._commands["Play or pause"].caption
-            self.buttons["Play or pause"].become("pause" if player.playing else "play", caption)
+            self.buttons["Play or pause"].set_icon("pause" if player.playing else "play", caption)
         for text in _MARKING:
             self.buttons[text].setEnabled(bool(self._commands[text].enabled()))
         self.events.setEnabled(bool(player.game.events))
@@ -92,7 +92,7 @@ class Transport(QWidget):
 
     def _show_position(self) -> None:
         if player := self.player:
-            self.position.setText(moment(player, player.cursor))
+            self.position.setText(cursor_text(player, player.cursor))
             self.timeline.update()
 
     def _speed_chosen(self) -> None:

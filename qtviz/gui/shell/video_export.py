@@ -1,4 +1,4 @@
-"""A stretch of a run as an animated GIF."""
+"""Exports a range of steps as an animated GIF."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,8 +17,8 @@ from qtviz.runs.progress import Progress
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MOST_FRAMES = 1000
-_MOST_PIXELS = 1_000_000_000
+MAX_FRAMES = 1000
+_MAX_PIXELS = 1_000_000_000
 _STEP_MS = 480
 _FRAMES_PER_STEP = 6
 
@@ -32,19 +32,24 @@ class VideoExport(QObject):
         workspace: Workspace,
         cursors: range,
         path: Path,
-        shoot: Callable[[], QImage],
+        grab_frame: Callable[[], QImage],
     ) -> None:
-        if (player := workspace.player) is None or not 0 < len(cursors) <= MOST_FRAMES:
-            raise SettingError(f"A film takes 1 to {MOST_FRAMES:,} steps, from first to last.")
-        self._parts = min(_FRAMES_PER_STEP, MOST_FRAMES // len(cursors))
+        if (player := workspace.player) is None or not 0 < len(cursors) <= MAX_FRAMES:
+            raise SettingError(f"A film takes 1 to {MAX_FRAMES:,} steps, from first to last.")
+        self._parts = min(_FRAMES_PER_STEP, MAX_FRAMES // len(cursors))
         self._moments = [
             (c, (part + 1) / self._parts) for c in cursors for part in range(self._parts)
         ]
-        self._size = shoot().size()
-        if self._size.width() * self._size.height() * len(self._moments) > _MOST_PIXELS:
+        self._size = grab_frame().size()
+        if self._size.width() * self._size.height() * len(self._moments) > _MAX_PIXELS:
             raise SettingError("That film would be too large. Take fewer steps or a smaller width.")
         super().__init__(workspace)
-        self._app, self._workspace, self._player, self._shoot = app, workspace, player, shoot
+        self._app, self._workspace, self._player, self._grab_frame = (
+            app,
+            workspace,
+            player,
+            grab_frame,
+        )
         self._return_to = player.cursor
         self._frames: Queue[QImage] = Queue()
         self._taken = 0
@@ -74,7 +79,7 @@ class VideoExport(QObject):
             or any(job.label for job in running if job is not self._job)
         ):
             try:
-                self._frames.put(self._shoot())
+                self._frames.put(self._grab_frame())
             except Exception:
                 self._job.cancelled = True
                 raise

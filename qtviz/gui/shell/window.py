@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.panel import Panel
-from qtviz.gui.shell.actions import Shell, passing_commands, window_commands
+from qtviz.gui.shell.actions import Shell, context_commands, window_commands
 from qtviz.gui.shell.file_actions import FileActions
 from qtviz.gui.shell.garbage_collector import GarbageCollector
 from qtviz.gui.shell.header import Header
@@ -57,7 +57,7 @@ class Window(QMainWindow):
         parts = self.app, self.files, self.pages, self.lesson, self.menus, self.banner
         self._shell = Shell(self, *parts, self.export, self.set_theme, self.present)
         self._commands = window_commands(self._shell)
-        self._commanding: object = None
+        self._commands_for: object = None
         by_text = {command.text: command for command in self._commands}
         self.header = Header(self.app, self.pages, by_text)
         self.transport = Transport(by_text)
@@ -66,7 +66,7 @@ class Window(QMainWindow):
         if remembering:
             self._load_preferences()
         self.app.failed.connect(self.banner.show_error)
-        self.app.page_requested.connect(self.pages.bring)
+        self.app.page_requested.connect(self.pages.switch_to)
         self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
@@ -90,7 +90,7 @@ class Window(QMainWindow):
         prompts.accepted(ExportDialog(self.app, workspace, panel))
 
     def set_theme(self, name: str) -> None:
-        self._wear(THEMES[name])
+        self._apply_theme(THEMES[name])
         if self._remembering:
             prompts.preferences().setValue("theme", name)
 
@@ -119,7 +119,7 @@ class Window(QMainWindow):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.pages.bring(self.pages.key)
+        self.pages.switch_to(self.pages.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Full screen arrives a moment after it is asked for."""
@@ -138,7 +138,7 @@ class Window(QMainWindow):
             self.shut_down()
         else:
             event.ignore()
-            self.files.when_safe(self._close_now)
+            self.files.after_save_prompt(self._close_now)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -166,15 +166,15 @@ class Window(QMainWindow):
             event.setAccepted(event.isAccepted() or event.key() in _CONTROL_KEYS)
         return False
 
-    def _wear(self, chosen: Theme) -> None:
+    def _apply_theme(self, chosen: Theme) -> None:
         if self.pages.presenting:
             chosen = chosen.for_presenting(self.size())
         if chosen != theme():
             apply_theme(chosen)
 
     def _fit(self) -> None:
-        self._wear(THEMES[theme().name])
-        self.pages.give_back()
+        self._apply_theme(THEMES[theme().name])
+        self.pages.restore_layouts()
         if self.lesson.isVisible():
             self.lesson.lay_out()
 
@@ -207,9 +207,9 @@ class Window(QMainWindow):
 
     def _follow(self) -> None:
         workspace = self.pages.current
-        if (workspace, self.files.recent) != self._commanding:
-            self._commanding = workspace, self.files.recent
-            self.menus.install([*self._commands, *passing_commands(self._shell)])
+        if (workspace, self.files.recent) != self._commands_for:
+            self._commands_for = workspace, self.files.recent
+            self.menus.install([*self._commands, *context_commands(self._shell)])
         here = workspace.bookmark()
         marks = self.app.contents.notes.bookmarks
         own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]

@@ -16,7 +16,7 @@ from qtviz.gui.widgets.theme import theme
 _ROW_PIXELS = 16
 _HEADING_PIXELS = 36
 _GAP = 8
-_LEAST_VIEW_PIXELS = 170
+_MIN_VIEW_PIXELS = 170
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
 
@@ -34,7 +34,7 @@ class TextColumn(NamedTuple):
 
 @catches_errors
 class AnnotatedHeatmap(Heatmap):
-    """It shows only the rows that it is given: its owner turns the pages."""
+    """It shows only the rows that it is given; the caller does the paging."""
 
     row_clicked = Signal(int)
     """A click on a row's text."""
@@ -59,10 +59,10 @@ class AnnotatedHeatmap(Heatmap):
         room = (self.view.height() + self._head.height()) / theme().scale - _HEADING_PIXELS
         return max(int(room / _ROW_PIXELS), 1)
 
-    def show_ledger(self, cells: Cells, entries: Sequence[TextColumn]) -> None:
+    def show_annotated(self, cells: Cells, entries: Sequence[TextColumn]) -> None:
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
-        least = min(_LEAST_VIEW_PIXELS, 10 * len(cells.columns)) * theme().scale
+        least = min(_MIN_VIEW_PIXELS, 10 * len(cells.columns)) * theme().scale
         for level in sorted({each.expendable for each in entries} - {0}, reverse=True):
             if level <= 2 and sum(map(_width, entries)) > room - least:
                 entries = [each._replace(texts=each.brief or each.texts) for each in entries]

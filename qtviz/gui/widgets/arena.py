@@ -21,7 +21,7 @@ from qtviz.gui.widgets.theme import faded, theme
 _BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
 _OWNERS = ("unowned", "friendly", "enemy")
 _LOCATION_CELLS, _BOT_CELLS = 2.3, 0.8
-_LEAST_BOT_PIXELS = 5.0
+_MIN_BOT_PIXELS = 5.0
 _NUDGES = 8
 
 
@@ -110,11 +110,11 @@ def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: fl
 
 
 def bot_radius(to_pixels: QTransform) -> float:
-    return max(_LEAST_BOT_PIXELS, to_pixels.m11() * _BOT_CELLS)
+    return max(_MIN_BOT_PIXELS, to_pixels.m11() * _BOT_CELLS)
 
 
-def drawn_places(frame: Frame, to_pixels: QTransform) -> NDArray[np.float64]:
-    """The bots' positions, with those in a huddle nudged apart so that each can be read."""
+def separated_positions(frame: Frame, to_pixels: QTransform) -> NDArray[np.float64]:
+    """The bots' positions, with overlapping bots moved apart so that each can be read."""
     apart = 2 * bot_radius(to_pixels) / to_pixels.m11()
     places, alive = frame.positions.astype(float), frame.alive
     # As complex numbers; the small turn of its own parts bots that stand on one spot.
@@ -173,7 +173,7 @@ class ArenaView(Canvas):
             return ""
         to_pixels = self.to_pixels(scene.arena)
         here = np.array(to_pixels.inverted()[0].map(point).toTuple())
-        distances = np.linalg.norm(drawn_places(frame, to_pixels) - here, axis=2)
+        distances = np.linalg.norm(separated_positions(frame, to_pixels) - here, axis=2)
         lines = [
             f"{scene.teams[side]}, bot {bot + 1}: "
             + (f"{frame.health[side, bot]:.0%} health" if frame.alive[side, bot] else "dead")
@@ -227,7 +227,7 @@ class ArenaView(Canvas):
 
     @staticmethod
     def _draw_bots(painter: QPainter, to_pixels: QTransform, frame: Frame) -> None:
-        radius, teams = bot_radius(to_pixels), drawn_places(frame, to_pixels).tolist()
+        radius, teams = bot_radius(to_pixels), separated_positions(frame, to_pixels).tolist()
         places = [[to_pixels.map(QPointF(*xy)) for xy in team] for team in teams]
         for side, bot in np.argwhere(~frame.alive).tolist():
             colour = faded(team_colour(side), 0.6)

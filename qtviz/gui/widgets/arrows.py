@@ -13,9 +13,9 @@ from qtviz.gui.widgets.painting import CENTRE
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.policy_maps import directions
 
-_INKS = {True: "#14181f", False: "#ffffff"}
+_TEXT_COLOURS = {True: "#14181f", False: "#ffffff"}
 """By whether the square is bright."""
-_MOST_IN_KEY = 8
+_MAX_IN_KEY = 8
 
 
 class ActionPainter:
@@ -40,8 +40,8 @@ class ActionPainter:
             for action, short in self._short.items()
             if used[action] and short != self.names[action]
         ]
-        more = "; …" if len(shortened) > _MOST_IN_KEY else "."
-        return "; ".join(shortened[:_MOST_IN_KEY]) + more if shortened else ""
+        more = "; …" if len(shortened) > _MAX_IN_KEY else "."
+        return "; ".join(shortened[:_MAX_IN_KEY]) + more if shortened else ""
 
     def draw(
         self,
@@ -57,7 +57,7 @@ class ActionPainter:
         """
         arrows, worded = best & self._moves, np.asarray((best & ~self._moves).any(axis=-1))
         counts = arrows.sum(axis=-1)
-        for on_bright, ink in _INKS.items():
+        for on_bright, ink in _TEXT_COLOURS.items():
             rows, columns, actions = np.nonzero(arrows & (bright == on_bright)[..., None])
             shared, tied = worded[rows, columns, None], counts[rows, columns, None] > 1
             centres = (np.column_stack([columns, rows]) + 0.5 - shared * [0, 0.16]) * side
@@ -79,7 +79,7 @@ class ActionPainter:
             shortened[words] |= text != forms[0]
             box = QRectF(corner.x() + column * side, corner.y() + row * side, side, side)
             box.adjust(0, 0.6 * side * bool(counts[row, column]), 0, 0)
-            painter.setPen(QColor(_INKS[bool(bright[row, column])]))
+            painter.setPen(QColor(_TEXT_COLOURS[bool(bright[row, column])]))
             flags = CENTRE | Qt.TextFlag.TextDontClip
             painter.drawText(box, flags, text or (short[0] if len(short) == 1 else "…"))
         return shortened

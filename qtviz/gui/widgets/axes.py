@@ -1,4 +1,4 @@
-"""Axes whose every word is plain text: one of numbers, one of names."""
+"""A numeric axis and a categorical one, whose labels are never read as markup."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ Side = Literal["left", "bottom"]
 _GAP = 5
 _LONGEST_NAME = 150
 _MEASURED_NAMES = 300
-_AIR = 1.4
+_THINNED_SPACING = 1.4
 """Names that must be thinned anyway are spaced so many times wider than they need."""
 
 
@@ -44,7 +44,7 @@ def percent_tick(value: float) -> str:
 
 
 def fitted_title(title: str, metrics: QFontMetricsF, room: float) -> str:
-    """A title that is too long first loses its gloss: "State (who owns what)" becomes "State"."""
+    """A long title first loses its brackets: "State (who owns what)" becomes "State"."""
     if metrics.horizontalAdvance(title) > room and title.endswith(")"):
         title = title.rpartition(" (")[0] or title
     return elided(title, metrics, room)
@@ -184,7 +184,7 @@ class NameAxis(Axis):
     def ticks(self) -> list[tuple[float, str]]:
         low, high = self._range()
         crowding = self._room() / max(self._pitch(), 1e-9)
-        stride = 1 if crowding <= 1 else math.ceil(_AIR * crowding)
+        stride = 1 if crowding <= 1 else math.ceil(_THINNED_SPACING * crowding)
         first, stop = max(0, math.ceil(low - 0.5)), min(len(self.names), math.floor(high + 0.5))
         shown = range(first + -first % stride, stop, stride)
         clear = [i for i in shown if all(abs(i - other) >= stride for other in self.marked)]
@@ -192,7 +192,10 @@ class NameAxis(Axis):
 
     def _draw_extras(self, painter: QPainter) -> None:
         low, high = self._range()
-        drawn, room = -math.inf, self._room() * (_AIR if self._room() > self._pitch() else 1)
+        drawn, room = (
+            -math.inf,
+            self._room() * (_THINNED_SPACING if self._room() > self._pitch() else 1),
+        )
         for index, colour in sorted(self.marked.items()):
             at = self.place(index + 0.5)
             if low <= index + 0.5 <= high and abs(at - drawn) >= room:

@@ -27,11 +27,11 @@ from qtviz.gui.widgets.theme import faded, theme
 
 LAST_MOVE, CHECK = "#ffd83d", "#ff2a1f"
 
-_PLATE_PIXELS, _HEADING_PIXELS = 25, 38
-_MOST_WEIGHTS = 6
+_PLAYER_ROW_PIXELS, _HEADING_PIXELS = 25, 38
+_MAX_WEIGHTS = 6
 
 
-class Plate(NamedTuple):
+class PlayerInfo(NamedTuple):
     """What is written beside a player's side of the board."""
 
     name: str = ""
@@ -53,12 +53,12 @@ class BoardScene:
     arrows: Sequence[Arrow] = ()
     """The most important first."""
     drawn: Sequence[Stroke] = ()
-    plates: tuple[Plate, Plate] = (Plate(), Plate())
+    players: tuple[PlayerInfo, PlayerInfo] = (PlayerInfo(), PlayerInfo())
     """By colour: Black's, then White's."""
     movable: bool = False
 
 
-class Placed(NamedTuple):
+class PieceBox(NamedTuple):
     piece: chess.Piece
     box: QRectF
 
@@ -88,8 +88,8 @@ class BoardView(Canvas):
 
     @property
     def grid(self) -> Grid:
-        plate = _PLATE_PIXELS * theme().scale
-        return Grid.fitted(self.picture_area().adjusted(0, plate, 0, -plate), self.scene.bottom)
+        player = _PLAYER_ROW_PIXELS * theme().scale
+        return Grid.fitted(self.picture_area().adjusted(0, player, 0, -player), self.scene.bottom)
 
     def picture_area(self) -> QRectF:
         """The same whatever the legend holds, so that the board stands still from move to move."""
@@ -113,14 +113,14 @@ class BoardView(Canvas):
             draw_piece(painter, piece, box)
         for arrow in reversed(scene.arrows):
             draw_arrow(painter, grid, arrow)
-        for arrow in reversed([a for a in scene.arrows if a.weight is not None][:_MOST_WEIGHTS]):
+        for arrow in reversed([a for a in scene.arrows if a.weight is not None][:_MAX_WEIGHTS]):
             draw_weight(painter, grid, arrow)
         for each in scene.drawn:
             draw_stroke(painter, grid, each)
         if scene.last and scene.badge:
             _draw_badge(painter, grid.box(scene.last.to_square), scene.badge)
         for color in chess.COLORS:
-            self._draw_plate(painter, grid, color)
+            self._draw_player(painter, grid, color)
 
     def draw_highlights(self, painter: QPainter, grid: Grid) -> None:
         board, last = self.scene.board, self.scene.last
@@ -131,11 +131,11 @@ class BoardView(Canvas):
             glow.setStops([(0.3, QColor(CHECK)), (1.0, faded(CHECK, 0))])
             painter.fillRect(grid.box(king), glow)
 
-    def placed(self, grid: Grid) -> list[Placed]:
+    def placed(self, grid: Grid) -> list[PieceBox]:
         """Each piece where it is now; those in motion come last."""
         scene, now = self.scene, self.scene.board.piece_map()
         if self.phase >= 1 or not scene.last or scene.before is None:
-            return [Placed(piece, grid.box(square)) for square, piece in now.items()]
+            return [PieceBox(piece, grid.box(square)) for square, piece in now.items()]
         # Comparing the positions covers castling, en passant and promotion alike.
         standing, moving = scene.before.piece_map(), []
         left = {piece: square for square, piece in standing.items() if now.get(square) != piece}
@@ -144,12 +144,12 @@ class BoardView(Canvas):
             origin = left.get(piece, scene.last.from_square)
             start, end = grid.box(origin), grid.box(square)
             way = (end.topLeft() - start.topLeft()) * share
-            moving.append(Placed(standing.pop(origin), start.translated(way)))
-        return [*(Placed(piece, grid.box(square)) for square, piece in standing.items()), *moving]
+            moving.append(PieceBox(standing.pop(origin), start.translated(way)))
+        return [*(PieceBox(piece, grid.box(square)) for square, piece in standing.items()), *moving]
 
-    def _draw_plate(self, painter: QPainter, grid: Grid, color: chess.Color) -> None:
-        plate, colours = self.scene.plates[color], theme()
-        height = _PLATE_PIXELS * colours.scale
+    def _draw_player(self, painter: QPainter, grid: Grid, color: chess.Color) -> None:
+        player, colours = self.scene.players[color], theme()
+        height = _PLAYER_ROW_PIXELS * colours.scale
         top = grid.area.bottom() if color == grid.bottom else grid.area.top() - height
         box = QRectF(grid.area.left(), top, grid.area.width(), height)
         painter.setPen(colours.pen(colours.muted))
@@ -157,17 +157,17 @@ class BoardView(Canvas):
         painter.drawEllipse(QPointF(box.left() + height / 4, box.center().y()), *[height / 5] * 2)
         box.setLeft(box.left() + 0.7 * height)
         set_text_style(
-            painter, colours.highlight if plate.urgent else colours.muted, 0.95, bold=plate.urgent
+            painter, colours.highlight if player.urgent else colours.muted, 0.95, bold=player.urgent
         )
-        painter.drawText(box, RIGHT, plate.note)
-        room = box.width() - QFontMetricsF(painter.font()).horizontalAdvance(plate.note) - 8
-        room -= height * len(plate.lead) / 2
+        painter.drawText(box, RIGHT, player.note)
+        room = box.width() - QFontMetricsF(painter.font()).horizontalAdvance(player.note) - 8
+        room -= height * len(player.lead) / 2
         metrics = set_text_style(painter, colours.text, 1, bold=True)
-        name = metrics.elidedText(plate.name, Qt.TextElideMode.ElideRight, room)
+        name = metrics.elidedText(player.name, Qt.TextElideMode.ElideRight, room)
         painter.drawText(box, LEFT, name)
         box.setLeft(box.left() + metrics.horizontalAdvance(name) + height / 4)
         set_text_style(painter, colours.muted, 0.95)
-        painter.drawText(box, LEFT, plate.lead)
+        painter.drawText(box, LEFT, player.lead)
 
 
 class BoardPair(Canvas):

@@ -44,11 +44,11 @@ class IconButton(QToolButton):
         super().__init__(autoRaise=True)
         self._size = size
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.become(glyph, name)
+        self.set_icon(glyph, name)
         if clicked:
             self.clicked.connect(lambda: clicked())
 
-    def become(self, glyph: str, name: str) -> None:
+    def set_icon(self, glyph: str, name: str) -> None:
         self._glyph = glyph
         self.setAccessibleName(name)
         self.setToolTip(tip(name))
@@ -120,7 +120,7 @@ class Choice(QComboBox):
             self.setCurrentIndex(list(self._options).index(value))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """A long caption keeps what tells it from the others."""
+        """Elide a long caption so that it still differs from the others."""
         option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
         self.initStyleOption(option)
         field = self.style().subControlRect(

@@ -20,7 +20,7 @@ from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, WRAPPED, set_text_s
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.formatting import number
 
-_LEAST_PLOT_HEIGHT, _LEAST_PLOT_WIDTH, _MOST_IN_TOOLTIP = 78, 220, 12
+_MIN_PLOT_HEIGHT, _MIN_PLOT_WIDTH, _MAX_IN_TOOLTIP = 78, 220, 12
 _HEADLINE_SIZE = 1.05
 
 
@@ -95,7 +95,7 @@ class CurveStack(Canvas):
         named = [each for each in chart.series if each.name and len(each.x)]
         near = [(each, int(np.abs(each.x - x).argmin())) for each in named]
         lines = [chart.title]
-        for each, index in near[:_MOST_IN_TOOLTIP]:
+        for each, index in near[:_MAX_IN_TOOLTIP]:
             edges = " to ".join(number(edge[index]) for edge in each.band or ())
             when = f"{self._x_title.lower()} {plain_tick(each.x[index])}"
             lines.append(
@@ -149,8 +149,8 @@ class CurveStack(Canvas):
         area, metrics, scale = self._bands()[2], QFontMetricsF(theme().font(SMALL)), theme().scale
         line, count = metrics.height(), len(self.charts)
         room = area.height() - 2 * line - 8
-        columns = math.ceil(count / max(room // (_LEAST_PLOT_HEIGHT * scale), 1))
-        columns = max(min(columns, int(area.width() // (_LEAST_PLOT_WIDTH * scale))), 1)
+        columns = math.ceil(count / max(room // (_MIN_PLOT_HEIGHT * scale), 1))
+        columns = max(min(columns, int(area.width() // (_MIN_PLOT_WIDTH * scale))), 1)
         rows = math.ceil(count / columns)
         width, height = area.width() / columns, room / rows
         ticks = [text for each in self._prepared for _, text in _ticks(each, height)]

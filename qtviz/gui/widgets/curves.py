@@ -15,7 +15,7 @@ from qtviz.gui.widgets.legend import LINE_STYLES, LegendEntry, Shape, draw_symbo
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
-_MOST_SYMBOLS, _MOST_BAND_POINTS = 300, 500
+_MAX_SYMBOLS, _MAX_BAND_POINTS = 300, 500
 
 
 class Series(NamedTuple):
@@ -95,14 +95,14 @@ def draw_series(
     for each in series:
         known = np.flatnonzero(np.isfinite(each.y))
         if each.band is not None:
-            kept = _evenly(known, min(most, _MOST_BAND_POINTS))
+            kept = _evenly(known, min(most, _MAX_BAND_POINTS))
             x, (low, high) = each.x[kept], (edge[kept] for edge in each.band)
             outline = polygon(np.append(x, x[::-1]), np.append(low, high[::-1]))
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(faded(each.colour, opacity))
             painter.drawPolygon(to_pixels.map(outline))
         line = each.shape in LINE_STYLES
-        kept = known[_extremes(each.y[known], most)] if line else _evenly(known, _MOST_SYMBOLS)
+        kept = known[_extremes(each.y[known], most)] if line else _evenly(known, _MAX_SYMBOLS)
         lines.append((each, to_pixels.map(polygon(each.x[kept], each.y[kept]))))
     for each, points in lines:
         _draw_points(painter, each, points)

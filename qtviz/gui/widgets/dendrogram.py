@@ -23,7 +23,7 @@ _GRIP: tuple[tuple[Shape, int], ...] = (("up", -5), ("down", 5))
 _HAIRLINE = 0
 _GRIP_PIXELS = 5
 _DRAG_PIXELS = 4
-_MOST_NAMED = 24
+_MAX_NAMED = 24
 _MATRIX_STRETCH = 85
 """Beside the tree's 100."""
 _ZOOM_PER_NOTCH = 0.8
@@ -200,7 +200,7 @@ class Dendrogram(Plot):
 
     def _name_leaves(self) -> None:
         first, stop, names = int(self.stretch[0]), int(np.ceil(self.stretch[1])), []
-        if (shown := self.shown) and stop - first <= _MOST_NAMED:
+        if (shown := self.shown) and stop - first <= _MAX_NAMED:
             names = [""] * first + [*map(shown.name, range(first, min(stop, len(shown.selected))))]
         self.names.set_names(names)
 

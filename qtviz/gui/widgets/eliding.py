@@ -13,7 +13,7 @@ Metrics = QFontMetrics | QFontMetricsF
 
 _BREAK = re.compile(r"\s*[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]\s*")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.")
-_MOST_KEPT = 300
+_MAX_KEPT = 300
 
 
 def one_line(text: str) -> str:
@@ -39,7 +39,7 @@ class Labels:
         if (key := (text, int(room), whole)) not in self._fitted:
             if len(self._fitted) > 2000:
                 self._fitted.clear()
-            order = self._by_importance(text)[:_MOST_KEPT]
+            order = self._by_importance(text)[:_MAX_KEPT]
             count = bisect_right(
                 range(1, len(order) + 1), room, key=lambda n: width(_keeping(text, order[:n]))
             )

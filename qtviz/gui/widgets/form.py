@@ -148,7 +148,7 @@ class SettingsForm(QWidget, Generic[S]):
 
 
 def _rank(name: str) -> int:
-    """Who plays comes before how long and with what luck."""
+    """Orders the settings: the players first, the number of games and the seed last."""
     return {"preset": 1, "games": 2, "seed": 3}.get(name, 0)
 
 

@@ -101,11 +101,11 @@ class Heatmap(Plot):
             return ""
         value = cells.values[row, column]
         unvisited = cells.visited is not None and not cells.visited[row, column]
-        told = "missing" if np.isnan(value) else number(value, 8) + " (unvisited)" * unvisited
+        summary = "missing" if np.isnan(value) else number(value, 8) + " (unvisited)" * unvisited
         lines = [
             f"{self.row_axis.title}: {cells.rows[row]}",
             f"{self.column_axis.title}: {cells.columns[column]}",
-            f"{cells.scale.title}: {told}",
+            f"{cells.scale.title}: {summary}",
             cells.detail(row, column) if cells.detail else "",
         ]
         return "\n".join(filter(None, lines))

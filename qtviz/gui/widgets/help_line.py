@@ -7,7 +7,7 @@ from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import tip
 
 _LINES = 3
-_ARRIVALS = (QEvent.Type.Enter, QEvent.Type.FocusIn)
+_ENTER_EVENTS = (QEvent.Type.Enter, QEvent.Type.FocusIn)
 
 
 @catches_errors
@@ -33,6 +33,6 @@ class HelpLine(QLabel):
         self.setText(self._invitation)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in _ARRIVALS and isinstance(watched, QWidget):
+        if event.type() in _ENTER_EVENTS and isinstance(watched, QWidget):
             self.setText(watched.whatsThis())
         return False

@@ -22,7 +22,7 @@ _DOTS_BELOW = 0.22
 """In rows, from the line of the interval."""
 
 
-class Spread(NamedTuple):
+class IntervalRow(NamedTuple):
     name: str
     colour: str
     values: NDArray[Any]
@@ -40,14 +40,14 @@ class Intervals(Plot):
         super().__init__(name, Axis("bottom"), self.names)
         self.view.invertY()
         self.value_name = value_name
-        self.spreads: Sequence[Spread] = ()
+        self.spreads: Sequence[IntervalRow] = ()
         self.labels: Sequence[str] = ()
         self._rows: list[int | str] = []
         """An index into `spreads`, or the name of the group that follows."""
         self.add_grid(self.bottom)
-        Layer(self.view, self._draw_spreads)
+        Layer(self.view, self._draw_rows)
 
-    def show_spreads(self, title: str, spreads: Sequence[Spread], labels: Sequence[str]) -> None:
+    def show_rows(self, title: str, spreads: Sequence[IntervalRow], labels: Sequence[str]) -> None:
         """`labels` name the values of each spread, in order."""
         self.spreads, self.labels = spreads, labels
         low, high = span([np.append(each.values, (each.low, each.high)) for each in spreads])
@@ -87,7 +87,7 @@ class Intervals(Plot):
             lines.append(f"{self.labels[found[1]]}: {format(value)}")
         return "\n".join(lines)
 
-    def _draw_spreads(self, painter: QPainter, to_pixels: QTransform) -> None:
+    def _draw_rows(self, painter: QPainter, to_pixels: QTransform) -> None:
         pitch = self.view.height() / max(1, len(self._rows))
         radius = min(5 * theme().scale, max(1.5, pitch / 3.5))
         for row, index in enumerate(self._rows):

@@ -21,7 +21,7 @@ Stretch = tuple[float, float]
 """From and to, in the leaf order."""
 
 _STRIPS, _TOP, _GAP = 2, 6, 2
-_LEAST_OUTLINE_PIXELS = 5
+_MIN_OUTLINE_PIXELS = 5
 
 
 class Strip(NamedTuple):
@@ -113,7 +113,7 @@ class Pairs(PaintedCell):
         shown = self._stretch()
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         draw_pixels(painter, _square(area, self.matrix.stretch, shown), self._image)
-        least = _LEAST_OUTLINE_PIXELS * (shown[1] - shown[0]) / area.width()
+        least = _MIN_OUTLINE_PIXELS * (shown[1] - shown[0]) / area.width()
         large = self.clusters[self.clusters[:, 1] - self.clusters[:, 0] >= least]
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for colour, stretches in (

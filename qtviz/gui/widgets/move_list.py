@@ -15,8 +15,8 @@ from qtviz.gui.widgets.painting import LEFT, RIGHT, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
 _ROW_PIXELS, _NUMBER_PIXELS, _BAR_PIXELS, _INDENT_PIXELS, _GAP_PIXELS = 21, 36, 10, 9, 4
-_MOST_INDENTS = 6
-_REMARK_SIZE = 0.92
+_MAX_INDENTS = 6
+_COMMENT_SIZE = 0.92
 
 
 class Entry(NamedTuple):
@@ -33,7 +33,7 @@ class Word(NamedTuple):
     """With one, which must not be a number, it is a move that can be clicked."""
 
 
-class Remark(NamedTuple):
+class Paragraph(NamedTuple):
     """A paragraph."""
 
     words: Sequence[Word]
@@ -42,13 +42,13 @@ class Remark(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """Plies count from 1; 0 is the starting position. Only those on screen are spelled out."""
+    """Plies count from 1; 0 is the starting position. Only those on screen are formatted."""
 
     length: int
     entry: Callable[[int], Entry]
     offset: int = 0
     """The plies that came before the first, counted from White's first move."""
-    remarks: Mapping[int, Sequence[Remark]] = {}
+    remarks: Mapping[int, Sequence[Paragraph]] = {}
     """What follows some plies. They are wrapped again only when this is another object."""
 
 
@@ -116,7 +116,7 @@ class MoveList(Canvas):
             painter.drawRoundedRect(boxes[self.current], 4, 4)
         for row, box in shown:
             if row.words:
-                _draw_remark(painter, row, box)
+                _draw_paragraph(painter, row, box)
                 continue
             set_text_style(painter, colours.muted)
             box.setWidth((_NUMBER_PIXELS - 6) * colours.scale)
@@ -182,8 +182,8 @@ def _rows(moves: Moves, width: float) -> Iterator[_Row]:
             yield from _wrapped(remark, width)
 
 
-def _wrapped(remark: Remark, width: float) -> Iterator[_Row]:
-    scale, depth = theme().scale, min(remark.depth, _MOST_INDENTS)
+def _wrapped(remark: Paragraph, width: float) -> Iterator[_Row]:
+    scale, depth = theme().scale, min(remark.depth, _MAX_INDENTS)
     left = x = (depth * _INDENT_PIXELS + 6) * scale
     words, opens = list[tuple[Word, float, float]](), True
     for word in remark.words:
@@ -199,7 +199,7 @@ def _wrapped(remark: Remark, width: float) -> Iterator[_Row]:
 @lru_cache(maxsize=1 << 14)
 def _length(text: str, scale: float) -> float:
     """`scale` is the present theme's."""
-    return QFontMetricsF(theme().font(_REMARK_SIZE)).horizontalAdvance(text) + 0.5
+    return QFontMetricsF(theme().font(_COMMENT_SIZE)).horizontalAdvance(text) + 0.5
 
 
 def _words_in(row: _Row, box: QRectF) -> Iterator[tuple[Word, QRectF]]:
@@ -207,7 +207,7 @@ def _words_in(row: _Row, box: QRectF) -> Iterator[tuple[Word, QRectF]]:
         yield word, QRectF(box.left() + left, box.top(), width, box.height())
 
 
-def _draw_remark(painter: QPainter, row: _Row, box: QRectF) -> None:
+def _draw_paragraph(painter: QPainter, row: _Row, box: QRectF) -> None:
     """A rule at the left for each level of variation; the innermost breaks between paragraphs."""
     colours = theme()
     for level in range(1, row.depth + 1):
@@ -215,7 +215,7 @@ def _draw_remark(painter: QPainter, row: _Row, box: QRectF) -> None:
         gap = _GAP_PIXELS * (row.opens and level == row.depth)
         rule = QRectF(left, box.top() + gap, 2, box.height() - gap)
         painter.fillRect(rule, faded(colours.muted, 0.5))
-    painter.setFont(colours.font(_REMARK_SIZE))
+    painter.setFont(colours.font(_COMMENT_SIZE))
     for word, place in _words_in(row, box):
         text = word.text
         if _length(text, colours.scale) > place.width():
@@ -239,5 +239,5 @@ def _draw_entry(painter: QPainter, entry: Entry, box: QRectF, *, bold: bool) -> 
     painter.drawText(inner, LEFT, text)
     spare = inner.width() - metrics.horizontalAdvance(text) - _GAP_PIXELS
     if entry.aside and _length(entry.aside, colours.scale) <= spare:
-        set_text_style(painter, colours.muted, _REMARK_SIZE)
+        set_text_style(painter, colours.muted, _COMMENT_SIZE)
         painter.drawText(inner, RIGHT, entry.aside)

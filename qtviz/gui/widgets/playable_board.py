@@ -4,7 +4,7 @@ import chess
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
-from qtviz.gui.widgets.board import BoardScene, BoardView, Placed
+from qtviz.gui.widgets.board import BoardScene, BoardView, PieceBox
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, draw_symbol
 from qtviz.gui.widgets.squares import (
@@ -60,7 +60,7 @@ class PlayableBoard(BoardView):
         super().show_scene(heading, scene)
 
     def show_phase(self, phase: float) -> None:
-        """A piece that was dragged has made its way already."""
+        """A dragged piece is not animated: it is already on its square."""
         super().show_phase(1.0 if self._dropped else phase)
 
     def targets(self) -> dict[chess.Square, chess.Move]:
@@ -81,7 +81,7 @@ class PlayableBoard(BoardView):
             else:
                 draw_symbol(painter, "circle", colour, grid.box(square).center(), grid.size * 0.14)
 
-    def placed(self, grid: Grid) -> list[Placed]:
+    def placed(self, grid: Grid) -> list[PieceBox]:
         if self._held_at is not None and self.picked is not None:
             origin, centre = self.picked, self._held_at
         elif self._dropped and self._landing.isActive():
@@ -89,9 +89,9 @@ class PlayableBoard(BoardView):
         else:
             return super().placed(grid)
         pieces = self.scene.board.piece_map()
-        held = Placed(pieces.pop(origin), QRectF(0, 0, grid.size, grid.size))
+        held = PieceBox(pieces.pop(origin), QRectF(0, 0, grid.size, grid.size))
         held.box.moveCenter(centre)
-        return [*(Placed(piece, grid.box(square)) for square, piece in pieces.items()), held]
+        return [*(PieceBox(piece, grid.box(square)) for square, piece in pieces.items()), held]
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         super().draw_picture(painter, area)

@@ -24,7 +24,7 @@ from qtviz.qcases.heatmaps import TableMap
 from qtviz.qcases.policy_maps import PolicyMap, policy_map
 from qtviz.runs.formatting import number
 
-_LARGEST_CELL, _LEAST_FOR_ACTIONS, _MOST_WITH_ACTIONS = 96, 8, 6000
+_LARGEST_CELL, _MIN_FOR_ACTIONS, _MAX_WITH_ACTIONS = 96, 8, 6000
 _GAP, _WIDEST_LEVEL, _LISTED_ACTIONS = 16, 90, 12
 _TOO_SMALL = "Zoom in with the wheel to see the actions."
 
@@ -165,7 +165,7 @@ class PolicyMaps(Canvas):
             return
         boxes, per_row, cell = self._layout()
         shown = len(self._rows) * len(self._columns) * len(boxes)
-        small = cell < _LEAST_FOR_ACTIONS or shown > _MOST_WITH_ACTIONS
+        small = cell < _MIN_FOR_ACTIONS or shown > _MAX_WITH_ACTIONS
         shortened = np.zeros(len(self._actions.names), bool)
         for index, box in enumerate(boxes):
             bright = self._draw_values(painter, self.maps[index], box, cell)
@@ -218,7 +218,7 @@ class PolicyMaps(Canvas):
 
         per_row = max(range(count, 0, -1), key=side)
         cell = max(side(per_row), 1e-3)
-        cell = math.floor(cell) if cell >= _LEAST_FOR_ACTIONS else cell
+        cell = math.floor(cell) if cell >= _MIN_FOR_ACTIONS else cell
         width, height = cell * columns, cell * rows
         x = room.left() + max(room.width() - per_row * (width + gap) + gap, 0) / 2
         boxes = [
@@ -256,7 +256,7 @@ class PolicyMaps(Canvas):
         colours[np.isnan(values)] = rgba(theme().raised)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         draw_pixels(painter, box, colours)
-        if cell >= _LEAST_FOR_ACTIONS:
+        if cell >= _MIN_FOR_ACTIONS:
             xs, ys = (np.arange(1, count) * cell for count in values.shape[::-1])
             painter.setPen(theme().pen(faded(theme().panel, 1 if cell > 20 else 0.35)))
             painter.translate(box.topLeft())
@@ -276,7 +276,7 @@ class PolicyMaps(Canvas):
             places = np.argwhere(mark.mask[states] & (states != NO_STATE)) * cell
             squares = [
                 QRectF(box.left() + x, box.top() + y, cell, cell).adjusted(1, 1, -0.5, -0.5)
-                for y, x in places[:_MOST_WITH_ACTIONS].tolist()
+                for y, x in places[:_MAX_WITH_ACTIONS].tolist()
             ]
             pens = theme().pen(theme().panel, 2 * weight), theme().pen(mark.colour, weight)
             for pen, square in product(pens, squares):

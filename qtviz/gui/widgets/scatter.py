@@ -20,7 +20,7 @@ from qtviz.gui.widgets.theme import faded, theme
 
 _NEAR_PIXELS = 8
 _LASSO_STEP_PIXELS = 4
-_MOST_ROUND_POINTS = 600
+_MAX_ROUND_POINTS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +123,7 @@ class Scatter(Plot):
         order = np.argsort(~shown.selected, kind="stable")
         cells = (pixels[order] // 3).astype(np.int64)
         drawn = order[np.unique(cells[:, 0] << 32 | cells[:, 1] & 0xFFFFFFFF, return_index=True)[1]]
-        few = len(drawn) <= _MOST_ROUND_POINTS
+        few = len(drawn) <= _MAX_ROUND_POINTS
         size = 10 if len(drawn) < 40 else 6 if few else 3
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, few)
         painter.setPen(colours.pen(colours.muted))

@@ -15,7 +15,7 @@ from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, rgba, theme
 
-_FEWEST_MOVES = 20
+_MIN_MOVES = 20
 
 
 class Mark(NamedTuple):
@@ -54,7 +54,7 @@ class Strip(Plot):
         """`offset` plies came before the first, counted from White's first move."""
         self.marks, self._offset, self.current, self._detail = marks, offset, current, detail
         first, moves = offset // 2 + 0.5, (offset % 2 + len(marks) + 1) // 2
-        self.set_extent((first, first + max(_FEWEST_MOVES, -(-moves // 10) * 10)), (0, 2))
+        self.set_extent((first, first + max(_MIN_MOVES, -(-moves // 10) * 10)), (0, 2))
         self.set_heading(title, sorted({mark.key for mark in marks}))
 
     def cell(self, ply: int) -> QRectF:
@@ -97,7 +97,7 @@ class GameStrips(NamedTuple):
 
 
 class StackedStrips(Plot):
-    """A column for each game: upwards with White, downwards with Black, so like lies by like."""
+    """A column for each game: upwards with White and downwards with Black."""
 
     chosen = Signal(int, int)
     """(game, move)"""
@@ -117,7 +117,7 @@ class StackedStrips(Plot):
     ) -> None:
         self.stack, self._current = stack, current
         games, moves = stack.kinds.shape
-        reach = max(_FEWEST_MOVES, moves)
+        reach = max(_MIN_MOVES, moves)
         self.set_extent((stack.first, stack.first + max(games, 10) + 1), (-reach, reach))
         self.set_heading(title, keys)
 

@@ -1,4 +1,4 @@
-"""Dresses Qt's own widgets in a theme."""
+"""Applies a theme to Qt's own widgets."""
 
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget

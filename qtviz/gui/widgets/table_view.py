@@ -1,4 +1,4 @@
-"""A table of any length: only the rows on screen are ever spelled out."""
+"""A table of any length: only the rows on screen are formatted."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -89,7 +89,7 @@ class _Model(QAbstractTableModel):
 
 
 @catches_errors
-class _Fitting(QStyledItemDelegate):
+class _ElidingDelegate(QStyledItemDelegate):
     def __init__(self, listing: "TableView") -> None:
         super().__init__(listing)
         self._listing = listing
@@ -117,7 +117,7 @@ class TableView(QTableView):
         self._model = _Model(self)
         self._labels: dict[tuple[int, int], Labels] = {}
         self.setModel(self._model)
-        self.setItemDelegate(_Fitting(self))
+        self.setItemDelegate(_ElidingDelegate(self))
         self.setAccessibleName(name)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)

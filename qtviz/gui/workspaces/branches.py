@@ -19,8 +19,8 @@ from qtviz.runs.estimates import trailing_mean
 from qtviz.runs.run import Run
 
 _SHAPES: tuple[Shape, ...] = ("line", "dashes", "dots")
-_MOST_RUNS = 12
-_MOST_POINTS = 4000
+_MAX_RUNS = 12
+_MAX_POINTS = 4000
 
 
 def smoothing(games: int) -> int:
@@ -30,7 +30,7 @@ def smoothing(games: int) -> int:
 
 def thinned_means(shares: NDArray[Any], window: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """Game numbers, no more than a chart has room for, and the trailing mean at each."""
-    kept = np.linspace(0, len(shares) - 1, min(len(shares), _MOST_POINTS)).round().astype(int)
+    kept = np.linspace(0, len(shares) - 1, min(len(shares), _MAX_POINTS)).round().astype(int)
     return kept + 1, trailing_mean(shares, window)[kept]
 
 
@@ -66,7 +66,7 @@ class BranchesPanel(Panel):
             return
         app = self.workspace.app
         runs = [r for r in app.contents.runs.values() if r.game == player.run.game]
-        runs = [run for run in runs if len(run.record["games"])][-_MOST_RUNS:]
+        runs = [run for run in runs if len(run.record["games"])][-_MAX_RUNS:]
         if len(runs) < 2:
             self._trends.forget()
             self.curves.show_message(

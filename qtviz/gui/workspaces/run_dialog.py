@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
-from qtviz.gui.workspaces.run_setup import titled, with_fresh_seed
+from qtviz.gui.workspaces.run_setup import titled, with_unused_seed
 from qtviz.qcases.hooks import Purpose, RunStarter, game_hooks
 
 
@@ -20,7 +20,7 @@ def starter_of(game: str) -> RunStarter[Any]:
 def usual_settings(app: AppModel, game: str, purpose: Purpose = "plain") -> Any:
     """Those of the game's run on screen, or its defaults, with a new seed."""
     shown = getattr(app.latest([game]), "settings", None)
-    return with_fresh_seed(app, starter_of(game).suggest(shown, purpose))
+    return with_unused_seed(app, starter_of(game).suggest(shown, purpose))
 
 
 def start_usual(app: AppModel, game: str) -> None:

@@ -1,4 +1,4 @@
-"""What both games share in starting a run."""
+"""The seed and name of a run that is started in the window."""
 
 from dataclasses import replace
 from itertools import count
@@ -11,7 +11,7 @@ from qtviz.runs.settings import RunSettings
 R = TypeVar("R", bound=RunSettings)
 
 
-def with_fresh_seed(app: AppModel, settings: R) -> R:
+def with_unused_seed(app: AppModel, settings: R) -> R:
     """The settings with the first seed from theirs on that no run of the game here has used."""
     runs = app.contents.runs.values()
     used = {run.settings.seed for run in runs if isinstance(run.settings, type(settings))}
@@ -19,6 +19,6 @@ def with_fresh_seed(app: AppModel, settings: R) -> R:
 
 
 def titled(run: Run[Any]) -> Run[Any]:
-    """The run under a name that tells it from its siblings."""
+    """The run with its preset and seed added to its name."""
     refined = ", refined" * (run.settings.preset == "refined")
     return replace(run, name=f"{run.name}{refined}, seed {run.settings.seed}")

@@ -17,7 +17,7 @@ MODES: dict[Mode, str] = {
     "policy": "Best action",
     "visits": "Visits",
 }
-MOST_LEGIBLE_STATES = 27
+MAX_LEGIBLE_STATES = 27
 """A learner's table with more states than this is mostly blank, so it shows the visited ones."""
 
 
@@ -42,7 +42,7 @@ def cells_of(
     return Cells(title, values, states, actions, scale, table.visited, marks)
 
 
-def legible(cells: Cells, most: int = MOST_LEGIBLE_STATES) -> tuple[Cells, list[int]]:
+def legible(cells: Cells, most: int = MAX_LEGIBLE_STATES) -> tuple[Cells, list[int]]:
     """Of over `most` rows, only those that are visited or marked; and the state in each row."""
     if len(cells.rows) <= most or cells.visited is None or cells.visited.any(axis=1).all():
         return cells, list(range(len(cells.rows)))

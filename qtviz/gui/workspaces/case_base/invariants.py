@@ -124,7 +124,7 @@ class InvariantsPanel(CasePanel):
         )
         forms = [invariants if form == invariants.form else scores.judge(form) for form in FORMS]
         self.ledger.remark.set_text(_remark(invariants, forms))
-        self.ledger.show_ledger(cells, _entries(invariants, forms, states, base.actions))
+        self.ledger.show_annotated(cells, _entries(invariants, forms, states, base.actions))
 
     def _page_of(self, ranked: NDArray[np.int64]) -> NDArray[np.int64]:
         """The states that fit. A state that was selected elsewhere is scrolled to."""

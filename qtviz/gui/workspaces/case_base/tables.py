@@ -16,12 +16,12 @@ from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
-from qtviz.gui.workspaces.table_modes import MODES, MOST_LEGIBLE_STATES, cells_of, title_axes
+from qtviz.gui.workspaces.table_modes import MAX_LEGIBLE_STATES, MODES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
 from qtviz.session.heatmap_data import HeatmapData, arranged_rows, group_means, heatmap_data
 from qtviz.session.prepared_analysis import Clustering
 
-_VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
+_VIEWS = {"table": "Table", "spread": "IntervalRow", "difference": "Difference"}
 _KEPT = {"all": "All states", "visited": "Visited states", "invariant": "Invariant states"}
 _ORDERS = {"state": "In order", "contrast": "By contrast", "agreement": "By agreement"}
 _SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}: difference"}
@@ -31,7 +31,7 @@ class _TablePanel(CasePanel):
     """A heatmap whose rows can be sorted and filtered."""
 
     heatmap: Heatmap
-    most_states = MOST_LEGIBLE_STATES
+    most_states = MAX_LEGIBLE_STATES
     """Of more, a learner's table starts with only the visited ones."""
 
     def set_view_with(self, *corner: QWidget) -> None:

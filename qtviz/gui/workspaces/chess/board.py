@@ -1,4 +1,4 @@
-"""The board, with where the last move came from and what else was in the running."""
+"""The board, with the source of the last move and the other candidate moves."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,7 +13,7 @@ from qtviz.chess.lines import Place, material_lead, spell_result
 from qtviz.chess.pgn.tokens import meaning
 from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
-from qtviz.gui.widgets.board import BoardScene, Plate
+from qtviz.gui.widgets.board import BoardScene, PlayerInfo
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.legend import Heading, LegendEntry
 from qtviz.gui.widgets.playable_board import PlayableBoard
@@ -29,7 +29,7 @@ SLIDING_SHARE = 0.625
 """A piece slides for this much of a step, and then rests."""
 
 _WIDE_ARROWS = 3
-_ROOM_FOR_LEAD_IN = 460
+_MIN_WIDTH_FOR_LEAD_IN = 460
 
 
 class BoardPanel(ChessPanel):
@@ -47,7 +47,7 @@ class BoardPanel(ChessPanel):
         ]
         super().__init__(model, "board", "Board", self.view, corner=corner)
         self.entry.returnPressed.connect(self._enter_move)
-        self.view.touched.connect(model.hold_still)
+        self.view.touched.connect(model.pause_for_input)
         self.view.moved.connect(model.make_move)
         self.view.wheeled.connect(model.workspace.step)
 
@@ -63,18 +63,22 @@ class BoardPanel(ChessPanel):
         self.entry.setFixedWidth(round(130 * theme().scale))
 
     def show_moment(self, moment: Moment) -> None:
-        model, detour = self.model, self.model.detour.place
-        title, scene = self._of_detour(moment, detour) if detour else self._of_game(moment)
-        lead_in = "last move: " * (self.span >= _ROOM_FOR_LEAD_IN)
-        keys = [scene.badge._replace(text=lead_in + scene.badge.text)] if scene.badge else []
+        model, exploration = self.model, self.model.exploration.place
+        title, scene = (
+            self._exploration_scene(moment, exploration)
+            if exploration
+            else self._game_scene(moment)
+        )
+        prefix = "last move: " * (self.unscaled_width >= _MIN_WIDTH_FOR_LEAD_IN)
+        keys = [scene.badge._replace(text=prefix + scene.badge.text)] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):
-            meant = "best scores" if arrows[0].label else "cases, by rating"
-            keys.append(LegendEntry(meant, arrows[0].colour, "line"))
+            caption = "best scores" if arrows[0].label else "cases, by rating"
+            keys.append(LegendEntry(caption, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            meant = "tied moves" if moment.run and not detour else "instead (V)"
-            keys.append(LegendEntry(meant, theme().muted, "line"))
-        line, ply = detour or moment.place
+            caption = "tied moves" if moment.run and not exploration else "variations (V)"
+            keys.append(LegendEntry(caption, theme().muted, "line"))
+        line, ply = exploration or moment.place
         scene = replace(
             scene,
             arrows=arrows,
@@ -84,17 +88,17 @@ class BoardPanel(ChessPanel):
         )
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
-        if moment.over and not (detour or self.entry.text()):
+        if moment.over and not (exploration or self.entry.text()):
             self.entry.clearFocus()
 
     def animate(self) -> None:
         if (player := self.model.player) and not self.stale:
             self.view.show_phase(min(1.0, player.phase / SLIDING_SHARE))
 
-    def _of_game(self, moment: Moment) -> tuple[str, BoardScene]:
+    def _game_scene(self, moment: Moment) -> tuple[str, BoardScene]:
         line, ply = moment.line, moment.ply
-        plates = self._plate(moment, chess.BLACK), self._plate(moment, chess.WHITE)
-        scene, title = BoardScene(moment.board, plates=plates), f"Game {line.number + 1:,}"
+        players = self._player_info(moment, chess.BLACK), self._player_info(moment, chess.WHITE)
+        scene, title = BoardScene(moment.board, players=players), f"Game {line.number + 1:,}"
         if line.start.chess960:
             title += " (Chess960)"
         if not ply:
@@ -102,7 +106,7 @@ class BoardPanel(ChessPanel):
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
         title += f" · {line.label(ply)}{line.note(ply).glyphs}"
         bases, before, last = self.model.bases, line.board(ply - 1), line.moves[ply - 1]
-        marks = bases.telling_marks(moment)
+        marks = bases.informative_marks(moment)
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
             arrows = _arrows_of(why)
@@ -113,24 +117,24 @@ class BoardPanel(ChessPanel):
             arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
         return title, replace(scene, last=last, before=before, badge=marks.get(ply), arrows=arrows)
 
-    def _of_detour(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
+    def _exploration_scene(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
         (line, ply), board = place, place.board
-        explored = self.model.bases.explored(moment, board)
+        explored = self.model.bases.position_cases(moment, board)
         cases = explored.known.exact if explored and explored.board == board else ()
         black, white = (
-            Plate(line.names[color], _lead(board, color), "to move" * (color == board.turn))
+            PlayerInfo(line.names[color], _lead(board, color), "to move" * (color == board.turn))
             for color in (chess.BLACK, chess.WHITE)
         )
         arrows = _case_arrows(board, cases, cases[0].move if cases else None)
         arrows += _variation_arrows(place)
         title = "Variation" if line.fork and not line.tried else "Exploring"
         title += f" · {line.label(ply)}{line.note(ply).glyphs}" if ply else ""
-        scene = BoardScene(board, last=place.move, arrows=arrows, plates=(black, white))
+        scene = BoardScene(board, last=place.move, arrows=arrows, players=(black, white))
         return f"{title} · X returns to the game", scene
 
-    def _plate(self, moment: Moment, color: chess.Color) -> Plate:
+    def _player_info(self, moment: Moment, color: chess.Color) -> PlayerInfo:
         line, player = moment.line, self.model.player
-        plate = partial(Plate, line.names[color], _lead(moment.board, color))
+        plate = partial(PlayerInfo, line.names[color], _lead(moment.board, color))
         has_turn = moment.board.turn == color
         at_end = moment.run is not None and moment.cursor == moment.run.steps
         if at_end and has_turn and moment.mover == "human":
@@ -153,14 +157,16 @@ class BoardPanel(ChessPanel):
         return plate(" · ".join(filter(None, parts)), urgent=near and moment.over)
 
     def _enter_move(self) -> None:
-        """Between a person's moves the box keeps the keyboard; otherwise it hands it back."""
+        """Play the typed move. The box keeps the focus only in a person's game."""
         text, model = self.entry.text().strip(), self.model
         if not text or (moment := model.moment) is None:
             self.entry.clearFocus()
             return
         word = meaning(text)
         try:
-            move = (model.detour.place or moment.place).board.parse_san(word.san if word else text)
+            move = (model.exploration.place or moment.place).board.parse_san(
+                word.san if word else text
+            )
         except ValueError:
             move = chess.Move.null()
         if not (move and model.movable):

@@ -19,16 +19,16 @@ from qtviz.gui.workspaces.chess.model import ChessModel
 
 
 def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> list[Command]:
-    detour = model.detour
+    exploration = model.exploration
 
     def shown() -> object:
         return model.moment
 
     def exploring() -> bool:
-        return detour.place is not None
+        return exploration.place is not None
 
     def has_variation() -> object:
-        return detour.shown and detour.shown.alternatives
+        return exploration.shown and exploration.shown.alternatives
 
     def has_results() -> object:
         return model.player and len(model.player.run.record["games"])
@@ -57,11 +57,16 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         own("Flip the board", model.flip, ("F",), shown),
         own("Arrows", board.toggle_arrows, ("A",), shown, lambda: board.arrows),
         own(
-            "Explore from this position", detour.toggle, ("X",), shown, exploring, starts_group=True
+            "Explore from this position",
+            exploration.toggle,
+            ("X",),
+            shown,
+            exploring,
+            starts_group=True,
         ),
-        own("Take back an explored move", detour.take_back, ("Backspace",), exploring),
-        own("Next variation", detour.vary, ("V",), has_variation),
-        own("Search the games", games.ask_search, ("Ctrl+F",), lambda: model.reading),
+        own("Take back an explored move", exploration.take_back, ("Backspace",), exploring),
+        own("Next variation", exploration.next_variation, ("V",), has_variation),
+        own("Search the games", games.ask_search, ("Ctrl+F",), lambda: model.browser),
         own("Try cancelled work again", model.app.jobs.retried.emit, ("R",), shown),
         edit(
             "Copy the position as FEN",
@@ -76,7 +81,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
             "The games as PGN…",
             partial(export_games, model, games),
             (),
-            lambda: model.reading or has_results(),
+            lambda: model.browser or has_results(),
             starts_group=True,
         ),
         export("The curves as CSV or JSON…", partial(export_curves, model), (), has_results),

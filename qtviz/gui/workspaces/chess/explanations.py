@@ -15,7 +15,7 @@ from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.bases import is_learned
+from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.marks import evaluation, pawns, review_mark, source_marks
 from qtviz.runs.formatting import counted, number
 
@@ -31,9 +31,9 @@ HEADLINES = {
     Source.REPLAY: "as in its first win",
 }
 
-_MOST_ROWS = 12
-_MOST_CHARACTERS = 5000
-_MOST_TAGS = 40
+_MAX_ROWS = 12
+_MAX_CHARACTERS = 5000
+_MAX_TAGS = 40
 _PREVIEW_PLIES = 5
 
 
@@ -46,14 +46,15 @@ def explain_move(why: Why, line: Line, ply: int, asked: chess.Move | None = None
 
 def _case_reason(why: Why) -> str:
     if (chosen := why.chosen) and chosen.draw is not None:
-        told = (
+        text = (
             f"The rating of {_case(chosen.case)}, {chosen.rating:.3f}, "
             f"beat its random draw, {chosen.draw:.3f}."
         )
         if not chosen.exact:
             squares = " and ".join(map(chess.square_name, chosen.differing))
-            told += f" Its position differs {f'on {squares}' if squares else 'only in its rights'}."
-        return f"<p>{told}</p>"
+            where = f"on {squares}" if squares else "only in castling or en passant rights"
+            text += f" Its position differs {where}."
+        return f"<p>{text}</p>"
     if why.replayed is not None:
         return f"<p>So far this game repeats game {why.replayed + 1:,}, which it won.</p>"
     if why.candidates:
@@ -77,11 +78,11 @@ def _candidates(why: Why) -> str:
 
     if not why.candidates:
         return ""
-    shown = [c for i, c in enumerate(why.candidates) if i < _MOST_ROWS or c.draw is not None]
+    shown = [c for i, c in enumerate(why.candidates) if i < _MAX_ROWS or c.draw is not None]
     table = markup_table(["Case", "Move", "Rating", "Draw", ""], map(row, shown))
     more = len(why.candidates) - len(shown)
     return f"<h4>Matching cases, in the order tried</h4>{table}" + (
-        _aside(f"{more:,} more were not reached.") if more else ""
+        _hint(f"{more:,} more were not reached.") if more else ""
     )
 
 
@@ -93,9 +94,10 @@ def _search(why: Why) -> str:
     else:
         worth = f"material {number(why.value, signed=True)}" if why.value else "level material"
     if why.source == Source.PATTERN:
-        return f"<p>The search tied {len(why.tied)} moves ({worth}); it took the best scored.</p>"
+        tied = f"The search tied {len(why.tied)} moves ({worth})"
+        return f"<p>{tied}; it played the one with the best pattern score.</p>"
     how = "the first in its order" if PLAYERS[why.player].fallback == "first" else "one of them"
-    told = (
+    text = (
         f"{len(why.tied)} moves tied for best ({worth}), and it took {how}:"
         if len(why.tied) > 1
         else f"One move was best ({worth}):"
@@ -106,7 +108,7 @@ def _search(why: Why) -> str:
         else why.board.san(move)
         for move in why.tied
     )
-    return f"<h4>Search</h4><p>{told}</p><p>{', '.join(moves)}</p>"
+    return f"<h4>Search</h4><p>{text}</p><p>{', '.join(moves)}</p>"
 
 
 def _patterns(why: Why, asked: chess.Move | None) -> str:
@@ -132,12 +134,12 @@ def _patterns(why: Why, asked: chess.Move | None) -> str:
         + markup_table(["Pattern", "Games", "Worth"], map(row, shown.uses))
         + "<h4>Scores of the tied moves</h4>"
         + f"<p>{' · '.join(map(option, why.scored))}</p>"
-        + _aside("Click a move for its cases.")
+        + _hint("Click a move for its cases.")
     )
 
 
 _SECTIONS: tuple[Callable[[Why], str], ...] = (_case_reason, _candidates, _search)
-"""Each says nothing where it does not apply."""
+"""Each returns an empty string where it does not apply."""
 
 
 def explain_start(run: ChessRun, line: Line) -> str:
@@ -147,25 +149,25 @@ def explain_start(run: ChessRun, line: Line) -> str:
         if "human" in run.settings.sides:
             advice = "On your turn, drag a piece, or press M and type a move."
         return f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>" + (
-            _aside(advice)
+            _hint(advice)
         )
     learned = run.about["learned"]
     skipped = [str(reason) for reason in learned.get("skipped", ())]
     cases = counted(len(run.record["cases"]), "case")
     return (
         f"<p><b>{cases}</b> learned from {escape(str(learned.get('games')))} games.</p>"
-        + _aside(
-            f"Walk them in the explorer, or start a match from them ({key_name('Ctrl+Shift+R')})."
+        + _hint(
+            f"Browse them in the explorer, or start a match with them ({key_name('Ctrl+Shift+R')})."
         )
-        + f"<h4>Not wholly learned: {len(skipped):,}</h4>" * bool(skipped)
-        + "".join(f"<p>{_clipped(reason)}</p>" for reason in skipped[:_MOST_TAGS])
+        + f"<h4>Games not learned in full: {len(skipped):,}</h4>" * bool(skipped)
+        + "".join(f"<p>{_clipped(reason)}</p>" for reason in skipped[:_MAX_TAGS])
     )
 
 
-def explain_written(place: Place) -> str:
+def explain_annotations(place: Place) -> str:
     """What a file says of a move or, where it says nothing, of the game."""
     (line, ply), parts = place, []
-    note, others = line.note(ply), place.alternatives[:_MOST_ROWS]
+    note, others = line.note(ply), place.alternatives[:_MAX_ROWS]
     if ply:
         facts = [evaluation(note), note.clock and f"{note.clock} left"]
         small = coloured(" · ".join(filter(None, facts)), theme().muted)
@@ -178,13 +180,13 @@ def explain_written(place: Place) -> str:
         parts += ["<h4>Instead (V)</h4>", *map(_preview, others, range(len(others)))]
     if line.fork or line.tried:
         whose = "This line is yours, and is not saved." if line.tried else "This is a variation."
-        parts.append(_aside(f"{whose} ← and → step along it, and X returns to the game."))
+        parts.append(_hint(f"{whose} ← and → step along it, and X returns to the game."))
     elif not (ply and (note.comment or others)):
         tags = [(name, value) for name, value in line.tags.items() if value.strip("?. ")]
         parts.append("<h4>The game</h4>" * bool(tags))
         parts += [
             f"<p style='margin: 0'>{coloured(name, theme().muted)} {_clipped(value)}</p>"
-            for name, value in tags[:_MOST_TAGS]
+            for name, value in tags[:_MAX_TAGS]
         ]
     return "".join(parts)
 
@@ -203,30 +205,30 @@ def explain_reviewed(review: Review, line: Line, ply: int) -> str:
         return ""
     move, board = review.moves[ply - 1], line.board(ply - 1)
     key = review_mark(move).key
-    told = f"A {coloured(key.text, key.colour, bold=True)}"
+    text = f"A {coloured(key.text, key.colour, bold=True)}"
     if move.case:
-        told += f": {_case(move.case.id, 'base-case')}, rated {move.case.rating:.3f}"
+        text += f": {_case(move.case.id, 'base-case')}, rated {move.case.rating:.3f}"
     if move.best:
-        told += (
+        text += (
             f". The base would try <b>{board.san(move.best.move)}</b> first "
             f"({_case(move.best.id, 'base-case')}, rated {move.best.rating:.3f})"
         )
-    return f"<h4>The case base</h4><p>{told}. {where_it_left(review, line)}.</p>"
+    return f"<h4>The case base</h4><p>{text}. {departure_text(review, line)}.</p>"
 
 
-def where_it_left(review: Review, line: Line) -> str:
+def departure_text(review: Review, line: Line) -> str:
     if review.left_at is None:
-        return "The base knows every move"
-    return f"The game left the base at {line.label(review.left_at + 1)}"
+        return "The case base has every move"
+    return f"The game left the case base at {line.label(review.left_at + 1)}"
 
 
 def _case(id_: int, kind: str = "case") -> str:
     return link(f"case {id_}", f"{kind}:{id_}")
 
 
-def _aside(text: str) -> str:
+def _hint(text: str) -> str:
     return f"<p>{coloured(text, theme().muted)}</p>"
 
 
 def _clipped(text: str) -> str:
-    return escape(text[:_MOST_CHARACTERS]) + "…" * (len(text) > _MOST_CHARACTERS)
+    return escape(text[:_MAX_CHARACTERS]) + "…" * (len(text) > _MAX_CHARACTERS)

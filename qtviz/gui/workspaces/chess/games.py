@@ -62,9 +62,9 @@ class GamesPanel(ChessPanel):
         self.search.setFocus()
         self.search.selectAll()
 
-    def query(self, shelf: PgnDatabase) -> Query:
+    def query(self, database: PgnDatabase) -> Query:
         """What the controls ask of a file."""
-        faulty = self.faulty.isChecked() and bool(shelf.problems)
+        faulty = self.faulty.isChecked() and bool(database.problems)
         return Query(self.search.text().strip(), faulty, *self._order)
 
     def neighbour(self, game: int, rows: int) -> int:
@@ -76,19 +76,19 @@ class GamesPanel(ChessPanel):
         return self.listed[max(0, min(row, len(self.listed) - 1))]
 
     def show_moment(self, moment: Moment) -> None:
-        game, reading = moment.line.number, self.model.reading
+        game, browser = moment.line.number, self.model.browser
         header = self.list.horizontalHeader()
-        header.setSortIndicatorShown(reading is not None)
-        header.setSectionsClickable(reading is not None)
-        if reading:
-            game, columns = reading.game, self._of_file(reading)
+        header.setSortIndicatorShown(browser is not None)
+        header.setSectionsClickable(browser is not None)
+        if browser:
+            game, columns = browser.game, self._pgn_columns(browser)
         else:
             assert moment.run is not None
-            columns = self._of_match(moment.run, moment)
+            columns = self._match_columns(moment.run, moment)
         self.list.show_rows(len(self.listed), columns)
         self.list.select_rows([self.listed.index(game)] if game in self.listed else [])
 
-    def _of_match(self, run: ChessRun, moment: Moment) -> list[Column]:
+    def _match_columns(self, run: ChessRun, moment: Moment) -> list[Column]:
         for tool in self._tools:
             tool.hide()
         self.list.message = "No game has begun. Space plays."
@@ -102,7 +102,8 @@ class GamesPanel(ChessPanel):
             row = games.row(game)
             score = int(row["score"] if side == Side.PLAYER else 2 - row["score"])
             return (
-                SCORE_WORDS[score] + f", {Ending(row['ending']).label}" * (self.span >= _NARROW),
+                SCORE_WORDS[score]
+                + f", {Ending(row['ending']).label}" * (self.unscaled_width >= _NARROW),
                 f"{row['case_moves'][side]} of {row['moves'][side]}",
                 (colours.theirs, None, colours.ours)[score],
             )
@@ -114,13 +115,13 @@ class GamesPanel(ChessPanel):
             Column("By case", lambda game: cells(game)[1], 9, numeric=True),
         ]
 
-    def _of_file(self, reading: PgnBrowser) -> list[Column]:
-        shelf, query = reading.shelf, self.query(reading.shelf)
-        total, problems = len(shelf.games), len(shelf.problems)
+    def _pgn_columns(self, browser: PgnBrowser) -> list[Column]:
+        database, query = browser.database, self.query(browser.database)
+        total, problems = len(database.games), len(database.problems)
         self.listed = range(total)
         if query != Query():
             inputs = query, total, query.faulty and problems
-            found = self._found.get(inputs, partial(query.games_of, shelf))
+            found = self._found.get(inputs, partial(query.games_of, database))
             self.listed, none = found or (), "No game has all those words in its tags."
             self.list.message = self._found.message if found is None else none
         self.search.show()
@@ -128,21 +129,21 @@ class GamesPanel(ChessPanel):
         self.count.setText(
             f"{len(self.listed):,} of " * (len(self.listed) != total)
             + counted(total, "game")
-            + " so far" * (not shelf.games.complete)
+            + " so far" * (not database.games.complete)
         )
         self.faulty.setText(counted(problems, "problem"))
         self.faulty.setVisible(bool(problems))
-        self.check.setVisible(reading.surveying is None and not shelf.wholly_checked)
-        columns = _file_columns(shelf, self.listed, surnames=self.span < _NARROW)
-        return columns if self.span >= _WIDE else columns[:-1]
+        self.check.setVisible(browser.indexing_job is None and not database.wholly_checked)
+        columns = _file_columns(database, self.listed, surnames=self.unscaled_width < _NARROW)
+        return columns if self.unscaled_width >= _WIDE else columns[:-1]
 
     def _sort(self, column: int, descending: bool) -> None:
         self._order = _SORT_TAGS[column], descending
         self.invalidate()
 
     def _check(self) -> None:
-        if reading := self.model.reading:
-            reading.prepared()
+        if browser := self.model.browser:
+            browser.index()
             self.invalidate()
 
     def _leave_search(self) -> None:
@@ -154,8 +155,8 @@ class GamesPanel(ChessPanel):
             self.visit_game(self.listed[row])
 
 
-def _file_columns(shelf: PgnDatabase, listed: Sequence[int], *, surnames: bool) -> list[Column]:
-    tags = lru_cache(maxsize=128)(lambda row: shelf.games.tags(listed[row]))
+def _file_columns(database: PgnDatabase, listed: Sequence[int], *, surnames: bool) -> list[Column]:
+    tags = lru_cache(maxsize=128)(lambda row: database.games.tags(listed[row]))
 
     def tag(name: str, row: int) -> str:
         return str(tags(row).get(name, "").strip("?. "))
@@ -164,10 +165,10 @@ def _file_columns(shelf: PgnDatabase, listed: Sequence[int], *, surnames: bool) 
         return tag(colour, row).partition(",")[0] if surnames else tag(colour, row)
 
     def number(row: int) -> str:
-        return "! " * (listed[row] in shelf.problems) + f"{listed[row] + 1:,}"
+        return "! " * (listed[row] in database.problems) + f"{listed[row] + 1:,}"
 
     def alarm(row: int) -> str | None:
-        return theme().error if listed[row] in shelf.problems else None
+        return theme().error if listed[row] in database.problems else None
 
     return [
         Column("Game", number, 6, numeric=True, colour=alarm),

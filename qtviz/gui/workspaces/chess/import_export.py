@@ -27,18 +27,18 @@ _RANKS = 8
 
 
 def copy_position(model: ChessModel) -> None:
-    if place := model.detour.shown:
+    if place := model.exploration.shown:
         _copy(model, place.board.fen(), "the position as FEN")
 
 
 def copy_game(model: ChessModel) -> None:
     if (moment := model.moment) is None:
         return
-    run, game, reading = moment.run, moment.line.number, model.reading
+    run, game, browser = moment.run, moment.line.number, model.browser
 
     def write(progress: Progress) -> str:
-        if reading:
-            return reading.shelf.games.text_of([game])
+        if browser:
+            return browser.database.games.text_of([game])
         assert run is not None
         return f"{pgn_text(run, game)}\n"
 
@@ -46,7 +46,7 @@ def copy_game(model: ChessModel) -> None:
         "Copying the game",
         write,
         lambda text: _copy(model, text, "the game as PGN"),
-        kernels="" if reading else "chess",
+        kernels="" if browser else "chess",
     )
 
 
@@ -60,7 +60,7 @@ def paste(model: ChessModel) -> None:
             app.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
             return
         if model.moment:
-            model.detour.go(Place(Line(board, tried=True), 0))
+            model.exploration.go(Place(Line(board, tried=True), 0))
             model.workspace.panels["explorer"].bring_forward()
             return
         text = f'[FEN "{board.fen()}"]\n\n*'
@@ -74,8 +74,8 @@ def paste(model: ChessModel) -> None:
 def learn(model: ChessModel) -> None:
     """Learn a case base from the PGN file on screen, or else from one that the user chooses."""
     app = model.app
-    if reading := model.reading:
-        games = reading.shelf.games
+    if browser := model.browser:
+        games = browser.database.games
         name, work = games.name, lambda progress: learn_from(games, progress)
     elif paths := prompts.open_paths(
         model.workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
@@ -91,26 +91,26 @@ def learn(model: ChessModel) -> None:
 
 def export_games(model: ChessModel, game_list: GamesPanel) -> None:
     """A match's finished games, or those of a file that the game list shows."""
-    reading, player = model.reading, model.player
+    browser, player = model.browser, model.player
     if player is None:
         return
     run = player.run
-    query = game_list.query(reading.shelf) if reading else Query()
+    query = game_list.query(browser.database) if browser else Query()
 
     def write(path: Path, progress: Progress) -> None:
-        if reading is None:
+        if browser is None:
             COMPILER.wait_for("chess", progress)
             write_pgn(run, path, progress)
             return
-        games = reading.shelf.games
+        games = browser.database.games
         games.index_all(stage(progress, 0, 0.4))
-        wanted = query.games_of(reading.shelf, stage(progress, 0.4, 0.8))
+        wanted = query.games_of(browser.database, stage(progress, 0.4, 0.8))
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
             for done, game in enumerate(wanted):
                 progress(0.8 + 0.2 * done / len(wanted))
                 file.write(games.text_of([game]))
 
-    name = "games" if reading else run.name
+    name = "games" if browser else run.name
     path = prompts.save_path(model.workspace, "Export the games", name, {".pgn": "Chess games"})
     model.app.write(path, write)
 

@@ -34,8 +34,8 @@ from qtviz.runs.estimates import trailing_mean
 
 _STACKED_GAMES = 500
 _STACKED_MOVES = 60
-_LEAST_SMOOTHING = 10
-_ROOM_FOR_LAST = 420
+_MIN_SMOOTHING = 10
+_MIN_WIDTH_FOR_LAST = 420
 _NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
 _NO_LINE = (
     "No winning line yet. A won game becomes one when it has been played move for move three times."
@@ -103,12 +103,12 @@ class _Trend(NamedTuple):
     games: NDArray[Any]
     score: NDArray[Any]
     case_use: NDArray[Any]
-    holds: int | None
+    streak_start: int | None
 
 
 def _trend(run: ChessRun, side: Side) -> _Trend:
     summary = summarise(run, side=side)
-    window = max(_LEAST_SMOOTHING, smoothing(len(summary)))
+    window = max(_MIN_SMOOTHING, smoothing(len(summary)))
     moves = trailing_mean(summary.moves, window)
     return _Trend(
         f"mean of the last {window:,} games",
@@ -142,8 +142,8 @@ class CurvesPanel(ChessPanel):
             Series("score", trend.games, trend.score, colours.ours),
             Series("case use", trend.games, trend.case_use, colours.finding, "dashes"),
         ]
-        if trend.holds is not None:
-            at = slice(trend.holds, trend.holds + 1)
+        if trend.streak_start is not None:
+            at = slice(trend.streak_start, trend.streak_start + 1)
             series.append(
                 Series(
                     "first of ten straight wins",
@@ -204,7 +204,9 @@ class LinesPanel(ChessPanel):
             Column("Won so far", times, numeric=True),
             Column("Last in", lambda row: f"{lines[row].games[-1] + 1:,}", 7, numeric=True),
         ]
-        self.list.show_rows(len(lines), columns if self.span >= _ROOM_FOR_LAST else columns[:-1])
+        self.list.show_rows(
+            len(lines), columns if self.unscaled_width >= _MIN_WIDTH_FOR_LAST else columns[:-1]
+        )
         game = moment.line.number
         self.list.select_rows(row for row, line in enumerate(lines) if _has(line, game))
 

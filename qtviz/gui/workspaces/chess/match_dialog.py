@@ -13,21 +13,21 @@ from qtviz.gui.model.player import Player
 from qtviz.gui.widgets.controls import Choice, button, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm, choice_editor
-from qtviz.gui.workspaces.chess.bases import is_learned
-from qtviz.gui.workspaces.run_setup import titled, with_fresh_seed
+from qtviz.gui.workspaces.chess.case_bases import is_learned
+from qtviz.gui.workspaces.run_setup import titled, with_unused_seed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
 _LIVE_GAMES = 500
-_OUTSIDERS = {"human", "engine"}
+_EXTERNAL_PLAYERS = {"human", "engine"}
 
 
 def usual_settings(app: AppModel) -> ChessSettings:
     """Those of the match on screen if it needs no person and no engine, with a new seed."""
     shown = getattr(app.latest(["chess"]), "settings", None)
-    if shown is None or _OUTSIDERS & set(shown.sides):
+    if shown is None or _EXTERNAL_PLAYERS & set(shown.sides):
         shown = ChessSettings(games=_LIVE_GAMES)
-    return with_fresh_seed(app, shown.changed(engine_path="", engine_depth=0))
+    return with_unused_seed(app, shown.changed(engine_path="", engine_depth=0))
 
 
 def start_usual(app: AppModel) -> None:
@@ -121,11 +121,13 @@ class PlayDialog(_StartDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
         self.cases = _case_choice(app)
         self.colour = Choice("Your colour in the first game", ["White", "Black"])
-        rivals = {name: text for name, text in PLAYER_LABELS.items() if name not in _OUTSIDERS}
+        opponents = {
+            name: text for name, text in PLAYER_LABELS.items() if name not in _EXTERNAL_PLAYERS
+        }
         form = SettingsForm(
-            with_fresh_seed(app, ChessSettings(player="human", opponent="mace2")),
+            with_unused_seed(app, ChessSettings(player="human", opponent="mace2")),
             only=("opponent", "depth"),
-            editors={"opponent": partial(choice_editor, rivals)},
+            editors={"opponent": partial(choice_editor, opponents)},
             extras={"You begin with": self.colour, "Starting cases": self.cases},
         )
         intro = "Colours alternate. A learner rates its moves, and perhaps yours, after each game."

@@ -9,9 +9,9 @@ from qtviz.chess.schema import Side
 from qtviz.gui.model import prompts
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import Workspace
-from qtviz.gui.workspaces.chess import playing
-from qtviz.gui.workspaces.chess.bases import BaseId, Bases, is_learned
-from qtviz.gui.workspaces.chess.detour import Detour
+from qtviz.gui.workspaces.chess import interventions
+from qtviz.gui.workspaces.chess.case_bases import BaseId, CaseBases, is_learned
+from qtviz.gui.workspaces.chess.exploration import Exploration
 from qtviz.gui.workspaces.chess.match_dialog import PlayDialog
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
@@ -20,11 +20,11 @@ from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 class ChessModel:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.app = workspace, workspace.app
-        self.reading: PgnBrowser | None = None
+        self.browser: PgnBrowser | None = None
         """None unless the source is a PGN file."""
         self.flipped = False
-        self.detour = Detour(workspace, lambda: self.moment)
-        self.bases = Bases(workspace, self._show_explored)
+        self.exploration = Exploration(workspace, lambda: self.moment)
+        self.bases = CaseBases(workspace, self._position_cases_arrived)
         self._moment: Moment | None = None
 
     @property
@@ -37,8 +37,8 @@ class ChessModel:
         player, known = self.player, self._moment
         if player is None:
             return None
-        run, cursor = None if self.reading else player.run, player.cursor
-        line = self.reading.line if self.reading else None
+        run, cursor = None if self.browser else player.run, player.cursor
+        line = self.browser.line if self.browser else None
         if known and known.cursor == cursor and known.run is run and line in (None, known.line):
             return known
         if line is None:
@@ -60,16 +60,16 @@ class ChessModel:
         moment, player = self.moment, self.player
         if moment is None or player is None:
             return False
-        hosting = "human" in moment.sides and player.playing and not self.detour.place
-        return moment.mover == "human" or not hosting
+        in_human_game = "human" in moment.sides and player.playing and not self.exploration.place
+        return moment.mover == "human" or not in_human_game
 
-    def reset(self, reading: PgnBrowser | None) -> None:
+    def reset(self, browser: PgnBrowser | None) -> None:
         """Prepare for another source: a PGN file's browser, or None for a run."""
-        if self.reading and self.reading.player:
-            self.reading.player.pause()
-        self.reading, self._moment = reading, None
-        self.detour.forget()
-        if reading is None:
+        if self.browser and self.browser.player:
+            self.browser.player.pause()
+        self.browser, self._moment = browser, None
+        self.exploration.forget()
+        if browser is None:
             self.bases.chosen = None
 
     def ask_to_play(self) -> None:
@@ -77,29 +77,29 @@ class ChessModel:
 
     def show_ply(self, ply: int) -> None:
         if self.player and (moment := self.moment):
-            self.detour.end()
+            self.exploration.end()
             self.player.seek(moment.line.first_cursor + max(0, min(ply, len(moment.line.moves))))
 
-    def hold_still(self) -> None:
+    def pause_for_input(self) -> None:
         if self.player and (moment := self.moment):
-            playing.hold_still(self.player, moment)
+            interventions.pause_for_input(self.player, moment)
 
     def make_move(self, move: chess.Move) -> None:
         """Follow the game, play in it, or branch off; where none is possible, explore."""
         if (moment := self.moment) is None or (player := self.player) is None:
             return
         line, ply = moment.line, moment.ply
-        if not self.detour.place and move in line.moves[ply : ply + 1]:
+        if not self.exploration.place and move in line.moves[ply : ply + 1]:
             player.step(line.first_cursor + ply + 1 - moment.cursor)
-        elif not self.detour.place and moment.mover:
-            playing.give_move(self.app, player, moment, move)
+        elif not self.exploration.place and moment.mover:
+            interventions.submit_move(self.app, player, moment, move)
         else:
-            self.detour.try_move(move)
+            self.exploration.try_move(move)
 
     def play_without_case(self) -> None:
         moment, player = self.moment, self.player
         if moment and player and (found := self.bases.case_in_view(moment)):
-            playing.fork_without(self.app, player, moment, found.case)
+            interventions.fork_without(self.app, player, moment, found.case)
 
     def choose_base(self, base: BaseId) -> None:
         self.bases.chosen = base
@@ -117,7 +117,7 @@ class ChessModel:
             return known.line
         return Line(chess.Board()) if is_learned(run) else played_line(run, game)
 
-    def _show_explored(self) -> None:
+    def _position_cases_arrived(self) -> None:
         self.workspace.panels["explorer"].invalidate()
-        if self.detour.place:
+        if self.exploration.place:
             self.workspace.panels["board"].invalidate()

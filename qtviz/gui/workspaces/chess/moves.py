@@ -11,16 +11,16 @@ from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import Line, Place
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.legend import Heading
-from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Remark
+from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Paragraph
 from qtviz.gui.widgets.strips import Mark, Strip
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.comments import comments_on
 from qtviz.gui.workspaces.chess.marks import evaluation
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
-from qtviz.gui.workspaces.chess.remarks import remarks_on
 
-_LEAST_REACH, _DECISIVE = 3, 10
+_MIN_REACH, _DECISIVE = 3, 10
 """In pawns. An evaluation past the second, or a mate, is drawn at it."""
 
 
@@ -32,18 +32,18 @@ class MovesPanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.list = MoveList()
         super().__init__(model, "moves", "Moves", self.list)
-        self._written: tuple[Line, int] | None = None
-        self._remarks: dict[int, list[Remark]] = {}
+        self._commented: tuple[Line, int] | None = None
+        self._remarks: dict[int, list[Paragraph]] = {}
         self.list.chosen.connect(self._visit)
-        self.list.followed.connect(model.detour.go)
+        self.list.followed.connect(model.exploration.go)
 
     def show_moment(self, moment: Moment) -> None:
-        detour = self.model.detour
-        place = detour.sideline or moment.place
+        exploration = self.model.exploration
+        place = exploration.sideline or moment.place
         line = place.anchor.line
-        marks = self.model.bases.telling_marks(moment) if line is moment.line else {}
-        if self._written != (line, detour.tries):
-            self._written, self._remarks = (line, detour.tries), remarks_on(line)
+        marks = self.model.bases.informative_marks(moment) if line is moment.line else {}
+        if self._commented != (line, exploration.revision):
+            self._commented, self._remarks = (line, exploration.revision), comments_on(line)
 
         def entry(ply: int) -> Entry:
             note, mark = line.note(ply), marks.get(ply)
@@ -64,8 +64,8 @@ class MovesPanel(ChessPanel):
             )
 
     def _visit(self, ply: int) -> None:
-        if self._written and (line := self._written[0]).tried:
-            self.model.detour.go(Place(line, ply))
+        if self._commented and (line := self._commented[0]).tried:
+            self.model.exploration.go(Place(line, ply))
         else:
             self.model.show_ply(ply)
 
@@ -79,8 +79,10 @@ class StripPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         bases, line = self.model.bases, moment.line
         if not (marks := bases.marks(moment)):
-            awaited = bases.reviewing.message if bases.at(moment) else NO_BASE
-            self.strip.show_message(awaited if line.moves else "Each move will have a cell here.")
+            placeholder = bases.reviewing.message if bases.at(moment) else NO_BASE
+            self.strip.show_message(
+                placeholder if line.moves else "Each move will have a cell here."
+            )
             return
         if review := None if moment.run else bases.review(moment):
             known = sum(move.case is not None for move in review.moves)
@@ -118,7 +120,7 @@ class AdvantagePanel(ChessPanel):
         if scores:
             plies, pawns = np.array(sorted(scores.items())).T
             series.append(Series("evaluation", plies, pawns, theme().theirs, "dashes"))
-        reach = max(_LEAST_REACH, *(np.abs(each.y).max() for each in series))
+        reach = max(_MIN_REACH, *(np.abs(each.y).max() for each in series))
         self.curves.show_series("White's lead", series, cursor=moment.ply, y=(-reach, reach))
 
     def _visit(self, point: QPointF) -> None:

@@ -30,12 +30,12 @@ class ChessPanel(Panel):
 
     @property
     def is_current(self) -> bool:
-        """Whether what it shows is not left over from the source before."""
+        """Whether it has been refreshed since the source changed."""
         return self._shown_source == self.workspace.source_id
 
     @property
-    def span(self) -> float:
-        """Its width, as if type had the usual size."""
+    def unscaled_width(self) -> float:
+        """Its width divided by the theme's scale, which presenter mode raises."""
         return self.width() / theme().scale
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -17,10 +17,10 @@ from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.runs.settings import Settings
 
-CHECKED_UNASKED = 2000
+MAX_GAMES_CHECKED_ON_OPEN = 2000
 """A file with more games is played through for problems only on request."""
 
-_GROWING_MS = 250
+_PROGRESS_MS = 250
 
 
 class PgnBrowser(QObject):
@@ -33,27 +33,27 @@ class PgnBrowser(QObject):
 
     def __init__(self, parent: QObject, app: AppModel, pgn: PgnText) -> None:
         super().__init__(parent)
-        self.pgn, self.shelf = pgn, PgnDatabase(pgn.text, pgn.name)
+        self.pgn, self.database = pgn, PgnDatabase(pgn.text, pgn.name)
         self.player: Player | None = None
         self.line: Line | None = None
         self.game = 0
         """The game that is shown, or is about to be."""
-        self.surveying: Job | None = None
+        self.indexing_job: Job | None = None
         self._cursor = 1
-        self._app, self._lane = app, LatestJobQueue(app.jobs, "")
-        self._timer = QTimer(self, interval=_GROWING_MS)
+        self._app, self._queue = app, LatestJobQueue(app.jobs, "")
+        self._timer = QTimer(self, interval=_PROGRESS_MS)
         self._timer.timeout.connect(self.grew)
-        app.jobs.retried.connect(self._list_the_rest)
+        app.jobs.retried.connect(self._resume_indexing)
         self.go_to(0)
-        self.prepared(CHECKED_UNASKED)
+        self.index(MAX_GAMES_CHECKED_ON_OPEN)
 
     @property
     def cursor(self) -> int:
-        return self.player.cursor if self.player and not self._lane.busy else self._cursor
+        return self.player.cursor if self.player and not self._queue.busy else self._cursor
 
     def go_to(self, game: int, cursor: int = 1, *, nearest: bool = False) -> None:
         """A game past the end is an error, now or once that is known, unless `nearest` will do."""
-        games = self.shelf.games
+        games = self.database.games
         if games.complete and nearest:
             game = min(game, max(0, len(games) - 1))
         elif game < 0 or (games.complete and game >= max(1, len(games))):
@@ -61,7 +61,7 @@ class PgnBrowser(QObject):
         self.game, self._cursor = game, cursor
 
         def read(progress: Progress) -> tuple[Line, Run[Settings]]:
-            found = self.shelf.read(game, progress)
+            found = self.database.read(game, progress)
             line = imported_line(found)
             # A move with only a clock or an evaluation is no place to jump to.
             noted = {
@@ -72,46 +72,46 @@ class PgnBrowser(QObject):
             return line, replay_of(replace(found, annotations=noted))
 
         def show(found: tuple[Line, Run[Settings]]) -> None:
-            if not self._lane.busy:
+            if not self._queue.busy:
                 self._show(*found)
                 if self.game != game and not nearest:
                     self._app.failed.emit(self._missing(game))
 
-        self._lane.request(read, show)
+        self._queue.request(read, show)
 
-    def prepared(self, most: int | None = None) -> None:
+    def index(self, most: int | None = None) -> None:
         """List the games in the background and, if there are at most so many, check them."""
 
         def ended(then: Callable[[], object]) -> None:
-            self.surveying = None
+            self.indexing_job = None
             self._timer.stop()
             self.grew.emit()
             then()
 
-        if self.surveying is None:
+        if self.indexing_job is None:
             jobs = self._app.jobs
             self._timer.start()
-            self.surveying = jobs.start(
+            self.indexing_job = jobs.start(
                 f"Reading {self.pgn.name}",
-                lambda progress: self.shelf.prepared(progress, most),
-                lambda _: ended(self._tell_problems),
+                lambda progress: self.database.prepared(progress, most),
+                lambda _: ended(self._report_problems),
                 lambda error: ended(lambda: jobs.report(error)),
                 kernels="chess" if most is None else "",
             )
 
     def close(self) -> None:
-        self._app.jobs.retried.disconnect(self._list_the_rest)
-        self._lane.abandon()
+        self._app.jobs.retried.disconnect(self._resume_indexing)
+        self._queue.abandon()
         self._timer.stop()
-        if self.surveying:
-            self.surveying.cancelled = True
+        if self.indexing_job:
+            self.indexing_job.cancelled = True
         if self.player:
             self.player.close()
         self.setParent(None)
 
-    def _list_the_rest(self) -> None:
-        if not self.shelf.games.complete:
-            self.prepared(CHECKED_UNASKED)
+    def _resume_indexing(self) -> None:
+        if not self.database.games.complete:
+            self.index(MAX_GAMES_CHECKED_ON_OPEN)
 
     def _show(self, line: Line, replay: Run[Settings]) -> None:
         old = self.player
@@ -130,13 +130,13 @@ class PgnBrowser(QObject):
         if self.player and self.player.cursor == 0:
             self.player.seek(1)
 
-    def _tell_problems(self) -> None:
-        if count := len(self.shelf.problems):
+    def _report_problems(self) -> None:
+        if count := len(self.database.problems):
             self._app.status_message.emit(
                 f"{count:,} of the games in {self.pgn.name} could not be read in full; "
                 "the game list marks them."
             )
 
     def _missing(self, game: int) -> SettingError:
-        last = len(self.shelf.games)
+        last = len(self.database.games)
         return SettingError(f"There is no game {game + 1:,}: the last one is {last:,}.")

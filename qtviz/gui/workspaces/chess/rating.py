@@ -1,4 +1,4 @@
-"""How a case came by its rating."""
+"""How a case's rating changed from game to game."""
 
 from typing import NamedTuple
 
@@ -23,10 +23,10 @@ from qtviz.runs.progress import Progress
 from qtviz.runs.record import PROLOGUE
 
 _RESULT_SHAPES: tuple[Shape, ...] = ("down", "circle", "up")
-_MOST_MARKED = 60
+_MAX_MARKED = 60
 _NO_CASE = (
     "Step to a move that came from a case, or click a case in “Why this move” or the explorer, "
-    "to see how it came by its rating."
+    "to see how its rating changed."
 )
 
 
@@ -86,7 +86,7 @@ class RatingPanel(ChessPanel):
         times = np.arange(len(ratings))
         series = [Series("rating", times, ratings, colours.finding)]
         styles = zip((colours.theirs, colours.muted, colours.ours), _RESULT_SHAPES, strict=True)
-        for score, style in enumerate(styles if len(changes) <= _MOST_MARKED else ()):
+        for score, style in enumerate(styles if len(changes) <= _MAX_MARKED else ()):
             at = times[1:][[change.score == score / 2 for change in changes]]
             if len(at):
                 series.append(Series(SCORE_WORDS[score], at, ratings[at], *style))

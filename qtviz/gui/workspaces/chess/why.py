@@ -10,10 +10,10 @@ from qtviz.gui.widgets.controls import splitter
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation
 from qtviz.gui.workspaces.chess.explanations import (
+    explain_annotations,
     explain_move,
     explain_reviewed,
     explain_start,
-    explain_written,
 )
 from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.model import ChessModel
@@ -30,26 +30,28 @@ class WhyPanel(ChessPanel):
         split.setOrientation(Qt.Orientation.Vertical)
         split.setAccessibleName("Why this move")
         self.pair.hide()
-        self._asked: dict[int, chess.Move] = {}
+        self._chosen_moves: dict[int, chess.Move] = {}
         """By cursor: the tied move whose pattern cases were last asked for."""
         super().__init__(model, "why-move", "Why this move", split)
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:
-        side = self.model.detour.sideline
-        self.text.explain(explain_written(side) if side else self._told(moment))
+        side = self.model.exploration.sideline
+        self.text.explain(explain_annotations(side) if side else self._explanation(moment))
         self.pair.setVisible(not side and moment.why is not None and self._show_near(moment.why))
 
-    def _told(self, moment: Moment) -> str:
+    def _explanation(self, moment: Moment) -> str:
         line, ply, bases = moment.line, moment.ply, self.model.bases
         if moment.why:
-            told = explain_move(moment.why, line, ply, self._asked.get(moment.cursor))
+            markup = explain_move(moment.why, line, ply, self._chosen_moves.get(moment.cursor))
         else:
-            told = explain_start(moment.run, line) if moment.run else explain_written(moment.place)
+            markup = (
+                explain_start(moment.run, line) if moment.run else explain_annotations(moment.place)
+            )
         base = bases.at(moment)
         if base and base.run is not moment.run and (review := bases.review(moment)):
-            told += explain_reviewed(review, line, ply)
-        return told
+            markup += explain_reviewed(review, line, ply)
+        return markup
 
     def _show_near(self, why: Why) -> bool:
         """Show the selected near match or else the one played, if there is one."""
@@ -68,10 +70,10 @@ class WhyPanel(ChessPanel):
         if (moment := model.moment) is None:
             return
         if kind == "instead":
-            for place in (model.detour.sideline or moment.place).alternatives[int(name) :][:1]:
-                model.detour.go(place)
+            for place in (model.exploration.sideline or moment.place).alternatives[int(name) :][:1]:
+                model.exploration.go(place)
         elif kind == "move":
-            self._asked = {moment.cursor: chess.Move.from_uci(name)}
+            self._chosen_moves = {moment.cursor: chess.Move.from_uci(name)}
             self.text.verticalScrollBar().setValue(0)
             self.invalidate()
         else:

@@ -9,11 +9,11 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
-from qtviz.gui.workspaces.chess import layouts, playing
-from qtviz.gui.workspaces.chess.bases import is_learned
+from qtviz.gui.workspaces.chess import interventions, layouts
 from qtviz.gui.workspaces.chess.board import BoardPanel
+from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.commands import chess_commands
-from qtviz.gui.workspaces.chess.consulting import ExplorerPanel, ReviewPanel
+from qtviz.gui.workspaces.chess.explorer import ExplorerPanel, ReviewPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
 from qtviz.gui.workspaces.chess.match_dialog import MatchDialog, start_usual
@@ -35,8 +35,8 @@ class ChessWorkspace(Workspace):
         super().__init__(app, kinds)
         self.setMinimumSize(*_MIN_SIZE)
         self.model = model = ChessModel(self)
-        self._readings: dict[PgnText, PgnBrowser] = {}
-        self._seated: Player | None = None
+        self._browsers: dict[PgnText, PgnBrowser] = {}
+        self._prepared_player: Player | None = None
         self.board = BoardPanel(model)
         self.moves = MovesPanel(model)
         self.why = WhyPanel(model)
@@ -71,27 +71,27 @@ class ChessWorkspace(Workspace):
 
     def open_source(self, source: Source | None) -> None:
         if isinstance(source, PgnText):
-            reading = self._readings.get(source) or self._begin_reading(source)
-            self.model.reset(reading)
-            self.use_player(reading.player)
+            browser = self._browsers.get(source) or self._open_browser(source)
+            self.model.reset(browser)
+            self.use_player(browser.player)
         else:
             self.model.reset(None)
             super().open_source(source)
 
     def follow_app(self) -> None:
         super().follow_app()
-        for pgn in self._readings.keys() - set(self.app.contents.pgns.values()):
-            self._readings.pop(pgn).close()
+        for pgn in self._browsers.keys() - set(self.app.contents.pgns.values()):
+            self._browsers.pop(pgn).close()
 
     def prepare(self) -> None:
         if (player := self.player) is None:
             return
-        self.model.detour.follow(player.cursor)
+        self.model.exploration.follow(player.cursor)
         run = player.run
-        unseated = self.model.reading is None and player is not self._seated
-        if unseated and "human" in run.settings_at(run.steps).sides:
-            self._seated = player
-            playing.seat_human(player)
+        is_new = self.model.browser is None and player is not self._prepared_player
+        if is_new and "human" in run.settings_at(run.steps).sides:
+            self._prepared_player = player
+            interventions.prepare_for_human(player)
 
     def animate(self) -> None:
         self.board.animate()
@@ -103,42 +103,44 @@ class ChessWorkspace(Workspace):
         prompts.accepted(MatchDialog(self, self.app))
 
     def bookmark(self) -> Bookmark:
-        if reading := self.model.reading:
-            return Bookmark(source=self.source_id, cursor=reading.cursor, game=reading.game)
+        if browser := self.model.browser:
+            return Bookmark(source=self.source_id, cursor=browser.cursor, game=browser.game)
         return super().bookmark()
 
     def visit(self, mark: Bookmark) -> None:
-        self.model.detour.end()
-        if self.model.reading:
-            self.model.reading.go_to(mark.game, mark.cursor, nearest=True)
+        self.model.exploration.end()
+        if self.model.browser:
+            self.model.browser.go_to(mark.game, mark.cursor, nearest=True)
         else:
             super().visit(mark)
 
     def show_game(self, game: int) -> None:
-        self.model.reading.go_to(game) if self.model.reading else super().show_game(game)
+        self.model.browser.go_to(game) if self.model.browser else super().show_game(game)
 
     def step_game(self, games: int) -> None:
-        if self.model.reading:
-            self.model.reading.go_to(
-                self.games.neighbour(self.model.reading.game, games), nearest=True
+        if self.model.browser:
+            self.model.browser.go_to(
+                self.games.neighbour(self.model.browser.game, games), nearest=True
             )
         else:
             super().step_game(games)
 
     def shut_down(self) -> None:
-        for reading in self._readings.values():
-            reading.close()
+        for browser in self._browsers.values():
+            browser.close()
 
     def step(self, steps: int) -> None:
-        self.model.detour.step(steps) if self.model.detour.sideline else super().step(steps)
+        self.model.exploration.step(steps) if self.model.exploration.sideline else super().step(
+            steps
+        )
 
-    def _begin_reading(self, pgn: PgnText) -> PgnBrowser:
-        reading = self._readings[pgn] = PgnBrowser(self, self.app, pgn)
-        reading.opened.connect(self._follow_reading)
-        reading.grew.connect(self.games.invalidate)
-        return reading
+    def _open_browser(self, pgn: PgnText) -> PgnBrowser:
+        browser = self._browsers[pgn] = PgnBrowser(self, self.app, pgn)
+        browser.opened.connect(self._follow_browser)
+        browser.grew.connect(self.games.invalidate)
+        return browser
 
-    def _follow_reading(self) -> None:
-        if self.model.reading and self.model.reading.player is not self.player:
-            self.model.detour.forget()
-            self.use_player(self.model.reading.player)
+    def _follow_browser(self) -> None:
+        if self.model.browser and self.model.browser.player is not self.player:
+            self.model.exploration.forget()
+            self.use_player(self.model.browser.player)

@@ -21,7 +21,8 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
     spaces = spaces_of(settings)
     state, action = unbroken(spaces.states[why.state]), spaces.actions[why.action]
     if why.choice and why.mode != Mode.FORCED and spaces.columns[why.choice.column] != action:
-        assigned = f" (action <b>{spaces.columns[why.choice.column]}</b>, assigned to walk least)"
+        column = spaces.columns[why.choice.column]
+        assigned = f" (action <b>{column}</b>, with the bots assigned so that they walk least)"
     else:
         assigned = ""
     parts = [explain_review(why.review)] if why.review else []

@@ -14,21 +14,21 @@ from qtviz.runs.record import InputKind
 from qtviz.runs.runner import Runner
 
 
-def seat_human(player: Player) -> None:
-    """A person sees how each game ended, and no engine moves in their name."""
+def prepare_for_human(player: Player) -> None:
+    """Pause at the end of each game, and stop any engine from moving for the person."""
     player.pause_on |= {Event.WIN, Event.DRAW, Event.LOSS}
     if player.external_policy:
         player.use_external_policy(None)
 
 
-def hold_still(player: Player, moment: Moment) -> None:
-    """Stop the position from changing under the user's hand, unless it waits for them."""
+def pause_for_input(player: Player, moment: Moment) -> None:
+    """Pause while the user picks a move, unless the game is already waiting for one."""
     if player.playing and moment.mover != "human":
         player.pause()
         player.seek(player.cursor)
 
 
-def give_move(app: AppModel, player: Player, moment: Moment, move: chess.Move) -> None:
+def submit_move(app: AppModel, player: Player, moment: Moment, move: chess.Move) -> None:
     """Play a move at the cursor: in a branch, unless the run has got no further."""
     at, change = moment.cursor, moment.board.san(move)
 
@@ -37,7 +37,7 @@ def give_move(app: AppModel, player: Player, moment: Moment, move: chess.Move) -
             raise SettingError("The game had moved on before your move arrived. Try it again.")
         runner.give(InputKind.PLAY, move_code(move))
 
-    hold_still(player, moment)
+    pause_for_input(player, moment)
     if app.contents.runs[player.run.id].steps > at:
         player = app.fork(player, at, change)
     player = app.intervene(player, change, give, at)

@@ -1,4 +1,4 @@
-"""Consulting a case base: about any position, and about each move of the game."""
+"""What a case base knows about the position on the board, and about each move of the game."""
 
 from collections.abc import Sequence
 
@@ -13,18 +13,18 @@ from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, fill
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.bases import Base, Explored
-from qtviz.gui.workspaces.chess.explanations import where_it_left
+from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor, PositionCases
+from qtviz.gui.workspaces.chess.explanations import departure_text
 from qtviz.gui.workspaces.chess.marks import review_mark
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
 
-_ROOM_FOR_USES = 330
+_MIN_WIDTH_FOR_USES = 330
 
 
-class _BasePanel(ChessPanel):
-    """A listing under a line of text, with the choice of case base."""
+class _CaseBasePanel(ChessPanel):
+    """A table under a caption, with a combo box for the case base."""
 
     def __init__(
         self,
@@ -48,40 +48,44 @@ class _BasePanel(ChessPanel):
         fill(QVBoxLayout(view), *parts, stretch=self.list, margins=(0, 0, 0, 0), spacing=2)
         super().__init__(model, key, title, view, tools=[self.choice, *tools], corner=corner)
 
-    def offer_bases(self, base: Base | None) -> None:
+    def offer_bases(self, base: BaseAtCursor | None) -> None:
         self.choice.offer(self.model.bases.names())
         self.choice.setVisible(base is not None)
         if base:
             self.choice.choose((base.run.id, base.side))
 
 
-class ExplorerPanel(_BasePanel):
+class ExplorerPanel(_CaseBasePanel):
     def __init__(self, model: ChessModel) -> None:
-        self.back = IconButton("undo", "Take back (Backspace)", model.detour.take_back, size=14)
-        self.leave = IconButton("exit-to-app", "Return to the game (X)", model.detour.end, size=14)
-        self.keep = checkbox("Keep", lambda: model.detour.keep(self.keep.isChecked()))
+        self.back = IconButton(
+            "undo", "Take back (Backspace)", model.exploration.take_back, size=14
+        )
+        self.leave = IconButton(
+            "exit-to-app", "Return to the game (X)", model.exploration.end, size=14
+        )
+        self.keep = checkbox("Keep", lambda: model.exploration.pin(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
         super().__init__(model, "explorer", "Explorer", [self.keep], [self.back, self.leave])
         self._cases: list[Case] = []
         self._board = chess.Board()
-        self.list.clicked.connect(self._walk)
-        self.list.activated.connect(self._walk)
+        self.list.clicked.connect(self._play_case)
+        self.list.activated.connect(self._play_case)
 
     def show_moment(self, moment: Moment) -> None:
-        model, detour = self.model, self.model.detour
+        model, exploration = self.model, self.model.exploration
         self.offer_bases(base := model.bases.at(moment))
-        self.keep.setChecked(detour.kept)
-        self.back.setEnabled(detour.place is not None)
-        self.leave.setEnabled(detour.place is not None)
-        board = (detour.place or moment.place).board
-        found = model.bases.explored(moment, board)
-        board, known = found or Explored(board, KnownCases((), ()))
+        self.keep.setChecked(exploration.pinned)
+        self.back.setEnabled(exploration.place is not None)
+        self.leave.setEnabled(exploration.place is not None)
+        board = (exploration.place or moment.place).board
+        found = model.bases.position_cases(moment, board)
+        board, known = found or PositionCases(board, KnownCases((), ()))
         self._board = board
         self._cases = cases = [*known.exact, *(near.case for near in known.near)]
         standing = "is checkmated" if board.is_checkmate() else "to move"
         self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} {standing}")
-        awaited = model.bases.exploring.message if base else NO_BASE
-        self.list.message = "The base has no case for this position." if found else awaited
+        placeholder = model.bases.lookup.message if base else NO_BASE
+        self.list.message = "The base has no case for this position." if found else placeholder
 
         def colour(row: int) -> str:
             return theme().finding if row < len(known.exact) else theme().retrieval
@@ -95,23 +99,23 @@ class ExplorerPanel(_BasePanel):
         columns = [
             Column("Move", move, 8, colour=colour),
             Column("Rating", lambda row: f"{cases[row].rating:.3f}", 5, numeric=True),
-            *[count("Uses", "uses")] * (self.span >= _ROOM_FOR_USES),
+            *[count("Uses", "uses")] * (self.unscaled_width >= _MIN_WIDTH_FOR_USES),
             count("Won", "wins"),
             count("Drew", "draws"),
             count("Lost", "losses"),
         ]
         self.list.show_rows(len(cases), columns)
 
-    def _walk(self, index: QModelIndex) -> None:
+    def _play_case(self, index: QModelIndex) -> None:
         """The list may still be that of the position before."""
         model, case = self.model, self._cases[index.row()]
         base = model.moment and model.bases.at(model.moment)
-        if base and model.detour.shown and model.detour.shown.board == self._board:
+        if base and model.exploration.shown and model.exploration.shown.board == self._board:
             model.app.selection.select(base.run.id, cases=frozenset({case.id}))
-            model.detour.try_move(case.move)
+            model.exploration.try_move(case.move)
 
 
-class ReviewPanel(_BasePanel):
+class ReviewPanel(_CaseBasePanel):
     def __init__(self, model: ChessModel) -> None:
         super().__init__(model, "review", "Review")
         self.list.picked.connect(self._visit)
@@ -120,11 +124,11 @@ class ReviewPanel(_BasePanel):
         bases, line = self.model.bases, moment.line
         self.offer_bases(base := bases.at(moment))
         review = (found := bases.review(moment)) or Review(())
-        awaited = bases.reviewing.message if base else NO_BASE
-        self.list.message = "Each move of the game will be listed here." if found else awaited
+        placeholder = bases.reviewing.message if base else NO_BASE
+        self.list.message = "Each move of the game will be listed here." if found else placeholder
         own = base is not None and base.run is moment.run
-        told = "With the cases from before this game. " * own + f"{where_it_left(review, line)}."
-        self.caption.setText(told if review.moves else "")
+        markup = "With the cases from before this game. " * own + f"{departure_text(review, line)}."
+        self.caption.setText(markup if review.moves else "")
         self.list.show_rows(len(review.moves), _review_columns(review, line))
         self.list.select_rows([moment.ply - 1])
 
@@ -147,5 +151,5 @@ def _review_columns(review: Review, line: Line) -> list[Column]:
         Column(
             "In the base", verdict, colour=lambda row: review_mark(review.moves[row]).key.colour
         ),
-        Column("It would try", first_choice),
+        Column("The base would play", first_choice),
     ]

@@ -3,29 +3,29 @@
 from collections.abc import Iterator
 
 from qtviz.chess.lines import Line, Place
-from qtviz.gui.widgets.move_list import Remark, Word
+from qtviz.gui.widgets.move_list import Paragraph, Word
 
 _CHARACTERS = 30_000
 """Shared among a game's comments."""
-_FEWEST_CHARACTERS = 36
-_REPORTED_SHARE, _FEWEST_REPORTED = 0.9, 20
+_MIN_CHARACTERS = 36
+_REPORTED_SHARE, _MIN_REPORTED = 0.9, 20
 """Comments on this much of a game are an engine's reports, which would bury the moves."""
 
 
-def remarks_on(line: Line) -> dict[int, list[Remark]]:
+def comments_on(line: Line) -> dict[int, list[Paragraph]]:
     """By the ply that they follow. A move in a variation leads to its `Place`."""
     commented = sum(bool(note.comment) for note in line.notes.values())
-    reported = commented >= max(_FEWEST_REPORTED, _REPORTED_SHARE * len(line.moves))
-    room = max(_FEWEST_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
-    last, remarks = len(line.moves), dict[int, list[Remark]]()
+    reported = commented >= max(_MIN_REPORTED, _REPORTED_SHARE * len(line.moves))
+    room = max(_MIN_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
+    last, remarks = len(line.moves), dict[int, list[Paragraph]]()
     for ply in sorted(line.notes.keys() | line.variations.keys()):
         own = remarks.setdefault(min(ply, last), [])
         if words := _words(line.note(ply).comment, room):
-            own.append(Remark(words))
+            own.append(Paragraph(words))
         for variation in line.variations.get(ply, ()):
-            own.extend(_written(variation, 1, room))
+            own.extend(_variation_paragraphs(variation, 1, room))
     if ending := line.problem or line.outcome:
-        remarks.setdefault(last, []).append(Remark([Word(word) for word in ending.split()]))
+        remarks.setdefault(last, []).append(Paragraph([Word(word) for word in ending.split()]))
     return remarks
 
 
@@ -39,7 +39,7 @@ def _words(comment: str, room: int) -> list[Word]:
     return [Word(word) for word in shown.split()]
 
 
-def _written(line: Line, depth: int, room: int) -> Iterator[Remark]:
+def _variation_paragraphs(line: Line, depth: int, room: int) -> Iterator[Paragraph]:
     """A variation runs on until variations of its own interrupt it."""
     words = _words(line.note(0).comment, room)
     for ply in range(1, len(line.moves) + 1):
@@ -51,7 +51,7 @@ def _written(line: Line, depth: int, room: int) -> Iterator[Remark]:
         if ply == len(line.moves):
             others = others + line.variations.get(ply + 1, [])
         if others or ply == len(line.moves):
-            yield Remark(words, depth)
+            yield Paragraph(words, depth)
             words = []
         for variation in others:
-            yield from _written(variation, depth + 1, room)
+            yield from _variation_paragraphs(variation, depth + 1, room)

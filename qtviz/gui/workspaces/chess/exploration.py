@@ -1,4 +1,4 @@
-"""Leaving the game: for a variation, for moves that the user tries, or for a pasted position."""
+"""Showing a position off the game: a variation, the user's own moves or a pasted position."""
 
 from collections.abc import Callable
 
@@ -6,22 +6,22 @@ import chess
 
 from qtviz.chess.lines import Place
 from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.workspaces.chess.interventions import pause_for_input
 from qtviz.gui.workspaces.chess.moment import Moment
-from qtviz.gui.workspaces.chess.playing import hold_still
 
 
-class Detour:
+class Exploration:
     """It changes nothing in the document, and ends when something else moves the cursor."""
 
     def __init__(self, workspace: Workspace, moment: Callable[[], Moment | None]) -> None:
         self.place: Place | None = None
         """What the board shows in place of the moment at the cursor."""
-        self.kept = False
+        self.pinned = False
         """Whether the board stays there while the cursor moves."""
-        self.tries = 0
-        """Rises whenever a line may have gained a move."""
+        self.revision = 0
+        """Counts the user's moves, so that views can tell when a line has changed."""
         self._workspace, self._moment = workspace, moment
-        self._left_at = 0
+        self._start_cursor = 0
 
     @property
     def shown(self) -> Place | None:
@@ -34,7 +34,9 @@ class Detour:
         """Its place, if that is off the game's own moves and the step keys are to follow it."""
         place, moment = self.place, self._moment()
         return (
-            place if place and moment and place.line is not moment.line and not self.kept else None
+            place
+            if place and moment and place.line is not moment.line and not self.pinned
+            else None
         )
 
     def go(self, place: Place) -> None:
@@ -45,23 +47,23 @@ class Detour:
         moment, player = self._moment(), self._workspace.player
         if moment is None or player is None:
             return
-        if not self.kept:
-            hold_still(player, moment)
+        if not self.pinned:
+            pause_for_input(player, moment)
             if (anchor := place.anchor).line is moment.line and anchor.ply != moment.ply:
                 player.seek(moment.line.first_cursor + anchor.ply)
-        rejoins = place.line is moment.line and not (moment.run or self.kept)
-        self.place, self._left_at = None if rejoins else place, player.cursor
+        rejoins = place.line is moment.line and not (moment.run or self.pinned)
+        self.place, self._start_cursor = None if rejoins else place, player.cursor
         self._workspace.invalidate()
 
     def forget(self) -> None:
-        self.place, self.kept = None, False
+        self.place, self.pinned = None, False
 
     def end(self) -> None:
         self.forget()
         self._workspace.invalidate()
 
     def follow(self, cursor: int) -> None:
-        if cursor != self._left_at and not self.kept:
+        if cursor != self._start_cursor and not self.pinned:
             self.place = None
 
     def toggle(self) -> None:
@@ -71,14 +73,14 @@ class Detour:
             self.go(moment.place)
             self._workspace.panels["explorer"].bring_forward()
 
-    def keep(self, kept: bool) -> None:
-        if kept != self.kept and (place := self.shown):
-            self.kept = kept
-            self.go(place) if kept else self.end()
+    def pin(self, pinned: bool) -> None:
+        if pinned != self.pinned and (place := self.shown):
+            self.pinned = pinned
+            self.go(place) if pinned else self.end()
 
     def try_move(self, move: chess.Move) -> None:
         if place := self.shown:
-            self.tries += 1
+            self.revision += 1
             self.go(place.after(move))
 
     def take_back(self) -> None:
@@ -91,7 +93,7 @@ class Detour:
                 place = place.previous if steps < 0 else next(iter(place.continuations), place)
             self.go(place)
 
-    def vary(self) -> None:
+    def next_variation(self) -> None:
         """Go to the next of the moves that were given or tried in place of the last one."""
         if (place := self.shown) and (others := place.alternatives):
             self.go(others[0])

@@ -1,4 +1,4 @@
-"""The case base that is being consulted, and what it knows."""
+"""Chooses the case base that the panels look positions up in, and does the look-ups."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from qtviz.gui.workspaces.chess.moment import Moment
 BaseId = tuple[str, Side]
 
 
-class Base(NamedTuple):
+class BaseAtCursor(NamedTuple):
     """One side's cases in a run, as they were at a cursor."""
 
     run: ChessRun
@@ -27,7 +27,7 @@ class Base(NamedTuple):
     side: Side
 
 
-class Explored(NamedTuple):
+class PositionCases(NamedTuple):
     board: chess.Board
     known: KnownCases
 
@@ -43,13 +43,13 @@ def is_learned(run: ChessRun) -> bool:
     return not run.steps and isinstance(run.about.get("learned"), dict)
 
 
-class Bases:
-    def __init__(self, workspace: Workspace, explored: Callable[[], object]) -> None:
-        """`explored` hears that the cases of another position have arrived."""
+class CaseBases:
+    def __init__(self, workspace: Workspace, arrived: Callable[[], object]) -> None:
+        """`arrived` is called when a position's cases have been found."""
         self.chosen: BaseId | None = None
         self._app = workspace.app
-        self.exploring: AsyncValue[Explored] = workspace.async_value(
-            "Looking up the position", explored
+        self.lookup: AsyncValue[PositionCases] = workspace.async_value(
+            "Looking up the position", arrived
         )
         self.reviewing: AsyncValue[Review] = workspace.async_value(
             "Reviewing the game", workspace.invalidate
@@ -66,19 +66,19 @@ class Bases:
                     names[run.id, side] = run.name + f" ({side.name.lower()})" * (len(sides) > 1)
         return names
 
-    def at(self, moment: Moment) -> Base | None:
+    def at(self, moment: Moment) -> BaseAtCursor | None:
         """The chosen base, else the match's own, else the newest. Another run's is at its end."""
         names, own = self.names(), moment.run.id if moment.run else ""
         wanted = (self.chosen, (own, moment.side), *reversed(names))
         if (found := next((id_ for id_ in wanted if id_ and id_ in names), None)) is None:
             return None
         if moment.run and own == found[0]:
-            return Base(moment.run, moment.cursor, found[1])
+            return BaseAtCursor(moment.run, moment.cursor, found[1])
         run = self._app.contents.runs[found[0]]
-        return Base(run, run.steps, found[1])
+        return BaseAtCursor(run, run.steps, found[1])
 
     def review(self, moment: Moment) -> Review | None:
-        """The game held against the base. A match's own base is taken before it saw the game.
+        """Compare the game's moves with the base; a match's own base as it was before the game.
 
         The review of a game in play may lack its latest moves.
         """
@@ -92,14 +92,16 @@ class Bases:
             about=(line.number if moment.run else line, run.id, side),
         )
 
-    def explored(self, moment: Moment, board: chess.Board) -> Explored | None:
+    def position_cases(self, moment: Moment, board: chess.Board) -> PositionCases | None:
         """The base's cases for a position or, until those are found, for the one asked before."""
         if (base := self.at(moment)) is None:
             return None
         run, cursor, side = base
-        return self.exploring.get(
+        return self.lookup.get(
             (cursor, board.fen()),
-            lambda progress: Explored(board, explore(run, cursor, board.copy(), side, progress)),
+            lambda progress: PositionCases(
+                board, explore(run, cursor, board.copy(), side, progress)
+            ),
             about=(run.id, side),
         )
 
@@ -111,15 +113,15 @@ class Bases:
         found = self.review(moment)
         return [review_mark(move) for move in found.moves] if found else []
 
-    def telling_marks(self, moment: Moment) -> dict[int, LegendEntry]:
-        """By ply. Most of a file's positions are new to a base, and those go unmarked."""
+    def informative_marks(self, moment: Moment) -> dict[int, LegendEntry]:
+        """The marks by ply, without those of an imported game's positions that the base lacks."""
         keys = enumerate((mark.key for mark in self.marks(moment)), 1)
         found = None if moment.run else self.review(moment)
         return {ply: key for ply, key in keys if not found or found.moves[ply - 1].knew_position}
 
     def case_in_view(self, moment: Moment) -> CaseAt | None:
         """The selected case, or else the one behind the last move."""
-        own = Base(moment.run, moment.cursor, moment.side) if moment.run else None
+        own = BaseAtCursor(moment.run, moment.cursor, moment.side) if moment.run else None
         for run, cursor, _ in filter(None, (own, self.at(moment))):
             if cases := self._app.selection.within(run.id).cases:
                 return CaseAt(run, cursor, min(cases))
