@@ -141,7 +141,7 @@ class Plan(Settings):
         if reason := next(filter(None, (spec.outdated for spec in missing.values())), ""):
             return (
                 f"This study cannot be resumed. {reason} since it was begun, so new runs would "
-                "not be comparable with the finished ones. Run it again from its study file."
+                "not be comparable with the finished ones. Run it again from the start."
             )
         return ""
 

@@ -11,7 +11,7 @@ from qtviz.experiments.report import write_report
 from qtviz.experiments.results import summarise
 from qtviz.experiments.tables import write_tables
 from qtviz.runs.errors import FileError
-from tests.experiments.studies import ARENA, BOARD, planned, played
+from tests.experiments.studies import ARENA, BOARD, contents, planned, played
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
 USERS_FILES = (
@@ -22,11 +22,6 @@ USERS_FILES = (
     "figures/part2-of-my-talk.svg",
     "mine.csv",
 )
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def finish(plan, folder):

@@ -14,7 +14,7 @@ from qtviz.experiments.folder import default_root, folder_for, read_outcomes
 from qtviz.gui.widgets.theme import DARK, theme
 from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
-from tests.experiments.studies import ARENA, BOARD, planned, played, written
+from tests.experiments.studies import ARENA, BOARD, half_finished, planned, played, written
 from tests.gui.clipping import clipped
 from tests.gui.driving import count_colour, naming, pushing
 
@@ -196,6 +196,18 @@ def test_a_study_that_was_cut_short_is_offered_again(user, tmp_path):
     assert (form.run.text(), form.status.text()) == ("Resume", "5 of 6 runs")
     user.choose(form.study, "adaptation")
     assert str(folder) in user.window.status.currentMessage()
+
+
+def test_a_study_by_an_earlier_analysis_shows_its_results_and_cannot_be_resumed(user):
+    half_finished("trained", default_root())
+    user.press("Ctrl+4")
+    study = user.workspace
+    assert cells(study.table.table)[0][:2] == ["Learned weights", "1"]
+    assert "cannot be resumed" in study.form.problem.text()
+    assert not study.form.run.isVisible()
+    user.choose(study.form.study, "weights")
+    assert study.form.run.isVisible()
+    assert not study.form.problem.isVisible()
 
 
 def test_a_study_that_fails_says_why_until_it_runs_again(user, study, monkeypatch):

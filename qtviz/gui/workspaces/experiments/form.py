@@ -1,10 +1,8 @@
 """Choosing a study and its size, and following its progress."""
 
-from __future__ import annotations
-
+import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
@@ -18,27 +16,26 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from qtviz.experiments.folder import default_root, folder_for, interrupted_study, read_plan
+from qtviz.experiments.folder import folder_for, interrupted_study, read_plan
 from qtviz.experiments.plan import MAX_SEEDS, Plan
 from qtviz.experiments.planning import Scope, plan_of
 from qtviz.experiments.study_file import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import describe_size
 from qtviz.gui.model import prompts
-from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.panel import Panel, PanelHost
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
 from qtviz.gui.widgets.text import label, literal, tip
-from qtviz.gui.workspaces.experiments.controller import ChosenStudy
+from qtviz.gui.workspaces.experiments.controller import ChosenStudy, StudyController
+from qtviz.runs.output import replacing
+from qtviz.runs.progress import Progress
 from qtviz.runs.study import MAX_GAMES, MAX_SEED
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
 
 Entry = str | Path
 """The name or file of a study, or a folder of results."""
 
 
 class Override(QSpinBox):
-    """A number that replaces the study's own, unless it is left at its lowest."""
+    """A number that replaces the study's own, unless it is left at its minimum."""
 
     def __init__(self, name: str, least: int, most: int, help_: str) -> None:
         super().__init__(minimum=least - 1, maximum=most)
@@ -54,10 +51,8 @@ class Override(QSpinBox):
 
 
 class StudyPanel(Panel):
-    workspace: ExperimentsWorkspace
-
-    def __init__(self, workspace: ExperimentsWorkspace) -> None:
-        self.root = Path(str(prompts.preferences().value("studies", "")) or default_root())
+    def __init__(self, host: PanelHost, controller: StudyController) -> None:
+        self._controller = controller
         self._entries: dict[Entry, str] = {name: name for name in SHIPPED}
         self._requests = 0
         self.study = Choice("Study", self._entries, self._study_chosen)
@@ -66,7 +61,7 @@ class StudyPanel(Panel):
         )
         self.study.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.browse = IconButton("folder-open-outline", "Open a study file…", self.ask_study)
-        self.scale = Choice("Size", {True: "Quick", False: "Full"}, self.load)
+        self.size_choice = Choice("Size", {True: "Quick", False: "Full"}, self.load)
         self.seeds = Override(
             "Seeds", 1, MAX_SEEDS, "How many independent runs each condition gets"
         )
@@ -78,25 +73,27 @@ class StudyPanel(Panel):
         self.outline, self.problem = label("", "muted", wrap=True), label("", "error", wrap=True)
         self.bar, self.status = QProgressBar(textVisible=False), label(wrap=True)
         self.bar.setAccessibleName("Progress of the study")
-        self.run = button("Run", workspace.toggle, "primary")
-        self.report = button("Report", workspace.open_report, help_="Open it in the browser (R)")
-        self.save = IconButton("content-save-outline", "Save the report…", workspace.save_report)
+        self.run = button("Run", self._run_or_cancel, "primary")
+        self.report = button("Report", controller.open_report, help_="Open it in the browser (R)")
+        self.save = IconButton("content-save-outline", "Save the report…", self.save_report)
         self._sizes, self._varied = QWidget(), QVBoxLayout()
-        super().__init__(workspace, "study", "Study", self._lay_out())
-        self.scale.setToolTip(tip("Quick is a size for a class. Full is the study as written."))
+        super().__init__(host, "study", "Study", self._lay_out())
+        self.size_choice.setToolTip(
+            tip("Quick is small enough to run during a lesson. Full is the study as written.")
+        )
         for box in self._overrides:
             box.valueChanged.connect(lambda: self.load())
 
     def load(self, then: Callable[[], None] | None = None) -> None:
-        """Have the conductor show what the form describes, reading the study's file afresh."""
+        """Show the study that the form describes. Its file is read again each time."""
         for box in self._overrides:
             with QSignalBlocker(box):
                 box.interpretText()
         self._requests += 1
-        entry, root = self.study.value, self.root
+        entry, root = self.study.value, self._controller.root
         vary = {name: () for name, box in self.options.items() if box.isChecked()}
         given = self.seeds.given, self.first_seed.given, self.games.given
-        scope = Scope(self.scale.value, *given, vary=vary)
+        scope = Scope(self.size_choice.value, *given, vary=vary)
 
         def choose() -> ChosenStudy:
             if isinstance(entry, Path):
@@ -105,18 +102,18 @@ class StudyPanel(Panel):
             plan = plan_of(study, scope)
             return ChosenStudy(plan, folder_for(plan, root), tuple(study.options))
 
-        self.workspace.controller.load(choose, then)
+        self._controller.load(choose, then)
 
-    def begin(self) -> None:
-        """Offer to resume a study that closing the window, or a crash, cut short."""
+    def load_first(self) -> None:
+        """Show the default study, or one that closing the window or a crash interrupted."""
 
-        def result(folder: Path | None) -> None:
+        def offer(folder: Path | None) -> None:
             if folder and self._requests == 1:  # the user has asked for nothing else
                 self.show_entry(folder)
 
         self.load()
-        root = self.root
-        self.workspace.app.jobs.start("", lambda _: interrupted_study(root), result)
+        root = self._controller.root
+        self.workspace.app.jobs.start("", lambda _: interrupted_study(root), offer)
 
     def show_entry(self, entry: Entry) -> None:
         self._entries[entry] = "Results: " * isinstance(entry, Path) + Path(entry).name
@@ -128,27 +125,42 @@ class StudyPanel(Panel):
         for path in prompts.open_paths(self, "Open a study", ["Studies (*.toml)", "All files (*)"]):
             self.show_entry(str(path))
 
-    def ask_results(self) -> None:
-        if folder := prompts.folder(self, "Open a study's results"):
-            self.show_entry(folder)
+    def start(self) -> None:
+        """Run the study. One that is already finished moves on to seeds that it has not used."""
+        self.load(then=self._start_loaded)
 
-    def ask_shelf(self) -> None:
-        if folder := prompts.folder(self, "Keep results in"):
-            self.workspace.app.status_message.emit(f"Earlier results stay in {self.root}")
-            self.root = folder
-            prompts.preferences().setValue("studies", str(folder))
-            self.load()
-
-    def move_to_new_seeds(self, plan: Plan) -> bool:
-        """False if there are none, or for results whose study file is not at hand."""
-        unused = max(seed for part in plan.parts for seed in part.seeds) + 1
+    def _start_loaded(self) -> None:
+        controller = self._controller
+        if controller.chosen is None or controller.report is None:
+            controller.start()
+            return
+        unused = max(seed for part in controller.chosen.plan.parts for seed in part.seeds) + 1
         if isinstance(self.study.value, Path) or unused > MAX_SEED:
-            return False
-        self.first_seed.setValue(unused)
-        return True
+            message = "These results are complete. Choose a study to run."
+            self.workspace.app.status_message.emit(message)
+        else:
+            self.first_seed.setValue(unused)
+            self.start()
+
+    def _run_or_cancel(self) -> None:
+        if self._controller.running:
+            self._controller.cancel()
+        else:
+            self.start()
+
+    def save_report(self) -> None:
+        if (report := self._controller.report) and (chosen := self._controller.chosen):
+
+            def copy(path: Path, _: Progress) -> None:
+                with replacing(path) as draft:
+                    shutil.copyfile(report, draft)
+
+            kinds = {".html": "Web page"}
+            path = prompts.save_path(self, "Save the report", chosen.plan.name, kinds)
+            self.workspace.app.write(path, copy)
 
     def refresh(self) -> None:
-        controller = self.workspace.controller
+        controller = self._controller
         chosen, status, running = controller.chosen, controller.status, controller.running
         fixed = isinstance(self.study.value, Path)
         self.study.setEnabled(not running)
@@ -156,12 +168,12 @@ class StudyPanel(Panel):
         self._sizes.setEnabled(not running)
         self._sizes.setVisible(not fixed)
         if chosen and not controller.loading:
-            self._offer(chosen.options)
+            self._show_options(chosen.options)
         for text, shown in (
             (chosen.plan.title if chosen else "", self.headline),
             (chosen.plan.question if chosen else "", self.question),
             (_outline(chosen.plan) if chosen else "", self.outline),
-            (controller.problem, self.problem),
+            (controller.problem or controller.obstacle, self.problem),
         ):
             shown.setText(text)
             shown.setVisible(bool(text))
@@ -173,18 +185,18 @@ class StudyPanel(Panel):
         self.status.setToolTip(tip(f"Kept in {chosen.folder}" if chosen else ""))
         again = "Run on new seeds" if controller.report else "Resume" if done else "Run"
         self.run.setText("Cancel" if running else again)
-        self.run.setVisible(running or not (fixed and controller.report))
+        self.run.setVisible(running or not (fixed and (controller.report or controller.obstacle)))
         for each in (self.report, self.save):
             each.setEnabled(controller.report is not None)
 
     def _study_chosen(self) -> None:
-        self._offer(())
+        self._show_options(())
         for box in self._overrides:
             with QSignalBlocker(box):
                 box.setValue(box.minimum())
         self.load()
 
-    def _offer(self, names: tuple[str, ...]) -> None:
+    def _show_options(self, names: tuple[str, ...]) -> None:
         if names == tuple(self.options):
             return
         for box in self.options.values():
@@ -202,7 +214,7 @@ class StudyPanel(Panel):
     def _lay_out(self) -> QWidget:
         form = QFormLayout(self._sizes)
         form.setContentsMargins(0, 4, 0, 4)
-        for editor in (self.scale, *self._overrides):
+        for editor in (self.size_choice, *self._overrides):
             form.addRow(label(editor.accessibleName()), editor)
         form.addRow(self._varied)
         upper = QWidget()

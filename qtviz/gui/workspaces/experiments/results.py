@@ -1,50 +1,42 @@
 """The table of one measure in one part of the study."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QResizeEvent
 
 from qtviz.experiments.results import Row
 from qtviz.experiments.tables import HEADER, FormattedRow, formatted_rows
-from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.panel import Panel, PanelHost
 from qtviz.gui.study_figures import colour_of
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.experiments.controller import StudyController
 from qtviz.gui.workspaces.experiments.picker import Picker
-
-if TYPE_CHECKING:
-    from qtviz.gui.workspaces.experiments.workspace import ExperimentsWorkspace
-
+from qtviz.gui.workspaces.experiments.run_chooser import RunOpener
 
 _OWN_BASELINE = "Minus the baseline"
 _NAME, _AGAINST = map(FormattedRow._fields.index, ("name", "against"))
-_DISPENSABLE = [
-    FormattedRow._fields.index(name) for name in ("median", "runs", "interval", "against")
-]
-"""The columns that make way for the conditions' names in a narrow panel, in that order."""
+_OPTIONAL = [FormattedRow._fields.index(name) for name in ("median", "runs", "interval", "against")]
+"""The columns that a narrow panel hides, in this order, to keep room for the names."""
 _CHARACTER, _PADDING, _SCROLL_BAR, _WIDEST_NAME = 8, 14, 16, 300
 """In pixels."""
 
 
 @catches_errors
 class TablePanel(Panel):
-    workspace: ExperimentsWorkspace
-
-    def __init__(self, workspace: ExperimentsWorkspace) -> None:
+    def __init__(self, host: PanelHost, controller: StudyController, opener: RunOpener) -> None:
+        self._controller, self._opener = controller, opener
         self.table = TableView("Results of the study")
         self.part, self.measure, self.baseline = (
-            Picker(workspace, name) for name in ("Part", "Measure", "Compare with")
+            Picker(controller, name) for name in ("Part", "Measure", "Compare with")
         )
         self.meaning = label("", "muted", wrap=True)
         corner = self.part, self.measure, self.baseline
-        super().__init__(workspace, "study-table", "Results", self.table, corner=corner)
+        super().__init__(host, "study-table", "Results", self.table, corner=corner)
         self.baseline.setSizeAdjustPolicy(
             Picker.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -64,8 +56,8 @@ class TablePanel(Panel):
             result.part.conditions if result else [],
         )
         others = {each: f"Minus {each}" for each in conditions if len(conditions) > 1}
-        baseline = self.baseline.among({"": _OWN_BASELINE, **others})
-        self.table.message = self.workspace.invitation()
+        baseline = self.baseline.select_from({"": _OWN_BASELINE, **others})
+        self.table.message = self._controller.empty_message()
         if result is None:
             self._rows = []
             self.table.show_rows(0, ())
@@ -74,20 +66,22 @@ class TablePanel(Panel):
         rows = self._rows = result.measures[name].rows(baseline)
         lines = formatted_rows(result.measures[name], baseline)
 
-        def mark(column: int, row: int) -> str | None:
+        def cell_colour(column: int, row: int) -> str | None:
             paired = rows[row].difference
             if column == 0:
                 return colour_of(result.part, rows[row].cell)
             return None if paired and paired.clear else theme().muted
 
-        widths = self._fitted(lines)
+        widths = self._column_widths(lines)
         columns = [
             Column(
                 HEADER[column],
                 partial(lambda column, row: lines[row][column], column),
                 0 if column == _NAME else (width - _PADDING) // _CHARACTER,
                 numeric=column != _NAME,
-                colour=partial(mark, column) if column == _NAME or column >= _AGAINST else None,
+                colour=partial(cell_colour, column)
+                if column == _NAME or column >= _AGAINST
+                else None,
             )
             for column, width in widths.items()
         ]
@@ -109,7 +103,7 @@ class TablePanel(Panel):
         if event.size().width() != event.oldSize().width():
             self.invalidate()
 
-    def _fitted(self, lines: Sequence[FormattedRow]) -> dict[int, int]:
+    def _column_widths(self, lines: Sequence[FormattedRow]) -> dict[int, int]:
         """The columns that there is room for, with their widths at the usual size of type."""
         metrics, scale = self.table.fontMetrics(), theme().scale
         widths = {}
@@ -117,7 +111,7 @@ class TablePanel(Panel):
             text = min(max(map(metrics.horizontalAdvance, set(texts))) / scale, _WIDEST_NAME)
             widths[column] = _CHARACTER * math.ceil(text / _CHARACTER) + _PADDING
         room = round(self.width() / scale) - _SCROLL_BAR
-        for column in _DISPENSABLE:
+        for column in _OPTIONAL:
             if sum(widths.values()) > room:
                 del widths[column]
         # With all the spare room, the names would stand far from their numbers.
@@ -125,7 +119,7 @@ class TablePanel(Panel):
         return {column: width + spare for column, width in widths.items()}
 
     def offer_runs(self) -> None:
-        """Those of the selected row, or else of the first."""
+        """Offer the runs of the selected row, or else of the first row."""
         if self._rows:
             row = self._rows[next(iter(self.table.selected_rows()), 0)]
-            self.workspace.offer_runs(self.part.value, row.cell)
+            self._opener.offer_runs(self.part.value, row.cell)
