@@ -69,7 +69,7 @@ class Recorder:
             )
         if not self._closing.alive:
             raise SettingError(f"The recorder of {self.path} is closed.")
-        # Read beside the first, a labelled table takes that one's order of states and actions.
+        # A labelled table is read together with the first, to get the same order of labels.
         tables, counts = zip(*self._first, (table, visits), strict=True)
         counted = all(each is not None for each in counts)
         base = case_base(tables, visits=counts if counted else None, **self._labels)

@@ -26,7 +26,7 @@ from qtviz.session.opening import sort_paths
 
 
 def show(
-    *things: Match | Findings | CaseBase | Recorder | Path | str | ArrayLike,
+    *items: Match | Findings | CaseBase | Recorder | Path | str | ArrayLike,
 ) -> subprocess.Popen[bytes]:
     """Open a window on matches, findings, case bases, stacks of tables, a recorder or files.
 
@@ -34,24 +34,24 @@ def show(
     """
     check_system()
     contents, paths = Contents(), []
-    for thing in things:
-        if isinstance(thing, Recorder | Path | str):
-            paths.append(thing.path if isinstance(thing, Recorder) else Path(thing))
+    for item in items:
+        if isinstance(item, Recorder | Path | str):
+            paths.append(item.path if isinstance(item, Recorder) else Path(item))
         else:
-            contents = contents.with_run(_run_of(thing))
+            contents = contents.with_run(_run_of(item))
     for path in paths:
         if not path.exists():
             raise FileError(f"Cannot show {path}: there is no such file.")
     if tables := sort_paths(paths).tables:
-        # The window reads them again. It can offer to correct a reading, so a refusal is no error.
+        # The window reads them again. It offers other ways to read a file, so this only warns.
         try:
             read_cases(*tables)
         except FileError as error:
             warnings.warn(str(error), TableWarning, stacklevel=2)
     program = ["qtviz"]
     if contents.runs:
-        write_file(handed := recovery.new_path(None), contents)
-        program = ["qtviz.gui.handover", str(handed)]
+        write_file(handover := recovery.new_path(None), contents)
+        program = ["qtviz.gui.handover", str(handover)]
     arguments = [*program, *(str(path.resolve()) for path in paths)]
     command = [sys.executable, "-P", "-m", *arguments]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, **_detached())
@@ -64,11 +64,11 @@ def _detached() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
-def _run_of(thing: Match | Findings | CaseBase | ArrayLike) -> Run[Any]:
-    if isinstance(thing, Match):
-        return thing.run
-    if isinstance(thing, Findings):
-        run = tables_run(thing.analysis.base, "Cases")
-        settings = thing.analysis.settings.model_dump(mode="json")
+def _run_of(item: Match | Findings | CaseBase | ArrayLike) -> Run[Any]:
+    if isinstance(item, Match):
+        return item.run
+    if isinstance(item, Findings):
+        run = tables_run(item.analysis.base, "Cases")
+        settings = item.analysis.settings.model_dump(mode="json")
         return replace(run, about={**run.about, "analysis": settings})
-    return tables_run(thing if isinstance(thing, CaseBase) else case_base(thing), "Cases")
+    return tables_run(item if isinstance(item, CaseBase) else case_base(item), "Cases")

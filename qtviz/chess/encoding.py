@@ -10,6 +10,9 @@ from qtviz.chess.schema import NEAR_SQUARES, Side
 CASTLING_ROOKS = (chess.H1, chess.A1, chess.H8, chess.A8)
 """The rook of each castling bit, lowest first."""
 
+PIECE_VALUES = np.array([0, 1, 3, 3, 5, 9, 0, 0], np.int64)
+"""In pawns, by piece type."""
+
 
 class Position(NamedTuple):
     """The fields of a `PositionRow`: Python integers, NumPy integers or whole columns."""
@@ -90,6 +93,18 @@ def count(bits: Any) -> Any:
 def type_at(position: Position, square: int) -> int:
     one, two, four = position.type1 >> square, position.type2 >> square, position.type4 >> square
     return int(one & 1 | (two & 1) << 1 | (four & 1) << 2)
+
+
+def material(position: Position) -> int:
+    """The lead of the side to move, in pawns."""
+    lead = 0
+    for kind in range(chess.PAWN, chess.KING):
+        pieces = position.type1 if kind & 1 else ~position.type1
+        pieces &= position.type2 if kind & 2 else ~position.type2
+        pieces &= position.type4 if kind & 4 else ~position.type4
+        white, black = int(count(pieces & position.white)), int(count(pieces & ~position.white))
+        lead += int(PIECE_VALUES[kind]) * (white - black)
+    return lead if position.turn else -lead
 
 
 def differences(one: Position, other: Position) -> Any:

@@ -1,4 +1,4 @@
-"""Finding a chess engine before anything depends on it."""
+"""Finds and opens a chess engine. The engine module is slow to import, so it is loaded on use."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def engine_at(path: str, settings: ChessSettings) -> Engine:
 def open_engine(
     settings: ChessSettings, path: str
 ) -> AbstractContextManager[ExternalPolicy | None]:
+    """The engine that a command's match needs, if any."""
     if "human" in settings.sides:
         raise SettingError("A human plays in the window: run qtviz and open the Chess workspace.")
     if "engine" in settings.sides and not path:

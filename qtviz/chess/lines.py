@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import chess
 
+from qtviz.chess.encoding import material, position_of
 from qtviz.chess.played import ChessRun, board_at, move_rows, names_in, outcome_of
 from qtviz.chess.schema import Source
 
 if TYPE_CHECKING:
     from chess.engine import Score
-
-_WORTH = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
 
 class Note(NamedTuple):
@@ -76,11 +75,11 @@ class Line:
         return self.notes.get(ply, Note())
 
     def board(self, ply: int) -> chess.Board:
-        return self._walk_to(ply).copy(stack=False)
+        return self._board_at(ply).copy(stack=False)
 
     def san(self, ply: int) -> str:
         if ply not in self._sans:
-            self._sans[ply] = self._walk_to(ply - 1).san(self.moves[ply - 1])
+            self._sans[ply] = self._board_at(ply - 1).san(self.moves[ply - 1])
         return self._sans[ply]
 
     def label(self, ply: int) -> str:
@@ -90,19 +89,19 @@ class Line:
 
     def leads(self) -> list[int]:
         """White's lead in material at each ply, from 0."""
-        return [material_lead(self._walk_to(ply)) for ply in range(len(self.moves) + 1)]
+        return [material_lead(self._board_at(ply)) for ply in range(len(self.moves) + 1)]
 
     @cached_property
-    def _walker(self) -> chess.Board:
+    def _board(self) -> chess.Board:
         return self.start.copy(stack=False)
 
-    def _walk_to(self, ply: int) -> chess.Board:
-        walker = self._walker
-        while len(walker.move_stack) > ply:
-            walker.pop()
-        for move in self.moves[len(walker.move_stack) : ply]:
-            walker.push(move)
-        return walker
+    def _board_at(self, ply: int) -> chess.Board:
+        board = self._board
+        while len(board.move_stack) > ply:
+            board.pop()
+        for move in self.moves[len(board.move_stack) : ply]:
+            board.push(move)
+        return board
 
 
 class Place(NamedTuple):
@@ -164,10 +163,7 @@ class Place(NamedTuple):
 
 def material_lead(board: chess.Board) -> int:
     """White's, in pawns."""
-    return sum(
-        worth * (len(board.pieces(kind, chess.WHITE)) - len(board.pieces(kind, chess.BLACK)))
-        for kind, worth in _WORTH.items()
-    )
+    return material(position_of(board)) * (1 if board.turn else -1)
 
 
 def spell_result(result: str) -> str:

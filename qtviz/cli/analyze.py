@@ -37,10 +37,10 @@ from qtviz.runs.formatting import counted, number
 from qtviz.runs.output import checked_suffix, refuse_existing
 from qtviz.session.opening import describe_tables, read_case_base
 
-_LISTED = 20
+_MAX_ROWS = 20
 
 
-@flags_from("reading", ReadOptions, "Reading")
+@flags_from("read_options", ReadOptions, "Reading")
 def compare(
     first: Path,
     second: Path,
@@ -48,7 +48,7 @@ def compare(
     *,
     span: float | None = None,
     ties: TieRule = "partial",
-    reading: ReadOptions,
+    read_options: ReadOptions,
     as_json: AsJson = False,
 ) -> None:
     """Give the value, policy and cosine similarity of two Q-tables.
@@ -58,7 +58,7 @@ def compare(
         ties: What policy similarity gives a row with tied best actions.
     """
     settings = AnalysisSettings.of(span=span, ties=ties)
-    imported = read_case_base([first, second], reading)
+    imported = read_case_base([first, second], read_options)
     if len(imported.base) != 2:
         raise FileError(
             f"{first} and {second} hold {counted(len(imported.base), 'table')}, and compare takes "
@@ -74,7 +74,7 @@ def compare(
 
 @flags_from("settings", AnalysisSettings, "Analysis")
 @flags_from("naming", Naming, "Names")
-@flags_from("reading", ReadOptions, "Reading")
+@flags_from("read_options", ReadOptions, "Reading")
 def analyze(
     *paths: Path,
     features: Path | None = None,
@@ -83,7 +83,7 @@ def analyze(
     slice_: Annotated[str | None, Parameter(name="--slice")] = None,
     settings: AnalysisSettings,
     naming: Naming,
-    reading: ReadOptions,
+    read_options: ReadOptions,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -103,13 +103,13 @@ def analyze(
         raise SettingError("analyze needs a file or a folder of Q-tables.")
     if state is not None and not settings.invariants:
         raise SettingError("state cannot be given with --no-invariants.")
-    exports = [_wanted(request, settings) for request in export]
+    exports = [_parse_export(request, settings) for request in export]
     refuse_existing(*(path for path, _ in exports), force=force)
     with progress_bar("Reading") as progress:
-        imported = read_case_base(paths, reading, features, progress)
+        imported = read_case_base(paths, read_options, features, progress)
     print_read_reports(imported.reports)
     base = named(imported.base, naming)
-    mapped = _policy_map(base, slice_ or "") if slice_ is not None or naming.axes else None
+    policy_map = _policy_map(base, slice_ or "") if slice_ is not None or naming.axes else None
     with progress_bar("Analysing") as progress:
         found = stages.analyze(base, settings, progress)
     rows = {} if state is None else state_rows_sheet(found, state)
@@ -119,16 +119,16 @@ def analyze(
     if found.tree.note:
         say(found.tree.note, aside=True)
     if as_json:
-        asked = {"state_rows": list(records(rows)), "policy_map": mapped}
-        print_json(_as_json(found) | {key: value for key, value in asked.items() if value})
+        requested = {"state_rows": list(records(rows)), "policy_map": policy_map}
+        print_json(_as_json(found) | {key: value for key, value in requested.items() if value})
         return
-    _print(found)
-    if mapped:
-        _print_map(mapped)
+    _print_analysis(found)
+    if policy_map:
+        _print_map(policy_map)
     if rows:
         say()
         say(f"Q − row mean in state {state}:")
-        _section(rows, limit=None, headings=["Case", "Best", *found.base.actions])
+        _print_sheet(rows, limit=None, headings=["Case", "Best", *found.base.actions])
 
 
 def _policy_map(base: CaseBase, fixed: str) -> dict[str, Any]:
@@ -144,17 +144,17 @@ def _policy_map(base: CaseBase, fixed: str) -> dict[str, Any]:
     }
 
 
-def _print_map(mapped: dict[str, Any]) -> None:
-    rows, columns = mapped["rows"], mapped["columns"]
-    where = ", ".join(f"{name} {value}" for name, value in mapped["at"].items())
+def _print_map(policy_map: dict[str, Any]) -> None:
+    rows, columns = policy_map["rows"], policy_map["columns"]
+    where = ", ".join(f"{name} {value}" for name, value in policy_map["at"].items())
     say()
-    say(f"Best actions of {mapped['case']}{where and f', at {where}'}:")
-    lines = zip(rows["levels"], mapped["best_actions"], strict=True)
+    say(f"Best actions of {policy_map['case']}{where and f', at {where}'}:")
+    lines = zip(rows["levels"], policy_map["best_actions"], strict=True)
     headings = [f"{rows['name']} \\ {columns['name']}", *columns["levels"]]
     print_table(headings, [[level, *cells] for level, cells in lines])
 
 
-def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
+def _parse_export(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
     what, _, name = request.partition("=")
     what, path = (
         (what, Path(name)) if what in EXPORTS and name else (Path(request).stem, Path(request))
@@ -164,7 +164,7 @@ def _wanted(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
             f"export cannot be {request!r}: name the file after one of {', '.join(EXPORTS)}, "
             f"or write weights={request}."
         )
-    if EXPORTS[what].of_invariants and not settings.invariants:
+    if EXPORTS[what].needs_invariants and not settings.invariants:
         raise SettingError(f"export cannot be {request!r} with --no-invariants.")
     checked_suffix(path, EXPORTS[what].kinds)
     return path, EXPORTS[what]
@@ -214,25 +214,25 @@ def _convergence_as_json(found: Analysis) -> dict[str, Any] | None:
     }
 
 
-def _print(found: Analysis) -> None:
+def _print_analysis(found: Analysis) -> None:
     base, labels = found.base, found.cut.labels
     say(f"{describe_tables(base)}, in {counted(found.cut.count, 'cluster')}.")
     if found.convergence:
         say(answer(found.convergence, found.run_groups))
     if found.opponent_agreement is not None:
         say(f"Adjusted Rand index against the opponents: {number(found.opponent_agreement, 2)}.")
-    members = [np.flatnonzero(labels == label) for label in range(min(found.cut.count, _LISTED))]
+    members = [np.flatnonzero(labels == label) for label in range(min(found.cut.count, _MAX_ROWS))]
     names = [
         ", ".join(base.names[case] for case in cases[:4]) + ", …" * (len(cases) > 4)
         for cases in members
     ]
-    _section(
+    _print_sheet(
         {"cluster": range(len(members)), "cases": list(map(len, members)), "members": names},
         found.cut.count,
     )
     weights = weights_sheet(found)
     hidden = {"gain_bits", "category"}
-    _section({name: weights[name] for name in weights if name not in hidden}, limit=None)
+    _print_sheet({name: weights[name] for name in weights if name not in hidden}, limit=None)
     if base.features:
         say(f"{found.effects.summary(base.features)}. {found.effects.method}")
     if found.weights.reason:
@@ -258,9 +258,9 @@ def _print(found: Analysis) -> None:
         say(f"In the paper's forms, {value:,} pass by value and {policy:,} by policy.")
         states, agreed = invariants_sheet(found), invariants.ranking[: invariants.agreed.sum()]
         columns = ("state", "status", "best_actions", "avoided_actions", "support")
-        _section({name: [states[name][state] for state in agreed.tolist()] for name in columns})
+        _print_sheet({name: [states[name][state] for state in agreed.tolist()] for name in columns})
         rules = rules_sheet(found)
-        _section({name: rules[name] for name in ("rule", "margin", "support")})
+        _print_sheet({name: rules[name] for name in ("rule", "margin", "support")})
 
 
 def _print_groups(found: Analysis) -> None:
@@ -271,11 +271,11 @@ def _print_groups(found: Analysis) -> None:
         say(warning)
     titles, differing = list(sheet)[3:], np.flatnonzero(differences.in_policy).tolist()
     columns = {name: [sheet[name][state] for state in differing] for name in ("state", *titles)}
-    _section(columns, headings=["State", *titles])
+    _print_sheet(columns, headings=["State", *titles])
 
 
-def _section(
-    sheet: Sheet, total: int = 0, limit: int | None = _LISTED, headings: Sequence[str] = ()
+def _print_sheet(
+    sheet: Sheet, total: int = 0, limit: int | None = _MAX_ROWS, headings: Sequence[str] = ()
 ) -> None:
     rows = [["–" if cell is None else cell for cell in row.values()] for row in records(sheet)]
     if not rows:

@@ -10,14 +10,13 @@ def compile_kernels(package: str | None = None, /) -> None:
     Args:
         package: Only qcases, domination or chess.
     """
-    if package in KERNEL_PACKAGES:
+    if package is None:
+        COMPILER.start(*KERNEL_PACKAGES)
+        for each in KERNEL_PACKAGES:
+            COMPILER.wait_for(each)
+            compile_package(each)  # instant if the child succeeded; otherwise it shows why not
+    elif package in KERNEL_PACKAGES:
         compile_package(package)
-        return
-    if package is not None:
-        raise SettingError(
-            f"There are kernels for {', '.join(KERNEL_PACKAGES)}, and none for {package}."
-        )
-    COMPILER.start(*KERNEL_PACKAGES)
-    for each in KERNEL_PACKAGES:
-        COMPILER.wait_for(each)
-        compile_package(each)  # instant if the child succeeded; otherwise it shows why not
+    else:
+        known = ", ".join(KERNEL_PACKAGES)
+        raise SettingError(f"There are kernels for {known}, and none for {package}.")

@@ -23,7 +23,7 @@ from qtviz.session.opening import read_contents
 
 @flags_from("settings", AnalysisSettings, "Analysis")
 @flags_from("naming", Naming, "Names")
-@flags_from("reading", ReadOptions, "Reading")
+@flags_from("read_options", ReadOptions, "Reading")
 def figure(
     *paths: Path,
     out: Path,
@@ -38,7 +38,7 @@ def figure(
     state: str | None = None,
     settings: AnalysisSettings,
     naming: Naming,
-    reading: ReadOptions,
+    read_options: ReadOptions,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -65,7 +65,7 @@ def figure(
         )
     if not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
-    contents, reports = read_contents(paths, reading, features) if paths else (None, ())
+    contents, reports = read_contents(paths, read_options, features) if paths else (None, ())
     print_read_reports(reports)
     if contents or naming != UNNAMED:
         contents = with_given_names(contents or Contents(), naming)
@@ -75,9 +75,9 @@ def figure(
         from qtviz.gui.headless import FigureRequest, draw_view
 
         given = settings.model_dump(exclude_unset=True)
-        shot = FigureRequest(
+        request = FigureRequest(
             view, width, height, scale, theme, game, step, parse_slice(slice_), given, state
         )
-        draw_view(contents, shot, out)
+        draw_view(contents, request, out)
     if as_json:
         print_json({"out": str(out), "view": view})

@@ -18,8 +18,8 @@ from qtviz.session.cases import final_base
 from qtviz.session.opening import describe_tables, game_of_file, read_case_base, sort_paths
 
 
-@flags_from("reading", ReadOptions, "Reading")
-def info(path: Path, /, *, reading: ReadOptions, as_json: AsJson = False) -> None:
+@flags_from("read_options", ReadOptions, "Reading")
+def info(path: Path, /, *, read_options: ReadOptions, as_json: AsJson = False) -> None:
     """Say what a file holds and how it was read.
 
     Args:
@@ -31,7 +31,7 @@ def info(path: Path, /, *, reading: ReadOptions, as_json: AsJson = False) -> Non
     elif kind.game_files:
         _games(path, as_json)
     else:
-        _tables(path, reading, as_json)
+        _tables(path, read_options, as_json)
 
 
 def _totals(base: CaseBase) -> dict[str, Any]:
@@ -50,12 +50,12 @@ def _tables(path: Path, options: ReadOptions, as_json: bool) -> None:
         imported = read_case_base([path], options, progress=progress)
     base, totals = imported.base, _totals(imported.base)
     if as_json:
-        readings = [
+        reports = [
             {"file": str(each.path), "skipped": each.skipped, "notes": each.notes}
             for each in imported.reports
         ]
         labels = {"names": base.names, "state_labels": base.states, "action_labels": base.actions}
-        print_json({**totals, "grid": base.grid, **labels, "readings": readings})
+        print_json({**totals, "grid": base.grid, **labels, "readings": reports})
         return
     say(f"{describe_tables(base)}; sum {number(totals['sum'], 10)}; {totals['missing']:,} missing.")
     for title, names in (("States", base.states), ("Actions", base.actions)):

@@ -46,7 +46,7 @@ def stop_on_termination() -> None:
 
 
 def ctrl_c_kills() -> AbstractContextManager[None]:
-    """For work that has nothing to keep."""
+    """Ctrl+C ends the process at once. For work that has nothing to save."""
     return _handled_by(signal.SIG_DFL)
 
 

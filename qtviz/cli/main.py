@@ -68,23 +68,23 @@ def run(arguments: Sequence[str]) -> int:
         build_app()(arguments, exit_on_error=False, print_error=False)
         print(end="", flush=True)
     except (QtvizError, CycloptsError) as error:
-        return _refuse(str(error))
+        return _fail(str(error))
     except KeyboardInterrupt as interrupt:
         return exit_status(interrupt)
-    except BrokenPipeError:  # whoever was reading, such as `head`, has seen enough
+    except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:  # such as a name that is too long, or a folder that may not be entered
-        return _refuse(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
+        return _fail(f"{error.filename or 'Cannot go on'}: {error.strerror or error}.")
     return 0
 
 
-def _refuse(message: str) -> int:
+def _fail(message: str) -> int:
     print(f"qtviz: {' '.join(message.splitlines())}", file=sys.stderr)
     return BAD_INPUT
 
 
 def main() -> None:
-    # Going over the imported modules' objects, as they load and at exit, finds nothing to collect.
+    # Imports make many objects and no garbage, so collecting during them or at exit wastes time.
     gc.set_threshold(10_000)
     stop_on_termination()
     if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows has a code page without Greek

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
     high: Floats
 
     def within(self, least: float, most: float) -> "Estimate":
-        """Without the impossible values, which costs the interval no coverage."""
+        """Clipped to the possible range, which does not change the interval's coverage."""
         return self._replace(low=self.low.clip(least, most), high=self.high.clip(least, most))
 
 
@@ -45,17 +45,17 @@ def estimate(values: Floats) -> Estimate:
 
 
 def estimate_share(values: Floats) -> Estimate:
-    """Wilson's interval for values of 1 and 0: ten yeses of ten do not make a certainty."""
+    """Wilson's interval for values of 1 and 0: it has a width even if all the values are equal."""
     runs, mean, _, _ = estimate(values)
     with np.errstate(invalid="ignore", divide="ignore"):
-        pull = _Z**2 / np.where(runs > 1, runs, np.nan)
-        centre = (mean + pull / 2) / (1 + pull)
-        half = np.sqrt(pull * mean * (1 - mean) + pull**2 / 4) / (1 + pull)
+        shrinkage = _Z**2 / np.where(runs > 1, runs, np.nan)
+        centre = (mean + shrinkage / 2) / (1 + shrinkage)
+        half = np.sqrt(shrinkage * mean * (1 - mean) + shrinkage**2 / 4) / (1 + shrinkage)
     return Estimate(runs, mean, centre - half, centre + half).within(0, 1)
 
 
 def estimate_share_difference(differences: Floats) -> Estimate:
-    """For paired yeses and noes, whose differences are 1, 0 or −1.
+    """For paired values of 1 and 0, whose differences are 1, 0 or −1.
 
     It adds a pair of each sign to the Wald interval (Bonett and Price, "Adjusted Wald Confidence
     Interval for a Difference of Binomial Proportions Based on Paired Data").

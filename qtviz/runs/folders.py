@@ -7,10 +7,10 @@ import platformdirs
 
 
 def cache_folder() -> Path:
-    """Holds what can be made again: compiled kernels."""
+    """Holds compiled kernels, and may be deleted."""
     return Path(os.environ.get("QTVIZ_CACHE") or platformdirs.user_cache_dir("qtviz", False))
 
 
 def data_folder() -> Path:
-    """Holds what cannot: unsaved work and preferences."""
+    """Holds unsaved work and preferences."""
     return Path(os.environ.get("QTVIZ_DATA") or platformdirs.user_data_dir("qtviz", False))

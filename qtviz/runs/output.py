@@ -1,4 +1,4 @@
-"""Writing a result without harming what is there."""
+"""Writes output files safely: no existing file is replaced by accident or by a partial one."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from uuid import uuid4
 
 from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.text_files import file_errors
 
 _RENAME_ATTEMPTS, _RENAME_PAUSE_SECONDS = 40, 0.05
 
@@ -25,7 +26,7 @@ def refuse_existing(*paths: Path | None, force: bool, remedy: str = "add --force
     """Check, before any work is done, that each output can be made and would replace nothing."""
     wanted = list(filter(None, paths))
     for path in wanted:
-        with _writing(path):
+        with file_errors(path, "write"):
             folder = path.resolve().parent
             if path.is_dir():
                 raise FileError(f"Cannot write {path}: it is a folder.")
@@ -61,7 +62,7 @@ def replacing(
     target = path.resolve()
     name = temporary_name or f".{target.stem}-{uuid4().hex[:8]}{target.suffix}"
     temporary = target.with_name(name)
-    with _writing(path):
+    with file_errors(path, "write"):
         _refuse_read_only(path)
         temporary.unlink(missing_ok=True)
         try:
@@ -93,11 +94,3 @@ def _rename(source: Path, target: Path, release: Callable[[], object]) -> None:
 def _refuse_read_only(path: Path) -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise FileError(f"Cannot write {path}: it is read-only.")
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror or error}.") from error

@@ -34,7 +34,7 @@ Batch = Mapping[str, Rows]
 
 
 class InputKind(IntEnum):
-    """What can be told to a simulation from outside, before a step."""
+    """The inputs that a simulation can be given before a step."""
 
     PLAY = 0
     """Play this action or move instead of choosing one: a person, an engine or a forced move."""

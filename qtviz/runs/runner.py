@@ -69,12 +69,12 @@ class Runner(Generic[S]):
         run, now = self.run, self.run.steps
         settings = run.settings_at(now).changed_live(values)
         change = Change(now, settings.model_dump(mode="json", include=set(values)))
-        # A branch has its parent's later changes. A new number of games is final, though.
-        final = values.keys() & {"games"}
+        # A branch keeps its parent's later changes, except those of a `games` that is set here.
+        overridden = values.keys() & {"games"}
         later = [
             Change(step, kept)
-            for step, theirs in run.changes
-            if step > now and (kept := {k: v for k, v in theirs.items() if k not in final})
+            for step, inherited in run.changes
+            if step > now and (kept := {k: v for k, v in inherited.items() if k not in overridden})
         ]
         # Raises, before anything is changed, if a later change would no longer fit.
         reduce(Settings.changed_live, (each.values for each in later), settings)

@@ -17,19 +17,19 @@ Rows = NDArray[Any]
 
 CHUNK_BYTES = 1 << 18
 _PAGED_IN_CHUNKS = 512
-_FILLING = threading.Lock()
-"""A run and its branch, each in its own thread, may both want the rest of one chunk."""
+_APPEND_LOCK = threading.Lock()
+"""A run and its branch, each in its own thread, may both append to the same chunk."""
 
 
+@dataclass(eq=False)
 class Chunk:
-    """A stretch of rows. It fills in memory; once stored, it is read back on demand."""
+    """Consecutive rows. It fills in memory; once stored, it is read back on demand."""
 
-    def __init__(self, first_step: int, filled: int, source: Rows | Callable[[], Rows]) -> None:
-        self.first_step = first_step
-        self.filled = filled
-        self.source = source
-        self.key: bytes | None = None
-        """Its name in a file, once it is stored and can no longer grow."""
+    first_step: int
+    filled: int
+    source: Rows | Callable[[], Rows]
+    stored: bool = False
+    """Whether a file holds it, so that it can no longer grow."""
 
     @property
     def rows(self) -> Rows:
@@ -72,7 +72,7 @@ class ChunkedTable:
         return self.chunks[position].rows[offset]
 
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[Rows]:
-        """Rows `start` to `stop`, a chunk at a time, for scans that keep memory level."""
+        """Rows `start` to `stop`, a chunk at a time, for scans that need little memory."""
         start, stop, _ = slice(start, stop).indices(self.length)
         while start < stop:
             position, offset = divmod(start, self.capacity)
@@ -128,27 +128,23 @@ class ChunkedTable:
             return self
         if rows.dtype != self.dtype:
             raise TypeError(f"rows of {rows.dtype} do not fit a table of {self.dtype}")
-        with _FILLING:
+        with _APPEND_LOCK:
             return self._extended(np.ascontiguousarray(rows))
 
     def _extended(self, rows: Rows) -> ChunkedTable:
         chunks, length = list(self.chunks), self.length
-        if (offset := length % self.capacity) and not self._owns(chunks[-1], offset):
+        if (offset := length % self.capacity) and (chunks[-1].filled > offset or chunks[-1].stored):
+            # The rest of the last chunk belongs to a longer table or to a file, so it is copied.
             kept = chunks[-1].rows[:offset]
             chunks[-1] = self._fill(self._new_chunk(kept), kept)
         while len(rows):
             if length % self.capacity == 0:
                 chunks.append(self._new_chunk(rows))
-            room = self.capacity - length % self.capacity
-            self._fill(chunks[-1], rows[:room])
-            length += len(rows[:room])
-            rows = rows[room:]
+            free = self.capacity - length % self.capacity
+            self._fill(chunks[-1], rows[:free])
+            length += len(rows[:free])
+            rows = rows[free:]
         return replace(self, chunks=tuple(chunks), length=length)
-
-    @staticmethod
-    def _owns(chunk: Chunk, offset: int) -> bool:
-        """Whether the rest of a chunk is free: a longer table or a file may hold it already."""
-        return chunk.filled == offset and chunk.key is None
 
     def _new_chunk(self, rows: Rows) -> Chunk:
         return Chunk(int(rows["step"][0]), 0, np.empty(self.capacity, self.dtype))

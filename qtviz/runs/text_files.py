@@ -16,12 +16,13 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 @contextmanager
-def file_errors(path: Path) -> Iterator[None]:
-    """Turn the system's errors about this path into `FileError`."""
+def file_errors(path: Path, verb: str = "") -> Iterator[None]:
+    """Turn the system's errors about this path into `FileError`: "Cannot `verb` `path`: …"."""
     try:
         yield
     except OSError as error:
-        raise FileError(f"{path}: {error.strerror or error}.") from None
+        subject = f"Cannot {verb} {path}" if verb else path
+        raise FileError(f"{subject}: {error.strerror or error}.") from error
 
 
 def read_bytes(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Refuses what only a damaged record can hold: views index by its values, and kernels do too."""
+"""Checks the values of a record from a file, because views and kernels use them as indexes."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -37,7 +37,7 @@ def compile_package(package: str) -> None:
 
 
 class Compiler:
-    """A child that fails costs only time: whoever needs its kernels then compiles them."""
+    """If a child process fails, the code that needs its kernels compiles them itself."""
 
     def __init__(self) -> None:
         self._children: dict[str, subprocess.Popen[bytes] | None] = {}

@@ -1,4 +1,4 @@
-"""The open document: its contents, its edits, and where they are kept safe."""
+"""The open document: its contents, and the files that they are saved to."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Document:
     def add(self, run: Run[Any]) -> None:
         self.update(lambda contents: contents.with_run(run))
 
-    def renew(self, run: Run[Any]) -> None:
+    def update_run(self, run: Run[Any]) -> None:
         """Replace a run's earlier snapshot, unless the run has been removed meanwhile."""
         self.update(
             lambda contents: contents.with_run(run) if run.id in contents.runs else contents
@@ -63,14 +63,14 @@ class Document:
         """Make the contents survive a crash, if this kind of document can."""
 
     def stored_bytes(self) -> int:
-        """The room that the contents take wherever they are kept."""
+        """The size of the contents, in memory or in their file."""
         tables = (
             table for run in self.contents.runs.values() for table in run.record.tables.values()
         )
         return sum(len(table) * table.dtype.itemsize for table in tables)
 
     def close(self) -> None:
-        """Let go of any file."""
+        """Close the file, if there is one."""
 
 
 class FileDocument(Document):
@@ -108,7 +108,7 @@ class WindowDocument(Document):
         self.path: Path | None = None
         self._saved: Contents | None = self.contents
         self._in_file = self.contents
-        """What the file at `path` holds, as far as this document has taken it in."""
+        """What the file at `path` holds, as far as this document has read it."""
         self._source: Reader | None = None
         self._stamp: object = None
         self._recovery: Writer | None = None
@@ -118,20 +118,20 @@ class WindowDocument(Document):
     def open(cls, path: Path, progress: Progress = silent, *, as_copy: bool = False) -> Self:
         """A copy, such as a demo, forgets its path so that Save asks for one."""
         stamp, source = stamp_of(path), Reader(path, detached=True)
-        draft = cls(source.read(progress))
+        document = cls(source.read(progress))
         if not as_copy:
-            draft.path, draft._stamp, draft._source = path, stamp, source
-        return draft
+            document.path, document._stamp, document._source = path, stamp, source
+        return document
 
     @classmethod
     def recover(cls, path: Path) -> Self:
         """Take over a file in the recovery folder."""
         writer = Writer(path)
-        draft = cls(writer.contents)
-        draft._recovery = writer
+        document = cls(writer.contents)
+        document._recovery = writer
         if recovery.is_unsaved(path):
-            draft._saved = None
-        return draft
+            document._saved = None
+        return document
 
     @property
     def modified(self) -> bool:
@@ -142,7 +142,7 @@ class WindowDocument(Document):
 
     @contextmanager
     def only_looking(self) -> Iterator[None]:
-        """Files that are merely opened, into a document with no file of its own, are not work."""
+        """Opening files into an untitled, unmodified document does not count as modifying it."""
         clean = self.path is None and not self.modified
         yield
         if clean:
@@ -166,7 +166,7 @@ class WindowDocument(Document):
         with self._writing, locked(path):
             contents, stamp = self.contents, stamp_of(path)
             own = self.path is not None and path.resolve() == self.path.resolve()
-            if own and stamp and not overwrite and not _holds(path, self._in_file):
+            if own and stamp and not overwrite and not _file_holds(path, self._in_file):
                 raise SaveConflict(path)
 
             def check_again() -> None:
@@ -180,7 +180,7 @@ class WindowDocument(Document):
                 self._mark_recovery_file()
 
     def follow(self) -> bool:
-        """Take in the runs that another program has begun or continued in the file, if any.
+        """Load the runs that another program has begun or continued in the file, if any.
 
         Any other change leaves the document as it is, and `save` then reports a conflict.
         """
@@ -197,16 +197,16 @@ class WindowDocument(Document):
             if not all(_continues(after.runs.get(id_), run) for id_, run in before.runs.items()):
                 return False
             grown = [run for id_, run in after.runs.items() if _differs(run, before.runs.get(id_))]
-            taken: list[Run[Any]] = []
+            loaded: list[Run[Any]] = []
 
-            def take_untouched(now: Contents) -> Contents:
-                taken.extend(r for r in grown if now.runs.get(r.id) is before.runs.get(r.id))
-                return reduce(Contents.with_run, taken, now)
+            def load_unedited(now: Contents) -> Contents:
+                loaded.extend(r for r in grown if now.runs.get(r.id) is before.runs.get(r.id))
+                return reduce(Contents.with_run, loaded, now)
 
-            self.update(take_untouched)
-            self._in_file = reduce(Contents.with_run, taken, before)
-            self._saved = self._saved and reduce(Contents.with_run, taken, self._saved)
-            return bool(taken)
+            self.update(load_unedited)
+            self._in_file = reduce(Contents.with_run, loaded, before)
+            self._saved = self._saved and reduce(Contents.with_run, loaded, self._saved)
+            return bool(loaded)
 
     def close(self) -> None:
         """Discard whatever is unsaved. A run that someone still holds stays readable."""
@@ -240,8 +240,8 @@ def document_for(run: Run[Any], path: Path | None) -> Document:
     return FileDocument(path, new=contents) if path else Document(contents)
 
 
-def _holds(path: Path, contents: Contents) -> bool:
-    """Sizes and times cannot tell: a copy may keep both, and a mere `touch` changes one."""
+def _file_holds(path: Path, contents: Contents) -> bool:
+    """Compares the data: a copy may keep a file's size and time, and `touch` changes its time."""
     try:
         with closing(Reader(path)) as reader:
             return fingerprint(reader.read()) == fingerprint(contents)

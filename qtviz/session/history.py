@@ -7,19 +7,19 @@ from qtviz.files.store.contents import Contents
 from qtviz.session.document import Document, Edit
 
 
-class _Step(NamedTuple):
+class _Entry(NamedTuple):
     label: str
     before: Contents
     after: Contents
 
 
 class History:
-    """Undo touches only what the edit touched, so a run that has played on keeps its play."""
+    """Undo reverts only what the edit changed, so a run keeps the steps played since."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._done: list[_Step] = []
-        self._undone: list[_Step] = []
+        self._done: list[_Entry] = []
+        self._undone: list[_Entry] = []
 
     @property
     def undo_label(self) -> str:
@@ -39,22 +39,22 @@ class History:
     def redo(self) -> None:
         self._reverse(self._undone, self._done)
 
-    def _reverse(self, source: list[_Step], target: list[_Step]) -> None:
+    def _reverse(self, source: list[_Entry], target: list[_Entry]) -> None:
         if source:
-            step = source.pop()
-            self._apply(step.label, lambda now: _reversed(step, now), target)
+            entry = source.pop()
+            self._apply(entry.label, lambda now: _undone_contents(entry, now), target)
 
-    def _apply(self, label: str, edit: Edit, stack: list[_Step]) -> None:
-        def remembered(before: Contents) -> Contents:
+    def _apply(self, label: str, edit: Edit, stack: list[_Entry]) -> None:
+        def recording_edit(before: Contents) -> Contents:
             after = edit(before)
-            stack.append(_Step(label, before, after))
+            stack.append(_Entry(label, before, after))
             return after
 
-        self._document.update(remembered)
+        self._document.update(recording_edit)
 
 
-def _reversed(step: _Step, now: Contents) -> Contents:
-    before, after = step.before, step.after
+def _undone_contents(entry: _Entry, now: Contents) -> Contents:
+    before, after = entry.before, entry.after
     added = {*after.runs, *after.pgns} - {*before.runs, *before.pgns}
     runs = {
         id_: run for id_, run in before.runs.items() if id_ in now.runs or id_ not in after.runs

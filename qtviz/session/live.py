@@ -93,13 +93,13 @@ class LiveRun:
                 run = self._document.contents.runs.get(self._run.id, self._run)
                 loop = RunLoop(self._document, run, external_policy)
                 while True:
-                    self._turn(loop)
+                    self._run_once(loop)
         except Exception as error:
             if not self._stopping:
                 self.errors.append(error)
 
-    def _turn(self, loop: RunLoop) -> None:
-        """Obey the commands, then play a batch or sleep."""
+    def _run_once(self, loop: RunLoop) -> None:
+        """Apply the commands, then play a batch or sleep."""
         self._check_stop()
         while self._commands:
             try:

@@ -33,7 +33,7 @@ def playable(run: Run[Any]) -> Run[Any]:
 
 
 class RunLoop:
-    """Plays a run in short batches, keeps the document up to date and commits now and then."""
+    """Plays a run in short batches, keeps the document up to date and commits every second."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class RunLoop:
         self._document = document
         self._runner = Runner(game_named(run.game), run, external_policy)
         self._budget = budget
-        self._ceiling = document.stored_bytes() + budget
+        self._size_limit = document.stored_bytes() + budget
         self._batch = 1
         self._committed = time.monotonic()
 
@@ -66,7 +66,7 @@ class RunLoop:
             self._batch = max(1, self._batch // 2)
         elif played == self._batch and now - start < _BATCH_SECONDS / 2:
             self._batch *= 2
-        self._document.renew(self.run)
+        self._document.update_run(self.run)
         if now - self._committed > _COMMIT_SECONDS:
             self._commit()
         return played
@@ -74,21 +74,21 @@ class RunLoop:
     def apply(self, command: Callable[[Runner[Any]], None]) -> None:
         """Change a setting or give an input between batches."""
         command(self._runner)
-        self._document.renew(self.run)
+        self._document.update_run(self.run)
 
     def finish(self, progress: Progress = silent, games: int | None = None) -> Run[Any]:
-        """Play until the run is finished or waiting. However that ends, what was played is kept.
+        """Play until the run is finished or waiting. What was played is kept, even on an error.
 
         `games` changes how many it plays in all.
         """
         if games is not None and games < (played := len(self.run.record["games"])):
             raise SettingError(f"games cannot be {games}: the run has played {played:,} already.")
         # A branch may have a change of that number still to come.
-        now, in_the_end = (self.run.settings_at(at).games for at in (self.run.steps, maxsize))
-        if games is not None and not games == now == in_the_end:
+        now, final = (self.run.settings_at(at).games for at in (self.run.steps, maxsize))
+        if games is not None and not games == now == final:
             self._runner.change(games=games)
         self._document.add(self.run)
-        total = games or max(now, in_the_end)
+        total = games or max(now, final)
 
         def report(_: float = 0.0) -> None:
             progress(len(self.run.record["games"]) / total)
@@ -104,8 +104,8 @@ class RunLoop:
     def _commit(self) -> None:
         self._document.commit()
         self._committed = time.monotonic()
-        if (size := self._document.stored_bytes()) > self._ceiling:
-            self._ceiling = size + self._budget
+        if (size := self._document.stored_bytes()) > self._size_limit:
+            self._size_limit = size + self._budget
             raise BudgetSpent(
                 f"{self.run.name} has paused after {len(self.run.record['games']):,} games: its "
                 f"record has grown by {self._budget / 1e9:g} GB, its budget. A run in a window or "

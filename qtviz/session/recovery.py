@@ -1,4 +1,4 @@
-"""The folder where unsaved work waits out a crash: a subfolder for each open document."""
+"""The recovery folder, which keeps unsaved work through a crash, in a subfolder per document."""
 
 import shutil
 import tempfile
@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from qtviz.files.store.schema import SUFFIX, explained
+from qtviz.files.store.schema import SUFFIX, storage_errors
 from qtviz.files.store.writer import locked
 from qtviz.runs.errors import FileError
 from qtviz.runs.folders import data_folder
@@ -21,16 +21,16 @@ def _folder() -> Path:
 
 
 def new_path(original: Path | None) -> Path:
-    with explained("keep unsaved work in", _folder()):
+    with storage_errors("keep unsaved work in", _folder()):
         _folder().mkdir(parents=True, exist_ok=True)
         own = Path(tempfile.mkdtemp(dir=_folder()))
-    name = original.stem.lstrip(".") if original else ""  # hidden files there are only drafts
+    name = original.stem.lstrip(".") if original else ""  # hidden files there are temporary
     return own / f"{name or 'Untitled'}{SUFFIX}"
 
 
 def mark(path: Path, *, unsaved: bool) -> None:
     """Say whether a recovery file holds anything that the user's own file lacks."""
-    with explained("write", path):
+    with storage_errors("write", path):
         if unsaved:
             (path.parent / _UNSAVED).touch()
         else:

@@ -183,7 +183,7 @@ def test_exports_are_of_the_cut_on_screen_and_include_notes(user, explorer, base
     paths = {key: tmp_path / f"{key}{next(iter(each.kinds))}" for key, each in EXPORTS.items()}
     expected = analyze(base, AnalysisSettings(clusters=7))
     for key, export in EXPORTS.items():
-        if export.of_checkpoints:
+        if export.needs_checkpoints:
             continue
         user.answering(naming(paths[key]))
         user.command(f"{export.title}…")

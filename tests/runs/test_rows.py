@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from qtviz.runs.kernels.jit import tuned
+from qtviz.runs.kernels.jit import kernel_with
 from qtviz.runs.rows import Array, StepRow, choice_code, dtype_of, settings_rows
 from qtviz.runs.settings import RunSettings
 
@@ -34,4 +34,4 @@ def test_a_kernel_reads_a_new_setting_with_no_other_code():
         return settings.turns * settings.rate * (2 if settings.rule == double else 0.5)
 
     rows = settings_rows(Extended, Extended(games=4), Extended(rule="double", rate=2, games=1))
-    assert [tuned()(scaled).uncached(row) for row in rows] == [3, 12]
+    assert [kernel_with()(scaled).uncached(row) for row in rows] == [3, 12]

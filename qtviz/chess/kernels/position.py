@@ -7,15 +7,12 @@ import numpy as np
 from chess import KING, PAWN
 
 from qtviz.chess import encoding
-from qtviz.chess.encoding import Position, count, differences, lowest, type_at, unpack
+from qtviz.chess.encoding import PIECE_VALUES, Position, count, differences, lowest, type_at, unpack
 from qtviz.chess.kernels import bits
 from qtviz.chess.kernels.bits import EMPTY, ONE, Bitboard
 from qtviz.chess.schema import NO_CASE, NO_MOVE, PositionRow
 from qtviz.runs.kernels.jit import shared, small
 from qtviz.runs.rows import RowArray, new_rows
-
-VALUES = np.array([0, 1, 3, 3, 5, 9, 0, 0], np.int64)
-"""By piece type."""
 
 _RIGHTS_KEPT = np.full(64, 0b1111, np.int64)
 _RIGHTS_KEPT[list(encoding.CASTLING_ROOKS)] = 0b1110, 0b1101, 0b1011, 0b0111
@@ -23,7 +20,7 @@ _RIGHTS_KEPT[[chess.E1, chess.E8]] = 0b1100, 0b0011
 
 _LIGHT = np.uint64(chess.BB_LIGHT_SQUARES)
 
-shared(unpack, type_at, differences, encoding.is_near)
+shared(unpack, type_at, differences, encoding.is_near, encoding.material)
 
 
 class Ply(PositionRow):
@@ -117,7 +114,10 @@ def captured_type(position: Position, move: int) -> int:
 def gain(position: Position, move: int) -> int:
     """The material that a move wins."""
     promotion = unpack(move)[2]
-    return int(VALUES[captured_type(position, move)] + (VALUES[promotion] - 1 if promotion else 0))
+    return int(
+        PIECE_VALUES[captured_type(position, move)]
+        + (PIECE_VALUES[promotion] - 1 if promotion else 0)
+    )
 
 
 @small
@@ -145,19 +145,6 @@ def play(position: Position, move: int) -> Position:
         position.castling & _RIGHTS_KEPT[origin] & _RIGHTS_KEPT[target],
         ep,
     )
-
-
-@small
-def material(position: Position) -> int:
-    """The lead of the side to move."""
-    ours, theirs = sides(position)
-    pieces, lead = ours | theirs, 0
-    while pieces:
-        square = lowest(pieces)
-        value = VALUES[type_at(position, square)]
-        lead += value if ours >> square & ONE else -value
-        pieces &= pieces - ONE
-    return lead
 
 
 @small

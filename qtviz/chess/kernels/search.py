@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from chess import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 
-from qtviz.chess.encoding import Position, lowest, type_at, unpack
+from qtviz.chess.encoding import Position, lowest, material, type_at, unpack
 from qtviz.chess.kernels import bits
 from qtviz.chess.kernels import moves as movegen
 from qtviz.chess.kernels.bits import EMPTY, ONE
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, Moves, generate, has_move, sort
-from qtviz.chess.kernels.position import Plies, checkers, gain, load, material, play, sides, store
+from qtviz.chess.kernels.position import Plies, checkers, gain, load, play, sides, store
 from qtviz.chess.schema import MATE, PositionRow
 from qtviz.chess.settings import MAX_DEPTH
 from qtviz.runs.kernels.jit import entry, inner, small

@@ -38,21 +38,25 @@ def imported_line(game: ImportedGame) -> Line:
     return line
 
 
-def _annotate(line: Line, annotations: Mapping[int, Annotation], room: int, depth: int) -> int:
-    """Returns the room for further variations' moves that is left."""
+def _annotate(
+    line: Line, annotations: Mapping[int, Annotation], moves_left: int, depth: int
+) -> int:
+    """Returns how many more moves of variations may be read."""
     for ply, annotation in annotations.items():
         fork, unread = Place(line, ply).previous, []
         for text in annotation.variations:
-            found = _read_from(fork, text) if room > 0 and depth else None
-            if found and not found.problem and 0 < len(found.moves) <= room:
+            found = _read_from(fork, text) if moves_left > 0 and depth else None
+            if found and not found.problem and 0 < len(found.moves) <= moves_left:
                 variation = fork.branch(found.moves)
                 for each in range(len(found.moves)):
                     variation.san(each + 1)  # a window shows them all at once
-                room = _annotate(variation, found.annotations, room - len(found.moves), depth - 1)
+                moves_left = _annotate(
+                    variation, found.annotations, moves_left - len(found.moves), depth - 1
+                )
             else:
                 unread.append(f"({text})")
         line.notes[ply] = _note(annotation, unread)
-    return room
+    return moves_left
 
 
 def _read_from(fork: Place, movetext: str) -> ImportedGame:

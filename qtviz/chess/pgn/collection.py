@@ -20,12 +20,12 @@ from qtviz.runs.progress import Progress, silent, stage
 BATCH = 250
 """How many games are listed in about a millisecond."""
 
-_WORTH_NUMBA = 450
+_GAMES_WORTH_COMPILING = 450
 """python-chess plays through fewer games in the time that Numba takes to load."""
 
 _GAME_TAGS = {"Event", "White", "Black", "Result", "FEN"}
 _QUERY_WORD = re.compile(r'[^\s,"\\\[\]]+')
-_FOREIGN = re.compile(r"[^\0-\x7f]+")
+_NON_ASCII = re.compile(r"[^\0-\x7f]+")
 
 
 def compiled_parser() -> Parser:
@@ -158,7 +158,7 @@ def summarize(collection: GameCollection, progress: Progress = silent) -> Summar
     """Play through every main line."""
     collection.index_all(stage(progress, 0, 0.03))
     summary = Summary([], [])
-    for game in collection.games(progress, compiled=len(collection) >= _WORTH_NUMBA):
+    for game in collection.games(progress, compiled=len(collection) >= _GAMES_WORTH_COMPILING):
         if not game.skipped:
             white, black = game.tags.get("White", "?"), game.tags.get("Black", "?")
             summary.games.append(GameSummary(white, black, game.result, len(game.moves)))
@@ -168,11 +168,13 @@ def summarize(collection: GameCollection, progress: Progress = silent) -> Summar
 
 
 def _folded(text: str) -> str:
-    return (text if text.isascii() else _FOREIGN.sub(lambda run: _bare(run[0]), text)).lower()
+    return (
+        text if text.isascii() else _NON_ASCII.sub(lambda run: _without_accents(run[0]), text)
+    ).lower()
 
 
 @lru_cache(maxsize=1 << 12)
-def _bare(letters: str) -> str:
+def _without_accents(letters: str) -> str:
     """Without case or accents."""
     parts = unicodedata.normalize("NFKD", letters.casefold())
     return "".join(part for part in parts if not unicodedata.combining(part))

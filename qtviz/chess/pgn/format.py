@@ -57,7 +57,7 @@ def write_pgn(run: Run[Any], path: Path, progress: Progress = silent) -> None:
     from qtviz.chess.pgn_export import pgn_text
 
     games = len(run.record["games"])
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         for game in range(games):
             progress(game / games)
             file.write(f"{pgn_text(run, game)}\n\n")

@@ -27,7 +27,7 @@ def convergence_sheet(analysis: Analysis) -> Sheet:
     sheet: dict[str, Sequence[Any] | NDArray[Any]] = {
         "case": [base.names[case] for case in cases.tolist()],
         "run": found.codes[cases],
-        found.clock.unit: [_plain(time) for time in found.clock.times[cases].tolist()],
+        found.clock.unit: [_int_if_whole(time) for time in found.clock.times[cases].tolist()],
         "changed_states": [None if np.isnan(count) else int(count) for count in changed],
         "largest_change": found.largest_change[cases],
         "distance_from_final": found.distance[cases],
@@ -46,13 +46,13 @@ def settling_sheet(analysis: Analysis) -> Sheet:
         "group": [titles[int(run.cases[0])] or None for run in runs],
         "last_case": [base.names[int(run.cases[-1])] for run in runs],
         "checkpoints": [len(run.cases) for run in runs],
-        "end": [_plain(times[run.cases[-1]]) for run in runs],
-        "last_change": [run.last_change and _plain(times[run.last_change]) for run in runs],
+        "end": [_int_if_whole(times[run.cases[-1]]) for run in runs],
+        "last_change": [run.last_change and _int_if_whole(times[run.last_change]) for run in runs],
         "settled": [run.settled for run in runs],
-        "settled_at": [_plain(settling_time(found, run)) for run in runs],
+        "settled_at": [_int_if_whole(settling_time(found, run)) for run in runs],
     }
 
 
-def _plain(time: float | None) -> float | None:
+def _int_if_whole(time: float | None) -> float | None:
     """Whole times are written as integers."""
     return None if time is None else int(time) if float(time).is_integer() else float(time)

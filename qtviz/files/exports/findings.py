@@ -35,13 +35,13 @@ def cases_sheet(base: CaseBase, notes: Mapping[int, str] | None = None) -> Sheet
         if (origins[name] != UNKNOWN).any():
             sheet[name] = [None if n == UNKNOWN else n + first for n in origins[name].tolist()]
     if (origins["opponent"] != UNKNOWN).any():
-        sheet["opponent"] = _named(origins["opponent"], base.opponents)
+        sheet["opponent"] = _names_of(origins["opponent"], base.opponents)
     if notes:
         sheet["note"] = [notes.get(id_, "") for id_ in base.ids.tolist()]
     names = distinct((feature.name for feature in base.features), sheet)
     for name, feature, values in zip(names, base.features, base.feature_values.T, strict=True):
         levels = feature.levels
-        sheet[name] = _named(np.nan_to_num(values, nan=UNKNOWN), levels) if levels else values
+        sheet[name] = _names_of(np.nan_to_num(values, nan=UNKNOWN), levels) if levels else values
     return sheet
 
 
@@ -83,25 +83,22 @@ def invariants_sheet(analysis: Analysis) -> Sheet:
         "worst_case": first,
         "worst_other": second,
         "best": best,
-        "best_actions": _listed(invariants.best, base.actions),
-        "avoided_actions": _listed(invariants.avoided, base.actions),
+        "best_actions": _marked_names(invariants.best, base.actions),
+        "avoided_actions": _marked_names(invariants.avoided, base.actions),
     }
 
 
 def state_rows_sheet(analysis: Analysis, state: str | int) -> Sheet:
     """One state's mean row, and then each case's that counts, in the tree's order; all centred."""
-    base, settings, index = (
-        analysis.base,
-        analysis.settings,
-        find_state(analysis.base.states, state),
-    )
+    base, settings = analysis.base, analysis.settings
+    index = find_state(base.states, state)
     visits = 1 if settings.strict else settings.min_visits
     rows = state_rows(base.tables, index, analysis.tree.layout.order, visits)
     invariants = _invariants(analysis)
     mean = invariants.scores.means[index] if len(rows.cases) else [np.nan] * len(base.actions)
     sheet: dict[str, Sequence[Any] | NDArray[Any]] = {
         "case": ["mean", *(base.names[case] for case in rows.cases.tolist())],
-        "best_actions": _listed(np.vstack([invariants.best[index], rows.best]), base.actions),
+        "best_actions": _marked_names(np.vstack([invariants.best[index], rows.best]), base.actions),
     }
     values = np.vstack([mean, rows.centred]).T
     return sheet | dict(zip(distinct(base.actions, sheet), values, strict=True))
@@ -127,7 +124,7 @@ def _decisions(analysis: Analysis) -> DecisionTree:
 def policy_of(analysis: Analysis) -> dict[str, str | None]:
     """The decision tree's action in each state; None throughout if nothing gives it a start."""
     base = analysis.base
-    actions = _named(_decisions(analysis).policy, base.actions)
+    actions = _names_of(_decisions(analysis).policy, base.actions)
     return dict(zip(distinct(base.states), actions, strict=True))
 
 
@@ -141,14 +138,16 @@ def decisions_sheet(analysis: Analysis) -> Sheet:
     nodes = _decisions(analysis).nodes
     paths: list[list[str]] = []
     for node in nodes:
-        asked = node.parent != UNKNOWN
+        has_parent = node.parent != UNKNOWN
         paths.append(
-            [*paths[node.parent], f"{nodes[node.parent].question}: {node.answer}"] if asked else []
+            [*paths[node.parent], f"{nodes[node.parent].question}: {node.answer}"]
+            if has_parent
+            else []
         )
     leaves = [(node, path) for node, path in zip(nodes, paths, strict=True) if not node.question]
     return {
         "when": ["; ".join(path) or "always" for _, path in leaves],
-        "action": _named(np.array([node.action for node, _ in leaves]), base.actions),
+        "action": _names_of(np.array([node.action for node, _ in leaves]), base.actions),
         "states": [node.support for node, _ in leaves],
         "rules": [node.rules for node, _ in leaves],
     }
@@ -166,7 +165,10 @@ def write_tables(base: CaseBase, path: Path, progress: Progress = silent) -> Non
     """An .npz file of `values` (cases, states…, actions), `names`, `states` and `actions`."""
     shape = (len(base), *(base.grid or base.tables.shape[:1]), len(base.actions))
     labels = {"names": distinct(base.names), "states": base.states, "actions": base.actions}
-    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        replacing(path) as temporary,
+        ZipFile(temporary, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         for name, texts in labels.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, np.array(texts, str))
@@ -179,12 +181,12 @@ def write_tables(base: CaseBase, path: Path, progress: Progress = silent) -> Non
 
 
 def _write_tree(analysis: Analysis, path: Path, progress: Progress) -> None:
-    with replacing(path) as draft:
+    with replacing(path) as temporary:
         if path.suffix.lower() == ".npy":
-            with draft.open("wb") as file:
+            with temporary.open("wb") as file:
                 np.save(file, analysis.tree.linkage_array())
         else:
-            draft.write_text(analysis.tree.newick(analysis.base.names) + "\n", encoding="utf-8")
+            temporary.write_text(analysis.tree.newick(analysis.base.names) + "\n", encoding="utf-8")
 
 
 def _write_similarities(analysis: Analysis, path: Path, progress: Progress) -> None:
@@ -197,39 +199,35 @@ class Export(NamedTuple):
     kinds: Mapping[str, str]
     """Descriptions, by suffix."""
     writer: Callable[[Analysis, Path, Progress], None]
-    of_invariants: bool = False
-    of_checkpoints: bool = False
+    needs_invariants: bool = False
+    needs_checkpoints: bool = False
 
     def write(self, analysis: Analysis, path: Path, progress: Progress = silent) -> None:
         checked_suffix(path, self.kinds)
         self.writer(analysis, path, progress)
 
 
-def _of_sheet(
-    title: str, make: Callable[[Analysis], Sheet], *, of_invariants: bool = False
-) -> Export:
-    return Export(
-        title,
-        KINDS,
-        lambda found, path, progress: write_sheet(make(found), path, progress),
-        of_invariants,
-    )
+def _sheet_export(title: str, make: Callable[[Analysis], Sheet], **needs: bool) -> Export:
+    def write(analysis: Analysis, path: Path, progress: Progress) -> None:
+        write_sheet(make(analysis), path, progress)
+
+    return Export(title, KINDS, write, **needs)
 
 
 EXPORTS = {
-    "clusters": _of_sheet("Cluster membership", clusters_sheet),
-    "weights": _of_sheet("Feature weights", weights_sheet),
-    "groups": _of_sheet("Where the groups differ", groups_sheet),
-    "group_means": _of_sheet("The groups' mean tables", group_means_sheet),
-    "invariants": _of_sheet("Invariants", invariants_sheet, of_invariants=True),
-    "rules": _of_sheet("Control rules", rules_sheet, of_invariants=True),
-    "decisions": _of_sheet("Decision tree", decisions_sheet, of_invariants=True),
-    "policy": _of_sheet("The decision tree's policy", policy_sheet, of_invariants=True),
-    "convergence": _of_sheet("Convergence, by checkpoint", convergence_sheet)._replace(
-        of_checkpoints=True
+    "clusters": _sheet_export("Cluster membership", clusters_sheet),
+    "weights": _sheet_export("Feature weights", weights_sheet),
+    "groups": _sheet_export("Where the groups differ", groups_sheet),
+    "group_means": _sheet_export("The groups' mean tables", group_means_sheet),
+    "invariants": _sheet_export("Invariants", invariants_sheet, needs_invariants=True),
+    "rules": _sheet_export("Control rules", rules_sheet, needs_invariants=True),
+    "decisions": _sheet_export("Decision tree", decisions_sheet, needs_invariants=True),
+    "policy": _sheet_export("The decision tree's policy", policy_sheet, needs_invariants=True),
+    "convergence": _sheet_export(
+        "Convergence, by checkpoint", convergence_sheet, needs_checkpoints=True
     ),
-    "settling": _of_sheet("Convergence, by run", settling_sheet)._replace(of_checkpoints=True),
-    "cases": _of_sheet("Cases and their features", lambda found: cases_sheet(found.base)),
+    "settling": _sheet_export("Convergence, by run", settling_sheet, needs_checkpoints=True),
+    "cases": _sheet_export("Cases and their features", lambda found: cases_sheet(found.base)),
     "similarities": Export("Similarities", KINDS, _write_similarities),
     "tables": Export(
         "Q-tables",
@@ -246,7 +244,7 @@ def _invariants(analysis: Analysis) -> Invariants:
     return analysis.invariants
 
 
-def _listed(cells: NDArray[np.bool_], names: Sequence[str]) -> list[str | None]:
+def _marked_names(cells: NDArray[np.bool_], names: Sequence[str]) -> list[str | None]:
     """For each row, the names of its marked columns."""
     listed: list[str | None] = [None] * len(cells)
     for row, column in np.argwhere(cells).tolist():
@@ -254,5 +252,5 @@ def _listed(cells: NDArray[np.bool_], names: Sequence[str]) -> list[str | None]:
     return listed
 
 
-def _named(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:
+def _names_of(codes: NDArray[Any], names: Sequence[str]) -> list[str | None]:
     return [None if code == UNKNOWN else names[int(code)] for code in codes.tolist()]

@@ -29,15 +29,15 @@ def write_sheet(sheet: Sheet, path: Path, progress: Progress = silent) -> None:
     kind, rows = checked_suffix(path, KINDS), records(sheet, progress)
     # Without the mark, Excel takes UTF-8 for the local code page.
     encoding = "utf-8-sig" if kind == ".csv" and not _is_ascii(sheet) else "utf-8"
-    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as file:
+    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
         if kind == ".json":
             file.write("[")
             file.writelines(f"{',' * bool(i)}\n{json.dumps(row)}" for i, row in enumerate(rows))
             file.write("\n]\n")
         else:
             writer = csv.writer(file)
-            writer.writerow(map(_defused, sheet))
-            writer.writerows([_defused(cell) for cell in row.values()] for row in rows)
+            writer.writerow(map(_escape_formula, sheet))
+            writer.writerows([_escape_formula(cell) for cell in row.values()] for row in rows)
 
 
 def records(sheet: Sheet, progress: Progress = silent) -> Iterator[dict[str, Any]]:
@@ -46,7 +46,7 @@ def records(sheet: Sheet, progress: Progress = silent) -> Iterator[dict[str, Any
     batch = max(1, _BATCH_CELLS // max(1, len(sheet)))
     for start in range(0, length, batch):
         progress(start / length)
-        parts = [_plain(column[start : start + batch]) for column in sheet.values()]
+        parts = [_json_cells(column[start : start + batch]) for column in sheet.values()]
         yield from (dict(zip(sheet, row, strict=True)) for row in zip(*parts, strict=True))
 
 
@@ -64,12 +64,12 @@ def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     return result
 
 
-def _plain(column: Sequence[Any] | NDArray[Any]) -> list[Any]:
+def _json_cells(column: Sequence[Any] | NDArray[Any]) -> list[Any]:
     cells = column.tolist() if isinstance(column, np.ndarray) else column
     return [None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in cells]
 
 
-def _defused(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     risky = isinstance(cell, str) and _FORMULA.match(cell) and not _PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell
 

@@ -36,7 +36,7 @@ class BlobCopy:
         return self._in_memory.get(key)
 
     def discard(self, keys: Iterable[bytes]) -> None:
-        """Drop the newest blobs, and give their room on the disk back."""
+        """Drop the newest blobs, and free their disk space."""
         for key in keys:
             self._in_memory.pop(key, None)
             self._in_file.pop(key, None)

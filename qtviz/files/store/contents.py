@@ -36,7 +36,7 @@ class Bookmark(_Frozen):
 
 
 class CaseNote(_Frozen):
-    """What a user has said of a case. The case itself never changes."""
+    """A user's name, note or deletion of a case. The case itself never changes."""
 
     name: str = ""
     note: str = ""
@@ -55,7 +55,7 @@ class Notes(_Frozen):
 
 @dataclass(frozen=True, eq=False)
 class PgnText:
-    """Imported games, kept as they were written."""
+    """An imported file of games, kept as it was written."""
 
     name: str
     text: str
@@ -88,7 +88,7 @@ class Contents:
         return replace(self, notes=self.notes.model_copy(update=values))
 
     def joined(self, other: Contents) -> Contents:
-        """With all that `other` holds, under new ids: both may stem from one file."""
+        """With all that `other` holds, under new ids: both may come from one file."""
         ids = {id_: uuid4().hex for id_ in [*other.runs, *other.pgns]}
         both = self
         for run in other.runs.values():

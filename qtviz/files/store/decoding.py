@@ -39,7 +39,7 @@ class StoredChunk:
         return self.blobs.packed(self.key)
 
     def __call__(self) -> Rows:
-        with schema.reporting_damage(self.blobs.path):
+        with schema.damage_errors(self.blobs.path):
             raw = schema.unpack(self.packed(), self.key, self.count * self.dtype.itemsize)
             rows = schema.rows_of(raw, self.dtype)
             if self.ranges is not None:
@@ -103,7 +103,7 @@ def _run(id_: str, body: schema.RunBody, tables: dict[str, ChunkedTable]) -> Run
 def _table(
     stored: schema.Index, blobs: BlobSource, id_: schema.TableId, body: schema.TableBody
 ) -> ChunkedTable:
-    dtype, name = schema.described(body.fields), id_[1]
+    dtype, name = schema.parse_dtype(body.fields), id_[1]
     if dtype.itemsize * body.capacity > schema.LARGEST_CHUNK:
         raise ValueError(f"its table of {name} declares impossibly large chunks")
     keys, tail = stored.chunks.get(id_, []), bytes(stored.tails.get(id_, b""))
@@ -116,12 +116,11 @@ def _table(
         count = min(body.capacity, body.length - position * body.capacity)
         place = StoredChunk(blobs, key, dtype, count)
         # The last, partial chunk is replaced as the table grows, so it is read at once.
-        chunks.append(Chunk(int(first_step), count, place if count == body.capacity else place()))
-        chunks[-1].key = key
+        source = place if count == body.capacity else place()
+        chunks.append(Chunk(int(first_step), count, source, stored=True))
     if tail:
         rows = np.frombuffer(tail, dtype).copy()
-        chunks.append(Chunk(int(rows["step"][0]), len(rows), rows))
-        chunks[-1].key = schema.key_of(schema.columns_of(rows))
+        chunks.append(Chunk(int(rows["step"][0]), len(rows), rows, stored=True))
     return ChunkedTable(dtype, body.capacity, tuple(chunks), body.length)
 
 

@@ -79,7 +79,7 @@ def _run_body(run: Run[Any]) -> dict[str, Any]:
         "fork": run.fork and list(run.fork),
         "tables": {
             name: {
-                "fields": schema.describe(table.dtype),
+                "fields": schema.format_dtype(table.dtype),
                 "capacity": table.capacity,
                 "length": table.length,
             }

@@ -1,4 +1,4 @@
-"""One file on disk, whatever becomes of its name: its database together with its commit log."""
+"""An open .qtviz file: its database and its commit log. It stays valid if the file is moved."""
 
 import os
 import weakref
@@ -10,14 +10,14 @@ from qtviz.files.store.database import Database, apply_journals
 
 
 def stamp_of(file: Path | int) -> tuple[int, int, int] | None:
-    """Changes when a file does, short of a trick with its clock. None if there is no file."""
+    """A file's inode, size and modification time. None if there is no file."""
     with suppress(OSError):
         status = file.stat() if isinstance(file, Path) else os.fstat(file)
         return status.st_ino, status.st_size, status.st_mtime_ns
     return None
 
 
-def is_named(descriptor: int, path: Path) -> bool:
+def is_open_at(descriptor: int, path: Path) -> bool:
     """Whether an open file is the one at a path."""
     with suppress(OSError):
         return os.path.samestat(os.fstat(descriptor), path.stat())
@@ -52,7 +52,7 @@ class OpenFile:
         return stamp_of(self._file.fileno()) == self._stamp or self.end.is_in(self._file)
 
     def is_at(self, path: Path) -> bool:
-        return self.is_open and is_named(self._file.fileno(), path)
+        return self.is_open and is_open_at(self._file.fileno(), path)
 
     def close(self) -> None:
         self._closer()
@@ -82,12 +82,12 @@ class OpenFile:
         with ExitStack() as handles:
             self._path.stat()  # the system says why a file is out of reach, and SQLite does not
             apply_journals(self._path)
-            for _ in range(3):  # both go by name, and a writer may replace the file between them
+            for _ in range(3):  # both open by path, and a writer may replace the file between them
                 handles.close()
                 self._file = handles.enter_context(self._path.open("rb", buffering=0))
                 self._database = Database(self._path)
                 handles.callback(self._database.close)
-                if is_named(self._file.fileno(), self._path):
+                if is_open_at(self._file.fileno(), self._path):
                     break
             else:
                 raise OSError("another program keeps replacing it")

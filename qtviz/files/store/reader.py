@@ -133,12 +133,12 @@ class Reader:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        with self._lock, schema.explained("open", self.path), schema.reporting_damage(self.path):
+        with self._lock, schema.storage_errors("open", self.path), schema.damage_errors(self.path):
             yield
 
 
 def release_readers(path: Path) -> None:
-    """Have this process let go of a file, which Windows cannot replace while it is open."""
+    """Close this process's readers of a file, which Windows cannot replace while it is open."""
     with _READERS_LOCK:
         readers = list(_READERS)
     for reader in readers:

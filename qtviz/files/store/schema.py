@@ -32,6 +32,7 @@ from qtviz.runs.errors import FileError
 from qtviz.runs.record import STEP
 from qtviz.runs.settings import explain
 from qtviz.runs.table import Rows
+from qtviz.runs.text_files import file_errors
 
 SUFFIX = ".qtviz"
 APPLICATION_ID = int.from_bytes(b"qtvz")
@@ -99,7 +100,7 @@ class CaseLabels(_Body):
     axes: list[tuple[str, list[str]]] = []
 
     @model_validator(mode="after")
-    def _fitting(self) -> Self:
+    def _check_shapes(self) -> Self:
         if self.grid and math.prod(self.grid) != len(self.states):
             raise ValueError("the grid of its cases does not fit their states")
         sizes = [len(levels) for _, levels in self.axes]
@@ -124,12 +125,12 @@ def is_document(path: Path) -> bool:
 
 
 @cache
-def describe(dtype: np.dtype[Any]) -> str:
+def format_dtype(dtype: np.dtype[Any]) -> str:
     """A row's fields, written as in the header of a .npy file."""
     return repr(dtype_to_descr(dtype))
 
 
-def described(fields: str) -> np.dtype[Any]:
+def parse_dtype(fields: str) -> np.dtype[Any]:
     dtype = descr_to_dtype(ast.literal_eval(fields))
     if dtype.hasobject or dtype.descr[0] != STEP:
         raise ValueError("a table's fields are not plain numbers led by a step")
@@ -137,7 +138,7 @@ def described(fields: str) -> np.dtype[Any]:
 
 
 def columns_of(rows: Rows) -> bytes:
-    """The first byte of every row, then the second, and so on: like bytes compress well."""
+    """The first byte of every row, then the second, and so on: similar bytes compress well."""
     return rows.view(np.uint8).reshape(len(rows), -1).T.tobytes()
 
 
@@ -173,19 +174,18 @@ _CAUSES = {
 
 
 @contextmanager
-def explained(verb: str, path: Path) -> Iterator[None]:
-    """Turn the complaints of SQLite and the system into a `FileError` that names the file."""
+def storage_errors(verb: str, path: Path) -> Iterator[None]:
+    """Turn the errors of SQLite and the system into a `FileError` that names the file."""
     try:
-        yield
+        with file_errors(path, verb):
+            yield
     except sqlite3.Error as error:
         cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error).rstrip("."))
         raise FileError(f"Cannot {verb} {path}: {cause}.") from error
-    except OSError as error:
-        raise FileError(f"Cannot {verb} {path}: {error.strerror or error}.") from error
 
 
 @contextmanager
-def reporting_damage(path: Path) -> Iterator[None]:
+def damage_errors(path: Path) -> Iterator[None]:
     """Turn the errors that malformed contents cause into a `FileError` that names the file."""
     try:
         yield

@@ -1,4 +1,4 @@
-"""Writes a .qtviz file so that it is whole by itself at every moment.
+"""Writes a .qtviz file so that it is complete and readable at every moment.
 
 Nothing stored is ever overwritten: a commit is appended, and a whole file is renamed into place.
 """
@@ -20,7 +20,7 @@ from qtviz.files.store import commit_log, database, encoding, schema
 from qtviz.files.store.commit_log import BlobPlaces, LogEnd, TableChange
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.decoding import StoredChunk
-from qtviz.files.store.open_file import is_named, stamp_of
+from qtviz.files.store.open_file import is_open_at, stamp_of
 from qtviz.files.store.reader import Reader, release_readers
 from qtviz.runs.errors import FileError
 from qtviz.runs.output import replacing
@@ -38,7 +38,7 @@ def locked(path: Path) -> Iterator[None]:
 
     real = path.resolve()
     lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), thread_local=False)
-    with schema.explained("write", path):
+    with schema.storage_errors("write", path):
         real.parent.stat()  # filelock would make a mistyped folder
         try:
             lock.acquire(timeout=0)
@@ -76,7 +76,7 @@ def write_file(
             journal.unlink()
 
     with (
-        schema.explained("write", path),
+        schema.storage_errors("write", path),
         replacing(path, f".{real.name}.tmp", prepare, lambda: release_readers(real)) as temporary,
     ):
         database.write_database(temporary, contents, progress)
@@ -125,7 +125,7 @@ class Writer:
         """Make the file hold `contents`; after a failure or a crash it holds what it held."""
         if contents is self.contents:
             return
-        with self._lock, schema.explained("write", self.path):
+        with self._lock, schema.storage_errors("write", self.path):
             self._restore_if_deleted()
             self._check_unchanged()
             self._drop_unfinished_commit()
@@ -141,10 +141,10 @@ class Writer:
         with self._lock, self._held:
             if not compact or self.closed:
                 return
-            with schema.explained("write", self.path):
+            with schema.storage_errors("write", self.path):
                 self._restore_if_deleted()
             try:
-                with schema.explained("write", self.path):
+                with schema.storage_errors("write", self.path):
                     self._compact()
             except FileError as error:
                 warnings.warn(
@@ -154,9 +154,9 @@ class Writer:
                 )
 
     def _start(self, contents: Contents) -> None:
-        """Take up the reader's file, which holds `contents`."""
+        """Start appending to the reader's file, which holds `contents`."""
         stored = self.reader.file
-        with schema.explained("write", self.path):
+        with schema.storage_errors("write", self.path):
             self._file = self._real.open("r+b", buffering=0)
         self._stamp = stamp_of(self._file.fileno())
         self._committed = _Committed(contents, stored.index.items, stored.end, frozenset())
@@ -164,7 +164,7 @@ class Writer:
 
     def _restore_if_deleted(self) -> None:
         """A file that was moved gets the commits where it now is. A deleted one would lose them."""
-        if os.fstat(self._file.fileno()).st_nlink or is_named(self._file.fileno(), self._real):
+        if os.fstat(self._file.fileno()).st_nlink or is_open_at(self._file.fileno(), self._real):
             return
         if self._real.exists():
             raise FileError(f"Cannot write {self.path}: another program has replaced it.")
@@ -203,7 +203,7 @@ class Writer:
             self._committed = old._replace(contents=contents)
             return
         self._unfinished, self._stamp = True, None
-        self._raise_version()
+        self._upgrade_version()
         changes = [
             _table_change(id_, table, before, id_ in old.tails, store)
             for id_, table, before in tables
@@ -220,7 +220,7 @@ class Writer:
         for (_, table, _), change in zip(tables, changes, strict=True):
             self._page_out(table, change)
 
-    def _raise_version(self) -> None:
+    def _upgrade_version(self) -> None:
         """Format 1 has the same database and no log, which its readers would silently miss."""
         if self.reader.file.version < schema.FORMAT_VERSION:
             self._file.seek(database.VERSION_OFFSET)
@@ -231,7 +231,7 @@ class Writer:
     def _page_out(self, table: ChunkedTable, change: TableChange) -> None:
         for position, (_, key) in enumerate(change.new_chunks, change.kept_chunks):
             chunk = table.chunks[position]
-            chunk.key = key
+            chunk.stored = True
             chunk.source = (
                 replace(chunk.source, blobs=self.reader)
                 if isinstance(chunk.source, StoredChunk)
@@ -244,20 +244,22 @@ class Writer:
             return
         with ExitStack() as stack:
             path = self._real
-            if not is_named(descriptor, path):
-                path = Path(f"/proc/self/fd/{descriptor}").resolve()  # only Linux tells where to
-                if not is_named(descriptor, path):
+            if not is_open_at(descriptor, path):
+                path = Path(
+                    f"/proc/self/fd/{descriptor}"
+                ).resolve()  # only Linux gives the new path
+                if not is_open_at(descriptor, path):
                     raise FileError(f"{self.path} was moved while it was being written.")
                 stack.enter_context(locked(path))
 
-            def let_go() -> None:
+            def close_old_file() -> None:
                 self._check_unchanged()
-                if not is_named(descriptor, path):
+                if not is_open_at(descriptor, path):
                     raise FileError(f"{self.path} was moved while it was being written.")
                 self._file.close()
                 stack.enter_context(self.reader.closed_for_replacement(path))
 
-            write_file(path, self.contents, before_replacing=let_go)
+            write_file(path, self.contents, before_replacing=close_old_file)
 
 
 def _changed_tables(

@@ -72,7 +72,7 @@ def _cached_in(folder: Path, decorate: Callable[[], Any]) -> Any:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = theirs
 
 
-def tuned(*, from_python: bool = True, **options: Any) -> Callable[[F], F]:
+def kernel_with(*, from_python: bool = True, **options: Any) -> Callable[[F], F]:
     """A decorator like `kernel`, with further Numba options such as `fastmath`."""
     jit = partial(
         numba.njit, nogil=True, error_model="numpy", no_cpython_wrapper=not from_python, **options
@@ -85,25 +85,25 @@ def tuned(*, from_python: bool = True, **options: Any) -> Callable[[F], F]:
     return decorate
 
 
-_allocating_nothing = partial(tuned, _nrt=False, no_cfunc_wrapper=True)
+_allocating_nothing = partial(kernel_with, _nrt=False, no_cfunc_wrapper=True)
 _inner = partial(_allocating_nothing, from_python=False)
 
-kernel = tuned()
+kernel = kernel_with()
 """Compiles a function on first use. It runs without the GIL and checks no bounds."""
 
 entry = _allocating_nothing()
 """For a kernel that allocates nothing. Counting references would cost more than a game does."""
 
 inner = _inner()
-"""The same, if only kernels call it: leaving out the way in from Python halves compile time."""
+"""The same, if only kernels call it: leaving out the Python wrapper halves compile time."""
 
 # These are kinds of `inner` kernel. Numba hands their options on to a callee that sets none.
 
 small = _inner(forceinline=True)
-"""It is pasted into its callers."""
+"""It is inlined into its callers."""
 
 bulky = _inner(forceinline=False)
-"""It is never pasted, even into a `small` caller: compiling each copy would take too long."""
+"""It is never inlined, even into a `small` caller: compiling each copy would take too long."""
 
 vectorised = _inner(fastmath={"reassoc", "nsz", "contract"})
 """Its sums may be added up in any order."""

@@ -1,7 +1,7 @@
 """Random streams (SplitMix64), one per actor, each restarted at every step.
 
 What an actor draws at a step depends only on (seed, actor, step). A run therefore has no random
-state to save, and a fork that changes one actor leaves the others' luck as it was.
+state to save, and a fork that changes one actor leaves the others' draws unchanged.
 """
 
 import numpy as np

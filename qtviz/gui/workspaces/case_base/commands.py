@@ -48,7 +48,7 @@ def case_commands(
             f"{export.title}…",
             partial(actions.export, key),
             (),
-            converging if export.of_checkpoints else ready,
+            converging if export.needs_checkpoints else ready,
         )
         for key, export in EXPORTS.items()
     ]
