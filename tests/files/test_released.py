@@ -85,6 +85,15 @@ def test_a_released_file_shows_what_it_showed(path, tmp_path):
     assert seen == json.loads(path.with_suffix(".json").read_text("utf-8"))
 
 
+def test_released_names_of_axes_and_actions_are_kept():
+    path = FOLDER / "2-named.qtviz"
+    stored_with_tables = qtviz.read_matches(path)[0].cases()
+    assert stored_with_tables.axes == (("floor", ("0", "1")), ("door", ("a", "b", "c")))
+    stored_in_notes = qtviz.read_cases(path)
+    assert stored_in_notes.axes == (("row", ("0", "1", "2")), ("column", ("near", "far")))
+    assert stored_in_notes.actions == ("stay", "go")
+
+
 @pytest.mark.parametrize("name", ["1-domination", "1-chess"])
 def test_a_released_run_can_be_played_on(name):
     for match in qtviz.read_matches(FOLDER / f"{name}.qtviz"):
