@@ -30,7 +30,7 @@ def zipped(members):
 def test_compressed_games_open_with_all_of_their_streams(tmp_path, suffix):
     path = tmp_path / f"games.PGN{suffix}"
     path.write_bytes(PACKERS[suffix](f"{GAME}\r\n".encode()) * 2)
-    assert sort_paths([path, tmp_path / f"q.csv{suffix}"]).pgns == [path]
+    assert sort_paths([path, tmp_path / f"q.csv{suffix}"]).game_files == [path]
     assert summarize(open_pgn(path)) == ([("Réti", "?", "1-0", 2)] * 2, [])
 
 
