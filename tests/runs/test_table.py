@@ -64,12 +64,11 @@ def test_a_record_finds_games_and_events():
 
 
 def test_two_threads_that_extend_one_snapshot_each_get_their_own_rows(monkeypatch):
-    def owns_then_dawdles(chunk, offset, owns=ChunkedTable._owns):
-        free = owns(chunk, offset)
+    def slow_fill(chunk, rows, fill=ChunkedTable._fill):
         time.sleep(0.02)
-        return free
+        return fill(chunk, rows)
 
-    monkeypatch.setattr(ChunkedTable, "_owns", staticmethod(owns_then_dawdles))
+    monkeypatch.setattr(ChunkedTable, "_fill", staticmethod(slow_fill))
     trunk = ChunkedTable(ROW, 8).extended(rows_of([0]))
     with ThreadPoolExecutor(2) as pool:
         grown = list(pool.map(lambda value: trunk.extended(rows_of([1], value)), (10, 20)))
