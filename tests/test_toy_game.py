@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 
 import qtviz
@@ -63,11 +62,13 @@ def test_a_fork_repeats_it_unless_a_setting_changes(whole):
     assert set(branch.games["goal"][15:]) == {4}
 
 
-def test_the_analysis_finds_the_feature_that_decides_the_policy(whole, tmp_path):
-    whole.save(path := tmp_path / "corridor.qtviz")
-    analysis = qtviz.analyze(qtviz.read_cases(path)).analysis
-    assert analysis.base.actions == ("left", "right")
-    assert analysis.base.features[np.argmax(analysis.weights.shares)].name == "paying end"
+def test_the_analysis_finds_the_way_to_an_end_that_always_pays(whole, tmp_path):
+    match = whole.fork(0, switch_every=1000)
+    match.save(path := tmp_path / "corridor.qtviz")
+    findings = qtviz.analyze(qtviz.read_cases(path))
+    assert findings.cases["game"].tolist() == match.games.query("points > 0")["game"].tolist()
+    best = findings.invariants.set_index("state")["best_actions"]
+    assert best[["2", "3", "4"]].tolist() == ["right"] * 3
 
 
 def test_what_it_does_not_provide_is_refused(whole, unfinished, tmp_path, capsys):

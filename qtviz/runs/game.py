@@ -98,7 +98,7 @@ class Game(Generic[S]):
     opening_steps: int = 0
     """Steps at the start of each game that only set it up, and that people do not count."""
     limits: Callable[[Run[S]], Limits] = lambda run: {}
-    """What the rows of a checked run may hold. A file's chunks are held to it as they are read."""
+    """What the rows of a checked run may hold. A file's chunks are checked as they are read."""
     studies: Mapping[str, str | type[Settings]] = field(default_factory=dict, hash=False)
     """For each kind of study, its `RunSpec` class, or "module:Class" to import it on first use."""
     has_qtables: bool = False
@@ -115,8 +115,6 @@ class Game(Generic[S]):
     Raises `SettingError` if the settings cannot be played that way from the command line.
     """
     take_policy: Callable[[dict[str, Any]], ExternalPolicy | None] = lambda arguments: None
-    """Turns the keyword arguments of an API call into settings, and gives any function that was
-    passed among them to play for a side.
-    """
+    """Replaces a player function among an API call's arguments by a setting, and returns it."""
     case_hooks: str = ""
     """Its `qcases.hooks.CaseHooks`, as "module:NAME". They are imported when first needed."""
