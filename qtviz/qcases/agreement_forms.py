@@ -37,7 +37,7 @@ def policy_agreement(evidence: Evidence) -> Agreement:
     The worst pair is a row that has it and, if any, one that does not.
     """
     commonest = evidence.total(evidence.best).argmax(axis=1)[evidence.groups]
-    return _share_that(evidence.best[np.arange(len(commonest)), commonest], evidence)
+    return _agreeing_share(evidence.best[np.arange(len(commonest)), commonest], evidence)
 
 
 def best_agreement(evidence: Evidence) -> tuple[Agreement, NDArray[np.bool_]]:
@@ -60,10 +60,10 @@ def best_agreement(evidence: Evidence) -> tuple[Agreement, NDArray[np.bool_]]:
     np.put_along_axis(chosen, ranked, np.arange(ranked.shape[1]) <= size[:, None], axis=1)
     # An action that ties exactly in all those rows belongs to the set too.
     chosen |= np.logical_and.reduceat(best | ~agreeing[:, None], evidence.bounds[:-1])
-    return _share_that(agreeing, evidence), chosen & (evidence.total(agreeing) > 0)[:, None]
+    return _agreeing_share(agreeing, evidence), chosen & (evidence.total(agreeing) > 0)[:, None]
 
 
-def _share_that(agrees: NDArray[np.bool_], evidence: Evidence) -> Agreement:
+def _agreeing_share(agrees: NDArray[np.bool_], evidence: Evidence) -> Agreement:
     counts, firsts = np.diff(evidence.bounds), evidence.bounds[:-1]
     order = np.lexsort((~agrees, evidence.groups))
     pairs = np.column_stack([order[firsts], order[firsts + counts - 1]])

@@ -1,7 +1,7 @@
 """The whole analysis of a case base, composed of stages that can also be run one by one.
 
 1. `clustering.build_tree`: slow; depends on the similarity settings and the linkage.
-2. `tree.choose_cut`, then `gains.information_gains`: fast enough to follow a drag.
+2. `Tree.cut`, then `gains.information_gains`: fast enough to follow a drag.
 3. `effects.feature_effects`: needs no tree.
 4. `agreement.score_states`: slow; then `StateScores.judge`, which is instant.
 """
@@ -24,7 +24,7 @@ from qtviz.qcases.groups import CLUSTER, Grouping, group_by
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.learning_curves import RunGroup, group_runs
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
-from qtviz.qcases.tree import Cut, Tree, choose_cut
+from qtviz.qcases.tree import Cut, Tree
 from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 
@@ -39,10 +39,13 @@ class Analysis:
     cut: Cut
     effects: Effects
     gains: Gains
-    opponent_agreement: float | None
-    """The adjusted Rand index of the clusters against the opponents, if those are known."""
     invariants: Invariants | None
     """None if the settings turn them off."""
+
+    @property
+    def opponent_agreement(self) -> float | None:
+        """The adjusted Rand index of the clusters against the opponents, if those are known."""
+        return opponent_agreement(self.base, self.cut.labels)
 
     @property
     def weights(self) -> Weights:
@@ -82,9 +85,9 @@ def analyze(
 ) -> Analysis:
     """Run every stage. The same base and settings always give the same result."""
     if settings.group_by:  # refuses a wrong name before any slow work
-        group_by(base, settings.group_by, np.zeros(len(base), np.int64))
+        group_by(base, settings.group_by)
     tree = build_tree(base, settings, stage(progress, 0.0, 0.5))
-    cut = choose_cut(tree, settings)
+    cut = tree.cut(settings.clusters, settings.threshold)
     gains = information_gains(bin_features(base, settings.bins), cut.labels)
     effects = feature_effects(base, settings.bins, stage(progress, 0.5, 0.7))
     invariants = None
@@ -92,13 +95,12 @@ def analyze(
         scores = score_states(base, settings, stage(progress, 0.7, 1.0))
         invariants = scores.judge(settings.invariant_form, settings.invariant_threshold)
     progress(1.0)
-    agreement = opponent_agreement(base, cut.labels)
-    return Analysis(base, settings, tree, cut, effects, gains, agreement, invariants)
+    return Analysis(base, settings, tree, cut, effects, gains, invariants)
 
 
 def learned_weights(
     base: CaseBase, settings: AnalysisSettings = DEFAULTS, progress: Progress = silent
 ) -> NDArray[np.float64]:
     """Each feature's normalised information gain; uniform if none has any. Deterministic."""
-    cut = choose_cut(build_tree(base, settings, progress), settings)
+    cut = build_tree(base, settings, progress).cut(settings.clusters, settings.threshold)
     return information_gains(bin_features(base, settings.bins), cut.labels).weights.shares

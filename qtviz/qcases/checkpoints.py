@@ -91,7 +91,7 @@ def _chains(tables: QTables) -> NDArray[np.int64] | None:
     inside = ~restarts[1:] & ~restarts[:-1] & (skips > 0)
     longer = np.maximum(steps[1:], steps[:-1])[inside]
     shorter = np.minimum(steps[1:], steps[:-1])[inside]
-    # A random walk's skip is the sum of its two steps. By luck, a skip is longest once in three.
+    # A random walk's skip is the sum of its two steps. By chance, a skip is longest once in three.
     moved_on = skips[inside] >= longer + 0.2 * shorter
     needed = max(len(moved_on) / 2, len(moved_on) / 3 + 1.7 * len(moved_on) ** 0.5)
     if len(moved_on) < _MIN_TRIPLES or moved_on.sum() < needed:

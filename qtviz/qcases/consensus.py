@@ -53,7 +53,7 @@ def verdicts(evidence: Evidence) -> Rows:
 def avoided_actions(evidence: Evidence, cosines: NDArray[np.float64]) -> NDArray[np.bool_]:
     """For each state, the actions that every row tried and found to lag.
 
-    A few rows over many actions share one by luck, so luck must be unlikely or, given the states'
+    A few rows over many actions share one by chance, so that must be unlikely or, given the states'
     mean `cosines`, the rows must be alike in shape.
     """
     lagging = _margins(evidence)[1]

@@ -1,4 +1,4 @@
-"""The states in which groups of cases differ by more than luck would make them."""
+"""The states in which groups of cases differ by more than chance."""
 
 from dataclasses import dataclass
 
@@ -32,9 +32,9 @@ class Differences:
     policies: tuple[TableMap, ...]
     """For each of them, the best actions of its mean table."""
     in_policy: NDArray[np.bool_]
-    """For each state, whether the groups choose other actions there, and not by luck."""
+    """For each state, whether the groups choose other actions there, beyond chance."""
     in_values: NDArray[np.bool_]
-    """For each state, whether its centred rows of length 1 differ between them, not by luck."""
+    """For each state, whether its centred rows of length 1 differ between them, beyond chance."""
 
     def summary(self, *, policy: bool) -> str:
         """How many states are marked, in a few words."""

@@ -1,4 +1,4 @@
-"""A feature's effect: the share of the tables' variance that its groups explain, beyond luck.
+"""A feature's effect: the share of the tables' variance that its groups explain, beyond chance.
 
 This is ω², as in PERMANOVA, on tables whose rows are centred and scaled to length 1.
 """
@@ -28,7 +28,7 @@ _NARROWEST_SKETCH = 256
 _WIDEST = 16_384
 _MAX_ADJUSTED_COLUMNS = 200
 _LEAST_OWN_SHARE = 0.3
-"""Features are collinear if the others leave less of one than this, beyond what luck takes."""
+"""Features are collinear if the others leave less of one than this, beyond what chance removes."""
 _NO_VARIANCE = 1e-9
 
 
@@ -49,11 +49,11 @@ class Effects:
 
     @property
     def weights(self) -> Weights:
-        """Equal unless some effect beats chance: weights made of luck would spoil retrieval."""
+        """Equal unless some effect beats chance: weights from noise would spoil retrieval."""
         return Weights.of(self.effects * self.above_chance.any(), "no effect beats chance")
 
     def summary(self, features: Sequence[Feature]) -> str:
-        """What determines what is learned, in a few words."""
+        """Which features matter, in a few words."""
         found = np.flatnonzero(self.above_chance)
         names = [features[each].name for each in found[np.argsort(-self.effects[found])]]
         if not names:

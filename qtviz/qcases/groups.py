@@ -91,8 +91,10 @@ def grouping_names(base: CaseBase) -> list[str]:
     return [*(name for name in (CLUSTER, *known) if name not in hidden), *features]
 
 
-def group_by(base: CaseBase, name: str, clusters: NDArray[np.int64], bins: int = 4) -> Grouping:
-    """The grouping of this name, in any letter case. `clusters` is each case's."""
+def group_by(
+    base: CaseBase, name: str, clusters: NDArray[np.int64] | None = None, bins: int = 4
+) -> Grouping:
+    """The grouping of this name, in any letter case. `clusters` is each case's; by default, 0."""
     names = [feature.name for feature in base.features]
     folded = [each.casefold() for each in names]
     if name.casefold() in folded:
@@ -101,7 +103,7 @@ def group_by(base: CaseBase, name: str, clusters: NDArray[np.int64], bins: int =
             raise SettingError(f"The cases cannot be grouped by {name!r:.60}: none has a value.")
         return by_feature(base.features[index], base.feature_values[:, index], bins)
     if name.casefold() == CLUSTER:
-        return by_cluster(clusters)
+        return by_cluster(np.zeros(len(base), np.int64) if clusters is None else clusters)
     if name.casefold() == RUN:
         return replace(by_cluster(runs_of(base)), name=RUN, clusters=False)
     if name.casefold() == OPPONENT and OPPONENT in grouping_names(base):

@@ -121,9 +121,8 @@ class QTables:
         """
         unlisted = len(self.cells) < len(self) * self.shape[0] * self.shape[1]
         start = 0.0 if unlisted else np.nan
-        span = np.fmax.reduce(self.values, initial=start) - np.fmin.reduce(
-            self.values, initial=start
-        )
+        high, low = (each.reduce(self.values, initial=start) for each in (np.fmax, np.fmin))
+        span = high - low
         return max(float(span), sys.float_info.min) if span > 0 else 1.0
 
     def row_starts(self) -> NDArray[np.int64]:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.layout import Layout, lay_out, node_sizes
-from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import DamagedCases
 
 MOST_DEFAULT_CLUSTERS = 12
@@ -81,6 +80,12 @@ class Tree:
     def layout(self) -> Layout:
         return lay_out(self.merges, self.levels, self.leaves, self.leaf_of)
 
+    def cut(self, clusters: int | None = None, threshold: float | None = None) -> Cut:
+        """By count or by level; with neither, the default cut."""
+        if clusters is not None:
+            return self.cut_into(clusters)
+        return self.default_cut if threshold is None else self.cut_at(threshold)
+
     def cut_into(self, clusters: int) -> Cut:
         """The moment when this many clusters were left, or as near as the leaves allow."""
         done = min(max(len(self.leaves) - clusters, 0), len(self.merges))
@@ -90,6 +95,7 @@ class Tree:
         """The state just before the first merge below `threshold`."""
         return self._cut(int(np.count_nonzero(self.levels >= threshold - _ROUNDING)), threshold)
 
+    @cached_property
     def default_cut(self) -> Cut:
         """The fewest clusters that show nearly as much structure as any cut does.
 
@@ -236,10 +242,3 @@ class Tree:
             and np.array_equal(self.leaf_of[self.leaves], np.arange(count))
             and ((self.leaf_of >= 0) & (self.leaf_of < count)).all()
         )
-
-
-def choose_cut(tree: Tree, settings: AnalysisSettings) -> Cut:
-    """The cut that the settings ask for."""
-    if settings.clusters is not None:
-        return tree.cut_into(settings.clusters)
-    return tree.default_cut() if settings.threshold is None else tree.cut_at(settings.threshold)

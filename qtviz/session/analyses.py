@@ -1,4 +1,4 @@
-"""The slow stages of an analysis, remembered by what went into them.
+"""A cache of the slow stages of an analysis.
 
 A key is a digest of the cases and of the settings that matter, so a result that is found, in memory
 or in a file, is the one that would have been computed.
@@ -34,7 +34,7 @@ SCORE_SETTINGS = ("span", "pair_share", "strict", "min_visits")
 
 _VERSION = 3
 """Raised whenever the same cases and settings would give another tree or other scores."""
-_MOST_KEPT = 24
+_MAX_KEPT = 24
 
 
 def starting_settings(run: Run[Any]) -> AnalysisSettings:
@@ -55,7 +55,7 @@ def finished_analyses(run: Run[Any]) -> dict[str, Any]:
 
 
 class Analyses:
-    """Any thread may ask. Only what must be computed waits for the kernels."""
+    """Thread-safe. A cached result is returned without waiting for the kernels to compile."""
 
     def __init__(self, stored: Mapping[str, Any] | None = None) -> None:
         self._stored = stored or {}
@@ -85,7 +85,7 @@ class Analyses:
     ) -> T:
         found = cast(T | None, self._kept.get(key))
         if found is None and key in self._stored:
-            with suppress(DamagedCases):  # it only saves time
+            with suppress(DamagedCases):  # a damaged entry is computed again
                 found = load(self._stored[key])
         if found is None:
             if waiting:
@@ -94,7 +94,7 @@ class Analyses:
         with self._lock:
             self._kept.pop(key, None)
             self._kept[key] = found
-            if len(self._kept) > _MOST_KEPT:
+            if len(self._kept) > _MAX_KEPT:
                 del self._kept[next(iter(self._kept))]
         return found
 

@@ -87,7 +87,7 @@ def with_analysis_settings(contents: Contents, values: Mapping[str, Any]) -> Con
         raise SettingError("The settings of an analysis need Q-tables, and these files have none.")
     run, base = runs[-1], edited_base(runs[-1], {})
     if name := values.get("group_by"):
-        group_by(base, name, np.zeros(len(base), np.int64))  # raises unless they can be
+        group_by(base, name)  # raises unless they can be
     about = {**run.about, "analysis": {**run.about.get("analysis", {}), **values}}
     return contents.with_run(replace(run, about=about))
 

@@ -44,7 +44,7 @@ class CurveData:
 def curve_data(checkpoints: Checkpoints, logged: Sequence[str], by: str, bins: int) -> CurveData:
     """With these logged numbers first, and the runs grouped by the feature `by`, if any."""
     base, found = checkpoints
-    grouping = group_by(base, by, np.zeros(len(base), np.int64), bins) if by else None
+    grouping = group_by(base, by, bins=bins) if by else None
     groups = group_runs(found, grouping)
 
     def curves(values: Floats) -> list[GroupCurves]:

@@ -12,14 +12,14 @@ from qtviz.qcases.heatmaps import TableMap, centroid_map, difference_map, side_b
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import Mode
 from qtviz.runs.progress import Progress, silent
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 View = Literal["table", "spread", "difference"]
 RowFilter = Literal["all", "visited", "invariant"]
 RowOrder = Literal["state", "contrast", "agreement"]
 Cases = NDArray[np.int64]
 
-_MOST_CELLS_SIDE_BY_SIDE = 800_000
+_MAX_CELLS_SIDE_BY_SIDE = 800_000
 
 
 class HeatmapData(NamedTuple):
@@ -32,7 +32,7 @@ class HeatmapData(NamedTuple):
 
 
 def heatmap_data(
-    clustering: Clustering,
+    clustering: ClusteredCases,
     view: View,
     mode: Mode,
     chosen: Cases,
@@ -55,10 +55,10 @@ def heatmap_data(
     return HeatmapData(title, centroid_map(tables, cases, mode, progress), mode)
 
 
-def group_means(clustering: Clustering, mode: Mode, progress: Progress = silent) -> HeatmapData:
+def group_means(clustering: ClusteredCases, mode: Mode, progress: Progress = silent) -> HeatmapData:
     """The mean tables of the largest groups, as many as can be told apart."""
     tables, grouping = clustering.base.tables, clustering.grouping
-    most = min(max(_MOST_CELLS_SIDE_BY_SIDE // math.prod(tables.shape), 2), MOST_COMPARED)
+    most = min(max(_MAX_CELLS_SIDE_BY_SIDE // math.prod(tables.shape), 2), MOST_COMPARED)
     groups = tuple(grouping.largest(most))
     if grouping.clusters:
         of_cut = clustering.prepared.centroids(mode, progress).of_cut(clustering.cut, most)
@@ -94,14 +94,14 @@ def arranged_rows(
     return rows
 
 
-def _peers(clustering: Clustering, chosen: Cases) -> Cases:
-    """A single case stands for its group."""
+def _peers(clustering: ClusteredCases, chosen: Cases) -> Cases:
+    """The chosen cases or, if there is only one, its whole group."""
     grouping = clustering.grouping
     return grouping.members(grouping.codes[chosen[0]]) if len(chosen) == 1 else chosen
 
 
-def _two_sides(clustering: Clustering, chosen: Cases, pinned: Cases) -> tuple[Cases, Cases]:
-    """The choice against the pinned cases; or its two cases or groups; or it against the rest."""
+def _two_sides(clustering: ClusteredCases, chosen: Cases, pinned: Cases) -> tuple[Cases, Cases]:
+    """What a difference subtracts: the pinned cases, one of two cases or groups, or the rest."""
     every, labels = np.arange(len(clustering.base)), clustering.grouping.codes
     if len(pinned):
         return chosen if len(chosen) else every[-1:], pinned

@@ -41,7 +41,7 @@ def map_data(
     *,
     steady: bool = False,
 ) -> MapData | str:
-    """The mean of the chosen cases that are in the base, or else the newest; or why not.
+    """The mean of the chosen cases that are in the base, or else the newest; or a message.
 
     `steady` asks for `limits`, which suit the checkpoints of a run.
     """
@@ -74,7 +74,7 @@ class GroupMaps(NamedTuple):
 
 
 def group_maps(base: CaseBase, grouping: Grouping, progress: Progress = silent) -> GroupMaps | str:
-    """Or why there are none."""
+    """The groups' mean tables, or a message that says why they cannot be mapped."""
     if (grid := grid_of(base)) is None:
         return NO_GRID
     means = {

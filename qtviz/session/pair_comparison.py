@@ -20,7 +20,7 @@ Changes = Mapping[tuple[int, int, int], float]
 """New values by (case id, state, action)."""
 
 MOST_EXPLAINED_STATES = 30
-_MOST_CASES_FOR_ALL_PAIRS = 4
+_MAX_CASES_FOR_ALL_PAIRS = 4
 
 
 class StateComparison(NamedTuple):
@@ -35,10 +35,10 @@ class Pair:
     base: CaseBase
     cases: tuple[int, int]
     mode: Mode
-    picture: TableMap
+    tables: TableMap
     """The two tables side by side."""
     best: NDArray[np.bool_]
-    """The best actions in the picture."""
+    """The best actions in `tables`."""
     similarities: Comparison
     shared_states: int
     """How many states both visited."""
@@ -55,7 +55,7 @@ def pair_among(prepared: PreparedAnalysis, chosen: NDArray[np.int64]) -> tuple[i
     """
     if len(chosen) > 1:
         return int(chosen[0]), int(chosen[-1])
-    few = len(prepared.base) <= _MOST_CASES_FOR_ALL_PAIRS
+    few = len(prepared.base) <= _MAX_CASES_FOR_ALL_PAIRS
     case = int(chosen[0]) if len(chosen) else 0 if few else len(prepared.base) - 1
     parent = int(prepared.ancestry.parents[case])
     return (0, 1) if not case else (case - 1 if parent == UNKNOWN else parent, case)
@@ -82,7 +82,7 @@ def compare_pair(
         rows = QTables.from_dense(values[row], None if visits is None else visits[row])
         return StateComparison(state, compare_cases(rows, 0, 1, settings), all(visited[:, state]))
 
-    few = range(len(base) if 2 < len(base) <= _MOST_CASES_FOR_ALL_PAIRS else 0)
+    few = range(len(base) if 2 < len(base) <= _MAX_CASES_FOR_ALL_PAIRS else 0)
     return Pair(
         base,
         cases,

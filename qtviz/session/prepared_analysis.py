@@ -14,13 +14,13 @@ from qtviz.qcases.ancestry import Ancestry, ancestry
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.bins import Bins, bin_features
 from qtviz.qcases.effects import Effects, feature_effects
-from qtviz.qcases.gains import information_gains, opponent_agreement
+from qtviz.qcases.gains import information_gains
 from qtviz.qcases.groups import CLUSTER, by_cluster, group_by
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Cut, Tree
+from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Tree
 from qtviz.qcases.weights import Weights
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
@@ -28,7 +28,7 @@ from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
 from qtviz.session.attributes import Attribute, attributes
 
 PREPARED_SETTINGS = (*TREE_SETTINGS, "bins")
-"""The settings that a survey depends on."""
+"""The settings that a `PreparedAnalysis` depends on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,6 @@ class PreparedAnalysis:
     settings: AnalysisSettings
     """With the span filled in, so that any part of the base is measured as the whole is."""
     tree: Tree
-    default_cut: Cut
     hues: NDArray[np.int64]
     """Each cluster number's colour."""
     bins: tuple[Bins, ...]
@@ -57,10 +56,11 @@ class PreparedAnalysis:
     ) -> PreparedAnalysis:
         settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
         tree = analyses.tree(base, settings, progress)
+        tree.cut()  # so that the window finds the default cut cached
         hues, bins = tree.hues(MOST_DEFAULT_CLUSTERS), bin_features(base, settings.bins)
-        cut, lineage = tree.default_cut(), ancestry(base)
+        lineage = ancestry(base)
         known = attributes(base, lineage)
-        return cls(base, settings, tree, cut, hues, bins, lineage, known, analyses)
+        return cls(base, settings, tree, hues, bins, lineage, known, analyses)
 
     def positions(self, ids: Collection[int]) -> NDArray[np.int64]:
         """Where those of these cases that are in the base lie, ascending."""
@@ -87,8 +87,8 @@ class PreparedAnalysis:
         return self.analyses.scores(base, self.settings.model_copy(update=own), progress)
 
 
-class Clustering:
-    """A survey at one cut, with its cases grouped by their cluster or by something else."""
+class ClusteredCases:
+    """A prepared analysis at one cut, with its cases grouped by cluster or by a feature."""
 
     def __init__(
         self,
@@ -98,12 +98,7 @@ class Clustering:
         by: str | None = None,
     ) -> None:
         self.prepared, self.base, self.asked = prepared, prepared.base, (clusters, threshold, by)
-        if clusters is not None:
-            self.cut = prepared.tree.cut_into(clusters)
-        else:
-            self.cut = (
-                prepared.default_cut if threshold is None else prepared.tree.cut_at(threshold)
-            )
+        self.cut = prepared.tree.cut(clusters, threshold)
         self.gains = information_gains(prepared.bins, self.cut.labels)
         self.grouping = by_cluster(self.cut.labels)
         with suppress(SettingError):  # these cases may lack the feature, as at a run's start
@@ -123,9 +118,8 @@ class Clustering:
         if len(cases) == len(self.base):
             return f"all {len(cases):,} cases"
         for grouping in (self.grouping, by_cluster(self.cut.labels)):
-            if np.array_equal(grouping.members(group := grouping.codes[cases[0]]), cases) and (
-                group != UNKNOWN
-            ):
+            group = grouping.codes[cases[0]]
+            if group != UNKNOWN and np.array_equal(grouping.members(group), cases):
                 return f"{grouping.titles[group]} ({len(cases):,} cases)"
         return f"{len(cases):,} cases"
 
@@ -143,13 +137,8 @@ class Clustering:
             invariants = scores.judge(settings.invariant_form, settings.invariant_threshold)
         used = {name: getattr(prepared.settings, name) for name in PREPARED_SETTINGS}
         used["group_by"] = self.grouping.name
+        settings = settings.model_copy(update=used)
+        effects = prepared.effects(stage(progress, 0.5, 1))
         return Analysis(
-            self.base,
-            settings.model_copy(update=used),
-            prepared.tree,
-            self.cut,
-            prepared.effects(stage(progress, 0.5, 1)),
-            self.gains,
-            opponent_agreement(self.base, self.cut.labels),
-            invariants,
+            self.base, settings, prepared.tree, self.cut, effects, self.gains, invariants
         )

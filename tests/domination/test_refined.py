@@ -13,7 +13,6 @@ from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.log import Removal, case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables
-from qtviz.qcases.tree import choose_cut
 from qtviz.runs.record import InputKind
 from tests.domination.oracle import Oracle
 from tests.domination.playing import play, play_to, start
@@ -108,5 +107,7 @@ def test_refined_tables_cluster_by_opponent():
     )
     base = CaseBase.of(QTables.from_dense([table_at(run, run.steps).values for run in runs]))
     settings = AnalysisSettings(preset="refined", clusters=4)
-    labels = choose_cut(build_tree(base, settings), settings).labels.reshape(4, 4)
+    labels = (
+        build_tree(base, settings).cut(settings.clusters, settings.threshold).labels.reshape(4, 4)
+    )
     assert (labels == labels[:, :1]).all()

@@ -38,7 +38,7 @@ def marks(heatmap):
 
 def test_the_two_kinds_of_agreement_look_different_in_every_view(user):
     explorer = opened(user)
-    ledger = shown(user, explorer.invariants).ledger
+    ledger = shown(user, explorer.invariants).heatmap
     verdicts = ledger.entries[-1]
     assert list(verdicts.texts) == ["invariant: up", "avoid down", "varies"]
     assert len(set(verdicts.colours)) == 3
@@ -61,7 +61,7 @@ def test_the_two_kinds_of_agreement_look_different_in_every_view(user):
 @pytest.mark.parametrize("count", [12, 900])
 def test_a_click_on_a_mean_row_shows_each_cases_row_and_hides_no_dissent(user, count):
     explorer = opened(user, count)
-    ledger = shown(user, explorer.invariants).ledger
+    ledger = shown(user, explorer.invariants).heatmap
     user.click(ledger, ledger.pixel_at(0.5, 1.5))
     panel, centred = explorer.rows, agents(count)[:, 1] - agents(count)[:, 1].mean(1, keepdims=True)
     cells, cases = panel.heatmap.shown, panel.ids >= 0
@@ -79,9 +79,9 @@ def test_the_rows_follow_the_scope_and_say_when_there_are_none(user):
     explorer = opened(user)
     explorer.explorer.pick(np.arange(6))
     user.choose(shown(user, explorer.invariants).scope, "selected")
-    explorer.show_rows(1)
+    explorer.explorer.show_rows(1)
     user.settle()
     assert explorer.rows.heatmap.shown.title == "In 1, the cases choose up; 6 rows"
-    explorer.show_rows(3)
+    explorer.explorer.show_rows(3)
     user.settle()
     assert "No case has visited 3" in explorer.rows.heatmap.message

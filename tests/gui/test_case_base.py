@@ -131,7 +131,7 @@ def test_the_cut_moves_by_dragging_typing_and_stepping_and_the_weights_follow(us
     check(2)
     user.press("]")
     user.press("0")
-    check(tree.default_cut().count)
+    check(tree.default_cut.count)
 
 
 def test_similarity_and_linkage_can_be_chosen(user, explorer):
@@ -225,7 +225,7 @@ def test_a_click_on_a_weight_shows_its_bins_and_colours_the_strip(user, explorer
 def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user, explorer):
     panel = front(user, explorer.invariants)
     user.choose(panel.form, "shape")
-    ledger, units = panel.ledger, CENTRED / np.linalg.norm(CENTRED, axis=2, keepdims=True)
+    ledger, units = panel.heatmap, CENTRED / np.linalg.norm(CENTRED, axis=2, keepdims=True)
     cosines = np.einsum("isa,jsa->sij", units, units)
     ranking = np.argsort(-cosines.min(axis=(1, 2)))
     assert panel.states.tolist() == ranking.tolist()
@@ -250,13 +250,13 @@ def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user
     worst = np.unravel_index(cosines[state, :28, :28].argmin(), (28, 28))
     assert (selected(user), explorer.explorer.selected.state) == (sorted(worst), state)
     assert explorer.pair.in_front
-    assert "in 28 cases" in front(user, panel).ledger.heading.title
+    assert "in 28 cases" in front(user, panel).heatmap.heading.title
 
 
 def test_an_invariant_on_two_rows_is_marked_as_doubtful(user):
     explorer = user.add(tables_run(BASE.take([0, 20]), "two"), "cases")
     assert explorer.table.heatmap.shown.marks[0].text.startswith("invariant on under 5 rows")
-    columns = {each.title: each.texts for each in front(user, explorer.invariants).ledger.entries}
+    columns = {each.title: each.texts for each in front(user, explorer.invariants).heatmap.entries}
     assert (columns["verdict"][0], columns["rows"][0]) == ("invariant: 2?", "2")
 
 
@@ -296,15 +296,15 @@ def test_the_views_follow_a_live_run_and_its_cursor(user):
         user.choose(explorer.weights.weighting, "effect")
     table = explorer.table
     table.heatmap.cell_hovered.emit(5, 1)
-    assert table.hovering.inset.heading.title == "In U F E, send bots to 1·1·2"
+    assert table.preview.inset.heading.title == "In U F E, send bots to 1·1·2"
     user.add(tables_run(case_base(run), "imported"), "cases")
     table.heatmap.cell_hovered.emit(5, 2)
-    assert table.hovering.inset.isHidden()
+    assert table.preview.inset.isHidden()
 
 
 def test_a_case_selected_in_the_domination_workspace_is_shown(user):
     run = played()
-    user.add(run, "domination").follow_link("case:7")
+    user.add(run, "domination").model.follow_link("case:7")
     user.settle()
     user.choose(user.workspace.table.mode, "raw")
     expected = case_base(run).tables.dense()[7]

@@ -34,7 +34,7 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
     user.window.files.install(WindowDocument(contents), "Demo")
     explorer = user.window.pages.switch_to("cases")
     explorer.invariants.bring_forward()
-    views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.ledger
+    views = explorer.tree.figure, explorer.weights.figure, explorer.invariants.heatmap
     user.until(lambda: all(view.shown and not view.message for view in views))
     explorer.pair.bring_forward()
     user.until(lambda: "first launch" in explorer.pair.heatmap.message)
@@ -170,4 +170,4 @@ def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real
     assert "checkpoint 24,900" in explorer.convergence.curves.headline
     shown = explorer.values.maps.maps[0].values
     assert np.isclose(shown, np.load(folder / "24900-qtable.npy").max(axis=2)).all()
-    assert "No evidence: 105 states" in front(user, explorer.invariants).ledger.remark.text
+    assert "No evidence: 105 states" in front(user, explorer.invariants).heatmap.remark.text

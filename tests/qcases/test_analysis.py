@@ -161,7 +161,7 @@ from qtviz.qcases import analysis, ancestry, decisions, heatmaps, merge, project
 data = {"merges": [[0, 1]], "similarities": [0.5], "leaves": [0, 1], "hosts": [0, 1]}
 tree = analysis.Tree.from_data(data, 2)
 base = analysis.CaseBase.of(heatmaps.QTables.from_dense([[[1, 2]], [[2, 1]]]))
-heatmaps.Centroids(base.tables, tree).of_cut(tree.default_cut())
+heatmaps.Centroids(base.tables, tree).of_cut(tree.default_cut)
 print({"numba", "scipy"} & set(sys.modules))
 """
     assert run_python(code).stdout == "set()\n"
@@ -169,12 +169,12 @@ print({"numba", "scipy"} & set(sys.modules))
 
 def test_warming_compiles_all_that_an_analysis_uses():
     code = """
-from qtviz.qcases.kernels import distances, linkage, pairs, warm
-from qtviz.qcases.kernels import centroids
+from qtviz.qcases.kernels import centroids, distances, linkage, pairs, warm
 from qtviz.runs.progress import silent
 from tests.qcases.samples import KINDS, awkward, base_of
 def compiled():
-    names = [each for part in (distances, linkage, pairs, slots) for each in vars(part).values()]
+    parts = centroids, distances, linkage, pairs
+    names = [each for part in parts for each in vars(part).values()]
     return sum(len(getattr(each, "signatures", ())) for each in names)
 warm.warm()
 before = compiled()

@@ -71,7 +71,7 @@ def test_identical_tables_merge_in_order_and_stay_together(linkage):
     tree = build_tree(base_of(np.tile([[0.1, 0.7]], (40, 1, 1))), AnalysisSettings(linkage=linkage))
     assert tree.merges.tolist() == [[0, 1]] + [[38 + case, case] for case in range(2, 40)]
     assert (tree.similarities == 1).all()
-    assert tree.default_cut().count == 1
+    assert tree.default_cut.count == 1
 
 
 @pytest.mark.parametrize("similarity", ["value", "policy", "cosine"])
@@ -95,7 +95,7 @@ def test_a_sampled_tree_shows_a_gross_outlier_wherever_it_lies(limit):
         values = awkward("dense", 0, count=400)[0]
         values[outlier] *= 100
         tree = build_tree(base_of(values), AnalysisSettings(tree_limit=limit))
-        cut = tree.default_cut()
+        cut = tree.default_cut
         assert len(tree.leaves) == limit
         assert cut.sizes[cut.labels[outlier]] == 1
 

@@ -59,6 +59,7 @@ def test_the_ranking_the_kernel_and_a_plain_loop_agree(count, seed):
     for own in (np.empty((4, 0)), np.repeat(ranking.weights[:, None], count, axis=1)):
         weigh(query, slopes_of(FEATURES), ranking.weights, own, columns, sums)
         assert sums.tolist() == ranking.similarities[ids].tolist()
+        assert sums == pytest.approx(ranking.contributions[ids].sum(axis=1))
     best = np.empty(5, np.int64)
     found = shortlist(sums, np.ones(count), ids, 0.5, best, np.empty(5))
     assert ids[best[:found]].tolist() == ranking.order[:5].tolist()

@@ -8,7 +8,7 @@ import qtviz
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import DamagedCases
-from qtviz.qcases.tree import Tree, choose_cut
+from qtviz.qcases.tree import Tree
 from qtviz.runs.errors import SettingError
 from tests.qcases.samples import awkward, base_of
 
@@ -34,9 +34,9 @@ def test_a_threshold_stops_before_the_first_merge_below_it():
 
 
 def test_the_settings_choose_the_cut():
-    assert choose_cut(SMALL, AnalysisSettings(clusters=3)).count == 3
-    assert choose_cut(SMALL, AnalysisSettings(threshold=0.1)).count == 1
-    assert choose_cut(SMALL, AnalysisSettings()).labels.tolist() == [0, 1, 0, 0]
+    assert SMALL.cut(clusters=3).count == 3
+    assert SMALL.cut(threshold=0.1).count == 1
+    assert SMALL.cut().labels.tolist() == [0, 1, 0, 0]
     with pytest.raises(SettingError, match="not both"):
         AnalysisSettings.of(clusters=2, threshold=0.5)
 
@@ -73,34 +73,34 @@ def groups(sizes, spreads, seed=0):
 def test_the_default_cut_finds_planted_groups(sizes):
     for seed in range(3):
         values, labels = groups(sizes, [0.4] * len(sizes), seed)
-        cut = build_tree(base_of(values)).default_cut()
+        cut = build_tree(base_of(values)).default_cut
         assert cut.count == len(set(zip(labels, cut.labels, strict=True))) == len(sizes)
 
 
 def test_the_default_cut_frees_a_tight_group_from_a_loose_one():
     values, labels = groups((20, 20), (0.05, 1.5))
-    cut = build_tree(base_of(values)).default_cut()
+    cut = build_tree(base_of(values)).default_cut
     assert np.array_equal(cut.labels == cut.labels[0], labels == 0)
 
 
 @pytest.mark.parametrize("count", [3, 12, 40, 300])
 def test_the_default_cut_leaves_noise_whole(count):
     for seed in range(3):
-        assert build_tree(base_of(groups([count], [1], seed)[0])).default_cut().count == 1
+        assert build_tree(base_of(groups([count], [1], seed)[0])).default_cut.count == 1
 
 
 def test_the_default_cut_parts_two_cases_unless_they_are_identical():
-    assert [chain([similarity]).default_cut().count for similarity in (0.9, 1)] == [2, 1]
+    assert [chain([similarity]).default_cut.count for similarity in (0.9, 1)] == [2, 1]
 
 
 def test_of_two_equal_clusters_the_one_with_the_first_case_is_0():
     tree = tree_of([[1, 0], [3, 2], [5, 4]], [0.9, 0.9, 0.1])
-    assert tree.default_cut().labels.tolist() == [0, 0, 1, 1]
+    assert tree.default_cut.labels.tolist() == [0, 0, 1, 1]
 
 
 def test_the_default_cut_never_mixes_the_algorithms_on_the_cliff(real_data):
     base = qtviz.read_cases(real_data / "agents" / "cliff_dry")
-    cut, sarsa = build_tree(base).default_cut(), np.char.startswith(base.names, "sarsa")
+    cut, sarsa = build_tree(base).default_cut, np.char.startswith(base.names, "sarsa")
     assert np.array_equal(cut.labels != 0, sarsa)
 
 
@@ -118,15 +118,15 @@ def peeled(outliers, halves, within):
 
 
 def test_the_default_cut_goes_past_peeled_outliers_to_where_the_bulk_parts():
-    cut = peeled(outliers=30, halves=200, within=0.91).default_cut()
+    cut = peeled(outliers=30, halves=200, within=0.91).default_cut
     assert sorted(cut.sizes.tolist()) == [1] * 30 + [200, 200]
 
 
 def test_a_bulk_that_only_crumbles_is_left_whole_but_for_clear_outliers():
     levels = np.linspace(0.9, 0.89, 99)
-    assert chain(levels).default_cut().count == 1
+    assert chain(levels).default_cut.count == 1
     levels[-3:] -= [0.2, 0.2, 0.7]
-    assert chain(levels).default_cut().sizes.tolist() == [97, 1, 1, 1]
+    assert chain(levels).default_cut.sizes.tolist() == [97, 1, 1, 1]
 
 
 def test_large_clusters_get_different_hues_however_many_outliers_come_first():
@@ -148,7 +148,7 @@ def test_a_tree_survives_json(count):
     tree = build_tree(base_of(*awkward("dense", 0, count)), AnalysisSettings(tree_limit=9))
     again = Tree.from_data(json.loads(json.dumps(tree.to_data())), count)
     assert again.to_data() == tree.to_data()
-    assert again.default_cut().labels.tolist() == tree.default_cut().labels.tolist()
+    assert again.default_cut.labels.tolist() == tree.default_cut.labels.tolist()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from qtviz.session import analyses
 from qtviz.session.analyses import Analyses, finished_analyses, starting_settings
 from qtviz.session.attributes import Attribute, matching
 from qtviz.session.compiling import COMPILER
-from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
+from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
 from tests.qcases.samples import awkward, base_of
 
 
@@ -94,7 +94,7 @@ def test_a_damaged_entry_is_computed_afresh(domination_run, stored, damage):
 
 
 def test_the_oldest_results_are_forgotten(monkeypatch, waits):
-    monkeypatch.setattr(analyses, "_MOST_KEPT", 2)
+    monkeypatch.setattr(analyses, "_MAX_KEPT", 2)
     cache = Analyses()
     for seed in (0, 1, 0, 2, 0, 1):
         cache.tree(base_of(*awkward("dense", seed)), DEFAULTS)
@@ -112,7 +112,7 @@ def test_a_run_can_suggest_settings():
 
 def test_the_analysis_of_a_cut_equals_that_of_the_command(domination_run):
     base, settings = case_base(domination_run), AnalysisSettings(clusters=4, bins=3)
-    clustering = Clustering(PreparedAnalysis.of(base, settings, Analyses()), 4, None)
+    clustering = ClusteredCases(PreparedAnalysis.of(base, settings, Analyses()), 4, None)
     found, expected = clustering.analysis(settings, np.arange(len(base))), analyze(base, settings)
     assert np.array_equal(found.cut.labels, expected.cut.labels)
     assert np.array_equal(found.weights.shares, expected.weights.shares)

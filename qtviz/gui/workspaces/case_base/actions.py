@@ -13,8 +13,8 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.workspaces.case_base.advice import AdviceDialog
 from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.warm_start import WarmStartDialog
 from qtviz.gui.workspaces.learner.model import play_without
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.game import tables_run
@@ -31,7 +31,7 @@ from qtviz.session.compiling import COMPILER
 
 
 class Actions:
-    """Each works on the base and the cut that are on screen."""
+    """Each action applies to the case base and the cut that are on screen."""
 
     def __init__(self, explorer: Explorer) -> None:
         self._workspace, self._app, self._explorer = explorer.workspace, explorer.app, explorer
@@ -140,7 +140,7 @@ class Actions:
 
     def ask_run(self, purpose: Purpose = "findings") -> None:
         if game := self.playable_game():
-            dialog = AdviceDialog(self._workspace, self._app, game, purpose, self._analyser())
+            dialog = WarmStartDialog(self._workspace, self._app, game, purpose, self._analyser())
             prompts.accepted(dialog)
 
     def _add_merged(self, run: Run[Any], notes: Sequence[CaseNote | None]) -> None:

@@ -17,7 +17,6 @@ from qtviz.gui.widgets.plot_group import PlotGroup
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES, category_colours
 from qtviz.qcases.base import Feature
@@ -27,23 +26,27 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import number
 from qtviz.runs.progress import Progress
 from qtviz.session.attributes import Attribute
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 _SHOWN = 8
 _WEIGHTINGS = ("Uniform weights", "Learned weights")
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
-    clustering: Clustering
-    asker: int | None
-    """The position of the case that is the query, unless a moment is."""
+class _Retrieval:
+    clustering: ClusteredCases
+    query_case: int | None
+    """The position of the case that is the query; None if the query is the current moment."""
     query: NDArray[np.float64]
     rankings: tuple[Ranking, Ranking]
 
     @property
     def name(self) -> str:
-        return "this moment" if self.asker is None else self.clustering.base.names[self.asker]
+        return (
+            "this moment"
+            if self.query_case is None
+            else self.clustering.base.names[self.query_case]
+        )
 
     def best(self, side: int) -> list[int]:
         return list(self.rankings[side].order[:_SHOWN].tolist())
@@ -55,7 +58,7 @@ class BenchPanel(CasePanel):
         self.pictures = PlotGroup("Retrieval under uniform and learned weights", *self.bars)
         self.listing = TableView("The query's features")
         self.source = Choice("The query", (), self.reset)
-        self.undo = IconButton("restore", "Take back the changes to the query", self.reset)
+        self.undo = IconButton("restore", "Undo the changes to the query", self.reset)
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         split.addWidget(self.pictures)
         self.hint, self.numbers = label("", "muted", wrap=True), QWidget()
@@ -70,9 +73,11 @@ class BenchPanel(CasePanel):
         self.set_view(split, corner=[self.undo, self.source], figure=self.pictures)
         self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
-        self._trial: AsyncValue[_Trial] = self.async_value("Ranking the cases", kernels="qcases")
+        self._retrieval: AsyncValue[_Retrieval] = self.async_value(
+            "Ranking the cases", kernels="qcases"
+        )
         for side, bars in enumerate(self.bars):
-            bars.bar_clicked.connect(partial(self._look_at, side))
+            bars.bar_clicked.connect(partial(self._highlight_case, side))
         self.listing.picked.connect(
             lambda rows: self.explorer.select(feature=min(rows, default=None))
         )
@@ -86,7 +91,7 @@ class BenchPanel(CasePanel):
         for widget in (self.numbers, self.source, self.undo):
             widget.hide()
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         base, player, changes = clustering.base, self.workspace.player, self._changes
         if not base.features or player is None:
             self.show_message(NO_FEATURES)
@@ -96,52 +101,55 @@ class BenchPanel(CasePanel):
         moments = {"moment": "Query: this moment"} if query_at and cursor else {}
         self.source.offer({"case": "Query: the selected case"} | moments)
         cases = clustering.prepared.positions(self.explorer.query_ids)
-        asker = int(cases[0]) if len(cases) else len(base) - 1
+        query_case = int(cases[0]) if len(cases) else len(base) - 1
         now = self.source.value == "moment"
 
         weighting = self.explorer.settings.weighting
 
-        def try_query(progress: Progress) -> _Trial:
-            query = query_at(run, cursor) if query_at and now else base.feature_values[asker].copy()
+        def retrieve(progress: Progress) -> _Retrieval:
+            query = (
+                query_at(run, cursor)
+                if query_at and now
+                else base.feature_values[query_case].copy()
+            )
             query[list(changes)] = list(changes.values())
             rankings = (
                 rank(base, query),
                 rank(base, query, clustering.weights(weighting, progress).shares),
             )
-            return _Trial(clustering, None if now else asker, query, rankings)
+            return _Retrieval(clustering, None if now else query_case, query, rankings)
 
         cut = clustering.cut.count if weighting == "gain" else None
-        inputs = clustering.prepared, cut, now, cursor if now else asker, changes
-        if (trial := self._trial.get(inputs, try_query)) is None:
-            self.show_message(waiting_message(self._trial))
+        inputs = clustering.prepared, cut, now, cursor if now else query_case, changes
+        if (retrieval := self.fetch(self._retrieval, inputs, retrieve)) is None:
             return
-        chosen = self.explorer.chosen(trial.clustering)[:2].tolist()
-        others = [case for case in [*chosen, *trial.best(1)] if case != trial.asker]
-        focus = others[0] if others else trial.best(1)[0]
+        chosen = self.explorer.chosen(retrieval.clustering)[:2].tolist()
+        others = [case for case in [*chosen, *retrieval.best(1)] if case != retrieval.query_case]
+        focus = others[0] if others else retrieval.best(1)[0]
         shown = min(max(self.bars[0].fitting, 2), _SHOWN)
-        if self.is_new(trial, focus, shown, bool(changes)):
+        if self.is_new(retrieval, focus, shown, bool(changes)):
             hues = category_colours(base.features)
             self.pictures.set_heading(
-                f"The best cases for {trial.name}{', changed' * bool(changes)}",
+                f"The best cases for {retrieval.name}{', changed' * bool(changes)}",
                 [LegendEntry(name, colour) for name, colour in hues.items() if name],
             )
             for side in range(2):
-                self._show_ranking(trial, side, trial.best(side)[:shown], focus)
-        self._show_features(trial, focus)
+                self._show_ranking(retrieval, side, retrieval.best(side)[:shown], focus)
+        self._show_features(retrieval, focus)
 
-    def _show_ranking(self, trial: _Trial, side: int, best: list[int], focus: int) -> None:
-        base, ranking = trial.clustering.base, trial.rankings[side]
+    def _show_ranking(self, retrieval: _Retrieval, side: int, best: list[int], focus: int) -> None:
+        base, ranking = retrieval.clustering.base, retrieval.rankings[side]
         parts = ranking.local_similarities[best] * ranking.weights
         hues = category_colours(base.features)
 
         def detail(bar: int, feature: int) -> str:
             case = best[bar]
-            told = f"{bar + 1}. {base.names[case]}: {number(ranking.similarities[case], 6)}"
+            text = f"{bar + 1}. {base.names[case]}: {number(ranking.similarities[case], 6)}"
             if feature < 0:
-                return told
+                return text
             local, weight = ranking.local_similarities[case, feature], ranking.weights[feature]
             return (
-                f"{told}\n{base.features[feature].name}: {number(local)} similar × weight "
+                f"{text}\n{base.features[feature].name}: {number(local)} similar × weight "
                 f"{number(weight)} = {number(parts[bar, feature])}"
             )
 
@@ -157,10 +165,10 @@ class BenchPanel(CasePanel):
             ),
         )
 
-    def _show_features(self, trial: _Trial, focus: int) -> None:
-        base, changes = trial.clustering.base, self._changes
+    def _show_features(self, retrieval: _Retrieval, focus: int) -> None:
+        base, changes = retrieval.clustering.base, self._changes
 
-        def spelled(values: NDArray[np.float64], row: int) -> str:
+        def formatted(values: NDArray[np.float64], row: int) -> str:
             return Attribute("", values, base.features[row].levels).text(row)
 
         def added(ranking: Ranking, row: int) -> str:
@@ -168,7 +176,7 @@ class BenchPanel(CasePanel):
 
         def edit(row: int, text: str) -> None:
             try:
-                if text != spelled(trial.query, row):
+                if text != formatted(retrieval.query, row):
                     self._changes = self._changes | {row: _parsed(base.features[row], text)}
             except SettingError as error:
                 self.workspace.app.status_message.emit(str(error))
@@ -186,24 +194,24 @@ class BenchPanel(CasePanel):
                 Column("Feature", lambda row: base.features[row].name),
                 Column(
                     "Query",
-                    partial(spelled, trial.query),
+                    partial(formatted, retrieval.query),
                     7,
                     numeric=True,
                     colour=lambda row: theme().highlight if row in changes else theme().accent,
                     edit=edit,
                 ),
-                Column(base.names[focus], partial(spelled, base.feature_values[focus]), 7, True),
-                Column("Uniform", partial(added, trial.rankings[0]), 6, numeric=True),
-                Column("Learned", partial(added, trial.rankings[1]), 6, numeric=True),
+                Column(base.names[focus], partial(formatted, base.feature_values[focus]), 7, True),
+                Column("Uniform", partial(added, retrieval.rankings[0]), 6, numeric=True),
+                Column("Learned", partial(added, retrieval.rankings[1]), 6, numeric=True),
             ]
             self.listing.show_rows(len(base.features), columns)
             feature = self.explorer.selected.feature
             self.listing.select_rows([] if feature is None else [feature])
 
-    def _look_at(self, side: int, bar: int, *_: object) -> None:
-        if trial := self._trial.value:
+    def _highlight_case(self, side: int, bar: int, *_: object) -> None:
+        if retrieval := self._retrieval.value:
             self.explorer.highlight(
-                frozenset({int(trial.clustering.base.ids[trial.best(side)[bar]])})
+                frozenset({int(retrieval.clustering.base.ids[retrieval.best(side)[bar]])})
             )
 
 

@@ -16,25 +16,27 @@ from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.controls import search_box
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.runs.formatting import counted
 from qtviz.session.attributes import Attribute, matching
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 _NAME, _CLUSTER, _NOTE = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
-    clustering: Clustering
+    clustering: ClusteredCases
     columns: list[Attribute]
     cases: NDArray[np.int64]
     """The position of the case in each row."""
 
 
 def _rows(
-    clustering: Clustering, notes: Mapping[int, CaseNote], query: str, sort: tuple[int, bool] | None
+    clustering: ClusteredCases,
+    notes: Mapping[int, CaseNote],
+    query: str,
+    sort: tuple[int, bool] | None,
 ) -> _Rows:
     base = clustering.base
     columns = [
@@ -53,10 +55,8 @@ def _rows(
 
 class ListPanel(CasePanel):
     def build(self) -> None:
-        self.listing, actions = (
-            TableView("Cases", many=True, sortable=True),
-            Actions(self.explorer),
-        )
+        self.listing = TableView("Cases", many=True, sortable=True)
+        actions = Actions(self.explorer)
         self.search = search_box(
             "Words in a name, note or category, and comparisons, with commas between",
             "Filter: hugger, game > 3",
@@ -87,14 +87,14 @@ class ListPanel(CasePanel):
         super().show_message(message)
         self.count.clear()
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         notes, query, sort = self.explorer.notes, self.search.text(), self._sort
-        rows = self._rows.get(
+        rows = self.fetch(
+            self._rows,
             (clustering.prepared, clustering.cut.count, notes, query, sort),
             lambda _: _rows(clustering, notes, query, sort),
         )
         if rows is None:
-            self.show_message(waiting_message(self._rows))
             return
         if self.listing.state() == TableView.State.EditingState:
             return  # the rows must not move under what is being typed

@@ -16,7 +16,9 @@ from qtviz.session.curve_data import Checkpoints
 
 Kind = Literal["", "run", "runs"]
 
-_OF_A_GAME = "A learner that retrieves cases replaces its table, so its cases are not checkpoints."
+_NOT_CHECKPOINTS = (
+    "A learner that retrieves cases replaces its table, so its cases are not checkpoints."
+)
 
 
 class CheckpointModel:
@@ -44,7 +46,7 @@ class CheckpointModel:
     def message(self) -> str:
         """Why there are no checkpoints."""
         if (player := self._workspace.player) and player.run.game != "tables":
-            return _OF_A_GAME
+            return _NOT_CHECKPOINTS
         return NO_CHECKPOINTS if self._measured.value else self._measured.message
 
     def update(self) -> None:

@@ -34,7 +34,7 @@ def case_commands(
     def forkable() -> object:
         return selected() and workspace.player and workspace.player.game.simulate
 
-    def own(
+    def command(
         text: str, run: Callable[[], object], *keys: str, when: Callable[[], object] = ready
     ) -> Command:
         return Command("Workspace", text, run, keys, when)
@@ -53,7 +53,7 @@ def case_commands(
         for key, export in EXPORTS.items()
     ]
     steps = [
-        own(f"Select the {which} {what}", partial(move, explorer, step), prefix + key)
+        command(f"Select the {which} {what}", partial(move, explorer, step), prefix + key)
         for what, key, move in (
             ("cluster", "C", _step_cluster),
             ("case", "N", _step_case),
@@ -67,36 +67,38 @@ def case_commands(
     name_axes = partial(ask_names, workspace, explorer)
     groups = [
         [
-            own("Make the next merge", partial(_step_cut, explorer, -1), "["),
-            own("Undo the last merge", partial(_step_cut, explorer, 1), "]"),
-            own("Default cut", explorer.cut, "0"),
-            own("Zoom into the tree", partial(tree.zoom, 0.5), "Z"),
-            own("Zoom out of the tree", partial(tree.zoom, 2), "Shift+Z"),
-            own("Show or hide the similarity matrix", tree.toggle_matrix, "X"),
-            own("Analysis settings…", actions.ask_settings, "S", when=lambda: workspace.player),
-            own("Try cancelled work again", retry, "R", when=lambda: workspace.player),
+            command("Make the next merge", partial(_step_cut, explorer, -1), "["),
+            command("Undo the last merge", partial(_step_cut, explorer, 1), "]"),
+            command("Default cut", explorer.cut, "0"),
+            command("Zoom into the tree", partial(tree.zoom, 0.5), "Z"),
+            command("Zoom out of the tree", partial(tree.zoom, 2), "Shift+Z"),
+            command("Show or hide the similarity matrix", tree.toggle_matrix, "X"),
+            command("Analysis settings…", actions.ask_settings, "S", when=lambda: workspace.player),
+            command("Try cancelled work again", retry, "R", when=lambda: workspace.player),
         ],
         [
             *steps,
-            own("Select ancestors and descendants", actions.select_family, "L", when=selected),
+            command("Select ancestors and descendants", actions.select_family, "L", when=selected),
         ],
         [
-            own("Open the state's worst pair", worst_pair, "W"),
-            own("Try other values in the pair", pair.edit, "E"),
-            own("Pin or unpin the selection", table.toggle_pin, "P"),
+            command("Open the state's worst pair", worst_pair, "W"),
+            command("Try other values in the pair", pair.edit, "E"),
+            command("Pin or unpin the selection", table.toggle_pin, "P"),
         ],
         [
-            own("Name the selected cases…", name, "Shift+M", when=selected),
-            own("Annotate the selected cases…", annotate, "M", when=selected),
-            own("Name the axes and actions…", name_axes, "A", when=lambda: explorer.nameable),
-            own("Delete the selected cases", actions.delete, "Del", when=selected),
-            own("Restore the deleted cases", actions.restore, when=actions.deleted),
-            own("Merge with another case base…", actions.ask_merge),
+            command("Name the selected cases…", name, "Shift+M", when=selected),
+            command("Annotate the selected cases…", annotate, "M", when=selected),
+            command("Name the axes and actions…", name_axes, "A", when=lambda: explorer.nameable),
+            command("Delete the selected cases", actions.delete, "Del", when=selected),
+            command("Restore the deleted cases", actions.restore, when=actions.deleted),
+            command("Merge with another case base…", actions.ask_merge),
         ],
         [
-            own("Start a run with the findings…", actions.ask_run, "U", when=playable),
-            own("Let the decision tree play…", partial(actions.ask_run, "policy"), when=playable),
-            own(
+            command("Start a run with the findings…", actions.ask_run, "U", when=playable),
+            command(
+                "Let the decision tree play…", partial(actions.ask_run, "policy"), when=playable
+            ),
+            command(
                 "Play on without the selected cases", actions.play_without_selection, when=forkable
             ),
         ],

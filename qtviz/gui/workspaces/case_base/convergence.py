@@ -55,11 +55,12 @@ class ConvergencePanel(CasePanel):
         self.by.choose(by if by in found.run_features else "")
         self.by.setVisible(bool(found.run_features))
         logged, bins = self.logged.value, explorer.settings.bins
-        data = self._data.get(
-            (found, logged, by, bins), lambda _: curve_data(checkpoints, logged, by or "", bins)
+        data = self.fetch(
+            self._data,
+            (found, logged, by, bins),
+            lambda _: curve_data(checkpoints, logged, by or "", bins),
         )
         if data is None:
-            self.show_message(self._data.message)
             return
         if self.is_new(data):
             self._drawn = data

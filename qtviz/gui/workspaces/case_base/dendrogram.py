@@ -27,7 +27,7 @@ from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress
 from qtviz.session.attributes import Attribute
-from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
+from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
 
 _SIMILARITIES = {
     ("value", "partial"): "Value similarity",
@@ -36,7 +36,7 @@ _SIMILARITIES = {
     ("policy", "pessimistic"): "Policy, pessimistic",
     ("policy", "optimistic"): "Policy, optimistic",
 }
-_ALONE = "A tree needs two cases. Let the run play on, or open more tables."
+_ONE_CASE = "A tree needs two cases. Let the run play on, or open more tables."
 _LINKAGES = {
     name: f"{name.capitalize()} link" for name in ("centroid", "single", "complete", "average")
 }
@@ -58,13 +58,15 @@ class TreePanel(CasePanel):
             lambda percent: explorer.cut(threshold=percent / 100),
             "00.000%",
         )
-        self.similarity = Choice("Similarity, and the rule for ties", _SIMILARITIES, self._compare)
-        self.linkage = Choice("Linkage", _LINKAGES, self._compare)
+        self.similarity = Choice(
+            "Similarity, and the rule for ties", _SIMILARITIES, self._apply_similarity
+        )
+        self.linkage = Choice("Linkage", _LINKAGES, self._apply_similarity)
         self.strip = Choice("What colours the strip under the clusters", (), self._choose_strip)
         self.with_matrix = IconButton("grid", "Show the similarity matrix (X)", self._choose_matrix)
         self.with_matrix.setCheckable(True)
         self._matrix_chosen = False
-        """Until it is, the matrix shows if the window has room."""
+        """Until the user toggles the matrix, it is shown if the window has room."""
         self.set_view(
             self.plot,
             corner=[
@@ -81,7 +83,7 @@ class TreePanel(CasePanel):
             ],
         )
         self._matrix: AsyncValue[Matrix] = self.async_value("Comparing the cases", kernels="qcases")
-        self._cut: Clustering | None = None
+        self._cut: ClusteredCases | None = None
         self._grouped_by = CLUSTER
         self.plot.cut_dragged.connect(lambda level: explorer.cut(threshold=level))
         self.plot.picked.connect(self._pick)
@@ -114,7 +116,7 @@ class TreePanel(CasePanel):
         self.similarity.choose((settings.similarity, ties))
         self.linkage.choose(settings.linkage)
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         prepared, attribute = clustering.prepared, self._attribute(clustering)
         cut, depth = clustering.cut, 100 * (1 - prepared.tree.layout.y[-1])
         digits = -math.floor(math.log10(max(depth / 10, 1e-6)))
@@ -129,14 +131,14 @@ class TreePanel(CasePanel):
             self.plot.pairs.show_matrix(None, "")
             return
         if len(prepared.base) == 1:
-            self.plot.pairs.show_matrix(None, _ALONE)
+            self.plot.pairs.show_matrix(None, _ONE_CASE)
             return
         left, right = self.plot.stretch
         first, stop = max(int(left), 0), min(math.ceil(right), len(prepared.base))
         matrix = self._matrix.get((prepared, first, stop), partial(_matrix, prepared, first, stop))
         self.plot.pairs.show_matrix(matrix, waiting_message(self._matrix))
 
-    def _show_tree(self, clustering: Clustering, attribute: Attribute) -> None:
+    def _show_tree(self, clustering: ClusteredCases, attribute: Attribute) -> None:
         self._cut = clustering
         prepared, cut, colours = clustering.prepared, clustering.cut, theme()
         tree, names, order = prepared.tree, prepared.base.names, prepared.tree.layout.order
@@ -173,8 +175,8 @@ class TreePanel(CasePanel):
             ),
         )
 
-    def _attribute(self, clustering: Clustering) -> Attribute:
-        """The chosen one. Grouping the cases anywhere chooses it."""
+    def _attribute(self, clustering: ClusteredCases) -> Attribute:
+        """What colours the lower strip. It follows the grouping whenever that changes."""
         known = clustering.prepared.attributes
         self.strip.offer(each.name for each in known)
         if (name := clustering.grouping.name) != self._grouped_by:
@@ -193,8 +195,8 @@ class TreePanel(CasePanel):
                 self.explorer.group(name)
         self.invalidate()
 
-    def _compare(self) -> None:
-        """A threshold means nothing in another tree."""
+    def _apply_similarity(self) -> None:
+        """Apply the similarity and linkage, and drop a threshold that was set for the old tree."""
         similarity, ties = self.similarity.value
         self.explorer.change(
             similarity=similarity, ties=ties, linkage=self.linkage.value, threshold=None
@@ -210,7 +212,7 @@ def _palette() -> NDArray[np.uint8]:
 
 
 def _group_strip(
-    clustering: Clustering, grouping: Grouping, order: NDArray[np.int64]
+    clustering: ClusteredCases, grouping: Grouping, order: NDArray[np.int64]
 ) -> tuple[Strip, list[LegendEntry]]:
     colours, codes = group_colours(clustering, grouping), grouping.codes[order]
     titles, labels = grouping.titles, [*grouping.labels, ""]

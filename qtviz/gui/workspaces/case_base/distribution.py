@@ -11,9 +11,9 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.groups import Grouping, by_feature
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
-_MOST_BINS = 24
+_MAX_BINS = 24
 
 
 class DistributionPanel(CasePanel):
@@ -21,11 +21,11 @@ class DistributionPanel(CasePanel):
         self.bars = Bars("A feature's bins in each cluster", "", "Cluster (cases)")
         self.set_view(self.bars)
         self.bars.bottom.format = percent_tick
-        self._drawn: tuple[Clustering, list[int], Grouping] | None = None
+        self._drawn: tuple[ClusteredCases, list[int], Grouping] | None = None
         self.bars.view.sigResized.connect(lambda: self.invalidate())
         self.bars.bar_clicked.connect(self._pick)
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         cut, grouping = clustering.cut, clustering.grouping
         clusters = sorted(cut.largest(min(max(self.bars.fitting, 2), MOST_DEFAULT_CLUSTERS)))
         features = clustering.base.features
@@ -44,14 +44,14 @@ class DistributionPanel(CasePanel):
         every_count, names = grouping.counts_by(cut.labels), [*grouping.labels, "missing"]
         counts = every_count[clusters]
         # The legend's height decides how many clusters fit, so it must not depend on which do.
-        used = np.flatnonzero(every_count.any(axis=0))[:_MOST_BINS].tolist()
+        used = np.flatnonzero(every_count.any(axis=0))[:_MAX_BINS].tolist()
 
         def detail(bar: int, part: int) -> str:
-            told = [
+            lines = [
                 f"{names[each]}: {counts[bar, each]:,}" for each in (used if part < 0 else [part])
             ]
             return "\n".join(
-                [f"Cluster {clusters[bar]}, {counted(counts[bar].sum(), 'case')}", *told]
+                [f"Cluster {clusters[bar]}, {counted(counts[bar].sum(), 'case')}", *lines]
             )
 
         chosen = cut.labels[self.explorer.chosen(clustering)]
@@ -72,7 +72,6 @@ class DistributionPanel(CasePanel):
         if self._drawn:
             clustering, clusters, grouping = self._drawn
             cases = clustering.members(clusters[bar])
-            cases = (
-                cases if part < 0 else cases[grouping.codes[cases] % (len(grouping) + 1) == part]
-            )
+            if part >= 0:
+                cases = cases[grouping.codes[cases] % (len(grouping) + 1) == part]
             self.explorer.pick(clustering.base.ids[cases], modifiers)

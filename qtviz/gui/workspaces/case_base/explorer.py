@@ -32,7 +32,7 @@ from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
 from qtviz.session.cases import NO_CASES_YET, case_notes, edited_base, naming_of, with_naming
 from qtviz.session.compiling import COMPILER
-from qtviz.session.prepared_analysis import PREPARED_SETTINGS, Clustering, PreparedAnalysis
+from qtviz.session.prepared_analysis import PREPARED_SETTINGS, ClusteredCases, PreparedAnalysis
 
 Cases = NDArray[np.int64]
 
@@ -61,7 +61,7 @@ class Explorer(QObject):
         )
         self._throttle = Throttle(workspace)
         self._moment: tuple[Run[Any], int] | None = None
-        self._scoring: AsyncValue[tuple[str, StateScores]] = workspace.async_value(
+        self._scores: AsyncValue[tuple[str, StateScores]] = workspace.async_value(
             "Finding invariants", workspace.invalidate
         )
         self._effects: AsyncValue[Effects] = workspace.async_value(
@@ -73,10 +73,10 @@ class Explorer(QObject):
         self._document = self.app.document
         self._analyses = Analyses(self.app.contents.analyses)
         self._settings_of: dict[str, AnalysisSettings] = {}
-        self._clustering: Clustering | None = None
+        self._clustering: ClusteredCases | None = None
         self._highlighted: tuple[frozenset[int], frozenset[int]] | None = None
-        self._found: tuple[PreparedAnalysis, frozenset[int], Cases] | None = None
-        self._judged: tuple[tuple[object, ...], Invariants] | None = None
+        self._last_positions: tuple[PreparedAnalysis, frozenset[int], Cases] | None = None
+        self._last_invariants: tuple[tuple[object, ...], Invariants] | None = None
 
     @property
     def throttled(self) -> bool:
@@ -91,7 +91,9 @@ class Explorer(QObject):
         self.checkpoints.open(run)
         self.slicing.start_at({})
         self.scope, self.settings = ALL, DEFAULTS
-        self._moment = self._clustering = self._highlighted = self._found = self._judged = None
+        self._moment = self._clustering = self._highlighted = self._last_positions = (
+            self._last_invariants
+        ) = None
         try:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
@@ -147,7 +149,7 @@ class Explorer(QObject):
         return (player and game_hooks(player.run.game).why_no_cases(player.run)) or NO_CASES_YET
 
     @property
-    def clustering(self) -> Clustering | None:
+    def clustering(self) -> ClusteredCases | None:
         """The newest finished analysis at the current cut; None until there is one with cases."""
         if (player := self.workspace.player) is None:
             return None
@@ -174,7 +176,7 @@ class Explorer(QObject):
             by = prepared.base.features[feature].name
         asked, known = (settings.clusters, settings.threshold, by), self._clustering
         if known is None or known.prepared is not prepared or known.asked != asked:
-            known = self._clustering = Clustering(prepared, *asked)
+            known = self._clustering = ClusteredCases(prepared, *asked)
         return known
 
     @property
@@ -194,7 +196,7 @@ class Explorer(QObject):
         self.select(feature=feature)
         self.feature_picked.emit()
 
-    def effects(self, clustering: Clustering) -> Effects | None:
+    def effects(self, clustering: ClusteredCases) -> Effects | None:
         """The newest finished ones."""
         return self._effects.get((clustering.prepared,), clustering.prepared.effects)
 
@@ -203,7 +205,7 @@ class Explorer(QObject):
         """Why `effects` gives none."""
         return self._effects.message
 
-    def differences(self, clustering: Clustering) -> Differences | None:
+    def differences(self, clustering: ClusteredCases) -> Differences | None:
         """Where its groups differ. None until that is computed, and while the run is playing."""
         newest, player = self._clustering, self.workspace.player
         if not (newest and player) or player.playing or newest.groups_key != clustering.groups_key:
@@ -214,31 +216,31 @@ class Explorer(QObject):
     @property
     def no_invariants(self) -> str:
         """Why `invariants` gives none."""
-        return waiting_message(self._scoring) if self.settings.invariants else _TURNED_OFF
+        return waiting_message(self._scores) if self.settings.invariants else _TURNED_OFF
 
     @property
     def scope_name(self) -> str:
         """What to call the cases that the current invariants describe."""
-        return self._scoring.value[0] if self._scoring.value else ""
+        return self._scores.value[0] if self._scores.value else ""
 
-    def invariants(self, clustering: Clustering) -> Invariants | None:
+    def invariants(self, clustering: ClusteredCases) -> Invariants | None:
         """The newest finished scores at the present threshold."""
         settings, cases = self.settings, self.scoped(clustering)
         if not settings.invariants:
             return None
         prepared, name = clustering.prepared, clustering.name(cases)
-        found = self._scoring.get(
+        found = self._scores.get(
             (prepared, cases.tobytes(), name, [getattr(settings, each) for each in SCORE_SETTINGS]),
             lambda progress: (name, prepared.scores(settings, cases, progress)),
         )
         if found is None:
             return None
         asked = found[1], settings.invariant_form, settings.invariant_threshold
-        if self._judged is None or self._judged[0] != asked:
-            self._judged = asked, found[1].judge(*asked[1:])
-        return self._judged[1]
+        if self._last_invariants is None or self._last_invariants[0] != asked:
+            self._last_invariants = asked, found[1].judge(*asked[1:])
+        return self._last_invariants[1]
 
-    def scoped(self, clustering: Clustering) -> Cases:
+    def scoped(self, clustering: ClusteredCases) -> Cases:
         """The cases of the scope, or all if it has none."""
         cases = np.empty(0, np.int64)
         if self.scope == SELECTED:
@@ -259,11 +261,11 @@ class Explorer(QObject):
             self._highlighted = None
         return self._highlighted[1] if self._highlighted else cases
 
-    def chosen(self, clustering: Clustering) -> Cases:
+    def chosen(self, clustering: ClusteredCases) -> Cases:
         """The positions of the selected cases."""
-        prepared, ids, known = clustering.prepared, self.selected.cases, self._found
+        prepared, ids, known = clustering.prepared, self.selected.cases, self._last_positions
         if known is None or known[0] is not prepared or known[1] is not ids:
-            known = self._found = prepared, ids, prepared.positions(ids)
+            known = self._last_positions = prepared, ids, prepared.positions(ids)
         return known[2]
 
     def select(self, **parts: Any) -> None:

@@ -8,13 +8,13 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.groups import Grouping, grouping_names
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 _HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
-"""From the far end of the palette, so that groups do not pass for the first clusters."""
+"""From the far end of the palette, so that groups are not mistaken for the first clusters."""
 
 
-def group_colours(clustering: Clustering, grouping: Grouping | None = None) -> list[str]:
+def group_colours(clustering: ClusteredCases, grouping: Grouping | None = None) -> list[str]:
     """Each group's colour in every view, and last the colour of cases that are in none."""
     grouping = clustering.grouping if grouping is None else grouping
     if not grouping.clusters:
@@ -41,6 +41,6 @@ class GroupChoice(Choice):
         super().__init__("What to group the cases by", (), lambda: explorer.group(self.value))
         self.setMaximumWidth(150)
 
-    def show_grouping(self, clustering: Clustering) -> None:
+    def show_grouping(self, clustering: ClusteredCases) -> None:
         self.offer({name: f"By {name}" for name in grouping_names(clustering.base)})
         self.choose(clustering.grouping.name)

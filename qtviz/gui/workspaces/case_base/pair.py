@@ -1,4 +1,4 @@
-"""Two cases side by side, and how their similarities arise."""
+"""Two cases side by side, and how their similarities are computed."""
 
 from html import escape
 
@@ -17,27 +17,24 @@ from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.controls import NumberBox
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
-from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
 from qtviz.runs.formatting import counted, number
 from qtviz.session.pair_comparison import Pair, compare_pair, pair_among
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
-_MOST_EDITABLE_CELLS = 200
-_MOST_MARKED_CELLS = 3000
-_MOST_OUTLINED_STATES = 50
+_MAX_EDITABLE_CELLS = 200
+_MAX_MARKED_CELLS = 3000
+_MAX_OUTLINED_STATES = 50
 """In thinner rows, an outline would hide the value."""
 
 
 class PairPanel(CasePanel):
     def build(self) -> None:
-        self.heatmap, self.text = (
-            SideBySideHeatmap("Two cases"),
-            Explanation("How the similarities arise"),
-        )
+        self.heatmap = SideBySideHeatmap("Two cases")
+        self.text = Explanation("How the similarities are computed")
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.span = NumberBox(
             "D, the largest possible difference of two values",
@@ -45,7 +42,7 @@ class PairPanel(CasePanel):
             1e15,
             lambda span: self.explorer.change(span=span),
         )
-        self.undo = IconButton("restore", "Take back the changed values", self.reset)
+        self.undo = IconButton("restore", "Undo the changed values", self.reset)
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         split.addWidget(self.heatmap)
@@ -58,7 +55,7 @@ class PairPanel(CasePanel):
         self._pair: AsyncValue[Pair] = self.async_value("Comparing two cases", kernels="qcases")
         self._states: list[int] = []
         """The state in each row."""
-        self.hovering = Hovering(self.workspace, self.heatmap, lambda row: self._states[row])
+        self.preview = StatePreview(self.workspace, self.heatmap, lambda row: self._states[row])
         self.heatmap.cell_clicked.connect(self._click)
         self.editor.entered.connect(self._change)
         self.text.followed.connect(
@@ -68,7 +65,7 @@ class PairPanel(CasePanel):
     @property
     def editable(self) -> bool:
         pair = self._pair.value
-        return pair is not None and pair.picture.values.size <= 2 * _MOST_EDITABLE_CELLS
+        return pair is not None and pair.tables.values.size <= 2 * _MAX_EDITABLE_CELLS
 
     def reset(self) -> None:
         self._changes = {}
@@ -88,7 +85,7 @@ class PairPanel(CasePanel):
         self.text.explain("")
         self.editor.hide()
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         prepared, state, mode = clustering.prepared, self.explorer.selected.state, self.mode.value
         self.span.display(float(f"{prepared.settings.span:.5g}"))
         self.undo.setVisible(bool(self._changes))
@@ -96,12 +93,12 @@ class PairPanel(CasePanel):
             self.show_message("A pair needs two cases, and there is only one at this moment.")
             return
         cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
-        pair = self._pair.get(
+        pair = self.fetch(
+            self._pair,
             (prepared, cases, changes, mode, state),
             lambda _: compare_pair(prepared.base, cases, prepared.settings, changes, mode, state),
         )
         if pair is None:
-            self.show_message(waiting_message(self._pair))
             return
         if self.is_new(pair, state):
             self._show_tables(pair, state)
@@ -117,14 +114,14 @@ class PairPanel(CasePanel):
             if case == id_
         ]
         marks = [Marks("selected", colours.retrieval, [state])] if state is not None else []
-        if len(best := np.argwhere(pair.best & pair.picture.visited)) <= _MOST_MARKED_CELLS:
-            roomy = pair.picture.visited_rows.sum() <= _MOST_OUTLINED_STATES
-            shape: Shape = "outline" if roomy else "circle"
+        if len(best := np.argwhere(pair.best & pair.tables.visited)) <= _MAX_MARKED_CELLS:
+            has_room = pair.tables.visited_rows.sum() <= _MAX_OUTLINED_STATES
+            shape: Shape = "outline" if has_room else "circle"
             marks.insert(0, Marks("best action", colours.text, cells=best.tolist(), shape=shape))
         if changed:
             marks.append(Marks("changed", colours.highlight, cells=changed))
         title = f"Value {_percent(found.value)}, policy {_percent(found.policy)}"
-        cells = cells_of(title, pair.picture, pair.mode, base.states, base.actions, marks)
+        cells = cells_of(title, pair.tables, pair.mode, base.states, base.actions, marks)
         cells, self._states = legible(cells, len(base.states) if self.editable else 0)
         title_axes(self.heatmap, base)
         if self.editable:
@@ -171,7 +168,7 @@ def _explained(pair: Pair, *, editable: bool) -> str:
         f"<p><b>Value: {_percent(found.value)}</b> = 1 − {gap(found)} / {number(found.span)}: the "
         "mean difference of the cells, once each row is centred, over the span.</p>",
         f"<p><b>Policy: {_percent(found.policy)}</b>: the best action is the same in {matches} "
-        f"that both visited{'' if round(agreeing, 9).is_integer() else ', ties in part'}.</p>",
+        f"that both visited{'' if round(agreeing, 9).is_integer() else ', with ties shared'}.</p>",
         f"<p><b>Cosine: {_cosine(found)}</b>, of the centred tables.</p>",
     ]
     if editable:

@@ -1,15 +1,21 @@
 """The base class of this workspace's panels, which depend on its `Explorer` alone."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QWidget
 
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.gui.workspaces.case_base.explorer import Explorer, waiting_message
+from qtviz.qcases.invariants import Invariants
+from qtviz.runs.progress import Progress
+from qtviz.session.prepared_analysis import ClusteredCases
+
+T = TypeVar("T")
 
 
 class CasePanel(Panel):
@@ -37,7 +43,7 @@ class CasePanel(Panel):
     def reset(self) -> None:
         """Called after `build`, and when another run is to be shown."""
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         """Like `refresh`, given at least one case."""
         raise NotImplementedError
 
@@ -51,6 +57,20 @@ class CasePanel(Panel):
             self.show_cases(clustering)
         else:
             self.show_message(self.explorer.message)
+
+    def fetch(
+        self, value: AsyncValue[T], inputs: tuple[object, ...], work: Callable[[Progress], T]
+    ) -> T | None:
+        """`AsyncValue.get`, with the reason shown in the panel while there is no value."""
+        if (found := value.get(inputs, work)) is None:
+            self.show_message(waiting_message(value))
+        return found
+
+    def fetch_invariants(self, clustering: ClusteredCases) -> Invariants | None:
+        """The explorer's, with the reason shown in the panel while there are none."""
+        if (found := self.explorer.invariants(clustering)) is None:
+            self.show_message(self.explorer.no_invariants)
+        return found
 
     def is_new(self, *inputs: object) -> bool:
         """Whether the inputs, which must determine all that is drawn, have changed.

@@ -16,7 +16,7 @@ from qtviz.gui.workspaces.case_base.verdicts import marked_verdicts
 from qtviz.qcases.differences import caveat
 from qtviz.runs.formatting import counted
 from qtviz.session.map_data import GroupMaps, MapData, group_maps, map_data
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 
 class PolicyMapPanel(CasePanel):
@@ -29,7 +29,7 @@ class PolicyMapPanel(CasePanel):
         self.name = IconButton("tag-edit-outline", "Name the axes and actions (A)", rename)
         self.set_view(self.maps, corner=[self.name], tools=self.controls.widgets)
         self._data: AsyncValue[MapData | str] = self.async_value("Reading tables")
-        self._groups: AsyncValue[tuple[Clustering, GroupMaps | str]] = self.async_value(
+        self._groups: AsyncValue[tuple[ClusteredCases, GroupMaps | str]] = self.async_value(
             "Averaging the groups"
         )
         self.maps.state_clicked.connect(lambda state: self.explorer.select(state=state))
@@ -74,7 +74,7 @@ class PolicyMapPanel(CasePanel):
                 shown.title, tables, shown.grid, part, shown.actions, marks, limits=shown.limits
             )
 
-    def _show_groups(self, newest: Clustering) -> None:
+    def _show_groups(self, newest: ClusteredCases) -> None:
         found = self._groups.get(
             newest.groups_key,
             lambda progress: (newest, group_maps(newest.base, newest.grouping, progress)),

@@ -9,16 +9,15 @@ from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.scatter import Points, Scatter
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.projection import Projection, project
 from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
-from qtviz.session.prepared_analysis import Clustering, PreparedAnalysis
+from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
 
-_MOST_TRACED = 20
+_MAX_TRACED = 20
 
 
 class MapPanel(CasePanel):
@@ -30,23 +29,24 @@ class MapPanel(CasePanel):
         self._map: AsyncValue[tuple[PreparedAnalysis, Projection]] = self.async_value(
             "Projecting the cases"
         )
-        self._drawn: Clustering | None = None
+        self._drawn: ClusteredCases | None = None
         self.scatter.picked.connect(self._pick)
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         newest = clustering.prepared
         self.by.show_grouping(clustering)
-        found = self._map.get(
-            (newest,), lambda progress: (newest, project(newest.base, newest.settings, progress))
+        found = self.fetch(
+            self._map,
+            (newest,),
+            lambda progress: (newest, project(newest.base, newest.settings, progress)),
         )
         if found is None:
-            self.show_message(waiting_message(self._map))
             return
         prepared, (places, explained) = found
         if not self.is_new(prepared, clustering.asked, self.explorer.selected.cases):
             return
         if prepared is not newest:
-            clustering = Clustering(prepared, *clustering.asked)
+            clustering = ClusteredCases(prepared, *clustering.asked)
         self._drawn, cut, colours = clustering, clustering.cut, theme()
         chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
         selected[chosen] = True
@@ -55,7 +55,7 @@ class MapPanel(CasePanel):
         keys = [LegendEntry(titles[group], fills[group], "circle") for group in groups]
         if len(chosen):
             keys.append(LegendEntry("selected", colours.text, "ring"))
-        if len(links := _links(prepared, chosen[:0] if len(chosen) > _MOST_TRACED else chosen)):
+        if len(links := _links(prepared, chosen[:0] if len(chosen) > _MAX_TRACED else chosen)):
             keys.append(LegendEntry("ancestry", colours.muted, "line"))
         for axis, name, share in zip(
             (self.scatter.bottom, self.scatter.left), ("First", "Second"), explained, strict=True
@@ -72,12 +72,12 @@ class MapPanel(CasePanel):
             return "\n".join(dict.fromkeys(lines))
 
         captions = [
-            (str(group), _middlemost(places[grouping.members(group)]))
+            (str(group), _central_point(places[grouping.members(group)]))
             for group in groups
             if grouping.clusters
         ]
         self.scatter.show_points(
-            f"{counted(len(places), 'case')}; alike tables lie close",
+            f"{counted(len(places), 'case')}; similar tables lie close together",
             keys,
             Points(places, grouping.codes, fills, selected, links, captions, detail),
         )
@@ -87,8 +87,8 @@ class MapPanel(CasePanel):
             self.explorer.pick(self._drawn.base.ids[cases], modifiers)
 
 
-def _middlemost(places: NDArray[np.float64]) -> NDArray[np.float64]:
-    """A caption belongs beside a point: a cluster's middle may be empty."""
+def _central_point(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The point nearest the median, for a caption: the median itself may lie in empty space."""
     return np.asarray(places[np.abs(places - np.median(places, axis=0)).sum(axis=1).argmin()])
 
 

@@ -12,19 +12,17 @@ from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.actions import Actions
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.panel import CasePanel
-from qtviz.qcases.base import CaseBase
 from qtviz.qcases.decisions import DecisionTree, decision_tree
-from qtviz.qcases.invariants import THIN_SUPPORT, Invariants
+from qtviz.qcases.invariants import THIN_SUPPORT
 from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
 from qtviz.runs.formatting import counted, number
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
-_MEASURED = 20
+_MEASURED_SENTENCES = 20
 _MARGIN = 10
-_MOST_LEGIBLE_LEAVES = 40
+_MAX_LEGIBLE_LEAVES = 40
 _NO_RULES = (
     "There is no rule: the cases agree on no action that is best, or that always does worse. "
     "Look within one cluster, or lower the threshold of the invariants."
@@ -32,7 +30,7 @@ _NO_RULES = (
 _NO_VOTES = "There is no decision tree: no case has a best action in a well-visited state."
 
 
-class _Sentences(TableView):
+class _SentenceList(TableView):
     """Its rows are as high as the longest sentences need."""
 
     longest: Sequence[str] = ()
@@ -44,7 +42,7 @@ class _Sentences(TableView):
         self.horizontalHeader().sectionResized.connect(lambda: self._fit_rows())
 
     def show_sentences(self, sentences: Sequence[str], columns: Sequence[Column]) -> None:
-        self.longest = nlargest(_MEASURED, sentences, key=len)
+        self.longest = nlargest(_MEASURED_SENTENCES, sentences, key=len)
         self.show_rows(len(sentences), columns)
         self._fit_rows()
 
@@ -61,21 +59,9 @@ class _Sentences(TableView):
         self.verticalHeader().setDefaultSectionSize(max(heights, default=0) + _MARGIN)
 
 
-class _RulePanel(CasePanel):
-    def show_cases(self, clustering: Clustering) -> None:
-        explorer = self.explorer
-        if invariants := explorer.invariants(clustering):
-            self.show_findings(clustering.base, invariants)
-        else:
-            self.show_message(explorer.no_invariants)
-
-    def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        raise NotImplementedError
-
-
-class RulesPanel(_RulePanel):
+class RulesPanel(CasePanel):
     def build(self) -> None:
-        self.listing = _Sentences("Control rules")
+        self.listing = _SentenceList("Control rules")
         self.start = button(
             "Use in a run…",
             lambda: Actions(self.explorer).ask_run(),
@@ -87,21 +73,28 @@ class RulesPanel(_RulePanel):
         )
         self.listing.picked.connect(self._select)
 
-    def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
-        self.start.setVisible(Actions(self.explorer).playable_game() is not None)
-        found = self._rules.get(
-            (invariants,), lambda _: (rules := control_rules(invariants), sentences(rules, base))
-        )
-        if found is None or not found[0]:
-            self.show_message(waiting_message(self._rules) if found is None else _NO_RULES)
+    def show_cases(self, clustering: ClusteredCases) -> None:
+        if (invariants := self.fetch_invariants(clustering)) is None:
             return
-        (rules, told), colours, state = found, theme(), self.explorer.selected.state
+        base = clustering.base
+        self.start.setVisible(Actions(self.explorer).playable_game() is not None)
+        found = self.fetch(
+            self._rules,
+            (invariants,),
+            lambda _: (rules := control_rules(invariants), sentences(rules, base)),
+        )
+        if found is None:
+            return
+        if not found[0]:
+            self.show_message(_NO_RULES)
+            return
+        (rules, texts), colours, state = found, theme(), self.explorer.selected.state
         if not self.is_new(rules, state):
             return
         columns = [
             Column(
                 f"{counted(len(rules), 'rule')}, the strongest first",
-                told.__getitem__,
+                texts.__getitem__,
                 colour=lambda row: colours.retrieval if rules[row].state == state else None,
             ),
             Column(
@@ -122,7 +115,7 @@ class RulesPanel(_RulePanel):
         if invariants.scores.runs.max() > 1:
             columns.append(Column("Runs", lambda row: f"{rules[row].runs:,}", 4, numeric=True))
         self.listing.message = ""
-        self.listing.show_sentences(told, columns)
+        self.listing.show_sentences(texts, columns)
         picked = self.listing.selected_rows()
         self.listing.select_rows(row for row in picked if rules[row].state == state)
 
@@ -131,26 +124,31 @@ class RulesPanel(_RulePanel):
             self.explorer.select(state=self._rules.value[0][rows[0]].state)
 
 
-class DecisionsPanel(_RulePanel):
+class DecisionsPanel(CasePanel):
     def build(self) -> None:
         self.view = DecisionTreeView()
         self.play = button("Play as a team…", partial(Actions(self.explorer).ask_run, "policy"))
         self.set_view(self.view, corner=[self.play])
         self._tree: AsyncValue[DecisionTree] = self.async_value("Growing the tree")
 
-    def show_findings(self, base: CaseBase, invariants: Invariants) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
+        if (invariants := self.fetch_invariants(clustering)) is None:
+            return
+        base = clustering.base
         self.play.setVisible(Actions(self.explorer).playable_game() is not None)
         source = self.explorer.settings.decisions_from
-        tree = self._tree.get(
-            (invariants, source, base.axes), lambda _: decision_tree(base, invariants, source)
+        tree = self.fetch(
+            self._tree,
+            (invariants, source, base.axes),
+            lambda _: decision_tree(base, invariants, source),
         )
         if tree is None:
-            self.show_message(waiting_message(self._tree))
-        elif not (root := tree.nodes[0]).support:
+            return
+        if not (root := tree.nodes[0]).support:
             self.show_message(_NO_RULES if source == "rules" else _NO_VOTES)
         elif self.is_new(tree, base.actions):
             what = "the rules prefer" if source == "rules" else "most cases choose"
             title = f"What {what} in {counted(root.support, 'state')}"
-            if sum(not node.question for node in tree.nodes) > _MOST_LEGIBLE_LEAVES:
+            if sum(not node.question for node in tree.nodes) > _MAX_LEGIBLE_LEAVES:
                 title += "; zoom in to read"
             self.view.show_nodes(title, tree.nodes, base.actions)

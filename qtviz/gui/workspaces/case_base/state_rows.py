@@ -7,19 +7,18 @@ from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
-from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.state_rows import StateRows, state_rows
 from qtviz.qcases.wording import agreement
 from qtviz.runs.formatting import counted, number
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
-_MOST_ROWS = 200
-_MOST_LEGIBLE_ROWS = 80
-"""Above more, the mean is drawn several rows high."""
+_MAX_ROWS = 200
+_MAX_LEGIBLE_ROWS = 80
+"""With more rows than this, the mean is drawn several rows high."""
 
 
 class StateRowsPanel(CasePanel):
@@ -32,13 +31,12 @@ class StateRowsPanel(CasePanel):
         self._rows: AsyncValue[tuple[CaseBase, int, StateRows]] = self.async_value(
             "Reading the rows"
         )
-        self.hovering = Hovering(self.workspace, self.heatmap, lambda _: self._state)
+        self.preview = StatePreview(self.workspace, self.heatmap, lambda _: self._state)
         self.heatmap.cell_clicked.connect(self._pick)
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         explorer, base = self.explorer, clustering.base
-        if (invariants := explorer.invariants(clustering)) is None:
-            self.show_message(explorer.no_invariants)
+        if (invariants := self.fetch_invariants(clustering)) is None:
             return
         chosen, order = explorer.selected.state, clustering.prepared.tree.layout.order
         state = (
@@ -46,13 +44,14 @@ class StateRowsPanel(CasePanel):
         )
         cases = order[np.isin(order, explorer.scoped(clustering))]
         visits = 1 if explorer.settings.strict else explorer.settings.min_visits
-        found = self._rows.get(
+        found = self.fetch(
+            self._rows,
             (clustering.prepared, state, cases.tobytes(), visits),
             lambda _: (base, state, state_rows(base.tables, state, cases, visits)),
         )
         if found is None:
-            self.show_message(waiting_message(self._rows))
-        elif not len(found[2].cases):
+            return
+        if not len(found[2].cases):
             self.show_message(
                 f"No case has visited {found[0].states[found[1]]} enough. Select another state."
             )
@@ -64,7 +63,7 @@ class StateRowsPanel(CasePanel):
     ) -> None:
         colours, count, centred = theme(), len(rows.cases), rows.centred
         kept = _rows_to_show(rows.best)
-        band = 1 if len(kept) <= _MOST_LEGIBLE_ROWS else len(kept) // 20
+        band = 1 if len(kept) <= _MAX_LEGIBLE_ROWS else len(kept) // 20
         above = band + band // 3 + 1
         mean = invariants.scores.means[state]
         values = np.vstack([np.tile(mean, (above, 1)), centred[kept]])
@@ -88,24 +87,24 @@ class StateRowsPanel(CasePanel):
         votes = rows.best.sum(axis=0).tolist()
 
         def detail(row: int, action: int) -> str:
-            own = (
+            value_line = (
                 f"Q: {number(rows.values[kept[row - above], action], 8)}\n" if row >= above else ""
             )
-            return f"{own}Best in {votes[action]:,} of {counted(count, 'case')}"
+            return f"{value_line}Best in {votes[action]:,} of {counted(count, 'case')}"
 
         agreed = agreement(invariants, state, base.actions)
         if invariants.avoid_only[state]:
             agreed = f"agree only to {agreed}"
         elif not agreed:
             agreed = "agree" if invariants.invariant[state] else "differ"
-        told = (
-            f"the cases {agreed}" if invariants.evident[state] else "there is too little to judge"
+        verdict = (
+            f"the cases {agreed}" if invariants.evident[state] else "too few rows count as evidence"
         )
         part = f"{len(kept)} of " * (len(kept) < count)
         self.heatmap.column_axis.title = "Action (cases that rank it best)"
         self.heatmap.show_cells(
             Cells(
-                f"In {base.states[state]}, {told}; {part}{counted(count, 'row')}",
+                f"In {base.states[state]}, {verdict}; {part}{counted(count, 'row')}",
                 values,
                 names,
                 [
@@ -129,6 +128,6 @@ class StateRowsPanel(CasePanel):
 
 
 def _rows_to_show(best: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """All, or evenly spaced ones and one for each best action, so that no dissent is hidden."""
-    spaced = np.linspace(0, len(best) - 1, min(len(best), _MOST_ROWS)).round().astype(np.int64)
-    return np.union1d(spaced, best.argmax(axis=0)[best.any(axis=0)][:_MOST_ROWS])
+    """All, or evenly spaced ones and one for each best action, which hides no disagreement."""
+    spaced = np.linspace(0, len(best) - 1, min(len(best), _MAX_ROWS)).round().astype(np.int64)
+    return np.union1d(spaced, best.argmax(axis=0)[best.any(axis=0)][:_MAX_ROWS])

@@ -11,15 +11,14 @@ from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.controls import search_box
-from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
-from qtviz.gui.workspaces.case_base.hovering import Hovering
 from qtviz.gui.workspaces.case_base.panel import CasePanel
+from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
 from qtviz.gui.workspaces.table_modes import MAX_LEGIBLE_STATES, MODES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
 from qtviz.session.heatmap_data import HeatmapData, arranged_rows, group_means, heatmap_data
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 _VIEWS = {"table": "Table", "spread": "IntervalRow", "difference": "Difference"}
 _KEPT = {"all": "All states", "visited": "Visited states", "invariant": "Invariant states"}
@@ -32,7 +31,7 @@ class _TablePanel(CasePanel):
 
     heatmap: Heatmap
     most_states = MAX_LEGIBLE_STATES
-    """Of more, a learner's table starts with only the visited ones."""
+    """A learner's table with more states than this starts with only the visited ones."""
 
     def set_view_with(self, *corner: QWidget) -> None:
         heatmap = self.heatmap
@@ -45,7 +44,7 @@ class _TablePanel(CasePanel):
         self.set_view(heatmap, corner=[*corner, self.mode], tools=tools)
         self.states = np.empty(0, np.int64)
         """The state in each row."""
-        self.hovering = Hovering(self.workspace, heatmap, lambda row: int(self.states[row]))
+        self.preview = StatePreview(self.workspace, heatmap, lambda row: int(self.states[row]))
         heatmap.cell_clicked.connect(lambda row: self.explorer.select(state=int(self.states[row])))
 
     def restyle(self) -> None:
@@ -62,8 +61,10 @@ class _TablePanel(CasePanel):
             self.keep.choose("visited" if sparse else "all")
             self.mode.choose("raw" if self.explorer.workspace.relevant_panels() else "centred")
 
-    def new_cells(self, clustering: Clustering, shown: HeatmapData, *more: object) -> Cells | None:
-        """None if they are on screen already, or if no state is left, which the panel then says.
+    def new_cells(
+        self, clustering: ClusteredCases, shown: HeatmapData, *more: object
+    ) -> Cells | None:
+        """None if they are on screen already, or if the filters leave no state to show.
 
         `more` is whatever else the panel's drawing depends on.
         """
@@ -104,7 +105,7 @@ class HeatmapPanel(_TablePanel):
         self.pin.setCheckable(True)
         self.set_view_with(self.pin, self.view)
         self._pinned = frozenset[int]()
-        self._picture: AsyncValue[HeatmapData] = self.async_value("Reading tables")
+        self._data: AsyncValue[HeatmapData] = self.async_value("Reading tables")
 
     def reset(self) -> None:
         super().reset()
@@ -117,16 +118,14 @@ class HeatmapPanel(_TablePanel):
             self.view.choose("difference")
         self.invalidate()
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         chosen, view, mode = self.explorer.chosen(clustering), self.view.value, self.mode.value
         prepared, pinned = clustering.prepared, self._pinned
         self.pin.setChecked(bool(pinned))
-        cut = (
-            (clustering.cut.count, clustering.groups_key)
-            if view != "table" or len(chosen) > 1
-            else None
-        )
-        shown = self._picture.get(
+        uses_groups = view != "table" or len(chosen) > 1
+        cut = (clustering.cut.count, clustering.groups_key) if uses_groups else None
+        shown = self.fetch(
+            self._data,
             (prepared, cut, view, mode, chosen.tobytes(), pinned),
             lambda progress: heatmap_data(
                 clustering, view, mode, chosen, prepared.positions(pinned), progress
@@ -134,8 +133,8 @@ class HeatmapPanel(_TablePanel):
         )
         gone = bool(self.explorer.selected.cases) and not len(chosen)
         if shown is None:
-            self.show_message(waiting_message(self._picture))
-        elif cells := self.new_cells(clustering, shown, gone):
+            return
+        if cells := self.new_cells(clustering, shown, gone):
             note = " (the selection is not in the base now)" if gone else ""
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
 
@@ -150,31 +149,34 @@ class GroupsPanel(_TablePanel):
         self.heatmap = SideBySideHeatmap("The groups' mean tables")
         self.by = GroupChoice(self.explorer)
         self.set_view_with(self.by)
-        self._picture: AsyncValue[tuple[Clustering, HeatmapData]] = self.async_value(
+        self._data: AsyncValue[tuple[ClusteredCases, HeatmapData]] = self.async_value(
             "Averaging the groups"
         )
-        self._drawn: tuple[Clustering, HeatmapData] | None = None
+        self._drawn: tuple[ClusteredCases, HeatmapData] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         mode = self.mode.value
         self.by.show_grouping(clustering)
-        found = self._picture.get(
+        found = self.fetch(
+            self._data,
             (clustering.groups_key, mode),
             lambda progress: (clustering, group_means(clustering, mode, progress)),
         )
         if found is None:
-            self.show_message(waiting_message(self._picture))
             return
         drawn, shown = found
         differences = self.explorer.differences(drawn)
-        roomy = self.heatmap.width() > 150 * theme().scale * len(shown.groups)
-        if not (cells := self.new_cells(clustering, shown, roomy, differences)):
+        has_room = self.heatmap.width() > 150 * theme().scale * len(shown.groups)
+        if not (cells := self.new_cells(clustering, shown, has_room, differences)):
             return
         self._drawn, grouping, colours = found, drawn.grouping, group_colours(drawn)
         titles, sizes = grouping.titles, grouping.sizes
         captions = [
-            (f"{titles[each]} ({sizes[each]:,})" if roomy else grouping.labels[each], colours[each])
+            (
+                f"{titles[each]} ({sizes[each]:,})" if has_room else grouping.labels[each],
+                colours[each],
+            )
             for each in shown.groups
         ]
         marks = list(cells.marks)

@@ -22,7 +22,7 @@ class MarkedVerdict(NamedTuple):
 
 
 def marked_verdicts(invariants: Invariants) -> list[MarkedVerdict]:
-    """The verdicts that any state has, with their counts; or else that none is invariant."""
+    """The verdicts that occur, with their counts; "invariant (0)" if none does."""
     colours, invariant, thin = theme(), invariants.invariant, invariants.thin
     kinds = [
         MarkedVerdict("invariant", colours.finding, invariant & ~thin),

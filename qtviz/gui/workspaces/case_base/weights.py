@@ -1,4 +1,4 @@
-"""What determines what is learned: the features' effects, beside the paper's weights."""
+"""The features' effects on the tables, beside the paper's weights."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from qtviz.qcases.base import Feature
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
 from qtviz.runs.formatting import counted, number
-from qtviz.session.prepared_analysis import Clustering
+from qtviz.session.prepared_analysis import ClusteredCases
 
 NO_FEATURES = (
     "These cases have no features. Open the tables together with a table of features, such as "
@@ -35,7 +35,7 @@ class WeightsPanel(CasePanel):
     def build(self) -> None:
         self.bars = Bars("Feature weights", "")
         self.weighting = Choice(
-            "What gives the weights",
+            "The measure that the weights come from",
             _WEIGHTINGS,
             lambda: self.explorer.change(weighting=self.weighting.value),
         )
@@ -46,21 +46,21 @@ class WeightsPanel(CasePanel):
         """The feature of each bar."""
         self.bars.bar_clicked.connect(lambda bar: self.explorer.pick_feature(self._order[bar]))
 
-    def show_cases(self, clustering: Clustering) -> None:
+    def show_cases(self, clustering: ClusteredCases) -> None:
         explorer, features = self.explorer, clustering.base.features
         self.weighting.choose(weighting := explorer.settings.weighting)
         if not features:
             self.show_message(NO_FEATURES)
         elif (effects := explorer.effects(clustering)) is None:
             self.show_message(explorer.no_effects)
-        elif self.is_new(clustering, effects, weighting, self._roomy):
+        elif self.is_new(clustering, effects, weighting, self._has_room):
             self._show(clustering, effects, by_gain=weighting == "gain")
 
     @property
-    def _roomy(self) -> bool:
+    def _has_room(self) -> bool:
         return bool(self.bars.height() >= _ROOM_FOR_METHOD * theme().scale)
 
-    def _show(self, clustering: Clustering, effects: Effects, *, by_gain: bool) -> None:
+    def _show(self, clustering: ClusteredCases, effects: Effects, *, by_gain: bool) -> None:
         features, gains, colours = clustering.base.features, clustering.gains.weights, theme()
         hues = category_colours(features)
         categories = np.array([list(hues).index(feature.category) for feature in features])
@@ -74,7 +74,7 @@ class WeightsPanel(CasePanel):
         if by_gain:
             title = f"What tells the {counted(clustering.cut.count, 'cluster')} apart"
             keys.append(LegendEntry("equal", colours.muted, "dashes"))
-            remark = gains.reason or _against_opponents(clustering) or _GAIN_FLATTERS
+            remark = gains.reason or _against_opponents(clustering) or _GAIN_BIAS
             beside = SideColumn("Effect", effects.effects[order])
         else:
             title = effects.summary(features)
@@ -82,7 +82,7 @@ class WeightsPanel(CasePanel):
                 LegendEntry("chance", colours.text, "tick"),
                 LegendEntry("below it", colours.muted, "outline"),
             ]
-            remark = f"{effects.weights.reason} {effects.method * self._roomy}".strip()
+            remark = f"{effects.weights.reason} {effects.method * self._has_room}".strip()
             beside = SideColumn("Paper's weight", gains.shares[order])
         self.bars.bottom.title = "Paper's weight" if by_gain else "Variance explained"
         self.bars.remark.set_text(remark)
@@ -109,17 +109,17 @@ class WeightsPanel(CasePanel):
         )
 
 
-_GAIN_FLATTERS = "Luck alone earns a feature some gain, and more if it has more bins."
+_GAIN_BIAS = "Any feature has some gain by chance, and more if it has more bins."
 
 
-def _against_opponents(clustering: Clustering) -> str:
+def _against_opponents(clustering: ClusteredCases) -> str:
     index = opponent_agreement(clustering.base, clustering.cut.labels)
     if index is None:
         return ""
     return f"Clusters against opponents: adjusted Rand index {index:.2f} (0 is chance, 1 a match)."
 
 
-def _detail(clustering: Clustering, effects: Effects, feature: int) -> str:
+def _detail(clustering: ClusteredCases, effects: Effects, feature: int) -> str:
     gains = clustering.gains
     return (
         f"{clustering.base.features[feature].name}\n"

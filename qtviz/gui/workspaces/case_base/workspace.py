@@ -3,13 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from PySide6.QtCore import Qt
-
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.model.commands import Command
-from qtviz.gui.model.panel import Panel
-from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.case_base.bench import BenchPanel
 from qtviz.gui.workspaces.case_base.case_list import ListPanel
 from qtviz.gui.workspaces.case_base.commands import case_commands
@@ -69,42 +66,28 @@ class CaseBaseWorkspace(Workspace):
         return super().busy or self.explorer.throttled
 
     def arrange(self) -> None:
-        if self.checkpoints.kind == "run":
-            self._arrange_one_run()
-            return
-        curves = [self.convergence] if self.checkpoints.kind else []
-        cases: list[Panel] = [*curves, self.tree, self.map, self.cases, self.bench]
-        maps = [self.values] if self._mapped else []
-        tables: list[Panel] = [self.table, self.centroids, self.pair]
-        features = [self.weights]
-        vertical, findings = Qt.Orientation.Vertical, [self.rules, self.decisions]
-        if self.compact:
-            left = [*cases, self.distribution, *findings]
-            self.dock([left], [[self.table, self.weights, self.invariants, *tables[1:], *maps]])
-            self.set_proportions(Qt.Orientation.Horizontal, {cases[0]: 51, self.table: 49})
-            return
-        tables[1:1] = maps
-        cases.insert(3, self.rows)
-        if self.height() >= _TALL_PIXELS:
-            self.dock(
-                [cases], [tables, [self.invariants, *findings]], [features, [self.distribution]]
-            )
-            self.set_proportions(vertical, {self.table: 54, self.invariants: 46})
+        policy = "value-map" * bool(self._mapped)
+        cases = "convergence " * bool(self.checkpoints.kind) + "dendrogram map case-list"
+        rules = "rules decision-tree"
+        features = DockColumn(25, {"weights": 68, "distribution": 32})
+        if self.checkpoints.kind == "run":  # the View menu has the panels that compare agents
+            columns = [DockColumn(54, {cases: 1}), DockColumn(46, {f"{policy} heatmap pair": 1})]
+        elif self.compact:
+            columns = [
+                DockColumn(51, {f"{cases} bench distribution {rules}": 1}),
+                DockColumn(49, {f"heatmap weights invariants centroids pair {policy}": 1}),
+            ]
+        elif self.height() >= _TALL_PIXELS:
+            middle = {f"heatmap {policy} centroids pair": 54, f"invariants {rules}": 46}
+            left = {f"{cases} state-rows bench": 1}
+            columns = [DockColumn(37, left), DockColumn(38, middle), features]
         else:
-            tables.insert(1, self.invariants)
-            self.dock([[*cases, *findings]], [tables], [features, [self.distribution]])
-        self.set_proportions(vertical, {self.weights: 68, self.distribution: 32})
-        self.set_proportions(
-            Qt.Orientation.Horizontal, {cases[0]: 37, self.table: 38, self.weights: 25}
-        )
-        if self._mapped == "grid":
+            middle = {f"heatmap invariants {policy} centroids pair": 1}
+            left = {f"{cases} state-rows bench {rules}": 1}
+            columns = [DockColumn(37, left), DockColumn(38, middle), features]
+        self.dock_columns(*columns)
+        if self._mapped == "grid" and not self.compact:
             self.values.raise_()
-
-    def _arrange_one_run(self) -> None:
-        """The curves beside the policy. The View menu has the panels for comparing agents."""
-        tables: list[Panel] = [self.values, self.table] if self._mapped else [self.table]
-        self.dock([[self.convergence, self.tree, self.map, self.cases]], [[*tables, self.pair]])
-        self.set_proportions(Qt.Orientation.Horizontal, {self.convergence: 54, tables[0]: 46})
 
     def layout_name(self) -> str:
         return "-".join(filter(None, [self._mapped, self.checkpoints.kind]))

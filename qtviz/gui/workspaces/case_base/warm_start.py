@@ -24,7 +24,7 @@ _USUAL_USES = ("cases", "weights")
 
 
 @catches_errors
-class AdviceDialog(CheckedDialog):
+class WarmStartDialog(CheckedDialog):
     """A worker makes the run, so Start closes the dialog only when that has succeeded."""
 
     def __init__(

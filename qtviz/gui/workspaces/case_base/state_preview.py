@@ -10,7 +10,7 @@ from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.qcases.hooks import game_hooks
 
 
-class Hovering:
+class StatePreview:
     """The run's game supplies the widget, if any: see `CaseHooks.state_preview`."""
 
     def __init__(self, host: PanelHost, heatmap: Heatmap, state_in: Callable[[int], int]) -> None:
