@@ -12,7 +12,7 @@ from qtviz.chess.played import ChessRun
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import first_win_streak, summarise, winning_lines
 from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
-from qtviz.runs.study import RunContext, RunSpec
+from qtviz.runs.study import FIRST_KEYS, RunContext, RunSpec
 
 _MEASURES = {
     "score": Measure("Score", "A win counts 1 and a draw ½."),
@@ -45,6 +45,7 @@ _CURVES = {
 
 class MatchSpec(RunSpec):
     GAME, MEASURES, CURVES = CHESS, _MEASURES, _CURVES
+    PADDING = FIRST_KEYS
     LINE_COLUMNS = ("colour", "moves", "found", "played")
 
     settings: ChessSettings = Field(alias="chess")

@@ -13,10 +13,12 @@ from qtviz.domination.game import DOMINATION
 from qtviz.domination.maps import read_map
 from qtviz.domination.settings import MAPS, DominationSettings
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.runs.study import RunSpec
+from qtviz.runs.study import FIRST_KEYS, RunSpec
 
 ANALYSIS = "analysis."
 """The prefix of the analysis's settings in a study file."""
+ANALYSIS_VERSION = 2
+"""Raised whenever the same settings would give another cut, other rules or other weights."""
 _FIRST_ANALYSIS = {"weighting": "gain", "decisions_from": "rules"}
 """What the first release did, before these were settings."""
 
@@ -36,12 +38,11 @@ def _check_arena(name: str, digest: str, locations: int) -> None:
 
 
 class ArenaSpec(RunSpec):
-    GAME = DOMINATION
+    GAME, PADDING = DOMINATION, FIRST_KEYS
 
     settings: DominationSettings = Field(alias="domination")
     analysis: AnalysisSettings
-    analysis_version: int = 2
-    """Raised whenever the same settings would give another cut, other rules or other weights."""
+    analysis_version: int = Field(default=2, exclude_if=lambda version: version == 2)
 
     @classmethod
     def parse_settings(cls, values: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -52,7 +53,7 @@ class ArenaSpec(RunSpec):
         given = {name.removeprefix(ANALYSIS): values.pop(name) for name in names}
         settings = DominationSettings.of(**values)
         analysis = AnalysisSettings.of(**{"preset": settings.preset, **given})
-        return {"settings": settings, "analysis": analysis}
+        return {"settings": settings, "analysis": analysis, "analysis_version": ANALYSIS_VERSION}
 
     @property
     def analysed(self) -> bool:
@@ -84,8 +85,7 @@ class ArenaSpec(RunSpec):
 
     @property
     def outdated(self) -> str:
-        current = self.analysis_version == ArenaSpec.model_fields["analysis_version"].default
-        if current or not self.version_matters:
+        if self.analysis_version == ANALYSIS_VERSION or not self.version_matters:
             return ""
         return "Its runs use the analysis of cases, whose cut, rules and weights have changed"
 

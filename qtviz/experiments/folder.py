@@ -62,16 +62,12 @@ def folder_for(plan: Plan, root: Path) -> Path:
 
 def list_studies(root: Path) -> list[StudyFolder]:
     """The newest first."""
+    studies = []
     with file_errors(root):
-        studies = [
-            StudyFolder(
-                plan.parent,
-                _count_runs(plan.parent),
-                plan.stat().st_mtime,
-                (plan.parent / REPORT).exists(),
-            )
-            for plan in root.glob(f"*/{PLAN}")
-        ]
+        for path in root.glob(f"*/{PLAN}"):
+            folder, changed = path.parent, path.stat().st_mtime
+            reported = (folder / REPORT).exists()
+            studies.append(StudyFolder(folder, _count_runs(folder), changed, reported))
     return sorted(studies, key=lambda each: -each.changed)
 
 
@@ -148,11 +144,8 @@ def claim_folder(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[N
 def _clear_for(folder: Path, plan: Plan, *, force: bool) -> None:
     """Only a file that the folder's stored plan lists as a result may be replaced or removed."""
     stored = _stored_plan(folder)
-    ours = (
-        {path for path in _result_files(folder, stored) if _looks_like_ours(path, stored)}
-        if stored
-        else set()
-    )
+    listed = _result_files(folder, stored) if stored else []
+    ours = {path for path in listed if stored and _looks_like_ours(path, stored)}
     for path in _result_files(folder, plan) + [folder / PLAN] * (stored is None):
         if path not in ours and (path.exists() or path.is_symlink()):
             raise FileError(

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import ConfigDict, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_serializer, field_validator, model_validator
 
 from qtviz.experiments.kinds import current_version, spec_class, version_entries
 from qtviz.runs.settings import Settings
@@ -25,7 +25,7 @@ class Cell(Settings):
 
     condition: str
     point: dict[str, str]
-    spec: SerializeAsAny[RunSpec] = Field(alias="recipe")
+    spec: RunSpec = Field(alias="recipe")
     baseline: str
     """The condition that it is compared with."""
 
@@ -37,6 +37,10 @@ class Cell(Settings):
     @property
     def name(self) -> str:
         return ", ".join(filter(None, (self.condition, self.group)))
+
+    @field_serializer("spec")
+    def _stored(self, spec: RunSpec) -> dict[str, Any]:
+        return {**spec.PADDING, **spec.model_dump(mode="json")}
 
     @field_validator("spec", mode="before")
     @classmethod

@@ -36,16 +36,8 @@ _METHOD = (
     "Price's. A difference is paired by seed, and is in points where the measure is a "
     "percentage. A star marks a clear one, with no correction for the number of comparisons."
 )
-_CELL_CLASSES = (
-    "",
-    "number",
-    "number",
-    "number note",
-    "number",
-    "base note",
-    "number",
-    "number note",
-)
+_NUMBER, _INTERVAL = "number", "number note"
+_CELL_CLASSES = ("", _NUMBER, _NUMBER, _INTERVAL, _NUMBER, "base note", _NUMBER, _INTERVAL)
 """By column of `HEADER`."""
 
 

@@ -18,6 +18,12 @@ MAX_GAMES = 100_000
 MAX_SEED = 10**9
 """Training and calibration take seeds above this, so they never reuse a study's seed."""
 
+FIRST_KEYS: Mapping[str, Any] = {
+    **dict.fromkeys(["kind", "chess", "domination", "analysis"]),
+    **{"control": "none", "use": (), "training_games": 60, "runs": 12, "decisions": 4000},
+}
+"""In `study.json`, each kind of run that the first release had is written with all these keys."""
+
 Prerequisite = tuple[Shared[Any, Any], Any]
 """A cached function and the key to call it with."""
 
@@ -51,7 +57,6 @@ class RunSpec(Settings):
     `measure`. The same spec and seed must give the same outcome in any thread or process.
     """
 
-    # In the first release's study.json, every kind of run has the keys of all kinds.
     model_config = ConfigDict(extra="ignore", validate_by_name=True, serialize_by_alias=True)
 
     GAME: ClassVar[Game[Any]]
@@ -63,6 +68,8 @@ class RunSpec(Settings):
     """The spec's own fields that a study file can set beside the game's settings."""
     LINE_COLUMNS: ClassVar[tuple[str, ...]] = ()
     """The columns of `Outcome.lines`, if a run lists things that it found."""
+    PADDING: ClassVar[Mapping[str, Any]] = {}
+    """Keys that are stored with the spec even if it has no such fields, and ignored when read."""
 
     kind: str
     settings: RunSettings

@@ -1,5 +1,6 @@
 """Folders that the first release made from the study files beside them, with a run missing."""
 
+import json
 import shutil
 
 import pytest
@@ -59,3 +60,13 @@ def test_relearning_weights_in_a_run_also_depends_on_the_analysis(tmp_path):
     plan = Plan.model_validate_json(text.replace('"relearn_every": 0', '"relearn_every": 5'))
     with pytest.raises(FileError, match="cannot be resumed"), claim_folder(tmp_path, plan):
         pass
+
+
+def test_a_new_plan_is_stored_with_the_keys_of_the_first_release():
+    def keys(text):
+        return [list(part["cells"][0]["recipe"]) for part in json.loads(text)["parts"]]
+
+    released = (next(RELEASED.glob("untrained-*")) / "study.json").read_text()
+    assert keys(plan_of(read_study(RELEASED / "untrained.toml")).model_dump_json()) == keys(
+        released
+    )

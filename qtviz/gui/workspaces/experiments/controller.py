@@ -146,7 +146,9 @@ class StudyController(QObject):
 
     def start(self) -> None:
         """Play the runs that the study lacks, and then write its tables, figures and report."""
-        if self.chosen and not self.running:
+        if self.obstacle:
+            self._app.status_message.emit(self.obstacle)
+        elif self.chosen and not self.running:
             plan, folder, _ = self.chosen
 
             def work(progress: Progress) -> StudyResults:
