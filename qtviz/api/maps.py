@@ -9,7 +9,7 @@ import numpy as np
 
 from qtviz.api.findings import require_case_base
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.policy_maps import sliced_map, spelled
+from qtviz.qcases.policy_maps import as_text, sliced_map
 from qtviz.runs.errors import SettingError
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def policy_map(
         Index(grid.axes[axis].levels, name=grid.axes[axis].name)
         for axis in (part.down, part.across)
     )
-    frame = DataFrame(found.values if values else spelled(found.best, base.actions), rows, columns)
+    frame = DataFrame(found.values if values else as_text(found.best, base.actions), rows, columns)
     frame.attrs["at"] = grid.values_at(part)
     return frame
 

@@ -29,7 +29,7 @@ from qtviz.qcases.differences import caveat
 from qtviz.qcases.grids import parse_slice
 from qtviz.qcases.learning_curves import answer
 from qtviz.qcases.naming import Naming, named
-from qtviz.qcases.policy_maps import sliced_map, spelled
+from qtviz.qcases.policy_maps import as_text, sliced_map
 from qtviz.qcases.settings import AnalysisSettings, TieRule
 from qtviz.qcases.similarity import compare_cases
 from qtviz.runs.errors import FileError, SettingError
@@ -139,7 +139,7 @@ def _policy_map(base: CaseBase, fixed: str) -> dict[str, Any]:
         "at": grid.values_at(part),
         "rows": rows,
         "columns": columns,
-        "best_actions": spelled(found.best, base.actions),
+        "best_actions": as_text(found.best, base.actions),
         "values": np.where(np.isnan(found.values), np.array(None), found.values).tolist(),
     }
 

@@ -9,7 +9,7 @@ from qtviz.qcases.agreement_forms import best_agreement, policy_agreement, row_a
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.checkpoints import runs_of
 from qtviz.qcases.consensus import avoided_actions, verdicts, voted_actions
-from qtviz.qcases.evidence import Evidence, gather
+from qtviz.qcases.evidence import Evidence, gather_evidence
 from qtviz.qcases.invariants import FORMS, VERDICT, FormScores, StateScores
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tables import QTables
@@ -49,7 +49,7 @@ def score_states(
     random, of_case = np.random.default_rng(0), runs_of(base)
     grouped = len(np.unique(of_case)) < len(base)
     known_runs = np.where(grouped | (base.origins["run"] != UNKNOWN), of_case, UNKNOWN)
-    for evidence in gather(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
+    for evidence in gather_evidence(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
         batch = evidence.states
         done = _GATHERING + (1 - _GATHERING) * batch[0] / states
         report = stage(progress, done, done)

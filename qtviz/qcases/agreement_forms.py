@@ -10,7 +10,7 @@ from qtviz.qcases.equations import value_distance
 from qtviz.qcases.evidence import Evidence
 from qtviz.runs.progress import Progress
 
-MOST_PAIRS = 50_000
+MAX_PAIRS = 50_000
 """Per state. Beyond this, a share of pairs or rows with missing cells are judged on a sample."""
 
 _WORK_AT_ONCE = 50_000_000
@@ -142,12 +142,12 @@ def _pair_by_pair(
 
     first, stop = evidence.bounds[state : state + 2]
     count = stop - first
-    if count * (count - 1) // 2 <= MOST_PAIRS:
+    if count * (count - 1) // 2 <= MAX_PAIRS:
         pairs = np.array(np.triu_indices(count, 1))
     else:
         random = np.random.default_rng(0)
-        one = np.arange(MOST_PAIRS) % count
-        pairs = np.array([one, (one + random.integers(1, count, MOST_PAIRS)) % count])
+        one = np.arange(MAX_PAIRS) % count
+        pairs = np.array([one, (one + random.integers(1, count, MAX_PAIRS)) % count])
     pairs += first
     found = np.empty(pairs.shape)
     compare_rows(np.ascontiguousarray(evidence.values), pairs[0], pairs[1], found)

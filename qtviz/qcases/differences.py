@@ -17,7 +17,7 @@ from qtviz.qcases.vectors import TableVectors
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
 
-MOST_COMPARED = 12
+MAX_COMPARED = 12
 """Of more groups, only the largest are compared."""
 
 _VALUES_AT_A_TIME = 4_000_000
@@ -59,7 +59,7 @@ def group_differences(
     base: CaseBase, grouping: Grouping, progress: Progress = silent
 ) -> Differences:
     """Test every state, allowing for their number. A case counts only in states that it visited."""
-    tables, groups = base.tables.checked(), grouping.largest(MOST_COMPARED)
+    tables, groups = base.tables.checked(), grouping.largest(MAX_COMPARED)
     policies = tuple(
         centroid_map(tables, grouping.members(group), "policy", stage(progress, 0, 0))
         for group in groups

@@ -19,7 +19,7 @@ from qtviz.qcases.weights import Weights
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
 
-MOST_GROUPS = 64
+MAX_GROUPS = 64
 """A feature's rarer categories are taken together."""
 
 _MAX_NAMED = 3
@@ -178,7 +178,7 @@ def group_design(grouping: Grouping) -> Floats:
     Cases that lack the feature take no part.
     """
     known = grouping.codes != UNKNOWN
-    columns = (grouping.codes[:, None] == grouping.largest(MOST_GROUPS - 1)).astype(np.float64)
+    columns = (grouping.codes[:, None] == grouping.largest(MAX_GROUPS - 1)).astype(np.float64)
     columns[known] -= columns[known].mean(axis=0)
     return _orthonormal(columns)
 

@@ -91,7 +91,7 @@ def _rows_that_count(
     return _Rows(states[rows], cases[rows], firsts[rows], sizes[rows], copies[order])
 
 
-def gather(
+def gather_evidence(
     tables: QTables, runs: NDArray[np.int64], settings: AnalysisSettings, progress: Progress
 ) -> Iterator[Evidence]:
     """The evidence in checked tables, a few states at a time, in order of state and case.

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from qtviz.qcases.base import CaseBase, StateAxis
 from qtviz.runs.errors import SettingError
 
-MOST_AXES = 12
-MOST_POINTS = 10_000_000
+MAX_AXES = 12
+MAX_POINTS = 10_000_000
 NO_STATE = -1
 NO_GRID = "These states do not form a grid, so there is no map of them."
 
@@ -113,18 +113,18 @@ def state_grid(
     """The grid given by an array's shape, by labels such as `(2, 7)`, or by wrapping states that
     are numbered from 0 into the squarest rectangle. None if there is none of these.
     """
-    if 1 < len(shape) <= MOST_AXES and prod(shape) == len(states):
+    if 1 < len(shape) <= MAX_AXES and prod(shape) == len(states):
         return _of_shape(states, shape, axes)
     if parts := _parts(states):
         return _of_labels(parts, axes)
     rows = next((n for n in range(isqrt(len(states)), 1, -1) if not len(states) % n), 0)
-    if rows and states == counting(len(states)):
+    if rows and states == numerals(len(states)):
         shape = rows, len(states) // rows
-        return StateGrid(_unnamed([counting(size) for size in shape]), _all_points(shape), True)
+        return StateGrid(_unnamed([numerals(size) for size in shape]), _all_points(shape), True)
     return None
 
 
-def counting(size: int) -> tuple[str, ...]:
+def numerals(size: int) -> tuple[str, ...]:
     return tuple(map(str, range(size)))
 
 
@@ -143,7 +143,7 @@ def _of_shape(
         for axis, size in enumerate(shape):
             parts = _parts(states[:: prod(shape[axis + 1 :])][:size])
             labelled = len(parts) == len(shape) and len(set(parts[axis])) == size
-            levels.append(parts[axis] if labelled else counting(size))
+            levels.append(parts[axis] if labelled else numerals(size))
         axes = _unnamed(levels)
     return StateGrid(axes, _all_points(shape))
 
@@ -152,7 +152,7 @@ def _of_labels(parts: list[tuple[str, ...]], axes: tuple[StateAxis, ...]) -> Sta
     if not axes:
         axes = _unnamed([_levels(part) for part in parts])
         if prod(len(axis.levels) for axis in axes) > min(
-            _MAX_POINTS_PER_STATE * len(parts[0]), MOST_POINTS
+            _MAX_POINTS_PER_STATE * len(parts[0]), MAX_POINTS
         ):
             return None
     places = [{level: place for place, level in enumerate(axis.levels)} for axis in axes]
@@ -171,7 +171,7 @@ def _parts(states: Sequence[str]) -> list[tuple[str, ...]]:
         return []
     split = [[part.strip() for part in state[1:-1].split(",")] for state in states]
     ranks = set(map(len, split))
-    regular = len(ranks) == 1 and 1 < min(ranks) <= MOST_AXES
+    regular = len(ranks) == 1 and 1 < min(ranks) <= MAX_AXES
     return list(zip(*split, strict=True)) if regular else []
 
 
@@ -200,7 +200,7 @@ def _find(wanted: str, names: Sequence[str]) -> int | None:
     for key, among in (
         (wanted, names),
         (wanted.casefold(), [name.casefold() for name in names]),
-        (wanted, () if any(map(_NUMBER.fullmatch, names)) else counting(len(names))),
+        (wanted, () if any(map(_NUMBER.fullmatch, names)) else numerals(len(names))),
     ):
         if among.count(key) == 1:
             return among.index(key)

@@ -9,7 +9,7 @@ from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
 
-MOST_MISSING_CELLS = 50_000_000
+MAX_MISSING_CELLS = 50_000_000
 
 
 def merge_bases(first: CaseBase, second: CaseBase) -> CaseBase:
@@ -24,8 +24,8 @@ def merge_bases(first: CaseBase, second: CaseBase) -> CaseBase:
     if first.grid and second.grid and first.grid != second.grid:
         raise _refusal(f"their states form different grids, {first.grid} and {second.grid}")
     lacking = [len(states) * len(actions) - np.prod(base.tables.shape) for base in (first, second)]
-    if len(first) * lacking[0] + len(second) * lacking[1] > MOST_MISSING_CELLS:
-        raise _refusal(f"more than {MOST_MISSING_CELLS:,} cells would be missing")
+    if len(first) * lacking[0] + len(second) * lacking[1] > MAX_MISSING_CELLS:
+        raise _refusal(f"more than {MAX_MISSING_CELLS:,} cells would be missing")
     a, b = (_aligned(base, states, actions) for base in (first, second))
     tables = QTables(
         a.shape,

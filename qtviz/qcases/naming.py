@@ -12,10 +12,10 @@ from pydantic import field_validator
 
 from qtviz.qcases.base import CaseBase, StateAxis
 from qtviz.qcases.grids import (
-    MOST_AXES,
-    MOST_POINTS,
+    MAX_AXES,
+    MAX_POINTS,
     StateGrid,
-    counting,
+    numerals,
     state_grid,
     state_numbers,
 )
@@ -58,8 +58,8 @@ class Naming(Settings):
     @field_validator("axes")
     @classmethod
     def _two_or_more(cls, axes: tuple[str, ...]) -> tuple[str, ...]:
-        if len(axes) == 1 or len(axes) > MOST_AXES:
-            raise ValueError(f"name from 2 to {MOST_AXES} axes, with commas between them")
+        if len(axes) == 1 or len(axes) > MAX_AXES:
+            raise ValueError(f"name from 2 to {MAX_AXES} axes, with commas between them")
         _require_distinct([_split(axis)[0] for axis in axes], "axis")
         for name, levels in map(_split, axes):
             if not isinstance(levels, int):
@@ -155,10 +155,10 @@ def _named_grid(
             "each a size, as in row=4,column=12."
         )
     else:
-        if prod(sizes) > max(MOST_POINTS, len(states)):
-            raise SettingError(f"Axes of {_times(sizes)} hold over {MOST_POINTS:,} states.")
+        if prod(sizes) > max(MAX_POINTS, len(states)):
+            raise SettingError(f"Axes of {_times(sizes)} hold over {MAX_POINTS:,} states.")
         points = np.column_stack(np.unravel_index(_numbers(states, sizes, own), sizes))
-        defaults = [counting(size) for size in sizes]
+        defaults = [numerals(size) for size in sizes]
     axes = [
         StateAxis(name, default if isinstance(levels, int) else levels)
         for (name, levels), default in zip(given, defaults, strict=True)
@@ -170,7 +170,7 @@ def _numbers(states: tuple[str, ...], sizes: list[int], own: StateGrid | None) -
     """Where each state comes in the count. A dict of the visited states leaves gaps in it."""
     count, room = len(states), prod(sizes)
     numbers = state_numbers(states)
-    if numbers is not None and states != counting(count):
+    if numbers is not None and states != numerals(count):
         if numbers.min() >= 0 and numbers.max() < room and len(set(numbers.tolist())) == count:
             return list(numbers)
         if room == count and sorted(numbers) == list(range(1, count + 1)):

@@ -75,7 +75,7 @@ def directions(actions: Sequence[str]) -> list[Direction | None]:
     return [each if each and found.count(each) == 1 else None for each in found]
 
 
-def spelled(best: NDArray[np.bool_], actions: Sequence[str]) -> list[list[str]]:
+def as_text(best: NDArray[np.bool_], actions: Sequence[str]) -> list[list[str]]:
     """A map's best actions as text: arrows, then names. An unvisited state's is empty."""
     arrows = [each and ARROWS[each] for each in directions(actions)]
 

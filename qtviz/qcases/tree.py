@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.layout import Layout, lay_out, node_sizes
 from qtviz.qcases.tables import DamagedCases
 
-MOST_DEFAULT_CLUSTERS = 12
+MAX_DEFAULT_CLUSTERS = 12
 _NOISE_SILHOUETTE = 0.1
 """Clusters cut from tables of random numbers have about this silhouette."""
 _CLUSTER_COST = 0.015
@@ -106,7 +106,7 @@ class Tree:
         scores = self._structure()[:most]
         counts = (np.flatnonzero(scores >= _NEARLY_BEST * scores.max() - _ROUNDING) + 1).tolist()
         # The cut below the first merge always looks like a gap, so it counts only for two cases.
-        finest = min(counts[0] + MOST_DEFAULT_CLUSTERS - 1, max(len(self.leaves) - 1, 2))
+        finest = min(counts[0] + MAX_DEFAULT_CLUSTERS - 1, max(len(self.leaves) - 1, 2))
         for count in reversed([count for count in counts[1:] if count <= finest]):
             within, between = 1 - self._gap(len(self.leaves) - count)
             if between >= _CLEAR_GAP * within:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.differences import MOST_COMPARED
+from qtviz.qcases.differences import MAX_COMPARED
 from qtviz.qcases.heatmaps import TableMap, centroid_map, difference_map, side_by_side, spread_map
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import Mode
@@ -58,7 +58,7 @@ def heatmap_data(
 def group_means(clustering: ClusteredCases, mode: Mode, progress: Progress = silent) -> HeatmapData:
     """The mean tables of the largest groups, as many as can be told apart."""
     tables, grouping = clustering.base.tables, clustering.grouping
-    most = min(max(_MAX_CELLS_SIDE_BY_SIDE // math.prod(tables.shape), 2), MOST_COMPARED)
+    most = min(max(_MAX_CELLS_SIDE_BY_SIDE // math.prod(tables.shape), 2), MAX_COMPARED)
     groups = tuple(grouping.largest(most))
     if grouping.clusters:
         of_cut = clustering.prepared.centroids(mode, progress).of_cut(clustering.cut, most)

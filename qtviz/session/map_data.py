@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qtviz.files.store.contents import CaseNote
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.clock import moment_of
-from qtviz.qcases.differences import MOST_COMPARED
+from qtviz.qcases.differences import MAX_COMPARED
 from qtviz.qcases.grids import NO_GRID, StateGrid, grid_of
 from qtviz.qcases.groups import Grouping
 from qtviz.qcases.heatmaps import TableMap, case_map, centroid_map
@@ -79,6 +79,6 @@ def group_maps(base: CaseBase, grouping: Grouping, progress: Progress = silent) 
         return NO_GRID
     means = {
         group: centroid_map(base.tables, grouping.members(group), "raw", progress)
-        for group in grouping.largest(MOST_COMPARED)
+        for group in grouping.largest(MAX_COMPARED)
     }
     return GroupMaps(means, grid, np.any([mean.visited_rows for mean in means.values()], axis=0))

@@ -19,7 +19,7 @@ from qtviz.session.prepared_analysis import PreparedAnalysis
 Changes = Mapping[tuple[int, int, int], float]
 """New values by (case id, state, action)."""
 
-MOST_EXPLAINED_STATES = 30
+MAX_EXPLAINED_STATES = 30
 _MAX_CASES_FOR_ALL_PAIRS = 4
 
 
@@ -74,7 +74,7 @@ def compare_pair(
     tables = _changed(base, cases, changes)
     maps, policies = ([case_map(tables, side, how) for side in (0, 1)] for how in (mode, "policy"))
     visited = np.array([each.visited_rows for each in maps])
-    listed = np.flatnonzero(visited.any(axis=0))[:MOST_EXPLAINED_STATES].tolist()
+    listed = np.flatnonzero(visited.any(axis=0))[:MAX_EXPLAINED_STATES].tolist()
     values, visits = tables.dense(), tables.dense_visits()
 
     def compared(state: int) -> StateComparison:

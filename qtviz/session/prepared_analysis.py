@@ -20,7 +20,7 @@ from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS, Tree
+from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS, Tree
 from qtviz.qcases.weights import Weights
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
@@ -57,7 +57,7 @@ class PreparedAnalysis:
         settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
         tree = analyses.tree(base, settings, progress)
         tree.cut()  # so that the window finds the default cut cached
-        hues, bins = tree.hues(MOST_DEFAULT_CLUSTERS), bin_features(base, settings.bins)
+        hues, bins = tree.hues(MAX_DEFAULT_CLUSTERS), bin_features(base, settings.bins)
         lineage = ancestry(base)
         known = attributes(base, lineage)
         return cls(base, settings, tree, hues, bins, lineage, known, analyses)

@@ -27,7 +27,7 @@ from pydantic import (
     model_validator,
 )
 
-from qtviz.qcases.grids import MOST_POINTS
+from qtviz.qcases.grids import MAX_POINTS
 from qtviz.runs.errors import FileError
 from qtviz.runs.record import STEP
 from qtviz.runs.settings import explain
@@ -104,7 +104,7 @@ class CaseLabels(_Body):
         if self.grid and math.prod(self.grid) != len(self.states):
             raise ValueError("the grid of its cases does not fit their states")
         sizes = [len(levels) for _, levels in self.axes]
-        if sizes and (sizes != self.grid if self.grid else math.prod(sizes) > MOST_POINTS):
+        if sizes and (sizes != self.grid if self.grid else math.prod(sizes) > MAX_POINTS):
             raise ValueError("the axes of its cases do not fit their states")
         return self
 

@@ -9,7 +9,7 @@ from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.groups import Grouping, by_feature
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
 from qtviz.session.prepared_analysis import ClusteredCases
 
@@ -27,7 +27,7 @@ class DistributionPanel(CasePanel):
 
     def show_cases(self, clustering: ClusteredCases) -> None:
         cut, grouping = clustering.cut, clustering.grouping
-        clusters = sorted(cut.largest(min(max(self.bars.fitting, 2), MOST_DEFAULT_CLUSTERS)))
+        clusters = sorted(cut.largest(min(max(self.bars.fitting, 2), MAX_DEFAULT_CLUSTERS)))
         features = clustering.base.features
         if grouping.clusters and features and (effects := self.explorer.effects(clustering)):
             feature = int(effects.effects.argmax())

@@ -19,7 +19,7 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict
 from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.qcases.wording import agreement
 from qtviz.runs.formatting import counted, number
 from qtviz.session.prepared_analysis import ClusteredCases
@@ -146,7 +146,7 @@ class InvariantsPanel(CasePanel):
         explorer, grouping = self.explorer, clustering.grouping
         if isinstance(explorer.scope, int) and explorer.scope >= len(grouping):
             explorer.scope = ALL
-        groups, titles = set(grouping.largest(MOST_DEFAULT_CLUSTERS)), grouping.titles
+        groups, titles = set(grouping.largest(MAX_DEFAULT_CLUSTERS)), grouping.titles
         groups |= {explorer.scope} if isinstance(explorer.scope, int) else set()
         named = {group: titles[group] for group in sorted(groups)}
         self.scope.offer(_SCOPES | named)

@@ -13,7 +13,7 @@ from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.projection import Projection, project
-from qtviz.qcases.tree import MOST_DEFAULT_CLUSTERS
+from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
 from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
 
@@ -51,7 +51,7 @@ class MapPanel(CasePanel):
         chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
         selected[chosen] = True
         grouping, fills = clustering.grouping, group_colours(clustering)
-        groups, titles = grouping.largest(MOST_DEFAULT_CLUSTERS), grouping.titles
+        groups, titles = grouping.largest(MAX_DEFAULT_CLUSTERS), grouping.titles
         keys = [LegendEntry(titles[group], fills[group], "circle") for group in groups]
         if len(chosen):
             keys.append(LegendEntry("selected", colours.text, "ring"))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qtviz.gui.widgets.controls import Choice
 from qtviz.qcases.base import StateAxis
-from qtviz.qcases.grids import MOST_AXES, Slice, StateGrid
+from qtviz.qcases.grids import MAX_AXES, Slice, StateGrid
 
 
 class Slicing:
@@ -50,7 +50,7 @@ class SliceControls:
         self.across = Choice("The axis that runs across", (), lambda: self._draw(self.across))
         self.values = [
             Choice("The value at which this axis is sliced", (), partial(self._move, index))
-            for index in range(MOST_AXES - 2)
+            for index in range(MAX_AXES - 2)
         ]
         self.widgets = [*self.values, self.down, self.across]
         """For a panel's row of tools."""
