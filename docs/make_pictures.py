@@ -11,7 +11,7 @@ from qtviz.domination.schema import Event
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
-from qtviz.gui.workspaces.run_setup import titled
+from qtviz.gui.workspaces.run_dialog import titled
 from qtviz.session.document import WindowDocument
 
 PICTURES = Path(__file__).with_name("pictures")

@@ -10,7 +10,7 @@ import numpy as np
 
 import qtviz
 from qtviz.files.store.contents import Bookmark, Contents
-from qtviz.gui.workspaces.run_setup import titled
+from qtviz.gui.workspaces.run_dialog import titled
 from qtviz.runs.run import Run
 
 OTHER_SEEDS = range(1, 21)

@@ -70,15 +70,15 @@ class TableImport:
         with self._app.document.only_looking():
             self._app.add(read.run, "cases")
         reports = read.imported.reports
-        told = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
+        message = f"Read {describe_tables(read.imported.base)} from {read.run.name}."
         if len(reports) == 1:
-            told += " " + " ".join(reports[0].notes)
+            message += " " + " ".join(reports[0].notes)
         elif skipped := [report for report in reports if report.skipped]:
-            told += f" {skipped[0].path.name}: {skipped[0].notes[0]}"
-            told += f" Skipped {counted(len(skipped), 'file')} in all." * (len(skipped) > 1)
+            message += f" {skipped[0].path.name}: {skipped[0].notes[0]}"
+            message += f" Skipped {counted(len(skipped), 'file')} in all." * (len(skipped) > 1)
         elif warnings := summaries(reports, warnings_only=True):
-            told += f" {warnings[0]}"
-        self._banner.tell(told, {"Preview and correct…": self._preview})
+            message += f" {warnings[0]}"
+        self._banner.tell(message, {"Preview and correct…": self._preview})
 
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, FileError) and all(path.exists() for path in self._request.paths):
@@ -100,10 +100,8 @@ class Preview(CheckedDialog):
     ) -> None:
         self._app, self._request, self._use = app, request, use
         self._result: _Result | None = None
-        self._read_queue, self._raw_queue = (
-            LatestJobQueue(app.jobs, "Reading"),
-            LatestJobQueue(app.jobs, ""),
-        )
+        self._read_queue = LatestJobQueue(app.jobs, "Reading")
+        self._raw_queue = LatestJobQueue(app.jobs, "")
         self.features = QLineEdit(str(request.features or ""), placeholderText="none")
         self.features.setAccessibleName("Table of features")
         self.features.editingFinished.connect(self._reread)
@@ -127,7 +125,7 @@ class Preview(CheckedDialog):
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(2, 1)
         super().__init__(
-            parent, f"Reading {base_name(request.paths)}", "Use this reading", body, self._keep
+            parent, f"Reading {base_name(request.paths)}", "Use this reading", body, self._confirm
         )
         self.resize(1060, 600)
         self.finished.connect(self._read_queue.abandon)
@@ -160,11 +158,11 @@ class Preview(CheckedDialog):
     def _show_result(self, result: _Result) -> None:
         self._result, base = result, result.imported.base
         self.complain("")
-        told = [f"<p><b>{describe_tables(base)}</b></p>"] + [
+        message = [f"<p><b>{describe_tables(base)}</b></p>"] + [
             f"<p>{coloured(', '.join(names), theme().text)}<br>{coloured(how, theme().muted)}</p>"
             for how, names in files_by_notes(result.imported.reports[:_MAX_FILES]).items()
         ]
-        self.notes.explain("".join(told))
+        self.notes.explain("".join(message))
         self.case.offer(dict(enumerate(base.names[:_MAX_FILES])))
         self._show_case()
 
@@ -190,7 +188,7 @@ class Preview(CheckedDialog):
             len(rows), [Column(str(c + 1), partial(cell, c), 11) for c in range(width)]
         )
 
-    def _keep(self) -> None:
+    def _confirm(self) -> None:
         self._reread()
         if self._result is None:
             raise FileError(self.problem.text() or "The files are still being read.")

@@ -14,6 +14,7 @@ from qtviz.gui.shell.timeline import Timeline, cursor_text
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, fill
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import draw_symbol
+from qtviz.gui.widgets.painting import RIGHT
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.game import EventKind
@@ -44,7 +45,7 @@ class Transport(QWidget):
         self.speed = Choice("Speed", speeds, self._speed_chosen)
         self.timeline = Timeline()
         self.position = label()
-        self.position.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.position.setAlignment(RIGHT)
         self.live = button("Back to live", commands["Go to the end"].run, "primary")
         self.events = IconButton("flag-variant-outline", "Events to jump to or pause on", size=20)
         self.events.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -62,11 +62,11 @@ class AnnotatedHeatmap(Heatmap):
     def show_annotated(self, cells: Cells, entries: Sequence[TextColumn]) -> None:
         self.show_cells(cells)
         room = self.width() - self.left.minimumWidth() - self._bar.minimumWidth() - 20
-        least = min(_MIN_VIEW_PIXELS, 10 * len(cells.columns)) * theme().scale
+        minimum = min(_MIN_VIEW_PIXELS, 10 * len(cells.columns)) * theme().scale
         for level in sorted({each.expendable for each in entries} - {0}, reverse=True):
-            if level <= 2 and sum(map(_width, entries)) > room - least:
+            if level <= 2 and sum(map(_width, entries)) > room - minimum:
                 entries = [each._replace(texts=each.brief or each.texts) for each in entries]
-            if sum(map(_width, entries)) > room - least:
+            if sum(map(_width, entries)) > room - minimum:
                 entries = [each for each in entries if each.expendable < level]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))

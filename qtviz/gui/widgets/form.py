@@ -174,7 +174,7 @@ def _editor(schema: Mapping[str, Any], changed: Callable[[], None]) -> Editor:
         check.toggled.connect(lambda: changed())
         return Editor(check, check.isChecked, check.setChecked)
     if examples := schema.get("examples"):
-        return (_several if kind == "array" else _suggested)(examples, changed)
+        return (_checkbox_list if kind == "array" else _combo_editor)(examples, changed)
     if kind in ("integer", "number") and not optional and high <= _LARGEST_SPIN:
         spin: Any = (
             QSpinBox(minimum=low, maximum=high)
@@ -186,17 +186,17 @@ def _editor(schema: Mapping[str, Any], changed: Callable[[], None]) -> Editor:
         spin.setSpecialValueText(captions.get(str(low), ""))
         spin.valueChanged.connect(lambda: changed())
         return Editor(spin, spin.value, spin.setValue)
-    return _typed(kind == "array", optional, changed)
+    return _line_editor(kind == "array", optional, changed)
 
 
-def _suggested(options: list[str], changed: Callable[[], None]) -> Editor:
+def _combo_editor(options: list[str], changed: Callable[[], None]) -> Editor:
     box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     box.addItems(options)
     box.currentTextChanged.connect(lambda: changed())
     return Editor(box, box.currentText, box.setCurrentText)
 
 
-def _typed(several: bool, optional: bool, changed: Callable[[], None]) -> Editor:
+def _line_editor(several: bool, optional: bool, changed: Callable[[], None]) -> Editor:
     line = QLineEdit(placeholderText="automatic" if optional else "")
     line.editingFinished.connect(changed)
 
@@ -211,7 +211,7 @@ def _typed(several: bool, optional: bool, changed: Callable[[], None]) -> Editor
     return Editor(line, read, write)
 
 
-def _several(options: list[str], changed: Callable[[], None]) -> Editor:
+def _checkbox_list(options: list[str], changed: Callable[[], None]) -> Editor:
     """Tick boxes for a sequence, whose order is the order of ticking."""
     holder, chosen = QWidget(), list[str]()
     grid = QGridLayout(holder)

@@ -13,7 +13,7 @@ from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.colour_bar import ColourBar, Scale
 from qtviz.gui.widgets.eliding import elided, one_line
 from qtviz.gui.widgets.legend import draw_message
-from qtviz.gui.widgets.painting import CENTRE, SMALL, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import theme
 
@@ -76,9 +76,7 @@ class Strips(PaintedCell):
         for row, strip in enumerate(self.shown):
             box = self.area_of(row, cell).adjusted(-MARGIN, 0, -3, 0)
             title = elided(strip.title, painter.fontMetrics(), box.width() - 1)
-            painter.drawText(
-                box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, title
-            )
+            painter.drawText(box, RIGHT, title)
 
 
 class Pairs(PaintedCell):
@@ -113,8 +111,8 @@ class Pairs(PaintedCell):
         shown = self._stretch()
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         draw_pixels(painter, _square(area, self.matrix.stretch, shown), self._image)
-        least = _MIN_OUTLINE_PIXELS * (shown[1] - shown[0]) / area.width()
-        large = self.clusters[self.clusters[:, 1] - self.clusters[:, 0] >= least]
+        minimum = _MIN_OUTLINE_PIXELS * (shown[1] - shown[0]) / area.width()
+        large = self.clusters[self.clusters[:, 1] - self.clusters[:, 0] >= minimum]
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for colour, stretches in (
             (theme().panel, large.tolist()),

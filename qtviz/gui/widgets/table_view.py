@@ -90,14 +90,14 @@ class _Model(QAbstractTableModel):
 
 @catches_errors
 class _ElidingDelegate(QStyledItemDelegate):
-    def __init__(self, listing: "TableView") -> None:
-        super().__init__(listing)
-        self._listing = listing
+    def __init__(self, table: "TableView") -> None:
+        super().__init__(table)
+        self._table = table
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if not self._listing.wordWrap():
-            option.text = self._listing.fitted(option.text, index.row(), index.column())
+        if not self._table.wordWrap():
+            option.text = self._table.fitted(option.text, index.row(), index.column())
 
 
 @catches_errors
@@ -172,11 +172,11 @@ class TableView(QTableView):
 
     def select_rows(self, rows: Iterable[int]) -> None:
         """Select without reporting a pick, and bring the first row into view."""
-        wanted = {row for row in rows if 0 <= row < self._model.count}
-        if sorted(wanted) == self.selected_rows():
+        valid = {row for row in rows if 0 <= row < self._model.count}
+        if sorted(valid) == self.selected_rows():
             return
-        firsts = sorted(row for row in wanted if row - 1 not in wanted)
-        lasts = sorted(row for row in wanted if row + 1 not in wanted)
+        firsts = sorted(row for row in valid if row - 1 not in valid)
+        lasts = sorted(row for row in valid if row + 1 not in valid)
         selection, index = QItemSelection(), self._model.createIndex
         for first, last in zip(firsts, lasts, strict=True):
             selection.select(index(first, 0), index(last, len(self._model.columns) - 1))

@@ -12,8 +12,7 @@ from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.widgets.text import label
-from qtviz.gui.workspaces.run_dialog import starter_of, usual_settings
-from qtviz.gui.workspaces.run_setup import titled
+from qtviz.gui.workspaces.run_dialog import starter_of, titled, usual_settings
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.hooks import Purpose
 from qtviz.runs.errors import QtvizError

@@ -29,7 +29,7 @@ SLIDING_SHARE = 0.625
 """A piece slides for this much of a step, and then rests."""
 
 _WIDE_ARROWS = 3
-_MIN_WIDTH_FOR_LEAD_IN = 460
+_MIN_WIDTH_FOR_PREFIX = 460
 
 
 class BoardPanel(ChessPanel):
@@ -69,7 +69,7 @@ class BoardPanel(ChessPanel):
             if exploration
             else self._game_scene(moment)
         )
-        prefix = "last move: " * (self.unscaled_width >= _MIN_WIDTH_FOR_LEAD_IN)
+        prefix = "last move: " * (self.unscaled_width >= _MIN_WIDTH_FOR_PREFIX)
         keys = [scene.badge._replace(text=prefix + scene.badge.text)] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
         if any(arrow.weight is not None for arrow in arrows):

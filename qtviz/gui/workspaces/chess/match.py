@@ -35,7 +35,7 @@ from qtviz.runs.estimates import trailing_mean
 _STACKED_GAMES = 500
 _STACKED_MOVES = 60
 _MIN_SMOOTHING = 10
-_MIN_WIDTH_FOR_LAST = 420
+_WIDE = 420
 _NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
 _NO_LINE = (
     "No winning line yet. A won game becomes one when it has been played move for move three times."
@@ -204,9 +204,7 @@ class LinesPanel(ChessPanel):
             Column("Won so far", times, numeric=True),
             Column("Last in", lambda row: f"{lines[row].games[-1] + 1:,}", 7, numeric=True),
         ]
-        self.list.show_rows(
-            len(lines), columns if self.unscaled_width >= _MIN_WIDTH_FOR_LAST else columns[:-1]
-        )
+        self.list.show_rows(len(lines), columns if self.unscaled_width >= _WIDE else columns[:-1])
         game = moment.line.number
         self.list.select_rows(row for row, line in enumerate(lines) if _has(line, game))
 

@@ -14,7 +14,7 @@ from qtviz.gui.widgets.controls import Choice, button, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm, choice_editor
 from qtviz.gui.workspaces.chess.case_bases import is_learned
-from qtviz.gui.workspaces.run_setup import titled, with_unused_seed
+from qtviz.gui.workspaces.run_dialog import titled, with_unused_seed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 

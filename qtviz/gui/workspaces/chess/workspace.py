@@ -118,10 +118,8 @@ class ChessWorkspace(Workspace):
         self.model.browser.go_to(game) if self.model.browser else super().show_game(game)
 
     def step_game(self, games: int) -> None:
-        if self.model.browser:
-            self.model.browser.go_to(
-                self.games.neighbour(self.model.browser.game, games), nearest=True
-            )
+        if browser := self.model.browser:
+            browser.go_to(self.games.neighbour(browser.game, games), nearest=True)
         else:
             super().step_game(games)
 
@@ -130,9 +128,8 @@ class ChessWorkspace(Workspace):
             browser.close()
 
     def step(self, steps: int) -> None:
-        self.model.exploration.step(steps) if self.model.exploration.sideline else super().step(
-            steps
-        )
+        exploration = self.model.exploration
+        exploration.step(steps) if exploration.sideline else super().step(steps)
 
     def _open_browser(self, pgn: PgnText) -> PgnBrowser:
         browser = self._browsers[pgn] = PgnBrowser(self, self.app, pgn)

@@ -58,20 +58,15 @@ class DominationWorkspace(Workspace):
             run, path = self.model.moment.run, prompts.save_path(self, title, title, KINDS)
             self.app.write(path, lambda path, progress: write_sheet(sheet(run), path, progress))
 
+        own = partial(Command, "Workspace")
         sheets = {"Results by game": result_columns, "Decisions and scores": decision_columns}
         return [
             *(
                 Command("Export", f"{title}…", partial(export, title, sheet), (), running)
                 for title, sheet in sheets.items()
             ),
-            Command("Workspace", "Force the next action…", self._ask_action, ("A",), running),
-            Command(
-                "Workspace",
-                "Play on without the selected cases",
-                self._drop_cases,
-                (),
-                self._selected,
-            ),
+            own("Force the next action…", self._ask_action, ("A",), running),
+            own("Play on without the selected cases", self._drop_cases, (), self._selected),
         ]
 
     def animate(self) -> None:
@@ -86,16 +81,12 @@ class DominationWorkspace(Workspace):
     def _ask_action(self) -> None:
         actions = Choice("Action", dict(enumerate(self.model.moment.spaces.actions)))
         intro = "Where each bot goes. From a moment in the past, this starts a branch."
-        prompts.accepted(
-            CheckedDialog(
-                self,
-                "Force the next action",
-                "Play it",
-                actions,
-                lambda: self.model.force_action(actions.value),
-                intro,
-            )
-        )
+
+        def force() -> None:
+            self.model.force_action(actions.value)
+
+        title = "Force the next action"
+        prompts.accepted(CheckedDialog(self, title, "Play it", actions, force, intro))
 
     def _selected(self) -> frozenset[int]:
         return self.app.selection.within(self.source_id).cases

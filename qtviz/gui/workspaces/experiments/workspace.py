@@ -1,6 +1,6 @@
 """Studies: the form, mean curves that fill in live, and the table of results."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from PySide6.QtCore import Qt
 
@@ -19,7 +19,7 @@ from qtviz.gui.workspaces.experiments.run_chooser import RunOpener
 class ExperimentsWorkspace(Workspace):
     presented = ("study-curves", "study-means", "study-table")
 
-    def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
+    def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         super().__init__(app, kinds)
         controller = self.controller = StudyController(self, app)
         opener = RunOpener(self, app, controller)
