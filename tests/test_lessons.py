@@ -159,9 +159,9 @@ def test_clusters_weights_and_invariants():
     (tree, run), (heaviest, _), (luck, _), (fails, _) = lesson(4)
     found = qtviz.analyze(qtviz.Match(run).cases())
     others = [qtviz.analyze(other.cases()) for other in other_seeds(run)]
-    weights = found.weights.set_index("feature")["weight"]
+    weights = found.weights.set_index("feature")["gain_weight"]
     says(tree, f"{len(found.cases)} cases", f"{found.clusters['cluster'].nunique()} clusters")
-    says(heaviest, f"“{weights.idxmax()}”, with {weights.max():.1%}", f"{1 / len(weights):.1%}")
+    says(heaviest, f"“{weights.idxmax()}”, with {weights.max():.0%}", f"{1 / len(weights):.1%}")
     assert weights["team size"] == 0
     says(luck, f"{found.weights['above_chance'].sum()} of the {len(weights)}")
     own, *rest = (round(each.analysis.opponent_agreement, 2) for each in (found, *others))
