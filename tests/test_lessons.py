@@ -9,7 +9,7 @@ import qtviz
 from qtviz.agents.qtable import table_at
 from qtviz.agents.schema import Outcome
 from qtviz.chess.cases import rating_history, read_case
-from qtviz.chess.played import board_at, played_game
+from qtviz.chess.played import board_at
 from qtviz.chess.schema import Source
 from qtviz.chess.why import why as why_move
 from qtviz.domination.spaces import spaces_of
@@ -17,6 +17,7 @@ from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
 from qtviz.runs.formatting import number
 from qtviz.runs.resources import resource
+from tests.chess.games import played_game
 
 PATHS = sorted(resource("lessons").glob("*.qtviz"))
 
@@ -217,9 +218,7 @@ def test_winning_line():
     says(won, f"game {game + 1} it mates in {(len(mate.move_stack) + 1) // 2} moves")
     (mating,) = won.cases
     assert read_case(run, won.cursor, mating).move == mate.peek()
-    assert [(each.game, each.rating) for each in rating_history(run, won.cursor, mating)] == [
-        (game, 0.75)
-    ]
+    assert rating_history(run, won.cursor, mating)[["game", "rating"]].tolist() == [(game, 0.75)]
     told, left = why_move(run, passed.cursor), board_at(run, passed.cursor).move_stack
     assert left[:-1] == mate.move_stack[: len(left) - 1]
     assert left[-1] != mate.move_stack[len(left) - 1] == told.candidates[0].move

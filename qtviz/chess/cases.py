@@ -1,8 +1,7 @@
 """The case base as it was at a cursor. A case's id is its row in the record's `cases`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import chess
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from qtviz.chess.encoding import Position, board_of, move_of, position_in
 from qtviz.chess.played import ChessRun, learner_side
-from qtviz.chess.schema import NEW_RATING, NO_GAME, TABLES, Side
+from qtviz.chess.schema import NEW_RATING, TABLES, Side
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
@@ -40,34 +39,6 @@ class Case:
     @property
     def board(self) -> chess.Board:
         return board_of(self.position)
-
-
-@dataclass(frozen=True)
-class RatingChange:
-    """One change of a case's rating."""
-
-    step: int
-    """The last step of the game, or `PROLOGUE` if it was not played in this run."""
-    game: int | None
-    """Its number in the run or among the games learned from; None for a copied rating."""
-    score: float | None
-    """The score of the side that played the move."""
-    rating: float
-
-
-@dataclass(frozen=True, eq=False)
-class RatingHistory(Sequence[RatingChange]):
-    """A case's rows of `ratings`, oldest first. An opening move has one for every game."""
-
-    rows: Rows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        step, game, score, rating = self.rows[["step", "game", "score", "rating"]].item(index)
-        copied = game == NO_GAME
-        return RatingChange(step, None if copied else game, None if copied else score / 2, rating)
 
 
 def _scan(table: ChunkedTable, start: int, progress: Progress) -> Iterator[tuple[int, Rows]]:
@@ -130,7 +101,7 @@ def latest_ratings(run: ChessRun, cursor: int, ids: Ints, progress: Progress = s
 
 
 def read_cases(run: ChessRun, cursor: int, ids: Ints, progress: Progress = silent) -> list[Case]:
-    """The cases with these ascending ids, as they stats at `cursor`."""
+    """The cases with these ascending ids, as they stood at `cursor`."""
     rows, latest = run.record["cases"].take(ids), latest_ratings(run, cursor, ids, progress)
     stats = latest[["rating", "wins", "draws", "losses"]].tolist()
     return [
@@ -149,10 +120,11 @@ def read_case(run: ChessRun, cursor: int, case: int, progress: Progress = silent
     return read_cases(run, cursor, _stored(run, cursor, case), progress)[0]
 
 
-def rating_history(
-    run: ChessRun, cursor: int, case: int, progress: Progress = silent
-) -> RatingHistory:
-    """Every change of a case's rating up to `cursor`. Before the first it was 0.5."""
+def rating_history(run: ChessRun, cursor: int, case: int, progress: Progress = silent) -> Rows:
+    """A case's rows of `ratings` up to `cursor`, oldest first. Before the first it was rated 0.5.
+
+    A rating from before the run has the step `PROLOGUE`, and a copied one the game `NO_GAME`.
+    """
     found = _ratings_of(run, cursor, _stored(run, cursor, case), progress)
     numbers = np.concatenate([np.empty(0, np.int64), *(numbers for numbers, _ in found)])
-    return RatingHistory(run.record["ratings"].take(numbers))
+    return run.record["ratings"].take(numbers)

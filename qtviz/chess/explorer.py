@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from qtviz.chess import encoding
 from qtviz.chess.cases import Case, find_cases, read_cases
-from qtviz.chess.encoding import Position, differences, position_of
+from qtviz.chess.encoding import Position, position_of
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import PLANES, PositionRow, Side
 from qtviz.runs.progress import Progress, silent, stage
@@ -23,17 +23,12 @@ from qtviz.runs.table import Rows
 
 
 @dataclass(frozen=True)
-class NearCase:
-    case: Case
-    differing: chess.SquareSet
-
-
-@dataclass(frozen=True)
 class KnownCases:
     """The cases for a position, however it was reached. Both lists have the best rated first."""
 
-    exact: tuple[Case, ...]
-    near: tuple[NearCase, ...]
+    board: chess.Board
+    exact: tuple[Case, ...] = ()
+    near: tuple[Case, ...] = ()
     """The further cases that MACE2 would consider."""
 
 
@@ -91,11 +86,8 @@ def explore(
 
     found = _best_first(run, cursor, side, near, progress)
     legal = [case for case in found if encoding.legal_move(board, encoding.move_code(case.move))]
-    others = [case for case in legal if case.position != here]
-    return KnownCases(
-        tuple(case for case in legal if case.position == here),
-        tuple(NearCase(case, chess.SquareSet(differences(here, case.position))) for case in others),
-    )
+    exact = tuple(case for case in legal if case.position == here)
+    return KnownCases(board, exact, tuple(case for case in legal if case.position != here))
 
 
 def _hashes(rows: Rows) -> NDArray[np.uint64]:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from qtviz.chess.encoding import color_of
-from qtviz.chess.pgn_format import tag_section, wrapped
+from qtviz.chess.pgn.export import tag_section, wrapped
 from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
 from qtviz.chess.schema import NO_CASE, Side, Source
 from qtviz.runs.errors import FileError

@@ -40,7 +40,7 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class WinningLine:
-    """A won game that was played at least three times; `played_game(run, found)` has its moves."""
+    """A won game that was played at least three times; `played_line(run, found)` has its moves."""
 
     color: chess.Color
     moves: int

@@ -141,7 +141,7 @@ class WindowDocument(Document):
         )
 
     @contextmanager
-    def only_looking(self) -> Iterator[None]:
+    def keeping_unmodified(self) -> Iterator[None]:
         """Opening files into an untitled, unmodified document does not count as modifying it."""
         clean = self.path is None and not self.modified
         yield

@@ -18,12 +18,13 @@ from qtviz.agents.advice import Advice
 from qtviz.chess import game as chess_game
 from qtviz.chess.encoding import move_code
 from qtviz.chess.learning import ExternalGame, learn
-from qtviz.chess.played import board_at, played_game
+from qtviz.chess.played import board_at
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination.game import DOMINATION
 from qtviz.qcases.log import case_base
 from qtviz.runs.record import InputKind
 from qtviz.runs.runner import Runner
+from tests.chess.games import played_game
 from tests.domination.playing import play, play_to, start
 from tests.records import rows_of
 

@@ -14,13 +14,14 @@ from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, generate
 from qtviz.chess.kernels.position import load, plies_of
 from qtviz.chess.kernels.search import new_stack, search_all
 from qtviz.chess.learning import ExternalGame, learn
-from qtviz.chess.played import board_at, played_game
+from qtviz.chess.played import board_at
 from qtviz.chess.schema import PLANES, TABLES, Source
 from qtviz.chess.search import top_moves
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
 from qtviz.runs.kernels.jit import entry
 from tests.benchmarks.conftest import format, seconds_for
+from tests.chess.games import played_game
 from tests.chess.oracle import VALUES, count_leaves, in_order, lead, play
 from tests.chess.perft import perft
 from tests.chess.test_engine import STOCKFISH

@@ -9,11 +9,11 @@ import pytest
 
 from qtviz.chess.engine import Engine, EngineError, search_limit
 from qtviz.chess.game import CHESS, begin
-from qtviz.chess.played import played_game
 from qtviz.chess.schema import Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import summarise
 from qtviz.runs.runner import Runner
+from tests.chess.games import played_game
 from tests.chess.oracle import contents
 
 STOCKFISH = shutil.which("stockfish", path=os.pathsep.join([*os.get_exec_path(), "/usr/games"]))

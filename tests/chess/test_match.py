@@ -8,10 +8,10 @@ import pytest
 
 from qtviz.chess.cases import find_cases, rating_history, read_cases
 from qtviz.chess.encoding import move_of
-from qtviz.chess.played import played_game
 from qtviz.chess.schema import Ending, Event, Side, Source
 from qtviz.chess.summary import summarise
 from qtviz.chess.why import why
+from tests.chess.games import played_game
 from tests.chess.oracle import SlowMemory, best_moves, differing, in_order, play, squares
 
 
@@ -104,7 +104,7 @@ def test_learners_follow_the_method(player, opponent, rule, games):
             assert [case.wins, case.draws, case.losses] == [*map(slow.scores.count, (1, 0.5, 0))]
         busiest = max(memory.cases.values(), key=lambda case: len(case.games))
         history = rating_history(run, run.steps, busiest.id)
-        assert [(rated.game, rated.score) for rated in history] == [
+        assert [(rated["game"], rated["score"] / 2) for rated in history] == [
             *zip(busiest.games, busiest.scores, strict=True)
         ]
 

@@ -10,13 +10,13 @@ import pytest
 from qtviz.chess.cases import find_cases, read_cases
 from qtviz.chess.game import CHESS
 from qtviz.chess.patterns import describe, patterns_at
-from qtviz.chess.played import played_game
 from qtviz.chess.schema import PATTERNS, Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import first_win_streak, summarise
 from qtviz.chess.why import why
 from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
+from tests.chess.games import played_game
 from tests.chess.oracle import SlowMemory, contents, play, runner, with_rows
 
 REFINED = {"preset": "refined", "player": "mace3", "opponent": "abr"}

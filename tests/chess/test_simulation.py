@@ -13,7 +13,7 @@ from qtviz.chess.encoding import move_code
 from qtviz.chess.explorer import explore
 from qtviz.chess.game import CHESS, begin
 from qtviz.chess.kernels.state import new_buffers
-from qtviz.chess.played import board_at, played_game, to_move
+from qtviz.chess.played import board_at, to_move
 from qtviz.chess.schema import Ending, Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import summarise
@@ -21,6 +21,7 @@ from qtviz.chess.why import why
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.record import INPUT, InputKind
 from qtviz.runs.runner import Runner
+from tests.chess.games import played_game
 from tests.chess.oracle import contents, play, runner, with_rows
 
 PAIRS = [("mace2", "ab"), ("mace3", "mace2"), ("ace", "mace1"), ("abr", "ab")]

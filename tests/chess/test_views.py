@@ -12,17 +12,19 @@ import numpy as np
 import pytest
 
 from qtviz.chess.cases import find_cases, rating_history, read_case, read_cases
+from qtviz.chess.encoding import differences, position_of
 from qtviz.chess.explorer import explore, review
 from qtviz.chess.game import begin
 from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.pgn_export import pgn_text
-from qtviz.chess.played import board_at, played_game
-from qtviz.chess.schema import Side, Source
+from qtviz.chess.played import board_at
+from qtviz.chess.schema import NO_GAME, Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import first_win_streak, move_sources, summarise, winning_lines
 from qtviz.chess.why import why
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.table import ChunkedTable
+from tests.chess.games import played_game
 from tests.chess.oracle import SlowMemory, move_values, play, runner
 
 
@@ -39,6 +41,10 @@ def games(run):
 def foreign(sans, result, fen=chess.STARTING_FEN):
     board = chess.Board(fen)
     return ExternalGame(chess.Board(fen), [board.push_san(san) for san in sans.split()], result)
+
+
+def differing(board, case):
+    return chess.SquareSet(differences(position_of(board), case.position))
 
 
 def test_summary_counts_the_games(run, games):
@@ -90,7 +96,7 @@ def test_the_explorer_lists_what_mace2_considered(run, games):
             assert [(case.id, case.rating) for case in known.exact] == [
                 (c.case, c.rating) for c in reason.candidates if c.exact
             ]
-            assert [(found.case.id, found.differing) for found in known.near] == [
+            assert [(case.id, differing(reason.board, case)) for case in known.near] == [
                 (c.case, c.differing) for c in reason.candidates if not c.exact
             ]
             near += len(known.near)
@@ -161,9 +167,7 @@ def test_learning_from_games_follows_the_method(games, rule):
         assert (case.board.epd(), case.move) == (expected.epd, expected.move)
         assert case.rating == pytest.approx(expected.rating)
         assert case.uses == len(expected.games)
-    assert [rated.game for rated in rating_history(learned, 0, 0)] == next(
-        iter(slow.cases.values())
-    ).games
+    assert rating_history(learned, 0, 0)["game"].tolist() == next(iter(slow.cases.values())).games
 
 
 def test_a_learned_base_is_explored_reviewed_and_played_from():
@@ -197,14 +201,15 @@ def test_a_learned_base_is_explored_reviewed_and_played_from():
     assert opening == [("d2d4", 0.75), ("e2e4", 0.5), ("g1f3", 0.25)]
     run = play(learned, games=1)
     assert [(c.move.uci(), c.rating) for c in why(run, 2).candidates] == opening
-    assert rating_history(run, 0, 0)[0].game is None
+    assert rating_history(run, 0, 0)[0]["game"] == NO_GAME
 
 
 def test_a_near_match_needs_the_same_turn_and_a_legal_move():
     learned = learn([foreign("Ra7", "1-0", "4k3/8/8/8/8/8/8/R3K3 w Q - 0 1")])
 
     def near(fen):
-        return [set(found.differing) for found in explore(learned, 0, chess.Board(fen)).near]
+        board = chess.Board(fen)
+        return [set(differing(board, case)) for case in explore(learned, 0, board).near]
 
     assert near("3k4/8/8/8/8/8/8/R3K3 w Q - 0 1") == [{chess.D8, chess.E8}]
     assert near("4k3/8/8/8/8/8/8/R3K3 w - - 0 1") == [set()]

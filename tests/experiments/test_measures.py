@@ -8,7 +8,6 @@ import pytest
 
 from qtviz.agents.qtable import table_at, weights_at
 from qtviz.chess import game as chess_game
-from qtviz.chess.played import played_game
 from qtviz.chess.settings import ChessSettings
 from qtviz.domination import baselines
 from qtviz.domination.game import DOMINATION, begin
@@ -23,6 +22,7 @@ from qtviz.runs.outcome import POINTS, block_ends
 from qtviz.runs.resources import resource
 from qtviz.runs.runner import Runner
 from qtviz.runs.study import MAX_SEED
+from tests.chess.games import played_game
 
 SMALL = {"games": 10, "score_limit": 60, "opponents": ["hugger", "greedy"]}
 

@@ -189,7 +189,7 @@ def test_other_starts_and_chess960_are_shown_and_problems_are_reported(user, che
     assert len(view.placed(view.grid)) == 3
     user.press("Ctrl+Right")
     assert chess_.bookmark().game == 4
-    user.click(games.faulty)
+    user.click(games.only_problems)
     assert [row[0] for row in cells(games.list)] == ["! 3", "! 4"]
     click_row(user, games.list, 0)
     assert "stops at 2.Ke3" in chess_.why.text.toPlainText()
@@ -249,9 +249,9 @@ def test_a_row_left_over_from_the_file_before_leads_nowhere(user, chess_):
 def test_a_large_file_is_checked_on_request(user, monkeypatch):
     monkeypatch.setattr(pgn_browser, "MAX_GAMES_CHECKED_ON_OPEN", 4)
     games = user.add(PgnText("games.pgn", GAMES), "chess").games
-    assert not games.faulty.isVisible()
+    assert not games.only_problems.isVisible()
     user.click(games.check)
-    assert games.faulty.text() == "2 problems"
+    assert games.only_problems.text() == "2 problems"
     assert not games.check.isVisible()
 
 

@@ -1,12 +1,14 @@
-"""Imported chess games: listing them, stepping through them and learning cases from them."""
+"""Imported chess games: listing, searching and stepping through them, and learning their cases."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from qtviz.chess.learning import ExternalGame, learn
+from qtviz.chess.lines import Line
 from qtviz.chess.pgn.collection import GameCollection, compiled_parser
 from qtviz.chess.pgn.game import ImportedGame, Parser
 from qtviz.chess.played import ChessRun
@@ -29,12 +31,14 @@ REPLAY: Game[Settings] = Game(
 """An imported game as a kind of run. It is only stepped through, and never saved."""
 
 _PAUSE_SECONDS = 0.001
+_SORT_BATCH, _SORT_KEY = 500, np.dtype("U32")
 
 
-def replay_of(game: ImportedGame) -> Run[Settings]:
+def replay_of(game: ImportedGame, line: Line) -> Run[Settings]:
     """A run whose cursor n + 1 stands for the position after n plies."""
     steps = np.arange(len(game.moves) + 1).astype([STEP])
-    noted = [ply for ply, note in game.annotations.items() if note.comment or note.variations]
+    # A move with only a clock or an evaluation is no place to jump to.
+    noted = [p for p, note in game.annotations.items() if line.note(p).comment or note.variations]
     events = np.array([(ply, 0) for ply in noted], EVENT)
     record = Record.empty().extended({"steps": steps, "events": events})
     return Run(REPLAY.name, REPLAY.version, f"Game {game.number}", Settings(), record)
@@ -51,7 +55,7 @@ class PgnDatabase:
         """How many games, from the first on, have been played through."""
 
     @property
-    def wholly_checked(self) -> bool:
+    def all_checked(self) -> bool:
         return self.games.complete and self.checked == len(self.games)
 
     def read(
@@ -67,7 +71,7 @@ class PgnDatabase:
             self.problems[game.number - 1] = game.problem
         return game
 
-    def prepared(self, progress: Progress = silent, most: int | None = None) -> None:
+    def index_and_check(self, progress: Progress = silent, most: int | None = None) -> None:
         """List every game and, unless there are over `most`, play through each for its problems.
 
         With no limit, that is done by the compiled move generator.
@@ -83,6 +87,30 @@ class PgnDatabase:
             if time.monotonic() - rested > 2 * _PAUSE_SECONDS:  # lets the window have the GIL
                 time.sleep(_PAUSE_SECONDS / 4)
                 rested = time.monotonic()
+
+
+class Query(NamedTuple):
+    words: str = ""
+    only_problems: bool = False
+    by_tag: str = ""
+    """Without one, and among equals, games keep the order of the file."""
+    descending: bool = False
+
+    def games_of(self, database: PgnDatabase, progress: Progress = silent) -> list[int]:
+        """Among the games that are listed so far, counted from 0."""
+        found = database.games.search(self.words, stage(progress, 0, 0.5 if self.by_tag else 1))
+        if self.only_problems:
+            found = [game for game in found if game in database.problems]
+        if self.by_tag:
+            keys = np.empty(len(found), _SORT_KEY)  # NumPy sorts these without the GIL
+            for first in range(0, len(found), _SORT_BATCH):
+                progress(0.5 + 0.5 * first / len(found))
+                keys[first : first + _SORT_BATCH] = [
+                    database.games.tags(game).get(self.by_tag, "").casefold()
+                    for game in found[first : first + _SORT_BATCH]
+                ]
+            found = np.take(found, keys.argsort(kind="stable")).tolist()
+        return found[::-1] if self.descending else found
 
 
 def learn_from(collection: GameCollection, progress: Progress = silent) -> ChessRun:

@@ -1,13 +1,30 @@
-"""A game of a PGN file, laid out again for export."""
+"""The layout that the PGN standard asks of exported games."""
 
 import re
+from collections.abc import Mapping
 
 from qtviz.chess.pgn.movetext import read_movetext
 from qtviz.chess.pgn.tokens import RESULTS, result_in
-from qtviz.chess.pgn_format import tag_section, wrapped
 
+_ROSTER = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?"}
+_ROSTER |= {"White": "?", "Black": "?", "Result": "*"}
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": " ", "\r": " "})
+
+# A line that starts with % is ignored by readers, so no break is made before one.
+_LINE = re.compile(r"[ \t]*+(\S.{0,78}(?<! )|\S.*?)(?: ++(?!%)|$)", re.MULTILINE)
 _COMMENT = re.compile(r"\{[^}]*+|^%.*+|;(.*+)", re.MULTILINE)
 _ESCAPED_LINE = re.compile(r"^(%.*+)", re.MULTILINE)
+
+
+def tag_section(tags: Mapping[str, str]) -> str:
+    """The seven-tag roster, then the other tags in ASCII order, then an empty line."""
+    ordered = _ROSTER | dict(sorted(tags.items()))
+    return "".join([*(f'[{k} "{v.translate(_ESCAPES)}"]\n' for k, v in ordered.items()), "\n"])
+
+
+def wrapped(movetext: str) -> str:
+    """Broken at spaces into lines of under 80 characters. A longer word is left whole."""
+    return "\n".join(_LINE.findall(movetext))
 
 
 def in_export_format(tags: dict[str, str], movetext: str) -> str:

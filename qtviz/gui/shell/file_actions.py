@@ -219,7 +219,7 @@ class FileActions(QObject):
 
     def _add_pgn(self, path: Path) -> None:
         def add(pgn: PgnText) -> None:
-            with self._app.document.only_looking():
+            with self._app.document.keeping_unmodified():
                 self._app.add(pgn, home_of(pgn))
 
         self._app.jobs.start(

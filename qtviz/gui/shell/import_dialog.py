@@ -67,7 +67,7 @@ class TableImport:
         if (earlier := self._run_id) in self._app.contents.runs:
             self._app.edit("read the tables another way", lambda now: now.without(earlier))
         self._request, self._run_id = request, read.run.id
-        with self._app.document.only_looking():
+        with self._app.document.keeping_unmodified():
             self._app.add(read.run, "cases")
         reports = read.imported.reports
         message = f"Read {describe_tables(read.imported.base)} from {read.run.name}."

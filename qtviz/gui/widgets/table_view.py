@@ -166,6 +166,10 @@ class TableView(QTableView):
             self._labels[section, first] = Labels([column.text(each) for each in rows])
         return self._labels[section, first].fitted(text, metrics, room)
 
+    def on_row_picked(self, act: Callable[[int], object]) -> None:
+        """Call `act` with the row that the user picks, where only one can be selected."""
+        self.picked.connect(lambda rows: rows and act(rows[0]))
+
     def selected_rows(self) -> list[int]:
         ranges = self.selectionModel().selection().toList()
         return sorted({row for part in ranges for row in range(part.top(), part.bottom() + 1)})

@@ -47,7 +47,7 @@ class BoardPanel(ChessPanel):
         ]
         super().__init__(model, "board", "Board", self.view, corner=corner)
         self.entry.returnPressed.connect(self._enter_move)
-        self.view.touched.connect(model.pause_for_input)
+        self.view.touched.connect(model.exploration.pause_for_input)
         self.view.moved.connect(model.make_move)
         self.view.wheeled.connect(model.workspace.step)
 
@@ -63,12 +63,8 @@ class BoardPanel(ChessPanel):
         self.entry.setFixedWidth(round(130 * theme().scale))
 
     def show_moment(self, moment: Moment) -> None:
-        model, exploration = self.model, self.model.exploration.place
-        title, scene = (
-            self._exploration_scene(moment, exploration)
-            if exploration
-            else self._game_scene(moment)
-        )
+        model, place = self.model, self.model.exploration.place
+        title, scene = self._explored_scene(moment, place) if place else self._game_scene(moment)
         prefix = "last move: " * (self.unscaled_width >= _MIN_WIDTH_FOR_PREFIX)
         keys = [scene.badge._replace(text=prefix + scene.badge.text)] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
@@ -76,9 +72,9 @@ class BoardPanel(ChessPanel):
             caption = "best scores" if arrows[0].label else "cases, by rating"
             keys.append(LegendEntry(caption, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            caption = "tied moves" if moment.run and not exploration else "variations (V)"
+            caption = "tied moves" if moment.run and not place else "variations (V)"
             keys.append(LegendEntry(caption, theme().muted, "line"))
-        line, ply = exploration or moment.place
+        line, ply = place or moment.place
         scene = replace(
             scene,
             arrows=arrows,
@@ -88,7 +84,7 @@ class BoardPanel(ChessPanel):
         )
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
-        if moment.over and not (exploration or self.entry.text()):
+        if moment.over and not (place or self.entry.text()):
             self.entry.clearFocus()
 
     def animate(self) -> None:
@@ -117,10 +113,10 @@ class BoardPanel(ChessPanel):
             arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
         return title, replace(scene, last=last, before=before, badge=marks.get(ply), arrows=arrows)
 
-    def _exploration_scene(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
+    def _explored_scene(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
         (line, ply), board = place, place.board
         explored = self.model.bases.position_cases(moment, board)
-        cases = explored.known.exact if explored and explored.board == board else ()
+        cases = explored.exact if explored and explored.board == board else ()
         black, white = (
             PlayerInfo(line.names[color], _lead(board, color), "to move" * (color == board.turn))
             for color in (chess.BLACK, chess.WHITE)
@@ -137,15 +133,10 @@ class BoardPanel(ChessPanel):
         plate = partial(PlayerInfo, line.names[color], _lead(moment.board, color))
         has_turn = moment.board.turn == color
         at_end = moment.run is not None and moment.cursor == moment.run.steps
-        if at_end and has_turn and moment.mover == "human":
+        awaited = moment.mover if at_end and has_turn else None
+        if awaited == "human":
             return plate("Your move", urgent=True)
-        if (
-            at_end
-            and has_turn
-            and moment.mover == "engine"
-            and player
-            and not player.external_policy
-        ):
+        if awaited == "engine" and player and not player.external_policy:
             return plate("Press E to choose the engine", urgent=True)
         parts, near = [line.note(moment.ply - has_turn).clock], color == self.model.bottom
         if near and moment.over:
@@ -162,11 +153,9 @@ class BoardPanel(ChessPanel):
         if not text or (moment := model.moment) is None:
             self.entry.clearFocus()
             return
-        word = meaning(text)
+        word, board = meaning(text), (model.exploration.place or moment.place).board
         try:
-            move = (model.exploration.place or moment.place).board.parse_san(
-                word.san if word else text
-            )
+            move = board.parse_san(word.san if word else text)
         except ValueError:
             move = chess.Move.null()
         if not (move and model.movable):
@@ -224,13 +213,8 @@ def _pattern_arrows(why: Why) -> list[Arrow]:
 def _case_arrows(
     board: chess.Board, cases: Iterable[Case], strong: chess.Move | None
 ) -> list[Arrow]:
-    return [
-        Arrow(
-            case.move,
-            theme().finding,
-            f"{board.san(case.move)}: case {case.id}, rated {case.rating:.3f}",
-            case.rating,
-            case.move == strong,
-        )
-        for case in cases
-    ]
+    def arrow(case: Case) -> Arrow:
+        text = f"{board.san(case.move)}: case {case.id}, rated {case.rating:.3f}"
+        return Arrow(case.move, theme().finding, text, case.rating, case.move == strong)
+
+    return [arrow(case) for case in cases]

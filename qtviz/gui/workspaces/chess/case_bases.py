@@ -27,11 +27,6 @@ class BaseAtCursor(NamedTuple):
     side: Side
 
 
-class PositionCases(NamedTuple):
-    board: chess.Board
-    known: KnownCases
-
-
 class CaseAt(NamedTuple):
     run: ChessRun
     cursor: int
@@ -48,7 +43,7 @@ class CaseBases:
         """`arrived` is called when a position's cases have been found."""
         self.chosen: BaseId | None = None
         self._app = workspace.app
-        self.lookup: AsyncValue[PositionCases] = workspace.async_value(
+        self.lookup: AsyncValue[KnownCases] = workspace.async_value(
             "Looking up the position", arrived
         )
         self.reviewing: AsyncValue[Review] = workspace.async_value(
@@ -92,16 +87,14 @@ class CaseBases:
             about=(line.number if moment.run else line, run.id, side),
         )
 
-    def position_cases(self, moment: Moment, board: chess.Board) -> PositionCases | None:
+    def position_cases(self, moment: Moment, board: chess.Board) -> KnownCases | None:
         """The base's cases for a position or, until those are found, for the one asked before."""
         if (base := self.at(moment)) is None:
             return None
         run, cursor, side = base
         return self.lookup.get(
             (cursor, board.fen()),
-            lambda progress: PositionCases(
-                board, explore(run, cursor, board.copy(), side, progress)
-            ),
+            lambda progress: explore(run, cursor, board.copy(), side, progress),
             about=(run.id, side),
         )
 

@@ -4,16 +4,9 @@ from functools import partial
 from sys import maxsize
 
 from qtviz.gui.model.commands import Command
+from qtviz.gui.workspaces.chess import import_export
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
-from qtviz.gui.workspaces.chess.import_export import (
-    copy_game,
-    copy_position,
-    export_curves,
-    export_games,
-    learn,
-    paste,
-)
 from qtviz.gui.workspaces.chess.match_dialog import choose_engine
 from qtviz.gui.workspaces.chess.model import ChessModel
 
@@ -51,7 +44,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         go("End of this game", partial(model.show_ply, maxsize), ("Shift+End",)),
         own("Play against…", model.ask_to_play, ("H",)),
         own("Choose the engine…", ask_engine, ("E",), has_engine),
-        own("Learn cases from a PGN file", partial(learn, model), ("L",)),
+        own("Learn cases from a PGN file", partial(import_export.learn, model), ("L",)),
         own("Fork without this case", model.play_without_case, ("Delete",), has_own_case),
         own("Type a move", board.ask_move, ("M",), shown, starts_group=True),
         own("Flip the board", model.flip, ("F",), shown),
@@ -70,19 +63,26 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         own("Try cancelled work again", model.app.jobs.retried.emit, ("R",), shown),
         edit(
             "Copy the position as FEN",
-            partial(copy_position, model),
+            partial(import_export.copy_position, model),
             ("Ctrl+Shift+C",),
             shown,
             starts_group=True,
         ),
-        edit("Copy the game as PGN", partial(copy_game, model), ("Ctrl+Alt+C",), shown),
-        edit("Paste a FEN or PGN", partial(paste, model), ("Ctrl+V",)),
+        edit(
+            "Copy the game as PGN", partial(import_export.copy_game, model), ("Ctrl+Alt+C",), shown
+        ),
+        edit("Paste a FEN or PGN", partial(import_export.paste, model), ("Ctrl+V",)),
         export(
             "The games as PGN…",
-            partial(export_games, model, games),
+            partial(import_export.export_games, model, games),
             (),
             lambda: model.browser or has_results(),
             starts_group=True,
         ),
-        export("The curves as CSV or JSON…", partial(export_curves, model), (), has_results),
+        export(
+            "The curves as CSV or JSON…",
+            partial(import_export.export_curves, model),
+            (),
+            has_results,
+        ),
     ]

@@ -16,14 +16,14 @@ def comments_on(line: Line) -> dict[int, list[Paragraph]]:
     """By the ply that they follow. A move in a variation leads to its `Place`."""
     commented = sum(bool(note.comment) for note in line.notes.values())
     reported = commented >= max(_MIN_REPORTED, _REPORTED_SHARE * len(line.moves))
-    room = max(_MIN_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
+    longest = max(_MIN_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
     last, remarks = len(line.moves), dict[int, list[Paragraph]]()
     for ply in sorted(line.notes.keys() | line.variations.keys()):
         own = remarks.setdefault(min(ply, last), [])
-        if words := _words(line.note(ply).comment, room):
+        if words := _words(line.note(ply).comment, longest):
             own.append(Paragraph(words))
         for variation in line.variations.get(ply, ()):
-            own.extend(_variation_paragraphs(variation, 1, room))
+            own.extend(_variation_paragraphs(variation, 1, longest))
     if ending := line.problem or line.outcome:
         remarks.setdefault(last, []).append(Paragraph([Word(word) for word in ending.split()]))
     return remarks
@@ -34,19 +34,19 @@ def _comments_in(line: Line) -> int:
     return sum(bool(note.comment) for note in line.notes.values()) + sum(within)
 
 
-def _words(comment: str, room: int) -> list[Word]:
-    shown = comment if len(comment) <= room else f"{comment[:room].rsplit(maxsplit=1)[0]}…"
+def _words(comment: str, longest: int) -> list[Word]:
+    shown = comment if len(comment) <= longest else f"{comment[:longest].rsplit(maxsplit=1)[0]}…"
     return [Word(word) for word in shown.split()]
 
 
-def _variation_paragraphs(line: Line, depth: int, room: int) -> Iterator[Paragraph]:
+def _variation_paragraphs(line: Line, depth: int, longest: int) -> Iterator[Paragraph]:
     """A variation runs on until variations of its own interrupt it."""
-    words = _words(line.note(0).comment, room)
+    words = _words(line.note(0).comment, longest)
     for ply in range(1, len(line.moves) + 1):
         note, by_white = line.note(ply), (line.offset + ply) % 2
         numbered = by_white or not (words and words[-1].target)
         text = line.label(ply) if numbered else line.san(ply)
-        words += [Word(text + note.glyphs, Place(line, ply)), *_words(note.comment, room)]
+        words += [Word(text + note.glyphs, Place(line, ply)), *_words(note.comment, longest)]
         others = line.variations.get(ply, [])
         if ply == len(line.moves):
             others = others + line.variations.get(ply + 1, [])
@@ -54,4 +54,4 @@ def _variation_paragraphs(line: Line, depth: int, room: int) -> Iterator[Paragra
             yield Paragraph(words, depth)
             words = []
         for variation in others:
-            yield from _variation_paragraphs(variation, depth + 1, room)
+            yield from _variation_paragraphs(variation, depth + 1, longest)

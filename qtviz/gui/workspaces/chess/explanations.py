@@ -1,6 +1,5 @@
 """A move in words and numbers. Every number comes from the record or the file."""
 
-from collections.abc import Callable
 from html import escape
 
 import chess
@@ -41,7 +40,7 @@ def explain_move(why: Why, line: Line, ply: int, asked: chess.Move | None = None
     """The pattern cases listed are those of `asked` if it was a tied move, or the one played."""
     how = coloured(HEADLINES[why.source], source_marks()[why.source].key.colour, bold=True)
     opening = f"<p>{PLAYERS[why.player].label} played <b>{line.label(ply)}</b> {how}.</p>"
-    return opening + "".join(section(why) for section in _SECTIONS) + _patterns(why, asked)
+    return opening + _case_reason(why) + _candidates(why) + _search(why) + _patterns(why, asked)
 
 
 def _case_reason(why: Why) -> str:
@@ -81,9 +80,8 @@ def _candidates(why: Why) -> str:
     shown = [c for i, c in enumerate(why.candidates) if i < _MAX_ROWS or c.draw is not None]
     table = markup_table(["Case", "Move", "Rating", "Draw", ""], map(row, shown))
     more = len(why.candidates) - len(shown)
-    return f"<h4>Matching cases, in the order tried</h4>{table}" + (
-        _hint(f"{more:,} more were not reached.") if more else ""
-    )
+    rest = _hint(f"{more:,} more were not reached.") if more else ""
+    return f"<h4>Matching cases, in the order tried</h4>{table}{rest}"
 
 
 def _search(why: Why) -> str:
@@ -124,9 +122,8 @@ def _patterns(why: Why, asked: chess.Move | None) -> str:
         return f"{san}&nbsp;{coloured(score, colour, bold=True) if each is shown else score}"
 
     def row(use: PatternUse) -> list[str]:
-        verb = ("Makes" if use.change > 0 else "Ends") + f" {abs(use.change)} ×" * (
-            abs(use.change) > 1
-        )
+        times = f" {abs(use.change)} ×" if abs(use.change) > 1 else ""
+        verb = ("Makes" if use.change > 0 else "Ends") + times
         return [f"{coloured(verb, theme().muted)} {use.text}", f"{use.games:,}", pawns(use.worth)]
 
     return (
@@ -138,19 +135,14 @@ def _patterns(why: Why, asked: chess.Move | None) -> str:
     )
 
 
-_SECTIONS: tuple[Callable[[Why], str], ...] = (_case_reason, _candidates, _search)
-"""Each returns an empty string where it does not apply."""
-
-
 def explain_start(run: ChessRun, line: Line) -> str:
     if not is_learned(run):
         black, white = line.names
         advice = "Space plays and → steps. To take part, make a move on the board."
         if "human" in run.settings.sides:
             advice = "On your turn, drag a piece, or press M and type a move."
-        return f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>" + (
-            _hint(advice)
-        )
+        opening = f"<p><b>Game {line.number + 1:,}</b>: {white} has White against {black}.</p>"
+        return opening + _hint(advice)
     learned = run.about["learned"]
     skipped = [str(reason) for reason in learned.get("skipped", ())]
     cases = counted(len(run.record["cases"]), "case")

@@ -6,7 +6,6 @@ import chess
 
 from qtviz.chess.lines import Place
 from qtviz.gui.model.workspace import Workspace
-from qtviz.gui.workspaces.chess.interventions import pause_for_input
 from qtviz.gui.workspaces.chess.moment import Moment
 
 
@@ -33,11 +32,15 @@ class Exploration:
     def sideline(self) -> Place | None:
         """Its place, if that is off the game's own moves and the step keys are to follow it."""
         place, moment = self.place, self._moment()
-        return (
-            place
-            if place and moment and place.line is not moment.line and not self.pinned
-            else None
-        )
+        off_game = place and moment and place.line is not moment.line
+        return place if off_game and not self.pinned else None
+
+    def pause_for_input(self) -> None:
+        """Pause while the user picks a move, unless the game is already waiting for one."""
+        moment, player = self._moment(), self._workspace.player
+        if moment and player and player.playing and moment.mover != "human":
+            player.pause()
+            player.seek(player.cursor)
 
     def go(self, place: Place) -> None:
         """Show a place, with the cursor where its line leaves the game.
@@ -48,7 +51,7 @@ class Exploration:
         if moment is None or player is None:
             return
         if not self.pinned:
-            pause_for_input(player, moment)
+            self.pause_for_input()
             if (anchor := place.anchor).line is moment.line and anchor.ply != moment.ply:
                 player.seek(moment.line.first_cursor + anchor.ply)
         rejoins = place.line is moment.line and not (moment.run or self.pinned)

@@ -13,7 +13,7 @@ from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, fill
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor, PositionCases
+from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor
 from qtviz.gui.workspaces.chess.explanations import departure_text
 from qtviz.gui.workspaces.chess.marks import review_mark
 from qtviz.gui.workspaces.chess.model import ChessModel
@@ -79,9 +79,9 @@ class ExplorerPanel(_CaseBasePanel):
         self.leave.setEnabled(exploration.place is not None)
         board = (exploration.place or moment.place).board
         found = model.bases.position_cases(moment, board)
-        board, known = found or PositionCases(board, KnownCases((), ()))
-        self._board = board
-        self._cases = cases = [*known.exact, *(near.case for near in known.near)]
+        known = found or KnownCases(board)
+        self._board = board = known.board
+        self._cases = cases = [*known.exact, *known.near]
         standing = "is checkmated" if board.is_checkmate() else "to move"
         self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} {standing}")
         placeholder = model.bases.lookup.message if base else NO_BASE
@@ -118,7 +118,7 @@ class ExplorerPanel(_CaseBasePanel):
 class ReviewPanel(_CaseBasePanel):
     def __init__(self, model: ChessModel) -> None:
         super().__init__(model, "review", "Review")
-        self.list.picked.connect(self._visit)
+        self.list.on_row_picked(lambda row: model.show_ply(row + 1))
 
     def show_moment(self, moment: Moment) -> None:
         bases, line = self.model.bases, moment.line
@@ -131,10 +131,6 @@ class ReviewPanel(_CaseBasePanel):
         self.caption.setText(markup if review.moves else "")
         self.list.show_rows(len(review.moves), _review_columns(review, line))
         self.list.select_rows([moment.ply - 1])
-
-    def _visit(self, rows: list[int]) -> None:
-        for row in rows:
-            self.model.show_ply(row + 1)
 
 
 def _review_columns(review: Review, line: Line) -> list[Column]:

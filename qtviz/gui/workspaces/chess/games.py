@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import spell_result
-from qtviz.chess.pgn.database import PgnDatabase
-from qtviz.chess.pgn.queries import Query
+from qtviz.chess.pgn.database import PgnDatabase, Query
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Ending, Side
 from qtviz.gui.model.async_value import AsyncValue
@@ -41,11 +40,11 @@ class GamesPanel(ChessPanel):
         self.search.setAccessibleName("Search the games")
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.count = label("", "muted")
-        self.faulty = checkbox("Problems", self.invalidate)
+        self.only_problems = checkbox("Problems", self.invalidate)
         self.check = button(
             "Check all", self._check, help_="Play through every game to find those with problems"
         )
-        self._tools = [self.search, self.count, self.faulty, self.check]
+        self._tools = [self.search, self.count, self.only_problems, self.check]
         super().__init__(model, "games", "Games", self.list, tools=self._tools)
         self.listed: Sequence[int] = ()
         """The game of each row, from 0."""
@@ -53,7 +52,7 @@ class GamesPanel(ChessPanel):
         self._found: AsyncValue[list[int]] = self.async_value("Finding the games")
         self.search.textChanged.connect(lambda: self.invalidate())
         self.search.returnPressed.connect(self._leave_search)
-        self.list.picked.connect(self._visit)
+        self.list.on_row_picked(lambda row: self.visit_game(self.listed[row]))
         self.list.sort_requested.connect(self._sort)
 
     def ask_search(self) -> None:
@@ -64,8 +63,8 @@ class GamesPanel(ChessPanel):
 
     def query(self, database: PgnDatabase) -> Query:
         """What the controls ask of a file."""
-        faulty = self.faulty.isChecked() and bool(database.problems)
-        return Query(self.search.text().strip(), faulty, *self._order)
+        only_problems = self.only_problems.isChecked() and bool(database.problems)
+        return Query(self.search.text().strip(), only_problems, *self._order)
 
     def neighbour(self, game: int, rows: int) -> int:
         """The game of a file that lies some rows on in the list, as it is searched and sorted."""
@@ -120,7 +119,7 @@ class GamesPanel(ChessPanel):
         total, problems = len(database.games), len(database.problems)
         self.listed = range(total)
         if query != Query():
-            inputs = query, total, query.faulty and problems
+            inputs = query, total, query.only_problems and problems
             found = self._found.get(inputs, partial(query.games_of, database))
             self.listed, none = found or (), "No game has all those words in its tags."
             self.list.message = self._found.message if found is None else none
@@ -131,9 +130,9 @@ class GamesPanel(ChessPanel):
             + counted(total, "game")
             + " so far" * (not database.games.complete)
         )
-        self.faulty.setText(counted(problems, "problem"))
-        self.faulty.setVisible(bool(problems))
-        self.check.setVisible(browser.indexing_job is None and not database.wholly_checked)
+        self.only_problems.setText(counted(problems, "problem"))
+        self.only_problems.setVisible(bool(problems))
+        self.check.setVisible(browser.indexing_job is None and not database.all_checked)
         columns = _file_columns(database, self.listed, surnames=self.unscaled_width < _NARROW)
         return columns if self.unscaled_width >= _WIDE else columns[:-1]
 
@@ -148,11 +147,8 @@ class GamesPanel(ChessPanel):
 
     def _leave_search(self) -> None:
         self.list.setFocus()
-        self._visit([0] if self.listed else [])
-
-    def _visit(self, rows: list[int]) -> None:
-        for row in rows:
-            self.visit_game(self.listed[row])
+        if self.listed:
+            self.visit_game(self.listed[0])
 
 
 def _file_columns(database: PgnDatabase, listed: Sequence[int], *, surnames: bool) -> list[Column]:

@@ -1,5 +1,6 @@
 """Games and positions in and out: the clipboard, exports, and learning from a file."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
@@ -7,9 +8,8 @@ from PySide6.QtGui import QGuiApplication
 from qtviz.chess.fen import playable_board
 from qtviz.chess.lines import Line, Place
 from qtviz.chess.pgn.collection import GameCollection
-from qtviz.chess.pgn.database import learn_from
+from qtviz.chess.pgn.database import Query, learn_from
 from qtviz.chess.pgn.format import PGN_PATTERNS, write_pgn
-from qtviz.chess.pgn.queries import Query
 from qtviz.chess.pgn_export import pgn_text
 from qtviz.chess.results import result_columns
 from qtviz.files.exports.sheets import KINDS, write_sheet
@@ -76,14 +76,11 @@ def learn(model: ChessModel) -> None:
     app = model.app
     if browser := model.browser:
         games = browser.database.games
-        name, work = games.name, lambda progress: learn_from(games, progress)
+        name, work = games.name, partial(learn_from, games)
     elif paths := prompts.open_paths(
         model.workspace, "Learn cases from", [f"Chess games ({PGN_PATTERNS})"]
     ):
-        name, work = (
-            paths[0].name,
-            lambda progress: read_starting_cases(paths[0], "chess", progress),
-        )
+        name, work = paths[0].name, partial(read_starting_cases, paths[0], "chess")
     else:
         return
     app.jobs.start(f"Learning {name}", work, lambda run: app.add(run, "chess"), kernels="chess")

@@ -144,15 +144,8 @@ class CurvesPanel(ChessPanel):
         ]
         if trend.streak_start is not None:
             at = slice(trend.streak_start, trend.streak_start + 1)
-            series.append(
-                Series(
-                    "first of ten straight wins",
-                    trend.games[at],
-                    trend.score[at],
-                    colours.text,
-                    "up",
-                )
-            )
+            x, y = trend.games[at], trend.score[at]
+            series.append(Series("first of ten straight wins", x, y, colours.text, "up"))
         self.curves.show_series(
             f"{moment.learner}, {trend.title}",
             series,
@@ -176,8 +169,8 @@ class LinesPanel(ChessPanel):
         super().__init__(model, "winning-lines", "Winning lines", self.list)
         self._found: AsyncValue[list[WinningLine]] = self.async_value("Finding the winning lines")
         self.lines: list[WinningLine] = []
-        self.list.picked.connect(self._visit)
-        self.list.clicked.connect(lambda index: self._visit([index.row()]))
+        self.list.on_row_picked(self._visit)
+        self.list.clicked.connect(lambda index: self._visit(index.row()))
 
     def show_moment(self, moment: Moment) -> None:
         run, side, found, over = moment.run, moment.side, None, 0
@@ -208,6 +201,5 @@ class LinesPanel(ChessPanel):
         game = moment.line.number
         self.list.select_rows(row for row, line in enumerate(lines) if _has(line, game))
 
-    def _visit(self, rows: list[int]) -> None:
-        for row in rows:
-            self.visit_game(self.lines[row].found)
+    def _visit(self, row: int) -> None:
+        self.visit_game(self.lines[row].found)

@@ -46,33 +46,17 @@ def _ask_program(parent: QWidget) -> str:
     return str(paths[0]) if paths else ""
 
 
-class _StartDialog(CheckedDialog):
-    def __init__(
-        self,
-        parent: QWidget,
-        app: AppModel,
-        title: str,
-        form: SettingsForm[ChessSettings],
-        intro: str,
-    ) -> None:
-        self.form, self._app = form, app
-        super().__init__(parent, title, "Start", form, self.start, intro)
-
-    def start(self) -> None:
-        raise NotImplementedError
-
-    def begin(self, settings: ChessSettings, cases: str, engine: str = "") -> None:
-        """Copying a large case base takes a while, so the run is made in the background."""
-        app, learns = self._app, any(PLAYERS[name].learns for name in settings.sides)
-        if cases and not learns:
-            raise SettingError("Neither side learns, so neither can start with cases.")
-        earlier = app.contents.runs[cases] if cases else None
-        external_policy = partial(engine_at, engine, settings) if engine else None
-        app.jobs.start(
-            "Starting the match",
-            lambda progress: titled(begin(settings, earlier, progress)),
-            lambda run: app.start(run, "chess", external_policy),
-        )
+def _start_match(app: AppModel, settings: ChessSettings, cases: str, engine: str = "") -> None:
+    """Copying a large case base takes a while, so the run is made in the background."""
+    if cases and not any(PLAYERS[name].learns for name in settings.sides):
+        raise SettingError("Neither side learns, so neither can start with cases.")
+    earlier = app.contents.runs[cases] if cases else None
+    external_policy = partial(engine_at, engine, settings) if engine else None
+    app.jobs.start(
+        "Starting the match",
+        lambda progress: titled(begin(settings, earlier, progress)),
+        lambda run: app.start(run, "chess", external_policy),
+    )
 
 
 def _case_choice(app: AppModel) -> Choice:
@@ -84,12 +68,12 @@ def _case_choice(app: AppModel) -> Choice:
     return choice
 
 
-class MatchDialog(_StartDialog):
+class MatchDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
-        self.cases = _case_choice(app)
+        self._app, self.cases = app, _case_choice(app)
         self.engine = QLineEdit(placeholderText="Only if a side is Engine")
         self.engine.setAccessibleName("Engine program")
-        form = SettingsForm(
+        self.form = SettingsForm(
             usual_settings(app),
             only=ChessSettings.model_fields.keys() - {"engine_path"},
             extras={
@@ -97,7 +81,7 @@ class MatchDialog(_StartDialog):
                 "Engine program": row(self.engine, button("Choose…", self._browse)),
             },
         )
-        super().__init__(parent, app, "Set up a chess match", form, "")
+        super().__init__(parent, "Set up a chess match", "Start", self.form, self.start)
 
     def start(self) -> None:
         settings, path = self.form.settings(), self.engine.text().strip()
@@ -108,7 +92,7 @@ class MatchDialog(_StartDialog):
                 else "A match with an engine needs its program: choose one."
             )
         path = path and find_engine(path)
-        self.begin(settings.changed(engine_path=path), self.cases.value, path)
+        _start_match(self._app, settings.changed(engine_path=path), self.cases.value, path)
 
     def _browse(self) -> None:
         if path := _ask_program(self):
@@ -117,24 +101,24 @@ class MatchDialog(_StartDialog):
                 self.form.editors["opponent"].write("engine")
 
 
-class PlayDialog(_StartDialog):
+class PlayDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
-        self.cases = _case_choice(app)
+        self._app, self.cases = app, _case_choice(app)
         self.colour = Choice("Your colour in the first game", ["White", "Black"])
         opponents = {
             name: text for name, text in PLAYER_LABELS.items() if name not in _EXTERNAL_PLAYERS
         }
-        form = SettingsForm(
+        self.form = SettingsForm(
             with_unused_seed(app, ChessSettings(player="human", opponent="mace2")),
             only=("opponent", "depth"),
             editors={"opponent": partial(choice_editor, opponents)},
             extras={"You begin with": self.colour, "Starting cases": self.cases},
         )
         intro = "Colours alternate. A learner rates its moves, and perhaps yours, after each game."
-        super().__init__(parent, app, "Play against…", form, intro)
+        super().__init__(parent, "Play against…", "Start", self.form, self.start, intro)
 
     def start(self) -> None:
         settings = self.form.settings()
         if self.colour.value == "Black":
             settings = settings.changed(player=settings.opponent, opponent="human")
-        self.begin(settings, self.cases.value)
+        _start_match(self._app, settings, self.cases.value)

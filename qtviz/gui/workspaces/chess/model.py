@@ -1,20 +1,24 @@
 """The state that the chess panels show, and what the user can do to it."""
 
+from typing import Any
+
 import chess
 
-from qtviz.chess.encoding import color_of
+from qtviz.chess.encoding import color_of, move_code
 from qtviz.chess.lines import Line, played_line
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Side
 from qtviz.gui.model import prompts
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import Workspace
-from qtviz.gui.workspaces.chess import interventions
 from qtviz.gui.workspaces.chess.case_bases import BaseId, CaseBases, is_learned
 from qtviz.gui.workspaces.chess.exploration import Exploration
 from qtviz.gui.workspaces.chess.match_dialog import PlayDialog
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
+from qtviz.runs.errors import SettingError
+from qtviz.runs.record import InputKind
+from qtviz.runs.runner import Runner
 
 
 class ChessModel:
@@ -80,10 +84,6 @@ class ChessModel:
             self.exploration.end()
             self.player.seek(moment.line.first_cursor + max(0, min(ply, len(moment.line.moves))))
 
-    def pause_for_input(self) -> None:
-        if self.player and (moment := self.moment):
-            interventions.pause_for_input(self.player, moment)
-
     def make_move(self, move: chess.Move) -> None:
         """Follow the game, play in it, or branch off; where none is possible, explore."""
         if (moment := self.moment) is None or (player := self.player) is None:
@@ -92,14 +92,19 @@ class ChessModel:
         if not self.exploration.place and move in line.moves[ply : ply + 1]:
             player.step(line.first_cursor + ply + 1 - moment.cursor)
         elif not self.exploration.place and moment.mover:
-            interventions.submit_move(self.app, player, moment, move)
+            self._submit_move(player, moment, move)
         else:
             self.exploration.try_move(move)
 
     def play_without_case(self) -> None:
+        """Fork without the case in view, from just before the last move if that consulted it."""
         moment, player = self.moment, self.player
         if moment and player and (found := self.bases.case_in_view(moment)):
-            interventions.fork_without(self.app, player, moment, found.case)
+            case = found.case
+            consulted = moment.why and any(each.case == case for each in moment.why.candidates)
+            branch = self.app.fork(player, moment.cursor - bool(consulted), f"without case {case}")
+            branch.intervene(lambda runner: runner.give(InputKind.REMOVE_CASE, case))
+            branch.play()
 
     def choose_base(self, base: BaseId) -> None:
         self.bases.chosen = base
@@ -108,6 +113,21 @@ class ChessModel:
     def flip(self) -> None:
         self.flipped = not self.flipped
         self.workspace.invalidate()
+
+    def _submit_move(self, player: Player, moment: Moment, move: chess.Move) -> None:
+        """Play a move at the cursor: in a branch, unless the run has got no further."""
+        at, change = moment.cursor, moment.board.san(move)
+
+        def give(runner: Runner[Any]) -> None:
+            if runner.run.steps != at:
+                raise SettingError("The game had moved on before your move arrived. Try it again.")
+            runner.give(InputKind.PLAY, move_code(move))
+
+        self.exploration.pause_for_input()
+        if self.app.contents.runs[player.run.id].steps > at:
+            player = self.app.fork(player, at, change)
+        player = self.app.intervene(player, change, give, at)
+        player.play() if "human" in moment.sides else player.step(1)
 
     def _played(self, run: ChessRun, cursor: int) -> Line:
         """The game at a cursor. Stepping within a game does not read it again."""

@@ -5,7 +5,6 @@ from functools import partial
 
 import chess
 import numpy as np
-from PySide6.QtCore import QPointF
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import Line, Place
@@ -101,7 +100,7 @@ class AdvantagePanel(ChessPanel):
         self.curves = Curves("White's advantage", "Ply", "Pawns")
         super().__init__(model, "advantage", "Advantage", self.curves)
         self._counted: tuple[Line, list[int]] | None = None
-        self.curves.clicked.connect(self._visit)
+        self.curves.clicked.connect(lambda point: model.show_ply(round(point.x())))
 
     def show_moment(self, moment: Moment) -> None:
         if not (line := moment.line).moves:
@@ -122,6 +121,3 @@ class AdvantagePanel(ChessPanel):
             series.append(Series("evaluation", plies, pawns, theme().theirs, "dashes"))
         reach = max(_MIN_REACH, *(np.abs(each.y).max() for each in series))
         self.curves.show_series("White's lead", series, cursor=moment.ply, y=(-reach, reach))
-
-    def _visit(self, point: QPointF) -> None:
-        self.model.show_ply(round(point.x()))

@@ -1,7 +1,6 @@
 """Stepping through the games of a PGN file while the rest are still being listed."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -63,13 +62,7 @@ class PgnBrowser(QObject):
         def read(progress: Progress) -> tuple[Line, Run[Settings]]:
             found = self.database.read(game, progress)
             line = imported_line(found)
-            # A move with only a clock or an evaluation is no place to jump to.
-            noted = {
-                ply: note
-                for ply, note in found.annotations.items()
-                if line.note(ply).comment or note.variations
-            }
-            return line, replay_of(replace(found, annotations=noted))
+            return line, replay_of(found, line)
 
         def show(found: tuple[Line, Run[Settings]]) -> None:
             if not self._queue.busy:
@@ -93,7 +86,7 @@ class PgnBrowser(QObject):
             self._timer.start()
             self.indexing_job = jobs.start(
                 f"Reading {self.pgn.name}",
-                lambda progress: self.database.prepared(progress, most),
+                lambda progress: self.database.index_and_check(progress, most),
                 lambda _: ended(self._report_problems),
                 lambda error: ended(lambda: jobs.report(error)),
                 kernels="chess" if most is None else "",

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 
-from qtviz.chess.cases import Case, RatingChange, RatingHistory, rating_history, read_case
+from qtviz.chess.cases import Case, rating_history, read_case
 from qtviz.chess.played import ChessRun
-from qtviz.chess.schema import NEW_RATING
+from qtviz.chess.schema import NEW_RATING, NO_GAME
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import button, splitter
 from qtviz.gui.widgets.curves import Curves, Series
@@ -21,6 +21,7 @@ from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import PROLOGUE
+from qtviz.runs.table import Rows
 
 _RESULT_SHAPES: tuple[Shape, ...] = ("down", "circle", "up")
 _MAX_MARKED = 60
@@ -34,7 +35,7 @@ class History(NamedTuple):
     run: ChessRun
     case: Case
     """As it was stored."""
-    changes: RatingHistory
+    changes: Rows
     steps: NDArray[np.int64]
     ratings: NDArray[np.float64]
     """Before the first change, and after each."""
@@ -43,7 +44,7 @@ class History(NamedTuple):
 def _history(run: ChessRun, case: int, progress: Progress) -> History:
     changes = rating_history(run, run.steps, case, progress)
     new = read_case(run, int(run.record["cases"].row(case)["step"]) + 1, case)
-    steps, ratings = changes.rows["step"].astype(np.int64), changes.rows["rating"]
+    steps, ratings = changes["step"].astype(np.int64), changes["rating"]
     return History(run, new, changes, steps, np.append(NEW_RATING, ratings))
 
 
@@ -58,8 +59,8 @@ class RatingPanel(ChessPanel):
         super().__init__(model, "rating", "Rating", split, corner=[self.remove], figure=self.curves)
         self.history: History | None = None
         self._history: AsyncValue[History] = self.async_value("Reading the case's ratings")
-        self.curves.clicked.connect(self._visit_point)
-        self.list.picked.connect(self._visit_rows)
+        self.curves.clicked.connect(lambda point: self._visit(round(point.x()) - 1))
+        self.list.on_row_picked(self._visit)
 
     def show_moment(self, moment: Moment) -> None:
         tall = self.height() > self.width()
@@ -70,11 +71,8 @@ class RatingPanel(ChessPanel):
             lambda progress: _history(found.run, found.case, progress),
             about=found.run.id,
         )
-        own = (
-            found
-            and history
-            and (history.run.id, history.case.id) == (self.workspace.source_id, found.case)
-        )
+        shown = history and (history.run.id, history.case.id)
+        own = found and shown == (self.workspace.source_id, found.case)
         self.remove.setVisible(bool(own))  # the history may still be that of the case before
         self.list.setVisible(history is not None)
         if found is None or history is None:
@@ -87,7 +85,7 @@ class RatingPanel(ChessPanel):
         series = [Series("rating", times, ratings, colours.finding)]
         styles = zip((colours.theirs, colours.muted, colours.ours), _RESULT_SHAPES, strict=True)
         for score, style in enumerate(styles if len(changes) <= _MAX_MARKED else ()):
-            at = times[1:][[change.score == score / 2 for change in changes]]
+            at = times[1:][(changes["score"] == score) & (changes["game"] != NO_GAME)]
             if len(at):
                 series.append(Series(SCORE_WORDS[score], at, ratings[at], *style))
         self.curves.show_series(
@@ -102,25 +100,18 @@ class RatingPanel(ChessPanel):
             return theme().accent if row < so_far else theme().muted
 
         columns = [
-            Column("Game", lambda row: _game(changes[row]), colour=colour),
-            Column("Rating", lambda row: f"{changes[row].rating:.3f}", 5, numeric=True),
+            Column("Game", lambda row: _game(changes, row), colour=colour),
+            Column("Rating", lambda row: f"{ratings[row + 1]:.3f}", 5, numeric=True),
         ]
         self.list.message = "It is first rated when its game ends."
         self.list.show_rows(len(changes), columns)
         self.list.select_rows([so_far - 1])
 
-    def _visit_point(self, point: QPointF) -> None:
-        self._visit(round(point.x()) - 1)
-
-    def _visit_rows(self, rows: list[int]) -> None:
-        for row in rows:
-            self._visit(row)
-
     def _visit(self, row: int) -> None:
         """Go to the end of the game that made a change, with the case still selected."""
         if (history := self.history) is None or not 0 <= row < len(history.changes):
             return
-        app, step = self.model.app, history.changes[row].step
+        app, step = self.model.app, int(history.steps[row])
         if step == PROLOGUE:
             app.status_message.emit("That game was played before this run began, and is not in it.")
             return
@@ -129,7 +120,6 @@ class RatingPanel(ChessPanel):
         app.player(history.run.id).seek(step + 1)
 
 
-def _game(change: RatingChange) -> str:
-    if change.game is None or change.score is None:
-        return "earlier"
-    return f"{change.game + 1:,} {SCORE_WORDS[round(2 * change.score)]}"
+def _game(changes: Rows, row: int) -> str:
+    game, score = changes[["game", "score"]].item(row)
+    return "earlier" if game == NO_GAME else f"{game + 1:,} {SCORE_WORDS[score]}"

@@ -44,10 +44,10 @@ class WhyPanel(ChessPanel):
         line, ply, bases = moment.line, moment.ply, self.model.bases
         if moment.why:
             markup = explain_move(moment.why, line, ply, self._chosen_moves.get(moment.cursor))
+        elif moment.run:
+            markup = explain_start(moment.run, line)
         else:
-            markup = (
-                explain_start(moment.run, line) if moment.run else explain_annotations(moment.place)
-            )
+            markup = explain_annotations(moment.place)
         base = bases.at(moment)
         if base and base.run is not moment.run and (review := bases.review(moment)):
             markup += explain_reviewed(review, line, ply)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 
+from qtviz.chess.schema import Event
 from qtviz.files.store.contents import Bookmark, PgnText
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel, Source
@@ -9,7 +10,7 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
-from qtviz.gui.workspaces.chess import interventions, layouts
+from qtviz.gui.workspaces.chess import layouts
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.commands import chess_commands
@@ -91,7 +92,9 @@ class ChessWorkspace(Workspace):
         is_new = self.model.browser is None and player is not self._prepared_player
         if is_new and "human" in run.settings_at(run.steps).sides:
             self._prepared_player = player
-            interventions.prepare_for_human(player)
+            player.pause_on |= {Event.WIN, Event.DRAW, Event.LOSS}
+            if player.external_policy:  # no engine may move for the person
+                player.use_external_policy(None)
 
     def animate(self) -> None:
         self.board.animate()
