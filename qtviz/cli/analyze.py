@@ -156,9 +156,8 @@ def _print_map(policy_map: dict[str, Any]) -> None:
 
 def _parse_export(request: str, settings: AnalysisSettings) -> tuple[Path, Export]:
     what, _, name = request.partition("=")
-    what, path = (
-        (what, Path(name)) if what in EXPORTS and name else (Path(request).stem, Path(request))
-    )
+    if what not in EXPORTS or not name:
+        what, name = Path(request).stem, request
     if what not in EXPORTS:
         raise SettingError(
             f"export cannot be {request!r}: name the file after one of {', '.join(EXPORTS)}, "
@@ -166,8 +165,8 @@ def _parse_export(request: str, settings: AnalysisSettings) -> tuple[Path, Expor
         )
     if EXPORTS[what].needs_invariants and not settings.invariants:
         raise SettingError(f"export cannot be {request!r} with --no-invariants.")
-    checked_suffix(path, EXPORTS[what].kinds)
-    return path, EXPORTS[what]
+    checked_suffix(Path(name), EXPORTS[what].kinds)
+    return Path(name), EXPORTS[what]
 
 
 def _as_json(found: Analysis) -> dict[str, Any]:

@@ -43,6 +43,7 @@ class RunSummary(NamedTuple):
 class Convergence:
     """The arrays have an entry per case. Changes are NaN at a run's first checkpoint."""
 
+    base: CaseBase
     clock: Clock
     codes: Cases
     """Each case's run."""
@@ -86,6 +87,7 @@ def measure_convergence(base: CaseBase, progress: Progress = silent) -> Converge
         summaries.append(_summary(cases, clock.times, changed, regrets, NEGLIGIBLE * final.span()))
     logged, between = _features(base, clock, members)
     return Convergence(
+        base,
         clock,
         runs.codes,
         changed,

@@ -160,10 +160,8 @@ def _best_cuts(
     totals = np.pad(counts.cumsum(axis=0), ((1, 0), (0, 0)))
     places, steps = np.arange(len(owners)), np.maximum((stops - firsts - 1) // _MAX_CUTS, 1)
     tried = places[(places + 1 < stops) & ((places - firsts) % steps == steps // 2)]
-    below, above = (
-        totals[tried + 1] - totals[firsts[tried]],
-        totals[stops[tried]] - totals[tried + 1],
-    )
+    below = totals[tried + 1] - totals[firsts[tried]]
+    above = totals[stops[tried]] - totals[tried + 1]
     left = (_entropy(below) + _entropy(above)).round(6)
     order = np.lexsort((left, owners[tried]))
     having, best = np.unique(owners[tried[order]], return_index=True)

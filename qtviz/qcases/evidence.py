@@ -112,7 +112,7 @@ def gather_evidence(
         fitting = np.searchsorted(edges, edges[start] + _BATCH_VALUES // actions, side="right") - 1
         stop = max(int(fitting), start + 1)
         part = slice(edges[start], edges[stop])
-        batch = _as_tables(tables, rows.firsts[part], rows.sizes[part])
+        batch = tables.as_rows(*joined_ranges(rows.firsts[part], rows.sizes[part]))
         values, visits = batch.dense()[:, 0], batch.dense_visits()
         if visits is None:
             tried = settled = initial.changed(values, rows.states[part])
@@ -137,20 +137,12 @@ def gather_evidence(
         start = stop
 
 
-def _as_tables(tables: QTables, firsts: NDArray[np.int64], sizes: NDArray[np.int64]) -> QTables:
-    """These rows, each as a table of one state."""
-    actions, (starts, entries) = tables.shape[1], joined_ranges(firsts, sizes)
-    visits = None if tables.visits is None else tables.visits[entries]
-    cells = tables.cells[entries] % actions
-    return QTables((1, actions), starts, cells, tables.values[entries], visits)
-
-
 def _typical_gap(tables: QTables, rows: _Rows) -> float:
     """By how much an action usually trails its row's best. A few huge penalties do not move it."""
     count = len(rows.cases)
     wanted = min(count, _SAMPLED_VALUES // max(tables.shape[1], 1) + 1)
     sample = np.random.default_rng(0).choice(count, wanted, replace=False)
-    values = _as_tables(tables, rows.firsts[sample], rows.sizes[sample]).dense()
+    values = tables.as_rows(*joined_ranges(rows.firsts[sample], rows.sizes[sample])).dense()
     gaps = np.fmax.reduce(values, axis=-1, keepdims=True, initial=-np.inf) - values
     return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 0.0
 

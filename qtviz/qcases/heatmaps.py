@@ -131,12 +131,10 @@ class Centroids:
         totals, order = self._blocks[first:last].sum(axis=0), self._layout.order
         rest = order[start:stop]
         if first < last:
-            rest = np.concatenate(
-                [order[start : self._edges[first]], order[self._edges[last] : stop]]
-            )
-        return _centroid(
-            totals + self._sum(rest) if len(rest) else totals, stop - start, self._mode
-        )
+            rest = np.append(order[start : self._edges[first]], order[self._edges[last] : stop])
+        if len(rest):
+            totals += self._sum(rest)
+        return _centroid(totals, stop - start, self._mode)
 
     def _sum(self, cases: NDArray[np.int64]) -> NDArray[np.float64]:
         return _totals(self._tables.take(cases), _summed_as(self._mode), silent)

@@ -107,17 +107,11 @@ def _flat(
     scales = value_distance(copies, states * actions, span) if metric == VALUE else np.sqrt(copies)
     flat, done = np.zeros((len(tables), len(copies))), 0
     for part in tables.parts(progress):
-        flatten(
-            np.require(part.starts, np.int64, ["C", "W"]),
-            np.require(part.cells, np.int32, ["C", "W"]),
-            np.require(part.values, np.float64, ["C", "W"]),
-            columns,
-            owners,
-            scales,
-            actions,
-            np.empty(states),
-            flat[done : done + len(part)],
-        )
+        starts = np.require(part.starts, np.int64, ["C", "W"])
+        cells = np.require(part.cells, np.int32, ["C", "W"])
+        values = np.require(part.values, np.float64, ["C", "W"])
+        out = flat[done : done + len(part)]
+        flatten(starts, cells, values, columns, owners, scales, actions, np.empty(states), out)
         done += len(part)
     return flat
 
@@ -161,9 +155,8 @@ def in_bands(
     job: Callable[[slice], None], rows: range, packed: PackedTables, progress: Progress
 ) -> None:
     """Do `job` for each band of `rows`, on all cores."""
-    height = (
-        min(_BAND_ENTRIES // max(len(packed.cells), 1) + 1, _BAND) if is_sparse(packed) else _BAND
-    )
+    fitting = _BAND_ENTRIES // max(len(packed.cells), 1) + 1
+    height = min(fitting, _BAND) if is_sparse(packed) else _BAND
     bands = [slice(row, min(row + height, rows.stop)) for row in rows[::height]]
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS))
     try:

@@ -50,15 +50,8 @@ def state_rows(
     tables: QTables, state: int, cases: NDArray[np.int64], min_visits: int = 1
 ) -> StateRows:
     """The rows of those of `cases` that visited the state enough, in the order of `cases`."""
-    actions = tables.shape[1]
-    entries = np.flatnonzero(tables.cells // actions == state)
-    rows = QTables(
-        (1, actions),
-        entries.searchsorted(tables.starts),
-        tables.cells[entries] % actions,
-        tables.values[entries],
-        None if tables.visits is None else tables.visits[entries],
-    ).take(cases)
+    entries = np.flatnonzero(tables.cells // tables.shape[1] == state)
+    rows = tables.as_rows(entries.searchsorted(tables.starts), entries).take(cases)
     bounds = rows.row_starts()
     visited = rows.row_owners(bounds)[rows.rows_visited(bounds, min_visits)]
     rows = rows.take(visited)

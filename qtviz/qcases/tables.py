@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -111,8 +111,7 @@ class QTables:
         order = np.argsort(keys)
         if not np.diff(keys[order]).all():
             raise DamagedCases("A Q-table lists one of its cells twice.")
-        visits = None if self.visits is None else self.visits[order]
-        return QTables(self.shape, starts, cells[order], self.values[order], visits)
+        return self._of_entries(starts, order)
 
     def span(self) -> float:
         """The largest value minus the smallest; 1 if all are equal, when any span will do.
@@ -154,9 +153,13 @@ class QTables:
     def take(self, indices: ArrayLike) -> QTables:
         """The tables at these positions, in this order."""
         chosen = np.asarray(indices, np.int64)
-        starts, entries = joined_ranges(self.starts[:-1][chosen], np.diff(self.starts)[chosen])
-        visits = None if self.visits is None else self.visits[entries]
-        return QTables(self.shape, starts, self.cells[entries], self.values[entries], visits)
+        firsts, sizes = self.starts[:-1][chosen], np.diff(self.starts)[chosen]
+        return self._of_entries(*joined_ranges(firsts, sizes))
+
+    def as_rows(self, starts: NDArray[np.int64], entries: NDArray[np.int64]) -> QTables:
+        """These entries as tables of one state, given where each row starts among them."""
+        rows = self._of_entries(starts, entries)
+        return replace(rows, shape=(1, self.shape[1]), cells=rows.cells % self.shape[1])
 
     def parts(self, progress: Progress) -> Iterator[QTables]:
         """Views of a few whole tables at a time, in order; at least one, even if it is empty.
@@ -167,9 +170,7 @@ class QTables:
         for first, stop in pairwise([0, *edges.tolist(), len(self)]):
             progress(first / max(len(self), 1))
             own = slice(self.starts[first], self.starts[stop])
-            visits = None if self.visits is None else self.visits[own]
-            starts = self.starts[first : stop + 1] - own.start
-            yield QTables(self.shape, starts, self.cells[own], self.values[own], visits)
+            yield self._of_entries(self.starts[first : stop + 1] - own.start, own)
 
     def dense(self) -> NDArray[np.float64]:
         """All values, shape (cases, states, actions)."""
@@ -178,6 +179,10 @@ class QTables:
     def dense_visits(self) -> NDArray[np.int32] | None:
         """All visit counts, shape (cases, states, actions)."""
         return None if self.visits is None else self._spread(self.visits)
+
+    def _of_entries(self, starts: NDArray[np.int64], entries: NDArray[np.int64] | slice) -> QTables:
+        visits = None if self.visits is None else self.visits[entries]
+        return QTables(self.shape, starts, self.cells[entries], self.values[entries], visits)
 
     def _spread(self, entries: NDArray[Any]) -> NDArray[Any]:
         flat = np.zeros((len(self), self.shape[0] * self.shape[1]), entries.dtype)

@@ -29,7 +29,8 @@ class TableVectors:
         """With `unit_rows`, each state's row is scaled to length 1, unless it is all zeros."""
         from scipy.sparse import csr_array, vstack
 
-        (states, actions), parts = tables.shape, []
+        states, actions = tables.shape
+        listed, row_values, lengths = [], [], []
         for part in tables.parts(progress):
             rows, count = values_in_mode(part, mode), len(part)
             owners, squares = part.row_owners(rows.bounds), rows.row_squares
@@ -38,14 +39,9 @@ class TableVectors:
                 scales = np.where(squares > 0, squares, np.inf) ** -0.5
                 offsets = offsets * np.repeat(scales, np.diff(rows.bounds))
                 backgrounds, squares = backgrounds * scales, np.sign(squares)
-            parts.append(
-                (
-                    csr_array((offsets, part.cells, part.starts), (count, states * actions)),
-                    csr_array((backgrounds, (owners, rows.row_states)), (count, states)),
-                    np.bincount(owners, squares, count).astype(np.float64),
-                )
-            )
-        listed, row_values, lengths = zip(*parts, strict=True)
+            listed.append(csr_array((offsets, part.cells, part.starts), (count, states * actions)))
+            row_values.append(csr_array((backgrounds, (owners, rows.row_states)), (count, states)))
+            lengths.append(np.bincount(owners, squares, count).astype(np.float64))
         return cls(vstack(listed), vstack(row_values), np.concatenate(lengths))
 
     @property
@@ -60,12 +56,8 @@ class TableVectors:
     def dense(self, states: NDArray[np.int64]) -> NDArray[np.float32]:
         """These states' rows, of shape (cases, states, actions)."""
         cells = (states[:, None] * self.actions + np.arange(self.actions)).ravel()
-        rows = (
-            self.listed[:, cells]
-            .astype(np.float32)
-            .toarray()
-            .reshape(-1, len(states), self.actions)
-        )
+        listed = self.listed[:, cells].astype(np.float32).toarray()
+        rows = listed.reshape(-1, len(states), self.actions)
         rows += self.backgrounds[:, states].astype(np.float32).toarray()[..., None]
         return np.asarray(rows)
 

@@ -29,10 +29,9 @@ def agreement(invariants: Invariants, state: int, actions: Sequence[str], most: 
         ("avoid", invariants.avoided, "and"),
     ):
         if names := [actions[action] for action in np.flatnonzero(cells[state]).tolist()]:
-            rest = [f"{len(names) - most + 1} others"]
-            return (
-                f"{verb} {listed(names if len(names) <= most else names[: most - 1] + rest, word)}"
-            )
+            if len(names) > most:
+                names[most - 1 :] = [f"{len(names) - most + 1} others"]
+            return f"{verb} {listed(names, word)}"
     return ""
 
 

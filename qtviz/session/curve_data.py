@@ -7,18 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtviz.qcases.base import CaseBase
 from qtviz.qcases.convergence import Convergence, Floats
 from qtviz.qcases.groups import Grouping, group_by
 from qtviz.qcases.learning_curves import GroupCurves, RunGroup, answer, group_curves, group_runs
 from qtviz.runs.estimates import trailing_mean
 
 _SMOOTHED_FROM, _SMOOTHED_POINTS = 300, 100
-
-
-class Checkpoints(NamedTuple):
-    base: CaseBase
-    convergence: Convergence
 
 
 class Measure(NamedTuple):
@@ -34,17 +28,16 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CurveData:
-    checkpoints: Checkpoints
-    answer: str
+    convergence: Convergence
+    summary: str
     grouping: Grouping | None
     groups: list[RunGroup]
     measures: list[Measure]
 
 
-def curve_data(checkpoints: Checkpoints, logged: Sequence[str], by: str, bins: int) -> CurveData:
+def curve_data(found: Convergence, logged: Sequence[str], by: str, bins: int) -> CurveData:
     """With these logged numbers first, and the runs grouped by the feature `by`, if any."""
-    base, found = checkpoints
-    grouping = group_by(base, by, bins=bins) if by else None
+    grouping = group_by(found.base, by, bins=bins) if by else None
     groups = group_runs(found, grouping)
 
     def curves(values: Floats) -> list[GroupCurves]:
@@ -67,7 +60,7 @@ def curve_data(checkpoints: Checkpoints, logged: Sequence[str], by: str, bins: i
         unit = _log_unit(drawn)
         name = f"{title} (log scale)" if unit else title
         measures.append(Measure(name, values, curves(drawn), from_zero=True, log_unit=unit))
-    return CurveData(checkpoints, answer(found, groups), grouping, groups, measures)
+    return CurveData(found, answer(found, groups), grouping, groups, measures)
 
 
 def _log_unit(amounts: Floats) -> float:

@@ -87,11 +87,9 @@ class LiveRun:
                 for earlier in self._after:
                     earlier.join()
                 COMPILER.wait_for(self._run.game, self._check_stop)
-                external_policy = self._open_policy and self._resources.enter_context(
-                    self._open_policy()
-                )
+                policy = self._open_policy and self._resources.enter_context(self._open_policy())
                 run = self._document.contents.runs.get(self._run.id, self._run)
-                loop = RunLoop(self._document, run, external_policy)
+                loop = RunLoop(self._document, run, policy)
                 while True:
                     self._run_once(loop)
         except Exception as error:

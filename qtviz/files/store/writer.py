@@ -245,9 +245,7 @@ class Writer:
         with ExitStack() as stack:
             path = self._real
             if not is_open_at(descriptor, path):
-                path = Path(
-                    f"/proc/self/fd/{descriptor}"
-                ).resolve()  # only Linux gives the new path
+                path = Path(f"/proc/self/fd/{descriptor}").resolve()  # its new path, on Linux
                 if not is_open_at(descriptor, path):
                     raise FileError(f"{self.path} was moved while it was being written.")
                 stack.enter_context(locked(path))

@@ -27,10 +27,8 @@ _BYTE_SUM = np.uint64(0x0101010101010101)
 def _listed_distance(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> float:
     if len(packed.counts):  # All cells are listed, so the lists lie side by side already.
         i, j = packed.firsts[a], packed.firsts[b]
-        pair, length = (
-            PairBuffer(packed.cells[i:], packed.values[i:], packed.values[j:]),
-            packed.sizes[a],
-        )
+        pair = PairBuffer(packed.cells[i:], packed.values[i:], packed.values[j:])
+        length = packed.sizes[a]
     else:
         length = align(packed, a, b, pair)
     start, absent, rows, agreed, gap, xy, xx, yy = 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 0.0

@@ -74,10 +74,8 @@ def mirror_subtrees(
             after = order[last + 1] if last + 1 < leaves else -1
             a, b = order[first], order[last]
             now = _leaf_distance(packed, before, a, pair) + _leaf_distance(packed, b, after, pair)
-            if (
-                _leaf_distance(packed, before, b, pair) + _leaf_distance(packed, a, after, pair)
-                < now - _ROUNDING
-            ):
+            then = _leaf_distance(packed, before, b, pair) + _leaf_distance(packed, a, after, pair)
+            if then < now - _ROUNDING:
                 for step in range(sizes[node] // 2):
                     i, j = first + step, last - step
                     order[i], order[j] = order[j], order[i]

@@ -138,10 +138,8 @@ def _join(
     distances, linkage = clusters.distances, clusters.linkage
     share = clusters.members[b] / (clusters.members[a] + clusters.members[b])
     clusters.members[a] += clusters.members[b]
-    weight_a, weight_b = (
-        (1 - share) * np.sqrt(packed.squares[a]),
-        share * np.sqrt(packed.squares[b]),
-    )
+    weight_a = (1 - share) * np.sqrt(packed.squares[a])
+    weight_b = share * np.sqrt(packed.squares[b])
     if linkage == CENTROID:
         free = merge_into_centroid(packed, a, b, share, free, pair)
     length = np.sqrt(packed.squares[a])
@@ -154,9 +152,8 @@ def _join(
         if linkage == CENTROID:
             new = -abs(max(_bound(clusters, packed, a, b, other, merge) - _SLACK, 0.0))
         else:
-            new = _linked(
-                linkage, _between(clusters, a, other), _between(clusters, b, other), share
-            )
+            to_a, to_b = _between(clusters, a, other), _between(clusters, b, other)
+            new = _linked(linkage, to_a, to_b, share)
         if other < a and _rounded(new) <= clusters.lowest[other] and np.signbit(new):
             new = abs(distance(packed, other, a, pair))
         distances[min(a, other), max(a, other)] = new
@@ -180,9 +177,8 @@ def merge_closest(
         chosen = _closest(clusters, packed, count, pair)  # lines 7 and 8
         a = clusters.active[chosen]
         b = clusters.nearest[a]
-        if clusters.linkage == CENTROID and free + packed.sizes[a] + packed.sizes[b] > len(
-            packed.cells
-        ):
+        full = free + packed.sizes[a] + packed.sizes[b] > len(packed.cells)
+        if clusters.linkage == CENTROID and full:
             break
         for place in range(chosen + 1, count - 1):
             if clusters.active[place] >= b:

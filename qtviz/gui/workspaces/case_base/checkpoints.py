@@ -8,11 +8,10 @@ from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.case_base.throttle import Throttle
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.checkpoints import RUN_FEATURE
-from qtviz.qcases.convergence import NO_CHECKPOINTS, measure_convergence
+from qtviz.qcases.convergence import NO_CHECKPOINTS, Convergence, measure_convergence
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.session.cases import case_notes, edited_base
-from qtviz.session.curve_data import Checkpoints
 
 Kind = Literal["", "run", "runs"]
 
@@ -26,7 +25,7 @@ class CheckpointModel:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._measured: AsyncValue[tuple[Checkpoints | None, float]] = workspace.async_value(
+        self._measured: AsyncValue[tuple[Convergence | None, float]] = workspace.async_value(
             "Comparing the checkpoints", self._arrived
         )
         self.throttle = Throttle(workspace)
@@ -39,7 +38,7 @@ class CheckpointModel:
         self.kind = "run" if run and run.game == "tables" and _is_one_run(run) else ""
 
     @property
-    def checkpoints(self) -> Checkpoints | None:
+    def convergence(self) -> Convergence | None:
         return self._measured.value[0] if self._measured.value else None
 
     @property
@@ -56,27 +55,20 @@ class CheckpointModel:
         run, growing = player.run, self._measured.value is not None
         notes = case_notes(self._workspace.app.contents, run.id)
 
-        def work(progress: Progress) -> tuple[Checkpoints | None, float]:
+        def work(progress: Progress) -> tuple[Convergence | None, float]:
             start, base = time.monotonic(), edited_base(run, notes)
-            found = measure_convergence(base, progress)
-            seconds = (time.monotonic() - start) * growing
-            return Checkpoints(base, found) if found else None, seconds
+            return measure_convergence(base, progress), (time.monotonic() - start) * growing
 
         self._measured.get((run.steps, notes), work)
 
     def _arrived(self) -> None:
         if measured := self._measured.value:
             self.throttle.pause_after(measured[1])
-            before, self.kind = self.kind, _kind_of(measured[0])
+            before, found = self.kind, measured[0]
+            self.kind = "" if found is None else "runs" if found.codes.any() else "run"
             if self.kind != before:
                 self._workspace.app.edited.emit()  # so that the window lays the panels out anew
         self._workspace.invalidate()
-
-
-def _kind_of(checkpoints: Checkpoints | None) -> Kind:
-    if checkpoints is None:
-        return ""
-    return "runs" if checkpoints.convergence.codes.any() else "run"
 
 
 def _is_one_run(run: Run[Any]) -> bool:

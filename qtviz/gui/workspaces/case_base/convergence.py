@@ -21,11 +21,9 @@ _USUAL_LOGGED = 2
 
 class ConvergencePanel(CasePanel):
     def build(self) -> None:
-        self.curves = CurveStack("Convergence")
+        explorer, self.curves = self.explorer, CurveStack("Convergence")
         self.logged = Choice("The logged numbers to draw", (), self.invalidate)
-        self.by = Choice(
-            "What the runs are grouped by", (), lambda: self.explorer.group(self.by.value)
-        )
+        self.by = Choice("What the runs are grouped by", (), lambda: explorer.group(self.by.value))
         self.set_view(self.curves, corner=[self.logged, self.by])
         self._data: AsyncValue[CurveData] = self.async_value("Drawing the curves")
         self._drawn: CurveData | None = None
@@ -40,17 +38,16 @@ class ConvergencePanel(CasePanel):
 
     def refresh(self) -> None:
         self.build_once()
-        explorer, checkpoints = self.explorer, self.explorer.checkpoints.checkpoints
-        if checkpoints is None:
+        explorer, found = self.explorer, self.explorer.checkpoints.convergence
+        if found is None:
             self.reset()
             self.show_message(self.explorer.checkpoints.message)
             return
-        base, found = checkpoints
         names, feature = tuple(found.logged), explorer.selected.feature
         usual = names[:_USUAL_LOGGED]
         self.logged.offer({usual: " and ".join(usual)} | {(name,): name for name in names})
         self.logged.setVisible(len(names) > 1)
-        by = explorer.settings.group_by if feature is None else base.features[feature].name
+        by = explorer.settings.group_by if feature is None else found.base.features[feature].name
         self.by.offer({"": "All runs"} | {name: f"By {name}" for name in found.run_features})
         self.by.choose(by if by in found.run_features else "")
         self.by.setVisible(bool(found.run_features))
@@ -58,7 +55,7 @@ class ConvergencePanel(CasePanel):
         data = self.fetch(
             self._data,
             (found, logged, by, bins),
-            lambda _: curve_data(checkpoints, logged, by or "", bins),
+            lambda _: curve_data(found, logged, by or "", bins),
         )
         if data is None:
             return
@@ -68,7 +65,7 @@ class ConvergencePanel(CasePanel):
         self._place_cursor(data)
 
     def _draw(self, data: CurveData) -> None:
-        found, accent = data.checkpoints.convergence, theme().accent
+        found, accent = data.convergence, theme().accent
         known = grouping_colours(data.grouping) if data.grouping and data.groups[1:] else None
         colours = [
             accent if known is None else theme().muted if code == UNKNOWN else known[code]
@@ -84,7 +81,7 @@ class ConvergencePanel(CasePanel):
             keys.append(LegendEntry("policy settled", _faint(theme().finding)))
         times = found.clock.times[np.concatenate([run.cases for run in found.runs])]
         self.curves.show_charts(
-            data.answer,
+            data.summary,
             [_chart(data, measure, colours) for measure in data.measures],
             found.clock.unit.capitalize(),
             (times.min(), times.max()),
@@ -95,8 +92,8 @@ class ConvergencePanel(CasePanel):
 
     def _place_cursor(self, data: CurveData) -> None:
         """At the newest case before the cursor. A run of tables has a case a step."""
-        (base, found), player = data.checkpoints, self.workspace.player
-        case = int(np.searchsorted(base.ids, player.cursor if player else 0)) - 1
+        found, player = data.convergence, self.workspace.player
+        case = int(np.searchsorted(found.base.ids, player.cursor if player else 0)) - 1
         if case < 0 or not any(case in run.cases for run in found.runs):
             self.curves.move_cursor(None)
             return
@@ -108,7 +105,7 @@ class ConvergencePanel(CasePanel):
         """To the nearest checkpoint, of the run that passes nearest."""
         if (data := self._drawn) is None or (player := self.workspace.player) is None:
             return
-        base, found = data.checkpoints
+        found = data.convergence
         times, scaled = found.clock.times, self.curves.charts[chart].scaled
         runs = [run.cases for run in found.runs]
         spanning = [cases for cases in runs if times[cases[0]] <= x <= times[cases[-1]]]
@@ -116,12 +113,12 @@ class ConvergencePanel(CasePanel):
         apart = np.abs(scaled(data.measures[chart].values[near]) - scaled(y))
         case = near[np.lexsort((apart, np.abs(times[near] - x) * (not spanning)))[0]]
         player.pause()
-        player.seek(int(base.ids[case]) + 1)
+        player.seek(int(found.base.ids[case]) + 1)
         self.explorer.select(cases=frozenset())
 
 
 def _chart(data: CurveData, measure: Measure, colours: list[str]) -> Chart:
-    found, series = data.checkpoints.convergence, []
+    found, series = data.convergence, []
     if measure.smoothed and len(found.runs) == 1:
         cases = found.runs[0].cases[~np.isnan(measure.values[found.runs[0].cases])]
         x, y = found.clock.times[cases], measure.values[cases]
@@ -137,7 +134,7 @@ def _chart(data: CurveData, measure: Measure, colours: list[str]) -> Chart:
 
 
 def _note(data: CurveData) -> str:
-    found, notes = data.checkpoints.convergence, []
+    found, notes = data.convergence, []
     curves = [each for measure in data.measures for each in measure.groups]
     if any(each.mean and each.mean.band for each in curves):
         notes.append("Lines are means over runs, and bands their 95% confidence intervals.")

@@ -91,9 +91,8 @@ class Explorer(QObject):
         self.checkpoints.open(run)
         self.slicing.start_at({})
         self.scope, self.settings = ALL, DEFAULTS
-        self._moment = self._clustering = self._highlighted = self._last_positions = (
-            self._last_invariants
-        ) = None
+        self._moment = self._clustering = self._highlighted = None
+        self._last_positions = self._last_invariants = None
         try:
             if run:
                 self.settings = self._settings_of.get(run.id) or starting_settings(run)
@@ -160,10 +159,8 @@ class Explorer(QObject):
 
         def work(progress: Progress) -> tuple[PreparedAnalysis, float]:
             start = time.monotonic()
-            prepared = PreparedAnalysis.of(
-                edited_base(run, notes, cursor, naming), settings, analyses, progress
-            )
-            return prepared, time.monotonic() - start
+            base = edited_base(run, notes, cursor, naming)
+            return PreparedAnalysis.of(base, settings, analyses, progress), time.monotonic() - start
 
         counts = [run.record[table].count_before(cursor) for table in ("cases", "removals")]
         found = self._prepared.get(

@@ -19,10 +19,8 @@ def group_colours(clustering: ClusteredCases, grouping: Grouping | None = None) 
     grouping = clustering.grouping if grouping is None else grouping
     if not grouping.clusters:
         return grouping_colours(grouping)
-    return [
-        *map(theme().category, clustering.prepared.hues[: len(grouping)].tolist()),
-        theme().border,
-    ]
+    numbers = clustering.prepared.hues[: len(grouping)].tolist()
+    return [*map(theme().category, numbers), theme().border]
 
 
 def grouping_colours(grouping: Grouping) -> list[str]:

@@ -39,10 +39,8 @@ _CROSS: Shape = "cross"
 
 class InvariantsPanel(CasePanel):
     def build(self) -> None:
-        explorer, self.heatmap = (
-            self.explorer,
-            AnnotatedHeatmap("Invariants", "State, by agreement"),
-        )
+        explorer = self.explorer
+        self.heatmap = AnnotatedHeatmap("Invariants", "State, by agreement")
         self.form = Choice(
             "What the rows must agree on",
             _FORMS,
@@ -69,11 +67,9 @@ class InvariantsPanel(CasePanel):
         """The state in each row on screen."""
         self._followed: int | None = None
         self.preview = StatePreview(self.workspace, self.heatmap, lambda row: int(self.states[row]))
-        self.heatmap.cell_clicked.connect(
-            lambda row: self.explorer.show_rows(int(self.states[row]))
-        )
+        self.heatmap.cell_clicked.connect(lambda row: explorer.show_rows(int(self.states[row])))
         self.heatmap.row_clicked.connect(
-            lambda row: self.explorer.show_worst_pair(int(self.states[row]))
+            lambda row: explorer.show_worst_pair(int(self.states[row]))
         )
         self.heatmap.resized.connect(self.invalidate)
         self.heatmap.scrolled.connect(

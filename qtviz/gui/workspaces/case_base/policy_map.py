@@ -57,8 +57,7 @@ class PolicyMapPanel(CasePanel):
             self.controls.hide()
             self.show_message(shown or self._data.message)
             return
-        part = explorer.slicing.current(shown.grid, shown.reached, state)
-        self.controls.show_slice(shown.grid, part)
+        part = self.controls.show_slice(shown.grid, shown.reached, state)
         # The checkpoints of one run are mapped without waiting for, or starting, an analysis.
         clustering = None if self.explorer.checkpoints.kind == "run" else explorer.clustering
         invariants = explorer.invariants(clustering) if clustering else None
@@ -84,8 +83,7 @@ class PolicyMapPanel(CasePanel):
             self.show_message(str(found[1]) if found else self._groups.message)
             return
         clustering, shown, state = found[0], found[1], self.explorer.selected.state
-        part = self.explorer.slicing.current(shown.grid, shown.reached, state)
-        self.controls.show_slice(shown.grid, part)
+        part = self.controls.show_slice(shown.grid, shown.reached, state)
         differences, grouping = self.explorer.differences(clustering), clustering.grouping
         if not self.is_new(clustering, differences, part, state):
             return
@@ -98,10 +96,8 @@ class PolicyMapPanel(CasePanel):
         if differences:
             title = differences.summary(policy=True)
             marks.insert(0, MarkedStates("groups differ", theme().error, differences.in_policy))
-        note = caveat(grouping, len(tables))
-        self.maps.show_maps(
-            title, tables, shown.grid, part, clustering.base.actions, marks, note=note
-        )
+        actions, note = clustering.base.actions, caveat(grouping, len(tables))
+        self.maps.show_maps(title, tables, shown.grid, part, actions, marks, note=note)
 
     def _selection(self, states: int) -> list[MarkedStates]:
         state = self.explorer.selected.state

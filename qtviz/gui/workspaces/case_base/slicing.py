@@ -58,9 +58,11 @@ class SliceControls:
             widget.setMaximumWidth(220)
             widget.hide()
 
-    def show_slice(self, grid: StateGrid, part: Slice) -> None:
+    def show_slice(self, grid: StateGrid, visited: NDArray[np.bool_], state: int | None) -> Slice:
+        """Show the `Slicing.current` slice, and return it."""
+        part = self._slicing.current(grid, visited, state)
         if self._shown == (grid, part):
-            return
+            return part
         self._shown = grid, part
         for choice, side, axis in (
             (self.down, "Down", part.down),
@@ -75,6 +77,7 @@ class SliceControls:
             choice.choose(part.at[axis])
         for index, choice in enumerate(self.values):
             choice.setVisible(index < len(part.fixed))
+        return part
 
     def hide(self) -> None:
         self._shown = None

@@ -78,28 +78,25 @@ class StateRowsPanel(CasePanel):
         if avoided := np.flatnonzero(invariants.avoided[state]).tolist():
             cells = [(row, action) for row in range(above, len(values)) for action in avoided]
             marks.append(Marks("avoided by all", colours.theirs, cells=cells, shape="cross"))
-        if selected := np.flatnonzero(
-            np.isin(self.ids, list(self.explorer.selected.cases))
-        ).tolist():
-            marks += [Marks("selected", colours.retrieval, selected)] * (len(selected) < len(kept))
+        selected = np.flatnonzero(np.isin(self.ids, list(self.explorer.selected.cases))).tolist()
+        if 0 < len(selected) < len(kept):
+            marks.append(Marks("selected", colours.retrieval, selected))
         names = [""] * above + [base.names[case] for case in rows.cases[kept].tolist()]
         names[band // 2] = "Mean"
         votes = rows.best.sum(axis=0).tolist()
 
         def detail(row: int, action: int) -> str:
-            value_line = (
-                f"Q: {number(rows.values[kept[row - above], action], 8)}\n" if row >= above else ""
-            )
-            return f"{value_line}Best in {votes[action]:,} of {counted(count, 'case')}"
+            text = f"Best in {votes[action]:,} of {counted(count, 'case')}"
+            if row < above:
+                return text
+            return f"Q: {number(rows.values[kept[row - above], action], 8)}\n{text}"
 
         agreed = agreement(invariants, state, base.actions)
-        if invariants.avoid_only[state]:
-            agreed = f"agree only to {agreed}"
-        elif not agreed:
-            agreed = "agree" if invariants.invariant[state] else "differ"
-        verdict = (
-            f"the cases {agreed}" if invariants.evident[state] else "too few rows count as evidence"
-        )
+        verdict = f"the cases {agreed or ('agree' if invariants.invariant[state] else 'differ')}"
+        if not invariants.evident[state]:
+            verdict = "too few rows count as evidence"
+        elif invariants.avoid_only[state]:
+            verdict = f"the cases agree only to {agreed}"
         part = f"{len(kept)} of " * (len(kept) < count)
         self.heatmap.column_axis.title = "Action (cases that rank it best)"
         self.heatmap.show_cells(

@@ -171,12 +171,9 @@ class GroupsPanel(_TablePanel):
         if not (cells := self.new_cells(clustering, shown, has_room, differences)):
             return
         self._drawn, grouping, colours = found, drawn.grouping, group_colours(drawn)
-        titles, sizes = grouping.titles, grouping.sizes
+        titles, sizes, labels = grouping.titles, grouping.sizes, grouping.labels
         captions = [
-            (
-                f"{titles[each]} ({sizes[each]:,})" if has_room else grouping.labels[each],
-                colours[each],
-            )
+            (f"{titles[each]} ({sizes[each]:,})" if has_room else labels[each], colours[each])
             for each in shown.groups
         ]
         marks = list(cells.marks)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.jobs import LatestJobQueue
-from qtviz.gui.widgets.controls import checkbox
+from qtviz.gui.widgets.controls import checkbox, fill
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.form import SettingsForm
@@ -40,11 +40,8 @@ class WarmStartDialog(CheckedDialog):
             for use, text in self._starter.uses.items()
         }
         holder = QWidget()
-        column = QVBoxLayout(holder)
-        column.addWidget(label("What the new run takes from the analysis on screen:", "muted"))
-        for box in self._boxes.values():
-            column.addWidget(box)
-        column.addStretch()
+        heading = label("What the new run takes from the analysis on screen:", "muted")
+        fill(QVBoxLayout(holder), heading, *self._boxes.values(), None)
         self.form = SettingsForm(usual_settings(app, game, purpose))
         self.form.open_on(holder, "Findings")
         intro = "The decision tree plays as the agent called policy." * (purpose == "policy")
