@@ -9,6 +9,7 @@ from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.equations import value_distance
 from qtviz.qcases.evidence import Evidence
 from qtviz.runs.progress import Progress
+from qtviz.runs.rows import Floats, Ints
 
 MAX_PAIRS = 50_000
 """Per state. Beyond this, a share of pairs or rows with missing cells are judged on a sample."""
@@ -20,9 +21,9 @@ _MAX_TIED = 8
 class Agreement(NamedTuple):
     """For each state of a batch. Scores are −inf where there is no pair to compare."""
 
-    scores: NDArray[np.float64]
-    worst: NDArray[np.float64]
-    pairs: NDArray[np.int64]
+    scores: Floats
+    worst: Floats
+    pairs: Ints
     """Shape (states, 2): the worst pair's rows."""
 
 
@@ -112,8 +113,8 @@ def row_agreement(
 
 
 def _farthest(
-    evidence: Evidence, rows: NDArray[np.float64], euclidean: bool, progress: Progress
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    evidence: Evidence, rows: Floats, euclidean: bool, progress: Progress
+) -> tuple[Floats, Ints]:
     """Each state's two most distant rows, exactly, and their distance."""
     from qtviz.qcases.kernels.pairs import farthest_pairs
 
@@ -134,9 +135,7 @@ def _farthest(
     return farthest, order[pairs]
 
 
-def _pair_by_pair(
-    evidence: Evidence, state: int
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
+def _pair_by_pair(evidence: Evidence, state: int) -> tuple[Ints, Floats, Floats]:
     """The comparable pairs of one state's rows, with their mean differences and cosines."""
     from qtviz.qcases.kernels.pairs import compare_rows
 

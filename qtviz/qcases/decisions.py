@@ -11,8 +11,7 @@ from qtviz.qcases.hooks import StatePart, base_hooks
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.rules import recommended_actions
 from qtviz.qcases.settings import DecisionSource
-
-Indices = NDArray[np.int64]
+from qtviz.runs.rows import Floats, Ints
 
 _MAX_CUTS = 16
 """Along one axis of one node. With every cut to choose from, noise is peeled off state by state."""
@@ -41,7 +40,7 @@ class Decision(NamedTuple):
 class DecisionTree:
     nodes: tuple[Decision, ...]
     """Depth first, from the root."""
-    policy: Indices
+    policy: Ints
     """Each state's action: its own if it has one, and otherwise the tree's guess."""
 
 
@@ -115,18 +114,18 @@ def _ascending_numbers(levels: tuple[str, ...]) -> bool:
         return False
 
 
-def _count(rows: Indices, height: int, columns: Indices, width: int) -> Indices:
+def _count(rows: Ints, height: int, columns: Ints, width: int) -> Ints:
     return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)
 
 
 def _best_splits(
     parts: list[StatePart],
-    states: Indices,
-    at: Indices,
+    states: Ints,
+    at: Ints,
     known: NDArray[np.bool_],
-    wanted: Indices,
+    wanted: Ints,
     nodes: int,
-) -> tuple[Indices, Indices, Indices]:
+) -> tuple[Ints, Ints, Ints]:
     """For each node the part to ask about and where to cut it, and for each state its branch."""
     asked, cuts = np.zeros((2, nodes), np.int64)
     least, branches = np.full(nodes, np.inf), np.zeros(len(states), np.int64)
@@ -149,9 +148,7 @@ def _best_splits(
     return asked, cuts, branches
 
 
-def _best_cuts(
-    owners: Indices, values: Indices, counts: Indices, nodes: int
-) -> tuple[NDArray[np.float64], Indices]:
+def _best_cuts(owners: Ints, values: Ints, counts: Ints, nodes: int) -> tuple[Floats, Ints]:
     """For each node, the entropy that its best cut leaves, or infinity, and that cut.
 
     `counts` has the actions of the states with each of a node's `values`, which ascend.
@@ -170,7 +167,7 @@ def _best_cuts(
     return entropies, cuts
 
 
-def _entropy(counts: Indices) -> NDArray[np.float64]:
+def _entropy(counts: Ints) -> Floats:
     """Each row's entropy in bits, times its total."""
     shares = np.maximum(counts, 1) / counts.sum(axis=1, keepdims=True)
     return np.asarray(-(counts * np.log2(shares)).sum(axis=1))

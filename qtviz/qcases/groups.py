@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
 from qtviz.qcases.bins import bin_feature
 from qtviz.qcases.checkpoints import runs_of
 from qtviz.runs.errors import SettingError
+from qtviz.runs.rows import Floats, Ints
 
 CLUSTER, OPPONENT, RUN = "cluster", "opponent", "run"
 _TRUTH_VALUES = {"true", "false", "yes", "no"}
@@ -21,7 +21,7 @@ class Grouping:
     """What the cases are grouped by."""
     labels: tuple[str, ...]
     """Each group's value, such as "sarsa" or "0.1 to 0.3"."""
-    codes: NDArray[np.int64]
+    codes: Ints
     """Each case's group; UNKNOWN if it lacks the feature."""
     ordered: bool = False
     """Whether the groups are ranges of a number, in ascending order."""
@@ -32,7 +32,7 @@ class Grouping:
         return len(self.labels)
 
     @property
-    def sizes(self) -> NDArray[np.int64]:
+    def sizes(self) -> Ints:
         return np.bincount(self.codes[self.codes != UNKNOWN], minlength=len(self))
 
     @property
@@ -43,10 +43,10 @@ class Grouping:
             return self.labels
         return tuple(f"{self.name} {label}" for label in self.labels)
 
-    def members(self, group: int) -> NDArray[np.int64]:
+    def members(self, group: int) -> Ints:
         return np.flatnonzero(self.codes == group)
 
-    def counts_by(self, clusters: NDArray[np.int64]) -> NDArray[np.int64]:
+    def counts_by(self, clusters: Ints) -> Ints:
         """Cases by cluster and group. A last column counts those that are in no group."""
         rows, width = int(clusters.max(initial=-1)) + 1, len(self) + 1
         counts = np.bincount(clusters * width + self.codes % width, minlength=rows * width)
@@ -64,7 +64,7 @@ class Grouping:
         return sorted(np.argsort(-self.sizes, kind="stable")[:most].tolist())
 
 
-def by_feature(feature: Feature, values: NDArray[np.float64], bins: int = 4) -> Grouping:
+def by_feature(feature: Feature, values: Floats, bins: int = 4) -> Grouping:
     """A group for each category or, of up to `bins` numbers, for each number; else equal ranges."""
     few = len(np.unique(values[~np.isnan(values)])) <= bins
     binned = bin_feature(feature, values, 0 if few else bins)
@@ -77,7 +77,7 @@ def by_features(base: CaseBase, bins: int = 4) -> list[Grouping]:
     return [by_feature(feature, values, bins) for feature, values in columns]
 
 
-def by_cluster(labels: NDArray[np.int64]) -> Grouping:
+def by_cluster(labels: Ints) -> Grouping:
     count = int(labels.max(initial=-1)) + 1
     return Grouping(CLUSTER, tuple(map(str, range(count))), labels, clusters=True)
 
@@ -91,9 +91,7 @@ def grouping_names(base: CaseBase) -> list[str]:
     return [*(name for name in (CLUSTER, *known) if name not in hidden), *features]
 
 
-def group_by(
-    base: CaseBase, name: str, clusters: NDArray[np.int64] | None = None, bins: int = 4
-) -> Grouping:
+def group_by(base: CaseBase, name: str, clusters: Ints | None = None, bins: int = 4) -> Grouping:
     """The grouping of this name, in any letter case. `clusters` is each case's; by default, 0."""
     names = [feature.name for feature in base.features]
     folded = [each.casefold() for each in names]

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any, Generic, Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.registry import game_named, game_names
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.run import Run, S
 
 Purpose = Literal["plain", "findings", "policy"]
@@ -21,7 +19,7 @@ class StatePart(NamedTuple):
     """Something about a state that a decision tree can ask."""
 
     name: str
-    codes: NDArray[np.int64]
+    codes: Ints
     """Its value in each state."""
     levels: tuple[str, ...]
     """The values' names."""
@@ -51,7 +49,7 @@ class CaseHooks:
     describe_rule: Callable[[str, str, bool], str] | None = None
     """A sentence, given a state's label, an action's, and whether that is good or bad there."""
     state_parts: Callable[[CaseBase], list[StatePart]] | None = None
-    query_at: Callable[[Run[Any], int], NDArray[np.float64]] | None = None
+    query_at: Callable[[Run[Any], int], Floats] | None = None
     """The features of a run's situation at a cursor."""
     why_no_cases: Callable[[Run[Any]], str] = lambda run: ""
     """A message, if the run will never store a case."""

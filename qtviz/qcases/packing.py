@@ -16,6 +16,7 @@ from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables, joined_ranges
 from qtviz.runs.progress import Progress
+from qtviz.runs.rows import Floats, Ints
 
 _BAND = 64
 """The rows of a distance matrix that are filled at a time: their tables stay in the cache."""
@@ -121,7 +122,7 @@ def is_sparse(packed: PackedTables) -> bool:
     return not len(packed.flat) and not len(packed.best)
 
 
-def repacked(packed: PackedTables, kept: NDArray[np.int64]) -> tuple[PackedTables, int]:
+def repacked(packed: PackedTables, kept: Ints) -> tuple[PackedTables, int]:
     """Only these tables' lists, followed by as much free space, and where that space starts."""
     starts, entries = joined_ranges(packed.firsts[kept], packed.sizes[kept])
     packed.firsts[kept] = starts[:-1]
@@ -139,9 +140,7 @@ def pair_buffer(packed: PackedTables) -> PairBuffer:
     return PairBuffer(np.empty(length, np.int32), np.empty(length), np.empty(length))
 
 
-def fill_distances(
-    packed: PackedTables, row: int, column: int, out: NDArray[np.float64], skip: int = 0
-) -> None:
+def fill_distances(packed: PackedTables, row: int, column: int, out: Floats, skip: int = 0) -> None:
     """Set `out[i, j]` to the distance of tables `row + i` and `column + j`, for j from `skip`."""
     if packed.metric == COSINE and len(packed.flat):
         others = packed.flat[column + skip : column + out.shape[1]]

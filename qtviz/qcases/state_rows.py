@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 from qtviz.qcases.equations import centred
 from qtviz.qcases.tables import QTables, best_actions
 from qtviz.runs.errors import SettingError
+from qtviz.runs.rows import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
 class StateRows:
-    cases: NDArray[np.int64]
+    cases: Ints
     """The positions of the cases that visited the state."""
-    values: NDArray[np.float64]
+    values: Floats
     """Shape (cases, actions)."""
     visits: NDArray[np.int32] | None
 
     @property
-    def centred(self) -> NDArray[np.float64]:
+    def centred(self) -> Floats:
         return centred(self.values)
 
     @property
@@ -46,9 +47,7 @@ def find_state(states: Sequence[str], state: str | int) -> int:
     )
 
 
-def state_rows(
-    tables: QTables, state: int, cases: NDArray[np.int64], min_visits: int = 1
-) -> StateRows:
+def state_rows(tables: QTables, state: int, cases: Ints, min_visits: int = 1) -> StateRows:
     """The rows of those of `cases` that visited the state enough, in the order of `cases`."""
     entries = np.flatnonzero(tables.cells // tables.shape[1] == state)
     rows = tables.as_rows(entries.searchsorted(tables.starts), entries).take(cases)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.progress import Progress
+from qtviz.runs.rows import Floats, Ints
 
 LARGEST_VALUE = 1e100
 """Sums of squares of larger values could overflow."""
@@ -27,9 +28,7 @@ class DamagedCases(QtvizError, ValueError):
     """Cases that cannot be right, such as those of a damaged file."""
 
 
-def joined_ranges(
-    firsts: NDArray[Any], sizes: NDArray[Any]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def joined_ranges(firsts: NDArray[Any], sizes: NDArray[Any]) -> tuple[Ints, Ints]:
     """Lay stretches of entries end to end: where each then starts, and each entry's old index."""
     starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
     return starts, np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], sizes)
@@ -44,10 +43,10 @@ class QTables:
 
     shape: tuple[int, int]
     """(states, actions)"""
-    starts: NDArray[np.int64]
+    starts: Ints
     cells: NDArray[np.int32]
     """Each entry's `state * actions + action`, at most once per table."""
-    values: NDArray[np.float64]
+    values: Floats
     visits: NDArray[np.int32] | None = None
     """None if the tables came without counts."""
 
@@ -78,7 +77,7 @@ class QTables:
         return len(self.starts) - 1
 
     @property
-    def owners(self) -> NDArray[np.int64]:
+    def owners(self) -> Ints:
         """Each entry's table."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
@@ -124,7 +123,7 @@ class QTables:
         span = high - low
         return max(float(span), sys.float_info.min) if span > 0 else 1.0
 
-    def row_starts(self) -> NDArray[np.int64]:
+    def row_starts(self) -> Ints:
         """Where each row that lists anything starts, and then the end. Cells must be ascending."""
         states = self.cells // self.shape[1]
         begins = np.ones(len(states) + 1, bool)
@@ -132,16 +131,16 @@ class QTables:
         begins[self.starts] = True
         return np.flatnonzero(begins)
 
-    def row_owners(self, bounds: NDArray[np.int64]) -> NDArray[np.int64]:
+    def row_owners(self, bounds: Ints) -> Ints:
         """Given the `row_starts`, each row's table."""
         return np.repeat(np.arange(len(self)), np.diff(np.searchsorted(bounds, self.starts)))
 
-    def row_extremes(self, bounds: NDArray[np.int64], extreme: np.ufunc) -> NDArray[np.float64]:
+    def row_extremes(self, bounds: Ints, extreme: np.ufunc) -> Floats:
         """Given the `row_starts`, each row's `np.fmin` or `np.fmax`."""
         unlisted = np.where(np.diff(bounds) < self.shape[1], 0.0, np.nan)
         return np.asarray(extreme(extreme.reduceat(self.values, bounds[:-1]), unlisted))
 
-    def rows_visited(self, bounds: NDArray[np.int64], visits: int = 1) -> NDArray[np.bool_]:
+    def rows_visited(self, bounds: Ints, visits: int = 1) -> NDArray[np.bool_]:
         """Given the `row_starts`, the rows that had this many visits.
 
         Without counts, a row is visited unless all the cells that it has are equal.
@@ -156,7 +155,7 @@ class QTables:
         firsts, sizes = self.starts[:-1][chosen], np.diff(self.starts)[chosen]
         return self._of_entries(*joined_ranges(firsts, sizes))
 
-    def as_rows(self, starts: NDArray[np.int64], entries: NDArray[np.int64]) -> QTables:
+    def as_rows(self, starts: Ints, entries: Ints) -> QTables:
         """These entries as tables of one state, given where each row starts among them."""
         rows = self._of_entries(starts, entries)
         return replace(rows, shape=(1, self.shape[1]), cells=rows.cells % self.shape[1])
@@ -172,7 +171,7 @@ class QTables:
             own = slice(self.starts[first], self.starts[stop])
             yield self._of_entries(self.starts[first : stop + 1] - own.start, own)
 
-    def dense(self) -> NDArray[np.float64]:
+    def dense(self) -> Floats:
         """All values, shape (cases, states, actions)."""
         return self._spread(self.values)
 
@@ -180,7 +179,7 @@ class QTables:
         """All visit counts, shape (cases, states, actions)."""
         return None if self.visits is None else self._spread(self.visits)
 
-    def _of_entries(self, starts: NDArray[np.int64], entries: NDArray[np.int64] | slice) -> QTables:
+    def _of_entries(self, starts: Ints, entries: Ints | slice) -> QTables:
         visits = None if self.visits is None else self.visits[entries]
         return QTables(self.shape, starts, self.cells[entries], self.values[entries], visits)
 
@@ -190,7 +189,7 @@ class QTables:
         return flat.reshape(len(self), *self.shape)
 
 
-def best_actions(rows: NDArray[np.float64]) -> NDArray[np.bool_]:
+def best_actions(rows: Floats) -> NDArray[np.bool_]:
     """Which cells are highest along the last axis, ties included."""
     top = np.fmax.reduce(rows, axis=-1, keepdims=True)
     return np.asarray(rows >= top - TIE * np.fmax.reduce(np.abs(rows), axis=-1, keepdims=True))

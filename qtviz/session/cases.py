@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.files.store.contents import CaseNote, Contents
 from qtviz.qcases.base import CaseBase
@@ -15,6 +14,7 @@ from qtviz.qcases.log import present_ids, read_cases
 from qtviz.qcases.naming import UNNAMED, Naming, named
 from qtviz.runs.errors import SettingError
 from qtviz.runs.registry import game_named
+from qtviz.runs.rows import Ints
 from qtviz.runs.run import Run
 
 NO_CASES_YET = "There are no cases at this moment. Space plays on, and End goes to the end."
@@ -30,16 +30,14 @@ def edited_base(
     return edited_cases(run, notes, kept_ids(run, notes, cursor), naming)
 
 
-def kept_ids(
-    run: Run[Any], notes: Mapping[int, CaseNote], cursor: int | None = None
-) -> NDArray[np.int64]:
+def kept_ids(run: Run[Any], notes: Mapping[int, CaseNote], cursor: int | None = None) -> Ints:
     """The cases in the base at a cursor, by default the end, that the user has not deleted."""
     ids = present_ids(run.record, run.steps if cursor is None else cursor)
     return ids[~np.isin(ids, [id_ for id_, note in notes.items() if note.deleted])]
 
 
 def edited_cases(
-    run: Run[Any], notes: Mapping[int, CaseNote], ids: NDArray[np.int64], naming: Naming
+    run: Run[Any], notes: Mapping[int, CaseNote], ids: Ints, naming: Naming
 ) -> CaseBase:
     """The cases with these ascending ids, under the user's names."""
     base = named(read_cases(run, ids), naming)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qtviz.qcases.convergence import Convergence, Floats
+from qtviz.qcases.convergence import Convergence
 from qtviz.qcases.groups import Grouping, group_by
 from qtviz.qcases.learning_curves import GroupCurves, RunGroup, answer, group_curves, group_runs
 from qtviz.runs.estimates import trailing_mean
+from qtviz.runs.rows import Floats
 
 _SMOOTHED_FROM, _SMOOTHED_POINTS = 300, 100
 

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.qcases.differences import MAX_COMPARED
 from qtviz.qcases.heatmaps import TableMap, centroid_map, difference_map, side_by_side, spread_map
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.modes import Mode
 from qtviz.runs.progress import Progress, silent
+from qtviz.runs.rows import Ints
 from qtviz.session.prepared_analysis import ClusteredCases
 
 View = Literal["table", "spread", "difference"]
 RowFilter = Literal["all", "visited", "invariant"]
 RowOrder = Literal["state", "contrast", "agreement"]
-Cases = NDArray[np.int64]
 
 _MAX_CELLS_SIDE_BY_SIDE = 800_000
 
@@ -35,8 +34,8 @@ def heatmap_data(
     clustering: ClusteredCases,
     view: View,
     mode: Mode,
-    chosen: Cases,
-    pinned: Cases,
+    chosen: Ints,
+    pinned: Ints,
     progress: Progress = silent,
 ) -> HeatmapData:
     """With no case chosen: the newest case, the spread of all, or the two largest groups."""
@@ -76,7 +75,7 @@ def arranged_rows(
     keep: RowFilter,
     order: RowOrder,
     words: str,
-) -> NDArray[np.int64]:
+) -> Ints:
     """The states to show, from the top. Their names must contain `words`."""
     rows = np.arange(len(states))
     if order == "contrast":
@@ -94,13 +93,13 @@ def arranged_rows(
     return rows
 
 
-def _peers(clustering: ClusteredCases, chosen: Cases) -> Cases:
+def _peers(clustering: ClusteredCases, chosen: Ints) -> Ints:
     """The chosen cases or, if there is only one, its whole group."""
     grouping = clustering.grouping
     return grouping.members(grouping.codes[chosen[0]]) if len(chosen) == 1 else chosen
 
 
-def _two_sides(clustering: ClusteredCases, chosen: Cases, pinned: Cases) -> tuple[Cases, Cases]:
+def _two_sides(clustering: ClusteredCases, chosen: Ints, pinned: Ints) -> tuple[Ints, Ints]:
     """What a difference subtracts: the pinned cases, one of two cases or groups, or the rest."""
     every, labels = np.arange(len(clustering.base)), clustering.grouping.codes
     if len(pinned):

@@ -6,19 +6,19 @@ from numpy.typing import NDArray
 from qtviz.qcases.equations import norm, row_mean
 from qtviz.qcases.kernels.distances import dot
 from qtviz.qcases.kernels.packed_tables import PackedTables, PairBuffer, align
-from qtviz.qcases.kernels.rows import Floats
 from qtviz.qcases.tables import TIE
 from qtviz.runs.kernels.jit import entry, inner
 from qtviz.runs.kernels.streams import mix
+from qtviz.runs.rows import Floats, Ints
 
 
 @entry
 def flatten(
-    starts: NDArray[np.int64],
+    starts: Ints,
     cells: NDArray[np.int32],
     values: Floats,
     columns: NDArray[np.int32],
-    states: NDArray[np.int64],
+    states: Ints,
     scales: Floats,
     actions: int,
     means: Floats,

@@ -12,8 +12,9 @@ from qtviz.qcases.kernels.packed_tables import (
     align,
     first_from,
 )
-from qtviz.qcases.kernels.rows import Floats, best_sets, centred_sums, cosine, policy_score
+from qtviz.qcases.kernels.rows import best_sets, centred_sums, cosine, policy_score
 from qtviz.runs.kernels.jit import bulky, entry, small, vectorised
+from qtviz.runs.rows import Floats
 
 _TILE = 4
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from qtviz.qcases.kernels.distances import distance
 from qtviz.qcases.kernels.packed_tables import PackedTables, PairBuffer
 from qtviz.runs.kernels.jit import entry, inner
-
-Indices = NDArray[np.int64]
+from qtviz.runs.rows import Ints
 
 _ROUNDING = 1e-12
 
@@ -24,11 +23,7 @@ def _leaf_distance(packed: PackedTables, a: int, b: int, pair: PairBuffer) -> fl
 
 @entry
 def join_at_closest_ends(
-    packed: PackedTables,
-    merges: Indices,
-    ends: Indices,
-    mirrored: NDArray[np.bool_],
-    pair: PairBuffer,
+    packed: PackedTables, merges: Ints, ends: Ints, mirrored: NDArray[np.bool_], pair: PairBuffer
 ) -> None:
     """Set which nodes are `mirrored` within their parents. `ends` takes two leaves a node."""
     leaves = len(merges) + 1
@@ -50,11 +45,11 @@ def join_at_closest_ends(
 @entry
 def mirror_subtrees(
     packed: PackedTables,
-    merges: Indices,
-    sizes: Indices,
+    merges: Ints,
+    sizes: Ints,
     mirrored: NDArray[np.bool_],
-    starts: Indices,
-    order: Indices,
+    starts: Ints,
+    order: Ints,
     improve: bool,
     pair: PairBuffer,
 ) -> int:

@@ -8,13 +8,12 @@ lowest. A new centroid's distances start as lower bounds too, and are measured w
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.qcases.kernels.centroids import merge_into_centroid
 from qtviz.qcases.kernels.distances import distance
 from qtviz.qcases.kernels.packed_tables import VALUE, PackedTables, PairBuffer
-from qtviz.qcases.kernels.rows import Floats
 from qtviz.runs.kernels.jit import entry, inner, small
+from qtviz.runs.rows import Floats, Ints
 
 CENTROID, SINGLE, COMPLETE, AVERAGE = range(4)
 STALE = -1
@@ -31,15 +30,15 @@ class Clusters(NamedTuple):
     linkage: int
     distances: Floats
     """Above the diagonal. With its sign bit set, an entry's magnitude is only a lower bound."""
-    active: NDArray[np.int64]
+    active: Ints
     """The clusters that are left, ascending, at the front."""
-    nearest: NDArray[np.int64]
+    nearest: Ints
     """The closest later cluster, or STALE."""
     lowest: Floats
     """The rounded distance to it or, if it is stale, a lower bound on that."""
-    members: NDArray[np.int64]
-    nodes: NDArray[np.int64]
-    merges: NDArray[np.int64]
+    members: Ints
+    nodes: Ints
+    merges: Ints
     heights: Floats
     """These two have an entry per merge."""
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.rows import Floats
 from qtviz.runs.kernels.jit import bulky, small
+from qtviz.runs.rows import Floats, Ints
 
 Cells = NDArray[np.int32]
 
@@ -26,8 +26,8 @@ class PackedTables(NamedTuple):
     """Shape (tables, columns): vectors whose city-block distance or cosine is the tables'."""
     squares: Floats
     """Each flat vector's squared length."""
-    firsts: NDArray[np.int64]
-    sizes: NDArray[np.int64]
+    firsts: Ints
+    sizes: Ints
     """Each table's stretch of `cells` (ascending), `values` and `counts`."""
     cells: Cells
     values: Floats

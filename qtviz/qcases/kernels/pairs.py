@@ -1,12 +1,10 @@
 """The pairs among each state's rows. State i has the rows `bounds[i]:bounds[i + 1]`."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qtviz.qcases.kernels.rows import Floats, centred_sums, cosine
+from qtviz.qcases.kernels.rows import centred_sums, cosine
 from qtviz.runs.kernels.jit import entry, vectorised
-
-Indices = NDArray[np.int64]
+from qtviz.runs.rows import Floats, Ints
 
 
 @vectorised
@@ -24,13 +22,13 @@ def _distances_from(columns: Floats, row: int, stop: int, squared: bool, out: Fl
 def farthest_pairs(
     columns: Floats,
     radii: Floats,
-    bounds: Indices,
+    bounds: Ints,
     first: int,
     stop: int,
     squared: bool,
     buffer: Floats,
     farthest: Floats,
-    pairs: Indices,
+    pairs: Ints,
 ) -> None:
     """Raise each state's `farthest`, and set its pair, from rows `first` to `stop` and later ones.
 
@@ -54,7 +52,7 @@ def farthest_pairs(
 
 
 @entry
-def compare_rows(rows: Floats, firsts: Indices, seconds: Indices, out: Floats) -> None:
+def compare_rows(rows: Floats, firsts: Ints, seconds: Ints, out: Floats) -> None:
     """Each pair's mean difference and cosine, or NaN if they have too few cells in common."""
     for i in range(len(firsts)):
         common, gap, xy, xx, yy = centred_sums(rows[firsts[i]], rows[seconds[i]], 0)

@@ -1,13 +1,10 @@
 """Retrieval as the agent does it: every case's weighted similarity, then the best few."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.qcases.equations import local_similarity
 from qtviz.runs.kernels.jit import entry, inner, shared
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from qtviz.runs.rows import Floats, Ints
 
 _BLOCK = 1024
 """Cases whose sums stay in the fastest cache while the features stream past."""

@@ -1,13 +1,11 @@
 """Two rows or tables compared cell by cell, on the cells that both have."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.qcases.equations import norm, row_mean, value_distance
 from qtviz.qcases.tables import TIE
 from qtviz.runs.kernels.jit import exact, inner, shared, small, vectorised
-
-Floats = NDArray[np.float64]
+from qtviz.runs.rows import Floats
 
 PARTIAL, PESSIMISTIC, OPTIMISTIC = range(3)
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Qt, Signal
 
 from qtviz.files.store.contents import CaseNote
@@ -28,13 +27,12 @@ from qtviz.qcases.naming import Naming
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
+from qtviz.runs.rows import Ints
 from qtviz.runs.run import Run
 from qtviz.session.analyses import SCORE_SETTINGS, Analyses, starting_settings
 from qtviz.session.cases import NO_CASES_YET, case_notes, edited_base, naming_of, with_naming
 from qtviz.session.compiling import COMPILER
 from qtviz.session.prepared_analysis import PREPARED_SETTINGS, ClusteredCases, PreparedAnalysis
-
-Cases = NDArray[np.int64]
 
 ALL, SELECTED = "all", "selected"
 
@@ -75,7 +73,7 @@ class Explorer(QObject):
         self._settings_of: dict[str, AnalysisSettings] = {}
         self._clustering: ClusteredCases | None = None
         self._highlighted: tuple[frozenset[int], frozenset[int]] | None = None
-        self._last_positions: tuple[PreparedAnalysis, frozenset[int], Cases] | None = None
+        self._last_positions: tuple[PreparedAnalysis, frozenset[int], Ints] | None = None
         self._last_invariants: tuple[tuple[object, ...], Invariants] | None = None
 
     @property
@@ -237,7 +235,7 @@ class Explorer(QObject):
             self._last_invariants = asked, found[1].judge(*asked[1:])
         return self._last_invariants[1]
 
-    def scoped(self, clustering: ClusteredCases) -> Cases:
+    def scoped(self, clustering: ClusteredCases) -> Ints:
         """The cases of the scope, or all if it has none."""
         cases = np.empty(0, np.int64)
         if self.scope == SELECTED:
@@ -258,7 +256,7 @@ class Explorer(QObject):
             self._highlighted = None
         return self._highlighted[1] if self._highlighted else cases
 
-    def chosen(self, clustering: ClusteredCases) -> Cases:
+    def chosen(self, clustering: ClusteredCases) -> Ints:
         """The positions of the selected cases."""
         prepared, ids, known = clustering.prepared, self.selected.cases, self._last_positions
         if known is None or known[0] is not prepared or known[1] is not ids:
@@ -269,7 +267,7 @@ class Explorer(QObject):
         self.app.selection.select(self.workspace.source_id, **parts)
 
     def pick(
-        self, ids: Cases, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
+        self, ids: Ints, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
     ) -> None:
         """Select cases. With Ctrl, add them or, if all are selected, take them away."""
         picked, before = frozenset(ids.tolist()), self.selected.cases

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtWidgets import QScrollBar
 
 from qtviz.gui.widgets.annotated_heatmap import AnnotatedHeatmap, TextColumn
@@ -22,6 +21,7 @@ from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.qcases.wording import agreement
 from qtviz.runs.formatting import counted, number
+from qtviz.runs.rows import Floats, Ints
 from qtviz.session.prepared_analysis import ClusteredCases
 
 _SCOPES = {ALL: "All cases", SELECTED: "Selected cases"}
@@ -126,7 +126,7 @@ class InvariantsPanel(CasePanel):
         self.heatmap.remark.set_text(_remark(invariants, forms))
         self.heatmap.show_annotated(cells, _text_columns(invariants, forms, states, base.actions))
 
-    def _page_of(self, ranked: NDArray[np.int64]) -> NDArray[np.int64]:
+    def _page_of(self, ranked: Ints) -> Ints:
         """The states that fit. A state that was selected elsewhere is scrolled to."""
         bar, page, state = self.scroll_bar, self.heatmap.page, self.explorer.selected.state
         bar.setRange(0, max(len(ranked) - page, 0))
@@ -154,17 +154,14 @@ class InvariantsPanel(CasePanel):
 
 
 def _text_columns(
-    invariants: Invariants,
-    forms: list[Invariants],
-    states: NDArray[np.int64],
-    actions: Sequence[str],
+    invariants: Invariants, forms: list[Invariants], states: Ints, actions: Sequence[str]
 ) -> list[TextColumn]:
     scores, colours = invariants.scores, theme()
     plain = [colours.text] * len(states)
     support = scores.support[states].tolist()
     thin = [rows < THIN_SUPPORT for rows in support]
 
-    def formatted(values: NDArray[np.float64], form: str) -> list[str]:
+    def formatted(values: Floats, form: str) -> list[str]:
         digits = 3 if form == "value" else 2
         return [f"{value:z.{digits}f}".replace("-", "−") for value in values[states].tolist()]
 
