@@ -29,8 +29,6 @@ from qtviz.runs.run import Run
 from qtviz.session.cases import case_notes, edited_base, naming_of, with_case_notes
 from qtviz.session.compiling import COMPILER
 
-_NO_OTHER_BASE = "There is no other case base here. Start a run, or add a file from the File menu."
-
 
 class Actions:
     """Each action applies to the case base and the cut that are on screen."""
@@ -97,7 +95,10 @@ class Actions:
             if game_named(run.game).has_qtables and id_ != player.run.id
         }
         if not runs:
-            app.failed.emit(SettingError(_NO_OTHER_BASE))
+            cause = (
+                "There is no other case base here. Start a run, or add a file from the File menu."
+            )
+            app.failed.emit(SettingError(cause))
             return
         choice = Choice("The other case base", {id_: run.name for id_, run in runs.items()})
 
@@ -113,8 +114,10 @@ class Actions:
                     with suppress(SettingError):
                         second = named(second, namings[0])
                 run = tables_run(merge_bases(first, second), f"{player.run.name} + {other.name}")
-                notes = [*map(ours.get, first.ids.tolist()), *map(theirs.get, second.ids.tolist())]
-                return run, notes
+                return run, [
+                    *map(ours.get, first.ids.tolist()),
+                    *map(theirs.get, second.ids.tolist()),
+                ]
 
             app.jobs.start("Merging the case bases", work, lambda made: self._add_merged(*made))
 
