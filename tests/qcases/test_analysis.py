@@ -175,7 +175,8 @@ from tests.qcases.samples import KINDS, awkward, base_of
 def compiled():
     parts = centroids, distances, linkage, pairs
     names = [each for part in parts for each in vars(part).values()]
-    return sum(len(getattr(each, "signatures", ())) for each in names)
+    dispatchers = [getattr(each, "_compiled", each) for each in names]
+    return sum(len(getattr(each, "signatures", ())) for each in dispatchers)
 warm.warm()
 before = compiled()
 for kind in KINDS:
