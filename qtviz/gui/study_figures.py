@@ -75,21 +75,12 @@ def show_curves(plot: Curves, result: PartResults, name: str, group: str) -> lis
 def show_means(plot: Intervals, result: PartResults, name: str) -> None:
     """A row for each cell, in order."""
     part, measured = result.part, result.measures[name]
-    measure, (_, mean, low, high) = measured.measure, measured.means
-    spreads = [
-        IntervalRow(
-            cell.condition,
-            colour_of(part, i),
-            measured.values[i],
-            mean[i],
-            low[i],
-            high[i],
-            cell.group,
-        )
-        for i, cell in enumerate(part.cells)
-    ]
-    _label(plot.bottom, measure)
-    title = _title(part, "", measured.means.runs.tolist())
+    means, spreads = measured.means, []
+    for i, cell in enumerate(part.cells):
+        numbers = measured.values[i], means.mean[i], means.low[i], means.high[i]
+        spreads.append(IntervalRow(cell.condition, colour_of(part, i), *numbers, cell.group))
+    _label(plot.bottom, measured.measure)
+    title = _title(part, "", means.runs.tolist())
     plot.show_rows(title, spreads, [f"Seed {seed}" for seed in part.seeds])
 
 

@@ -106,8 +106,8 @@ def test_a_second_launch_compiles_nothing():
 from numba.core import event
 from qtviz.session.compiling import KERNEL_PACKAGES, compile_package
 with event.install_recorder("numba:compile") as compiled:
-    for room in KERNEL_PACKAGES:
-        compile_package(room)
+    for package in KERNEL_PACKAGES:
+        compile_package(package)
 print(len(compiled.buffer))
 """
     launches = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))

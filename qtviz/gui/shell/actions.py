@@ -47,28 +47,16 @@ class Shell(NamedTuple):
 
 
 def window_commands(shell: Shell) -> list[Command]:
-    return [
-        *_files(shell),
-        *_edits(shell),
-        *_runs(shell),
-        *_moves(shell),
-        *_views(shell),
-        *_help(shell),
-    ]
+    groups = _files, _edits, _runs, _moves, _views, _help
+    return [command for group in groups for command in group(shell)]
 
 
 def context_commands(shell: Shell) -> list[Command]:
     """The commands that depend on the front workspace or the recent files, and Quit."""
-    workspace, files = shell.pages.current, shell.files
-    recent = [
-        Command(
-            "File",
-            f"Reopen {Path(path.parent.name, path.name)}",
-            partial(files.open, [path]),
-            starts_group=not index,
-        )
-        for index, path in enumerate(files.recent)
-    ]
+    workspace, files, recent = shell.pages.current, shell.files, []
+    for index, path in enumerate(files.recent):
+        text = f"Reopen {Path(path.parent.name, path.name)}"
+        recent.append(Command("File", text, partial(files.open, [path]), starts_group=not index))
     return [
         *recent,
         Command("File", "Quit", shell.window.close, ("Ctrl+Q",), starts_group=True),
@@ -86,6 +74,10 @@ def _panel_command(panel: Panel) -> Command:
 
 def _files(shell: Shell) -> list[Command]:
     files = shell.files
+
+    def has_view() -> bool:
+        return any(panel.in_front for panel in shell.pages.current.panels.values())
+
     return [
         Command("File", "New document", files.new, ("Ctrl+N",)),
         Command("File", "Open…", files.ask_open, ("Ctrl+O",)),
@@ -94,13 +86,7 @@ def _files(shell: Shell) -> list[Command]:
         Command("File", "Open the demo", files.open_demo),
         Command("File", "Save", files.save, ("Ctrl+S",), starts_group=True),
         Command("File", "Save as…", lambda: files.save(ask=True), ("Ctrl+Shift+S",)),
-        Command(
-            "Export",
-            "A view as a picture or film…",
-            shell.export,
-            ("Ctrl+E",),
-            lambda: any(panel.in_front for panel in shell.pages.current.panels.values()),
-        ),
+        Command("Export", "A view as a picture or film…", shell.export, ("Ctrl+E",), has_view),
     ]
 
 
@@ -134,18 +120,12 @@ def _edits(shell: Shell) -> list[Command]:
     def list_marks() -> None:
         prompts.accepted(BookmarksDialog(shell.window, app, pages))
 
+    mark = partial(add_bookmark, app, pages)
     return [
         Command("Edit", "Undo", undo, ("Ctrl+Z",), lambda: app.history.undo_label),
         Command("Edit", "Redo", redo, ("Ctrl+Shift+Z", "Ctrl+Y"), lambda: app.history.redo_label),
         Command("Edit", "Cancel work or clear the selection", escape, ("Esc",)),
-        Command(
-            "Edit",
-            "Bookmark this moment…",
-            lambda: add_bookmark(app, pages),
-            ("Ctrl+B",),
-            has_source,
-            starts_group=True,
-        ),
+        Command("Edit", "Bookmark this moment…", mark, ("Ctrl+B",), has_source, starts_group=True),
         Command("Edit", "Bookmarks…", list_marks, ("Ctrl+Shift+B",)),
         Command("Edit", "Remove this run or file", remove, (), has_source, starts_group=True),
     ]
@@ -220,26 +200,19 @@ def _views(shell: Shell) -> list[Command]:
     def is_dark() -> bool:
         return theme().name == "dark"
 
+    def swap_theme() -> None:
+        shell.set_theme("light" if is_dark() else "dark")
+
+    def present() -> None:
+        shell.present(not pages.presenting)
+
     return [
         *(
             Command("View", page.title, partial(pages.switch_to, key), (f"Ctrl+{number}",))
             for number, (key, page) in enumerate(PAGES.items(), start=1)
         ),
-        Command(
-            "View",
-            "Dark theme",
-            lambda: shell.set_theme("light" if is_dark() else "dark"),
-            ("Ctrl+D",),
-            checked=is_dark,
-            starts_group=True,
-        ),
-        Command(
-            "View",
-            "Presenter mode",
-            lambda: shell.present(not pages.presenting),
-            ("F5", "F11"),
-            checked=lambda: pages.presenting,
-        ),
+        Command("View", "Dark theme", swap_theme, ("Ctrl+D",), checked=is_dark, starts_group=True),
+        Command("View", "Presenter mode", present, ("F5", "F11"), checked=lambda: pages.presenting),
         Command("View", "Reset the layout", pages.rearrange, starts_group=True),
     ]
 

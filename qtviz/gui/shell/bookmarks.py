@@ -27,19 +27,12 @@ def add_bookmark(app: AppModel, pages: Pages) -> None:
     panels = tuple(key for key, panel in workspace.panels.items() if panel.in_front)
     few = len(panels) <= len(workspace.presented)
     mark, selected = workspace.bookmark(), app.selection.within(workspace.source_id)
-    note = prompts.text(
-        workspace, "Bookmark this moment", "A note; in a lesson, it is the caption:"
-    )
-    if note is not None:
-        update: dict[str, object] = {
-            "note": note,
-            "workspace": pages.key,
-            "panels": panels if few else (),
-        }
-        update |= {"cases": tuple(sorted(selected.cases)), "state": selected.state}
-        _set_bookmarks(
-            app, "add bookmark", (*app.contents.notes.bookmarks, mark.model_copy(update=update))
-        )
+    question = "A note; in a lesson, it is the caption:"
+    if (note := prompts.text(workspace, "Bookmark this moment", question)) is not None:
+        view = {"workspace": pages.key, "panels": panels if few else ()}
+        selection = {"cases": tuple(sorted(selected.cases)), "state": selected.state}
+        mark = mark.model_copy(update={"note": note, **view, **selection})
+        _set_bookmarks(app, "add bookmark", (*app.contents.notes.bookmarks, mark))
 
 
 def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
@@ -70,10 +63,10 @@ class BookmarksDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Bookmarks")
         self.resize(760, 380)
-        self._app, self._pages = app, pages
+        self._app = app
         self.list = TableView("Bookmarks")
         self.list.message = f"No bookmarks yet. {key_name('Ctrl+B')} marks the moment on screen."
-        self.list.picked.connect(lambda: self._with_chosen(self._visit))
+        self.list.on_row_picked(lambda index: visit(app, pages, self._marks[index]))
         self.buttons = {
             text: button(text, partial(self._with_chosen, act))
             for text, act in {
@@ -109,9 +102,6 @@ class BookmarksDialog(QDialog):
     def _with_chosen(self, act: Callable[[int], None]) -> None:
         for index in self.list.selected_rows():
             act(index)
-
-    def _visit(self, index: int) -> None:
-        visit(self._app, self._pages, self._marks[index])
 
     def _ask_note(self, index: int) -> None:
         if (note := prompts.text(self, "Edit note", "Note:", self._marks[index].note)) is not None:

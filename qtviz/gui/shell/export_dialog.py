@@ -60,39 +60,30 @@ class ExportDialog(CheckedDialog):
         self.pixels.setValue(self._panel.figure.width() * (1 if kind == _GIF else 3))
 
     def _export(self) -> None:
-        kind, panel = self.kind.value, self._panel
+        kind, panel, white = self.kind.value, self._panel, self.white.isChecked()
+        scale = self.pixels.value() / panel.figure.width()
+
+        def image() -> QImage:
+            with figures.on_white(panel) if white else nullcontext():
+                return figures.image_of(panel.figure, scale)
+
         if kind == _CLIPBOARD:
-            QGuiApplication.clipboard().setImage(self._image(panel))
+            QGuiApplication.clipboard().setImage(image())
             self._app.status_message.emit(f"Copied {panel.windowTitle()} to the clipboard")
             return
         kinds = {kind: (figures.KINDS | _GIF_KIND)[kind]}
-        if path := prompts.save_path(self, "Export a view", panel.key, kinds):
-            self._write_gif(path, panel) if kind == _GIF else self._write(path, panel)
-
-    def _write(self, path: Path, panel: Panel) -> None:
-        export_view(self._app, panel, path, self._scale(panel), white=self.white.isChecked())
-
-    def _write_gif(self, path: Path, panel: Panel) -> None:
-        steps = range(self.first.value(), self.last.value() + 1)
-        scale, white = self._scale(panel), self.white.isChecked()
-        VideoExport(self._app, self._workspace, steps, path, lambda: _image(panel, scale, white))
-
-    def _scale(self, panel: Panel) -> float:
-        return self.pixels.value() / panel.figure.width()
-
-    def _image(self, panel: Panel) -> QImage:
-        return _image(panel, self._scale(panel), self.white.isChecked())
+        path = prompts.save_path(self, "Export a view", panel.key, kinds)
+        if path and kind == _GIF:
+            steps = range(self.first.value(), self.last.value() + 1)
+            VideoExport(self._app, self._workspace, steps, path, image)
+        elif path:
+            export_view(self._app, panel, path, scale, white=white)
 
 
 def export_view(app: AppModel, panel: Panel, path: Path, scale: float, *, white: bool) -> None:
     with figures.on_white(panel) if white else nullcontext():
         figure = figures.capture(panel.figure, checked_suffix(path, figures.KINDS), scale)
     app.write(path, lambda path, _: figures.write_figure(figure, path))
-
-
-def _image(panel: Panel, scale: float, white: bool) -> QImage:
-    with figures.on_white(panel) if white else nullcontext():
-        return figures.image_of(panel.figure, scale)
 
 
 def _step_range(player: Player | None) -> tuple[QSpinBox, QSpinBox]:

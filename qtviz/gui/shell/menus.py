@@ -106,15 +106,11 @@ class Palette(QDialog):
             for each in self._all
             if all(w in f"{each.menu} {each.text}".casefold() for w in words)
         ]
+        keys = [", ".join(map(key_name, each.keys)) for each in found]
         columns = [
             Column("Menu", lambda row: found[row].menu, 10, colour=lambda _: theme().muted),
             Column("Action", lambda row: found[row].text),
-            Column(
-                "Keys",
-                lambda row: ", ".join(map(key_name, found[row].keys)),
-                17,
-                colour=lambda _: theme().muted,
-            ),
+            Column("Keys", lambda row: keys[row], 17, colour=lambda _: theme().muted),
         ]
         self.list.show_rows(len(found), columns)
         self.list.select_rows([0])

@@ -46,7 +46,6 @@ class Banner(QFrame):
         self.show()
 
     def hide_error(self) -> None:
-        """Hide the banner if it shows an error."""
         if self.property("tone") == "error":
             self.hide()
 
@@ -84,9 +83,8 @@ class Status(QStatusBar):
         slow = self._app.jobs.slow
         share: float | None = None
         if compiling := COMPILER.unfinished:
-            text = (
-                f"First launch: compiling {', '.join(KERNEL_PACKAGES[room] for room in compiling)}…"
-            )
+            names = ", ".join(KERNEL_PACKAGES[package] for package in compiling)
+            text = f"First launch: compiling {names}…"
             share = 1 - len(compiling) / len(KERNEL_PACKAGES)
         elif slow:
             text, share = f"{slow[0].label}…", slow[0].share

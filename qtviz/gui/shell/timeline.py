@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtWidgets import QSizePolicy
 
 from qtviz.files.store.contents import Bookmark
 from qtviz.gui.model.player import Player
+from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import Shape, draw_symbol
 from qtviz.gui.widgets.painting import SMALL
-from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
 _MAX_EVENTS = 400
@@ -44,10 +44,9 @@ class _Mark(NamedTuple):
 
 
 @catches_errors
-class Timeline(QWidget):
+class Timeline(Canvas):
     def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Timeline")
+        super().__init__("Timeline")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setMinimumWidth(160)
@@ -73,30 +72,29 @@ class Timeline(QWidget):
             _Track("Game", area.translated(0, area.height()), game.start + 1, game.stop),
         ]
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def draw(self, painter: QPainter) -> None:
         if (player := self.player) is None:
             return
         colours = theme()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(colours.font(SMALL))
-            for index, track in enumerate(self.tracks()):
-                y, now = track.area.center().y(), track.x(max(player.cursor, track.first))
-                painter.setPen(QColor(colours.muted))
-                caption = QRectF(0, track.area.top(), track.area.left(), track.area.height())
-                painter.drawText(caption, Qt.AlignmentFlag.AlignVCenter, track.caption)
-                groove = QRectF(track.area.left(), y - 2, track.area.width(), 4)
-                painter.fillRect(groove, QColor(colours.border))
-                groove.setRight(now)
-                painter.fillRect(groove, faded(colours.accent, 0.7))
-                if index == 0:
-                    self._draw_game_ends(painter, player, track)
-                for mark in self._marks(player, track, events=index > 0):
-                    place = QPointF(track.x(mark.cursor), y)
-                    draw_symbol(painter, mark.shape, mark.colour, place, 4 * colours.scale)
-                painter.setPen(colours.pen(colours.window, 2))
-                painter.setBrush(QColor(colours.text))
-                painter.drawEllipse(QPointF(now, y), 6.5 * colours.scale, 6.5 * colours.scale)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(colours.font(SMALL))
+        for index, track in enumerate(self.tracks()):
+            y, now = track.area.center().y(), track.x(max(player.cursor, track.first))
+            painter.setPen(QColor(colours.muted))
+            caption = QRectF(0, track.area.top(), track.area.left(), track.area.height())
+            painter.drawText(caption, Qt.AlignmentFlag.AlignVCenter, track.caption)
+            groove = QRectF(track.area.left(), y - 2, track.area.width(), 4)
+            painter.fillRect(groove, QColor(colours.border))
+            groove.setRight(now)
+            painter.fillRect(groove, faded(colours.accent, 0.7))
+            if index == 0:
+                self._draw_game_ends(painter, player, track)
+            for mark in self._marks(player, track, events=index > 0):
+                place = QPointF(track.x(mark.cursor), y)
+                draw_symbol(painter, mark.shape, mark.colour, place, 4 * colours.scale)
+            painter.setPen(colours.pen(colours.window, 2))
+            painter.setBrush(QColor(colours.text))
+            painter.drawEllipse(QPointF(now, y), 6.5 * colours.scale, 6.5 * colours.scale)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held = self._track_at(event.position())
@@ -111,16 +109,13 @@ class Timeline(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = None
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (player := self.player):
-            point = QPointF(event.pos())
-            if track := self._track_at(point):
-                near = self._marks_near(player, track, point.x())
-                where = cursor_text(player, near[0].cursor if near else track.cursor(point.x()))
-                texts = [mark.text for mark in near if mark.cursor == near[0].cursor]
-                QToolTip.showText(event.globalPos(), tip("\n".join([where, *texts])), self)
-            return True
-        return super().event(event)
+    def describe(self, point: QPointF) -> str:
+        if (player := self.player) is None or (track := self._track_at(point)) is None:
+            return ""
+        near = self._marks_near(player, track, point.x())
+        cursor = near[0].cursor if near else track.cursor(point.x())
+        texts = [mark.text for mark in near if mark.cursor == cursor]
+        return "\n".join([cursor_text(player, cursor), *texts])
 
     def _track_at(self, point: QPointF) -> _Track | None:
         tracks = self.tracks()

@@ -44,12 +44,8 @@ class VideoExport(QObject):
         if self._size.width() * self._size.height() * len(self._moments) > _MAX_PIXELS:
             raise SettingError("That film would be too large. Take fewer steps or a smaller width.")
         super().__init__(workspace)
-        self._app, self._workspace, self._player, self._grab_frame = (
-            app,
-            workspace,
-            player,
-            grab_frame,
-        )
+        self._app, self._workspace, self._player = app, workspace, player
+        self._grab_frame = grab_frame
         self._return_to = player.cursor
         self._frames: Queue[QImage] = Queue()
         self._taken = 0

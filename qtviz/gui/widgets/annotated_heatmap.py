@@ -7,10 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QWheelEvent
 
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.footnote import Footnote
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
 from qtviz.gui.widgets.painting import SMALL
-from qtviz.gui.widgets.plot import PaintedCell
+from qtviz.gui.widgets.plot import Footnote, PaintedCell
 from qtviz.gui.widgets.theme import theme
 
 _ROW_PIXELS = 16
@@ -49,6 +48,7 @@ class AnnotatedHeatmap(Heatmap):
         self.move_cell(self._head, 0, 0, columns=4)
         self.move_cell(self._bar, 1, 3)
         self.cells.addItem(self.texts, 1, 2, rowspan=2)
+        self.data_cells.append(self.texts)  # where x lies beyond the last column
         self.remark = Footnote()
         self.cells.addItem(self.remark, 3, 0, colspan=4)
         self.view.sigResized.connect(lambda: self.resized.emit())
@@ -70,13 +70,6 @@ class AnnotatedHeatmap(Heatmap):
                 entries = [each for each in entries if each.expendable < level]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))
-
-    def data_at(self, pixel: QPointF) -> QPointF | None:
-        """Over the text too, where x lies beyond the last column."""
-        at = self.mapToScene(pixel.toPoint())
-        if not self.message and self.texts.sceneBoundingRect().contains(at):
-            return QPointF(self.view.mapSceneToView(at))
-        return super().data_at(pixel)
 
     def describe(self, point: QPointF) -> str:
         row = self._text_row(point)

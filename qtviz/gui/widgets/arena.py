@@ -15,8 +15,16 @@ from qtviz.domination.spaces import OWNER_LETTERS, UNOWNED
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.curves import polygon
 from qtviz.gui.widgets.legend import Heading, LegendEntry, Shape, draw_symbol
-from qtviz.gui.widgets.painting import CENTRE, set_text_style
+from qtviz.gui.widgets.painting import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    fill_rounded,
+    set_bold_font,
+    set_text_style,
+)
 from qtviz.gui.widgets.theme import faded, theme
+from qtviz.runs.rows import Ints
 
 _BOT_SHAPES: tuple[Shape, Shape] = ("circle", "diamond")
 _OWNERS = ("unowned", "friendly", "enemy")
@@ -33,7 +41,7 @@ class Scene:
     teams: tuple[str, str]
     score_limit: int
     frame: Frame | None = None
-    orders: NDArray[np.int64] | None = None
+    orders: Ints | None = None
     """Shape (2, bots): the location that each bot was sent to."""
 
 
@@ -67,9 +75,8 @@ def draw_ground(
     """The floor, its walls, the spawn points, and each location with its number and owner."""
     colours, cell = theme(), to_pixels.m11()
     floor = to_pixels.map(_floor(arena))
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colours.border))
-    painter.drawRoundedRect(to_pixels.mapRect(QRectF(0, 0, *arena.walls.shape[::-1])), cell, cell)
+    ground = to_pixels.mapRect(QRectF(0, 0, *arena.walls.shape[::-1]))
+    fill_rounded(painter, ground, colours.border, cell)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.fillPath(floor, QColor(colours.window))
@@ -78,23 +85,18 @@ def draw_ground(
     for spawn in arena.spawns.tolist():
         place = to_pixels.map(QPointF(*spawn))
         draw_symbol(painter, "outline", faded(colours.muted, 0.55), place, cell * 0.3)
-    radius = cell * _LOCATION_CELLS
-    font = colours.font(bold=True)
-    font.setPixelSize(max(9, round(cell * 1.15)))
-    painter.setFont(font)
+    radius, size = cell * _LOCATION_CELLS, max(9, round(cell * 1.15))
+    set_bold_font(painter, size)
     for index, (location, owner) in enumerate(zip(arena.locations.tolist(), owners, strict=True)):
         colour = colours.muted if owner == UNOWNED else team_colour(owner - 1)
         centre = to_pixels.map(QPointF(*location))
         painter.setPen(colours.pen(faded(colour, 0.9), 1.5))
         painter.setBrush(faded(colour, 0.08 if owner == UNOWNED else 0.2))
         painter.drawEllipse(centre, radius, radius)
-        size = font.pixelSize()
         badge = QRectF(
             centre.x() - 1.4 * size, centre.y() - radius - 0.75 * size, 2.8 * size, 1.4 * size
         )
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
-        painter.drawRoundedRect(badge, 0.7 * size, 0.7 * size)
+        fill_rounded(painter, badge, colour, 0.7 * size)
         painter.setPen(QColor(colours.panel))
         painter.drawText(badge, CENTRE, f"{index + 1} {OWNER_LETTERS[owner]}")
 
@@ -102,9 +104,7 @@ def draw_ground(
 def draw_bot(painter: QPainter, side: int, bot: int, centre: QPointF, radius: float) -> None:
     draw_symbol(painter, _BOT_SHAPES[side], theme().window, centre, radius + 1.5)
     draw_symbol(painter, _BOT_SHAPES[side], team_colour(side), centre, radius)
-    font = theme().font(bold=True)
-    font.setPixelSize(max(7, round(radius * 1.25)))
-    painter.setFont(font)
+    set_bold_font(painter, max(7, radius * 1.25))
     painter.setPen(QColor(theme().panel))
     painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), CENTRE, str(bot + 1))
 
@@ -155,13 +155,9 @@ class ArenaView(Canvas):
         owners = frame.owners.tolist() if frame else [UNOWNED] * len(scene.arena.locations)
         height, width = scene.arena.walls.shape
         ground = to_pixels.mapRect(QRectF(0, 0, width, height))
-        wide = min(area.width(), max(ground.width(), 380 * theme().scale))
-        board = QRectF(
-            area.center().x() - wide / 2,
-            ground.top() - 38 * theme().scale,
-            wide,
-            34 * theme().scale,
-        )
+        scale = theme().scale
+        wide = min(area.width(), max(ground.width(), 380 * scale))
+        board = QRectF(area.center().x() - wide / 2, ground.top() - 38 * scale, wide, 34 * scale)
         self._draw_scores(painter, board, scene)
         draw_ground(painter, scene.arena, to_pixels, owners)
         if frame and scene.orders is not None:
@@ -189,40 +185,32 @@ class ArenaView(Canvas):
         colours, half = theme(), area.width() / 2 - 6
         for side, score in enumerate(scene.frame.scores if scene.frame else (0, 0)):
             box = QRectF(area.left() + side * (half + 12), area.top(), half, area.height() - 7)
-            outer, inner = (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)[
-                :: 1 - 2 * side
-            ]
+            outer, inner = (RIGHT, LEFT) if side else (LEFT, RIGHT)
             inset, radius = 18 * colours.scale, 5.5 * colours.scale
             badge = QPointF(box.right() - radius if side else box.left() + radius, box.center().y())
             draw_symbol(painter, _BOT_SHAPES[side], team_colour(side), badge, radius)
             set_text_style(painter, colours.text, 1)
             name = box.adjusted(inset * (1 - side), 0, -inset * side, 0)
-            painter.drawText(name, outer | Qt.AlignmentFlag.AlignVCenter, scene.teams[side])
+            painter.drawText(name, outer, scene.teams[side])
             set_text_style(painter, team_colour(side), 1.6, bold=True)
-            painter.drawText(box, inner | Qt.AlignmentFlag.AlignVCenter, str(score))
+            painter.drawText(box, inner, str(score))
             bar = QRectF(box.left(), area.bottom() - 5, half, 4)
             painter.fillRect(bar, QColor(colours.border))
             rest = half * (1 - min(1, score / scene.score_limit))
-            painter.fillRect(
-                bar.adjusted(rest * side, 0, -rest * (1 - side), 0), QColor(team_colour(side))
-            )
+            bar.adjust(rest * side, 0, -rest * (1 - side), 0)
+            painter.fillRect(bar, QColor(team_colour(side)))
 
     @staticmethod
     def _draw_orders(
-        painter: QPainter,
-        to_pixels: QTransform,
-        arena: Arena,
-        frame: Frame,
-        orders: NDArray[np.int64],
+        painter: QPainter, to_pixels: QTransform, arena: Arena, frame: Frame, orders: Ints
     ) -> None:
         for side, bot in np.argwhere(frame.alive).tolist():
             x, y = place = frame.positions[side, bot]
             way = way_to(arena, int(y) * arena.walls.shape[1] + int(x), orders[side, bot])
             if len(way) > 2:
                 points = np.vstack([place, arena.centres[way[1:]]])
-                painter.setPen(
-                    theme().pen(faded(team_colour(side), 0.75), 1.5, Qt.PenStyle.DotLine)
-                )
+                colour = faded(team_colour(side), 0.75)
+                painter.setPen(theme().pen(colour, 1.5, Qt.PenStyle.DotLine))
                 painter.drawPolyline(to_pixels.map(polygon(*points.T)))
 
     @staticmethod

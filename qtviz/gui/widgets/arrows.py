@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.eliding import one_line
-from qtviz.gui.widgets.painting import CENTRE
+from qtviz.gui.widgets.painting import CENTRE, set_bold_font
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.policy_maps import directions
 
@@ -67,10 +67,9 @@ class ActionPainter:
             painter.setPen(pen)
             if len(rows):
                 draw_lines(painter, _arrows(centres + corner.toTuple(), reach, tied))
-        font = theme().font(bold=True)
-        font.setPixelSize(round(min(max(0.24 * side, min(0.8 * side, 11)), 14 * theme().scale)))
-        painter.setFont(font)
-        width, shortened = QFontMetricsF(font).horizontalAdvance, np.zeros_like(self._moves)
+        set_bold_font(painter, min(max(0.24 * side, min(0.8 * side, 11)), 14 * theme().scale))
+        width = QFontMetricsF(painter.font()).horizontalAdvance
+        shortened = np.zeros_like(self._moves)
         for row, column in np.argwhere(worded).tolist():
             words = np.flatnonzero(best[row, column] & ~self._moves).tolist()
             short = [self._short[action] for action in words]

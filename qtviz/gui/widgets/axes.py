@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
 from qtviz.gui.widgets.eliding import Labels, elided, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, draw_upwards, set_text_style
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.formatting import number
 
@@ -41,6 +41,12 @@ def plain_tick(value: float) -> str:
 
 def percent_tick(value: float) -> str:
     return f"{number(100 * value, 6)}%"
+
+
+def thinned(places: range, crowding: float) -> range:
+    """Every place, or evenly spaced ones if a label needs more room than one has."""
+    stride = 1 if crowding <= 1 else math.ceil(_THINNED_SPACING * crowding)
+    return places[-places.start % stride :: stride]
 
 
 def fitted_title(title: str, metrics: QFontMetricsF, room: float) -> str:
@@ -118,14 +124,10 @@ class Axis(pg.GraphicsWidget):
         set_text_style(painter, theme().muted)
         title = fitted_title(self.title, self._metrics, self._length() + 16)
         if self.side == "left":
-            painter.rotate(-90)
-            painter.drawText(
-                QRectF(-area.height() - 10, 0, area.height() + 20, line), CENTRE, title
-            )
+            draw_upwards(painter, QRectF(0, -10, line, area.height() + 20), CENTRE, title)
         else:
-            painter.drawText(
-                QRectF(-10, area.height() - line, area.width() + 20, line), CENTRE, title
-            )
+            box = QRectF(-10, area.height() - line, area.width() + 20, line)
+            painter.drawText(box, CENTRE, title)
 
     def _measure(self) -> None:
         """Work out what all labels share, so that painting need not."""
@@ -143,9 +145,8 @@ class Axis(pg.GraphicsWidget):
         if self.side == "bottom":
             painter.setPen(theme().pen(theme().border))
             places = [self.place(value) for value, _ in self.ticks()]
-            painter.drawLines(
-                [QLineF(0, 0, self._length(), 0), *(QLineF(x, 0, x, 3) for x in places)]
-            )
+            ticks = [QLineF(x, 0, x, 3) for x in places]
+            painter.drawLines([QLineF(0, 0, self._length(), 0), *ticks])
 
     def _label_depth(self) -> float:
         metrics = self._metrics
@@ -183,19 +184,15 @@ class NameAxis(Axis):
 
     def ticks(self) -> list[tuple[float, str]]:
         low, high = self._range()
-        crowding = self._room() / max(self._pitch(), 1e-9)
-        stride = 1 if crowding <= 1 else math.ceil(_THINNED_SPACING * crowding)
         first, stop = max(0, math.ceil(low - 0.5)), min(len(self.names), math.floor(high + 0.5))
-        shown = range(first + -first % stride, stop, stride)
-        clear = [i for i in shown if all(abs(i - other) >= stride for other in self.marked)]
+        shown = thinned(range(first, stop), self._room() / max(self._pitch(), 1e-9))
+        clear = [i for i in shown if all(abs(i - other) >= shown.step for other in self.marked)]
         return [(index + 0.5, self.names[index]) for index in clear]
 
     def _draw_extras(self, painter: QPainter) -> None:
         low, high = self._range()
-        drawn, room = (
-            -math.inf,
-            self._room() * (_THINNED_SPACING if self._room() > self._pitch() else 1),
-        )
+        drawn = -math.inf
+        room = self._room() * (_THINNED_SPACING if self._room() > self._pitch() else 1)
         for index, colour in sorted(self.marked.items()):
             at = self.place(index + 0.5)
             if low <= index + 0.5 <= high and abs(at - drawn) >= room:
@@ -205,9 +202,7 @@ class NameAxis(Axis):
     def _draw_label(self, painter: QPainter, at: float, text: str) -> None:
         text = self._labels.fitted(text, self._metrics, self._name_width)
         if self._turned:
-            painter.rotate(-90)
-            painter.drawText(QRectF(-self._depth, at - 20, self._depth - _GAP, 40), RIGHT, text)
-            painter.rotate(90)
+            draw_upwards(painter, QRectF(at - 20, _GAP, 40, self._depth - _GAP), RIGHT, text)
         else:
             super()._draw_label(painter, at, text)
 

@@ -10,10 +10,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.axes import Axis, NameAxis
-from qtviz.gui.widgets.footnote import Footnote
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.painting import CENTRE, set_text_style
-from qtviz.gui.widgets.plot import Layer, PaintedCell, Plot
+from qtviz.gui.widgets.plot import Footnote, Layer, PaintedCell, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
 _THICKEST = 26
@@ -30,8 +29,6 @@ class SideColumn(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BarData:
-    """What a bar chart shows."""
-
     names: Sequence[str]
     lengths: NDArray[np.float64]
     """Shape (bars, parts)."""

@@ -10,7 +10,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 
 from qtviz.gui.widgets.axes import fitted_title, plain_tick, round_ticks
-from qtviz.gui.widgets.painting import SMALL, set_text_style
+from qtviz.gui.widgets.painting import SMALL, draw_upwards, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import ramp, theme
 
@@ -85,10 +85,9 @@ def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
     for share, text in ticks[::stride]:
         top = bar.bottom() - share * height - line / 2
         painter.drawText(QRectF(bar.right() + 4, top, area.width(), line), 0, text)
-    painter.rotate(-90)
-    place = QRectF(-bar.bottom() - 6, area.right() - line, room, line)
-    painter.drawText(place, Qt.AlignmentFlag.AlignHCenter, fitted_title(scale.title, metrics, room))
-    painter.rotate(90)
+    place = QRectF(area.right() - line, bar.top() - 6, line, room)
+    title = fitted_title(scale.title, metrics, room)
+    draw_upwards(painter, place, Qt.AlignmentFlag.AlignHCenter, title)
 
 
 def _ticks(scale: Scale) -> list[tuple[float, str]]:

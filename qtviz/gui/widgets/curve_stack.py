@@ -104,9 +104,8 @@ class CurveStack(Canvas):
         return "\n".join(lines)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton and (
-            found := self._data_at(event.position())
-        ):
+        found = self._data_at(event.position())
+        if found and event.buttons() & Qt.MouseButton.LeftButton:
             self.picked.emit(*found)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -128,7 +127,7 @@ class CurveStack(Canvas):
             if index + 1 == len(boxes) or boxes[index + 1].left() != box.left():
                 self._draw_times(painter, index, box)
 
-    def _bands(self) -> tuple[QRectF, QRectF, QRectF, QRectF]:
+    def _bands(self) -> list[QRectF]:
         """The room for the headline, the keys, the charts and the note, from the top."""
         area = QRectF(self.rect()).adjusted(MARGIN, 6, -MARGIN, -4)
 
@@ -138,11 +137,8 @@ class CurveStack(Canvas):
         headline = area.top() + height(self.headline, theme().font(_HEADLINE_SIZE)) + 4
         keys = headline + self._keys.height(area.width())
         note = max(area.bottom() - height(self.note, theme().font(SMALL)), keys)
-        edges = area.top(), headline, keys, note, area.bottom()
-        first, second, third, fourth = (
-            QRectF(area.left(), top, area.width(), bottom - top) for top, bottom in pairwise(edges)
-        )
-        return first, second, third, fourth
+        edges = pairwise([area.top(), headline, keys, note, area.bottom()])
+        return [QRectF(area.left(), top, area.width(), bottom - top) for top, bottom in edges]
 
     def _boxes(self) -> list[QRectF]:
         """Each chart's plotting area. They fill one column, or more if that is too crowded."""
@@ -199,26 +195,23 @@ class CurveStack(Canvas):
             painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
 
     def _draw_title(self, painter: QPainter, index: int, box: QRectF, titles: Labels) -> None:
-        painter.setFont(theme().font(SMALL, bold=True))
-        metrics = QFontMetricsF(painter.font())
+        metrics = set_text_style(painter, theme().highlight, bold=True)
         place = QRectF(box.left(), box.top() - metrics.height() - 3, box.width(), metrics.height())
         reading = self.readings[index] if index < len(self.readings) else ""
-        painter.setPen(QColor(theme().highlight))
         painter.drawText(place, RIGHT, reading)
         painter.setPen(QColor(theme().text))
         title, room = self.charts[index].title, box.width() - metrics.horizontalAdvance(reading) - 8
         painter.drawText(place, titles.fitted(title, metrics, room))
 
     def _draw_times(self, painter: QPainter, index: int, box: QRectF) -> None:
-        set_text_style(painter, theme().muted)
-        metrics, to_pixels = QFontMetricsF(painter.font()), self._to_pixels(index, box)
-        line, centred = metrics.height(), CENTRE
+        metrics = set_text_style(painter, theme().muted)
+        line, to_pixels = metrics.height(), self._to_pixels(index, box)
         for value in round_ticks(*self._x, box.width() / (75 * theme().scale), whole=True):
             half = metrics.horizontalAdvance(text := plain_tick(value)) / 2
             x = min(to_pixels.map(QPointF(value, 0)).x(), box.right() + 14 - half)
-            painter.drawText(QRectF(x - 100, box.bottom() + 4, 200, line), centred, text)
+            painter.drawText(QRectF(x - 100, box.bottom() + 4, 200, line), CENTRE, text)
         place = QRectF(box.left(), box.bottom() + line + 5, box.width(), line)
-        painter.drawText(place, centred, elided(self._x_title, metrics, box.width()))
+        painter.drawText(place, CENTRE, elided(self._x_title, metrics, box.width()))
 
 
 def _prepare(chart: Chart) -> _Prepared:

@@ -31,8 +31,6 @@ _ZOOM_PER_NOTCH = 0.8
 
 @dataclass(frozen=True, eq=False)
 class DendrogramData:
-    """What a dendrogram shows."""
-
     tree: Tree
     cut: Cut
     hues: NDArray[np.int64]
@@ -72,6 +70,7 @@ class Dendrogram(Plot):
             (self.pairs.bar, 3, 2),
         ):
             self.cells.addItem(item, row, column)
+        self.data_cells += [self.strips, self.pairs]  # where y is above 1
         self.pairs.setPreferredSize(self.view.preferredSize())
         self.cells.layout.setRowStretchFactor(3, _MATRIX_STRETCH)
         self.add_grid(self.left)
@@ -117,14 +116,6 @@ class Dendrogram(Plot):
         self.strips.restyle()
         self.pairs.restyle()
 
-    def data_at(self, pixel: QPointF) -> QPointF | None:
-        """Over the strips and the matrix too, where y is above 1."""
-        at = self.mapToScene(pixel.toPoint())
-        area = self.view.sceneBoundingRect() | self.strips.sceneBoundingRect()
-        area |= self.pairs.sceneBoundingRect()
-        inside = self.shown and not self.message and area.contains(at)
-        return QPointF(self.view.mapSceneToView(at)) if inside else None
-
     def describe(self, point: QPointF) -> str:
         if (shown := self.shown) is None:
             return ""
@@ -145,20 +136,16 @@ class Dendrogram(Plot):
         )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and self.data_at(event.position()) is not None
-        ):
+        over_data = self.data_at(event.position()) is not None
+        if over_data and event.button() == Qt.MouseButton.LeftButton:
             self._pressed = event.position()
             self._gesture = "cut" if self._on_cut(event.position()) else ""
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         at = event.position()
         if self._pressed is None:
-            shape = Qt.CursorShape
-            self.viewport().setCursor(
-                shape.SizeVerCursor if self._on_cut(at) else shape.ArrowCursor
-            )
+            shape = Qt.CursorShape.SizeVerCursor if self._on_cut(at) else Qt.CursorShape.ArrowCursor
+            self.viewport().setCursor(shape)
         elif self._gesture == "cut":
             level = self.view.mapSceneToView(self.mapToScene(at.toPoint())).y()
             lowest = self.shown.tree.layout.y[-1] if self.shown else 1.0

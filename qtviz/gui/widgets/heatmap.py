@@ -35,8 +35,6 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """What a heatmap shows."""
-
     title: str
     values: NDArray[Any]
     """Shape (rows, columns); NaN is a missing cell."""
@@ -148,9 +146,8 @@ class Heatmap(Plot):
         draw_pixels(painter, area, colours)
         self._draw_rules(painter, area, len(rows), len(columns))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._draw_numbers(
-            painter, area, values, colours, ~missing if visited is None else visited & ~missing
-        )
+        filled = ~missing if visited is None else visited & ~missing
+        self._draw_numbers(painter, area, values, colours, filled)
         for mark in cells.marks:
             self._draw_marks(painter, to_pixels, mark, len(cells.columns))
 

@@ -48,8 +48,6 @@ _LEGEND_LINES = 3
 
 
 class LegendEntry(NamedTuple):
-    """An entry of a legend."""
-
     text: str
     colour: str
     shape: Shape = "box"

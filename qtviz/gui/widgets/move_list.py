@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QScrollBar
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_symbol
-from qtviz.gui.widgets.painting import LEFT, RIGHT, set_text_style
+from qtviz.gui.widgets.painting import LEFT, RIGHT, fill_rounded, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
 _ROW_PIXELS, _NUMBER_PIXELS, _BAR_PIXELS, _INDENT_PIXELS, _GAP_PIXELS = 21, 36, 10, 9, 4
@@ -34,8 +34,6 @@ class Word(NamedTuple):
 
 
 class Paragraph(NamedTuple):
-    """A paragraph."""
-
     words: Sequence[Word]
     depth: int = 0
     """How many variations deep it lies."""
@@ -111,9 +109,7 @@ class MoveList(Canvas):
             if row.words:
                 painter.fillRect(box, QColor(colours.raised))
         if self.current in boxes:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(faded(colours.accent, 0.25))
-            painter.drawRoundedRect(boxes[self.current], 4, 4)
+            fill_rounded(painter, boxes[self.current], faded(colours.accent, 0.25), 4)
         for row, box in shown:
             if row.words:
                 _draw_paragraph(painter, row, box)

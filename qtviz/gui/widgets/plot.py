@@ -5,13 +5,14 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QPainter, QTransform
+from PySide6.QtGui import QFontMetricsF, QHelpEvent, QPainter, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QToolTip
 
 from qtviz.gui.widgets.axes import Axis, renew_clip
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_message
+from qtviz.gui.widgets.painting import SMALL, set_text_style
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import faded, theme
 
@@ -30,6 +31,28 @@ class PaintedCell(pg.GraphicsWidget):
     def paint(self, painter: QPainter, *_: object) -> None:
         renew_clip(painter)
         self._draw(painter, QRectF(self.rect()))
+
+
+class Footnote(PaintedCell):
+    """A sentence under a plot, which is exported with it."""
+
+    _FLAGS = Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap
+
+    def __init__(self) -> None:
+        super().__init__(self._draw_text)
+        self.set_text("")
+        self.widthChanged.connect(lambda: self.set_text(self.text))
+
+    def set_text(self, text: str) -> None:
+        self.text = text
+        room = QRectF(0, 0, max(self.width(), 100), 1000)
+        height = QFontMetricsF(theme().font(SMALL)).boundingRect(room, self._FLAGS, text).height()
+        self.setFixedHeight(height + 4 if text else 0)
+        self.update()
+
+    def _draw_text(self, painter: QPainter, area: QRectF) -> None:
+        set_text_style(painter, theme().text)
+        painter.drawText(area, self._FLAGS, self.text)
 
 
 @catches_errors
@@ -65,7 +88,7 @@ class Plot(pg.GraphicsView):
     clicked = Signal(QPointF, Qt.KeyboardModifier)
     """A left click in the view, in data coordinates."""
 
-    def __init__(self, name: str, bottom: Axis, left: Axis, view: pg.ViewBox | None = None) -> None:
+    def __init__(self, name: str, bottom: Axis, left: Axis) -> None:
         self.heading = Heading()
         self.message = ""
         self._head: Any = None
@@ -75,8 +98,10 @@ class Plot(pg.GraphicsView):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.bottom, self.left = bottom, left
-        self.view = view or pg.ViewBox(enableMenu=False, enableMouse=False)
+        self.view = pg.ViewBox(enableMenu=False, enableMouse=False)
         self.view.disableAutoRange()
+        self.data_cells: list[pg.GraphicsWidget] = [self.view]
+        """The cells over which the pointer has data coordinates."""
         self._home = QRectF(0, 0, 1, 1)
         self._head = PaintedCell(lambda painter, area: self.heading.draw(painter, area))
         self.cells = pg.GraphicsLayout()
@@ -149,10 +174,10 @@ class Plot(pg.GraphicsView):
         return ""
 
     def data_at(self, pixel: QPointF) -> QPointF | None:
-        """The data coordinates under a point of the widget, if the view is there."""
+        """The data coordinates under a point of the widget, if one of `data_cells` is there."""
         in_scene = self.mapToScene(pixel.toPoint())
-        inside = not self.message and self.view.sceneBoundingRect().contains(in_scene)
-        return QPointF(self.view.mapSceneToView(in_scene)) if inside else None
+        inside = any(cell.sceneBoundingRect().contains(in_scene) for cell in self.data_cells)
+        return QPointF(self.view.mapSceneToView(in_scene)) if inside and not self.message else None
 
     def pixel_at(self, x: float, y: float) -> QPointF:
         """The point of the widget that shows these data coordinates."""

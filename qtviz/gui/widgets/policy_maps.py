@@ -12,12 +12,13 @@ from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QWheelEvent
 
 from qtviz.gui.widgets.arrays import draw_pixels, is_bright
 from qtviz.gui.widgets.arrows import ActionPainter
+from qtviz.gui.widgets.axes import thinned
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.colour_bar import Scale, bar_width, draw_bar
 from qtviz.gui.widgets.eliding import Labels, elided
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, LegendEntry
-from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, WRAPPED, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, WRAPPED, draw_upwards, set_text_style
 from qtviz.gui.widgets.theme import faded, rgba, theme
 from qtviz.qcases.grids import NO_STATE, Slice, StateGrid
 from qtviz.qcases.heatmaps import TableMap
@@ -109,12 +110,8 @@ class PolicyMaps(Canvas):
             f"The states are laid out in order, {self.states.shape[1]} to a row, which may not be "
             "their true shape."
         )
-        parts = (
-            self._note,
-            _TOO_SMALL if small else self._actions.key(shortened),
-            wrapped * self._wrapped,
-        )
-        return " ".join(filter(None, parts))
+        actions = _TOO_SMALL if small else self._actions.key(shortened)
+        return " ".join(filter(None, (self._note, actions, wrapped * self._wrapped)))
 
     def cell_box(self, row: int, column: int, index: int = 0) -> QRectF:
         """Where a cell of one of the maps is drawn."""
@@ -180,9 +177,8 @@ class PolicyMaps(Canvas):
                 self._draw_columns(painter, box, cell)
         right, height = boxes[per_row - 1].right(), boxes[-1].bottom() - boxes[0].top()
         height = min(max(height + 12, 110 * theme().scale), area.bottom() - boxes[0].top())
-        draw_bar(
-            painter, QRectF(right, boxes[0].top() - 6, bar_width(self.scale), height), self.scale
-        )
+        bar = QRectF(right, boxes[0].top() - 6, bar_width(self.scale), height)
+        draw_bar(painter, bar, self.scale)
         top = max(boxes[-1].bottom() + self._margins()[2], boxes[0].top() + height - 6)
         top = min(top + 4, area.bottom() - self._note_height(area))
         set_text_style(painter, theme().muted)
@@ -292,35 +288,27 @@ class PolicyMaps(Canvas):
         metrics, left = set_text_style(painter, theme().muted), self._margins()[0]
         line = metrics.height()
         room = left - line - 10
-        for row in _thinned(self._rows, line / cell):
+        for row in thinned(self._rows, line / cell):
             level = str(self.states[row, 0]) if self._wrapped else self._down.levels[row]
             y = box.top() + (row - self._rows.start + 0.5) * cell
             place = QRectF(box.left() - room - 5, y - line, room, 2 * line)
             painter.drawText(place, RIGHT, self._levels[0].fitted(level, metrics, room))
         length = max(box.height(), 60)
         title = "first state" if self._wrapped else self._down.name
-        painter.rotate(-90)
-        place = QRectF(-box.center().y() - length / 2, box.left() - left, length, line)
-        painter.drawText(place, CENTRE, elided(title, metrics, length))
-        painter.rotate(90)
+        place = QRectF(box.left() - left, box.center().y() - length / 2, line, length)
+        draw_upwards(painter, place, CENTRE, elided(title, metrics, length))
 
     def _draw_columns(self, painter: QPainter, box: QRectF, cell: float) -> None:
         metrics, levels = set_text_style(painter, theme().muted), self._across.levels
         line, widest = metrics.height(), metrics.horizontalAdvance(max(levels, key=len))
         room = max(cell - 2, min(widest + 1, _WIDEST_LEVEL * theme().scale / 2))
-        for column in _thinned(self._columns, (room + 2) / cell):
+        for column in thinned(self._columns, (room + 2) / cell):
             x = box.left() + (column - self._columns.start + 0.5) * cell
             text = self._levels[1].fitted(levels[column], metrics, room)
             painter.drawText(QRectF(x - room, box.bottom() + 3, 2 * room, line), CENTRE, text)
         title = "place in the row" if self._wrapped else self._across.name
         place = QRectF(box.left() - 8, box.bottom() + line + 4, box.width() + 16, line)
         painter.drawText(place, CENTRE, elided(title, metrics, place.width()))
-
-
-def _thinned(places: range, crowding: float) -> range:
-    """Every place, or evenly spaced ones if a label needs more room than one has."""
-    stride = 1 if crowding <= 1 else math.ceil(1.4 * crowding)
-    return places[-places.start % stride :: stride]
 
 
 def _zoomed(window: range, size: int, fixed: int, count: int) -> range:

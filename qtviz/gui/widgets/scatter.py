@@ -25,8 +25,6 @@ _MAX_ROUND_POINTS = 600
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """What a scatter plot shows."""
-
     places: NDArray[np.float64]
     """Shape (points, 2)."""
     groups: NDArray[np.int64]

@@ -8,10 +8,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from qtviz.gui.widgets.eliding import Labels
-from qtviz.gui.widgets.footnote import Footnote
 from qtviz.gui.widgets.heatmap import Cells, Heatmap
 from qtviz.gui.widgets.painting import CENTRE, SMALL
-from qtviz.gui.widgets.plot import Layer, PaintedCell
+from qtviz.gui.widgets.plot import Footnote, Layer, PaintedCell
 from qtviz.gui.widgets.theme import theme
 
 
@@ -33,10 +32,8 @@ class SideBySideHeatmap(Heatmap):
         self.captions, self._width = captions, len(cells.columns) + 1
         self._captions.setFixedHeight(22 * theme().scale)
         columns, visited = ([*cells.columns, ""] * len(captions))[:-1], cells.visited
-        if (
-            visited is not None
-            and np.delete(visited, np.s_[self._width - 1 :: self._width], 1).all()
-        ):
+        gaps = np.s_[self._width - 1 :: self._width]
+        if visited is not None and np.delete(visited, gaps, 1).all():
             visited = None
         self.show_cells(replace(cells, columns=columns, visited=visited))
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtSvg import QSvgRenderer
 
-from qtviz.gui.widgets.painting import CENTRE
-from qtviz.gui.widgets.theme import faded, theme
+from qtviz.gui.widgets.painting import CENTRE, fill_rounded, set_bold_font
+from qtviz.gui.widgets.theme import faded
 
 LIGHT_SQUARE, DARK_SQUARE = "#e4e8ec", "#8fa3b3"
 INK = "#1b2330"
@@ -24,7 +24,7 @@ Stroke = tuple[chess.Square, chess.Square, str]
 """An annotator's arrow: its tail, its head and one of `PENS`. On one square, it is a ring."""
 
 _Align = Qt.AlignmentFlag
-_SMALLEST_LABELLED = 24
+_SMALLEST_LABELLED, _SMALLEST_TYPE = 24, 7
 
 
 class Grid(NamedTuple):
@@ -50,6 +50,9 @@ class Grid(NamedTuple):
         return QRectF(
             self.area.left() + file * size, self.area.top() + (7 - rank) * size, size, size
         )
+
+    def path_of(self, move: chess.Move) -> QLineF:
+        return QLineF(self.box(move.from_square).center(), self.box(move.to_square).center())
 
     def square_at(self, point: QPointF) -> chess.Square | None:
         offset = (point - self.area.topLeft()) / self.size
@@ -81,7 +84,7 @@ def draw_squares(painter: QPainter, grid: Grid) -> None:
 def draw_coordinates(painter: QPainter, grid: Grid) -> None:
     if grid.size < _SMALLEST_LABELLED:
         return
-    _use_type(painter, grid.size * 0.16)
+    set_bold_font(painter, max(_SMALLEST_TYPE, grid.size * 0.16))
     painter.setPen(faded(INK, 0.75))
     near = 0 if grid.bottom else 7
     for index in range(8):
@@ -102,7 +105,7 @@ def draw_piece(painter: QPainter, piece: chess.Piece, box: QRectF) -> None:
 
 
 def draw_arrow(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
-    line, size = _course(grid, arrow), grid.size
+    line, size = grid.path_of(arrow.move), grid.size
     if arrow.weight is None:
         half, head, fill = 0.02 * size, 0.085 * size, faded(INK, 0.38)
     else:
@@ -114,10 +117,8 @@ def draw_arrow(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     corners = [*side, (point, 0.0), *((x, -y) for x, y in reversed(side))]
     place = QTransform().translate(line.x1(), line.y1())
     place.rotateRadians(math.atan2(line.dy(), line.dx()))
-    outlined = arrow.weight is not None
-    painter.setPen(
-        QPen(faded(INK, 0.8 if arrow.strong else 0.3)) if outlined else Qt.PenStyle.NoPen
-    )
+    outline = QPen(faded(INK, 0.8 if arrow.strong else 0.3))
+    painter.setPen(Qt.PenStyle.NoPen if arrow.weight is None else outline)
     painter.setBrush(fill)
     painter.drawPolygon(place.map(QPolygonF([QPointF(x, y) for x, y in corners])))
 
@@ -138,29 +139,15 @@ def draw_ring(painter: QPainter, grid: Grid, square: chess.Square, colour: QColo
 
 def draw_weight(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     """Write an arrow's weight on its shaft."""
-    line, size = _course(grid, arrow), grid.size
-    _use_type(painter, size * 0.19)
+    line, size = grid.path_of(arrow.move), grid.size
+    set_bold_font(painter, max(_SMALLEST_TYPE, size * 0.19))
     height = painter.font().pixelSize() * 1.35
     text = arrow.label or f"{arrow.weight:.2f}"
     box = QRectF(0, 0, 0.55 * len(text) * height, height)
     box.moveCenter(line.pointAt(max(0.12, 1 - 0.95 * size / line.length())))
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(faded(INK, 0.9 if arrow.strong else 0.6))
-    painter.drawRoundedRect(box, height / 2, height / 2)
+    fill_rounded(painter, box, faded(INK, 0.9 if arrow.strong else 0.6), height / 2)
     painter.setPen(QColor("white"))
     painter.drawText(box, CENTRE, text)
-
-
-def _course(grid: Grid, arrow: Arrow) -> QLineF:
-    return QLineF(
-        grid.box(arrow.move.from_square).center(), grid.box(arrow.move.to_square).center()
-    )
-
-
-def _use_type(painter: QPainter, pixels: float) -> None:
-    font = theme().font(bold=True)
-    font.setPixelSize(max(7, round(pixels)))
-    painter.setFont(font)
 
 
 def _drawing(symbol: str) -> QSvgRenderer:

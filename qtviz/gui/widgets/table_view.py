@@ -96,8 +96,7 @@ class _ElidingDelegate(QStyledItemDelegate):
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
-        if not self._table.wordWrap():
-            option.text = self._table.fitted(option.text, index.row(), index.column())
+        option.text = self._table.fitted(option.text, index.row(), index.column())
 
 
 @catches_errors
@@ -157,6 +156,8 @@ class TableView(QTableView):
 
     def fitted(self, text: str, row: int, section: int) -> str:
         """A cell's text on one line, without what it shares with its neighbours if it is long."""
+        if self.wordWrap():
+            return text
         metrics, room = self.fontMetrics(), self.columnWidth(section) - 2 * _INSET
         column, first = self._model.columns[section], row - row % _COMPARED_ROWS
         if column.numeric or metrics.horizontalAdvance(text) <= room:
@@ -236,15 +237,10 @@ class TableView(QTableView):
                 break
             if row in selected:
                 painter.fillRect(line, faded(colours.accent, 0.18))
-            cells = [
-                (
-                    column.text(row)
-                    if self.wordWrap()
-                    else self.fitted(column.text(row), row, section),
-                    (column.colour and column.colour(row)) or colours.text,
-                )
-                for section, column in enumerate(self._model.columns)
-            ]
+            cells = []
+            for section, column in enumerate(self._model.columns):
+                colour = column.colour and column.colour(row)
+                cells.append((self.fitted(column.text(row), row, section), colour or colours.text))
             self._draw_line(painter, line, cells)
         if not self._model.count:
             draw_message(painter, self.rect().toRectF(), self.message)
