@@ -30,6 +30,8 @@ def read_cases(
     """
     if not paths:
         raise SettingError("read_cases needs a file or a folder.")
+    if not isinstance(features, Path | str | None):
+        raise SettingError("features must name a file. Only case_base takes a DataFrame or a dict.")
     naming, reading = Naming.of(axes=axes, action_names=action_names), ReadOptions.of(**options)
     imported = read_case_base(list(map(Path, paths)), reading, Path(features) if features else None)
     warn_about(imported.reports)

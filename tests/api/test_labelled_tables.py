@@ -175,3 +175,8 @@ def test_the_recorder_aligns_each_table_with_its_first(tmp_path):
     assert (base.states, base.actions) == (tuple(FRAME.index), tuple(FRAME.columns))
     assert_array_equal(base.tables.dense(), [VALUES, VALUES * 2, [[np.nan] * 3, *VALUES[1:]]])
     assert len(set(base.names)) == len(set(base.ids)) == 3
+
+
+def test_features_for_files_must_be_a_file(tmp_path):
+    with pytest.raises(qtviz.QtvizError, match="features must name a file"):
+        qtviz.read_cases(tmp_path, features=FRAME)

@@ -39,7 +39,7 @@ def is_feature_table(path: Path, files: Sequence[Path]) -> bool:
         _, case, rows = _find_header(path, TOP)
     except TableError:
         return False
-    known = {key for file in files for key in _keys(file.name)}
+    known = {key for file in files if file != path for key in _keys(file.name)}
     return any(len(row) > case and _key(row.cells[case]) in known for row in rows)
 
 

@@ -39,8 +39,9 @@ def read_tables(
 
     A file in a folder that holds no table is skipped; one that was named, or is ambiguous, is not.
     """
-    feature_table = None if features is None else Path(features)
-    files = list(_files(map(Path, paths), feature_table))
+    given = list(map(Path, paths))
+    feature_table = _features_among(given) if features is None else Path(features)
+    files = list(_files(given, feature_table))
     beside = [file for file, _ in files]
     reports: list[ReadReport] = []
     found: list[tuple[LabelledTable, ReadReport]] = []
@@ -126,6 +127,15 @@ def _files(paths: Iterable[Path], features: Path | None) -> Iterator[tuple[Path,
                 yield file, folder
 
 
+def _features_among(paths: Sequence[Path]) -> Path | None:
+    """The one of these files whose `case` column names others of them."""
+    files = list(_files(paths, None))
+    named = [f for f, in_folder in files if not in_folder and f.suffix.lower() in CELL_SUFFIXES]
+    beside = [file for file, _ in files]
+    found = [file for file in named if is_feature_table(file, beside)] if len(files) > 1 else []
+    return found[0] if len(found) == 1 else None
+
+
 def _read_or_skip(report: ReadReport, beside: Sequence[Path]) -> list[LabelledTable]:
     path, suffix = report.path, report.path.suffix.lower()
     try:
@@ -134,7 +144,7 @@ def _read_or_skip(report: ReadReport, beside: Sequence[Path]) -> list[LabelledTa
         elif suffix and suffix not in SUFFIXES:
             cause = f"Tables are not looked for in {suffix} files."
         elif suffix in CELL_SUFFIXES and is_feature_table(path, beside):
-            cause = "It is a table of features. Give it as the features to use it."
+            cause = "It is a table of features. To use it, open it together with the folder."
         else:
             return tables_in_file(report)
     except (AmbiguousTableError, LimitError):

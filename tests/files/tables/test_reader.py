@@ -167,3 +167,13 @@ def test_a_summary_column_is_left_out_of_a_stack_by_action_and_not_by_state(tmp_
     base = read_tables([path]).base
     assert base.actions == ("left", "right")
     assert np.array_equal(base.tables.dense(), [0 * values[0], *values])
+
+
+@pytest.mark.parametrize("given", [["runs", "s.csv"], ["s.csv", "runs/a.npy", "runs/b.npy"]])
+def test_a_table_of_features_can_be_opened_together_with_the_tables(tmp_path, given):
+    (tmp_path / "runs").mkdir()
+    write(tmp_path / "runs", {"a.npy": EYE, "b.npy": EYE})
+    (tmp_path / "s.csv").write_text("case,alpha,gamma\nb,0.5,0.9\na,0.1,0.99\n")
+    base = read_tables([tmp_path / name for name in given]).base
+    assert base.names == ("a.npy", "b.npy")
+    assert base.feature_values.tolist() == [[0.1, 0.99], [0.5, 0.9]]
