@@ -35,7 +35,7 @@ class RunSummary(NamedTuple):
     last_real_change: int | None
     """The same, leaving out switches between actions whose final values are negligibly apart."""
     tolerance: float
-    """The largest negligible difference."""
+    """The largest negligible difference; 0 if all of the final values are equal."""
     settled: bool
 
 
@@ -78,13 +78,14 @@ def measure_convergence(base: CaseBase, progress: Progress = silent) -> Converge
     measures, summaries, done = np.full((4, len(base)), np.nan), [], 0
     changed, largest, distance, regrets = measures
     for cases in members:
-        final = base.tables.take(cases[-1:])
+        final = base.tables.take(cases[-1:]).dense()[0]
         for block in _blocks(cases, base.tables):
             progress(done / len(base))
-            changes, distance[block] = _compare(base.tables.take(block).dense(), final.dense()[0])
+            changes, distance[block] = _compare(base.tables.take(block).dense(), final)
             changed[block[1:]], largest[block[1:]], regrets[block[1:]] = changes
             done += len(block) - 1
-        summaries.append(_summary(cases, clock.times, changed, regrets, NEGLIGIBLE * final.span()))
+        span = np.nan_to_num(np.fmax.reduce(final, None) - np.fmin.reduce(final, None))
+        summaries.append(_summary(cases, clock.times, changed, regrets, NEGLIGIBLE * float(span)))
     logged, between = _features(base, clock, members)
     return Convergence(
         base,
@@ -136,7 +137,8 @@ def _summary(
     since = times[real[-1] if len(real) else cases[0]]
     start, end = times[cases[[0, -1]]]
     settled = (
-        end - since >= QUIET_SHARE * (end - start)
+        tolerance > 0
+        and end - since >= QUIET_SHARE * (end - start)
         and np.count_nonzero(times[cases] > since) >= QUIET_CHECKPOINTS
     )
     last, last_real = (int(each[-1]) if len(each) else None for each in (changes, real))

@@ -85,7 +85,10 @@ def answer(found: Convergence, groups: Sequence[RunGroup] = ()) -> str:
         return _of_one_run(found, found.runs[0])
     if not 1 < len(groups) <= _MAX_GROUPS_NAMED:
         groups = [RunGroup("", UNKNOWN, found.runs)]
-    return f"The policy settled {'; '.join(_of_group(found, group) for group in groups)}."
+    text = f"The policy settled {'; '.join(_of_group(found, group) for group in groups)}."
+    if blank := sum(run.tolerance == 0 for run in found.runs):
+        text += f" {counted(blank, 'run')} learned nothing: all values are equal."
+    return text
 
 
 def _of_group(found: Convergence, group: RunGroup) -> str:
@@ -106,6 +109,8 @@ def _of_one_run(found: Convergence, run: RunSummary) -> str:
 
     first, last = run.cases[[0, -1]].tolist()
     end = f"{found.clock.times[last]:,.15g}"
+    if run.tolerance == 0:
+        return f"Nothing was learned: all values are equal at {moment(last)}."
     if run.last_change is None:
         if not (found.largest_change[run.cases] > 0).any():
             return f"The table never changed from {moment(first)} to {end}."

@@ -160,3 +160,14 @@ def test_a_few_checkpoints_far_apart_are_recognised_as_one_run():
         tables[index, : 3 * index] = random.random((3 * index, 3))
     assert measure_convergence(qtviz.case_base(tables)).recognised_from == "tables"
     assert measure_convergence(qtviz.case_base(tables[[0, 3, 1, 5, 2, 6, 4]])) is None
+
+
+def test_a_run_that_learned_nothing_has_not_settled():
+    blank, learner = np.zeros((5, 2, 2)), gaps(-1, 1, 1, 1, 1)
+    told = "Nothing was learned: all values are equal at checkpoint 5."
+    assert answer(measure_convergence(one_run(blank))) == told
+    both = qtviz.case_base([*blank, *np.array(learner)], features={"run": [0] * 5 + [1] * 5})
+    assert answer(measure_convergence(both)) == (
+        "The policy settled in 1 of 2 runs, at checkpoint 2. "
+        "1 run learned nothing: all values are equal."
+    )
