@@ -34,7 +34,7 @@ class Differences:
     in_policy: NDArray[np.bool_]
     """For each state, whether the groups choose other actions there, beyond chance."""
     in_values: NDArray[np.bool_]
-    """For each state, whether its centred rows of length 1 differ between them, beyond chance."""
+    """For each state, whether that holds or its centred rows of length 1 differ beyond chance."""
 
     def summary(self, *, policy: bool) -> str:
         """How many states are marked, in a few words."""
@@ -79,6 +79,7 @@ def group_differences(
         best = np.array([policy.values > 0 for policy in policies])
         best_for_all = (best | ~best.any(axis=2, keepdims=True)).all(axis=0)
         in_policy &= (best & ~best_for_all).any(axis=(0, 2))
+        in_values |= in_policy
     return Differences(grouping, tuple(groups), policies, in_policy, in_values)
 
 

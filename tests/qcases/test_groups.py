@@ -65,6 +65,6 @@ def test_q_learning_and_sarsa_differ_along_the_cliff(real_data):
     base = qtviz.read_cases(agents / "cliff_dry", features=agents / "cliff_dry.csv")
     groups = qtviz.analyze(base, group_by="algo").groups.set_index("state")
     edge = groups.loc[[f"(2, {column})" for column in range(1, 10)]]
-    assert edge["policy_differs"].all()
+    assert edge[["policy_differs", "values_differ"]].all(axis=None)
     assert set(zip(edge["qlearning"], edge["sarsa"], strict=True)) == {("1", "0")}
     assert not qtviz.analyze(base, group_by="noise").groups["policy_differs"].any()
