@@ -41,7 +41,7 @@ class StateAxis(NamedTuple):
     levels: tuple[str, ...]
 
     def describe(self, position: int) -> str:
-        return f"{self.name} {self.levels[position]}"
+        return f"{self.name}{' =' * self.name[-1:].isdigit()} {self.levels[position]}"
 
 
 @dataclass(frozen=True, eq=False)

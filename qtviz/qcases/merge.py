@@ -1,6 +1,8 @@
-"""Joins two case bases into one."""
+"""Joins case bases into one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,14 @@ from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
 
 MAX_MISSING_CELLS = 50_000_000
+
+
+def merge_titled(bases: Sequence[tuple[str, CaseBase]]) -> CaseBase:
+    """If two of the bases have a name in common, each case's name gets its base's title."""
+    names = [name for _, base in bases for name in set(base.names)]
+    if len(set(names)) < len(names):
+        bases = [(t, replace(b, names=tuple(f"{t}: {n}" for n in b.names))) for t, b in bases]
+    return reduce(merge_bases, (base for _, base in bases))
 
 
 def merge_bases(first: CaseBase, second: CaseBase) -> CaseBase:

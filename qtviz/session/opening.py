@@ -84,7 +84,7 @@ def read_case_base(
 ) -> Imported:
     """The tables in these files, or the final cases of each document's newest run, as one base."""
     from qtviz.files.tables.reader import Imported, read_tables
-    from qtviz.qcases.merge import merge_bases
+    from qtviz.qcases.merge import merge_titled
 
     documents, game_files, tables = sort_paths(paths)
     if game_files:
@@ -96,7 +96,7 @@ def read_case_base(
             f"{documents[0]} has cases and features of its own, so it can only be read together "
             "with other .qtviz files."
         )
-    return Imported(reduce(merge_bases, map(_stored_base, documents)), ())
+    return Imported(merge_titled([(path.stem, _stored_base(path)) for path in documents]), ())
 
 
 def read_starting_cases(path: Path, game: str, progress: Progress = silent) -> Run[Any]:

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import qtviz
+from qtviz.files.exports.findings import EXPORTS
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.game import tables_run
-from tests.gui.driving import pixels, rgb
+from qtviz.qcases.log import case_base
+from tests.gui.driving import naming, pixels, pushing, rgb
 
 
 def in_front(user):
@@ -101,3 +103,29 @@ def test_independent_agents_get_no_curves(user):
     explorer.convergence.bring_forward()
     user.settle()
     assert "not checkpoints" in explorer.convergence.curves.message
+
+
+def test_the_files_of_several_recorders_are_compared_after_one_merge(user, tmp_path):
+    paths = [tmp_path / f"seed{seed}.qtviz" for seed in range(3)]
+    for seed, path in enumerate(paths):
+        with qtviz.Recorder(path) as recorder:
+            for episode, table in enumerate(learning(15, seed)):
+                recorder.add(table, episode=episode)
+    explorer = user.open(*paths)
+    user.answering(pushing("Merge"))
+    user.command("Merge with another case base…")
+    assert "convergence" in in_front(user)
+    assert "in 3 of 3 runs" in explorer.convergence.curves.headline
+    names = qtviz.read_cases(*paths).names
+    assert (len(set(names)), names[16]) == (45, "seed1: case 1")
+    assert set(case_base(user.player.run).names) == set(names)
+
+
+def test_a_run_is_exported_before_any_panel_has_needed_its_tree(user, tmp_path):
+    with qtviz.Recorder(tmp_path / "agent.qtviz") as recorder:
+        for table in learning(6):
+            recorder.add(table)
+    user.open(recorder.path)
+    user.answering(naming(tmp_path / "curves.csv"))
+    user.command(f"{EXPORTS['convergence'].title}…")
+    assert len((tmp_path / "curves.csv").read_text().splitlines()) == 1 + 6

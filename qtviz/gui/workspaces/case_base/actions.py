@@ -16,10 +16,10 @@ from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.gui.workspaces.case_base.warm_start import WarmStartDialog
 from qtviz.gui.workspaces.learner.model import play_without
-from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.hooks import Purpose, game_hooks, games_that_recognise
-from qtviz.qcases.merge import merge_bases
+from qtviz.qcases.merge import merge_titled
 from qtviz.qcases.naming import UNNAMED, named
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted
@@ -86,9 +86,8 @@ class Actions:
             play_without(self._app, player, self._explorer.selected.cases)
 
     def ask_merge(self) -> None:
-        app, player, clustering = self._app, self._workspace.player, self._explorer.clustering
-        if player is None or clustering is None:
-            return
+        app, player, on_screen = self._app, self._workspace.player, self._explorer.base_reader()
+        assert player is not None
         runs = {
             id_: run
             for id_, run in app.contents.runs.items()
@@ -100,28 +99,34 @@ class Actions:
             )
             app.failed.emit(SettingError(cause))
             return
-        choice = Choice("The other case base", {id_: run.name for id_, run in runs.items()})
+        offers = {"": f"All {len(runs):,} others"} if len(runs) > 1 else {}
+        choice = Choice(
+            "The other case base", offers | {id_: run.name for id_, run in runs.items()}
+        )
 
         def merge() -> None:
-            other, first = runs[choice.value], clustering.base
-            ours, theirs = (case_notes(app.contents, run.id) for run in (player.run, other))
-
-            namings = [naming_of(app.contents, run.id) for run in (player.run, other)]
+            contents, ours = app.contents, player.run
+            others = [runs[choice.value]] if choice.value else list(runs.values())
+            title = f"{ours.name} + {others[0].name if choice.value else f'{len(others)} others'}"
 
             def work(_: Progress) -> tuple[Run[Any], list[CaseNote | None]]:
-                second = edited_base(other, theirs, naming=namings[1])
-                if namings[1] == UNNAMED:  # states and actions are matched by name
-                    with suppress(SettingError):
-                        second = named(second, namings[0])
-                run = tables_run(merge_bases(first, second), f"{player.run.name} + {other.name}")
-                return run, [
-                    *map(ours.get, first.ids.tolist()),
-                    *map(theirs.get, second.ids.tolist()),
-                ]
+                bases = [(ours.name, first := on_screen())]
+                notes = list(map(case_notes(contents, ours.id).get, first.ids.tolist()))
+                for other in others:
+                    theirs, naming = case_notes(contents, other.id), naming_of(contents, other.id)
+                    base = edited_base(other, theirs, naming=naming)
+                    if naming == UNNAMED:  # states and actions are matched by name
+                        with suppress(SettingError):
+                            base = named(base, naming_of(contents, ours.id))
+                    bases.append((other.name, base))
+                    notes += map(theirs.get, base.ids.tolist())
+                return tables_run(merge_titled(bases), title), notes
 
             app.jobs.start("Merging the case bases", work, lambda made: self._add_merged(*made))
 
-        intro = "The cases on screen and the final cases of the run below form a new case base."
+        intro = (
+            "The cases on screen and the final cases of the runs chosen below form a new case base."
+        )
         prompts.accepted(CheckedDialog(self._workspace, "Merge", "Merge", choice, merge, intro))
 
     def export(self, key: str) -> None:
@@ -154,7 +159,9 @@ class Actions:
     def _analyser(self) -> Callable[[Progress], Analysis]:
         """Work for a job: the analysis as it is on screen now."""
         clustering, settings = self._explorer.clustering, self._explorer.settings
-        assert clustering is not None
+        if clustering is None:  # a run's curves and policy map are drawn without a tree
+            on_screen = self._explorer.base_reader()
+            return lambda progress: analyze(on_screen(), settings, progress)
         scope = self._explorer.scoped(clustering)
         return lambda progress: clustering.analysis(settings, scope, progress)
 

@@ -26,7 +26,10 @@ def case_commands(
         return explorer.clustering
 
     def converging() -> object:
-        return explorer.checkpoints.kind and ready()
+        return explorer.checkpoints.kind
+
+    def has_cases() -> object:
+        return converging() or ready()
 
     def selected() -> object:
         return explorer.selected.cases
@@ -48,7 +51,7 @@ def case_commands(
             f"{export.title}…",
             partial(actions.export, key),
             (),
-            converging if export.needs_checkpoints else ready,
+            converging if export.needs_checkpoints else has_cases,
         )
         for key, export in EXPORTS.items()
     ]
@@ -91,7 +94,7 @@ def case_commands(
             command("Name the axes and actions…", name_axes, "A", when=lambda: explorer.nameable),
             command("Delete the selected cases", actions.delete, "Del", when=selected),
             command("Restore the deleted cases", actions.restore, when=actions.deleted),
-            command("Merge with another case base…", actions.ask_merge),
+            command("Merge with another case base…", actions.ask_merge, when=has_cases),
         ],
         [
             command("Start a run with the findings…", actions.ask_run, "U", when=playable),

@@ -1,7 +1,7 @@
 """What all the panels share: the settings, the base at the cursor, its cut and the selection."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -125,6 +125,12 @@ class Explorer(QObject):
     def labels(self) -> CaseBase:
         """A base without cases, which has the states and actions as the run stored them."""
         return read_cases(self.app.contents.runs[self.workspace.source_id], np.empty(0, np.int64))
+
+    def base_reader(self) -> Callable[[], CaseBase]:
+        """Work for a job: the cases as they are at the cursor now."""
+        player = self.workspace.player
+        assert player is not None
+        return partial(edited_base, player.run, self.notes, player.cursor, self.naming)
 
     def rename(self, naming: Naming) -> None:
         run_id = self.workspace.source_id

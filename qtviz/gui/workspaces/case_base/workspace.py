@@ -69,21 +69,22 @@ class CaseBaseWorkspace(Workspace):
         policy = "value-map" * bool(self._mapped)
         cases = "convergence " * bool(self.checkpoints.kind) + "dendrogram map case-list"
         rules = "rules decision-tree"
+        bench = "" if self.checkpoints.kind else "bench"  # its tab makes room for Convergence
         features = DockColumn(25, {"weights": 68, "distribution": 32})
         if self.checkpoints.kind == "run":  # the View menu has the panels that compare agents
             columns = [DockColumn(54, {cases: 1}), DockColumn(46, {f"{policy} heatmap pair": 1})]
         elif self.compact:
             columns = [
-                DockColumn(51, {f"{cases} bench distribution {rules}": 1}),
+                DockColumn(51, {f"{cases} {bench} distribution {rules}": 1}),
                 DockColumn(49, {f"heatmap weights invariants centroids pair {policy}": 1}),
             ]
         elif self.height() >= _TALL_PIXELS:
             middle = {f"heatmap {policy} centroids pair": 54, f"invariants {rules}": 46}
-            left = {f"{cases} state-rows bench": 1}
+            left = {f"{cases} state-rows {bench}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         else:
             middle = {f"heatmap invariants {policy} centroids pair": 1}
-            left = {f"{cases} state-rows bench {rules}": 1}
+            left = {f"{cases} state-rows {bench} {rules}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         self.dock_columns(*columns)
         if self._mapped == "grid" and not self.compact:
