@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qtviz.agents.kernels import qlearning
+from qtviz.agents.kernels import qlearning, sarsa
 from qtviz.agents.kernels.cbretaliate import review
 from qtviz.agents.kernels.state import Counters, Window
 from qtviz.agents.restore import copy_fields, restore
@@ -55,15 +55,17 @@ class Agent:
         """Whether this batch can take another step."""
         return qlearning.is_ready(self.learner.q)
 
-    def choose(self, state: int, forced: int = NONE) -> tuple[int, Mode]:
-        """The action for the next step, and how it was chosen."""
+    def choose(self, state: int, forced: int = NONE, first: bool = False) -> tuple[int, Mode]:
+        """The next step's action, and how it was chosen. SARSA must know an episode's `first`."""
         states, actions = self._empty.tables.shape
         if not (0 <= state < states and NONE <= forced < actions):
             raise SettingError(f"The Q-table has no cell for state {state} and action {forced}.")
         if not self.ready:
             raise RuntimeError("This batch can take no more steps: end it and begin another.")
         restart(self._streams, self._settings.seed, self._step)
-        action, mode = qlearning.choose(self.learner.q, int(state), int(forced), self._streams, 0)
+        planned = self._settings.on_policy and self._step > 0 and not first
+        choose = sarsa.choose_as_planned if planned else qlearning.choose
+        action, mode = choose(self.learner.q, int(state), int(forced), self._streams, 0)
         self._has_chosen = True
         return action, Mode(mode)
 
@@ -86,7 +88,12 @@ class Agent:
                 raise SettingError(f"A window needs {len(self._empty.features)} finite features.")
             if window.last_step != self._step or not math.isfinite(window.points - window.par):
                 raise SettingError(f"The window must end at step {self._step}, with finite points.")
-        qlearning.learn(self.learner.q, float(reward), int(next_state), bool(terminated))
+        result = float(reward), int(next_state), bool(terminated)
+        if self._settings.on_policy:
+            restart(self._streams, self._settings.seed, self._step + 1)
+            sarsa.learn_on_policy(self.learner.q, *result, self._streams, 0)
+        else:
+            qlearning.learn(self.learner.q, *result)
         outcome = review(self.learner, window, query, self._streams, 0) if window else 0
         qlearning.end_step(self.learner.q, self._step)
         self._step, self._has_chosen = self._step + 1, False

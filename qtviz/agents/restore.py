@@ -65,6 +65,8 @@ def _q_learner(run: Run[Any], stored: QTables) -> QLearner:
     for last in record["updates"].read(-1):
         require_within("window", last["watched"], 0, min(run.settings.window, run.steps))
         own["last_step"], own["watched"] = last["step"], last["watched"]
+        require_ranges("updates", last, limits["updates"])
+        own["last_cell"], own["last_old"] = last["cell"], last["old"]
     require_within("Q-value", stored.values, -LARGEST_VALUE, LARGEST_VALUE)
     pool = new_rows(CellRow, len(stored.cells), CELL)
     pool["cell"], pool["value"], pool["visits"] = stored.cells, stored.values, stored.visits
@@ -135,13 +137,17 @@ def _restore_reviews(run: Run[Any], cases: Cases, counters: Counters) -> None:
     """When each case was last useful, the last retrieval, and the case in use."""
     counters["parent"], counters["retrieved_step"], first = NONE, NONE - 1, 0
     for piece in run.record["reviews"].pieces():
-        won = piece[piece["points"][:, 0] > piece["points"][:, 1]]
+        points, par = piece["points"].T
+        is_won = points >= par if run.settings.tie_wins else points > par
+        won = piece[is_won]
         kept, slots = _slots_of(won["judged"], cases, counters)
         cases.slots["useful_step"][slots] = won["step"][kept]
         retrieved = piece["outcome"] == Outcome.RETRIEVED
         for last in np.flatnonzero(retrieved)[-1:].tolist():
             counters["retrieved_step"] = piece["step"][last]
             cases.last_query[:] = run.record["queries"].row(first + last)["features"]
+        for was_retrieval in retrieved[retrieved | is_won][-1:].tolist():
+            counters["unproven"] = was_retrieval and run.settings.retrieve_once
         used = piece["case"] != NONE if run.settings.living_cases else retrieved
         for id_ in piece["case"][used][-1:].tolist():
             require_within("retrieval", id_, 0, counters["next_id"] - 1)

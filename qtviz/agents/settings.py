@@ -45,6 +45,10 @@ class LearnerSettings(RunSettings):
     retrieving: Annotated[
         bool, case_setting("Retrieve", "Replace the Q-table with a matching case's.", live=True)
     ] = True
+    retrieve_once: Annotated[
+        bool,
+        case_setting("Retrieve once", "After a retrieval, wait for a won window before another."),
+    ] = False
     threshold: Annotated[
         float,
         case_setting("Threshold", "The similarity that a case must exceed.", live=True, ge=0, le=1),
@@ -82,6 +86,21 @@ class LearnerSettings(RunSettings):
         float,
         case_setting("Tuning rate", "How far a reuse moves local weights.", live=True, ge=0, lt=1),
     ] = 0.2
+
+    @property
+    def on_policy(self) -> bool:
+        """Whether the learner is SARSA. A game overrides this and the next two as it needs."""
+        return False
+
+    @property
+    def window_in_episodes(self) -> bool:
+        """Whether `window` counts the record's games, not its steps."""
+        return False
+
+    @property
+    def tie_wins(self) -> bool:
+        """Whether a window that only reaches its par is won. Otherwise it is drawn."""
+        return False
 
     @property
     def bonus_in_use(self) -> float:

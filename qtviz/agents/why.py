@@ -54,6 +54,7 @@ class Update:
     reward: float
     gamma: float
     next_best: float
+    """The next state's best value or, for SARSA, that of the action chosen there."""
     new: float
     visits: int
     """The cell's count, this update included."""
@@ -99,6 +100,8 @@ class Review:
     """Whether a case was retrieved at random, which ignores the threshold."""
     living: bool
     """Whether the situation decided, not the points. A revision replaces the first candidate."""
+    held_back: bool
+    """Whether it was lost, but a case had already been retrieved in this losing stretch."""
     judged: int | None
     """The case that was retrieved just before the window, and is credited with its result."""
     evicted: tuple[int, ...]
@@ -164,9 +167,13 @@ def _review(run: Run[Any], step: int, settings: LearnerSettings) -> Review | Non
     ranked = zip(*(row[key].tolist() for key in ("ranked", "similarities", "tunings")), strict=True)
     removals = record["removals"].between(step, step + 1)
     after, retrieved = table_at(run, step + 1), row["outcome"] == Outcome.RETRIEVED
+    first_step = step + 1 - settings.window
+    if settings.window_in_episodes:
+        first_step = record.game_span(max(record.game_at(step + 1) + 1 - settings.window, 0)).start
+    idle = row["outcome"] == Outcome.NOTHING and settings.retrieving and not settings.living_cases
     return Review(
         outcome=Outcome(row["outcome"]),
-        window=range(step + 1 - settings.window, step + 1),
+        window=range(first_step, step + 1),
         points=tuple(row["points"].tolist()),
         features=features,
         query=query,
@@ -175,6 +182,7 @@ def _review(run: Run[Any], step: int, settings: LearnerSettings) -> Review | Non
         threshold=settings.threshold,
         at_random=bool(retrieved) and settings.retrieval == "random",
         living=settings.living_cases,
+        held_back=bool(idle and row["points"][0] < row["points"][1]),
         judged=None if row["judged"] == NONE else int(row["judged"]),
         evicted=tuple(removals["id"][removals["reason"] == Removal.LIMIT].tolist()),
         before=replay(run, *table_rows(run, step, step + 1)) if retrieved else after,

@@ -19,9 +19,9 @@ _AT_RANDOM = choice_code(LearnerSettings, "retrieval", "random")
 
 @inner
 def extend_window(settings: LearnerSettings, counters: Counters, step: int, first: bool) -> bool:
-    """For windows counted in steps: add this step, and say whether the window is full.
+    """Add this step, or the episode that it ends, and say whether the window is full.
 
-    A window starts again with the `first` step of an episode, and after a store or a retrieval.
+    A window starts again with a `first` step, and after a store or a retrieval.
     """
     unbroken = not first and counters["last_step"] == step - 1
     counters["watched"] = min(counters["watched"] + 1, settings.window) if unbroken else 1
@@ -31,9 +31,18 @@ def extend_window(settings: LearnerSettings, counters: Counters, step: int, firs
 @inner
 def needs_review(settings: LearnerSettings, counters: Counters, window: Window) -> bool:
     """If not, `review` would do nothing, and a game need not measure the window's features."""
-    may_store = settings.storing and (settings.living_cases or window.points > window.par)
-    may_retrieve = settings.retrieving and (settings.living_cases or window.points < window.par)
-    return may_store or may_retrieve or _follows_retrieval(counters, window)
+    lead = _lead(settings, window)
+    may_store = settings.storing and (settings.living_cases or lead > 0)
+    may_retrieve = settings.retrieving and (settings.living_cases or lead < 0)
+    ends_losing_stretch = counters["unproven"] and lead > 0
+    return may_store or may_retrieve or ends_losing_stretch or _follows_retrieval(counters, window)
+
+
+@inner
+def _lead(settings: LearnerSettings, window: Window) -> float:
+    """Positive if the window was won, and negative if it was lost."""
+    lead = window.points - window.par
+    return 1.0 if lead == 0 and settings.tie_wins else lead
 
 
 @inner
@@ -45,7 +54,7 @@ def _follows_retrieval(counters: Counters, window: Window) -> bool:
 def review(learner: Learner, window: Window, features: Floats, streams: Streams, actor: int) -> int:
     """Judge the window that ends with this step, store or retrieve, and return the `Outcome`."""
     q, cases, buffers = learner
-    settings, counters, lead = q.settings[0], q.counters[0], window.points - window.par
+    settings, counters, lead = q.settings[0], q.counters[0], _lead(q.settings[0], window)
     if not needs_review(settings, counters, window):
         return Outcome.NOTHING.value
     row = base.add_review(cases, buffers, counters, window, features)
@@ -53,7 +62,7 @@ def review(learner: Learner, window: Window, features: Floats, streams: Streams,
         row["judged"] = _credit_retrieval(learner, lead, window.last_step)
 
     slot = as_int64(NONE)
-    if settings.living_cases or (lead < 0 and settings.retrieving):
+    if settings.living_cases or (lead < 0 and settings.retrieving and not counters["unproven"]):
         slot = base.most_similar(cases, counters["cases"], features, settings.threshold, row)
     if settings.living_cases:
         outcome = _by_situation(settings, counters, NONE if slot == NONE else cases.ids[slot])
@@ -72,16 +81,18 @@ def review(learner: Learner, window: Window, features: Floats, streams: Streams,
         counters["parent"] = row["case"]
     if row["case"] != NONE or settings.living_cases:
         counters["watched"] = 0
+    if outcome == Outcome.RETRIEVED or lead > 0:
+        counters["unproven"] = settings.retrieve_once and outcome == Outcome.RETRIEVED
     row["outcome"] = outcome
     return outcome
 
 
 @inner
 def _by_score(settings: LearnerSettings, counters: Counters, lead: float, matched: bool) -> int:
-    """The paper's rule."""
+    """The paper's rule, which `retrieve_once` limits to one retrieval in a losing stretch."""
     if lead > 0 and settings.storing:
         return Outcome.STORED.value
-    if lead < 0 and settings.retrieving:
+    if lead < 0 and settings.retrieving and not counters["unproven"]:
         found = counters["cases"] > 0 if settings.retrieval == _AT_RANDOM else matched
         return Outcome.RETRIEVED.value if found else Outcome.NO_MATCH.value
     return Outcome.NOTHING.value

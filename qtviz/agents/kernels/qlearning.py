@@ -68,20 +68,28 @@ def learn(q: QLearner, reward: float, next_state: int, terminated: bool) -> None
 
     Nothing follows a state in which the episode `terminated`. One that was only cut short did not.
     """
-    settings, counters, actions = q.settings[0], q.counters[0], len(q.action_scores)
-    row, first = q.updates[counters["new_updates"]], next_state * actions
-    cell, next_best = row["cell"], 0.0
-    old = q.values[cell]
+    actions, next_best = len(q.action_scores), 0.0
     if not terminated:
+        first = next_state * actions
         next_best = _highest(q.values[first : first + actions], q.forbidden[first:])
+    update(q, reward, next_best)
+
+
+@inner
+def update(q: QLearner, reward: float, next_value: float) -> None:
+    """Move the value of the last `choose` towards R + γ × `next_value`, and record that."""
+    settings, counters = q.settings[0], q.counters[0]
+    row = q.updates[counters["new_updates"]]
+    cell = row["cell"]
+    old = q.values[cell]
     if settings.learning:
         q.visits[cell] += q.visits[cell] < _MOST_VISITS
         alpha = settings.alpha
         if settings.step_size == _BY_VISITS:
             alpha = step_size(alpha, q.visits[cell])
-        q.values[cell] = old + alpha * (reward + settings.gamma * next_best - old)
+        q.values[cell] = old + alpha * (reward + settings.gamma * next_value - old)
         list_cell(q.listed, q.is_listed, counters, cell)
-    row["reward"], row["old"], row["next_best"] = reward, old, next_best
+    row["reward"], row["old"], row["next_best"] = reward, old, next_value
     row["value"], row["visits"] = q.values[cell], q.visits[cell]
     counters["since_keyframe"] += 1
 

@@ -21,10 +21,15 @@ class Counters(TypedDict):
     listed: int
     since_keyframe: int
     last_step: int
+    last_cell: int
+    last_old: float
+    """The cell of SARSA's last update, and its value before that."""
     watched: int
     parent: int
     """The case last retrieved or, with living cases, the one in use."""
     retrieved_step: int
+    unproven: bool
+    """With `retrieve_once`: whether no window has been won since the last retrieval."""
     run: int
     cases: int
     case_cells: int
