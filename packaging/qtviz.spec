@@ -2,6 +2,8 @@
 import runpy
 from pathlib import Path
 
+from PyInstaller.utils.hooks import collect_submodules
+
 root = Path(SPECPATH).parent
 # Commands, games and workspaces are imported by name, where PyInstaller cannot follow.
 modules = [
@@ -12,8 +14,9 @@ analysis = Analysis(
     [str(root / "qtviz" / "__main__.py")],
     pathex=[str(root)],
     datas=[(str(root / "resources"), "qtviz/resources")],
-    hiddenimports=modules,
-    excludes=["dask", "distributed", "gymnasium", "hypothesis", "mypy", "pytest", "tkinter"],
+    # Gymnasium imports its environments by name too.
+    hiddenimports=modules + collect_submodules("gymnasium.envs"),
+    excludes=["dask", "distributed", "hypothesis", "mypy", "pytest", "tkinter"],
     # Numba's cache is keyed on the kernels' source files.
     module_collection_mode={"qtviz": "py"},
 )

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
     from qtviz.api.findings import Findings, analyze
     from qtviz.api.maps import policy_map
-    from qtviz.api.matches import Match, play_chess, play_domination, read_matches
+    from qtviz.api.matches import Match, play_chess, play_domination, play_gym, read_matches
     from qtviz.api.recorder import Recorder
     from qtviz.api.retrieval import retrieve
     from qtviz.api.showing import show
@@ -29,6 +29,7 @@ __all__ = [
     "compare",
     "play_chess",
     "play_domination",
+    "play_gym",
     "policy_map",
     "read_cases",
     "read_matches",

@@ -16,7 +16,7 @@ from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import locked, write_file
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.log import case_base
-from qtviz.runs.errors import SettingError
+from qtviz.runs.errors import QtvizError, SettingError
 from qtviz.runs.formatting import counted
 from qtviz.runs.game import ExternalPolicy, Game
 from qtviz.runs.output import refuse_existing
@@ -30,6 +30,8 @@ from qtviz.session.opening import file_format_of, read_starting_cases
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from qtviz.qcases.analysis import Analysis
 
 T = TypeVar("T")
 
@@ -120,18 +122,50 @@ def play_domination(
     if opponent is not None:
         settings["opponent"] = opponent
     external_policy = take_opponent(settings)
-    checked, uses = DominationSettings.of(**settings), [use] if isinstance(use, str) else list(use)
+    checked, (found, uses) = DominationSettings.of(**settings), _to_learn_from(cases, use)
+    run = begin(checked) if found is None else advised(checked, found, uses)
+    return _play(run, out, force, external_policy)
+
+
+def play_gym(
+    env: Any = None,
+    *,
+    cases: CaseBase | Findings | Match | Path | str | None = None,
+    use: Collection[str] = ("cases",),
+    out: Path | str | None = None,
+    force: bool = False,
+    **settings: Any,
+) -> Match:
+    """Play a Gymnasium environment. Settings are `qtviz gym`'s, as are `cases`, `use` and `out`.
+
+    `env` is an id, a shipped scenario, a scenario's file or a dict of its keys, a `gymnasium.Env`,
+    or a function that makes one from the options.
+    """
+    from qtviz.gym.arguments import settings_and_scenario
+    from qtviz.gym.game import advised, begin
+
+    (checked, scenario), (found, uses) = (
+        settings_and_scenario(env, settings),
+        _to_learn_from(cases, use),
+    )
+    if found is None:
+        return _play(begin(checked, scenario=scenario), out, force)
+    return _play(advised(checked, found, uses, scenario), out, force)
+
+
+def _to_learn_from(
+    cases: object, use: Collection[str]
+) -> tuple[CaseBase | Analysis | None, list[str]]:
+    uses = [use] if isinstance(use, str) else list(use)
     if isinstance(cases, Match):
         cases = cases.cases()
     elif isinstance(cases, Path | str):
         cases = read_cases(cases)
-    if isinstance(cases, CaseBase | Findings):
-        run = advised(checked, cases.analysis if isinstance(cases, Findings) else cases, uses)
-    elif cases is None and uses == ["cases"]:
-        run = begin(checked)
-    else:
-        raise SettingError("cases must be a case base, findings, a match or a file to learn from.")
-    return _play(run, out, force, external_policy)
+    if isinstance(cases, Findings):
+        return cases.analysis, uses
+    if isinstance(cases, CaseBase) or (cases is None and uses == ["cases"]):
+        return cases, uses
+    raise SettingError("cases must be a case base, findings, a match or a file to learn from.")
 
 
 def play_chess(
@@ -188,7 +222,12 @@ def _play(
         if changes:
             loop.apply(lambda runner: runner.change(**changes))
         games = loop.run.settings_at(run.steps).games if "games" in (changes or ()) else None
-        run = loop.finish(games=games)
+        try:
+            run = loop.finish(games=games)
+        except QtvizError as error:
+            error.match = Match(loop.run)
+            error.add_note(f"The {counted(loop.run.steps, 'step')} before that are in error.match.")
+            raise
     if not is_finished(run):
         raise SettingError(f"{run.name} waits for a person, an engine or a function to play.")
     return Match(run)

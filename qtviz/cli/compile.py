@@ -8,7 +8,7 @@ def compile_kernels(package: str | None = None, /) -> None:
     """Compile the kernels into the user's cache.
 
     Args:
-        package: Only qcases, domination or chess.
+        package: Only qcases, domination, chess or gym.
     """
     if package is None:
         COMPILER.start(*KERNEL_PACKAGES)

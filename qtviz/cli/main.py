@@ -18,6 +18,7 @@ BAD_INPUT = 2
 _COMMANDS = {
     "domination": ("domination:domination", "Play domination games."),
     "chess": ("chess:chess", "Play a chess match."),
+    "gym": ("gym:gym", "Play a Gymnasium environment or a scenario."),
     "resume": ("resume:resume", "Finish an interrupted run, or extend it."),
     "search": ("search:search", "List the best moves of each position in a FEN or EPD file."),
     "compare": ("analyze:compare", "Give the similarities of two Q-tables."),

@@ -1,7 +1,7 @@
 """Flags that come from a settings model, and flags that several commands share."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -13,11 +13,20 @@ from qtviz.runs.settings import Settings, group_of
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON document.")]
 Force = Annotated[bool, Parameter(help="Replace output files that exist.")]
 
+Imports = Annotated[
+    tuple[str, ...],
+    Parameter(name="--import", help="Import this module first, so that it registers environments."),
+]
+
 Function = Callable[..., None]
 
 
 def flags_from(
-    parameter: str, model: type[Settings], group: str, aliases: Mapping[str, str] | None = None
+    parameter: str,
+    model: type[Settings],
+    group: str,
+    aliases: Mapping[str, str] | None = None,
+    without: Collection[str] = (),
 ) -> Callable[[Function], Function]:
     """Give a command a flag per setting, and pass it the checked settings as `parameter`."""
 
@@ -32,6 +41,7 @@ def flags_from(
         added = [
             _flag(name, field, group, (aliases or {}).get(name))
             for name, field in model.model_fields.items()
+            if name not in without
         ]
         wrapper.__dict__["__signature__"] = inspect.Signature([*kept, *added])
         wrapper.__annotations__ = {each.name: each.annotation for each in (*kept, *added)}

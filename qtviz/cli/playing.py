@@ -3,15 +3,28 @@
 from pathlib import Path
 from typing import Any
 
-from qtviz.cli.printing import print_report, progress_bar, say
+from qtviz.cli.printing import print_read_reports, print_report, progress_bar, say
 from qtviz.files.exports.sheets import records
-from qtviz.runs.errors import QtvizError
+from qtviz.qcases.base import CaseBase
+from qtviz.runs.errors import QtvizError, SettingError
 from qtviz.runs.formatting import counted
 from qtviz.runs.game import ExternalPolicy, Report
 from qtviz.runs.registry import file_formats, game_named
 from qtviz.runs.run import Run
 from qtviz.session.document import Document
 from qtviz.session.loop import RunLoop
+from qtviz.session.opening import read_case_base
+
+
+def cases_to_use(cases: Path | None, use: str) -> tuple[CaseBase, list[str]] | None:
+    """What the flags `--cases` and `--use` ask for."""
+    if cases is None:
+        if use != "cases":
+            raise SettingError("--use needs --cases, the file to learn from.")
+        return None
+    imported = read_case_base([cases])
+    print_read_reports(imported.reports)
+    return imported.base, [each.strip() for each in use.split(",")]
 
 
 def play_and_report(

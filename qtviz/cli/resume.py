@@ -2,10 +2,14 @@
 
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Annotated
 
-from qtviz.cli.options import AsJson, Force
+from cyclopts import Parameter
+
+from qtviz.cli.options import AsJson, Force, Imports
 from qtviz.cli.playing import play_and_report
 from qtviz.runs.errors import SettingError
+from qtviz.runs.modules import import_modules
 from qtviz.runs.output import refuse_existing, refuse_same
 from qtviz.runs.registry import game_named
 from qtviz.session.document import FileDocument
@@ -17,7 +21,8 @@ def resume(
     path: Path,
     /,
     *,
-    games: int | None = None,
+    games: Annotated[int | None, Parameter(alias="--episodes")] = None,
+    imports: Imports = (),
     engine: str = "",
     pgn: Path | None = None,
     force: Force = False,
@@ -27,12 +32,13 @@ def resume(
 
     Args:
         path: A .qtviz file. The new games are added to it.
-        games: Extend the run to this many games in all.
+        games: Extend the run to this many games or episodes in all.
         engine: The UCI engine of a chess match. One that the file names is never started.
         pgn: Write all the games of a chess match to this PGN file.
     """
     refuse_same(path, pgn)
     refuse_existing(pgn, force=force)
+    import_modules(imports)
     with FileDocument(path) as document:
         run = playable(last_run(document.contents, path, lambda game: game.simulate, "run to play"))
         open_engine = game_named(run.game).open_engine

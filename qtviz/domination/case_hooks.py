@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtviz.agents.warm_start import USES
 from qtviz.domination.features import features_at
 from qtviz.domination.game import begin
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import MAPS, DominationSettings
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.warm_start import USES, advised
+from qtviz.domination.warm_start import advised
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.hooks import CaseHooks, Purpose, RunStarter, StatePart

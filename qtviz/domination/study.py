@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator, model_validator
 
 from qtviz.agents.schema import NONE
+from qtviz.agents.warm_start import USES
 from qtviz.domination.baselines import action_shares, best_fixed, best_reply, mean_share, trials_of
 from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
@@ -15,7 +16,7 @@ from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.study_base import ArenaSpec, map_stamp
 from qtviz.domination.teams import LEARNERS
-from qtviz.domination.warm_start import USES, advised
+from qtviz.domination.warm_start import advised
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.log import case_base

@@ -1,8 +1,13 @@
 """The errors that qtviz raises on purpose."""
 
+from typing import Any
+
 
 class QtvizError(Exception):
     """Something that the user can put right. The message names the cause and is shown as it is."""
+
+    match: Any = None
+    """If it stopped a call that plays, the `Match` of what had been played."""
 
 
 class SettingError(QtvizError, ValueError):
@@ -19,3 +24,8 @@ class TableWarning(UserWarning):
 
 class Cancelled(Exception):
     """Raised by a progress callback to abandon the work that called it."""
+
+
+def describe(error: BaseException) -> str:
+    """An error from a user's code, as part of a message."""
+    return f"{type(error).__name__}: {error!s:.300}".rstrip(".: ")

@@ -41,6 +41,8 @@ class InputKind(IntEnum):
     OPPONENT_PLAY = 1
     """The same for the other team, in a game where both act at once."""
     REMOVE_CASE = 2
+    MOVE_TILE = 3
+    """Move a goal or a hole of a grid world."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ class _Entry(NamedTuple):
 _GAMES: dict[str, _Entry] = {
     "domination": _Entry("qtviz.domination.game:DOMINATION", "the arena"),
     "chess": _Entry("qtviz.chess.game:CHESS", "the chess search", "qtviz.chess.pgn.format:PGN"),
+    "gym": _Entry("qtviz.gym.game:GYM", "the Gymnasium loop"),
     "tables": _Entry("qtviz.qcases.game:TABLES", "the analysis"),
 }
 

@@ -1,0 +1,1 @@
+"""Gymnasium environments as a game: scenarios, play, and views of the record."""

@@ -1,0 +1,57 @@
+"""Turns what a user types in a command, a form or a Python call into settings and a scenario."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qtviz.gym.scenario import Scenario, scenario_path
+from qtviz.gym.settings import GymSettings
+from qtviz.runs.errors import SettingError
+from qtviz.runs.modules import import_modules
+
+
+def import_typed_module(env: str) -> None:
+    """Import the module of `module:Name`, which the user has just typed."""
+    if ":" in env and scenario_path(env) is None:
+        import_modules([env.partition(":")[0]])
+
+
+def settings_and_scenario(
+    env: object, arguments: dict[str, Any]
+) -> tuple[GymSettings, Scenario | None]:
+    """For `play_gym`. There is a scenario only if `env` is a dict of its keys."""
+    _rename_episodes(arguments)
+    if not isinstance(env, Mapping):
+        if isinstance(env, str):
+            import_typed_module(env)
+        named = {} if env is None else {"env": _id_of(env)}
+        return GymSettings.of(**arguments, **named), None
+    try:  # Through JSON, as a run stores it, so that tuples become lists.
+        keys = json.loads(json.dumps({**env, "env": _id_of(env.get("env", ""))}))
+    except TypeError as error:
+        raise SettingError(f"A scenario can hold only plain data: {error}.") from None
+    scenario = Scenario.of(**keys)
+    return GymSettings.of(**arguments, env=scenario.env), scenario
+
+
+def take_arguments(arguments: dict[str, Any]) -> None:
+    """For a fork. One that is read from a file may need its environment again, as `env`."""
+    _rename_episodes(arguments)
+    if not isinstance(arguments.get("env", ""), str | Path):
+        from qtviz.gym.environments import provide
+
+        provide(arguments.pop("env"), again=True)
+
+
+def _rename_episodes(arguments: dict[str, Any]) -> None:
+    if "episodes" in arguments:
+        arguments["games"] = arguments.pop("episodes")
+
+
+def _id_of(env: Any) -> str:
+    if isinstance(env, str | Path):
+        return str(env)
+    from qtviz.gym.environments import provide
+
+    return provide(env)

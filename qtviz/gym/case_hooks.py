@@ -1,0 +1,55 @@
+"""What the Case base workspace needs to know about Gymnasium runs."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from qtviz.agents.warm_start import USES
+from qtviz.gym.features import CLOCK, CONTEXT, DECOY
+from qtviz.gym.game import advised, begin
+from qtviz.gym.scenario import is_given
+from qtviz.gym.schema import GymRun
+from qtviz.gym.settings import GymSettings
+from qtviz.qcases.analysis import Analysis
+from qtviz.qcases.base import CaseBase
+from qtviz.qcases.hooks import CaseHooks, Purpose, RunStarter
+from qtviz.runs.errors import SettingError
+from qtviz.runs.rows import Floats
+
+_NO_CASES = "This run's agent stores no cases. Start a run with cbretaliate as the agent."
+
+
+def _recognises(base: CaseBase) -> bool:
+    """Any states and actions can be an environment's, so its features must tell."""
+    return any(feature.category in (CONTEXT, DECOY, CLOCK) for feature in base.features)
+
+
+def features_at(run: GymRun, cursor: int) -> Floats:
+    """Those of the last window that was judged before the cursor; NaN if there is none."""
+    queries = run.record["queries"]
+    if count := queries.count_before(cursor):
+        return np.array(queries.row(count - 1)["features"])
+    return np.full(len(run.about["cases"]["features"]), np.nan)
+
+
+def _suggest(shown: GymSettings | None, purpose: Purpose) -> GymSettings:
+    if purpose == "policy":
+        raise SettingError("Only in domination can the decision tree play.")
+    if shown is None or is_given(shown.env):
+        shown = GymSettings()
+    return shown if purpose == "plain" else shown.changed(agent="cbretaliate")
+
+
+def _warm_start(settings: GymSettings, analysis: Analysis, uses: Collection[str]) -> GymRun:
+    run = advised(settings, analysis, uses)
+    return replace(run, name=f"{run.name}, advised") if uses else run
+
+
+_TICKED_USES = {use: caption for use, caption in USES.items() if use != "policy"}
+HOOKS = CaseHooks(
+    recognises=_recognises,
+    query_at=features_at,
+    why_no_cases=lambda run: "" if run.settings.agent == "cbretaliate" else _NO_CASES,
+    starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES),
+)

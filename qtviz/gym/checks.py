@@ -1,0 +1,78 @@
+"""What a Gymnasium record from a file must satisfy."""
+
+from itertools import pairwise
+from math import inf
+from sys import maxsize
+
+from qtviz.agents.checks import check_learner, learner_limits
+from qtviz.agents.schema import Mode, table_shape
+from qtviz.gym.features import features_of
+from qtviz.gym.grids import first_plans, plans_at
+from qtviz.gym.schema import (
+    LARGEST_REWARD,
+    Ending,
+    GymRun,
+    context_names,
+    record_dtypes,
+    scenario_of,
+)
+from qtviz.qcases.tables import LARGEST_VALUE
+from qtviz.runs.validation import Limits, index, require_ranges, require_tables
+
+
+def check(run: GymRun) -> None:
+    try:
+        _check_parts(run)
+    except (KeyError, TypeError, IndexError, AttributeError, ArithmeticError) as error:
+        raise ValueError(f"part of it is missing or malformed ({error})") from error
+
+
+def _check_parts(run: GymRun) -> None:
+    scenario, labels = scenario_of(run), run.about["cases"]
+    require_tables(run.record, record_dtypes(len(labels["features"])))
+    check_learner(run)
+    names, recorded = context_names(run), [feature[0] for feature in labels["features"]]
+    if names != tuple(scenario.contexts) or not set(names) <= set(labels["opponents"]):
+        raise ValueError("its contexts do not fit its scenario")
+    if recorded != [feature.name for feature in features_of(scenario)]:
+        raise ValueError("its features do not fit its scenario")
+    if run.settings.window != scenario.window:
+        raise ValueError("its window does not fit its scenario")
+    if not all(a < b for edges in run.about["edges"] for a, b in pairwise([-inf, *edges])):
+        raise ValueError("its bins are out of order")
+    plans = first_plans(run)
+    if not isinstance(run.about["exact"], bool) or len(plans) not in (
+        len(names),
+        len(names) * run.about["exact"],
+    ):
+        raise ValueError("it lacks the plan of a context")
+    for plan in plans:
+        is_grid = all(isinstance(row, str) and len(row) == plan.shape[1] for row in plan.rows)
+        fits = plan.shape == plans[0].shape and plan.size * plan.states_per_tile == len(
+            labels["states"]
+        )
+        if not (is_grid and fits and plan.kind in ("lake", "cliff", "taxi")):
+            raise ValueError("a plan does not fit its states")
+    plans_at(run, maxsize)
+    require_ranges("games", run.record["games"].read(), limits(run)["games"])
+
+
+def limits(run: GymRun) -> Limits:
+    (states, actions), context = table_shape(run), index(len(context_names(run)))
+    return {
+        "steps": {
+            "state": index(states),
+            "next_state": index(states),
+            "reward": (-LARGEST_REWARD, LARGEST_REWARD),
+            "action": index(actions),
+            "context": context,
+            "mode": index(len(Mode)),
+            "ending": index(len(Ending)),
+        },
+        "games": {
+            "total_reward": (-LARGEST_VALUE, LARGEST_VALUE),
+            "context": context,
+            "ending": index(len(Ending), Ending.TERMINATED),
+        },
+        **learner_limits(run),
+    }

@@ -1,0 +1,96 @@
+"""Gymnasium environments as a kind of run. Importing this loads neither Gymnasium nor Numba."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qtviz.agents.advice import Advice
+from qtviz.gym import results
+from qtviz.gym.arguments import take_arguments
+from qtviz.gym.checks import check, limits
+from qtviz.gym.scenario import Scenario, load_scenario, title_of
+from qtviz.gym.schema import GymRun
+from qtviz.gym.settings import GymSettings
+from qtviz.qcases.base import CaseBase
+from qtviz.runs.game import EventKind, Game, Simulation
+from qtviz.runs.run import Run
+
+if TYPE_CHECKING:
+    from qtviz.gym.start import Description
+    from qtviz.qcases.analysis import Analysis
+
+
+def begin(
+    settings: GymSettings,
+    cases: CaseBase | None = None,
+    advice: Advice | None = None,
+    scenario: Scenario | None = None,
+) -> GymRun:
+    """A run with no steps yet. A `scenario` takes the place of the one that `env` names.
+
+    This makes the environments, which can take as long as the setting `timeout` allows.
+    """
+    return _begin(settings, _described(settings, scenario), cases, advice or Advice())
+
+
+def advised(
+    settings: GymSettings,
+    found: "CaseBase | Analysis",
+    uses: Collection[str] = ("cases",),
+    scenario: Scenario | None = None,
+) -> GymRun:
+    """`begin`, with what these uses take from a case base or from its analysis."""
+    from qtviz.agents.warm_start import cases_and_advice
+
+    described = _described(settings, scenario)
+    return _begin(settings, described, *cases_and_advice(described.empty, found, uses))
+
+
+def _described(settings: GymSettings, scenario: Scenario | None) -> "Description":
+    from qtviz.gym.start import describe_scenario
+
+    return describe_scenario(load_scenario(settings, scenario), settings.timeout)
+
+
+def _begin(
+    settings: GymSettings, described: "Description", cases: CaseBase | None, advice: Advice
+) -> GymRun:
+    from qtviz.gym.start import opening
+
+    scenario, settings = described.scenario, settings.changed(window=described.scenario.window)
+    record, about = opening(settings, described, cases, advice)
+    place = title_of(scenario.env) if settings.env == scenario.env else Path(settings.env).stem
+    return Run(GYM.name, GYM.version, f"{settings.agent} in {place}", settings, record, about)
+
+
+def _simulate(run: GymRun) -> Simulation[GymSettings]:
+    from qtviz.gym.simulation import GymSimulation
+
+    check(run)
+    return GymSimulation(run)
+
+
+GYM: Game[GymSettings] = Game(
+    name="gym",
+    version=1,
+    settings=GymSettings,
+    step_name="step",
+    step_seconds=0.2,
+    # In the order of `schema.Event`.
+    events=(
+        EventKind("store", "Case stored"),
+        EventKind("retrieval", "Case retrieved"),
+        EventKind("context", "Context changed"),
+        EventKind("move", "Tile moved"),
+        EventKind("eviction", "Case evicted"),
+    ),
+    check=check,
+    simulate=_simulate,
+    limits=limits,
+    has_qtables=True,
+    results=results.result_columns,
+    decisions=results.decision_columns,
+    report=results.report,
+    take_policy=take_arguments,
+    case_hooks="qtviz.gym.case_hooks:HOOKS",
+)

@@ -1,0 +1,12 @@
+"""Compiles the loop and the learners' kernels ahead of their first use."""
+
+from qtviz.gym.game import GYM, begin
+from qtviz.gym.settings import GymSettings
+from qtviz.runs.runner import Runner
+
+
+def warm() -> None:
+    """Every setting shares one signature. Continuing in Python also needs an episode's seed."""
+    runner = Runner(GYM, begin(GymSettings.of(env="Blackjack-v1")))
+    runner.advance(1)
+    Runner(GYM, runner.run).advance(1)

@@ -1,0 +1,142 @@
+"""A Gymnasium run in progress."""
+
+import ctypes
+from functools import partial
+
+import numpy as np
+
+from qtviz.agents.agent import Agent
+from qtviz.agents.kernels.state import BATCH
+from qtviz.agents.schema import table_shape
+from qtviz.gym import environments
+from qtviz.gym.environments import Env, step_limit
+from qtviz.gym.grids import apply_move, first_plans, plans_at, require_movable
+from qtviz.gym.kernels.play import episode_seed, play
+from qtviz.gym.known import plan_of
+from qtviz.gym.observations import discrete_parts, state_count
+from qtviz.gym.restore import episode_steps, restore_window, restore_world
+from qtviz.gym.scenario import title_of
+from qtviz.gym.schema import GymRun, scenario_of
+from qtviz.gym.settings import GymSettings
+from qtviz.gym.start import make_all
+from qtviz.gym.stepper import Stepper
+from qtviz.gym.transitions import exact_transitions, replanned
+from qtviz.gym.watchdog import EnvironmentFailure, Watchdog
+from qtviz.runs.errors import SettingError
+from qtviz.runs.progress import Progress, silent
+from qtviz.runs.record import Batch, InputKind
+
+_RESET = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
+_STEP = ctypes.CFUNCTYPE(None, ctypes.c_int64)
+
+
+class GymSimulation:
+    """Continues a checked run from the end of its record; see `Simulation`.
+
+    The environments are made by the first `advance`, which can be cancelled. If one fails,
+    `advance` returns the steps that were completed, and the next call raises.
+    """
+
+    waiting = None
+
+    def __init__(self, run: GymRun) -> None:
+        self._run, self._scenario, self._agent = run, scenario_of(run), Agent(run)
+        self._world = restore_world(run, self._scenario)
+        self._recent = restore_window(run, self._scenario)
+        self._status, self._timeout = self._world.status[0], run.settings_at(run.steps).timeout
+        self._plans = plans_at(run, run.steps)
+        changes = enumerate(zip(self._plans, first_plans(run), strict=True))
+        self._replanned = {context for context, (now, first) in changes if now != first}
+        self._unwanted: set[int] = set()
+        self._envs: list[Env] = []
+        self._title = title_of(self._scenario.env)
+        self._watchdog = Watchdog(
+            self._title, partial(environments.close, self._scenario, self._envs)
+        )
+        self._stepper: Stepper | None = None
+        self._failure: EnvironmentFailure | None = None
+
+    def advance(self, steps: int, progress: Progress = silent) -> Batch:
+        if self._failure:
+            raise self._failure
+        if self._stepper is None:
+            self._envs.clear()
+            self._stepper = self._watchdog.run(self._connect, self._timeout, progress)
+            self._callbacks = _RESET(self._stepper.reset), _STEP(self._stepper.step)
+        world, status = self._world, self._status
+        while self._replanned:
+            context = self._replanned.pop()
+            results = world.results[context]
+            results[:] = replanned(self._envs[context], results, self._plans[context])
+        status["new_steps"] = status["new_episodes"] = status["new_events"] = 0
+        self._agent.begin_batch()
+        unwanted = np.array(sorted(self._unwanted), np.int64)
+        self._unwanted.clear()
+        arguments = world, self._agent.learner, self._recent, unwanted, int(min(steps, BATCH))
+        if status["exact"]:
+            play(*arguments, *self._callbacks)
+        else:
+            try:
+                job = partial(play, *arguments, *self._callbacks)
+                self._watchdog.run(job, self._timeout, progress)
+                self._failure = self._stepper.failure
+            except EnvironmentFailure as failure:
+                self._failure = failure
+        if self._failure and not status["new_steps"]:
+            raise self._failure
+        return {
+            "steps": world.steps[: status["new_steps"]],
+            "games": world.episodes[: status["new_episodes"]],
+            "events": world.events[: status["new_events"]],
+            **self._agent.end_batch(progress),
+        }
+
+    def configure(self, settings: GymSettings) -> None:
+        self._status["episodes"], self._timeout = settings.games, settings.timeout
+        self._agent.configure(settings)
+
+    def give(self, kind: InputKind, value: int) -> None:
+        if kind == InputKind.REMOVE_CASE:
+            if not self._agent.holds(value):
+                raise SettingError(f"Case {value} is not in the case base at this moment.")
+            self._unwanted.add(int(value))
+        elif kind == InputKind.MOVE_TILE:
+            require_movable(self._run)
+            self._replanned.add(apply_move(self._plans, int(value)))
+            self._status["tile_moved"] = True
+        elif kind != InputKind.PLAY:
+            raise SettingError("A Gymnasium run has no opponent to play for.")
+        elif value in range(actions := table_shape(self._run)[1]):
+            self._status["forced"] = value
+        else:
+            raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
+
+    def _connect(self) -> Stepper:
+        """Make the environments, and bring them to where the record ends."""
+        run, envs, pulse = self._run, self._envs, self._watchdog.pulse
+        make_all(self._scenario, envs, pulse)
+        stepper = Stepper(self._title, envs, run.about["edges"], pulse)
+        states = state_count(envs[0].observation_space, run.about["edges"])
+        shape = states, len(discrete_parts(envs[0].action_space)[0])
+        plans = [plan for env in envs if (plan := plan_of(env))]
+        tables = [t for env in envs if run.about["exact"] and (t := exact_transitions(env))]
+        fits = len(tables) == len(envs) or not run.about["exact"]
+        if not fits or shape != table_shape(run) or plans != first_plans(run):
+            raise EnvironmentFailure(
+                f"{self._title} does not repeat itself: made again, it has other states, actions "
+                "or tiles than those that the run recorded."
+            )
+        world = self._world._replace(reply=stepper.reply)
+        world.step_limits[:] = [step_limit(env) for env in envs]
+        if tables:
+            results = np.zeros((len(envs), *tables[0].results.shape), world.results.dtype)
+            results[:] = [table.results for table in tables]
+            world = world._replace(results=results, starts=np.stack([t.starts for t in tables]))
+        elif run.steps:
+            # The episode before is replayed too, as a few steps would be little evidence.
+            last = len(run.record["games"])
+            for episode in range(max(last - 1, 0), last + 1):
+                if len(steps := episode_steps(run, episode)):
+                    stepper.replay(steps, episode_seed(world.streams, run.settings.seed, episode))
+        self._world = world
+        return stepper
