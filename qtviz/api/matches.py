@@ -68,6 +68,7 @@ class Match:
             f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()
         )
         branch = playable(self.run.branch(self._cursor(step), described))
+        self._game.take_fork_arguments(branch, changes)
         return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
 
     def save(self, path: Path | str, *, force: bool = False) -> None:

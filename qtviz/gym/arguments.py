@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from qtviz.gym.scenario import Scenario, scenario_path
+from qtviz.gym.scenario import Scenario, is_given, scenario_path
+from qtviz.gym.schema import GymRun, scenario_of
 from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.modules import import_modules
@@ -35,13 +36,13 @@ def settings_and_scenario(
     return GymSettings.of(**arguments, env=scenario.env), scenario
 
 
-def take_arguments(arguments: dict[str, Any]) -> None:
-    """For a fork. One that is read from a file may need its environment again, as `env`."""
+def take_fork_arguments(run: GymRun, arguments: dict[str, Any]) -> None:
+    """A run whose environment was given from Python can be given it again, as `env`."""
     _rename_episodes(arguments)
-    if not isinstance(arguments.get("env", ""), str | Path):
+    if "env" in arguments and is_given(name := scenario_of(run).env):
         from qtviz.gym.environments import provide
 
-        provide(arguments.pop("env"), again=True)
+        provide(arguments.pop("env"), name)
 
 
 def _rename_episodes(arguments: dict[str, Any]) -> None:

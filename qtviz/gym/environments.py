@@ -20,10 +20,10 @@ _given: dict[str, Env | Callable[..., Env]] = {}
 _IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]+):[A-Za-z_][\w./-]*")
 
 
-def provide(env: Env | Callable[..., Env], *, again: bool = False) -> str:
+def provide(env: Env | Callable[..., Env], name: str = "") -> str:
     """An id, good in this process, for an environment or a function that makes one from options.
 
-    One that is given `again` serves the runs that other processes played with one of its name.
+    Given the `name` that a run has for its environment, it takes the place of that one.
     """
     if not (isinstance(env, gymnasium.Env) or callable(env)):
         raise SettingError(
@@ -32,7 +32,7 @@ def provide(env: Env | Callable[..., Env], *, again: bool = False) -> str:
         )
     made = env.unwrapped if isinstance(env, gymnasium.Env) else env
     title = getattr(made, "__name__", type(made).__name__)
-    name = title if again else f"{title}{GIVEN_MARK}{uuid4().hex[:8]}"
+    name = name or f"{title}{GIVEN_MARK}{uuid4().hex[:8]}"
     _given[name] = env
     return name
 
@@ -63,7 +63,7 @@ def make(scenario: Scenario, context: str) -> Env:
 def close(scenario: Scenario, envs: list[Env]) -> None:
     """An environment that the user made stays open."""
     for env in envs:
-        if env is not _given_for(scenario):
+        if env is not _given.get(scenario.env):
             env.close()
 
 
@@ -72,13 +72,9 @@ def step_limit(env: Env) -> int:
     return (env.spec and env.spec.max_episode_steps) or STEP_LIMIT
 
 
-def _given_for(scenario: Scenario) -> Env | Callable[..., Env] | None:
-    return _given.get(scenario.env, _given.get(title_of(scenario.env)))
-
-
 def _maker(scenario: Scenario, options: dict[str, Any]) -> Callable[..., Any]:
     if is_given(scenario.env):
-        if (given := _given_for(scenario)) is None:
+        if (given := _given.get(scenario.env)) is None:
             raise SettingError(
                 f"{title_of(scenario.env)} was given from Python, and a file holds no code. "
                 "To play on, pass it again: match.fork(env=...)."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from qtviz.agents.advice import Advice
 from qtviz.gym import results
-from qtviz.gym.arguments import take_arguments
+from qtviz.gym.arguments import take_fork_arguments
 from qtviz.gym.checks import check, limits
 from qtviz.gym.scenario import Scenario, load_scenario, title_of
 from qtviz.gym.schema import GymRun
@@ -91,6 +91,6 @@ GYM: Game[GymSettings] = Game(
     results=results.result_columns,
     decisions=results.decision_columns,
     report=results.report,
-    take_policy=take_arguments,
+    take_fork_arguments=take_fork_arguments,
     case_hooks="qtviz.gym.case_hooks:HOOKS",
 )

@@ -129,7 +129,9 @@ def state_count(space: Space[Any], edges: Edges) -> int:
 def labelled_table(observations: Space[Any], actions: Discrete[Any], edges: Edges) -> CaseBase:
     """A case base with no cases or features, whose states are labelled by their values."""
     if isinstance(observations, Box):
-        levels = [_bin_names(each) for each in edges]
+        bounds = observations.low.ravel().tolist(), observations.high.ravel().tolist()
+        whole = observations.dtype.kind != "f"
+        levels = [_bin_names(*each, whole) for each in zip(edges, *bounds, strict=True)]
     else:
         levels = [tuple(map(str, part)) for part in discrete_parts(observations)]
     shape = math.prod(map(len, levels)), int(actions.n)
@@ -147,7 +149,9 @@ def labelled_table(observations: Space[Any], actions: Discrete[Any], edges: Edge
     return replace(base, axes=tuple(axes))
 
 
-def _bin_names(edges: list[float]) -> tuple[str, ...]:
+def _bin_names(edges: list[float], low: Any, high: Any, whole: bool) -> tuple[str, ...]:
+    if whole and high - low == len(edges) and edges == list(range(low + 1, high + 1)):
+        return tuple(map(str, range(low, high + 1)))
     if not edges:
         return ("any",)
     digits = next(n for n in range(3, 18) if len({number(e, n) for e in edges}) == len(edges))

@@ -99,9 +99,9 @@ def _describe(scenario: Scenario, envs: list[Env], pulse: Pulse) -> Description:
     if isinstance(space := env.observation_space, Box):
         boxes = [cast(Box, each.observation_space) for each in envs]
         low, high = np.min([b.low for b in boxes], 0), np.max([b.high for b in boxes], 0)
-        widest = Box(low, high, space.shape, space.dtype.type)
+        space = Box(low, high, space.shape, space.dtype.type)
         ranges = scenario.ranges or known_ranges(env)
-        edges = bin_edges(widest, scenario.bins, ranges, partial(_sample, scenario, envs, pulse))
+        edges = bin_edges(space, scenario.bins, ranges, partial(_sample, scenario, envs, pulse))
     base = labelled_table(space, cast("Discrete[Any]", env.action_space), edges)
     for naming in (
         known_naming(env),

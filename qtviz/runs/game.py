@@ -116,5 +116,7 @@ class Game(Generic[S]):
     """
     take_policy: Callable[[dict[str, Any]], ExternalPolicy | None] = lambda arguments: None
     """Replaces a player function among an API call's arguments by a setting, and returns it."""
+    take_fork_arguments: Callable[[Run[S], dict[str, Any]], None] = lambda run, arguments: None
+    """Takes out, or renames, the keyword arguments of a fork that are not settings."""
     case_hooks: str = ""
     """Its `qcases.hooks.CaseHooks`, as "module:NAME". They are imported when first needed."""
