@@ -22,6 +22,8 @@ USES = {
     "prune-cases": "Leave out the cases that disagree with the invariants",
     "policy": "Give the decision tree to the policy team",
 }
+FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
+"""The uses that need a Q-table but no case base."""
 
 _NEUTRAL = 0.5
 _WITH_CASES = {"cases", "weigh-cases", "prune-cases"}

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator, model_validator
 
 from qtviz.agents.schema import NONE
-from qtviz.agents.warm_start import USES
+from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
 from qtviz.domination.baselines import action_shares, best_fixed, best_reply, mean_share, trials_of
 from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
@@ -29,7 +29,6 @@ TRAINING_OFFSET = 2 * MAX_SEED
 """Added to a run's seed, it gives the seed of the run that it learns from."""
 
 _BASELINES = {"best-reply": best_reply, "best-fixed": best_fixed}
-_FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
 _MEASURES = {
     "share": Measure("Score share", "The agent's share of each game's points."),
     "early_share": Measure("Early share", "The score share over the first fifth of the games."),
@@ -141,9 +140,9 @@ class DominationSpec(ArenaSpec):
             raise ValueError('Shuffled weights need use = ["weights"]')
         if self.control in _BASELINES and uses:
             raise ValueError(f"{self.control} does not learn, so it can use nothing")
-        if uses - {"policy", *_FOR_ANY_LEARNER} and agent != "cbretaliate":
+        if uses - {"policy", *FOR_ANY_LEARNER} and agent != "cbretaliate":
             raise ValueError(f"Only cbretaliate can use cases or weights, not {agent}")
-        if uses & _FOR_ANY_LEARNER and agent not in LEARNERS:
+        if uses & FOR_ANY_LEARNER and agent not in LEARNERS:
             raise ValueError(f"{agent} has no Q-table")
         return self
 

@@ -87,6 +87,7 @@ GYM: Game[GymSettings] = Game(
     check=check,
     simulate=_simulate,
     limits=limits,
+    studies={"gym": "qtviz.gym.study:GymSpec"},
     has_qtables=True,
     results=results.result_columns,
     decisions=results.decision_columns,

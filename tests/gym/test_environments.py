@@ -208,7 +208,7 @@ def test_faults_before_the_first_step_are_told_too():
         play(OldStyle)
     with pytest.raises(EnvironmentFailure, match="spin has not answered"):
         start(spin, timeout=0.2)
-    with pytest.raises(SettingError, match="Cannot make Taxi-v4: TypeError.*'rain'"):
+    with pytest.raises(SettingError, match=r"Cannot make Taxi-v4: TypeError.*'rain'"):
         start("Taxi-v4", options="rain = true")
     with pytest.raises(SettingError, match="not a scenario or a registered environment"):
         start("Taxy-v4")

@@ -1,0 +1,192 @@
+"""Gymnasium runs in a study, and what is measured in them."""
+
+import hashlib
+import math
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from qtviz.agents import schema as learner
+from qtviz.agents.qtable import weights_at
+from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
+from qtviz.gym.episodes import episodes_of
+from qtviz.gym.features import DECOY
+from qtviz.gym.game import GYM, advised, begin
+from qtviz.gym.optimum import best_returns
+from qtviz.gym.scenario import load_scenario, scenario_path
+from qtviz.gym.schema import GymRun, context_names
+from qtviz.gym.settings import SCENARIOS, GymSettings, parse_options
+from qtviz.qcases.analysis import Analysis, analyze
+from qtviz.qcases.log import case_base
+from qtviz.qcases.settings import AnalysisSettings
+from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
+from qtviz.runs.sharing import shared
+from qtviz.runs.study import MAX_GAMES, MAX_SEED, RunContext, RunSpec
+
+ANALYSIS = "analysis."
+"""The prefix of the analysis's settings in a study file."""
+
+_ANY_NUMBER = -math.inf, math.inf
+
+
+def _amount(label: str, meaning: str) -> Measure:
+    return Measure(label, meaning, percent=False, decimals=2, limits=_ANY_NUMBER)
+
+
+_MEASURES = {
+    "return": _amount("Return", "The mean sum of an episode's rewards."),
+    "late_return": _amount("Late return", "The return over the last fifth of the episodes."),
+    "lost": _amount(
+        "Return lost",
+        "How far an episode falls short of the best policy's. Where a step costs 1, in steps.",
+    ),
+    "late_lost": _amount("Late return lost", "The same, over the last fifth of the episodes."),
+    "steps": Measure.count_of("Steps", "The mean length of an episode."),
+    "recognised": Measure(
+        "Right context", "The retrievals whose case was stored in the context of the moment."
+    ),
+    "true_weight": Measure("Weight on true features", "The share that the decoys do not have."),
+}
+_CURVES = {
+    "recent_return": _amount("Recent return", "The mean return since the point before."),
+    "return_so_far": _amount("Return so far", "The mean return up to this episode."),
+}
+
+
+class GymSpec(RunSpec):
+    GAME, MEASURES, CURVES = GYM, _MEASURES, _CURVES
+    X_LABEL = "Episode"
+    OPTIONS = ("use", "training_games")
+
+    settings: GymSettings
+    analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
+    use: tuple[str, ...] = ()
+    """What the run takes from the analysis of a training run's cases."""
+    training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 9000
+
+    @classmethod
+    def parse_settings(cls, values: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """A scenario's file is found beside the study file."""
+        if isinstance(env := values.get("env"), str) and env not in SCENARIOS:
+            beside = str(folder.resolve() / env)
+            values["env"] = beside if scenario_path(beside) else env
+        if "episodes" in values:
+            values["games"] = values.pop("episodes")
+        if options := _take_table(values, "options."):
+            values["options"] = options
+        analysis = AnalysisSettings.of(**_take_table(values, ANALYSIS))
+        return {"settings": GymSettings.of(**values), "analysis": analysis}
+
+    @classmethod
+    def refinements(cls) -> dict[str, Any]:
+        return {"retrieve_once": False}
+
+    def play(self, seed: int, context: RunContext) -> GymRun:
+        settings = self.settings.changed(seed=seed)
+        if not self.use:
+            return context.play(begin(settings))
+        training = GymSettings.of(
+            **dict(settings)
+            | {"agent": "cbretaliate", "games": self.training_games, "seed": seed + 2 * MAX_SEED}
+        )
+        # One analysis has the weights of both kinds, so conditions that differ in that share it.
+        needed = self.analysis.changed(weighting="effect", invariants=self._needs_invariants)
+        found = _train_and_analyse((training, needed), context.stage(0, 0))
+        return context.play(advised(settings, replace(found, settings=self.analysis), self.use))
+
+    def measure(self, run: GymRun, wanted: Collection[str], context: RunContext) -> Outcome:
+        episodes, best = episodes_of(run), best_returns(run)
+        returns, late = episodes.returns, fifth(len(episodes))
+        lost = None if best is None else best[episodes.contexts] - returns
+        real = [category != DECOY for _, category, *_ in run.about["cases"]["features"]]
+        weights = weights_at(run, run.steps) if run.settings.agent == "cbretaliate" else None
+        measures = {
+            "return": returns.mean(),
+            "late_return": returns[-late:].mean(),
+            "lost": None if lost is None else lost.mean(),
+            "late_lost": None if lost is None else lost[-late:].mean(),
+            "steps": episodes.steps.mean(),
+            "recognised": _share_recognised(run),
+            "true_weight": None if weights is None else min(weights[real].sum(), 1.0),
+        }
+        ends = block_ends(len(returns), 1)
+        curves = {
+            "recent_return": block_means(returns, ends),
+            "return_so_far": running_means(returns, ends),
+        }
+        return Outcome.of(measures=measures, x=ends.tolist(), curves=curves)
+
+    def value_of(self, name: str) -> Any:
+        if name.startswith(ANALYSIS):
+            return getattr(self.analysis, name.removeprefix(ANALYSIS))
+        if name.startswith("options."):
+            return parse_options(self.settings.options).get(name.removeprefix("options."))
+        if name == "env" and scenario_path(self.settings.env):
+            return Path(self.settings.env).name
+        return super().value_of("games" if name == "episodes" else name)
+
+    def reported_settings(self) -> dict[str, Any]:
+        analysis = self.analysis.model_dump(mode="json") if self.use else {}
+        return super().reported_settings() | {ANALYSIS + k: v for k, v in analysis.items()}
+
+    def file_digests(self) -> dict[str, str]:
+        return {self.settings.env: _scenario_digest(self.settings.env)}
+
+    @property
+    def effort(self) -> float:
+        return self.settings.games + 10 * self.training_games * bool(self.use)
+
+    @property
+    def kernels(self) -> Collection[str]:
+        return ["gym", *["qcases"] * bool(self.use or self.settings.relearn_every)]
+
+    def shares_work(self, wanted: Collection[str]) -> bool:
+        return bool(self.use)
+
+    @property
+    def _needs_invariants(self) -> bool:
+        return self.analysis.invariants and not set(self.use) <= {"cases", "weights"}
+
+    @field_validator("use", mode="before")
+    @classmethod
+    def _as_list(cls, use: Any) -> Any:
+        return [use] if isinstance(use, str) else use
+
+    @model_validator(mode="after")
+    def _check_uses(self) -> Self:
+        known = [use for use in USES if use != "policy"]
+        if unknown := sorted(set(self.use) - set(known)):
+            raise ValueError(f"use cannot be {unknown[0]!r:.40}: the uses are {', '.join(known)}")
+        if set(self.use) - FOR_ANY_LEARNER and (agent := self.settings.agent) != "cbretaliate":
+            raise ValueError(f"Only cbretaliate can use cases or weights, not {agent}")
+        return self
+
+
+def _take_table(values: dict[str, Any], prefix: str) -> dict[str, Any]:
+    names = [name for name in values if name.startswith(prefix)]
+    return {name.removeprefix(prefix): values.pop(name) for name in names}
+
+
+def _scenario_digest(env: str) -> str:
+    """Changes when the scenario is edited."""
+    scenario = load_scenario(GymSettings.of(env=env))
+    return hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:16]
+
+
+@shared(4, lambda key: _scenario_digest(key[0].env))
+def _train_and_analyse(key: tuple[GymSettings, AnalysisSettings], context: RunContext) -> Analysis:
+    settings, analysis = key
+    return analyze(case_base(context.play(begin(settings))), analysis, context.progress)
+
+
+def _share_recognised(run: GymRun) -> float | None:
+    reviews = run.record["reviews"].read()
+    if not len(retrievals := reviews[reviews["outcome"] == learner.Outcome.RETRIEVED]):
+        return None
+    episodes, labels = episodes_of(run), np.array(run.about["cases"]["opponents"])
+    now = np.array(context_names(run))[episodes.contexts[episodes.containing(retrievals["step"])]]
+    return float(np.mean(labels[run.record["cases"].column("opponent")[retrievals["case"]]] == now))
