@@ -28,8 +28,8 @@ def gym(
     """Play a Gymnasium environment, or a scenario that changes it over time.
 
     Args:
-        env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario:
-            corners, rooms, thin-ice or taxi-weather.
+        env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario such
+            as corners.
         cases: Start from the case base in this file.
         use: What to take from those cases, separated by commas: cases, weights, prune-actions,
             starting-table, weigh-cases, prune-cases.

@@ -48,7 +48,7 @@ class ClusterSpec(ArenaSpec):
     """For each seed, several runs against each opponent, whose tables are clustered."""
 
     MEASURES = CURVES = _MEASURES
-    X_LABEL = "Decision"
+    X_LABEL, X_COUNTS_GAMES = "Decision", False
     OPTIONS = ("runs", "decisions")
 
     runs: Annotated[int, Field(ge=1, le=100)] = 12

@@ -57,7 +57,7 @@ def plan_of(study: Study, scope: Scope | None = None) -> Plan:
 def _part(design: Design, scope: Scope, folder: Path) -> Part:
     size_settings = dict(design.quick) if scope.quick else {}
     count = size_settings.pop("seeds", None)
-    if scope.games is not None and spec_class(design.kind).X_LABEL == "Game":
+    if scope.games is not None and spec_class(design.kind).X_COUNTS_GAMES:
         size_settings["games"] = scope.games
     varied = {name: values or design.options.get(name) for name, values in scope.vary.items()}
     grid = {**design.grid, **{name: values for name, values in varied.items() if values}}

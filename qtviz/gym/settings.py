@@ -30,7 +30,7 @@ class GymSettings(LearnerSettings):
     ] = "refined"
     games: Annotated[
         int, setting("Episodes", "How many episodes to play.", live=True, ge=1, le=10_000_000)
-    ] = 3000
+    ] = 9000
     env: Annotated[
         str,
         setting(
@@ -47,10 +47,13 @@ class GymSettings(LearnerSettings):
 
     alpha: Annotated[
         float, learning_setting("Learning rate α", "How far an update moves a Q-value.", ge=0, le=1)
-    ] = 0.2
+    ] = 0.5
     gamma: Annotated[
         float, learning_setting("Discount γ", "The weight of later rewards.", ge=0, le=1)
-    ] = 0.99
+    ] = 0.9
+    epsilon: Annotated[
+        float, learning_setting("Exploration ε", "The chance of a random action.", ge=0, le=1)
+    ] = 0.05
 
     window: Annotated[
         int,

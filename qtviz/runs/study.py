@@ -63,7 +63,9 @@ class RunSpec(Settings):
     MEASURES: ClassVar[Mapping[str, Measure]]
     CURVES: ClassVar[Mapping[str, Measure]]
     X_LABEL: ClassVar[str] = "Game"
-    """What a curve's x counts. Unless that is games, the study's number of games is not used."""
+    """What a curve's x counts."""
+    X_COUNTS_GAMES: ClassVar[bool] = True
+    """If not, the study's number of games is not used."""
     OPTIONS: ClassVar[tuple[str, ...]] = ()
     """The spec's own fields that a study file can set beside the game's settings."""
     LINE_COLUMNS: ClassVar[tuple[str, ...]] = ()

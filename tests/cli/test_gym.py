@@ -46,7 +46,9 @@ def forget_module(tmp_path, monkeypatch):
 def test_the_command_the_api_and_a_resumed_run_agree(qtviz, agent):
     flags = "--agent", agent, "--seed", 5, "--alpha", 0.4, "--gamma", 0.8, "--epsilon", 0.2
     whole = qtviz.json("gym", "corners", *flags, "--episodes", 400)
-    match = play_gym("corners", agent=agent, seed=5, alpha=0.4, gamma=0.8, epsilon=0.2, episodes=400)
+    match = play_gym(
+        "corners", agent=agent, seed=5, alpha=0.4, gamma=0.8, epsilon=0.2, episodes=400
+    )
     listed = match.games[["context", "return", "steps"]].to_dict("records")
     assert whole == {"episodes": listed, "cases": len(match.cases())}
     assert bool(whole["cases"]) == (agent == "cbretaliate")

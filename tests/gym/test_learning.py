@@ -23,7 +23,7 @@ from tests.qcases.mdps import from_gymnasium
     ],
 )
 def test_q_learning_reaches_the_return_of_value_iteration(env, options, settings, slack):
-    run = play(env, agent="q-learning", options=options, **settings)
+    run = play(env, agent="q-learning", options=options, gamma=0.99, **settings)
     process = from_gymnasium(env, 0.99, **options)
     best = process.mean_return(process.optimal().argmax(axis=1))
     learned = process.mean_return(table_at(run, run.steps).values.argmax(axis=1))
