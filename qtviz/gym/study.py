@@ -75,7 +75,7 @@ class GymSpec(RunSpec):
             beside = str(folder.resolve() / env)
             values["env"] = beside if scenario_path(beside) else env
         if "episodes" in values:
-            values["games"] = values.pop("episodes")
+            values.setdefault("games", values.pop("episodes"))  # `games` may be from --games
         if options := _take_table(values, "options."):
             values["options"] = options
         analysis = AnalysisSettings.of(**_take_table(values, ANALYSIS))

@@ -19,7 +19,7 @@ from tests.qcases.mdps import from_gymnasium
         ("FrozenLake-v1", {"is_slippery": False}, {"episodes": 500}, 0),
         ("FrozenLake-v1", {}, {"episodes": 60_000, "alpha": 0.01, "epsilon": 0.3}, 0.02),
         ("CliffWalking-v1", {}, {"episodes": 1000}, 0),
-        ("Taxi-v4", {}, {"episodes": 30_000}, 0),
+        ("Taxi-v4", {}, {"episodes": 30_000, "epsilon": 0.3}, 0),
     ],
 )
 def test_q_learning_reaches_the_return_of_value_iteration(env, options, settings, slack):
