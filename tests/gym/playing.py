@@ -1,7 +1,5 @@
 """Small environments and scenarios, and short ways to play them."""
 
-from typing import ClassVar
-
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -35,7 +33,6 @@ class Corridor(gymnasium.Env):
     """Five cells, the last of which pays a random amount. From step `at` on, `fault` answers."""
 
     observation_space, action_space = Discrete(5), Discrete(2)
-    metadata: ClassVar = {}
 
     def __init__(self, fault=None, at=0):
         self.fault, self.at, self.steps = fault, at, 0
