@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qtviz.api.retrieval import retrieve
     from qtviz.api.showing import show
     from qtviz.api.tables import compare, read_cases
+    from qtviz.api.wrapper import RecordEpisodes
     from qtviz.qcases.base import CaseBase
     from qtviz.runs.errors import QtvizError, TableWarning
 
@@ -22,6 +23,7 @@ __all__ = [
     "Findings",
     "Match",
     "QtvizError",
+    "RecordEpisodes",
     "Recorder",
     "TableWarning",
     "analyze",
@@ -48,6 +50,7 @@ _HOMES = (
     "api.retrieval",
     "api.matches",
     "api.showing",
+    "api.wrapper",
 )
 
 

@@ -35,7 +35,7 @@ def check_spaces(observations: Space[Any], actions: Space[Any]) -> None:
     if actions.n > MAX_ACTIONS:
         raise SettingError(f"There are {actions.n:,} actions; the limit is {MAX_ACTIONS:,}.")
     if not isinstance(observations, Box):
-        _require_few(math.prod(map(len, discrete_parts(observations))), "")
+        require_few(math.prod(map(len, discrete_parts(observations))), "")
     elif not 1 <= (size := observations.low.size) <= math.log2(MAX_STATES):
         raise SettingError(
             f"An observation has {size:,} numbers. Even two bins for each would pass the limit "
@@ -84,7 +84,7 @@ def bin_edges(
         else:
             inner = (least * np.arange(bins - 1, 0, -1) + most * np.arange(1, bins)) / bins
         edges.append(np.unique(inner[inner > least]).tolist())
-    _require_few(math.prod(len(each) + 1 for each in edges), " Use fewer bins.")
+    require_few(math.prod(len(each) + 1 for each in edges), " Use fewer bins.")
     return edges
 
 
@@ -160,6 +160,6 @@ def _bin_names(edges: list[float], low: Any, high: Any, whole: bool) -> tuple[st
     return f"< {texts[0]}", *between, f"≥ {texts[-1]}"
 
 
-def _require_few(states: int, remedy: str) -> None:
+def require_few(states: int, remedy: str) -> None:
     if states > MAX_STATES:
         raise SettingError(f"That makes {states:,} states; the limit is {MAX_STATES:,}.{remedy}")

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from qtviz.agents.schema import learner_dtypes
+from qtviz.agents.schema import KeyframeRow, learner_dtypes
 from qtviz.gym.scenario import Scenario
 from qtviz.gym.settings import GymSettings
+from qtviz.qcases.log import CELL, case_dtypes
 from qtviz.runs.rows import Int16, Int32, StepRow, UInt8, dtype_of
 from qtviz.runs.run import Run
 
@@ -55,6 +56,13 @@ class EpisodeRow(StepRow):
 def record_dtypes(features: int) -> dict[str, np.dtype[Any]]:
     own = {"steps": dtype_of(TransitionRow), "games": dtype_of(EpisodeRow)}
     return {**own, **learner_dtypes(features)}
+
+
+def recorded_dtypes() -> dict[str, np.dtype[Any]]:
+    """For someone's own agent. An update is a cell as it was seen, not how it came about."""
+    rows = {"steps": TransitionRow, "games": EpisodeRow, "keyframes": KeyframeRow}
+    own = {name: dtype_of(row) for name, row in rows.items()}
+    return {**own, "updates": CELL, **case_dtypes(0)}
 
 
 def scenario_of(run: GymRun) -> Scenario:

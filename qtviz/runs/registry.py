@@ -21,6 +21,7 @@ _GAMES: dict[str, _Entry] = {
     "domination": _Entry("qtviz.domination.game:DOMINATION", "the arena"),
     "chess": _Entry("qtviz.chess.game:CHESS", "the chess search", "qtviz.chess.pgn.format:PGN"),
     "gym": _Entry("qtviz.gym.game:GYM", "the Gymnasium loop"),
+    "recorded": _Entry("qtviz.gym.recorded:RECORDED"),
     "tables": _Entry("qtviz.qcases.game:TABLES", "the analysis"),
 }
 

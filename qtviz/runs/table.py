@@ -17,8 +17,11 @@ Rows = NDArray[Any]
 
 CHUNK_BYTES = 1 << 18
 _PAGED_IN_CHUNKS = 512
-_APPEND_LOCK = threading.Lock()
-"""A run and its branch, each in its own thread, may both append to the same chunk."""
+_APPEND_LOCK = threading.RLock()
+"""A run and its branch, each in its own thread, may both append to the same chunk.
+
+A recorder that is garbage-collected in the middle of an append makes one of its own.
+"""
 
 
 @dataclass(eq=False)
