@@ -1,6 +1,7 @@
-"""Q-learning on Gymnasium's FrozenLake, watched live. Needs the `gymnasium` extra.
+"""Q-learning on Gymnasium's FrozenLake, watched live.
 
-Run this, and `qtviz frozen-lake.qtviz` beside it. The two marked lines are all that qtviz adds.
+Run this, and `qtviz frozen-lake.qtviz` beside it. The first marked line records every step. The
+second adds checkpoints, from which the Case base tells when the agent converged.
 """
 
 import gymnasium
@@ -8,10 +9,10 @@ import numpy as np
 
 import qtviz
 
-lake = gymnasium.make("FrozenLake-v1")
 random = np.random.default_rng(0)
 q = np.zeros((16, 4))
-recorder = qtviz.Recorder("frozen-lake.qtviz", actions=["left", "down", "right", "up"])  # one
+lake = gymnasium.make("FrozenLake-v1")
+lake = qtviz.RecordEpisodes(lake, "frozen-lake.qtviz", q=q)  # one
 
 for episode in range(6000):
     state, _ = lake.reset(seed=episode)
@@ -22,4 +23,4 @@ for episode in range(6000):
         q[state, action] += 0.1 * (reward + 0.99 * q[after].max() - q[state, action])
         state, over = after, ended or cut_short
     if episode % 100 == 0:
-        recorder.add(q.reshape(4, 4, 4), episode=episode, epsilon=epsilon)  # two
+        lake.recorder.add(q, episode=episode, epsilon=epsilon)  # two

@@ -1,4 +1,4 @@
-"""Records the Q-tables and transitions of someone's own agent to a file that a window can follow."""
+"""Records the Q-tables and transitions of someone's own agent to a file, while it learns."""
 
 import os
 import threading
@@ -86,6 +86,7 @@ class Recorder:
         self._columns: dict[str, FeatureColumn] = {}
         self._first: list[tuple[Any, Any]] = []
         self._layout: tuple[object, ...] = ()
+        self.closed = False
         self._process = os.getpid()
         self._closing = weakref.finalize(self, _close, self._document, self._logs, self._process)
         _RECORDERS[self.path.resolve()] = self
@@ -150,14 +151,11 @@ class Recorder:
             if self._timer is None:
                 self._write_soon()
 
-    @property
-    def closed(self) -> bool:
-        return not self._closing.alive
-
     def close(self) -> None:
-        self._closing()
+        self.closed = True
         if timer := self._timer:
             timer.cancel()
+        self._closing()
 
     def _require_open(self) -> None:
         if os.getpid() != self._process:
@@ -165,7 +163,7 @@ class Recorder:
                 f"The recorder of {self.path} belongs to another process. "
                 "Make a recorder in each process, with a file of its own."
             )
-        if self.closed:
+        if not self._closing.alive:
             raise SettingError(f"The recorder of {self.path} is closed.")
 
     def _new_log(self, q: Any) -> "TransitionLog":
@@ -209,12 +207,12 @@ class Recorder:
         """A failure is raised with the next transition. What was not written is tried again."""
         with _WRITING:
             self._timer = None
-            if not self.closed:
+            if self._closing.alive:
                 self._document.add(self._logs[0].run())
                 try:
                     self._document.commit()
                 except FileError as error:
-                    self._failure, self._timer = error, None
+                    self._failure = error
 
 
 def _write_later(reference: "weakref.ref[Recorder]") -> None:

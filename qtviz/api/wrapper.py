@@ -16,6 +16,8 @@ from qtviz.gym.recorded_spaces import Bins
 from qtviz.qcases.naming import Axes
 from qtviz.runs.errors import SettingError
 
+_MUTABLE = (np.ndarray, list)
+
 
 class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
     """`env = qtviz.RecordEpisodes(env, "agent.qtviz", q=q)` records every step, and alters none.
@@ -35,6 +37,11 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
         axes: Axes = (),
         force: bool = False,
     ) -> None:
+        if not isinstance(env, gymnasium.Env):
+            raise SettingError(
+                f"env cannot be {env!r:.60}: give one gymnasium.Env, as gymnasium.make returns it. "
+                "Of a vector environment, wrap each part, with a file of its own."
+            )
         self.recorder = Recorder(
             path, env=env, q=q, bins=bins, ranges=ranges, actions=actions, axes=axes, force=force
         )
@@ -88,4 +95,4 @@ class RecordEpisodes(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 def _kept(observation: Any) -> Any:
     """Some environments return the same array or list each time, and change it in place."""
-    return observation.copy() if isinstance(observation, np.ndarray | list) else observation
+    return observation.copy() if isinstance(observation, _MUTABLE) else observation

@@ -45,10 +45,7 @@ def environment_spaces(
 ) -> Spaces:
     """Only looks at the environment: stepping or resetting it would change what the agent sees."""
     if not isinstance(env, gymnasium.Env):
-        raise SettingError(
-            f"env cannot be {env!r:.60}: give one gymnasium.Env, as gymnasium.make returns it. "
-            "Of a vector environment, wrap each part, with a file of its own."
-        )
+        raise SettingError(f"env cannot be {env!r:.60}: give one gymnasium.Env.")
     space, actions, edges = env.observation_space, env.action_space, []
     observations.check_spaces(space, actions)
     assert isinstance(actions, Discrete)

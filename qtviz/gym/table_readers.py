@@ -65,15 +65,18 @@ class DictReader:
         try:
             if (row := table.get(key)) is None:
                 return [float(table.get((key, action), math.nan)) for action in self._actions]
-            if isinstance(row, dict):
-                return [float(row.get(action, math.nan)) for action in self._actions]
-            values = list(map(float, row.tolist() if isinstance(row, np.ndarray) else row))
+            if isinstance(row, np.ndarray):
+                row = row.tolist()
+            elif isinstance(row, Mapping):
+                known = row.keys() <= set(self._actions)
+                row = [row.get(action, math.nan) for action in self._actions] if known else ()
+            values = list(map(float, row))
         except (TypeError, ValueError):
             values = []
         if len(values) != len(self._actions):
             raise SettingError(
-                f"For the state {key!r}, q must have a number for each of {len(self._actions)} "
-                "actions."
+                f"For the state {key!r}, q must have a number for each of the actions "
+                f"{list(self._actions)!s:.80}."
             )
         return values
 
@@ -100,16 +103,20 @@ TableReader = ArrayReader | DictReader
 
 def dense(table: Any, spaces: Spaces) -> Floats:
     """The table as it is now, of shape (states, actions)."""
+    if hasattr(table, "to_dict"):  # a data frame is read by its labels
+        table = table.to_dict("index") if hasattr(table, "columns") else table.to_dict()
     if isinstance(table, Mapping):
         return DictReader(table, spaces).whole()
+    if np.ma.isMA(table):
+        table = table.astype(np.float64).filled(np.nan)
     return ArrayReader(table, spaces).whole()
 
 
 def reader_of(table: Any, spaces: Spaces) -> TableReader:
-    """Other kinds of table could only be copied, and a copy would not change as the agent learns."""
+    """Other kinds of table would have to be copied, and a copy does not learn."""
     if isinstance(table, Mapping):
         return DictReader(table, spaces)
-    if isinstance(table, np.ndarray):
+    if isinstance(table, np.ndarray) and not np.ma.isMA(table):
         return ArrayReader(table, spaces)
     raise SettingError(
         f"q cannot be {table!r:.60}: give a NumPy array, a dict, or a function that returns one."
