@@ -113,10 +113,10 @@ def test_a_recorders_tables_reach_a_follower_without_being_flushed(tmp_path):
 
 
 def test_the_frozen_lake_example_records_a_learning_agent(tmp_path, monkeypatch):
-    pytest.importorskip("gymnasium")
     monkeypatch.chdir(tmp_path)
     example = Path(__file__).parents[2] / "docs" / "examples" / "watch_frozen_lake.py"
-    runpy.run_path(str(example))["recorder"].close()
+    runpy.run_path(str(example))["lake"].close()
+    assert len(qtviz.read_matches("frozen-lake.qtviz")[0].games) == 6000
     base = qtviz.read_cases("frozen-lake.qtviz")
     assert (len(base), base.grid, base.actions[0]) == (60, (4, 4), "left")
     assert base.tables.dense()[-1, 0].max() > 0.2

@@ -146,7 +146,8 @@ def test_the_table_is_the_agents_own_at_every_step(kind, path, monkeypatch):
     with qtviz.RecordEpisodes(gymnasium.make("FrozenLake-v1"), path, q=q) as env:
         play(env, 60, learn=learn)
     run = recorded(path).run
-    assert len(run.record["keyframes"]) > 3 and len(tables) == run.steps + 1
+    assert len(run.record["keyframes"]) > 3
+    assert len(tables) == run.steps + 1
     for cursor, table in enumerate(tables):
         np.testing.assert_array_equal(table_at(run, cursor).values, table)
     np.testing.assert_array_equal(table_at(run, run.steps).visits, visits)
@@ -327,14 +328,13 @@ def test_tables_beside_the_episodes_have_their_labels(path):
 
 
 def test_a_window_follows_an_agent_that_has_paused(path):
-    with qtviz.RecordEpisodes(LAKE, path, q=np.ones((16, 4))) as env:
-        with WindowDocument.open(path) as document:
-            steps = 0
-            for _ in range(2):
-                steps += len(play(env, 1, most=1))
-                wait_for_the_write()
-                assert document.follow()
-                assert [run.steps for run in document.contents.runs.values()] == [steps]
+    env = qtviz.RecordEpisodes(LAKE, path, q=np.ones((16, 4)))
+    with env, WindowDocument.open(path) as document:
+        for steps in (1, 2):
+            play(env, 1, most=1)
+            wait_for_the_write()
+            assert document.follow()
+            assert [run.steps for run in document.contents.runs.values()] == [steps]
 
 
 def test_a_failed_write_is_raised_and_made_up_for(path, monkeypatch):
@@ -381,7 +381,8 @@ if __name__ == "__main__":
 def test_no_step_is_lost_by_a_process_that_never_closes_it(tmp_path):
     (tmp_path / "agent.py").write_text(ENDINGS)
     ran = subprocess.run([sys.executable, "agent.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert ran.stderr.count("Traceback") == 1 and ran.stderr.endswith("the end\n"), ran.stderr
+    assert ran.stderr.count("Traceback") == 1, ran.stderr
+    assert ran.stderr.endswith("the end\n"), ran.stderr
     for name in ("child", "pool", "error"):
         assert recorded(tmp_path / f"{name}.qtviz").run.steps == 50
 
