@@ -40,7 +40,8 @@ def resume(
     refuse_existing(pgn, force=force)
     import_modules(imports)
     with FileDocument(path) as document:
-        run = playable(last_run(document.contents, path, lambda game: game.simulate, "run to play"))
+        wanted = "run to play on: recorded episodes and tables can only be viewed"
+        run = playable(last_run(document.contents, path, lambda game: game.simulate, wanted))
         open_engine = game_named(run.game).open_engine
         if pgn:
             file_format_of(run.game, ".pgn")  # raises before anything is played

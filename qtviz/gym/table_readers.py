@@ -108,7 +108,7 @@ def dense(table: Any, spaces: Spaces) -> Floats:
     if isinstance(table, Mapping):
         return DictReader(table, spaces).whole()
     if np.ma.isMA(table):
-        table = table.astype(np.float64).filled(np.nan)
+        table = np.ma.filled(table.astype(np.float64), np.nan)
     return ArrayReader(table, spaces).whole()
 
 
