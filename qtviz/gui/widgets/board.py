@@ -58,7 +58,9 @@ class BoardScene:
     movable: bool = False
 
 
-PieceBox = tuple[chess.Piece, QRectF]
+class PieceBox(NamedTuple):
+    piece: chess.Piece
+    box: QRectF
 
 
 class BoardView(Canvas):
@@ -133,7 +135,7 @@ class BoardView(Canvas):
         """Each piece where it is now; those in motion come last."""
         scene, now = self.scene, self.scene.board.piece_map()
         if self.phase >= 1 or not scene.last or scene.before is None:
-            return [(piece, grid.box(square)) for square, piece in now.items()]
+            return [PieceBox(piece, grid.box(square)) for square, piece in now.items()]
         # Comparing the positions covers castling, en passant and promotion alike.
         standing, moving = scene.before.piece_map(), []
         left = {piece: square for square, piece in standing.items() if now.get(square) != piece}
@@ -142,8 +144,8 @@ class BoardView(Canvas):
             origin = left.get(piece, scene.last.from_square)
             start, end = grid.box(origin), grid.box(square)
             way = (end.topLeft() - start.topLeft()) * share
-            moving.append((standing.pop(origin), start.translated(way)))
-        return [*((piece, grid.box(square)) for square, piece in standing.items()), *moving]
+            moving.append(PieceBox(standing.pop(origin), start.translated(way)))
+        return [*(PieceBox(piece, grid.box(square)) for square, piece in standing.items()), *moving]
 
     def _draw_player(self, painter: QPainter, grid: Grid, color: chess.Color) -> None:
         player, colours = self.scene.players[color], theme()

@@ -89,9 +89,9 @@ class PlayableBoard(BoardView):
         else:
             return super().placed(grid)
         pieces = self.scene.board.piece_map()
-        held, box = pieces.pop(origin), QRectF(0, 0, grid.size, grid.size)
-        box.moveCenter(centre)
-        return [*((piece, grid.box(square)) for square, piece in pieces.items()), (held, box)]
+        held = PieceBox(pieces.pop(origin), QRectF(0, 0, grid.size, grid.size))
+        held.box.moveCenter(centre)
+        return [*(PieceBox(piece, grid.box(square)) for square, piece in pieces.items()), held]
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         super().draw_picture(painter, area)
