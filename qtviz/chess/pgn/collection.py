@@ -168,9 +168,9 @@ def summarize(collection: GameCollection, progress: Progress = silent) -> Summar
 
 
 def _folded(text: str) -> str:
-    return (
-        text if text.isascii() else _NON_ASCII.sub(lambda run: _without_accents(run[0]), text)
-    ).lower()
+    if not text.isascii():
+        text = _NON_ASCII.sub(lambda run: _without_accents(run[0]), text)
+    return text.lower()
 
 
 @lru_cache(maxsize=1 << 12)

@@ -79,8 +79,7 @@ class CellEditor(QLineEdit):
     def _move(self, cells: int) -> None:
         if shown := self._heatmap.shown:
             place = int(np.ravel_multi_index(self._cell, shown.values.shape))
-            self._cell = row, column = divmod(
-                (place + cells) % shown.values.size, len(shown.columns)
-            )
+            place = (place + cells) % shown.values.size
+            self._cell = row, column = divmod(place, len(shown.columns))
             is_gap = self._heatmap.cell_at(QPointF(column + 0.5, row + 0.5))[0] < 0
             self._move(cells) if is_gap else self.open(row, column)

@@ -158,6 +158,5 @@ def runs_of(chosen: NDArray[np.bool_], shown: Stretch, pixels: float) -> list[li
     if not len(edges):
         return []
     apart = edges[1:, 0] - edges[:-1, 1] >= (shown[1] - shown[0]) / max(pixels, 1)
-    return list(
-        np.column_stack([edges[np.r_[True, apart], 0], edges[np.r_[apart, True], 1]]).tolist()
-    )
+    starts, stops = edges[np.r_[True, apart], 0], edges[np.r_[apart, True], 1]
+    return list(np.column_stack([starts, stops]).tolist())

@@ -57,13 +57,10 @@ class _CaseBasePanel(ChessPanel):
 
 class ExplorerPanel(_CaseBasePanel):
     def __init__(self, model: ChessModel) -> None:
-        self.back = IconButton(
-            "undo", "Take back (Backspace)", model.exploration.take_back, size=14
-        )
-        self.leave = IconButton(
-            "exit-to-app", "Return to the game (X)", model.exploration.end, size=14
-        )
-        self.keep = checkbox("Keep", lambda: model.exploration.pin(self.keep.isChecked()))
+        exploration = model.exploration
+        self.back = IconButton("undo", "Take back (Backspace)", exploration.take_back, size=14)
+        self.leave = IconButton("exit-to-app", "Return to the game (X)", exploration.end, size=14)
+        self.keep = checkbox("Keep", lambda: exploration.pin(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
         super().__init__(model, "explorer", "Explorer", [self.keep], [self.back, self.leave])
         self._cases: list[Case] = []
@@ -127,8 +124,10 @@ class ReviewPanel(_CaseBasePanel):
         placeholder = bases.reviewing.message if base else NO_BASE
         self.list.message = "Each move of the game will be listed here." if found else placeholder
         own = base is not None and base.run is moment.run
-        markup = "With the cases from before this game. " * own + f"{departure_text(review, line)}."
-        self.caption.setText(markup if review.moves else "")
+        caption = (
+            "With the cases from before this game. " * own + f"{departure_text(review, line)}."
+        )
+        self.caption.setText(caption if review.moves else "")
         self.list.show_rows(len(review.moves), _review_columns(review, line))
         self.list.select_rows([moment.ply - 1])
 

@@ -10,28 +10,23 @@ from qtviz.gui.widgets.theme import theme
 SCORE_WORDS = ("lost", "drew", "won")
 """By the score in half points."""
 
-_SOURCES: dict[Source, tuple[str | int, Shape, float]] = {
-    Source.CASE: ("finding", "circle", 1.0),
-    Source.NEAR_CASE: ("retrieval", "diamond", 0.68),
-    Source.SEARCH: ("muted", "ring", 0.2),
-    Source.RANDOM: ("theirs", "down", 0.2),
-    Source.FORCED: ("highlight", "up", 0.44),
-    Source.HUMAN: ("ours", "box", 0.36),
-    Source.ENGINE: ("ours", "outline", 0.28),
-    Source.PATTERN: (5, "star", 0.52),
-    Source.REPLAY: (10, "left", 0.84),
-}
-"""The theme's colour or the number of its category, the symbol and the height in a strip."""
-
-
-def _colour(name: str | int) -> str:
-    return theme().category(name) if isinstance(name, int) else getattr(theme(), name)
-
 
 def source_marks() -> dict[Source, Mark]:
+    colours = theme()
+    styles: dict[Source, tuple[str, Shape, float]] = {
+        Source.CASE: (colours.finding, "circle", 1.0),
+        Source.NEAR_CASE: (colours.retrieval, "diamond", 0.68),
+        Source.SEARCH: (colours.muted, "ring", 0.2),
+        Source.RANDOM: (colours.theirs, "down", 0.2),
+        Source.FORCED: (colours.highlight, "up", 0.44),
+        Source.HUMAN: (colours.ours, "box", 0.36),
+        Source.ENGINE: (colours.ours, "outline", 0.28),
+        Source.PATTERN: (colours.category(5), "star", 0.52),
+        Source.REPLAY: (colours.category(10), "left", 0.84),
+    }
     return {
-        source: Mark(LegendEntry(source.label, _colour(colour), shape), height)
-        for source, (colour, shape, height) in _SOURCES.items()
+        source: Mark(LegendEntry(source.label, colour, shape), height)
+        for source, (colour, shape, height) in styles.items()
     }
 
 
@@ -52,7 +47,6 @@ def evaluation(note: Note) -> str:
     """Such as "+0.35" or "#−2", from White's side."""
     if (score := note.evaluation) is None:
         return ""
-    hundredths = score.score()
-    return (
-        f"#{score.mate()}".replace("-", "−") if hundredths is None else pawns(hundredths / 100, 2)
-    )
+    if (hundredths := score.score()) is None:
+        return f"#{score.mate()}".replace("-", "−")
+    return pawns(hundredths / 100, 2)
