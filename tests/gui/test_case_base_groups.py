@@ -71,3 +71,17 @@ def test_the_difference_is_between_the_groups(user, grouped):
     panel = brought(user, grouped.table)
     user.choose(panel.view, "difference")
     assert panel.heatmap.heading.title == "q (12 cases) minus sarsa (12 cases)"
+
+
+def test_the_policy_map_says_when_the_differences_lie_on_another_slice(user):
+    tables = np.array([3.0, 1, 0]) + np.random.default_rng(0).normal(0, 0.2, (24, 3, 3, 2, 3))
+    tables[1::2, 2, 1, 1] = tables[1::2, 2, 1, 1, ::-1]
+    base = qtviz.case_base(tables, features={"rule": ["q", "sarsa"] * 12})
+    panel = user.add(tables_run(base, "agents"), "cases").values
+    user.press("F")
+    panel.bring_forward()
+    user.settle()
+    assert panel.maps.heading.title.endswith("in 1 state; none of them here, at axis 2 = 0")
+    assert "(2, 1, 1), on another slice" in panel.maps.note()
+    user.choose(panel.controls.values[0], 1)
+    assert panel.maps.heading.title.endswith("differ in 1 state, at axis 2 = 1")

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QTabBar
 
 import qtviz
 from qtviz.files.exports.findings import EXPORTS
+from qtviz.gui.widgets.curve_stack import Chart, CurveStack
+from qtviz.gui.widgets.curves import Series
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
@@ -74,6 +77,12 @@ def test_several_runs_are_drawn_by_group_and_a_click_finds_the_nearest_run(user)
     base = qtviz.case_base(np.concatenate([learning(n, n) for n in lengths]), features=features)
     panel = user.add(tables_run(base, "runs"), "cases").convergence
     assert panel.in_front
+    user.window.resize(1366, 768)
+    user.settle()
+    user.window.pages.rearrange()
+    user.settle()
+    bars = [bar for bar in user.workspace.findChildren(QTabBar) if bar.isVisible()]
+    assert max(bar.sizeHint().width() - bar.width() for bar in bars) <= 0
     assert panel.curves.headline.startswith("The policy settled in 4 of 4 runs")
     user.choose(panel.by, "algo")
     first, thin, second = panel.curves.charts[0].series
@@ -129,3 +138,12 @@ def test_a_run_is_exported_before_any_panel_has_needed_its_tree(user, tmp_path):
     user.answering(naming(tmp_path / "curves.csv"))
     user.command(f"{EXPORTS['convergence'].title}…")
     assert len((tmp_path / "curves.csv").read_text().splitlines()) == 1 + 6
+
+
+def test_an_ordinary_band_is_drawn_whole(qtbot):
+    x, y = np.arange(3.0), np.array([0.0, 0.5, 1.0])
+    qtbot.addWidget(curves := CurveStack("Curves"))
+    curves.resize(400, 300)
+    band = Series("", x, y, theme().accent, band=(y - 0.8, y + 0.8))
+    curves.show_charts("", [Chart("return", [band])], "Episode", (0, 2))
+    assert 0 < curves.pixel_at(0, 2, 1.8).y() < curves.pixel_at(0, 0, -0.8).y() < 300

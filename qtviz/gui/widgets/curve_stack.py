@@ -25,7 +25,7 @@ _HEADLINE_SIZE = 1.05
 
 
 class Chart(NamedTuple):
-    """One of the plots. Its range spans the lines, and cuts off bands that reach further."""
+    """One of the plots. It cuts off only bands that exceed the lines by their whole range."""
 
     title: str
     series: Sequence[Series]
@@ -220,7 +220,7 @@ def _prepare(chart: Chart) -> _Prepared:
         low, high = 0.0, max(high, float(chart.scaled(chart.log_unit)))
     bands = [chart.scaled(edge) for each in chart.series for edge in each.band or ()]
     if bands:
-        (bottom, top), reach = span(bands), 0.25 * (high - low)
+        (bottom, top), reach = span(bands), high - low
         low = low if chart.from_zero else min(low, max(bottom, low - reach))
         high = max(high, min(top, high + reach))
 

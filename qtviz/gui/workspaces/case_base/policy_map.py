@@ -93,11 +93,14 @@ class PolicyMapPanel(CasePanel):
             for group, mean in shown.means.items()
         ]
         title, marks = f"Best actions by {grouping.name}", self._selection(len(shown.reached))
-        if differences:
-            title = differences.summary(policy=True)
-            marks.insert(0, MarkedStates("groups differ", theme().error, differences.in_policy))
         actions, note = clustering.base.actions, caveat(grouping, len(tables))
-        self.maps.show_maps(title, tables, shown.grid, part, actions, marks, note=note)
+        if differences:
+            title, marked = differences.summary(policy=True), np.flatnonzero(differences.in_policy)
+            if len(hidden := np.setdiff1d(marked, shown.grid.states_in(part))):
+                title += f"; {len(marked) - len(hidden) or 'none'} of them here"
+                note += f" They differ in {clustering.base.states[hidden[0]]}, on another slice."
+            marks.insert(0, MarkedStates("groups differ", theme().error, differences.in_policy))
+        self.maps.show_maps(title, tables, shown.grid, part, actions, marks, note=note.strip())
 
     def _selection(self, states: int) -> list[MarkedStates]:
         state = self.explorer.selected.state
