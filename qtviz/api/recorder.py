@@ -114,6 +114,8 @@ class Recorder:
                 f"Each table must be like the first: of shape {self._layout[0]}, "
                 f"{'with' if self._layout[1] else 'without'} visits, and with no other features "
                 f"than {sorted(self._columns)}."
+                + " If new states appear, give the Recorder all `states`."
+                * bool(self._first)
             )
         values = [column.encode(features.get(name)) for name, column in self._columns.items()]
         described = tuple(column.feature for column in self._columns.values())

@@ -169,7 +169,7 @@ def test_the_recorder_aligns_each_table_with_its_first(tmp_path):
         frame.columns = ["x", "y", "z"]
         recorder.add(SHUFFLED * 2)
         recorder.add(SHUFFLED.drop("a"))
-        with pytest.raises(qtviz.QtvizError, match="like the first"):
+        with pytest.raises(qtviz.QtvizError, match=r"like the first.*all `states`"):
             recorder.add(FRAME.rename({"a": "new"}))
     base = qtviz.read_cases(recorder.path)
     assert (base.states, base.actions) == (tuple(FRAME.index), tuple(FRAME.columns))
