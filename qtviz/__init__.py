@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
     from qtviz.api.findings import Findings, analyze
+    from qtviz.api.growing import add_cases, add_features
     from qtviz.api.maps import policy_map
     from qtviz.api.matches import Match, play_chess, play_domination, play_gym, read_matches
     from qtviz.api.recorder import Recorder
     from qtviz.api.retrieval import retrieve
     from qtviz.api.showing import show
+    from qtviz.api.studies import Results, run_study
     from qtviz.api.tables import compare, read_cases
     from qtviz.api.wrapper import RecordEpisodes
     from qtviz.qcases.base import CaseBase
-    from qtviz.runs.errors import QtvizError, TableWarning
+    from qtviz.runs.errors import PluginError, QtvizError, TableWarning
 
 __version__ = "0.1.0"
 
@@ -22,10 +24,14 @@ __all__ = [
     "CaseBase",
     "Findings",
     "Match",
+    "PluginError",
     "QtvizError",
     "RecordEpisodes",
     "Recorder",
+    "Results",
     "TableWarning",
+    "add_cases",
+    "add_features",
     "analyze",
     "case_base",
     "compare",
@@ -36,6 +42,7 @@ __all__ = [
     "read_cases",
     "read_matches",
     "retrieve",
+    "run_study",
     "show",
 ]
 
@@ -46,11 +53,13 @@ _HOMES = (
     "api.recorder",
     "api.tables",
     "api.findings",
+    "api.growing",
     "api.maps",
     "api.retrieval",
     "api.matches",
     "api.showing",
     "api.wrapper",
+    "api.studies",
 )
 
 

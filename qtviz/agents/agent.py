@@ -43,6 +43,8 @@ class Agent:
         self._settings: LearnerSettings = run.settings
         self._streams, self._step, self._has_chosen = np.zeros(1, np.uint64), run.steps, False
         self._first_new_cell = self._counters["pool_used"]
+        self._headroom = 0
+        """Cells that a step may need in the pool, besides one copy of the table as it is."""
 
     def configure(self, settings: LearnerSettings) -> None:
         self.learner.q.settings[:] = settings_rows(LearnerSettings, settings)
@@ -62,11 +64,15 @@ class Agent:
             raise SettingError(f"The Q-table has no cell for state {state} and action {forced}.")
         if not self.ready:
             raise RuntimeError("This batch can take no more steps: end it and begin another.")
+        chosen = self._choose(int(state), int(forced), first)
+        self._has_chosen = True
+        return chosen
+
+    def _choose(self, state: int, forced: int, first: bool) -> tuple[int, Mode]:
         restart(self._streams, self._settings.seed, self._step)
         planned = self._settings.on_policy and self._step > 0 and not first
         choose = sarsa.choose_as_planned if planned else qlearning.choose
-        action, mode = choose(self.learner.q, int(state), int(forced), self._streams, 0)
-        self._has_chosen = True
+        action, mode = choose(self.learner.q, state, forced, self._streams, 0)
         return action, Mode(mode)
 
     def learn(
@@ -88,24 +94,36 @@ class Agent:
                 raise SettingError(f"A window needs {len(self._empty.features)} finite features.")
             if window.last_step != self._step or not math.isfinite(window.points - window.par):
                 raise SettingError(f"The window must end at step {self._step}, with finite points.")
-        result = float(reward), int(next_state), bool(terminated)
-        if self._settings.on_policy:
-            restart(self._streams, self._settings.seed, self._step + 1)
-            sarsa.learn_on_policy(self.learner.q, *result, self._streams, 0)
-        else:
-            qlearning.learn(self.learner.q, *result)
-        outcome = review(self.learner, window, query, self._streams, 0) if window else 0
+        self._update(float(reward), int(next_state), bool(terminated))
+        outcome = self._review(window, query) if window else Outcome.NOTHING
         qlearning.end_step(self.learner.q, self._step)
         self._step, self._has_chosen = self._step + 1, False
-        return Outcome(outcome)
+        return outcome
+
+    def _update(self, reward: float, next_state: int, terminated: bool) -> None:
+        if self._settings.on_policy:
+            restart(self._streams, self._settings.seed, self._step + 1)
+            sarsa.learn_on_policy(self.learner.q, reward, next_state, terminated, self._streams, 0)
+        else:
+            qlearning.learn(self.learner.q, reward, next_state, terminated)
+
+    def _review(self, window: Window, query: Floats) -> Outcome:
+        return Outcome(review(self.learner, window, query, self._streams, 0))
+
+    def _has_room(self) -> bool:
+        counters = self._counters
+        return counters["pool_used"] + counters["listed"] + self._headroom < len(
+            self.learner.q.pool
+        )
 
     def begin_batch(self) -> None:
         """Empty the buffers, and see that the pool has room for at least one more table."""
         counters, q = self._counters, self.learner.q
         self._row_counts[0], self._has_chosen = 0, False
-        if counters["pool_used"] + counters["listed"] >= len(q.pool):
+        if not self._has_room():
             slots, kept = self.learner.cases.slots[: counters["cases"]], counters["case_cells"]
-            starts, pool = self._packed(slots, kept // 2 + 4 * counters["listed"] + _SPARE_CELLS)
+            spare = kept // 2 + 4 * counters["listed"] + 2 * self._headroom + _SPARE_CELLS
+            starts, pool = self._packed(slots, spare)
             slots["pool_start"] = starts[:-1]
             counters["pool_shift"] += counters["pool_used"] - kept
             counters["pool_used"] = kept

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from qtviz.agents.advice import stored_advice
+from qtviz.agents.plugins import check_plugins, plugin_dtypes, plugin_names
 from qtviz.agents.schema import NONE, Outcome, table_shape
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.game import check_cases
@@ -21,6 +22,7 @@ def check_learner(run: Run[Any]) -> None:
     """Raise `ValueError` unless the run has what views of its learner need."""
     check_cases(run)
     stored_advice(run)
+    check_plugins(run)
     record, labels = run.record, run.about["cases"]
     require_within("feature scale", [feature[2] for feature in labels["features"]], 0, np.inf)
     if not (isinstance(run.about["run"], int) and 0 <= run.about["run"] < 2**31):
@@ -37,7 +39,13 @@ def learner_limits(run: Run[Any]) -> Limits:
     record, (states, actions) = run.record, table_shape(run)
     cases, cell = len(record["cases"]), index(states * actions)
     case, opponents = index(cases, NONE), len(run.about["cases"]["opponents"])
+    added: Limits = {
+        "samples": {"values": _VALUE},
+        "scales": {"scales": (0, 2 * LARGEST_VALUE)},
+        "transitions": {"next_state": index(states)},
+    }
     return {
+        **{name: added[name] for name in plugin_dtypes(plugin_names(run), 1)},
         "updates": {
             "cell": cell,
             "visits": COUNT,

@@ -23,6 +23,8 @@ class Mode(IntEnum):
     EXPLOIT = 1
     EXPLORE = 2
     FORCED = 3
+    OWN = 4
+    """By a user's own learner."""
 
 
 class Outcome(IntEnum):
@@ -45,6 +47,15 @@ class UpdateRow(StepRow):
     ties: Int16
     watched: UInt8
     reward: float
+
+
+class TransitionRow(StepRow):
+    """What a user's own learner was told, besides the state, action and reward of its update."""
+
+    next_state: Int32
+    terminated: UInt8
+    forced: UInt8
+    learned: UInt8
 
 
 class KeyframeRow(StepRow):

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from qtviz.agents.advice import AdviceParts, advice_json
+from qtviz.agents.schema import KeyframeRow
 from qtviz.agents.settings import LearnerSettings
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.log import CELL, case_labels, case_rows
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import PROLOGUE, Batch, Record
+from qtviz.runs.rows import Floats, dtype_of
 
 
 def feature_order(empty: CaseBase, cases: CaseBase) -> list[int]:
@@ -75,17 +77,24 @@ def starting_cases(
 
 def opening_rows(record: Record, cases: CaseBase, advice: AdviceParts) -> Batch:
     """A learner's first rows in an empty record. Unless advised, all features weigh the same."""
-    rows, table = case_rows(cases, record, PROLOGUE), advice.get("table", np.empty(0)).ravel()
-    cells = np.zeros(np.count_nonzero(table), CELL)
-    cells["step"], cells["cell"], cells["value"] = PROLOGUE, table.nonzero()[0], table[table != 0]
-    keyframe = PROLOGUE, len(rows["cells"]), len(cells)
+    rows = case_rows(cases, record, PROLOGUE)
+    first = first_table_rows(advice.get("table", np.empty(0)).ravel(), len(rows["cells"]))
+    cells = first["cells"]
     weights = advice.get("weights", np.ones(len(cases.features)) / len(cases.features))
     return {
         "cases": rows["cases"],
         "cells": np.concatenate([rows["cells"].view(np.uint8), cells.view(np.uint8)]).view(CELL),
-        "keyframes": np.array([keyframe], record["keyframes"].dtype),
+        "keyframes": first["keyframes"],
         "weights": np.array([(PROLOGUE, weights)], record["weights"].dtype),
     }
+
+
+def first_table_rows(table: Floats, first_cell: int) -> Batch:
+    """The rows that make a flat table the learner's first, after so many rows of `cells`."""
+    cells = np.zeros(np.count_nonzero(table), CELL)
+    cells["step"], cells["cell"], cells["value"] = PROLOGUE, table.nonzero()[0], table[table != 0]
+    keyframes = np.array([(PROLOGUE, first_cell, len(cells))], dtype_of(KeyframeRow))
+    return {"cells": cells, "keyframes": keyframes}
 
 
 def learner_about(cases: CaseBase, advice: AdviceParts) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from qtviz.qcases.base import CaseBase, Feature
 from qtviz.qcases.naming import Axes, Naming, named
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
+from qtviz.runs.rows import Floats
 
 
 class FeatureColumn:
@@ -60,17 +61,24 @@ def case_base(
     labelled as `tables`. `axes` names the parts of a state, as in `read_cases`.
     """
     base = _cases(tables, names, states, actions, visits)
-    given = {} if features is None else {str(key): _cells(features[key], names) for key in features}
+    described, values = encoded_features(
+        {} if features is None else features, base, names is not None
+    )
+    base = replace(base, features=described, feature_values=values)
+    return named(base, Naming.of(axes=axes)) if axes else base
+
+
+def encoded_features(
+    features: Any, base: CaseBase, by_name: bool = True
+) -> tuple[tuple[Feature, ...], Floats]:
+    """Columns with a value for each case, as features and an array of shape (cases, features)."""
+    given = {str(key): _cells(features[key], base.names if by_name else None) for key in features}
     for name, cells in given.items():
         _check_count(name, cells, len(base))
     columns = [FeatureColumn(name) for name in given]
     encoded = [list(map(c.encode, cells)) for c, cells in zip(columns, given.values(), strict=True)]
-    base = replace(
-        base,
-        features=tuple(column.feature for column in columns),
-        feature_values=np.array(encoded, np.float64).T.reshape(len(base), len(columns)),
-    )
-    return named(base, Naming.of(axes=axes)) if axes else base
+    values = np.array(encoded, np.float64).T.reshape(len(base), len(columns))
+    return tuple(column.feature for column in columns), values
 
 
 def _cases(

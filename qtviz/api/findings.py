@@ -13,6 +13,7 @@ from qtviz.files.exports.sheets import Sheet
 from qtviz.qcases import analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.learning_curves import answer
+from qtviz.qcases.own_tree import with_own_similarity
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import refuse_existing
@@ -29,8 +30,19 @@ def frame(sheet: Sheet) -> DataFrame:
 
 
 def analyze(cases: CaseBase, **settings: Any) -> Findings:
-    """Clusters, feature weights and invariants. Settings are `qtviz analyze`'s."""
-    return Findings(analysis.analyze(require_case_base(cases), AnalysisSettings.of(**settings)))
+    """Clusters, feature weights and invariants. Settings are `qtviz analyze`'s.
+
+    `similarity` may also be a function from two tables to 0 to 1, or a matrix of the cases.
+    """
+    base, own = require_case_base(cases), settings.pop("similarity", None)
+    if own is not None:
+        settings["similarity"] = own if isinstance(own, str) else "own"
+    checked = AnalysisSettings.of(**settings)
+    if own is not None and not isinstance(own, str):
+        if not callable(own) and checked.linkage == "centroid" and "linkage" not in settings:
+            checked = checked.changed(linkage="average")  # a matrix says nothing of mean tables
+        base = with_own_similarity(base, own, checked)
+    return Findings(analysis.analyze(base, checked))
 
 
 def require_case_base(cases: object) -> CaseBase:

@@ -9,6 +9,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from qtviz.agents.plugins import NO_PLUGINS, given_again
 from qtviz.api.findings import Findings, frame
 from qtviz.api.tables import read_cases
 from qtviz.files.store.contents import Contents
@@ -64,10 +65,11 @@ class Match:
     def fork(self, step: int | None = None, **changes: Any) -> Match:
         """Play on from `step`, by default the end, with some live settings changed."""
         self._require(self._game.simulate, "games to play")
+        run = given_again(self.run, changes)
         described = ", ".join(
             f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()
         )
-        branch = playable(self.run.branch(self._cursor(step), described))
+        branch = playable(run.branch(self._cursor(step), described))
         self._game.take_fork_arguments(branch, changes)
         return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
 
@@ -114,6 +116,7 @@ def play_domination(
     """Play domination games. Settings are `qtviz domination`'s, as are `cases`, `use` and `out`.
 
     `opponent` is one or more team names, or a function from a `Situation` to each bot's location.
+    `features`, `similarity`, `rule` and `learner` are plug-ins; see docs/plugins.md.
     """
     from qtviz.domination.external import take_opponent
     from qtviz.domination.game import begin
@@ -122,9 +125,11 @@ def play_domination(
 
     if opponent is not None:
         settings["opponent"] = opponent
-    external_policy = take_opponent(settings)
+    external_policy, plugins = take_opponent(settings), NO_PLUGINS.taking(settings)
     checked, (found, uses) = DominationSettings.of(**settings), _to_learn_from(cases, use)
-    run = begin(checked) if found is None else advised(checked, found, uses)
+    run = (
+        begin(checked, plugins=plugins) if found is None else advised(checked, found, uses, plugins)
+    )
     return _play(run, out, force, external_policy)
 
 
@@ -140,18 +145,19 @@ def play_gym(
     """Play a Gymnasium environment. Settings are `qtviz gym`'s, as are `cases`, `use` and `out`.
 
     `env` is an id, a shipped scenario, a scenario's file or a dict of its keys, a `gymnasium.Env`,
-    or a function that makes one from the options.
+    or a function that makes one from the options. It takes the plug-ins of `play_domination`.
     """
     from qtviz.gym.arguments import settings_and_scenario
     from qtviz.gym.game import advised, begin
 
+    plugins = NO_PLUGINS.taking(settings)
     (checked, scenario), (found, uses) = (
         settings_and_scenario(env, settings),
         _to_learn_from(cases, use),
     )
     if found is None:
-        return _play(begin(checked, scenario=scenario), out, force)
-    return _play(advised(checked, found, uses, scenario), out, force)
+        return _play(begin(checked, scenario=scenario, plugins=plugins), out, force)
+    return _play(advised(checked, found, uses, scenario, plugins), out, force)
 
 
 def _to_learn_from(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtviz.agents.plugins import why_own_learner_has_no_cases
 from qtviz.agents.warm_start import USES
 from qtviz.domination.features import features_at
 from qtviz.domination.game import begin
@@ -31,6 +32,10 @@ def _recognises(base: CaseBase) -> bool:
     except (IndexError, SettingError):
         return False
     return set(base.states) <= set(spaces.states) and set(base.actions) <= set(spaces.actions)
+
+
+def _why_no_cases(run: DominationRun) -> str:
+    return why_own_learner_has_no_cases(run) if run.settings.agent == "cbretaliate" else _NO_CASES
 
 
 def _owners(base: CaseBase) -> list[StatePart]:
@@ -91,7 +96,7 @@ HOOKS = CaseHooks(
     describe_rule=_describe_rule,
     state_parts=_owners,
     query_at=features_at,
-    why_no_cases=lambda run: "" if run.settings.agent == "cbretaliate" else _NO_CASES,
+    why_no_cases=_why_no_cases,
     state_preview="qtviz.gui.workspaces.domination.situation:SituationInset",
     starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES, "domination"),
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qtviz.agents.checks import check_learner, learner_limits
+from qtviz.agents.plugins import own_feature_count
 from qtviz.agents.schema import NONE, Mode, table_shape
 from qtviz.domination import schema
 from qtviz.domination.arena import arena_of
@@ -21,7 +22,7 @@ def check(run: DominationRun) -> None:
 
 def _check_parts(run: DominationRun) -> None:
     settings, record = run.settings, run.record
-    require_tables(record, schema.record_dtypes(settings))
+    require_tables(record, schema.record_dtypes(settings, own_feature_count(run)))
     if len(arena_of(run).routes) != settings.locations:
         raise ValueError("its map has the wrong number of locations")
     if len(record["bots"]) != run.steps * 2 * settings.bots:
@@ -29,7 +30,8 @@ def _check_parts(run: DominationRun) -> None:
     for side in (AGENT, OPPONENT):
         own = learner_run(run, side)
         labels, needed = own.about["cases"], spaces_of(own.settings).shape
-        if table_shape(own) != needed or len(labels["features"]) != schema.feature_count(settings):
+        features = schema.feature_count(settings) + own_feature_count(own)
+        if table_shape(own) != needed or len(labels["features"]) != features:
             raise ValueError("the labels of its cases do not fit its settings")
         if "fixed" not in labels["opponents"]:
             raise ValueError("the labels of its cases are incomplete")

@@ -6,6 +6,9 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from qtviz.domination.arena import arena_of
+from qtviz.domination.external import bots_after
+from qtviz.domination.features import features_of
 from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT
 from qtviz.domination.settings import DominationSettings
@@ -56,7 +59,7 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
         elif self._unfinished_action is not None:
             self._end_game(self._unfinished_action)
         self._playing = True
-        return np.int64(0), {"score": (0, 0)}
+        return np.int64(0), {"score": (0, 0), **self._moment(new_game=True)}
 
     def step(self, action: np.int64) -> tuple[np.int64, float, bool, bool, dict[str, Any]]:
         """The score limit terminates an episode, and the time limit truncates it."""
@@ -70,11 +73,20 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
         reward = reward_for(self.labels.utility, row["state"], state, difference)
         score = tuple((row["held"] // TICKS_PER_POINT).tolist())
         self._playing, won = not row["last"], max(score) >= self.settings.score_limit
-        info = {"score": score, "opponent": team_name(int(row["opponent"]))}
+        info = {"score": score, "opponent": team_name(int(row["opponent"])), **self._moment()}
         return np.int64(state), reward, won, not (won or self._playing), info
 
+    def _moment(self, new_game: bool = False) -> dict[str, Any]:
+        bots, features = self._simulation.moment(new_game)
+        positions, health = bots_after(bots.reshape(2, -1), self._arena)
+        return {"positions": positions, "health": health, "features": features}
+
     def _start_run(self, settings: DominationSettings) -> None:
-        self._run_settings, self._simulation = settings, DominationSimulation(begin(settings))
+        run = begin(settings)
+        self._run_settings, self._simulation = settings, DominationSimulation(run)
+        self._arena = arena_of(run)
+        self.feature_names = tuple(one.name for one in features_of(settings, self._arena))
+        """What each of `info["features"]` is."""
         self._unfinished_action: int | None = None
         """The latest action of a game that has not ended."""
 

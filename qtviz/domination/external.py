@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import FULL_HEALTH, OPPONENT, TICKS_PER_POINT, DominationRun
 from qtviz.domination.settings import DominationSettings
-from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
+from qtviz.domination.spaces import OWNER_LETTERS, Spaces, spaces_of
 from qtviz.runs.errors import SettingError
 from qtviz.runs.game import ExternalPolicy
+from qtviz.runs.table import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class Situation:
     def bots(self) -> int:
         return int(self.health.shape[1])
 
+    @property
+    def locations(self) -> NDArray[np.float64]:
+        """Shape (locations, 2): x and y."""
+        return self.arena.centres[self.arena.location_cells]
+
 
 def situation_of(run: DominationRun, side: int) -> Situation:
     """What a side knows before the run's next step."""
@@ -43,19 +49,30 @@ def situation_of(run: DominationRun, side: int) -> Situation:
     if not run.steps or (row := run.record["steps"].row(-1))["last"]:
         nowhere, unowned = np.full((2, size, 2), np.nan), "U" * settings.locations
         return Situation(game, 0, unowned, (0, 0), nowhere, np.ones((2, size)), arena)
-    sides, state = [side, 1 - side], row["states"][-1]
-    bots = run.record["bots"].read(-2 * size).reshape(2, size)[sides]
-    owners = spaces.owners[spaces.mirrored[state] if side == OPPONENT else state]
+    return situation_after(row, run.record["bots"].read(-2 * size), side, spaces, arena)
+
+
+def situation_after(row: Any, bots: Rows, side: int, spaces: Spaces, arena: Arena) -> Situation:
+    """What a side knows after a step, given its row of `steps` and its rows of `bots`."""
+    sides, state = slice(None, None, -1 if side == OPPONENT else 1), row["states"][-1]
+    positions, health = bots_after(bots.reshape(2, -1)[sides], arena)
+    owners = spaces.owners[spaces.mirrored[state] if side == OPPONENT else state].tolist()
     own, enemy = (row["held"][sides] // TICKS_PER_POINT).tolist()
     return Situation(
-        game=game,
+        game=int(row["game"]),
         decision=int(row["decision"]) + 1,
         owners="".join(OWNER_LETTERS[owner] for owner in owners),
         scores=(own, enemy),
-        positions=arena.centres[bots["cells"][..., -1]],
-        health=bots["health"][..., -1].clip(0) / FULL_HEALTH,
+        positions=positions,
+        health=health,
         arena=arena,
     )
+
+
+def bots_after(bots: Rows, arena: Arena) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The positions and the health with which these rows of `bots` end."""
+    health = np.maximum(bots["health"][..., -1], 0) / FULL_HEALTH
+    return arena.centres[bots["cells"][..., -1]], health
 
 
 def as_external_policy(

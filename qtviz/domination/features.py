@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qtviz.agents.plugins import own_feature_count
 from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import AGENT, TICKS, TICKS_PER_POINT, DominationRun, feature_count
 from qtviz.domination.settings import DominationSettings
@@ -32,10 +33,11 @@ def features_of(settings: DominationSettings, arena: Arena) -> tuple[Feature, ..
     )
 
 
-def first_weights(settings: DominationSettings) -> Floats:
-    """Shape (features,): the weights of a learner that is given none."""
+def first_weights(settings: DominationSettings, own_features: int = 0) -> Floats:
+    """Shape (features,): the weights of a learner that is given none. A user's features count."""
     used = np.full(feature_count(settings), settings.feature_weights == "equal")
     used[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
+    used = np.append(used, np.ones(own_features, bool))
     return np.where(used, 1 / used.sum(), 0.0)
 
 
@@ -76,10 +78,13 @@ def features_at(run: DominationRun, cursor: int, side: int = AGENT) -> Floats:
     Early in a game the window is as long as the game so far.
     """
     features = np.full(feature_count(run.settings), np.nan)
+    own = np.full(own_feature_count(run) * (side == AGENT), np.nan)
     if cursor > 0:
         played = int(run.record["steps"].row(cursor - 1)["decision"]) + 1
         first = cursor - min(run.settings.window, played)
         steps, bots = (run.record[name].between(first, cursor) for name in ("steps", "bots"))
         owners = spaces_of(run.settings).owners
         measure(steps, bots, side, owners, arena_of(run).distances, features)
-    return features
+        if len(own):
+            own = run.record["samples"].column("values", first, cursor).mean(axis=0)
+    return np.append(features, own)

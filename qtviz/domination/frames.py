@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import NONE
 from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
@@ -101,7 +102,7 @@ def frames_of(run: DominationRun, step: int) -> Frames:
         step=step,
         game=int(row["game"]),
         decision=int(row["decision"]),
-        teams=(run.settings.agent, team_name(int(row["opponent"]))),
+        teams=(agent_name(run), team_name(int(row["opponent"]))),
         orders=orders,
         last=bool(row["last"]),
         cells=cells.reshape(by_side),

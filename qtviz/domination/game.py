@@ -1,6 +1,9 @@
 """Domination as a kind of run."""
 
+from dataclasses import replace
+
 from qtviz.agents.advice import Advice
+from qtviz.agents.plugins import NO_PLUGINS, Plugins, agent_title, with_plugins
 from qtviz.domination.checks import check, limits
 from qtviz.domination.external import refuse_outside_team, take_opponent
 from qtviz.domination.results import decision_columns, report, result_columns
@@ -13,21 +16,27 @@ from qtviz.runs.run import Run
 
 
 def begin(
-    settings: DominationSettings, cases: CaseBase | None = None, advice: Advice | None = None
+    settings: DominationSettings,
+    cases: CaseBase | None = None,
+    advice: Advice | None = None,
+    plugins: Plugins = NO_PLUGINS,
 ) -> DominationRun:
     """A run with no steps yet. It keeps its own copy of the map, the cases and the advice."""
-    record, about = opening(settings, cases, advice or Advice())
+    record, about = opening(settings, cases, advice or Advice(), plugins)
     opponents = settings.opponents
     against = ", ".join(opponents) if len(opponents) <= 2 else f"{len(opponents)} opponents"
-    name = f"{settings.agent} against {against}"
-    return Run(DOMINATION.name, DOMINATION.version, name, settings, record, about)
+    run = with_plugins(
+        Run(DOMINATION.name, DOMINATION.version, "", settings, record, about), plugins
+    )
+    return replace(run, name=f"{agent_title(run)} against {against}")
 
 
 def _simulate(run: DominationRun) -> Simulation[DominationSettings]:
+    from qtviz.domination.plugged import PluggedSimulation
     from qtviz.domination.simulation import DominationSimulation
 
     check(run)
-    return DominationSimulation(run)
+    return PluggedSimulation(run) if run.plugins else DominationSimulation(run)
 
 
 DOMINATION: Game[DominationSettings] = Game(

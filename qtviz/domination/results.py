@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import Mode
 from qtviz.domination.schema import AGENT, OPPONENT, TICKS_PER_POINT, DominationRun
 from qtviz.domination.scores import game_results
@@ -46,7 +47,7 @@ def report(run: DominationRun) -> Report:
     return Report(
         ["Game", "Opponent", "Ours", "Theirs", "Decisions"],
         ((number, name, *score, n) for number, (name, score, n) in enumerate(games, 1)),
-        f"{run.settings.agent} won {(results.shares > 0.5).sum():,} of "
+        f"{agent_name(run)} won {(results.shares > 0.5).sum():,} of "
         f"{counted(len(games), 'game')} with {results.shares.mean():.1%} of the points, "
         f"and has {counted(cases, 'case')}.",
         {"games": listed, "cases": cases},

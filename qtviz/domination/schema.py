@@ -64,9 +64,11 @@ def feature_count(settings: DominationSettings) -> int:
     return 3 + (settings.bots + 2) * settings.locations
 
 
-def record_dtypes(settings: DominationSettings) -> dict[str, np.dtype[Any]]:
-    learner = learner_dtypes(feature_count(settings), reward="i1", points="<i4")
-    rival = {RIVAL + name: dtype for name, dtype in learner.items()}
+def record_dtypes(settings: DominationSettings, own_features: int = 0) -> dict[str, np.dtype[Any]]:
+    """Only the agent has a user's `own_features`."""
+    counts = feature_count(settings) + own_features, feature_count(settings)
+    learner, theirs = (learner_dtypes(count, reward="i1", points="<i4") for count in counts)
+    rival = {RIVAL + name: dtype for name, dtype in theirs.items()}
     arena = {"steps": dtype_of(DecisionRow), "bots": dtype_of(BotRow), "games": dtype_of(GameRow)}
     return {**arena, **learner, **rival}
 
@@ -87,6 +89,7 @@ def learner_run(run: DominationRun, side: int) -> DominationRun:
         run,
         settings=DominationSettings.of(**{**rival["settings"], **shared}),
         record=run.record.replaced(**own),
-        about={**run.about, "cases": rival["cases"], "advice": {}},
+        about={**run.about, "cases": rival["cases"], "advice": {}, "plugins": {}},
         changes=(),
+        plugins=None,
     )

@@ -5,7 +5,7 @@ import numpy as np
 from qtviz.agents.agent import Agent
 from qtviz.agents.kernels.state import BATCH
 from qtviz.agents.schema import NONE
-from qtviz.domination.kernels.match import next_opponent, play
+from qtviz.domination.kernels.match import measure_moment, next_opponent, play
 from qtviz.domination.schema import AGENT, OPPONENT, RIVAL, DominationRun, learner_run
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.start import require_policy
@@ -14,7 +14,8 @@ from qtviz.domination.world import buffers_of, matchups_of, world_of
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch, InputKind
-from qtviz.runs.rows import settings_rows
+from qtviz.runs.rows import Floats, Ints, settings_rows
+from qtviz.runs.table import Rows
 
 _PLAYS = (InputKind.PLAY, InputKind.OPPONENT_PLAY)
 """By side."""
@@ -23,10 +24,10 @@ _PLAYS = (InputKind.PLAY, InputKind.OPPONENT_PLAY)
 class DominationSimulation:
     """Continues a checked run from the end of its record; see `Simulation`."""
 
-    def __init__(self, run: DominationRun) -> None:
+    def __init__(self, run: DominationRun, agent: type[Agent] = Agent) -> None:
         rival = learner_run(run, OPPONENT)
         self._world, self._buffers = world_of(run, rival.settings), buffers_of(run)
-        self._about, self._agent, self._rival = run.about, Agent(run), Agent(rival)
+        self._about, self._agent, self._rival = run.about, agent(run), Agent(rival)
         self._history = int(self._buffers.counts[0]["steps"])
         self._unwanted: set[int] = set()
         require_policy(run.settings_at(run.steps), "policy" in run.about["advice"])
@@ -49,8 +50,7 @@ class DominationSimulation:
         self._rival.begin_batch()
         buffers, unwanted = self._buffers, np.array(sorted(self._unwanted), np.int64)
         self._unwanted.clear()
-        learners = self._agent.learner, self._rival.learner
-        play(self._world, buffers, *learners, unwanted, int(min(steps, BATCH)))
+        self._play(unwanted, int(min(steps, BATCH)))
         (stop, games, events), count = buffers.counts.item(), len(self._world.bots)
         return {
             "steps": buffers.steps[self._history : stop],
@@ -76,6 +76,14 @@ class DominationSimulation:
             self._world.forced[_PLAYS.index(kind)] = value
         else:
             raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
+
+    def moment(self, new_game: bool = False) -> tuple[Rows, Floats]:
+        """The bots' rows and the agent's features after the last step, or before a new game."""
+        row, count = measure_moment(self._world, self._buffers, new_game), len(self._world.bots)
+        return self._buffers.bots[row * count : (row + 1) * count], self._world.features.copy()
+
+    def _play(self, unwanted: Ints, steps: int) -> None:
+        play(self._world, self._buffers, self._agent.learner, self._rival.learner, unwanted, steps)
 
     def _rewind(self) -> None:
         """Move the last window to the front of the buffers."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qtviz.agents.advice import Advice, check_advice
+from qtviz.agents.plugins import Plugins
 from qtviz.agents.start import learner_about, opening_rows, starting_cases
 from qtviz.domination.arena import Arena, load_arena
 from qtviz.domination.features import features_of, first_weights
@@ -36,11 +37,12 @@ def empty_cases(settings: DominationSettings, arena: Arena) -> CaseBase:
 
 
 def opening(
-    settings: DominationSettings, cases: CaseBase | None, advice: Advice
+    settings: DominationSettings, cases: CaseBase | None, advice: Advice, plugins: Plugins
 ) -> tuple[Record, dict[str, Any]]:
     """A new run's record and `about`, or `SettingError` if the cases or the advice do not fit."""
     arena = load_arena(settings.map, settings.locations)
-    base = starting_cases(settings, empty_cases(settings, arena), cases, _SHAPED_BY)
+    empty, own = plugins.added_to(empty_cases(settings, arena), cases), len(plugins.features)
+    base = starting_cases(settings, empty, cases, _SHAPED_BY)
     parts = check_advice(advice, case_labels(base), len(base))
     require_policy(settings, "policy" in parts)
     if len(base) and settings.agent != "cbretaliate":
@@ -53,9 +55,11 @@ def opening(
         **{name: getattr(settings, name) for name in SHARED_SETTINGS},
     )
     rival_base = starting_cases(rival, empty_cases(rival, arena), None)
-    record = Record.empty(**record_dtypes(settings))
-    ours = opening_rows(record, base, {"weights": first_weights(settings), **parts})
-    theirs = opening_rows(record, rival_base, {"weights": first_weights(rival)})
+    record = Record.empty(**record_dtypes(settings, own))
+    ours = opening_rows(record, base, {"weights": first_weights(settings, own), **parts})
+    theirs = opening_rows(
+        Record.empty(**record_dtypes(settings)), rival_base, {"weights": first_weights(rival)}
+    )
     record = record.extended({**ours, **{RIVAL + name: rows for name, rows in theirs.items()}})
     rival_about = {
         "settings": rival.model_dump(mode="json", exclude=set(SHARED_SETTINGS)),

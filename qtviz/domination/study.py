@@ -1,13 +1,14 @@
 """Domination runs in a study, and what is measured in them."""
 
-from collections.abc import Collection, Sequence
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator, model_validator
 
 from qtviz.agents.schema import NONE
+from qtviz.agents.study import PluggedSpec, StudyPlugins
 from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
 from qtviz.domination.baselines import action_shares, best_fixed, best_reply, mean_share, trials_of
 from qtviz.domination.game import begin
@@ -21,6 +22,7 @@ from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
+from qtviz.runs.errors import SettingError
 from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
 from qtviz.runs.sharing import shared
 from qtviz.runs.study import MAX_GAMES, MAX_SEED, Prerequisite, RunContext
@@ -54,8 +56,9 @@ _CURVES = {
 }
 
 
-class DominationSpec(ArenaSpec):
+class DominationSpec(ArenaSpec, PluggedSpec):
     MEASURES, CURVES = _MEASURES, _CURVES
+    ALIASES: ClassVar[Mapping[str, str]] = {"opponent": "opponents"}
     OPTIONS = ("control", "use", "training_games")
 
     control: Literal["none", "best-reply", "best-fixed", "shuffled-weights"] = "none"
@@ -73,16 +76,17 @@ class DominationSpec(ArenaSpec):
 
     def play(self, seed: int, context: RunContext) -> DominationRun:
         settings, preparing = self.settings.changed(seed=seed), context.stage(0, 0)
+        plugins = self.plugins.at_hand()
         if self.control in _BASELINES:
             settings = _BASELINES[self.control](settings, preparing)
         if not self.use:
-            return context.play(begin(settings))
+            return context.play(begin(settings, plugins=plugins))
         analysis = self._training_analysis(seed, preparing)
         if "policy" in self.use and not _has_policy(analysis):
             return context.play(begin(settings.changed(agent="random")))
         if self.control == "shuffled-weights":
             analysis = analysis.with_shuffled_weights(seed)
-        return context.play(advised(settings, analysis, self.use))
+        return context.play(advised(settings, analysis, self.use, plugins))
 
     def measure(self, run: DominationRun, wanted: Collection[str], context: RunContext) -> Outcome:
         """Regret takes further games, so it is measured only if it is wanted."""
@@ -110,6 +114,11 @@ class DominationSpec(ArenaSpec):
         }
         return Outcome.of(measures=measures, x=ends.tolist(), curves=curves)
 
+    def check_plugins(self) -> None:
+        if self.control in _BASELINES:
+            raise SettingError(f"{self.control} does not learn, so it can have no plug-ins.")
+        begin(self.settings, plugins=self.plugins.at_hand())
+
     def prerequisites(self, wanted: Collection[str]) -> Sequence[Prerequisite]:
         if "regret" not in wanted and self.control not in _BASELINES:
             return ()
@@ -122,7 +131,9 @@ class DominationSpec(ArenaSpec):
         settings = self.settings.changed(
             agent="cbretaliate", games=self.training_games, seed=seed + TRAINING_OFFSET
         )
-        return _train_and_analyse((settings, self.analysis), context)
+        return _train_and_analyse(
+            (settings, self.analysis, self.plugins, self.plugins.token), context
+        )
 
     @field_validator("use", mode="before")
     @classmethod
@@ -157,10 +168,11 @@ def _has_policy(analysis: Analysis) -> bool:
 
 @shared(8, lambda key: map_stamp(key[0]))
 def _train_and_analyse(
-    key: tuple[DominationSettings, AnalysisSettings], context: RunContext
+    key: tuple[DominationSettings, AnalysisSettings, StudyPlugins, str], context: RunContext
 ) -> Analysis:
-    settings, analysis = key
-    return analyze(case_base(context.play(begin(settings))), analysis, context.progress)
+    settings, analysis, plugins, _ = key
+    run = context.play(begin(settings, plugins=plugins.at_hand()))
+    return analyze(case_base(run), analysis, context.progress)
 
 
 def recoveries(run: DominationRun) -> NDArray[np.int64]:

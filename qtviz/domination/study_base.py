@@ -86,7 +86,7 @@ class ArenaSpec(RunSpec):
     @property
     def outdated(self) -> str:
         if self.analysis_version == ANALYSIS_VERSION or not self.version_matters:
-            return ""
+            return super().outdated
         return "Its runs use the analysis of cases, whose cut, rules and weights have changed"
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import Mode
 from qtviz.agents.why import Choice, Review, Update, explain_step
 from qtviz.domination.schema import AGENT, DominationRun, learner_run
@@ -38,7 +39,7 @@ def why(run: DominationRun, step: int, side: int = AGENT) -> Why:
     choice, update, review = explain_step(learner_run(run, side), step)
     return Why(
         step=step,
-        team=run.settings.agent if side == AGENT else team_name(int(row["opponent"])),
+        team=agent_name(run) if side == AGENT else team_name(int(row["opponent"])),
         mode=Mode(row["modes"][side]),
         state=state,
         action=int(row["actions"][side]),

@@ -52,6 +52,7 @@ def world_of(run: DominationRun, rival: DominationSettings) -> World:
         policy=spaces.action_of[policy.astype(np.int64)],
         matchups=matchups_of(settings, run.about),
         forced=np.full(2, NONE, np.int64),
+        chosen=np.full(2, NONE, np.int64),
         bots=new_rows(Bot, 2 * settings.bots),
         features=np.zeros(schema.feature_count(settings)),
         streams=np.zeros(STREAMS, np.uint64),

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -105,6 +105,12 @@ def read_outcomes(folder: Path, plan: Plan) -> dict[RunKey, Outcome]:
 def save_outcome(folder: Path, key: RunKey, outcome: Outcome) -> None:
     with replacing(_run_file(folder, key)) as draft:
         draft.write_text(outcome.model_dump_json(), "utf-8")
+
+
+def discard_outcomes(folder: Path, keys: Iterable[RunKey]) -> None:
+    with file_errors(folder):
+        for key in keys:
+            _run_file(folder, key).unlink()
 
 
 def _stored_plan(folder: Path) -> Plan | None:

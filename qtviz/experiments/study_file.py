@@ -11,7 +11,7 @@ from pydantic import Field, StrictInt, field_validator
 
 from qtviz.experiments.kinds import spec_class
 from qtviz.experiments.plan import MAX_CONDITIONS, MAX_PARTS
-from qtviz.runs.errors import FileError, QtvizError, SettingError
+from qtviz.runs.errors import FileError, PluginError, QtvizError, SettingError
 from qtviz.runs.resources import resource
 from qtviz.runs.settings import Settings
 from qtviz.runs.text_files import file_errors, read_text
@@ -92,6 +92,8 @@ def error_context(where: object) -> Iterator[None]:
     except QtvizError as error:
         if not where:
             raise
+        if isinstance(error, PluginError):  # its cause shows the line of the user's code
+            raise PluginError(f"{where}: {error}") from error.__cause__
         raise SettingError(f"{where}: {error}") from None
 
 

@@ -40,10 +40,15 @@ class FormattedRow(NamedTuple):
 
 def write_tables(results: StudyResults, folder: Path) -> None:
     """A table with no rows, such as `lines.csv` in most studies, is left out."""
-    makers = (_runs, _summary, _differences, _curves, _lines)
-    for name, make in zip(TABLES, makers, strict=True):
-        if sheet := _sheet(results, list(make(results))):
+    for name in TABLES:
+        if sheet := sheet_of(results, name.removesuffix(".csv")):
             write_sheet(sheet, folder / name)
+
+
+def sheet_of(results: StudyResults, name: str) -> Sheet:
+    """One of `TABLES`, named without its suffix."""
+    makers = dict(zip(TABLES, (_runs, _summary, _differences, _curves, _lines), strict=True))
+    return _sheet(results, list(makers[f"{name}.csv"](results)))
 
 
 def summary_data(results: StudyResults) -> Record:
@@ -55,7 +60,7 @@ def summary_data(results: StudyResults) -> Record:
         "version": plan.version,
         "runs": len(results.outcomes),
         "parts": [{"name": p.name, "kind": p.kind, "seeds": list(p.seeds)} for p in plan.parts],
-        "results": list(records(_sheet(results, list(_summary(results))))),
+        "results": list(records(sheet_of(results, "summary"))),
     }
 
 

@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, partial
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
+from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
@@ -102,6 +103,11 @@ def in_processes(jobs: int | None, check: Callable[[], None]) -> Iterator[Pool]:
             parallel = Parallel(size, return_as="generator_unordered", batch_size=1)
         try:
             yield from parallel(map(delayed(_in_worker), calls))
+        except PicklingError as error:
+            raise SettingError(
+                "A plug-in uses something that cannot be sent to another process, such as an open "
+                "file or a lock. Make that inside the plug-in, or pass jobs=1."
+            ) from error
         except BrokenExecutor:
             raise QtvizError(
                 "A worker was killed, perhaps for lack of memory. Finished runs are kept: "

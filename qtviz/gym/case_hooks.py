@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtviz.agents.plugins import why_own_learner_has_no_cases
 from qtviz.agents.warm_start import USES
 from qtviz.gym.features import CLOCK, CONTEXT, DECOY
 from qtviz.gym.game import advised, begin
@@ -33,6 +34,10 @@ def features_at(run: GymRun, cursor: int) -> Floats:
     return np.full(len(run.about["cases"]["features"]), np.nan)
 
 
+def _why_no_cases(run: GymRun) -> str:
+    return why_own_learner_has_no_cases(run) if run.settings.agent == "cbretaliate" else _NO_CASES
+
+
 def _suggest(shown: GymSettings | None, purpose: Purpose) -> GymSettings:
     if purpose == "policy":
         raise SettingError("Only in domination can the decision tree play.")
@@ -50,6 +55,6 @@ _TICKED_USES = {use: caption for use, caption in USES.items() if use != "policy"
 HOOKS = CaseHooks(
     recognises=_recognises,
     query_at=features_at,
-    why_no_cases=lambda run: "" if run.settings.agent == "cbretaliate" else _NO_CASES,
+    why_no_cases=_why_no_cases,
     starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES),
 )

@@ -7,8 +7,9 @@ from sys import maxsize
 from typing import Any
 
 from qtviz.agents.checks import check_learner, learner_limits
+from qtviz.agents.plugins import plugin_names
 from qtviz.agents.schema import Mode, table_shape
-from qtviz.gym.features import features_of
+from qtviz.gym.features import CLOCK, features_of
 from qtviz.gym.grids import first_plans, plans_at
 from qtviz.gym.schema import (
     LARGEST_REWARD,
@@ -48,7 +49,9 @@ def _check_played(run: GymRun) -> None:
     names, recorded = context_names(run), [feature[0] for feature in labels["features"]]
     if names != tuple(scenario.contexts) or not set(names) <= set(labels["opponents"]):
         raise ValueError("its contexts do not fit its scenario")
-    if recorded != [feature.name for feature in features_of(scenario)]:
+    own = plugin_names(run).get("features", [])
+    needed = [one.name for one in features_of(scenario) if not (own and one.category == CLOCK)]
+    if recorded != needed + own or (own and run.about["exact"]):
         raise ValueError("its features do not fit its scenario")
     if run.settings.window != scenario.window:
         raise ValueError("its window does not fit its scenario")

@@ -1,10 +1,12 @@
 """Gymnasium environments as a kind of run. Importing this loads neither Gymnasium nor Numba."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qtviz.agents.advice import Advice
+from qtviz.agents.plugins import NO_PLUGINS, Plugins, agent_title, with_plugins
 from qtviz.gym import results
 from qtviz.gym.arguments import take_fork_arguments
 from qtviz.gym.checks import check, limits
@@ -25,12 +27,14 @@ def begin(
     cases: CaseBase | None = None,
     advice: Advice | None = None,
     scenario: Scenario | None = None,
+    plugins: Plugins = NO_PLUGINS,
 ) -> GymRun:
     """A run with no steps yet. A `scenario` takes the place of the one that `env` names.
 
     This makes the environments, which can take as long as the setting `timeout` allows.
     """
-    return _begin(settings, _described(settings, scenario), cases, advice or Advice())
+    described = _described(settings, scenario, plugins, cases)
+    return _begin(settings, described, cases, advice or Advice(), plugins)
 
 
 def advised(
@@ -38,36 +42,48 @@ def advised(
     found: "CaseBase | Analysis",
     uses: Collection[str] = ("cases",),
     scenario: Scenario | None = None,
+    plugins: Plugins = NO_PLUGINS,
 ) -> GymRun:
     """`begin`, with what these uses take from a case base or from its analysis."""
     from qtviz.agents.warm_start import cases_and_advice
 
-    described = _described(settings, scenario)
-    return _begin(settings, described, *cases_and_advice(described.empty, found, uses))
+    described = _described(
+        settings, scenario, plugins, found if isinstance(found, CaseBase) else found.base
+    )
+    return _begin(settings, described, *cases_and_advice(described.empty, found, uses), plugins)
 
 
-def _described(settings: GymSettings, scenario: Scenario | None) -> "Description":
-    from qtviz.gym.start import describe_scenario
+def _described(
+    settings: GymSettings, scenario: Scenario | None, plugins: Plugins, cases: CaseBase | None
+) -> "Description":
+    from qtviz.gym.start import describe_scenario, for_plugins
 
-    return describe_scenario(load_scenario(settings, scenario), settings.timeout)
+    described = describe_scenario(load_scenario(settings, scenario), settings.timeout)
+    return for_plugins(described, plugins, cases)
 
 
 def _begin(
-    settings: GymSettings, described: "Description", cases: CaseBase | None, advice: Advice
+    settings: GymSettings,
+    described: "Description",
+    cases: CaseBase | None,
+    advice: Advice,
+    plugins: Plugins,
 ) -> GymRun:
     from qtviz.gym.start import opening
 
     scenario, settings = described.scenario, settings.changed(window=described.scenario.window)
     record, about = opening(settings, described, cases, advice)
     place = title_of(scenario.env) if settings.env == scenario.env else Path(settings.env).stem
-    return Run(GYM.name, GYM.version, f"{settings.agent} in {place}", settings, record, about)
+    run = with_plugins(Run(GYM.name, GYM.version, "", settings, record, about), plugins)
+    return replace(run, name=f"{agent_title(run)} in {place}")
 
 
 def _simulate(run: GymRun) -> Simulation[GymSettings]:
+    from qtviz.gym.plugged import PluggedSimulation
     from qtviz.gym.simulation import GymSimulation
 
     check(run)
-    return GymSimulation(run)
+    return PluggedSimulation(run) if run.plugins else GymSimulation(run)
 
 
 GYM: Game[GymSettings] = Game(

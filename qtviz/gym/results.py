@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import Mode
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.schema import Ending, GymRun, context_names
@@ -64,7 +65,7 @@ def report(run: GymRun) -> Report:
     return Report(
         ["Episodes", "Context", "Mean return", "Mean steps"],
         rows,
-        f"{run.settings.agent} played {counted(len(episodes), 'episode')} with a mean return of "
+        f"{agent_name(run)} played {counted(len(episodes), 'episode')} with a mean return of "
         f"{number(episodes.returns.mean())}, and has {counted(cases, 'case')}.",
         {"episodes": listed, "cases": cases},
     )

@@ -25,6 +25,7 @@ from qtviz.gym.watchdog import EnvironmentFailure, Watchdog
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch, InputKind
+from qtviz.runs.rows import Ints
 
 _RESET = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 _STEP = ctypes.CFUNCTYPE(None, ctypes.c_int64)
@@ -39,8 +40,8 @@ class GymSimulation:
 
     waiting = None
 
-    def __init__(self, run: GymRun) -> None:
-        self._run, self._scenario, self._agent = run, scenario_of(run), Agent(run)
+    def __init__(self, run: GymRun, agent: type[Agent] = Agent) -> None:
+        self._run, self._scenario, self._agent = run, scenario_of(run), agent(run)
         self._world = restore_world(run, self._scenario)
         self._recent = restore_window(run, self._scenario)
         self._status, self._timeout = self._world.status[0], run.settings_at(run.steps).timeout
@@ -72,12 +73,11 @@ class GymSimulation:
         self._agent.begin_batch()
         unwanted = np.array(sorted(self._unwanted), np.int64)
         self._unwanted.clear()
-        arguments = world, self._agent.learner, self._recent, unwanted, int(min(steps, BATCH))
+        job = partial(self._play, unwanted, int(min(steps, BATCH)))
         if status["exact"]:
-            play(*arguments, *self._callbacks)
+            job()
         else:
             try:
-                job = partial(play, *arguments, *self._callbacks)
                 self._watchdog.run(job, self._timeout, progress)
                 self._failure = self._stepper.failure
             except EnvironmentFailure as failure:
@@ -110,6 +110,9 @@ class GymSimulation:
             self._status["forced"] = value
         else:
             raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
+
+    def _play(self, unwanted: Ints, steps: int) -> None:
+        play(self._world, self._agent.learner, self._recent, unwanted, steps, *self._callbacks)
 
     def _connect(self) -> Stepper:
         """Make the environments, and bring them to where the record ends."""

@@ -8,10 +8,11 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from qtviz.agents.advice import Advice, check_advice
+from qtviz.agents.plugins import Plugins
 from qtviz.agents.start import learner_about, opening_rows, starting_cases
 from qtviz.gym import environments
 from qtviz.gym.environments import Env
-from qtviz.gym.features import features_of, true_weights
+from qtviz.gym.features import CLOCK, features_of, true_weights
 from qtviz.gym.grids import Plan
 from qtviz.gym.known import known_naming, known_ranges, plan_of
 from qtviz.gym.observations import Edges, bin_edges, check_spaces, discrete_parts, labelled_table
@@ -42,6 +43,15 @@ class Description:
     plans: list[Plan]
     exact: bool
     """Whether transition tables can stand in for the environments."""
+
+
+def for_plugins(described: Description, plugins: Plugins, cases: CaseBase | None) -> Description:
+    """With a user's features. They look at the real environment, so no table can stand in."""
+    if not plugins.features:
+        return described
+    real = tuple(one for one in described.empty.features if one.category != CLOCK)
+    empty = plugins.added_to(replace(described.empty, features=real), cases)
+    return replace(described, empty=empty, exact=False)
 
 
 def describe_scenario(scenario: Scenario, timeout: float) -> Description:

@@ -31,6 +31,8 @@ class Stepper:
     def __init__(self, title: str, envs: list[Env], edges: Edges, pulse: Pulse) -> None:
         self.reply = np.zeros(3)
         self.failure: EnvironmentFailure | None = None
+        self.returned: Any = None
+        """What the environment's last `step` returned."""
         self._title, self._envs, self._pulse = title, envs, pulse
         self._reply: Any = self.reply.data
         self._encode = encoder(envs[0].observation_space, edges)
@@ -56,7 +58,7 @@ class Stepper:
         try:
             pulse.beats += 1
             try:
-                returned = self._step(action + self._first_action)
+                self.returned = returned = self._step(action + self._first_action)
             finally:
                 pulse.beats += 1
             try:

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 
 from qtviz.agents import schema as learner
 from qtviz.agents.qtable import weights_at
+from qtviz.agents.study import PluggedSpec, StudyPlugins
 from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.features import DECOY
@@ -25,7 +26,7 @@ from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
 from qtviz.runs.sharing import shared
-from qtviz.runs.study import MAX_GAMES, MAX_SEED, RunContext, RunSpec
+from qtviz.runs.study import MAX_GAMES, MAX_SEED, RunContext
 
 ANALYSIS = "analysis."
 """The prefix of the analysis's settings in a study file."""
@@ -57,7 +58,7 @@ _CURVES = {
 }
 
 
-class GymSpec(RunSpec):
+class GymSpec(PluggedSpec):
     GAME, MEASURES, CURVES = GYM, _MEASURES, _CURVES
     X_LABEL = "Episode"
     OPTIONS = ("use", "training_games")
@@ -86,17 +87,21 @@ class GymSpec(RunSpec):
         return {"retrieve_once": False}
 
     def play(self, seed: int, context: RunContext) -> GymRun:
-        settings = self.settings.changed(seed=seed)
+        settings, plugins = self.settings.changed(seed=seed), self.plugins.at_hand()
         if not self.use:
-            return context.play(begin(settings))
+            return context.play(begin(settings, plugins=plugins))
         training = GymSettings.of(
             **dict(settings)
             | {"agent": "cbretaliate", "games": self.training_games, "seed": seed + 2 * MAX_SEED}
         )
         # One analysis has the weights of both kinds, so conditions that differ in that share it.
         needed = self.analysis.changed(weighting="effect", invariants=self._needs_invariants)
-        found = _train_and_analyse((training, needed), context.stage(0, 0))
-        return context.play(advised(settings, replace(found, settings=self.analysis), self.use))
+        key = training, needed, self.plugins, self.plugins.token
+        found = replace(_train_and_analyse(key, context.stage(0, 0)), settings=self.analysis)
+        return context.play(advised(settings, found, self.use, plugins=plugins))
+
+    def check_plugins(self) -> None:
+        begin(self.settings, plugins=self.plugins.at_hand())
 
     def measure(self, run: GymRun, wanted: Collection[str], context: RunContext) -> Outcome:
         episodes, best = episodes_of(run), best_returns(run)
@@ -178,9 +183,12 @@ def _scenario_digest(env: str) -> str:
 
 
 @shared(4, lambda key: _scenario_digest(key[0].env))
-def _train_and_analyse(key: tuple[GymSettings, AnalysisSettings], context: RunContext) -> Analysis:
-    settings, analysis = key
-    return analyze(case_base(context.play(begin(settings))), analysis, context.progress)
+def _train_and_analyse(
+    key: tuple[GymSettings, AnalysisSettings, StudyPlugins, str], context: RunContext
+) -> Analysis:
+    settings, analysis, plugins, _ = key
+    run = context.play(begin(settings, plugins=plugins.at_hand()))
+    return analyze(case_base(run), analysis, context.progress)
 
 
 def _share_recognised(run: GymRun) -> float | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qtviz.qcases.own_similarity import OwnSimilarity
 from qtviz.qcases.tables import QTables
 from qtviz.runs.table import Rows
 
@@ -63,6 +64,8 @@ class CaseBase:
     """The axes that were flattened into states, if the tables had more than two."""
     axes: tuple[StateAxis, ...] = ()
     """Only if a user has named them. Each state's label then lists its values: `(2, 3, red)`."""
+    own_similarity: OwnSimilarity | None = None
+    """What a user's own function or matrix says of each pair of these tables."""
 
     @classmethod
     def of(
@@ -107,4 +110,5 @@ class CaseBase:
             tables=self.tables.take(chosen),
             feature_values=self.feature_values[chosen],
             origins=self.origins[chosen],
+            own_similarity=self.own_similarity and self.own_similarity.take(chosen),
         )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.layout import node_sizes
+from qtviz.qcases.own_tree import own_tree
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings, Linkage
 from qtviz.qcases.similarity import to_similarity
 from qtviz.qcases.tables import QTables
@@ -44,6 +45,8 @@ def build_tree(
 
     from qtviz.qcases.packing import is_sparse, pack_tables
 
+    if settings.similarity == "own":
+        return own_tree(base, settings.linkage)
     span, limit = settings.span or tables.span(), settings.tree_limit
     packed = pack_tables(tables, settings, span, stage(progress, 0.0, 0.05))
     progress = stage(progress, 0.05, 1.0)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature, StateAxis
+from qtviz.qcases.own_similarity import OwnSimilarity
 from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
 from qtviz.runs.rows import Int32, StepRow, UInt8, dtype_of
@@ -98,6 +99,14 @@ def case_base(run: Run[Any], cursor: int | None = None) -> CaseBase:
     return read_cases(run, present_ids(run.record, run.steps if cursor is None else cursor))
 
 
+def scales_at(run: Run[Any], cursor: int) -> NDArray[np.float64]:
+    """The features' scales. That of a user's own feature can grow as the run is played."""
+    grown = run.record.tables.get("scales") if run.about.get("plugins") else None
+    if grown is not None and (rows := grown.count_before(cursor)):
+        return np.array(grown.row(rows - 1)["scales"])
+    return np.array([feature[2] for feature in run.about["cases"]["features"]], np.float64)
+
+
 def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
     """The cases with these ascending ids, whether or not they have left the base."""
     labels: Mapping[str, Any] = run.about["cases"]
@@ -111,7 +120,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
     for codes, meanings in ((known, labels["opponents"]), *categories):
         if not np.isin(codes[~np.isnan(codes)], range(len(meanings))).all():
             raise DamagedCases("A case has an opponent or a category that has no name.")
-    names = labels["names"]
+    names, scales = labels["names"], scales_at(run, int(cases["step"].max(initial=-1)) + 1).tolist()
     return CaseBase(
         ids=ids,
         names=tuple(names[id_] if id_ < len(names) else f"case {id_}" for id_ in ids.tolist()),
@@ -126,14 +135,26 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
         actions=tuple(labels["actions"]),
         features=tuple(
             Feature(name, category, scale, tuple(levels))
-            for name, category, scale, levels in labels["features"]
+            for (name, category, _, levels), scale in zip(labels["features"], scales, strict=True)
         ),
         feature_values=cases["features"].copy(),
         origins=cases[list(ORIGIN.names or ())].astype(ORIGIN),
         opponents=tuple(labels["opponents"]),
         grid=tuple(labels["grid"]),
         axes=tuple(StateAxis(name, tuple(levels)) for name, levels in labels.get("axes", ())),
+        own_similarity=_own_similarity(run, ids),
     )
+
+
+def _own_similarity(run: Run[Any], ids: NDArray[np.int64]) -> OwnSimilarity | None:
+    if "own_similarity" not in run.about or not len(ids):
+        return None
+    about, count = run.about["own_similarity"], int(ids[-1]) + 1
+    pairs = run.record["similarities"].column("value", 0, count * (count - 1) // 2)
+    if len(pairs) != count * (count - 1) // 2 or not ((pairs >= 0) & (pairs <= 1)).all():
+        raise DamagedCases("The stored similarities do not fit the cases.")
+    tree = about["centroid_tree"] if len(ids) == about["cases"] else None
+    return OwnSimilarity(about["name"], pairs, ids, tree)
 
 
 def _cells_of(cases: Rows, cells: ChunkedTable) -> tuple[NDArray[np.int64], Rows]:

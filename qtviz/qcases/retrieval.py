@@ -1,5 +1,6 @@
 """Which cases a query would retrieve, and why. It uses the agent's own kernel."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,7 +33,11 @@ class Ranking:
 
 def slopes_of(features: Sequence[Feature]) -> NDArray[np.float64]:
     """The similarity that each feature loses per unit of difference; 0 if it must be equal."""
-    return np.array([1 / one.scale if one.scale and not one.levels else 0.0 for one in features])
+    return slopes_for(np.array([0.0 if one.levels else one.scale for one in features]))
+
+
+def slopes_for(scales: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(1 / np.where(scales >= sys.float_info.min, scales, np.inf))
 
 
 def local_similarities(

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from qtviz.runs.settings import PresetSettings, setting
 
-Similarity = Literal["value", "policy", "cosine"]
+Similarity = Literal["value", "policy", "cosine", "own"]
 TieRule = Literal["partial", "pessimistic", "optimistic"]
 Linkage = Literal["centroid", "single", "complete", "average"]
 InvariantForm = Literal["best", "shape", "value", "policy"]
@@ -24,7 +24,7 @@ class AnalysisSettings(PresetSettings):
         setting(
             "Similarity",
             "Compare tables by row-centred values, by best actions, or by the cosine of the "
-            "row-centred tables.",
+            "row-centred tables. Own is a function or a matrix that was given from Python.",
         ),
     ] = "value"
     linkage: Annotated[

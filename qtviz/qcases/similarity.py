@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qtviz.qcases.own_similarity import OwnSimilarity
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings, Similarity
 from qtviz.qcases.tables import QTables
 from qtviz.runs.errors import SettingError
@@ -39,8 +40,12 @@ def similarities(
     columns: ArrayLike,
     settings: AnalysisSettings = DEFAULTS,
     progress: Progress = silent,
+    own: OwnSimilarity | None = None,
 ) -> NDArray[np.float64]:
     """The tables at positions `rows` against those at `columns`. The span comes from all tables."""
+    if own and settings.similarity == "own":
+        return own.between(rows, columns)
+
     from qtviz.qcases.packing import fill_distances, in_bands, pack_tables
 
     tables = tables.checked()
@@ -91,6 +96,7 @@ def matrix_window(
     pixels: int,
     settings: AnalysisSettings = DEFAULTS,
     progress: Progress = silent,
+    own: OwnSimilarity | None = None,
 ) -> MatrixWindow:
     """The matrix for two stretches of a layout's `order`, at most `pixels` a side.
 
@@ -102,4 +108,4 @@ def matrix_window(
         return cases[(2 * np.arange(shown) + 1) * len(cases) // max(2 * shown, 1)]
 
     rows, columns = thinned(rows), thinned(columns)
-    return MatrixWindow(similarities(tables, rows, columns, settings, progress), rows, columns)
+    return MatrixWindow(similarities(tables, rows, columns, settings, progress, own), rows, columns)

@@ -18,6 +18,10 @@ class FileError(QtvizError):
     """A file that cannot be read or written. The message names the file."""
 
 
+class PluginError(QtvizError):
+    """A user's own function or class raised, or returned something that cannot be used."""
+
+
 class TableWarning(UserWarning):
     """Part of a Q-table, or a file of one, was skipped, changed or guessed at."""
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
+from qtviz.runs.errors import SettingError
+from qtviz.runs.plugins import describe_plugins
 from qtviz.runs.record import Record
 from qtviz.runs.settings import Settings
 
@@ -43,10 +45,20 @@ class Run(Generic[S]):
     changes: tuple[Change, ...] = ()
     fork: Fork | None = None
     id: str = field(default_factory=lambda: uuid4().hex)
+    plugins: Any = None
+    """A user's own code that plays it. A file has only the names, in `about["plugins"]`."""
 
     @property
     def steps(self) -> int:
         return self.record.steps
+
+    def require_code(self) -> None:
+        """Raise `SettingError` if the run has plug-ins, but not their code, and so cannot go on."""
+        if self.about.get("plugins") and not self.plugins:
+            raise SettingError(
+                f"{self.name} was played with {describe_plugins(self.about['plugins'])}, and a "
+                "file holds no code. To play on, pass the same plug-ins to Match.fork in Python."
+            )
 
     def settings_at(self, step: int) -> S:
         """The settings under which `step` was, or will be, played."""

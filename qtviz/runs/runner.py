@@ -28,6 +28,7 @@ class Runner(Generic[S]):
     ) -> None:
         if game.simulate is None:
             raise SettingError(f"{run.name} can be viewed but not played on.")
+        run.require_code()
         try:
             self._simulation = game.simulate(run.until(run.steps))
         except (ValueError, IndexError) as error:

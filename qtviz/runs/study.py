@@ -68,6 +68,8 @@ class RunSpec(Settings):
     """If not, the study's number of games is not used."""
     OPTIONS: ClassVar[tuple[str, ...]] = ()
     """The spec's own fields that a study file can set beside the game's settings."""
+    ALIASES: ClassVar[Mapping[str, str]] = {}
+    """Other names for some settings, which the game's function in the API takes too."""
     LINE_COLUMNS: ClassVar[tuple[str, ...]] = ()
     """The columns of `Outcome.lines`, if a run lists things that it found."""
     PADDING: ClassVar[Mapping[str, Any]] = {}
@@ -79,6 +81,7 @@ class RunSpec(Settings):
     @classmethod
     def from_values(cls, kind: str, values: Mapping[str, Any], folder: Path) -> Self:
         """From settings as a study file in `folder` names them. Raises `SettingError`."""
+        values = {cls.ALIASES.get(name, name): value for name, value in values.items()}
         options = {name: value for name, value in values.items() if name in cls.OPTIONS}
         settings = {name: value for name, value in values.items() if name not in options}
         return cls.of(kind=kind, **cls.parse_settings(settings, folder), **options)
@@ -111,7 +114,9 @@ class RunSpec(Settings):
 
     def value_of(self, name: str) -> Any:
         """A setting, by the name that a study file gives it."""
-        return getattr(self if name in self.OPTIONS else self.settings, name)
+        return getattr(
+            self if name in self.OPTIONS else self.settings, self.ALIASES.get(name, name)
+        )
 
     def reported_settings(self) -> dict[str, Any]:
         """Every setting that affects the run, by those names, as JSON data."""
@@ -130,6 +135,11 @@ class RunSpec(Settings):
     def outdated(self) -> str:
         """Why a stored spec can no longer be played as it was meant, if that is so."""
         return ""
+
+    @property
+    def has_plugins(self) -> bool:
+        """Whether a user's own code plays it, which `identity` knows only by name."""
+        return False
 
     @property
     def effort(self) -> float:

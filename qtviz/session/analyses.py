@@ -115,4 +115,7 @@ def _key(stage: str, base: CaseBase, settings: AnalysisSettings, names: tuple[st
         (() if tables.visits is None else tables.visits, "<i4"),
     ):
         digest.update(np.ascontiguousarray(array, kind).data)
+    if values.get("similarity") == "own" and (own := base.own_similarity):
+        digest.update(json.dumps([own.rows.tolist(), own.centroid_tree]).encode())
+        digest.update(np.ascontiguousarray(own.pairs, "<f8").data)
     return f"{stage}-{digest.hexdigest()}"

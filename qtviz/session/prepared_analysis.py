@@ -55,6 +55,9 @@ class PreparedAnalysis:
         progress: Progress = silent,
     ) -> PreparedAnalysis:
         settings = settings.model_copy(update={"span": settings.span or base.tables.span()})
+        own = base.own_similarity if settings.similarity == "own" else None
+        if own and settings.linkage == "centroid" and own.centroid_tree is None:
+            settings = settings.model_copy(update={"linkage": "average"})  # the function is gone
         tree = analyses.tree(base, settings, progress)
         tree.cut()  # so that the window finds the default cut cached
         hues, bins = tree.hues(MAX_DEFAULT_CLUSTERS), bin_features(base, settings.bins)

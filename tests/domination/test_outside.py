@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
+from qtviz.domination.arena import arena_of
 from qtviz.domination.external import as_external_policy, situation_of
+from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
 from qtviz.domination.schema import AGENT, OPPONENT
+from qtviz.qcases.log import case_base
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
 from tests.domination.playing import play, start
@@ -92,6 +95,25 @@ def episode(env, **options):
         states.append(state)
         over = terminated or truncated
     return info["opponent"], tuple(states)
+
+
+def test_info_has_the_positions_and_features_of_the_same_run(make):
+    settings = {"opponents": ("greedy",), "score_limit": 40, "seed": 4}
+    env, run = make(**settings), play(agent="fixed-123", games=2, **settings)
+    arena, action = arena_of(run), env.unwrapped.labels.actions.index("1·2·3")
+    assert env.unwrapped.feature_names == tuple(one.name for one in case_base(run).features)
+    for game in range(2):
+        info, steps = env.reset()[1], run.record.game_span(game)
+        starts = run.record["bots"].between(steps.start, steps.start + 1)["start"]
+        assert np.array_equal(info["positions"], arena.centres[starts].reshape(2, 3, 2))
+        assert (info["health"] == 1).all()
+        distances = arena.distances[starts[3:]].ravel().tolist()
+        assert info["features"].tolist() == [3, 0, 0, *distances, *[0] * 6]
+        for step in steps:
+            info = env.step(action)[-1]
+            cells = run.record["bots"].between(step, step + 1)["cells"][:, -1]
+            assert np.array_equal(info["positions"], arena.centres[cells].reshape(2, 3, 2))
+            assert info["features"].tolist() == features_at(run, step + 1).tolist()
 
 
 def test_unseeded_environments_play_different_games(make):

@@ -99,12 +99,16 @@ def add_review(
 
 
 @inner
-def most_similar(cases: Cases, count: int, query: Floats, threshold: float, row: ReviewRow) -> int:
+def most_similar(
+    cases: Cases, counters: Counters, query: Floats, threshold: float, row: ReviewRow
+) -> int:
     """The slot of the best case whose SIM (equation 4) exceeds the threshold, or `NONE`."""
+    count = counters["cases"]
     if not count:
         return NONE
     sums, best = cases.similarities[:count], cases.best
-    weigh(query, cases.slopes, cases.weights, cases.local_weights, cases.features, sums)
+    if not counters["own_similarity"]:
+        weigh(query, cases.slopes, cases.weights, cases.local_weights, cases.features, sums)
     found = shortlist(sums, cases.case_weights, cases.ids, threshold, best, cases.merits)
     _record_ranking(cases, found, row)
     return best[0] if cases.merits[0] > 0 else NONE

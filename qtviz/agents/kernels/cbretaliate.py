@@ -6,8 +6,8 @@ With living cases the situation decides instead of the score.
 
 from qtviz.agents.kernels import cases as base
 from qtviz.agents.kernels.snapshots import load_table, save_table
-from qtviz.agents.kernels.state import Counters, Learner, Window
-from qtviz.agents.schema import NONE, Outcome
+from qtviz.agents.kernels.state import Counters, Learner, QLearner, Window
+from qtviz.agents.schema import NONE, Outcome, ReviewRow
 from qtviz.agents.settings import LearnerSettings
 from qtviz.qcases.log import Removal
 from qtviz.runs.kernels.jit import entry, inner
@@ -26,6 +26,12 @@ def extend_window(settings: LearnerSettings, counters: Counters, step: int, firs
     unbroken = not first and counters["last_step"] == step - 1
     counters["watched"] = min(counters["watched"] + 1, settings.window) if unbroken else 1
     return counters["watched"] == settings.window
+
+
+@entry
+def window_is_full(q: QLearner, step: int, first: bool) -> bool:
+    """`extend_window`, for Python."""
+    return extend_window(q.settings[0], q.counters[0], step, first)
 
 
 @inner
@@ -51,27 +57,55 @@ def _follows_retrieval(counters: Counters, window: Window) -> bool:
 
 
 @entry
+def will_search(q: QLearner, window: Window) -> bool:
+    """Whether `review` compares the window with the cases."""
+    settings, counters = q.settings[0], q.counters[0]
+    if settings.living_cases:
+        return needs_review(settings, counters, window)
+    return _lead(settings, window) < 0 and settings.retrieving and not counters["unproven"]
+
+
+@entry
 def review(learner: Learner, window: Window, features: Floats, streams: Streams, actor: int) -> int:
     """Judge the window that ends with this step, store or retrieve, and return the `Outcome`."""
-    q, cases, buffers = learner
+    q, cases, _ = learner
     settings, counters, lead = q.settings[0], q.counters[0], _lead(q.settings[0], window)
     if not needs_review(settings, counters, window):
         return Outcome.NOTHING.value
-    row = base.add_review(cases, buffers, counters, window, features)
-    if _follows_retrieval(counters, window):
-        row["judged"] = _credit_retrieval(learner, lead, window.last_step)
-
-    slot = as_int64(NONE)
-    if settings.living_cases or (lead < 0 and settings.retrieving and not counters["unproven"]):
-        slot = base.most_similar(cases, counters["cases"], features, settings.threshold, row)
+    row, slot = _begin_review(learner, window, features), as_int64(NONE)
+    if will_search(q, window):
+        slot = base.most_similar(cases, counters, features, settings.threshold, row)
     if settings.living_cases:
         outcome = _by_situation(settings, counters, NONE if slot == NONE else cases.ids[slot])
     else:
         outcome = _by_score(settings, counters, lead, slot != NONE)
+    if outcome == Outcome.RETRIEVED and settings.retrieval == _AT_RANDOM:
+        slot = base.random_case(cases, counters["cases"], mix(~streams[actor]), row)
+    _carry_out(learner, window, features, outcome, slot, row)
+    return outcome
 
+
+@entry
+def obey(learner: Learner, window: Window, features: Floats, outcome: int, slot: int) -> None:
+    """Like `review`, if a user's rule has chosen the `Outcome`, and the case to use or revise."""
+    _carry_out(learner, window, features, outcome, slot, _begin_review(learner, window, features))
+
+
+@inner
+def _begin_review(learner: Learner, window: Window, features: Floats) -> ReviewRow:
+    (q, cases, buffers), counters = learner, learner.q.counters[0]
+    row = base.add_review(cases, buffers, counters, window, features)
+    if _follows_retrieval(counters, window):
+        row["judged"] = _credit_retrieval(learner, _lead(q.settings[0], window), window.last_step)
+    return row
+
+
+@inner
+def _carry_out(
+    learner: Learner, window: Window, features: Floats, outcome: int, slot: int, row: ReviewRow
+) -> None:
+    settings, counters = learner.q.settings[0], learner.q.counters[0]
     if outcome == Outcome.RETRIEVED:
-        if settings.retrieval == _AT_RANDOM:
-            slot = base.random_case(cases, counters["cases"], mix(~streams[actor]), row)
         row["case"] = _reuse(learner, slot, features, window.last_step)
     elif outcome == Outcome.STORED:
         row["case"] = _store(learner, window, features)
@@ -81,10 +115,9 @@ def review(learner: Learner, window: Window, features: Floats, streams: Streams,
         counters["parent"] = row["case"]
     if row["case"] != NONE or settings.living_cases:
         counters["watched"] = 0
-    if outcome == Outcome.RETRIEVED or lead > 0:
+    if outcome == Outcome.RETRIEVED or _lead(settings, window) > 0:
         counters["unproven"] = settings.retrieve_once and outcome == Outcome.RETRIEVED
     row["outcome"] = outcome
-    return outcome
 
 
 @inner

@@ -20,7 +20,7 @@ KEYFRAME_EVERY = 1024
 an amount that depends on the table, not the run, and keyframes take less room than the updates."""
 _DRAWS = 1 << 24
 """The draw is one of this many numbers, each of which a 32-bit float holds exactly."""
-_MOST_VISITS = 2**31 - 1
+MOST_VISITS = 2**31 - 1
 _BY_VISITS = choice_code(LearnerSettings, "step_size", "visits")
 
 shared(exploration_bonus, step_size)
@@ -83,7 +83,7 @@ def update(q: QLearner, reward: float, next_value: float) -> None:
     cell = row["cell"]
     old = q.values[cell]
     if settings.learning:
-        q.visits[cell] += q.visits[cell] < _MOST_VISITS
+        q.visits[cell] += q.visits[cell] < MOST_VISITS
         alpha = settings.alpha
         if settings.step_size == _BY_VISITS:
             alpha = step_size(alpha, q.visits[cell])

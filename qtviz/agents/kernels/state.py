@@ -30,6 +30,8 @@ class Counters(TypedDict):
     retrieved_step: int
     unproven: bool
     """With `retrieve_once`: whether no window has been won since the last retrieval."""
+    own_similarity: bool
+    """Whether Python fills `Cases.similarities` before a search, from a user's function."""
     run: int
     cases: int
     case_cells: int

@@ -46,7 +46,8 @@ def play(
 ) -> None:
     """Remove the agent's unwanted cases and play up to `steps` steps.
 
-    It stops after the last game, and before a step that needs an input or a new batch.
+    It stops after the last game, and before a step that needs an input or a new batch. If the
+    agent's action was `chosen` in Python, it stops where the agent would learn.
     """
     counts, counters, rules = buffers.counts[0], agent.q.counters[0], world.settings[AGENT]
     step = buffers.steps[counts["steps"] - 1]["step"] + 1
@@ -67,10 +68,52 @@ def play(
         for side in range(2):
             _give_orders(world, rival.q if side else agent.q, teams[side], side, row)
         fight(world, row, buffers.bots[counts["steps"] * len(world.bots) :])
+        plugged = world.chosen[0] != NONE
         for side in range(2):
-            if teams[side]["learns"]:
+            if teams[side]["learns"] and not (plugged and side == AGENT):
                 _learn(world, buffers, rival if side else agent, teams[side], side)
+        if plugged:
+            return
         _finish_step(buffers, rules)
+
+
+@entry
+def measured_window(world: World, buffers: Buffers) -> Window:
+    """The agent's window that ends with the step under way. Its features go to `world.features`."""
+    played, side = buffers.steps[: buffers.counts[0]["steps"]], as_int64(AGENT)
+    turn = next_opponent(world.settings, played, len(world.matchups) // 2, world.streams)
+    length = world.settings[AGENT].window
+    _measure_window(world, buffers, len(played), length, side)
+    return _score_window(buffers, length, world.matchups[2 * turn], side)
+
+
+@entry
+def measure_moment(world: World, buffers: Buffers, new_game: bool) -> int:
+    """Fill `world.features` for the game so far, up to a window. Returns the row of the moment.
+
+    That is the last step's or, for a `new_game`, a made-up one with each bot where it will spawn.
+    """
+    last, count = buffers.counts[0]["steps"] - 1, len(world.bots)
+    if new_game:
+        _begin_step(world, buffers, world.matchups[OPPONENT])
+        last += 1
+        for tick in range(TICKS):
+            buffers.steps[last]["states"][tick] = 0
+        for number in range(count):
+            row, bot = buffers.bots[last * count + number], world.bots[number]
+            row["cells"][TICKS - 1], row["health"][TICKS - 1] = bot["cell"], bot["health"]
+    length = min(world.settings[AGENT].window, as_int64(buffers.steps[last]["decision"]) + 1)
+    _measure_window(world, buffers, last, length, as_int64(AGENT))
+    return last
+
+
+@entry
+def finish_plugged_step(
+    buffers: Buffers, sides: RowArray[DominationSettings], outcome: int, removed: int
+) -> None:
+    """Finish the step at which `play` stopped, in which the agent `removed` so many cases."""
+    _review_events(buffers, outcome, removed)
+    _finish_step(buffers, sides[AGENT])
 
 
 @inner
@@ -100,8 +143,10 @@ def _give_orders(world: World, q: QLearner, team: Lineup, side: int, row: Decisi
     state = world.seen_by[side, row["state"]]
     action, mode, size = world.forced[side], Mode.FORCED.value, world.settings[AGENT].bots
     if team["learns"]:
-        forced = NONE if action == NONE else world.column_of[side, action]
-        column, mode = choose(q, state, forced, world.streams, CHOICE_STREAM + side)
+        column, mode = world.chosen[0], world.chosen[1]
+        if column == NONE or side != AGENT:
+            forced = NONE if action == NONE else world.column_of[side, action]
+            column, mode = choose(q, state, forced, world.streams, CHOICE_STREAM + side)
         if action == NONE:
             action = world.action_of[side, column]
             if world.settings[side].nearest_bots:
@@ -137,23 +182,39 @@ def _points(steps: RowArray[DecisionRow], first: int, last: int, side: int) -> i
 @inner
 def _review(world: World, buffers: Buffers, learner: Learner, team: Lineup, side: int) -> None:
     """Score and measure the window that ends with this step, for a learner to act on."""
-    settings, counters, steps = learner.q.settings[0], learner.q.counters[0], buffers.steps
-    last, removed = buffers.counts[0]["steps"], counters["new_removals"]
-    first, row = last + 1 - settings.window, steps[last]
+    settings, counters = learner.q.settings[0], learner.q.counters[0]
+    window, removed = _score_window(buffers, settings.window, team, side), counters["new_removals"]
+    if not needs_review(settings, counters, window):
+        return
+    _measure_window(world, buffers, buffers.counts[0]["steps"], settings.window, side)
+    outcome = review(learner, window, world.features, world.streams, CHOICE_STREAM + side)
+    if side == AGENT:
+        _review_events(buffers, outcome, counters["new_removals"] - removed)
+
+
+@inner
+def _score_window(buffers: Buffers, length: int, team: Lineup, side: int) -> Window:
+    steps, last = buffers.steps, buffers.counts[0]["steps"]
+    first, row = last + 1 - length, steps[last]
     span = as_int64(steps[first]["step"]), as_int64(row["step"])
     points = _points(steps, first, last, side), _points(steps, first, last, 1 - side)
     origin = as_int64(row["game"]), as_int64(row["decision"]), team["enemy_label"]
-    window = Window(*span + points + origin)
-    if not needs_review(settings, counters, window):
-        return
-    bots = buffers.bots[first * len(world.bots) : (last + 1) * len(world.bots)]
-    _measure(steps[first : last + 1], bots, side, world.owners, world.distances, world.features)
-    outcome = review(learner, window, world.features, world.streams, CHOICE_STREAM + side)
-    if side == AGENT:
-        evicted = counters["new_removals"] > removed + (outcome == Outcome.REVISED)
-        _event_if(outcome == Outcome.STORED, buffers, Event.STORE)
-        _event_if(outcome == Outcome.RETRIEVED, buffers, Event.RETRIEVAL)
-        _event_if(evicted, buffers, Event.EVICTION)
+    return Window(*span + points + origin)
+
+
+@inner
+def _measure_window(world: World, buffers: Buffers, last: int, length: int, side: int) -> None:
+    stop, count = last + 1, len(world.bots)
+    steps = buffers.steps[stop - length : stop]
+    bots = buffers.bots[(stop - length) * count : stop * count]
+    _measure(steps, bots, side, world.owners, world.distances, world.features)
+
+
+@inner
+def _review_events(buffers: Buffers, outcome: int, removed: int) -> None:
+    _event_if(outcome == Outcome.STORED, buffers, Event.STORE)
+    _event_if(outcome == Outcome.RETRIEVED, buffers, Event.RETRIEVAL)
+    _event_if(removed > (outcome == Outcome.REVISED), buffers, Event.EVICTION)
 
 
 @inner

@@ -71,6 +71,8 @@ class World(NamedTuple):
     """Both sides' teams, the agent's first, for each listed opponent in turn."""
     forced: Ints
     """The actions given for the next step."""
+    chosen: Ints
+    """The column and the `Mode` that an agent with plug-ins has chosen; otherwise `NONE`."""
     bots: RowArray[Bot]
     """The agent's, then the opponent's."""
     features: Floats

@@ -157,7 +157,9 @@ def similarities_sheet(analysis: Analysis, progress: Progress = silent) -> Sheet
     base, every = analysis.base, np.arange(len(analysis.base))
     if len(base) > _LARGEST_MATRIX:
         raise SettingError(f"Similarities can be exported for {_LARGEST_MATRIX:,} cases at most.")
-    matrix = similarities(base.tables, every, every, analysis.settings, progress)
+    matrix = similarities(
+        base.tables, every, every, analysis.settings, progress, base.own_similarity
+    )
     return {"case": base.names, **dict(zip(distinct(base.names, ["case"]), matrix, strict=True))}
 
 

@@ -130,6 +130,7 @@ class AppModel(QObject):
 
     def fork(self, player: Player, at: int, change: str = "") -> Player:
         """Show a new, paused branch of a player's run. `change` goes into its name."""
+        player.run.require_code()
         player.pause()
         self.add(playable(player.run.branch(at, change)))
         branch = self.player(self._recent[-1])
@@ -143,6 +144,7 @@ class AppModel(QObject):
 
         Anywhere but at the end of the run, this forks. Returns the player that got the command.
         """
+        player.run.require_code()
         following = at is None and player.simulating and not player.detached
         at = player.cursor if at is None else at
         if not following and (at < player.run.steps or playable(player.run) is not player.run):

@@ -14,7 +14,7 @@ from qtviz.agents.kernels.cbretaliate import review
 from qtviz.agents.kernels.episodes import RecentEpisodes, add_episode, last_window
 from qtviz.agents.kernels.qlearning import choose, end_step, is_ready, learn
 from qtviz.agents.kernels.sarsa import choose_as_planned, learn_on_policy
-from qtviz.agents.kernels.state import Learner
+from qtviz.agents.kernels.state import Learner, QLearner
 from qtviz.agents.schema import NONE, Outcome
 from qtviz.gym.kernels.state import (
     CHOICE_STREAM,
@@ -78,6 +78,35 @@ def play(
             _review(world, learner, recent, as_int64(row["context"]))
         end_step(q, status["step"])
         _finish_step(world, row)
+
+
+@entry
+def begin_plugged_step(world: World, reset: Reset) -> bool:
+    """This and the next three are the parts of `play` that an agent with plug-ins leaves alone."""
+    return _begin_step(world, world.steps[world.status[0]["new_steps"]], reset)
+
+
+@entry
+def move_plugged(world: World, step: Step) -> bool:
+    status = world.status[0]
+    restart(world.streams[:START_STREAM], status["seed"], status["step"])
+    return _move(world, world.steps[status["new_steps"]], step)
+
+
+@entry
+def fills_window(world: World, q: QLearner, recent: RecentEpisodes) -> bool:
+    """Whether the episode that ends with this step completes a window, which is then measured."""
+    status = world.status[0]
+    is_full = add_episode(q, recent, status["first_step"], status["step"], status["total_reward"])
+    if is_full:
+        _measure(world, as_int64(world.steps[status["new_steps"]]["context"]))
+    return is_full
+
+
+@entry
+def finish_plugged_step(world: World, outcome: int, removed: int) -> None:
+    _review_events(world, outcome, removed)
+    _finish_step(world, world.steps[world.status[0]["new_steps"]])
 
 
 @entry
@@ -172,15 +201,18 @@ def _review(world: World, learner: Learner, recent: RecentEpisodes, context: int
     """Let the learner judge the window, if one is full now that this episode is over."""
     status, counters = world.status[0], learner.q.counters[0]
     step, removed = status["step"], counters["new_removals"]
-    if not add_episode(learner.q, recent, status["first_step"], step, status["total_reward"]):
+    if not fills_window(world, learner.q, recent):
         return
-    _measure(world, context)
     window = last_window(recent, step, world.labels[context])
     outcome = review(learner, window, world.features, world.streams, as_int64(CHOICE_STREAM))
-    evicted = counters["new_removals"] > removed + (outcome == Outcome.REVISED)
+    _review_events(world, outcome, counters["new_removals"] - removed)
+
+
+@inner
+def _review_events(world: World, outcome: int, removed: int) -> None:
     _event_if(outcome == Outcome.STORED, world, Event.STORE)
     _event_if(outcome == Outcome.RETRIEVED, world, Event.RETRIEVAL)
-    _event_if(evicted, world, Event.EVICTION)
+    _event_if(removed > (outcome == Outcome.REVISED), world, Event.EVICTION)
 
 
 @inner

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
+from qtviz.agents.plugins import plugin_names
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.bars import BarData, Bars
 from qtviz.gui.widgets.controls import Choice, IconButton
@@ -185,9 +186,12 @@ class BenchPanel(CasePanel):
         self.numbers.show()
         self.source.show()
         self.undo.setVisible(bool(changes))
+        own = self.workspace.player and plugin_names(self.workspace.player.run).get("similarity")
         self.hint.setText(
             f"What each feature adds to the similarity of {base.names[focus]}, under each "
             "weighting. Double-click a query value to change it."
+            + " This is the built-in similarity; the run itself retrieved with your own."
+            * bool(own)
         )
         if self.listing.state() != TableView.State.EditingState:
             columns = [

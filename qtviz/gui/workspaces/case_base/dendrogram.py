@@ -36,6 +36,7 @@ _SIMILARITIES = {
     ("policy", "pessimistic"): "Policy, pessimistic",
     ("policy", "optimistic"): "Policy, optimistic",
 }
+_OWN_SIMILARITY = {("own", "partial"): "Your similarity"}
 _ONE_CASE = "A tree needs two cases. Let the run play on, or open more tables."
 _LINKAGES = {
     name: f"{name.capitalize()} link" for name in ("centroid", "single", "complete", "average")
@@ -111,7 +112,9 @@ class TreePanel(CasePanel):
 
     def refresh(self) -> None:
         super().refresh()
-        settings = self.explorer.settings
+        settings, player = self.explorer.settings, self.workspace.player
+        own = settings.similarity == "own" or (player and "own_similarity" in player.run.about)
+        self.similarity.offer(_SIMILARITIES | (_OWN_SIMILARITY if own else {}))
         ties = settings.ties if settings.similarity == "policy" else "partial"
         self.similarity.choose((settings.similarity, ties))
         self.linkage.choose(settings.linkage)
@@ -162,6 +165,10 @@ class TreePanel(CasePanel):
         if tree.sampled:
             title += f", from a sample of {len(tree.leaves):,}"
         self.plot.left.title = f"{prepared.settings.similarity.capitalize()} similarity"
+        if prepared.settings.similarity == "own" and (own := prepared.base.own_similarity):
+            self.plot.left.title = f"Similarity by {own.name}"
+            if self.explorer.settings.linkage == "centroid" and own.centroid_tree is None:
+                title += ", by average link: centroids need your function"
         self.plot.show_tree(
             title,
             [*keys, *strip_keys],
@@ -243,7 +250,9 @@ def _number_strip(
 
 def _matrix(prepared: PreparedAnalysis, first: int, stop: int, progress: Progress) -> Matrix:
     base, cases = prepared.base, prepared.tree.layout.order[first:stop]
-    window = matrix_window(base.tables, cases, cases, _MATRIX_SIDE, prepared.settings, progress)
+    window = matrix_window(
+        base.tables, cases, cases, _MATRIX_SIDE, prepared.settings, progress, base.own_similarity
+    )
     least = float(window.values.min())
     low = least if least < 1 - _ALIKE_WITHIN else 0.0
     scale = Scale("Similarity", low, 1.0, format=percent_tick)

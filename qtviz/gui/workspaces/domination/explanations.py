@@ -14,6 +14,7 @@ from qtviz.gui.workspaces.learner.explanations import (
     explain_update,
     unbroken,
 )
+from qtviz.gui.workspaces.learner.plugin_explanations import explain_own_update
 from qtviz.runs.formatting import number
 
 
@@ -32,6 +33,8 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
     )
     if why.update:
         parts.append(_update(why, why.update, settings))
+    elif why.choice and why.choice.own:
+        parts.append(explain_own_update(why.choice, why.choice.own, spaces.states[why.next_state]))
     elif why.choice:
         parts.append("<p>Learning is off, so the table did not change.</p>")
     return "".join(parts)

@@ -1,5 +1,6 @@
 """The arena, the reason for the last action, and the Q-table of either team."""
 
+from qtviz.agents.plugins import agent_name
 from qtviz.domination.arena import arena_of
 from qtviz.domination.case_hooks import HOOKS
 from qtviz.domination.schema import AGENT, OPPONENT, DominationRun, learner_run
@@ -26,7 +27,7 @@ class ArenaPanel(Panel):
         run, frames = self.model.moment.run, self.model.moment.frames
         arena, settings, player = arena_of(run), run.settings, self.model.player
         if frames is None:
-            scene = Scene(arena, (settings.agent, settings.opponents[0]), settings.score_limit)
+            scene = Scene(arena, (agent_name(run), settings.opponents[0]), settings.score_limit)
         else:
             frame = frames.at(player.phase)
             scene = Scene(arena, frames.teams, settings.score_limit, frame, frames.orders)
@@ -84,7 +85,9 @@ class TeamTablePanel(QTablePanel):
         state = updated = None
         if reason := moment.why and (moment.why if self.shows_agent else why(run, step, side)):
             state = reason.next_state
-            if reason.choice and reason.update:
+            if reason.choice and (
+                reason.update or (reason.choice.own and reason.choice.own.learned)
+            ):
                 updated = reason.state, reason.choice.column
         self.show_table(learner_run(run, side), moment.cursor, state, updated)
 

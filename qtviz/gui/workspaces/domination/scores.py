@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
+from qtviz.agents.plugins import agent_name
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.schema import DominationRun, Event
 from qtviz.domination.scores import game_results, score_curve
@@ -41,7 +42,7 @@ class ScorePanel(Panel):
         first, ours = int(curve.cursors[0]), curve.scores[:, 0]
         x, names = curve.cursors - first, dict.fromkeys(name for _, name in curve.turns)
         series = [
-            Series(run.settings.agent, x, ours, theme().ours),
+            Series(agent_name(run), x, ours, theme().ours),
             Series(
                 ", ".join(list(names)[:3]) or "opponent",
                 x,

@@ -8,6 +8,12 @@ from qtviz.agents.visits import PRIOR_VISITS
 from qtviz.agents.why import Bonus, Candidate, Choice, Review, Update
 from qtviz.gui.widgets.text import coloured, link, markup_table
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.learner.plugin_explanations import (
+    case_link,
+    explain_own_choice,
+    explain_own_rule,
+    explain_own_similarity,
+)
 from qtviz.qcases.base import UNKNOWN
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.record import PROLOGUE
@@ -19,7 +25,7 @@ _MAX_RANKED = 3
 def explain_review(review: Review) -> str:
     text = _by_situation(review) if review.living else _by_score(review)
     if review.evicted:
-        text += f" To make room, {', '.join(map(_case, review.evicted))} left the base."
+        text += f" To make room, {', '.join(map(case_link, review.evicted))} left the base."
     return f"<p>{text}</p>"
 
 
@@ -32,12 +38,12 @@ def _by_situation(review: Review) -> str:
     elif review.at_random:
         found = f"{window} A different case matched best"
     else:
-        name = f"case {best.id}" if review.outcome == Outcome.REVISED else _case(best.id)
+        name = f"case {best.id}" if review.outcome == Outcome.REVISED else case_link(best.id)
         found = f"{window} The best, {name}, has similarity {best.similarity:.3f}, and {threshold}"
     if review.case is None:
         off = "storing" if review.outcome == Outcome.NO_MATCH else "storing or retrieving"
         return f"{found}. With {off} off, it keeps its table."
-    case = _case(review.case)
+    case = case_link(review.case)
     if review.outcome == Outcome.STORED:
         stored = coloured("stored", theme().finding, bold=True)
         return f"{found}. The situation is new, so it {stored} its table as {case}."
@@ -54,9 +60,11 @@ def _by_score(review: Review) -> str:
     ours, theirs = review.points
     window = f"Over the last {counted(len(review.window), 'decision')} it scored {ours} to {theirs}"
     best = review.candidates[0] if review.candidates else None
-    if review.outcome == Outcome.STORED and review.case is not None:
+    if review.rule:
+        text = f"{window}. {explain_own_rule(review)}"
+    elif review.outcome == Outcome.STORED and review.case is not None:
         stored = coloured("stored", theme().finding, bold=True)
-        text = f"{window}, so it {stored} its table as {_case(review.case)}."
+        text = f"{window}, so it {stored} its table as {case_link(review.case)}."
     elif review.outcome == Outcome.RETRIEVED and review.case is not None and best:
         retrieved = coloured("retrieved", theme().retrieval, bold=True)
         how = (
@@ -64,10 +72,10 @@ def _by_score(review: Review) -> str:
             if review.at_random
             else f"with similarity {best.similarity:.3f}, over the threshold {review.threshold:g}"
         )
-        text = f"{window}, so it {retrieved} {_case(review.case)}, {how}."
+        text = f"{window}, so it {retrieved} {case_link(review.case)}, {how}."
     elif review.outcome == Outcome.NO_MATCH and best:
         text = (
-            f"{window} and looked for a case. The best, {_case(best.id)}, has similarity "
+            f"{window} and looked for a case. The best, {case_link(best.id)}, has similarity "
             f"{best.similarity:.3f}, and the threshold is {review.threshold:g}: it keeps its table."
         )
     elif review.outcome == Outcome.NO_MATCH:
@@ -92,6 +100,10 @@ def explain_ranking(review: Review) -> str:
     ranked = review.candidates[:_MAX_RANKED]
     if not ranked:
         return ""
+    if chosen := [one for one in review.candidates[_MAX_RANKED:] if one.id == review.case]:
+        ranked = (*ranked[:-1], *chosen)
+    if review.similarity:
+        return explain_own_similarity(review, ranked)
 
     def cell(candidate: Candidate, feature: int) -> str:
         poor = candidate.local_similarities[feature] < 0.75
@@ -125,6 +137,8 @@ def explain_choice(mode: Mode, choice: Choice | None) -> str:
         return "That action was given from outside."
     if choice is None:
         return "It follows a script, and does not learn."
+    if choice.own:
+        return explain_own_choice(choice, choice.own)
     draw, epsilon = f"{choice.draw:.3f}", f"ε = {choice.epsilon:g}"
     if mode == Mode.EXPLORE:
         explored = coloured("explored", theme().highlight, bold=True)
@@ -183,7 +197,3 @@ def unbroken(text: str) -> str:
 def bracketed(text: str) -> str:
     """A negative number goes in brackets after an operator."""
     return f"({text})" if text.startswith("−") else text
-
-
-def _case(id_: int) -> str:
-    return link(f"case {id_}", f"case:{id_}")

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qtviz.agents.advice import forbidden_cells
+from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import LiveTable, table_at
 from qtviz.agents.why import explain_step
 from qtviz.gui.model.panel import Panel
@@ -131,9 +132,12 @@ class RetrievalPanel(Panel):
         at = run.record.previous_event(cursor + 1, {self._event}, _LOOK_BACK)
         if not at or (review := explain_step(run, at - 1)[2]) is None:
             self.text.hide()
+            when = "CBRetaliate looks for one when it is outscored over a window"
+            if plugin_names(run).keys() & {"rule", "learner"}:
+                when = "In this run, your own code decides when"
             self.heatmap.show_message(
-                "No case has been retrieved lately. CBRetaliate looks for one when it is outscored "
-                f"over a window; {key_name('Shift+Right')} jumps to the next event."
+                f"No case has been retrieved lately. {when}; {key_name('Shift+Right')} jumps to "
+                "the next event."
             )
             return
         ago = cursor - at
