@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from qtviz.agents.plugins import own_feature_count
 from qtviz.gym import environments
-from qtviz.gym.scenario import Scenario
+from qtviz.gym.scenario import Scenario, is_given
 from qtviz.gym.schema import GymRun, scenario_of
 from qtviz.gym.transitions import Transitions, exact_transitions
 from qtviz.runs.rows import Floats
@@ -13,7 +14,12 @@ from qtviz.runs.rows import Floats
 
 def best_returns(run: GymRun) -> Floats | None:
     """By context, before any tile was moved. None unless the transition tables are exact."""
-    return _best_returns(scenario_of(run).model_dump_json()) if run.about["exact"] else None
+    scenario = scenario_of(run)
+    # A user's features step the real environment, even if its table is exact.
+    if not (run.about["exact"] or (own_feature_count(run) and not is_given(scenario.env))):
+        return None
+    returns = _best_returns(scenario.model_dump_json())
+    return None if np.isnan(returns).any() else returns
 
 
 @lru_cache(16)

@@ -139,3 +139,19 @@ def test_a_failing_plugin_is_named_with_its_run_and_a_bad_one_stops_the_plan():
             qtviz.run_study(conditions={"own": {"rule": hoard, **own}}, **SMALL)
     with pytest.raises(qtviz.QtvizError, match="Name a study"):
         qtviz.run_study()
+
+
+def test_plugins_are_conditions_of_a_gymnasium_study():
+    own = {"features": {"x": lambda s: s.state}, "rule": hoard, "use": "cases", "training_games": 9}
+    results = qtviz.run_study(
+        kind="gym",
+        conditions={"built-in": {}, "own": own},
+        env="corners",
+        episodes=12,
+        seeds=2,
+        jobs=1,
+    )
+    run = results.match("own")
+    assert (len(run.cases(0)), run.cases().features[-1].name) == (2, "x")
+    values = results.runs.set_index(["condition", "seed", "measure"])["value"]
+    assert values["own", 1000, "lost"] == pytest.approx(-8 - run.games["return"].mean())

@@ -51,6 +51,7 @@ def play(
     """
     counts, counters, rules = buffers.counts[0], agent.q.counters[0], world.settings[AGENT]
     step = buffers.steps[counts["steps"] - 1]["step"] + 1
+    ours, theirs, plugged = as_int64(AGENT), as_int64(OPPONENT), world.chosen[0] != NONE
     for id_ in unwanted:
         slot = slot_of(agent.cases.ids, counters, id_)
         remove_case(agent.cases, agent.buffers, counters, slot, step, Removal.USER)
@@ -65,13 +66,14 @@ def play(
             if waiting or not is_ready(rival.q if side else agent.q):
                 return
         _begin_step(world, buffers, teams[OPPONENT])
-        for side in range(2):
-            _give_orders(world, rival.q if side else agent.q, teams[side], side, row)
+        # Written out for each side: choosing between whole learners would copy them.
+        _give_orders(world, agent.q, teams[AGENT], ours, row)
+        _give_orders(world, rival.q, teams[OPPONENT], theirs, row)
         fight(world, row, buffers.bots[counts["steps"] * len(world.bots) :])
-        plugged = world.chosen[0] != NONE
-        for side in range(2):
-            if teams[side]["learns"] and not (plugged and side == AGENT):
-                _learn(world, buffers, rival if side else agent, teams[side], side)
+        if teams[AGENT]["learns"] and not plugged:
+            _learn(world, buffers, agent, teams[AGENT], ours)
+        if teams[OPPONENT]["learns"]:
+            _learn(world, buffers, rival, teams[OPPONENT], theirs)
         if plugged:
             return
         _finish_step(buffers, rules)
