@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from qtviz.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
     from qtviz.api.findings import Findings, analyze
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from qtviz.api.wrapper import RecordEpisodes
     from qtviz.qcases.base import CaseBase
     from qtviz.runs.errors import PluginError, QtvizError, TableWarning
-
-__version__ = "0.1.0"
 
 __all__ = [
     "CaseBase",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
-from qtviz import __version__
 from qtviz.cli.interrupts import exit_status, stop_on_termination
 from qtviz.runs.errors import FileError, QtvizError
+from qtviz.version import __version__
 
 BAD_INPUT = 2
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pkgutil import resolve_name
 from typing import Any
 
-from qtviz import __version__
 from qtviz.runs.errors import SettingError
 from qtviz.runs.registry import game_named, game_names
 from qtviz.runs.study import RunSpec
+from qtviz.version import __version__
 
 
 def spec_class(kind: object) -> type[RunSpec]:

@@ -51,8 +51,9 @@ def test_the_built_in_similarity_as_a_plugin_gives_the_same_record(scenario):
 
 
 def test_the_manuals_cbretaliate_plays_as_the_built_in_one_does():
-    built_in = qtviz.play_gym(LAKES, preset="paper", **SHORT)
-    learner = CBRetaliate(9, 4, BuiltInDraws(2), gamma=0.99, threshold=0.6)
+    learning = {"alpha": 0.3, "gamma": 0.95, "epsilon": 0.1}
+    built_in = qtviz.play_gym(LAKES, preset="paper", **learning, **SHORT)
+    learner = CBRetaliate(9, 4, BuiltInDraws(2), **learning, threshold=0.6)
     own = qtviz.play_gym(LAKES, learner=learner, episodes=100, seed=2)
     assert own.decisions.drop(columns="choice").equals(built_in.decisions.drop(columns="choice"))
     assert differing(built_in, own, without=["steps", "updates", "reviews", "queries"]) == []

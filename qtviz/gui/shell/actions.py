@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QMainWindow, QSpinBox
 
-from qtviz import __version__
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command, Menu
@@ -24,6 +23,7 @@ from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
+from qtviz.version import __version__
 
 _ABOUT = f"""qtviz {__version__} is free software under the GNU GPL, version 3 or later.
 Methods: Hogg, Lee-Urban, Auslander and Muñoz-Avila, “Discovering Feature Weights for \

@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
 
-from qtviz import __version__
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.widgets.controls import IconButton, button, fill, row
 from qtviz.gui.widgets.text import label
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.formatting import counted
 from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
+from qtviz.version import __version__
 
 _MESSAGE_MS = 8000
 _LONGEST_MESSAGE = 700
