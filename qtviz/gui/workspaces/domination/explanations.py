@@ -34,7 +34,9 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
     if why.update:
         parts.append(_update(why, why.update, settings))
     elif why.choice and why.choice.own:
-        parts.append(explain_own_update(why.choice, why.choice.own, spaces.states[why.next_state]))
+        own, after = why.choice.own, unbroken(spaces.states[why.next_state])
+        result = f"That led to <b>{after}</b>, with R = <b>{number(own.reward)}</b>."
+        parts.append(f"<p>{result} {explain_own_update(why.choice, own)}</p>")
     elif why.choice:
         parts.append("<p>Learning is off, so the table did not change.</p>")
     return "".join(parts)

@@ -58,14 +58,11 @@ def explain_own_choice(choice: Choice, own: OwnStep) -> str:
     return f"Your own code chose. In its table that action had Q = {number(choice.value)}, {rank}."
 
 
-def explain_own_update(choice: Choice, own: OwnStep, next_state: str) -> str:
-    text = f"That led to <b>{escape(next_state)}</b>, with R = <b>{number(own.reward)}</b>."
+def explain_own_update(choice: Choice, own: OwnStep) -> str:
+    """The sentences that follow what the step led to."""
     if own.new is None:
-        return f"<p>{text} Learning is off, so your learner was not told.</p>"
+        return "Learning is off, so your learner was not told."
     new = coloured(number(own.new), theme().highlight, bold=True)
-    if own.new == choice.value:
-        text += f" Your learner left Q at {new}."
-    else:
-        text += f" Your learner changed Q from {number(choice.value)} to {new}."
+    change = "left Q at" if own.new == choice.value else f"changed Q from {number(choice.value)} to"
     others = f" It changed {counted(own.other_cells, 'other value')}." if own.other_cells else ""
-    return f"<p>{text}{others}</p>"
+    return f"Your learner {change} {new}.{others}"
