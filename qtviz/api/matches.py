@@ -64,7 +64,8 @@ class Match:
 
     def fork(self, step: int | None = None, **changes: Any) -> Match:
         """Play on from `step`, by default the end, with some live settings changed."""
-        self._require(self._game.simulate, "games to play")
+        if self._game.simulate is None:
+            raise SettingError(f"{self.run.name} has no games to play: it can only be viewed.")
         run = given_again(self.run, changes)
         described = ", ".join(
             f"{name} = {getattr(value, '__name__', value)}" for name, value in changes.items()

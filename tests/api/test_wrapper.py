@@ -390,7 +390,7 @@ def test_no_step_is_lost_by_a_process_that_never_closes_it(tmp_path):
 def test_it_cannot_be_played_on_or_pass_for_what_it_is_not(path):
     with qtviz.RecordEpisodes(LAKE, path) as env:
         play(env)
-    with pytest.raises(qtviz.QtvizError, match="no games to play"):
+    with pytest.raises(qtviz.QtvizError, match="can only be viewed"):
         recorded(path).fork(3)
     run = recorded(path).run
     for change in ({"q_read": 3}, {"exact": True}, {"contexts": []}, {"plans": [{}]}):

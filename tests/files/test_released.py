@@ -15,6 +15,9 @@ from qtviz.domination.frames import frames_of
 from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import FORMAT_VERSION
+from qtviz.gym.recorded import observed_step
+from qtviz.gym.why import why as why_action
+from qtviz.gym.world import world_at
 from qtviz.session.document import FileDocument
 from qtviz.session.loop import RunLoop, playable
 
@@ -46,13 +49,27 @@ def moment(run, cursor):
     ]
 
 
+def gym_moment(run, cursor):
+    world, table = world_at(run, cursor), table_at(run, cursor)
+    if run.game == "recorded":
+        told = [observed_step(run, cursor - 1).new_value]
+    else:
+        told = [(step := why_action(run, cursor - 1)).mode.name, step.update.new]
+    totals = round(np.nansum(table.values), 9), int(np.isnan(table.values).sum())
+    return [world.plan.rows, world.trail.tolist(), *totals, int(table.visits.sum()), *told]
+
+
 def shown(run):
     match, seen = qtviz.Match(run), {"name": run.name, "steps": run.steps, "changes": run.changes}
-    if run.game != "tables":
+    if run.game in ("gym", "recorded"):
+        seen["episodes"] = [len(match.games), match.games.sum(numeric_only=True).to_dict()]
+        seen["events"] = np.bincount(run.record["events"].column("kind")).tolist()
+        seen["moments"] = [gym_moment(run, cursor) for cursor in (2, run.steps // 2, run.steps)]
+    elif run.game != "tables":
         seen["fork"], seen["seed"] = run.fork, run.settings.seed
         seen["scores"] = match.games["score" if run.game == "chess" else "ours"].tolist()
         seen["moments"] = [moment(run, cursor) for cursor in (2, run.steps // 2, run.steps - 3)]
-    if run.game != "chess":
+    if run.game not in ("chess", "recorded"):
         base = match.cases()
         tables = base.tables.dense()
         seen["cases"] = [base.names, base.states[:3], base.actions[:3], base.grid]
@@ -94,7 +111,7 @@ def test_released_names_of_axes_and_actions_are_kept():
     assert stored_in_notes.actions == ("stay", "go")
 
 
-@pytest.mark.parametrize("name", ["1-domination", "1-chess"])
+@pytest.mark.parametrize("name", ["1-domination", "1-chess", "2-gym"])
 def test_a_released_run_can_be_played_on(name):
     for match in qtviz.read_matches(FOLDER / f"{name}.qtviz"):
         games = len(match.games)
