@@ -84,7 +84,7 @@ def advice_json(parts: AdviceParts) -> dict[str, Any]:
 def forbidden_cells(run: Run[Any]) -> NDArray[np.bool_]:
     """Shape (states, actions): the actions that the agent may not choose."""
     mask = np.zeros(table_shape(run), bool)
-    mask.reshape(-1)[np.array(run.about["advice"].get("forbidden", []), np.int64)] = True
+    mask.reshape(-1)[np.array(run.about.get("advice", {}).get("forbidden", []), np.int64)] = True
     return mask
 
 

@@ -47,8 +47,8 @@ def figure(
     Args:
         paths: A .qtviz file, PGN files, or files and folders of Q-tables.
         out: The picture: a .png, .svg or .pdf file.
-        view: A panel (heatmap, dendrogram, weights, invariants, board, arena, qtable, …), a
-            workspace (domination, cases, chess) or window. A wrong name lists them all.
+        view: A panel (heatmap, dendrogram, weights, invariants, board, arena, world, …), a
+            workspace (domination, cases, chess, gym) or window. A wrong name lists them all.
         size: Width and height in points, such as 900x600.
         scale: Pixels per point in a PNG.
         theme: Light is on white.

@@ -86,18 +86,20 @@ def _unless_about_being_offscreen(kind: object, context: object, message: str) -
 
 
 def _find(window: Window, name: str) -> QWidget:
-    """Bring the workspace that has the view to the front."""
+    """Bring the workspace that has the view to the front, unless the one there has it."""
     if name == "window":
         return window
     pages, known = window.pages, ["window"]
-    for key, page in PAGES.items():
+    for key, page in {pages.key: PAGES[pages.key], **PAGES}.items():
         if page.kinds and window.app.latest(page.kinds):
             workspace = pages.workspace(key)
             known += [key, *workspace.panels]
             if name in (key, *workspace.panels):
                 pages.switch_to(key)
                 return window if name == key else workspace.panels[name].figure
-    raise SettingError(f"These files have no view called {name!r}. They have {', '.join(known)}.")
+    raise SettingError(
+        f"These files have no view called {name!r}. They have {', '.join(dict.fromkeys(known))}."
+    )
 
 
 def _go_to(window: Window, request: FigureRequest) -> None:

@@ -1,6 +1,7 @@
 """Turns what a user types in a command, a form or a Python call into settings and a scenario."""
 
 import json
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,14 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.modules import import_modules
 
 
+def needs_import(env: str) -> bool:
+    """Whether it is `module:Name`, and that module has not been imported."""
+    return ":" in env and env.partition(":")[0] not in sys.modules and scenario_path(env) is None
+
+
 def import_typed_module(env: str) -> None:
     """Import the module of `module:Name`, which the user has just typed."""
-    if ":" in env and scenario_path(env) is None:
+    if needs_import(env):
         import_modules([env.partition(":")[0]])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from qtviz.agents.plugins import why_own_learner_has_no_cases
 from qtviz.agents.warm_start import USES
+from qtviz.gym.arguments import import_typed_module, needs_import
 from qtviz.gym.features import CLOCK, CONTEXT, DECOY
 from qtviz.gym.game import advised, begin
 from qtviz.gym.scenario import is_given
@@ -41,12 +42,19 @@ def _why_no_cases(run: GymRun) -> str:
 def _suggest(shown: GymSettings | None, purpose: Purpose) -> GymSettings:
     if purpose == "policy":
         raise SettingError("Only in domination can the decision tree play.")
-    if shown is None or is_given(shown.env):
+    if shown is None or is_given(shown.env) or needs_import(shown.env):
         shown = GymSettings()
     return shown if purpose == "plain" else shown.changed(agent="cbretaliate")
 
 
+def _begin(settings: GymSettings) -> GymRun:
+    """`_suggest` offers no module that is still to be imported, so the user typed any such."""
+    import_typed_module(settings.env)
+    return begin(settings)
+
+
 def _warm_start(settings: GymSettings, analysis: Analysis, uses: Collection[str]) -> GymRun:
+    import_typed_module(settings.env)
     run = advised(settings, analysis, uses)
     return replace(run, name=f"{run.name}, advised") if uses else run
 
@@ -56,5 +64,14 @@ HOOKS = CaseHooks(
     recognises=_recognises,
     query_at=features_at,
     why_no_cases=_why_no_cases,
-    starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES),
+    starter=RunStarter(
+        _suggest,
+        _begin,
+        _warm_start,
+        _TICKED_USES,
+        workspace="gym",
+        slow=True,
+        speed=64,
+        dialog="qtviz.gui.workspaces.gym.run_dialog:GymRunDialog",
+    ),
 )

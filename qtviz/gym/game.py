@@ -91,6 +91,7 @@ GYM: Game[GymSettings] = Game(
     version=1,
     settings=GymSettings,
     step_name="step",
+    game_name="episode",
     step_seconds=0.2,
     # In the order of `schema.Event`.
     events=(

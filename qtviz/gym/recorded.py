@@ -57,6 +57,7 @@ RECORDED: Game[Settings] = Game(
     version=1,
     settings=Settings,
     step_name="step",
+    game_name="episode",
     step_seconds=0.2,
     events=(),
     check=check_recorded,

@@ -39,6 +39,12 @@ class RunStarter(Generic[S]):
     """The caption of each use that the user can tick."""
     workspace: Any = "cases"
     """The key of the workspace that shows a warm-started run."""
+    slow: bool = False
+    """Whether `begin` can take long, so that a worker must call it."""
+    speed: float = 0
+    """The multiple of real time at which a new run plays, if not the usual one."""
+    dialog: str = ""
+    """The dialog, as "module:NAME", that sets a run up, if a form of the settings is not enough."""
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,8 @@ class Game(Generic[S]):
 
     Raises `ValueError` rather than let a damaged value reach a kernel.
     """
+    game_name: str = "game"
+    """What people call one of its games: "episode"."""
     opening_steps: int = 0
     """Steps at the start of each game that only set it up, and that people do not count."""
     limits: Callable[[Run[S]], Limits] = lambda run: {}

@@ -48,7 +48,7 @@ def test_launch(display, versus, figure, tmp_path):
     figure("First launch, until every kernel is compiled", f"{first['compiled'] - start:.1f} s")
 
 
-@pytest.mark.parametrize("workspace", ["domination", "cases", "chess"])
+@pytest.mark.parametrize("workspace", ["domination", "cases", "chess", "gym"])
 def test_input_while_flat_out(display, figure, workspace):
     found = probe(display, "latency", workspace)
     figure(

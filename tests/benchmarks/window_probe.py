@@ -47,6 +47,11 @@ def start_flat_out(window, workspace, games):
         from qtviz.chess.game import ChessSettings, begin
 
         run = begin(ChessSettings(games=games, seed=1001))
+    elif workspace == "gym":
+        from qtviz.gym.game import GymSettings, begin
+
+        # CartPole has no transition table, so every step calls its Python code.
+        run = begin(GymSettings(env="CartPole-v1", agent="q-learning", games=games, seed=1001))
     else:
         from qtviz.domination.game import DominationSettings, begin
 

@@ -1,3 +1,4 @@
+import gc
 import threading
 
 import pytest
@@ -32,6 +33,11 @@ def window(qtbot):
         yield opened
     if errors:
         raise errors[0]
+    # An environment's thread ends when its simulation is dropped, which a traceback can delay.
+    for thread in set(threading.enumerate()) - threads:
+        if thread.name.startswith("qtviz environment"):
+            gc.collect()
+            thread.join(5)
     leaked = [
         t for t in set(threading.enumerate()) - threads if t.name.startswith(("qtviz", "engine"))
     ]

@@ -187,6 +187,7 @@ def test_a_bad_setting_is_named_and_the_dialog_keeps_what_was_entered(user, play
     def bad_map(dialog):
         dialog.form.editors["map"].write("nowhere")
         pushing("Start")(dialog)
+        user.until(dialog.problem.text)
         problems.append((dialog.isVisible(), dialog.problem.text()))
         dialog.reject()
 

@@ -32,6 +32,7 @@ DIALOGS = {
     ],
     "cases": ["Analysis settings…"],
     "chess": ["Set up a run…", "Change settings now…"],
+    "gym": ["Set up a run…", "Change settings now…"],
 }
 
 
@@ -85,6 +86,8 @@ def present(window):
 
 @pytest.mark.parametrize("key", PAGES)
 def test_panels(tour, user, key):
+    if key == "gym":
+        user.app.add(qtviz.play_gym(episodes=400).run)
     workspace = user.window.pages.switch_to(key)
     tour.look(key)
     shown = sum(panel.in_front for panel in workspace.panels.values())
@@ -95,6 +98,13 @@ def test_panels(tour, user, key):
             assert sum(each.in_front for each in workspace.panels.values()) == shown
     present(user.window)
     tour.look(f"{key} presented")
+    assert not tour.faults
+
+
+@pytest.mark.parametrize("env", ["CliffWalking-v1", "Taxi-v4", "CartPole-v1", "Blackjack-v1"])
+def test_worlds(tour, user, env):
+    user.add(qtviz.play_gym(env, agent="sarsa", episodes=20).run, "gym")
+    tour.look(f"gym {env}")
     assert not tour.faults
 
 
@@ -109,6 +119,7 @@ def test_lessons_on_a_projector(tour, user):
 
 
 def test_dialogs(tour, user, tmp_path):
+    user.app.add(qtviz.play_gym(episodes=1).run)
     for key, texts in DIALOGS.items():
         user.window.pages.switch_to(key)
         user.settle()

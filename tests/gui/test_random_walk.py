@@ -5,6 +5,7 @@ import random
 import re
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QHelpEvent, QWheelEvent
 from PySide6.QtTest import QTest
@@ -24,6 +25,7 @@ from qtviz.gui.model.player import SPEEDS
 from qtviz.runs.errors import QtvizError
 from tests.gui.driving import LEFT, PLAIN, surface
 from tests.gui.redrawing import stale_panels
+from tests.gym.playing import play
 
 ACTIONS = int(os.environ.get("QTVIZ_WALK", 400))
 # These end the walk or leave the window.
@@ -51,12 +53,13 @@ GAMES = """[White "Annotator"]
 
 
 def files_to_open(folder):
-    """A PGN file, a folder of Q-tables, and one of those tables."""
+    """A PGN file, a folder of Q-tables, one of those tables, and a scenario."""
+    (folder / "taxi.toml").write_text('env = "Taxi-v4"')
     (folder / "games.pgn").write_text(GAMES)
     (folder / "tables").mkdir()
     for index, table in enumerate(np.random.default_rng(0).normal(size=(7, 16, 4))):
         np.save(folder / "tables" / f"q{index}.npy", table + np.arange(4) * (index % 2))
-    return [folder / name for name in ("games.pgn", "tables", "tables/q0.npy")]
+    return [folder / name for name in ("games.pgn", "tables", "tables/q0.npy", "taxi.toml")]
 
 
 class Walker:
@@ -225,10 +228,19 @@ def is_refusal(error):
     )
 
 
-def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leaked_thread(user, tmp_path):
-    user.command("Open the demo")
+@pytest.mark.parametrize("first", ["demo", "gym"])
+def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leaked_thread(
+    user, tmp_path, first
+):
+    if first == "demo":
+        user.command("Open the demo")
+    else:
+        for run in (play("CartPole-v1", episodes=5), play()):
+            user.add(run, "gym")
     walker = Walker(user, tmp_path)
-    for _ in range(ACTIONS):
+    for action in range(ACTIONS if first == "demo" else ACTIONS // 3):
+        if first == "gym" and not action % 10 and not QApplication.activeModalWidget():
+            user.window.pages.switch_to("gym")
         walker.act()
     walker.timer.stop()
     errors = user.window.errors

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
@@ -30,6 +31,13 @@ class DockColumn(NamedTuple):
     width: int
     rows: dict[str, int]
     """The height of each row, by the space-separated keys of the panels that are its tabs."""
+
+    def without(self, unwanted: Container[str]) -> DockColumn:
+        rows = {
+            " ".join(key for key in keys.split() if key not in unwanted): height
+            for keys, height in self.rows.items()
+        }
+        return DockColumn(self.width, {keys: height for keys, height in rows.items() if keys})
 
 
 def is_compact(widget: QWidget) -> bool:
@@ -92,6 +100,10 @@ class Workspace(QMainWindow):
         """Ask for settings, then start."""
         raise NotImplementedError
 
+    def set_up_from(self, path: Path) -> None:
+        """The same, starting from a file that describes the run."""
+        raise NotImplementedError
+
     def open_source(self, source: Source | None) -> None:
         """Called when another source is to be shown. It must end by calling `use_player`."""
         self.use_player(self.app.player(source.id) if isinstance(source, Run) else None)
@@ -118,7 +130,8 @@ class Workspace(QMainWindow):
         if self.player:
             last = self.player.run.record.game_at(self.player.run.steps)
             if not 0 <= game <= last:
-                raise SettingError(f"There is no game {game + 1}: the last one is {last + 1:,}.")
+                name = self.player.game.game_name
+                raise SettingError(f"There is no {name} {game + 1}: the last one is {last + 1:,}.")
             self.player.show_game(game)
 
     def show_slice(self, fixed: Mapping[str, str]) -> None:
@@ -238,8 +251,9 @@ class Workspace(QMainWindow):
             self.set_proportions(vertical, {row[0]: 1 for row in column})
         self.set_proportions(horizontal, {column[0][0]: 1 for column in columns})
 
-    def dock_columns(self, *columns: DockColumn) -> None:
-        """Lay out panels by their keys. Those that are not named stay hidden."""
+    def dock_columns(self, *given: DockColumn, without: Container[str] = ()) -> None:
+        """Lay out panels by their keys. Those that are not named, or are left out, stay hidden."""
+        columns = [kept for column in given if (kept := column.without(without)).rows]
         docked = [
             [[self.panels[key] for key in keys.split()] for keys in column.rows]
             for column in columns

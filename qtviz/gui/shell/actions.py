@@ -160,15 +160,16 @@ def _runs(shell: Shell) -> list[Command]:
 
 
 def _moves(shell: Shell) -> list[Command]:
-    def ask_game(_: Player) -> None:
-        box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix="Game ")
-        box.setAccessibleName("Game")
+    def ask_game(player: Player) -> None:
+        name = player.game.game_name
+        box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix=f"{name.capitalize()} ")
+        box.setAccessibleName(name.capitalize())
         box.selectAll()
 
         def show() -> None:
             shell.pages.current.show_game(box.value() - 1)
 
-        prompts.accepted(CheckedDialog(shell.window, "Go to game", "Go", box, show))
+        prompts.accepted(CheckedDialog(shell.window, f"Go to {name}", "Go", box, show))
 
     def marks() -> object:
         return shell.app.contents.notes.bookmarks

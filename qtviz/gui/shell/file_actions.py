@@ -28,10 +28,11 @@ _TABLES = (
     "*.mat *.h5 *.hdf5 *.hdf *.parquet *.gz *.bz2 *.xz *.zst"
 )
 _FILTERS = [
-    f"All that qtviz opens (*{SUFFIX} {PGN_PATTERNS} {_TABLES})",
+    f"All that qtviz opens (*{SUFFIX} {PGN_PATTERNS} {_TABLES} *.toml)",
     f"qtviz documents (*{SUFFIX})",
     f"Chess games ({PGN_PATTERNS})",
     f"Q-tables ({_TABLES})",
+    "Gymnasium scenarios (*.toml)",
     "Any file (*)",
 ]
 DEMO = resource("demo.qtviz")
@@ -42,6 +43,8 @@ _MAX_RECENT = 6
 class FileActions(QObject):
     replaced = Signal()
     """Another document is open."""
+    scenario_opened = Signal(object)
+    """The path of a scenario file, from which a run can be set up."""
 
     def __init__(self, window: QWidget, app: AppModel, banner: Banner) -> None:
         super().__init__(window)
@@ -205,7 +208,10 @@ class FileActions(QObject):
         start()
 
     def _add(self, paths: Sequence[Path]) -> None:
-        documents, pgns, tables = sort_paths(paths)
+        scenarios = [path for path in paths if path.suffix.lower() == ".toml"]
+        documents, pgns, tables = sort_paths([path for path in paths if path not in scenarios])
+        for path in scenarios:
+            self.scenario_opened.emit(path)
         if paths:
             self._banner.hide_error()
         for path in documents:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QWidget
 
 from qtviz.gui.model.app_model import AppModel
@@ -69,8 +69,11 @@ class Header(QWidget):
         """In a small window, the source's name needs the room more."""
         for text in _OPTIONAL_BUTTONS:
             self.buttons[text].setVisible(not is_compact(self))
+        if self.tabs.tabIcon(0).isNull() != is_compact(self):
+            self.restyle()
 
     def restyle(self) -> None:
         self.tabs.setIconSize(QSize(16, 16) * theme().scale)
         for index, page in enumerate(PAGES.values()):
-            self.tabs.setTabIcon(index, icon(page.glyph, theme().accent))
+            glyph = QIcon() if is_compact(self) else icon(page.glyph, theme().accent)
+            self.tabs.setTabIcon(index, glyph)

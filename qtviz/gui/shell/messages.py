@@ -91,7 +91,7 @@ class Status(QStatusBar):
         else:
             text = "; ".join(
                 f"{player.run.name}: {len(player.run.record['games']):,} of "
-                + counted(player.run.settings_at(player.run.steps).games, "game")
+                + counted(player.run.settings_at(player.run.steps).games, player.game.game_name)
                 for player in self._app.players
                 if player.simulating
             )

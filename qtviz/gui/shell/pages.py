@@ -71,6 +71,14 @@ PAGES: dict[str, Page] = {
         "",
         "experiments.workspace.ExperimentsWorkspace",
     ),
+    "gym": Page(
+        "Gymnasium",
+        "grid",
+        ("gym", "recorded"),
+        "Start a live run",
+        "Watch CBRetaliate find a goal that keeps moving, or set up any Gymnasium environment.",
+        "gym.workspace.GymWorkspace",
+    ),
 }
 
 

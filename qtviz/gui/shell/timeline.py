@@ -62,14 +62,21 @@ class Timeline(Canvas):
         if (player := self.player) is None:
             return []
         record, scale = player.run.record, theme().scale
-        area = QRectF(self.rect()).adjusted(42 * scale, 0, -10, 0)
+        area = QRectF(self.rect()).adjusted(
+            (18 + 6 * len(player.game.game_name)) * scale, 0, -10, 0
+        )
         if player.game.simulate is None and not len(record["games"]):
             return [_Track("All", area, 0, record.steps)]
         game = record.game_span(record.game_at(player.cursor))
         area.setHeight(area.height() / 2)
         return [
             _Track("Run", area, 0, record.steps),
-            _Track("Game", area.translated(0, area.height()), game.start + 1, game.stop),
+            _Track(
+                player.game.game_name.capitalize(),
+                area.translated(0, area.height()),
+                game.start + 1,
+                game.stop,
+            ),
         ]
 
     def draw(self, painter: QPainter) -> None:
@@ -122,7 +129,7 @@ class Timeline(Canvas):
         return min(tracks, key=lambda t: abs(t.area.center().y() - point.y()), default=None)
 
     def _marks_near(self, player: Player, track: _Track, x: float) -> list[_Mark]:
-        marks = self._marks(player, track, events=track.caption == "Game")
+        marks = self._marks(player, track, events=track != self.tracks()[0])
         near = [mark for mark in marks if abs(track.x(mark.cursor) - x) <= _NEAR_PIXELS]
         return sorted(near, key=lambda mark: abs(track.x(mark.cursor) - x))
 
@@ -155,9 +162,9 @@ class Timeline(Canvas):
 def cursor_text(player: Player, cursor: int) -> str:
     """A cursor in words: "Game 3, decision 41"."""
     record, step = player.run.record, player.game.step_name
-    if player.game.simulate is None:
+    if player.game.simulate is None and not player.game.results:
         opens = player.game.opening_steps
         return f"{step.capitalize()} {max(0, cursor - opens):,} of {record.steps - opens:,}"
-    game = record.game_at(cursor)
+    game, name = record.game_at(cursor), player.game.game_name.capitalize()
     within = cursor - record.game_span(game).start - player.game.opening_steps
-    return f"Game {game + 1:,}, " + (f"{step} {within:,}" if within > 0 else "start")
+    return f"{name} {game + 1:,}, " + (f"{step} {within:,}" if within > 0 else "start")

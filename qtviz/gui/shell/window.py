@@ -71,6 +71,8 @@ class Window(QMainWindow):
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
         self.files.replaced.connect(self.lesson.begin)
+        # Queued, as a dialog would otherwise hold up the drop or the launch that opened the file.
+        self.files.scenario_opened.connect(self._set_up_from, Qt.ConnectionType.QueuedConnection)
         self.app.edited.connect(self._follow)
         self._title_timer = QTimer(self, interval=500)
         self._title_timer.timeout.connect(self._show_title)
@@ -177,6 +179,9 @@ class Window(QMainWindow):
         self.pages.restore_layouts()
         if self.lesson.isVisible():
             self.lesson.lay_out()
+
+    def _set_up_from(self, scenario: Path) -> None:
+        self.pages.switch_to("gym").set_up_from(scenario)
 
     def _close_now(self) -> None:
         self._may_close = True

@@ -24,6 +24,15 @@ _THINNED_SPACING = 1.4
 """Names that must be thinned anyway are spaced so many times wider than they need."""
 
 
+def rounded_outwards(low: float, high: float, parts: int = 5) -> tuple[float, float]:
+    """Round numbers that enclose a range, so that a scale seldom moves as the range grows."""
+    if (width := high - low) <= 1e-9 * max(abs(low), abs(high)):
+        return low, low + max(1, abs(low) / 10)
+    power = 10.0 ** math.floor(math.log10(max(width / parts, 1e-300)))
+    step = next(size * power for size in (1, 2, 5, 10) if parts * size * power >= 0.999 * width)
+    return math.floor(low / step) * step, math.ceil(high / step) * step
+
+
 def round_ticks(low: float, high: float, most: float, *, whole: bool = False) -> list[float]:
     """About `most` round values between `low` and `high`, and no more."""
     if not 0 < high - low < math.inf:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF, QTransform
 
 from qtviz.gui.widgets.arrays import draw_lines
@@ -15,7 +15,7 @@ from qtviz.gui.widgets.legend import LINE_STYLES, LegendEntry, Shape, draw_symbo
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
-_MAX_SYMBOLS, _MAX_BAND_POINTS = 300, 500
+_MAX_SYMBOLS, _MAX_SPECKS, _MAX_BAND_POINTS = 300, 4000, 500
 
 
 class Series(NamedTuple):
@@ -29,6 +29,17 @@ class Series(NamedTuple):
     band: tuple[NDArray[Any], NDArray[Any]] | None = None
     """The low and high edge of an interval around `y`."""
     width: float = 1.8
+    valued: bool = True
+    """False for marks whose height means nothing."""
+
+
+class Stretch(NamedTuple):
+    """A tinted range of x, behind the lines."""
+
+    name: str
+    colour: str
+    start: float
+    stop: float
 
 
 def polygon(x: NDArray[Any], y: NDArray[Any]) -> QPolygonF:
@@ -43,8 +54,10 @@ class Curves(Plot):
         super().__init__(name, Axis("bottom", x_title), Axis("left", y_title))
         self.bottom.whole = True
         self.series: Sequence[Series] = ()
+        self.stretches: Sequence[Stretch] = ()
         self.cursor_x: float | None = None
         self.add_grid(self.left)
+        Layer(self.view, self._draw_stretches, z=-20)
         Layer(self.view, self._draw_series)
 
     def show_series(
@@ -55,14 +68,17 @@ class Curves(Plot):
         cursor: float | None = None,
         x: tuple[float, float] | None = None,
         y: tuple[float, float] | None = None,
+        stretches: Sequence[Stretch] = (),
     ) -> None:
         """A range that is not given spans the data."""
-        self.series, self.cursor_x = series, cursor
+        self.series, self.cursor_x, self.stretches = series, cursor, stretches
         heights = [part for each in series for part in each.band or [each.y]]
         low, high = y or span(heights)
         pad = 0.04 * (high - low)
         self.set_extent(x or span([each.x for each in series]), (low - pad, high + pad))
-        self.set_heading(title, [LegendEntry(s.name, s.colour, s.shape) for s in series if s.name])
+        keys = [LegendEntry(s.name, s.colour, s.shape) for s in series if s.name]
+        tints = dict.fromkeys(LegendEntry(each.name, each.colour) for each in stretches)
+        self.set_heading(title, [*keys, *tints])
 
     def describe(self, point: QPointF) -> str:
         """The values at the nearest x that any series has."""
@@ -71,12 +87,23 @@ class Curves(Plot):
             return ""
         x = min((s.x[i] for s, i in near), key=lambda x: abs(x - point.x()))
         lines = [f"{self.bottom.title}: {self.bottom.format(x)}"]
+        lines += [each.name for each in self.stretches if each.start <= x < each.stop]
         for each, index in near:
-            if each.x[index] == x and each.name:
+            if each.x[index] == x and not each.valued:
+                lines.append(each.name)
+            elif each.x[index] == x and each.name:
                 edges = " to ".join(self.left.format(edge[index]) for edge in each.band or ())
                 value = self.left.format(each.y[index])
                 lines.append(f"{each.name}: {value}" + (f" ({edges})" if edges else ""))
         return "\n".join(lines)
+
+    def _draw_stretches(self, painter: QPainter, to_pixels: QTransform) -> None:
+        """A faint tint, with a strip of the full colour at its foot to match with the legend."""
+        height, strip = self.view.height(), 4 * theme().scale
+        for _, colour, *ends in self.stretches:
+            left, right = (to_pixels.map(QPointF(end, 0)).x() for end in ends)
+            painter.fillRect(QRectF(left, 0, right - left, height), faded(colour, 0.14))
+            painter.fillRect(QRectF(left, height - strip, right - left, strip), faded(colour, 1))
 
     def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
         draw_series(painter, self.series, to_pixels, int(self.view.width() / 2))
@@ -102,7 +129,8 @@ def draw_series(
             painter.setBrush(faded(each.colour, opacity))
             painter.drawPolygon(to_pixels.map(outline))
         line = each.shape in LINE_STYLES
-        kept = known[_extremes(each.y[known], most)] if line else _evenly(known, _MAX_SYMBOLS)
+        symbols = _MAX_SPECKS if each.shape == "specks" else _MAX_SYMBOLS
+        kept = known[_extremes(each.y[known], most)] if line else _evenly(known, symbols)
         lines.append((each, to_pixels.map(polygon(each.x[kept], each.y[kept]))))
     for each, points in lines:
         _draw_points(painter, each, points)
@@ -124,6 +152,11 @@ def _extremes(values: NDArray[Any], most: int) -> NDArray[np.intp]:
 
 
 def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
+    if series.shape == "specks":
+        few = points.size() <= _MAX_SYMBOLS
+        painter.setPen(theme().pen(faded(series.colour, 0.8 if few else 0.5), 3 if few else 1.8))
+        painter.drawPoints(points)
+        return
     if series.shape not in LINE_STYLES or points.size() == 1:
         shape = "circle" if series.shape in LINE_STYLES else series.shape
         radius = (3.5 if shape == "circle" else 4.5) * theme().scale

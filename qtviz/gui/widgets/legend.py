@@ -18,6 +18,7 @@ Shape = Literal[
     "outline",
     "hatch",
     "circle",
+    "specks",
     "ring",
     "up",
     "down",
@@ -65,6 +66,8 @@ def draw_symbol(
         painter.drawLine(
             QLineF(centre - QPointF(1.6 * radius, 0), centre + QPointF(1.6 * radius, 0))
         )
+    elif shape == "specks":
+        painter.drawEllipse(centre, radius / 2, radius / 2)
     elif shape == "cross":
         painter.setPen(theme().pen(colour, 2))
         painter.drawLines(

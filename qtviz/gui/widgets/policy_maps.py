@@ -25,7 +25,7 @@ from qtviz.qcases.heatmaps import TableMap
 from qtviz.qcases.policy_maps import PolicyMap, policy_map
 from qtviz.runs.formatting import number
 
-_LARGEST_CELL, _MIN_FOR_ACTIONS, _MAX_WITH_ACTIONS = 96, 8, 6000
+_MIN_FOR_ACTIONS, _MAX_WITH_ACTIONS = 8, 6000
 _GAP, _WIDEST_LEVEL, _LISTED_ACTIONS = 16, 90, 12
 _TOO_SMALL = "Zoom in with the wheel to see the actions."
 
@@ -56,6 +56,12 @@ class _Layout(NamedTuple):
 @catches_errors
 class PolicyMaps(Canvas):
     """All maps show the same slice on one colour scale. The wheel zooms them together."""
+
+    largest_cell = 96
+    widest_column_label = 45
+    best_mark = " (best)"
+    centred = False
+    """Whether spare height goes above the maps as well as under them."""
 
     state_clicked = Signal(int)
 
@@ -134,7 +140,7 @@ class PolicyMaps(Canvas):
             ranked = present[np.argsort(-table.values[state, present], kind="stable")]
             lines += [
                 f"{self._actions.names[action]}: {number(table.values[state, action], 6)}"
-                + " (best)" * bool(self.maps[index].best[row, column, action])
+                + self.best_mark * bool(self.maps[index].best[row, column, action])
                 for action in ranked[:_LISTED_ACTIONS]
             ]
         lines += [mark.text for mark in self.marks if state != NO_STATE and mark.mask[state]]
@@ -210,17 +216,19 @@ class PolicyMaps(Canvas):
             lines = math.ceil(count / per_row)
             wide = (room.width() - gap * (per_row - 1)) / (per_row * columns)
             tall = (room.height() - lines * above - gap / 2 * (lines - 1)) / (lines * rows)
-            return min(wide, tall, _LARGEST_CELL * theme().scale)
+            return min(wide, tall, self.largest_cell * theme().scale)
 
         per_row = max(range(count, 0, -1), key=side)
         cell = max(side(per_row), 1e-3)
         cell = math.floor(cell) if cell >= _MIN_FOR_ACTIONS else cell
         width, height = cell * columns, cell * rows
         x = room.left() + max(room.width() - per_row * (width + gap) + gap, 0) / 2
+        spare = room.height() - math.ceil(count / per_row) * (height + above + gap / 2) + gap / 2
+        y = room.top() + above + self.centred * max(spare, 0) / 2
         boxes = [
             QRectF(
                 round(x + index % per_row * (width + gap)),
-                round(room.top() + above + index // per_row * (height + above + gap / 2)),
+                round(y + index // per_row * (height + above + gap / 2)),
                 width,
                 height,
             )
@@ -301,7 +309,7 @@ class PolicyMaps(Canvas):
     def _draw_columns(self, painter: QPainter, box: QRectF, cell: float) -> None:
         metrics, levels = set_text_style(painter, theme().muted), self._across.levels
         line, widest = metrics.height(), metrics.horizontalAdvance(max(levels, key=len))
-        room = max(cell - 2, min(widest + 1, _WIDEST_LEVEL * theme().scale / 2))
+        room = max(cell - 2, min(widest + 1, self.widest_column_label * theme().scale))
         for column in thinned(self._columns, (room + 2) / cell):
             x = box.left() + (column - self._columns.start + 0.5) * cell
             text = self._levels[1].fitted(levels[column], metrics, room)

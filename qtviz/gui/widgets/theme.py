@@ -14,6 +14,7 @@ from PySide6.QtGui import QColor, QFont, QPen
 _PRESENTER_SCALES = (1.0, 2.0)
 _PRESENTER_ROOM = (960, 540)
 _TYPE_PIXELS = 13
+_GROUP_HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Theme:
 
     def category(self, index: int) -> str:
         return self.categories[index % len(self.categories)]
+
+    def group(self, index: int) -> str:
+        """From the far end of the palette, so that groups are not mistaken for clusters."""
+        return self.category(_GROUP_HUES[index % len(_GROUP_HUES)])
 
     def for_presenting(self, size: QSize) -> Theme:
         """With the largest type that leaves a window of this size room for its panels."""

@@ -51,21 +51,27 @@ class BranchesPanel(Panel):
         workspace: Workspace,
         key: str,
         y_title: str,
-        shares: Callable[[Run[Any]], NDArray[Any]],
+        results: Callable[[Run[Any]], NDArray[Any]],
+        *,
+        percent: bool = True,
+        setting: Callable[[Run[Any]], object] = lambda run: None,
     ) -> None:
-        """`shares` gives a run's result in each finished game, 0 to 1."""
+        """`results` gives a run's in each finished game. Runs of one `setting` are compared."""
         self.curves = Curves("Branches", "Game", y_title)
         super().__init__(workspace, key, "Branches", self.curves)
-        self._shares = shares
+        self._results, self._setting = results, setting
         self._trends: AsyncValue[list[_Trend]] = self.async_value("")
-        self.curves.left.format = percent_tick
+        if percent:
+            self.curves.left.format = percent_tick
         self.curves.clicked.connect(self._visit)
 
     def refresh(self) -> None:
         if (player := self.workspace.player) is None:
             return
-        app = self.workspace.app
+        app, unit = self.workspace.app, player.game.game_name
+        self.curves.bottom.title = unit.capitalize()
         runs = [r for r in app.contents.runs.values() if r.game == player.run.game]
+        runs = [run for run in runs if self._setting(run) == self._setting(player.run)]
         runs = [run for run in runs if len(run.record["games"])][-_MAX_RUNS:]
         if len(runs) < 2:
             self._trends.forget()
@@ -78,7 +84,7 @@ class BranchesPanel(Panel):
         window = smoothing(max(lengths))
         trends = self._trends.get(
             lengths,
-            lambda _: [_trend(run, self._shares(run), window) for run in runs],
+            lambda _: [_trend(run, self._results(run), window) for run in runs],
             about=[run.id for run in runs],
         )
         if trends is None:
@@ -91,7 +97,7 @@ class BranchesPanel(Panel):
             if run.fork and (at := np.flatnonzero(games > run.record.game_at(run.fork.step))).size:
                 forks.append(Series("", games[at[:1]], means[at[:1]], colour, "ring"))
         window = trends[0].window
-        title = "Each game" if window == 1 else f"Mean of the last {window:,} games"
+        title = f"Each {unit}" if window == 1 else f"Mean of the last {window:,} {unit}s"
         title += "; a ring marks a fork" if forks else ""
         self.curves.show_series(title, [*lines, *forks])
 

@@ -10,9 +10,6 @@ from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.groups import Grouping, grouping_names
 from qtviz.session.prepared_analysis import ClusteredCases
 
-_HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
-"""From the far end of the palette, so that groups are not mistaken for the first clusters."""
-
 
 def group_colours(clustering: ClusteredCases, grouping: Grouping | None = None) -> list[str]:
     """Each group's colour in every view, and last the colour of cases that are in none."""
@@ -30,7 +27,7 @@ def grouping_colours(grouping: Grouping) -> list[str]:
         ramp = Scale("", -0.3 * len(grouping), len(grouping) - 1).colours(np.arange(len(grouping)))
         fills = [QColor(*colour).name() for colour in ramp.reshape(-1, 4).tolist()]
     else:
-        fills = [colours.category(_HUES[group % len(_HUES)]) for group in range(len(grouping))]
+        fills = [colours.group(group) for group in range(len(grouping))]
     return [*fills, colours.border]
 
 

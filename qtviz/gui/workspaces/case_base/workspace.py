@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
@@ -23,7 +22,7 @@ from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
 from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
 from qtviz.gui.workspaces.case_base.weights import WeightsPanel
-from qtviz.gui.workspaces.run_dialog import RunDialog, start_usual
+from qtviz.gui.workspaces.run_dialog import ask_and_start, start_usual
 from qtviz.qcases.grids import NO_GRID, grid_of, state_grid
 from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.naming import named
@@ -114,7 +113,7 @@ class CaseBaseWorkspace(Workspace):
         start_usual(self.app, self._game_to_start())
 
     def set_up_run(self) -> None:
-        prompts.accepted(RunDialog(self, self.app, self._game_to_start()))
+        ask_and_start(self, self.app, self._game_to_start())
 
     def _game_to_start(self) -> str:
         """That of the run on screen, or else the first that can be started from here."""

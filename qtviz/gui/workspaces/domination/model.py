@@ -1,5 +1,6 @@
 """What the panels read from the record for one cursor, read once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,5 +39,6 @@ class DominationModel(LearnerModel):
             known = self._moment = Moment(player.run, player.cursor)
         return known
 
-    def force_action(self, action: int) -> None:
-        self.force(action, self.moment.spaces.actions[action])
+    @property
+    def action_names(self) -> Sequence[str]:
+        return self.moment.spaces.actions

@@ -22,15 +22,23 @@ from qtviz.runs.run import Run
 _MAX_RANKED = 3
 
 
-def explain_review(review: Review) -> str:
-    text = _by_situation(review) if review.living else _by_score(review)
+def explain_review(review: Review, episodes: int = 0) -> str:
+    """`episodes` is the window's length, in a game that counts it in episodes."""
+    length = counted(episodes, "episode") if episodes else counted(len(review.window), "decision")
+    ours, theirs = review.points
+    score = f"it scored {ours} to {theirs}"
+    if episodes:
+        score = f"its mean return was {number(ours)}, against a par of {number(theirs)}"
+    if review.living:
+        text = _by_situation(review, f"It compared the last {length} with its cases.")
+    else:
+        text = _by_score(review, f"Over the last {length} {score}")
     if review.evicted:
         text += f" To make room, {', '.join(map(case_link, review.evicted))} left the base."
     return f"<p>{text}</p>"
 
 
-def _by_situation(review: Review) -> str:
-    window = f"It compared the last {counted(len(review.window), 'decision')} with its cases."
+def _by_situation(review: Review, window: str) -> str:
     best = review.candidates[0] if review.candidates else None
     threshold = f"the threshold is {review.threshold:g}"
     if best is None:
@@ -56,9 +64,7 @@ def _by_situation(review: Review) -> str:
     return f"{found}. That is not the case in use, so it {retrieved} it."
 
 
-def _by_score(review: Review) -> str:
-    ours, theirs = review.points
-    window = f"Over the last {counted(len(review.window), 'decision')} it scored {ours} to {theirs}"
+def _by_score(review: Review, window: str) -> str:
     best = review.candidates[0] if review.candidates else None
     if review.rule:
         text = f"{window}. {explain_own_rule(review)}"
@@ -80,19 +86,24 @@ def _by_score(review: Review) -> str:
         )
     elif review.outcome == Outcome.NO_MATCH:
         text = f"{window}, but it has no case to retrieve."
+    elif review.held_back:
+        text = f"{window}. It retrieves once until it wins a window again, so it keeps its table."
     else:
         text = f"{window}; it neither stored nor retrieved a case."
     return text
 
 
 def explain_origin(run: Run[Any], case: int) -> str:
-    """The opponent that a case was stored against. The agent never sees this."""
+    """The opponent or the context of a case. The agent never sees this."""
     origin = run.record["cases"].row(case)
     if origin["opponent"] == UNKNOWN:
         return ""
     opponent = escape(run.about["cases"]["opponents"][origin["opponent"]])
-    when = "before this run" if origin["step"] == PROLOGUE else f"in game {origin['game'] + 1:,}"
-    return f"<p>Case {case} was stored against <b>{opponent}</b> {when}.</p>"
+    episodic = run.settings.window_in_episodes
+    game = f"in {'episode' if episodic else 'game'} {origin['game'] + 1:,}"
+    when = "before this run" if origin["step"] == PROLOGUE else game
+    relation = "in the context" if episodic else "against"
+    return f"<p>Case {case} was stored {relation} <b>{opponent}</b> {when}.</p>"
 
 
 def explain_ranking(review: Review) -> str:
@@ -168,25 +179,33 @@ def _with_bonus(choice: Choice, bonus: Bonus, tied: str) -> str:
 
 def explain_update(update: Update, next_state: str, reward: str) -> str:
     """`reward` is the game's formula for R."""
+    return (
+        f"<p>That led to <b>{unbroken(escape(next_state))}</b>, so R = {reward} = "
+        f"<b>{number(update.reward)}</b>.{explain_step_size(update)}</p>{explain_rule(update)}"
+    )
+
+
+def explain_step_size(update: Update) -> str:
+    """Nothing, unless it falls with the visits."""
+    if update.least_alpha is None:
+        return ""
+    return (
+        f" α = max({update.least_alpha:g}, 1 / ({update.visits:,} + "
+        f"{PRIOR_VISITS})) = {update.alpha:.4g}, as it falls with visits."
+    )
+
+
+def explain_rule(update: Update, next_value: str = "max Q(s′, ·)") -> str:
+    """The update's formula, and then its numbers."""
     old, best, gained = (number(value) for value in (update.old, update.next_best, update.reward))
     result = coloured(number(update.new), theme().highlight, bold=True)
-    step_size = ""
-    if update.least_alpha is not None:
-        step_size = (
-            f" α = max({update.least_alpha:g}, 1 / ({update.visits:,} + "
-            f"{PRIOR_VISITS})) = {update.alpha:.4g}, as it falls with visits."
-        )
     visit = coloured(f"(visit\N{NO-BREAK SPACE}{update.visits:,})", theme().muted)
-    rule = coloured("Q ← Q + α · (R + γ · max Q(s′, ·) − Q)", theme().muted)
+    rule = coloured(f"Q ← Q + α · (R + γ · {next_value} − Q)", theme().muted)
     worked = (
         f"= {old} + {update.alpha:.4g} · ({gained} + {update.gamma:g} · {bracketed(best)} − "
         f"{bracketed(old)})"
     )
-    return (
-        f"<p>That led to <b>{unbroken(escape(next_state))}</b>, so R = {reward} = "
-        f"<b>{gained}</b>.{step_size}</p>"
-        f"<p>{rule} {unbroken(worked)} =&nbsp;{result} {visit}</p>"
-    )
+    return f"<p>{rule} {unbroken(worked)} =&nbsp;{result} {visit}</p>"
 
 
 def unbroken(text: str) -> str:

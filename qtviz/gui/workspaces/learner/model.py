@@ -1,6 +1,6 @@
 """The state that a learner's panels show, and what the user can do to the learner."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from qtviz.gui.model.app_model import AppModel
@@ -22,12 +22,19 @@ class LearnerModel:
         assert self.workspace.player is not None
         return self.workspace.player
 
-    def force(self, action: int, name: str) -> None:
+    @property
+    def action_names(self) -> Sequence[str]:
+        """Those that `force_action` takes."""
+        return tuple(self.player.run.about["cases"]["actions"])
+
+    def force_action(self, action: int) -> None:
         """Have the agent take an action at the cursor, in a branch if that lies in the past."""
         if player := self.workspace.player:
             kind = InputKind.PLAY if player.waiting is None else player.waiting
             player = self.app.intervene(
-                player, f"action {name}", lambda runner: runner.give(kind, action)
+                player,
+                f"action {self.action_names[action]}",
+                lambda runner: runner.give(kind, action),
             )
             if not player.playing:
                 player.step(1)

@@ -13,6 +13,7 @@ from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import LiveTable, table_at
 from qtviz.agents.why import explain_step
 from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.axes import rounded_outwards
 from qtviz.gui.widgets.controls import Choice, splitter
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
 from qtviz.gui.widgets.keys import key_name
@@ -29,16 +30,20 @@ from qtviz.qcases.heatmaps import TableMap, case_map, difference_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.tables import QTables
 from qtviz.runs.formatting import counted
+from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
 
+_RANKING_WIDTH = 330
 _LOOK_BACK = 100_000
 """How many steps before the cursor are searched for a retrieval."""
 
 
-def _table_map(table: LiveTable, mode: Mode) -> TableMap:
+def table_map(table: LiveTable, mode: Mode) -> TableMap:
     if mode == "raw":  # no conversion: this is drawn on every step, and can have 760,000 cells
         visited = (table.visits > 0) | (table.values != 0)
-        return TableMap(table.values, visited, np.zeros_like(visited), signed=True)
+        missing = np.isnan(table.values)  # a recording may lack values
+        values = np.where(missing, 0, table.values) if missing.any() else table.values
+        return TableMap(values, visited & ~missing, missing, signed=True)
     return case_map(QTables.from_dense(table.values[None], table.visits[None]), 0, mode)
 
 
@@ -70,9 +75,17 @@ class QTablePanel(Panel):
         raise NotImplementedError
 
     def show_table(
-        self, run: Run[Any], cursor: int, state: int | None, updated: tuple[int, int] | None
+        self,
+        run: Run[Any],
+        cursor: int,
+        state: int | None,
+        updated: tuple[int, int] | None,
+        reach: float = 0,
     ) -> None:
-        """Draw the table at a cursor, marking the learner's state and the cell it last updated."""
+        """Draw the table at a cursor, marking the learner's state and the cell it last updated.
+
+        Q-values are coloured on a scale of at least `reach` either way.
+        """
         table, colours, marks = table_at(run, cursor), theme(), []
         if len(forbidden := np.argwhere(forbidden_cells(run))):
             marks.append(Marks("removed", colours.muted, cells=forbidden.tolist(), shape="ring"))
@@ -84,10 +97,14 @@ class QTablePanel(Panel):
             marks.append(Marks("state now", colours.text, rows=[state]))
         if updated:
             marks.append(Marks("just updated", colours.highlight, cells=[updated]))
-        title, mode = f"After {counted(cursor, 'decision')}", self.mode.value
+        title, mode = f"After {counted(cursor, game_named(run.game).step_name)}", self.mode.value
         cells, self.states = legible(
-            cells_of(title, _table_map(table, mode), mode, *_labels(run), marks)
+            cells_of(title, table_map(table, mode), mode, *_labels(run), marks)
         )
+
+        if reach and mode == "raw":
+            reach = rounded_outwards(0, max(reach, cells.scale.high))[1]
+            cells = replace(cells, scale=cells.scale._replace(low=-reach, high=reach))
 
         def detail(row: int, column: int) -> str:
             return counted(table.visits[self.states[row], column], "visit")
@@ -99,7 +116,8 @@ class QTablePanel(Panel):
 
     def _offer_action(self, point: QPoint) -> None:
         _, column = self.heatmap.cell_at(self.heatmap.data_at(point.toPointF()))
-        if column >= 0 and self.shows_agent and (player := self.workspace.player):
+        player = self.workspace.player
+        if column >= 0 and self.shows_agent and player and player.game.simulate:
             menu, name = QMenu(self), _labels(player.run)[1][column]
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction(f"Play {literal(name)} next", lambda: self.force_column(column))
@@ -114,6 +132,7 @@ class RetrievalPanel(Panel):
         self.model, self._event, self._context = model, event, context
         self.text = Explanation("Why this case")
         self.text.followed.connect(model.follow_link)
+        self.text.setMinimumWidth(_RANKING_WIDTH)
         self.heatmap = Heatmap("The table before and after a retrieval")
         stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
         self.stage = Choice("Which table", stages, self.invalidate)
@@ -140,15 +159,17 @@ class RetrievalPanel(Panel):
                 "the next event."
             )
             return
-        ago = cursor - at
-        when = link(f"{counted(ago, 'decision')} ago", f"cursor:{at}") if ago else "Just now"
+        ago, settings = cursor - at, run.settings_at(at - 1)
+        steps = counted(ago, self.model.player.game.step_name)
+        episodes = settings.window * settings.window_in_episodes
+        when = link(f"{steps} ago", f"cursor:{at}") if ago else "Just now"
         self.text.show()
         origin = "" if review.case is None else explain_origin(run, review.case)
         self.text.explain(
             f"<p><b>{when}</b>, {self._context(run, at - 1)}</p>"
-            f"{explain_review(review)}{origin}{explain_ranking(review)}"
+            f"{explain_review(review, episodes)}{origin}{explain_ranking(review)}"
         )
-        before, after = _table_map(review.before, "raw"), _table_map(review.after, "raw")
+        before, after = table_map(review.before, "raw"), table_map(review.after, "raw")
         stages = {"before": before, "after": after}
         table = stages.get(self.stage.value) or difference_map(after, before)
         cells = cells_of(self.stage.currentText(), table, "raw", *_labels(run))

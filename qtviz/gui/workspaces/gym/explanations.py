@@ -1,0 +1,97 @@
+"""A step of a Gymnasium run in words and numbers. Every number comes from the record."""
+
+from html import escape
+
+import numpy as np
+
+from qtviz.agents.why import Update
+from qtviz.gui.widgets.text import coloured
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.gym.model import Moment
+from qtviz.gui.workspaces.learner.explanations import (
+    explain_choice,
+    explain_review,
+    explain_rule,
+    explain_step_size,
+    unbroken,
+)
+from qtviz.gui.workspaces.learner.plugin_explanations import explain_own_update
+from qtviz.gym.recorded import ObservedStep
+from qtviz.gym.schema import Ending
+from qtviz.gym.why import Why
+from qtviz.runs.formatting import number
+
+_ENDINGS = {
+    Ending.NONE: "",
+    Ending.TERMINATED: " The episode <b>terminated</b>.",
+    Ending.TRUNCATED: " The episode was <b>truncated</b>.",
+}
+_NEXT_VALUE = {
+    Ending.NONE: "",
+    Ending.TERMINATED: " Nothing follows, so the next state counts as 0.",
+    Ending.TRUNCATED: " It could have gone on, so the next state still counts.",
+}
+_MAX_VALUES = 6
+_SARSA = " SARSA uses the value of a′, the action that it has chosen there, best or not."
+
+
+def explain_decision(moment: Moment, why: Why) -> str:
+    settings, own = moment.run.settings_at(why.step), why.choice.own if why.choice else None
+    planned = " SARSA chose it during the last update." * (why.planned and not own)
+    parts = [
+        explain_review(why.review, settings.window) if why.review else "",
+        f"<p>{_taken(moment, why)}{planned} {explain_choice(why.mode, why.choice)}</p>",
+        _values(moment, why, "The Q-values were"),
+    ]
+    if why.update:
+        parts.append(_update(moment, why, why.update, on_policy=settings.on_policy))
+    elif why.choice and own:
+        parts.append(f"<p>{_result(moment, why)} {explain_own_update(why.choice, own)}</p>")
+    else:
+        parts.append(f"<p>{_result(moment, why)} Learning is off, so the table did not change.</p>")
+    return "".join(parts)
+
+
+def describe_observed(moment: Moment, step: ObservedStep) -> str:
+    """What was seen of someone's own agent. Its reasons are not in the record."""
+    by_episode = moment.run.about["q_read"] == "episode"
+    lead = "Before this episode, the Q-values were" if by_episode else "The Q-values were"
+    result, old = _result(moment, step), step.values[step.action]
+    if not by_episode and abs(step.new_value - old) > 0:
+        new = coloured(number(step.new_value), theme().highlight, bold=True)
+        result += f" That action's Q-value then went from {number(old)} to {new}."
+    unknown = coloured("This agent was only recorded, so its reasons are not known.", theme().muted)
+    return (
+        f"<p>{_taken(moment, step)}</p>{_values(moment, step, lead)}<p>{result}</p><p>{unknown}</p>"
+    )
+
+
+def _taken(moment: Moment, step: Why | ObservedStep) -> str:
+    action = escape(moment.run.about["cases"]["actions"][step.action])
+    return f"At <b>{escape(moment.state_name(step.state))}</b>, the action was <b>{action}</b>."
+
+
+def _values(moment: Moment, step: Why | ObservedStep, lead: str) -> str:
+    """The highest few, best first."""
+    names, ranked = moment.run.about["cases"]["actions"], (-step.values).argsort(kind="stable")
+    if not len(ranked := ranked[~np.isnan(step.values[ranked])]):
+        return ""
+    listed = [f"{names[action]} {number(step.values[action])}" for action in ranked[:_MAX_VALUES]]
+    text = ", ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in listed)
+    text += "." if len(listed) == len(ranked) else ", …"
+    return f"<p>{coloured(f'{lead} {text}', theme().muted)}</p>"
+
+
+def _result(moment: Moment, step: Why | ObservedStep) -> str:
+    place = f"led to <b>{escape(moment.state_name(step.next_state))}</b>"
+    if step.next_state == step.state:
+        place = "left the state as it was"
+    reward = unbroken(f"R = <b>{number(step.reward)}</b>")
+    return f"That {place}, with {reward}.{_ENDINGS[step.ending]}"
+
+
+def _update(moment: Moment, why: Why, update: Update, *, on_policy: bool) -> str:
+    sarsa = _SARSA * (on_policy and why.ending != Ending.TERMINATED)
+    text = f"{_result(moment, why)}{_NEXT_VALUE[why.ending]}{sarsa}{explain_step_size(update)}"
+    rule = explain_rule(update, "Q(s′, a′)") if on_policy else explain_rule(update)
+    return f"<p>{text}</p>{rule}"
