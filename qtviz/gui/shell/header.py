@@ -14,6 +14,8 @@ from qtviz.gui.widgets.controls import Choice, IconButton, button, fill, icon
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
 
+_COMPACT_WIDTH = 800
+"""What it needs without its optional parts, which must not keep the window from shrinking."""
 _BUTTONS = {"Set up a run…": "tune-variant", "Change settings now…": "pencil-outline"}
 _OPTIONAL_BUTTONS = {
     "Open…": "folder-open-outline",
@@ -51,6 +53,7 @@ class Header(QWidget):
         layout.addSpacing(6)
         for widget in (self.start, *self.buttons.values()):
             layout.addWidget(widget)
+        self.setMinimumWidth(_COMPACT_WIDTH)
         self.restyle()
 
     def follow(self) -> None:

@@ -134,6 +134,7 @@ class RetrievalPanel(Panel):
         self.text.followed.connect(model.follow_link)
         self.text.setMinimumWidth(_RANKING_WIDTH)
         self.heatmap = Heatmap("The table before and after a retrieval")
+        self.heatmap.setMinimumWidth(120)
         stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
         self.stage = Choice("Which table", stages, self.invalidate)
         split = splitter({self.text: 1190, self.heatmap: 810})
