@@ -30,12 +30,6 @@ if TYPE_CHECKING:
 _DELAY_SECONDS = 0.2
 """Transitions are written together, because a commit takes as long as many steps."""
 
-_WRITING = threading.RLock()
-if hasattr(os, "register_at_fork"):  # a child would inherit locks that no thread of its own frees
-    os.register_at_fork(
-        before=_WRITING.acquire, after_in_parent=_WRITING.release, after_in_child=_WRITING.release
-    )
-
 _RECORDERS: "weakref.WeakValueDictionary[Path, Recorder]" = weakref.WeakValueDictionary()
 """A notebook cell that is run again makes its new recorder while the old one is still open."""
 
@@ -78,6 +72,7 @@ class Recorder:
             earlier.close()
         self._logs = [log] if log else []
         """At most one. The finalizer shares this list."""
+        self._writing = threading.RLock()
         self._timer: threading.Timer | None = None
         self._failure: FileError | None = None
         first = Contents().with_run(log.run()) if log else Contents()
@@ -88,7 +83,9 @@ class Recorder:
         self._layout: tuple[object, ...] = ()
         self.closed = False
         self._process = os.getpid()
-        self._closing = weakref.finalize(self, _close, self._document, self._logs, self._process)
+        self._closing = weakref.finalize(
+            self, _close, self._document, self._logs, self._writing, self._process
+        )
         _RECORDERS[self.path.resolve()] = self
 
     def __enter__(self) -> Self:
@@ -124,7 +121,7 @@ class Recorder:
         run = self._run or tables_run(case.take([]), self.path.stem)
         about = {"cases": {**case_labels(case), "names": []}}
         self._run = replace(run, record=with_cases(run.record, case), about=about)
-        with _WRITING:
+        with self._writing:
             self._document.add(self._run)
             self._document.commit()
 
@@ -207,7 +204,7 @@ class Recorder:
 
     def _write(self) -> None:
         """A failure is raised with the next transition. What was not written is tried again."""
-        with _WRITING:
+        with self._writing:
             self._timer = None
             if self._closing.alive:
                 self._document.add(self._logs[0].run())
@@ -223,7 +220,9 @@ def _write_later(reference: "weakref.ref[Recorder]") -> None:
         recorder._write()
 
 
-def _close(document: FileDocument, logs: list["TransitionLog"], process: int) -> None:
+def _close(
+    document: FileDocument, logs: list["TransitionLog"], writing: "threading.RLock", process: int
+) -> None:
     """A forked child inherits the recorder, and must leave the file to the parent."""
     if os.getpid() != process:
         return
@@ -231,7 +230,7 @@ def _close(document: FileDocument, logs: list["TransitionLog"], process: int) ->
         for log in logs:
             log.finish()
     finally:
-        with _WRITING:
+        with writing:
             for log in logs:
                 document.add(log.run())
             document.close()

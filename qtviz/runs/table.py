@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -22,6 +23,12 @@ _APPEND_LOCK = threading.RLock()
 
 A recorder that is garbage-collected in the middle of an append makes one of its own.
 """
+if hasattr(os, "register_at_fork"):  # a child has no thread that would release it
+    os.register_at_fork(
+        before=_APPEND_LOCK.acquire,
+        after_in_parent=_APPEND_LOCK.release,
+        after_in_child=_APPEND_LOCK.release,
+    )
 
 
 @dataclass(eq=False)
