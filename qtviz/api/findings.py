@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from qtviz.files.exports import findings as sheets
 from qtviz.files.exports.convergence import convergence_sheet, require_convergence, settling_sheet
-from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import Sheet
 from qtviz.qcases import analysis
 from qtviz.qcases.base import CaseBase
@@ -90,11 +89,11 @@ class Findings:
 
     @property
     def groups(self) -> DataFrame:
-        return frame(groups_sheet(self.analysis))
+        return frame(sheets.groups_sheet(self.analysis))
 
     @property
     def group_means(self) -> DataFrame:
-        return frame(group_means_sheet(self.analysis))
+        return frame(sheets.group_means_sheet(self.analysis))
 
     @property
     def invariants(self) -> DataFrame:

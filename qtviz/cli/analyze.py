@@ -9,17 +9,9 @@ from cyclopts import Parameter
 
 from qtviz.cli.options import AsJson, Force, flags_from
 from qtviz.cli.printing import print_json, print_read_reports, print_table, progress_bar, say
+from qtviz.files.exports import findings as sheets
 from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
-from qtviz.files.exports.findings import (
-    EXPORTS,
-    Export,
-    invariants_sheet,
-    policy_of,
-    rules_sheet,
-    state_rows_sheet,
-    weights_sheet,
-)
-from qtviz.files.exports.groups import groups_sheet
+from qtviz.files.exports.findings import EXPORTS, Export
 from qtviz.files.exports.sheets import Sheet, records
 from qtviz.files.tables.options import ReadOptions
 from qtviz.qcases import analysis as stages
@@ -112,7 +104,7 @@ def analyze(
     policy_map = _policy_map(base, slice_ or "") if slice_ is not None or naming.axes else None
     with progress_bar("Analysing") as progress:
         found = stages.analyze(base, settings, progress)
-    rows = {} if state is None else state_rows_sheet(found, state)
+    rows = {} if state is None else sheets.state_rows_sheet(found, state)
     for path, each in exports:
         with progress_bar(f"Writing {path.name}") as progress:
             each.write(found, path, progress)
@@ -176,14 +168,14 @@ def _as_json(found: Analysis) -> dict[str, Any]:
         "cases": found.base.names,
         "labels": found.cut.labels.tolist(),
         "weights": dict(zip(names, found.weights.shares.tolist(), strict=True)),
-        "states": list(records(invariants_sheet(found))) if invariants else [],
-        "features": list(records(weights_sheet(found))),
+        "states": list(records(sheets.invariants_sheet(found))) if invariants else [],
+        "features": list(records(sheets.weights_sheet(found))),
         "effects_adjusted": found.effects.adjusted,
         "runs": found.effects.runs.codes.tolist(),
         "groups": _groups_as_json(found) if found.settings.group_by else None,
         "convergence": _convergence_as_json(found),
-        "rules": list(records(rules_sheet(found))) if invariants else [],
-        "policy": policy_of(found) if invariants else {},
+        "rules": list(records(sheets.rules_sheet(found))) if invariants else [],
+        "policy": sheets.policy_of(found) if invariants else {},
         "sampled": found.tree.sampled,
         "sample_size": len(found.tree.leaves),
         "threshold": float(found.cut.threshold),
@@ -198,7 +190,7 @@ def _groups_as_json(found: Analysis) -> dict[str, Any]:
     return {
         "by": grouping.name,
         "sizes": dict(zip(grouping.titles, grouping.sizes.tolist(), strict=True)),
-        "states": list(records(groups_sheet(found))),
+        "states": list(records(sheets.groups_sheet(found))),
     }
 
 
@@ -229,7 +221,7 @@ def _print_analysis(found: Analysis) -> None:
         {"cluster": range(len(members)), "cases": list(map(len, members)), "members": names},
         found.cut.count,
     )
-    weights = weights_sheet(found)
+    weights = sheets.weights_sheet(found)
     hidden = {"gain_bits", "category"}
     _print_sheet({name: weights[name] for name in weights if name not in hidden}, limit=None)
     if base.features:
@@ -248,22 +240,18 @@ def _print_analysis(found: Analysis) -> None:
         )
         if avoiding := int(invariants.avoid_only.sum()):
             say(f"In {counted(avoiding, 'other state')} the cases agree only on what to avoid.")
-        value, policy = (
-            (
-                invariants if form == invariants.form else invariants.scores.judge(form)
-            ).invariant.sum()
-            for form in ("value", "policy")
-        )
+        value, policy = (invariants.in_form(form).invariant.sum() for form in ("value", "policy"))
         say(f"In the paper's forms, {value:,} pass by value and {policy:,} by policy.")
-        states, agreed = invariants_sheet(found), invariants.ranking[: invariants.agreed.sum()]
+        states = sheets.invariants_sheet(found)
+        agreed = invariants.ranking[: invariants.agreed.sum()]
         columns = ("state", "status", "best_actions", "avoided_actions", "support")
         _print_sheet({name: [states[name][state] for state in agreed.tolist()] for name in columns})
-        rules = rules_sheet(found)
+        rules = sheets.rules_sheet(found)
         _print_sheet({name: rules[name] for name in ("rule", "margin", "support")})
 
 
 def _print_groups(found: Analysis) -> None:
-    differences, sheet = found.differences, groups_sheet(found)
+    differences, sheet = found.differences, sheets.groups_sheet(found)
     say()
     say(f"{differences.summary(policy=True)}.")
     if warning := caveat(found.grouping, len(differences.groups)):

@@ -14,18 +14,16 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.bins import bin_features
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.convergence import Convergence, measure_convergence
 from qtviz.qcases.differences import Differences, group_differences
 from qtviz.qcases.effects import Effects, feature_effects
-from qtviz.qcases.gains import Gains, information_gains, opponent_agreement
-from qtviz.qcases.groups import CLUSTER, Grouping, group_by
+from qtviz.qcases.gains import Gains, Weights, information_gains, opponent_agreement
+from qtviz.qcases.groups import CLUSTER, Grouping, bin_features, group_by
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.learning_curves import RunGroup, group_runs
 from qtviz.qcases.settings import DEFAULTS, AnalysisSettings
 from qtviz.qcases.tree import Cut, Tree
-from qtviz.qcases.weights import Weights
 from qtviz.runs.progress import Progress, silent, stage
 
 

@@ -13,9 +13,9 @@ from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
 from qtviz.qcases.checkpoints import RUN_FEATURE, Runs, find_runs
 from qtviz.qcases.clock import time_features
 from qtviz.qcases.contrasts import DRAWS, RUN, Contrasts, Floats, chance_levels, hc2_factors
+from qtviz.qcases.gains import Weights
 from qtviz.qcases.groups import Grouping, by_features
 from qtviz.qcases.vectors import TableVectors
-from qtviz.qcases.weights import Weights
 from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
 

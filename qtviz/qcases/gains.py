@@ -1,4 +1,4 @@
-"""The paper's feature weights: information gain, with the clusters as classes."""
+"""Feature weights, and the paper's: information gain, with the clusters as classes."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -7,11 +7,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.bins import Bins
-from qtviz.qcases.weights import Weights
+from qtviz.qcases.groups import Grouping
 
 NO_GAIN = 1e-10
 """Bits. Anything smaller is rounding."""
+
+
+class Weights(NamedTuple):
+    shares: NDArray[np.float64]
+    """One for each feature. They add up to 1."""
+    reason: str = ""
+    """Why they are equal, if nothing could be learned."""
+
+    @classmethod
+    def of(cls, amounts: NDArray[np.float64], cause: str) -> "Weights":
+        """The amounts divided by their sum. `cause` says why all of them might be 0."""
+        if amounts.any():
+            return cls(amounts / amounts.sum())
+        if not len(amounts):
+            return cls(amounts, "The cases have no features to weigh.")
+        return cls(np.full(len(amounts), 1 / len(amounts)), f"Weights are equal: {cause}.")
 
 
 class Gains(NamedTuple):
@@ -21,7 +36,7 @@ class Gains(NamedTuple):
     """The paper's."""
 
 
-def information_gains(bins: Sequence[Bins], labels: NDArray[np.int64]) -> Gains:
+def information_gains(bins: Sequence[Grouping], labels: NDArray[np.int64]) -> Gains:
     """The gains of binned features, given each case's cluster."""
     bits = np.array([information_gain(each.codes, len(each), labels) for each in bins])
     if not labels.any():
@@ -34,10 +49,10 @@ def information_gains(bins: Sequence[Bins], labels: NDArray[np.int64]) -> Gains:
 
 
 def information_gain(codes: NDArray[np.int64], bins: int, labels: NDArray[np.int64]) -> float:
-    """The gain in bits. As in C4.5, cases that lack the feature (code `bins`) add nothing."""
+    """The gain in bits. As in C4.5, cases that lack the feature (UNKNOWN) add nothing."""
     cases = len(codes)
-    if codes.max(initial=0) == bins:
-        codes, labels = codes[codes < bins], labels[codes < bins]
+    if codes.min(initial=0) == UNKNOWN:
+        codes, labels = codes[codes != UNKNOWN], labels[codes != UNKNOWN]
     if not len(codes):
         return 0.0
     joint = _log_sum(_tally(labels * bins + codes)) + len(codes) * np.log2(len(codes))

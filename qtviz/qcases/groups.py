@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
-from qtviz.qcases.bins import bin_feature
 from qtviz.qcases.checkpoints import runs_of
 from qtviz.runs.errors import SettingError
 from qtviz.runs.rows import Floats, Ints
@@ -64,12 +63,38 @@ class Grouping:
         return sorted(np.argsort(-self.sizes, kind="stable")[:most].tolist())
 
 
+def bin_feature(feature: Feature, column: Floats, bins: int) -> Grouping:
+    """Up to `bins` equal-frequency bins, or with 0 one for each value, as categories always have.
+
+    Equal values share a bin.
+    """
+    values = np.unique(column[~np.isnan(column)])
+    ranks = np.searchsorted(values, column)  # NaN comes after all
+    of_rank = np.arange(len(values))
+    if bins and not feature.levels:
+        # Equal values go where the middle one of them would.
+        counts = np.bincount(ranks, minlength=len(values) + 1)[:-1]
+        of_rank = (2 * np.cumsum(counts) - counts) * bins // max(2 * counts.sum(), 1)
+    _, firsts, codes = np.unique(of_rank, return_index=True, return_inverse=True)
+    lows, highs = values[firsts], np.maximum.reduceat(values, firsts)
+    levels = dict(enumerate(feature.levels))
+    labels = tuple(
+        levels.get(low, f"{low:.4g}") if low == high else f"{low:.4g} to {high:.4g}"
+        for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
+    )
+    return Grouping(feature.name, labels, np.append(codes, UNKNOWN)[ranks], not feature.levels)
+
+
+def bin_features(base: CaseBase, bins: int = 4) -> list[Grouping]:
+    """The bins that information gain needs."""
+    columns = zip(base.features, base.feature_values.T, strict=True)
+    return [bin_feature(feature, values, bins) for feature, values in columns]
+
+
 def by_feature(feature: Feature, values: Floats, bins: int = 4) -> Grouping:
     """A group for each category or, of up to `bins` numbers, for each number; else equal ranges."""
     few = len(np.unique(values[~np.isnan(values)])) <= bins
-    binned = bin_feature(feature, values, 0 if few else bins)
-    codes = np.where(binned.codes < len(binned), binned.codes, UNKNOWN)
-    return Grouping(feature.name, binned.names, codes, ordered=not feature.levels)
+    return bin_feature(feature, values, 0 if few else bins)
 
 
 def by_features(base: CaseBase, bins: int = 4) -> list[Grouping]:

@@ -162,6 +162,10 @@ class Invariants:
     shuffled_level: float
     """How many states pass on average when each row's actions are shuffled."""
 
+    def in_form(self, form: InvariantForm) -> Invariants:
+        """These, or the verdicts in another form at its default threshold."""
+        return self if form == self.form else self.scores.judge(form)
+
     @cached_property
     def avoid_only(self) -> NDArray[np.bool_]:
         """The states whose rows agree only on what to avoid. Only the `best` form tells them."""

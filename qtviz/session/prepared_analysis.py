@@ -12,16 +12,14 @@ from numpy.typing import NDArray
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.ancestry import Ancestry, ancestry
 from qtviz.qcases.base import UNKNOWN, CaseBase
-from qtviz.qcases.bins import Bins, bin_features
 from qtviz.qcases.effects import Effects, feature_effects
-from qtviz.qcases.gains import information_gains
-from qtviz.qcases.groups import CLUSTER, by_cluster, group_by
+from qtviz.qcases.gains import Weights, information_gains
+from qtviz.qcases.groups import CLUSTER, Grouping, bin_features, by_cluster, group_by
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS, Tree
-from qtviz.qcases.weights import Weights
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
@@ -39,7 +37,7 @@ class PreparedAnalysis:
     tree: Tree
     hues: NDArray[np.int64]
     """Each cluster number's colour."""
-    bins: tuple[Bins, ...]
+    bins: list[Grouping]
     ancestry: Ancestry
     attributes: list[Attribute]
     analyses: Analyses

@@ -13,12 +13,11 @@ from scipy.stats import entropy
 from qtviz.qcases.agreement import score_states
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.base import UNKNOWN
-from qtviz.qcases.bins import bin_features
 from qtviz.qcases.clustering import build_tree
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.effects import centred_tables, feature_effects
 from qtviz.qcases.gains import adjusted_rand_index, information_gains
-from qtviz.qcases.groups import by_features
+from qtviz.qcases.groups import bin_features, by_features
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.projection import project

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from qtviz.qcases.base import Feature
-from qtviz.qcases.bins import bin_features
 from qtviz.qcases.gains import adjusted_rand_index, information_gains, opponent_agreement
-from qtviz.qcases.groups import by_features
+from qtviz.qcases.groups import bin_features, by_features
 from tests.qcases import oracle
 from tests.qcases.samples import base_of
 
@@ -45,9 +44,9 @@ def test_bins_and_their_distribution():
         COLOUR: [6, 6, 6, 0, 0, 0, 0, 0],
     }
     even, rare, colour = bin_features(featured(features))
-    assert even.names == ("1 to 2", "3 to 4", "5 to 6", "7 to 8")
-    assert rare.names == ("0", "1")
-    assert colour.names == ("a", "g")
+    assert even.labels == ("1 to 2", "3 to 4", "5 to 6", "7 to 8")
+    assert rare.labels == ("0", "1")
+    assert colour.labels == ("a", "g")
     counts = by_features(featured(features))[1].counts_by(np.repeat([0, 1], 4))
     assert counts.tolist() == [[4, 0, 0], [2, 1, 1]]
 

@@ -10,11 +10,11 @@ from numpy.lib.format import write_array_header_1_0
 from numpy.typing import NDArray
 
 from qtviz.files.exports.convergence import convergence_sheet, settling_sheet
-from qtviz.files.exports.groups import group_means_sheet, groups_sheet
 from qtviz.files.exports.sheets import KINDS, Sheet, distinct, write_sheet
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.decisions import DecisionTree, decision_tree
+from qtviz.qcases.heatmaps import centroid_map
 from qtviz.qcases.invariants import FORMS, Invariants
 from qtviz.qcases.rules import control_rules
 from qtviz.qcases.similarity import similarities
@@ -63,6 +63,35 @@ def weights_sheet(analysis: Analysis) -> Sheet:
         "gain_bits": analysis.gains.bits,
         "gain_weight": analysis.gains.weights.shares,
     }
+
+
+def groups_sheet(analysis: Analysis) -> Sheet:
+    """A row per state: whether the groups differ there, and each group's best actions."""
+    base, found = analysis.base, analysis.differences
+    head: Sheet = {
+        "state": base.states,
+        "policy_differs": found.in_policy,
+        "values_differ": found.in_values,
+    }
+    titles = distinct((found.grouping.titles[group] for group in found.groups), head)
+    actions = np.array(base.actions, object)
+    best = [
+        [" or ".join(actions[row > 0]) or None for row in policy.values]
+        for policy in found.policies
+    ]
+    return {**head, **dict(zip(titles, best, strict=True))}
+
+
+def group_means_sheet(analysis: Analysis) -> Sheet:
+    """A row per group and state, and a column per action, of the groups' mean Q-values."""
+    base, grouping = analysis.base, analysis.grouping
+    means = [centroid_map(base.tables, grouping.members(g), "raw") for g in range(len(grouping))]
+    values = np.vstack([np.where(mean.missing, np.nan, mean.values) for mean in means])
+    head: Sheet = {
+        "group": [title for title in grouping.titles for _ in base.states],
+        "state": base.states * len(grouping),
+    }
+    return {**head, **dict(zip(distinct(base.actions, head), values.T, strict=True))}
 
 
 def invariants_sheet(analysis: Analysis) -> Sheet:
@@ -138,12 +167,8 @@ def decisions_sheet(analysis: Analysis) -> Sheet:
     nodes = _decisions(analysis).nodes
     paths: list[list[str]] = []
     for node in nodes:
-        has_parent = node.parent != UNKNOWN
-        paths.append(
-            [*paths[node.parent], f"{nodes[node.parent].question}: {node.answer}"]
-            if has_parent
-            else []
-        )
+        step = f"{nodes[node.parent].question}: {node.answer}"
+        paths.append([] if node.parent == UNKNOWN else [*paths[node.parent], step])
     leaves = [(node, path) for node, path in zip(nodes, paths, strict=True) if not node.question]
     return {
         "when": ["; ".join(path) or "always" for _, path in leaves],

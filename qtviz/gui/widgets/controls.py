@@ -163,8 +163,10 @@ def row(*parts: QWidget | None, margin: int = 0) -> QWidget:
     return holder
 
 
-def splitter(sizes: Mapping[QWidget, int]) -> QSplitter:
-    result = QSplitter(childrenCollapsible=False)
+def splitter(
+    sizes: Mapping[QWidget, int], orientation: Qt.Orientation = Qt.Orientation.Horizontal
+) -> QSplitter:
+    result = QSplitter(orientation, childrenCollapsible=False)
     for widget in sizes:
         result.addWidget(widget)
     result.setSizes(list(sizes.values()))

@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.agents.plugins import plugin_names
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.bars import BarData, Bars
-from qtviz.gui.widgets.controls import Choice, IconButton
+from qtviz.gui.widgets.controls import Choice, IconButton, fill, splitter
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.plot_group import PlotGroup
 from qtviz.gui.widgets.table_view import Column, TableView
@@ -43,11 +42,8 @@ class _Retrieval:
 
     @property
     def name(self) -> str:
-        return (
-            "this moment"
-            if self.query_case is None
-            else self.clustering.base.names[self.query_case]
-        )
+        case = self.query_case
+        return "this moment" if case is None else self.clustering.base.names[case]
 
     def best(self, side: int) -> list[int]:
         return list(self.rankings[side].order[:_SHOWN].tolist())
@@ -60,23 +56,15 @@ class BenchPanel(CasePanel):
         self.listing = TableView("The query's features")
         self.source = Choice("The query", (), self.reset)
         self.undo = IconButton("restore", "Undo the changes to the query", self.reset)
-        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        split.addWidget(self.pictures)
         self.hint, self.numbers = label("", "muted", wrap=True), QWidget()
         self.hint.setIndent(6)
         column = QVBoxLayout(self.numbers)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.hint)
-        column.addWidget(self.listing, 1)
-        split.addWidget(self.numbers)
-        split.setSizes([1150, 850])
+        fill(column, self.hint, self.listing, stretch=self.listing, margins=(0, 0, 0, 0), spacing=0)
+        split = splitter({self.pictures: 1150, self.numbers: 850}, Qt.Orientation.Vertical)
         self.set_view(split, corner=[self.undo, self.source], figure=self.pictures)
         self.bars[0].view.sigResized.connect(lambda: self.invalidate())
         self._changes: dict[int, float] = {}
-        self._retrieval: AsyncValue[_Retrieval] = self.async_value(
-            "Ranking the cases", kernels="qcases"
-        )
+        self._retrieval: _Retrieval | None = None
         for side, bars in enumerate(self.bars):
             bars.bar_clicked.connect(partial(self._highlight_case, side))
         self.listing.picked.connect(
@@ -108,21 +96,17 @@ class BenchPanel(CasePanel):
         weighting = self.explorer.settings.weighting
 
         def retrieve(progress: Progress) -> _Retrieval:
-            query = (
-                query_at(run, cursor)
-                if query_at and now
-                else base.feature_values[query_case].copy()
-            )
+            own = base.feature_values[query_case].copy()
+            query = query_at(run, cursor) if query_at and now else own
             query[list(changes)] = list(changes.values())
-            rankings = (
-                rank(base, query),
-                rank(base, query, clustering.weights(weighting, progress).shares),
-            )
+            learned = clustering.weights(weighting, progress).shares
+            rankings = rank(base, query), rank(base, query, learned)
             return _Retrieval(clustering, None if now else query_case, query, rankings)
 
         cut = clustering.cut.count if weighting == "gain" else None
         inputs = clustering.prepared, cut, now, cursor if now else query_case, changes
-        if (retrieval := self.fetch(self._retrieval, inputs, retrieve)) is None:
+        retrieval = self._retrieval = self.fetch("Ranking the cases", inputs, retrieve, "qcases")
+        if retrieval is None:
             return
         chosen = self.explorer.chosen(retrieval.clustering)[:2].tolist()
         others = [case for case in [*chosen, *retrieval.best(1)] if case != retrieval.query_case]
@@ -213,10 +197,9 @@ class BenchPanel(CasePanel):
             self.listing.select_rows([] if feature is None else [feature])
 
     def _highlight_case(self, side: int, bar: int, *_: object) -> None:
-        if retrieval := self._retrieval.value:
-            self.explorer.highlight(
-                frozenset({int(retrieval.clustering.base.ids[retrieval.best(side)[bar]])})
-            )
+        if retrieval := self._retrieval:
+            case = retrieval.best(side)[bar]
+            self.explorer.highlight(frozenset({int(retrieval.clustering.base.ids[case])}))
 
 
 def _parsed(feature: Feature, text: str) -> float:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 
 from qtviz.files.store.contents import CaseNote
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
@@ -74,7 +73,6 @@ class ListPanel(CasePanel):
         tools = [self.search, self.count]
         self.set_view(self.listing, corner=corner, tools=tools)
         self._sort: tuple[int, bool] | None = None
-        self._rows: AsyncValue[_Rows] = self.async_value("Listing the cases")
         self._drawn: _Rows | None = None
         self.listing.picked.connect(self._pick)
         self.listing.sort_requested.connect(self._sort_by)
@@ -90,7 +88,7 @@ class ListPanel(CasePanel):
     def show_cases(self, clustering: ClusteredCases) -> None:
         notes, query, sort = self.explorer.notes, self.search.text(), self._sort
         rows = self.fetch(
-            self._rows,
+            "Listing the cases",
             (clustering.prepared, clustering.cut.count, notes, query, sort),
             lambda _: _rows(clustering, notes, query, sort),
         )

@@ -3,7 +3,6 @@
 import numpy as np
 from PySide6.QtGui import QColor
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.curve_stack import Chart, CurveStack
 from qtviz.gui.widgets.curves import Series
@@ -25,7 +24,6 @@ class ConvergencePanel(CasePanel):
         self.logged = Choice("The logged numbers to draw", (), self.invalidate)
         self.by = Choice("What the runs are grouped by", (), lambda: explorer.group(self.by.value))
         self.set_view(self.curves, corner=[self.logged, self.by])
-        self._data: AsyncValue[CurveData] = self.async_value("Drawing the curves")
         self._drawn: CurveData | None = None
         self.curves.picked.connect(self._seek)
 
@@ -53,7 +51,7 @@ class ConvergencePanel(CasePanel):
         self.by.setVisible(bool(found.run_features))
         logged, bins = self.logged.value, explorer.settings.bins
         data = self.fetch(
-            self._data,
+            "Drawing the curves",
             (found, logged, by, bins),
             lambda _: curve_data(found, logged, by or "", bins),
         )

@@ -122,7 +122,7 @@ class InvariantsPanel(CasePanel):
             marks,
             lambda row, _: _detail(clustering, invariants, states[row]),
         )
-        forms = [invariants if form == invariants.form else scores.judge(form) for form in FORMS]
+        forms = [invariants.in_form(form) for form in FORMS]
         self.heatmap.remark.set_text(_remark(invariants, forms))
         self.heatmap.show_annotated(cells, _text_columns(invariants, forms, states, base.actions))
 

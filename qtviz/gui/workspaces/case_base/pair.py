@@ -5,11 +5,9 @@ from html import escape
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF
-from PySide6.QtWidgets import QSplitter
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.cell_editor import CellEditor
-from qtviz.gui.widgets.controls import Choice, IconButton, row
+from qtviz.gui.widgets.controls import Choice, IconButton, row, splitter
 from qtviz.gui.widgets.heatmap import NUMBER_WIDTH, Marks
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.painting import SMALL
@@ -44,15 +42,12 @@ class PairPanel(CasePanel):
         )
         self.undo = IconButton("restore", "Undo the changed values", self.reset)
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        split.addWidget(self.heatmap)
-        split.addWidget(self.text)
-        split.setSizes([1250, 750])
+        split = splitter({self.heatmap: 1250, self.text: 750}, Qt.Orientation.Vertical)
         corner = [self.undo, row(label("Span", "muted"), self.span), self.mode]
         self.set_view(split, corner=corner, figure=self.heatmap)
         self.editor = CellEditor(self.heatmap)
         self._changes: dict[tuple[int, int, int], float] = {}
-        self._pair: AsyncValue[Pair] = self.async_value("Comparing two cases", kernels="qcases")
+        self._pair: Pair | None = None
         self._states: list[int] = []
         """The state in each row."""
         self.preview = StatePreview(self.workspace, self.heatmap, lambda row: self._states[row])
@@ -64,8 +59,7 @@ class PairPanel(CasePanel):
 
     @property
     def editable(self) -> bool:
-        pair = self._pair.value
-        return pair is not None and pair.tables.values.size <= 2 * _MAX_EDITABLE_CELLS
+        return self._pair is not None and self._pair.tables.values.size <= 2 * _MAX_EDITABLE_CELLS
 
     def reset(self) -> None:
         self._changes = {}
@@ -82,6 +76,7 @@ class PairPanel(CasePanel):
 
     def show_message(self, message: str) -> None:
         super().show_message(message)
+        self._pair = None
         self.text.explain("")
         self.editor.hide()
 
@@ -93,14 +88,13 @@ class PairPanel(CasePanel):
             self.show_message("A pair needs two cases, and there is only one at this moment.")
             return
         cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
-        pair = self.fetch(
-            self._pair,
+        pair = self._pair = self.fetch(
+            "Comparing two cases",
             (prepared, cases, changes, mode, state),
             lambda _: compare_pair(prepared.base, cases, prepared.settings, changes, mode, state),
+            "qcases",
         )
-        if pair is None:
-            return
-        if self.is_new(pair, state):
+        if pair is not None and self.is_new(pair, state):
             self._show_tables(pair, state)
             self.text.explain(_explained(pair, editable=self.editable))
 
@@ -127,9 +121,8 @@ class PairPanel(CasePanel):
         if self.editable:
             metrics = QFontMetricsF(colours.font(SMALL))
             texts = (number(value, 3) for value in cells.values.flat)
-            self.heatmap.number_width = (
-                max(map(metrics.horizontalAdvance, texts)) + 2
-            ) / colours.scale
+            widest = max(map(metrics.horizontalAdvance, texts))
+            self.heatmap.number_width = (widest + 2) / colours.scale
         else:
             self.heatmap.number_width = NUMBER_WIDTH
         self.heatmap.show_blocks(cells, [(base.names[case], colours.muted) for case in pair.cases])
@@ -141,7 +134,7 @@ class PairPanel(CasePanel):
             self.explorer.select(state=self._states[row])
 
     def _change(self, row: int, column: int, value: float) -> None:
-        if pair := self._pair.value:
+        if pair := self._pair:
             side, action = self.heatmap.block_of(column)
             id_ = int(pair.base.ids[pair.cases[side]])
             self._changes = self._changes | {(id_, row, action): value}

@@ -30,6 +30,7 @@ class CasePanel(Panel):
     def __init__(self, explorer: Explorer, key: str, title: str) -> None:
         super().__init__(explorer.workspace, key, title)
         self.explorer = explorer
+        self._values: dict[str, AsyncValue[Any]] = {}
 
     @cached_property
     def figure(self) -> QWidget:  # type: ignore[override]
@@ -59,9 +60,12 @@ class CasePanel(Panel):
             self.show_message(self.explorer.message)
 
     def fetch(
-        self, value: AsyncValue[T], inputs: tuple[object, ...], work: Callable[[Progress], T]
+        self, label: str, inputs: tuple[Any, ...], work: Callable[[Progress], T], kernels: str = ""
     ) -> T | None:
-        """`AsyncValue.get`, with the reason shown in the panel while there is no value."""
+        """The panel's `AsyncValue` of this label, with the reason shown while it has no value."""
+        if label not in self._values:
+            self._values[label] = self.async_value(label, kernels=kernels)
+        value: AsyncValue[T] = self._values[label]
         if (found := value.get(inputs, work)) is None:
             self.show_message(waiting_message(value))
         return found

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.scatter import Points, Scatter
 from qtviz.gui.widgets.text import label
@@ -12,7 +11,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.grouping import GroupChoice, group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import UNKNOWN
-from qtviz.qcases.projection import Projection, project
+from qtviz.qcases.projection import project
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
 from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
@@ -26,9 +25,6 @@ class MapPanel(CasePanel):
         self.by = GroupChoice(self.explorer)
         hint = label("Draw around cases to select them", "muted")
         self.set_view(self.scatter, corner=[self.by], tools=[hint])
-        self._map: AsyncValue[tuple[PreparedAnalysis, Projection]] = self.async_value(
-            "Projecting the cases"
-        )
         self._drawn: ClusteredCases | None = None
         self.scatter.picked.connect(self._pick)
 
@@ -36,7 +32,7 @@ class MapPanel(CasePanel):
         newest = clustering.prepared
         self.by.show_grouping(clustering)
         found = self.fetch(
-            self._map,
+            "Projecting the cases",
             (newest,),
             lambda progress: (newest, project(newest.base, newest.settings, progress)),
         )

@@ -6,14 +6,13 @@ from heapq import nlargest
 
 from PySide6.QtCore import QRect, Qt
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.panel import CasePanel
-from qtviz.qcases.decisions import DecisionTree, decision_tree
+from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.invariants import THIN_SUPPORT
 from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
@@ -68,9 +67,7 @@ class RulesPanel(CasePanel):
             help_="Start a run that uses what was found (U)",
         )
         self.set_view(self.listing, corner=[self.start])
-        self._rules: AsyncValue[tuple[tuple[Rule, ...], list[str]]] = self.async_value(
-            "Wording the rules"
-        )
+        self._rules: Sequence[Rule] = ()
         self.listing.picked.connect(self._select)
 
     def show_cases(self, clustering: ClusteredCases) -> None:
@@ -79,7 +76,7 @@ class RulesPanel(CasePanel):
         base = clustering.base
         self.start.setVisible(Actions(self.explorer).playable_game() is not None)
         found = self.fetch(
-            self._rules,
+            "Wording the rules",
             (invariants,),
             lambda _: (rules := control_rules(invariants), sentences(rules, base)),
         )
@@ -114,14 +111,14 @@ class RulesPanel(CasePanel):
         ]
         if invariants.scores.runs.max() > 1:
             columns.append(Column("Runs", lambda row: f"{rules[row].runs:,}", 4, numeric=True))
-        self.listing.message = ""
+        self._rules, self.listing.message = rules, ""
         self.listing.show_sentences(texts, columns)
         picked = self.listing.selected_rows()
         self.listing.select_rows(row for row in picked if rules[row].state == state)
 
     def _select(self, rows: list[int]) -> None:
-        if rows and self._rules.value:
-            self.explorer.select(state=self._rules.value[0][rows[0]].state)
+        if rows:
+            self.explorer.select(state=self._rules[rows[0]].state)
 
 
 class DecisionsPanel(CasePanel):
@@ -129,7 +126,6 @@ class DecisionsPanel(CasePanel):
         self.view = DecisionTreeView()
         self.play = button("Play as a team…", partial(Actions(self.explorer).ask_run, "policy"))
         self.set_view(self.view, corner=[self.play])
-        self._tree: AsyncValue[DecisionTree] = self.async_value("Growing the tree")
 
     def show_cases(self, clustering: ClusteredCases) -> None:
         if (invariants := self.fetch_invariants(clustering)) is None:
@@ -138,7 +134,7 @@ class DecisionsPanel(CasePanel):
         self.play.setVisible(Actions(self.explorer).playable_game() is not None)
         source = self.explorer.settings.decisions_from
         tree = self.fetch(
-            self._tree,
+            "Growing the tree",
             (invariants, source, base.axes),
             lambda _: decision_tree(base, invariants, source),
         )

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.theme import theme
@@ -28,9 +27,6 @@ class StateRowsPanel(CasePanel):
         self.ids = np.empty(0, np.int64)
         """The case in each row on screen; UNKNOWN for the mean and the gap under it."""
         self._state = 0
-        self._rows: AsyncValue[tuple[CaseBase, int, StateRows]] = self.async_value(
-            "Reading the rows"
-        )
         self.preview = StatePreview(self.workspace, self.heatmap, lambda _: self._state)
         self.heatmap.cell_clicked.connect(self._pick)
 
@@ -45,7 +41,7 @@ class StateRowsPanel(CasePanel):
         cases = order[np.isin(order, explorer.scoped(clustering))]
         visits = 1 if explorer.settings.strict else explorer.settings.min_visits
         found = self.fetch(
-            self._rows,
+            "Reading the rows",
             (clustering.prepared, state, cases.tobytes(), visits),
             lambda _: (base, state, state_rows(base.tables, state, cases, visits)),
         )

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import Choice, IconButton
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
@@ -105,7 +104,6 @@ class HeatmapPanel(_TablePanel):
         self.pin.setCheckable(True)
         self.set_view_with(self.pin, self.view)
         self._pinned = frozenset[int]()
-        self._data: AsyncValue[HeatmapData] = self.async_value("Reading tables")
 
     def reset(self) -> None:
         super().reset()
@@ -125,16 +123,14 @@ class HeatmapPanel(_TablePanel):
         uses_groups = view != "table" or len(chosen) > 1
         cut = (clustering.cut.count, clustering.groups_key) if uses_groups else None
         shown = self.fetch(
-            self._data,
+            "Reading tables",
             (prepared, cut, view, mode, chosen.tobytes(), pinned),
             lambda progress: heatmap_data(
                 clustering, view, mode, chosen, prepared.positions(pinned), progress
             ),
         )
         gone = bool(self.explorer.selected.cases) and not len(chosen)
-        if shown is None:
-            return
-        if cells := self.new_cells(clustering, shown, gone):
+        if shown and (cells := self.new_cells(clustering, shown, gone)):
             note = " (the selection is not in the base now)" if gone else ""
             self.heatmap.show_cells(replace(cells, title=cells.title + note))
 
@@ -149,9 +145,6 @@ class GroupsPanel(_TablePanel):
         self.heatmap = SideBySideHeatmap("The groups' mean tables")
         self.by = GroupChoice(self.explorer)
         self.set_view_with(self.by)
-        self._data: AsyncValue[tuple[ClusteredCases, HeatmapData]] = self.async_value(
-            "Averaging the groups"
-        )
         self._drawn: tuple[ClusteredCases, HeatmapData] | None = None
         self.heatmap.cell_clicked.connect(self._pick)
 
@@ -159,7 +152,7 @@ class GroupsPanel(_TablePanel):
         mode = self.mode.value
         self.by.show_grouping(clustering)
         found = self.fetch(
-            self._data,
+            "Averaging the groups",
             (clustering.groups_key, mode),
             lambda progress: (clustering, group_means(clustering, mode, progress)),
         )
