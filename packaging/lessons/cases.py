@@ -112,14 +112,14 @@ def invariants() -> Contents:
     state = int(np.where(verdicts.invariant, support, -1).argmax())
     lesson.stop(
         "A state is invariant when the cases agree on its best action. In this run with "
-        f"the paper preset, {verdicts.evident.sum()} of the 27 states were visited enough to "
+        f"the paper preset, {verdicts.judged.sum()} of the 27 states were visited enough to "
         f"judge, and the cases agree in {verdicts.invariant.sum()} of those. {states[state]} has "
         f"the most support: {support[state]} different rows, which all "
         f"{agreement(verdicts, state, found.base.actions)}.",
         state=state,
         panels=("invariants", "state-rows"),
     )
-    varying = int(np.where(verdicts.evident & ~verdicts.agreed, support, -1).argmax())
+    varying = int(np.where(verdicts.judged & ~verdicts.agreed, support, -1).argmax())
     pair = tuple(sorted(best.worst_pairs[varying].tolist()))
     lesson.stop(
         f"{states[varying]} varies: what works there differs from case to case. Cases {pair[0]} "
@@ -137,8 +137,8 @@ def invariants() -> Contents:
     strict = analysed(run, strict=True, invariant_form="value", invariant_threshold=0.95).invariants
     again = over_seeds(run, lambda other: analysed(other).invariants.invariant[state])
     lesson.stop(
-        f"Where it fails: {(~verdicts.evident).sum()} states have too few visits to judge, yet "
-        f"the paper's test at 95% passes {(strict.invariant & ~verdicts.evident).sum()} of them, "
+        f"Where it fails: {(~verdicts.judged).sum()} states have too few visits to judge, yet "
+        f"the paper's test at 95% passes {(strict.invariant & ~verdicts.judged).sum()} of them, "
         "because empty rows agree. Here they are counted under “No evidence”. "
         f"This is seed 0; {states[state]} is invariant in {again.sum()} of the next 20 seeds."
     )

@@ -11,7 +11,7 @@ from qtviz.files.exports.convergence import convergence_sheet, require_convergen
 from qtviz.files.exports.sheets import Sheet
 from qtviz.qcases import analysis
 from qtviz.qcases.base import CaseBase
-from qtviz.qcases.learning_curves import answer
+from qtviz.qcases.learning_curves import summary_of
 from qtviz.qcases.own_tree import with_own_similarity
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
@@ -121,7 +121,7 @@ class Findings:
         """A row per checkpoint. Its `attrs["answer"]` says when the policy settled."""
         found, groups = require_convergence(self.analysis), self.analysis.run_groups
         result = frame(convergence_sheet(self.analysis))
-        result.attrs["answer"] = answer(found, groups)
+        result.attrs["answer"] = summary_of(found, groups)
         return result
 
     @property

@@ -19,7 +19,7 @@ from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.differences import caveat
 from qtviz.qcases.grids import parse_slice
-from qtviz.qcases.learning_curves import answer
+from qtviz.qcases.learning_curves import summary_of
 from qtviz.qcases.naming import Naming, named
 from qtviz.qcases.policy_maps import as_text, sliced_map
 from qtviz.qcases.settings import AnalysisSettings, TieRule
@@ -198,7 +198,7 @@ def _convergence_as_json(found: Analysis) -> dict[str, Any] | None:
     if found.convergence is None:
         return None
     return {
-        "answer": answer(found.convergence, found.run_groups),
+        "answer": summary_of(found.convergence, found.run_groups),
         "unit": found.convergence.clock.unit,
         "runs": list(records(settling_sheet(found))),
         "checkpoints": list(records(convergence_sheet(found))),
@@ -209,7 +209,7 @@ def _print_analysis(found: Analysis) -> None:
     base, labels = found.base, found.cut.labels
     say(f"{describe_tables(base)}, in {counted(found.cut.count, 'cluster')}.")
     if found.convergence:
-        say(answer(found.convergence, found.run_groups))
+        say(summary_of(found.convergence, found.run_groups))
     if found.opponent_agreement is not None:
         say(f"Adjusted Rand index against the opponents: {number(found.opponent_agreement, 2)}.")
     members = [np.flatnonzero(labels == label) for label in range(min(found.cut.count, _MAX_ROWS))]
@@ -236,7 +236,7 @@ def _print_analysis(found: Analysis) -> None:
             f"Invariant in the {invariants.form} form at {number(invariants.threshold)}: "
             f"{invariants.invariant.sum():,} of {counted(len(base.states), 'state')} "
             f"({number(invariants.shuffled_level, 3)} with the actions shuffled); "
-            f"{(~invariants.evident).sum():,} have no evidence."
+            f"{(~invariants.judged).sum():,} have no evidence."
         )
         if avoiding := int(invariants.avoid_only.sum()):
             say(f"In {counted(avoiding, 'other state')} the cases agree only on what to avoid.")

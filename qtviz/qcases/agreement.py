@@ -44,7 +44,7 @@ def score_states(
     }
     support, runs = np.zeros(states, np.int64), np.zeros(states, np.int64)
     means, tried = np.zeros((states, actions)), np.zeros((states, actions), bool)
-    contrasts, judged = np.zeros(states), [np.empty(0, VERDICT)]
+    contrasts, batches = np.zeros(states), [np.empty(0, VERDICT)]
     best, avoided, voted = np.zeros_like(tried), np.zeros_like(tried), _only_actions(tables)
     random, of_case = np.random.default_rng(0), runs_of(base)
     grouped = len(np.unique(of_case)) < len(base)
@@ -64,10 +64,10 @@ def score_states(
                 if shuffle:
                     form.shuffled[shuffle - 1, batch] = scores
                     continue
-                evident = np.isfinite(scores)
-                form.scores[batch], form.worst[batch[evident]] = scores, found.worst[evident]
-                pairs = base.ids[evidence.cases[found.pairs[evident]]]
-                form.worst_pairs[batch[evident]] = np.sort(pairs, axis=1)
+                judged = np.isfinite(scores)
+                form.scores[batch], form.worst[batch[judged]] = scores, found.worst[judged]
+                pairs = base.ids[evidence.cases[found.pairs[judged]]]
+                form.worst_pairs[batch[judged]] = np.sort(pairs, axis=1)
         present = ~np.isnan(evidence.centred)
         counts = np.maximum(evidence.total(present), 1)
         values = np.where(present, evidence.centred, 0.0)
@@ -77,9 +77,9 @@ def score_states(
         support[batch] = np.diff(evidence.bounds)
         runs[batch] = _count_runs(evidence, known_runs[evidence.cases])
         voted[batch] = voted_actions(evidence)
-        judged.append(verdicts(evidence))
+        batches.append(verdicts(evidence))
     return StateScores(
-        forms, np.concatenate(judged), support, runs, contrasts, means, tried, best, avoided, voted
+        forms, np.concatenate(batches), support, runs, contrasts, means, tried, best, avoided, voted
     )
 
 

@@ -91,19 +91,19 @@ class StateScores:
         if form != "value":
             return SHAPE_THRESHOLD if form == "shape" else 1.0
         found = self.forms[form]
-        evident, shuffled = np.isfinite(found.scores), found.shuffled[np.isfinite(found.shuffled)]
-        if not evident.any():
+        judged, shuffled = np.isfinite(found.scores), found.shuffled[np.isfinite(found.shuffled)]
+        if not judged.any():
             return 1.0
         by_chance = np.quantile(shuffled, 1 - _SHUFFLED_SHARE) if len(shuffled) else 0.0
-        return float(max(by_chance, 1 - np.median(self.contrasts[evident]) / 2))
+        return float(max(by_chance, 1 - np.median(self.contrasts[judged]) / 2))
 
     def judge(self, form: InvariantForm = "best", threshold: float | None = None) -> Invariants:
         """The verdicts at a threshold, by default the form's own. Instant."""
         level = self.default_threshold(form) if threshold is None else threshold
         found = self.forms[form]
         by_chance = float((found.shuffled >= level - _ROUNDING).sum(axis=1).mean())
-        evident, invariant = np.isfinite(found.scores), found.scores >= level - _ROUNDING
-        return Invariants(self, form, level, evident, invariant, by_chance)
+        judged, invariant = np.isfinite(found.scores), found.scores >= level - _ROUNDING
+        return Invariants(self, form, level, judged, invariant, by_chance)
 
     def to_data(self) -> dict[str, Any]:
         """The scores as JSON data, with null for −inf."""
@@ -157,7 +157,7 @@ class Invariants:
     scores: StateScores
     form: InvariantForm
     threshold: float
-    evident: NDArray[np.bool_]
+    judged: NDArray[np.bool_]
     invariant: NDArray[np.bool_]
     shuffled_level: float
     """How many states pass on average when each row's actions are shuffled."""
@@ -180,7 +180,7 @@ class Invariants:
     @property
     def statuses(self) -> tuple[Status, ...]:
         names: tuple[Status, ...] = ("no-evidence", "varies", "avoid-only", "invariant")
-        codes = self.evident.astype(int) + self.agreed + self.invariant
+        codes = self.judged.astype(int) + self.agreed + self.invariant
         return tuple(names[code] for code in codes.tolist())
 
     @cached_property

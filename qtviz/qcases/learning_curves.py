@@ -79,7 +79,7 @@ def settling_time(found: Convergence, run: RunSummary) -> float | None:
     return float(found.clock.times[case]) if run.settled else None
 
 
-def answer(found: Convergence, groups: Sequence[RunGroup] = ()) -> str:
+def summary_of(found: Convergence, groups: Sequence[RunGroup] = ()) -> str:
     """When the policy converged, in a sentence or two."""
     if len(found.runs) == 1:
         return _of_one_run(found, found.runs[0])

@@ -9,7 +9,7 @@ import numpy as np
 
 from qtviz.qcases.convergence import Convergence
 from qtviz.qcases.groups import Grouping, group_by
-from qtviz.qcases.learning_curves import GroupCurves, RunGroup, answer, group_curves, group_runs
+from qtviz.qcases.learning_curves import GroupCurves, RunGroup, group_curves, group_runs, summary_of
 from qtviz.runs.estimates import trailing_mean
 from qtviz.runs.rows import Floats
 
@@ -61,7 +61,7 @@ def curve_data(found: Convergence, logged: Sequence[str], by: str, bins: int) ->
         unit = _log_unit(drawn)
         name = f"{title} (log scale)" if unit else title
         measures.append(Measure(name, values, curves(drawn), from_zero=True, log_unit=unit))
-    return CurveData(found, answer(found, groups), grouping, groups, measures)
+    return CurveData(found, summary_of(found, groups), grouping, groups, measures)
 
 
 def _log_unit(amounts: Floats) -> float:

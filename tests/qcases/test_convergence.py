@@ -8,7 +8,7 @@ import qtviz
 from qtviz.qcases import convergence
 from qtviz.qcases.convergence import measure_convergence
 from qtviz.qcases.groups import group_by
-from qtviz.qcases.learning_curves import answer, group_curves, group_runs
+from qtviz.qcases.learning_curves import group_curves, group_runs, summary_of
 
 
 def one_run(tables, **features):
@@ -61,7 +61,9 @@ def test_q_learning_on_the_cliff_settles_when_its_policy_is_optimal():
     assert q[36].max() == -13
     wrong = [n for n, each in enumerate(tables) if list(map(best, each)) != list(map(best, q))]
     step = 100 * (wrong[-1] + 2)
-    assert answer(found) == f"The policy last changed at step {step:,}, and held to step 15,000."
+    assert (
+        summary_of(found) == f"The policy last changed at step {step:,}, and held to step 15,000."
+    )
 
 
 def gaps(*leads):
@@ -94,7 +96,7 @@ def gaps(*leads):
     ],
 )
 def test_the_answer_says_only_what_happened(tables, told):
-    assert told in answer(measure_convergence(one_run(tables)))
+    assert told in summary_of(measure_convergence(one_run(tables)))
 
 
 def test_a_run_that_ends_early_makes_no_jump_in_the_mean():
@@ -125,8 +127,10 @@ def test_runs_are_grouped_only_by_what_keeps_them_whole():
     assert (list(found.logged), found.run_features) == (["Mean return", "loss"], ("run", "algo"))
     by_algo, by_loss = (group_runs(found, group_by(base, n, base.ids)) for n in ("algo", "loss"))
     between = "between episode 100 and 150"
-    assert answer(found, by_loss) == f"The policy settled in 2 of 3 runs, {between}."
-    assert answer(found, by_algo).endswith(f"2 runs with q, {between}; in 0 of 1 run with sarsa.")
+    assert summary_of(found, by_loss) == f"The policy settled in 2 of 3 runs, {between}."
+    assert summary_of(found, by_algo).endswith(
+        f"2 runs with q, {between}; in 0 of 1 run with sarsa."
+    )
 
 
 @pytest.mark.parametrize(
@@ -165,9 +169,9 @@ def test_a_few_checkpoints_far_apart_are_recognised_as_one_run():
 def test_a_run_that_learned_nothing_has_not_settled():
     blank, learner = np.zeros((5, 2, 2)), gaps(-1, 1, 1, 1, 1)
     told = "Nothing was learned: all values are equal at checkpoint 5."
-    assert answer(measure_convergence(one_run(blank))) == told
+    assert summary_of(measure_convergence(one_run(blank))) == told
     both = qtviz.case_base([*blank, *np.array(learner)], features={"run": [0] * 5 + [1] * 5})
-    assert answer(measure_convergence(both)) == (
+    assert summary_of(measure_convergence(both)) == (
         "The policy settled in 1 of 2 runs, at checkpoint 2. "
         "1 run learned nothing: all values are equal."
     )

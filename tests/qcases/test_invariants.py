@@ -168,5 +168,5 @@ def test_mountain_car(real_data):
     assert never_updated.all(axis=1).sum() == 105
     scores = score_states(base_of(values))
     for form in FORMS:
-        assert scores.judge(form).evident.tolist() == (~never_updated.all(axis=1)).tolist()
+        assert scores.judge(form).judged.tolist() == (~never_updated.all(axis=1)).tolist()
     assert not never_updated[scores.verdicts["state"], scores.verdicts["action"]].any()

@@ -100,7 +100,7 @@ def invariants_sheet(analysis: Analysis) -> Sheet:
     names = dict(zip(base.ids.tolist(), base.names, strict=True))
     first, second = ([names.get(id_) for id_ in ids] for ids in chosen.worst_pairs.T.tolist())
     forms = {
-        str(form): np.where(invariants.evident, scores.forms[form].scores, np.nan) for form in FORMS
+        str(form): np.where(invariants.judged, scores.forms[form].scores, np.nan) for form in FORMS
     }
     best = forms.pop("best")
     return {

@@ -113,10 +113,10 @@ class BenchPanel(CasePanel):
         focus = others[0] if others else retrieval.best(1)[0]
         shown = min(max(self.bars[0].fitting, 2), _SHOWN)
         if self.is_new(retrieval, focus, shown, bool(changes)):
-            hues = category_colours(base.features)
+            fills = category_colours(base.features)
             self.pictures.set_heading(
                 f"The best cases for {retrieval.name}{', changed' * bool(changes)}",
-                [LegendEntry(name, colour) for name, colour in hues.items() if name],
+                [LegendEntry(name, colour) for name, colour in fills.items() if name],
             )
             for side in range(2):
                 self._show_ranking(retrieval, side, retrieval.best(side)[:shown], focus)
@@ -125,7 +125,7 @@ class BenchPanel(CasePanel):
     def _show_ranking(self, retrieval: _Retrieval, side: int, best: list[int], focus: int) -> None:
         base, ranking = retrieval.clustering.base, retrieval.rankings[side]
         parts = ranking.local_similarities[best] * ranking.weights
-        hues = category_colours(base.features)
+        fills = category_colours(base.features)
 
         def detail(bar: int, feature: int) -> str:
             case = best[bar]
@@ -144,7 +144,7 @@ class BenchPanel(CasePanel):
             BarData(
                 [f"{base.names[case]}  {ranking.similarities[case]:.3f}" for case in best],
                 parts,
-                [hues[feature.category] for feature in base.features],
+                [fills[feature.category] for feature in base.features],
                 detail,
                 selected=[best.index(focus)] if focus in best else [],
             ),

@@ -300,7 +300,7 @@ class Explorer(QObject):
     def show_worst_pair(self, state: int | None) -> None:
         """Open the two cases that agree least in a state."""
         invariants = self.invariants(clustering) if (clustering := self.clustering) else None
-        if invariants and state is not None and invariants.evident[state]:
+        if invariants and state is not None and invariants.judged[state]:
             self.select(state=state)
             pair = invariants.scores.forms[invariants.form].worst_pairs[state]
             self.show_pair(frozenset(pair.tolist()))

@@ -89,7 +89,7 @@ class InvariantsPanel(CasePanel):
         fine = invariants.form == "value"
         self.threshold.display(round(invariants.threshold, 4), 0.001 if fine else 0.01)
         scope, scores = explorer.scope_name, invariants.scores
-        ranked = invariants.ranking[: np.count_nonzero(invariants.evident)]
+        ranked = invariants.ranking[: np.count_nonzero(invariants.judged)]
         if not len(ranked):
             self.show_message(
                 f"No state has evidence in {scope}: that takes two independent, well-visited rows. "
@@ -218,7 +218,7 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
         text += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
     if invariants.scores.runs.max() == 1:
         text += " Each state's rows come from one run."
-    if without := int(np.count_nonzero(~invariants.evident)):
+    if without := int(np.count_nonzero(~invariants.judged)):
         text += f" No evidence: {counted(without, 'state')}."
     return text
 

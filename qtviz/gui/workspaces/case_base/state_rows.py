@@ -89,7 +89,7 @@ class StateRowsPanel(CasePanel):
 
         agreed = agreement(invariants, state, base.actions)
         verdict = f"the cases {agreed or ('agree' if invariants.invariant[state] else 'differ')}"
-        if not invariants.evident[state]:
+        if not invariants.judged[state]:
             verdict = "too few rows count as evidence"
         elif invariants.avoid_only[state]:
             verdict = f"the cases agree only to {agreed}"

@@ -50,7 +50,7 @@ def verdict_marks(invariants: Invariants, states: NDArray[np.int64], columns: in
 def describe_verdict(invariants: Invariants, state: int, actions: Sequence[str]) -> str:
     """A state's status with the evidence for it."""
     scores, rows = invariants.scores, counted(invariants.scores.support[state], "row")
-    if not invariants.evident[state]:
+    if not invariants.judged[state]:
         return f"No evidence of an invariant: {rows}"
     score = number(scores.forms[invariants.form].scores[state], 6)
     runs = f" from {counted(scores.runs[state], 'run')}" if scores.runs[state] else ""

@@ -62,15 +62,15 @@ class WeightsPanel(CasePanel):
 
     def _show(self, clustering: ClusteredCases, effects: Effects, *, by_gain: bool) -> None:
         features, gains, colours = clustering.base.features, clustering.gains.weights, theme()
-        hues = category_colours(features)
-        categories = np.array([list(hues).index(feature.category) for feature in features])
+        fills = category_colours(features)
+        categories = np.array([list(fills).index(feature.category) for feature in features])
         # A game's features keep their places while it plays; others are ranked.
-        order = np.lexsort((-effects.effects * (len(hues) == 1), categories))
+        order = np.lexsort((-effects.effects * (len(fills) == 1), categories))
         self._order = order.tolist()
-        lengths = np.zeros((len(order), len(hues)))
+        lengths = np.zeros((len(order), len(fills)))
         amounts = gains.shares if by_gain else effects.effects
         lengths[np.arange(len(order)), categories[order]] = amounts[order]
-        keys = [LegendEntry(name, colour) for name, colour in hues.items() if name]
+        keys = [LegendEntry(name, colour) for name, colour in fills.items() if name]
         if by_gain:
             title = f"What tells the {counted(clustering.cut.count, 'cluster')} apart"
             keys.append(LegendEntry("equal", colours.muted, "dashes"))
@@ -93,7 +93,7 @@ class WeightsPanel(CasePanel):
             BarData(
                 names,
                 lengths,
-                list(hues.values()),
+                list(fills.values()),
                 lambda bar, _: _detail(clustering, effects, order[bar]),
                 hollow=np.full(len(order), bool(gains.reason))
                 if by_gain
