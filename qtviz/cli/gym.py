@@ -27,6 +27,8 @@ def gym(
 ) -> None:
     """Play a Gymnasium environment, or a scenario that changes it over time.
 
+    For a plain environment, the defaults are 3,000 episodes, alpha 0.2, gamma 0.99 and epsilon 0.1.
+
     Args:
         env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario such
             as corners.
@@ -36,7 +38,7 @@ def gym(
         out: Write the run and its cases to this .qtviz file.
     """
     refuse_existing(out, force=force)
-    settings = settings.changed(env=env)
+    settings = GymSettings.of(**settings.model_dump(exclude_unset=True), env=env)
     import_modules(imports)
     import_typed_module(env)
     start = cases_to_use(cases, use)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from qtviz.gym.scenario import Scenario, is_given, scenario_path
+from qtviz.gym.scenario import Scenario, is_given
 from qtviz.gym.schema import GymRun, scenario_of
-from qtviz.gym.settings import GymSettings
+from qtviz.gym.settings import GymSettings, names_scenario
 from qtviz.runs.errors import SettingError
 from qtviz.runs.modules import import_modules
 
@@ -39,6 +39,8 @@ def settings_and_scenario(
     except TypeError as error:
         raise SettingError(f"A scenario can hold only plain data: {error}.") from None
     scenario = Scenario.of(**keys)
+    if len(scenario.contexts) > 1:  # The defaults are then a scenario's, not the environment's.
+        return GymSettings.of(**arguments).changed(env=scenario.env), scenario
     return GymSettings.of(**arguments, env=scenario.env), scenario
 
 

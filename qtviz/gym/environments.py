@@ -92,7 +92,7 @@ def _maker(scenario: Scenario, options: dict[str, Any]) -> Callable[..., Any]:
         spec = gymnasium.spec(name if name in gymnasium.registry else [name, *versions][-1])
     except gymnasium.error.Error as error:
         raise SettingError(
-            f"{name} is not a scenario or a registered environment. {error} "
+            f"{name} is not a shipped scenario, a .toml file or a registered environment. {error} "
             "If a module registers it, import that first, as with --import MODULE."
         ) from None
     return lambda **given: gymnasium.make(spec, **{"disable_env_checker": True, **given})

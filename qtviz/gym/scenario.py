@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StrictInt, model_validator
 
-from qtviz.gym.settings import MAX_BINS, MAX_DECOYS, SCENARIOS, GymSettings, parse_options
+from qtviz.gym.settings import (
+    MAX_BINS,
+    MAX_DECOYS,
+    SCENARIOS,
+    GymSettings,
+    names_scenario,
+    parse_options,
+)
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.resources import resource
 from qtviz.runs.settings import Settings
@@ -110,8 +117,7 @@ def scenario_path(env: str) -> Path | None:
     """The file that the setting `env` names, or None if it is an environment's id."""
     if env in SCENARIOS:
         return resource("scenarios", f"{env}.toml")
-    with file_errors(path := Path(env)):
-        return path if path.suffix.lower() == ".toml" or path.is_file() else None
+    return Path(env) if names_scenario(env) else None
 
 
 def load_scenario(settings: GymSettings, scenario: Scenario | None = None) -> Scenario:

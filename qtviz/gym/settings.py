@@ -17,6 +17,9 @@ SCENARIOS = ("corners",)
 MAX_DECOYS = 100
 MAX_BINS = 1000
 
+FOR_ONE_CONTEXT = {"games": 3000, "alpha": 0.2, "gamma": 0.99, "epsilon": 0.1}
+"""The defaults for a plain environment. The fields' own suit a scenario, whose context changes."""
+
 _scenario_setting = partial(setting, group="Scenario")
 _environment_setting = partial(setting, group="Environment")
 
@@ -53,7 +56,7 @@ class GymSettings(LearnerSettings):
     ] = 0.9
     epsilon: Annotated[
         float, learning_setting("Exploration ε", "The chance of a random action.", ge=0, le=1)
-    ] = 0.05
+    ] = 0.02
 
     window: Annotated[
         int,
@@ -134,9 +137,10 @@ class GymSettings(LearnerSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("preset") == "paper":
-            return {"retrieve_once": False, **values}
-        return values
+        if not isinstance(values, dict):
+            return values
+        defaults = {} if names_scenario(str(values.get("env", SCENARIOS[0]))) else FOR_ONE_CONTEXT
+        return {**defaults, "retrieve_once": values.get("preset") != "paper", **values}
 
     @field_validator("options", mode="before")
     @classmethod
@@ -153,6 +157,11 @@ class GymSettings(LearnerSettings):
     def _readable(cls, options: str) -> str:
         parse_options(options)
         return options
+
+
+def names_scenario(env: str) -> bool:
+    """Whether this is a shipped scenario or the path of one, and not an environment's id."""
+    return env in SCENARIOS or env.lower().endswith(".toml")
 
 
 def parse_options(text: str) -> dict[str, Any]:

@@ -18,9 +18,9 @@ from qtviz.gym.episodes import episodes_of
 from qtviz.gym.features import DECOY
 from qtviz.gym.game import GYM, advised, begin
 from qtviz.gym.optimum import best_returns
-from qtviz.gym.scenario import load_scenario, scenario_path
+from qtviz.gym.scenario import load_scenario
 from qtviz.gym.schema import GymRun, context_names
-from qtviz.gym.settings import SCENARIOS, GymSettings, parse_options
+from qtviz.gym.settings import SCENARIOS, GymSettings, names_scenario, parse_options
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
@@ -72,9 +72,8 @@ class GymSpec(PluggedSpec):
     @classmethod
     def parse_settings(cls, values: dict[str, Any], folder: Path) -> dict[str, Any]:
         """A scenario's file is found beside the study file."""
-        if isinstance(env := values.get("env"), str) and env not in SCENARIOS:
-            beside = str(folder.resolve() / env)
-            values["env"] = beside if scenario_path(beside) else env
+        if (env := str(values.get("env"))) not in SCENARIOS and names_scenario(env):
+            values["env"] = str(folder.resolve() / env)
         if "episodes" in values:
             values.setdefault("games", values.pop("episodes"))  # `games` may be from --games
         if options := _take_table(values, "options."):
@@ -130,7 +129,7 @@ class GymSpec(PluggedSpec):
             return getattr(self.analysis, name.removeprefix(ANALYSIS))
         if name.startswith("options."):
             return parse_options(self.settings.options).get(name.removeprefix("options."))
-        if name == "env" and scenario_path(self.settings.env):
+        if name == "env" and names_scenario(self.settings.env):
             return Path(self.settings.env).name
         return super().value_of("games" if name == "episodes" else name)
 

@@ -210,7 +210,7 @@ def test_faults_before_the_first_step_are_told_too():
         start(spin, timeout=0.2)
     with pytest.raises(SettingError, match=r"Cannot make Taxi-v4: TypeError.*'rain'"):
         start("Taxi-v4", options="rain = true")
-    with pytest.raises(SettingError, match="not a scenario or a registered environment"):
+    with pytest.raises(SettingError, match="or a registered environment"):
         start("Taxy-v4")
 
 

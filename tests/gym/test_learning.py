@@ -19,11 +19,11 @@ from tests.qcases.mdps import from_gymnasium
         ("FrozenLake-v1", {"is_slippery": False}, {"episodes": 500}, 0),
         ("FrozenLake-v1", {}, {"episodes": 60_000, "alpha": 0.01, "epsilon": 0.3}, 0.02),
         ("CliffWalking-v1", {}, {"episodes": 1000}, 0),
-        ("Taxi-v4", {}, {"episodes": 30_000, "epsilon": 0.3}, 0),
+        ("Taxi-v4", {}, {"episodes": 30_000, "epsilon": 0.3, "alpha": 0.5}, 0),
     ],
 )
 def test_q_learning_reaches_the_return_of_value_iteration(env, options, settings, slack):
-    run = play(env, agent="q-learning", options=options, gamma=0.99, **settings)
+    run = play(env, agent="q-learning", options=options, **settings)
     process = from_gymnasium(env, 0.99, **options)
     best = process.mean_return(process.optimal().argmax(axis=1))
     learned = process.mean_return(table_at(run, run.steps).values.argmax(axis=1))
@@ -71,11 +71,14 @@ def test_storing_and_retrieving_follow_the_rule_written_out(preset, par):
     episodes, cases, watched, waiting, seen = episodes_of(run), [], 0, False, set()
     for episode, end in enumerate(episodes.ends.tolist()):
         review, watched, first = why(run, end - 1).review, watched + 1, episode - 2
-        if watched < 3 or (par is None and not first):
+        if first < (par is None):
             assert review is None
             continue
         points = episodes.returns[first : episode + 1].mean()
         needed = episodes.returns[:first].mean() if par is None else par
+        if watched < 3 and not (preset == "refined" and points < needed and not waiting):
+            assert review is None
+            continue
         assert review.points == pytest.approx((points, needed))
         assert review.window == range(end - episodes.steps[first : episode + 1].sum(), end)
         expected, case = Outcome.NOTHING, None

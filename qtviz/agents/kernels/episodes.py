@@ -6,8 +6,9 @@ import numpy as np
 
 from qtviz.agents.kernels.cbretaliate import extend_window
 from qtviz.agents.kernels.state import QLearner, Window
+from qtviz.qcases.base import UNKNOWN
 from qtviz.runs.kernels.jit import entry
-from qtviz.runs.rows import Floats, Ints, RowArray, new_rows
+from qtviz.runs.rows import Floats, Ints, RowArray, as_int64, new_rows
 
 
 class Tally(TypedDict):
@@ -44,14 +45,28 @@ def recent_episodes(
 def add_episode(
     q: QLearner, recent: RecentEpisodes, first_step: int, last_step: int, total: float
 ) -> bool:
-    """Add the episode that ends with this step, and say whether there is a window to judge."""
-    tally, size = recent.tally[0], len(recent.returns)
+    """Add the episode that ends with this step, and say whether there is a window to judge.
+
+    A whole window must pass after a store or a retrieval. With `retrieve_once`, a loss soon after
+    a store is judged at once, because each episode with the wrong table is costly.
+    """
+    settings, counters, tally, size = (
+        q.settings[0],
+        q.counters[0],
+        recent.tally[0],
+        len(recent.returns),
+    )
     place = tally["episodes"] % size
     tally["earlier_return"] += recent.returns[place]
     recent.returns[place], recent.first_steps[place] = total, first_step
     tally["episodes"] += 1
-    is_full = extend_window(q.settings[0], q.counters[0], last_step, False)
-    return is_full and (tally["episodes"] > size or not np.isnan(tally["par"]))
+    is_full = extend_window(settings, counters, last_step, False)
+    if tally["episodes"] < size + np.isnan(tally["par"]):
+        return False
+    if is_full or settings.living_cases or not settings.retrieve_once:
+        return is_full
+    window = last_window(recent, last_step, as_int64(UNKNOWN))
+    return window.points < window.par and window.first_step > counters["retrieved_step"]
 
 
 @entry
