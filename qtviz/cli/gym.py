@@ -30,8 +30,8 @@ def gym(
     For a plain environment, the defaults are 3,000 episodes, alpha 0.2, gamma 0.99 and epsilon 0.1.
 
     Args:
-        env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario such
-            as corners.
+        env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario:
+            corners, ring, thin-ice or taxi-weather.
         cases: Start from the case base in this file.
         use: What to take from those cases, separated by commas: cases, weights, prune-actions,
             starting-table, weigh-cases, prune-cases.

@@ -11,7 +11,7 @@ from pydantic import field_validator, model_validator
 from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting
 from qtviz.runs.settings import setting
 
-SCENARIOS = ("corners",)
+SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
 """The shipped scenarios."""
 
 MAX_DECOYS = 100

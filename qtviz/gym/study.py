@@ -67,7 +67,7 @@ class GymSpec(PluggedSpec):
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
     use: tuple[str, ...] = ()
     """What the run takes from the analysis of a training run's cases."""
-    training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 9000
+    training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 15_000
 
     @classmethod
     def parse_settings(cls, values: dict[str, Any], folder: Path) -> dict[str, Any]:
