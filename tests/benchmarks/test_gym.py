@@ -1,3 +1,4 @@
+import sys
 import time
 from bisect import bisect_right
 
@@ -6,10 +7,13 @@ import numpy as np
 import pytest
 
 import qtviz
-from qtviz.gym.game import GYM
+from qtviz.gym.game import GYM, begin
+from qtviz.gym.settings import GymSettings
 from qtviz.gym.why import why
 from qtviz.gym.world import world_at
 from qtviz.runs.runner import Runner
+from qtviz.session.document import document_for
+from qtviz.session.live import FOREVER, LiveRun
 
 
 def plain_loop(env, steps, states, encode):
@@ -80,6 +84,32 @@ def test_recorded_play(versus, env, agent, episodes, in_python):
         cpu_seconds(play) / run.steps,
         {"a plain NumPy and Gymnasium loop": plain},
     )
+
+
+@pytest.mark.parametrize("env", ["Taxi-v4", "CartPole-v1", "Acrobot-v1"])
+def test_another_thread_while_flat_out(figure, env):
+    """Stands in for the window: it wakes, and gives up the GIL ten times as it handles an event."""
+    qtviz.play_gym(env, episodes=1)
+    run, delays = begin(GymSettings.of(env=env, games=10**7)), []
+    document, usual = document_for(run, None), sys.getswitchinterval()
+    sys.setswitchinterval(0.0001)  # as the window does
+    worker = LiveRun(document, run.id)
+    try:
+        worker.play_to(FOREVER)
+        while not document.contents.runs[run.id].steps and not worker.errors:
+            time.sleep(0.05)
+        for _ in range(400):
+            due = time.monotonic() + 0.005
+            time.sleep(0.005)
+            for _ in range(10):
+                time.sleep(0)
+            delays.append(time.monotonic() - due)
+    finally:
+        worker.join()
+        sys.setswitchinterval(usual)
+    assert not worker.errors
+    middle, high = np.quantile(delays, [0.5, 0.99]) * 1e3
+    figure(f"Another thread's event, {env} flat out", f"{middle:.1f} ms; 99% within {high:.1f} ms")
 
 
 def test_seek_and_resume(versus):
