@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from qtviz.gym.scenario import Scenario, is_given
+from qtviz.gym.scenario import Scenario, is_given, scenario_path
 from qtviz.gym.schema import GymRun, scenario_of
-from qtviz.gym.settings import GymSettings, names_scenario
+from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.modules import import_modules
 

@@ -11,7 +11,7 @@ from qtviz.agents.schema import table_shape
 from qtviz.gym import environments
 from qtviz.gym.environments import Env, step_limit
 from qtviz.gym.grids import apply_move, first_plans, plans_at, require_movable
-from qtviz.gym.kernels.play import episode_seed, play
+from qtviz.gym.kernels.play import episode_seed, play, play_in_python
 from qtviz.gym.known import plan_of
 from qtviz.gym.observations import discrete_parts, state_count
 from qtviz.gym.restore import episode_steps, restore_window, restore_world
@@ -112,7 +112,8 @@ class GymSimulation:
             raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
 
     def _play(self, unwanted: Ints, steps: int) -> None:
-        play(self._world, self._agent.learner, self._recent, unwanted, steps, *self._callbacks)
+        loop = play if self._status["exact"] else play_in_python
+        loop(self._world, self._agent.learner, self._recent, unwanted, steps, *self._callbacks)
 
     def _connect(self) -> Stepper:
         """Make the environments, and bring them to where the record ends."""

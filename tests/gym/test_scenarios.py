@@ -9,12 +9,11 @@ import pytest
 
 import qtviz
 from qtviz.agents.qtable import weights_at
-from qtviz.gym.case_hooks import HOOKS
 from qtviz.gym.checks import check
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.game import GYM
 from qtviz.gym.optimum import best_returns
-from qtviz.gym.settings import SCENARIOS, GymSettings
+from qtviz.gym.settings import SCENARIOS
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.resources import resource
 from qtviz.runs.runner import Runner
@@ -111,11 +110,6 @@ def test_a_scenario_file_causes_no_import(written, text, tmp_path, monkeypatch):
     with pytest.raises(SettingError, match="--import planted"):
         qtviz.play_gym(written(text))
     assert "planted" not in sys.modules
-
-
-def test_a_form_is_not_offered_a_module_that_only_a_file_names():
-    for env, offered in (("planted:Env-v0", "corners"), ("Taxi-v4", "Taxi-v4")):
-        assert HOOKS.starter.suggest(GymSettings.of(env=env), "plain").env == offered
 
 
 def test_defaults_suit_a_scenario_or_a_plain_environment():

@@ -27,7 +27,7 @@ from qtviz.gym.kernels.state import (
 )
 from qtviz.gym.schema import ENDING, REWARD, STATE, Ending, Event, TransitionRow
 from qtviz.qcases.log import Removal
-from qtviz.runs.kernels.jit import entry, inner
+from qtviz.runs.kernels.jit import calling_python, entry, inner
 from qtviz.runs.kernels.streams import Streams, below, restart, uniform
 from qtviz.runs.rows import Ints, as_int64
 
@@ -107,6 +107,20 @@ def fills_window(world: World, q: QLearner, recent: RecentEpisodes) -> bool:
 def finish_plugged_step(world: World, outcome: int, removed: int) -> None:
     _review_events(world, outcome, removed)
     _finish_step(world, world.steps[world.status[0]["new_steps"]])
+
+
+@calling_python
+def play_in_python(
+    world: World,
+    learner: Learner,
+    recent: RecentEpisodes,
+    unwanted: Ints,
+    steps: int,
+    reset: Reset,
+    step: Step,
+) -> None:
+    """`play`, for environments that have no exact table."""
+    play(world, learner, recent, unwanted, steps, reset, step)
 
 
 @entry

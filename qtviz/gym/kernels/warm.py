@@ -6,7 +6,8 @@ from qtviz.runs.runner import Runner
 
 
 def warm() -> None:
-    """Every setting shares one signature. Continuing in Python also needs an episode's seed."""
+    """A step from a table, one in Python, and one that continues in Python compile it all."""
+    Runner(GYM, begin(GymSettings())).advance(1)
     runner = Runner(GYM, begin(GymSettings.of(env="Blackjack-v1")))
     runner.advance(1)
     Runner(GYM, runner.run).advance(1)

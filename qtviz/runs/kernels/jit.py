@@ -72,10 +72,12 @@ def _cached_in(folder: Path, decorate: Callable[[], Any]) -> Any:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = theirs
 
 
-def kernel_with(*, from_python: bool = True, **options: Any) -> Callable[[F], F]:
+def kernel_with(
+    *, from_python: bool = True, nogil: bool = True, **options: Any
+) -> Callable[[F], F]:
     """A decorator like `kernel`, with further Numba options such as `fastmath`."""
     jit = partial(
-        numba.njit, nogil=True, error_model="numpy", no_cpython_wrapper=not from_python, **options
+        numba.njit, nogil=nogil, error_model="numpy", no_cpython_wrapper=not from_python, **options
     )
 
     def decorate(function: F) -> F:
@@ -94,8 +96,14 @@ kernel = kernel_with()
 entry = _allocating_nothing()
 """For a kernel that allocates nothing. Counting references would cost more than a game does."""
 
+calling_python = _allocating_nothing(nogil=False)
+"""An `entry` that keeps the GIL, because it calls back into Python all the time.
+
+Each brief release would restart the wait after which another thread may demand its turn.
+"""
+
 inner = _inner()
-"""The same, if only kernels call it: leaving out the Python wrapper halves compile time."""
+"""An `entry` that only kernels call: leaving out the Python wrapper halves compile time."""
 
 # These are kinds of `inner` kernel. Numba hands their options on to a callee that sets none.
 
