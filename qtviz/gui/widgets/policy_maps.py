@@ -60,6 +60,7 @@ class PolicyMaps(Canvas):
     largest_cell = 96
     widest_column_label = 45
     best_mark = " (best)"
+    unvisited = "unvisited"
     centred = False
     """Whether spare height goes above the maps as well as under them."""
 
@@ -102,7 +103,7 @@ class PolicyMaps(Canvas):
         self.scale = Scale.spanning("Highest Q-value", spanned, signed=False)
         keys = [LegendEntry(mark.text, mark.colour, "outline") for mark in marks if mark.text]
         if np.isnan(values).any():
-            keys.append(LegendEntry("unvisited", theme().raised))
+            keys.append(LegendEntry(self.unvisited, theme().raised))
         where = f", at {grid.describe(part)}" * bool(part.fixed)
         self.heading = Heading(title + where, keys, where)
         self.setAccessibleDescription(self.heading.title)
@@ -134,7 +135,7 @@ class PolicyMaps(Canvas):
         place = f"{self._down.describe(row)}, {self._across.describe(column)}"
         lines = [title, f"State {state}" if self._wrapped else place]
         if np.isnan(self.maps[index].values[row, column]):
-            lines.append("Not in the table" if state == NO_STATE else "Unvisited")
+            lines.append("Not in the table" if state == NO_STATE else self.unvisited.capitalize())
         else:
             present = np.flatnonzero(~table.missing[state])
             ranked = present[np.argsort(-table.values[state, present], kind="stable")]

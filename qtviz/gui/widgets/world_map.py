@@ -66,7 +66,7 @@ class WorldMap(PolicyMaps):
             (bool(scene.errand), LegendEntry("destination", theme().text, "star")),
         )
         agent = LegendEntry("taxi" if scene.errand else "agent", TRAIL, "circle")
-        unvisited = LegendEntry("unvisited", theme().raised)
+        unvisited = LegendEntry(self.unvisited, theme().raised)
         entries = [*keys, agent, *(entry for shown, entry in optional if shown), unvisited]
         self.heading = Heading(title, entries)
         self.setAccessibleDescription(title)

@@ -78,6 +78,8 @@ class BranchesPanel(Panel):
             self.curves.show_message(
                 f"Fork from any moment ({key_name('Ctrl+K')}) with one thing changed, or start "
                 "another run, and their results are compared here."
+                if player.game.simulate
+                else "Other recordings of the same states in this document are compared here."
             )
             return
         lengths = tuple(len(run.record["games"]) for run in runs)

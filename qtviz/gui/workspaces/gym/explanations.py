@@ -59,7 +59,12 @@ def describe_observed(moment: Moment, step: ObservedStep) -> str:
     result, old = _result(moment, step), step.values[step.action]
     if not by_episode and abs(step.new_value - old) > 0:
         new = coloured(number(step.new_value), theme().highlight, bold=True)
-        result += f" That action's Q-value then went from {number(old)} to {new}."
+        change = f"went from {number(old)} to {new}"
+        if number(old) == number(step.new_value):
+            change = f"changed by {number(step.new_value - old)}"
+        result += f" That action's Q-value then {change}."
+    elif not by_episode and np.isnan(old) and not np.isnan(step.new_value):
+        result += f" That action had no Q-value, and then got {number(step.new_value)}."
     unknown = coloured("This agent was only recorded, so its reasons are not known.", theme().muted)
     return (
         f"<p>{_taken(moment, step)}</p>{_values(moment, step, lead)}<p>{result}</p><p>{unknown}</p>"

@@ -8,6 +8,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.gym.explanations import describe_observed, explain_decision
 from qtviz.gui.workspaces.gym.model import GymModel, has_table
 from qtviz.gui.workspaces.learner.tables import QTablePanel
+from qtviz.gym.recorded import ObservedStep
 from qtviz.gym.schema import GymRun, context_names
 from qtviz.gym.why import Why
 
@@ -46,6 +47,9 @@ class TablePanel(QTablePanel):
         self.heatmap.row_axis.title = f"State ({names})" if names else "State"
         learned = isinstance(step, Why) and moment.run.settings_at(step.step).learning
         updated = (step.state, step.action) if learned and step else None
+        if isinstance(step, ObservedStep) and moment.run.about["q_read"] == "step":
+            changed = abs(step.new_value - step.values[step.action]) > 0
+            updated = (step.state, step.action) if changed else None
         reach = whole.reach if (whole := self.model.whole_range) else 0
         self.show_table(moment.run, moment.cursor, moment.world.state, updated, reach)
 

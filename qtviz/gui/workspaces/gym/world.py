@@ -62,6 +62,7 @@ class WorldPanel(Panel):
         shown = TitledTable("", _without_tiles(table, plan))
         note, actions = " ".join(filter(None, notes)), self.model.action_names
         self.map.show_maps("", [shown], grid, part, actions, marks, note=note, limits=limits)
+        self.map.unvisited = WorldMap.unvisited if has_table(run) else "not visited lately"
         self.map.best_mark = WorldMap.best_mark * has_table(run)
         if not has_table(run):
             self.map.scale = Scale("Share of visits with that action", 0, 1, format=percent_tick)
