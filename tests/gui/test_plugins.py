@@ -9,6 +9,7 @@ from qtviz.api.showing import _run_of
 from qtviz.domination.why import why
 from qtviz.runs.formatting import number
 from tests.agents.test_plugins import CBRetaliate, acted_on, enemy_x
+from tests.agents.test_plugins_in_gym import LAKES, goal_column
 from tests.api.test_own_similarity import CASES, first_row
 
 
@@ -83,3 +84,19 @@ def test_findings_open_on_the_tree_of_their_own_similarity(user):
     assert panel._cut.prepared.tree.to_data() == some.analysis.tree.to_data()
     user.choose(panel.similarity, ("value", "partial"))
     assert (panel.plot.left.title, explorer.settings.similarity) == ("Value similarity", "value")
+
+
+def test_a_saved_gymnasium_run_is_explained_too(user, tmp_path):
+    path = tmp_path / "lakes.qtviz"
+    qtviz.play_gym(
+        LAKES, learner=CBRetaliate, features={"goal": goal_column}, episodes=90, out=path
+    )
+    workspace = user.open(path)
+    rows = acted_on(user.player.run)
+    retrieval = rows[rows["outcome"] == Outcome.RETRIEVED][-1]
+    user.player.seek(int(retrieval["step"]) + 1)
+    user.settle()
+    text = workspace.why.text.toPlainText()
+    assert f"Your rule CBRetaliate.review retrieved case {retrieval['case']}," in text
+    assert "Your learner changed Q from" in text
+    assert not any(claim in text for claim in ("ε", "α", "Learning is off"))
