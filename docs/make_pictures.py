@@ -52,6 +52,13 @@ def tutorial(window: Window) -> None:
     take(window, "tutorial-weights", explorer)
 
 
+def gymnasium(window: Window) -> None:
+    run = titled(qtviz.play_gym("corners", episodes=1500, seed=1).run)
+    window.app.add(run, "gym")
+    window.app.player(run.id).seek(run.steps - 2)
+    take(window, "gym")
+
+
 def main() -> None:
     PICTURES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as data:
@@ -60,6 +67,7 @@ def main() -> None:
             window.resize(1500, 860)
             window.show()
             workspaces(window)
+            gymnasium(window)
             tutorial(window)
 
 

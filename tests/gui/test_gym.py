@@ -12,6 +12,7 @@ import pytest
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
+import qtviz
 from qtviz.agents.qtable import table_at, weights_at
 from qtviz.files.store.contents import Contents
 from qtviz.gui.headless import FigureRequest, draw_view
@@ -19,16 +20,18 @@ from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.axes import rounded_outwards
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.widgets.world_map import TRAIL
+from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gym.game import GYM, begin
 from qtviz.gym.grids import plans_at
 from qtviz.gym.schema import Ending, Event
 from qtviz.gym.watchdog import EnvironmentFailure
 from qtviz.qcases.analysis import analyze
+from qtviz.qcases.groups import group_by
 from qtviz.qcases.log import present_ids, read_cases
 from qtviz.runs.formatting import number
 from qtviz.runs.runner import Runner
 from tests.gui.driving import LEFT, PLAIN, colour_at, naming, pushing, rgb
-from tests.gym.playing import Corridor, play, start
+from tests.gym.playing import SIDES, Corridor, play, start
 from tests.records import rows_of
 
 SCENARIO = """
@@ -354,3 +357,32 @@ def test_figures(qapp, tmp_path, view):
     draw_view(Contents().with_run(sides()), FigureRequest(view, game=7), tmp_path / "view.svg")
     title = {"world": "Episode 7: return", "returns": "Return by episode"}[view]
     assert title in (tmp_path / "view.svg").read_text()
+
+
+def test_a_context_has_the_same_colour_in_the_case_base_before_all_have_cases(user):
+    no_goal = {"options": {"desc": ["FFF", "FSF", "FHF"]}, "features": {"goal_col": 1}}
+    run = play({**SIDES, "order": "cycle", "contexts": {"no goal": no_goal, **SIDES["contexts"]}})
+    bands = {band.name: band.colour for band in user.add(run, "gym").returns.curves.stretches}
+    user.press("Ctrl+2")
+    clustering = user.workspace.explorer.clustering
+    grouping = group_by(clustering.base, "opponent")
+    assert grouping.labels == ("west", "east")
+    assert group_colours(clustering, grouping)[:2] == [bands["west"], bands["east"]]
+
+
+def test_an_own_learner_is_not_given_the_built_in_ones_reasons(user):
+    class AlwaysRight:
+        def __init__(self, states, actions, *_, **__):
+            self.q = np.zeros((states, actions))
+
+        def choose(self, state):
+            return 1
+
+        def learn(self, state, action, reward, next_state, terminated):
+            self.q[state, action] = reward
+
+    workspace = user.add(qtviz.play_gym(Corridor, episodes=2, learner=AlwaysRight).run, "gym")
+    text = why_at(user, 0)
+    assert "Your learner changed Q from 0 to −0.1" in text
+    assert not any(word in text for word in ("explo", "γ", "Learning is off"))
+    assert workspace.retrieval.isHidden()

@@ -11,6 +11,8 @@ from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.widgets.theme import DARK, LIGHT, theme
+from qtviz.gym.game import begin as begin_gym
+from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import Cancelled
 from tests.gui.driving import count_colour, naming, pushing
 
@@ -40,6 +42,7 @@ def test_an_empty_workspace_says_what_to_do(user):
 
 @pytest.mark.parametrize("number", range(1, len(PAGES) + 1))
 def test_each_workspace_fits_a_small_screen_names_its_controls_and_has_no_key_twice(demo, number):
+    demo.app.add(begin_gym(GymSettings()))
     demo.press(f"Ctrl+{number}")
     window = demo.window
     assert window.pages.key == list(PAGES)[number - 1]

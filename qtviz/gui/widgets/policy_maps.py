@@ -26,7 +26,7 @@ from qtviz.qcases.policy_maps import PolicyMap, policy_map
 from qtviz.runs.formatting import number
 
 _MIN_FOR_ACTIONS, _MAX_WITH_ACTIONS = 8, 6000
-_GAP, _WIDEST_LEVEL, _LISTED_ACTIONS = 16, 90, 12
+_GAP, _LISTED_ACTIONS = 16, 12
 _TOO_SMALL = "Zoom in with the wheel to see the actions."
 
 
@@ -58,7 +58,8 @@ class PolicyMaps(Canvas):
     """All maps show the same slice on one colour scale. The wheel zooms them together."""
 
     largest_cell = 96
-    widest_column_label = 45
+    widest_labels = 90, 45
+    """Of the rows and of the columns. Longer ones are shortened."""
     best_mark = " (best)"
     unvisited = "unvisited"
     centred = False
@@ -198,7 +199,7 @@ class PolicyMaps(Canvas):
         line, longest = metrics.height(), max(self._down.levels, key=len)
         if self._wrapped:
             longest = str(self.states.size)
-        labels = min(metrics.horizontalAdvance(longest) + 2, _WIDEST_LEVEL * theme().scale)
+        labels = min(metrics.horizontalAdvance(longest) + 2, self.widest_labels[0] * theme().scale)
         titled = any(each.title for each in self.tables)
         return line + labels + 10, (line + 6) * titled + 6, 2 * line + 6
 
@@ -310,7 +311,7 @@ class PolicyMaps(Canvas):
     def _draw_columns(self, painter: QPainter, box: QRectF, cell: float) -> None:
         metrics, levels = set_text_style(painter, theme().muted), self._across.levels
         line, widest = metrics.height(), metrics.horizontalAdvance(max(levels, key=len))
-        room = max(cell - 2, min(widest + 1, self.widest_column_label * theme().scale))
+        room = max(cell - 2, min(widest + 1, self.widest_labels[1] * theme().scale))
         for column in thinned(self._columns, (room + 2) / cell):
             x = box.left() + (column - self._columns.start + 0.5) * cell
             text = self._levels[1].fitted(levels[column], metrics, room)

@@ -41,7 +41,7 @@ class WorldMap(PolicyMaps):
     """Call `show_maps` with one table, and then `show_scene`."""
 
     largest_cell = 150
-    widest_column_label = 130
+    widest_labels = 130, 130
     centred = True
 
     tile_grabbed = Signal()
@@ -151,7 +151,7 @@ class WorldMap(PolicyMaps):
         self._draw_trail(painter, box, cell)
         for place in self._path()[-1:].tolist():
             agent = self._square(box, cell, *place).center()
-            _draw_disc(painter, agent, max(0.33 * cell, 5), TRAIL)
+            _draw_disc(painter, agent, max(0.33 * cell, min(0.48 * cell, 12), 5), TRAIL)
             if self.phase == 1 and self._letter((int(place[0]), int(place[1]))) == GOAL:
                 draw_symbol(painter, "star", _PAPER, agent, 0.2 * cell)
         painter.restore()
@@ -161,7 +161,7 @@ class WorldMap(PolicyMaps):
         """It thins with age. In a grid world a jump, such as a fall from the cliff, is dotted."""
         points = [self._square(box, cell, *place).center() for place in self._path().tolist()]
         jumps = np.abs(np.diff(self.scene.trail, axis=0)).sum(axis=1) > 1
-        widest = min(max(cell / 5, 3), 12) / theme().scale
+        widest = min(max(cell / 5, 5), 12) / theme().scale
         for index, jump in enumerate(jumps.tolist()):
             youth = 1 - (len(jumps) - 1 - index) / TRAIL_STEPS
             dotted = jump and self.scene.plan

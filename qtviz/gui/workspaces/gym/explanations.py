@@ -41,7 +41,7 @@ def explain_decision(moment: Moment, why: Why) -> str:
     parts = [
         explain_review(why.review, settings.window) if why.review else "",
         f"<p>{_taken(moment, why)}{planned} {explain_choice(why.mode, why.choice)}</p>",
-        _values(moment, why, "The Q-values were"),
+        _values(moment, why, "Q-values:"),
     ]
     if why.update:
         parts.append(_update(moment, why, why.update, on_policy=settings.on_policy))
@@ -55,7 +55,7 @@ def explain_decision(moment: Moment, why: Why) -> str:
 def describe_observed(moment: Moment, step: ObservedStep) -> str:
     """What was seen of someone's own agent. Its reasons are not in the record."""
     by_episode = moment.run.about["q_read"] == "episode"
-    lead = "Before this episode, the Q-values were" if by_episode else "The Q-values were"
+    lead = "Q-values before this episode:" if by_episode else "Q-values:"
     result, old = _result(moment, step), step.values[step.action]
     if not by_episode and abs(step.new_value - old) > 0:
         new = coloured(number(step.new_value), theme().highlight, bold=True)

@@ -7,12 +7,13 @@ from typing import Any
 
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.panel import PanelHost
+from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.model import LearnerModel
 from qtviz.gym.case_hooks import HOOKS
 from qtviz.gym.grids import Tile, tile_move
 from qtviz.gym.maps import ValueRange, grid_of_run, sample_cursors, value_range
 from qtviz.gym.recorded import RECORDED, ObservedStep, observed_step
-from qtviz.gym.schema import GymRun
+from qtviz.gym.schema import GymRun, context_names
 from qtviz.gym.why import Why, why
 from qtviz.gym.world import WorldView, world_at
 from qtviz.qcases.grids import StateGrid
@@ -34,6 +35,12 @@ def has_table(run: GymRun) -> bool:
 
 def has_cases(run: GymRun) -> bool:
     return not is_recorded(run) and not HOOKS.why_no_cases(run)
+
+
+def context_colour(run: GymRun, context: int) -> str:
+    """The same as in the Case base, where a warm start can bring other contexts along."""
+    known, name = run.about["cases"]["opponents"], context_names(run)[context]
+    return theme().group(known.index(name) if name in known else context)
 
 
 @dataclass(frozen=True, eq=False)

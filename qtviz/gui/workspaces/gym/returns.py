@@ -14,7 +14,7 @@ from qtviz.gui.widgets.curves import Curves, Series, Stretch
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing
-from qtviz.gui.workspaces.gym.model import GymModel, has_cases
+from qtviz.gui.workspaces.gym.model import GymModel, context_colour, has_cases
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.game import GYM
 from qtviz.gym.schema import Event, GymRun, context_names, scenario_of
@@ -115,7 +115,7 @@ class ReturnsPanel(Panel):
                 Series(_MARKED[event], at, np.full(len(at), height), *style, valued=False)
             )
         stretches = [
-            Stretch(names[context], colours.group(context), first - 0.5, last + 0.5)
+            Stretch(names[context], context_colour(run, context), first - 0.5, last + 0.5)
             for context, first, last in (chart.turns if len(names) > 1 else ())
         ]
         title = "Return by episode"

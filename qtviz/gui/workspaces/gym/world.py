@@ -13,7 +13,7 @@ from qtviz.gui.widgets.policy_maps import MarkedStates, TitledTable
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.widgets.world_map import TILE_NAMES, TRAIL_STEPS, Scene, WorldMap
 from qtviz.gui.workspaces.case_base.slicing import SliceControls, Slicing
-from qtviz.gui.workspaces.gym.model import GymModel, Moment, has_table
+from qtviz.gui.workspaces.gym.model import GymModel, Moment, context_colour, has_table
 from qtviz.gui.workspaces.learner.tables import table_map
 from qtviz.gym.grids import Plan, Tile, can_move_tiles
 from qtviz.gym.maps import RECENT_STEPS, action_shares
@@ -23,8 +23,12 @@ from qtviz.qcases.grids import Slice
 from qtviz.qcases.heatmaps import TableMap
 from qtviz.runs.formatting import counted, number
 
-_USUAL_AXES = (("angular velocity", "angle"), ("velocity", "position"))
-"""Pairs that are drawn first, down and across, so that a push to the left points left."""
+_USUAL_AXES = (
+    ("angular velocity", "angle"),
+    ("velocity", "position"),
+    ("dealer's card", "player's sum"),
+)
+"""Drawn first, down and across, so that they fit and a push to the left points left."""
 _BEST = "Each square shows its best actions."
 _USUAL = f"Each square shows the action most often taken there in the last {RECENT_STEPS:,} steps."
 _ENDINGS = {Ending.NONE: " so far", Ending.TERMINATED: "", Ending.TRUNCATED: ", cut off"}
@@ -71,7 +75,7 @@ class WorldPanel(Panel):
         if plan and plan.kind == "taxi" and world.state is not None:
             errand = divmod(world.state % plan.states_per_tile, 4)
         names = context_names(run)
-        context = LegendEntry(names[world.context], theme().group(world.context))
+        context = LegendEntry(names[world.context], context_colour(run, world.context))
         self.map.show_scene(
             _title(world), Scene(trail, plan, movable, errand), [context] * (len(names) > 1)
         )
@@ -137,7 +141,7 @@ def _about_slice(moment: Moment, part: Slice) -> str:
         return f"They are those for {grid.describe(part)}."
     if any(grid.points[state, axis] != part.at[axis] for axis in part.fixed):
         return "The agent and its trail lie in other slices."
-    return "The slice follows the agent, and the trail passes through others."
+    return "The slice follows the agent, and the trail may pass through others."
 
 
 def _invitation(plan: Plan) -> str:
