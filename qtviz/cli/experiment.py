@@ -11,7 +11,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_waits
-from qtviz.cli.options import AsJson
+from qtviz.cli.options import AsJson, Imports
 from qtviz.cli.printing import print_json, print_table, say
 from qtviz.experiments.folder import claim_folder, read_plan
 from qtviz.experiments.plan import Plan, RunKey
@@ -24,6 +24,7 @@ from qtviz.experiments.tables import HEADER, formatted_rows, summary_data, write
 from qtviz.experiments.workers import workers_for
 from qtviz.gui.startup import prepare_qt
 from qtviz.runs.errors import QtvizError, SettingError
+from qtviz.runs.modules import import_modules
 from qtviz.runs.outcome import Outcome
 
 _LOG_SECONDS = 10
@@ -43,14 +44,15 @@ def experiment(
     games: int | None = None,
     part: tuple[str, ...] = (),
     vary: tuple[str, ...] = (),
+    imports: Imports = (),
     force: _Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a study. If it is interrupted, the same command goes on from the finished runs.
 
     Args:
-        study: ace-paper, adaptation, weights, invariants, refined, a TOML file, or a folder of
-            results, whose study is taken as it was planned.
+        study: ace-paper, adaptation, weights, invariants, refined, moving-goals, a TOML file, or a
+            folder of results, whose study is taken as it was planned.
         out: The folder for the tables, the figures and the report.
         jobs: How many runs to play at once; by default, one on each core.
         scheduler: Play on the Dask cluster at this address, such as tcp://127.0.0.1:8786.
@@ -62,6 +64,7 @@ def experiment(
         vary: Add a setting to the grid, as in alpha=0.1,0.2. One that the study offers, such as
             rating_rule in ace-paper, needs no values. It can be repeated.
     """
+    import_modules(imports)
     pairs = (each.partition("=") for each in vary)
     varied = {
         name.replace("-", "_"): values.split(",") if values else [] for name, _, values in pairs

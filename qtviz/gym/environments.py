@@ -7,6 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 from qtviz.gym.scenario import GIVEN_MARK, Scenario, is_given, title_of
 from qtviz.runs.errors import SettingError, describe
@@ -17,6 +18,7 @@ STEP_LIMIT = 10_000
 """An episode is truncated after this many steps if its environment sets no limit."""
 
 _given: dict[str, Env | Callable[..., Env]] = {}
+_adopted: dict[str, EnvSpec] = {}
 _IMPORT_PATH = re.compile(r"([A-Za-z_][\w.]+):[A-Za-z_][\w./-]*")
 
 
@@ -84,18 +86,28 @@ def _maker(scenario: Scenario, options: dict[str, Any]) -> Callable[..., Any]:
         if options:
             raise SettingError("Options need a function that makes the environment from them.")
         return lambda: given
-    module, _, name = scenario.env.rpartition(":")
+    spec = _adopted.get(scenario.env) or registered_spec(scenario.env)
+    return lambda **given: gymnasium.make(spec, **{"disable_env_checker": True, **given})
+
+
+def adopt(env_id: str, spec: EnvSpec) -> None:
+    """In a study's worker, take over what the user registered in the process that planned it."""
+    _adopted[env_id] = spec
+
+
+def registered_spec(env_id: str) -> EnvSpec:
+    """Gymnasium's entry for an id, with or without its version."""
+    module, _, name = env_id.rpartition(":")
     if module and module not in sys.modules:
-        raise _needs_import(f"The environment {scenario.env}", module)
+        raise _needs_import(f"The environment {env_id}", module)
     versions = [id_ for id_ in gymnasium.registry if id_.rpartition("-v")[0] == name]
     try:
-        spec = gymnasium.spec(name if name in gymnasium.registry else [name, *versions][-1])
+        return gymnasium.spec(name if name in gymnasium.registry else [name, *versions][-1])
     except gymnasium.error.Error as error:
         raise SettingError(
             f"{name} is not a shipped scenario, a .toml file or a registered environment. {error} "
             "If a module registers it, import that first, as with --import MODULE."
         ) from None
-    return lambda **given: gymnasium.make(spec, **{"disable_env_checker": True, **given})
 
 
 def _modules_named(value: object) -> Iterator[str]:

@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import field_validator, model_validator
 
@@ -26,6 +26,8 @@ _environment_setting = partial(setting, group="Environment")
 
 class GymSettings(LearnerSettings):
     """The environment, and how the agent learns. What is left unset comes from the scenario."""
+
+    REFINED: ClassVar[Mapping[str, Any]] = {"retrieve_once": True}
 
     preset: Annotated[
         Literal["paper", "refined"],

@@ -2,18 +2,20 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from qtviz.agents import schema as learner
 from qtviz.agents.qtable import weights_at
 from qtviz.agents.study import PluggedSpec, StudyPlugins
 from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
+from qtviz.gym import environments
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.features import DECOY
 from qtviz.gym.game import GYM, advised, begin
@@ -58,6 +60,15 @@ _CURVES = {
 }
 
 
+@dataclass(frozen=True)
+class _Registration:
+    """How the planning process makes the environment. Workers get it, and no file does."""
+
+    env: str = field(default="", compare=False)
+    spec: Any = field(default=None, compare=False)
+    process: int = field(default_factory=os.getpid, compare=False)
+
+
 class GymSpec(PluggedSpec):
     GAME, MEASURES, CURVES = GYM, _MEASURES, _CURVES
     X_LABEL = "Episode"
@@ -68,6 +79,7 @@ class GymSpec(PluggedSpec):
     use: tuple[str, ...] = ()
     """What the run takes from the analysis of a training run's cases."""
     training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 15_000
+    registration: Annotated[InstanceOf[_Registration] | None, Field(exclude=True)] = None
 
     @classmethod
     def parse_settings(cls, values: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -79,7 +91,10 @@ class GymSpec(PluggedSpec):
         if options := _take_table(values, "options."):
             values["options"] = options
         analysis = AnalysisSettings.of(**_take_table(values, ANALYSIS))
-        return {"settings": GymSettings.of(**values), "analysis": analysis}
+        settings = GymSettings.of(**values)
+        env = load_scenario(settings).env
+        registration = _Registration(env, environments.registered_spec(env))
+        return {"settings": settings, "analysis": analysis, "registration": registration}
 
     @classmethod
     def refinements(cls) -> dict[str, Any]:
@@ -87,6 +102,8 @@ class GymSpec(PluggedSpec):
 
     def play(self, seed: int, context: RunContext) -> GymRun:
         settings, plugins = self.settings.changed(seed=seed), self.plugins.at_hand()
+        if (planned := self.registration) and planned.process != os.getpid():
+            environments.adopt(planned.env, planned.spec)
         if not self.use:
             return context.play(begin(settings, plugins=plugins))
         training = GymSettings.of(

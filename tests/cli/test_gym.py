@@ -1,6 +1,7 @@
 """`qtviz gym`, and its runs in `resume`, `analyze` and `experiment`."""
 
 import sys
+from pathlib import Path
 
 import gymnasium
 import pytest
@@ -132,3 +133,18 @@ def test_a_study_plays_the_runs_that_the_api_plays(qtviz, tmp_path):
     assert means["None", "lost"] == pytest.approx(steps.mean() - 2)
     assert (means["True", "true_weight"], means["True", "recognised"]) == (1, 1)
     assert 0.5 < means["Learned", "true_weight"] <= 1
+
+
+def test_a_studys_workers_play_an_environment_that_the_user_registered(qtviz, forget_module):
+    Path("own.toml").write_text("""
+        kind = "gym"
+        seeds = [7, 8]
+        measures = ["return"]
+        conditions.Own = { env = "corridors:Corridor-v0", agent = "sarsa", games = 30 }
+    """)
+    arguments = "experiment", "own.toml", "--out", "out", "--jobs", 2
+    assert "--import corridors" in qtviz.refusal(*arguments)
+    assert "corridors" not in sys.modules
+    (row,) = qtviz.json(*arguments, "--import", "corridors")["results"]
+    runs = [play_gym("Corridor-v0", agent="sarsa", episodes=30, seed=seed) for seed in (7, 8)]
+    assert row["mean"] == pytest.approx(sum(run.games["return"].mean() for run in runs) / 2)

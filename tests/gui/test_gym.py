@@ -300,6 +300,24 @@ def test_an_opened_scenario_is_offered_and_made_off_the_gui_thread(user, tmp_pat
     assert threading.main_thread() not in threads
 
 
+def test_the_form_follows_the_defaults_of_the_environment_and_of_the_preset(user):
+    def answer(dialog):
+        editors = dialog.form.editors
+        dialog.env.setCurrentText("corners")
+        editors["gamma"].write(0.7)
+        editors["alpha"].write(0.5)
+        dialog.env.setCurrentText("Taxi-v4")
+        editors["preset"].write("paper")
+        chosen.append(dialog.form.settings())
+        dialog.reject()
+
+    chosen = []
+    user.add(learned(Corridor), "gym")
+    user.answering(answer)
+    user.press("Ctrl+Shift+R")
+    assert [(one.alpha, one.gamma, one.retrieve_once) for one in chosen] == [(0.2, 0.7, False)]
+
+
 def test_a_run_that_names_a_module_is_viewed_but_causes_no_import(user, tmp_path, monkeypatch):
     (tmp_path / "unasked.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)

@@ -13,7 +13,7 @@ from qtviz.gui.widgets.form import Editor, SettingsForm
 from qtviz.gui.widgets.text import label
 from qtviz.gui.workspaces.run_dialog import StartDialog, usual_settings
 from qtviz.gym.scenario import read_scenario, scenario_path
-from qtviz.gym.settings import GymSettings
+from qtviz.gym.settings import FOR_ONE_CONTEXT, GymSettings
 from qtviz.runs.formatting import counted
 
 _FROM_SCENARIO = ("window", "par", "switch_every", "feature_noise", "decoys", "options", "bins")
@@ -31,6 +31,10 @@ def _description(env: str) -> str:
     return f"{scenario.description[:_MAX_DESCRIPTION]} {facts}".strip()
 
 
+def _defaults_for(env: str) -> GymSettings:
+    return GymSettings.of(env=env) if env else GymSettings()
+
+
 class GymRunDialog(StartDialog):
     def __init__(self, parent: QWidget, app: AppModel, scenario: Path | None = None) -> None:
         settings = usual_settings(app, "gym")
@@ -39,6 +43,7 @@ class GymRunDialog(StartDialog):
         self.about.setMinimumHeight(3 * self.about.fontMetrics().lineSpacing())
         form = SettingsForm(settings, editors={"env": self._editor}, extras={"": self.about})
         super().__init__(parent, app, "gym", "Set up a Gymnasium run", form)
+        self._defaults = _defaults_for(settings.env)
         self._reading = LatestJobQueue(app.jobs, "")
         self.finished.connect(lambda: self._reading.abandon())
         self.env.currentTextChanged.connect(self._env_changed)
@@ -60,6 +65,11 @@ class GymRunDialog(StartDialog):
     def _env_changed(self) -> None:
         for name in _FROM_SCENARIO:
             self.form.editors[name].write(GymSettings.model_fields[name].default)
+        # A scenario and a plain environment have other defaults. Values that were chosen stay.
+        before, self._defaults = self._defaults, _defaults_for(self.env.currentText().strip())
+        for name in FOR_ONE_CONTEXT:
+            if (editor := self.form.editors[name]).read() == getattr(before, name):
+                editor.write(getattr(self._defaults, name))
         self.complain("")
         self._describe()
 
