@@ -123,8 +123,10 @@ class Agent:
         if not self._has_room():
             slots, kept = self.learner.cases.slots[: counters["cases"]], counters["case_cells"]
             spare = kept // 2 + 4 * counters["listed"] + 2 * self._headroom + _SPARE_CELLS
-            starts, pool = self._packed(slots, spare)
-            slots["pool_start"] = starts[:-1]
+            # Packing in place, from the front, is much faster than filling fresh memory.
+            pool = q.pool if len(q.pool) >= kept + spare // 2 else np.empty(kept + spare, CELL)
+            order = np.argsort(slots["pool_start"])
+            slots["pool_start"][order] = self._pack(slots[order], pool)[:-1]
             counters["pool_shift"] += counters["pool_used"] - kept
             counters["pool_used"] = kept
             self.learner = self.learner._replace(q=q._replace(pool=typed(CellRow, pool)))
@@ -157,15 +159,14 @@ class Agent:
         rows["weights" if table in ("weights", "tunings") else "features"] = vectors[: len(heads)]
         return rows
 
-    def _packed(self, slots: Rows, spare: int = 0) -> tuple[Ints, Rows]:
-        """Where each of these cases starts, and their cells end to end, copied as bytes."""
+    def _pack(self, slots: Rows, cells: Rows) -> Ints:
+        """Copy these cases' cells end to end into `cells`, and return where each case starts."""
         starts = np.append(0, np.cumsum(slots["cell_count"], dtype=np.int64))
-        cells = np.empty(starts[-1] + spare, CELL)
         old, new = self.learner.q.pool.view(np.uint8).data, cells.view(np.uint8).data
         places = np.column_stack([slots["pool_start"], starts[:-1], slots["cell_count"]])
         for source, target, size in (places * CELL.itemsize).tolist():
             new[target : target + size] = old[source : source + size]
-        return starts, cells
+        return starts
 
     def _relearn(self, progress: Progress) -> Floats:
         from qtviz.qcases.analysis import learned_weights
@@ -181,7 +182,8 @@ class Agent:
     def _case_base(self) -> CaseBase:
         cases = self.learner.cases
         order = np.argsort(cases.ids[: self._counters["cases"]])
-        starts, cells = self._packed(cases.slots[order])
+        cells = np.empty(self._counters["case_cells"], CELL)
+        starts = self._pack(cases.slots[order], cells)
         columns = (cells[name].copy() for name in ("cell", "value", "visits"))
         return replace(
             self._empty,

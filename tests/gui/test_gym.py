@@ -307,7 +307,7 @@ def test_the_form_follows_the_defaults_of_the_environment_and_of_the_preset(user
         editors["gamma"].write(0.7)
         editors["alpha"].write(0.5)
         dialog.env.setCurrentText("Taxi-v4")
-        editors["preset"].write("paper")
+        user.choose(editors["preset"].widget, "paper")
         chosen.append(dialog.form.settings())
         dialog.reject()
 

@@ -114,3 +114,12 @@ def test_an_environment_that_does_not_repeat_is_not_continued():
         assert runner.run.steps == cursor
     with pytest.raises(EnvironmentFailure, match="does not repeat itself"):
         play("FrozenLake-v1", options={"map_name": None})
+
+
+def test_cases_survive_the_packing_of_a_long_runs_pool():
+    whole = play("corners", episodes=9000, case_limit=300)
+    run = start("corners", episodes=9000, case_limit=300).run
+    while run.steps < whole.steps:  # A restored learner reads its cases from the record.
+        run = play_to(Runner(GYM, run), run.steps + 4000)
+    assert len(whole.record["removals"]) > 1000
+    assert_same_run(run, whole)
