@@ -71,6 +71,7 @@ def starting_cases(
         features=empty.features,
         feature_values=cases.feature_values[:, order],
         opponents=tuple(dict.fromkeys(cases.opponents + empty.opponents)),
+        opponent_name=empty.opponent_name,
         grid=empty.grid,
     )
 

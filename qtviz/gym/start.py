@@ -124,6 +124,7 @@ def _describe(scenario: Scenario, envs: list[Env], pulse: Pulse) -> Description:
         features=features,
         feature_values=np.empty((0, len(features))),
         opponents=tuple(scenario.contexts),
+        opponent_name="context",
     )
     plans = [plan for each in envs if (plan := plan_of(each))]
     exact = not is_given(scenario.env) and all(map(exact_transitions, envs))

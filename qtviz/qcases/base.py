@@ -66,6 +66,8 @@ class CaseBase:
     """Only if a user has named them. Each state's label then lists its values: `(2, 3, red)`."""
     own_similarity: OwnSimilarity | None = None
     """What a user's own function or matrix says of each pair of these tables."""
+    opponent_name: str = "opponent"
+    """What the game calls an opponent, such as "context"."""
 
     @classmethod
     def of(

@@ -109,7 +109,7 @@ def by_cluster(labels: Ints) -> Grouping:
 
 def grouping_names(base: CaseBase) -> list[str]:
     """All that these cases can be grouped by. A feature hides anything else of its name."""
-    known = [OPPONENT] * bool((base.origins["opponent"] != UNKNOWN).any())
+    known = [base.opponent_name] * bool((base.origins["opponent"] != UNKNOWN).any())
     known += [RUN] * (1 < len(np.unique(base.origins["run"])) < len(base))
     features = [feature.name for feature in base.features]
     hidden = {name.casefold() for name in features}
@@ -129,9 +129,11 @@ def group_by(base: CaseBase, name: str, clusters: Ints | None = None, bins: int 
         return by_cluster(np.zeros(len(base), np.int64) if clusters is None else clusters)
     if name.casefold() == RUN:
         return replace(by_cluster(runs_of(base)), name=RUN, clusters=False)
-    if name.casefold() == OPPONENT and OPPONENT in grouping_names(base):
+    if name.casefold() in (OPPONENT, base.opponent_name) and base.opponent_name in grouping_names(
+        base
+    ):
         codes = base.origins["opponent"]
-        feature = Feature(OPPONENT, levels=base.opponents)
+        feature = Feature(base.opponent_name, levels=base.opponents)
         return by_feature(feature, np.where(codes == UNKNOWN, np.nan, codes))
     raise SettingError(
         f"The cases cannot be grouped by {name!r:.60}; try {', '.join(grouping_names(base))}."

@@ -60,6 +60,7 @@ def case_labels(base: CaseBase) -> dict[str, Any]:
         "grid": list(base.grid),
         "counted": base.tables.visits is not None,
         **({"axes": [[name, list(levels)] for name, levels in base.axes]} if base.axes else {}),
+        **({"opponent_name": base.opponent_name} if base.opponent_name != "opponent" else {}),
     }
 
 
@@ -140,6 +141,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
         feature_values=cases["features"].copy(),
         origins=cases[list(ORIGIN.names or ())].astype(ORIGIN),
         opponents=tuple(labels["opponents"]),
+        opponent_name=labels.get("opponent_name", "opponent"),
         grid=tuple(labels["grid"]),
         axes=tuple(StateAxis(name, tuple(levels)) for name, levels in labels.get("axes", ())),
         own_similarity=_own_similarity(run, ids),

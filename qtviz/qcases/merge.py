@@ -60,6 +60,7 @@ def merge_bases(first: CaseBase, second: CaseBase) -> CaseBase:
         feature_values=np.concatenate([_values(base, features) for base in (first, second)]),
         origins=np.concatenate([first.origins, origins]),
         opponents=opponents,
+        opponent_name=(first if first.opponents else second).opponent_name,
         grid=next((b.grid for b in (first, second) if b.grid and b.states == states), ()),
         axes=next((b.axes for b in (first, second) if b.axes and b.states == states), ()),
     )

@@ -58,9 +58,10 @@ def attributes(base: CaseBase, ancestry: Ancestry) -> list[Attribute]:
     found = []
 
     def add_origin(name: str, first: int = 0, levels: Sequence[str] = ()) -> None:
+        title = base.opponent_name if name == "opponent" else name
         if (known := base.origins[name] != UNKNOWN).any():
             values = np.where(known, base.origins[name] + first, np.nan)
-            found.append(Attribute(name.capitalize(), values, levels))
+            found.append(Attribute(title.capitalize(), values, levels))
 
     add_origin("opponent", levels=base.opponents)
     add_origin("game", first=1)

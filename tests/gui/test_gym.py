@@ -383,7 +383,7 @@ def test_a_context_has_the_same_colour_in_the_case_base_before_all_have_cases(us
     bands = {band.name: band.colour for band in user.add(run, "gym").returns.curves.stretches}
     user.press("Ctrl+2")
     clustering = user.workspace.explorer.clustering
-    grouping = group_by(clustering.base, "opponent")
+    grouping = group_by(clustering.base, "context")
     assert grouping.labels == ("west", "east")
     assert group_colours(clustering, grouping)[:2] == [bands["west"], bands["east"]]
 

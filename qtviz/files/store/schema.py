@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -95,6 +95,7 @@ class CaseLabels(_Body):
     actions: list[str]
     features: list[tuple[str, str, Annotated[StrictFloat, Field(ge=0)], list[str]]]
     opponents: list[str]
+    opponent_name: Literal["opponent", "context"] = "opponent"
     grid: list[Annotated[StrictInt, Field(gt=0)]]
     counted: StrictBool
     axes: list[tuple[str, list[str]]] = []

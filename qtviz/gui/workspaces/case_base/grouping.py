@@ -7,16 +7,15 @@ from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.explorer import Explorer
-from qtviz.qcases.groups import OPPONENT, Grouping, grouping_names
+from qtviz.qcases.groups import Grouping, grouping_names
 from qtviz.session.prepared_analysis import ClusteredCases
 
 
 def group_colours(clustering: ClusteredCases, grouping: Grouping | None = None) -> list[str]:
     """Each group's colour in every view, and last the colour of cases that are in none."""
     grouping = clustering.grouping if grouping is None else grouping
-    if grouping.name == OPPONENT and set(grouping.labels) <= set(
-        known := clustering.base.opponents
-    ):
+    known = clustering.base.opponents
+    if grouping.name == clustering.base.opponent_name and set(grouping.labels) <= set(known):
         return [*(theme().group(known.index(label)) for label in grouping.labels), theme().border]
     if not grouping.clusters:
         return grouping_colours(grouping)

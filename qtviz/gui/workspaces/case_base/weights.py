@@ -116,7 +116,8 @@ def _against_opponents(clustering: ClusteredCases) -> str:
     index = opponent_agreement(clustering.base, clustering.cut.labels)
     if index is None:
         return ""
-    return f"Clusters against opponents: adjusted Rand index {index:.2f} (0 is chance, 1 a match)."
+    compared = f"Clusters against {clustering.base.opponent_name}s"
+    return f"{compared}: adjusted Rand index {index:.2f} (0 is chance, 1 a match)."
 
 
 def _detail(clustering: ClusteredCases, effects: Effects, feature: int) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import table_at
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.axes import percent_tick, rounded_outwards
@@ -58,7 +59,7 @@ class WorldPanel(Panel):
         run, world, grid = moment.run, moment.world, moment.grid
         table, limits = self._table(moment)
         part, plan = self._slice(moment, table), world.plan
-        movable = can_move_tiles(run)
+        movable = can_move_tiles(run) and not plugin_names(run)  # whose code the window lacks
         selected = self.model.app.selection.within(self.workspace.source_id).state
         marks = [MarkedStates("", theme().retrieval, np.arange(len(grid.points)) == selected)]
         invitation = _invitation(plan) if plan and movable else ""

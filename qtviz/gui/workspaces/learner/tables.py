@@ -152,7 +152,7 @@ class RetrievalPanel(Panel):
         at = run.record.previous_event(cursor + 1, {self._event}, _LOOK_BACK)
         if not at or (review := explain_step(run, at - 1)[2]) is None:
             self.text.hide()
-            when = "CBRetaliate looks for one when it is outscored over a window"
+            when = "CBRetaliate looks for one when it loses a window"
             if plugin_names(run).keys() & {"rule", "learner"}:
                 when = "In this run, your own code decides when"
             self.heatmap.show_message(
