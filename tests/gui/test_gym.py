@@ -111,7 +111,8 @@ def test_scales_stay_still_as_the_cursor_moves(user):
     for cursor in np.linspace(0, sides().steps, 6):
         seek(user, cursor)
         extent = str(workspace.returns.curves.view.viewRange())
-        scales.add((workspace.world.map.scale, workspace.table.heatmap.shown.scale, extent))
+        world, table = workspace.world.map, workspace.table.heatmap.shown
+        scales.add((world.scale, table.scale, extent, centre(user, 0, 0).toTuple()))
     assert len(scales) == 1
 
 

@@ -154,7 +154,9 @@ def _extremes(values: NDArray[Any], most: int) -> NDArray[np.intp]:
 def _draw_points(painter: QPainter, series: Series, points: QPolygonF) -> None:
     if series.shape == "specks":
         few = points.size() <= _MAX_SYMBOLS
-        painter.setPen(theme().pen(faded(series.colour, 0.8 if few else 0.55), 3 if few else 2.3))
+        pen = theme().pen(faded(series.colour, 0.8 if few else 0.55), 4 if few else 2.3)
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap if few else Qt.PenCapStyle.SquareCap)
+        painter.setPen(pen)
         painter.drawPoints(points)
         return
     if series.shape not in LINE_STYLES or points.size() == 1:

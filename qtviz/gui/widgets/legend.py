@@ -94,6 +94,8 @@ class Heading(NamedTuple):
     keys: Sequence[LegendEntry] = ()
     ending: str = ""
     """The end of the title, if that must stay when the rest is shortened."""
+    keys_below: bool = False
+    """For a title that keeps changing, so that the picture under it stays in place."""
 
     def height(self, width: float) -> float:
         placed = self._placed(width)
@@ -124,7 +126,7 @@ class Heading(NamedTuple):
         keys = [key._replace(text=names.fitted(key.text, small, room)) for key in self.keys]
         widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in keys]
         taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(one_line(self.title)) + 12
-        beside = taken + sum(widths) <= width
+        beside = taken + sum(widths) <= width and not self.keys_below
         x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
         placed: list[tuple[LegendEntry, float, int]] = []
         for key, each in zip(keys, widths, strict=True):

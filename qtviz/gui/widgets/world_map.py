@@ -68,7 +68,7 @@ class WorldMap(PolicyMaps):
         agent = LegendEntry("taxi" if scene.errand else "agent", TRAIL, "circle")
         unvisited = LegendEntry(self.unvisited, theme().raised)
         entries = [*keys, agent, *(entry for shown, entry in optional if shown), unvisited]
-        self.heading = Heading(title, entries)
+        self.heading = Heading(title, entries, keys_below=True)
         self.setAccessibleDescription(title)
         self.update()
 
