@@ -12,6 +12,7 @@ from qtviz.domination.maps import LOCATIONS, SPAWN, WALL, parse_map, read_map
 from qtviz.domination.routes import follow, route_to
 from qtviz.domination.schema import DominationRun
 from qtviz.runs.errors import FileError, SettingError
+from qtviz.runs.rows import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,31 +27,31 @@ class Arena:
     routes: tuple[str, ...]
     walls: NDArray[np.bool_]
     """Shape (height, width)."""
-    location_cells: NDArray[np.int64]
-    spawn_cells: NDArray[np.int64]
-    next_cell: NDArray[np.int64]
+    location_cells: Ints
+    spawn_cells: Ints
+    next_cell: Ints
     """Shape (locations, cells): the next cell on the shortest path to a location."""
-    path_lengths: NDArray[np.float64]
+    path_lengths: Floats
     """Shape (locations, cells): the length of that path."""
 
     @cached_property
-    def centres(self) -> NDArray[np.float64]:
+    def centres(self) -> Floats:
         """Shape (cells, 2): x and y."""
         y, x = np.indices(self.walls.shape).reshape(2, -1)
         return np.column_stack([x, y]).astype(np.float64) + 0.5
 
     @property
-    def locations(self) -> NDArray[np.float64]:
+    def locations(self) -> Floats:
         """Shape (locations, 2): x and y."""
         return self.centres[self.location_cells]
 
     @property
-    def spawns(self) -> NDArray[np.float64]:
+    def spawns(self) -> Floats:
         """Shape (spawn points, 2): x and y."""
         return self.centres[self.spawn_cells]
 
     @cached_property
-    def distances(self) -> NDArray[np.float64]:
+    def distances(self) -> Floats:
         """Shape (cells, locations), in a straight line."""
         return np.asarray(np.sqrt(((self.centres[:, None] - self.locations) ** 2).sum(axis=2)))
 

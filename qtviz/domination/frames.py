@@ -12,6 +12,7 @@ from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name
+from qtviz.runs.rows import Floats, Ints
 
 # How far bots are drawn from the middle of their cell, so that those who share one all show.
 _OFFSET_IN_THE_OPEN, _OFFSET_BY_A_WALL = 0.95, 0.3
@@ -21,14 +22,14 @@ _OFFSET_IN_THE_OPEN, _OFFSET_BY_A_WALL = 0.95, 0.3
 class Frame:
     """One instant. Arrays over bots begin with the axes (side, bot); the agent is side 0."""
 
-    positions: NDArray[np.float64]
+    positions: Floats
     """Shape (2, bots, 2): x and y, never inside a wall. Dead bots stay where they died."""
-    health: NDArray[np.float64]
+    health: Floats
     """Shape (2, bots): 0 to 1."""
     alive: NDArray[np.bool_]
-    targets: NDArray[np.int64]
+    targets: Ints
     """Shape (2, bots): the bot of the other side that each is shooting at, or −1."""
-    owners: NDArray[np.int64]
+    owners: Ints
     """Shape (locations,): UNOWNED, FRIENDLY (the agent) or ENEMY."""
     scores: tuple[int, int]
 
@@ -37,24 +38,23 @@ class Frame:
 class Frames:
     """A decision and the four seconds after it. Arrays over ticks begin with the state before."""
 
-    step: int
     game: int
     decision: int
     """Counted from 0 within the game, as `game` is within the run."""
     teams: tuple[str, str]
-    orders: NDArray[np.int64]
+    orders: Ints
     """Shape (2, bots): the location that each bot was sent to, from 0."""
     last: bool
     """Whether the game ended with this step."""
-    cells: NDArray[np.int64]
+    cells: Ints
     """Shape (ticks + 1, 2, bots), as are `health` and `targets`."""
-    health: NDArray[np.float64]
-    targets: NDArray[np.int64]
-    owners: NDArray[np.int64]
+    health: Floats
+    targets: Ints
+    owners: Ints
     """Shape (ticks + 1, locations)."""
-    scores: NDArray[np.int64]
+    scores: Ints
     """Shape (ticks + 1, 2)."""
-    tracks: tuple[NDArray[np.float64], ...]
+    tracks: tuple[Floats, ...]
     """For each bot, the agent's first: rows of (tick, x, y), cell by cell; a respawn is a jump."""
 
     def at(self, share: float = 1.0) -> Frame:
@@ -99,7 +99,6 @@ def frames_of(run: DominationRun, step: int) -> Frames:
     angles = 2 * np.pi * (np.arange(len(bots)) + 0.5) / len(bots)
     by_side = (TICKS + 1, 2, -1)
     return Frames(
-        step=step,
         game=int(row["game"]),
         decision=int(row["decision"]),
         teams=(agent_name(run), team_name(int(row["opponent"]))),
@@ -128,7 +127,7 @@ def way_to(arena: Arena, cell: int, location: int, until: int = NONE) -> list[in
 
 def _track(
     arena: Arena, cells: list[int], alive: NDArray[np.bool_], location: int, angle: float
-) -> NDArray[np.float64]:
+) -> Floats:
     times, path = [0.0], cells[:1]
     for tick in range(TICKS):
         here, there = cells[tick : tick + 2]

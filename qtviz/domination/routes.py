@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.domination.maps import WALL
+from qtviz.runs.rows import Floats, Ints
 
 MOVES = {
     "7": (-1, -1), "8": (0, -1), "9": (1, -1),
@@ -56,9 +57,7 @@ def _exits(rows: Sequence[str], x: int, y: int) -> Iterator[tuple[str, int, int]
             yield way, dx, dy
 
 
-def follow(
-    route: str, walls: NDArray[np.bool_]
-) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
+def follow(route: str, walls: NDArray[np.bool_]) -> tuple[Ints, Floats, Ints]:
     """For each cell: the next one, the length of the whole walk, and the cell where it ends."""
     if len(route) != walls.size or not set(route) <= {*MOVES, STAY}:
         raise ValueError("a route does not fit the map")

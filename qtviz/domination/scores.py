@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.teams import team_name
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.table import Rows
 
 
@@ -16,17 +17,17 @@ class GameResults:
 
     opponents: NDArray[np.str_]
     """Who played the game's last decision."""
-    scores: NDArray[np.int64]
+    scores: Ints
     """Shape (games, 2): the agent's and the opponent's."""
-    decisions: NDArray[np.int64]
-    ends: NDArray[np.int64]
+    decisions: Ints
+    ends: Ints
     """The cursor at each game's end."""
 
     def __len__(self) -> int:
         return len(self.ends)
 
     @property
-    def shares(self) -> NDArray[np.float64]:
+    def shares(self) -> Floats:
         """The agent's share of each game's points; a half where nobody scored."""
         total = self.scores.sum(axis=1)
         return np.where(total > 0, self.scores[:, 0] / np.maximum(total, 1), 0.5)
@@ -36,10 +37,9 @@ class GameResults:
 class ScoreCurve:
     """One game, from 0–0 on."""
 
-    game: int
-    cursors: NDArray[np.int64]
+    cursors: Ints
     """Shape (decisions + 1,)."""
-    scores: NDArray[np.int64]
+    scores: Ints
     """Shape (decisions + 1, 2): the agent's and the opponent's at each cursor."""
     events: Rows
     """The game's rows of the `events` table. An event shows at cursor `step + 1`."""
@@ -47,9 +47,8 @@ class ScoreCurve:
     """The cursor at which each opponent took over, and its name."""
 
 
-def game_results(run: DominationRun, cursor: int | None = None) -> GameResults:
-    """The games that were over when `cursor` steps had been played; by default, all."""
-    games = run.record["games"].between(0, run.steps if cursor is None else cursor)
+def game_results(run: DominationRun) -> GameResults:
+    games = run.record["games"].read()
     codes, which = np.unique(games["opponent"], return_inverse=True)
     return GameResults(
         opponents=np.array([team_name(code) for code in codes.tolist()], np.str_)[which],
@@ -65,7 +64,6 @@ def score_curve(run: DominationRun, game: int) -> ScoreCurve:
     steps = run.record["steps"].read(span.start, span.stop)
     changes = np.flatnonzero(np.diff(steps["opponent"], prepend=np.iinfo(np.int32).max)).tolist()
     return ScoreCurve(
-        game=game,
         cursors=np.arange(span.start, span.stop + 1),
         scores=np.vstack([[0, 0], steps["held"] // TICKS_PER_POINT]),
         events=run.record["events"].between(span.start, span.stop),

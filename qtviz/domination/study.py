@@ -24,6 +24,7 @@ from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
 from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
+from qtviz.runs.rows import Ints
 from qtviz.runs.sharing import shared
 from qtviz.runs.study import MAX_GAMES, MAX_SEED, Prerequisite, RunContext
 
@@ -175,7 +176,7 @@ def _train_and_analyse(
     return analyze(case_base(run), analysis, context.progress)
 
 
-def recoveries(run: DominationRun) -> NDArray[np.int64]:
+def recoveries(run: DominationRun) -> Ints:
     """For each change of opponent, the decisions until a window that lies wholly after it is won.
 
     A turn with no such window counts all its decisions. One shorter than a window is left out.

@@ -16,7 +16,6 @@ from qtviz.domination.teams import team_name
 class Why:
     """A step from one side's view: choose, play four seconds, update, then store or retrieve."""
 
-    step: int
     team: str
     mode: Mode
     state: int
@@ -38,7 +37,6 @@ def why(run: DominationRun, step: int, side: int = AGENT) -> Why:
     state, next_state = (seen if side == AGENT else spaces.mirrored[seen]).tolist()
     choice, update, review = explain_step(learner_run(run, side), step)
     return Why(
-        step=step,
         team=agent_name(run) if side == AGENT else team_name(int(row["opponent"])),
         mode=Mode(row["modes"][side]),
         state=state,

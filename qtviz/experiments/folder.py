@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from qtviz.experiments.figures import figures_of
 from qtviz.experiments.plan import Plan, RunKey
 from qtviz.files.store.writer import locked
 from qtviz.runs.errors import FileError, QtvizError
@@ -65,9 +64,9 @@ def list_studies(root: Path) -> list[StudyFolder]:
     studies = []
     with file_errors(root):
         for path in root.glob(f"*/{PLAN}"):
-            folder, changed = path.parent, path.stat().st_mtime
-            reported = (folder / REPORT).exists()
-            studies.append(StudyFolder(folder, _count_runs(folder), changed, reported))
+            folder, changed, plan = path.parent, path.stat().st_mtime, _stored_plan(path.parent)
+            runs = sum(_run_file(folder, key).exists() for key in plan.run_keys()) if plan else 0
+            studies.append(StudyFolder(folder, runs, changed, (folder / REPORT).exists()))
     return sorted(studies, key=lambda each: -each.changed)
 
 
@@ -120,11 +119,6 @@ def _stored_plan(folder: Path) -> Plan | None:
         return None
 
 
-def _count_runs(folder: Path) -> int:
-    plan = _stored_plan(folder)
-    return sum(_run_file(folder, key).exists() for key in plan.run_keys()) if plan else 0
-
-
 @contextmanager
 def claim_folder(folder: Path, plan: Plan, *, force: bool = False) -> Iterator[None]:
     """Lock the folder and store the plan in it, or raise `FileError`. Its finished runs stay.
@@ -171,7 +165,7 @@ def _clear_for(folder: Path, plan: Plan, *, force: bool) -> None:
 
 def _result_files(folder: Path, plan: Plan) -> list[Path]:
     """Every file that a plan can write, except for the plan itself."""
-    figures = (figure for part in range(len(plan.parts)) for figure in figures_of(plan, part))
+    figures = (figure for part in range(len(plan.parts)) for figure in plan.figures(part))
     return [
         *(folder / name for name in _signatures(plan)),
         *(folder / FIGURES / (each.stem + kind) for each in figures for kind in (".png", ".svg")),

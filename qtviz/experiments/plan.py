@@ -114,6 +114,15 @@ class RunKey(NamedTuple):
     seed: int
 
 
+class Figure(NamedTuple):
+    """The curves of one group or, with no group, every cell's mean on a measure."""
+
+    stem: str
+    part: int
+    name: str
+    group: str | None
+
+
 class Plan(Settings):
     name: str
     title: str
@@ -139,6 +148,18 @@ class Plan(Settings):
     def cell(self, key: RunKey) -> Cell:
         return self.parts[key.part].cells[key.cell]
 
+    def figures(self, index: int) -> list[Figure]:
+        """Those of one part: its first measure, and each curve at each point of its grid."""
+        part, stem = self.parts[index], f"part{index + 1}"
+        return [
+            Figure(f"{stem}-{part.measures[0]}-means", index, part.measures[0], None),
+            *(
+                Figure(f"{stem}-{name}-group{number}", index, name, group)
+                for name in part.spec_class.CURVES
+                for number, group in enumerate(part.groups, 1)
+            ),
+        ]
+
     def obstacle(self, finished: Collection[RunKey]) -> str:
         """Why the other runs cannot be played to join these; empty if they can."""
         missing = {key[:2]: self.cell(key).spec for key in self.run_keys() if key not in finished}
@@ -152,16 +173,10 @@ class Plan(Settings):
     @property
     def digest(self) -> str:
         """The same for two plans of the same runs, whatever their title and question."""
-        parts = [
-            (
-                part.model_dump(exclude={"cells": {"__all__": {"spec"}}}),
-                [
-                    (cell.spec.kind, dict(sorted(cell.spec.identity().items())))
-                    for cell in part.cells
-                ],
-            )
-            for part in self.parts
-        ]
+        parts = []
+        for part in self.parts:
+            specs = [(c.spec.kind, dict(sorted(c.spec.identity().items()))) for c in part.cells]
+            parts.append((part.model_dump(exclude={"cells": {"__all__": {"spec"}}}), specs))
         version = version_entries(self.version, [part.cells[0].spec for part in self.parts])
         work = json.dumps([parts, dict(self.maps), version])
         return hashlib.sha256(work.encode()).hexdigest()[:12]

@@ -32,12 +32,9 @@ def plan_of(study: Study, scope: Scope | None = None) -> Plan:
     with error_context(study.path):
         if unknown := [name for name in scope.parts if name not in names]:
             raise SettingError(f"It has no part called {unknown[0]!r}; it has {names}.")
-        if valueless := [
-            n for n, values in scope.vary.items() if not (values or n in study.options)
-        ]:
-            raise SettingError(
-                f"It offers no values for {valueless[0]}: give some, as in alpha=0,1."
-            )
+        for name, values in scope.vary.items():
+            if not (values or name in study.options):
+                raise SettingError(f"It offers no values for {name}: give some, as in alpha=0,1.")
         parts = []
         for design in study.designs:
             if design.name in (scope.parts or names):
@@ -66,10 +63,9 @@ def _part(design: Design, scope: Scope, folder: Path) -> Part:
         raise SettingError(f"Conditions × grid make {cells:,}, and the limit is {MAX_CELLS}.")
     measures = spec_class(design.kind).MEASURES if design.measures is None else design.measures
     listed = list(_cells(design, conditions, grid, size_settings, folder))
-    if unplayed := [name for name in conditions if all(cell.condition != name for cell in listed)]:
-        raise SettingError(
-            f"{unplayed[0]} sets a setting of the grid to a value that the grid lacks."
-        )
+    for name in conditions:
+        if all(cell.condition != name for cell in listed):
+            raise SettingError(f"{name} sets a setting of the grid to a value that the grid lacks.")
     return Part.of(
         name=design.name,
         seeds=_seeds(design, count if scope.seeds is None else scope.seeds, scope.first_seed),
@@ -126,10 +122,8 @@ def _cells(
         for name, own in conditions.items():
             with error_context(name):
                 resolved = spec(design.settings | own | size_settings | point)
-                if (
-                    own.keys() & point
-                    and spec(design.settings | size_settings | point | own) != resolved
-                ):
+                overlaps = own.keys() & point
+                if overlaps and spec(design.settings | size_settings | point | own) != resolved:
                     continue
             words = {key: _in_words(resolved.value_of(key)) for key in point}
             against = baseline if name in design.conditions else design.take_out

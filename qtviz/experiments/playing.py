@@ -1,13 +1,11 @@
 """Plays one run of a study: to measure it, or again to step through it."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 
 from qtviz.experiments.plan import Plan, RunKey
 from qtviz.runs.errors import QtvizError
 from qtviz.runs.outcome import Outcome
 from qtviz.runs.progress import Progress, silent
-from qtviz.runs.run import Run
 from qtviz.runs.study import Replay, RunContext, RunSpec
 from qtviz.session.compiling import COMPILER
 from qtviz.session.document import Document
@@ -15,11 +13,7 @@ from qtviz.session.loop import RunLoop
 
 
 def run_context(progress: Progress = silent) -> RunContext:
-    return RunContext(_play_to_end, progress)
-
-
-def _play_to_end(run: Run[Any], progress: Progress) -> Run[Any]:
-    return RunLoop(Document(), run).finish(progress)
+    return RunContext(lambda run, report: RunLoop(Document(), run).finish(report), progress)
 
 
 def wait_for_kernels(specs: Iterable[RunSpec], progress: Progress = silent) -> None:

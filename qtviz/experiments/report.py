@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
-from qtviz.experiments.figures import Figure, figures_of
 from qtviz.experiments.folder import FIGURES, REPORT
-from qtviz.experiments.plan import Part
+from qtviz.experiments.plan import Figure, Part
 from qtviz.experiments.report_style import STYLE
 from qtviz.experiments.results import MeasureResults, PartResults, StudyResults
 from qtviz.experiments.tables import HEADER, FormattedRow, describe_size, formatted_rows
@@ -54,7 +53,7 @@ def write_report(results: StudyResults, folder: Path) -> Path:
         *_overview(results),
     ]
     for index, result in enumerate(results.parts):
-        page += _section(index, result, figures_of(plan, index), folder)
+        page += _section(index, result, plan.figures(index), folder)
     page += [_text("h2", "Method"), _text("p", _METHOD), "</html>\n"]
     with replacing(folder / REPORT) as draft:
         draft.write_text(valid_in_markup("\n".join(page)), "utf-8")

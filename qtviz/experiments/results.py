@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qtviz.experiments.plan import Part, Plan, RunKey
 from qtviz.runs.estimates import (
     Estimate,
-    Floats,
     estimate,
     estimate_share,
     estimate_share_difference,
     medians,
 )
 from qtviz.runs.outcome import Measure, Outcome
+from qtviz.runs.rows import Floats, Ints
 
 
 class Interval(NamedTuple):
@@ -49,7 +48,7 @@ class Row(NamedTuple):
 
 
 class MeanCurve(NamedTuple):
-    x: NDArray[np.int64]
+    x: Ints
     y: Estimate
 
 

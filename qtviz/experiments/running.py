@@ -1,7 +1,7 @@
 """Plays the runs of a plan that its folder does not have yet."""
 
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -82,17 +82,15 @@ class _TimeEstimate:
 
     def __init__(self, plan: Plan, keys: list[RunKey]) -> None:
         self._effort = {key[:2]: plan.cell(key).spec.effort for key in keys}
-        self._left: dict[tuple[int, int], int] = defaultdict(int)
-        for key in keys:
-            self._left[key.part, key.cell] += 1
+        self._left = Counter(key[:2] for key in keys)
         self._cost: dict[tuple[int, int], float] = {}
         self._counted, self._worked, self._began = 0, 0.0, 0.0
 
     def count(self, key: RunKey, seconds: float) -> None:
         if not self._cost:
             self._began = time.monotonic() - seconds  # compiling and starting up come only once
-        self._left[key.part, key.cell] -= 1
-        self._cost[key.part, key.cell] = seconds
+        self._left[key[:2]] -= 1
+        self._cost[key[:2]] = seconds
         self._counted += 1
         self._worked += seconds
 

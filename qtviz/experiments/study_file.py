@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import BeforeValidator, Field, StrictInt, field_validator
 
 from qtviz.experiments.kinds import spec_class
 from qtviz.experiments.plan import MAX_CONDITIONS, MAX_PARTS
@@ -21,7 +21,19 @@ MAX_BYTES = 1 << 16
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]
 Values = dict[str, Any]
-Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
+
+
+def _flatten(values: Any) -> Any:
+    """TOML reads `analysis.bins = 3` as a table within a table."""
+    if not isinstance(values, dict):
+        return values
+    tables = {name: value for name, value in values.items() if isinstance(value, dict)}
+    inner = {f"{t}.{name}": value for t, own in tables.items() for name, value in own.items()}
+    return {name: value for name, value in values.items() if name not in tables} | inner
+
+
+FlatValues = Annotated[Values, BeforeValidator(_flatten)]
+Grid = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_flatten)]
 
 
 class Design(Settings):
@@ -34,11 +46,11 @@ class Design(Settings):
     measures: list[str] | None = None
     baseline: str | None = None
     take_out: str | None = None
-    settings: Values = Field(default_factory=dict)
+    settings: FlatValues = Field(default_factory=dict)
     grid: Grid = Field(default_factory=dict)
-    conditions: Annotated[dict[Name, Values], Field(min_length=1, max_length=MAX_CONDITIONS)]
+    conditions: Annotated[dict[Name, FlatValues], Field(min_length=1, max_length=MAX_CONDITIONS)]
     options: Grid = Field(default_factory=dict)
-    quick: Values = Field(default_factory=dict)
+    quick: FlatValues = Field(default_factory=dict)
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -46,23 +58,6 @@ class Design(Settings):
         if any(type(seed) is not int for seed in (seeds if isinstance(seeds, list) else [seeds])):
             raise ValueError("Give how many, or a list of whole numbers")
         return seeds
-
-    @field_validator("settings", "grid", "options", "quick", mode="before")
-    @classmethod
-    def _flatten(cls, values: Any) -> Any:
-        """TOML reads `analysis.bins = 3` as a table within a table."""
-        if not isinstance(values, dict):
-            return values
-        tables = {name: value for name, value in values.items() if isinstance(value, dict)}
-        inner = {f"{t}.{name}": value for t, own in tables.items() for name, value in own.items()}
-        return {name: value for name, value in values.items() if name not in tables} | inner
-
-    @field_validator("conditions", mode="before")
-    @classmethod
-    def _flatten_each(cls, conditions: Any) -> Any:
-        if not isinstance(conditions, dict):
-            return conditions
-        return {name: cls._flatten(values) for name, values in conditions.items()}
 
 
 class _Header(Settings):

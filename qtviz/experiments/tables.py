@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qtviz.experiments.folder import TABLES
-from qtviz.experiments.plan import Cell, Part
-from qtviz.experiments.results import Interval, MeasureResults, StudyResults
+from qtviz.experiments.plan import Part
+from qtviz.experiments.results import Interval, MeasureResults, Row, StudyResults
 from qtviz.files.exports.sheets import Sheet, records, write_sheet
 from qtviz.runs.formatting import counted
 from qtviz.runs.outcome import Measure
@@ -46,9 +46,12 @@ def write_tables(results: StudyResults, folder: Path) -> None:
 
 
 def sheet_of(results: StudyResults, name: str) -> Sheet:
-    """One of `TABLES`, named without its suffix."""
+    """One of `TABLES`, named without its suffix. Each setting of any part's grid has a column."""
     makers = dict(zip(TABLES, (_runs, _summary, _differences, _curves, _lines), strict=True))
-    return _sheet(results, list(makers[f"{name}.csv"](results)))
+    rows = list(makers[f"{name}.csv"](results))
+    grid = [setting for part in results.plan.parts for setting in part.cells[0].point]
+    columns = dict.fromkeys(["part", "condition", *grid, *rows[0]] if rows else [])
+    return {column: [row.get(column) for row in rows] for column in columns}
 
 
 def summary_data(results: StudyResults) -> Record:
@@ -66,22 +69,21 @@ def summary_data(results: StudyResults) -> Record:
 
 def formatted_rows(measured: MeasureResults, baseline: str | None = None) -> list[FormattedRow]:
     """A line for each of `measured.rows(baseline)`."""
-    measure, lines = measured.measure, []
-    for row in measured.rows(baseline):
-        value, paired = row.value, row.difference
-        lines.append(
-            FormattedRow(
-                measured.part.cells[row.cell].name,
-                f"{value.runs:,}",
-                measure.format(value.mean),
-                _format_interval(measure, value),
-                measure.format(row.median),
-                measured.part.cells[row.against].condition if paired else "",
-                measure.format(paired.mean, signed=True) if paired else "",
-                _format_interval(measure, paired, signed=True) if paired else "",
-            )
-        )
-    return lines
+    return [_format_row(measured, row) for row in measured.rows(baseline)]
+
+
+def _format_row(measured: MeasureResults, row: Row) -> FormattedRow:
+    measure, cells, paired = measured.measure, measured.part.cells, row.difference
+    return FormattedRow(
+        cells[row.cell].name,
+        f"{row.value.runs:,}",
+        measure.format(row.value.mean),
+        _format_interval(measure, row.value),
+        measure.format(row.median),
+        cells[row.against].condition if paired else "",
+        measure.format(paired.mean, signed=True) if paired else "",
+        _format_interval(measure, paired, signed=True) if paired else "",
+    )
 
 
 def _format_interval(measure: Measure, interval: Interval, *, signed: bool = False) -> str:
@@ -111,21 +113,15 @@ def _format_seeds(seeds: Sequence[int]) -> str:
     return f"{seeds[0]} to {seeds[-1]}" if consecutive else ", ".join(map(str, seeds))
 
 
-def _sheet(results: StudyResults, rows: list[Record]) -> Sheet:
-    """Each setting of any part's grid has a column."""
-    grid = [name for part in results.plan.parts for name in part.cells[0].point]
-    names = dict.fromkeys(["part", "condition", *grid, *rows[0]] if rows else [])
-    return {name: [row.get(name) for row in rows] for name in names}
-
-
-def _labels(part: Part, cell: Cell) -> Record:
+def _labels(part: Part, index: int) -> Record:
+    cell = part.cells[index]
     return {"part": part.name, "condition": cell.condition, **cell.point}
 
 
 def _runs(results: StudyResults) -> Iterator[Record]:
     for key, outcome in sorted(results.outcomes.items()):
         part = results.plan.parts[key.part]
-        labels = {**_labels(part, part.cells[key.cell]), "seed": key.seed}
+        labels = {**_labels(part, key.cell), "seed": key.seed}
         for name in part.measures:
             yield {**labels, "measure": name, "value": outcome.measures[name]}
 
@@ -141,7 +137,7 @@ def _summary(results: StudyResults) -> Iterator[Record]:
             for row in measured.rows():
                 paired = ("pairs", "difference", "difference_low", "difference_high")
                 yield {
-                    **_labels(result.part, cells[row.cell]),
+                    **_labels(result.part, row.cell),
                     "measure": name,
                     **_numbers(row.value, "n", "mean", "low", "high"),
                     "median": row.median,
@@ -158,7 +154,7 @@ def _differences(results: StudyResults) -> Iterator[Record]:
                 for row in measured.rows(other):
                     if row.difference and cells[row.against].condition == other:
                         yield {
-                            **_labels(result.part, cells[row.cell]),
+                            **_labels(result.part, row.cell),
                             "measure": name,
                             "minus": other,
                             **_numbers(row.difference, "pairs", "difference", "low", "high"),
@@ -169,10 +165,7 @@ def _curves(results: StudyResults) -> Iterator[Record]:
     for result in results.parts:
         for name, curves in result.curves.items():
             for cell, (x, y) in curves.items():
-                labels = {
-                    **_labels(result.part, result.part.cells[cell]),
-                    "curve": name,
-                }
+                labels = {**_labels(result.part, cell), "curve": name}
                 for point in zip(x.tolist(), *(each.tolist() for each in y), strict=True):
                     yield labels | dict(zip(("x", "n", "mean", "low", "high"), point, strict=True))
 
@@ -180,6 +173,6 @@ def _curves(results: StudyResults) -> Iterator[Record]:
 def _lines(results: StudyResults) -> Iterator[Record]:
     for key, outcome in sorted(results.outcomes.items()):
         part = results.plan.parts[key.part]
-        labels = {**_labels(part, part.cells[key.cell]), "seed": key.seed}
+        labels = {**_labels(part, key.cell), "seed": key.seed}
         for line in outcome.lines:
             yield labels | dict(zip(part.spec_class.LINE_COLUMNS, line, strict=True))

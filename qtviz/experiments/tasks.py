@@ -20,18 +20,15 @@ from qtviz.runs.study import Prerequisite, RunSpec
 _BATCHES_PER_WORKER = 4
 """With fewer, workers would stand idle for longer than batching saves."""
 
+FinishedRun = tuple[RunKey, Outcome, float]
+"""The last is the seconds that it took."""
+
 
 class Task(NamedTuple):
     key: RunKey
     name: str
     spec: RunSpec
     measures: tuple[str, ...]
-
-
-class FinishedRun(NamedTuple):
-    key: RunKey
-    outcome: Outcome
-    seconds: float
 
 
 def play(plan: Plan, keys: Sequence[RunKey], pool: Pool) -> Generator[FinishedRun, None, None]:
@@ -93,7 +90,7 @@ def _play_batch(
         start = time.monotonic()
         with error_context(f"{name}, seed {key.seed}"):
             outcome = measure(spec, key.seed, measures, progress)
-        finished.append(FinishedRun(key, outcome, time.monotonic() - start))
+        finished.append((key, outcome, time.monotonic() - start))
     return finished
 
 

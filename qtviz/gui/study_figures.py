@@ -9,9 +9,8 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QImage
 from PySide6.QtWidgets import QApplication
 
-from qtviz.experiments.figures import Figure, figures_of
 from qtviz.experiments.folder import FIGURES
-from qtviz.experiments.plan import Part
+from qtviz.experiments.plan import Figure, Part
 from qtviz.experiments.results import PartResults, StudyResults
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
@@ -86,7 +85,7 @@ def show_means(plot: Intervals, result: PartResults, name: str) -> None:
 
 def draw_figures(results: StudyResults, parts: Iterable[int], folder: Path) -> Iterator[Picture]:
     """Each figure of these parts as SVG and PNG, on white. A step takes some milliseconds."""
-    for figure in (each for part in parts for each in figures_of(results.plan, part)):
+    for figure in (each for part in parts for each in results.plan.figures(part)):
         for kind, picture in _draw(results, figure).items():
             yield picture, folder / FIGURES / (figure.stem + kind)
 

@@ -1,12 +1,11 @@
 """Means with 95% intervals, the independent run being the unit."""
 
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from qtviz.runs.rows import Array, Floats, Ints
 
 _Z = NormalDist().inv_cdf(0.975)
 ROUNDING = 1e-12
@@ -16,7 +15,7 @@ ROUNDING = 1e-12
 class Estimate(NamedTuple):
     """Arrays of one shape. A mean needs one run and an interval two; otherwise they are NaN."""
 
-    runs: NDArray[np.int64]
+    runs: Ints
     mean: Floats
     low: Floats
     high: Floats
@@ -73,7 +72,7 @@ def medians(values: Floats) -> Floats:
     return np.array([np.median(row) if len(row) else np.nan for row in known])
 
 
-def trailing_mean(values: NDArray[Any], window: int) -> NDArray[np.float64]:
+def trailing_mean(values: Array, window: int) -> Floats:
     """The mean of each value and those just before it, `window` in all where there are enough."""
     sums = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
     ends = np.arange(1, len(sums))

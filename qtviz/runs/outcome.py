@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import model_validator
 
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.settings import Settings
 
 POINTS = 50
@@ -51,19 +51,19 @@ class Outcome(Settings):
         return self
 
 
-def block_ends(games: int, round_: int) -> NDArray[np.int64]:
+def block_ends(games: int, round_: int) -> Ints:
     """The games, from 1, at which a curve has its points: after whole rounds, and at the end."""
     size = round_ * -(-games // (POINTS * round_))
     return np.append(np.arange(size, games, size), games)
 
 
-def block_means(values: NDArray[np.float64], ends: NDArray[np.int64]) -> list[float]:
+def block_means(values: Floats, ends: Ints) -> list[float]:
     """The mean of the values since the point before, at each point."""
     means = np.diff(np.cumsum(values)[ends - 1], prepend=0) / np.diff(ends, prepend=0)
     return list(means.tolist())
 
 
-def running_means(values: NDArray[np.float64], ends: NDArray[np.int64]) -> list[float]:
+def running_means(values: Floats, ends: Ints) -> list[float]:
     """The mean of all values so far, at each point."""
     return list((np.cumsum(values)[ends - 1] / ends).tolist())
 

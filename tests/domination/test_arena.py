@@ -119,7 +119,7 @@ def test_results_and_curves_agree_with_the_frames(run, steps):
     assert results.scores.tolist() == [list(frames.at(1).scores) for frames in ends]
     assert results.decisions.tolist() == [frames.decision + 1 for frames in ends]
     assert results.opponents.tolist() == ["greedy"] * 3
-    assert [len(game_results(run, cursor)) for cursor in results.ends[0] + [-1, 0]] == [0, 1]
+    assert [len(game_results(run.until(cursor))) for cursor in results.ends[0] + [-1, 0]] == [0, 1]
     curve = score_curve(run, 1)
     assert curve.scores.tolist() == [
         [0, 0],

@@ -192,10 +192,8 @@ class AppModel(QObject):
         _close(self.document, workers)
 
     def _after_edit(self) -> None:
-        workers = self._close_players(
-            [id_ for id_ in self._players if id_ not in self.contents.runs]
-        )
-        if workers:
+        removed = [id_ for id_ in self._players if id_ not in self.contents.runs]
+        if workers := self._close_players(removed):
             self.jobs.start("", lambda _: _close(None, workers))
         self.edited.emit()
 

@@ -151,8 +151,7 @@ class LatestJobQueue:
         """`failed` is also called if the user cancels, but not after `abandon`."""
 
         def ended(callback: Callable[[Any], object], outcome: object) -> None:
-            wanted = self._running is job
-            if wanted:
+            if self._running is job:
                 self._running = None
                 self._start_waiting()
                 callback(outcome)
@@ -165,8 +164,7 @@ class LatestJobQueue:
             self._kernels,
         )
         self._waiting = job
-        if self._running is None:
-            self._start_waiting()
+        self._start_waiting()
 
     def abandon(self) -> None:
         """Drop every request so far: their results would be wrong, not merely old."""
@@ -175,5 +173,5 @@ class LatestJobQueue:
         self._running = self._waiting = None
 
     def _start_waiting(self) -> None:
-        if job := self._waiting:
+        if self._running is None and (job := self._waiting):
             self._running, self._waiting = self._jobs.submit(job), None

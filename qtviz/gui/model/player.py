@@ -55,9 +55,8 @@ class Player(QObject):
         self._document = document
         self._live: LiveRun | None = None
         self._retired: list[LiveRun] = []
-        self._position = float(
-            run.steps
-        )  # where play has got to, or should; it may be past the end
+        self._position = float(run.steps)
+        """Where play has got to, or should. It may be past the end."""
         self._ticked = time.monotonic()
         self._timer = QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._tick)
@@ -253,9 +252,8 @@ class Player(QObject):
             if not self.finished:
                 self._worker().play_to(math.ceil(self._position))
                 if waiting is not None:
-                    self._position = (
-                        self.run.steps + 1e-6
-                    )  # the awaited move then animates from its start
+                    # The awaited move then animates from its start.
+                    self._position = self.run.steps + 1e-6
             elif not working:
                 self.pause()
 

@@ -28,16 +28,13 @@ def choice(parent: QWidget, title: str, question: str, *answers: str) -> str | N
     """One of the answers, the first being the default; None for Cancel."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    buttons = {
-        box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers
-    }
-    box.setDefaultButton(default := next(iter(buttons)))
-    default.setProperty("tone", "primary")
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.setDefaultButton(buttons[0])
+    buttons[0].setProperty("tone", "primary")
     box.addButton(QMessageBox.StandardButton.Cancel)
     accepted(box)
-    return next(
-        (answer for button, answer in buttons.items() if button is box.clickedButton()), None
-    )
+    clicked = box.clickedButton()
+    return answers[buttons.index(clicked)] if clicked in buttons else None
 
 
 def text(parent: QWidget, title: str, prompt: str, given: str = "") -> str | None:

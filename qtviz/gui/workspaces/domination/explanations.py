@@ -3,7 +3,6 @@
 from html import escape
 
 from qtviz.agents.schema import Mode
-from qtviz.agents.why import Update
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import Why
@@ -32,7 +31,10 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
         f"{explain_choice(why.mode, why.choice)}</p>"
     )
     if why.update:
-        parts.append(_update(why, why.update, settings))
+        before, now = map(number, why.utilities)
+        difference = settings.reward == "difference"
+        reward = f"U(s′) − U(s) = {now} − {bracketed(before)}" if difference else "U(s′)"
+        parts.append(explain_update(why.update, spaces.states[why.next_state], reward))
     elif why.choice and why.choice.own:
         own, after = why.choice.own, unbroken(spaces.states[why.next_state])
         result = f"That led to <b>{after}</b>, with R = <b>{number(own.reward)}</b>."
@@ -40,10 +42,3 @@ def explain_decision(why: Why, settings: DominationSettings) -> str:
     elif why.choice:
         parts.append("<p>Learning is off, so the table did not change.</p>")
     return "".join(parts)
-
-
-def _update(why: Why, update: Update, settings: DominationSettings) -> str:
-    before, after = (number(utility) for utility in why.utilities)
-    difference = settings.reward == "difference"
-    reward = f"U(s′) − U(s) = {after} − {bracketed(before)}" if difference else "U(s′)"
-    return explain_update(update, spaces_of(settings).states[why.next_state], reward)

@@ -16,6 +16,10 @@ from qtviz.gui.workspaces.domination.model import DominationModel
 from qtviz.gui.workspaces.domination.situation import SituationInset
 from qtviz.gui.workspaces.learner.tables import QTablePanel
 
+_STARTING = "The run is about to start."
+_NOT_STARTED = "Nothing has happened yet. Space plays; → plays one decision."
+_WAITING = "<p><b>The run waits for an action:</b> press A, or right-click the table.</p>"
+
 
 class ArenaPanel(Panel):
     def __init__(self, model: DominationModel) -> None:
@@ -45,17 +49,10 @@ class WhyPanel(Panel):
         moment, player = self.model.moment, self.model.player
         if moment.why:
             text = explain_decision(moment.why, moment.run.settings)
-        elif player.playing:
-            text = coloured("The run is about to start.", theme().muted)
         else:
-            text = coloured(
-                "Nothing has happened yet. Space plays; → plays one decision.", theme().muted
-            )
+            text = coloured(_STARTING if player.playing else _NOT_STARTED, theme().muted)
         if player.waiting is not None and moment.cursor == moment.run.steps:
-            text = (
-                "<p><b>The run waits for an action:</b> press A, or right-click the table.</p>"
-                + text
-            )
+            text = _WAITING + text
         self.text.explain(text)
 
 
@@ -84,11 +81,9 @@ class TeamTablePanel(QTablePanel):
             return
         state = updated = None
         if reason := moment.why and (moment.why if self.shows_agent else why(run, step, side)):
-            state = reason.next_state
-            if reason.choice and (
-                reason.update or (reason.choice.own and reason.choice.own.learned)
-            ):
-                updated = reason.state, reason.choice.column
+            state, choice = reason.next_state, reason.choice
+            if choice and (reason.update or (choice.own and choice.own.learned)):
+                updated = reason.state, choice.column
         self.show_table(learner_run(run, side), moment.cursor, state, updated)
 
     def force_column(self, column: int) -> None:

@@ -1,9 +1,8 @@
 """The score within the present game, and the result of every game."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QPointF
 
 from qtviz.agents.plugins import agent_name
@@ -19,6 +18,7 @@ from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.branches import smoothing, thinned_means
 from qtviz.gui.workspaces.domination.model import DominationModel
+from qtviz.runs.rows import Array
 
 _MARKED = {
     Event.STORE: "stored",
@@ -38,28 +38,23 @@ class ScorePanel(Panel):
 
     def refresh(self) -> None:
         run, cursor = self.model.player.run, self.model.player.cursor
-        curve = score_curve(run, run.record.game_at(cursor))
-        first, ours = int(curve.cursors[0]), curve.scores[:, 0]
-        x, names = curve.cursors - first, dict.fromkeys(name for _, name in curve.turns)
+        game = run.record.game_at(cursor)
+        curve = score_curve(run, game)
+        first, (ours, theirs) = int(curve.cursors[0]), curve.scores.T
+        x, names = curve.cursors - first, list(dict.fromkeys(name for _, name in curve.turns))
         series = [
             Series(agent_name(run), x, ours, theme().ours),
-            Series(
-                ", ".join(list(names)[:3]) or "opponent",
-                x,
-                curve.scores[:, 1],
-                theme().theirs,
-                "dashes",
-            ),
+            Series(", ".join(names[:3]) or "opponent", x, theirs, theme().theirs, "dashes"),
         ]
         for event, name in _MARKED.items():
             at = curve.events["step"][curve.events["kind"] == event] + 1 - first
             if len(at := at[at > 1]):
                 series.append(Series(name, at, ours[at], *event_style(DOMINATION.events[event])))
-        over = curve.game < len(run.record["games"])
+        over = game < len(run.record["games"])
         # A game in play gets axes that rarely move: room for what a usual game needs.
         x_max = x[-1] if over else max(x[-1], run.settings.score_limit // 2)
         self.curves.show_series(
-            f"Game {curve.game + 1:,}",
+            f"Game {game + 1:,}",
             series,
             cursor=cursor - first,
             x=(0, x_max),
@@ -74,9 +69,9 @@ class ScorePanel(Panel):
 class _Results(NamedTuple):
     won: int
     window: int
-    games: NDArray[Any]
-    means: NDArray[Any]
-    by_opponent: dict[str, tuple[NDArray[Any], NDArray[Any]]]
+    games: Array
+    means: Array
+    by_opponent: dict[str, tuple[Array, Array]]
     """Each opponent's game numbers and shares of points, while there are few enough to draw."""
 
 

@@ -1,6 +1,6 @@
 """The panels' model: the chosen study, which is planned, run and reported off the GUI thread."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
 from qtviz.experiments.folder import REPORT, claim_folder, default_root, read_outcomes
-from qtviz.experiments.plan import Plan, RunKey
+from qtviz.experiments.plan import Plan
 from qtviz.experiments.report import write_report
 from qtviz.experiments.results import StudyResults, summarise
 from qtviz.experiments.running import StudyProgress, run_plan
@@ -22,7 +22,6 @@ from qtviz.gui.shell.figures import write_figure
 from qtviz.gui.study_figures import Picture, draw_figures
 from qtviz.gui.widgets.keys import key_name
 from qtviz.runs.errors import Cancelled, FileError, QtvizError
-from qtviz.runs.outcome import Outcome
 from qtviz.runs.progress import Progress
 
 _POLL_MS = 200
@@ -56,10 +55,8 @@ class StudyController(QObject):
         self.picked: dict[str, Any] = {}
         """The choice of each `Picker`, by its name."""
         self._app = app
-        self._loading, self._summarising = (
-            LatestJobQueue(app.jobs, ""),
-            LatestJobQueue(app.jobs, ""),
-        )
+        self._loading = LatestJobQueue(app.jobs, "")
+        self._summarising = LatestJobQueue(app.jobs, "")
         self._job: Job | None = None
         self._latest: StudyProgress | None = None
         self._poll_timer = QTimer(self, interval=_POLL_MS)
@@ -179,16 +176,13 @@ class StudyController(QObject):
         self._latest = status
 
     def _poll(self) -> None:
-        if (latest := self._latest) and latest is not self.status and self.chosen:
-            self.status = latest
-            self._summarise(self.chosen.plan, latest.outcomes)
-
-    def _summarise(self, plan: Plan, outcomes: Mapping[RunKey, Outcome]) -> None:
         def summarised(results: StudyResults) -> None:
             self.results = results
             self.changed.emit()
 
-        self._summarising.request(lambda _: summarise(plan, outcomes), summarised)
+        if (latest := self._latest) and latest is not self.status and self.chosen:
+            self.status, plan = latest, self.chosen.plan
+            self._summarising.request(lambda _: summarise(plan, latest.outcomes), summarised)
 
     def _played(self, results: StudyResults) -> None:
         assert self.chosen is not None

@@ -23,7 +23,7 @@ from qtviz.experiments.study_file import SHIPPED, find_study, read_study
 from qtviz.experiments.tables import describe_size
 from qtviz.gui.model import prompts
 from qtviz.gui.model.panel import Panel, PanelHost
-from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, row
+from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox, fill, row
 from qtviz.gui.widgets.text import label, literal, tip
 from qtviz.gui.workspaces.experiments.controller import ChosenStudy, StudyController
 from qtviz.runs.output import replacing
@@ -202,14 +202,11 @@ class StudyPanel(Panel):
         for box in self.options.values():
             box.hide()
             box.deleteLater()
-        self.options = {
-            name: checkbox(
-                literal(f"Vary the {name.rpartition('.')[2]}".replace("_", " ")), self.load
-            )
-            for name in names
-        }
-        for box in self.options.values():
-            self._varied.addWidget(box)
+        self.options = {}
+        for name in names:
+            caption = f"Vary the {name.rpartition('.')[2]}".replace("_", " ")
+            self.options[name] = checkbox(literal(caption), self.load)
+            self._varied.addWidget(self.options[name])
 
     def _lay_out(self) -> QWidget:
         form = QFormLayout(self._sizes)
@@ -219,24 +216,15 @@ class StudyPanel(Panel):
         form.addRow(self._varied)
         upper = QWidget()
         upper.setObjectName("panelBody")
-        column = QVBoxLayout(upper)
-        column.setContentsMargins(8, 2, 8, 2)
-        column.addWidget(row(self.study, self.browse))
-        for widget in (self.problem, self.headline, self.question, self._sizes, self.outline):
-            column.addWidget(widget)
-        column.addStretch(1)
+        texts = self.problem, self.headline, self.question, self._sizes, self.outline
+        fill(QVBoxLayout(upper), row(self.study, self.browse), *texts, None, margins=(8, 2, 8, 2))
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(upper)
-        lower = QVBoxLayout()
-        lower.setContentsMargins(8, 0, 8, 6)
-        for widget in (self.status, self.bar, row(self.run, None, self.report, self.save)):
-            lower.addWidget(widget)
+        buttons = row(self.run, None, self.report, self.save)
+        lower = fill(QVBoxLayout(), self.status, self.bar, buttons, margins=(8, 0, 8, 6))
         whole = QWidget()
-        column = QVBoxLayout(whole)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(scroller, 1)
-        column.addLayout(lower)
+        fill(QVBoxLayout(whole), scroller, lower, stretch=scroller, margins=(0, 0, 0, 0))
         return whole
 
 

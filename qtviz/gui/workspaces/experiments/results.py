@@ -51,10 +51,8 @@ class TablePanel(Panel):
 
     def refresh(self) -> None:
         result = self.part.part()
-        name, conditions = (
-            self.measure.measure(result),
-            result.part.conditions if result else [],
-        )
+        name = self.measure.measure(result)
+        conditions = result.part.conditions if result else []
         others = {each: f"Minus {each}" for each in conditions if len(conditions) > 1}
         baseline = self.baseline.select_from({"": _OWN_BASELINE, **others})
         self.table.message = self._controller.empty_message()
@@ -67,10 +65,10 @@ class TablePanel(Panel):
         lines = formatted_rows(result.measures[name], baseline)
 
         def cell_colour(column: int, row: int) -> str | None:
-            paired = rows[row].difference
-            if column == 0:
+            if column == _NAME:
                 return colour_of(result.part, rows[row].cell)
-            return None if paired and paired.clear else theme().muted
+            paired = rows[row].difference
+            return None if column < _AGAINST or (paired and paired.clear) else theme().muted
 
         widths = self._column_widths(lines)
         columns = [
@@ -79,9 +77,7 @@ class TablePanel(Panel):
                 partial(lambda column, row: lines[row][column], column),
                 0 if column == _NAME else (width - _PADDING) // _CHARACTER,
                 numeric=column != _NAME,
-                colour=partial(cell_colour, column)
-                if column == _NAME or column >= _AGAINST
-                else None,
+                colour=partial(cell_colour, column),
             )
             for column, width in widths.items()
         ]
@@ -91,11 +87,10 @@ class TablePanel(Panel):
             self.table.restyle()
         measure = result.measures[name].measure
         hidden = ", ".join(title for column, title in enumerate(HEADER) if column not in widths)
+        wider = f" A wider panel also shows: {hidden}." if hidden else ""
         self.meaning.setText(
             f"{measure.label}: {measure.meaning} Differences are paired by seed"
-            f"{', in points' * measure.percent}; * marks an interval that leaves out zero."
-            + f" A wider panel also shows: {hidden}."
-            * bool(hidden)
+            f"{', in points' * measure.percent}; * marks an interval that leaves out zero.{wider}"
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:

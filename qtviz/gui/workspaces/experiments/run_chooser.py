@@ -40,17 +40,12 @@ class RunChooser(CheckedDialog):
         values = [results.outcomes[key].curves[name][index] for key in keys]
         self.runs = TableView("Runs")
         self.runs.setMinimumHeight(_LIST_HEIGHT)
-        self.runs.show_rows(
-            len(keys),
-            [
-                Column("Seed", lambda row: str(keys[row].seed), 10),
-                Column(
-                    f"{curve.label} at {step.lower()} {x[index]:,}",
-                    lambda row: curve.format(values[row]),
-                    numeric=True,
-                ),
-            ],
-        )
+        title = f"{curve.label} at {step.lower()} {x[index]:,}"
+        columns = [
+            Column("Seed", lambda row: str(keys[row].seed), 10),
+            Column(title, lambda row: curve.format(values[row]), numeric=True),
+        ]
+        self.runs.show_rows(len(keys), columns)
         gaps = [0 if height is None else abs(value - height) for value in values]
         self.runs.select_rows([gaps.index(min(gaps))])
         self.runs.scrollTo(self.runs.currentIndex())
@@ -81,19 +76,16 @@ class RunOpener:
         self, part: int, cell: int, curve: str = "", index: int = -1, height: float | None = None
     ) -> None:
         """Ask which of a cell's runs to open, by default at the end of its first curve."""
-        if results := self._controller.results:
-            planned = results.plan.parts[part]
-            keys = [RunKey(part, cell, seed) for seed in planned.seeds]
-            if finished := [key for key in keys if key in results.outcomes]:
-                point = curve or next(iter(planned.spec_class.CURVES)), index
-                open_run = partial(self.open_run, results)
-                prompts.accepted(
-                    RunChooser(self._parent, results, finished, point, height, open_run)
-                )
-            else:
-                self._app.status_message.emit(
-                    f"No run of {planned.cells[cell].name} has finished yet."
-                )
+        if not (results := self._controller.results):
+            return
+        planned = results.plan.parts[part]
+        keys = [RunKey(part, cell, seed) for seed in planned.seeds]
+        if finished := [key for key in keys if key in results.outcomes]:
+            point = curve or next(iter(planned.spec_class.CURVES)), index
+            open_run = partial(self.open_run, results)
+            prompts.accepted(RunChooser(self._parent, results, finished, point, height, open_run))
+        else:
+            self._app.status_message.emit(f"No run of {planned.cells[cell].name} has finished yet.")
 
     def open_run(self, results: StudyResults, key: RunKey, x: int | None = None) -> None:
         """Play a finished run again, and show it at game `x`, by default its last.

@@ -1,19 +1,26 @@
 """Studies: the form, mean curves that fill in live, and the table of results."""
 
 from collections.abc import Container, Sequence
-
-from PySide6.QtCore import Qt
+from functools import partial
 
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
-from qtviz.gui.model.panel import Panel
-from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.experiments.controller import StudyController
 from qtviz.gui.workspaces.experiments.form import StudyPanel
 from qtviz.gui.workspaces.experiments.kept import KeptPanel
 from qtviz.gui.workspaces.experiments.plots import CurvesPanel, MeansPanel
 from qtviz.gui.workspaces.experiments.results import TablePanel
 from qtviz.gui.workspaces.experiments.run_chooser import RunOpener
+
+_FULL = (
+    DockColumn(25, {"study study-kept": 1}),
+    DockColumn(75, {"study-curves study-means": 61, "study-table": 39}),
+)
+_COMPACT = (
+    DockColumn(30, {"study study-kept": 1}),
+    DockColumn(70, {"study-curves study-means study-table": 1}),
+)
 
 
 class ExperimentsWorkspace(Workspace):
@@ -38,13 +45,7 @@ class ExperimentsWorkspace(Workspace):
         return super().busy or self.controller.running
 
     def arrange(self) -> None:
-        plots: list[Panel] = [self.curves, self.means]
-        table: list[Panel] = [self.table]
-        self.dock([[self.form, self.kept]], [plots + table] if self.compact else [plots, table])
-        if not self.compact:
-            self.set_proportions(Qt.Orientation.Vertical, {self.curves: 61, self.table: 39})
-        form = 30 if self.compact else 25
-        self.set_proportions(Qt.Orientation.Horizontal, {self.form: form, self.curves: 100 - form})
+        self.dock_columns(*(_COMPACT if self.compact else _FULL))
 
     def keep_only(self, keys: Sequence[str]) -> None:
         """As tabs: a legend or a table of many conditions needs the whole width."""
@@ -64,29 +65,15 @@ class ExperimentsWorkspace(Workspace):
         def played() -> object:
             return controller.results and controller.results.outcomes
 
+        command = partial(Command, "Workspace")
         return [
-            Command(
-                "Workspace", "Cancel the study", controller.cancel, ("Ctrl+.",), lambda: not idle()
-            ),
-            Command(
-                "Workspace",
-                "Open a run of the selected row…",
-                self.table.offer_runs,
-                ("O",),
-                played,
-            ),
-            Command("Workspace", "Open a study file…", form.ask_study, (), idle, starts_group=True),
-            Command("Workspace", "Open a study's results…", self.kept.ask_results, (), idle),
-            Command("Workspace", "Keep results in…", self.kept.ask_root, (), idle),
-            Command(
-                "Workspace",
-                "Open the report",
-                controller.open_report,
-                ("R",),
-                reported,
-                starts_group=True,
-            ),
-            Command("Workspace", "Open the folder of results", controller.open_folder, (), played),
+            command("Cancel the study", controller.cancel, ("Ctrl+.",), lambda: not idle()),
+            command("Open a run of the selected row…", self.table.offer_runs, ("O",), played),
+            command("Open a study file…", form.ask_study, (), idle, starts_group=True),
+            command("Open a study's results…", self.kept.ask_results, (), idle),
+            command("Keep results in…", self.kept.ask_root, (), idle),
+            command("Open the report", controller.open_report, ("R",), reported, starts_group=True),
+            command("Open the folder of results", controller.open_folder, (), played),
             Command("Export", "The study's report…", form.save_report, (), reported),
         ]
 
