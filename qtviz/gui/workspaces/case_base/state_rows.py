@@ -112,7 +112,7 @@ class StateRowsPanel(CasePanel):
         )
         self.heatmap.row_axis.marked[band // 2] = colours.text
         if visited[above:].all() and visited[0].all():  # Only the gap under the mean is blank.
-            title, keys, _ = self.heatmap.heading
+            title, keys = self.heatmap.heading.title, self.heatmap.heading.keys
             self.heatmap.set_heading(title, [key for key in keys if key.text != "unvisited"])
 
     def _pick(self, row: int) -> None:
