@@ -152,6 +152,8 @@ def play_gym(
     from qtviz.gym.game import advised, begin
 
     plugins = NO_PLUGINS.taking(settings)
+    if cases is not None or plugins:
+        settings.setdefault("agent", "cbretaliate")
     (checked, scenario), (found, uses) = (
         settings_and_scenario(env, settings),
         _to_learn_from(cases, use),

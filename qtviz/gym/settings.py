@@ -17,7 +17,13 @@ SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
 MAX_DECOYS = 100
 MAX_BINS = 1000
 
-FOR_ONE_CONTEXT = {"games": 3000, "alpha": 0.2, "gamma": 0.99, "epsilon": 0.1}
+FOR_ONE_CONTEXT = {
+    "agent": "q-learning",
+    "games": 3000,
+    "alpha": 0.2,
+    "gamma": 0.99,
+    "epsilon": 0.1,
+}
 """The defaults for a plain environment. The fields' own suit a scenario, whose context changes."""
 
 _scenario_setting = partial(setting, group="Scenario")
