@@ -124,7 +124,7 @@ def test_the_learner_never_sees_a_contexts_name():
 
 
 def test_with_no_features_the_newest_case_is_retrieved():
-    run = play("FrozenLake-v1", episodes=600)
+    run = play("FrozenLake-v1", agent="cbretaliate", episodes=600)
     reviews = run.record["reviews"].read()
     newest = np.cumsum(reviews["outcome"] == Outcome.STORED) - 1
     retrieved = reviews["outcome"] == Outcome.RETRIEVED
