@@ -8,6 +8,7 @@ from qtviz.runs.settings import RunSettings, setting
 
 learning_setting = partial(setting, group="Learning", live=True)
 case_setting = partial(setting, group="Cases")
+weight_setting = partial(setting, group="Weights")
 
 
 class LearnerSettings(RunSettings):
@@ -70,7 +71,7 @@ class LearnerSettings(RunSettings):
     ] = 100.0
     relearn_every: Annotated[
         int,
-        case_setting(
+        weight_setting(
             "Re-learn weights every",
             "Learn the feature weights again after this many stored cases; 0 never learns them.",
             unit="cases",
@@ -80,11 +81,14 @@ class LearnerSettings(RunSettings):
         ),
     ] = 0
     local_weights: Annotated[
-        bool, case_setting("Local weights", "Each case tunes its own feature weights when reused.")
+        bool,
+        weight_setting("Local weights", "Each case tunes its own feature weights when reused."),
     ] = False
     local_rate: Annotated[
         float,
-        case_setting("Tuning rate", "How far a reuse moves local weights.", live=True, ge=0, lt=1),
+        weight_setting(
+            "Tuning rate", "How far a reuse moves local weights.", live=True, ge=0, lt=1
+        ),
     ] = 0.2
 
     @property

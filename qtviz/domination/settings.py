@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting
+from qtviz.agents.settings import LearnerSettings, learning_setting, weight_setting
 from qtviz.domination.teams import FIXED_PREFIX, SCRIPTED, TEAMS, team_code
 from qtviz.runs.settings import RunSettings, setting
 
@@ -177,5 +177,7 @@ class DominationSettings(LearnerSettings, ArenaSettings):
     ] = False
     feature_weights: Annotated[
         Literal["equal", "distances"],
-        case_setting("First weights", "All features count equally, or only the enemy's distances."),
+        weight_setting(
+            "First weights", "All features count equally, or only the enemy's distances."
+        ),
     ] = "equal"

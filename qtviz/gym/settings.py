@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import field_validator, model_validator
 
-from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting
+from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting, weight_setting
 from qtviz.runs.settings import setting
 
 SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
@@ -83,7 +83,7 @@ class GymSettings(LearnerSettings):
     ] = True
     feature_weights: Annotated[
         Literal["equal", "true"],
-        case_setting("First weights", "Equal for all features or, as a control, 0 for decoys."),
+        weight_setting("First weights", "Equal for all features or, as a control, 0 for decoys."),
     ] = "equal"
 
     par: Annotated[

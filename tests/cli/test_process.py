@@ -26,7 +26,7 @@ from pathlib import Path
 from qtviz.chess.game import begin as chess, ChessSettings
 from qtviz.domination.game import begin as domination, DominationSettings
 from qtviz.session import loop
-from qtviz.session.document import Document, Draft, document_for
+from qtviz.session.document import Document, WindowDocument, document_for
 
 loop._COMMIT_SECONDS = 0
 loop._BATCH_SECONDS = 0.001
@@ -36,7 +36,7 @@ def work(run, stem):
     with document_for(run, Path(f"{stem}.qtviz")) as document:
         loop.RunLoop(document, run).finish()
     for _ in range(3):
-        Draft.open(Path(f"{stem}.qtviz")).save(Path(f"{stem}-copy.qtviz"))
+        WindowDocument.open(Path(f"{stem}.qtviz")).save(Path(f"{stem}-copy.qtviz"))
 
 def timed(run):
     start = time.monotonic()
