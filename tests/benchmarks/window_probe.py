@@ -127,6 +127,8 @@ def tour(window, *paths):
     do("Open", lambda: window.files.open([Path(path) for path in paths]))
     for key, page in PAGES.items():
         do(page.title, lambda key=key: window.pages.switch_to(key))
+        if not window.pages.current.has_content:
+            continue
         for name, panel in window.pages.current.panels.items():
             do(f"{page.title}: {name}", panel.bring_forward)
             for suffix in (".png", ".svg"):
