@@ -1,8 +1,10 @@
 """Closing the loop: what a new run takes from a case base, or from its analysis."""
 
 from collections.abc import Collection
+from typing import Annotated
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from qtviz.agents.advice import Advice
 from qtviz.agents.start import feature_order, require_same_order
@@ -24,6 +26,11 @@ USES = {
 }
 FOR_ANY_LEARNER = {"prune-actions", "starting-table"}
 """The uses that need a Q-table but no case base."""
+
+Uses = Annotated[
+    tuple[str, ...], BeforeValidator(lambda use: [use] if isinstance(use, str) else use)
+]
+"""In a study: a list of uses, or the name of one."""
 
 _NEUTRAL = 0.5
 _WITH_CASES = {"cases", "weigh-cases", "prune-cases"}

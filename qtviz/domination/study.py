@@ -1,15 +1,15 @@
 """Domination runs in a study, and what is measured in them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from qtviz.agents.schema import NONE
 from qtviz.agents.study import PluggedSpec, StudyPlugins
-from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
+from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES, Uses
 from qtviz.domination.baselines import action_shares, best_fixed, best_reply, mean_share, trials_of
 from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
@@ -63,7 +63,7 @@ class DominationSpec(ArenaSpec, PluggedSpec):
     OPTIONS = ("control", "use", "training_games")
 
     control: Literal["none", "best-reply", "best-fixed", "shuffled-weights"] = "none"
-    use: tuple[str, ...] = ()
+    use: Uses = ()
     """What the run takes from the analysis of a training run's cases."""
     training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 60
 
@@ -135,11 +135,6 @@ class DominationSpec(ArenaSpec, PluggedSpec):
         return _train_and_analyse(
             (settings, self.analysis, self.plugins, self.plugins.token), context
         )
-
-    @field_validator("use", mode="before")
-    @classmethod
-    def _as_list(cls, use: Any) -> Any:
-        return [use] if isinstance(use, str) else use
 
     @model_validator(mode="after")
     def _check_uses(self) -> Self:

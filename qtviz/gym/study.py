@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, InstanceOf, field_validator, model_validator
+from pydantic import Field, InstanceOf, model_validator
 
 from qtviz.agents import schema as learner
 from qtviz.agents.qtable import weights_at
 from qtviz.agents.study import PluggedSpec, StudyPlugins
-from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES
+from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES, Uses
 from qtviz.gym import environments
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.features import DECOY
@@ -76,7 +76,7 @@ class GymSpec(PluggedSpec):
 
     settings: GymSettings
     analysis: AnalysisSettings = Field(default_factory=AnalysisSettings)
-    use: tuple[str, ...] = ()
+    use: Uses = ()
     """What the run takes from the analysis of a training run's cases."""
     training_games: Annotated[int, Field(ge=1, le=MAX_GAMES)] = 15_000
     registration: Annotated[InstanceOf[_Registration] | None, Field(exclude=True)] = None
@@ -171,11 +171,6 @@ class GymSpec(PluggedSpec):
     @property
     def _needs_invariants(self) -> bool:
         return self.analysis.invariants and not set(self.use) <= {"cases", "weights"}
-
-    @field_validator("use", mode="before")
-    @classmethod
-    def _as_list(cls, use: Any) -> Any:
-        return [use] if isinstance(use, str) else use
 
     @model_validator(mode="after")
     def _check_uses(self) -> Self:
