@@ -7,7 +7,7 @@ from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.gui.workspaces.domination.explanations import explain_decision
-from qtviz.gui.workspaces.learner.explanations import explain_ranking
+from qtviz.gui.workspaces.learner.retrieval import explain_ranking
 from tests.domination.playing import play
 
 pytestmark = pytest.mark.usefixtures("qapp")

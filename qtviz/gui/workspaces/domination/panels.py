@@ -3,8 +3,8 @@
 from qtviz.agents.plugins import agent_name
 from qtviz.domination.arena import arena_of
 from qtviz.domination.case_hooks import HOOKS
-from qtviz.domination.schema import AGENT, OPPONENT, DominationRun, learner_run
-from qtviz.domination.teams import LEARNERS, team_name
+from qtviz.domination.schema import AGENT, OPPONENT, learner_run
+from qtviz.domination.teams import LEARNERS
 from qtviz.domination.why import why
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.arena import ArenaView, Scene
@@ -94,7 +94,3 @@ class TeamTablePanel(QTablePanel):
             self.inset.hide()
         else:
             self.inset.point_at(self.model.moment.run, self.states[row], column, (row, column))
-
-
-def opponent_at(run: DominationRun, step: int) -> str:
-    return f"against <b>{team_name(int(run.record['steps'].row(step)['opponent']))}</b>"

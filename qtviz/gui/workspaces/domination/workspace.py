@@ -10,10 +10,10 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.domination.model import DominationModel
-from qtviz.gui.workspaces.domination.panels import ArenaPanel, TeamTablePanel, WhyPanel, opponent_at
+from qtviz.gui.workspaces.domination.panels import ArenaPanel, TeamTablePanel, WhyPanel
 from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
-from qtviz.gui.workspaces.learner.tables import RetrievalPanel
+from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, opponent_at
 from qtviz.gui.workspaces.run_dialog import ask_and_start, start_usual
 
 _FULL = (

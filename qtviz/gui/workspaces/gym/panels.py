@@ -1,7 +1,5 @@
 """The reason for the last action, and the live Q-table."""
 
-from html import escape
-
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.text import Explanation, coloured
 from qtviz.gui.widgets.theme import theme
@@ -9,7 +7,6 @@ from qtviz.gui.workspaces.gym.explanations import describe_observed, explain_dec
 from qtviz.gui.workspaces.gym.model import GymModel, has_table
 from qtviz.gui.workspaces.learner.tables import QTablePanel
 from qtviz.gym.recorded import ObservedStep
-from qtviz.gym.schema import GymRun, context_names
 from qtviz.gym.why import Why
 
 
@@ -55,9 +52,3 @@ class TablePanel(QTablePanel):
 
     def force_column(self, column: int) -> None:
         self.model.force_action(column)
-
-
-def context_at(run: GymRun, step: int) -> str:
-    names, episode = context_names(run), run.record.game_at(step + 1) + 1
-    context = escape(names[run.record["steps"].row(step)["context"]])
-    return f"after episode {episode:,}" + f", in the context <b>{context}</b>" * (len(names) > 1)

@@ -9,12 +9,12 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.gym.model import GymModel, has_cases, has_table, is_recorded
-from qtviz.gui.workspaces.gym.panels import TablePanel, WhyPanel, context_at
+from qtviz.gui.workspaces.gym.panels import TablePanel, WhyPanel
 from qtviz.gui.workspaces.gym.returns import ReturnsPanel
 from qtviz.gui.workspaces.gym.run_dialog import GymRunDialog
 from qtviz.gui.workspaces.gym.world import WorldPanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
-from qtviz.gui.workspaces.learner.tables import RetrievalPanel
+from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, context_at
 from qtviz.gui.workspaces.run_dialog import start_with, with_unused_seed
 from qtviz.gym.game import GYM
 from qtviz.gym.grids import first_plans

@@ -1,25 +1,18 @@
 """A learner's choice, update and use of cases, in words. Every number comes from the record."""
 
 from html import escape
-from typing import Any
 
 from qtviz.agents.schema import Mode, Outcome
 from qtviz.agents.visits import PRIOR_VISITS
-from qtviz.agents.why import Bonus, Candidate, Choice, Review, Update
-from qtviz.gui.widgets.text import coloured, link, markup_table
+from qtviz.agents.why import Bonus, Choice, Review, Update
+from qtviz.gui.widgets.text import coloured
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.plugin_explanations import (
     case_link,
     explain_own_choice,
     explain_own_rule,
-    explain_own_similarity,
 )
-from qtviz.qcases.base import UNKNOWN
 from qtviz.runs.formatting import counted, number
-from qtviz.runs.record import PROLOGUE
-from qtviz.runs.run import Run
-
-_MAX_RANKED = 3
 
 
 def explain_review(review: Review, episodes: int = 0) -> str:
@@ -91,56 +84,6 @@ def _by_score(review: Review, window: str) -> str:
     else:
         text = f"{window}; it neither stored nor retrieved a case."
     return text
-
-
-def explain_origin(run: Run[Any], case: int) -> str:
-    """The opponent or the context of a case. The agent never sees this."""
-    origin = run.record["cases"].row(case)
-    if origin["opponent"] == UNKNOWN:
-        return ""
-    opponent = escape(run.about["cases"]["opponents"][origin["opponent"]])
-    episodic = run.settings.window_in_episodes
-    game = f"in {'episode' if episodic else 'game'} {origin['game'] + 1:,}"
-    when = "before this run" if origin["step"] == PROLOGUE else game
-    relation = "in the context" if episodic else "against"
-    return f"<p>Case {case} was stored {relation} <b>{opponent}</b> {when}.</p>"
-
-
-def explain_ranking(review: Review) -> str:
-    """The best case and its runners-up, with what each feature adds to each one's similarity."""
-    ranked = review.candidates[:_MAX_RANKED]
-    if not ranked:
-        return ""
-    if chosen := [one for one in review.candidates[_MAX_RANKED:] if one.id == review.case]:
-        ranked = (*ranked[:-1], *chosen)
-    if review.similarity:
-        return explain_own_similarity(review, ranked)
-
-    def cell(candidate: Candidate, feature: int) -> str:
-        poor = candidate.local_similarities[feature] < 0.75
-        return coloured(
-            f"{candidate.contributions[feature]:.3f}",
-            theme().theirs if poor else theme().text,
-            bold=poor,
-        )
-
-    rows = [["<b>Similarity</b>", "", *(f"<b>{each.similarity:.3f}</b>" for each in ranked)]]
-    if any(each.case_weight != 1 for each in ranked):
-        rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
-    rows += [
-        [
-            escape(feature.name),
-            number(review.query[index], 3),
-            *(cell(each, index) for each in ranked),
-        ]
-        for index, feature in enumerate(review.features)
-        if any(each.weights[index] for each in ranked)
-    ]
-    header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
-    unweighted = not all(any(weights) for weights in zip(*(c.weights for c in ranked), strict=True))
-    left_out = " Features without weight are left out." * unweighted
-    note = coloured(f"Bold: the feature is less than 75% similar.{left_out}", theme().muted)
-    return f"<h4>What each feature contributes</h4>{markup_table(header, rows)}<p>{note}</p>"
 
 
 def explain_choice(mode: Mode, choice: Choice | None) -> str:

@@ -1,11 +1,10 @@
 """What users' plug-ins did, in words. The record has their answers, but not their reasons."""
 
-from collections.abc import Sequence
 from html import escape
 
 from qtviz.agents.schema import Outcome
-from qtviz.agents.why import Candidate, Choice, OwnStep, Review
-from qtviz.gui.widgets.text import coloured, link, markup_table
+from qtviz.agents.why import Choice, OwnStep, Review
+from qtviz.gui.widgets.text import coloured, link
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.formatting import counted, number
 
@@ -33,21 +32,6 @@ def explain_own_rule(review: Review) -> str:
     if best and best is not chosen:
         text += f", although {case_link(best.id)} ranked first, at {best.similarity:.3f}"
     return f"{text}."
-
-
-def explain_own_similarity(review: Review, ranked: Sequence[Candidate]) -> str:
-    """What the function was given and what it returned. Contributions would be made up."""
-    rows = [["<b>Similarity</b>", "", *(f"<b>{each.similarity:.3f}</b>" for each in ranked)]]
-    if any(each.case_weight != 1 for each in ranked):
-        rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
-    columns = [review.query, *(each.features for each in ranked)]
-    rows += [
-        [escape(feature.name), *(number(values[index], 3) for values in columns)]
-        for index, feature in enumerate(review.features)
-    ]
-    header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
-    title = f"What your similarity {escape(review.similarity)} compared"
-    return f"<h4>{title}</h4>{markup_table(header, rows)}"
 
 
 def explain_own_choice(choice: Choice, own: OwnStep) -> str:

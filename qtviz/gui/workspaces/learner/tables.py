@@ -1,6 +1,6 @@
-"""The live Q-table, and what the last retrieval did to it."""
+"""The live Q-table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,33 +9,21 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qtviz.agents.advice import forbidden_cells
-from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import LiveTable, table_at
-from qtviz.agents.why import explain_step
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.axes import rounded_outwards
-from qtviz.gui.widgets.controls import Choice, splitter
+from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.heatmap import Heatmap, Marks
-from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.text import Explanation, link, literal
+from qtviz.gui.widgets.text import literal
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.learner.explanations import (
-    explain_origin,
-    explain_ranking,
-    explain_review,
-)
 from qtviz.gui.workspaces.learner.model import LearnerModel
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible
-from qtviz.qcases.heatmaps import TableMap, case_map, difference_map
+from qtviz.qcases.heatmaps import TableMap, case_map
 from qtviz.qcases.modes import Mode
 from qtviz.qcases.tables import QTables
 from qtviz.runs.formatting import counted
 from qtviz.runs.registry import game_named
 from qtviz.runs.run import Run
-
-_RANKING_WIDTH = 330
-_LOOK_BACK = 100_000
-"""How many steps before the cursor are searched for a retrieval."""
 
 
 def table_map(table: LiveTable, mode: Mode) -> TableMap:
@@ -122,56 +110,3 @@ class QTablePanel(Panel):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction(f"Play {literal(name)} next", lambda: self.force_column(column))
             menu.popup(self.heatmap.mapToGlobal(point))
-
-
-class RetrievalPanel(Panel):
-    def __init__(
-        self, model: LearnerModel, event: int, context: Callable[[Run[Any], int], str]
-    ) -> None:
-        """`event` is the game's code for a retrieval; `context` gives markup about its step."""
-        self.model, self._event, self._context = model, event, context
-        self.text = Explanation("Why this case")
-        self.text.followed.connect(model.follow_link)
-        self.text.setMinimumWidth(_RANKING_WIDTH)
-        self.heatmap = Heatmap("The table before and after a retrieval")
-        self.heatmap.setMinimumWidth(120)
-        stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
-        self.stage = Choice("Which table", stages, self.invalidate)
-        split = splitter({self.text: 1190, self.heatmap: 810})
-        super().__init__(
-            model.workspace,
-            "retrieval",
-            "Last retrieval",
-            split,
-            corner=[self.stage],
-            figure=self.heatmap,
-        )
-
-    def refresh(self) -> None:
-        run, cursor = self.model.player.run, self.model.player.cursor
-        at = run.record.previous_event(cursor + 1, {self._event}, _LOOK_BACK)
-        if not at or (review := explain_step(run, at - 1)[2]) is None:
-            self.text.hide()
-            when = "CBRetaliate looks for one when it loses a window"
-            if plugin_names(run).keys() & {"rule", "learner"}:
-                when = "In this run, your own code decides when"
-            self.heatmap.show_message(
-                f"No case has been retrieved lately. {when}; {key_name('Shift+Right')} jumps to "
-                "the next event."
-            )
-            return
-        ago, settings = cursor - at, run.settings_at(at - 1)
-        steps = counted(ago, self.model.player.game.step_name)
-        episodes = settings.window * settings.window_in_episodes
-        when = link(f"{steps} ago", f"cursor:{at}") if ago else "Just now"
-        self.text.show()
-        origin = "" if review.case is None else explain_origin(run, review.case)
-        self.text.explain(
-            f"<p><b>{when}</b>, {self._context(run, at - 1)}</p>"
-            f"{explain_review(review, episodes)}{origin}{explain_ranking(review)}"
-        )
-        before, after = table_map(review.before, "raw"), table_map(review.after, "raw")
-        stages = {"before": before, "after": after}
-        table = stages.get(self.stage.value) or difference_map(after, before)
-        cells = cells_of(self.stage.currentText(), table, "raw", *_labels(run))
-        self.heatmap.show_cells(legible(cells)[0])
