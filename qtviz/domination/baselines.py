@@ -35,9 +35,10 @@ def best_fixed(settings: DominationSettings, context: RunContext) -> DominationS
 
 def _without_learner(settings: DominationSettings) -> DominationSettings:
     """Without the learner's own settings, so that all conditions share one baseline."""
-    kept = {"opponents", "map", "bots", "locations", "games", "seed", "window"}
+    kept = {"opponents", "scenario", "map", "bots", "locations", "games", "seed", "window"}
     fields = DominationSettings.model_fields
-    kept |= {name for name, field in fields.items() if group_of(field) in ("Arena", "Schedule")}
+    groups = ("Arena", "Schedule", "Moving prize")
+    kept |= {name for name, field in fields.items() if group_of(field) in groups}
     return DominationSettings.of(**settings.model_dump(include=kept - {"replies"}))
 
 

@@ -7,6 +7,7 @@ from qtviz.agents.plugins import own_feature_count
 from qtviz.agents.schema import NONE, Mode, table_shape
 from qtviz.domination import schema
 from qtviz.domination.arena import arena_of
+from qtviz.domination.prize import situation_names
 from qtviz.domination.schema import AGENT, OPPONENT, RIVAL, DominationRun, learner_run
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import Team
@@ -33,7 +34,7 @@ def _check_parts(run: DominationRun) -> None:
         features = schema.feature_count(settings) + own_feature_count(own)
         if table_shape(own) != needed or len(labels["features"]) != features:
             raise ValueError("the labels of its cases do not fit its settings")
-        if "fixed" not in labels["opponents"]:
+        if not set(situation_names(settings, "fixed")) <= set(labels["opponents"]):
             raise ValueError("the labels of its cases are incomplete")
         check_learner(own)
     require_ranges("games", record["games"].read(), limits(run)["games"])

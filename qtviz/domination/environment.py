@@ -10,10 +10,11 @@ from qtviz.domination.arena import arena_of
 from qtviz.domination.external import bots_after
 from qtviz.domination.features import features_of
 from qtviz.domination.game import begin
+from qtviz.domination.prize import earnings, prize_at, reward_for
 from qtviz.domination.schema import TICKS_PER_POINT
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.simulation import DominationSimulation
-from qtviz.domination.spaces import reward_for, spaces_of
+from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
@@ -70,7 +71,8 @@ class DominationEnv(gymnasium.Env[np.int64, np.int64]):
             raise SettingError(f"There is no action {action!r}; they go from 0 to {last}.")
         row = self._play(int(self.labels.action_of[action]))
         state, difference = int(row["states"][-1]), self.settings.reward == "difference"
-        reward = reward_for(self.labels.utility, row["state"], state, difference)
+        earned = earnings(self.settings)[prize_at(self.settings, int(row["step"]))]
+        reward = reward_for(earned, row["state"], state, difference)
         score = tuple((row["held"] // TICKS_PER_POINT).tolist())
         self._playing, won = not row["last"], max(score) >= self.settings.score_limit
         info = {"score": score, "opponent": team_name(int(row["opponent"])), **self._moment()}

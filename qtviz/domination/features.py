@@ -1,9 +1,10 @@
-"""The features that describe a situation to CBRetaliate: table 1 of Hogg et al."""
+"""The features that describe a situation: table 1 of Hogg et al., and what locations pay."""
 
 import numpy as np
 
 from qtviz.agents.plugins import own_feature_count
 from qtviz.domination.arena import Arena, arena_of
+from qtviz.domination.prize import prize_at
 from qtviz.domination.schema import AGENT, TICKS, TICKS_PER_POINT, DominationRun, feature_count
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import FRIENDLY, UNOWNED, spaces_of
@@ -30,6 +31,11 @@ def features_of(settings: DominationSettings, arena: Arena) -> tuple[Feature, ..
             for owner in ("own", "enemy")
             for place in places
         ),
+        *(
+            Feature(f"pay of location {place}", "pay", float(settings.prize_worth))
+            for place in places
+            if settings.has_prize
+        ),
     )
 
 
@@ -37,15 +43,23 @@ def first_weights(settings: DominationSettings, own_features: int = 0) -> Floats
     """Shape (features,): the weights of a learner that is given none. A user's features count."""
     used = np.full(feature_count(settings), settings.feature_weights == "equal")
     used[_DISTANCES : _DISTANCES + settings.bots * settings.locations] = True
+    used[len(used) - settings.has_prize * settings.locations :] = True
     used = np.append(used, np.ones(own_features, bool))
     return np.where(used, 1 / used.sum(), 0.0)
 
 
 def measure(
-    steps: Rows, bots: Rows, side: int, owners: Ints, distances: Floats, features: Floats
+    settings: DominationSettings,
+    steps: Rows,
+    bots: Rows,
+    side: int,
+    owners: Ints,
+    distances: Floats,
+    features: Floats,
 ) -> None:
     """Fill `features` with how a side sees the window that these rows of the record cover.
 
+    A location's pay is what the scoreboard shows it to have paid, a tick, to whoever owned it.
     Views run this as it is, and the simulation compiles it.
     """
     window, locations = len(steps), owners.shape[1]
@@ -58,12 +72,16 @@ def measure(
             cell = bots[(2 * row + 1 - side) * size + bot]["cells"][TICKS - 1]
             for place in range(locations):
                 features[_DISTANCES + bot * locations + place] += distances[cell, place]
+        prize = prize_at(settings, steps[row]["step"])
         for state in steps[row]["states"]:
             for place in range(locations):
                 owner = owners[state, place]
                 if owner != UNOWNED:
                     ours = (owner == FRIENDLY) == (side == AGENT)
                     features[shares + place + (0 if ours else locations)] += 1.0
+                    if settings.has_prize:
+                        pay = settings.prize_worth if place == prize else 1
+                        features[shares + 2 * locations + place] += pay
     for feature in range(_DISTANCES, len(features)):
         features[feature] /= window if feature < shares else window * TICKS
     held = steps[window - 1]["held"]
@@ -84,7 +102,7 @@ def features_at(run: DominationRun, cursor: int, side: int = AGENT) -> Floats:
         first = cursor - min(run.settings.window, played)
         steps, bots = (run.record[name].between(first, cursor) for name in ("steps", "bots"))
         owners = spaces_of(run.settings).owners
-        measure(steps, bots, side, owners, arena_of(run).distances, features)
+        measure(run.settings, steps, bots, side, owners, arena_of(run).distances, features)
         if len(own):
             own = run.record["samples"].column("values", first, cursor).mean(axis=0)
     return np.append(features, own)

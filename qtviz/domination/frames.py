@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import NONE
 from qtviz.domination.arena import Arena, arena_of
+from qtviz.domination.prize import earnings, prize_at
 from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name
@@ -93,7 +94,7 @@ def frames_of(run: DominationRun, step: int) -> Frames:
     health = np.vstack([health, bots["health"].T]).clip(0) / FULL_HEALTH
     targets = np.vstack([np.full(len(bots), NONE), bots["targets"].T])
     states = np.append(row["state"], row["states"])
-    earned = spaces.owned[states]
+    earned = earnings(run.settings)[prize_at(run.settings, step)][states]
     earned[0] = held
     orders = spaces.destinations[row["actions"]]
     angles = 2 * np.pi * (np.arange(len(bots)) + 0.5) / len(bots)

@@ -25,6 +25,7 @@ def begin(
     record, about = opening(settings, cases, advice or Advice(), plugins)
     opponents = settings.opponents
     against = ", ".join(opponents) if len(opponents) <= 2 else f"{len(opponents)} opponents"
+    against += ", with a moving prize" * (settings.has_prize and settings.prize_every > 0)
     run = with_plugins(
         Run(DOMINATION.name, DOMINATION.version, "", settings, record, about), plugins
     )
@@ -53,6 +54,7 @@ DOMINATION: Game[DominationSettings] = Game(
         EventKind("loss", "Game lost"),
         EventKind("capture", "Location captured", notable=False),
         EventKind("eviction", "Case evicted"),
+        EventKind("prize", "Prize moved"),
     ),
     check=check,
     simulate=_simulate,

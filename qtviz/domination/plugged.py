@@ -8,9 +8,10 @@ from qtviz.agents.schema import NONE
 from qtviz.domination.arena import arena_of
 from qtviz.domination.external import situation_after
 from qtviz.domination.kernels.match import finish_plugged_step, measured_window
+from qtviz.domination.prize import prize_at, reward_for
 from qtviz.domination.schema import AGENT, DominationRun
 from qtviz.domination.simulation import DominationSimulation
-from qtviz.domination.spaces import reward_for, spaces_of
+from qtviz.domination.spaces import spaces_of
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch
 from qtviz.runs.rows import Ints
@@ -55,7 +56,8 @@ class PluggedSimulation(DominationSimulation):
             bots = buffers.bots[index * count : (index + 1) * count]
             agent.observe(situation_after(row, bots, AGENT, spaces, self._arena))
         next_state, difference = int(row["states"][-1]), self._settings.reward == "difference"
-        reward = reward_for(spaces.utility, state, next_state, difference)
+        earned = world.earnings[prize_at(self._settings, int(row["step"]))]
+        reward = reward_for(earned, state, next_state, difference)
         is_full = window_is_full(agent.learner.q, int(row["step"]), bool(before["last"]))
         window = measured_window(world, buffers) if is_full else None
         outcome = agent.learn(reward, next_state, False, window, world.features)

@@ -22,7 +22,10 @@ TICKS_PER_POINT = 10
 FULL_HEALTH = 100
 RIVAL = "rival_"
 """Begins the names of the tables that belong to an opponent that learns."""
-SHARED_SETTINGS = ("bots", "locations", "score_limit", "window", "case_limit", "case_megabytes")
+SHARED_SETTINGS = (
+    *("bots", "locations", "score_limit", "scenario", "prize_worth"),
+    *("window", "case_limit", "case_megabytes"),
+)
 """What that opponent has in common with the agent; its preset decides the rest."""
 
 
@@ -33,6 +36,7 @@ class Event(IntEnum):
     LOSS = 3
     CAPTURE = 4
     EVICTION = 5
+    PRIZE_MOVE = 6
 
 
 class DecisionRow(StepRow):
@@ -61,7 +65,7 @@ class GameRow(StepRow):
 
 
 def feature_count(settings: DominationSettings) -> int:
-    return 3 + (settings.bots + 2) * settings.locations
+    return 3 + (settings.bots + 2 + settings.has_prize) * settings.locations
 
 
 def record_dtypes(settings: DominationSettings, own_features: int = 0) -> dict[str, np.dtype[Any]]:

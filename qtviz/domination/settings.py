@@ -15,11 +15,13 @@ MAPS = ("citadel", "canals", "warren")
 """The shipped maps."""
 
 MAX_OPPONENTS = 256
+MOST_LOCATIONS = 5
 
 STEP_SECONDS = 4
 
 _schedule_setting = partial(setting, group="Schedule", live=True)
 _arena_setting = partial(setting, group="Arena")
+_prize_setting = partial(setting, group="Moving prize")
 
 
 class ArenaSettings(RunSettings):
@@ -39,6 +41,14 @@ class ArenaSettings(RunSettings):
             examples=[name for name in TEAMS if name != "per-opponent"],
         ),
     ] = SCRIPTED
+    scenario: Annotated[
+        Literal["plain", "moving-prize"],
+        setting(
+            "Scenario",
+            "All locations pay the same, or one holds a prize, which moves. The state never says "
+            "where the prize is, so one Q-table cannot suit all its places.",
+        ),
+    ] = "plain"
     map: Annotated[
         str, setting("Map", "A shipped map, or the path of a map file.", examples=list(MAPS))
     ] = MAPS[0]
@@ -96,6 +106,33 @@ class ArenaSettings(RunSettings):
     respawn_seconds: Annotated[
         float, _arena_setting("Respawn", "Seconds that a bot stays dead.", unit="s", ge=0.5, le=60)
     ] = 3.0
+    prize_worth: Annotated[
+        int,
+        _prize_setting("Prize", "How many times more the prize pays.", unit="times", ge=2, le=10),
+    ] = 4
+    prize_every: Annotated[
+        int,
+        _prize_setting(
+            "Move the prize every",
+            "Decisions until the prize moves to the next location; 0 leaves it where it is.",
+            unit="decisions",
+            captions={0: "never"},
+            ge=0,
+            le=10**9,
+        ),
+    ] = 100
+    prize_location: Annotated[
+        int, _prize_setting("First location", "Where the prize starts.", ge=1, le=5)
+    ] = 1
+
+    @property
+    def has_prize(self) -> bool:
+        return self.scenario == "moving-prize"
+
+    @property
+    def prize_places(self) -> int:
+        """How many ways the locations' pay can be arranged."""
+        return self.locations if self.has_prize else 1
 
     @property
     def decision_limit(self) -> int:
@@ -136,6 +173,8 @@ class ArenaSettings(RunSettings):
                     f"The fixed action {digits!r:.20} must give each of {self.bots} bots "
                     f"a location from 1 to {self.locations}"
                 )
+        if self.has_prize and self.prize_location > self.locations:
+            raise ValueError(f"prize_location must be a location from 1 to {self.locations}")
         if "per-opponent" in self.opponents:
             raise ValueError("opponents cannot include per-opponent: only the agent can be that")
         unanswered = [name for name in self.opponents if name not in self.reply_to]
@@ -178,6 +217,7 @@ class DominationSettings(LearnerSettings, ArenaSettings):
     feature_weights: Annotated[
         Literal["equal", "distances"],
         weight_setting(
-            "First weights", "All features count equally, or only the enemy's distances."
+            "First weights",
+            "All features count equally, or only the enemy's distances and what locations pay.",
         ),
     ] = "equal"

@@ -25,8 +25,6 @@ class Spaces:
     """Shape (states, locations): UNOWNED, FRIENDLY or ENEMY."""
     owned: Ints
     """Shape (states, 2): how many locations are friendly, and how many the enemy's."""
-    utility: Ints
-    """Shape (states,): friendly minus enemy locations."""
     mirrored: Ints
     """Shape (states,): the same state as the other team sees it."""
     destinations: Ints
@@ -47,11 +45,6 @@ class Spaces:
         return len(self.states), len(self.columns)
 
 
-def reward_for(utility: Ints, state: int, next_state: int, difference: bool) -> float:
-    """R = U(s′) − U(s), as in the paper, or else U(s′). Kernels compile this too."""
-    return float(utility[next_state] - (utility[state] if difference else 0))
-
-
 def spaces_of(settings: DominationSettings) -> Spaces:
     return _spaces(settings.locations, settings.bots, settings.shared_actions)
 
@@ -69,7 +62,6 @@ def _spaces(locations: int, bots: int, shared: bool) -> Spaces:
     return Spaces(
         owners=owners,
         owned=owned,
-        utility=owned[:, 0] - owned[:, 1],
         mirrored=np.asarray(np.ravel_multi_index(tuple(swapped.T), (3,) * locations)),
         destinations=destinations,
         column_of=column_of,

@@ -10,6 +10,7 @@ from qtviz.agents.plugins import Plugins
 from qtviz.agents.start import learner_about, opening_rows, starting_cases
 from qtviz.domination.arena import Arena, load_arena
 from qtviz.domination.features import features_of, first_weights
+from qtviz.domination.prize import situation_names
 from qtviz.domination.schema import RIVAL, SHARED_SETTINGS, record_dtypes
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
@@ -33,7 +34,10 @@ def empty_cases(settings: DominationSettings, arena: Arena) -> CaseBase:
     spaces, features = spaces_of(settings), features_of(settings, arena)
     tables = QTables.from_dense(np.empty((0, *spaces.shape)))
     base = CaseBase.of(tables, states=spaces.states, actions=spaces.columns, features=features)
-    return replace(base, opponents=(*settings.opponents, settings.agent, *TEAMS, "fixed"))
+    teams = (*settings.opponents, settings.agent, *TEAMS, "fixed")
+    names = tuple(name for team in teams for name in situation_names(settings, team))
+    kind = "situation" if settings.has_prize else base.opponent_name
+    return replace(base, opponents=names, opponent_name=kind)
 
 
 def opening(

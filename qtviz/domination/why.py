@@ -7,6 +7,7 @@ import numpy as np
 from qtviz.agents.plugins import agent_name
 from qtviz.agents.schema import Mode
 from qtviz.agents.why import Choice, Review, Update, explain_step
+from qtviz.domination.prize import earnings, prize_at
 from qtviz.domination.schema import AGENT, DominationRun, learner_run
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import team_name
@@ -36,13 +37,15 @@ def why(run: DominationRun, step: int, side: int = AGENT) -> Why:
     seen = np.array([row["state"], row["states"][-1]])
     state, next_state = (seen if side == AGENT else spaces.mirrored[seen]).tolist()
     choice, update, review = explain_step(learner_run(run, side), step)
+    ours, theirs = earnings(run.settings)[prize_at(run.settings, step)].T
+    utility = ours - theirs
     return Why(
         team=agent_name(run) if side == AGENT else team_name(int(row["opponent"])),
         mode=Mode(row["modes"][side]),
         state=state,
         action=int(row["actions"][side]),
         next_state=next_state,
-        utilities=(int(spaces.utility[state]), int(spaces.utility[next_state])),
+        utilities=(int(utility[state]), int(utility[next_state])),
         choice=choice,
         update=update,
         review=review,

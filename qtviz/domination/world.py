@@ -13,8 +13,9 @@ from qtviz.agents.schema import NONE
 from qtviz.domination import schema
 from qtviz.domination.arena import Arena, arena_of
 from qtviz.domination.kernels.state import STREAMS, Bot, Buffers, Lineup, RowCounts, World
+from qtviz.domination.prize import earnings, situation_names
 from qtviz.domination.schema import FULL_HEALTH, TICKS, TICKS_PER_POINT, DominationRun
-from qtviz.domination.settings import STEP_SECONDS, DominationSettings
+from qtviz.domination.settings import MOST_LOCATIONS, STEP_SECONDS, DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import FIXED_PREFIX, LEARNERS, Team, team_code
 from qtviz.runs.record import EVENT, EventRow
@@ -43,7 +44,7 @@ def world_of(run: DominationRun, rival: DominationSettings) -> World:
         spawn_cells=arena.spawn_cells,
         owners=spaces.owners,
         owned=spaces.owned,
-        utility=spaces.utility,
+        earnings=earnings(settings),
         seen_by=np.array([np.arange(len(spaces.states)), spaces.mirrored]),
         destinations=spaces.destinations,
         column_of=np.array([own.column_of for own in both]),
@@ -63,8 +64,10 @@ def matchups_of(settings: DominationSettings, about: Mapping[str, Any]) -> RowAr
     """See `World.matchups`."""
     labels, rival_labels = about["cases"]["opponents"], about["rival"]["cases"]["opponents"]
 
-    def team(name: str, enemy: str, known: list[str]) -> tuple[int, int, bool, int, int]:
-        code, label = team_code(name), known.index(enemy if enemy in known else "fixed")
+    def team(name: str, enemy: str, known: list[str]) -> tuple[int, int, bool, int, Ints]:
+        code, names = team_code(name), situation_names(settings, enemy)
+        names = names if names[0] in known else situation_names(settings, "fixed")
+        label = np.resize([known.index(each) for each in names], MOST_LOCATIONS)
         if code >= 0:
             return code, code, name in LEARNERS, NONE, label
         action = spaces_of(settings).actions.index("·".join(name.removeprefix(FIXED_PREFIX)))

@@ -54,10 +54,12 @@ class Oracle:
         self.scales = [0, s.score_limit, s.score_limit]
         self.scales += [abs(floor[:, None] - floor).max()] * (s.bots * s.locations)
         self.scales += [1] * (2 * s.locations)
+        self.paid = s.locations if s.scenario == "moving-prize" else 0
+        self.scales += [s.prize_worth] * self.paid
         self.weights = [1 / len(self.scales)] * len(self.scales)
         if s.feature_weights == "distances":
-            count = s.bots * s.locations
-            self.weights = [0] * 3 + [1 / count] * count + [0] * (2 * s.locations)
+            used = [0] * 3 + [1] * s.bots * s.locations + [0] * 2 * s.locations + [1] * self.paid
+            self.weights = [one / sum(used) for one in used]
         self.walks = arena_of(run).path_lengths
         self.table, self.cases, self.forbidden = {}, {}, set()
         self.window, self.parent, self.trial, self.seen = [], -1, None, Counter()
@@ -108,7 +110,8 @@ class Oracle:
         s, row = self.settings, self.steps[step]
         owners = [self.states[row["state"]], self.states[row["states"][-1]]]
         state, after = map(self.own_states.index, owners)
-        utilities = tuple(one.count("F") - one.count("E") for one in owners)
+        signs = [[(owner == "F") - (owner == "E") for owner in one] for one in owners]
+        utilities = tuple(np.dot(signs, self.pay(step)))
         action = self.actions[row["actions"][self.side]]
         if s.nearest_bots and told.mode != Mode.FORCED:
             action = self.dealt_from(step, action, self.columns[told.choice.column])
@@ -173,7 +176,19 @@ class Oracle:
         ticks = [self.states[one] for step in self.window for one in self.steps[step]["states"]]
         for owner, place in itertools.product("FE", range(len(self.places))):
             features.append(sum(tick[place] == owner for tick in ticks) / len(ticks))
+        for place in range(self.paid):
+            paid = [
+                self.pay(step)[place] * (self.states[one][place] != "U")
+                for step in self.window
+                for one in self.steps[step]["states"]
+            ]
+            features.append(sum(paid) / len(paid))
         return features
+
+    def pay(self, step):
+        s = self.run.settings
+        pay = [s.prize_worth if self.paid else 1] + [1] * (s.locations - 1)
+        return np.roll(pay, s.prize_location - 1 + (s.prize_every and step // s.prize_every))
 
     def matches(self, query, case):
         parts = zip(query, case.features, self.scales, strict=True)
@@ -262,7 +277,8 @@ class Oracle:
         assert stored.feature_values[0].tolist() == approx(case.features)
         _, game, decision, opponent, parent = stored.origins[0].tolist()
         assert (game, decision, parent) == (row["game"], row["decision"], self.parent)
-        assert base.opponents[opponent] == why(self.run, step, 1 - self.side).team
+        prize = f", prize at {self.pay(step).argmax() + 1}" if self.paid else ""
+        assert base.opponents[opponent] == why(self.run, step, 1 - self.side).team + prize
         if (
             s.relearn_every
             and (self.seen["STORED"] + self.seen["REVISED"] + 1) % s.relearn_every == 0

@@ -80,7 +80,9 @@ def test_episodes_are_the_games_of_a_run(make, time_limit, ending):
         assert info["score"] == tuple(game["score"])
         assert (terminated, truncated) == ending
         assert not np.any([step[2:4] for step in steps[:-1]])
-        assert sum(step[1] for step in steps) == labels.utility[state]
+        assert sum(step[1] for step in steps) == labels.states[state].count("F") - labels.states[
+            state
+        ].count("E")
     env.reset()
     with pytest.raises(SettingError, match="no action 27"):
         env.step(27)

@@ -23,6 +23,7 @@ BUSY = {
     "games": 5,
 }
 SETTINGS = [
+    {"scenario": "moving-prize", "prize_every": 7, "preset": "refined"},
     {"games": 60},
     {"agent": "retaliate", "games": 25, "bots": 5, "locations": 5, "map": "warren"},
     {**BUSY, "relearn_every": 25},

@@ -6,15 +6,18 @@ from numpy.typing import NDArray
 from qtviz.agents.schema import NONE
 from qtviz.domination import schema
 from qtviz.domination.kernels.state import COMBAT_STREAM, Bot, World
+from qtviz.domination.prize import prize_at
 from qtviz.domination.schema import AGENT, OPPONENT, BotRow, DecisionRow
 from qtviz.domination.spaces import ENEMY, FRIENDLY
-from qtviz.runs.kernels.jit import inner
+from qtviz.runs.kernels.jit import inner, shared
 from qtviz.runs.kernels.streams import Streams, below
 from qtviz.runs.rows import Ints, RowArray, as_int64
 
 MOST_DAMAGE = 40
 """A shot takes from 0 to this much health, so that a duel lasts about five ticks."""
 _OUT_OF_RANGE = 1 << 30
+
+shared(prize_at)
 
 
 @inner
@@ -28,6 +31,7 @@ def fight(world: World, row: DecisionRow, bot_rows: RowArray[BotRow]) -> None:
     """Play the ticks of a step whose orders are given, and write them to its rows."""
     bots, held, state = world.bots, row["held"], as_int64(row["state"])
     held_limit = world.settings[AGENT].score_limit * schema.TICKS_PER_POINT
+    earned = world.earnings[prize_at(world.settings[AGENT], row["step"])]
     for tick in range(schema.TICKS):
         _walk(bots, world.after_tick, world.spawn_cells, world.streams)
         _aim(bots, world.coordinates, world.walls, world.range_squared)
@@ -36,7 +40,7 @@ def fight(world: World, row: DecisionRow, bot_rows: RowArray[BotRow]) -> None:
         row["states"][tick] = state
         if max(held[AGENT], held[OPPONENT]) < held_limit:
             for side in range(2):
-                held[side] = min(held[side] + world.owned[state, side], held_limit)
+                held[side] = min(held[side] + earned[state, side], held_limit)
         for index in range(len(bots)):
             bot, recorded = bots[index], bot_rows[index]
             recorded["cells"][tick] = bot["cell"]

@@ -10,9 +10,9 @@ from qtviz.domination.kernels.assignment import assign_nearest
 from qtviz.domination.kernels.combat import fight, spawn
 from qtviz.domination.kernels.scripts import scripted_action
 from qtviz.domination.kernels.state import CHOICE_STREAM, SCHEDULE_STREAM, Buffers, Lineup, World
+from qtviz.domination.prize import prize_at, reward_for
 from qtviz.domination.schema import AGENT, OPPONENT, TICKS, TICKS_PER_POINT, DecisionRow, Event
 from qtviz.domination.settings import DominationSettings
-from qtviz.domination.spaces import reward_for
 from qtviz.domination.teams import Team
 from qtviz.qcases.log import Removal
 from qtviz.runs.kernels.jit import entry, inner, shared
@@ -86,7 +86,7 @@ def measured_window(world: World, buffers: Buffers) -> Window:
     turn = next_opponent(world.settings, played, len(world.matchups) // 2, world.streams)
     length = world.settings[AGENT].window
     _measure_window(world, buffers, len(played), length, side)
-    return _score_window(buffers, length, world.matchups[2 * turn], side)
+    return _score_window(world, buffers, length, world.matchups[2 * turn], side)
 
 
 @entry
@@ -167,7 +167,8 @@ def _learn(world: World, buffers: Buffers, learner: Learner, team: Lineup, side:
     step, state = as_int64(row["step"]), world.seen_by[side, row["state"]]
     next_state = world.seen_by[side, row["states"][TICKS - 1]]
     difference = world.settings[side].reward == _DIFFERENCE
-    learn(q, reward_for(world.utility, state, next_state, difference), next_state, False)
+    earned = world.earnings[prize_at(world.settings[AGENT], step)]
+    learn(q, reward_for(earned, state, next_state, difference), next_state, False)
     is_full = extend_window(q.settings[0], q.counters[0], step, row["decision"] == 0)
     if is_full and team["kind"] == Team.CBRETALIATE:
         _review(world, buffers, learner, team, side)
@@ -185,7 +186,8 @@ def _points(steps: RowArray[DecisionRow], first: int, last: int, side: int) -> i
 def _review(world: World, buffers: Buffers, learner: Learner, team: Lineup, side: int) -> None:
     """Score and measure the window that ends with this step, for a learner to act on."""
     settings, counters = learner.q.settings[0], learner.q.counters[0]
-    window, removed = _score_window(buffers, settings.window, team, side), counters["new_removals"]
+    window = _score_window(world, buffers, settings.window, team, side)
+    removed = counters["new_removals"]
     if not needs_review(settings, counters, window):
         return
     _measure_window(world, buffers, buffers.counts[0]["steps"], settings.window, side)
@@ -195,12 +197,13 @@ def _review(world: World, buffers: Buffers, learner: Learner, team: Lineup, side
 
 
 @inner
-def _score_window(buffers: Buffers, length: int, team: Lineup, side: int) -> Window:
+def _score_window(world: World, buffers: Buffers, length: int, team: Lineup, side: int) -> Window:
     steps, last = buffers.steps, buffers.counts[0]["steps"]
     first, row = last + 1 - length, steps[last]
     span = as_int64(steps[first]["step"]), as_int64(row["step"])
     points = _points(steps, first, last, side), _points(steps, first, last, 1 - side)
-    origin = as_int64(row["game"]), as_int64(row["decision"]), team["enemy_label"]
+    label = team["labels"][prize_at(world.settings[AGENT], row["step"])]
+    origin = as_int64(row["game"]), as_int64(row["decision"]), label
     return Window(*span + points + origin)
 
 
@@ -209,7 +212,8 @@ def _measure_window(world: World, buffers: Buffers, last: int, length: int, side
     stop, count = last + 1, len(world.bots)
     steps = buffers.steps[stop - length : stop]
     bots = buffers.bots[(stop - length) * count : stop * count]
-    _measure(steps, bots, side, world.owners, world.distances, world.features)
+    rules = world.settings[AGENT]
+    _measure(rules, steps, bots, side, world.owners, world.distances, world.features)
 
 
 @inner
@@ -229,6 +233,8 @@ def _finish_step(buffers: Buffers, rules: DominationSettings) -> None:
     _event_if(captured, buffers, Event.CAPTURE)
     switched = row["step"] > 0 and row["opponent"] != before["opponent"]
     _event_if(switched, buffers, Event.OPPONENT_CHANGE)
+    moved = row["step"] > 0 and prize_at(rules, row["step"]) != prize_at(rules, before["step"])
+    _event_if(moved, buffers, Event.PRIZE_MOVE)
     ours, theirs = row["held"][AGENT] // TICKS_PER_POINT, row["held"][OPPONENT] // TICKS_PER_POINT
     played = row["decision"] + 1
     row["last"] = max(ours, theirs) >= rules.score_limit or played >= rules.decision_limit

@@ -1,14 +1,14 @@
 """What the arena's kernels work on. Python allocates all of it, and none of it is ever saved."""
 
-from typing import NamedTuple, TypedDict
+from typing import Annotated, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.domination.schema import BotRow, DecisionRow, GameRow
-from qtviz.domination.settings import DominationSettings
+from qtviz.domination.settings import MOST_LOCATIONS, DominationSettings
 from qtviz.runs.record import EventRow
-from qtviz.runs.rows import Floats, Ints, RowArray
+from qtviz.runs.rows import Array, Floats, Ints, RowArray
 
 CHOICE_STREAM, COMBAT_STREAM, SCHEDULE_STREAM, STREAMS = 0, 2, 4, 5
 """The first two are pairs: add the side."""
@@ -21,8 +21,8 @@ class Lineup(TypedDict):
     kind: int
     learns: bool
     fixed_action: int
-    enemy_label: int
-    """How the origins of its cases name its enemy."""
+    labels: Annotated[Array, "<i8", (MOST_LOCATIONS,)]
+    """How the origins of its cases name their situation, for each place of the prize."""
 
 
 class Bot(TypedDict):
@@ -59,7 +59,7 @@ class World(NamedTuple):
     spawn_cells: Ints
     owners: Ints
     owned: Ints
-    utility: Ints
+    earnings: Ints
     seen_by: Ints
     destinations: Ints
     column_of: Ints
