@@ -32,7 +32,12 @@ INTO = ["--compile-bytecode", "--python"]
 PROJECT = ("--requirement", "pyproject.toml", "--editable", ".")
 FOR_USERS, FOR_TESTS = ("--extra", "formats"), ("--group", "dev", "--all-extras")
 
-TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "stockfish": "stockfish"}
+TEST_PROGRAMS = {
+    "Xvfb": "xvfb",
+    "xdotool": "xdotool",
+    "stockfish": "stockfish",
+    "chromium": "chromium",
+}
 
 
 def call(*command: object) -> None:

@@ -88,8 +88,8 @@ def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
 
     user.click(pair.undo)
     user.press("E")
-    for _ in range(5):
-        QTest.keyClick(pair.editor, Qt.Key.Key_Tab)
+    for key in (Qt.Key.Key_Backtab, Qt.Key.Key_Tab):  # over the gap between the tables and back
+        QTest.keyClick(pair.editor, key)
     assert pair.editor.text() == "36"
     QTest.keyClicks(pair.editor, "1")
     user.press("Esc")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 from uuid import uuid4
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, NonNegativeInt
 
 from qtviz.qcases.naming import Naming
 from qtviz.runs.run import Run
@@ -18,21 +18,78 @@ class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
+Share = Annotated[float, Field(ge=0, le=1)]
+Interval = tuple[FiniteFloat, FiniteFloat]
+
+
+class Tile(_Frozen):
+    """A place in a layout. It is measured in shares of the workspace, so it suits any window."""
+
+    panel: str
+    box: tuple[Share, Share, Share, Share]
+    """Its left, top, right and bottom edges."""
+    behind: tuple[str, ...] = ()
+    """The panels in its other tabs."""
+
+
+class Pointer(_Frozen):
+    """The part of a panel that a caption means. With only a panel, it is the whole picture."""
+
+    panel: str
+    view: str = ""
+    """The accessible name of one of the panel's plots or controls; by default, its picture."""
+    part: str = ""
+    """A part that the view names, such as "location 2" or "e4", or a phrase of its text."""
+    row: str = ""
+    column: str = ""
+    """Labels on a plot's axes. A table's row is named by its first cell."""
+    x: Interval | None = None
+    y: Interval | None = None
+    """Data coordinates of a plot."""
+    label: str = ""
+
+
+class Question(_Frozen):
+    """A prediction that the student makes before the answer is shown."""
+
+    text: str
+    choices: tuple[str, ...]
+    correct: NonNegativeInt | None = None
+    """The position of the right choice, if there is one."""
+    answer: str = ""
+
+
 class Bookmark(_Frozen):
-    """A moment with a note. In a lesson, the note is the caption."""
+    """A moment as it was shown, with a note. In a lesson it is a stop, and the note its caption."""
 
     source: str
     """The id of a run or of a PGN file."""
     cursor: NonNegativeInt
     note: str = ""
+    """Plain text, in which **two stars** on each side make a term bold."""
     game: NonNegativeInt = 0
     """Which game of a PGN file."""
     workspace: str = ""
     panels: tuple[str, ...] = ()
-    """The panels that a lesson shows at this moment; none means the usual ones."""
+    """The panels in view; none means the usual ones."""
+    layout: tuple[Tile, ...] = ()
+    """Where they lie. Without it, the first is on the left and the others are beside it."""
+    options: Mapping[str, JsonValue] = {}
+    """How the panels are set, by names such as "heatmap.mode" and "analysis.clusters"."""
     cases: tuple[NonNegativeInt, ...] = ()
     state: NonNegativeInt | None = None
+    feature: NonNegativeInt | None = None
     """What was selected."""
+    heading: str = ""
+    details: str = ""
+    pointers: tuple[Pointer, ...] = ()
+    question: Question | None = None
+    task: str = ""
+    """Something for the student to try."""
+    action: str = ""
+    """The menu entry that starts the task, which the lesson offers as a button."""
+    play_from: NonNegativeInt | None = None
+    """An earlier cursor, from which the run plays up to this one."""
 
 
 class CaseNote(_Frozen):
@@ -46,7 +103,11 @@ class CaseNote(_Frozen):
 class Notes(_Frozen):
     lesson: str = ""
     """A title makes the file a lesson, whose stops are its bookmarks in order."""
+    next_lesson: str = ""
+    """The name of the lesson file, in the same folder, that follows this one."""
     bookmarks: tuple[Bookmark, ...] = ()
+    typical: Mapping[str, str] = {}
+    """By run id: the answer to "How typical is this?"."""
     cases: Mapping[str, Mapping[int, CaseNote]] = {}
     """By run id, then by case id."""
     namings: Mapping[str, Naming] = {}
@@ -103,7 +164,9 @@ class Contents:
         ]
         cases = {ids[id_]: notes for id_, notes in other.notes.cases.items() if id_ in ids}
         namings = {ids[id_]: names for id_, names in other.notes.namings.items() if id_ in ids}
+        typical = {ids[id_]: text for id_, text in other.notes.typical.items() if id_ in ids}
         return both.with_notes(
+            typical={**self.notes.typical, **typical},
             bookmarks=(*self.notes.bookmarks, *marks),
             cases={**self.notes.cases, **cases},
             namings={**self.notes.namings, **namings},
@@ -117,6 +180,7 @@ class Contents:
             pgns={id_: pgn for id_, pgn in self.pgns.items() if id_ != source},
         ).with_notes(
             bookmarks=tuple(mark for mark in self.notes.bookmarks if mark.source != source),
+            typical={id_: text for id_, text in self.notes.typical.items() if id_ != source},
             cases={id_: notes for id_, notes in self.notes.cases.items() if id_ != source},
             namings={id_: names for id_, names in self.notes.namings.items() if id_ != source},
         )

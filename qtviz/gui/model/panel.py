@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import (
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.player import Player
+from qtviz.gui.widgets.control_values import control_value, set_control_value
 from qtviz.gui.widgets.controls import IconButton, fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.flow import FlowLayout
@@ -46,6 +47,9 @@ class PanelHost(Protocol):
 @catches_errors
 class Panel(QDockWidget):
     """Subclasses implement `refresh`. Its key names it in layouts, lessons and `qtviz figure`."""
+
+    unsaved_controls: ClassVar[tuple[str, ...]] = ()
+    """The public controls that a bookmark must not set, because they change more than the view."""
 
     export_requested = Signal(object)
 
@@ -120,6 +124,22 @@ class Panel(QDockWidget):
     def async_value(self, label: str, *, kernels: str = "") -> AsyncValue[Any]:
         """A value that a worker computes for this panel, which refreshes when it arrives."""
         return self.workspace.async_value(label, self.invalidate, kernels=kernels)
+
+    def view_options(self) -> dict[str, Any]:
+        """What a bookmark keeps: the values of its public controls, by their attributes' names.
+
+        Those names are stored in files, so keep them. A subclass adds what no control holds.
+        """
+        return {
+            name: value
+            for name, control in vars(self).items()
+            if not name.startswith("_") and name not in self.unsaved_controls
+            if (value := control_value(control)) is not None
+        }
+
+    def set_view_option(self, name: str, value: Any) -> None:
+        """Set one of the `view_options`. A value that is not on offer is ignored."""
+        set_control_value(vars(self).get(name), value)
 
     def bring_forward(self) -> None:
         self.workspace.show_panel(self)

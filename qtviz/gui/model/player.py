@@ -51,6 +51,8 @@ class Player(QObject):
         self.speed = min(SPEEDS, key=lambda speed: abs(speed / game.step_seconds - 2))
         self.jump_to = {kind for kind, event in enumerate(game.events) if event.notable}
         self.pause_on: set[int] = set()
+        self.stop_at: int | None = None
+        """A cursor at which play pauses, as at the end of a lesson's stretch."""
         self.external_policy: ExternalPolicyFactory | None = None
         self._document = document
         self._live: LiveRun | None = None
@@ -207,6 +209,11 @@ class Player(QObject):
         if self.playing:
             ahead = run.steps + max(1.0, rate / 4)
             self._position = min(self._position + elapsed * rate, ahead, FOREVER)
+            if self.stop_at is not None and self.cursor <= self.stop_at <= self._position:
+                self._position = self.cursor = min(self.stop_at, run.steps)
+                self.playing, self.stop_at = False, None
+                self.moved.emit()
+                self.state_changed.emit()
         elif not working:
             self._position = min(self._position, run.steps)
         cursor = self.cursor if self.detached else min(math.ceil(self._position), run.steps)

@@ -52,6 +52,8 @@ class Workspace(QMainWindow):
 
     presented: ClassVar[tuple[str, ...]] = ()
     """The few panels that presenter mode keeps."""
+    successors: ClassVar[Mapping[str, str]] = {}
+    """For each panel that a bookmark from an earlier version may name, the one that replaced it."""
 
     player_changed = Signal()
     export_requested = Signal(object)
@@ -120,6 +122,13 @@ class Workspace(QMainWindow):
         if self.player:
             self.player.pause()
             self.player.seek(mark.cursor)
+
+    def view_options(self) -> dict[str, Any]:
+        """What a bookmark keeps of the settings that its panels share, such as an analysis."""
+        return {}
+
+    def set_view_options(self, options: Mapping[str, Any]) -> None:
+        """Take its own `view_options` from a bookmark's, with defaults for those not given."""
 
     def step(self, steps: int) -> None:
         if self.player:

@@ -148,6 +148,17 @@ class ArenaView(Canvas):
     def to_pixels(self, arena: Arena) -> QTransform:
         return fitted(arena, self.picture_area().adjusted(0, 40 * theme().scale, 0, 0))
 
+    def parts(self) -> dict[str, QRectF]:
+        if (scene := self.scene) is None:
+            return {}
+        to_pixels, reach = self.to_pixels(scene.arena), _LOCATION_CELLS
+        return {
+            f"location {index}": to_pixels.mapRect(
+                QRectF(x - reach, y - reach, 2 * reach, 2 * reach)
+            )
+            for index, (x, y) in enumerate(scene.arena.locations.tolist(), start=1)
+        }
+
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         if (scene := self.scene) is None:
             return

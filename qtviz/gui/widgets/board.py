@@ -95,6 +95,10 @@ class BoardView(Canvas):
         """The same whatever the legend holds, so that the board stands still from move to move."""
         return QRectF(self.rect()).adjusted(MARGIN, _HEADING_PIXELS * theme().scale, -MARGIN, 0)
 
+    def parts(self) -> dict[str, QRectF]:
+        grid = self.grid
+        return {name: grid.box(square) for square, name in enumerate(chess.SQUARE_NAMES)}
+
     def describe(self, point: QPointF) -> str:
         if (square := self.grid.square_at(point)) is None:
             return ""

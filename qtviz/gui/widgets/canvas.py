@@ -44,6 +44,10 @@ class Canvas(QWidget):
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         raise NotImplementedError
 
+    def parts(self) -> dict[str, QRectF]:
+        """What a lesson can point at, by name, in pixels. Files store the names, so keep them."""
+        return {}
+
     def describe(self, point: QPointF) -> str:
         """The plain-text tooltip at a point of the widget."""
         return ""

@@ -103,6 +103,20 @@ class Explorer(QObject):
         self._settings_of[self.workspace.source_id] = self.settings
         self.workspace.invalidate()
 
+    def view_options(self) -> dict[str, Any]:
+        """The settings of the analysis, as a bookmark keeps them."""
+        values = self.settings.model_dump(mode="json")
+        return {f"analysis.{name}": value for name, value in values.items()}
+
+    def set_view_options(self, options: Mapping[str, Any]) -> None:
+        """Start from the run's own settings, and change those that a bookmark names."""
+        keys = {name: f"analysis.{name}" for name in AnalysisSettings.model_fields}
+        try:
+            self.settings = starting_settings(self.app.contents.runs[self.workspace.source_id])
+            self.change(**{name: options[key] for name, key in keys.items() if key in options})
+        except SettingError as error:
+            self.app.status_message.emit(f"The bookmark's analysis settings were not used. {error}")
+
     def cut(self, clusters: int | None = None, threshold: float | None = None) -> None:
         """With neither, the default cut."""
         self.change(clusters=clusters, threshold=threshold)

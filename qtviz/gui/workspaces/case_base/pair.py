@@ -1,8 +1,11 @@
 """Two cases side by side, and how their similarities are computed."""
 
+from contextlib import suppress
 from html import escape
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetricsF
 
@@ -19,6 +22,7 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
 from qtviz.qcases.similarity import Comparison
+from qtviz.qcases.tables import LARGEST_VALUE
 from qtviz.runs.formatting import counted, number
 from qtviz.session.pair_comparison import Pair, compare_pair, pair_among
 from qtviz.session.prepared_analysis import ClusteredCases
@@ -27,6 +31,9 @@ _MAX_EDITABLE_CELLS = 200
 _MAX_MARKED_CELLS = 3000
 _MAX_OUTLINED_STATES = 50
 """In thinner rows, an outline would hide the value."""
+_Value = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
+_CELL = TypeAdapter(tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt])
+_CHANGES = TypeAdapter(list[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, _Value]])
 
 
 class PairPanel(CasePanel):
@@ -63,16 +70,42 @@ class PairPanel(CasePanel):
 
     def reset(self) -> None:
         self._changes = {}
+        self._cell: tuple[int, int, int] | None = None
+        """The case's id, the state and the action of the cell that was opened last."""
         self.editor.hide()
         self.invalidate()
 
+    def view_options(self) -> dict[str, Any]:
+        changes = [[*cell, value] for cell, value in self._changes.items()]
+        return super().view_options() | {"cell": [*(self._cell or ())], "changes": changes}
+
+    def set_view_option(self, name: str, value: Any) -> None:
+        super().set_view_option(name, value)
+        with suppress(ValidationError):
+            if name == "cell":
+                self._cell = _CELL.validate_python(value) if value else None
+            elif name == "changes":
+                self._changes = {each[:3]: each[3] for each in _CHANGES.validate_python(value)}
+        self.invalidate()
+
     def edit(self) -> None:
-        """Start on the first cell of the selected state."""
+        """Open the cell that was opened last, or that a bookmark names, if it is in this pair.
+
+        Otherwise start on the selected state in the second table, the one that is being compared.
+        """
         self.bring_forward()
         self.mode.choose("raw")
         self.invalidate()
-        if self.editable:
-            self.editor.open(self.explorer.selected.state or 0, 0)
+        if (pair := self._pair) and self.editable:
+            ids, selected = pair.base.ids[list(pair.cases)].tolist(), self.explorer.selected.state
+            case, state, action = ids[1], selected or 0, 0
+            if self._cell and self._fits(self._cell, ids) and selected in (None, self._cell[1]):
+                case, state, action = self._cell
+            self.editor.open(state, ids.index(case) * (len(pair.base.actions) + 1) + action)
+
+    def _fits(self, cell: tuple[int, int, int], ids: list[int]) -> bool:
+        labels = self.explorer.labels
+        return cell[0] in ids and cell[1] < len(labels.states) and cell[2] < len(labels.actions)
 
     def show_message(self, message: str) -> None:
         super().show_message(message)
@@ -87,7 +120,9 @@ class PairPanel(CasePanel):
         if len(prepared.base) < 2:
             self.show_message("A pair needs two cases, and there is only one at this moment.")
             return
-        cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
+        cases = pair_among(prepared, self.explorer.chosen(clustering))
+        ids = prepared.base.ids[list(cases)].tolist()
+        changes = {cell: value for cell, value in self._changes.items() if self._fits(cell, ids)}
         pair = self._pair = self.fetch(
             "Comparing two cases",
             (prepared, cases, changes, mode, state),
@@ -129,16 +164,20 @@ class PairPanel(CasePanel):
 
     def _click(self, row: int, column: int) -> None:
         if self.editable and self.mode.value == "raw":
+            self._cell = self._cell_at(row, column)
             self.editor.open(row, column)
         else:
             self.explorer.select(state=self._states[row])
 
     def _change(self, row: int, column: int, value: float) -> None:
-        if pair := self._pair:
-            side, action = self.heatmap.block_of(column)
-            id_ = int(pair.base.ids[pair.cases[side]])
-            self._changes = self._changes | {(id_, row, action): value}
+        if cell := self._cell_at(row, column):
+            self._cell, self._changes = cell, self._changes | {cell: value}
             self.invalidate()
+
+    def _cell_at(self, row: int, column: int) -> tuple[int, int, int] | None:
+        side, action = self.heatmap.block_of(column)
+        pair = self._pair
+        return (int(pair.base.ids[pair.cases[side]]), row, action) if pair else None
 
 
 def _percent(share: float) -> str:

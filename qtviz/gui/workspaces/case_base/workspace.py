@@ -1,7 +1,7 @@
 """The explorer of a case base: tree, tables, weights and invariants, under one selection."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.model.commands import Command
@@ -130,6 +130,12 @@ class CaseBaseWorkspace(Workspace):
     def show_state(self, label: str) -> None:
         states = named(self.explorer.labels, self.explorer.naming).states
         self.explorer.select(state=find_state(states, label))
+
+    def view_options(self) -> dict[str, Any]:
+        return self.explorer.view_options()
+
+    def set_view_options(self, options: Mapping[str, Any]) -> None:
+        self.explorer.set_view_options(options)
 
     def _show_groups(self) -> None:
         self.explorer.select(cases=frozenset())
