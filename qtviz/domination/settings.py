@@ -1,7 +1,7 @@
 """The settings of a domination run."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -143,6 +143,18 @@ class ArenaSettings(RunSettings):
         """The fixed team that the per-opponent agent becomes against each opponent."""
         pairs = (reply.partition("=") for reply in self.replies)
         return {name: FIXED_PREFIX + digits for name, _, digits in pairs}
+
+    @classmethod
+    def filled_by(cls, name: str) -> Collection[str]:
+        return ("opponents",) if name == "scenario" else super().filled_by(name)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_scenario(cls, values: Any) -> Any:
+        """`spread` treats all locations alike and ignores the state, so it gives nothing away."""
+        if isinstance(values, dict) and values.get("scenario") == "moving-prize":
+            return {"opponents": ("spread",), **values}
+        return values
 
     @field_validator("opponents", "replies", mode="before")
     @classmethod

@@ -16,7 +16,15 @@ from qtviz.runs.resources import resource
 from qtviz.runs.settings import Settings
 from qtviz.runs.text_files import file_errors, read_text
 
-SHIPPED = ("ace-paper", "adaptation", "weights", "invariants", "refined", "moving-goals")
+SHIPPED = (
+    "ace-paper",
+    "adaptation",
+    "weights",
+    "invariants",
+    "refined",
+    "moving-goals",
+    "moving-prize",
+)
 MAX_BYTES = 1 << 16
 
 Name = Annotated[str, Field(min_length=1, max_length=80)]

@@ -1,7 +1,7 @@
 """Settings are declared once; commands, forms, studies and saved runs derive from them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -77,6 +77,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise SettingError(explain(error)) from None
 
+    @classmethod
+    def filled_by(cls, name: str) -> Collection[str]:
+        """The settings whose defaults depend on this one, as they do on a preset."""
+        return ()
+
     def changed(self, **values: Any) -> Self:
         """A checked copy with other values."""
         return self.of(**{**dict(self), **values})
@@ -98,6 +103,10 @@ class PresetSettings(Settings):
         Literal["paper", "refined"],
         setting("Preset", "The method as published, or with our improvements."),
     ] = "paper"
+
+    @classmethod
+    def filled_by(cls, name: str) -> Collection[str]:
+        return cls.REFINED.keys() if name == "preset" else ()
 
     @model_validator(mode="before")
     @classmethod

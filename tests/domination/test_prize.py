@@ -4,6 +4,7 @@ import pytest
 from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
 from qtviz.domination.schema import OPPONENT, Event
+from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.qcases.log import case_base
 from qtviz.runs.errors import SettingError
@@ -58,3 +59,18 @@ def test_the_settings_of_the_prize_do_nothing_in_the_plain_arena():
 def test_the_prize_must_start_at_a_location_in_play():
     with pytest.raises(SettingError, match="from 1 to 3"):
         DominationSettings.of(scenario="moving-prize", prize_location=4)
+
+
+def test_the_scenario_has_its_own_opponent_unless_one_is_named():
+    assert DominationSettings.of(scenario="Moving-Prize").opponents == ("spread",)
+    assert DominationSettings.of(scenario="moving-prize", opponents="greedy").opponents == (
+        "greedy",
+    )
+
+
+def test_cases_gain_over_no_retrieval_and_over_random_retrieval():
+    def share(**change):
+        scenario = {"scenario": "moving-prize", "preset": "refined", "games": 60, **change}
+        return np.mean([game_results(play(**scenario, seed=seed)).shares for seed in range(50, 56)])
+
+    assert share() > max(share(retrieving=False) + 0.05, share(retrieval="random") + 0.03)

@@ -278,3 +278,18 @@ def test_a_run_that_waits_for_its_kernels_says_so_only_while_it_is_set_to_play(u
         user.until(lambda: "Space plays" in text.toPlainText())
     finally:
         compiled.set()
+
+
+def test_choosing_the_scenario_chooses_its_opponent_and_leaves_the_rest(user):
+    def answer(dialog):
+        dialog.form.editors["alpha"].write(0.5)
+        user.choose(dialog.form.editors["scenario"].widget, "moving-prize")
+        chosen.append(dialog.form.settings())
+        dialog.reject()
+
+    chosen = []
+    user.answering(answer)
+    user.press("Ctrl+Shift+R")
+    assert [(one.has_prize, one.opponents, one.alpha) for one in chosen] == [
+        (True, ("spread",), 0.5)
+    ]

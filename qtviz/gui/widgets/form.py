@@ -1,6 +1,7 @@
 """A form made from a settings model, so that it can never disagree with the model."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, Generic, NamedTuple
 
 from PySide6.QtCore import QLocale, Qt, Signal
@@ -22,7 +23,7 @@ from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.help_line import HelpLine
 from qtviz.gui.widgets.text import label
 from qtviz.runs.run import S
-from qtviz.runs.settings import PresetSettings, group_of
+from qtviz.runs.settings import group_of
 
 _LARGEST_SPIN = 2**31 - 1
 _BASICS = "Basics"
@@ -78,7 +79,9 @@ class SettingsForm(QWidget, Generic[S]):
         for name, field in fields:
             if only is not None and name not in only:
                 continue
-            changed = self._preset_chosen if name == "preset" else self._report_edit
+            changed = (
+                partial(self._fill_from, name) if settings.filled_by(name) else self._report_edit
+            )
             make = (editors or {}).get(name)
             editor = self.editors[name] = make(changed) if make else _editor(schemas[name], changed)
             caption = label(field.title or name)
@@ -120,13 +123,11 @@ class SettingsForm(QWidget, Generic[S]):
         if not self._writing:
             self.edited.emit()
 
-    def _preset_chosen(self) -> None:
-        """A preset sets exactly those settings in which the presets differ."""
-        model = type(self._given)
-        assert issubclass(model, PresetSettings)
-        values = model(preset=self.editors["preset"].read()).model_dump(mode="json")
+    def _fill_from(self, chosen: str) -> None:
+        """A preset or a scenario sets exactly those settings that depend on it."""
+        values = self._given.of(**{chosen: self.editors[chosen].read()}).model_dump(mode="json")
         self._writing = True
-        for name in model.REFINED.keys() & self.editors.keys():
+        for name in self.editors.keys() & self._given.filled_by(chosen):
             self.editors[name].write(values[name])
         self._writing = False
         self.edited.emit()
