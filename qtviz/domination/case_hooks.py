@@ -2,22 +2,29 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from qtviz.agents.plugins import why_own_learner_has_no_cases
 from qtviz.agents.warm_start import USES
+from qtviz.domination.arena import arena_of
 from qtviz.domination.features import features_at
 from qtviz.domination.game import begin
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import MAPS, DominationSettings
 from qtviz.domination.spaces import spaces_of
+from qtviz.domination.testbed import DominationTestbed
 from qtviz.domination.warm_start import advised
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.hooks import CaseHooks, Purpose, RunStarter, StatePart
+from qtviz.qcases.log import read_cases
+from qtviz.qcases.testbed import Environment
 from qtviz.qcases.wording import listed
 from qtviz.runs.errors import SettingError
+from qtviz.runs.run import Run
+from qtviz.runs.settings import parse_options
 
 _OWNERS = {"E": "enemy", "F": "ours", "U": "unowned"}
 _LIVE_GAMES = 60
@@ -89,6 +96,20 @@ def _warm_start(
     return replace(run, name=f"{run.name}, advised") if uses else run
 
 
+def _begin_in(environment: Environment, run: Run[Any]) -> DominationRun:
+    """The options change the run's own settings, or else those that its labels imply."""
+    labels, options = run.about["cases"], parse_options(environment.options)
+    if isinstance(run.settings, DominationSettings):
+        arena = None if options.keys() & {"map", "locations"} else arena_of(run)
+        return begin(run.settings_at(run.steps).changed(**options), arena=arena)
+    implied = {}
+    if _recognises(read_cases(run, np.empty(0, np.int64))):
+        locations, bots = len(labels["states"][0].split()), len(labels["actions"][0].split("·"))
+        shared = len(labels["actions"]) < locations**bots
+        implied = {"locations": locations, "bots": bots, "preset": "refined" if shared else "paper"}
+    return begin(DominationSettings.of(**implied | options))
+
+
 _TICKED_USES = {use: caption for use, caption in USES.items() if use != "policy"}
 HOOKS = CaseHooks(
     recognises=_recognises,
@@ -99,4 +120,6 @@ HOOKS = CaseHooks(
     why_no_cases=_why_no_cases,
     state_preview="qtviz.gui.workspaces.domination.situation:SituationInset",
     starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES, "domination"),
+    testbed=DominationTestbed,
+    begin_in=_begin_in,
 )

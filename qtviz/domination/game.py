@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from qtviz.agents.advice import Advice
 from qtviz.agents.plugins import NO_PLUGINS, Plugins, agent_title, with_plugins
+from qtviz.domination.arena import Arena
 from qtviz.domination.checks import check, limits
 from qtviz.domination.external import refuse_outside_team, take_opponent
 from qtviz.domination.results import decision_columns, report, result_columns
@@ -20,9 +21,13 @@ def begin(
     cases: CaseBase | None = None,
     advice: Advice | None = None,
     plugins: Plugins = NO_PLUGINS,
+    arena: Arena | None = None,
 ) -> DominationRun:
-    """A run with no steps yet. It keeps its own copy of the map, the cases and the advice."""
-    record, about = opening(settings, cases, advice or Advice(), plugins)
+    """A run with no steps yet. It keeps its own copy of the map, the cases and the advice.
+
+    An `arena` takes the place of the map that the settings name.
+    """
+    record, about = opening(settings, cases, advice or Advice(), plugins, arena)
     opponents = settings.opponents
     against = ", ".join(opponents) if len(opponents) <= 2 else f"{len(opponents)} opponents"
     against += ", with a moving prize" * (settings.has_prize and settings.prize_every > 0)

@@ -28,9 +28,7 @@ class GameResults:
 
     @property
     def shares(self) -> Floats:
-        """The agent's share of each game's points; a half where nobody scored."""
-        total = self.scores.sum(axis=1)
-        return np.where(total > 0, self.scores[:, 0] / np.maximum(total, 1), 0.5)
+        return shares_of(self.scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,12 @@ class ScoreCurve:
     """The game's rows of the `events` table. An event shows at cursor `step + 1`."""
     turns: tuple[tuple[int, str], ...]
     """The cursor at which each opponent took over, and its name."""
+
+
+def shares_of(scores: Ints) -> Floats:
+    """The agent's share of each game's points; a half where nobody scored."""
+    total = scores.sum(axis=-1)
+    return np.where(total > 0, scores[..., 0] / np.maximum(total, 1), 0.5)
 
 
 def game_results(run: DominationRun) -> GameResults:

@@ -41,10 +41,14 @@ def empty_cases(settings: DominationSettings, arena: Arena) -> CaseBase:
 
 
 def opening(
-    settings: DominationSettings, cases: CaseBase | None, advice: Advice, plugins: Plugins
+    settings: DominationSettings,
+    cases: CaseBase | None,
+    advice: Advice,
+    plugins: Plugins,
+    arena: Arena | None,
 ) -> tuple[Record, dict[str, Any]]:
     """A new run's record and `about`, or `SettingError` if the cases or the advice do not fit."""
-    arena = load_arena(settings.map, settings.locations)
+    arena = arena or load_arena(settings.map, settings.locations)
     empty, own = plugins.added_to(empty_cases(settings, arena), cases), len(plugins.features)
     base = starting_cases(settings, empty, cases, _SHAPED_BY)
     parts = check_advice(advice, case_labels(base), len(base))

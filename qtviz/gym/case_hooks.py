@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from qtviz.gym.game import advised, begin
 from qtviz.gym.scenario import is_given
 from qtviz.gym.schema import GymRun
 from qtviz.gym.settings import GymSettings
+from qtviz.gym.testbed import GymTestbed
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.hooks import CaseHooks, Purpose, RunStarter
+from qtviz.qcases.testbed import Environment
 from qtviz.runs.errors import SettingError
 from qtviz.runs.rows import Floats
+from qtviz.runs.run import Run
 
 _NO_CASES = "This run's agent stores no cases. Start a run with cbretaliate as the agent."
 
@@ -59,6 +63,12 @@ def _warm_start(settings: GymSettings, analysis: Analysis, uses: Collection[str]
     return replace(run, name=f"{run.name}, advised") if uses else run
 
 
+def _begin_in(environment: Environment, run: Run[Any]) -> GymRun:
+    """The name may come from a file, so no module is imported for it."""
+    bins = run.settings.bins if isinstance(run.settings, GymSettings) else None
+    return begin(GymSettings.of(env=environment.env, options=environment.options, bins=bins))
+
+
 _TICKED_USES = {use: caption for use, caption in USES.items() if use != "policy"}
 HOOKS = CaseHooks(
     recognises=_recognises,
@@ -74,4 +84,6 @@ HOOKS = CaseHooks(
         speed=64,
         dialog="qtviz.gui.workspaces.gym.run_dialog:GymRunDialog",
     ),
+    testbed=GymTestbed,
+    begin_in=_begin_in,
 )

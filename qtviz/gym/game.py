@@ -34,7 +34,7 @@ def begin(
     This makes the environments, which can take as long as the setting `timeout` allows.
     """
     described = _described(settings, scenario, plugins, cases)
-    return _begin(settings, described, cases, advice or Advice(), plugins)
+    return begin_described(settings, described, cases, advice or Advice(), plugins)
 
 
 def advised(
@@ -50,7 +50,9 @@ def advised(
     described = _described(
         settings, scenario, plugins, found if isinstance(found, CaseBase) else found.base
     )
-    return _begin(settings, described, *cases_and_advice(described.empty, found, uses), plugins)
+    return begin_described(
+        settings, described, *cases_and_advice(described.empty, found, uses), plugins
+    )
 
 
 def _described(
@@ -62,13 +64,14 @@ def _described(
     return for_plugins(described, plugins, cases)
 
 
-def _begin(
+def begin_described(
     settings: GymSettings,
     described: "Description",
     cases: CaseBase | None,
     advice: Advice,
-    plugins: Plugins,
+    plugins: Plugins = NO_PLUGINS,
 ) -> GymRun:
+    """`begin`, once the environments have been looked at."""
     from qtviz.gym.start import opening
 
     scenario, settings = described.scenario, settings.changed(window=described.scenario.window)

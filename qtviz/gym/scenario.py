@@ -13,11 +13,10 @@ from qtviz.gym.settings import (
     SCENARIOS,
     GymSettings,
     names_scenario,
-    parse_options,
 )
 from qtviz.runs.errors import FileError, SettingError
 from qtviz.runs.resources import resource
-from qtviz.runs.settings import Settings
+from qtviz.runs.settings import Settings, parse_options
 from qtviz.runs.text_files import file_errors, read_text
 
 MAX_CONTEXTS = 64

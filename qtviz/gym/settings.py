@@ -1,7 +1,6 @@
 """The settings of a Gymnasium run."""
 
 import json
-import tomllib
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
@@ -9,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import field_validator, model_validator
 
 from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting, weight_setting
-from qtviz.runs.settings import setting
+from qtviz.runs.settings import parse_options, setting
 
 SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
 """The shipped scenarios."""
@@ -170,12 +169,3 @@ class GymSettings(LearnerSettings):
 def names_scenario(env: str) -> bool:
     """Whether this is a shipped scenario or the path of one, and not an environment's id."""
     return env in SCENARIOS or env.lower().endswith(".toml")
-
-
-def parse_options(text: str) -> dict[str, Any]:
-    """The inside of a TOML inline table, or a JSON object."""
-    try:
-        is_json = text.lstrip().startswith("{")
-        return dict(json.loads(text) if is_json else tomllib.loads(f"o = {{{text}}}")["o"])
-    except (ValueError, RecursionError):
-        raise ValueError("write them as in TOML: is_slippery = false, map_name = '8x8'") from None

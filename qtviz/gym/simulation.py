@@ -1,6 +1,7 @@
 """A Gymnasium run in progress."""
 
 import ctypes
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from qtviz.agents.schema import table_shape
 from qtviz.gym import environments
 from qtviz.gym.environments import Env, step_limit
 from qtviz.gym.grids import apply_move, first_plans, plans_at, require_movable
+from qtviz.gym.kernels.frozen import play_frozen, play_frozen_in_python
 from qtviz.gym.kernels.play import episode_seed, play, play_in_python
 from qtviz.gym.known import plan_of
 from qtviz.gym.observations import discrete_parts, state_count
@@ -22,10 +24,11 @@ from qtviz.gym.start import make_all
 from qtviz.gym.stepper import Stepper
 from qtviz.gym.transitions import exact_transitions, replanned
 from qtviz.gym.watchdog import EnvironmentFailure, Watchdog
+from qtviz.qcases.testbed import Policies
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import Batch, InputKind
-from qtviz.runs.rows import Ints
+from qtviz.runs.rows import Floats, Ints
 
 _RESET = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
 _STEP = ctypes.CFUNCTYPE(None, ctypes.c_int64)
@@ -60,28 +63,13 @@ class GymSimulation:
     def advance(self, steps: int, progress: Progress = silent) -> Batch:
         if self._failure:
             raise self._failure
-        if self._stepper is None:
-            self._envs.clear()
-            self._stepper = self._watchdog.run(self._connect, self._timeout, progress)
-            self._callbacks = _RESET(self._stepper.reset), _STEP(self._stepper.step)
+        self.connect(progress)
         world, status = self._world, self._status
-        while self._replanned:
-            context = self._replanned.pop()
-            results = world.results[context]
-            results[:] = replanned(self._envs[context], results, self._plans[context])
         status["new_steps"] = status["new_episodes"] = status["new_events"] = 0
         self._agent.begin_batch()
         unwanted = np.array(sorted(self._unwanted), np.int64)
         self._unwanted.clear()
-        job = partial(self._play, unwanted, int(min(steps, BATCH)))
-        if status["exact"]:
-            job()
-        else:
-            try:
-                self._watchdog.run(job, self._timeout, progress)
-                self._failure = self._stepper.failure
-            except EnvironmentFailure as failure:
-                self._failure = failure
+        self._run_loop(partial(self._play, unwanted, int(min(steps, BATCH))), progress)
         if self._failure and not status["new_steps"]:
             raise self._failure
         return {
@@ -90,6 +78,30 @@ class GymSimulation:
             "events": world.events[: status["new_events"]],
             **self._agent.end_batch(progress),
         }
+
+    def connect(self, progress: Progress) -> None:
+        """Make the environments if that is still to do, and move the tiles that were given."""
+        if self._stepper is None:
+            self._envs.clear()
+            self._stepper = self._watchdog.run(self._connect, self._timeout, progress)
+            self._callbacks = _RESET(self._stepper.reset), _STEP(self._stepper.step)
+        while self._replanned:
+            context = self._replanned.pop()
+            results = self._world.results[context]
+            results[:] = replanned(self._envs[context], results, self._plans[context])
+
+    def play_frozen(self, policies: Policies, seed: int, games: int, progress: Progress) -> Floats:
+        """A `Player`, for a connected simulation that has one context and no steps."""
+        world, returns = self._world, np.zeros((len(policies), games))
+        world = world._replace(
+            status=world.status.copy(), streams=world.streams.copy(), steps=world.steps[:1].copy()
+        )
+        world.status[0]["seed"] = seed
+        loop = play_frozen if self._status["exact"] else play_frozen_in_python
+        self._run_loop(partial(loop, world, policies, returns, *self._callbacks), progress)
+        if self._failure:
+            raise self._failure
+        return returns
 
     def configure(self, settings: GymSettings) -> None:
         self._status["episodes"], self._timeout = settings.games, settings.timeout
@@ -110,6 +122,16 @@ class GymSimulation:
             self._status["forced"] = value
         else:
             raise SettingError(f"There is no action {value}; they go from 0 to {actions - 1}.")
+
+    def _run_loop(self, loop: Callable[[], None], progress: Progress) -> None:
+        """A loop that calls Python runs under the watchdog, and may leave a failure."""
+        if self._status["exact"]:
+            return loop()
+        try:
+            self._watchdog.run(loop, self._timeout, progress)
+            self._failure = self._stepper.failure if self._stepper else None
+        except EnvironmentFailure as failure:
+            self._failure = failure
 
     def _play(self, unwanted: Ints, steps: int) -> None:
         loop = play if self._status["exact"] else play_in_python

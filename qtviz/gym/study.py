@@ -22,11 +22,12 @@ from qtviz.gym.game import GYM, advised, begin
 from qtviz.gym.optimum import best_returns
 from qtviz.gym.scenario import load_scenario
 from qtviz.gym.schema import GymRun, context_names
-from qtviz.gym.settings import SCENARIOS, GymSettings, names_scenario, parse_options
+from qtviz.gym.settings import SCENARIOS, GymSettings, names_scenario
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
+from qtviz.runs.settings import parse_options
 from qtviz.runs.sharing import shared
 from qtviz.runs.study import MAX_GAMES, MAX_SEED, RunContext
 

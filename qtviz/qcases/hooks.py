@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, NamedTuple
 
 from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.testbed import Environment, Testbed
 from qtviz.runs.registry import game_named, game_names
 from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.run import Run, S
@@ -62,6 +63,10 @@ class CaseHooks:
     state_preview: str = ""
     """The widget, as "module:NAME", that draws the state and action under the pointer."""
     starter: RunStarter[Any] | None = None
+    testbed: Callable[[Run[Any]], Testbed] | None = None
+    """The situations of one of the game's runs, in which frozen tables can play."""
+    begin_in: Callable[[Environment, Run[Any]], Run[Any]] | None = None
+    """A run with no steps, in the environment that a user has named for another run's tables."""
 
 
 NO_HOOKS = CaseHooks()

@@ -1,6 +1,8 @@
 """Settings are declared once; commands, forms, studies and saved runs derive from them."""
 
+import json
 import re
+import tomllib
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, get_origin
 
@@ -125,3 +127,12 @@ class RunSettings(PresetSettings):
     seed: Annotated[
         int, setting("Seed", "The same seed gives the same run.", ge=0, le=2**63 - 1)
     ] = 0
+
+
+def parse_options(text: str) -> dict[str, Any]:
+    """The inside of a TOML inline table, or a JSON object."""
+    try:
+        is_json = text.lstrip().startswith("{")
+        return dict(json.loads(text) if is_json else tomllib.loads(f"o = {{{text}}}")["o"])
+    except (ValueError, RecursionError):
+        raise ValueError("write them as in TOML: is_slippery = false, map_name = '8x8'") from None

@@ -2,9 +2,12 @@
 
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
+from qtviz.qcases.competence import Evaluator
 from qtviz.runs.runner import Runner
 
 
 def warm() -> None:
-    """Every setting shares one signature, so a single step compiles it all."""
-    Runner(DOMINATION, begin(DominationSettings())).advance(1)
+    """Every setting shares one signature, so a step and a score compile it all."""
+    run = begin(DominationSettings())
+    Runner(DOMINATION, run).advance(1)
+    Evaluator(run).random_play(games=2)
