@@ -1,4 +1,4 @@
-"""A domination run's opponents, as the situations in which its cases are scored."""
+"""A domination run's opponents, and the places of any prize, as situations to score cases in."""
 
 from typing import Any, cast
 
@@ -7,6 +7,7 @@ import numpy as np
 from qtviz.agents.advice import Advice, forbidden_cells
 from qtviz.domination.arena import arena_of
 from qtviz.domination.game import begin
+from qtviz.domination.prize import prize_at, situation_names
 from qtviz.domination.schema import BotRow, DecisionRow, DominationRun
 from qtviz.domination.scores import game_results, shares_of
 from qtviz.domination.settings import DominationSettings
@@ -46,17 +47,26 @@ class DominationTestbed(Testbed):
             agent="retaliate",
             learning=False,
             epsilon=0,
+            prize_every=0,
         )
         self.situations = tuple(
-            Situation(name, frozen.changed(opponents=name)) for name in self._opponents
+            Situation(name, frozen.changed(opponents=opponent, prize_location=place))
+            for opponent in self._opponents
+            for place, name in enumerate(situation_names(frozen, opponent), 1)
         )
         self.empty = read_cases(run, np.empty(0, np.int64))
         self.forbidden = forbidden_cells(run) if "forbidden" in run.about["advice"] else None
 
     def situation_at(self, steps: Ints) -> Ints:
         places = {team_code(name): place for place, name in enumerate(self._opponents)}
-        codes = self.rows_at(steps)["opponent"].tolist()
-        return np.array([places.get(code, UNKNOWN) for code in codes], np.int64)
+        codes, settings = self.rows_at(steps)["opponent"].tolist(), self.run.settings
+        found = [
+            places[code] * settings.prize_places + prize_at(settings, step)
+            if code in places
+            else UNKNOWN
+            for code, step in zip(codes, steps.tolist(), strict=True)
+        ]
+        return np.array(found, np.int64)
 
     def player(self, situation: Situation, progress: Progress) -> Player:
         from qtviz.domination.kernels.frozen import play_frozen

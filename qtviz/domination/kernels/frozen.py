@@ -34,6 +34,7 @@ def play_frozen(
         for game in range(points.shape[1]):
             row["state"] = held[AGENT] = held[OPPONENT] = 0
             for decision in range(rules.decision_limit):
+                row["step"] = step
                 restart(streams, seed, step)
                 for number in range(len(bots) if decision == 0 else 0):
                     spawn(bots[number], number // size, world.spawn_cells, streams)
