@@ -16,6 +16,9 @@ from qtviz.chess.schema import Source
 if TYPE_CHECKING:
     from chess.engine import Score
 
+Stroke = tuple[chess.Square, chess.Square, str]
+"""An arrow's tail, head and colour. One from a square to itself is a ring."""
+
 
 class Note(NamedTuple):
     """What a file says about a move."""
@@ -26,8 +29,7 @@ class Note(NamedTuple):
     clock: str = ""
     evaluation: Score | None = None
     """From White's side."""
-    drawn: Sequence[tuple[chess.Square, chess.Square, str]] = ()
-    """Each arrow's tail, head and colour. One from a square to itself is a ring."""
+    drawn: Sequence[Stroke] = ()
 
 
 @dataclass(eq=False)
@@ -56,9 +58,16 @@ class Line:
     """By ply: the lines that have another move in its place. Each has at least one move."""
     fork: Place | None = None
     """Where a variation leaves its parent."""
-    tried: bool = False
-    """Whether the moves are the user's, who may add to them."""
-    _sans: dict[int, str] = field(default_factory=dict)
+    address: tuple[tuple[int, int], ...] = ()
+    """Where a variation is written: at each depth, after which ply and how many others."""
+    movetext: str = ""
+    """The PGN that a game's notes and variations were read from."""
+    played: bool = False
+    """Whether its moves are a match's record."""
+    explored: bool = False
+    """Whether no cursor stands for its moves, as on the board of a learned case base."""
+    sans: dict[int, str] = field(default_factory=dict)
+    """By ply, as far as they have been worked out."""
 
     @property
     def offset(self) -> int:
@@ -78,14 +87,28 @@ class Line:
         return self._board_at(ply).copy(stack=False)
 
     def san(self, ply: int) -> str:
-        if ply not in self._sans:
-            self._sans[ply] = self._board_at(ply - 1).san(self.moves[ply - 1])
-        return self._sans[ply]
+        if ply not in self.sans:
+            self.sans[ply] = self._board_at(ply - 1).san(self.moves[ply - 1])
+        return self.sans[ply]
 
     def label(self, ply: int) -> str:
         """Such as "12… Nf6"."""
         move, black = divmod(self.offset + ply - 1, 2)
         return f"{move + 1}{'…' if black else '.'} {self.san(ply)}"
+
+    def find(self, path: Sequence[chess.Move], like: Line | None = None) -> Place:
+        """Where moves lead from the start, as far as the game has them.
+
+        Of several such places it takes the one that is written where `like` is, or else the first.
+        """
+        places = [Place(self, 0)]
+        for move in path:
+            if not (
+                on := [each for at in places for each in at.continuations if each.move == move]
+            ):
+                break
+            places = on
+        return next((at for at in places if like and at.line.address == like.address), places[0])
 
     def leads(self) -> list[int]:
         """White's lead in material at each ply, from 0."""
@@ -144,21 +167,15 @@ class Place(NamedTuple):
         """The one that led here."""
         return self.line.moves[self.ply - 1] if self.ply else None
 
-    def after(self, move: chess.Move) -> Place:
-        """Where a legal move leads. One that no line has yet is added, as tried by the user."""
-        if known := next((each for each in self.continuations if each.move == move), None):
-            return known
-        if self.line.tried and self.ply == len(self.line.moves):
-            self.line.moves.append(move)
-            return Place(self.line, self.ply + 1)
-        return Place(self.branch([move], tried=True), 1)
+    @property
+    def path(self) -> list[chess.Move]:
+        """The moves from the start of the game."""
+        return (self.line.fork.path if self.line.fork else []) + self.line.moves[: self.ply]
 
-    def branch(self, moves: list[chess.Move], *, tried: bool = False) -> Line:
-        """Add a variation that starts here."""
-        line = self.line
-        variation = Line(self.board, moves, line.number, line.names, fork=self, tried=tried)
-        line.variations.setdefault(self.ply + 1, []).append(variation)
-        return variation
+    def after(self, move: chess.Move) -> Place | None:
+        """Where a move leads, if it is given here or in a variation that repeats the last move."""
+        twins = [self, *(other for other in self.alternatives if other.move == self.move)]
+        return next((each for at in twins for each in at.continuations if each.move == move), None)
 
 
 def material_lead(board: chess.Board) -> int:
@@ -180,5 +197,6 @@ def played_line(run: ChessRun, game: int) -> Line:
         names_in(run, game),
         *outcome_of(run, game),
         first_cursor=span.start + 1,
+        played=True,
         sources=[Source(source) for source in move_rows(run, game)["source"].tolist()],
     )

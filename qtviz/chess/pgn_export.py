@@ -3,7 +3,10 @@
 from functools import lru_cache
 
 from qtviz.chess.encoding import color_of
-from qtviz.chess.pgn.export import tag_section, wrapped
+from qtviz.chess.lines import Place, played_line
+from qtviz.chess.pgn.annotated import with_notes
+from qtviz.chess.pgn.editing import GameEditor
+from qtviz.chess.pgn.export import in_export_format, tag_section, wrapped
 from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
 from qtviz.chess.schema import NO_CASE, Side, Source
 from qtviz.runs.errors import FileError
@@ -15,14 +18,24 @@ _GAP = "\0"
 _LABELS = [source.label.replace(" ", _GAP) for source in Source]
 
 
-def pgn_text(run: ChessRun, game: int) -> str:
-    """Each move's comment names its source, and for a case the id and the rating that it had."""
+def pgn_text(run: ChessRun, game: int, notes: str = "") -> str:
+    """Each move's comment names its source, and for a case the id and the rating that it had.
+
+    `notes` is the movetext that holds the user's comments and variations.
+    """
     from qtviz.chess.notation import write_sans
 
     rows = move_rows(run, game)
     sans, tags = write_sans(rows["move"]), _tags(run, game, rows)
     if len(sans) < len(rows):
         raise FileError(f"{run.name} is damaged: game {game + 1} has an illegal move.")
+    if notes and not run.steps:  # the moves that were tried on a learned case base
+        return in_export_format({"Event": run.name}, notes)
+    if notes:
+        editor = GameEditor(with_notes(played_line(run, game), notes))
+        for ply, comment in enumerate(_comments(run, game, rows), 1):
+            editor.add_comment(Place(editor.line, ply), comment.replace(_GAP, " "))
+        return f"{tag_section(tags)}{editor.movetext.strip()} {tags['Result']}"
     moves = [
         f"{number} {san} {{{_GAP}{comment}{_GAP}}} "
         for number, san, comment in zip(

@@ -1,25 +1,73 @@
 """An imported game as a line, with its variations played through and its comments decoded."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import chess
 
 from qtviz.chess.lines import Line, Note, Place
 from qtviz.chess.pgn.game import ImportedGame, read_game
-from qtviz.chess.pgn.movetext import Annotation
+from qtviz.chess.pgn.movetext import Annotation, read_movetext
+from qtviz.chess.pgn.syntax import COMMAND
 from qtviz.chess.pgn.tokens import GLYPHS
 
-MOST_VARIATION_MOVES = 3000
+MOST_VARIATION_MOVES = 10_000
 DEEPEST_VARIATION = 20
 """Past these limits of a game, variations are kept as text."""
 
-_COMMAND = re.compile(r"\[%[^\[\]]{0,1000}\]")
+_REMEMBERED = 1 << 14
+"""A game is read again after each edit, which is quick if its moves and notes are remembered."""
+
 _LAST_MOVE_NAG = 6
 _FOR_EITHER_SIDE = {22: "⊙", 32: "⟳", 36: "↑", 40: "→", 44: "=∞", 132: "⇆", 138: "⊕"}
-_SYMBOLS = {
+SYMBOLS = {
     **{nag: symbol for symbol, nag in reversed(GLYPHS.items())},
     **{nag + black: symbol for nag, symbol in _FOR_EITHER_SIDE.items() for black in (0, 1)},
     **{8: "□", 11: "=", 12: "=", 16: "±", 17: "∓", 20: "+-", 21: "-+", 140: "∆"},
 }
+
+
+@dataclass(eq=False)
+class _Position:
+    board: chess.Board
+    """It is shared, so copy it before playing on it."""
+    move: chess.Move
+    san: str = ""
+
+
+@lru_cache(maxsize=16)
+def _start(fen: str, chess960: bool) -> _Position:
+    return _Position(chess.Board(fen, chess960=chess960), chess.Move.null())
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _after(position: _Position, san: str) -> _Position | None:
+    board = position.board.copy(stack=False)
+    try:
+        move = board.parse_san(san)
+    except ValueError:
+        return None
+    if not move and board.is_check():
+        return None
+    san = board.san_and_push(move)
+    board.clear_stack()
+    return _Position(board, move, san)
+
+
+def _positions(start: chess.Board | _Position, sans: Sequence[str]) -> list[_Position]:
+    """By ply, as far as the moves can be played."""
+    found = [start if isinstance(start, _Position) else _start(start.fen(), start.chess960)]
+    for san in sans:
+        if (position := _after(found[-1], san)) is None:
+            break
+        found.append(position)
+    return found
+
+
+def remembering_parser(start: chess.Board, sans: Sequence[str]) -> list[chess.Move]:
+    """A `Parser` for a game that is to be shown."""
+    return [position.move for position in _positions(start, sans)[1:]]
 
 
 def imported_line(game: ImportedGame) -> Line:
@@ -34,46 +82,67 @@ def imported_line(game: ImportedGame) -> Line:
     line = Line(
         game.start, game.moves, game.number - 1, names, game.result, tags=game.tags, problem=problem
     )
-    _annotate(line, game.annotations, MOST_VARIATION_MOVES, DEEPEST_VARIATION)
+    line.movetext = game.movetext
+    _annotate(line, _positions(line.start, game.sans), game.annotations, MOST_VARIATION_MOVES)
     return line
 
 
+def line_from(line: Line, movetext: str) -> Line:
+    """A game with the same tags and start, and other moves and notes."""
+    tags = line.tags or {"FEN": line.start.fen(), "Variant": "Chess960" * line.start.chess960}
+    return imported_line(read_game(line.number + 1, tags, movetext, remembering_parser))
+
+
+def with_notes(line: Line, movetext: str) -> Line:
+    """A match's game, with the notes that a movetext has on its first moves."""
+    written, noted = read_movetext(movetext), replace(line, notes={}, variations={})
+    positions = _positions(line.start, written.sans)
+    moves = [position.move for position in positions[1:]]
+    if moves == line.moves[: len(moves)]:
+        noted.movetext = movetext
+        _annotate(noted, positions, written.annotations, MOST_VARIATION_MOVES)
+    return noted
+
+
 def _annotate(
-    line: Line, annotations: Mapping[int, Annotation], moves_left: int, depth: int
+    line: Line, positions: list[_Position], annotations: Mapping[int, Annotation], moves_left: int
 ) -> int:
     """Returns how many more moves of variations may be read."""
+    line.sans.update(enumerate((position.san for position in positions[1:]), 1))
     for ply, annotation in annotations.items():
+        if ply >= len(positions):
+            break
         fork, unread = Place(line, ply).previous, []
-        for text in annotation.variations:
-            found = _read_from(fork, text) if moves_left > 0 and depth else None
-            if found and not found.problem and 0 < len(found.moves) <= moves_left:
-                variation = fork.branch(found.moves)
-                for each in range(len(found.moves)):
-                    variation.san(each + 1)  # a window shows them all at once
-                moves_left = _annotate(
-                    variation, found.annotations, moves_left - len(found.moves), depth - 1
-                )
+        for index, text in enumerate(annotation.variations):
+            address = (*line.address, (ply, index))
+            allowed = moves_left > 0 and len(address) <= DEEPEST_VARIATION
+            written = _read_variation(text if allowed else "")
+            found = _positions(positions[max(0, ply - 1)], written.sans[:moves_left])
+            if written.sans and not written.stop and len(found) > len(written.sans):
+                moves = [position.move for position in found[1:]]
+                variation = Line(found[0].board, moves, line.number, line.names)
+                variation.fork, variation.address = fork, address
+                fork.line.variations.setdefault(fork.ply + 1, []).append(variation)
+                moves_left -= len(moves)
+                moves_left = _annotate(variation, found, written.annotations, moves_left)
             else:
                 unread.append(f"({text})")
-        line.notes[ply] = _note(annotation, unread)
+        line.notes[ply] = _note(annotation.comment, annotation.nags, annotation.clock, *unread)
     return moves_left
 
 
-def _read_from(fork: Place, movetext: str) -> ImportedGame:
-    board = fork.board
-    return read_game(0, {"FEN": board.fen(), "Variant": "Chess960" * board.chess960}, movetext)
+_read_variation = lru_cache(maxsize=_REMEMBERED // 8)(read_movetext)
 
 
-def _note(annotation: Annotation, unread: list[str]) -> Note:
+@lru_cache(maxsize=_REMEMBERED)
+def _note(written: str, nags: tuple[int, ...], clock: float | None, *unread: str) -> Note:
     """Commands such as `[%eval 0.3]` are for programs, and leave the comment."""
-    comment = " ".join([*_COMMAND.sub("", annotation.comment).split(), *unread])
+    comment = " ".join(" ".join([COMMAND.sub("", written), *unread]).split())
     glyphs = "".join(
-        " " * (nag > _LAST_MOVE_NAG) + _SYMBOLS.get(nag, f"${nag}")
-        for nag in sorted(annotation.nags)
-        if nag
+        " " * (nag > _LAST_MOVE_NAG) + SYMBOLS.get(nag, f"${nag}") for nag in sorted(nags) if nag
     )
-    note = Note(comment, glyphs, "" if annotation.clock is None else _clock(annotation.clock))
-    if not (commands := _COMMAND.findall(annotation.comment)):
+    note = Note(comment, glyphs, "" if clock is None else _clock(clock))
+    if not (commands := COMMAND.findall(written)):
         return note
     from chess.pgn import Game  # it imports asyncio
 

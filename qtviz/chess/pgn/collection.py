@@ -4,7 +4,7 @@ import re
 import threading
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 from qtviz.chess.pgn.export import in_export_format
 from qtviz.chess.pgn.game import ImportedGame, Parser, read_game
+from qtviz.chess.pgn.movetext import read_movetext
 from qtviz.chess.pgn.syntax import TAG_START, Span, find_games, read_tags
 from qtviz.runs.compression import read_compressed_text
 from qtviz.runs.errors import FileError
@@ -25,6 +26,7 @@ _GAMES_WORTH_COMPILING = 450
 
 _GAME_TAGS = {"Event", "White", "Black", "Result", "FEN"}
 _QUERY_WORD = re.compile(r'[^\s,"\\\[\]]+')
+_PLY_COUNT = re.compile(r'(?<=\[PlyCount ")\d+')
 _NON_ASCII = re.compile(r"[^\0-\x7f]+")
 
 
@@ -42,6 +44,8 @@ class GameCollection:
         self.name = name
         self.complete = False
         """Whether every game is listed."""
+        self.edits: Mapping[int, str] = {}
+        """By game: the movetext that replaces the file's."""
         self._spans: list[Span] = []
         self._unlisted = find_games(text)
         self._searchable: list[str] = []
@@ -114,8 +118,10 @@ class GameCollection:
 
     def game(self, index: int, parser: Parser | None = None) -> ImportedGame:
         """A listed game, read afresh."""
-        _, moves, end = self._spans[index]
-        return read_game(index + 1, self.tags(index), self.text[moves:end], parser)
+        return read_game(index + 1, self.tags(index), self.movetext(index), parser)
+
+    def movetext(self, index: int) -> str:
+        return self.edits.get(index) or self.text[slice(*self._spans[index][1:])]
 
     def games(
         self, progress: Progress = silent, *, compiled: bool = True
@@ -130,9 +136,32 @@ class GameCollection:
     def text_of(self, indices: Iterable[int]) -> str:
         """Listed games in the standard's export layout, with their moves and notes as written."""
         return "".join(
-            in_export_format(self.tags(index), self.text[slice(*self._spans[index][1:])])
+            in_export_format(read_tags(self._tag_text(index), 0)[0], self.movetext(index))
             for index in indices
         )
+
+    def pieces(self) -> Iterator[str]:
+        """The whole file as it was written, but for the edited games, which must be listed."""
+        done = 0
+        for index in sorted(game for game in self.edits if game < len(self)):
+            start, moves, end = self._spans[index]
+            yield self.text[done:start]
+            if moves > start:
+                yield self._tag_text(index) + self.movetext(index)
+            else:  # Without tags, its first move was all that marked it as a game.
+                yield "\n\n" * bool(start) + self.text_of([index])
+            done = end
+        yield self.text[done:]
+
+    def _tag_text(self, index: int) -> str:
+        """As written, except that `PlyCount` follows an edit of the main line."""
+        start, moves, end = self._spans[index]
+        tags = self.text[start:moves]
+        if index in self.edits:
+            plies = len(read_movetext(self.edits[index]).sans)
+            if plies != len(read_movetext(self.text[moves:end]).sans):
+                return _PLY_COUNT.sub(str(plies), tags)
+        return tags
 
 
 class GameSummary(NamedTuple):

@@ -34,14 +34,14 @@ _PAUSE_SECONDS = 0.001
 _SORT_BATCH, _SORT_KEY = 500, np.dtype("U32")
 
 
-def replay_of(game: ImportedGame, line: Line) -> Run[Settings]:
+def replay_of(line: Line) -> Run[Settings]:
     """A run whose cursor n + 1 stands for the position after n plies."""
-    steps = np.arange(len(game.moves) + 1).astype([STEP])
+    steps = np.arange(len(line.moves) + 1).astype([STEP])
     # A move with only a clock or an evaluation is no place to jump to.
-    noted = [p for p, note in game.annotations.items() if line.note(p).comment or note.variations]
+    noted = [p for p in range(len(steps)) if line.note(p).comment or p in line.variations]
     events = np.array([(ply, 0) for ply in noted], EVENT)
     record = Record.empty().extended({"steps": steps, "events": events})
-    return Run(REPLAY.name, REPLAY.version, f"Game {game.number}", Settings(), record)
+    return Run(REPLAY.name, REPLAY.version, f"Game {line.number + 1}", Settings(), record)
 
 
 class PgnDatabase:

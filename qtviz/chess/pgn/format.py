@@ -1,7 +1,7 @@
 """PGN as a file format. Every command imports this, so python-chess is imported only on use."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,15 +52,18 @@ def _describe(path: Path, progress: Progress) -> tuple[Report, Sequence[str]]:
     return Report(["White", "Black", "Result", "Plies"], games, summary, data), problems
 
 
-def write_pgn(run: Run[Any], path: Path, progress: Progress = silent) -> None:
-    """Every finished game, with each move's source in its comment."""
+def write_pgn(
+    run: Run[Any], path: Path, progress: Progress = silent, notes: Mapping[int, str] = {}
+) -> None:
+    """Every game that is finished or has `notes`, with each move's source in its comment."""
     from qtviz.chess.pgn_export import pgn_text
 
     games = len(run.record["games"])
+    games += games in notes
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         for game in range(games):
             progress(game / games)
-            file.write(f"{pgn_text(run, game)}\n\n")
+            file.write(f"{pgn_text(run, game, notes.get(game, ''))}\n\n")
 
 
 PGN = FileFormat(".pgn", is_pgn, _read_text, _learn, write_pgn, _describe)

@@ -32,6 +32,9 @@ class ImportedGame:
     problem: str | None = None
     skipped: bool = False
     """Whether it is of a variant that is not read."""
+    movetext: str = ""
+    sans: Sequence[str] = ()
+    """The written moves, of which the first are `moves`."""
 
 
 class _Problem(Exception):
@@ -46,7 +49,7 @@ def read_game(
     python-chess plays whatever moves `parser` leaves, so that only the speed depends on it.
     """
     result = tags.get("Result", "").strip()
-    game = ImportedGame(number, tags, result=result_in(result) or "*")
+    game = ImportedGame(number, tags, result=result_in(result) or "*", movetext=movetext)
     try:
         _set_up(game)
         _play(game, read_movetext(_without_odd_result(movetext, result)), parser)
@@ -85,7 +88,7 @@ def _set_up(game: ImportedGame) -> None:
 def _play(game: ImportedGame, written: Movetext, parser: Parser | None) -> None:
     game.moves = parser(game.start, written.sans) if parser else []
     stop = _play_on(game, written)
-    plies = len(game.moves)
+    plies, game.sans = len(game.moves), written.sans
     game.annotations = {ply: note for ply, note in written.annotations.items() if ply <= plies}
     if stop is None and game.result == "*":
         game.result = written.result

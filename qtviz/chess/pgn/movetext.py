@@ -114,6 +114,16 @@ def _read_tokens(read: Movetext, tokens: Iterator[re.Match[str]]) -> None:
                     read.result = word.result
 
 
+def end_of_variation(tokens: Iterator[re.Match[str]]) -> int | None:
+    """Pass over a variation that has been opened, and say where its closing bracket is."""
+    depth = 1
+    for match in tokens:
+        depth += (match[1] == "(") - (match[1] == ")")
+        if not depth:
+            return match.start(1)
+    return None
+
+
 def _read_aside(read: Movetext, first: re.Match[str], tokens: Iterator[re.Match[str]]) -> None:
     """Attach the comment or variation that starts with this token to the last move."""
     token = first[1]
@@ -121,14 +131,10 @@ def _read_aside(read: Movetext, first: re.Match[str], tokens: Iterator[re.Match[
     if so_far and (len(so_far.variations) > MAX_VARIATIONS or len(so_far.comment) > MAX_COMMENT):
         raise Stop(token[0], "the notes on one move are past the limit")
     if token == "(":
-        depth = 1
-        for match in tokens:
-            depth += (match[1] == "(") - (match[1] == ")")
-            if not depth:
-                text = first.string[first.end() : match.start(1)]
-                read.latest_annotation().variations += (" ".join(text.split()),)
-                return
-        raise Stop(token, "the variation is never closed")
+        if (closing := end_of_variation(tokens)) is None:
+            raise Stop(token, "the variation is never closed")
+        read.latest_annotation().variations += (first.string[first.end() : closing].strip(),)
+        return
     if token[0] == "{" and token[-1] != "}":
         raise Stop("{", "the comment is never closed")
     if token[0] == "%":

@@ -55,6 +55,9 @@ TOKEN = re.compile(
 )
 """One token of movetext. Of the move numbers only `1.` is kept, as the sign of a new game."""
 
+COMMAND = re.compile(r"\[%[^\[\]]{0,1000}\]")
+"""A part of a comment that is for programs, such as `[%eval 0.3]`."""
+
 _KNOWN_TAGS = {
     name.lower(): name
     for name in ("Event", "Site", "Date", "Round", "White", "Black", "Result", "FEN", "Variant")

@@ -112,6 +112,8 @@ class Notes(_Frozen):
     """By run id, then by case id."""
     namings: Mapping[str, Naming] = {}
     """By run id: the names given to its tables' axes and actions."""
+    games: Mapping[str, Mapping[NonNegativeInt, str]] = {}
+    """By the id of a PGN file or a chess run, then by game: its movetext as the user edited it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +150,10 @@ class Contents:
     def with_notes(self, **values: Any) -> Contents:
         return replace(self, notes=self.notes.model_copy(update=values))
 
+    def with_game(self, source: str, game: int, movetext: str) -> Contents:
+        edited = {**self.notes.games.get(source, {}), game: movetext}
+        return self.with_notes(games={**self.notes.games, source: edited})
+
     def joined(self, other: Contents) -> Contents:
         """With all that `other` holds, under new ids: both may come from one file."""
         ids = {id_: uuid4().hex for id_ in [*other.runs, *other.pgns]}
@@ -165,7 +171,9 @@ class Contents:
         cases = {ids[id_]: notes for id_, notes in other.notes.cases.items() if id_ in ids}
         namings = {ids[id_]: names for id_, names in other.notes.namings.items() if id_ in ids}
         typical = {ids[id_]: text for id_, text in other.notes.typical.items() if id_ in ids}
+        games = {ids[id_]: edited for id_, edited in other.notes.games.items() if id_ in ids}
         return both.with_notes(
+            games={**self.notes.games, **games},
             typical={**self.notes.typical, **typical},
             bookmarks=(*self.notes.bookmarks, *marks),
             cases={**self.notes.cases, **cases},
@@ -183,4 +191,5 @@ class Contents:
             typical={id_: text for id_, text in self.notes.typical.items() if id_ != source},
             cases={id_: notes for id_, notes in self.notes.cases.items() if id_ != source},
             namings={id_: names for id_, names in self.notes.namings.items() if id_ != source},
+            games={id_: edited for id_, edited in self.notes.games.items() if id_ != source},
         )

@@ -28,6 +28,7 @@ from qtviz.gui.widgets.theme import faded, theme
 LAST_MOVE, CHECK = "#ffd83d", "#ff2a1f"
 
 _PLAYER_ROW_PIXELS, _HEADING_PIXELS = 25, 38
+_BAR_PIXELS, _BAR_GAP = 16, 4
 _MAX_WEIGHTS = 6
 
 
@@ -56,6 +57,8 @@ class BoardScene:
     players: tuple[PlayerInfo, PlayerInfo] = (PlayerInfo(), PlayerInfo())
     """By colour: Black's, then White's."""
     movable: bool = False
+    evaluation: tuple[float, str] | None = None
+    """White's share of a bar beside the board, and the score to write on it."""
 
 
 class PieceBox(NamedTuple):
@@ -89,7 +92,9 @@ class BoardView(Canvas):
     @property
     def grid(self) -> Grid:
         player = _PLAYER_ROW_PIXELS * theme().scale
-        return Grid.fitted(self.picture_area().adjusted(0, player, 0, -player), self.scene.bottom)
+        bar = (_BAR_PIXELS + _BAR_GAP) * theme().scale * bool(self.scene.evaluation)
+        room = self.picture_area().adjusted(0, player, -bar, -player)
+        return Grid.fitted(room, self.scene.bottom)
 
     def picture_area(self) -> QRectF:
         """The same whatever the legend holds, so that the board stands still from move to move."""
@@ -123,6 +128,8 @@ class BoardView(Canvas):
             draw_stroke(painter, grid, each)
         if scene.last and scene.badge:
             _draw_badge(painter, grid.box(scene.last.to_square), scene.badge)
+        if scene.evaluation:
+            _draw_evaluation(painter, grid, *scene.evaluation)
         for color in chess.COLORS:
             self._draw_player(painter, grid, color)
 
@@ -218,6 +225,27 @@ class BoardPair(Canvas):
                 draw_piece(painter, piece, grid.box(square))
             if self._arrow:
                 draw_arrow(painter, grid, self._arrow)
+
+
+def _draw_evaluation(painter: QPainter, grid: Grid, white_share: float, label: str) -> None:
+    """The score is written along the bar, at the end of the side that is ahead."""
+    colours, length = theme(), grid.area.height()
+    bar = QRectF(0, 0, length, _BAR_PIXELS * colours.scale)
+    painter.save()
+    painter.translate(grid.area.bottomRight() + QPointF(_BAR_GAP * colours.scale, 0))
+    painter.rotate(-90)
+    painter.fillRect(bar, QColor(INK))
+    black = length * (1 - white_share)
+    white = bar.adjusted(0, 0, -black, 0) if grid.bottom else bar.adjusted(black, 0, 0, 0)
+    painter.fillRect(white, QColor("white"))
+    painter.fillRect(QRectF(length / 2 - 1, 0, 2, bar.height()), QColor(colours.muted))
+    painter.setPen(colours.pen(colours.muted))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(bar)
+    leader = white_share >= 0.5
+    set_text_style(painter, INK if leader else "white", 0.85, bold=True)
+    painter.drawText(bar.adjusted(4, 0, -4, 0), LEFT if leader == grid.bottom else RIGHT, label)
+    painter.restore()
 
 
 def _draw_badge(painter: QPainter, box: QRectF, badge: LegendEntry) -> None:

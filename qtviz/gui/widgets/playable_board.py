@@ -23,7 +23,16 @@ TARGET = "#14603c"
 _NOTCH = 120
 _LANDING_MS = 800
 _PROMOTIONS = (chess.QUEEN, chess.KNIGHT, chess.ROOK, chess.BISHOP)
-_PEN_OF = {Qt.KeyboardModifier.ShiftModifier: "red", Qt.KeyboardModifier.ControlModifier: "blue"}
+_Key = Qt.KeyboardModifier
+
+
+def _pen(keys: Qt.KeyboardModifier) -> str:
+    """Shift draws in red, Ctrl or Alt in blue, and both together in yellow."""
+    red, blue = (
+        bool(keys & _Key.ShiftModifier),
+        bool(keys & (_Key.ControlModifier | _Key.AltModifier)),
+    )
+    return ("green", "red", "blue", "yellow")[red + 2 * blue]
 
 
 @catches_errors
@@ -32,6 +41,8 @@ class PlayableBoard(BoardView):
     """A piece was picked up."""
     moved = Signal(object)
     """A legal move was made. It is for the owner to show the position after it."""
+    drawn = Signal(object)
+    """A `Stroke` was drawn. It is for the owner to keep it."""
     wheeled = Signal(int)
     """Steps forward; negative for back."""
 
@@ -40,8 +51,6 @@ class PlayableBoard(BoardView):
         self.picked: chess.Square | None = None
         self.promotions: dict[chess.Square, chess.Move] = {}
         """While the picker is open: the move that each of its squares stands for."""
-        self.sketch: set[Stroke] = set()
-        """What the user has drawn on this position."""
         self._stroke: Stroke | None = None
         self._held_at: QPointF | None = None
         self._picked_again = False
@@ -56,7 +65,7 @@ class PlayableBoard(BoardView):
             self.picked, self.promotions, self._held_at = None, {}, None
             self._dropped = self._dropped if self._dropped == scene.last else None
             self._landing.stop()
-            self.sketch.clear()
+            self._stroke = None
         super().show_scene(heading, scene)
 
     def show_phase(self, phase: float) -> None:
@@ -64,11 +73,16 @@ class PlayableBoard(BoardView):
         super().show_phase(1.0 if self._dropped else phase)
 
     def targets(self) -> dict[chess.Square, chess.Move]:
-        """Where the picked piece can go."""
+        """Where the picked piece can go. A king also castles by going to its rook."""
         if self.picked is None:
             return {}
-        moves = self.scene.board.generate_legal_moves(chess.BB_SQUARES[self.picked])
-        return {move.to_square: move for move in moves}
+        board = self.scene.board
+        moves = list(board.generate_legal_moves(chess.BB_SQUARES[self.picked]))
+        targets = {move.to_square: move for move in moves}
+        for move in () if board.chess960 else filter(board.is_castling, moves):
+            file = 7 * board.is_kingside_castling(move)
+            targets[chess.square(file, chess.square_rank(move.to_square))] = move
+        return targets
 
     def draw_highlights(self, painter: QPainter, grid: Grid) -> None:
         super().draw_highlights(painter, grid)
@@ -96,8 +110,8 @@ class PlayableBoard(BoardView):
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         super().draw_picture(painter, area)
         grid = self.grid
-        for each in filter(None, [*sorted(self.sketch), self._stroke]):
-            draw_stroke(painter, grid, each)
+        if self._stroke:
+            draw_stroke(painter, grid, self._stroke)
         if not self.promotions:
             return
         painter.fillRect(grid.area, faded(INK, 0.6))
@@ -110,11 +124,9 @@ class PlayableBoard(BoardView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         square, board = self.grid.square_at(event.position()), self.scene.board
         offered, self.promotions = self.promotions, {}
-        if event.button() != Qt.MouseButton.RightButton:
-            self.sketch.clear()
-        elif square is not None and self.picked is None and not offered:
-            pen = _PEN_OF.get(event.modifiers(), "green")
-            self._stroke = square, square, pen
+        drawing = event.button() == Qt.MouseButton.RightButton and self.picked is None
+        if drawing and square is not None and not offered:
+            self._stroke = square, square, _pen(event.modifiers())
         if event.button() != Qt.MouseButton.LeftButton or square is None or not self.scene.movable:
             self.picked = self._held_at = None
         elif offered:
@@ -139,8 +151,9 @@ class PlayableBoard(BoardView):
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._stroke:
-            self.sketch, self._stroke = self.sketch ^ {self._stroke}, None
+        if stroke := self._stroke:
+            self._stroke = None
+            self.drawn.emit(stroke)
             self.update()
         if self._held_at is None:
             return

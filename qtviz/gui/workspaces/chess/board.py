@@ -17,7 +17,7 @@ from qtviz.gui.widgets.board import BoardScene, PlayerInfo
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.legend import Heading, LegendEntry
 from qtviz.gui.widgets.playable_board import PlayableBoard
-from qtviz.gui.widgets.squares import Arrow
+from qtviz.gui.widgets.squares import Arrow, Stroke
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.marks import pawns, source_marks
@@ -49,6 +49,7 @@ class BoardPanel(ChessPanel):
         self.entry.returnPressed.connect(self._enter_move)
         self.view.touched.connect(model.exploration.pause_for_input)
         self.view.moved.connect(model.make_move)
+        self.view.drawn.connect(self._draw)
         self.view.wheeled.connect(model.workspace.step)
 
     def toggle_arrows(self) -> None:
@@ -75,9 +76,12 @@ class BoardPanel(ChessPanel):
             caption = "tied moves" if moment.run and not place else "variations (V)"
             keys.append(LegendEntry(caption, theme().muted, "line"))
         line, ply = place or moment.place
+        if (advice := model.advice) and advice.board == scene.board and self.arrows:
+            arrows = [*advice.arrows, *arrows]
         scene = replace(
             scene,
             arrows=arrows,
+            evaluation=advice and (advice.white_share, advice.label),
             drawn=line.note(ply).drawn if self.arrows else (),
             bottom=model.bottom,
             movable=model.movable,
@@ -90,6 +94,10 @@ class BoardPanel(ChessPanel):
     def animate(self) -> None:
         if (player := self.model.player) and not self.stale:
             self.view.show_phase(min(1.0, player.phase / SLIDING_SHARE))
+
+    def _draw(self, stroke: Stroke) -> None:
+        self.arrows = True
+        self.model.notes.toggle_stroke(stroke)
 
     def _game_scene(self, moment: Moment) -> tuple[str, BoardScene]:
         line, ply = moment.line, moment.ply
@@ -123,7 +131,7 @@ class BoardPanel(ChessPanel):
         )
         arrows = _case_arrows(board, cases, cases[0].move if cases else None)
         arrows += _variation_arrows(place)
-        title = "Variation" if line.fork and not line.tried else "Exploring"
+        title = "Variation" if line.fork else "Exploring"
         title += f" · {line.label(ply)}{line.note(ply).glyphs}" if ply else ""
         scene = BoardScene(board, last=place.move, arrows=arrows, players=(black, white))
         return f"{title} · X returns to the game", scene

@@ -76,7 +76,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
             "The games as PGN…",
             partial(import_export.export_games, model, games),
             (),
-            lambda: model.browser or has_results(),
+            lambda: model.browser or has_results() or model.edits,
             starts_group=True,
         ),
         export(

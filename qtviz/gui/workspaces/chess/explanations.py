@@ -170,8 +170,8 @@ def explain_annotations(place: Place) -> str:
     parts += [f"<p>{_clipped(comment)}</p>" for comment in comments if comment]
     if others:
         parts += ["<h4>Instead (V)</h4>", *map(_preview, others, range(len(others)))]
-    if line.fork or line.tried:
-        whose = "This line is yours, and is not saved." if line.tried else "This is a variation."
+    if line.fork or line.explored:
+        whose = "This is a variation." if line.fork else "This line is yours."
         parts.append(_hint(f"{whose} ← and → step along it, and X returns to the game."))
     elif not (ply and (note.comment or others)):
         tags = [(name, value) for name, value in line.tags.items() if value.strip("?. ")]

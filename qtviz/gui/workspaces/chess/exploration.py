@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import chess
-
 from qtviz.chess.lines import Place
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -17,8 +15,6 @@ class Exploration:
         """What the board shows in place of the moment at the cursor."""
         self.pinned = False
         """Whether the board stays there while the cursor moves."""
-        self.revision = 0
-        """Counts the user's moves, so that views can tell when a line has changed."""
         self._workspace, self._moment = workspace, moment
         self._start_cursor = 0
 
@@ -32,7 +28,7 @@ class Exploration:
     def sideline(self) -> Place | None:
         """Its place, if that is off the game's own moves and the step keys are to follow it."""
         place, moment = self.place, self._moment()
-        off_game = place and moment and place.line is not moment.line
+        off_game = place and moment and (place.line is not moment.line or place.line.explored)
         return place if off_game and not self.pinned else None
 
     def pause_for_input(self) -> None:
@@ -52,7 +48,9 @@ class Exploration:
             return
         if not self.pinned:
             self.pause_for_input()
-            if (anchor := place.anchor).line is moment.line and anchor.ply != moment.ply:
+            anchor = place.anchor
+            same_game = anchor.line.number == moment.line.number and not anchor.line.explored
+            if same_game and anchor.ply != moment.ply:
                 player.seek(moment.line.first_cursor + anchor.ply)
         rejoins = place.line is moment.line and not (moment.run or self.pinned)
         self.place, self._start_cursor = None if rejoins else place, player.cursor
@@ -81,22 +79,17 @@ class Exploration:
             self.pinned = pinned
             self.go(place) if pinned else self.end()
 
-    def try_move(self, move: chess.Move) -> None:
-        if place := self.shown:
-            self.revision += 1
-            self.go(place.after(move))
-
     def take_back(self) -> None:
         self.go(self.place.previous) if self.place and self.place.ply else self.end()
 
     def step(self, steps: int) -> None:
         """Along a sideline. Stepping back from its first move leads to the line that it left."""
-        if place := self.sideline:
+        if place := self.shown:
             for _ in range(abs(steps)):
                 place = place.previous if steps < 0 else next(iter(place.continuations), place)
             self.go(place)
 
-    def next_variation(self) -> None:
-        """Go to the next of the moves that were given or tried in place of the last one."""
+    def next_variation(self, *, back: bool = False) -> None:
+        """Go to the next or the previous of the moves that were given in place of the last one."""
         if (place := self.shown) and (others := place.alternatives):
-            self.go(others[0])
+            self.go(others[-back])

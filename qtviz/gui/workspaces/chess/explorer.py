@@ -109,7 +109,7 @@ class ExplorerPanel(_CaseBasePanel):
         base = model.moment and model.bases.at(model.moment)
         if base and model.exploration.shown and model.exploration.shown.board == self._board:
             model.app.selection.select(base.run.id, cases=frozenset({case.id}))
-            model.exploration.try_move(case.move)
+            model.notes.play(case.move)
 
 
 class ReviewPanel(_CaseBasePanel):

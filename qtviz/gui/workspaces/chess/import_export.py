@@ -12,6 +12,7 @@ from qtviz.chess.pgn.database import Query, learn_from
 from qtviz.chess.pgn.format import PGN_PATTERNS, write_pgn
 from qtviz.chess.pgn_export import pgn_text
 from qtviz.chess.results import result_columns
+from qtviz.chess.schema import NO_GAME
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model import prompts
@@ -34,13 +35,13 @@ def copy_position(model: ChessModel) -> None:
 def copy_game(model: ChessModel) -> None:
     if (moment := model.moment) is None:
         return
-    run, game, browser = moment.run, moment.line.number, model.browser
+    run, game, browser, edits = moment.run, moment.line.number, model.browser, model.edits
 
     def write(progress: Progress) -> str:
         if browser:
             return browser.database.games.text_of([game])
         assert run is not None
-        return f"{pgn_text(run, game)}\n"
+        return f"{pgn_text(run, game, edits.get(game, ''))}\n"
 
     model.app.jobs.start(
         "Copying the game",
@@ -60,10 +61,11 @@ def paste(model: ChessModel) -> None:
             app.failed.emit(SettingError(f"The pasted FEN cannot be used: {error!s:.200}."))
             return
         if model.moment:
-            model.exploration.go(Place(Line(board, tried=True), 0))
+            model.exploration.go(Place(Line(board, number=NO_GAME, explored=True), 0))
             model.workspace.panels["explorer"].bring_forward()
-            return
-        text = f'[FEN "{board.fen()}"]\n\n*'
+        else:
+            model.notes.new_game(board)
+        return
     app.jobs.start(
         "Pasting",
         lambda _: GameCollection.from_text(text, "The clipboard's text"),
@@ -87,22 +89,25 @@ def learn(model: ChessModel) -> None:
 
 
 def export_games(model: ChessModel, game_list: GamesPanel) -> None:
-    """A match's finished games, or those of a file that the game list shows."""
+    """A match's games, or those of a file that the game list shows, with the user's notes."""
     browser, player = model.browser, model.player
     if player is None:
         return
-    run = player.run
+    run, edits = player.run, model.edits
     query = game_list.query(browser.database) if browser else Query()
 
     def write(path: Path, progress: Progress) -> None:
         if browser is None:
             COMPILER.wait_for("chess", progress)
-            write_pgn(run, path, progress)
+            write_pgn(run, path, progress, edits)
             return
         games = browser.database.games
         games.index_all(stage(progress, 0, 0.4))
         wanted = query.games_of(browser.database, stage(progress, 0.4, 0.8))
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+            if wanted == list(range(len(games))):
+                file.writelines(games.pieces())
+                return
             for done, game in enumerate(wanted):
                 progress(0.8 + 0.2 * done / len(wanted))
                 file.write(games.text_of([game]))

@@ -1,20 +1,23 @@
 """The state that the chess panels show, and what the user can do to it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import chess
 
 from qtviz.chess.encoding import color_of, move_code
 from qtviz.chess.lines import Line, played_line
+from qtviz.chess.pgn.annotated import line_from, with_notes
 from qtviz.chess.played import ChessRun
-from qtviz.chess.schema import Side
+from qtviz.chess.schema import NO_GAME, Side
 from qtviz.gui.model import prompts
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.chess.case_bases import BaseId, CaseBases, is_learned
 from qtviz.gui.workspaces.chess.exploration import Exploration
 from qtviz.gui.workspaces.chess.match_dialog import PlayDialog
-from qtviz.gui.workspaces.chess.moment import Moment
+from qtviz.gui.workspaces.chess.moment import Advice, Moment
+from qtviz.gui.workspaces.chess.notes import GameNotes
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
@@ -29,7 +32,10 @@ class ChessModel:
         self.flipped = False
         self.exploration = Exploration(workspace, lambda: self.moment)
         self.bases = CaseBases(workspace, self._position_cases_arrived)
+        self.notes = GameNotes(workspace, self.exploration, self.line_of)
+        self.advice: Advice | None = None
         self._moment: Moment | None = None
+        self._line: tuple[object, Line] | None = None
 
     @property
     def player(self) -> Player | None:
@@ -43,11 +49,9 @@ class ChessModel:
             return None
         run, cursor = None if self.browser else player.run, player.cursor
         line = self.browser.line if self.browser else None
-        if known and known.cursor == cursor and known.run is run and line in (None, known.line):
-            return known
-        if line is None:
-            line = self._played(player.run, cursor)
-        self._moment = Moment(line, cursor, run)
+        line = line or self._played(player.run, player.run.record.game_at(cursor))
+        if not (known and known.cursor == cursor and known.run is run and known.line is line):
+            self._moment = Moment(line, cursor, run)
         return self._moment
 
     @property
@@ -71,10 +75,40 @@ class ChessModel:
         """Prepare for another source: a PGN file's browser, or None for a run."""
         if self.browser and self.browser.player:
             self.browser.player.pause()
-        self.browser, self._moment = browser, None
+        self.browser, self._moment, self._line, self.advice = browser, None, None, None
         self.exploration.forget()
         if browser is None:
             self.bases.chosen = None
+
+    @property
+    def edits(self) -> Mapping[int, str]:
+        """The movetext of each game of the source that the user has edited."""
+        return self.app.contents.notes.games.get(self.workspace.source_id, {})
+
+    def line_of(self, game: int) -> Line:
+        """A game of the source, as it now is."""
+        if browser := self.browser:
+            line = browser.line
+            return line if line and line.number == game else browser.read(game)
+        assert self.player is not None
+        return self._played(self.player.run, game)
+
+    def follow_edits(self) -> None:
+        """After an edit, an undo or a redo, stay as near as possible to the position shown."""
+        exploration = self.exploration
+        place, pinned = exploration.shown if self.browser else exploration.place, exploration.pinned
+        game = place.anchor.line if place else None
+        if self.browser:
+            changed = self.browser.follow_edits()
+        else:
+            changed = game is not None and game.movetext != self.edits.get(game.number, "")
+        if changed and place and game and game.number != NO_GAME:
+            exploration.pinned = pinned
+            exploration.go(self.line_of(game.number).find(place.path, place.line))
+
+    def show_advice(self, advice: Advice | None) -> None:
+        self.advice = advice
+        self.workspace.panels["board"].invalidate()
 
     def ask_to_play(self) -> None:
         prompts.accepted(PlayDialog(self.workspace, self.app))
@@ -85,16 +119,16 @@ class ChessModel:
             self.player.seek(moment.line.first_cursor + max(0, min(ply, len(moment.line.moves))))
 
     def make_move(self, move: chess.Move) -> None:
-        """Follow the game, play in it, or branch off; where none is possible, explore."""
+        """Follow the game, play in it, or branch off; where none is possible, add a variation."""
         if (moment := self.moment) is None or (player := self.player) is None:
             return
         line, ply = moment.line, moment.ply
-        if not self.exploration.place and move in line.moves[ply : ply + 1]:
+        if not (self.exploration.place or line.explored) and move in line.moves[ply : ply + 1]:
             player.step(line.first_cursor + ply + 1 - moment.cursor)
         elif not self.exploration.place and moment.mover:
             self._submit_move(player, moment, move)
         else:
-            self.exploration.try_move(move)
+            self.notes.play(move)
 
     def play_without_case(self) -> None:
         """Fork without the case in view, from just before the last move if that consulted it."""
@@ -129,13 +163,19 @@ class ChessModel:
         player = self.app.intervene(player, change, give, at)
         player.play() if "human" in moment.sides else player.step(1)
 
-    def _played(self, run: ChessRun, cursor: int) -> Line:
-        """The game at a cursor. Stepping within a game does not read it again."""
-        game, known = run.record.game_at(cursor), self._moment
-        plies = max(0, len(run.record.game_span(game)) - 1)
-        if known and (known.line.number, len(known.line.moves)) == (game, plies):
-            return known.line
-        return Line(chess.Board()) if is_learned(run) else played_line(run, game)
+    def _played(self, run: ChessRun, game: int) -> Line:
+        """A game of a run with the user's notes. Stepping within it does not read it again."""
+        movetext = self.edits.get(game, "")
+        key = run.id, game, len(run.record.game_span(game)), movetext
+        if self._line is None or self._line[0] != key:
+            if is_learned(run):
+                line = line_from(Line(chess.Board()), movetext)
+                line.explored = True
+            else:
+                line = played_line(run, game)
+                line = with_notes(line, movetext) if movetext else line
+            self._line = key, line
+        return self._line[1]
 
     def _position_cases_arrived(self) -> None:
         self.workspace.panels["explorer"].invalidate()

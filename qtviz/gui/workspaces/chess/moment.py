@@ -1,7 +1,9 @@
 """The moment that the cursor shows in a game, played here or imported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import chess
 
@@ -10,6 +12,17 @@ from qtviz.chess.played import ChessRun, learner_side, to_move
 from qtviz.chess.schema import Side
 from qtviz.chess.settings import PLAYERS, PlayerName
 from qtviz.chess.why import Why, why
+from qtviz.gui.widgets.squares import Arrow
+
+
+class Advice(NamedTuple):
+    """What an engine makes of a position."""
+
+    board: chess.Board
+    arrows: Sequence[Arrow]
+    white_share: float
+    """How much of the evaluation bar is White's, 0 to 1."""
+    label: str
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ class MovesPanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.list = MoveList()
         super().__init__(model, "moves", "Moves", self.list)
-        self._commented: tuple[Line, int] | None = None
+        self._commented: Line | None = None
         self._remarks: dict[int, list[Paragraph]] = {}
         self.list.chosen.connect(self._visit)
         self.list.followed.connect(model.exploration.go)
@@ -41,8 +41,8 @@ class MovesPanel(ChessPanel):
         place = exploration.sideline or moment.place
         line = place.anchor.line
         marks = self.model.bases.informative_marks(moment) if line is moment.line else {}
-        if self._commented != (line, exploration.revision):
-            self._commented, self._remarks = (line, exploration.revision), comments_on(line)
+        if self._commented is not line:
+            self._commented, self._remarks = line, comments_on(line)
 
         def entry(ply: int) -> Entry:
             note, mark = line.note(ply), marks.get(ply)
@@ -57,13 +57,13 @@ class MovesPanel(ChessPanel):
             place.ply if place.line is line else place,
         )
         if not (line.moves or line.variations):
-            ended = not (moment.run or line.tried)
+            ended = not moment.run and line.result != "*"
             self.list.show_message(
                 line.problem or ("This game has no moves." if ended else "No moves yet.")
             )
 
     def _visit(self, ply: int) -> None:
-        if self._commented and (line := self._commented[0]).tried:
+        if (line := self._commented) and line.explored:
             self.model.exploration.go(Place(line, ply))
         else:
             self.model.show_ply(ply)

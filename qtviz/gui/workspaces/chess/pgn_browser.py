@@ -1,20 +1,19 @@
 """Stepping through the games of a PGN file while the rest are still being listed."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from qtviz.chess.lines import Line
-from qtviz.chess.pgn.annotated import imported_line
+from qtviz.chess.pgn.annotated import imported_line, remembering_parser
 from qtviz.chess.pgn.database import REPLAY, PgnDatabase, replay_of
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.jobs import Job, LatestJobQueue
 from qtviz.gui.model.player import Player
 from qtviz.runs.errors import SettingError
-from qtviz.runs.progress import Progress
-from qtviz.runs.run import Run
-from qtviz.runs.settings import Settings
+from qtviz.runs.progress import Progress, silent
 
 MAX_GAMES_CHECKED_ON_OPEN = 2000
 """A file with more games is played through for problems only on request."""
@@ -43,6 +42,7 @@ class PgnBrowser(QObject):
         self._timer = QTimer(self, interval=_PROGRESS_MS)
         self._timer.timeout.connect(self.grew)
         app.jobs.retried.connect(self._resume_indexing)
+        self.follow_edits()
         self.go_to(0)
         self.index(MAX_GAMES_CHECKED_ON_OPEN)
 
@@ -59,18 +59,29 @@ class PgnBrowser(QObject):
             raise self._missing(game)
         self.game, self._cursor = game, cursor
 
-        def read(progress: Progress) -> tuple[Line, Run[Settings]]:
-            found = self.database.read(game, progress)
-            line = imported_line(found)
-            return line, replay_of(found, line)
-
-        def show(found: tuple[Line, Run[Settings]]) -> None:
+        def show(line: Line) -> None:
             if not self._queue.busy:
-                self._show(*found)
+                self._show(line)
+                self.follow_edits()
                 if self.game != game and not nearest:
                     self._app.failed.emit(self._missing(game))
 
-        self._queue.request(read, show)
+        self._queue.request(partial(self.read, game), show)
+
+    def read(self, game: int, progress: Progress = silent) -> Line:
+        return imported_line(self.database.read(game, progress, remembering_parser))
+
+    def follow_edits(self) -> bool:
+        """Take up the document's edits, and say whether they changed the game that is shown."""
+        games, line = self.database.games, self.line
+        games.edits = self._app.contents.notes.games.get(self.pgn.id, {})
+        if not (line and games) or line.movetext == games.movetext(line.number):
+            return False
+        coming = (self.game, self._cursor) if self._queue.busy else None
+        self._cursor = self.cursor
+        self._show(self.read(line.number))
+        self.game, self._cursor = coming or (self.game, self._cursor)
+        return True
 
     def index(self, most: int | None = None) -> None:
         """List the games in the background and, if there are at most so many, check them."""
@@ -106,9 +117,9 @@ class PgnBrowser(QObject):
         if not self.database.games.complete:
             self.index(MAX_GAMES_CHECKED_ON_OPEN)
 
-    def _show(self, line: Line, replay: Run[Settings]) -> None:
+    def _show(self, line: Line) -> None:
         old = self.player
-        self.player = Player(self, self._app.document, replay, REPLAY)
+        self.player = Player(self, self._app.document, replay_of(line), REPLAY)
         self.line, self.game = line, line.number
         self.player.moved.connect(self._skip_opening_step)
         self.player.seek(self._cursor)

@@ -81,6 +81,7 @@ class ChessWorkspace(Workspace):
 
     def follow_app(self) -> None:
         super().follow_app()
+        self.model.follow_edits()
         for pgn in self._browsers.keys() - set(self.app.contents.pgns.values()):
             self._browsers.pop(pgn).close()
 
@@ -132,7 +133,10 @@ class ChessWorkspace(Workspace):
 
     def step(self, steps: int) -> None:
         exploration = self.model.exploration
-        exploration.step(steps) if exploration.sideline else super().step(steps)
+        if exploration.sideline or (exploration.shown and exploration.shown.line.explored):
+            exploration.step(steps)
+        else:
+            super().step(steps)
 
     def _open_browser(self, pgn: PgnText) -> PgnBrowser:
         browser = self._browsers[pgn] = PgnBrowser(self, self.app, pgn)

@@ -1,0 +1,128 @@
+"""The user's own moves, comments, glyphs and arrows, as undoable edits of the document."""
+
+from collections.abc import Callable, Sequence
+
+import chess
+
+from qtviz.chess.lines import Line, Place, Stroke
+from qtviz.chess.pgn.annotated import (
+    DEEPEST_VARIATION,
+    MOST_VARIATION_MOVES,
+    line_from,
+    with_notes,
+)
+from qtviz.chess.pgn.editing import GameEditor
+from qtviz.chess.pgn.export import tag_section
+from qtviz.chess.schema import NO_GAME
+from qtviz.files.store.contents import PgnText
+from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.workspaces.chess.exploration import Exploration
+from qtviz.runs.errors import SettingError
+
+
+class GameNotes:
+    """Each method but `edit` acts on the position that the board shows."""
+
+    def __init__(
+        self, workspace: Workspace, exploration: Exploration, line_of: Callable[[int], Line]
+    ) -> None:
+        """`line_of` gives a game of the source as it now is, by its number."""
+        self._workspace, self._app = workspace, workspace.app
+        self._exploration, self._line_of = exploration, line_of
+
+    def edit(
+        self,
+        label: str,
+        place: Place,
+        change: Callable[[GameEditor], object],
+        then_play: Sequence[chess.Move] = (),
+    ) -> None:
+        """Change the game of a place in one step of the undo history, or raise `SettingError`.
+
+        A position that belongs to no game becomes a new one. `then_play` are moves that the change
+        adds after the place; the board follows them.
+        """
+        game = place.anchor.line
+        if game.number != NO_GAME:
+            game = self._line_of(game.number)
+        if then_play and game.played and not game.moves:  # PGN has no variation without a move
+            game = Line(game.start, number=NO_GAME)
+        editor, wanted = GameEditor(game), [*place.path, *then_play]
+        before = editor.movetext
+        change(editor)
+        if (movetext := editor.movetext) == before:
+            return
+        if then_play:
+            fresh = with_notes(game, movetext) if game.played else line_from(game, movetext)
+            if fresh.find(wanted).path != wanted:
+                raise SettingError(
+                    f"No more can be added here: variations can lie {DEEPEST_VARIATION} deep, "
+                    f"and have {MOST_VARIATION_MOVES:,} moves in a game."
+                )
+        if game.number == NO_GAME:
+            self.new_game(game.start, movetext, len(then_play))
+            return
+        source, number = self._workspace.source_id, game.number
+        self._app.edit(
+            f"{label} in game {number + 1:,}", lambda now: now.with_game(source, number, movetext)
+        )
+        if then_play:
+            self._exploration.go(self._line_of(number).find(wanted))
+
+    def new_game(self, start: chess.Board, movetext: str = "", plies: int = 0) -> None:
+        """Add a file of one game to the document, and show it after some plies."""
+        tags = {"Event": "Analysis"}
+        if start.fen() != chess.STARTING_FEN:
+            tags |= {"SetUp": "1", "FEN": start.fen()}
+        if start.chess960:
+            tags["Variant"] = "Chess960"
+        taken = sum(pgn.name.startswith("Analysis") for pgn in self._app.contents.pgns.values())
+        text = tag_section(tags) + f"{movetext} *".strip() + "\n"
+        self._app.add(PgnText(f"Analysis {taken + 1}", text), "chess")
+        self._workspace.visit(self._workspace.bookmark().model_copy(update={"cursor": plies + 1}))
+
+    def play(self, move: chess.Move) -> None:
+        """Follow a move that is there already, or else add it."""
+        if (place := self._exploration.shown) is None:
+            return
+        if known := place.after(move):
+            self._exploration.go(known)
+        else:
+            label = f"add {place.board.san(move)}"
+            self.edit(label, place, lambda editor: editor.add_moves(place, [move]), [move])
+
+    def toggle_stroke(self, stroke: Stroke) -> None:
+        """Drawing an arrow again removes it or, in another colour, recolours it."""
+        if place := self._exploration.shown:
+            drawn = place.line.note(place.ply).drawn
+            others = [each for each in drawn if each[:2] != stroke[:2]]
+            self.draw(others if stroke in drawn else [*others, stroke])
+
+    def draw(self, strokes: Sequence[Stroke]) -> None:
+        self._here("change the arrows", lambda editor, place: editor.set_drawn(place, strokes))
+
+    def toggle_glyph(self, nag: int) -> None:
+        def toggle(editor: GameEditor, place: Place) -> None:
+            if nag in (nags := editor.nags(place)):
+                editor.set_nags(place, [each for each in nags if each != nag])
+            else:
+                editor.set_glyph(place, nag)
+
+        self._here("change a glyph", toggle)
+
+    def clear_glyphs(self) -> None:
+        self._here("remove glyphs", lambda editor, place: editor.set_nags(place, ()))
+
+    def promote(self, *, to_main_line: bool = False) -> None:
+        self._here(
+            "promote a variation",
+            lambda editor, place: editor.promote(place, to_main_line=to_main_line),
+        )
+
+    def delete(self) -> None:
+        if (place := self._exploration.shown) and place.ply:
+            self._here(f"delete from {place.line.label(place.ply)}", GameEditor.delete)
+
+    def _here(self, label: str, change: Callable[[GameEditor, Place], object]) -> None:
+        if place := self._exploration.shown:
+            self.edit(label, place, lambda editor: change(editor, place))
