@@ -5,7 +5,6 @@ import random
 
 import chess
 import chess.pgn
-import chess.svg
 import pytest
 
 from qtviz.chess.lines import Place
@@ -18,7 +17,7 @@ from tests.chess.test_annotated import line_of, random_tree
 
 
 def described(node):
-    """All that a tree says. A comment before a move counts as the last words after the one before."""
+    """All that a tree says. A comment before a move counts as one after the move before."""
     said = " ".join([*node.comments, *(c for v in node.variations for c in v.starting_comments)])
     commands = [" ".join(each.split()) for each in COMMAND.findall(said)]
     own = node.move, node.nags, sorted(COMMAND.sub(" ", said).split()), sorted(commands)
@@ -52,7 +51,7 @@ def edit_both(rng, tree, line):
         node.nags = node.nags - set(range(1, 7)) | {nag}
     elif kind == "arrow":
         editor.set_drawn(place, [(0, 9, "red"), (5, 5, "blue")])
-        node.set_arrows([chess.svg.Arrow(0, 9, color="red"), chess.svg.Arrow(5, 5, color="blue")])
+        node.set_arrows([chess.pgn.Arrow(0, 9, color="red"), chess.pgn.Arrow(5, 5, color="blue")])
     elif kind in ("promote", "main") and place.line.fork:
         editor.promote(place, to_main_line=kind == "main")
         while node.parent:

@@ -392,7 +392,7 @@ def test_the_lead_in_material_is_written_by_the_name_and_drawn_for_each_move(use
     assert (players[ahead].lead, players[not ahead].lead) == (f"+{abs(leads[ply])}", "")
 
 
-def test_the_right_button_draws_until_the_position_changes(user, chess_):
+def test_the_right_button_draws_an_arrow_that_stays_with_its_position(user, chess_):
     user.press("Shift+Home")
     view, right = chess_.board.view, Qt.MouseButton.RightButton
 
@@ -404,9 +404,11 @@ def test_the_right_button_draws_until_the_position_changes(user, chess_):
         QTest.mousePress(view, right, pos=centre(view, "a3").toPoint())
         QTest.mouseMove(view, centre(view, "a6").toPoint())
         QTest.mouseRelease(view, right, pos=centre(view, "a6").toPoint())
+        user.settle()
         assert green("a4") == wanted
-    user.press("Right")
-    assert not view.sketch
+    for key in ("Right", "Left"):
+        user.press(key)
+        assert green("a4") == (key == "Left")
 
 
 def test_a_small_window_has_whole_tabs_and_a_legend_clear_of_the_board(user, chess_, match):

@@ -42,7 +42,7 @@ class _Move:
 
 @dataclass(eq=False)
 class _Moves:
-    """The text of a game or of a variation. It is split, and laid out anew, only if it is edited."""
+    """The text of a game or a variation. It is split, and laid out anew, only if it is edited."""
 
     text: str
     offset: int
@@ -185,8 +185,8 @@ class GameEditor:
             return
         line = place.line
         closed = line.played or line.problem or line.result != "*"
-        if closed and place.move and place.ply == len(line.moves):
-            place, new = place.previous, [place.move, *new]
+        if closed and 0 < place.ply == len(line.moves):
+            place, new = place.previous, [line.moves[-1], *new]
         board, text = place.board, self._path(line)[-1]
         added = [_Move(board.san_and_push(move)) for move in new]
         if place.ply + 1 < len(text.moves):

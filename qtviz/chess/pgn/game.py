@@ -32,7 +32,7 @@ class ImportedGame:
     problem: str | None = None
     skipped: bool = False
     """Whether it is of a variant that is not read."""
-    movetext: str = ""
+    movetext: str = field(default="", compare=False)
     sans: Sequence[str] = ()
     """The written moves, of which the first are `moves`."""
 

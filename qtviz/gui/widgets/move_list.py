@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QScrollBar
 
@@ -64,6 +64,8 @@ class MoveList(Canvas):
     chosen = Signal(int)
     followed = Signal(object)
     """The target of a word."""
+    menu_requested = Signal(QPoint)
+    """A move was chosen with the right button, at this place on the screen."""
 
     def __init__(self) -> None:
         super().__init__("Moves")
@@ -123,6 +125,8 @@ class MoveList(Canvas):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if (found := self._at(event.position())) is not None:
             (self.chosen if isinstance(found, int) else self.followed).emit(found)
+            if event.button() == Qt.MouseButton.RightButton:
+                self.menu_requested.emit(event.globalPosition().toPoint())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         QApplication.sendEvent(self._bar, event)

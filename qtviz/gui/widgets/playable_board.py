@@ -28,10 +28,8 @@ _Key = Qt.KeyboardModifier
 
 def _pen(keys: Qt.KeyboardModifier) -> str:
     """Shift draws in red, Ctrl or Alt in blue, and both together in yellow."""
-    red, blue = (
-        bool(keys & _Key.ShiftModifier),
-        bool(keys & (_Key.ControlModifier | _Key.AltModifier)),
-    )
+    red = bool(keys & _Key.ShiftModifier)
+    blue = bool(keys & (_Key.ControlModifier | _Key.AltModifier))
     return ("green", "red", "blue", "yellow")[red + 2 * blue]
 
 

@@ -1,14 +1,53 @@
 """The workspace's own menu entries and keys."""
 
 from functools import partial
+from itertools import starmap
 from sys import maxsize
 
+import chess
+
+from qtviz.chess.pgn.annotated import SYMBOLS
+from qtviz.gui.model import prompts
 from qtviz.gui.model.commands import Command
 from qtviz.gui.workspaces.chess import import_export
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match_dialog import choose_engine
 from qtviz.gui.workspaces.chess.model import ChessModel
+from qtviz.gui.workspaces.chess.note_dialog import MOVE_GLYPHS, NoteDialog
+
+
+def note_commands(model: ChessModel) -> list[Command]:
+    """Those that act on the move shown. The move list offers them too, on a right click."""
+    notes, exploration, edit = model.notes, model.exploration, partial(Command, "Edit")
+
+    def annotate() -> None:
+        if place := exploration.shown:
+            exploration.pause_for_input()
+            prompts.accepted(NoteDialog(model, place))
+
+    def moved() -> object:
+        return exploration.shown and exploration.shown.ply
+
+    def in_variation() -> object:
+        return exploration.shown and exploration.shown.line.fork
+
+    def has_arrows() -> object:
+        return (place := exploration.shown) and place.line.note(place.ply).drawn
+
+    def glyph(nag: int, name: str) -> Command:
+        toggle = partial(notes.toggle_glyph, nag)
+        return edit(f"{name} ({SYMBOLS[nag]})", toggle, (str(nag),), moved, starts_group=nag == 1)
+
+    make_main = partial(notes.promote, to_main_line=True)
+    return [
+        edit("Annotate this move…", annotate, ("C",), lambda: model.moment, starts_group=True),
+        edit("Promote this variation", notes.promote, ("P",), in_variation),
+        edit("Make this the main line", make_main, ("Shift+P",), in_variation),
+        edit("Delete from this move", notes.delete, ("Shift+Delete",), moved),
+        edit("Erase the drawn arrows", partial(notes.draw, ()), ("Shift+A",), has_arrows),
+        *starmap(glyph, MOVE_GLYPHS.items()),
+    ]
 
 
 def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> list[Command]:
@@ -43,6 +82,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         go("Start of this game", partial(model.show_ply, 0), ("Shift+Home",), starts_group=True),
         go("End of this game", partial(model.show_ply, maxsize), ("Shift+End",)),
         own("Play against…", model.ask_to_play, ("H",)),
+        own("New game to annotate", lambda: model.notes.new_game(chess.Board()), ("N",)),
         own("Choose the engine…", ask_engine, ("E",), has_engine),
         own("Learn cases from a PGN file", partial(import_export.learn, model), ("L",)),
         own("Fork without this case", model.play_without_case, ("Delete",), has_own_case),
@@ -57,10 +97,17 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
             exploring,
             starts_group=True,
         ),
-        own("Take back an explored move", exploration.take_back, ("Backspace",), exploring),
+        own("Step back while exploring", exploration.take_back, ("Backspace",), exploring),
         own("Next variation", exploration.next_variation, ("V",), has_variation),
+        own(
+            "Previous variation",
+            partial(exploration.next_variation, back=True),
+            ("Shift+V",),
+            has_variation,
+        ),
         own("Search the games", games.ask_search, ("Ctrl+F",), lambda: model.browser),
         own("Try cancelled work again", model.app.jobs.retried.emit, ("R",), shown),
+        *note_commands(model),
         edit(
             "Copy the position as FEN",
             partial(import_export.copy_position, model),

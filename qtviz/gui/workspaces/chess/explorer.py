@@ -58,7 +58,7 @@ class _CaseBasePanel(ChessPanel):
 class ExplorerPanel(_CaseBasePanel):
     def __init__(self, model: ChessModel) -> None:
         exploration = model.exploration
-        self.back = IconButton("undo", "Take back (Backspace)", exploration.take_back, size=14)
+        self.back = IconButton("undo", "Step back (Backspace)", exploration.take_back, size=14)
         self.leave = IconButton("exit-to-app", "Return to the game (X)", exploration.end, size=14)
         self.keep = checkbox("Keep", lambda: exploration.pin(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")

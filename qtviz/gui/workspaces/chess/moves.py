@@ -5,14 +5,19 @@ from functools import partial
 
 import chess
 import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import Line, Place
+from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.curves import Curves, Series
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Paragraph
 from qtviz.gui.widgets.strips import Mark, Strip
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.commands import note_commands
 from qtviz.gui.workspaces.chess.comments import comments_on
 from qtviz.gui.workspaces.chess.marks import evaluation
 from qtviz.gui.workspaces.chess.model import ChessModel
@@ -30,7 +35,10 @@ def _describe(line: Line, marks: Sequence[Mark], ply: int) -> str:
 class MovesPanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.list = MoveList()
-        super().__init__(model, "moves", "Moves", self.list)
+        self._commands = annotate, *_ = note_commands(model)
+        corner = [IconButton("comment-edit-outline", annotate.caption, annotate.run, size=14)]
+        super().__init__(model, "moves", "Moves", self.list, corner=corner)
+        self.list.menu_requested.connect(self._show_menu)
         self._commented: Line | None = None
         self._remarks: dict[int, list[Paragraph]] = {}
         self.list.chosen.connect(self._visit)
@@ -61,6 +69,16 @@ class MovesPanel(ChessPanel):
             self.list.show_message(
                 line.problem or ("This game has no moves." if ended else "No moves yet.")
             )
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for command in self._commands:
+            if command.enabled():
+                if command.starts_group:
+                    menu.addSeparator()
+                menu.addAction(f"{command.text}\t{key_name(command.keys[0])}", command.run)
+        menu.popup(point)
 
     def _visit(self, ply: int) -> None:
         if (line := self._commented) and line.explored:

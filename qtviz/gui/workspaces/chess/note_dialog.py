@@ -52,7 +52,7 @@ class NoteDialog(CheckedDialog):
         self.before: QLineEdit | None = None
         if line.fork and ply == 1:
             self.before = rows["Before the move"] = QLineEdit(editor.comment(Place(line, 0)))
-        self._glyphs: dict[Choice, int] = {}
+        self.glyphs: dict[Choice, int] = {}
         """Each list, and the glyph that it began with or 0."""
         nags = editor.nags(place)
         named = {*MOVE_GLYPHS, *_POSITION_GLYPHS, *_REMARK_GLYPHS}
@@ -61,8 +61,8 @@ class NoteDialog(CheckedDialog):
         for name, glyphs in groups.items() if ply else ():
             texts = {nag: f"{SYMBOLS.get(nag, f'${nag}')}  {text}" for nag, text in glyphs.items()}
             rows[name] = box = Choice(name, {0: "None", **texts})
-            self._glyphs[box] = next((nag for nag in nags if nag in glyphs), 0)
-            box.choose(self._glyphs[box])
+            self.glyphs[box] = next((nag for nag in nags if nag in glyphs), 0)
+            box.choose(self.glyphs[box])
         form = QFormLayout(body)
         form.setContentsMargins(0, 0, 0, 0)
         for name, widget in (rows | {"Arrows and rings": self.arrows}).items():
@@ -80,7 +80,7 @@ class NoteDialog(CheckedDialog):
         editor.set_comment(place, self.comment.toPlainText())
         if self.before:
             editor.set_comment(Place(place.line, 0), self.before.text())
-        for box, old in self._glyphs.items():
+        for box, old in self.glyphs.items():
             if box.value != old:
                 nags = {*editor.nags(place), box.value} - {old, 0}
                 editor.set_nags(place, sorted(nags))

@@ -110,9 +110,6 @@ class GameNotes:
 
         self._here("change a glyph", toggle)
 
-    def clear_glyphs(self) -> None:
-        self._here("remove glyphs", lambda editor, place: editor.set_nags(place, ()))
-
     def promote(self, *, to_main_line: bool = False) -> None:
         self._here(
             "promote a variation",

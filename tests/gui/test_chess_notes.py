@@ -1,0 +1,150 @@
+"""The user's own variations, comments, glyphs and arrows are kept."""
+
+import chess
+import chess.pgn
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from qtviz.files.store.contents import PgnText
+from qtviz.runs.folders import data_folder
+from qtviz.session.document import WindowDocument
+from tests.chess.oracle import play
+from tests.gui.chessboard import centre, drag, paste, type_move
+from tests.gui.driving import naming
+
+SECOND = '\n\n[Black "B"]  [White "A"]\n1.d4   d5 ; as it was\n*\n'
+GAMES = '[White "First"]\n[Result "1-0"]\n\n1. e4 {[%clk 0:05:00] Best.} e5 2. Nf3 1-0' + SECOND
+RIGHT = Qt.MouseButton.RightButton
+
+
+@pytest.fixture
+def chess_(user):
+    return user.add(PgnText("games.pgn", GAMES), "chess")
+
+
+def exported(user, tmp_path):
+    (path := tmp_path / "out.pgn").unlink(missing_ok=True)
+    user.answering(naming(path))
+    user.command("The games as PGN…")
+    return path
+
+
+def movetext(user):
+    return " ".join(user.workspace.model.moment.line.movetext.split())
+
+
+def test_a_variation_outlasts_its_game_and_is_saved_recovered_and_exported(user, chess_, tmp_path):
+    user.app.document.save(tmp_path / "mine.qtviz")
+    for move in ("e2e4", "c7c5", "g1f3"):
+        drag(user, move)
+    user.press("5")
+    assert user.app.document.modified
+    user.press("Ctrl+Right")
+    user.press("Ctrl+Left")
+    wanted = "1. e4 {[%clk 0:05:00] Best.} 1... e5 (1... c5 2. Nf3 $5) 2. Nf3 1-0"
+    assert movetext(user) == wanted
+    assert exported(user, tmp_path).read_text() == GAMES.split("1. e4")[0] + wanted + SECOND
+    user.app.document.commit()
+    copy = tmp_path / "recovered.qtviz"
+    copy.write_bytes(next(data_folder().glob("recovery/*/mine.qtviz")).read_bytes())
+    assert WindowDocument.open(copy).contents.notes == user.app.contents.notes
+    user.press("Ctrl+S")
+    user.press("Ctrl+N")
+    user.open(tmp_path / "mine.qtviz")
+    assert movetext(user) == wanted
+
+
+def test_edits_by_key_and_menu_are_undone_and_redone_and_the_board_follows(user, chess_):
+    view, moves = chess_.board.view, chess_.moves.list
+    for move in ("e4", "c5", "c3"):
+        type_move(user, move)
+    user.press("P")
+    assert movetext(user).endswith("1... c5 (1... e5 2. Nf3) 2. c3 1-0")
+    assert (view.heading.title, user.player.cursor) == ("Game 1 · 2. c3", 4)
+    user.click(moves, moves.boxes()[2].center(), button=RIGHT)
+    menu = QApplication.activePopupWidget()
+    next(action for action in menu.actions() if action.text().startswith("Delete")).trigger()
+    menu.close()
+    user.settle()
+    assert movetext(user).endswith("1... e5 2. Nf3 1-0")
+    assert view.heading.title == "Game 1 · 1. e4"
+    for _ in range(4):
+        user.press("Ctrl+Z")
+    assert (user.app.contents.notes.games, view.heading.title) == ({}, "Game 1 · 1. e4")
+    user.press("Ctrl+Y")
+    assert "(1... c5)" in movetext(user)
+
+
+def test_the_dialog_sets_a_comment_glyphs_and_arrows_and_stays_open_on_a_fault(user, chess_):
+    def annotate(dialog):
+        assert dialog.comment.toPlainText() == "Best."
+        QTest.keyClicks(dialog.comment, " By test.")
+        dialog.arrows.setText("g1f3, pink d4")
+        QTest.keyClick(dialog.comment, Qt.Key.Key_Return)
+        assert "pink d4" in dialog.problem.text()
+        dialog.arrows.setText("g1f3, Red d4")
+        list(dialog.glyphs)[1].choose(14)
+        QTest.keyClick(dialog.comment, Qt.Key.Key_Return)
+
+    user.press("Right")
+    user.answering(annotate)
+    user.press("C")
+    comment = "{ [%clk 0:05:00] Best. By test. [%csl Rd4] [%cal Gg1f3] }"
+    assert movetext(user).startswith(f"1. e4 $14 {comment} 1... e5")
+    view = chess_.board.view
+    user.click(view, centre(view, "d4"), button=RIGHT)
+    assert view.scene.drawn[0] == (chess.D4, chess.D4, "green")
+    user.click(view, centre(view, "d4"), button=RIGHT)
+    assert view.scene.drawn == [(chess.G1, chess.F3, "green")]
+    user.press("Shift+A")
+    assert "%c" not in movetext(user).replace("%clk", "")
+
+
+def test_notes_on_a_match_stay_with_it_and_leave_its_record_alone(user, tmp_path):
+    workspace = user.add(run := play(games=2, depth=1), "chess")
+    workspace.show_game(1)
+    line = workspace.model.moment.line
+    other = next(move for move in line.start.legal_moves if move != line.moves[0])
+    user.press("X")
+    drag(user, other.uci())
+    user.press("1")
+    user.press("Shift+V")
+    user.press("2")
+    with pytest.raises(Exception, match="its record"):
+        workspace.model.notes.delete()
+    assert list(user.app.contents.runs.values()) == [run]
+    with exported(user, tmp_path).open() as file:
+        first, second = chess.pgn.read_game(file), chess.pgn.read_game(file)
+    assert [len(game.variations) for game in (first, second)] == [1, 2]
+    assert [(node.move, node.nags) for node in second.variations] == [
+        (line.moves[0], {2}),
+        (other, {1}),
+    ]
+    assert list(second.mainline_moves()) == line.moves
+    assert all(node.comments for node in second.mainline())
+    assert str(second).endswith(line.result)
+
+
+def test_a_move_from_a_pasted_position_or_on_a_new_board_makes_a_game(user, chess_, tmp_path):
+    paste(user, fen := "4k3/8/8/8/8/8/4P3/4K3 b - - 0 40")
+    assert len(user.app.contents.pgns) == 1
+    for move in ("e8d7", "e2e4"):
+        drag(user, move)
+    with exported(user, tmp_path).open() as file:
+        game = chess.pgn.read_game(file)
+    assert (game.headers["FEN"], str(game.mainline_moves())) == (fen, "40... Kd7 41. e4")
+    user.press("N")
+    type_move(user, "d4")
+    assert (len(user.app.contents.pgns), movetext(user)) == (3, "1. d4 *")
+
+
+def test_moves_on_a_learned_case_base_are_kept_too(user, chess_, tmp_path):
+    user.press("L")
+    for move in ("c2c4", "e7e5"):
+        drag(user, move)
+    user.press("X")
+    user.press("Right")
+    drag(user, "c7c5")
+    assert exported(user, tmp_path).read_text().strip().endswith("1. c4 e5 (1... c5) *")
