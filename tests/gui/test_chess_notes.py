@@ -48,7 +48,8 @@ def test_a_variation_outlasts_its_game_and_is_saved_recovered_and_exported(user,
     assert exported(user, tmp_path).read_text() == GAMES.split("1. e4")[0] + wanted + SECOND
     user.app.document.commit()
     copy = tmp_path / "recovered.qtviz"
-    copy.write_bytes(next(data_folder().glob("recovery/*/mine.qtviz")).read_bytes())
+    newest = max(data_folder().glob("recovery/*/*.qtviz"), key=lambda path: path.stat().st_mtime)
+    copy.write_bytes(newest.read_bytes())
     assert WindowDocument.open(copy).contents.notes == user.app.contents.notes
     user.press("Ctrl+S")
     user.press("Ctrl+N")
