@@ -22,6 +22,9 @@ LOSS, DRAW, WIN = range(3)
 MATE = 1000
 """The search's value of a mate, less the plies that it takes."""
 
+TENTHS = 10
+"""The positional search's value of a pawn. The material search counts whole pawns."""
+
 FILE_PATTERNS = 6 * 8
 NEIGHBOUR_PATTERNS = FILE_PATTERNS + 6 * 4
 REPEAT_PATTERNS = NEIGHBOUR_PATTERNS + 6 * 12 * 5

@@ -6,14 +6,21 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import model_validator
 
+from qtviz.chess.schema import TENTHS
 from qtviz.runs.settings import RunSettings, setting
 
 PlayerName = Literal["ab", "abr", "ace", "mace1", "mace2", "mace3", "replay", "human", "engine"]
 MoveOrder = Literal["from-square", "from-square-reversed", "to-square", "to-square-reversed"]
+Evaluation = Literal["material", "positional"]
 RatingRule = Literal["halfway", "mean", "backup"]
 
 MAX_DEPTH = 6
 """A search cannot be interrupted, and a deeper one can take seconds."""
+CAPTURE_PLIES = 8
+"""How far the positional search follows captures past its depth."""
+MAX_PLIES = MAX_DEPTH + CAPTURE_PLIES
+REPETITION_PLIES = 2
+"""How far ahead the positional search sees that a position of the game comes again."""
 
 
 class PlayerKind(NamedTuple):
@@ -71,6 +78,18 @@ class ChessSettings(RunSettings):
     depth: Annotated[
         int, _search_setting("Depth", "How far alpha-beta looks.", unit="plies", ge=1, le=MAX_DEPTH)
     ] = 3
+    evaluation: Annotated[
+        Evaluation,
+        _search_setting(
+            "Evaluation",
+            "What the search counts: material alone, or also where the pieces stand once the "
+            "captures have been played out.",
+        ),
+    ] = "material"
+    opponent_evaluation: Annotated[
+        Literal["same", "material", "positional"],
+        _search_setting("Opponent's evaluation", "Lets the opponent's search count otherwise."),
+    ] = "same"
     move_order: Annotated[
         MoveOrder,
         _search_setting("AB's move order", "Of tied best moves, AB plays the first in this order."),
@@ -142,6 +161,14 @@ class ChessSettings(RunSettings):
     def sides(self) -> tuple[PlayerName, PlayerName]:
         """The player and the opponent, indexed by `Side`."""
         return self.player, self.opponent
+
+    def evaluation_of(self, side: int) -> Evaluation:
+        other = self.opponent_evaluation
+        return other if side and other != "same" else self.evaluation
+
+    def pawn_value(self, side: int) -> int:
+        """What a pawn counts in the values of a side's search."""
+        return TENTHS if self.evaluation_of(side) == "positional" else 1
 
     def uses_patterns(self, side: int) -> bool:
         """Patterns choose among tied moves, so only a learner that searches has them."""

@@ -97,7 +97,10 @@ class ChessSimulation:
         known = (rows["case"] >= NO_CASE) & (rows["case"] < self._memory.size[0])
         _require(known, "a move comes from a case that it lacks")
         searched = np.isin(rows["source"], [source for source in Source if source.is_searched])
-        self._match.values[: len(rows)] = np.where(searched, rows["value"], np.int64(NOT_SEARCHED))
+        pawn = [
+            run.settings_at(step).pawn_value(side) for step, side in rows[["step", "side"]].tolist()
+        ]
+        self._match.values[: len(rows)] = np.where(searched, rows["value"] / pawn, NOT_SEARCHED)
         board = chess.Board()
         # The kernel counts on a game that is still open: it has a move, and a bounded length.
         for code in rows["move"].tolist():
@@ -136,6 +139,7 @@ class ChessSimulation:
         for side, player in enumerate(self._match.players):
             kind = PLAYERS[settings.sides[side]]
             player.patterns, player.replays = settings.uses_patterns(side), kind.replays
+            player.positional = settings.evaluation_of(side) == "positional"
             player.fallback, player.near = FALLBACKS[kind.fallback], kind.near
             player.learns, player.learns_from_both = kind.learns, kind.learns_from_both
 

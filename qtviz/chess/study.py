@@ -17,6 +17,8 @@ from qtviz.runs.study import FIRST_KEYS, RunContext, RunSpec
 _MEASURES = {
     "score": Measure("Score", "A win counts 1 and a draw ½."),
     "late_score": Measure("Late score", "The score over the last fifth of the games."),
+    "repeats": Measure("Repeated games", "The games that repeat an earlier one move for move."),
+    "new_score": Measure("Score in new games", "The score over the games that repeat none."),
     "case_use": Measure("Case use", "Moves taken from cases, over all the player's moves."),
     "hold": Measure.count_of(
         "Games until it holds",
@@ -57,10 +59,15 @@ class MatchSpec(RunSpec):
         games, lines = summarise(run), winning_lines(run)
         streak, ends = first_win_streak(games), block_ends(len(games), 2)
         case_use = np.cumsum(games.case_moves) / np.cumsum(games.moves)
+        # The same moves with the colours swapped are another game for the player.
+        played = np.column_stack([run.record["games"].column("line"), games.white])
+        new = np.unique(played, axis=0, return_index=True)[1]
         return Outcome.of(
             measures={
                 "score": games.score.mean(),
                 "late_score": games.score[-fifth(len(games)) :].mean(),
+                "repeats": 1 - len(new) / len(games),
+                "new_score": games.score[new].mean(),
                 "case_use": case_use[-1],
                 "hold": (len(games) if streak is None else streak) + 1,
                 "held": float(streak is not None),

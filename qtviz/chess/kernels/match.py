@@ -12,7 +12,8 @@ from qtviz.chess.kernels.memory import GameResult, Memory, Ratings, match, rate,
 from qtviz.chess.kernels.moves import ZERO, Moves, list_moves, make_move
 from qtviz.chess.kernels.patterns import NOT_SEARCHED, keep_best_scored, rate_patterns
 from qtviz.chess.kernels.position import Plies, load, store
-from qtviz.chess.kernels.search import SearchStack, best_moves
+from qtviz.chess.kernels.positional import best_moves
+from qtviz.chess.kernels.search import SearchStack
 from qtviz.chess.kernels.state import ENGINE, FIRST, HUMAN, RANDOM, UNOPENED, Buffers, Match
 from qtviz.chess.schema import DRAW, LOSS, NO_CASE, NO_MOVE, WIN, Ending, Event, Source
 from qtviz.chess.settings import ChessSettings, MoveOrder
@@ -85,7 +86,8 @@ def _choose(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
     if player.learns:
         legal = stack.moves[: list_moves(position, stack.moves)]
         matches = buffers.matches[counts.matches :]
-        found = match(memory, side, position, player.near, legal, matches)
+        if state.step != state.step_without_cases:
+            found = match(memory, side, position, player.near, legal, matches)
         if found > len(matches):
             return False
         counts.matches += found
@@ -99,13 +101,15 @@ def _choose(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
             movegen.sort(legal)
             row.move, row.source = legal[below(game.streams, side, len(legal))], Source.RANDOM.value
             return True
-    count, row.value = best_moves(position, settings.depth, stack)
+    history = game.plies[state.plies - state.quiet_plies : state.plies + 1]
+    count, row.value = best_moves(history, settings.depth, player.positional, stack)
     tied, row.source = stack.moves[:count], Source.SEARCH.value
     for index in range(count):
         tie = buffers.ties[counts.ties + index]
         tie.step, tie.move = state.step, tied[index]
     counts.ties += count
-    game.values[state.plies] = value = ZERO + row.value
+    value = ZERO + row.value
+    game.values[state.plies] = value / (schema.TENTHS if player.positional else 1)
     # If matching cases were all rejected, patterns would only choose their moves again.
     if player.patterns and count > 1 and not found:
         ratings, plies = game.patterns.rows[side], game.plies[: state.plies + 1]

@@ -82,7 +82,7 @@ def keep_best_scored(
 
 @inner
 def rate_patterns(
-    patterns: Patterns, result: GameResult, plies: Plies, values: Ints, settings: ChessSettings
+    patterns: Patterns, result: GameResult, plies: Plies, values: Floats, settings: ChessSettings
 ) -> None:
     """Learn from one side's searched moves in a finished game.
 
@@ -94,7 +94,8 @@ def rate_patterns(
     for ply in range(len(plies) - 1, -1, -1):
         if plies[ply].turn != turn or values[ply] == NOT_SEARCHED:
             continue
-        end = _find_after(plies[: ply + 1], plies[ply].move, values[ply], ALL, settings, found)
+        standing = np.int64(np.sign(values[ply]))
+        end = _find_after(plies[: ply + 1], plies[ply].move, standing, ALL, settings, found)
         lead = values[ply] + total_rating(row.ratings, found, end, turn) / PAWN_UNITS
         forecast = np.tanh(lead / _SURE_LEAD)
         for index in range(end):

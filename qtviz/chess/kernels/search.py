@@ -10,13 +10,13 @@ from qtviz.chess.kernels import bits
 from qtviz.chess.kernels import moves as movegen
 from qtviz.chess.kernels.bits import EMPTY, ONE
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, Moves, generate, has_move, sort
-from qtviz.chess.kernels.position import Plies, checkers, gain, load, play, sides, store
+from qtviz.chess.kernels.position import checkers, gain, load, play, sides, store
 from qtviz.chess.schema import MATE, PositionRow
-from qtviz.chess.settings import MAX_DEPTH
-from qtviz.runs.kernels.jit import entry, inner, small
-from qtviz.runs.rows import Ints, RowArray, new_rows
+from qtviz.chess.settings import MAX_PLIES
+from qtviz.runs.kernels.jit import inner, small
+from qtviz.runs.rows import RowArray, new_rows
 
-_INFINITE = 2 * MATE
+INFINITE = 2 * MATE
 
 
 class Frame(PositionRow):
@@ -29,6 +29,7 @@ class Frame(PositionRow):
     next: int
     end: int
     killer: int
+    chosen: int
 
 
 class SearchStack(NamedTuple):
@@ -39,8 +40,8 @@ class SearchStack(NamedTuple):
 
 
 def new_stack() -> SearchStack:
-    moves = np.zeros((MAX_DEPTH + 2) * movegen.MAX_MOVES, np.int64)
-    return SearchStack(new_rows(Frame, MAX_DEPTH), moves)
+    moves = np.zeros((MAX_PLIES + 2) * movegen.MAX_MOVES, np.int64)
+    return SearchStack(new_rows(Frame, MAX_PLIES + 1), moves)
 
 
 @inner
@@ -77,7 +78,7 @@ def _can_mate(position: Position, moves: Moves, start: int, end: int) -> bool:
 
 
 @small
-def _terminal_value(position: Position, ply: int) -> int:
+def terminal_value(position: Position, ply: int) -> int:
     return ply - MATE if checkers(position) else 0
 
 
@@ -88,7 +89,7 @@ def _last_ply(position: Position, lead: int, beta: int, ply: int, moves: Moves, 
     No move loses material, so the value is the lead plus the best gain, unless a move mates.
     """
     if lead >= beta:
-        return lead if has_move(position, moves, start) else _terminal_value(position, ply)
+        return lead if has_move(position, moves, start) else terminal_value(position, ply)
     best = lead
     for index in range(start, generate(position, moves, start, movegen.GAINS_ONLY)):
         best = max(best, lead + gain(position, moves[index]))
@@ -96,12 +97,12 @@ def _last_ply(position: Position, lead: int, beta: int, ply: int, moves: Moves, 
         return best
     end = generate(position, moves, start, EVERY_MOVE)
     if end == start:
-        return _terminal_value(position, ply)
+        return terminal_value(position, ply)
     return MATE - ply - 1 if _can_mate(position, moves, start, end) else best
 
 
 @inner
-def _order(position: Position, moves: Moves, killer: int) -> None:
+def order_moves(position: Position, moves: Moves, killer: int) -> None:
     """Put the move that last refuted a line first, then the best gains by the least pieces."""
     theirs, front = sides(position)[1], 0
     for index in range(len(moves)):
@@ -120,7 +121,7 @@ def _order(position: Position, moves: Moves, killer: int) -> None:
 def _negamax(position: Position, lead: int, beta: int, depth: int, stack: SearchStack) -> int:
     """Negamax from the position after a root move, at ply 1; exact if below `beta`."""
     frames, moves = stack
-    ply, alpha = ZERO + 1, -_INFINITE
+    ply, alpha = ZERO + 1, -INFINITE
     while True:
         frame, start = frames[ply], frames[ply - 1].end
         value, finished = 0, True
@@ -128,11 +129,11 @@ def _negamax(position: Position, lead: int, beta: int, depth: int, stack: Search
         if ply == depth - 1:
             value = _last_ply(position, lead, beta, ply, moves, start)
         elif end == start:
-            value = _terminal_value(position, ply)
+            value = terminal_value(position, ply)
         else:
-            _order(position, moves[start:end], frame.killer)
+            order_moves(position, moves[start:end], frame.killer)
             store(frame, position)
-            frame.lead, frame.alpha, frame.beta, frame.best = lead, alpha, beta, -_INFINITE
+            frame.lead, frame.alpha, frame.beta, frame.best = lead, alpha, beta, -INFINITE
             frame.next, frame.end, finished = start, end, False
         while finished:
             ply -= 1
@@ -156,8 +157,8 @@ def best_moves(position: Position, depth: int, stack: SearchStack) -> tuple[int,
     frames, moves = stack
     end = generate(position, moves, ZERO, EVERY_MOVE)
     frames[0].end = end
-    _order(position, moves[:end], ZERO)
-    lead, best, tied = material(position), -_INFINITE, 0
+    order_moves(position, moves[:end], ZERO)
+    lead, best, tied = material(position), -INFINITE, 0
     for index in range(end):
         move = moves[index]
         value = lead + gain(position, move)
@@ -173,14 +174,3 @@ def best_moves(position: Position, depth: int, stack: SearchStack) -> tuple[int,
             tied += 1
     sort(moves[:tied])
     return tied, best
-
-
-@entry
-def search_all(roots: Plies, depth: int, stack: SearchStack, tied: Moves, ends: Ints) -> None:
-    """Write each position's best moves to `tied`, one after another, and where they end."""
-    end = 0
-    for row in range(len(roots)):
-        for index in range(best_moves(load(roots[row]), depth, stack)[0]):
-            tied[end] = stack.moves[index]
-            end += 1
-        ends[row] = end

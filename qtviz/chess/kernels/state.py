@@ -12,7 +12,7 @@ from qtviz.chess.kernels.position import Plies, Ply
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.kernels.streams import Streams
 from qtviz.runs.record import EVENT, EventRow
-from qtviz.runs.rows import Ints, RowArray, new_rows, settings_rows
+from qtviz.runs.rows import Floats, RowArray, new_rows, settings_rows
 
 LONGEST_GAME = 100 * (16 * 6 + 30 + 1)
 """In plies: the fifty-move rule allows a hundred for each pawn move or capture."""
@@ -31,6 +31,8 @@ class MatchState:
     quiet_plies: int
     given: int
     """A move given from outside for the next step, or `NO_MOVE`."""
+    step_without_cases: int
+    """A step at which no case is consulted. Step 0 has no move, so by default there is none."""
 
 
 class Player:
@@ -42,6 +44,7 @@ class Player:
     near: bool
     replays: bool
     patterns: bool
+    positional: bool
     cases: int
     moves: int
     case_moves: int
@@ -63,8 +66,8 @@ class Match(NamedTuple):
     players: RowArray[Player]
     plies: Plies
     """The present game; the row after its last move holds the position on the board."""
-    values: Ints
-    """By ply of the present game: the search's value of its move, or `NOT_SEARCHED`."""
+    values: Floats
+    """By ply of the present game: the search's value of its move in pawns, or `NOT_SEARCHED`."""
     first_wins: NDArray[np.uint16]
     """Shape (sides, even and odd games, plies): the moves of the first win, then `NO_MOVE`."""
     patterns: Patterns
@@ -87,7 +90,7 @@ class Buffers(NamedTuple):
 def new_match(settings: ChessSettings) -> Match:
     rows = settings_rows(ChessSettings, settings), new_rows(MatchState, 1), new_rows(Player, 2)
     plies = new_rows(Ply, LONGEST_GAME + 1)
-    values, wins = np.zeros(len(plies), np.int64), np.zeros((2, 2, len(plies)), np.uint16)
+    values, wins = np.zeros(len(plies)), np.zeros((2, 2, len(plies)), np.uint16)
     return Match(*rows, plies, values, wins, new_patterns(), np.zeros(2, np.uint64))
 
 

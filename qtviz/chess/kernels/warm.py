@@ -6,7 +6,7 @@ from qtviz.chess.game import CHESS, begin
 from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.notation import read_sans
 from qtviz.chess.pgn_export import pgn_text
-from qtviz.chess.search import top_moves
+from qtviz.chess.search import expected_line, top_moves
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.runner import Runner
 
@@ -18,5 +18,5 @@ def warm() -> None:
     pgn_text(runner.run, 0)
     board = chess.Board()
     read_sans(board, ["e4"])
-    top_moves([board], 1)
+    expected_line(board, top_moves([board], 1)[0][0], 1, "material")
     learn([ExternalGame(board, [chess.Move(chess.E2, chess.E4)], "1-0")])
