@@ -51,8 +51,9 @@ def experiment(
     """Run a study. If it is interrupted, the same command goes on from the finished runs.
 
     Args:
-        study: ace-paper, adaptation, weights, invariants, refined, moving-goals, moving-prize, a
-            TOML file, or a folder of results, whose study is taken as it was planned.
+        study: ace-paper, adaptation, weights, invariants, refined, moving-goals, moving-prize,
+            sensible-opponent, a TOML file, or a folder of results, whose study is taken as it was
+            planned.
         out: The folder for the tables, the figures and the report.
         jobs: How many runs to play at once; by default, one on each core.
         scheduler: Play on the Dask cluster at this address, such as tcp://127.0.0.1:8786.

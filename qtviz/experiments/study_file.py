@@ -24,6 +24,7 @@ SHIPPED = (
     "refined",
     "moving-goals",
     "moving-prize",
+    "sensible-opponent",
 )
 MAX_BYTES = 1 << 16
 

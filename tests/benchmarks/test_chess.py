@@ -12,7 +12,8 @@ from qtviz.chess.explorer import explore, review
 from qtviz.chess.kernels.memory import match, new_memory
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, generate
 from qtviz.chess.kernels.position import load, plies_of
-from qtviz.chess.kernels.search import new_stack, search_all
+from qtviz.chess.kernels.positional import search_all
+from qtviz.chess.kernels.search import new_stack
 from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.played import board_at
 from qtviz.chess.schema import PLANES, TABLES, Source
@@ -72,11 +73,11 @@ def searched_boards(run):
             board.push(move.move)
 
 
-def search_job(boards, depth):
+def search_job(boards, depth, positional=False):
     roots = np.concatenate([plies_of(board) for board in boards], dtype=plies_of(boards[0]).dtype)
     stack = new_stack()
     tied = np.empty(218 * len(roots), np.int64)
-    return lambda: search_all(roots, depth, stack, tied, np.empty(len(roots), np.int64))
+    return lambda: search_all(roots, depth, positional, stack, tied, np.empty(len(roots), np.int64))
 
 
 @pytest.fixture(scope="module")
