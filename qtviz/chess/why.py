@@ -8,8 +8,8 @@ import chess
 from qtviz.chess.encoding import Position, board_of, differences, move_of, position_in, position_of
 from qtviz.chess.patterns import ScoredMove, patterns_at, score_moves
 from qtviz.chess.played import ChessRun, board_at, checked_move
-from qtviz.chess.schema import MATE, Side, Source
-from qtviz.chess.settings import MAX_DEPTH, PlayerName
+from qtviz.chess.schema import MATE, TENTHS, Side, Source
+from qtviz.chess.settings import MAX_PLIES, Evaluation, PlayerName
 from qtviz.chess.summary import first_win
 
 
@@ -48,7 +48,9 @@ class Why:
     tied: tuple[chess.Move, ...]
     """The search's best moves, if it ran."""
     value: int | None
-    """The search's value for the mover: material in pawns, unless `mate_in` is set."""
+    """The search's value for the mover: see `pawns` and `mate_in`."""
+    depth: int
+    evaluation: Evaluation
     scored: tuple[ScoredMove, ...] = ()
     """The tied moves, the best scored first, if the mover had pattern cases to score them by."""
     replayed: int | None = None
@@ -59,9 +61,14 @@ class Why:
         return next((candidate for candidate in self.candidates if candidate.chosen), None)
 
     @property
+    def pawns(self) -> float:
+        """The search's value in pawns, where it ran and saw no mate."""
+        return (self.value or 0) / (TENTHS if self.evaluation == "positional" else 1)
+
+    @property
     def mate_in(self) -> int | None:
         """The moves until a mate that the search saw; negative if the mover is mated."""
-        if self.value is None or (plies := MATE - abs(self.value)) > MAX_DEPTH:
+        if self.value is None or (plies := MATE - abs(self.value)) > MAX_PLIES:
             return None
         return (plies + 1) // 2 * (1 if self.value > 0 else -1)
 
@@ -106,6 +113,8 @@ def why(run: ChessRun, cursor: int) -> Why | None:
         candidates=tuple(candidates),
         tied=tuple(map(move_of, ties)),
         value=value,
+        depth=settings.depth,
+        evaluation=settings.evaluation_of(side),
         scored=scored,
         replayed=first_win(run, step, side, board.turn) if source == Source.REPLAY else None,
     )

@@ -94,7 +94,7 @@ def rate_patterns(
     for ply in range(len(plies) - 1, -1, -1):
         if plies[ply].turn != turn or values[ply] == NOT_SEARCHED:
             continue
-        standing = np.int64(np.sign(values[ply]))
+        standing = int(np.sign(values[ply]))
         end = _find_after(plies[: ply + 1], plies[ply].move, standing, ALL, settings, found)
         lead = values[ply] + total_rating(row.ratings, found, end, turn) / PAWN_UNITS
         forecast = np.tanh(lead / _SURE_LEAD)

@@ -50,6 +50,8 @@ class AppModel(QObject):
         self.selection = Selection(self)
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.failed)
+        self.started: set[str] = set()
+        """The ids of the runs that were set up in this window."""
         self._players: dict[str, Player] = {}
         self._recent: list[str] = []
         self._autosave_queue = LatestJobQueue(self.jobs, "")
@@ -114,6 +116,7 @@ class AppModel(QObject):
         earlier = [player for player in self.players if player.run.game == run.game]
         for player in earlier:
             player.pause()
+        self.started.add(run.id)
         self.add(run, workspace)
         player = self.player(run.id)
         player.external_policy = external_policy

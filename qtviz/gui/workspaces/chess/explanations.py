@@ -90,7 +90,7 @@ def _search(why: Why) -> str:
     if mate := why.mate_in:
         worth = f"mates in {mate}" if mate > 0 else f"is mated in {-mate}"
     else:
-        worth = f"material {number(why.value, signed=True)}" if why.value else "level material"
+        worth = f"{why.evaluation} {number(why.pawns, signed=True)}" if why.value else "level"
     if why.source == Source.PATTERN:
         tied = f"The search tied {len(why.tied)} moves ({worth})"
         return f"<p>{tied}; it played the one with the best pattern score.</p>"

@@ -23,10 +23,16 @@ _EXTERNAL_PLAYERS = {"human", "engine"}
 
 
 def usual_settings(app: AppModel) -> ChessSettings:
-    """Those of the match on screen if it needs no person and no engine, with a new seed."""
-    shown = getattr(app.latest(["chess"]), "settings", None)
+    """Those of the match on screen if it needs no person and no engine, with a new seed.
+
+    The evaluation is positional, unless the user chose otherwise for that match.
+    """
+    run = app.latest(["chess"])
+    shown = getattr(run, "settings", None)
     if shown is None or _EXTERNAL_PLAYERS & set(shown.sides):
-        shown = ChessSettings(games=_LIVE_GAMES)
+        shown = ChessSettings(games=_LIVE_GAMES, evaluation="positional")
+    elif run and run.id not in app.started:
+        shown = shown.changed(evaluation="positional")
     return with_unused_seed(app, shown.changed(engine_path="", engine_depth=0))
 
 
@@ -109,8 +115,10 @@ class PlayDialog(CheckedDialog):
             name: text for name, text in PLAYER_LABELS.items() if name not in _EXTERNAL_PLAYERS
         }
         self.form = SettingsForm(
-            with_unused_seed(app, ChessSettings(player="human", opponent="mace2")),
-            only=("opponent", "depth"),
+            with_unused_seed(
+                app, ChessSettings(player="human", opponent="mace2", evaluation="positional")
+            ),
+            only=("opponent", "depth", "evaluation"),
             editors={"opponent": partial(choice_editor, opponents)},
             extras={"You begin with": self.colour, "Starting cases": self.cases},
         )
