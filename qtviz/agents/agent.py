@@ -1,6 +1,7 @@
 """A learner as Python sees it. Importing this loads Numba."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -48,6 +49,23 @@ class Agent:
 
     def configure(self, settings: LearnerSettings) -> None:
         self.learner.q.settings[:] = settings_rows(LearnerSettings, settings)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that puts the learner back as it is now, any number of times."""
+        learner, count = self.learner, self._counters["cases"]
+        q, cases = learner.q, learner.cases
+        parts: list[Any] = [q.counters, q.values, q.visits, q.is_listed, q.listed]
+        parts += [q.pool[: self._counters["pool_used"]], cases.weights, cases.last_query]
+        parts += [cases.slots[:count], cases.ids[:count], cases.case_weights[:count]]
+        parts += [cases.features[:, :count], cases.local_weights[:, :count]]
+        saved = [(part, part.copy()) for part in parts if part.size]
+
+        def restore_saved() -> None:
+            self.learner = learner
+            for part, copy in saved:
+                part[:] = copy
+
+        return restore_saved
 
     def holds(self, id_: int) -> bool:
         return id_ in self.learner.cases.ids[: self._counters["cases"]]

@@ -30,6 +30,19 @@ def weights_at(run: Run[Any], cursor: int) -> Floats:
     return np.array(weights.row(weights.count_before(cursor) - 1)["weights"])
 
 
+def value_columns(run: Run[Any]) -> dict[str, Floats]:
+    """Each step's reward, and its action's Q-value before and after learning from it.
+
+    They are NaN where no learner played.
+    """
+    updates, columns = run.record["updates"], {}
+    steps = updates.column("step")
+    for name, field in {"reward": "reward", "q": "old", "q_after": "value"}.items():
+        columns[name] = np.full(run.steps, np.nan)
+        columns[name][steps] = updates.column(field)
+    return columns
+
+
 def table_rows(run: Run[Any], before: int, cursor: int) -> tuple[list[Rows], list[Rows]]:
     """In pieces, the cells of the last keyframe `before` a step, and the updates up to `cursor`."""
     keyframes, updates = run.record["keyframes"], run.record["updates"]

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from qtviz.agents.plugins import NO_PLUGINS, given_again
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from qtviz.qcases.analysis import Analysis
+    from qtviz.runs.what_if import WhatIf
 
 T = TypeVar("T")
 
@@ -73,6 +75,15 @@ class Match:
         branch = playable(run.branch(self._cursor(step), described))
         self._game.take_fork_arguments(branch, changes)
         return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
+
+    def what_if(self, step: int, *, seeds: int | None = None, length: int | None = None) -> WhatIf:
+        """Play on from a retrieval with and without it, on common seeds.
+
+        `step` is as in `retrievals`. `length` counts decisions, or a Gymnasium run's episodes.
+        """
+        play = resolve_name(self._require(self._game.what_if, "retrievals to undo"))
+        found: WhatIf = play(self.run, self._cursor(step), seeds, length)
+        return found
 
     def save(self, path: Path | str, *, force: bool = False) -> None:
         """Write a .qtviz file, or one in the game's own format, such as .pgn for chess."""

@@ -10,6 +10,7 @@ from qtviz.domination.external import refuse_outside_team, take_opponent
 from qtviz.domination.results import decision_columns, report, result_columns
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.settings import STEP_SECONDS, DominationSettings
+from qtviz.domination.situations import next_windows, situations_at
 from qtviz.domination.start import opening
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.game import EventKind, Game, Simulation
@@ -74,5 +75,8 @@ DOMINATION: Game[DominationSettings] = Game(
     report=report,
     open_engine=refuse_outside_team,
     take_policy=take_opponent,
+    situations_at=situations_at,
+    next_windows=next_windows,
+    what_if="qtviz.domination.what_if:what_if",
     case_hooks="qtviz.domination.case_hooks:HOOKS",
 )

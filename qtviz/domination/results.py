@@ -3,6 +3,7 @@
 import numpy as np
 
 from qtviz.agents.plugins import agent_name
+from qtviz.agents.qtable import value_columns
 from qtviz.agents.schema import Mode
 from qtviz.domination.schema import AGENT, OPPONENT, TICKS_PER_POINT, DominationRun
 from qtviz.domination.scores import game_results
@@ -36,6 +37,8 @@ def decision_columns(run: DominationRun) -> Columns:
         "choice": modes[steps.column("modes")[:, AGENT]],
         "ours": scores[:, AGENT],
         "theirs": scores[:, OPPONENT],
+        "next_state": np.array(spaces.states, object)[steps.column("states")[:, -1]],
+        **value_columns(run),
     }
 
 

@@ -13,6 +13,7 @@ from qtviz.gym.checks import check, limits
 from qtviz.gym.scenario import Scenario, load_scenario, title_of
 from qtviz.gym.schema import GymRun
 from qtviz.gym.settings import GymSettings
+from qtviz.gym.situations import next_windows, situations_at
 from qtviz.qcases.base import CaseBase
 from qtviz.runs.game import EventKind, Game, Simulation
 from qtviz.runs.run import Run
@@ -113,5 +114,8 @@ GYM: Game[GymSettings] = Game(
     decisions=results.decision_columns,
     report=results.report,
     take_fork_arguments=take_fork_arguments,
+    situations_at=situations_at,
+    next_windows=next_windows,
+    what_if="qtviz.gym.what_if:what_if",
     case_hooks="qtviz.gym.case_hooks:HOOKS",
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from qtviz.agents.plugins import agent_name
+from qtviz.agents.qtable import value_columns
 from qtviz.agents.schema import Mode
 from qtviz.gym.episodes import episodes_of
 from qtviz.gym.schema import Ending, GymRun, context_names
@@ -38,6 +39,7 @@ def decision_columns(run: GymRun) -> Columns:
         "next_state": states[steps["next_state"]],
         "terminated": steps["ending"] == Ending.TERMINATED,
         "truncated": steps["ending"] == Ending.TRUNCATED,
+        **(value_columns(run) if "reviews" in run.record.tables else {}),
     }
 
 

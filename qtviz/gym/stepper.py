@@ -33,6 +33,8 @@ class Stepper:
         self.failure: EnvironmentFailure | None = None
         self.returned: Any = None
         """What the environment's last `step` returned."""
+        self.only_context: int | None = None
+        """If set, every episode is in this context, whichever the loop asks for."""
         self._title, self._envs, self._pulse = title, envs, pulse
         self._reply: Any = self.reply.data
         self._encode = encoder(envs[0].observation_space, edges)
@@ -40,6 +42,7 @@ class Stepper:
         self._step: Callable[[int], Any] = envs[0].step
 
     def reset(self, context: int, seed: int) -> None:
+        context = context if self.only_context is None else self.only_context
         try:
             self._step = self._envs[context].step
             returned = self._pulse.call(self._envs[context].reset, seed=seed)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qtviz.qcases.base import ORIGIN, UNKNOWN, CaseBase, Feature, StateAxis
+from qtviz.qcases.origins import SUPERSEDED, case_situations
 from qtviz.qcases.own_similarity import OwnSimilarity
 from qtviz.qcases.tables import DamagedCases, QTables
 from qtviz.runs.record import STEP, Record
@@ -38,7 +39,7 @@ class Removal(IntEnum):
 
     LIMIT = 0
     USER = 1
-    SUPERSEDED = 2
+    SUPERSEDED = SUPERSEDED
     """A revision of the case took its place."""
 
 
@@ -117,6 +118,7 @@ def read_cases(run: Run[Any], ids: NDArray[np.int64]) -> CaseBase:
         raise DamagedCases("A case has a feature whose value is infinite.")
     levels = (feature[-1] for feature in labels["features"])
     categories = [pair for pair in zip(cases["features"].T, levels, strict=True) if pair[1]]
+    cases["opponent"] = case_situations(run, ids)
     known = cases["opponent"][cases["opponent"] != UNKNOWN]
     for codes, meanings in ((known, labels["opponents"]), *categories):
         if not np.isin(codes[~np.isnan(codes)], range(len(meanings))).all():

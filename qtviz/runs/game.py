@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import Batch, InputKind
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.run import Run, S
 from qtviz.runs.settings import Settings
 from qtviz.runs.validation import Limits
@@ -109,6 +110,12 @@ class Game(Generic[S]):
     """A row per finished game, from the learner's side."""
     decisions: Callable[[Run[S]], Columns] | None = None
     """A row per step."""
+    situations_at: Callable[[Run[S], Ints], Ints] | None = None
+    """For a learner from `agents/`: the situation at these ascending steps, as its cases' label."""
+    next_windows: Callable[[Run[S], Ints], Floats] | None = None
+    """Shape (steps, 2): the points and the par of the window after each step; NaN if unfinished."""
+    what_if: str = ""
+    """As "module:NAME", `f(run, cursor, seeds, length, progress)`, which gives a `WhatIf`."""
     report: Callable[[Run[S]], Report] | None = None
     """What commands print after playing, if that is more than the results."""
     open_engine: Callable[[S, str], AbstractContextManager[ExternalPolicy | None]] | None = None

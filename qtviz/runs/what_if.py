@@ -38,7 +38,7 @@ class WhatIf:
     @property
     def sentence(self) -> str:
         """It names a winner only if the interval leaves out 0."""
-        seeds, mean, low, high = (part.item() for part in self.difference)
+        seeds, (_, mean, low, high) = len(self.taken), map(float, self.difference)
         taken, other = self.names
         after = f"After {counted(self.taken.shape[1] - 1, self.step_name)}, the {self.measure} is"
         pairs = f"{counted(seeds, 'pair')} of continuations"

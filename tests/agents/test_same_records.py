@@ -88,7 +88,8 @@ def with_relearning(**settings):
 
 
 def from_cases(preset):
-    base = case_base(play(games=2, preset=preset))
+    base = case_base(run := play(games=2, preset=preset))
+    base.origins["opponent"] = run.record["cases"].take(base.ids)["opponent"]  # as recorded
     cells = np.eye(*base.tables.shape)
     policy = np.arange(27) % base.tables.shape[1]
     advice = Advice(np.arange(18), cells, cells[::-1], np.arange(len(base)) / 4, policy)

@@ -29,6 +29,7 @@ class Case:
     useful: int
     boost: float = 1.0
     weights: list = field(default_factory=list)
+    label: str = ""
 
 
 def listed(values, visits):
@@ -277,8 +278,13 @@ class Oracle:
         assert stored.feature_values[0].tolist() == approx(case.features)
         _, game, decision, opponent, parent = stored.origins[0].tolist()
         assert (game, decision, parent) == (row["game"], row["decision"], self.parent)
-        prize = f", prize at {self.pay(step).argmax() + 1}" if self.paid else ""
-        assert base.opponents[opponent] == why(self.run, step, 1 - self.side).team + prize
+        situations = Counter(
+            why(self.run, each, 1 - self.side).team
+            + f", prize at {self.pay(each).argmax() + 1}" * bool(self.paid)
+            for each in range(step + 1 - s.window, step + 1)
+        )
+        case.label = revised.label if revised else situations.most_common(1)[0][0]
+        assert base.opponents[opponent] == case.label
         if (
             s.relearn_every
             and (self.seen["STORED"] + self.seen["REVISED"] + 1) % s.relearn_every == 0
