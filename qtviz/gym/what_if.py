@@ -45,7 +45,7 @@ class _Repeated(GymSimulation):
         self._context, self._progress = int(self._status["context"]), progress
         self._status["episodes"] = self._status["episode"] + length
         self._status["uses_cases"] = False
-        self.advance(0, progress)  # makes the environments, and moves their tiles
+        self.connect(progress)
         world, only = self._world, [self._context] if run.about["exact"] else []
         self._world = world._replace(
             labels=world.labels[:1].copy(),  # the loop counts the contexts by their labels
