@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from qtviz.agents.plugins import NO_PLUGINS, given_again
+from qtviz.agents.retrieval_log import retrieval_log
 from qtviz.api.findings import Findings, frame
 from qtviz.api.tables import read_cases
 from qtviz.files.store.contents import Contents
@@ -75,6 +76,18 @@ class Match:
         branch = playable(run.branch(self._cursor(step), described))
         self._game.take_fork_arguments(branch, changes)
         return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
+
+    def retrievals(self, *, regret: bool = True, seed: int = 0) -> DataFrame:
+        """A row per store and retrieval. For the `regret`, cases play on `seed` and the next."""
+        log = retrieval_log(self.run)
+        return frame(log.columns(log.regrets(seed) if regret else None))
+
+    def confusion(self, *, chance: bool = False) -> DataFrame:
+        """Retrievals by the situation then (rows) and the case's (columns), or as by `chance`."""
+        found = retrieval_log(self.run).confusion()
+        values = found.chance if chance else found.counts
+        table = frame(dict(zip(found.names, values.T, strict=True)))
+        return table.set_axis(found.names[: len(values)])
 
     def what_if(self, step: int, *, seeds: int | None = None, length: int | None = None) -> WhatIf:
         """Play on from a retrieval with and without it, on common seeds.
