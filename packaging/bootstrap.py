@@ -36,6 +36,7 @@ TEST_PROGRAMS = {
     "Xvfb": "xvfb",
     "xdotool": "xdotool",
     "stockfish": "stockfish",
+    "pdfimages": "poppler-utils",
     "chromium": "chromium",
 }
 
@@ -135,7 +136,7 @@ def main(task: str = "", *arguments: str) -> None:
         sys.exit(__doc__)
     install_system_packages(missing_system_packages(testing=task in ("test", "lowest", "bench")))
     if task == "run":
-        install(*FOR_USERS)
+        install(*FOR_USERS, "--extra", "video")
         call(PYTHON, "-P", "-m", "qtviz", *arguments)
         return
     os.chdir(ROOT)

@@ -16,7 +16,8 @@ analysis = Analysis(
     datas=[(str(root / "resources"), "qtviz/resources")],
     # Gymnasium imports its environments by name too.
     hiddenimports=modules + collect_submodules("gymnasium.envs"),
-    excludes=["dask", "distributed", "hypothesis", "mypy", "pytest", "tkinter"],
+    # PyAV's wheels hold FFmpeg and some twenty libraries without their licence texts.
+    excludes=["av", "dask", "distributed", "hypothesis", "mypy", "pytest", "tkinter"],
     # Numba's cache is keyed on the kernels' source files.
     module_collection_mode={"qtviz": "py"},
 )

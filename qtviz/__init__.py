@@ -7,6 +7,7 @@ from qtviz.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
+    from qtviz.api.figures import save_figure
     from qtviz.api.findings import Findings, analyze
     from qtviz.api.growing import add_cases, add_features
     from qtviz.api.maps import policy_map
@@ -43,6 +44,7 @@ __all__ = [
     "read_matches",
     "retrieve",
     "run_study",
+    "save_figure",
     "show",
 ]
 
@@ -58,6 +60,7 @@ _HOMES = (
     "api.retrieval",
     "api.matches",
     "api.showing",
+    "api.figures",
     "api.wrapper",
     "api.studies",
 )

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,24 +25,16 @@ from qtviz.runs.run import Run
 from qtviz.session import recovery
 from qtviz.session.opening import sort_paths
 
+Showable = Match | Findings | CaseBase | Recorder | Path | str | ArrayLike
 
-def show(
-    *items: Match | Findings | CaseBase | Recorder | Path | str | ArrayLike,
-) -> subprocess.Popen[bytes]:
+
+def show(*items: Showable) -> subprocess.Popen[bytes]:
     """Open a window on matches, findings, case bases, stacks of tables, a recorder or files.
 
     The window is a program of its own: the caller goes on at once, and may `.wait()` for it.
     """
     check_system()
-    contents, paths = Contents(), []
-    for item in items:
-        if isinstance(item, Recorder | Path | str):
-            paths.append(item.path if isinstance(item, Recorder) else Path(item))
-        else:
-            contents = contents.with_run(_run_of(item))
-    for path in paths:
-        if not path.exists():
-            raise FileError(f"Cannot show {path}: there is no such file.")
+    contents, paths = contents_and_paths(items)
     if tables := sort_paths(paths).tables:
         # The window reads them again. It offers other ways to read a file, so this only warns.
         try:
@@ -55,6 +48,20 @@ def show(
     arguments = [*program, *(str(path.resolve()) for path in paths)]
     command = [sys.executable, "-P", "-m", *arguments]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, **_detached())
+
+
+def contents_and_paths(items: Iterable[Showable]) -> tuple[Contents, list[Path]]:
+    """The items that are in memory, and those that are files."""
+    contents, paths = Contents(), []
+    for item in items:
+        if isinstance(item, Recorder | Path | str):
+            paths.append(item.path if isinstance(item, Recorder) else Path(item))
+        else:
+            contents = contents.with_run(_run_of(item))
+    for path in paths:
+        if not path.exists():
+            raise FileError(f"Cannot show {path}: there is no such file.")
+    return contents, paths
 
 
 def _detached() -> dict[str, Any]:

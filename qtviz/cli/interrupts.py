@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
+from qtviz.runs.progress import Progress
+
 _TERMINATING = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
 _REPEAT_SECONDS = 1.0
 """`timeout` and a closing terminal signal twice, and the second must not cut the saving short."""
@@ -58,6 +60,20 @@ def ctrl_c_waits() -> Iterator[None]:
         yield
     if received:
         signal.raise_signal(received[0])
+
+
+@contextmanager
+def ctrl_c_stops(progress: Progress) -> Iterator[Progress]:
+    """For long work: Ctrl+C takes effect when the work next reports its progress."""
+    received: list[int] = []
+
+    def report(share: float) -> None:
+        if received:
+            raise _Terminated(received[0])
+        progress(share)
+
+    with _handled_by(lambda number, _: received.append(number)):
+        yield report
 
 
 def _not_ignored() -> list[signal.Signals]:

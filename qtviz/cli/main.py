@@ -24,7 +24,7 @@ _COMMANDS = {
     "compare": ("analyze:compare", "Give the similarities of two Q-tables."),
     "analyze": ("analyze:analyze", "Find clusters, feature weights and invariants."),
     "info": ("info:info", "Say what a file holds and how it was read."),
-    "figure": ("figure:figure", "Draw a view to PNG, SVG or PDF, with no display needed."),
+    "figure": ("figure:figure", "Draw a view as a figure or a video, with no display needed."),
     "experiment": ("experiment:experiment", "Run a study, and write its tables and figures."),
     "compile": ("compile:compile_kernels", "Compile the kernels now, not on first use."),
 }

@@ -1,33 +1,40 @@
 """Draws a view with the real widgets, in a window that nobody sees."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QSize, Qt, qInstallMessageHandler
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
 
 from qtviz.files.store.contents import Contents
 from qtviz.gui.app import opened_window, settle
-from qtviz.gui.shell.figures import KINDS, capture, write_figure
+from qtviz.gui.figure_style import SCREEN_FONT, FigureStyle
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.shell import figures, video_files
 from qtviz.gui.shell.file_actions import DEMO
 from qtviz.gui.shell.pages import PAGES
+from qtviz.gui.shell.video_export import USUAL_SPEED, VideoExport
+from qtviz.gui.shell.view_options import set_option
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import checked_suffix
+from qtviz.runs.progress import Progress, silent
 from qtviz.session.cases import with_analysis_settings
 from qtviz.session.document import WindowDocument
 
-_WINDOW, _PANEL = QSize(1600, 900), QSize(860, 600)
+_WINDOW, _PANEL, _SLIDE = (1600, 900), (860, 600), (960, 540)
+_VIDEO_WIDTHS = {".mp4": 1920, ".gif": 800}
 
 
 class FigureRequest(NamedTuple):
     view: str = "window"
-    width: int = 0
-    height: int = 0
-    scale: float = 2.0
+    size: tuple[int, int] | None = None
+    """In points."""
+    scale: float | None = None
+    font_size: float | None = None
+    title: str | None = None
     theme: str = "light"
     game: int | None = None
     step: int | None = None
@@ -37,13 +44,28 @@ class FigureRequest(NamedTuple):
     """Settings of the case base's analysis."""
     state: str | None = None
     """The label or position of the state to select."""
+    cases: Sequence[str] = ()
+    """The names or positions of the cases to select."""
+    cluster: int | None = None
+    options: Mapping[str, str] = {}
+    """Values for the panel's controls."""
+    steps: int | None = None
+    """How many steps a video plays."""
+    speed: float | None = None
+    captions: bool = True
 
 
-def draw_view(contents: Contents | None, request: FigureRequest, out: Path) -> None:
-    """Draw a view of some contents, or of the demo."""
-    kind, errors = checked_suffix(out, KINDS), list[BaseException]()
+def draw_view(
+    contents: Contents | None, request: FigureRequest, out: Path, progress: Progress = silent
+) -> list[str]:
+    """Draw a view of some contents, or of the demo. Returns the texts that did not fit whole."""
+    kind, errors = checked_suffix(out, figures.KINDS | video_files.KINDS), list[BaseException]()
+    video = kind in video_files.KINDS
+    video_files.check_encoder(kind)
+    if not video and (request.steps, request.speed) != (None, None):
+        raise SettingError("steps and speed apply only to a video: an .mp4 or .gif file.")
     qInstallMessageHandler(_unless_about_being_offscreen)
-    with opened_window(THEMES[request.theme], remembering=False) as window:
+    with opened_window(colours := THEMES[request.theme], remembering=False) as window:
         window.app.failed.connect(errors.append)
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         document = (
@@ -54,30 +76,78 @@ def draw_view(contents: Contents | None, request: FigureRequest, out: Path) -> N
         if request.analysis:
             document = WindowDocument(with_analysis_settings(document.contents, request.analysis))
         window.files.install(document, "Demo" if contents is None else out.stem)
-        window.resize(_WINDOW)  # panels that are built in a small one start with less
-        view = _find(window, request.view)
-        if request.slice_at:
-            window.pages.current.show_slice(request.slice_at)
-        if request.state is not None:
-            window.pages.current.show_state(request.state)
-        usual = _WINDOW if view is window else _PANEL
-        size = QSize(request.width, request.height) if request.width else usual
-        window.resize(size if view is window else _WINDOW)
-        window.show()
-        if view is not window:
-            window.pages.show_only([request.view])
-        _go_to(window, request)
-        if view is not window:  # the layout may have changed with what the cases turned out to be
-            window.pages.show_only([request.view])
-        settle(window)
-        view.setFixedSize(size)
-        window.resize(window.size().expandedTo(size + QSize(100, 400)))
-        settle(window)
+        window.resize(*_WINDOW)  # panels that are built in a small one start with less
+        panel = _find(window, request.view)
+        size = request.size or (_WINDOW if panel is None else _SLIDE if video else _PANEL)
+        style = FigureStyle(*size, request.font_size, request.title, printed=not video)
+        scale = request.scale or (_VIDEO_WIDTHS[kind] / style.width if video else 2.0)
+        cursors = _show(window, panel, style, request, video=video)
         if errors:
             raise errors[0]
-        if message := getattr(view, "message", ""):
+
+        def draw(kind: str) -> figures.Figure:
+            if panel is None:
+                return figures.render_window(window, style, kind, scale)
+            return figures.render(panel, style, kind, scale, colours)
+
+        if video:
+            window.status.hide()  # it would show the video's own progress
+            export = VideoExport(
+                window.app,
+                window.pages.current,
+                cursors,
+                out,
+                lambda: draw(".png").image,
+                USUAL_SPEED if request.speed is None else request.speed,
+                captioned=request.captions,
+            )
+            _wait_for(window, export, progress)
+            if errors:
+                raise errors[0]
+            return []
+        if panel and (message := getattr(panel.figure, "message", "")):
             raise SettingError(f"The {request.view} view has nothing to draw. {message}")
-        write_figure(capture(view, kind, request.scale), out)
+        figure = draw(kind)
+        figures.write_figure(figure.picture, out)
+        return figure.shortened
+
+
+def _show(
+    window: Window, panel: Panel | None, style: FigureStyle, request: FigureRequest, *, video: bool
+) -> range:
+    """Put the window into the state that is asked for. Returns the cursors of a video."""
+    workspace = window.pages.current
+    if request.slice_at:
+        workspace.show_slice(request.slice_at)
+    if request.state is not None:
+        workspace.show_state(request.state)
+    if panel is None:
+        window.resize(figures.room_for(style, style.font_size or SCREEN_FONT))
+    window.show()
+    if panel:
+        window.pages.show_only([panel.key])
+    cursors = _go_to(window, request, video=video)
+    if panel:  # the layout may have changed with what the cases turned out to be
+        window.pages.show_only([panel.key])
+    settle(window)
+    if request.cases or request.cluster is not None:
+        workspace.show_cases(request.cases, request.cluster)
+        settle(window)
+    for name, value in request.options.items():
+        if panel is None:
+            raise SettingError("Only a panel has options. Name one as the view.")
+        set_option(panel, name, value)
+        settle(window)
+    return cursors
+
+
+def _wait_for(window: Window, export: VideoExport, progress: Progress) -> None:
+    job, loop, timer = export.job, QEventLoop(), QTimer(interval=50)
+    timer.timeout.connect(loop.quit)
+    timer.start()
+    while job in window.app.jobs.running:
+        loop.exec()
+        progress(job.share)
 
 
 def _unless_about_being_offscreen(kind: object, context: object, message: str) -> None:
@@ -85,10 +155,10 @@ def _unless_about_being_offscreen(kind: object, context: object, message: str) -
         print(message, file=sys.stderr)
 
 
-def _find(window: Window, name: str) -> QWidget:
-    """Bring the workspace that has the view to the front, unless the one there has it."""
+def _find(window: Window, name: str) -> Panel | None:
+    """Bring a workspace that has the view to the front. None stands for the whole window."""
     if name == "window":
-        return window
+        return None
     pages, known = window.pages, ["window"]
     for key, page in {pages.key: PAGES[pages.key], **PAGES}.items():
         if page.kinds and window.app.latest(page.kinds):
@@ -96,21 +166,21 @@ def _find(window: Window, name: str) -> QWidget:
             known += [key, *workspace.panels]
             if name in (key, *workspace.panels):
                 pages.switch_to(key)
-                return window if name == key else workspace.panels[name].figure
+                return None if name == key else workspace.panels[name]
     raise SettingError(
         f"These files have no view called {name!r}. They have {', '.join(dict.fromkeys(known))}."
     )
 
 
-def _go_to(window: Window, request: FigureRequest) -> None:
-    """Without a step, to the end of the game; without a game either, of the run."""
+def _go_to(window: Window, request: FigureRequest, *, video: bool) -> range:
+    """Without a step, a figure shows the end of the game or the run, and a video all of it."""
     settle(window)
     workspace = window.pages.current
     if request.game is not None:
         workspace.show_game(request.game - 1)
         settle(window)
     if (player := workspace.player) is None:
-        return
+        return range(0)
     record = player.run.record
     span = record.game_span(record.game_at(player.cursor)) if request.game else range(record.steps)
     first = span.start + player.game.opening_steps
@@ -118,4 +188,7 @@ def _go_to(window: Window, request: FigureRequest) -> None:
         raise SettingError(
             f"step cannot be {request.step}: it must be from 0 to {span.stop - first}."
         )
-    player.seek(span.stop if request.step is None else first + request.step)
+    start = first + (request.step or 0)
+    last = span.stop if request.steps is None else min(start + request.steps, span.stop)
+    player.seek(last if video or request.step is None else start)
+    return range(start, last + 1)

@@ -118,9 +118,7 @@ def _draw(results: StudyResults, figure: Figure) -> dict[str, QImage | bytes]:
             show_curves(plot, result, figure.name, figure.group or "")
         plot.resize(_size(plot))
         plot.show()
-        for _ in range(2):  # an axis takes its room only once it knows its length
-            plot.cells.layout.activate()
-            plot.restyle()
+        plot.lay_out()
         return {kind: capture(plot, kind, _SCALE) for kind in (".svg", ".png")}
     finally:
         use_theme(before)

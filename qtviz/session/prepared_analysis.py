@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -108,6 +108,24 @@ class ClusteredCases:
             )
         self.groups_key = prepared, self.cut.count if self.grouping.clusters else self.grouping.name
         """Equal for two clusterings that have the same groups."""
+
+    def find_cases(self, names: Sequence[str], cluster: int | None = None) -> NDArray[np.int64]:
+        """The positions of the cases with these names or positions, and of those in a cluster."""
+        known, found = list(self.base.names), []
+        for name in names:
+            if name not in known and not (name.isdecimal() and int(name) < len(known)):
+                raise SettingError(
+                    f"There is no case {name!r}. Give a name, such as {known[0]!r}, or a position "
+                    f"from 0 to {len(known) - 1}."
+                )
+            found.append(known.index(name) if name in known else int(name))
+        if cluster is not None:
+            if not 0 <= cluster < self.cut.count:
+                raise SettingError(
+                    f"cluster cannot be {cluster}: it must be from 0 to {self.cut.count - 1}."
+                )
+            found += self.members(cluster).tolist()
+        return np.array(found, np.int64)
 
     def members(self, cluster: int) -> NDArray[np.int64]:
         return np.flatnonzero(self.cut.labels == cluster)

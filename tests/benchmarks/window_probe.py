@@ -13,8 +13,10 @@ from PySide6.QtCore import QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
+from qtviz.gui.figure_style import FigureStyle
 from qtviz.gui.model.player import MAX_SPEED
-from qtviz.gui.shell.export_dialog import export_view
+from qtviz.gui.shell.export_dialog import save_figure
+from qtviz.gui.shell.figures import render
 from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
 
@@ -121,7 +123,8 @@ def tour(window, *paths):
 
     def export(panel, suffix):
         path = Path(os.environ["QTVIZ_DATA"], f"view{suffix}")
-        export_view(window.app, panel, path, 3, white=True)
+        style = FigureStyle(panel.figure.width(), panel.figure.height())
+        save_figure(window.app, render(panel, style, path.suffix, 3), path)
 
     app.settle(window)
     do("Open", lambda: window.files.open([Path(path) for path in paths]))

@@ -4,7 +4,7 @@ from itertools import combinations
 from unittest.mock import patch
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetrics, QFontMetricsF, QPainter
+from PySide6.QtGui import QFontMetrics, QFontMetricsF, QImage, QPainter
 from PySide6.QtWidgets import (
     QCheckBox,
     QLabel,
@@ -26,7 +26,7 @@ def clipped(root):
         if widget.isVisible() and not widget.visibleRegion().isEmpty()
         if (problem := problem_of(widget))
     ]
-    return found + painted_problems(root)
+    return found + text_problems(root.grab, QWidget)
 
 
 def shortened(root):
@@ -78,13 +78,14 @@ def tabs_out_of_sight(root):
     ]
 
 
-def painted_problems(root):
+def text_problems(paint, surface=QImage):
+    """Of the texts that `paint` draws on widgets or on images."""
     found, inked, original = [], {}, QPainter.drawText
 
     def draw(painter, place, *rest):
         original(painter, place, *rest)
         text, metrics = rest[-1], QFontMetricsF(painter.font())
-        if not text.strip() or not isinstance(device := painter.device(), QWidget):
+        if not text.strip() or not isinstance(device := painter.device(), surface):
             return
         if isinstance(place, QPointF):
             box = metrics.boundingRect(text).translated(place)
@@ -95,15 +96,16 @@ def painted_problems(root):
         if not (isinstance(place, QPointF) or flags & Qt.TextFlag.TextDontClip.value):
             found.extend([f"cut: {text}"] * (not holds(QRectF(place), ink)))
         ink = painter.worldTransform().mapRect(ink)
-        scrolls = isinstance(device.parentWidget(), QWidget) and any(
-            bar.isVisible() for bar in device.parentWidget().findChildren(QWidget) if is_bar(bar)
+        parent = device.parentWidget() if surface is QWidget else None
+        scrolls = parent and any(
+            bar.isVisible() for bar in parent.findChildren(QWidget) if is_bar(bar)
         )
         if not (scrolls or holds(QRectF(device.rect()), ink)):
-            found.append(f"runs off {name_of(device)}: {text}")
-        inked.setdefault(device, {})[ink.getRect()] = text
+            found.append(f"runs off {name_of(device) if parent else 'the figure'}: {text}")
+        inked.setdefault(device if surface is QWidget else None, {})[ink.getRect()] = text
 
     with patch.object(QPainter, "drawText", draw):
-        root.grab()
+        paint()
     for texts in inked.values():
         for (one, first), (other, second) in combinations(texts.items(), 2):
             shared = QRectF(*one) & QRectF(*other)

@@ -24,7 +24,11 @@ def surface(widget):
 
 def pixels(widget):
     """What the widget draws, shape (height, width, 3)."""
-    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
+    return as_array(widget.grab())
+
+
+def as_array(pixmap):
+    image = pixmap.toImage().convertToFormat(QImage.Format.Format_RGBX8888)
     flat = np.frombuffer(image.constBits(), np.uint8)
     return flat.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 

@@ -1,7 +1,9 @@
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,10 +11,10 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
-from qtviz.files.store.contents import PgnText
+from qtviz.files.store.contents import Bookmark, Notes, PgnText
 from qtviz.gui.shell.figures import image_of
-from qtviz.gui.shell.video_export import VideoExport
-from qtviz.gui.widgets.theme import DARK, theme
+from qtviz.gui.shell.video_export import VideoExport, plan_shots
+from qtviz.gui.widgets.theme import DARK, LIGHT, theme
 from tests.gui.driving import count_colour, naming, pushing, rgb
 
 
@@ -22,7 +24,8 @@ def export(user, view, kind, path=None, **boxes):
             box.choose(value)
             box.activated.emit(box.currentIndex())
         for name, value in boxes.items():
-            getattr(dialog, name).setValue(value)
+            box = getattr(dialog, name)
+            (box.setEditText if name == "page_size" else box.setValue)(value)
         if path:
             user.answering(naming(path), after=dialog)
         pushing("Export")(dialog)
@@ -69,6 +72,62 @@ def test_a_stretch_of_a_run_becomes_a_film(user, tmp_path, domination_run):
         assert film.width == 300
         assert film.n_frames > 8
     user.until(lambda: user.player.cursor == domination_run.steps)
+
+
+def frames_of(path):
+    with av.open(path) as video:
+        (stream,) = video.streams
+        assert (stream.codec.name, stream.format.name, stream.average_rate) == (
+            "h264",
+            "yuv420p",
+            25,
+        )
+        return [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode()]
+
+
+def test_an_mp4_pauses_at_a_bookmark_with_its_note_under_the_picture(
+    user, tmp_path, domination_run
+):
+    user.add(domination_run, "domination")
+    mark = Bookmark(source=domination_run.id, cursor=2, note="Here <b>it</b> learns")
+    user.app.edit("mark", lambda now: replace(now, notes=Notes(bookmarks=(mark,))))
+    path = tmp_path / "a.mp4"
+    export(user, "arena", ".mp4", path, first=1, last=3, pixels=401, speed=5, page_size="400x300")
+    frames = frames_of(path)
+    captioned = [bool((frame[304:] < 128).any()) for frame in frames]
+    assert captioned == [False] * 10 + [True] * 50 + [False] * 5
+    assert frames[0].shape[1] == 402
+    assert np.abs(frames[0] - frames[9]).max() > 100
+    assert np.abs(frames[0] - rgb(LIGHT.ours)).max(axis=2).min() <= 4
+    data = path.read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat")  # so that it plays while it loads
+
+
+def test_a_cancelled_video_of_the_window_leaves_no_file(user, tmp_path, domination_run):
+    workspace, out = user.add(domination_run, "domination"), tmp_path / "out"
+    out.mkdir()
+    video = VideoExport(
+        user.app, workspace, range(1, 900), out / "a.mp4", lambda: image_of(user.window, 0.3)
+    )
+    user.until(lambda: video.job.share > 0)
+    user.app.jobs.cancel_all()
+    user.until(lambda: not user.app.jobs.running and user.player.cursor == domination_run.steps)
+    assert not list(out.iterdir())
+
+
+def test_a_fast_video_skips_steps_but_neither_a_caption_nor_the_last_step():
+    shots = plan_shots(range(1, 1000), 100, ".mp4", {6: "A note", 2000: "Too late"})
+    assert [(shot.cursor, shot.caption) for shot in shots if shot.caption] == [(6, "A note")]
+    assert shots[-1].cursor == 999
+    assert sum(shot.seconds for shot in shots) == pytest.approx(10 + 2, abs=0.1)
+
+
+def test_the_figure_command_records_the_whole_window(tmp_path):
+    arguments = "--game", 2, "--steps", 3, "--speed", 25, "--size", "1200x700", "--scale", 0.5
+    done = figure(tmp_path, *arguments, "--out", "w.mp4")
+    assert (done.returncode, done.stderr) == (0, "")
+    frames = frames_of(tmp_path / "w.mp4")
+    assert (len(frames), frames[0].shape[1]) == (4, 600)
 
 
 def test_lines_thicken_with_the_resolution(user, domination_run):

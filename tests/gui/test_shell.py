@@ -4,7 +4,14 @@ from collections import Counter
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QToolButton,
+    QWidget,
+)
 
 from qtviz.files.store.reader import Reader
 from qtviz.gui.model.jobs import LatestJobQueue
@@ -14,7 +21,7 @@ from qtviz.gui.widgets.theme import DARK, LIGHT, theme
 from qtviz.gym.game import begin as begin_gym
 from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import Cancelled
-from tests.gui.driving import count_colour, naming, pushing
+from tests.gui.driving import as_array, count_colour, naming, pushing
 
 
 @pytest.fixture
@@ -244,3 +251,20 @@ def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(demo, tmp_path):
     demo.press("Ctrl+Shift+B")
     assert told[1] == "Ply 3 of 3"
     assert listed == [told[0], "Game 2, ply 3"]
+
+
+@pytest.mark.parametrize("name", ["dark", "light"])
+def test_the_file_dialogs_arrows_stand_out_from_its_background(user, name):
+    user.window.set_theme(name)
+    contrasts = []
+
+    def look(dialog):
+        for key in ("backButton", "forwardButton", "toParentButton"):
+            (arrow := dialog.findChild(QToolButton, key)).setEnabled(True)
+            shown = as_array(dialog.grab(arrow.geometry())).mean(axis=2)
+            contrasts.append(shown.max() - shown.min())
+        dialog.reject()
+
+    user.answering(look)
+    user.command("Open…")
+    assert min(contrasts) > 90

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QRect
 
 import qtviz
 from qtviz.chess.game import begin
@@ -12,7 +13,7 @@ from qtviz.files.store.contents import Contents
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.session.document import WindowDocument
-from tests.gui.driving import pushing
+from tests.gui.driving import as_array, pushing
 from tests.gui.redrawing import stale_panels
 
 
@@ -101,3 +102,17 @@ def test_branches_follow_a_run_that_plays_out_of_sight(user, chess_run):
     user.until(lambda: not unseen.busy)
     user.settle()
     assert [len(each.x) for each in workspace.branches.curves.series] == [12, 5]
+
+
+def test_a_resize_leaves_no_old_letters_on_the_screen(user):
+    """Asking a widget for its picture paints it afresh, so this reads the screen instead."""
+    user.command("Open the demo")
+    panel = user.window.pages.switch_to("cases").invariants
+    panel.bring_forward()
+    for size in ((1900, 1100), (1400, 900), (1700, 950), (1900, 1000)):
+        user.window.resize(*size)
+        user.settle()
+        on_screen = user.window.screen().grabWindow(user.window.winId())
+        place = QRect(panel.figure.mapTo(user.window, QPoint()), panel.figure.size())
+        stale = as_array(on_screen.copy(place)) - as_array(user.window.grab(place))
+        assert np.abs(stale).max() < 40

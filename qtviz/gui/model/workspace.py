@@ -151,6 +151,10 @@ class Workspace(QMainWindow):
         """Select a state by its label or position, or raise `SettingError`."""
         raise SettingError("Only the views of a case base have a state to select.")
 
+    def show_cases(self, names: Sequence[str], cluster: int | None) -> None:
+        """Select cases by name or position, and those of a cluster, or raise `SettingError`."""
+        raise SettingError("Only the views of a case base have cases to select.")
+
     def step_game(self, games: int) -> None:
         """Go to the start of the next or the previous game, if there is one."""
         if player := self.player:

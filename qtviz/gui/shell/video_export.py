@@ -1,26 +1,72 @@
-"""Exports a range of steps as an animated GIF."""
+"""Exports a range of steps as a video, with the notes of bookmarks as captions."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from queue import Empty, Queue
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QObject, QRect, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.shell.video_files import FRAME_RATES, KINDS, Frames, check_encoder, write_video
+from qtviz.gui.widgets.theme import LIGHT
 from qtviz.runs.errors import SettingError
-from qtviz.runs.output import replacing
+from qtviz.runs.output import checked_suffix
 from qtviz.runs.progress import Progress
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
+USUAL_SPEED, SPEEDS = 2.0, (0.1, 10_000.0)
+"""In steps per second."""
 
-MAX_FRAMES = 1000
-_MAX_PIXELS = 1_000_000_000
-_STEP_MS = 480
-_FRAMES_PER_STEP = 6
+_MAX_FRAMES = {".mp4": 15_000, ".gif": 1000}
+_MAX_GIF_PIXELS = 1_000_000_000
+"""A GIF's frames are all in memory at once."""
+_MAX_MP4_SIDE = 4096
+_WORDS_PER_SECOND, _LEAST_PAUSE_SECONDS = 3.0, 2.0
+_CAPTION_FLAGS = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+_CAPTION_FONTS_PER_WIDTH, _SMALLEST_CAPTION = 48, 11
+
+
+class Shot(NamedTuple):
+    cursor: int
+    phase: float
+    seconds: float
+    caption: str = ""
+
+
+def captions_of(app: AppModel, workspace: Workspace) -> dict[int, str]:
+    """The notes of the bookmarks in what a workspace shows, by cursor."""
+    here, notes = workspace.bookmark(), dict[int, str]()
+    for mark in app.contents.notes.bookmarks:
+        if (mark.source, mark.game) == (here.source, here.game) and mark.note.strip():
+            notes[mark.cursor] = f"{notes.get(mark.cursor, '')}\n{mark.note}".strip()
+    return notes
+
+
+def plan_shots(cursors: range, speed: float, kind: str, captions: Mapping[int, str]) -> list[Shot]:
+    """Slow play animates each step and fast play skips some. A caption pauses it for reading."""
+    if not cursors:
+        raise SettingError("A video needs at least one step, from the first to the last.")
+    if not SPEEDS[0] <= speed <= SPEEDS[1]:
+        raise SettingError(
+            f"speed cannot be {speed:g}: it must be from {SPEEDS[0]:g} to {SPEEDS[1]:,g}."
+        )
+    rate, most = FRAME_RATES[kind], _MAX_FRAMES[kind]
+    evenly = cursors[:: math.ceil(speed / rate)]
+    if len(evenly) > most:
+        raise SettingError(
+            f"That video would have over {most:,} frames. Take fewer steps or a higher speed."
+        )
+    parts = max(min(int(rate / speed), most // len(evenly)), 1)
+    seconds, shots = evenly.step / speed / parts, []
+    for cursor in sorted({*evenly, cursors[-1], *(at for at in captions if at in cursors)}):
+        shots += [Shot(cursor, (part + 1) / parts, seconds) for part in range(parts)]
+        if caption := captions.get(cursor):
+            reading = max(len(caption.split()) / _WORDS_PER_SECOND, _LEAST_PAUSE_SECONDS)
+            shots.append(Shot(cursor, 1.0, reading, caption))
+    return shots
 
 
 class VideoExport(QObject):
@@ -33,38 +79,47 @@ class VideoExport(QObject):
         cursors: range,
         path: Path,
         grab_frame: Callable[[], QImage],
+        speed: float = USUAL_SPEED,
+        *,
+        captioned: bool = True,
     ) -> None:
-        if (player := workspace.player) is None or not 0 < len(cursors) <= MAX_FRAMES:
-            raise SettingError(f"A film takes 1 to {MAX_FRAMES:,} steps, from first to last.")
-        self._parts = min(_FRAMES_PER_STEP, MAX_FRAMES // len(cursors))
-        self._moments = [
-            (c, (part + 1) / self._parts) for c in cursors for part in range(self._parts)
-        ]
-        self._size = grab_frame().size()
-        if self._size.width() * self._size.height() * len(self._moments) > _MAX_PIXELS:
-            raise SettingError("That film would be too large. Take fewer steps or a smaller width.")
+        if (player := workspace.player) is None:
+            raise SettingError("Only a run or a game can be made into a video.")
+        check_encoder(kind := checked_suffix(path, KINDS))
+        captions = captions_of(app, workspace) if captioned else {}
+        self._shots = plan_shots(cursors, speed, kind, captions)
+        self._frame = _FrameLayout(grab_frame().size(), {shot.caption for shot in self._shots})
+        width, height = self._frame.size.width(), self._frame.size.height()
+        if kind == ".gif" and width * height * len(self._shots) > _MAX_GIF_PIXELS:
+            raise SettingError("That GIF would be too large. Take fewer steps or fewer pixels.")
+        if kind == ".mp4" and max(width, height) > _MAX_MP4_SIDE:
+            raise SettingError(f"An MP4 may be {_MAX_MP4_SIDE:,} pixels wide or high at most.")
         super().__init__(workspace)
         self._app, self._workspace, self._player = app, workspace, player
         self._grab_frame = grab_frame
         self._return_to = player.cursor
         self._frames: Queue[QImage] = Queue()
         self._taken = 0
-        self._job = app.jobs.start(
-            f"Filming {path.name}",
-            lambda progress: self._encode(path, progress),
+        self.job = app.jobs.start(
+            f"Recording {path.name}",
+            lambda progress: write_video(self._pictures(progress), path, kind),
             lambda _: app.status_message.emit(f"Wrote {path}"),
         )
         player.pause()
-        player.pose(*self._moments[0])
+        self._pose()
         self._timer = QTimer(self, interval=1)
         self._timer.timeout.connect(self._take)
         self._timer.start()
 
+    def _pose(self) -> None:
+        shot = self._shots[min(self._taken, len(self._shots) - 1)]
+        self._player.pose(shot.cursor, shot.phase)
+
     def _take(self) -> None:
         running = self._app.jobs.running
         if self._workspace.player is not self._player:
-            self._job.cancelled = True
-        if self._job.cancelled or self._job not in running or self._taken == len(self._moments):
+            self.job.cancelled = True
+        if self.job.cancelled or self.job not in running or self._taken == len(self._shots):
             self._timer.stop()
             if self._player in (self._workspace.player, *self._app.players):  # or it is closed
                 self._player.seek(self._return_to)
@@ -72,34 +127,53 @@ class VideoExport(QObject):
         elif not (
             self._workspace.busy
             or self._frames.qsize() > 4
-            or any(job.label for job in running if job is not self._job)
+            or any(job.label for job in running if job is not self.job)
         ):
             try:
-                self._frames.put(self._grab_frame())
+                caption = self._shots[self._taken].caption
+                self._frames.put(self._frame.compose(self._grab_frame(), caption))
             except Exception:
-                self._job.cancelled = True
+                self.job.cancelled = True
                 raise
             self._taken += 1
-            self._player.pose(*self._moments[min(self._taken, len(self._moments) - 1)])
+            self._pose()
 
-    def _encode(self, path: Path, progress: Progress) -> None:
-        frames = self._pictures(progress)
-        with replacing(path) as draft:
-            pace = _STEP_MS // self._parts
-            next(frames).save(
-                draft, "GIF", save_all=True, append_images=frames, duration=pace, loop=0
-            )
-
-    def _pictures(self, progress: Progress) -> Iterator["Image"]:
+    def _pictures(self, progress: Progress) -> Frames:
         from PIL.Image import frombytes
 
-        done, size = 0, (self._size.width(), self._size.height())
-        while done < len(self._moments):
-            progress(done / len(self._moments))
+        done = 0
+        while done < len(self._shots):
+            progress(done / len(self._shots))
             try:
-                frame = self._frames.get(timeout=0.05).scaled(*size)
+                frame = self._frames.get(timeout=0.05)
             except Empty:
                 continue
-            pixels = frame.convertToFormat(QImage.Format.Format_RGBX8888)
-            yield frombytes("RGB", size, bytes(pixels.constBits()), "raw", "RGBX")
+            size = frame.width(), frame.height()
+            picture = frombytes("RGB", size, bytes(frame.constBits()), "raw", "RGBX")
+            yield picture, self._shots[done].seconds
             done += 1
+
+
+class _FrameLayout:
+    """The picture over a band with room for the longest caption. H.264 needs even sides."""
+
+    def __init__(self, picture: QSize, captions: set[str]) -> None:
+        self._picture, self._font = picture, LIGHT.font()
+        line = max(picture.width() // _CAPTION_FONTS_PER_WIDTH, _SMALLEST_CAPTION)
+        self._font.setPixelSize(line)
+        room, metrics = QRect(line, 0, picture.width() - 2 * line, 0), QFontMetrics(self._font)
+        heights = (metrics.boundingRect(room, _CAPTION_FLAGS, text).height() for text in captions)
+        band = max(heights) + line if any(captions) else 0
+        self._band = QRect(line, picture.height(), room.width(), band)
+        width, height = picture.width(), picture.height() + band
+        self.size = QSize(width + width % 2, height + height % 2)
+
+    def compose(self, picture: QImage, caption: str) -> QImage:
+        frame = QImage(self.size, QImage.Format.Format_RGBX8888)
+        frame.fill(background := picture.pixelColor(0, picture.height() - 1))
+        with QPainter(frame) as painter:
+            painter.drawImage(QRect(0, 0, self._picture.width(), self._picture.height()), picture)
+            painter.setFont(self._font)
+            painter.setPen(QColor(LIGHT.text if background.lightnessF() > 0.5 else "white"))
+            painter.drawText(self._band, _CAPTION_FLAGS, caption)
+        return frame

@@ -27,6 +27,7 @@ def draw_pixels(painter: QPainter, target: QRectF, colours: NDArray[np.uint8] | 
             for cells, room in ((image.width(), target.width()), (image.height(), target.height()))
         )
         image = image.scaled(width, height)
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
     painter.drawImage(target, image)
 
 

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPaintEngine, QPainter
 
-from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.eliding import Labels, one_line, wrapped
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.painting import CENTRE, RIGHT, SMALL, draw_upwards, set_text_style
 from qtviz.gui.widgets.theme import theme
@@ -58,11 +58,15 @@ def thinned(places: range, crowding: float) -> range:
     return places[-places.start % stride :: stride]
 
 
-def fitted_title(title: str, metrics: QFontMetricsF, room: float) -> str:
-    """A long title first loses its brackets: "State (who owns what)" becomes "State"."""
-    if metrics.horizontalAdvance(title) > room and title.endswith(")"):
+def title_lines(title: str, metrics: QFontMetricsF, room: float) -> list[str]:
+    """An axis's title. A figure, which has no tooltips, gives it a second line if it needs one.
+
+    One that is too long first loses its brackets: "State (who owns what)" becomes "State".
+    """
+    most = 2 if theme().printed else 1
+    if metrics.horizontalAdvance(title) > room * (1.6 if most == 2 else 1) and title.endswith(")"):
         title = title.rpartition(" (")[0] or title
-    return elided(title, metrics, room)
+    return wrapped(title, metrics, room, most)
 
 
 def renew_clip(painter: QPainter) -> None:
@@ -113,7 +117,8 @@ class Axis(pg.GraphicsWidget):
         """Take the room that the labels need."""
         self._measure()
         line = self._metrics.height()
-        depth = math.ceil(self._label_depth() + _GAP + (line + 2 if self.title else 0))
+        lines = len(self._title_lines()) if theme().printed else bool(self.title)
+        depth = math.ceil(self._label_depth() + _GAP + (lines * line + 2 if lines else 0))
         if depth != self._depth:
             self._depth = depth
             (self.setFixedWidth if self.side == "left" else self.setFixedHeight)(depth)
@@ -131,12 +136,17 @@ class Axis(pg.GraphicsWidget):
             self._draw_label(painter, self.place(value), text)
         self._draw_extras(painter)
         set_text_style(painter, theme().muted)
-        title = fitted_title(self.title, self._metrics, self._length() + 16)
-        if self.side == "left":
-            draw_upwards(painter, QRectF(0, -10, line, area.height() + 20), CENTRE, title)
-        else:
-            box = QRectF(-10, area.height() - line, area.width() + 20, line)
-            painter.drawText(box, CENTRE, title)
+        lines = self._title_lines()
+        for row, text in enumerate(lines):
+            if self.side == "left":
+                box = QRectF(row * line, -10, line, area.height() + 20)
+                draw_upwards(painter, box, CENTRE, text)
+            else:
+                top = area.height() - (len(lines) - row) * line
+                painter.drawText(QRectF(-10, top, area.width() + 20, line), CENTRE, text)
+
+    def _title_lines(self) -> list[str]:
+        return title_lines(self.title, self._metrics, self._length() + 16)
 
     def _measure(self) -> None:
         """Work out what all labels share, so that painting need not."""

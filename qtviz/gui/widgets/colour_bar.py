@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QLinearGradient, QPainter
 
-from qtviz.gui.widgets.axes import fitted_title, plain_tick, round_ticks
+from qtviz.gui.widgets.axes import plain_tick, round_ticks, title_lines
 from qtviz.gui.widgets.painting import SMALL, draw_upwards, set_text_style
 from qtviz.gui.widgets.plot import PaintedCell
 from qtviz.gui.widgets.theme import ramp, theme
 
 _BAR_LEFT, _BAR_WIDTH = 10, 10
+_SHORT_TITLE = 90
 
 
 class Scale(NamedTuple):
@@ -69,7 +70,8 @@ def bar_width(scale: Scale) -> float:
     """The room that the bar needs with its labels and title."""
     metrics = QFontMetricsF(theme().font(SMALL))
     widest = max(metrics.horizontalAdvance(text) for _, text in [(0, "−0.5"), *_ticks(scale)])
-    return _BAR_LEFT + _BAR_WIDTH + widest + metrics.height() + 8
+    lines = 2 if theme().printed and metrics.horizontalAdvance(scale.title) > _SHORT_TITLE else 1
+    return _BAR_LEFT + _BAR_WIDTH + widest + lines * metrics.height() + 8
 
 
 def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
@@ -85,9 +87,9 @@ def draw_bar(painter: QPainter, area: QRectF, scale: Scale) -> None:
     for share, text in ticks[::stride]:
         top = bar.bottom() - share * height - line / 2
         painter.drawText(QRectF(bar.right() + 4, top, area.width(), line), 0, text)
-    place = QRectF(area.right() - line, bar.top() - 6, line, room)
-    title = fitted_title(scale.title, metrics, room)
-    draw_upwards(painter, place, Qt.AlignmentFlag.AlignHCenter, title)
+    for row, text in enumerate(lines := title_lines(scale.title, metrics, room)):
+        place = QRectF(area.right() - (len(lines) - row) * line, bar.top() - 6, line, room)
+        draw_upwards(painter, place, Qt.AlignmentFlag.AlignHCenter, text)
 
 
 def _ticks(scale: Scale) -> list[tuple[float, str]]:

@@ -112,6 +112,10 @@ class Choice(QComboBox):
             self.choose(value)
 
     @property
+    def options(self) -> Mapping[Any, str]:
+        return self._options
+
+    @property
     def value(self) -> Any:
         return list(self._options)[self.currentIndex()] if self._options else None
 

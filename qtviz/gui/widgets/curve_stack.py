@@ -189,7 +189,7 @@ class CurveStack(Canvas):
             painter.setPen(QColor(colours.muted))
             painter.drawText(QRectF(box.left() - 205, y - 20, 200, 40), RIGHT, text)
         draw_series(painter, self._prepared[index].series, to_pixels, int(2 * box.width()))
-        if self.cursor_x is not None:
+        if self.cursor_x is not None and not theme().printed:
             x = to_pixels.map(QPointF(self.cursor_x, 0)).x()
             painter.setPen(colours.pen(colours.highlight, 1.2))
             painter.drawLine(QLineF(x, box.top(), x, box.bottom()))

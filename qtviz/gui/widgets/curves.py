@@ -107,7 +107,7 @@ class Curves(Plot):
 
     def _draw_series(self, painter: QPainter, to_pixels: QTransform) -> None:
         draw_series(painter, self.series, to_pixels, int(self.view.width() / 2))
-        if self.cursor_x is not None:
+        if self.cursor_x is not None and not theme().printed:
             at = to_pixels.map(QPointF(self.cursor_x, 0)).x()
             painter.setPen(theme().pen(theme().highlight, 1.2))
             painter.drawLine(QLineF(at, 0, at, self.view.height()))

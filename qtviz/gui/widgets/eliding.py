@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import zip_longest
 
@@ -15,6 +16,23 @@ _BREAK = re.compile(r"\s*[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]\s*")
 _WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.")
 _MAX_KEPT = 300
 
+_watchers: list[set[str]] = []
+
+
+@contextmanager
+def shortened_texts() -> Iterator[set[str]]:
+    """Collects the texts that do not fit while something is drawn."""
+    _watchers.append(set())
+    try:
+        yield _watchers[-1]
+    finally:
+        _watchers.pop()
+
+
+def report_shortened(text: str) -> None:
+    for watcher in _watchers:
+        watcher.add(text)
+
 
 def one_line(text: str) -> str:
     return text if text.isprintable() else _BREAK.sub(" ", text)
@@ -22,7 +40,23 @@ def one_line(text: str) -> str:
 
 def elided(text: str, metrics: Metrics, room: float) -> str:
     """On one line, without as much of its end as does not fit."""
-    return metrics.elidedText(one_line(text), Qt.TextElideMode.ElideRight, int(room) + 1)
+    short = metrics.elidedText(one_line(text), Qt.TextElideMode.ElideRight, int(room) + 1)
+    if short != one_line(text):
+        report_shortened(text)
+    return short
+
+
+def wrapped(text: str, metrics: Metrics, room: float, most: int) -> list[str]:
+    """On `most` lines at most, broken between words. Only what is then left over is elided."""
+    lines, rest = list[str](), one_line(text)
+    while len(lines) < most - 1 and metrics.horizontalAdvance(rest) > room:
+        spaces = [space.start() for space in re.finditer(" ", rest[:_MAX_KEPT])]
+        fitting = bisect_right(spaces, room, key=lambda end: metrics.horizontalAdvance(rest[:end]))
+        if not fitting:
+            break
+        lines.append(rest[: spaces[fitting - 1]])
+        rest = rest[spaces[fitting - 1] + 1 :]
+    return [*lines, elided(rest, metrics, room)] if rest else lines
 
 
 class Labels:
@@ -36,6 +70,7 @@ class Labels:
         text, width = one_line(label), metrics.horizontalAdvance
         if (whole := width(text)) <= room:
             return text
+        report_shortened(text)
         if (key := (text, int(room), whole)) not in self._fitted:
             if len(self._fitted) > 2000:
                 self._fitted.clear()

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QPainter, QPolygonF
 
-from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.eliding import Labels, elided, one_line, wrapped
 from qtviz.gui.widgets.painting import CENTRE, LEFT, SMALL, set_text_style
 from qtviz.gui.widgets.theme import theme
 
@@ -46,6 +46,7 @@ _CORNERS: dict[Shape, tuple[tuple[float, float], ...]] = {
     "left": ((-1, 0), (0.9, 1), (0.9, -1)),
 }
 _LEGEND_LINES = 3
+_TITLE_LINES, _PRINTED_TITLE_LINES = 2, 4
 
 
 class LegendEntry(NamedTuple):
@@ -88,7 +89,7 @@ def draw_symbol(
 
 
 class Heading(NamedTuple):
-    """A plain-text title, with keys beside it if they fit and under it if not."""
+    """A plain-text title that wraps, with keys beside it if they fit and under it if not."""
 
     title: str = ""
     keys: Sequence[LegendEntry] = ()
@@ -99,18 +100,16 @@ class Heading(NamedTuple):
 
     def height(self, width: float) -> float:
         placed = self._placed(width)
-        return _line_height() * (1 + placed[-1][2] if placed else bool(self.title))
+        return _line_height() * (1 + placed[-1][2] if placed else len(self._title_lines(width)))
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         line, radius = _line_height(), 4.5 * theme().scale
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.translate(area.topLeft())
-        metrics = set_text_style(painter, theme().text, 0.95)
-        ending = one_line(self.ending)
-        room = area.width() - metrics.horizontalAdvance(ending)
-        title = elided(self.title.removesuffix(self.ending), metrics, room) + ending
-        painter.drawText(QRectF(0, 0, area.width(), line), LEFT, title)
+        set_text_style(painter, theme().text, 0.95)
+        for row, text in enumerate(self._title_lines(area.width())):
+            painter.drawText(QRectF(0, row * line, area.width() + 2, line), LEFT, text)
         painter.setFont(theme().font(SMALL))
         for key, x, row in self._placed(area.width()):
             draw_symbol(painter, key.shape, key.colour, QPointF(x + 8, (row + 0.5) * line), radius)
@@ -118,6 +117,15 @@ class Heading(NamedTuple):
             left = x + 8 + 2.4 * radius
             painter.drawText(QRectF(left, row * line, area.width() - left, line), LEFT, key.text)
         painter.restore()
+
+    def _title_lines(self, width: float) -> list[str]:
+        metrics = QFontMetricsF(theme().font(0.95))
+        if theme().printed:
+            return wrapped(self.title, metrics, width, _PRINTED_TITLE_LINES)
+        if ending := one_line(self.ending):
+            room = width - metrics.horizontalAdvance(ending)
+            return [elided(self.title.removesuffix(self.ending), metrics, room) + ending]
+        return wrapped(self.title, metrics, width, 1 if self.keys_below else _TITLE_LINES)
 
     def _placed(self, width: float) -> list[tuple[LegendEntry, float, int]]:
         """Each key with its x and line. Those past the last line give way to a count of them."""
@@ -127,12 +135,13 @@ class Heading(NamedTuple):
         widths = [small.horizontalAdvance(key.text) + 29 * theme().scale for key in keys]
         taken = QFontMetricsF(theme().font(0.95)).horizontalAdvance(one_line(self.title)) + 12
         beside = taken + sum(widths) <= width and not self.keys_below
-        x, row = (width - sum(widths), 0) if beside else (0.0, int(bool(self.title)))
+        x, row = (width - sum(widths), 0) if beside else (0.0, len(self._title_lines(width)))
+        last_row = max(row, 1) + _LEGEND_LINES - 1
         placed: list[tuple[LegendEntry, float, int]] = []
         for key, each in zip(keys, widths, strict=True):
             if x and x + each > width + 8:
                 x, row = 0, row + 1
-            if row > _LEGEND_LINES:
+            if row > last_row:
                 more = LegendEntry(
                     f"and {len(self.keys) - len(placed) + 1} more", "transparent", "circle"
                 )

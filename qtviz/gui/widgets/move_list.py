@@ -110,7 +110,7 @@ class MoveList(Canvas):
         for row, box in shown:
             if row.words:
                 painter.fillRect(box, QColor(colours.raised))
-        if self.current in boxes:
+        if self.current in boxes and not colours.printed:
             fill_rounded(painter, boxes[self.current], faded(colours.accent, 0.25), 4)
         for row, box in shown:
             if row.words:

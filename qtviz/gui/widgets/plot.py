@@ -97,6 +97,8 @@ class Plot(pg.GraphicsView):
         self.setMinimumSize(160, 110)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
+        # Cells draw beyond their bounds and by one another's sizes, so parts would go stale.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.bottom, self.left = bottom, left
         self.view = pg.ViewBox(enableMenu=False, enableMouse=False)
         self.view.disableAutoRange()
@@ -196,6 +198,14 @@ class Plot(pg.GraphicsView):
         self.left.refit()
         self.bottom.refit()
         self._fit_heading()
+
+    def lay_out(self) -> None:
+        """Place the cells now, for an export that cannot wait for the event loop."""
+        for _ in range(2):  # an axis takes its room only once it knows its length
+            self.restyle()
+            self.cells.layout.invalidate()
+            self.cells.resize(self.size().toSizeF())
+            self.cells.layout.activate()
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         if self.message:

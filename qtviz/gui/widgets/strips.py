@@ -79,7 +79,7 @@ class Strip(Plot):
             box = to_pixels.mapRect(self.cell(ply))
             spare = (box.height() - 2) * (1 - mark.height) / 2 + 1
             painter.fillRect(box.adjusted(gap, spare, -gap, -spare), QColor(mark.key.colour))
-        if self.current:
+        if self.current and not theme().printed:
             painter.setPen(theme().pen(theme().highlight, 1.6))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(to_pixels.mapRect(self.cell(self.current)))
@@ -155,7 +155,8 @@ class StackedStrips(Plot):
         painter.drawLine(QLineF(0, now.y(), width, now.y()))
         white = stack.white_first != (self._current - stack.first) % 2
         painter.setPen(colours.pen(colours.highlight, 1.2))
-        painter.drawLine(QLineF(now.x(), now.y(), now.x(), 0 if white else self.view.height()))
+        if not colours.printed:
+            painter.drawLine(QLineF(now.x(), now.y(), now.x(), 0 if white else self.view.height()))
         painter.setFont(colours.font(SMALL))
         flag = Qt.AlignmentFlag
         for text, edge in (("as White", flag.AlignTop), ("as Black", flag.AlignBottom)):

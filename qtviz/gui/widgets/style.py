@@ -67,6 +67,8 @@ QCheckBox::indicator:checked, QMenu::indicator:checked {{ background: #1f78dc;
     border-color: #1f78dc; image: url("{icons}/tick.svg"); }}
 QCheckBox::indicator:focus {{ border-color: {t.text}; }}
 QCheckBox::indicator:disabled {{ border-color: {t.border}; }}
+QFileDialog {{ backward-icon: url("{icons}/back.svg"); forward-icon: url("{icons}/forward.svg");
+    filedialog-parent-directory-icon: url("{icons}/parent.svg"); }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QScrollBar {{ background: {t.panel}; }}
 QScrollBar:vertical {{ width: 10px; }}

@@ -1,7 +1,7 @@
 """A table of any length: only the rows on screen are formatted."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -9,7 +9,6 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
-    QRect,
     QSignalBlocker,
     Qt,
     Signal,
@@ -17,12 +16,14 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QRegion
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from qtviz.gui.widgets.eliding import Labels, elided, one_line
+from qtviz.gui.widgets.eliding import Labels, one_line
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import draw_message
 from qtviz.gui.widgets.painting import LEFT, RIGHT
+from qtviz.gui.widgets.table_drawing import Column as Column
+from qtviz.gui.widgets.table_drawing import draw_table
 from qtviz.gui.widgets.text import tip
-from qtviz.gui.widgets.theme import faded, theme
+from qtviz.gui.widgets.theme import theme
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -37,18 +38,6 @@ _ALIGN_ROLE = Qt.ItemDataRole.TextAlignmentRole.value
 _TIP_ROLE = Qt.ItemDataRole.ToolTipRole.value
 _INSET = 4
 _FIXED = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
-
-
-class Column(NamedTuple):
-    """Each function takes a row number."""
-
-    title: str
-    text: Callable[[int], str]
-    characters: int = 0
-    """Its width; 0 shares out the spare room."""
-    numeric: bool = False
-    colour: Callable[[int], str | None] | None = None
-    edit: Callable[[int, str], None] | None = None
 
 
 @catches_errors
@@ -224,38 +213,15 @@ class TableView(QTableView):
                 draw_message(painter, self.viewport().rect().toRectF(), self.message)
 
     def draw(self, painter: QPainter) -> None:
-        """The whole rows on screen, for export. Qt's own painting of cells is lost in SVG."""
-        colours, header, selected = theme(), self.horizontalHeader(), set(self.selected_rows())
-        painter.setFont(self.font())
-        line = QRect(0, 0, self.width(), header.height())
-        self._draw_line(painter, line, [(c.title, colours.muted) for c in self._model.columns])
-        painter.setPen(colours.pen(colours.border))
-        painter.drawLine(line.bottomLeft(), line.bottomRight())
-        for row in range(max(self.rowAt(0), 0), self._model.count):
-            line = QRect(0, line.bottom() + 1, self.width(), self.rowHeight(row))
-            if line.bottom() >= self.height():
-                break
-            if row in selected:
-                painter.fillRect(line, faded(colours.accent, 0.18))
-            cells = []
-            for section, column in enumerate(self._model.columns):
-                colour = column.colour and column.colour(row)
-                cells.append((self.fitted(column.text(row), row, section), colour or colours.text))
-            self._draw_line(painter, line, cells)
+        """For an export. Qt's own painting of cells is lost in SVG."""
         if not self._model.count:
             draw_message(painter, self.rect().toRectF(), self.message)
-
-    def _draw_line(self, painter: QPainter, line: QRect, cells: Sequence[tuple[str, str]]) -> None:
-        for section, (text, colour) in enumerate(cells):
-            left, width = self.columnViewportPosition(section), self.columnWidth(section)
-            if 0 <= left <= line.width() - width:
-                box = QRect(left + _INSET, line.top(), width - 2 * _INSET, line.height())
-                shown = (
-                    text if self.wordWrap() else elided(text, self.fontMetrics(), box.width() - 1)
-                )
-                side = RIGHT if self._model.columns[section].numeric else LEFT
-                painter.setPen(QColor(colour))
-                painter.drawText(box, side | Qt.TextFlag.TextWordWrap, shown)
+            return
+        many = self.selectionMode() == self.SelectionMode.ExtendedSelection
+        selected = self.selected_rows() if many or not theme().printed else []
+        rows = range(max(self.rowAt(0), 0), self._model.count)
+        area = self.rect().toRectF()
+        draw_table(painter, area, self._model.columns, rows, set(selected), wrap=self.wordWrap())
 
     def _forget_selection(self) -> None:
         """Qt would compare every old range with every new one, and there can be thousands."""

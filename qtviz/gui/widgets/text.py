@@ -1,14 +1,29 @@
 """Text in widgets. Qt guesses whether a string is markup; these never let it."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
-from PySide6.QtCore import QEvent, Qt, QUrl, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QTextOption
+from PySide6.QtCore import QEvent, QRectF, Qt, QUrl, Signal
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPalette,
+    QTextDocument,
+    QTextOption,
+)
 from PySide6.QtWidgets import QLabel, QTextBrowser
 
+from qtviz.gui.widgets.eliding import report_shortened
 from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.painting import LEFT, set_text_style
 from qtviz.gui.widgets.theme import theme
+
+_HINT = re.compile(r"<span class='hint'.*?</span>", re.DOTALL)
+_CONTINUED = "The rest needs a larger figure."
 
 
 def tip(text: str) -> str:
@@ -32,6 +47,11 @@ def coloured(text: str, colour: str, *, bold: bool = False) -> str:
     """Plain text as markup in a colour."""
     weight = "; font-weight: 600" if bold else ""
     return f"<span style='color: {colour}{weight}'>{escape(text)}</span>"
+
+
+def hint(text: str) -> str:
+    """Markup for plain text that says what to click or press. Figures leave it out."""
+    return f"<span class='hint' style='color: {theme().muted}'>{escape(text)}</span>"
 
 
 def link(text: str, target: str) -> str:
@@ -71,6 +91,34 @@ class Explanation(QTextBrowser):
             self._markup, scrolled = markup, self.verticalScrollBar().value()
             self.setHtml(markup)
             self.verticalScrollBar().setValue(scrolled)
+
+    def draw(self, painter: QPainter) -> None:
+        """For an export: from the top, with as many whole paragraphs as fit."""
+        colours, document, height = theme(), QTextDocument(), float(self.height())
+        document.setDefaultFont(colours.font())
+        document.setDefaultTextOption(self.document().defaultTextOption())
+        plain_links = f"a {{ color: {colours.text}; }}" * colours.printed
+        document.setDefaultStyleSheet(self.document().defaultStyleSheet() + plain_links)
+        document.setHtml(_HINT.sub("", self._markup) if colours.printed else self._markup)
+        document.setTextWidth(self.width())
+        layout = document.documentLayout()
+        if document.size().width() > self.width() + 1:
+            report_shortened(f"{self.accessibleName()}: a wide table")
+        if document.size().height() > height + 8:
+            report_shortened(self.accessibleName())
+            line = set_text_style(painter, colours.muted).height()
+            blocks = map(document.findBlockByNumber, range(document.blockCount()))
+            boxes = map(layout.blockBoundingRect, blocks)
+            height = min((b.top() for b in boxes if b.bottom() > height - line), default=height)
+            if colours.printed:
+                painter.drawText(QRectF(4, height, self.width(), line), LEFT, _CONTINUED)
+        context = QAbstractTextDocumentLayout.PaintContext()
+        context.palette.setColor(QPalette.ColorRole.Text, QColor(colours.text))
+        context.clip = QRectF(0, 0, self.width(), height - 1)
+        painter.save()
+        painter.setClipRect(context.clip)
+        layout.draw(painter, context)
+        painter.restore()
 
     def event(self, event: QEvent) -> bool:
         """Having been clicked, it takes Copy but leaves the arrows and Space to the player."""

@@ -43,6 +43,8 @@ class Theme:
     sequential: tuple[str, ...]
     scale: float = 1.0
     """Multiplies type sizes and line weights."""
+    printed: bool = False
+    """Whether a figure is being drawn, which has no cursor lines, handles or hints."""
 
     def category(self, index: int) -> str:
         return self.categories[index % len(self.categories)]

@@ -15,7 +15,7 @@ from qtviz.gui.widgets.heatmap import NUMBER_WIDTH, Marks
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
-from qtviz.gui.widgets.text import Explanation, coloured, label, link, markup_table
+from qtviz.gui.widgets.text import Explanation, coloured, hint, label, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.controls import NumberBox
 from qtviz.gui.workspaces.case_base.panel import CasePanel
@@ -204,9 +204,7 @@ def _explained(pair: Pair, *, editable: bool) -> str:
         f"<p><b>Cosine: {_cosine(found)}</b>, of the centred tables.</p>",
     ]
     if editable:
-        parts.append(
-            f"<p>{coloured('Click a Q-value to try another; nothing is saved.', muted)}</p>"
-        )
+        parts.append(f"<p>{hint('Click a Q-value to try another; nothing is saved.')}</p>")
     if pair.every_pair:
         rows = (
             [

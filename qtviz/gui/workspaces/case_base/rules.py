@@ -145,6 +145,9 @@ class DecisionsPanel(CasePanel):
         elif self.is_new(tree, base.actions):
             what = "the rules prefer" if source == "rules" else "most cases choose"
             title = f"What {what} in {counted(root.support, 'state')}"
-            if sum(not node.question for node in tree.nodes) > _MAX_LEGIBLE_LEAVES:
+            if (
+                sum(not node.question for node in tree.nodes) > _MAX_LEGIBLE_LEAVES
+                and not theme().printed
+            ):
                 title += "; zoom in to read"
             self.view.show_nodes(title, tree.nodes, base.actions)

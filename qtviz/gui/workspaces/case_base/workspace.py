@@ -1,6 +1,6 @@
 """The explorer of a case base: tree, tables, weights and invariants, under one selection."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from qtviz.gui.model.app_model import AppModel, Source
@@ -12,7 +12,7 @@ from qtviz.gui.workspaces.case_base.commands import case_commands
 from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
 from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
-from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.explorer import SELECTED, Explorer
 from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.panel import CasePanel
@@ -136,6 +136,12 @@ class CaseBaseWorkspace(Workspace):
 
     def set_view_options(self, options: Mapping[str, Any]) -> None:
         self.explorer.set_view_options(options)
+
+    def show_cases(self, names: Sequence[str], cluster: int | None) -> None:
+        if (clustering := self.explorer.clustering) is None:
+            raise SettingError(self.explorer.message)
+        self.explorer.scope = SELECTED
+        self.explorer.pick(clustering.base.ids[clustering.find_cases(names, cluster)])
 
     def _show_groups(self) -> None:
         self.explorer.select(cases=frozenset())

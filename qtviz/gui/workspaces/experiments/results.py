@@ -105,7 +105,7 @@ class TablePanel(Panel):
         for column, texts in enumerate(zip(HEADER, *lines, strict=True)):
             text = min(max(map(metrics.horizontalAdvance, set(texts))) / scale, _WIDEST_NAME)
             widths[column] = _CHARACTER * math.ceil(text / _CHARACTER) + _PADDING
-        room = round(self.width() / scale) - _SCROLL_BAR
+        room = round(self.table.width() / scale) - _SCROLL_BAR
         for column in _OPTIONAL:
             if sum(widths.values()) > room:
                 del widths[column]
