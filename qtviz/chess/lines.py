@@ -11,7 +11,7 @@ import chess
 
 from qtviz.chess.encoding import material, position_of
 from qtviz.chess.played import ChessRun, board_at, move_rows, names_in, outcome_of
-from qtviz.chess.schema import Source
+from qtviz.chess.schema import Ending, Source
 
 if TYPE_CHECKING:
     from chess.engine import Score
@@ -79,6 +79,12 @@ class Line:
         """Such as "1–0, checkmate"; empty while there is no result."""
         parts = [spell_result(self.result), self.ending] if self.result != "*" else []
         return ", ".join(filter(None, parts))
+
+    @property
+    def last_cursor(self) -> int:
+        """A resignation or an agreed draw is a step after the last move."""
+        conceded = self.ending in (Ending.RESIGNATION.label, Ending.AGREEMENT.label)
+        return self.first_cursor + len(self.moves) + conceded
 
     def note(self, ply: int) -> Note:
         return self.notes.get(ply, Note())

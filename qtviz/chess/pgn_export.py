@@ -9,7 +9,9 @@ from qtviz.chess.pgn.editing import GameEditor
 from qtviz.chess.pgn.export import in_export_format, tag_section, wrapped
 from qtviz.chess.played import ChessRun, move_rows, names_in, outcome_of
 from qtviz.chess.schema import NO_CASE, Side, Source
+from qtviz.chess.settings import PLAYERS
 from qtviz.runs.errors import FileError
+from qtviz.runs.record import InputKind
 from qtviz.runs.table import Rows
 
 _CASE_SOURCES = [source for source in Source if source.is_case]
@@ -65,6 +67,8 @@ def _tags(run: ChessRun, game: int, rows: Rows) -> dict[str, str]:
     }
     if ending:
         tags["Ending"] = ending
+    if PLAYERS["human"].label in (black, white):
+        tags["Termination"] = "normal" if ending else "unterminated"
     for side in Side:
         sources = rows["source"][rows["side"] == side].tolist()
         from_cases = sum(map(sources.count, _CASE_SOURCES))
@@ -77,10 +81,15 @@ def _comments(run: ChessRun, game: int, rows: Rows) -> list[str]:
     span = run.record.game_span(game)
     matches = run.record["matches"].between(span.start, span.stop)
     ratings = {(step, case): rating for step, case, rating, _ in matches.tolist()}
-    comments = [_LABELS[source] for source in rows["source"].tolist()]
+    comments, declined = [_LABELS[source] for source in rows["source"].tolist()], set()
     for ply, (step, case) in enumerate(rows[["step", "case"]].tolist()):
         if case > NO_CASE:
             if (rating := ratings.get((step, case))) is None:
                 raise FileError(f"{run.name} is damaged: it plays a case that did not match.")
             comments[ply] += f"{_GAP}{case},{_GAP}rated{_GAP}{rating:.3f}"
+    for step, kind, accepted in run.record["inputs"].between(span.start, span.stop).tolist():
+        if kind == InputKind.OFFER_DRAW and not accepted:
+            declined.add(step - span.start - 1)
+    for ply in declined & set(range(len(comments))):
+        comments[ply] += ", after a draw offer was declined".replace(" ", _GAP)
     return comments

@@ -3,7 +3,7 @@
 import chess
 
 from qtviz.chess.encoding import color_of, legal_move
-from qtviz.chess.schema import Ending, Side
+from qtviz.chess.schema import Ending, Side, Source
 from qtviz.chess.settings import PLAYERS, ChessSettings, PlayerName
 from qtviz.runs.errors import FileError
 from qtviz.runs.run import Run
@@ -31,7 +31,8 @@ def checked_move(run: ChessRun, board: chess.Board, code: int) -> chess.Move:
 def move_rows(run: ChessRun, game: int, cursor: int | None = None) -> Rows:
     """The steps of a game's moves, or of those before `cursor`."""
     span = run.record.game_span(game)
-    return run.record["steps"].read(span.start + 1, span.stop if cursor is None else cursor)
+    rows = run.record["steps"].read(span.start + 1, span.stop if cursor is None else cursor)
+    return rows[:-1] if len(rows) and rows["source"][-1] == Source.END else rows
 
 
 def board_at(run: ChessRun, cursor: int) -> chess.Board:

@@ -61,6 +61,8 @@ class Source(_Labelled):
     PATTERN = 8
     """The search tied several moves, and pattern cases ruled some of them out."""
     REPLAY = 9
+    END = 10
+    """The step that closes a game without a move: its side resigned, or its draw was accepted."""
 
     @property
     def is_case(self) -> bool:
@@ -79,6 +81,8 @@ class Ending(_Labelled):
     INSUFFICIENT_MATERIAL = 3
     THREEFOLD_REPETITION = 4
     FIFTY_MOVES = 5
+    RESIGNATION = 6
+    AGREEMENT = 7
 
 
 class Event(IntEnum):

@@ -16,8 +16,8 @@ from qtviz.chess.kernels.position import plies_of
 from qtviz.chess.kernels.search import new_stack
 from qtviz.chess.kernels.state import FALLBACKS, LONGEST_GAME, UNOPENED, new_buffers, new_match
 from qtviz.chess.patterns import patterns_at
-from qtviz.chess.played import ChessRun
-from qtviz.chess.schema import NO_CASE, NO_MOVE, Side, Source
+from qtviz.chess.played import ChessRun, move_rows
+from qtviz.chess.schema import NO_CASE, NO_MOVE, Ending, Side, Source
 from qtviz.chess.settings import PLAYERS, ChessSettings
 from qtviz.chess.summary import first_win
 from qtviz.runs.errors import SettingError
@@ -81,8 +81,8 @@ class ChessSimulation:
         """Fill the plies from a game that has been opened, and return the steps of its moves."""
         span = run.record.game_span(game)
         _require(len(span) <= LONGEST_GAME, f"{name} is longer than the rules allow")
-        rows = run.record["steps"].read(span.start + 1, span.stop)
-        plies = self._match.plies[: len(span)]
+        rows = move_rows(run, game)
+        plies = self._match.plies[: len(rows) + 1]
         plies[:] = plies_of(chess.Board(), rows["move"])
         plies["case"][:-1] = rows["case"]
         _require(replay(plies, self._stack.moves) == len(rows), f"{name} has an illegal move")
@@ -148,12 +148,19 @@ class ChessSimulation:
             self._play(value)
         elif kind == InputKind.REMOVE_CASE:
             self._remove(value)
+        elif kind in (InputKind.RESIGN, InputKind.OFFER_DRAW):
+            self._require_open_game()
+            draw = Ending.AGREEMENT if value else Ending.NONE
+            self._state.given = -(Ending.RESIGNATION if kind == InputKind.RESIGN else draw)
         else:
             raise SettingError("In chess a move can only be given for the side that is to move.")
 
-    def _play(self, code: int) -> None:
+    def _require_open_game(self) -> None:
         if self._state.plies == UNOPENED:
             raise SettingError("No game is open: step on to the next one before giving a move.")
+
+    def _play(self, code: int) -> None:
+        self._require_open_game()
         board = board_of(position_in(self._match.plies[self._state.plies]))
         if legal_move(board, code) is None:
             known = 0 <= code < MOVE_CODES and code & 7 <= chess.KING

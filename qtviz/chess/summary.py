@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.played import ChessRun
-from qtviz.chess.schema import LOSS, WIN, Side
+from qtviz.chess.schema import LOSS, WIN, Side, Source
 from qtviz.runs.table import Rows
 
 LINE_GAMES = 3
@@ -83,7 +83,7 @@ def move_sources(run: ChessRun, games: range, side: Side = Side.PLAYER) -> NDArr
     opens = np.zeros(len(rows), bool)
     starts = np.append(0, run.record["games"].column("step", games[0], games[-1]) + 1 - first)
     opens[starts[starts < len(rows)]] = True
-    own = np.flatnonzero(~opens & (rows["side"] == side))
+    own = np.flatnonzero(~opens & (rows["side"] == side) & (rows["source"] != Source.END))
     game = np.cumsum(opens)[own] - 1
     move = (own - np.flatnonzero(opens)[game] - 1) // 2
     sources = np.zeros((len(games), move.max(initial=-1) + 1), np.uint8)
@@ -110,9 +110,9 @@ def winning_lines(
 
 
 def first_win(run: ChessRun, cursor: int, side: Side, color: chess.Color) -> int | None:
-    """The first game that a side had won with this colour at `cursor`."""
+    """The first game that a side had won with this colour at `cursor`, of those with a move."""
     summary = summarise(run, cursor, side)
-    won = np.flatnonzero((summary.score == 1) & (summary.white == color))
+    won = np.flatnonzero((summary.score == 1) & (summary.white == color) & (summary.plies > 0))
     return int(won[0]) if len(won) else None
 
 

@@ -78,6 +78,8 @@ def why(run: ChessRun, cursor: int) -> Why | None:
     step, record = cursor - 1, run.record
     if cursor == 0 or (row := record["steps"].row(step))["source"] == Source.START:
         return None
+    if row["source"] == Source.END:
+        return why(run, step)
     board = board_at(run, cursor)
     move = board.pop()
     here, candidates = position_of(board), []

@@ -43,6 +43,9 @@ class InputKind(IntEnum):
     REMOVE_CASE = 2
     MOVE_TILE = 3
     """Move a goal or a hole of a grid world."""
+    RESIGN = 4
+    OFFER_DRAW = 5
+    """The value is 1 if the offer was accepted."""
 
 
 @dataclass(frozen=True, eq=False)

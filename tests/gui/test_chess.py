@@ -65,7 +65,7 @@ def games_of(match):
 
 def test_every_source_has_words_and_a_mark_that_is_not_only_a_colour():
     marks = source_marks()
-    assert marks.keys() == HEADLINES.keys() == set(Source) - {Source.START}
+    assert marks.keys() == HEADLINES.keys() == set(Source) - {Source.START, Source.END}
     assert len({mark.key.shape for mark in marks.values()}) == len(marks)
 
 

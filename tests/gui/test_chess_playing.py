@@ -5,12 +5,14 @@ import sys
 import chess
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 from qtviz.chess.encoding import move_code
 from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
 from qtviz.chess.schema import Source
 from qtviz.chess.settings import ChessSettings
+from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.runs.record import InputKind
 from tests.chess.oracle import play, runner
@@ -179,3 +181,69 @@ def test_an_engine_named_by_a_run_starts_only_when_the_user_chooses_it(user, eng
     user.press("E")
     assert engine.with_suffix(".ran").exists()
     assert len(user.player.run.record["games"]) == 1
+
+
+@pytest.fixture
+def own_game(user):
+    user.app.start(begin(ChessSettings(player="human", opponent="mace2", depth=1)), "chess")
+    user.player.set_speed(MAX_SPEED)
+    user.settle()
+    return user.workspace
+
+
+def test_a_move_is_taken_back_without_a_branch_and_undo_brings_it_back(user, own_game):
+    drag(user, "e2e3")
+    user.press("1")
+    drag(user, "a2a3")
+    user.press("2")
+    before = user.player.run
+    user.press("T")
+    (run,) = user.app.contents.runs.values()
+    assert (run.name, run.steps, note(user)) == (before.name, 3, "Your move")
+    assert [each.glyphs for each in own_game.model.moment.line.notes.values()] == ["!"]
+    drag(user, "h2h3")
+    assert (len(user.app.contents.runs), user.player.run.steps) == (1, 5)
+    user.press("Ctrl+Z")
+    assert list(user.app.contents.runs.values()) == [before]
+    assert [each.glyphs for each in own_game.model.moment.line.notes.values()] == ["!", "?"]
+
+
+def test_a_declined_draw_says_why_and_a_resignation_ends_the_game(user, own_game):
+    drag(user, "e2e3")
+    user.press("Shift+D")
+    assert "declines the draw" in user.window.status.currentMessage()
+    user.press("Shift+R")
+    assert note(user) == "0–1, resignation · Space plays on"
+    for panel in own_game.panels.values():
+        panel.bring_forward()
+        user.settle()
+    user.press("T")
+    assert (note(user), len(user.player.run.record["games"])) == ("Your move", 0)
+
+
+def test_escape_leaves_the_move_box_and_m_is_never_typed_into_it(user, own_game):
+    entry = own_game.board.entry
+    type_move(user, "d3")
+    user.press("Esc")
+    assert not entry.hasFocus()
+    type_move(user, "Nc3")
+    QTest.keyClicks(entry, "mNf")
+    assert entry.text() == "Nf"
+    user.press("Esc")
+    assert (entry.text(), entry.hasFocus()) == ("", False)
+    assert sources(user.player.run).count(Source.HUMAN) == 2
+
+
+@pytest.mark.parametrize(("rook", "san"), [("h1", "O-O"), ("a1", "O-O-O")])
+def test_the_king_castles_by_going_to_its_rook(user, rook, san):
+    game = '[FEN "4k3/8/8/8/8/8/8/R3K2R w KQ - 0 1"]\n\n*'
+    view = user.add(PgnText("castling.pgn", game), "chess").board.view
+    if rook == "a1":
+        drag(user, "e1a1")
+    else:
+        for square in ("e1", rook):
+            user.click(view, centre(view, square))
+    assert view.heading.title.endswith(f"1. {san}")
+    user.press("Ctrl+F")
+    user.press("Esc")
+    assert not user.workspace.games.search.hasFocus()

@@ -145,7 +145,7 @@ def _finish_game(game: Match, memory: Memory, buffers: Buffers, ending: int) -> 
     plies, row = game.plies[: state.plies], buffers.games[counts.games]
     counts.games += 1
     white_score = DRAW
-    if ending == Ending.CHECKMATE.value:
+    if ending in (Ending.CHECKMATE.value, Ending.RESIGNATION.value):
         white_score = WIN if state.plies % 2 else LOSS
     row.step, row.ending, row.line = state.step, ending, np.uint64(0)
     row.score = WIN - white_score if state.game % 2 else white_score
@@ -220,10 +220,12 @@ def advance(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
             return
         row, side = buffers.steps[counts.steps], (state.game + max(state.plies, 0)) % 2
         row.step, row.side, row.move, row.case, row.value = state.step, side, NO_MOVE, NO_CASE, 0
-        fallback = game.players[side].fallback
+        fallback, ending = game.players[side].fallback, ZERO
         if state.plies == UNOPENED:
             row.source, state.plies, state.quiet_plies = Source.START.value, 0, 0
             store(game.plies[0], _START)
+        elif state.given < 0:
+            row.source, ending, state.given = Source.END.value, -state.given, NO_MOVE
         else:
             game.values[state.plies] = NOT_SEARCHED
             if state.given != NO_MOVE:
@@ -234,8 +236,8 @@ def advance(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
                 return
             _play_step(game, memory, buffers, side)
             ending = _ending(game.plies, state.plies, state.quiet_plies, stack.moves)
-            if ending:
-                _finish_game(game, memory, buffers, ending)
+        if ending:
+            _finish_game(game, memory, buffers, ending)
         state.step += 1
         counts.steps += 1
 

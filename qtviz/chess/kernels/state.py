@@ -30,7 +30,7 @@ class MatchState:
     plies: int
     quiet_plies: int
     given: int
-    """A move given from outside for the next step, or `NO_MOVE`."""
+    """A move given from outside for the next step, or `NO_MOVE`, or an `Ending` negated."""
     step_without_cases: int
     """A step at which no case is consulted. Step 0 has no move, so by default there is none."""
 

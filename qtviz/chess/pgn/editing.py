@@ -228,6 +228,10 @@ class GameEditor:
         else:
             del text.moves[ply:]
 
+    def cut(self, plies: int) -> None:
+        """End the main line after some plies, and drop every variation on the later ones."""
+        del self._main.moves[plies + 1 :]
+
     def _require_free_main_line(self) -> None:
         if self.line.played:
             raise SettingError(

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QMainWindow, QSpinBox
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMainWindow, QSpinBox
 
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
@@ -99,7 +99,9 @@ def _edits(shell: Shell) -> list[Command]:
         app.status_message.emit(f"Removed {source.name}. {key_name('Ctrl+Z')} brings it back.")
 
     def escape() -> None:
-        if app.jobs.slow:
+        if isinstance(box := QApplication.focusWidget(), QLineEdit | QAbstractSpinBox):
+            box.clearFocus()
+        elif app.jobs.slow:
             app.jobs.cancel_all()
         elif pages.presenting:
             shell.present(False)

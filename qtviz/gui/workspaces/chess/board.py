@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 import chess
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.cases import Case
@@ -15,11 +16,13 @@ from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
 from qtviz.gui.widgets.board import BoardScene, PlayerInfo
 from qtviz.gui.widgets.controls import IconButton
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, LegendEntry
 from qtviz.gui.widgets.playable_board import PlayableBoard
 from qtviz.gui.widgets.squares import Arrow, Stroke
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explanations import HEADLINES
+from qtviz.gui.workspaces.chess.human import human_commands
 from qtviz.gui.workspaces.chess.marks import pawns, source_marks
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -30,18 +33,40 @@ SLIDING_SHARE = 0.625
 
 _WIDE_ARROWS = 3
 _MIN_WIDTH_FOR_PREFIX = 460
+_MOVE_STARTS = set("abcdefghNBRQKnrqkOo0")
+
+
+@catches_errors
+class MoveBox(QLineEdit):
+    def __init__(self) -> None:
+        super().__init__(placeholderText="Type a move (M)", maxLength=12)
+        self.setAccessibleName("Type a move")
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def event(self, event: QEvent) -> bool:
+        """While it is empty, a key that starts no move keeps its use in the window."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            if event.key() == Qt.Key.Key_Escape:
+                self.clear()
+            if not self.text() and event.text() not in _MOVE_STARTS:
+                return False
+        return super().event(event)
 
 
 class BoardPanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.view = PlayableBoard()
-        self.entry = QLineEdit(placeholderText="Type a move (M)", maxLength=12)
-        self.entry.setAccessibleName("Type a move")
-        self.entry.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.entry = MoveBox()
         self.restyle()
         self.arrows = True
+        icons = "undo-variant", "fraction-one-half", "flag-outline"
+        self._own_game = {
+            command: IconButton(icon, command.caption, command.run, size=14)
+            for icon, command in zip(icons, human_commands(model), strict=True)
+        }
         corner = [
             self.entry,
+            *self._own_game.values(),
             IconButton("account-plus-outline", "Play against… (H)", model.ask_to_play, size=14),
             IconButton("swap-vertical", "Flip the board (F)", model.flip, size=14),
         ]
@@ -88,6 +113,9 @@ class BoardPanel(ChessPanel):
         )
         self.view.show_scene(Heading(title, keys), scene)
         self.animate()
+        for command, button in self._own_game.items():
+            button.setVisible("human" in moment.sides)
+            button.setEnabled(bool(command.enabled()))
         if moment.over and not (place or self.entry.text()):
             self.entry.clearFocus()
 
@@ -119,7 +147,10 @@ class BoardPanel(ChessPanel):
             if review and (base := bases.at(moment)) and (cases or marks):
                 title += f" · marked by {base.run.name}"
             arrows = [*_case_arrows(before, cases, last), *_variation_arrows(moment.place)]
-        return title, replace(scene, last=last, before=before, badge=marks.get(ply), arrows=arrows)
+        moved = moment.cursor == line.first_cursor + ply  # and did not resign since
+        return title, replace(
+            scene, last=last, before=before if moved else None, badge=marks.get(ply), arrows=arrows
+        )
 
     def _explored_scene(self, moment: Moment, place: Place) -> tuple[str, BoardScene]:
         (line, ply), board = place, place.board

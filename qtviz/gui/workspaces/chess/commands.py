@@ -12,6 +12,7 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.workspaces.chess import import_export
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
+from qtviz.gui.workspaces.chess.human import human_commands
 from qtviz.gui.workspaces.chess.match_dialog import choose_engine
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.note_dialog import MOVE_GLYPHS, NoteDialog
@@ -86,6 +87,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         own("Choose the engine…", ask_engine, ("E",), has_engine),
         own("Learn cases from a PGN file", partial(import_export.learn, model), ("L",)),
         own("Fork without this case", model.play_without_case, ("Delete",), has_own_case),
+        *human_commands(model),
         own("Type a move", board.ask_move, ("M",), shown, starts_group=True),
         own("Flip the board", model.flip, ("F",), shown),
         own("Arrows", board.toggle_arrows, ("A",), shown, lambda: board.arrows),

@@ -116,7 +116,7 @@ class ChessModel:
     def show_ply(self, ply: int) -> None:
         if self.player and (moment := self.moment):
             self.exploration.end()
-            self.player.seek(moment.line.first_cursor + max(0, min(ply, len(moment.line.moves))))
+            self.player.seek(min(moment.line.first_cursor + max(0, ply), moment.line.last_cursor))
 
     def make_move(self, move: chess.Move) -> None:
         """Follow the game, play in it, or branch off; where none is possible, add a variation."""

@@ -34,7 +34,7 @@ class Moment:
 
     @property
     def ply(self) -> int:
-        return max(0, self.cursor - self.line.first_cursor)
+        return max(0, min(self.cursor - self.line.first_cursor, len(self.line.moves)))
 
     @property
     def place(self) -> Place:
@@ -42,7 +42,7 @@ class Moment:
 
     @property
     def over(self) -> bool:
-        return self.ply == len(self.line.moves) and self.line.result != "*"
+        return self.cursor >= self.line.last_cursor and self.line.result != "*"
 
     @cached_property
     def board(self) -> chess.Board:
