@@ -122,6 +122,16 @@ def test_the_frozen_lake_example_records_a_learning_agent(tmp_path, monkeypatch)
     assert base.tables.dense()[-1, 0].max() > 0.2
 
 
+def test_the_credited_cases_example_leaves_a_case_unchanged_while_it_tries_it():
+    example = Path(__file__).parents[2] / "docs" / "examples" / "credited_cases.py"
+    run = qtviz.play_domination(learner=runpy.run_path(str(example))["CreditedCases"], games=3).run
+    updates, cases = run.record["updates"].read(), run.record["cases"].column("step")
+    changed = updates["old"] != updates["value"]
+    assert len(cases) > 3
+    assert changed.any()
+    assert not any(changed[step + 1 : step + 11].any() for step in cases)
+
+
 def test_show_hands_arrays_to_a_window_of_its_own(monkeypatch):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda arguments, **_: started.append(arguments))
