@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from qtviz.api.figures import save_figure
     from qtviz.api.findings import Findings, analyze
     from qtviz.api.growing import add_cases, add_features
+    from qtviz.api.handouts import handout
     from qtviz.api.maps import policy_map
     from qtviz.api.matches import Match, play_chess, play_domination, play_gym, read_matches
     from qtviz.api.recorder import Recorder
@@ -36,6 +37,7 @@ __all__ = [
     "analyze",
     "case_base",
     "compare",
+    "handout",
     "play_chess",
     "play_domination",
     "play_gym",
@@ -61,6 +63,7 @@ _HOMES = (
     "api.matches",
     "api.showing",
     "api.figures",
+    "api.handouts",
     "api.wrapper",
     "api.studies",
 )

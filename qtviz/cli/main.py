@@ -25,6 +25,7 @@ _COMMANDS = {
     "analyze": ("analyze:analyze", "Find clusters, feature weights and invariants."),
     "info": ("info:info", "Say what a file holds and how it was read."),
     "figure": ("figure:figure", "Draw a view as a figure or a video, with no display needed."),
+    "handout": ("handout:handout", "Write lessons or bookmarks as one offline web page."),
     "experiment": ("experiment:experiment", "Run a study, and write its tables and figures."),
     "compile": ("compile:compile_kernels", "Compile the kernels now, not on first use."),
 }

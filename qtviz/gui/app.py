@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QEventLoop
+from PySide6.QtCore import QEvent, QEventLoop, Qt, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -51,6 +51,24 @@ def opened_window(theme: Theme, *, remembering: bool) -> Iterator[Window]:
         sys.setswitchinterval(switch)
 
 
+@contextmanager
+def unseen_window(theme: Theme) -> Iterator[tuple[Window, list[BaseException]]]:
+    """A window to draw exports with, and its errors so far. The first is raised at the end."""
+    errors: list[BaseException] = []
+    qInstallMessageHandler(_unless_about_being_offscreen)
+    with opened_window(theme, remembering=False) as window:
+        window.app.failed.connect(errors.append)
+        window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        yield window, errors
+    if errors:
+        raise errors[0]
+
+
+def _unless_about_being_offscreen(kind: object, context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
+
+
 def settle(window: Window) -> None:
     """Handle events until nothing on screen is still to change."""
     calm = 0
@@ -71,7 +89,9 @@ def launch(paths: Sequence[Path] = (), document: WindowDocument | None = None) -
             if document:
                 window.files.install(document, "Untitled")
             elif not paths:
-                window.files.install(WindowDocument.open(DEMO, as_copy=True), "Demo")
+                window.files.install(WindowDocument.open(DEMO, as_copy=True), "Demo", DEMO)
+                if not window.welcome.seen:
+                    window.welcome.greet()
             small = window.screen().availableSize().width() < _LAPTOP_WIDTH
             window.showMaximized() if small else window.show()
             window.files.open(paths)

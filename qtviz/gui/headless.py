@@ -1,14 +1,13 @@
 """Draws a view with the real widgets, in a window that nobody sees."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer, qInstallMessageHandler
+from PySide6.QtCore import QEventLoop, QTimer
 
 from qtviz.files.store.contents import Contents
-from qtviz.gui.app import opened_window, settle
+from qtviz.gui.app import settle, unseen_window
 from qtviz.gui.figure_style import SCREEN_FONT, FigureStyle
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.shell import figures, video_files
@@ -59,15 +58,12 @@ def draw_view(
     contents: Contents | None, request: FigureRequest, out: Path, progress: Progress = silent
 ) -> list[str]:
     """Draw a view of some contents, or of the demo. Returns the texts that did not fit whole."""
-    kind, errors = checked_suffix(out, figures.KINDS | video_files.KINDS), list[BaseException]()
+    kind = checked_suffix(out, figures.KINDS | video_files.KINDS)
     video = kind in video_files.KINDS
     video_files.check_encoder(kind)
     if not video and (request.steps, request.speed) != (None, None):
         raise SettingError("steps and speed apply only to a video: an .mp4 or .gif file.")
-    qInstallMessageHandler(_unless_about_being_offscreen)
-    with opened_window(colours := THEMES[request.theme], remembering=False) as window:
-        window.app.failed.connect(errors.append)
-        window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    with unseen_window(colours := THEMES[request.theme]) as (window, errors):
         document = (
             WindowDocument.open(DEMO, as_copy=True)
             if contents is None
@@ -76,6 +72,7 @@ def draw_view(
         if request.analysis:
             document = WindowDocument(with_analysis_settings(document.contents, request.analysis))
         window.files.install(document, "Demo" if contents is None else out.stem)
+        window.lesson.viewer.skip()
         window.resize(*_WINDOW)  # panels that are built in a small one start with less
         panel = _find(window, request.view)
         size = request.size or (_WINDOW if panel is None else _SLIDE if video else _PANEL)
@@ -102,8 +99,6 @@ def draw_view(
                 captioned=request.captions,
             )
             _wait_for(window, export, progress)
-            if errors:
-                raise errors[0]
             return []
         if panel and (message := getattr(panel.figure, "message", "")):
             raise SettingError(f"The {request.view} view has nothing to draw. {message}")
@@ -148,11 +143,6 @@ def _wait_for(window: Window, export: VideoExport, progress: Progress) -> None:
     while job in window.app.jobs.running:
         loop.exec()
         progress(job.share)
-
-
-def _unless_about_being_offscreen(kind: object, context: object, message: str) -> None:
-    if not message.startswith("This plugin does not support"):
-        print(message, file=sys.stderr)
 
 
 def _find(window: Window, name: str) -> Panel | None:

@@ -71,10 +71,15 @@ class Compiler:
             self._children.clear()
 
 
-def _spawn(package: str) -> subprocess.Popen[bytes]:
+def qtviz_command(*arguments: str) -> list[str]:
+    """The command line that starts another qtviz like this one, also from a bundle."""
     program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "qtviz"]
+    return [sys.executable, *program, *arguments]
+
+
+def _spawn(package: str) -> subprocess.Popen[bytes]:
     child = subprocess.Popen(
-        [sys.executable, *program, "compile", package],
+        qtviz_command("compile", package),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from qtviz.gui.app import application, opened_window
+from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
 from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
 from tests.gui.driving import Driver
@@ -17,6 +18,18 @@ def qapp():
 @pytest.fixture(autouse=True)
 def kernels_compile_in_this_process(monkeypatch):
     monkeypatch.setattr(COMPILER, "_children", dict.fromkeys(KERNEL_PACKAGES))
+
+
+@pytest.fixture(autouse=True)
+def demo_opens_paused_at_its_end(request, monkeypatch):
+    """So that tests need not wait for it, unless they ask for `playing_demo`."""
+    if "playing_demo" not in request.fixturenames:
+        monkeypatch.setattr(Window, "play_demo", lambda window: None)
+
+
+@pytest.fixture
+def playing_demo():
+    pass
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QKeySequence
+from PySide6.QtGui import QColor, QImage, QKeySequence, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -146,6 +146,18 @@ class Driver:
 
         timer.timeout.connect(look)
         timer.start()
+
+
+def read(label):
+    """The words that a label of rich text shows."""
+    return QTextDocumentFragment.fromHtml(label.text()).toPlainText()
+
+
+def show_stop(user, stop):
+    """Go to the end of a lesson's stop, without waiting for its stretch to play."""
+    user.window.lesson.show_stop(stop)
+    user.window.lesson.viewer.skip()
+    user.settle()
 
 
 def pushing(text):

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QApplication, QPushButton, QTabWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget
 
 import qtviz
-from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.pages import PAGES
+from qtviz.session.lessons import shipped_lessons
 from tests.gui.clipping import clipped
+from tests.gui.driving import show_stop
 
 PICTURES = os.environ.get("QTVIZ_PICTURES")
 SIZES = [QSize(960, 540), QSize(1366, 768), *[QSize(1920, 1080)] * bool(PICTURES)]
@@ -113,8 +114,8 @@ def test_lessons_on_a_projector(tour, user):
     for number, title in enumerate(shipped_lessons(), start=1):
         user.command(f"Lesson: {title}")
         for stop in range(len(user.app.contents.notes.bookmarks)):
+            show_stop(user, stop)
             tour.look(f"lesson {number}-{stop + 1}")
-            user.command("Next bookmark")
     assert not tour.faults
 
 
@@ -126,6 +127,20 @@ def test_dialogs(tour, user, tmp_path):
         for text in texts:
             user.answering(lambda dialog, name=f"dialog {key} {text}": tour.look_into(dialog, name))
             user.command(text)
+    user.window.pages.switch_to("domination")
+    user.answering(QDialog.accept)
+    user.command("Bookmark this moment…")
+
+    def edit(listing):
+        user.answering(lambda dialog: tour.look_into(dialog, "dialog stop"), after=listing)
+        listing.buttons["Edit…"].click()
+        listing.accept()
+
+    user.answering(edit)
+    user.command("Bookmarks…")
+    user.window.lesson.leave()
+    user.command("Welcome")
+    tour.look("welcome")
     (tmp_path / "q.csv").write_text("state,left,right\na,1,2\nb,3,4\nc,5,6")
     user.open(tmp_path / "q.csv")
     user.answering(lambda dialog: tour.look_into(dialog, "dialog preview"))

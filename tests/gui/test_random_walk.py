@@ -29,7 +29,7 @@ from tests.gym.playing import play
 
 ACTIONS = int(os.environ.get("QTVIZ_WALK", 400))
 # These end the walk or leave the window.
-AVOIDED = ("Quit", "report")
+AVOIDED = ("Quit", "report", "web page")
 TEXTS = ("", "2", "-1", "0.5", "1e999", "e4", "<b>&", "8/8/8/8/8/8/8/8 w - - 0 1")
 SIZES = ((960, 540), (1139, 700), (1366, 768), (1920, 1080))
 GAMES = """[White "Annotator"]

@@ -15,13 +15,13 @@ from PySide6.QtWidgets import (
 
 from qtviz.files.store.reader import Reader
 from qtviz.gui.model.jobs import LatestJobQueue
-from qtviz.gui.shell.lesson import shipped_lessons
 from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.widgets.theme import DARK, LIGHT, theme
 from qtviz.gym.game import begin as begin_gym
 from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import Cancelled
-from tests.gui.driving import as_array, count_colour, naming, pushing
+from qtviz.session.lessons import caption_text, shipped_lessons
+from tests.gui.driving import as_array, count_colour, naming, pushing, read, show_stop
 
 
 @pytest.fixture
@@ -83,11 +83,11 @@ def test_the_palette_runs_an_action_and_the_theme_reaches_every_view(demo):
 def test_the_key_list_shows_every_key(demo):
     listed = []
 
-    def read(dialog):
+    def read_list(dialog):
         listed.extend(dialog.found)
         dialog.reject()
 
-    demo.answering(read)
+    demo.answering(read_list)
     demo.press("F1")
     assert listed == [command for command in demo.window.menus.commands if command.keys]
 
@@ -144,8 +144,12 @@ def test_bookmarks_become_a_lesson_that_is_paged_through(demo, tmp_path):
         demo.answering(typing(note))
         demo.press("Ctrl+B")
 
+    def titling(dialog):
+        dialog.findChild(QLineEdit).setText("Mine")
+        dialog.accept()
+
     def save_lesson(dialog):
-        demo.answering(typing("Mine"), naming(tmp_path / "mine.qtviz"), after=dialog)
+        demo.answering(titling, naming(tmp_path / "mine.qtviz"), after=dialog)
         pushing("Save as a lesson…")(dialog)
         dialog.accept()
 
@@ -155,11 +159,10 @@ def test_bookmarks_become_a_lesson_that_is_paged_through(demo, tmp_path):
     demo.answering(pushing("Discard"))
     demo.open(tmp_path / "mine.qtviz")
     lesson = demo.window.lesson
-    assert (lesson.title.text(), lesson.caption.text()) == ("Mine: 1 of 2", "<b>first</b>")
-    assert lesson.caption.textFormat() == Qt.TextFormat.PlainText
+    assert (lesson.title.text(), read(lesson.caption)) == ("Mine: 1 of 2", "<b>first</b>")
     assert demo.player.cursor == 10
     demo.press("PgDown")
-    assert (demo.player.cursor, lesson.caption.text()) == (300, "second")
+    assert (demo.player.cursor, read(lesson.caption)) == (300, "second")
 
 
 def test_a_lane_skips_to_the_newest_request_and_never_shows_an_abandoned_one(user):
@@ -195,12 +198,19 @@ def test_long_work_shows_progress_and_can_be_cancelled(user):
 @pytest.mark.parametrize("title", list(shipped_lessons()))
 def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title):
     user.command(f"Lesson: {title}")
-    for mark in user.app.contents.notes.bookmarks:
+    for stop, mark in enumerate(user.app.contents.notes.bookmarks):
+        show_stop(user, stop)
         shown = [key for key, panel in user.workspace.panels.items() if panel.in_front]
         assert (user.player.run.id, user.player.cursor) == (mark.source, mark.cursor)
         assert sorted(shown) == sorted(mark.panels)
-        assert user.window.lesson.caption.text() == mark.note
-        user.press("PgDown")
+        assert read(user.window.lesson.caption) == caption_text(mark.note)
+        viewer = user.window.lesson.viewer
+        assert sum(map(len, viewer.spots().values())) == len(mark.pointers)
+        for key, value in mark.options.items():
+            panel, _, name = key.partition(".")
+            shown = viewer.panel(panel) or user.workspace
+            assert shown.view_options()[key if shown is user.workspace else name] == value
+        assert mark.action in ["", *(command.text for command in user.window.menus.commands)]
     assert not user.app.document.modified
 
 
@@ -237,7 +247,7 @@ def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(demo, tmp_path):
         demo.answering(typing("here"))
         demo.press("Ctrl+B")
 
-    def read(dialog):
+    def read_list(dialog):
         listed.extend(dialog.list.model().index(row, 2).data() for row in range(2))
         dialog.reject()
 
@@ -247,7 +257,7 @@ def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(demo, tmp_path):
     for keys in ("Ctrl+Right", "End"):
         demo.press(keys)
     mark()
-    demo.answering(read)
+    demo.answering(read_list)
     demo.press("Ctrl+Shift+B")
     assert told[1] == "Ply 3 of 3"
     assert listed == [told[0], "Game 2, ply 3"]

@@ -13,16 +13,18 @@ from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command, Menu
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.player import SPEEDS, Player
-from qtviz.gui.shell.bookmarks import BookmarksDialog, add_bookmark
+from qtviz.gui.shell.bookmarks_dialog import BookmarksDialog, add_bookmark, ask_typical
 from qtviz.gui.shell.change_settings import ChangeSettingsDialog
 from qtviz.gui.shell.file_actions import FileActions
-from qtviz.gui.shell.lesson import LessonBar, shipped_lessons
+from qtviz.gui.shell.lesson import LessonBar
 from qtviz.gui.shell.menus import Menus, find_action
 from qtviz.gui.shell.messages import Banner
 from qtviz.gui.shell.pages import PAGES, Pages
+from qtviz.gui.shell.welcome import Welcome
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.theme import theme
+from qtviz.session.lessons import TYPICAL, caption_text, shipped_lessons
 from qtviz.version import __version__
 
 _ABOUT = f"""qtviz {__version__} is free software under the GNU GPL, version 3 or later.
@@ -41,6 +43,7 @@ class Shell(NamedTuple):
     lesson: LessonBar
     menus: Menus
     banner: Banner
+    welcome: Welcome
     export: Callable[[], None]
     set_theme: Callable[[str], None]
     present: Callable[[bool], None]
@@ -78,6 +81,17 @@ def _files(shell: Shell) -> list[Command]:
     def has_view() -> bool:
         return any(panel.in_front for panel in shell.pages.current.panels.values())
 
+    def handout(*, course: bool = False) -> None:
+        from qtviz.session.handouts import COURSE, COURSE_TITLE, KINDS, as_lesson, draw_in_child
+
+        name = COURSE if course else shell.app.contents.notes.lesson or files.name
+        lessons = [*shipped_lessons().values()] if course else [as_lesson(shell.app.contents, name)]
+        path = prompts.save_path(shell.window, "Export a handout", name, {".html": KINDS[".html"]})
+        title = COURSE_TITLE if course else ""
+        shell.app.write(
+            path, lambda out, report: draw_in_child(lessons, out, title, "both", report)
+        )
+
     return [
         Command("File", "New document", files.new, ("Ctrl+N",)),
         Command("File", "Open…", files.ask_open, ("Ctrl+O",)),
@@ -87,6 +101,8 @@ def _files(shell: Shell) -> list[Command]:
         Command("File", "Save", files.save, ("Ctrl+S",), starts_group=True),
         Command("File", "Save as…", lambda: files.save(ask=True), ("Ctrl+Shift+S",)),
         Command("Export", "A view as a picture or film…", shell.export, ("Ctrl+E",), has_view),
+        Command("Export", "A handout as a web page…", handout, (), shell.app.sources),
+        Command("Export", "The course as a web page…", partial(handout, course=True)),
     ]
 
 
@@ -120,7 +136,7 @@ def _edits(shell: Shell) -> list[Command]:
         return bool(pages.current.source_id)
 
     def list_marks() -> None:
-        prompts.accepted(BookmarksDialog(shell.window, app, pages))
+        prompts.accepted(BookmarksDialog(app, pages, shell.lesson, lambda: shell.menus.commands))
 
     mark = partial(add_bookmark, app, pages)
     return [
@@ -129,6 +145,9 @@ def _edits(shell: Shell) -> list[Command]:
         Command("Edit", "Cancel work or clear the selection", escape, ("Esc",)),
         Command("Edit", "Bookmark this moment…", mark, ("Ctrl+B",), has_source, starts_group=True),
         Command("Edit", "Bookmarks…", list_marks, ("Ctrl+Shift+B",)),
+        Command(
+            "Edit", "Say how typical this run is…", partial(ask_typical, app, pages), (), has_source
+        ),
         Command("Edit", "Remove this run or file", remove, (), has_source, starts_group=True),
     ]
 
@@ -224,7 +243,14 @@ def _help(shell: Shell) -> list[Command]:
     def find(*, keyed: bool) -> None:
         find_action(shell.window, shell.menus.commands, keyed=keyed)
 
+    def typical() -> str:
+        return shell.app.contents.notes.typical.get(shell.pages.current.source_id, "")
+
     return [
+        Command("Help", "Welcome", shell.welcome.greet),
+        Command(
+            "Help", TYPICAL, lambda: shell.banner.tell(caption_text(typical()), {}), (), typical
+        ),
         *(
             Command("Help", f"Lesson: {title}", partial(shell.files.open_copy, path, title))
             for title, path in shipped_lessons().items()

@@ -1,135 +1,228 @@
-"""Bookmarks with notes, and turning them into a lesson."""
+"""Makes a bookmark of what the window shows, and makes the window show a bookmark."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
+from typing import Any
 
-from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from qtviz.files.store.contents import Bookmark
-from qtviz.files.store.writer import locked, write_file
-from qtviz.gui.model import prompts
+from qtviz.files.store.contents import Bookmark, Pointer, Tile
 from qtviz.gui.model.app_model import AppModel
-from qtviz.gui.shell.file_actions import DOCUMENT_KIND
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.model.player import SPEEDS, Player
+from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.shell.pages import PAGES, Pages, home_of
-from qtviz.gui.shell.timeline import cursor_text
-from qtviz.gui.widgets.controls import button, fill, row
-from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.table_view import Column, TableView
-from qtviz.runs.errors import FileError
-from qtviz.runs.progress import Progress
+from qtviz.gui.shell.tiles import tiles_of
+from qtviz.gui.widgets.spotlight import Spot, Spotlight
 from qtviz.runs.run import Run
 
+_LONGEST_STRETCH_SECONDS = 12
+_ARRIVING_MS, _FOLLOWING_MS = 5, 60
 
-def add_bookmark(app: AppModel, pages: Pages) -> None:
-    """Mark the present moment, with its selection and panels, and ask for a note."""
+
+def present_view(app: AppModel, pages: Pages) -> dict[str, Any]:
+    """The fields of a bookmark that say what is on screen now."""
     workspace = pages.current
-    panels = tuple(key for key, panel in workspace.panels.items() if panel.in_front)
-    few = len(panels) <= len(workspace.presented)
-    mark, selected = workspace.bookmark(), app.selection.within(workspace.source_id)
-    question = "A note; in a lesson, it is the caption:"
-    if (note := prompts.text(workspace, "Bookmark this moment", question)) is not None:
-        view = {"workspace": pages.key, "panels": panels if few else ()}
-        selection = {"cases": tuple(sorted(selected.cases)), "state": selected.state}
-        mark = mark.model_copy(update={"note": note, **view, **selection})
-        _set_bookmarks(app, "add bookmark", (*app.contents.notes.bookmarks, mark))
+    tiles, selected = tiles_of(workspace), app.selection.within(workspace.source_id)
+    options = {
+        f"{tile.panel}.{name}": value
+        for tile in tiles
+        for name, value in workspace.panels[tile.panel].view_options().items()
+    }
+    return workspace.bookmark().model_dump(exclude_unset=True) | {
+        "workspace": pages.key,
+        "panels": tuple(tile.panel for tile in tiles),
+        "layout": tiles,
+        "options": options | workspace.view_options(),
+        "cases": tuple(sorted(selected.cases)),
+        "state": selected.state,
+        "feature": selected.feature,
+    }
 
 
-def visit(app: AppModel, pages: Pages, mark: Bookmark) -> None:
-    if (source := app.sources().get(mark.source)) is None:
-        return
-    states = len(source.about.get("cases", {}).get("states", ())) if isinstance(source, Run) else 0
-    state = mark.state if mark.state in range(states) else None
-    app.selection.select(mark.source, cases=frozenset(mark.cases), state=state)
-    app.show(mark.source)
-    fits = mark.workspace in PAGES and mark.source in app.sources(PAGES[mark.workspace].kinds)
-    pages.switch_to(mark.workspace if fits else home_of(source)).visit(mark)
+class BookmarkViewer(QObject):
+    """Shows a bookmark's moment, layout, options and pointers, and plays up to it.
 
+    Panels, options and parts that this version lacks are left out.
+    """
 
-def _position_text(app: AppModel, mark: Bookmark) -> str:
-    """In the words of the transport bar."""
-    if mark.source in app.contents.runs:
-        player = app.player(mark.source)
-        return cursor_text(player, min(mark.cursor, player.run.steps))
-    return f"Game {mark.game + 1:,}, ply {max(0, mark.cursor - 1):,}"  # a step sets the board up
+    played = Signal()
+    """The run has started or stopped playing."""
 
+    def __init__(self, app: AppModel, pages: Pages) -> None:
+        super().__init__(pages)
+        self._app, self._pages = app, pages
+        self.mark: Bookmark | None = None
+        self.busy = False
+        """Whether options are still to be set, or play to be started."""
+        self._workspace: Workspace | None = None
+        self._to_play = self._playing = False
+        self._replaced: list[tuple[Panel, str, Any]] = []
+        """The values that options had before this bookmark, for the next one to start from."""
+        self._speed: tuple[Player, float] | None = None
+        self._lights: dict[Panel, Spotlight] = {}
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._follow)
 
-def _set_bookmarks(app: AppModel, label: str, marks: Sequence[Bookmark]) -> None:
-    app.edit(label, lambda contents: contents.with_notes(bookmarks=tuple(marks)))
+    def visit(self, mark: Bookmark, *, early: bool = False) -> None:
+        """With `early`, wait at the start of its stretch of play, if it has one."""
+        self._end_play()
+        for panel, name, value in self._replaced if self._is_in_front else ():
+            panel.set_view_option(name, value)
+        self.mark, self._replaced, app = None, [], self._app
+        if (source := app.sources().get(mark.source)) is None:
+            return
+        app.show(mark.source)
+        fits = mark.workspace in PAGES and mark.source in app.sources(PAGES[mark.workspace].kinds)
+        workspace = self._pages.switch_to(mark.workspace if fits else home_of(source))
+        self.mark, self._workspace = mark, workspace
+        self._seek(mark.play_from if early and has_stretch(mark) else None)
+        self.lay_out()
+        self._set_options()
+        workspace.set_view_options(mark.options)
+        labels = source.about.get("cases", {}) if isinstance(source, Run) else {}
+        state = mark.state if mark.state in range(len(labels.get("states", ()))) else None
+        feature = mark.feature if mark.feature in range(len(labels.get("features", ()))) else None
+        app.selection.select(mark.source, cases=frozenset(mark.cases), state=state, feature=feature)
+        self._arrive()
 
+    def play(self) -> None:
+        """Play the bookmark's stretch from its start."""
+        if self.mark and has_stretch(self.mark):
+            if not self._is_in_front:
+                self.visit(self.mark)
+            self._seek(self.mark.play_from)
+            self._to_play = True
+            self._arrive()
 
-class BookmarksDialog(QDialog):
-    def __init__(self, parent: QWidget, app: AppModel, pages: Pages) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Bookmarks")
-        self.resize(760, 380)
-        self._app = app
-        self.list = TableView("Bookmarks")
-        self.list.message = f"No bookmarks yet. {key_name('Ctrl+B')} marks the moment on screen."
-        self.list.on_row_picked(lambda index: visit(app, pages, self._marks[index]))
-        self.buttons = {
-            text: button(text, partial(self._with_chosen, act))
-            for text, act in {
-                "Edit note…": self._ask_note,
-                "Earlier": lambda index: self._move(index, index - 1),
-                "Later": lambda index: self._move(index, index + 1),
-                "Delete": lambda index: self._move(index, None),
-            }.items()
-        }
-        self.save = button("Save as a lesson…", self._save_lesson)
-        buttons = row(*self.buttons.values(), None, self.save, button("Close", self.accept))
-        fill(QVBoxLayout(self), self.list, buttons)
-        app.edited.connect(self._show)
-        self._show()
+    def skip(self) -> None:
+        """Go straight to the end of the stretch."""
+        self._end_play()
+        if self._is_in_front:
+            self._seek(None)
 
     @property
-    def _marks(self) -> list[Bookmark]:
-        return list(self._app.contents.notes.bookmarks)
+    def playing(self) -> bool:
+        player = self._pages.current.player
+        return self._to_play or bool(player and player.playing and player.stop_at is not None)
 
-    def _show(self) -> None:
-        marks, names = self._marks, {id_: s.name for id_, s in self._app.sources().items()}
-        columns = [
-            Column("Note", lambda index: marks[index].note, edit=self._annotate),
-            Column("In", lambda index: names.get(marks[index].source, ""), 24),
-            Column("At", lambda index: _position_text(self._app, marks[index]), 22),
-        ]
-        self.list.show_rows(len(marks), columns)
-        for each in (*self.buttons.values(), self.save):
-            each.setEnabled(bool(marks))
-        if not self.list.selected_rows():
-            self.list.select_rows([len(marks) - 1])
-
-    def _with_chosen(self, act: Callable[[int], None]) -> None:
-        for index in self.list.selected_rows():
-            act(index)
-
-    def _ask_note(self, index: int) -> None:
-        if (note := prompts.text(self, "Edit note", "Note:", self._marks[index].note)) is not None:
-            self._annotate(index, note)
-
-    def _annotate(self, index: int, note: str) -> None:
-        marks = self._marks
-        marks[index] = marks[index].model_copy(update={"note": note})
-        _set_bookmarks(self._app, "edit bookmark", marks)
-
-    def _move(self, index: int, to: int | None) -> None:
-        marks = self._marks
-        mark = marks.pop(index)
-        if to is not None:
-            to = max(0, min(to, len(marks)))
-            marks.insert(to, mark)
-        _set_bookmarks(self._app, "delete bookmark" if to is None else "move bookmark", marks)
-        self.list.select_rows([index if to is None else to])
-
-    def _save_lesson(self) -> None:
-        if not (title := prompts.text(self, "Save as a lesson", "The lesson's title:")):
+    def lay_out(self) -> None:
+        """Show the bookmark's panels or, if it has none here, the usual ones. The cursor stays."""
+        if self.mark is None or not self._is_in_front:
+            self._pages.restore_layouts()
             return
-        lesson, own = self._app.contents.with_notes(lesson=title), self._app.document.path
+        named: set[str] = set()
 
-        def write(path: Path, progress: Progress) -> None:
-            if own and path.resolve() == own.resolve():
-                raise FileError(f"{path} is the open document. Give the lesson another name.")
-            with locked(path):
-                write_file(path, lesson, progress)
+        def known(*keys: str) -> list[str]:
+            found = [panel.key for key in keys if (panel := self.panel(key))]
+            fresh = [key for key in dict.fromkeys(found) if key not in named]
+            named.update(fresh)
+            return fresh
 
-        self._app.write(prompts.save_path(self, "Save as a lesson", title, DOCUMENT_KIND), write)
+        fronts = [(tile, key) for tile in self.mark.layout for key in known(tile.panel)]
+        tiles = [Tile(panel=k, box=t.box, behind=tuple(known(*t.behind))) for t, k in fronts]
+        if tiles:
+            self._pages.show_tiles(tiles, {each.panel for each in self.mark.pointers})
+        elif panels := known(*self.mark.panels):
+            self._pages.show_only(panels)
+        else:
+            self._pages.restore_layouts()
+
+    def leave(self, *, keep_layout: bool = False) -> None:
+        self._end_play()
+        self.mark, self._replaced, self.busy = None, [], False
+        self._timer.stop()
+        self._show_pointers()
+        if not keep_layout:
+            self.lay_out()
+
+    def panel(self, key: str) -> Panel | None:
+        """The panel of the bookmark's workspace that has this key, or that replaced it."""
+        workspace = self._workspace
+        return workspace.panels.get(workspace.successors.get(key, key)) if workspace else None
+
+    def spots(self) -> dict[Panel, list[Spot]]:
+        """Where the pointers lie. They are true only at the bookmark's own moment."""
+        found: dict[Panel, list[Spot]] = {}
+        for pointer in self._pointers_in_force():
+            from qtviz.gui.shell.pointers import locate
+
+            panel = self.panel(pointer.panel)
+            if panel and panel.in_front and (box := locate(panel, pointer)) is not None:
+                found.setdefault(panel, []).append((box, pointer.label))
+        return found
+
+    @property
+    def _is_in_front(self) -> bool:
+        mark, workspace = self.mark, self._pages.current
+        return (
+            mark is not None and workspace is self._workspace and workspace.source_id == mark.source
+        )
+
+    def _pointers_in_force(self) -> tuple[Pointer, ...]:
+        if self.mark is None or not self._is_in_front or self._to_play:
+            return ()
+        here = self._pages.current.bookmark()
+        at_stop = (here.game, here.cursor) == (self.mark.game, self.mark.cursor)
+        return self.mark.pointers if at_stop else ()
+
+    def _seek(self, cursor: int | None) -> None:
+        if mark := self.mark:
+            moment = mark if cursor is None else mark.model_copy(update={"cursor": cursor})
+            self._pages.current.visit(moment)
+
+    def _set_options(self) -> None:
+        for key, value in self.mark.options.items() if self.mark else ():
+            panel_key, _, name = key.partition(".")
+            if (panel := self.panel(panel_key)) and panel.figure:  # which builds its controls
+                before = panel.view_options().get(name, value)
+                if before != value:
+                    self._replaced.insert(0, (panel, name, before))
+                    panel.set_view_option(name, value)
+
+    def _arrive(self) -> None:
+        self.busy = True
+        self._timer.start(_ARRIVING_MS)
+
+    def _follow(self) -> None:
+        working = self._pages.current.busy or any(job.label for job in self._app.jobs.running)
+        if self.busy and not (working and self._is_in_front):
+            self.busy = False
+            self._timer.setInterval(_FOLLOWING_MS)
+            if self._is_in_front:
+                self._set_options()  # some choices are offered only once their panel has been drawn
+            if self._to_play and self._is_in_front:
+                self._start_play()
+            self._to_play = False
+        self._show_pointers()
+        if self.playing != self._playing:
+            self._playing = self.playing
+            self.played.emit()
+
+    def _start_play(self) -> None:
+        if self.mark and (player := self._pages.current.player):
+            seconds = (self.mark.cursor - player.cursor) * player.game.step_seconds
+            needed = next(each for each in SPEEDS if seconds / each <= _LONGEST_STRETCH_SECONDS)
+            self._speed = self._speed or (player, player.speed)
+            player.set_speed(max(needed, player.speed))
+            player.stop_at = min(self.mark.cursor, player.run.steps)
+            player.play()
+
+    def _end_play(self) -> None:
+        """Give the player back as it was."""
+        self._to_play = False
+        if self._speed:
+            (player, speed), self._speed = self._speed, None
+            player.stop_at = None
+            if player in (self._pages.current.player, *self._app.players):  # or it is closed
+                player.pause()
+                player.set_speed(speed)
+
+    def _show_pointers(self) -> None:
+        spots = self.spots()
+        for panel in spots.keys() - self._lights.keys():
+            self._lights[panel] = Spotlight(panel)
+        for panel, light in self._lights.items():
+            light.show_spots(spots.get(panel, ()))
+
+
+def has_stretch(mark: Bookmark) -> bool:
+    return mark.play_from is not None and mark.play_from < mark.cursor

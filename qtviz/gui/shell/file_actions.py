@@ -53,6 +53,7 @@ class FileActions(QObject):
         """A banner of its own, so that no other message takes its place."""
         self.untitled = "Untitled"
         """The name of a document that has no file."""
+        self._copied: Path | None = None
         self.recent: tuple[Path, ...] = ()
         """Files that were opened alone or saved, newest first."""
 
@@ -60,6 +61,11 @@ class FileActions(QObject):
     def name(self) -> str:
         path = self._app.document.path
         return path.stem if path else self.untitled
+
+    @property
+    def origin(self) -> Path | None:
+        """The document's file, or the shipped one that it is a copy of."""
+        return self._app.document.path or self._copied
 
     def ask_open(self) -> None:
         self.open(prompts.open_paths(self._window, "Open", _FILTERS, many=True))
@@ -85,7 +91,7 @@ class FileActions(QObject):
 
     def open_copy(self, path: Path, name: str) -> None:
         """Open a shipped file, which Save must not overwrite."""
-        self._load(name, partial(WindowDocument.open, path, as_copy=True), name)
+        self._load(name, partial(WindowDocument.open, path, as_copy=True), name, copied=path)
 
     def open_demo(self) -> None:
         self.open_copy(DEMO, "Demo")
@@ -93,11 +99,11 @@ class FileActions(QObject):
     def new(self) -> None:
         self.after_save_prompt(lambda: self.install(WindowDocument(), "Untitled"))
 
-    def install(self, document: WindowDocument, untitled: str) -> None:
+    def install(self, document: WindowDocument, untitled: str, copied: Path | None = None) -> None:
         for dialog in self._window.findChildren(QDialog):
             if dialog.isVisible():  # it was opened during the load, on the old document
                 dialog.reject()
-        self.untitled = untitled
+        self.untitled, self._copied = untitled, copied
         self._banner.hide()
         self._app.replace_document(document)
         if sources := list(self._app.sources().values()):
@@ -193,9 +199,10 @@ class FileActions(QObject):
         load: Callable[[Progress], WindowDocument],
         untitled: str,
         then: Callable[[], object] = lambda: None,
+        copied: Path | None = None,
     ) -> None:
         def install(document: WindowDocument) -> None:
-            self.install(document, untitled)
+            self.install(document, untitled, copied)
             then()
 
         def loaded(document: WindowDocument) -> None:

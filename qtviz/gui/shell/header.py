@@ -13,9 +13,11 @@ from qtviz.gui.shell.pages import PAGES, Pages
 from qtviz.gui.widgets.controls import Choice, IconButton, button, fill, icon
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.theme import theme
+from qtviz.session.lessons import TYPICAL
 
 _COMPACT_WIDTH = 800
 """What it needs without its optional parts, which must not keep the window from shrinking."""
+_ROOMY_WIDTH = 1300
 _BUTTONS = {"Set up a run…": "tune-variant", "Change settings now…": "pencil-outline"}
 _OPTIONAL_BUTTONS = {
     "Open…": "folder-open-outline",
@@ -50,6 +52,9 @@ class Header(QWidget):
         }
         layout = fill(QHBoxLayout(self), self.tabs, None, margins=(0, 0, 0, 4), spacing=3)
         layout.addWidget(self.sources, 20)
+        self.typical = button("", commands[TYPICAL].run, "link", TYPICAL)
+        self.typical.setAccessibleName(TYPICAL)
+        layout.addWidget(self.typical)
         layout.addSpacing(6)
         for widget in (self.start, *self.buttons.values()):
             layout.addWidget(widget)
@@ -65,11 +70,13 @@ class Header(QWidget):
         self.sources.choose(self._pages.current.source_id)
         self.sources.setVisible(bool(sources))
         self.start.setText(page.start)
+        self.typical.setVisible(bool(self._commands[TYPICAL].enabled()))
         for text, each in self.buttons.items():
             each.setEnabled(bool(self._commands[text].enabled()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a small window, the source's name needs the room more."""
+        self.typical.setText(TYPICAL if self.width() > _ROOMY_WIDTH else "Typical?")
         for text in _OPTIONAL_BUTTONS:
             self.buttons[text].setVisible(not is_compact(self))
         if self.tabs.tabIcon(0).isNull() != is_compact(self):

@@ -8,10 +8,12 @@ from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QVBoxLayout, QWidget
 
+from qtviz.files.store.contents import Tile
 from qtviz.gui.model.app_model import AppModel, Source, kind_of
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.prompts import preferences
 from qtviz.gui.model.workspace import Workspace, is_compact
+from qtviz.gui.shell.tiles import dock_tiles
 from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.text import label
@@ -158,11 +160,18 @@ class Pages(QStackedWidget):
 
     def show_only(self, panels: Sequence[str]) -> None:
         """Show only some panels of the front workspace, until `restore_layouts`."""
+        self._lend_layout().keep_only(panels)
+
+    def show_tiles(self, tiles: Sequence[Tile], needed: Container[str] = ()) -> None:
+        """The same, with a place for each panel."""
+        dock_tiles(self._lend_layout(), tiles, self.size(), needed)
+
+    def _lend_layout(self) -> Workspace:
         self.remember_layouts()
         self._user_layout.discard(self.key)
         self._temporary_layout.add(self.key)
         self.current.resize(self.size())
-        self.current.keep_only(panels)
+        return self.current
 
     def restore_layouts(self) -> None:
         """Undo `show_only` in every workspace."""

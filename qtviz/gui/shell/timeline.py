@@ -15,6 +15,7 @@ from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.legend import Shape, draw_symbol
 from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.theme import faded, theme
+from qtviz.session.lessons import caption_text
 
 _MAX_EVENTS = 400
 _NEAR_PIXELS = 6
@@ -147,7 +148,8 @@ class Timeline(Canvas):
         if run.fork:
             marks.append(_Mark(run.fork.step, "This branch begins", colours.text, "ring"))
         for bookmark in self.bookmarks:
-            marks.append(_Mark(bookmark.cursor, bookmark.note, colours.highlight, "box"))
+            text = bookmark.heading or caption_text(bookmark.note)
+            marks.append(_Mark(bookmark.cursor, text, colours.highlight, "box"))
         return [mark for mark in marks if track.first <= mark.cursor <= track.last]
 
     @staticmethod

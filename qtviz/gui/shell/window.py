@@ -11,13 +11,13 @@ from PySide6.QtGui import (
     QResizeEvent,
     QShowEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
 from qtviz.gui.model import prompts
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.shell.actions import Shell, context_commands, window_commands
-from qtviz.gui.shell.file_actions import FileActions
+from qtviz.gui.shell.file_actions import DEMO, FileActions
 from qtviz.gui.shell.garbage_collector import GarbageCollector
 from qtviz.gui.shell.header import Header
 from qtviz.gui.shell.lesson import LessonBar
@@ -25,12 +25,14 @@ from qtviz.gui.shell.menus import Menus
 from qtviz.gui.shell.messages import Banner, Status
 from qtviz.gui.shell.pages import Pages, home_of
 from qtviz.gui.shell.transport import Transport
+from qtviz.gui.shell.welcome import Welcome
 from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.style import apply_theme
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
 from qtviz.session.document import WindowDocument
 
+_DEMO_GAMES = 6
 _CONTROL_KEYS = {
     Qt.Key.Key_Space,
     Qt.Key.Key_Left,
@@ -52,10 +54,11 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.files = FileActions(self, self.app, self.banner)
         self.pages = Pages(self.app, self.files.ask_open, remembering=remembering)
-        self.lesson = LessonBar(self.app, self.pages)
         self.menus = Menus(self)
+        self.lesson = LessonBar(self.app, self.pages, self.files, lambda: self.menus.commands)
+        self.welcome = Welcome(self.app, self.files, remembering=remembering)
         parts = self.app, self.files, self.pages, self.lesson, self.menus, self.banner
-        self._shell = Shell(self, *parts, self.export, self.set_theme, self.present)
+        self._shell = Shell(self, *parts, self.welcome, self.export, self.set_theme, self.present)
         self._commands = window_commands(self._shell)
         self._commands_for: object = None
         by_text = {command.text: command for command in self._commands}
@@ -70,7 +73,8 @@ class Window(QMainWindow):
         self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
-        self.files.replaced.connect(self.lesson.begin)
+        self.files.replaced.connect(self._begin)
+        self.lesson.turned.connect(self._place_lesson)
         # Queued, as a dialog would otherwise hold up the drop or the launch that opened the file.
         self.files.scenario_opened.connect(self._set_up_from, Qt.ConnectionType.QueuedConnection)
         self.app.edited.connect(self._follow)
@@ -83,7 +87,15 @@ class Window(QMainWindow):
         """Whether what is on screen is still to change by itself."""
         workspace = self.pages.current
         moving = workspace.player is not None and workspace.player.busy
-        return bool(self.app.jobs.running) or workspace.busy or moving
+        return bool(self.app.jobs.running) or workspace.busy or moving or self.lesson.viewer.busy
+
+    def play_demo(self) -> None:
+        """Play the run on screen from its first bookmark or, without one, its last games."""
+        if player := self.pages.current.player:
+            record, marks = player.run.record, self.app.contents.notes.bookmarks
+            start = record.game_span(max(0, record.game_at(record.steps) - _DEMO_GAMES + 1)).start
+            player.seek(next((m.cursor for m in marks if m.source == player.run.id), start))
+            player.play()
 
     def export(self, panel: Panel | None = None) -> None:
         from qtviz.gui.shell.export_dialog import ExportDialog
@@ -99,6 +111,7 @@ class Window(QMainWindow):
     def present(self, presenting: bool) -> None:
         """Full screen, large type, thick lines and few panels."""
         self.pages.presenting = presenting
+        self.welcome.hide()
         for bar in (self.menuBar(), self.header, self.status):
             bar.setVisible(not presenting)
         full = Qt.WindowState.WindowFullScreen
@@ -168,6 +181,16 @@ class Window(QMainWindow):
             event.setAccepted(event.isAccepted() or event.key() in _CONTROL_KEYS)
         return False
 
+    def _begin(self) -> None:
+        self.welcome.hide()
+        self.lesson.begin()
+        if self.files.origin == DEMO:
+            self.play_demo()
+
+    def _place_lesson(self) -> None:
+        beside, direction = self.lesson.beside, QBoxLayout.Direction
+        self._middle.setDirection(direction.LeftToRight if beside else direction.TopToBottom)
+
     def _apply_theme(self, chosen: Theme) -> None:
         if self.pages.presenting:
             chosen = chosen.for_presenting(self.size())
@@ -189,9 +212,10 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         centre = QWidget()
-        banners = self.files.recovery_offer, self.banner, self.lesson
-        parts = self.header, *banners, self.pages, self.transport
-        fill(QVBoxLayout(centre), *parts, stretch=self.pages, margins=(8, 2, 8, 0), spacing=4)
+        banners = self.files.recovery_offer, self.banner, self.welcome
+        self._middle = fill(QVBoxLayout(), self.lesson, self.pages, stretch=self.pages, spacing=6)
+        parts = self.header, *banners, self._middle, self.transport
+        fill(QVBoxLayout(centre), *parts, stretch=self._middle, margins=(8, 2, 8, 0), spacing=4)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)

@@ -24,7 +24,7 @@ def set_control_value(control: object, value: Any) -> None:
     if value == control_value(control):
         return
     if isinstance(control, Choice):
-        if value in (offered := list(map(_as_json, control.values))):
+        if value in (offered := list(map(_as_json, control.options))):
             control.setCurrentIndex(offered.index(value))
             control.activated.emit(control.currentIndex())
     elif isinstance(control, QAbstractButton) and isinstance(value, bool):

@@ -119,10 +119,6 @@ class Choice(QComboBox):
     def value(self) -> Any:
         return list(self._options)[self.currentIndex()] if self._options else None
 
-    @property
-    def values(self) -> list[Any]:
-        return list(self._options)
-
     def choose(self, value: object) -> None:
         if value in self._options:
             self.setCurrentIndex(list(self._options).index(value))

@@ -22,6 +22,8 @@ QMenu::item:disabled {{ color: {disabled}; }}
     border-bottom-right-radius: 6px; }}
 #banner {{ background: {t.raised}; border-left: 4px solid {t.accent}; border-radius: 4px; }}
 #banner[tone="error"] {{ border-left-color: {t.error}; }}
+#lesson {{ background: {t.panel}; border-radius: 6px; }}
+QLabel[tone="prose"] {{ font-size: {prose}px; }}
 QLabel[tone="muted"] {{ color: {t.muted}; }}
 QLabel[tone="error"] {{ color: {t.error}; }}
 QLabel[tone="title"] {{ font-weight: 600; }}
@@ -33,6 +35,12 @@ QPushButton:checked {{ background: {selected}; }}
 QPushButton[tone="primary"] {{ background: {t.accent}; border-color: {t.accent}; color: {t.panel};
     font-weight: 600; }}
 QPushButton[tone="primary"]:focus {{ border-color: {t.text}; }}
+QPushButton[tone="link"] {{ background: none; border-color: transparent; color: {t.accent};
+    padding: 4px; }}
+QPushButton[tone="link"]:hover, QPushButton[tone="link"]:focus {{ border-color: {t.accent}; }}
+#choice {{ background: {t.panel}; }}
+#choice[tone="chosen"] {{ border-color: {t.text}; }}
+#choice[tone="right"] {{ border: 2px solid {t.finding}; }}
 QPushButton:disabled {{ background: {t.raised}; border-color: {t.border}; color: {disabled}; }}
 QComboBox, QLineEdit, QAbstractSpinBox {{ background: {t.raised}; border: 1px solid {t.border};
     border-radius: 5px; padding: 2px 6px; }}
@@ -96,6 +104,7 @@ def apply_theme(theme: Theme) -> None:
         selected=faded(theme.accent, 0.25).name(argb),
         disabled=faded(theme.muted, 0.55).name(argb),
         icons=resource("icons").as_posix(),
+        prose=theme.font(1.15 if theme.scale == 1 else 1).pixelSize(),
         headline=theme.font(1.4).pixelSize(),
     )
     application.setStyleSheet("")  # replacing a sheet polishes each widget once for every ancestor

@@ -85,7 +85,8 @@ class PairPanel(CasePanel):
             if name == "cell":
                 self._cell = _CELL.validate_python(value) if value else None
             elif name == "changes":
-                self._changes = {each[:3]: each[3] for each in _CHANGES.validate_python(value)}
+                changes = _CHANGES.validate_python(value)
+                self._changes = {each[:3]: each[3] for each in changes if self._fits(*each[1:3])}
         self.invalidate()
 
     def edit(self) -> None:
@@ -99,13 +100,14 @@ class PairPanel(CasePanel):
         if (pair := self._pair) and self.editable:
             ids, selected = pair.base.ids[list(pair.cases)].tolist(), self.explorer.selected.state
             case, state, action = ids[1], selected or 0, 0
-            if self._cell and self._fits(self._cell, ids) and selected in (None, self._cell[1]):
-                case, state, action = self._cell
+            cell = self._cell
+            if cell and cell[0] in ids and selected in (None, cell[1]) and self._fits(*cell[1:]):
+                case, state, action = cell
             self.editor.open(state, ids.index(case) * (len(pair.base.actions) + 1) + action)
 
-    def _fits(self, cell: tuple[int, int, int], ids: list[int]) -> bool:
+    def _fits(self, state: int, action: int) -> bool:
         labels = self.explorer.labels
-        return cell[0] in ids and cell[1] < len(labels.states) and cell[2] < len(labels.actions)
+        return state < len(labels.states) and action < len(labels.actions)
 
     def show_message(self, message: str) -> None:
         super().show_message(message)
@@ -120,9 +122,7 @@ class PairPanel(CasePanel):
         if len(prepared.base) < 2:
             self.show_message("A pair needs two cases, and there is only one at this moment.")
             return
-        cases = pair_among(prepared, self.explorer.chosen(clustering))
-        ids = prepared.base.ids[list(cases)].tolist()
-        changes = {cell: value for cell, value in self._changes.items() if self._fits(cell, ids)}
+        cases, changes = pair_among(prepared, self.explorer.chosen(clustering)), self._changes
         pair = self._pair = self.fetch(
             "Comparing two cases",
             (prepared, cases, changes, mode, state),

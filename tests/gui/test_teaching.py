@@ -1,0 +1,362 @@
+"""Bookmarks, lesson stops, their editor, and the first launch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog
+
+import qtviz
+from qtviz.files.store.contents import Bookmark, Contents, Pointer, Question, Tile
+from qtviz.files.store.writer import write_file
+from qtviz.gui import app as launching
+from qtviz.gui.shell.pointers import locate, pointer_at
+from qtviz.gui.shell.window import Window
+from qtviz.gui.widgets.spotlight import Spotlight
+from qtviz.gui.widgets.theme import theme
+from qtviz.qcases.game import tables_run
+from qtviz.session.document import WindowDocument
+from qtviz.session.lessons import caption_markup, shipped_lessons
+from tests.gui.driving import colour_at, pushing, read, rgb, show_stop
+
+RELEASED = Path(__file__).parents[1] / "files" / "released"
+
+
+@pytest.fixture(scope="module")
+def run():
+    return qtviz.play_domination(games=6).run
+
+
+def teach(user, run, *stops, **notes):
+    marks = tuple(Bookmark(**{"source": run.id, "cursor": run.steps} | each) for each in stops)
+    contents = Contents().with_run(run).with_notes(lesson="Mine", bookmarks=marks, **notes)
+    user.window.files.install(WindowDocument(contents), "Mine")
+    user.settle()
+    return user.window.lesson
+
+
+def places(workspace):
+    """The edges of each panel in view, as shares of the workspace."""
+    size = workspace.size().toTuple() * 2
+    return {
+        key: [edge / whole for edge, whole in zip(panel.geometry().getCoords(), size, strict=True)]
+        for key, panel in workspace.panels.items()
+        if panel.in_front
+    }
+
+
+def lit(panel):
+    return [box for light in panel.findChildren(Spotlight) for box, _ in light.spots]
+
+
+def test_a_bookmark_keeps_many_panels_their_tabs_and_their_options_at_another_size(user, run):
+    user.window.resize(1700, 1000)
+    cases = user.add(run, "cases")
+    cases.resizeDocks([cases.weights], [600], Qt.Orientation.Horizontal)
+    cases.rules.raise_()
+    user.choose(cases.table.mode, "raw")
+    user.choose(cases.tree.linkage, "single")
+    cases.explorer.cut(3)
+    user.settle()
+    before, tabs = places(cases), set(cases.tabifiedDockWidgets(cases.rules))
+    assert len(before) >= 4
+    user.answering(QDialog.accept)
+    user.press("Ctrl+B")
+
+    user.choose(cases.table.mode, "centred")
+    user.choose(cases.tree.linkage, "average")
+    cases.explorer.cut(5)
+    user.window.pages.show_only(["pair"])
+    user.window.resize(2200, 1100)
+    user.press("PgDown")
+    assert places(cases) == {key: pytest.approx(box, abs=0.05) for key, box in before.items()}
+    assert set(cases.tabifiedDockWidgets(cases.rules)) == tabs
+    settings = cases.explorer.settings
+    assert (cases.table.mode.value, settings.clusters, settings.linkage) == ("raw", 3, "single")
+
+    user.window.lesson.leave()
+    user.window.resize(960, 540)
+    user.settle()
+    user.window.resize(960, 540)
+    user.press("PgDown")
+    assert user.window.size().toTuple() == (960, 540)
+    assert not [key for key in before if cases.panels[key].isHidden()]
+
+
+def test_what_a_version_lacks_is_left_out_and_a_replaced_panel_opens_its_successor(
+    user, run, monkeypatch
+):
+    cases = user.add(run, "cases")
+    monkeypatch.setattr(type(cases), "successors", {"old": "heatmap"})
+    layout = (
+        Tile(panel="gone", box=(0, 0, 0.3, 1), behind=("old",)),
+        Tile(panel="old", box=(0.3, 0, 1, 1), behind=("old", "gone")),
+        Tile(panel="weights", box=(1, 1, 0, 0)),
+    )
+    options = {"old.mode": "raw", "old.keep": [1], "old.gone": 1, "pair.changes": [[0, 99, 0, 1]]}
+    pointers = Pointer(panel="gone"), Pointer(panel="old", row="gone")
+    stop = {"workspace": "cases", "layout": layout, "pointers": pointers, "feature": 99}
+    lesson = teach(user, run, stop | {"options": options | {"analysis.clusters": "many"}})
+    assert (set(places(cases)), cases.table.mode.value) == ({"heatmap", "weights"}, "raw")
+    assert lesson.viewer.spots() == {}
+
+
+def test_a_stop_does_not_inherit_the_options_of_the_one_before(user, run):
+    plain = {"workspace": "cases", "panels": ("heatmap", "dendrogram")}
+    options = {"heatmap.order": "contrast", "analysis.clusters": 4}
+    teach(user, run, plain, plain | {"options": options})
+    seen = []
+    for key in ("PgDown", "PgUp"):
+        user.press(key)
+        seen.append((user.workspace.table.order.value, user.workspace.explorer.settings.clusters))
+    assert seen == [("contrast", 4), ("state", None)]
+
+
+def test_pointers_follow_their_parts_when_the_window_changes_and_only_at_the_stop(user, run):
+    base = qtviz.Match(run).cases()
+    pointer = Pointer(panel="heatmap", row=base.states[-1], column=base.actions[5], label="Here")
+    options = {"heatmap.keep": "all"}
+    teach(
+        user,
+        run,
+        {"workspace": "cases", "panels": ("heatmap",), "pointers": (pointer,), "options": options},
+    )
+    panel, boxes = user.workspace.table, []
+    for size in ((1366, 768), (1800, 1000)):
+        user.window.resize(*size)
+        user.settle()
+        user.until(lambda: lit(panel) == [locate(panel, pointer)])
+        boxes += lit(panel)
+        centre = panel.heatmap.mapFrom(panel, boxes[-1].center())
+        assert panel.heatmap.cell_at(panel.heatmap.data_at(centre)) == (26, 5)
+        ring = QPointF(boxes[-1].center().x(), boxes[-1].top() - 3)
+        assert colour_at(panel, ring) == pytest.approx(rgb(theme().accent), abs=3)
+    assert boxes[0] != boxes[1]
+    user.press("Left")
+    user.until(lambda: not lit(panel))
+
+
+def test_pointing_names_locations_squares_phrases_controls_and_stretches(user):
+    def pointed(panel, view, start, end=None):
+        points = [view.mapTo(panel, QPointF(each).toPoint()) for each in (start, end or start)]
+        pointer = pointer_at(panel, *points)
+        assert locate(panel, pointer).adjusted(-2, -2, 2, 2).contains(points[0])
+        return pointer
+
+    user.command("Open the demo")
+    arena, score = user.workspace.panels["arena"], user.workspace.panels["score"]
+    view = arena.view
+    place = view.to_pixels(view.scene.arena).map(QPointF(*view.scene.arena.locations[1]))
+    assert pointed(arena, view, place).part == "location 2"
+    plot = score.figure
+    height = sum(plot.view.viewRange()[1]) / 2
+    stretch = pointed(score, plot, plot.pixel_at(20, height), plot.pixel_at(60, height))
+    assert (stretch.x, stretch.y) == (pytest.approx((20, 60), abs=1), None)
+    table = user.workspace.panels["qtable"]
+    assert pointed(table, table.mode, QPoint(9, 9)).view == table.mode.accessibleName()
+    why = user.workspace.panels["why-action"]
+    word = max(why.text.toPlainText().splitlines()[0].split(), key=lambda w: len(w) * w.isalpha())
+    centre = locate(why, Pointer(panel=why.key, part=word)).center()
+    assert pointed(why, why, centre).part == word
+    user.press("Ctrl+3")
+    board = user.workspace.board
+    assert pointed(board, board.figure, board.figure.grid.box(28).center()).part == "e4"
+
+
+def test_a_prediction_holds_the_stretch_back_until_it_is_answered(user, run):
+    question = Question(
+        text="Who <i>leads</i>?", choices=("Blue", "Orange"), correct=1, answer="So."
+    )
+    stop = {"cursor": 42, "play_from": 40, "question": question, "details": "Seed 0."}
+    stop |= {"task": "Fork.", "action": "Fork here…", "note": "A **case** <img src=x> 2 ** 3 ** 4"}
+    lesson = teach(user, run, stop, typical={run.id: "Fairly."})
+    assert read(lesson.caption) == "A case <img src=x> 2 ** 3 ** 4"
+    assert read(lesson.question) == "Predict. Who <i>leads</i>?"
+    assert (user.player.cursor, lesson.answer.isVisible(), lesson.act.isVisible()) == (
+        40,
+        False,
+        False,
+    )
+    user.click(lesson.choices[0])
+    assert (user.player.cursor, user.player.playing) == (42, False)
+    assert (read(lesson.answer), lesson.answer.isVisible()) == ("Not quite. So.", True)
+    assert not lesson.details.isVisible()
+    user.click(lesson.more)
+    assert lesson.details.isVisible()
+    assert read(lesson.details).split() == [
+        "Seed",
+        "0.",
+        "How",
+        "typical",
+        "is",
+        "this?",
+        "Fairly.",
+    ]
+    user.answering(lambda dialog: dialog.accept())
+    user.click(lesson.act, wait=False)
+    assert user.player.run.fork.step == 42
+
+
+def test_only_paired_stars_are_markup():
+    assert caption_markup("**a** & **<b>**\n** c**") == "<b>a</b> &amp; <b>&lt;b&gt;</b><br>** c**"
+
+
+def test_a_long_stretch_plays_faster_and_never_adds_steps_to_the_run(user, run):
+    unfinished = run.branch(600, "cut")
+    lesson = teach(user, unfinished, {"cursor": 0}, {"play_from": 0}, {"play_from": 599})
+    speed = user.player.speed
+    user.click(lesson.onward, wait=False)
+    user.until(lambda: user.player.playing)
+    assert 600 * user.player.game.step_seconds / user.player.speed <= 12
+    user.click(lesson.replay)
+    assert (user.player.cursor, user.player.speed) == (600, speed)
+    user.click(lesson.onward)
+    assert (user.player.cursor, user.player.run.steps) == (600, 600)
+
+
+def test_a_lesson_leads_to_the_next_of_the_course_or_of_its_folder(user, run, tmp_path):
+    first, second, *_ = shipped_lessons()
+    user.command(f"Lesson: {first}", wait=False)
+    user.until(user.window.lesson.isVisible)
+    show_stop(user, 99)
+    user.click(user.window.lesson.onward, wait=False)
+    user.until(lambda: user.app.contents.notes.lesson == second)
+    lesson = Contents().with_run(run).with_notes(bookmarks=(Bookmark(source=run.id, cursor=1),))
+    write_file(tmp_path / "a.qtviz", lesson.with_notes(lesson="A", next_lesson="../b.qtviz"))
+    write_file(tmp_path / "b.qtviz", lesson.with_notes(lesson="B"))
+    user.open(tmp_path / "a.qtviz")
+    user.click(user.window.lesson.onward)
+    assert (user.app.contents.notes.lesson, user.window.lesson.onward.text()) == ("B", "Finish")
+    user.click(user.window.lesson.onward)
+    assert not user.window.lesson.isVisible()
+
+
+def test_an_author_writes_a_whole_stop_in_the_dialog(user, run):
+    workspace = user.add(run, "domination")
+    user.player.seek(50)
+    user.answering(QDialog.accept)
+    user.press("Ctrl+B")
+
+    def point(picker):
+        view = workspace.arena.view
+        centre = view.mapTo(workspace, view.parts()["location 3"].center())
+        QTest.mouseClick(picker, Qt.MouseButton.LeftButton, pos=centre.toPoint())
+
+    def write(editor):
+        for box, text in (
+            (editor.heading, "Head"),
+            (editor.caption, "Say"),
+            (editor.question, "Q"),
+        ):
+            QTest.keyClicks(box, text)
+        editor.stretch.setValue(8)
+        editor.accept()
+        assert "two choices" in editor.problem.text()
+        editor.choices.setPlainText("a\n\nb\n")
+        editor.correct.choose(1)
+        editor.task.setPlainText("Do")
+        editor.action.choose("Fork here…")
+        user.answering(point, after=editor)
+        pushing("Point in the window…")(editor)
+        editor.accept()
+
+    def edit(listing):
+        user.answering(write, after=listing)
+        pushing("Edit…")(listing)
+        listing.accept()
+
+    user.answering(edit)
+    user.press("Ctrl+Shift+B")
+    (mark,) = user.app.contents.notes.bookmarks
+    assert (mark.heading, mark.note, mark.play_from, mark.task) == ("Head", "Say", 42, "Do")
+    assert mark.question == Question(text="Q", choices=("a", "b"), correct=1)
+    assert (mark.pointers, mark.action) == (
+        (Pointer(panel="arena", part="location 3"),),
+        "Fork here…",
+    )
+
+    user.player.seek(100)
+    user.answering(lambda listing: (pushing("Retake")(listing), listing.accept()))
+    user.press("Ctrl+Shift+B")
+    (mark,) = user.app.contents.notes.bookmarks
+    assert (mark.heading, mark.cursor, mark.play_from) == ("Head", 100, 92)
+
+
+def test_e_opens_the_cell_that_a_stop_names_or_else_one_of_the_second_table(user):
+    tables = [[[1, 2], [3, 4]], [[5, 6], [7, 8]], [[9, 10], [11, 12]]]
+    stop = {"workspace": "cases", "panels": ("pair",), "cases": (0, 2)}
+    named = stop | {"options": {"pair.cell": [0, 1, 1]}}
+    teach(user, tables_run(qtviz.case_base(tables), "Three"), named, stop)
+    for value in ("4", "9"):
+        user.press("E")
+        assert user.workspace.pair.editor.text() == value
+        user.press("Esc")
+        user.press("PgDown")
+
+
+@pytest.mark.parametrize("name", ["1-lesson", "2-lesson", "2-stops"])
+def test_every_stop_of_a_stored_lesson_still_shows_all_that_it_names(user, name):
+    user.window.files.open_copy(RELEASED / f"{name}.qtviz", name)
+    user.settle()
+    viewer = user.window.lesson.viewer
+    for stop, mark in enumerate(user.app.contents.notes.bookmarks):
+        show_stop(user, stop)
+        assert user.player.cursor == mark.cursor
+        assert all(viewer.panel(key).in_front for key in mark.panels)
+        assert sum(map(len, viewer.spots().values())) == len(mark.pointers)
+        for key, value in mark.options.items():
+            panel, _, option = key.partition(".")
+            if panel != "analysis":
+                assert viewer.panel(panel).view_options()[option] == value
+
+
+def test_a_run_says_how_typical_it_is_one_click_away(user, run):
+    def write(dialog):
+        dialog.setTextValue("18 of 20 <seeds> do this.")
+        dialog.accept()
+
+    user.add(run, "domination")
+    link = user.window.header.typical
+    assert not link.isVisible()
+    user.answering(write)
+    user.command("Say how typical this run is…")
+    user.click(link)
+    assert user.window.banner.message.text() == "18 of 20 <seeds> do this."
+    joined = Contents().joined(user.app.contents)
+    assert list(joined.notes.typical) == list(joined.runs)
+    assert user.app.contents.without(run.id).notes.typical == {}
+    user.add(replace(run, id="other"), "domination")
+    assert not link.isVisible()
+
+
+@pytest.mark.usefixtures("playing_demo", "qapp")
+def test_only_the_first_launch_without_a_file_welcomes_and_the_demo_plays(monkeypatch, tmp_path):
+    seen = []
+
+    def look(application):
+        (window,) = [w for w in application.topLevelWidgets() if isinstance(w, Window)]
+        player = window.pages.current.player
+        playing = bool(player and player.playing and player.cursor < player.run.steps)
+        seen.append((window.welcome.isVisible(), playing))
+
+    monkeypatch.setattr(QApplication, "exec", look)
+    (tmp_path / "game.pgn").write_text("1. e4 *")
+    for paths in ([tmp_path / "game.pgn"], [], []):
+        launching.launch(paths)
+    assert seen == [(False, False), (True, True), (False, True)]
+
+
+def test_the_welcome_starts_the_course_and_gives_way_to_a_file(user, tmp_path):
+    welcome = user.window.welcome
+    user.command("Welcome")
+    assert read(welcome.text).count(".") == 3
+    (tmp_path / "game.pgn").write_text("1. e4 *")
+    user.open(tmp_path / "game.pgn")
+    assert not welcome.isVisible()
+    user.command("Welcome")
+    user.click(welcome.start, wait=False)
+    user.until(user.window.lesson.isVisible)
+    assert user.app.contents.notes.lesson == next(iter(shipped_lessons()))
+    assert not welcome.isVisible()
