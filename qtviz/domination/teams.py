@@ -57,5 +57,10 @@ def team_code(name: str) -> int:
     return Team[name.upper().replace("-", "_")].value
 
 
+def describe_team(name: str) -> str:
+    fixed = f"Always sends its bots to {'·'.join(name.removeprefix(FIXED_PREFIX))}."
+    return TEAMS.get(name, fixed)
+
+
 def team_name(code: int) -> str:
     return f"{FIXED_PREFIX}{-code}" if code < 0 else Team(code).name.lower().replace("_", "-")

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.gym.schema import Ending, GymRun
+from qtviz.gym.schema import Ending, GymRun, context_names, scenario_of
+from qtviz.runs.estimates import round_means, trailing_mean
 from qtviz.runs.rows import Floats, Ints
 
 
@@ -56,3 +57,22 @@ def episodes_of(run: GymRun, cursor: int | None = None) -> Episodes:
         terminated=games["ending"] == Ending.TERMINATED,
         ends=ends,
     )
+
+
+def round_episodes(run: GymRun) -> int:
+    """How many episodes give each context one turn; 1 if there is only one context."""
+    contexts = len(context_names(run)) if "scenario" in run.about else 1
+    return contexts * scenario_of(run).switch_every if contexts > 1 else 1
+
+
+def returns_by_round(run: GymRun, episodes: Ints, least: int) -> Floats:
+    """The mean return up to these episodes, counted from 1, over the last whole rounds of contexts.
+
+    As many rounds are averaged as hold `least` episodes. A run that has not finished a round
+    has no order to hide, and gets a plain trailing mean.
+    """
+    played, size = episodes_of(run), round_episodes(run)
+    if not 1 < size <= len(played):
+        return trailing_mean(played.returns, least)[episodes - 1]
+    kinds = played.contexts if scenario_of(run).order == "random" else None
+    return round_means(played.returns, size, least, kinds)[episodes - 1]

@@ -78,3 +78,24 @@ def trailing_mean(values: Array, window: int) -> Floats:
     ends = np.arange(1, len(sums))
     starts = np.maximum(ends - window, 0)
     return np.asarray((sums[ends] - sums[starts]) / (ends - starts))
+
+
+def round_means(values: Array, size: int, least: int, kinds: Array | None = None) -> Floats:
+    """Trailing means over whole rounds of `size` values: as many rounds as hold `least` values.
+
+    Where situations take turns, any other span would follow their order. Values within the first
+    round get that round's mean. If the situations come at random, `kinds` gives each value's, and
+    the recent means of all that have been met count equally.
+    """
+    rounds, ends = -(-least // size), np.arange(1, len(values) + 1).clip(size).clip(0, len(values))
+    if kinds is None:
+        sums = np.concatenate([[0.0], np.cumsum(values, dtype=float)])
+        spans = np.where(ends < size, ends, size * np.minimum(ends // size, rounds))
+        return np.asarray((sums[ends] - sums[ends - spans]) / spans)
+    total, met, known = np.zeros(len(values)), np.zeros(len(values)), np.unique(kinds)
+    for kind in known:
+        own = kinds == kind
+        seen = own.cumsum()[ends - 1]
+        total += np.append(0, trailing_mean(values[own], -(-rounds * size // len(known))))[seen]
+        met += seen > 0
+    return total / met

@@ -12,10 +12,12 @@ from PySide6.QtGui import QPainter, QPolygonF, QTransform
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.legend import LINE_STYLES, LegendEntry, Shape, draw_symbol
+from qtviz.gui.widgets.painting import CENTRE, set_text_style
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
 _MAX_SYMBOLS, _MAX_SPECKS, _MAX_BAND_POINTS = 300, 4000, 500
+STRETCH_NAME_HEIGHT = 17
 
 
 class Series(NamedTuple):
@@ -31,6 +33,8 @@ class Series(NamedTuple):
     width: float = 1.8
     valued: bool = True
     """False for marks whose height means nothing."""
+    fill: tuple[str, str] | None = None
+    """The colours of the area between the line and zero, above zero and below it."""
 
 
 class Stretch(NamedTuple):
@@ -40,6 +44,8 @@ class Stretch(NamedTuple):
     colour: str
     start: float
     stop: float
+    about: str = ""
+    """More for its tooltip."""
 
 
 def polygon(x: NDArray[Any], y: NDArray[Any]) -> QPolygonF:
@@ -56,6 +62,8 @@ class Curves(Plot):
         self.series: Sequence[Series] = ()
         self.stretches: Sequence[Stretch] = ()
         self.cursor_x: float | None = None
+        self.names_stretches = False
+        """Whether stretches are named above the lines, and not in the legend."""
         self.add_grid(self.left)
         Layer(self.view, self._draw_stretches, z=-20)
         Layer(self.view, self._draw_series)
@@ -78,7 +86,7 @@ class Curves(Plot):
         self.set_extent(x or span([each.x for each in series]), (low - pad, high + pad))
         keys = [LegendEntry(s.name, s.colour, s.shape) for s in series if s.name]
         tints = dict.fromkeys(LegendEntry(each.name, each.colour) for each in stretches)
-        self.set_heading(title, [*keys, *tints])
+        self.set_heading(title, [*dict.fromkeys(keys), *(() if self.names_stretches else tints)])
 
     def describe(self, point: QPointF) -> str:
         """The values at the nearest x that any series has."""
@@ -87,11 +95,12 @@ class Curves(Plot):
             return ""
         x = min((s.x[i] for s, i in near), key=lambda x: abs(x - point.x()))
         lines = [f"{self.bottom.title}: {self.bottom.format(x)}"]
-        lines += [each.name for each in self.stretches if each.start <= x < each.stop]
+        inside = [each for each in self.stretches if each.start <= x < each.stop]
+        lines += [": ".join(filter(None, (each.name, each.about))) for each in inside]
         for each, index in near:
             if each.x[index] == x and not each.valued:
                 lines.append(each.name)
-            elif each.x[index] == x and each.name:
+            elif each.x[index] == x and each.name and np.isfinite(each.y[index]):
                 edges = " to ".join(self.left.format(edge[index]) for edge in each.band or ())
                 value = self.left.format(each.y[index])
                 lines.append(f"{each.name}: {value}" + (f" ({edges})" if edges else ""))
@@ -100,8 +109,11 @@ class Curves(Plot):
     def _draw_stretches(self, painter: QPainter, to_pixels: QTransform) -> None:
         """A faint tint, with a strip of the full colour at its foot to match with the legend."""
         height, strip = self.view.height(), 4 * theme().scale
-        for _, colour, *ends in self.stretches:
+        for name, colour, *ends, _ in self.stretches:
             left, right = (to_pixels.map(QPointF(end, 0)).x() for end in ends)
+            if self.names_stretches:
+                _draw_named_stretch(painter, QRectF(left, 0, right - left, height), name, colour)
+                continue
             painter.fillRect(QRectF(left, 0, right - left, height), faded(colour, 0.14))
             painter.fillRect(QRectF(left, height - strip, right - left, strip), faded(colour, 1))
 
@@ -111,6 +123,27 @@ class Curves(Plot):
             at = to_pixels.map(QPointF(self.cursor_x, 0)).x()
             painter.setPen(theme().pen(theme().highlight, 1.2))
             painter.drawLine(QLineF(at, 0, at, self.view.height()))
+
+
+def _draw_named_stretch(painter: QPainter, box: QRectF, name: str, colour: str) -> None:
+    """A name that does not fit loses its first part, or else is left to the tooltip."""
+    head = QRectF(box.left(), 0, box.width(), STRETCH_NAME_HEIGHT * theme().scale)
+    gap = min(1.5, box.width() / 8)
+    painter.fillRect(box.adjusted(0, 0, -gap, 0), faded(colour, 0.05))
+    painter.fillRect(head.adjusted(0, 0, -gap, 0), faded(colour, 0.3))
+    measure = set_text_style(painter, theme().text).horizontalAdvance
+    fitting = (text for text in (name, name.rpartition(", ")[2]) if measure(text) < box.width() - 4)
+    painter.drawText(head, CENTRE, next(fitting, ""))
+
+
+def _draw_fill(
+    painter: QPainter, series: Series, kept: NDArray[np.intp], to_pixels: QTransform
+) -> None:
+    x, y = series.x[kept], series.y[kept]
+    painter.setPen(Qt.PenStyle.NoPen)
+    for colour, heights in zip(series.fill or (), (y.clip(0), y.clip(None, 0)), strict=False):
+        painter.setBrush(faded(colour, 0.45))
+        painter.drawPolygon(to_pixels.map(polygon(np.r_[x[0], x, x[-1]], np.r_[0, heights, 0])))
 
 
 def draw_series(
@@ -131,6 +164,8 @@ def draw_series(
         line = each.shape in LINE_STYLES
         symbols = _MAX_SPECKS if each.shape == "specks" else _MAX_SYMBOLS
         kept = known[_extremes(each.y[known], most)] if line else _evenly(known, symbols)
+        if each.fill and len(kept):
+            _draw_fill(painter, each, kept, to_pixels)
         lines.append((each, to_pixels.map(polygon(each.x[kept], each.y[kept]))))
     for each, points in lines:
         _draw_points(painter, each, points)

@@ -14,6 +14,7 @@ def event_style(event: EventKind) -> tuple[str, Shape]:
         "retrieval": (colours.retrieval, "down"),
         "near-match": (colours.retrieval, "diamond"),
         "loss": (colours.theirs, "down"),
+        "prize": (colours.highlight, "star"),
         "left-cases": (colours.finding, "diamond"),
     }
     return styles.get(event.name, (colours.muted, "diamond" if event.notable else "circle"))

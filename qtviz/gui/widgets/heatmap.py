@@ -55,8 +55,14 @@ class Heatmap(Plot):
     cell_hovered = Signal(int, int)
     """(−1, −1) when the pointer is over no cell."""
 
-    def __init__(self, name: str, row_title: str = "State", column_title: str = "Action") -> None:
-        self.row_axis = NameAxis("left", row_title)
+    def __init__(
+        self,
+        name: str,
+        row_title: str = "State",
+        column_title: str = "Action",
+        row_axis: type[NameAxis] = NameAxis,
+    ) -> None:
+        self.row_axis = row_axis("left", row_title)
         self.column_axis = NameAxis("bottom", column_title)
         super().__init__(name, self.column_axis, self.row_axis)
         self.shown: Cells | None = None

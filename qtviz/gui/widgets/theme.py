@@ -39,7 +39,7 @@ class Theme:
     error: str
     categories: tuple[str, ...]
     diverging: tuple[str, ...]
-    """From most negative, through zero, to most positive."""
+    """From most negative, through zero, to most positive. Neither end is a team's colour."""
     sequential: tuple[str, ...]
     scale: float = 1.0
     """Multiplies type sizes and line weights."""
@@ -91,7 +91,7 @@ DARK = Theme(
         *("#56b4e9", "#f0a52e", "#2fc79a", "#dd8fbb", "#ece45c", "#8d8bf5"),
         *("#f2703f", "#9adbe8", "#a9b845", "#c06be0", "#d9b99b", "#b4bcc8"),
     ),
-    diverging=("#ffc48a", "#e0772a", "#474c56", "#2f8fd6", "#b0e2ff"),
+    diverging=("#d6c4ff", "#8b68e0", "#474c56", "#6fa626", "#d8f58c"),
     sequential=("#2d2a55", "#3b528b", "#21918c", "#5ec962", "#fde725"),
 )
 
@@ -114,7 +114,7 @@ LIGHT = Theme(
         *("#0072b2", "#e08f00", "#009e73", "#c2639a", "#8f8a12", "#4f46b8"),
         *("#d04a12", "#3fa9c9", "#4f7a28", "#8e3bb0", "#96694a", "#69727f"),
     ),
-    diverging=("#8f3500", "#f09a4a", "#dedede", "#5aa7d8", "#08437c"),
+    diverging=("#41207d", "#9f86d6", "#dedede", "#9cc84b", "#33610a"),
     sequential=("#f4efa8", "#7ccf7a", "#21918c", "#3b528b", "#440154"),
 )
 

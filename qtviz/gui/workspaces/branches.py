@@ -16,6 +16,7 @@ from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Shape
 from qtviz.gui.widgets.theme import theme
 from qtviz.runs.estimates import trailing_mean
+from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.run import Run
 
 _SHAPES: tuple[Shape, ...] = ("line", "dashes", "dots")
@@ -28,21 +29,16 @@ def smoothing(games: int) -> int:
     return next((size for size in (1, 5, 10, 25, 100, 1000) if games <= 40 * size), 10_000)
 
 
-def thinned_means(shares: NDArray[Any], window: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Game numbers, no more than a chart has room for, and the trailing mean at each."""
-    kept = np.linspace(0, len(shares) - 1, min(len(shares), _MAX_POINTS)).round().astype(int)
-    return kept + 1, trailing_mean(shares, window)[kept]
+def charted_games(games: int) -> Ints:
+    """Game numbers from 1, no more than a chart has room for."""
+    return np.linspace(1, games, min(games, _MAX_POINTS)).round().astype(np.int64)
 
 
 class _Trend(NamedTuple):
     run: Run[Any]
     window: int
-    games: NDArray[Any]
-    means: NDArray[Any]
-
-
-def _trend(run: Run[Any], shares: NDArray[Any], window: int) -> _Trend:
-    return _Trend(run, window, *thinned_means(shares, window))
+    games: Ints
+    means: Floats
 
 
 class BranchesPanel(Panel):
@@ -53,13 +49,17 @@ class BranchesPanel(Panel):
         y_title: str,
         results: Callable[[Run[Any]], NDArray[Any]],
         *,
+        by_round: Callable[[Run[Any], Ints, int], Floats] | None = None,
         percent: bool = True,
         setting: Callable[[Run[Any]], object] = lambda run: None,
     ) -> None:
-        """`results` gives a run's in each finished game. Runs of one `setting` are compared."""
+        """`results` gives a run's in each finished game. Runs of one `setting` are compared.
+
+        Where opponents take turns, `by_round` averages the results over whole rounds of them.
+        """
         self.curves = Curves("Branches", "Game", y_title)
         super().__init__(workspace, key, "Branches", self.curves)
-        self._results, self._setting = results, setting
+        self._results, self._by_round, self._setting = results, by_round, setting
         self._trends: AsyncValue[list[_Trend]] = self.async_value("")
         if percent:
             self.curves.left.format = percent_tick
@@ -86,22 +86,32 @@ class BranchesPanel(Panel):
         window = smoothing(max(lengths))
         trends = self._trends.get(
             lengths,
-            lambda _: [_trend(run, self._results(run), window) for run in runs],
+            lambda _: [self._trend(run, window) for run in runs],
             about=[run.id for run in runs],
         )
         if trends is None:
             self.curves.show_message(self._trends.problem or " ")
             return
-        lines, forks = [], []
+        lines, forks, families = [], [], {run.name.partition(" ↳ ")[0] for run in runs}
         for index, (run, _, games, means) in enumerate(trends):
-            colour = theme().category(index)
-            lines.append(Series(run.name, games, means, colour, _SHAPES[index % len(_SHAPES)]))
+            colour, shape = theme().category(index + 2), _SHAPES[index % len(_SHAPES)]
+            family, _, change = run.name.rpartition(" ↳ ")
+            name = f"↳ {change}" if family and len(families) == 1 else run.name
+            lines.append(Series(name, games, means, colour, shape))
             if run.fork and (at := np.flatnonzero(games > run.record.game_at(run.fork.step))).size:
                 forks.append(Series("", games[at[:1]], means[at[:1]], colour, "ring"))
         window = trends[0].window
         title = f"Each {unit}" if window == 1 else f"Mean of the last {window:,} {unit}s"
+        if self._by_round:
+            title = "Mean of recent whole rounds"
         title += "; a ring marks a fork" if forks else ""
         self.curves.show_series(title, [*lines, *forks])
+
+    def _trend(self, run: Run[Any], window: int) -> _Trend:
+        games = charted_games(len(run.record["games"]))
+        if self._by_round:
+            return _Trend(run, window, games, self._by_round(run, games, window))
+        return _Trend(run, window, games, trailing_mean(self._results(run), window)[games - 1])
 
     def _visit(self, point: QPointF) -> None:
         game = max(1, round(point.x()))

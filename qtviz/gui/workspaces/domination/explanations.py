@@ -4,41 +4,55 @@ from html import escape
 
 from qtviz.agents.schema import Mode
 from qtviz.domination.settings import DominationSettings
-from qtviz.domination.spaces import spaces_of
+from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
 from qtviz.domination.why import Why
+from qtviz.gui.widgets.arena_map import owner_colour
+from qtviz.gui.widgets.text import coloured
 from qtviz.gui.workspaces.learner.explanations import (
     bracketed,
     explain_choice,
     explain_review,
     explain_update,
-    unbroken,
+    reason_for,
 )
 from qtviz.gui.workspaces.learner.plugin_explanations import explain_own_update
 from qtviz.runs.formatting import number
 
 
+def decision_sentence(why: Why, settings: DominationSettings) -> str:
+    spaces = spaces_of(settings)
+    team = "you" if why.team == "outside" else escape(why.team)
+    reason = "as ordered." if why.team == "outside" else reason_for(why.mode, why.choice)
+    return (
+        f"In state {state_markup(spaces.states[why.state])}, {team} sent the bots to "
+        f"locations <b>{spaces.actions[why.action]}</b>, {reason}"
+    )
+
+
+def state_markup(state: str) -> str:
+    """Each location's letter, in its owner's colour."""
+    letters = state.split()
+    return "&nbsp;".join(
+        coloured(each, owner_colour(OWNER_LETTERS.index(each)), bold=True) for each in letters
+    )
+
+
 def explain_decision(why: Why, settings: DominationSettings) -> str:
     spaces = spaces_of(settings)
-    state, action = unbroken(spaces.states[why.state]), spaces.actions[why.action]
-    if why.choice and why.mode != Mode.FORCED and spaces.columns[why.choice.column] != action:
-        column = spaces.columns[why.choice.column]
-        assigned = f" (action <b>{column}</b>, with the bots assigned so that they walk least)"
-    else:
-        assigned = ""
-    parts = [explain_review(why.review)] if why.review else []
-    parts.append(
-        f"<p>In <b>{state}</b>, {escape(why.team)} sent its bots to <b>{action}</b>{assigned}. "
-        f"{explain_choice(why.mode, why.choice)}</p>"
-    )
+    how, after = explain_choice(why.mode, why.choice), state_markup(spaces.states[why.next_state])
+    column = spaces.columns[why.choice.column] if why.choice and why.mode != Mode.FORCED else ""
+    if column and column != spaces.actions[why.action]:
+        how += f" The action is {column}, with the bots assigned so that they walk least."
+    parts = [f"<p>{how}</p>"] * bool(how)
     if why.update:
         before, now = map(number, why.utilities)
         difference = settings.reward == "difference"
         reward = f"U(s′) − U(s) = {now} − {bracketed(before)}" if difference else "U(s′)"
-        parts.append(explain_update(why.update, spaces.states[why.next_state], reward))
+        parts.append(explain_update(why.update, after, reward))
     elif why.choice and why.choice.own:
-        own, after = why.choice.own, unbroken(spaces.states[why.next_state])
-        result = f"That led to <b>{after}</b>, with R = <b>{number(own.reward)}</b>."
+        own = why.choice.own
+        result = f"That led to {after}, with R = <b>{number(own.reward)}</b>."
         parts.append(f"<p>{result} {explain_own_update(why.choice, own)}</p>")
     elif why.choice:
         parts.append("<p>Learning is off, so the table did not change.</p>")
-    return "".join(parts)
+    return "".join(parts) + (explain_review(why.review) if why.review else "")

@@ -1,5 +1,6 @@
 """What the panels read from the record for one cursor, read once."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from qtviz.domination.frames import Frames, frames_of
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.spaces import Spaces, spaces_of
 from qtviz.domination.why import Why, why
+from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.model import LearnerModel
 
 
@@ -42,3 +44,16 @@ class DominationModel(LearnerModel):
     @property
     def action_names(self) -> Sequence[str]:
         return self.moment.spaces.actions
+
+
+def display_name(name: str) -> str:
+    """A team's or a situation's. In the window, the outside team is the user."""
+    return name.replace("outside", "you")
+
+
+def situation_colour(run: DominationRun, name: str) -> str:
+    """The same as in the Case base. A bare opponent gets that of its first situation."""
+    known = run.about["cases"]["opponents"]
+    name = re.sub(r"^fixed-\d+", "fixed", name) if name not in known else name
+    found = (index for index, each in enumerate(known) if name in (each, each.partition(",")[0]))
+    return theme().group(next(found, len(known)))

@@ -1,59 +1,51 @@
-"""The arena, the reason for the last action, and the Q-table of either team."""
+"""The reason for the last action, and the Q-table of either team."""
 
-from qtviz.agents.plugins import agent_name
-from qtviz.domination.arena import arena_of
+from dataclasses import replace
+
+import numpy as np
+
 from qtviz.domination.case_hooks import HOOKS
 from qtviz.domination.schema import AGENT, OPPONENT, learner_run
 from qtviz.domination.teams import LEARNERS
 from qtviz.domination.why import why
-from qtviz.gui.model.panel import Panel
-from qtviz.gui.widgets.arena import ArenaView, Scene
+from qtviz.gui.widgets.arena_map import OwnersAxis
 from qtviz.gui.widgets.controls import Choice
-from qtviz.gui.widgets.text import Explanation, coloured
+from qtviz.gui.widgets.text import coloured
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.domination.explanations import explain_decision
+from qtviz.gui.workspaces.domination.explanations import decision_sentence, explain_decision
 from qtviz.gui.workspaces.domination.model import DominationModel
 from qtviz.gui.workspaces.domination.situation import SituationInset
 from qtviz.gui.workspaces.learner.tables import QTablePanel
+from qtviz.gui.workspaces.learner.why import WhyPanel, action_values
 
 _STARTING = "The run is about to start."
 _NOT_STARTED = "Nothing has happened yet. Space plays; → plays one decision."
-_WAITING = "<p><b>The run waits for an action:</b> press A, or right-click the table.</p>"
+_WAITING = "<b>The run waits for an action:</b> press A, or right-click the table. "
 
 
-class ArenaPanel(Panel):
+class DecisionPanel(WhyPanel):
     def __init__(self, model: DominationModel) -> None:
         self.model = model
-        self.view = ArenaView()
-        super().__init__(model.workspace, "arena", "Arena", self.view)
-
-    def refresh(self) -> None:
-        run, frames = self.model.moment.run, self.model.moment.frames
-        arena, settings, player = arena_of(run), run.settings, self.model.player
-        if frames is None:
-            scene = Scene(arena, (agent_name(run), settings.opponents[0]), settings.score_limit)
-        else:
-            frame = frames.at(player.phase)
-            scene = Scene(arena, frames.teams, settings.score_limit, frame, frames.orders)
-        self.view.show_scene(f"Map: {arena.name}", scene)
-
-
-class WhyPanel(Panel):
-    def __init__(self, model: DominationModel) -> None:
-        self.model = model
-        self.text = Explanation("Why this action")
-        self.text.followed.connect(model.follow_link)
-        super().__init__(model.workspace, "why-action", "Why this action", self.text)
+        super().__init__(model)
 
     def refresh(self) -> None:
         moment, player = self.model.moment, self.model.player
-        if moment.why:
-            text = explain_decision(moment.why, moment.run.settings)
-        else:
+        run, reason = moment.run, moment.why
+        learns = run.settings.agent in LEARNERS and not run.about.get("plugins")
+        waiting = _WAITING * (player.waiting is not None and moment.cursor == run.steps)
+        if reason is None:
             text = coloured(_STARTING if player.playing else _NOT_STARTED, theme().muted)
-        if player.waiting is not None and moment.cursor == moment.run.steps:
-            text = _WAITING + text
-        self.text.explain(text)
+            self.show_step(waiting or text, learns=learns)
+            return
+        values = None
+        if reason.choice:
+            places = moment.spaces.destinations[moment.spaces.action_of]
+            values = replace(
+                action_values(run, moment.cursor - 1, reason.state, reason.choice, reason.update),
+                bots=(places[:, :, None] == np.arange(run.settings.locations)).sum(axis=1),
+            )
+        sentence = waiting + decision_sentence(reason, run.settings)
+        self.show_step(sentence, values, explain_decision(reason, run.settings), learns=learns)
 
 
 class TeamTablePanel(QTablePanel):
@@ -62,7 +54,7 @@ class TeamTablePanel(QTablePanel):
     def __init__(self, model: DominationModel) -> None:
         self.model = model
         self.side = Choice("Whose table", {AGENT: "Agent", OPPONENT: "Opponent"}, self.invalidate)
-        super().__init__(model, HOOKS.axis_titles, [self.side])
+        super().__init__(model, HOOKS.axis_titles, [self.side], OwnersAxis)
         self.inset = SituationInset(self.heatmap)
         self.heatmap.cell_hovered.connect(self._hover)
 
@@ -93,4 +85,5 @@ class TeamTablePanel(QTablePanel):
         if row < 0 or not self.shows_agent:
             self.inset.hide()
         else:
-            self.inset.point_at(self.model.moment.run, self.states[row], column, (row, column))
+            state, action = self.states[row], self.actions[column]
+            self.inset.point_at(self.model.moment.run, state, action, (row, column))

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from qtviz.domination.arena import arena_of
 from qtviz.domination.schema import DominationRun
 from qtviz.domination.spaces import spaces_of
-from qtviz.gui.widgets.arena import SituationMap
+from qtviz.gui.widgets.arena_map import SituationMap
 from qtviz.gui.widgets.heatmap import Heatmap
 from qtviz.gui.widgets.theme import theme
 

@@ -1,33 +1,36 @@
 """The arena, the live Q-table, scores, and why the agent did what it did."""
 
 from collections.abc import Container
+from functools import partial
 
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.schema import Event
-from qtviz.domination.scores import game_results
+from qtviz.domination.scores import game_results, shares_by_round
+from qtviz.domination.settings import MOST_LOCATIONS
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
+from qtviz.gui.workspaces.domination.arena import PLAY_YOURSELF, ArenaPanel
 from qtviz.gui.workspaces.domination.model import DominationModel
-from qtviz.gui.workspaces.domination.panels import ArenaPanel, TeamTablePanel, WhyPanel
+from qtviz.gui.workspaces.domination.panels import DecisionPanel, TeamTablePanel
 from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
 from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, opponent_at
 from qtviz.gui.workspaces.run_dialog import ask_and_start, start_usual
 
 _FULL = (
-    DockColumn(42, {"arena": 63, "score results": 37}),
-    DockColumn(58, {"qtable retrieval branches": 69, "why-action": 31}),
+    DockColumn(57, {"arena": 62, "score results branches": 38}),
+    DockColumn(43, {"why-action": 52, "qtable retrieval": 48}),
 )
 _COMPACT = (
-    DockColumn(40, {"arena score results branches": 1}),
-    DockColumn(60, {"qtable why-action retrieval": 1}),
+    DockColumn(46, {"arena": 1}),
+    DockColumn(54, {"score why-action qtable retrieval results branches": 1}),
 )
 
 
 class DominationWorkspace(Workspace):
-    presented = ("qtable", "arena", "why-action")
+    presented = ("arena", "score", "why-action")
 
     def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         super().__init__(app, kinds)
@@ -36,18 +39,49 @@ class DominationWorkspace(Workspace):
         self.table = TeamTablePanel(model)
         self.score = ScorePanel(model)
         self.results = ResultsPanel(model)
-        self.why = WhyPanel(model)
+        self.why = DecisionPanel(model)
         self.retrieval = RetrievalPanel(model, Event.RETRIEVAL, opponent_at)
         self.branches = BranchesPanel(
-            self, "branches", "Share of points", lambda run: game_results(run).shares
+            self,
+            "branches",
+            "Share of points",
+            lambda run: game_results(run).shares,
+            by_round=shares_by_round,
         )
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.why.sliders.busy
+
+    def prepare(self) -> None:
+        self.arena.keep_orders_standing()
 
     def arrange(self) -> None:
         self.dock_columns(*(_COMPACT if self.compact else _FULL))
 
     def commands(self) -> list[Command]:
-        about_action = "Where each bot goes."
-        return learner_commands(self, self.model, DOMINATION, "Decisions and scores", about_action)
+        about_action, arena = "Where each bot goes.", self.arena
+
+        def can_send(location: int) -> bool:
+            return (
+                arena.person_side is not None
+                and location < self.model.moment.run.settings.locations
+            )
+
+        return [
+            *learner_commands(self, self.model, DOMINATION, "Decisions and scores", about_action),
+            Command("Workspace", PLAY_YOURSELF, arena.play_yourself, ("P",), starts_group=True),
+            *(
+                Command(
+                    "Workspace",
+                    f"Send your ringed bot to location {location + 1}",
+                    partial(arena.send_picked_bot, location),
+                    (str(location + 1),),
+                    partial(can_send, location),
+                )
+                for location in range(MOST_LOCATIONS)
+            ),
+        ]
 
     def animate(self) -> None:
         self.arena.invalidate()

@@ -13,6 +13,7 @@ from qtviz.gui.workspaces.learner.explanations import (
     explain_review,
     explain_rule,
     explain_step_size,
+    reason_for,
     unbroken,
 )
 from qtviz.gui.workspaces.learner.plugin_explanations import explain_own_update
@@ -31,31 +32,33 @@ _NEXT_VALUE = {
     Ending.TERMINATED: " Nothing follows, so the next state counts as 0.",
     Ending.TRUNCATED: " It could have gone on, so the next state still counts.",
 }
-_MAX_VALUES = 6
 _SARSA = " SARSA uses the value of a′, the action that it has chosen there, best or not."
+
+
+def decision_sentence(moment: Moment, step: Why | ObservedStep) -> str:
+    action = escape(moment.run.about["cases"]["actions"][step.action])
+    taken = f"At <b>{escape(moment.state_name(step.state))}</b>, the action was <b>{action}</b>"
+    return (
+        f"{taken}, {reason_for(step.mode, step.choice)}" if isinstance(step, Why) else f"{taken}."
+    )
 
 
 def explain_decision(moment: Moment, why: Why) -> str:
     settings, own = moment.run.settings_at(why.step), why.choice.own if why.choice else None
-    planned = " SARSA chose it during the last update." * (why.planned and not own)
-    parts = [
-        explain_review(why.review, settings.window) if why.review else "",
-        f"<p>{_taken(moment, why)}{planned} {explain_choice(why.mode, why.choice)}</p>",
-        _values(moment, why, "Q-values:"),
-    ]
+    planned = "SARSA chose it during the last update. " * (why.planned and not own)
+    parts = [f"<p>{how}</p>"] if (how := planned + explain_choice(why.mode, why.choice)) else []
     if why.update:
         parts.append(_update(moment, why, why.update, on_policy=settings.on_policy))
     elif why.choice and own:
         parts.append(f"<p>{_result(moment, why)} {explain_own_update(why.choice, own)}</p>")
     else:
         parts.append(f"<p>{_result(moment, why)} Learning is off, so the table did not change.</p>")
-    return "".join(parts)
+    return "".join(parts) + (explain_review(why.review, settings.window) if why.review else "")
 
 
 def describe_observed(moment: Moment, step: ObservedStep) -> str:
     """What was seen of someone's own agent. Its reasons are not in the record."""
     by_episode = moment.run.about["q_read"] == "episode"
-    lead = "Q-values before this episode:" if by_episode else "Q-values:"
     result, old = _result(moment, step), step.values[step.action]
     if not by_episode and abs(step.new_value - old) > 0:
         new = coloured(number(step.new_value), theme().highlight, bold=True)
@@ -65,26 +68,9 @@ def describe_observed(moment: Moment, step: ObservedStep) -> str:
         result += f" That action's Q-value then {change}."
     elif not by_episode and np.isnan(old) and not np.isnan(step.new_value):
         result += f" That action had no Q-value, and then got {number(step.new_value)}."
-    unknown = coloured("This agent was only recorded, so its reasons are not known.", theme().muted)
-    return (
-        f"<p>{_taken(moment, step)}</p>{_values(moment, step, lead)}<p>{result}</p><p>{unknown}</p>"
-    )
-
-
-def _taken(moment: Moment, step: Why | ObservedStep) -> str:
-    action = escape(moment.run.about["cases"]["actions"][step.action])
-    return f"At <b>{escape(moment.state_name(step.state))}</b>, the action was <b>{action}</b>."
-
-
-def _values(moment: Moment, step: Why | ObservedStep, lead: str) -> str:
-    """The highest few, best first."""
-    names, ranked = moment.run.about["cases"]["actions"], (-step.values).argsort(kind="stable")
-    if not len(ranked := ranked[~np.isnan(step.values[ranked])]):
-        return ""
-    listed = [f"{names[action]} {number(step.values[action])}" for action in ranked[:_MAX_VALUES]]
-    text = ", ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in listed)
-    text += "." if len(listed) == len(ranked) else ", …"
-    return f"<p>{coloured(f'{lead} {text}', theme().muted)}</p>"
+    note = "This agent was only recorded, so its reasons are not known."
+    note += " The Q-values are those before this episode." * by_episode
+    return f"<p>{result}</p><p>{coloured(note, theme().muted)}</p>"
 
 
 def _result(moment: Moment, step: Why | ObservedStep) -> str:

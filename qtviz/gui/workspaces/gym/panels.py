@@ -1,32 +1,43 @@
 """The reason for the last action, and the live Q-table."""
 
-from qtviz.gui.model.panel import Panel
-from qtviz.gui.widgets.text import Explanation, coloured
+from qtviz.gui.widgets.action_bars import ActionValues
+from qtviz.gui.widgets.text import coloured
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.gym.explanations import describe_observed, explain_decision
-from qtviz.gui.workspaces.gym.model import GymModel, has_table
+from qtviz.gui.workspaces.gym.explanations import (
+    decision_sentence,
+    describe_observed,
+    explain_decision,
+)
+from qtviz.gui.workspaces.gym.model import GymModel, has_table, is_recorded
 from qtviz.gui.workspaces.learner.tables import QTablePanel
+from qtviz.gui.workspaces.learner.why import WhyPanel, action_values
 from qtviz.gym.recorded import ObservedStep
 from qtviz.gym.why import Why
 
 
-class WhyPanel(Panel):
+class StepPanel(WhyPanel):
     def __init__(self, model: GymModel) -> None:
         self.model = model
-        self.text = Explanation("Why this action")
-        self.text.followed.connect(model.follow_link)
-        super().__init__(model.workspace, "why-action", "Why this action", self.text)
+        super().__init__(model)
 
     def refresh(self) -> None:
         moment = self.model.moment
-        if isinstance(step := moment.step, Why):
-            text = explain_decision(moment, step)
-        elif step:
-            text = describe_observed(moment, step)
-        else:
+        run, step = moment.run, moment.step
+        learns = not is_recorded(run) and not run.about.get("plugins")
+        if step is None:
             waiting = "Nothing has happened yet. Space plays; → plays one step."
-            text = coloured(waiting, theme().muted)
-        self.text.explain(text)
+            self.show_step(coloured(waiting, theme().muted), learns=learns)
+            return
+        values = ActionValues(run.about["cases"]["actions"], step.values, step.action)
+        if isinstance(step, Why) and step.choice:
+            chosen_at = step.step - step.planned
+            values = action_values(run, chosen_at, step.state, step.choice, step.update)
+        details = (
+            explain_decision(moment, step)
+            if isinstance(step, Why)
+            else describe_observed(moment, step)
+        )
+        self.show_step(decision_sentence(moment, step), values, details, learns=learns)
 
 
 class TablePanel(QTablePanel):

@@ -9,13 +9,14 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.gym.model import GymModel, has_cases, has_table, is_recorded
-from qtviz.gui.workspaces.gym.panels import TablePanel, WhyPanel
+from qtviz.gui.workspaces.gym.panels import StepPanel, TablePanel
 from qtviz.gui.workspaces.gym.returns import ReturnsPanel
 from qtviz.gui.workspaces.gym.run_dialog import GymRunDialog
 from qtviz.gui.workspaces.gym.world import WorldPanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
 from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, context_at
 from qtviz.gui.workspaces.run_dialog import start_with, with_unused_seed
+from qtviz.gym.episodes import returns_by_round
 from qtviz.gym.game import GYM
 from qtviz.gym.grids import first_plans
 from qtviz.gym.schema import Event
@@ -25,16 +26,16 @@ _LAYOUTS = {
     "square": (
         DockColumn(22, {"qtable": 1}),
         DockColumn(39, {"world": 1}),
-        DockColumn(39, {"returns branches": 53, "why-action retrieval": 47}),
+        DockColumn(39, {"returns branches": 43, "why-action retrieval": 57}),
     ),
     "wide": (
         DockColumn(64, {"world": 56, "returns branches": 44}),
-        DockColumn(36, {"qtable retrieval": 60, "why-action": 40}),
+        DockColumn(36, {"qtable retrieval": 44, "why-action": 56}),
     ),
     # The states' labels are too long for a narrow table.
     "plain": (
         DockColumn(52, {"world qtable": 1}),
-        DockColumn(48, {"returns branches": 56, "why-action retrieval": 44}),
+        DockColumn(48, {"returns branches": 43, "why-action retrieval": 57}),
     ),
 }
 _COMPACT = (
@@ -52,13 +53,14 @@ class GymWorkspace(Workspace):
         self.world = WorldPanel(model)
         self.returns = ReturnsPanel(model)
         self.table = TablePanel(model)
-        self.why = WhyPanel(model)
+        self.why = StepPanel(model)
         self.retrieval = RetrievalPanel(model, Event.RETRIEVAL, context_at)
         self.branches = BranchesPanel(
             self,
             "branches",
             "Return",
             lambda run: run.record["games"].column("total_reward"),
+            by_round=returns_by_round,
             percent=False,
             setting=lambda run: (
                 run.about["cases"]["states"] if is_recorded(run) else run.about["scenario"]["env"]
@@ -71,6 +73,10 @@ class GymWorkspace(Workspace):
 
     def layout_name(self) -> str:
         return "-".join([self._shape(), *(f"no-{key}" for key in self._left_out())])
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self.why.sliders.busy
 
     def arrange(self) -> None:
         columns = _COMPACT if self.compact else _LAYOUTS[self._shape()]

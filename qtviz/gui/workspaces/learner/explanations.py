@@ -1,10 +1,8 @@
 """A learner's choice, update and use of cases, in words. Every number comes from the record."""
 
-from html import escape
-
 from qtviz.agents.schema import Mode, Outcome
 from qtviz.agents.visits import PRIOR_VISITS
-from qtviz.agents.why import Bonus, Choice, Review, Update
+from qtviz.agents.why import Choice, Review, Update
 from qtviz.gui.widgets.text import coloured
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.plugin_explanations import (
@@ -86,44 +84,45 @@ def _by_score(review: Review, window: str) -> str:
     return text
 
 
-def explain_choice(mode: Mode, choice: Choice | None) -> str:
+def reason_for(mode: Mode, choice: Choice | None) -> str:
+    """Completes a sentence that says which action was taken."""
     if mode == Mode.FORCED:
-        return "That action was given from outside."
+        return "because it was told to."
     if choice is None:
-        return "It follows a script, and does not learn."
+        return "as its script says. It does not learn."
+    if choice.own:
+        return "as your own code chose."
+    if mode == Mode.EXPLORE:
+        return "<b>at random</b>, to find out what that brings."
+    if choice.bonus and choice.value < choice.bonus.best_value:
+        return "because it has <b>seldom tried</b> that here."
+    if choice.ties > 1:
+        return f"one of {choice.ties:,} actions that are <b>tied for best</b> here."
+    return "because it <b>values that most</b> here."
+
+
+def explain_choice(mode: Mode, choice: Choice | None) -> str:
+    if mode == Mode.FORCED or choice is None:
+        return ""
     if choice.own:
         return explain_own_choice(choice, choice.own)
     draw, epsilon = f"{choice.draw:.3f}", f"ε = {choice.epsilon:g}"
     if mode == Mode.EXPLORE:
-        explored = coloured("explored", theme().highlight, bold=True)
-        return f"It {explored}: its draw, {draw}, was below {epsilon}, so it acted at random."
-    tied = f", one of {choice.ties} tied" if choice.ties > 1 else ""
-    taken = f"the best action (Q = {number(choice.value)}{tied})."
-    if choice.bonus:
-        taken = _with_bonus(choice, choice.bonus, tied)
-    return (
-        f"It {coloured('exploited', theme().ours, bold=True)}: its draw, {draw}, was not below "
-        f"{epsilon}, so it took {taken}"
-    )
-
-
-def _with_bonus(choice: Choice, bonus: Bonus, tied: str) -> str:
-    total = f"{number(choice.value)} + {number(bonus.amount)}"
-    text = (
-        f"the action with the highest Q + bonus ({total}{tied}). It had tried that action in "
-        f"{bonus.visits:,} of {counted(bonus.state_visits, 'visit')} to this state, so the bonus "
-        f"was {bonus.weight:g} · √(√{bonus.state_visits:,} / {bonus.visits + 1:,})."
-    )
-    if choice.value < bonus.best_value:
-        decided = coloured("The bonus decided", theme().highlight, bold=True)
-        text += f" {decided}: the highest Q alone was {number(bonus.best_value)}."
+        return f"It explored: its draw, {draw}, was below {epsilon}."
+    text = f"It exploited: its draw, {draw}, was not below {epsilon}."
+    if bonus := choice.bonus:
+        formula = f"{bonus.weight:g} · √(√{bonus.state_visits:,} / {bonus.visits + 1:,})"
+        text += (
+            f" Tried in {bonus.visits:,} of {counted(bonus.state_visits, 'visit')}, the action had "
+            f"a bonus of {unbroken(formula)} = {number(bonus.amount)}."
+        )
     return text
 
 
 def explain_update(update: Update, next_state: str, reward: str) -> str:
-    """`reward` is the game's formula for R."""
+    """`next_state` is markup, and `reward` the game's formula for R."""
     return (
-        f"<p>That led to <b>{unbroken(escape(next_state))}</b>, so R = {reward} = "
+        f"<p>That led to {next_state}, so the reward R = {reward} = "
         f"<b>{number(update.reward)}</b>.{explain_step_size(update)}</p>{explain_rule(update)}"
     )
 

@@ -39,7 +39,7 @@ def explain_own_choice(choice: Choice, own: OwnStep) -> str:
         rank = f"below the best, {number(own.best_value)}"
     else:
         rank = "the best" + (f", one of {choice.ties} tied" if choice.ties > 1 else "")
-    return f"Your own code chose. In its table that action had Q = {number(choice.value)}, {rank}."
+    return f"In its table that action had Q = {number(choice.value)}, {rank}."
 
 
 def explain_own_update(choice: Choice, own: OwnStep) -> str:

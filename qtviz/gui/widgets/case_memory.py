@@ -1,0 +1,92 @@
+"""The cases that a learner holds, a tile each, grouped by the situation that they came from."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from qtviz.gui.widgets.eliding import elided
+from qtviz.gui.widgets.legend import Shape, draw_symbol
+from qtviz.gui.widgets.painting import LEFT, RIGHT, WRAPPED, fill_rounded, set_text_style
+from qtviz.gui.widgets.theme import faded, theme
+from qtviz.runs.formatting import counted
+
+_LINE, _LARGEST_TILE, _SMALLEST_TILE, _GAP, _WIDTH_FOR_NAMES = 16, 20, 5, 6, 76
+
+
+class CaseGroup(NamedTuple):
+    name: str
+    colour: str
+    ids: Sequence[int]
+    """Oldest first."""
+
+
+def tiles_of(groups: Sequence[CaseGroup], area: QRectF) -> list[tuple[QRectF, dict[int, QRectF]]]:
+    """Each group's box and its cases' tiles. Of too many cases, only the newest have a tile."""
+    scale, count = theme().scale, max(len(groups), 1)
+    line, gap = _LINE * scale, _GAP * scale
+    room = area.adjusted(0, line + gap / 2, gap, gap)
+    rows = max(1, min(count, int(room.height() // (line + 3 * gap))))
+    columns = math.ceil(count / rows)
+    rows = math.ceil(count / columns)
+    width, height = room.width() / columns - gap, room.height() / rows - gap
+    named = line * (width >= _WIDTH_FOR_NAMES * scale and height >= line + gap)
+    most = max((len(group.ids) for group in groups), default=0)
+    for size in range(_LARGEST_TILE, _SMALLEST_TILE - 1, -1):
+        side = size * scale
+        across, down = max(1, int(width // side)), max(1, int((height - named) // side))
+        if across * down >= most and side <= height - named:
+            break
+    height = min(height, named + side * math.ceil(most / across))
+    placed = []
+    for index, group in enumerate(groups):
+        row, column = divmod(index, columns)
+        x, y = room.left() + column * (width + gap), room.top() + row * (height + gap)
+        tiles = {
+            id_: QRectF(x + n % across * side, y + named + n // across * side, side, side)
+            for n, id_ in enumerate(group.ids[-across * down :])
+        }
+        placed.append((QRectF(x, y, width, height), tiles))
+    return placed
+
+
+def draw_memory(
+    painter: QPainter,
+    area: QRectF,
+    groups: Sequence[CaseGroup],
+    marked: Mapping[int, tuple[str, Shape]],
+) -> None:
+    """`marked` gives some cases the colour and the symbol of an event."""
+    colours, line = theme(), _LINE * theme().scale
+    set_text_style(painter, colours.text, 0.9, bold=True)
+    title = f"Memory: {counted(sum(len(group.ids) for group in groups), 'case')}"
+    painter.drawText(QRectF(area.left(), area.top(), area.width(), line), LEFT, title)
+    if not groups:
+        set_text_style(painter, colours.muted)
+        about = "A case is a stored copy of the Q-table."
+        painter.drawText(area.adjusted(0, line + 2, 0, 0), WRAPPED, about)
+    marks = []
+    for group, (box, tiles) in zip(groups, tiles_of(groups, area), strict=True):
+        if next(iter(tiles.values())).top() > box.top():
+            metrics, count = set_text_style(painter, colours.muted), f"{len(group.ids):,}"
+            label = QRectF(box.left(), box.top(), box.width(), line)
+            room = box.width() - metrics.horizontalAdvance(f" {count}")
+            painter.drawText(label, LEFT, elided(group.name, metrics, room))
+            painter.drawText(label, RIGHT, count)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(faded(group.colour, 0.7))
+        painter.drawRects(
+            [tile.adjusted(0, 0, *[-tile.width() / 6] * 2) for tile in tiles.values()]
+        )
+        # A case that is too old to have a tile is marked where its group begins.
+        first = next(iter(tiles.values()))
+        marks += [(tiles.get(id_, first), *marked[id_]) for id_ in marked if id_ in group.ids]
+    for tile, colour, shape in marks:
+        half = max(tile.width() / 2, 7 * colours.scale)
+        centre = tile.center() - QPointF(1, 1) * tile.width() / 12
+        for grown, fill in ((half + 2, colours.panel), (half, colour)):
+            corner = QPointF(grown, grown)
+            fill_rounded(painter, QRectF(centre - corner, centre + corner), fill, 3)
+        draw_symbol(painter, shape, colours.panel, centre, 0.55 * half)

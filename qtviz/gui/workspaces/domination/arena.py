@@ -1,0 +1,169 @@
+"""The Arena panel: what it announces, the cases that it shows, and playing by hand."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from qtviz.agents.plugins import agent_name
+from qtviz.agents.schema import Outcome
+from qtviz.domination.arena import arena_of
+from qtviz.domination.game import DOMINATION, begin
+from qtviz.domination.orders import person_side, repeat_orders, send_bot, standing_orders
+from qtviz.domination.prize import prize_at
+from qtviz.domination.schema import DominationRun, Event
+from qtviz.domination.teams import LEARNERS, describe_team, team_name
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.arena import Announcement, ArenaView, Person, Scene
+from qtviz.gui.widgets.case_memory import CaseGroup
+from qtviz.gui.widgets.controls import button
+from qtviz.gui.widgets.events import event_style
+from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.domination.model import DominationModel, display_name, situation_colour
+from qtviz.gui.workspaces.run_dialog import titled, usual_settings
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.log import present_ids
+from qtviz.runs.game import ExternalPolicy
+
+ANNOUNCED_DECISIONS = 5
+"""An event is announced for this many decisions."""
+PLAY_YOURSELF = "Play against the learner"
+_PERSON_SPEED, _PERSON_SCORE_LIMIT = 2, 100
+
+
+def announcements(run: DominationRun, cursor: int) -> list[Announcement]:
+    """The newest of each kind within the last few decisions, oldest first."""
+    record, found = run.record, {}
+    for step, kind in (
+        record["events"].between(max(0, cursor - ANNOUNCED_DECISIONS), cursor).tolist()
+    ):
+        case = None
+        if kind == Event.OPPONENT_CHANGE:
+            name = display_name(team_name(int(record["steps"].row(step)["opponent"])))
+            texts = f"New opponent: {name}", f"Now: {name}"
+        elif kind == Event.PRIZE_MOVE:
+            place = prize_at(run.settings, step) + 1
+            texts = f"The prize moved to location {place}", f"Prize to {place}"
+        elif kind in (Event.STORE, Event.RETRIEVAL):
+            review = record["reviews"].between(step, step + 1)
+            if not len(review) or review["outcome"][0] not in (Outcome.STORED, Outcome.RETRIEVED):
+                continue
+            case = int(review["case"][0])
+            texts = f"Stored its Q-table as case {case}", f"Stored case {case}"
+            if kind == Event.RETRIEVAL:
+                origin = _situation(run, int(record["cases"].row(case)["opponent"]))
+                texts = f"Retrieved case {case}, learned against {origin}", f"Retrieved case {case}"
+        else:
+            continue
+        found[kind] = step, Announcement(*texts, *event_style(DOMINATION.events[kind]), case)
+    return [each for _, each in sorted(found.values(), key=lambda pair: pair[0])]
+
+
+def case_groups(run: DominationRun, cursor: int) -> list[CaseGroup]:
+    ids = present_ids(run.record, cursor)
+    codes, names = run.record["cases"].take(ids)["opponent"], run.about["cases"]["opponents"]
+    return [
+        CaseGroup(
+            _situation(run, code),
+            theme().muted if code == UNKNOWN else situation_colour(run, names[code]),
+            ids[codes == code].tolist(),
+        )
+        for code in np.unique(codes).tolist()
+    ]
+
+
+def _situation(run: DominationRun, code: int) -> str:
+    return (
+        "an unknown team"
+        if code == UNKNOWN
+        else display_name(run.about["cases"]["opponents"][code])
+    )
+
+
+class ArenaPanel(Panel):
+    def __init__(self, model: DominationModel) -> None:
+        self.model = model
+        self.view = ArenaView()
+        about = "Start a new run in which you command the orange bots."
+        self.play = button(PLAY_YOURSELF, self.play_yourself, help_=about)
+        super().__init__(model.workspace, "arena", "Arena", self.view, corner=[self.play])
+        self._bot = 0
+        self._memory: tuple[object, list[CaseGroup]] = None, []
+        self.view.bot_picked.connect(self._pick)
+        self.view.location_picked.connect(self.send_picked_bot)
+        self.view.case_clicked.connect(lambda case: model.follow_link(f"case:{case}"))
+
+    @property
+    def person_side(self) -> int | None:
+        """The side that the user plays at the cursor, if any."""
+        player = self.workspace.player
+        return person_side(player.run.settings_at(player.cursor)) if player else None
+
+    def play_yourself(self) -> None:
+        """Against a new learner with the settings of the run on screen."""
+        usual = usual_settings(app := self.workspace.app, "domination")
+        agent = usual.agent if usual.agent in LEARNERS else "cbretaliate"
+        settings = usual.changed(agent=agent, opponents="outside", score_limit=_PERSON_SCORE_LIMIT)
+        run = replace(begin(settings), name=f"{agent} against you")
+        app.start(titled(run), external_policy=_standing_orders).set_speed(_PERSON_SPEED)
+
+    def keep_orders_standing(self) -> None:
+        """Where the user plays, the run repeats the last orders instead of waiting for new ones."""
+        if (player := self.workspace.player) and player.game.simulate:
+            plays = person_side(player.run.settings_at(player.run.steps)) is not None
+            if plays != (player.external_policy is not None):
+                player.use_external_policy(_standing_orders if plays else None)
+
+    def send_picked_bot(self, location: int) -> None:
+        """From a moment in the past, this starts a branch. The next bot is picked afterwards."""
+        if (side := self.person_side) is None:
+            return
+        player, bots = self.model.player, self.model.player.run.settings.bots
+        bot, self._bot = self._bot % bots, (self._bot + 1) % bots
+        if not (player.finished and player.cursor == player.run.steps):
+            order = partial(send_bot, side=side, bot=bot, location=location)
+            self.workspace.app.intervene(player, "new orders", order).play()
+        self.invalidate()
+
+    def refresh(self) -> None:
+        moment, player = self.model.moment, self.model.player
+        run, cursor, frames = moment.run, moment.cursor, moment.frames
+        settings, step = run.settings, max(cursor - 1, 0)
+        opponent = frames.teams[1] if frames else run.settings_at(0).opponents[0]
+        caption, person = f"{display_name(opponent)}: {describe_team(opponent)}", None
+        if (side := self.person_side) is not None:
+            person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
+            keys = f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
+            caption = "" if theme().printed else keys
+        scene = Scene(
+            arena_of(run),
+            (display_name(agent_name(run)), display_name(opponent)),
+            (describe_team(settings.agent), describe_team(opponent)),
+            settings.score_limit,
+            frames and frames.at(player.phase),
+            frames.orders if frames else None,
+            (prize_at(settings, step), settings.prize_worth) if settings.has_prize else None,
+            announcements(run, cursor),
+            caption,
+            self._case_groups(run, cursor) if settings.agent == "cbretaliate" else None,
+            person,
+        )
+        rule = f"Holding locations earns points, and {settings.score_limit:,} wins"
+        self.view.show_scene(rule, scene)
+        self.play.setVisible(person is None)
+
+    def _case_groups(self, run: DominationRun, cursor: int) -> list[CaseGroup]:
+        """Read again only when a case has come or gone, because every frame asks for them."""
+        counts = [run.record[name].count_before(cursor) for name in ("cases", "removals")]
+        if (key := (run.id, counts, theme())) != self._memory[0]:
+            self._memory = key, case_groups(run, cursor)
+        return self._memory[1]
+
+    def _pick(self, bot: int) -> None:
+        self._bot = bot
+        self.invalidate()
+
+
+def _standing_orders() -> nullcontext[ExternalPolicy]:
+    return nullcontext(repeat_orders)
