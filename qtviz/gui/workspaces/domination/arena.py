@@ -135,7 +135,7 @@ class ArenaPanel(Panel):
         if (side := self.person_side) is not None:
             person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
             keys = f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
-            caption = "" if theme().printed else keys
+            caption = keys
         scene = Scene(
             arena_of(run),
             (display_name(agent_name(run)), display_name(opponent)),
