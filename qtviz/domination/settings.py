@@ -27,9 +27,9 @@ _prize_setting = partial(setting, group="Moving prize")
 class ArenaSettings(RunSettings):
     """Who plays, where, and by what rules."""
 
-    agent: Annotated[str, setting("Agent", "The team that is watched.", examples=list(TEAMS))] = (
-        "cbretaliate"
-    )
+    agent: Annotated[
+        str, setting("Agent", "The team that is watched.", examples=list(TEAMS), meanings=TEAMS)
+    ] = "cbretaliate"
     opponents: Annotated[
         tuple[str, ...],
         setting(
@@ -39,6 +39,7 @@ class ArenaSettings(RunSettings):
             min_length=1,
             max_length=MAX_OPPONENTS,
             examples=[name for name in TEAMS if name != "per-opponent"],
+            meanings=TEAMS,
         ),
     ] = SCRIPTED
     scenario: Annotated[

@@ -13,7 +13,7 @@ from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES, Uses
 from qtviz.domination.baselines import action_shares, best_fixed, best_reply, mean_share, trials_of
 from qtviz.domination.game import begin
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
-from qtviz.domination.scores import game_results
+from qtviz.domination.scores import game_results, shares_by_round
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.study_base import ArenaSpec, map_stamp
 from qtviz.domination.teams import LEARNERS
@@ -23,7 +23,7 @@ from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.runs.errors import SettingError
-from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
+from qtviz.runs.outcome import Measure, Outcome, block_ends, fifth
 from qtviz.runs.rows import Ints
 from qtviz.runs.sharing import shared
 from qtviz.runs.study import MAX_GAMES, MAX_SEED, Prerequisite, RunContext
@@ -52,8 +52,8 @@ _MEASURES = {
     "invariants": Measure.count_of("Invariant states", "Those found in the training run's cases."),
 }
 _CURVES = {
-    "recent_share": Measure("Recent score share", "The mean share since the point before."),
-    "share_so_far": Measure("Score share so far", "The mean share up to this game."),
+    "recent_share": Measure("Recent score share", "The share over the last whole rounds."),
+    "share_so_far": Measure("Score share so far", "The share over all whole rounds so far."),
 }
 
 
@@ -110,8 +110,8 @@ class DominationSpec(ArenaSpec, PluggedSpec):
         if "regret" in wanted:
             measures["regret"] = mean_share(best_reply(settings, context), context) - shares.mean()
         curves = {
-            "recent_share": block_means(shares, ends),
-            "share_so_far": running_means(shares, ends),
+            "recent_share": shares_by_round(run, ends, ends[0]).tolist(),
+            "share_so_far": shares_by_round(run, ends, len(shares)).tolist(),
         }
         return Outcome.of(measures=measures, x=ends.tolist(), curves=curves)
 

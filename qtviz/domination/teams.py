@@ -33,7 +33,7 @@ TEAMS = {
     "greedy": "Sends each bot to its nearest location that the team does not own.",
     "random": "Takes any action, each as likely as the next.",
     "policy": "Plays the policy that the run was given, such as a decision tree.",
-    "outside": "Waits to be told each action, by a person or a program.",
+    "outside": "Is played by you in the window, or by a Python function.",
     "per-opponent": "A baseline that is told who the opponent is and plays a fixed reply.",
 }
 """What each named team does. Besides these, `fixed-113` always sends its bots to 1, 1 and 3."""

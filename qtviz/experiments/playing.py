@@ -36,7 +36,7 @@ def replay(plan: Plan, key: RunKey, stored: Outcome, x: int, progress: Progress 
     name = f"{cell.name}, seed {key.seed}"
     wait_for_kernels([cell.spec], progress)
     again = cell.spec.replay(key.seed, x, name, run_context(progress))
-    if again.outcome.curves != stored.curves:
+    if any(stored.measures.get(name, now) != now for name, now in again.outcome.measures.items()):
         raise QtvizError(
             f"{name} no longer plays as it did in this study, which was run by {plan.version}. "
             "The program or a file that the study reads has changed since: run the study again."

@@ -16,7 +16,7 @@ from qtviz.agents.qtable import weights_at
 from qtviz.agents.study import PluggedSpec, StudyPlugins
 from qtviz.agents.warm_start import FOR_ANY_LEARNER, USES, Uses
 from qtviz.gym import environments
-from qtviz.gym.episodes import episodes_of
+from qtviz.gym.episodes import episodes_of, returns_by_round
 from qtviz.gym.features import DECOY
 from qtviz.gym.game import GYM, advised, begin
 from qtviz.gym.optimum import best_returns
@@ -26,7 +26,7 @@ from qtviz.gym.settings import SCENARIOS, GymSettings, names_scenario
 from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
-from qtviz.runs.outcome import Measure, Outcome, block_ends, block_means, fifth, running_means
+from qtviz.runs.outcome import Measure, Outcome, block_ends, fifth
 from qtviz.runs.settings import parse_options
 from qtviz.runs.sharing import shared
 from qtviz.runs.study import MAX_GAMES, MAX_SEED, RunContext
@@ -56,8 +56,8 @@ _MEASURES = {
     "true_weight": Measure("Weight on true features", "The share that the decoys do not have."),
 }
 _CURVES = {
-    "recent_return": _amount("Recent return", "The mean return since the point before."),
-    "return_so_far": _amount("Return so far", "The mean return up to this episode."),
+    "recent_return": _amount("Recent return", "The mean return over the last whole rounds."),
+    "return_so_far": _amount("Return so far", "The mean return over all whole rounds so far."),
 }
 
 
@@ -137,8 +137,8 @@ class GymSpec(PluggedSpec):
         }
         ends = block_ends(len(returns), 1)
         curves = {
-            "recent_return": block_means(returns, ends),
-            "return_so_far": running_means(returns, ends),
+            "recent_return": returns_by_round(run, ends, ends[0]).tolist(),
+            "return_so_far": returns_by_round(run, ends, len(returns)).tolist(),
         }
         return Outcome.of(measures=measures, x=ends.tolist(), curves=curves)
 

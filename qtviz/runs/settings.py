@@ -23,14 +23,21 @@ def setting(
     group: str = "",
     unit: str = "",
     captions: Mapping[Any, str] | None = None,
+    meanings: Mapping[str, str] | None = None,
     **limits: Any,
 ) -> Any:
     """Describe a field: `alpha: Annotated[float, setting("α", "Step size.", gt=0)] = 0.2`.
 
     A `live` setting may change in mid-run. Forms show those without a `group` first, and fold the
     rest under their group's name. `captions` name some choices, or a 0 that means "never".
+    `meanings` explain its choices, each in a sentence.
     """
-    extra: dict[str, Any] = {"live": live, "group": group, "unit": unit}
+    extra: dict[str, Any] = {
+        "live": live,
+        "group": group,
+        "unit": unit,
+        "meanings": {**(meanings or {})},
+    }
     extra["captions"] = {str(value): caption for value, caption in (captions or {}).items()}
     return Field(title=title, description=description, json_schema_extra=extra, **limits)
 

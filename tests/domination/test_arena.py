@@ -8,8 +8,9 @@ from scipy.sparse.csgraph import dijkstra
 from qtviz.agents.advice import Advice
 from qtviz.domination.arena import arena_of, load_arena
 from qtviz.domination.frames import frames_of, way_to
+from qtviz.domination.lead import play_of
 from qtviz.domination.schema import AGENT, OPPONENT
-from qtviz.domination.scores import game_results, score_curve
+from qtviz.domination.scores import game_results
 from qtviz.domination.settings import MAPS
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.teams import SCRIPTED
@@ -120,14 +121,8 @@ def test_results_and_curves_agree_with_the_frames(run, steps):
     assert results.decisions.tolist() == [frames.decision + 1 for frames in ends]
     assert results.opponents.tolist() == ["greedy"] * 3
     assert [len(game_results(run.until(cursor))) for cursor in results.ends[0] + [-1, 0]] == [0, 1]
-    curve = score_curve(run, 1)
-    assert curve.scores.tolist() == [
-        [0, 0],
-        *(one.scores[-1].tolist() for one in steps if one.game == 1),
-    ]
-    assert curve.cursors[[0, -1]].tolist() == results.ends[:2].tolist()
-    assert curve.turns == ((results.ends[0], "greedy"),)
-    assert score_curve(run.until(0), 0).scores.tolist() == [[0, 0]]
+    leads = [-np.diff(one.scores[-1])[0] for one in steps if one.game > 0]
+    assert play_of(run, range(1, 3)).leads.tolist() == leads
 
 
 def test_walls_block_sight(tmp_path):

@@ -15,7 +15,7 @@ from qtviz.chess.pgn_export import pgn_text
 from qtviz.domination import why as domination_why
 from qtviz.domination.features import features_at
 from qtviz.domination.frames import frames_of
-from qtviz.domination.scores import score_curve
+from qtviz.domination.lead import play_of
 from qtviz.files.exports.findings import cases_sheet
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
@@ -42,7 +42,7 @@ def domination_views(run, step):
     yield lambda: frames_of(run, step).at(0.5)
     yield lambda: domination_why.why(run, step)
     yield lambda: (table_at(run, step + 1), features_at(run, step + 1))
-    yield lambda: score_curve(run, run.record.game_at(step + 1))
+    yield lambda: play_of(run, range(run.record.game_at(step + 1) + 1))
 
 
 def chess_views(run, step):

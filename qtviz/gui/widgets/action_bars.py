@@ -44,7 +44,7 @@ class _Row(NamedTuple):
 
 
 class ActionBars(Canvas):
-    """The best actions that fit, and always the chosen one."""
+    """Best first. Where room is short: the chosen action, and the best of those that were tried."""
 
     def __init__(self) -> None:
         super().__init__("Action values")
@@ -66,9 +66,10 @@ class ActionBars(Canvas):
         actions = order[~np.isnan(scores[order])].tolist()
         room = max(1, int(area.height() // (_LOWEST_ROW * scale)))
         if len(actions) > room:
-            actions = actions[: max(1, room - 1)]
-            if shown.chosen not in actions and not np.isnan(scores[shown.chosen]):
-                actions[-1] = shown.chosen
+            untried = np.zeros(len(scores), bool) if shown.tried is None else ~shown.tried
+            wanted = sorted(actions, key=lambda each: (each != shown.chosen, untried[each]))
+            kept = set(wanted[: max(1, room - 1)])
+            actions = [each for each in actions if each in kept]
         elif len(actions) <= _MAX_UNSORTED:
             actions.sort()
         lines = len(actions) + (len(actions) < np.isfinite(scores).sum() and room > 1)
@@ -90,7 +91,7 @@ class ActionBars(Canvas):
         left, right = area.left() + names + pads + 4, area.right() - numbers - 6
         ends = shown.values + (0 if shown.bonuses is None else shown.bonuses)
         known = np.r_[shown.values, ends, 0]
-        low, high = rounded_outwards(np.nanmin(known), np.nanmax(known), 4)
+        low, high = rounded_outwards(np.nanmin(known), np.nanmax(known), 6)
 
         def x(value: float) -> float:
             return left + (value - low) / (high - low) * max(right - left, 1)

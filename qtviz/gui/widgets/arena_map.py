@@ -67,7 +67,7 @@ def draw_ground(
     fill_rounded(painter, ground_box(arena, to_pixels), colours.border, cell)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.fillPath(to_pixels.map(_floor(arena)), QColor(colours.raised))
+    painter.fillPath(to_pixels.map(_floor(arena)), QColor(colours.window))
     painter.restore()
     for spawn in arena.spawns.tolist():
         place = to_pixels.map(QPointF(*spawn))

@@ -9,11 +9,12 @@ from PySide6.QtGui import QPainter
 
 from qtviz.gui.widgets.eliding import elided
 from qtviz.gui.widgets.legend import Shape, draw_symbol
-from qtviz.gui.widgets.painting import LEFT, RIGHT, WRAPPED, fill_rounded, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, LEFT, RIGHT, WRAPPED, fill_rounded, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.formatting import counted
 
-_LINE, _LARGEST_TILE, _SMALLEST_TILE, _GAP, _WIDTH_FOR_NAMES = 16, 20, 5, 6, 76
+_LINE, _LARGEST_TILE, _SMALLEST_TILE, _GAP, _WIDTH_FOR_NAMES = 17, 40, 5, 6, 76
+_TILE_FOR_NUMBER = 32
 
 
 class CaseGroup(NamedTuple):
@@ -76,15 +77,19 @@ def draw_memory(
             painter.drawText(label, LEFT, elided(group.name, metrics, room))
             painter.drawText(label, RIGHT, count)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(faded(group.colour, 0.7))
+        first = next(iter(tiles.values()))
+        numbered = first.width() >= _TILE_FOR_NUMBER * colours.scale and max(tiles) < 10_000
+        painter.setBrush(faded(group.colour, 0.4 if numbered else 0.7))
         painter.drawRects(
             [tile.adjusted(0, 0, *[-tile.width() / 6] * 2) for tile in tiles.values()]
         )
+        for id_, tile in tiles.items() if numbered else ():
+            set_text_style(painter, colours.text, 0.8)
+            painter.drawText(tile.adjusted(0, 0, *[-tile.width() / 6] * 2), CENTRE, str(id_))
         # A case that is too old to have a tile is marked where its group begins.
-        first = next(iter(tiles.values()))
         marks += [(tiles.get(id_, first), *marked[id_]) for id_ in marked if id_ in group.ids]
     for tile, colour, shape in marks:
-        half = max(tile.width() / 2, 7 * colours.scale)
+        half = max(tile.width() * 5 / 12, 7 * colours.scale)
         centre = tile.center() - QPointF(1, 1) * tile.width() / 12
         for grown, fill in ((half + 2, colours.panel), (half, colour)):
             corner = QPointF(grown, grown)

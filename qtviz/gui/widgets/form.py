@@ -90,6 +90,7 @@ class SettingsForm(QWidget, Generic[S]):
             editor.widget.setAccessibleDescription(field.description or "")
             for widget in (caption, editor.widget):
                 self.help.cover(widget, f"{caption.text()}: {field.description or ''}")
+            self.help.cover_choices(editor.widget, schemas[name]["meanings"])
             pages.setdefault(group_of(field) or _BASICS, QFormLayout()).addRow(
                 caption, editor.widget
             )

@@ -14,7 +14,7 @@ from PySide6.QtGui import QColor, QFont, QPen
 _PRESENTER_SCALES = (1.0, 2.0)
 _PRESENTER_ROOM = (960, 540)
 _TYPE_PIXELS = 13
-_GROUP_HUES = (9, 8, 7, 10, 11, 6, 5, 4, 3, 2, 1, 0)
+_GROUP_HUES = (9, 8, 7, 10, 11, 5, 4, 3, 2, 6, 1, 0)
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,9 @@ class ArenaPanel(Panel):
         caption, person = f"{display_name(opponent)}: {describe_team(opponent)}", None
         if (side := self.person_side) is not None:
             person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
-            keys = f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
+            keys = (
+                f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
+            )
             caption = keys
         scene = Scene(
             arena_of(run),

@@ -12,7 +12,8 @@ from qtviz.gui.workspaces.learner.explanations import (
     bracketed,
     explain_choice,
     explain_review,
-    explain_update,
+    explain_rule,
+    explain_step_size,
     reason_for,
 )
 from qtviz.gui.workspaces.learner.plugin_explanations import explain_own_update
@@ -37,18 +38,21 @@ def state_markup(state: str) -> str:
     )
 
 
-def explain_decision(why: Why, settings: DominationSettings) -> str:
+def explain_decision(why: Why, settings: DominationSettings, *, details: bool) -> str:
     spaces = spaces_of(settings)
     how, after = explain_choice(why.mode, why.choice), state_markup(spaces.states[why.next_state])
     column = spaces.columns[why.choice.column] if why.choice and why.mode != Mode.FORCED else ""
     if column and column != spaces.actions[why.action]:
         how += f" The action is {column}, with the bots assigned so that they walk least."
-    parts = [f"<p>{how}</p>"] * bool(how)
+    parts = [f"<p>{how}</p>"] * bool(how and details)
     if why.update:
         before, now = map(number, why.utilities)
         difference = settings.reward == "difference"
         reward = f"U(s′) − U(s) = {now} − {bracketed(before)}" if difference else "U(s′)"
-        parts.append(explain_update(why.update, after, reward))
+        parts.append(
+            f"<p>That led to {after}, so the reward R = {reward} = <b>{number(why.update.reward)}"
+            f"</b>.{explain_step_size(why.update) * details}</p>{explain_rule(why.update)}"
+        )
     elif why.choice and why.choice.own:
         own = why.choice.own
         result = f"That led to {after}, with R = <b>{number(own.reward)}</b>."

@@ -45,7 +45,8 @@ class DecisionPanel(WhyPanel):
                 bots=(places[:, :, None] == np.arange(run.settings.locations)).sum(axis=1),
             )
         sentence = waiting + decision_sentence(reason, run.settings)
-        self.show_step(sentence, values, explain_decision(reason, run.settings), learns=learns)
+        update = explain_decision(reason, run.settings, details=self.details.isChecked())
+        self.show_step(sentence, values, update, learns=learns)
 
 
 class TeamTablePanel(QTablePanel):

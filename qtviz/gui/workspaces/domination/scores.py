@@ -70,7 +70,7 @@ class ScorePanel(Panel):
             plays["original run"] = aligned_play(run, play, parent), colours.muted, "dots"
         ghosted = can_replay and self.ghost.isChecked()
         if ghosted and (ghost := self._ghost_of(run, play)):
-            plays["without retrieval"] = aligned_play(run, play, ghost), colours.retrieval, "dashes"
+            plays["without retrieval"] = aligned_play(run, play, ghost), colours.muted, "dashes"
         x = play.steps["step"] + 1
         heights = {n: p.rates(_RATE_DECISIONS) if rate else p.leads for n, (p, *_) in plays.items()}
         series = [
@@ -83,7 +83,7 @@ class ScorePanel(Panel):
         settled = play.steps["decision"] >= rate * _RATE_DECISIONS // 2
         known = np.nan_to_num(np.concatenate([each[settled] for each in heights.values()]))
         least = 0.5 if rate else run.settings.score_limit / 10
-        low, high = rounded_outwards(known.min(initial=-least), known.max(initial=least), 8)
+        low, high = rounded_outwards(known.min(initial=-least), known.max(initial=least), 20)
         lane = (
             (high - low) * 20 * colours.scale / max(self.curves.height() - 130 * colours.scale, 60)
         )

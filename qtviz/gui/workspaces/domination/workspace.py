@@ -21,7 +21,7 @@ from qtviz.gui.workspaces.run_dialog import ask_and_start, start_usual
 
 _FULL = (
     DockColumn(57, {"arena": 62, "score results branches": 38}),
-    DockColumn(43, {"why-action": 52, "qtable retrieval": 48}),
+    DockColumn(43, {"why-action": 54, "qtable retrieval": 46}),
 )
 _COMPACT = (
     DockColumn(46, {"arena": 1}),

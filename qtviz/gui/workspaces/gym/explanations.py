@@ -43,10 +43,12 @@ def decision_sentence(moment: Moment, step: Why | ObservedStep) -> str:
     )
 
 
-def explain_decision(moment: Moment, why: Why) -> str:
+def explain_decision(moment: Moment, why: Why, *, details: bool) -> str:
     settings, own = moment.run.settings_at(why.step), why.choice.own if why.choice else None
     planned = "SARSA chose it during the last update. " * (why.planned and not own)
-    parts = [f"<p>{how}</p>"] if (how := planned + explain_choice(why.mode, why.choice)) else []
+    how = planned + explain_choice(why.mode, why.choice)
+    how += explain_step_size(why.update) if why.update else ""
+    parts = [f"<p>{how}</p>"] * bool(how and details)
     if why.update:
         parts.append(_update(moment, why, why.update, on_policy=settings.on_policy))
     elif why.choice and own:
@@ -83,6 +85,6 @@ def _result(moment: Moment, step: Why | ObservedStep) -> str:
 
 def _update(moment: Moment, why: Why, update: Update, *, on_policy: bool) -> str:
     sarsa = _SARSA * (on_policy and why.ending != Ending.TERMINATED)
-    text = f"{_result(moment, why)}{_NEXT_VALUE[why.ending]}{sarsa}{explain_step_size(update)}"
+    text = f"{_result(moment, why)}{_NEXT_VALUE[why.ending]}{sarsa}"
     rule = explain_rule(update, "Q(s′, a′)") if on_policy else explain_rule(update)
     return f"<p>{text}</p>{rule}"

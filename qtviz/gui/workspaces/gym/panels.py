@@ -32,12 +32,12 @@ class StepPanel(WhyPanel):
         if isinstance(step, Why) and step.choice:
             chosen_at = step.step - step.planned
             values = action_values(run, chosen_at, step.state, step.choice, step.update)
-        details = (
-            explain_decision(moment, step)
+        update = (
+            explain_decision(moment, step, details=self.details.isChecked())
             if isinstance(step, Why)
             else describe_observed(moment, step)
         )
-        self.show_step(decision_sentence(moment, step), values, details, learns=learns)
+        self.show_step(decision_sentence(moment, step), values, update, learns=learns)
 
 
 class TablePanel(QTablePanel):

@@ -93,7 +93,7 @@ def reason_for(mode: Mode, choice: Choice | None) -> str:
     if choice.own:
         return "as your own code chose."
     if mode == Mode.EXPLORE:
-        return "<b>at random</b>, to find out what that brings."
+        return f"<b>at random</b>: it explores {100 * choice.epsilon:.3g}% of the time."
     if choice.bonus and choice.value < choice.bonus.best_value:
         return "because it has <b>seldom tried</b> that here."
     if choice.ties > 1:
@@ -117,14 +117,6 @@ def explain_choice(mode: Mode, choice: Choice | None) -> str:
             f"a bonus of {unbroken(formula)} = {number(bonus.amount)}."
         )
     return text
-
-
-def explain_update(update: Update, next_state: str, reward: str) -> str:
-    """`next_state` is markup, and `reward` the game's formula for R."""
-    return (
-        f"<p>That led to {next_state}, so the reward R = {reward} = "
-        f"<b>{number(update.reward)}</b>.{explain_step_size(update)}</p>{explain_rule(update)}"
-    )
 
 
 def explain_step_size(update: Update) -> str:

@@ -13,9 +13,9 @@ from qtviz.agents.visits import exploration_bonus
 from qtviz.agents.why import Choice, Update
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.action_bars import ActionBars, ActionValues
-from qtviz.gui.widgets.controls import fill
+from qtviz.gui.widgets.controls import checkbox, fill
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.text import Explanation
+from qtviz.gui.widgets.text import Explanation, tip
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.model import LearnerModel
 from qtviz.gui.workspaces.learner.sliders import LearningSliders
@@ -72,18 +72,21 @@ class WhyPanel(Panel):
         fill(
             QVBoxLayout(view), figure, self.sliders, stretch=figure, margins=(0, 0, 0, 0), spacing=2
         )
-        super().__init__(model.workspace, "why-action", "Why this action", view, figure=figure)
+        self.details = checkbox("Details", self.invalidate)
+        self.details.setToolTip(tip("Also show the random draw, the bonus and the step size."))
+        title, corner = "Why this action", [self.details]
+        super().__init__(model.workspace, "why-action", title, view, corner=corner, figure=figure)
         for each in (self.sentence, self.text):
             each.followed.connect(model.follow_link)
 
     def show_step(
-        self, sentence: str, values: ActionValues | None = None, details: str = "", *, learns: bool
+        self, sentence: str, values: ActionValues | None = None, update: str = "", *, learns: bool
     ) -> None:
         """The texts are markup. A team that `learns` by our own rule has sliders."""
         size = theme().font(1.08).pixelSize()
         self.sentence.explain(f"<p style='font-size: {size}px'>{sentence}</p>")
-        self.text.explain(details)
-        self.text.setVisible(bool(details))
+        self.text.explain(update)
+        self.text.setVisible(bool(update))
         if values is not None and np.isfinite(values.values).any():
             self.bars.show_values("Q-values: what it expects of each action here", values)
         else:
