@@ -93,4 +93,4 @@ def _points_by(run: DominationRun, results: GameResults, cursors: Ints) -> Ints:
     """Shape (cursors, 2): what each side has scored in the whole run by these ascending cursors."""
     totals = np.vstack([[0, 0], results.scores.cumsum(axis=0)])
     rows = run.record["steps"].take((cursors - 1).clip(0))
-    return (totals[rows["game"]] + rows["held"] // TICKS_PER_POINT) * (cursors > 0)[:, None]
+    return np.where(cursors[:, None] > 0, totals[rows["game"]] + rows["held"] // TICKS_PER_POINT, 0)

@@ -143,7 +143,7 @@ class ArenaPanel(Panel):
             (display_name(agent_name(run)), display_name(opponent)),
             (describe_team(settings.agent), describe_team(opponent)),
             settings.score_limit,
-            frames and frames.at(player.phase),
+            frames.at(player.phase) if frames else None,
             frames.orders if frames else None,
             (prize_at(settings, step), settings.prize_worth) if settings.has_prize else None,
             announcements(run, cursor),

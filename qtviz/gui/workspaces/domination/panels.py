@@ -86,5 +86,5 @@ class TeamTablePanel(QTablePanel):
         if row < 0 or not self.shows_agent:
             self.inset.hide()
         else:
-            state, action = self.states[row], self.actions[column]
+            state, action = self.states[row], self.columns[column]
             self.inset.point_at(self.model.moment.run, state, action, (row, column))

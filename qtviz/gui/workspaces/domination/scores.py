@@ -65,7 +65,7 @@ class ScorePanel(Panel):
         play = play_of(run, range(first, first + size))
         rate = self.measure.value == "rate"
         label = "gain per decision" if rate else "lead"
-        plays = {label: (play, colours.text, "line")}
+        plays: dict[str, tuple[Play, str, Shape]] = {label: (play, colours.text, "line")}
         if run.fork and (parent := self.workspace.app.contents.runs.get(run.fork.parent)):
             plays["original run"] = aligned_play(run, play, parent), colours.muted, "dots"
         ghosted = can_replay and self.ghost.isChecked()

@@ -81,7 +81,7 @@ class QTablePanel(Panel):
         super().__init__(model.workspace, "qtable", "Live Q-table", self.heatmap, corner=corner)
         self.states: list[int] = []
         """The state in each row."""
-        self.actions: list[int] = []
+        self.columns: list[int] = []
         """The action in each column."""
         self.shows_agent = True
         """False while the table is another player's, whose actions cannot be forced."""
@@ -118,16 +118,16 @@ class QTablePanel(Panel):
             marks.append(Marks("just updated", colours.highlight, cells=[updated]))
         title, mode = f"After {counted(cursor, game_named(run.game).step_name)}", self.mode.value
         cells = cells_of(title, table_map(table, mode), mode, *_labels(run), marks)
-        self.states, self.actions = (list(range(size)) for size in table.values.shape)
+        self.states, self.columns = (list(range(size)) for size in table.values.shape)
         if not self.unvisited.isChecked():
             cells, self.states = legible(cells, 0)
-            cells, self.actions = _tried_actions(cells)
+            cells, self.columns = _tried_actions(cells)
         if mode == "raw":
             reach = rounded_outwards(0, max(reach, cells.scale.high))[1]
             cells = replace(cells, scale=cells.scale._replace(low=-reach, high=reach))
 
         def detail(row: int, column: int) -> str:
-            return counted(table.visits[self.states[row], self.actions[column]], "visit")
+            return counted(table.visits[self.states[row], self.columns[column]], "visit")
 
         self.heatmap.show_cells(replace(cells, detail=detail))
 
@@ -138,7 +138,7 @@ class QTablePanel(Panel):
         _, column = self.heatmap.cell_at(self.heatmap.data_at(point.toPointF()))
         player = self.workspace.player
         if column >= 0 and self.shows_agent and player and player.game.simulate:
-            column = self.actions[column]
+            column = self.columns[column]
             menu, name = QMenu(self), _labels(player.run)[1][column]
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction(f"Play {literal(name)} next", lambda: self.force_column(column))
