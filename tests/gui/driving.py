@@ -119,6 +119,14 @@ class Driver:
         if wait:
             self.settle()
 
+    def why_text(self):
+        """All that "Why this action" says, with its details."""
+        panel = self.workspace.why
+        panel.details.setChecked(True)
+        self.settle()
+        text = f"{panel.sentence.toPlainText()} {panel.text.toPlainText()}"
+        return text.replace("\N{NO-BREAK SPACE}", " ")
+
     def answering(self, *answers, after=None):
         """Have each function, in turn, work the next modal dialog that opens. It must close it.
 

@@ -46,7 +46,7 @@ def test_one_click_starts_a_run_that_equals_the_same_seed_without_a_window(user)
 
 
 def test_keys_step_a_new_run_forwards_and_backwards(user, played):
-    user.add(begin(SETTINGS), "domination")
+    user.click(user.add(begin(SETTINGS), "domination").table.unvisited)
     for _ in range(3):
         user.press("Right")
     assert (user.player.cursor, user.player.run.steps) == (3, 3)
@@ -59,18 +59,19 @@ def test_keys_step_a_new_run_forwards_and_backwards(user, played):
 
 def test_the_heatmap_draws_signs_in_their_colours_and_unvisited_cells_blank(user, played):
     heatmap = user.add(played, "domination").table.heatmap
+    user.click(user.workspace.table.unvisited)
     table = table_at(played, played.steps)
 
     def colour(flat):
         row, column = np.unravel_index(flat, table.values.shape)
         return colour_at(heatmap, heatmap.pixel_at(column + 0.5, row + 0.5))
 
-    (red, _, blue), (low_red, _, low_blue) = (
+    (_, green, blue), (_, low_green, low_blue) = (
         colour(table.values.argmax()),
         colour(table.values.argmin()),
     )
-    assert blue > red + 40
-    assert low_red > low_blue + 20
+    assert green > blue + 40
+    assert low_blue > low_green + 20
     assert colour(table.visits.argmin()) == rgb(DARK.panel)
 
 
@@ -78,7 +79,7 @@ def test_the_arena_draws_each_location_in_its_owners_colour(user, played):
     view = user.add(played, "domination").arena.view
     arena, owners = arena_of(played), frames_of(played, played.steps - 1).at(1).owners
     for (x, y), owner in zip(arena.locations, owners, strict=True):
-        red, _, blue = colour_at(view, view.to_pixels(arena).map(QPointF(x - 1.9, y + 0.6)))
+        red, _, blue = colour_at(view, view.to_pixels(view.scene).map(QPointF(x - 2.1, y + 1.8)))
         assert (blue > red) == (owner == 1)
     assert count_colour(view, DARK.ours) > 100
 
@@ -87,7 +88,7 @@ def test_the_why_panel_writes_out_the_recorded_update(user, played):
     workspace = user.add(played, "domination")
     user.press("Left")
     update = why(played, played.steps - 2).update
-    text = workspace.why.text.toPlainText()
+    text = user.why_text()
     assert f"= {number(update.old)} + 0.2 ·" in text
     assert f"= {number(update.new)} (visit {update.visits})" in text
 
@@ -161,7 +162,9 @@ def test_an_unchanged_fork_repeats_the_run_and_a_changed_one_is_compared_with_it
     workspace.branches.bring_forward()
     user.settle()
     assert [s.name for s in workspace.branches.curves.series if s.name] == [
-        run.name for run in (original, repeated, changed)
+        original.name,
+        "↳ unchanged at 100",
+        "↳ Exploration ε = 0.9 at 100",
     ]
 
 
@@ -208,7 +211,7 @@ def test_a_forced_action_in_the_past_starts_a_branch(user, played):
     branch = user.player.run
     assert (branch.fork.step, branch.steps) == (20, 21)
     assert why(branch, 20).action == 26
-    assert "given from outside" in user.workspace.why.text.toPlainText()
+    assert "because it was told to" in user.why_text()
 
 
 def test_a_branch_can_play_on_without_a_case(user, played):
@@ -225,11 +228,12 @@ def test_hovering_over_a_cell_shows_its_value_and_its_map(user, played):
     panel = user.add(played, "domination").table
     table = table_at(played, played.steps)
     row, column = np.unravel_index(table.values.argmax(), table.values.shape)
+    state, row = row, panel.states.index(row)
     user.click(panel.heatmap, panel.heatmap.pixel_at(column + 0.5, row + 0.5))
     assert number(table.values.max(), 8) in panel.heatmap.describe(QPointF(column + 0.5, row + 0.5))
     assert panel.inset.isVisible()
     assert panel.heatmap.shown.columns[column] in panel.inset.heading.title
-    assert user.app.selection.within(played.id).state == row
+    assert user.app.selection.within(played.id).state == state
 
 
 def test_the_curves_export_as_tables(user, played, tmp_path):
@@ -260,7 +264,7 @@ def test_bots_in_a_huddle_are_drawn_apart_and_a_lone_one_where_it_stands(user, p
     positions = np.full((2, 3, 2), 10.0)
     positions[0, 0] = 30, 20
     frame = replace(view.scene.frame, positions=positions, alive=np.ones((2, 3), bool))
-    to_pixels = view.to_pixels(view.scene.arena)
+    to_pixels = view.to_pixels(view.scene)
     places = separated_positions(frame, to_pixels).reshape(-1, 2)
     assert np.allclose(places[0], (30, 20), atol=0.01)
     assert pdist(places).min() * to_pixels.m11() > 1.8 * bot_radius(to_pixels)
@@ -271,7 +275,7 @@ def test_a_run_that_waits_for_its_kernels_says_so_only_while_it_is_set_to_play(u
     compiled = threading.Event()
     monkeypatch.setattr(COMPILER, "wait_for", lambda *_: compiled.wait(60))
     user.window.header.start.click()
-    text = user.workspace.why.text
+    text = user.workspace.why.sentence
     try:
         user.until(lambda: "about to start" in text.toPlainText())
         user.player.pause()

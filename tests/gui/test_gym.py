@@ -69,7 +69,7 @@ def has_agent(user, row, column):
 
 def why_at(user, step):
     seek(user, step + 1)
-    return user.workspace.why.text.toPlainText().replace("\N{NO-BREAK SPACE}", " ")
+    return user.why_text()
 
 
 def first_step(run, ending):
@@ -262,7 +262,7 @@ def test_a_forced_action_a_fork_and_the_exports(user, tmp_path):
     seek(user, 50)
     user.answering(pushing("Play it"))
     user.press("A")
-    assert "the action was left. That action was given from outside" in why_at(user, 50)
+    assert "the action was left, because it was told to" in why_at(user, 50)
     user.add(learned("Taxi-v4"), "gym")
     user.choose(user.window.header.sources, sides().id)
     user.workspace.branches.bring_forward()

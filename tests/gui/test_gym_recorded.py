@@ -38,7 +38,7 @@ def test_without_a_table_the_world_shows_what_the_agent_usually_did(user, tmp_pa
     shown = workspace.world.map
     assert shown.maps[0].values[0, 0] == pytest.approx(2 / 3)
     assert np.flatnonzero(shown.maps[0].best[0, 0]).tolist() == [RIGHT]
-    assert "Q-value" not in shown.scale.title + workspace.why.text.toPlainText()
+    assert "Q-value" not in shown.scale.title + user.why_text()
     assert "best" not in shown.describe(shown.cell_box(0, 0).center())
     assert workspace.returns.curves.series[0].y.tolist() == [1, 1, 0]
     assert user.window.transport.position.text() == "Episode 3, step 1"
@@ -60,7 +60,7 @@ def test_with_a_table_it_shows_the_values_but_gives_no_reasons(user, tmp_path, m
     assert offered(workspace) == {"world", "returns", "branches", "why-action", "qtable"}
     assert workspace.world.map.maps[0].values[0, 1] == 1
     assert workspace.table.heatmap.shown.values[1, RIGHT] == 1
-    text = workspace.why.text.toPlainText()
+    text = user.why_text()
     assert "went from 0.5 to 1" in text
     assert not any(word in text for word in ("explo", "γ"))
     for mode in MODES:

@@ -24,13 +24,13 @@ def in_front(user):
     return {key for key, panel in user.workspace.panels.items() if panel.in_front}
 
 
-def test_a_retrieval_comes_first_names_the_cases_opponent_and_splits_no_number(user):
+def test_a_retrieval_names_the_cases_opponent_and_splits_no_number(user):
     run = qtviz.play_domination(games=3, seed=5).run
     workspace, events = user.add(run, "domination"), run.record["events"].read()
     step = int(events["step"][events["kind"] == Event.RETRIEVAL][-1])
     user.player.seek(step + 1)
     text, case = front(user, workspace.retrieval).text, why(run, step).review.case
-    assert "retrieved" in workspace.why.text.document().firstBlock().text()
+    assert "retrieved" in user.why_text()
     game = case_base(run).origins["game"][case]
     opponent, now = qtviz.Match(run).games["opponent"][[game, run.record.game_at(step + 1)]]
     assert text.toPlainText().startswith(f"Just now, against {now}")
@@ -48,7 +48,9 @@ def test_a_large_table_shows_its_visited_states_and_a_click_selects_the_right_on
     heatmap, table = user.add(run, "domination").table.heatmap, table_at(run, run.steps)
     states = sorted({*np.flatnonzero(table.visits.any(axis=1)), why(run, run.steps - 1).next_state})
     assert heatmap.shown.rows == [spaces_of(run.settings).states[state] for state in states]
-    assert np.array_equal(heatmap.shown.values, table.values[states])
+    tried = table.visits.any(axis=0)
+    assert np.array_equal(heatmap.shown.values, table.values[states][:, tried])
+    assert f"{len(states)} of 81 states; {tried.sum()} of 256 actions" in heatmap.heading.title
     user.click(heatmap, heatmap.pixel_at(0.5, len(states) - 0.5))
     assert user.app.selection.within(run.id).state == states[-1]
     user.press("Ctrl+2")

@@ -33,13 +33,13 @@ def test_a_saved_run_is_explained_by_what_its_plugins_answered(user, saved):
     step = int(rows["step"][rows["outcome"] == Outcome.RETRIEVED][-1])
     user.player.seek(step + 1)
     user.settle()
-    reason, text = why(run, step), workspace.why.text.toPlainText()
+    reason, text = why(run, step), user.why_text()
     first, chosen = reason.review.candidates[0], reason.review.candidates[-1]
     assert (
         f"Your rule Contrary.review retrieved case {chosen.id}, "
         f"with similarity {chosen.similarity:.3f}, although case {first.id} ranked first" in text
     )
-    assert "Contrary sent its bots" in text
+    assert "Contrary sent the bots" in text
     assert f"had Q = {number(reason.choice.value)}" in text
     assert not any(claim in text for claim in ("ε", "α", "threshold"))
     workspace.retrieval.bring_forward()
@@ -96,7 +96,7 @@ def test_a_saved_gymnasium_run_is_explained_too(user, tmp_path):
     retrieval = rows[rows["outcome"] == Outcome.RETRIEVED][-1]
     user.player.seek(int(retrieval["step"]) + 1)
     user.settle()
-    text = workspace.why.text.toPlainText()
+    text = user.why_text()
     assert f"Your rule CBRetaliate.review retrieved case {retrieval['case']}," in text
     assert "Your learner changed Q from" in text
     assert not any(claim in text for claim in ("ε", "α", "Learning is off"))

@@ -40,7 +40,7 @@ def test_a_step_tells_only_what_was_seen(user, path):
         walk(env, q)
         walk(env, q)
     workspace = user.open(path)
-    text = workspace.why.text.toPlainText().replace("\N{NO-BREAK SPACE}", " ")
+    text = user.why_text()
     assert "At row 3, column 2, the action was right" in text
     assert "went from −1.25 to −1.5" in text
     assert "reasons are not known" in text
@@ -50,7 +50,7 @@ def test_a_step_tells_only_what_was_seen(user, path):
     assert np.isnan(values[3, 0])
     user.player.seek(1)
     user.settle()
-    assert "had no Q-value, and then got −1.25" in workspace.why.text.toPlainText()
+    assert "had no Q-value, and then got −1.25" in user.why_text()
     assert not workspace.retrieval.isVisible()
     workspace.branches.refresh()
     assert "Fork" not in workspace.branches.curves.message
