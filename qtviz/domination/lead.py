@@ -11,7 +11,6 @@ from qtviz.domination.prize import prize_at, situation_names
 from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
 from qtviz.domination.teams import team_name
 from qtviz.runs.errors import SettingError
-from qtviz.runs.estimates import trailing_mean
 from qtviz.runs.progress import Progress, silent
 from qtviz.runs.record import InputKind
 from qtviz.runs.rows import Floats, Ints
@@ -50,8 +49,13 @@ class Play:
         return np.concatenate([self.gains[game].cumsum() for game in self.games])
 
     def rates(self, window: int) -> Floats:
-        """The mean gain over the last `window` steps of the present game."""
-        return np.concatenate([trailing_mean(self.gains[game], window) for game in self.games])
+        """The mean gain over the last `window` steps; NaN while half of them are unknown."""
+        known = np.isfinite(self.gains)
+        sums, counts = (
+            np.convolve(each, np.ones(window))[: len(known)]
+            for each in (np.nan_to_num(self.gains), known)
+        )
+        return np.where(known & (counts >= window / 2), sums / counts.clip(1), np.nan)
 
 
 def play_of(run: DominationRun, games: range) -> Play:

@@ -85,7 +85,7 @@ def test_the_arena_draws_each_location_in_its_owners_colour(user, played):
 
 
 def test_the_why_panel_writes_out_the_recorded_update(user, played):
-    workspace = user.add(played, "domination")
+    user.add(played, "domination")
     user.press("Left")
     update = why(played, played.steps - 2).update
     text = user.why_text()

@@ -91,7 +91,7 @@ def test_a_saved_gymnasium_run_is_explained_too(user, tmp_path):
     qtviz.play_gym(
         LAKES, learner=CBRetaliate, features={"goal": goal_column}, episodes=90, out=path
     )
-    workspace = user.open(path)
+    user.open(path)
     rows = acted_on(user.player.run)
     retrieval = rows[rows["outcome"] == Outcome.RETRIEVED][-1]
     user.player.seek(int(retrieval["step"]) + 1)

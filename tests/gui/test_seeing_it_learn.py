@@ -130,11 +130,13 @@ def test_a_slider_changes_a_playing_run_in_place(user, page):
     workspace.start_run()
     user.until(lambda: user.player and user.player.cursor and workspace.why.sliders.isVisible())
     user.player.set_speed(2)
-    QTest.keyClick(workspace.why.sliders.sliders["alpha"], Qt.Key.Key_End)
+    QTest.keyClick(workspace.why.sliders.sliders["alpha"], Qt.Key.Key_Up)
     user.until(lambda: user.player.run.changes)
     assert user.player.playing
     assert len(user.app.contents.runs) == 1
-    assert user.player.run.changes[0].values == {"alpha": 1}
+    assert user.player.run.changes[0].values == {
+        "alpha": round(user.player.run.settings.alpha + 0.01, 2)
+    }
 
 
 def test_a_person_plays_by_dragging_and_by_keys_and_the_orders_stand(user, played):

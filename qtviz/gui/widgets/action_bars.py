@@ -48,8 +48,11 @@ class ActionBars(Canvas):
 
     def __init__(self) -> None:
         super().__init__("Action values")
-        self.setMinimumHeight(54)
+        self.restyle()
         self.shown: ActionValues | None = None
+
+    def restyle(self) -> None:
+        self.setMinimumHeight(round((25 + 4 * _LOWEST_ROW) * theme().scale))
 
     def show_values(self, title: str, values: ActionValues) -> None:
         keys = [LegendEntry("exploration bonus", theme().muted, "outline")]

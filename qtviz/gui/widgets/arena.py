@@ -172,7 +172,7 @@ class ArenaView(Canvas):
             _draw_routes(painter, to_pixels, scene, frame, scene.orders)
             places = self.bot_places(scene)
             _draw_bots(painter, bot_radius(to_pixels), frame, places)
-            if scene.person:
+            if scene.person and not theme().printed:
                 place = places[scene.person.side][scene.person.bot]
                 self._draw_picked(painter, scene, place)
         draw_flags(painter, scene.arena, to_pixels, owners, scene.prize)

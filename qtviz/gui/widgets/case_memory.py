@@ -7,9 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from qtviz.gui.widgets.eliding import elided
 from qtviz.gui.widgets.legend import Shape, draw_symbol
-from qtviz.gui.widgets.painting import CENTRE, LEFT, RIGHT, WRAPPED, fill_rounded, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, LEFT, WRAPPED, fill_rounded, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.formatting import counted
 
@@ -70,15 +69,16 @@ def draw_memory(
         painter.drawText(area.adjusted(0, line + 2, 0, 0), WRAPPED, about)
     marks = []
     for group, (box, tiles) in zip(groups, tiles_of(groups, area), strict=True):
-        if next(iter(tiles.values())).top() > box.top():
-            metrics, count = set_text_style(painter, colours.muted), f"{len(group.ids):,}"
-            label = QRectF(box.left(), box.top(), box.width(), line)
-            room = box.width() - metrics.horizontalAdvance(f" {count}")
-            painter.drawText(label, LEFT, elided(group.name, metrics, room))
-            painter.drawText(label, RIGHT, count)
-        painter.setPen(Qt.PenStyle.NoPen)
         first = next(iter(tiles.values()))
         numbered = first.width() >= _TILE_FOR_NUMBER * colours.scale and max(tiles) < 10_000
+        if first.top() > box.top():
+            metrics = set_text_style(painter, colours.muted)
+            texts = f"{group.name} ({len(group.ids):,})", group.name, group.name.split(", ")[-1]
+            fitting = (t for t in texts[numbered:] if metrics.horizontalAdvance(t) <= box.width())
+            painter.drawText(
+                QRectF(box.left(), box.top(), box.width(), line), LEFT, next(fitting, "")
+            )
+        painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(faded(group.colour, 0.4 if numbered else 0.7))
         painter.drawRects(
             [tile.adjusted(0, 0, *[-tile.width() / 6] * 2) for tile in tiles.values()]

@@ -19,7 +19,7 @@ _SHORT_TITLE = 90
 
 
 class Scale(NamedTuple):
-    """A signed scale is centred on zero."""
+    """A signed scale is centred on zero, or else has only the half on one side of it."""
 
     title: str
     low: float
@@ -39,9 +39,19 @@ class Scale(NamedTuple):
             return cls(title, -reach, reach, signed=True)
         return cls(title, low, high if high > low else low + 1)
 
+    @classmethod
+    def of_q_values(cls, title: str, values: NDArray[Any]) -> "Scale":
+        """In the colours of a Q-table, without a half that no value needs."""
+        scale = cls.spanning(title, values, signed=True)
+        if not (values < 0).any():
+            return scale._replace(low=0.0)
+        return scale if (values > 0).any() else scale._replace(high=0.0)
+
     @property
     def stops(self) -> tuple[str, ...]:
-        return theme().diverging if self.signed else theme().sequential
+        if not self.signed:
+            return theme().sequential
+        return theme().diverging[2 * (self.low >= 0) : 3 if self.high <= 0 else None]
 
     def colours(self, values: NDArray[Any]) -> NDArray[np.uint8]:
         """RGBA, in a new last axis. NaN gets the lowest colour."""

@@ -101,7 +101,7 @@ class PolicyMaps(Canvas):
         self._wrapped, self._note = grid.wrapped, note
         values = np.array([each.values for each in self.maps])
         spanned = values if limits is None else np.array(limits)
-        self.scale = Scale.spanning("Highest Q-value", spanned, signed=False)
+        self.scale = Scale.of_q_values("Highest Q-value", spanned)
         keys = [LegendEntry(mark.text, mark.colour, "outline") for mark in marks if mark.text]
         if np.isnan(values).any():
             keys.append(LegendEntry(self.unvisited, theme().raised))

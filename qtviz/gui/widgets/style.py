@@ -78,6 +78,12 @@ QCheckBox::indicator:disabled {{ border-color: {t.border}; }}
 QFileDialog {{ backward-icon: url("{icons}/back.svg"); forward-icon: url("{icons}/forward.svg");
     filedialog-parent-directory-icon: url("{icons}/parent.svg"); }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QSlider {{ min-height: {knob}px; }}
+QSlider::groove:horizontal {{ background: {t.border}; height: 4px; border-radius: 2px; }}
+QSlider::sub-page:horizontal {{ background: {t.accent}; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {t.accent}; width: {knob}px; margin: -{knob_rise}px 0;
+    border-radius: {knob_rise}px; }}
+QSlider::handle:horizontal:hover, QSlider::handle:horizontal:focus {{ background: {t.text}; }}
 QScrollBar {{ background: {t.panel}; }}
 QScrollBar:vertical {{ width: 10px; }}
 QScrollBar:horizontal {{ height: 10px; }}
@@ -105,6 +111,8 @@ def apply_theme(theme: Theme) -> None:
         disabled=faded(theme.muted, 0.55).name(argb),
         icons=resource("icons").as_posix(),
         prose=theme.font(1.15 if theme.scale == 1 else 1).pixelSize(),
+        knob=2 * round(7 * theme.scale),
+        knob_rise=round(7 * theme.scale) - 2,
         headline=theme.font(1.4).pixelSize(),
     )
     application.setStyleSheet("")  # replacing a sheet polishes each widget once for every ancestor

@@ -7,23 +7,24 @@ from functools import partial
 import numpy as np
 
 from qtviz.agents.plugins import agent_name
-from qtviz.agents.schema import Outcome
 from qtviz.domination.arena import arena_of
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.orders import person_side, repeat_orders, send_bot, standing_orders
 from qtviz.domination.prize import prize_at
 from qtviz.domination.schema import DominationRun, Event
 from qtviz.domination.teams import LEARNERS, describe_team, team_name
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.arena import Announcement, ArenaView, Person, Scene
 from qtviz.gui.widgets.case_memory import CaseGroup
 from qtviz.gui.widgets.controls import button
 from qtviz.gui.widgets.events import event_style
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.domination.model import DominationModel, display_name, situation_colour
+from qtviz.gui.workspaces.domination.model import DominationModel, display_name
 from qtviz.gui.workspaces.run_dialog import titled, usual_settings
 from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.log import present_ids
+from qtviz.qcases.origins import case_situations
 from qtviz.runs.game import ExternalPolicy
 
 ANNOUNCED_DECISIONS = 5
@@ -46,13 +47,10 @@ def announcements(run: DominationRun, cursor: int) -> list[Announcement]:
             place = prize_at(run.settings, step) + 1
             texts = f"The prize moved to location {place}", f"Prize to {place}"
         elif kind in (Event.STORE, Event.RETRIEVAL):
-            review = record["reviews"].between(step, step + 1)
-            if not len(review) or review["outcome"][0] not in (Outcome.STORED, Outcome.RETRIEVED):
-                continue
-            case = int(review["case"][0])
+            case = int(record["reviews"].between(step, step + 1)["case"][0])
             texts = f"Stored its Q-table as case {case}", f"Stored case {case}"
             if kind == Event.RETRIEVAL:
-                origin = _situation(run, int(record["cases"].row(case)["opponent"]))
+                origin = _situation(run, int(case_situations(run, np.array([case]))[0]))
                 texts = f"Retrieved case {case}, learned against {origin}", f"Retrieved case {case}"
         else:
             continue
@@ -60,17 +58,14 @@ def announcements(run: DominationRun, cursor: int) -> list[Announcement]:
     return [each for _, each in sorted(found.values(), key=lambda pair: pair[0])]
 
 
-def case_groups(run: DominationRun, cursor: int) -> list[CaseGroup]:
+def cases_by_situation(run: DominationRun, cursor: int) -> dict[int, list[int]]:
     ids = present_ids(run.record, cursor)
-    codes, names = run.record["cases"].take(ids)["opponent"], run.about["cases"]["opponents"]
-    return [
-        CaseGroup(
-            _situation(run, code),
-            theme().muted if code == UNKNOWN else situation_colour(run, names[code]),
-            ids[codes == code].tolist(),
-        )
-        for code in np.unique(codes).tolist()
-    ]
+    codes = case_situations(run, ids)
+    return {code: ids[codes == code].tolist() for code in np.unique(codes).tolist()}
+
+
+def _colour(run: DominationRun, situation: int) -> str:
+    return theme().muted if situation == UNKNOWN else theme().group(situation)
 
 
 def _situation(run: DominationRun, code: int) -> str:
@@ -89,7 +84,7 @@ class ArenaPanel(Panel):
         self.play = button(PLAY_YOURSELF, self.play_yourself, help_=about)
         super().__init__(model.workspace, "arena", "Arena", self.view, corner=[self.play])
         self._bot = 0
-        self._memory: tuple[object, list[CaseGroup]] = None, []
+        self._cases: AsyncValue[dict[int, list[int]]] = self.async_value("")
         self.view.bot_picked.connect(self._pick)
         self.view.location_picked.connect(self.send_picked_bot)
         self.view.case_clicked.connect(lambda case: model.follow_link(f"case:{case}"))
@@ -137,7 +132,7 @@ class ArenaPanel(Panel):
             keys = (
                 f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
             )
-            caption = keys
+            caption = "" if theme().printed else keys
         scene = Scene(
             arena_of(run),
             (display_name(agent_name(run)), display_name(opponent)),
@@ -156,11 +151,10 @@ class ArenaPanel(Panel):
         self.play.setVisible(person is None)
 
     def _case_groups(self, run: DominationRun, cursor: int) -> list[CaseGroup]:
-        """Read again only when a case has come or gone, because every frame asks for them."""
-        counts = [run.record[name].count_before(cursor) for name in ("cases", "removals")]
-        if (key := (run.id, counts, theme())) != self._memory[0]:
-            self._memory = key, case_groups(run, cursor)
-        return self._memory[1]
+        """A worker reads them, whenever a case has come or gone."""
+        counts = tuple(run.record[name].count_before(cursor) for name in ("cases", "removals"))
+        held = self._cases.get(counts, lambda _: cases_by_situation(run, cursor)) or {}
+        return [CaseGroup(_situation(run, code), _colour(run, code), held[code]) for code in held]
 
     def _pick(self, bot: int) -> None:
         self._bot = bot

@@ -77,11 +77,9 @@ class ScorePanel(Panel):
             Series(name, x[part], heights[name][part], colour, shape, fill=fill, width=1.5)
             for name, (_, colour, shape) in plays.items()
             for fill in [(colours.ours, colours.theirs) if name == label else None]
-            for part in play.games
+            for part in ([slice(None)] if rate else play.games)
         ]
-        # The first few decisions of a game say little about a rate.
-        settled = play.steps["decision"] >= rate * _RATE_DECISIONS // 2
-        known = np.nan_to_num(np.concatenate([each[settled] for each in heights.values()]))
+        known = np.nan_to_num(np.concatenate(list(heights.values())))
         least = 0.5 if rate else run.settings.score_limit / 10
         low, high = rounded_outwards(known.min(initial=-least), known.max(initial=least), 20)
         lane = (
@@ -110,8 +108,10 @@ class ScorePanel(Panel):
         rate = self.measure.value == "rate"
 
         def standing(value: float) -> str:
+            if np.isnan(value):
+                return "has only just begun"
             if rate:
-                return f"{'loses' if value < 0 else 'gains'} {abs(value):.2f}"
+                return f"{'loses' if value < 0 else 'gains'} {abs(value):.2f} a decision"
             return (
                 f"{'leads' if value > 0 else 'trails'} by {abs(value):,.0f}"
                 if value
@@ -125,7 +125,7 @@ class ScorePanel(Panel):
             for name, value in others
             if np.isfinite(value)
         ]
-        title = f"Game {game + 1:,}: {agent} {standing(own)}{' a decision' * rate}"
+        title = f"Game {game + 1:,}: {agent} {standing(own)}"
         return title + f" ({', '.join(compared)})" * bool(compared)
 
     def _ghost_of(self, run: DominationRun, play: Play) -> DominationRun | None:

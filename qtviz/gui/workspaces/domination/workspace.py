@@ -1,7 +1,9 @@
 """The arena, the live Q-table, scores, and why the agent did what it did."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import partial
+
+from PySide6.QtCore import Qt
 
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.schema import Event
@@ -52,6 +54,15 @@ class DominationWorkspace(Workspace):
     @property
     def busy(self) -> bool:
         return super().busy or self.why.sliders.busy
+
+    def keep_only(self, keys: Sequence[str]) -> None:
+        """An arena that comes first gets most of the width."""
+        super().keep_only(keys)
+        if len(shown := [self.panels[key] for key in keys if key in self.panels]) > 1:
+            share = 55 if shown[0] is self.arena else 50
+            self.set_proportions(
+                Qt.Orientation.Horizontal, {shown[0]: share, shown[1]: 100 - share}
+            )
 
     def prepare(self) -> None:
         self.arena.keep_orders_standing()

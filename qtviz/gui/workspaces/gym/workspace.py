@@ -26,7 +26,7 @@ _LAYOUTS = {
     "square": (
         DockColumn(22, {"qtable": 1}),
         DockColumn(39, {"world": 1}),
-        DockColumn(39, {"returns branches": 43, "why-action retrieval": 57}),
+        DockColumn(39, {"returns branches": 46, "why-action retrieval": 54}),
     ),
     "wide": (
         DockColumn(64, {"world": 56, "returns branches": 44}),
@@ -35,7 +35,7 @@ _LAYOUTS = {
     # The states' labels are too long for a narrow table.
     "plain": (
         DockColumn(52, {"world qtable": 1}),
-        DockColumn(48, {"returns branches": 43, "why-action retrieval": 57}),
+        DockColumn(48, {"returns branches": 46, "why-action retrieval": 54}),
     ),
 }
 _COMPACT = (

@@ -98,7 +98,7 @@ def reason_for(mode: Mode, choice: Choice | None) -> str:
         return "because it has <b>seldom tried</b> that here."
     if choice.ties > 1:
         return f"one of {choice.ties:,} actions that are <b>tied for best</b> here."
-    return "because it <b>values that most</b> here."
+    return "which has the <b>highest value</b> here."
 
 
 def explain_choice(mode: Mode, choice: Choice | None) -> str:

@@ -13,6 +13,7 @@ from qtviz.gui.widgets.text import label, tip
 from qtviz.runs.runner import Runner
 
 _NAMES = ("epsilon", "alpha", "gamma")
+_LONGEST_CAPTION = "Learning rate α = 0.0"
 _NOTCHES = 100
 _DELAY_MS = 250
 
@@ -38,7 +39,7 @@ class LearningSliders(QWidget):
         self._timer.timeout.connect(self._apply)
         grid = QGridLayout(self)
         grid.setContentsMargins(8, 0, 8, 2)
-        grid.setHorizontalSpacing(16)
+        grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(0)
         for column, (name, slider) in enumerate(self.sliders.items()):
             field = LearnerSettings.model_fields[name]
@@ -82,7 +83,7 @@ class LearningSliders(QWidget):
 
     def _show_value(self, name: str, value: float) -> None:
         title, caption = self.sliders[name].accessibleName(), self._captions[name]
-        fits = caption.fontMetrics().horizontalAdvance(f"{title} = 0.00") <= self.width() / 3 - 18
+        fits = caption.fontMetrics().horizontalAdvance(_LONGEST_CAPTION) <= self.width() / 3 - 10
         caption.setText(f"{title if fits else title[-1]} = {value:g}")
 
     def _want(self, name: str, value: float) -> None:
