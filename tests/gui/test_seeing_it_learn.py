@@ -129,7 +129,10 @@ def test_a_slider_changes_a_playing_run_in_place(user, page):
     workspace = user.window.pages.switch_to(page)
     workspace.start_run()
     user.until(lambda: user.player and user.player.cursor and workspace.why.sliders.isVisible())
+    user.press("Space")
     user.player.set_speed(2)
+    user.player.to_end()
+    user.player.play()
     QTest.keyClick(workspace.why.sliders.sliders["alpha"], Qt.Key.Key_Up)
     user.until(lambda: user.player.run.changes)
     assert user.player.playing
