@@ -208,8 +208,10 @@ def test_every_stop_of_a_shipped_lesson_shows_its_moment_and_panels(user, title)
         assert sum(map(len, viewer.spots().values())) == len(mark.pointers)
         for key, value in mark.options.items():
             panel, _, name = key.partition(".")
-            shown = viewer.panel(panel) or user.workspace
-            assert shown.view_options()[key if shown is user.workspace else name] == value
+            shared = user.workspace.view_options()
+            assert (
+                shared[key] if key in shared else viewer.panel(panel).view_options()[name]
+            ) == value
         assert mark.action in ["", *(command.text for command in user.window.menus.commands)]
     assert not user.app.document.modified
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
@@ -14,6 +15,7 @@ from qtviz.files.store.writer import write_file
 from qtviz.gui import app as launching
 from qtviz.gui.shell.pointers import locate, pointer_at
 from qtviz.gui.shell.window import Window
+from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.spotlight import Spotlight
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.game import tables_run
@@ -197,6 +199,45 @@ def test_a_prediction_holds_the_stretch_back_until_it_is_answered(user, run):
     user.answering(lambda dialog: dialog.accept())
     user.click(lesson.act, wait=False)
     assert user.player.run.fork.step == 42
+
+
+def test_going_on_from_a_question_first_shows_its_answer(user, run):
+    question = Question(text="Who?", choices=("Blue", "Orange"), correct=1, answer="Orange.")
+    lesson = teach(user, run, {"question": question}, {"cursor": 3})
+    user.press("PgDown")
+    assert (lesson.stop, read(lesson.answer), lesson.answer.isVisible()) == (0, "Orange.", True)
+    user.press("PgDown")
+    assert user.player.cursor == 3
+
+
+def test_a_bookmark_keeps_a_slice_a_pin_and_the_side_of_the_board(user, tmp_path):
+    def mark():
+        user.answering(QDialog.accept)
+        user.press("Ctrl+B")
+
+    base = qtviz.case_base(np.arange(32.0).reshape(2, 8, 2), axes={"a": 2, "b": 2, "c": 2})
+    cases = user.add(tables_run(base, "Cube"), "cases")
+    user.window.pages.show_only(["value-map", "heatmap"])
+    user.settle()
+    sliced = next(each for each in cases.values.findChildren(Choice) if "sliced" in each.toolTip())
+    user.choose(sliced, 1)
+    cases.explorer.select(cases=frozenset({1}))
+    user.press("P")
+    cases.explorer.select(cases=frozenset({0}))
+    user.settle()
+    title = cases.table.heatmap.heading.title
+    mark()
+    (tmp_path / "game.pgn").write_text("1. e4 *")
+    chess = user.open(tmp_path / "game.pgn")
+    user.press("F")
+    mark()
+    user.window.files.install(WindowDocument(user.app.contents), "Again")
+    user.settle()
+    chess.model.flipped = False
+    user.press("PgDown")
+    assert (sliced.value, cases.table.heatmap.heading.title) == (1, title)
+    user.press("PgDown")
+    assert chess.model.flipped
 
 
 def test_only_paired_stars_are_markup():

@@ -132,14 +132,22 @@ class Panel(QDockWidget):
         """
         return {
             name: value
-            for name, control in vars(self).items()
-            if not name.startswith("_") and name not in self.unsaved_controls
+            for name, control in self._controls().items()
             if (value := control_value(control)) is not None
         }
 
     def set_view_option(self, name: str, value: Any) -> None:
         """Set one of the `view_options`. A value that is not on offer is ignored."""
-        set_control_value(vars(self).get(name), value)
+        set_control_value(self._controls().get(name), value)
+
+    def _controls(self) -> dict[str, object]:
+        """A group of controls lists them as its `widgets`, and they are named by their places."""
+        found: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if not name.startswith("_") and name not in self.unsaved_controls:
+                group = enumerate(getattr(value, "widgets", ()))
+                found |= {name: value, **{f"{name}.{place}": each for place, each in group}}
+        return found
 
     def bring_forward(self) -> None:
         self.workspace.show_panel(self)

@@ -65,8 +65,9 @@ class BookmarkViewer(QObject):
     def visit(self, mark: Bookmark, *, early: bool = False) -> None:
         """With `early`, wait at the start of its stretch of play, if it has one."""
         self._end_play()
-        for panel, name, value in self._replaced if self._is_in_front else ():
-            panel.set_view_option(name, value)
+        for panel, name, value in self._replaced:
+            if panel.workspace.has_content:
+                panel.set_view_option(name, value)
         self.mark, self._replaced, app = None, [], self._app
         if (source := app.sources().get(mark.source)) is None:
             return
@@ -126,13 +127,12 @@ class BookmarkViewer(QObject):
         else:
             self._pages.restore_layouts()
 
-    def leave(self, *, keep_layout: bool = False) -> None:
+    def leave(self) -> None:
         self._end_play()
         self.mark, self._replaced, self.busy = None, [], False
         self._timer.stop()
         self._show_pointers()
-        if not keep_layout:
-            self.lay_out()
+        self.lay_out()
 
     def panel(self, key: str) -> Panel | None:
         """The panel of the bookmark's workspace that has this key, or that replaced it."""

@@ -78,7 +78,7 @@ class LessonBar(QFrame):
         self._mark: Bookmark | None = None
         self.beside = False
         self.choices: list[QPushButton] = []
-        self._answers: dict[Question, int] = {}
+        self._answers: dict[Question, int | None] = {}
         self.title = label("", "muted", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress through the lesson")
@@ -107,7 +107,13 @@ class LessonBar(QFrame):
             self.turn(0)
 
     def turn(self, stops: int) -> None:
-        """Go forward or back. A stretch plays on arriving, unless a prediction is awaited."""
+        """Go forward or back. A stretch plays on arriving, unless a prediction is awaited.
+
+        Going forward from a question first shows its answer.
+        """
+        if stops > 0 and self._mark and self._awaited(self._mark):
+            self._predicted(None)
+            return
         self.show_stop(self.stop + stops)
         if (mark := self.viewer.mark) and stops >= 0 and not self._awaited(mark):
             self.viewer.play()
@@ -219,8 +225,8 @@ class LessonBar(QFrame):
         question = mark.question
         return question is not None and bool(question.choices) and question not in self._answers
 
-    def _predicted(self, choice: int) -> None:
-        if (mark := self.viewer.mark) and mark.question and self._awaited(mark):
+    def _predicted(self, choice: int | None) -> None:
+        if (mark := self._mark) and mark.question and self._awaited(mark):
             self._answers[mark.question] = choice
             self.viewer.play()
             self._show_parts()
@@ -244,7 +250,8 @@ class LessonBar(QFrame):
         self.act.setText(literal(command.caption) if command else "")
         self.replay.setText("Skip to the stop" if self.viewer.playing else "Play it again")
         self._ahead.setText(f"Next lesson: {following[0]}" if following else "")
-        self.onward.setText("Next lesson" if following else "Finish" if last else "Next")
+        onward = "Next lesson" if following else "Finish" if last else "Next"
+        self.onward.setText("Show the answer" if awaited else onward)
         self.back.setEnabled(self.stop > 0)
         for widget, shown in (
             (self.heading, mark.heading),
@@ -278,7 +285,7 @@ class LessonBar(QFrame):
 
     def _go_on(self) -> None:
         notes = self._app.contents.notes
-        if self.stop < len(notes.bookmarks) - 1:
+        if self.stop < len(notes.bookmarks) - 1 or (self._mark and self._awaited(self._mark)):
             self.turn(1)
         elif (following := next_lesson(notes, self._files.origin)) is None:
             self.leave()

@@ -1,6 +1,7 @@
 """Heatmaps of the selection and of the groups' means, with the invariant states marked."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -95,6 +96,8 @@ class _TablePanel(CasePanel):
 
 
 class HeatmapPanel(_TablePanel):
+    unsaved_controls = ("pin",)
+
     def build(self) -> None:
         self.heatmap = Heatmap("Q-table of the selection")
         self.view = Choice("The table itself, its spread or a difference", _VIEWS, self.invalidate)
@@ -108,6 +111,15 @@ class HeatmapPanel(_TablePanel):
     def reset(self) -> None:
         super().reset()
         self._pinned = frozenset()
+
+    def view_options(self) -> dict[str, Any]:
+        return super().view_options() | {"pinned": sorted(self._pinned)}
+
+    def set_view_option(self, name: str, value: Any) -> None:
+        super().set_view_option(name, value)
+        if name == "pinned" and isinstance(value, list):
+            self._pinned = frozenset(id_ for id_ in value if isinstance(id_, int))
+            self.invalidate()
 
     def toggle_pin(self) -> None:
         self.bring_forward()

@@ -1,6 +1,7 @@
 """The board and all that explains it, for a match or for the games of a PGN file."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
+from typing import Any
 
 from qtviz.chess.schema import Event
 from qtviz.files.store.contents import Bookmark, PgnText
@@ -117,6 +118,13 @@ class ChessWorkspace(Workspace):
             self.model.browser.go_to(mark.game, mark.cursor, nearest=True)
         else:
             super().visit(mark)
+
+    def view_options(self) -> dict[str, Any]:
+        return {"board.flipped": self.model.flipped}
+
+    def set_view_options(self, options: Mapping[str, Any]) -> None:
+        if bool(options.get("board.flipped")) != self.model.flipped:
+            self.model.flip()
 
     def show_game(self, game: int) -> None:
         self.model.browser.go_to(game) if self.model.browser else super().show_game(game)
