@@ -5,6 +5,7 @@ import random
 import time
 from functools import partial
 
+import chess.pgn
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -75,3 +76,47 @@ def test_no_panel_stalls_the_window(window, versus, name, make, games):
         for action in (panel.bring_forward, seek, partial(workspace.step, 1)):
             turns.append(longest_turn(window, action))
     versus(f"Chess window: longest turn, each panel of a {games:,}-game {name}", max(turns))
+
+
+def commented_game():
+    """300 plies, each with a comment, a clock, an evaluation and a commented variation of ten."""
+    rng, node = random.Random(3), chess.pgn.Game()
+
+    def add(parent, words):
+        board = parent.board()
+        moves = [move for move in board.legal_moves if not parent.has_variation(move)]
+        if not (quiet := [move for move in moves if not board.gives_check(move)]):
+            return parent
+        child = parent.add_variation(rng.choice(quiet))
+        child.comments = [" ".join(f"word{rng.randrange(3000)}" for _ in range(words))]
+        return child
+
+    for ply in range(300):
+        side, node = node, add(node, 40)
+        node.comments.append(f"[%clk 1:00:{ply % 60:02}] [%eval {rng.uniform(-3, 3):.2f}]")
+        for _ in range(10):
+            side = add(side, 3)
+    return str(node.game())
+
+
+def test_a_long_commented_game_is_shown_and_edited_among_100_000(window, versus):
+    pgn = PgnText("long.pgn", f"{commented_game()}\n\n{long_file().text}")
+    workspace = window.pages.switch_to("chess")
+    window.app.add(PgnText("short.pgn", "1. e4 *"), "chess")
+    settle(window)
+    notes, name = workspace.model.notes, "Chess window: longest turn, 3,300 commented moves"
+    versus(f"{name}, opening", longest_turn(window, partial(window.app.add, pgn, "chess")))
+
+    def play_any():
+        place = workspace.model.exploration.shown
+        notes.play(next(move for move in place.board.legal_moves if not place.after(move)))
+
+    edits = [play_any, play_any, partial(notes.toggle_glyph, 1), notes.promote, window.app.undo]
+    workspace.model.show_ply(150)
+    versus(f"{name}, editing", max(longest_turn(window, edit) for edit in edits))
+    assert window.app.history.redo_label.startswith("promote")
+    workspace.show_game(50_000)
+    settle(window)
+    workspace.model.show_ply(10)
+    turns = [longest_turn(window, edit) for edit in edits]
+    versus("Chess window: longest turn, editing a game among 100,000", max(turns))
