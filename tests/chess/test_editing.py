@@ -164,6 +164,14 @@ def test_a_promoted_variation_keeps_its_introduction_before_it():
     assert text == "1. e4 {Sharper is} 1... c5 (1... e5 {Solid.}) *"
 
 
+def test_some_games_are_exported_as_written_unless_they_would_run_together():
+    games = GameCollection.from_text('1. c4 *\n[White "A"]\n1. e4\n\n[Black "B"]  1.d4 *', "test")
+    pieces = list(games.pieces([2, 1, 0]))
+    assert pieces[0] == '[Black "B"]  1.d4 *\n\n'
+    again = GameCollection.from_text("".join(pieces), "again")
+    assert [again.game(index).sans for index in range(len(again))] == [["d4"], ["e4"], ["c4"]]
+
+
 def test_the_ply_count_follows_the_main_line():
     games = GameCollection.from_text('[PlyCount "2"]\n\n1. e4 e5 *\n', "test")
     games.edits = {0: "\n\n1. e4 *\n"}

@@ -11,7 +11,7 @@ from qtviz.files.store.contents import PgnText
 from qtviz.runs.folders import data_folder
 from qtviz.session.document import WindowDocument
 from tests.chess.oracle import play
-from tests.gui.chessboard import centre, drag, paste, type_move
+from tests.gui.chessboard import cells, centre, drag, paste, type_move
 from tests.gui.driving import naming
 
 SECOND = '\n\n[Black "B"]  [White "A"]\n1.d4   d5 ; as it was\n*\n'
@@ -41,6 +41,7 @@ def test_a_variation_outlasts_its_game_and_is_saved_recovered_and_exported(user,
         drag(user, move)
     user.press("5")
     assert user.app.document.modified
+    assert (chess_.board.view.scene.glyph[0], cells(chess_.games.list)[0][0]) == ("!?", "✎ 1")
     user.press("Ctrl+Right")
     user.press("Ctrl+Left")
     wanted = "1. e4 {[%clk 0:05:00] Best.} 1... e5 (1... c5 2. Nf3 $5) 2. Nf3 1-0"

@@ -210,7 +210,7 @@ def test_a_search_leads_to_a_game_that_is_copied_and_exported(user, chess_, tmp_
     assert exported.split()[-len(FIRST.split()) :] == FIRST.split()
     user.answering(naming(tmp_path / "some.pgn"))
     user.command("The games as PGN…")
-    assert (tmp_path / "some.pgn").read_text(encoding="utf-8") == exported
+    assert (tmp_path / "some.pgn").read_text(encoding="utf-8") == f"{FIRST}\n\n"
 
 
 def test_a_game_can_be_asked_for_before_it_is_listed(user):

@@ -32,7 +32,7 @@ DIALOGS = {
         "Keys…",
     ],
     "cases": ["Analysis settings…"],
-    "chess": ["Set up a run…", "Change settings now…"],
+    "chess": ["Annotate this move…", "Set up a run…", "Change settings now…"],
     "gym": ["Set up a run…", "Change settings now…"],
 }
 

@@ -4,7 +4,7 @@ import re
 import threading
 import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -140,8 +140,11 @@ class GameCollection:
             for index in indices
         )
 
-    def pieces(self) -> Iterator[str]:
-        """The whole file as it was written, but for the edited games, which must be listed."""
+    def pieces(self, indices: Sequence[int] | None = None) -> Iterator[str]:
+        """The file as it was written but for the edits, or only some of its listed games."""
+        if indices is not None and list(indices) != list(range(len(self))):
+            yield from map(self._alone, indices)
+            return
         done = 0
         for index in sorted(game for game in self.edits if game < len(self)):
             start, moves, end = self._spans[index]
@@ -152,6 +155,12 @@ class GameCollection:
                 yield "\n\n" * bool(start) + self.text_of([index])
             done = end
         yield self.text[done:]
+
+    def _alone(self, index: int) -> str:
+        """A game is given the tags or the result without which it would run into its neighbour."""
+        tags, moves = self._tag_text(index).lstrip(), self.movetext(index).rstrip()
+        whole = tags and moves.endswith(("1-0", "0-1", "1/2-1/2", "*"))
+        return f"{tags}{moves}\n\n" if whole else self.text_of([index])
 
     def _tag_text(self, index: int) -> str:
         """As written, except that `PlyCount` follows an edit of the main line."""

@@ -8,14 +8,14 @@ import chess
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QRadialGradient
 
+from qtviz.chess.lines import Stroke
 from qtviz.gui.widgets.canvas import MARGIN, Canvas
 from qtviz.gui.widgets.legend import Heading, LegendEntry, draw_symbol
-from qtviz.gui.widgets.painting import LEFT, RIGHT, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, LEFT, RIGHT, set_bold_font, set_text_style
 from qtviz.gui.widgets.squares import (
     INK,
     Arrow,
     Grid,
-    Stroke,
     draw_arrow,
     draw_coordinates,
     draw_piece,
@@ -51,6 +51,8 @@ class BoardScene:
     """The position before `last`, from which its pieces slide."""
     badge: LegendEntry | None = None
     """Marks the square that `last` went to."""
+    glyph: tuple[str, str] | None = None
+    """The verdict on `last`, such as "??", and its colour."""
     arrows: Sequence[Arrow] = ()
     """The most important first."""
     drawn: Sequence[Stroke] = ()
@@ -128,6 +130,8 @@ class BoardView(Canvas):
             draw_stroke(painter, grid, each)
         if scene.last and scene.badge:
             _draw_badge(painter, grid.box(scene.last.to_square), scene.badge)
+        if scene.last and scene.glyph:
+            _draw_glyph(painter, grid.box(scene.last.to_square), *scene.glyph)
         if scene.evaluation:
             _draw_evaluation(painter, grid, *scene.evaluation)
         for color in chess.COLORS:
@@ -246,6 +250,15 @@ def _draw_evaluation(painter: QPainter, grid: Grid, white_share: float, label: s
     set_text_style(painter, INK if leader else "white", 0.85, bold=True)
     painter.drawText(bar.adjusted(4, 0, -4, 0), LEFT if leader == grid.bottom else RIGHT, label)
     painter.restore()
+
+
+def _draw_glyph(painter: QPainter, box: QRectF, glyph: str, colour: str) -> None:
+    radius = box.width() * 0.2
+    disc = QRectF(box.left(), box.top(), 2 * radius, 2 * radius)
+    draw_symbol(painter, "circle", colour, disc.center(), radius)
+    set_bold_font(painter, 1.3 * radius)
+    painter.setPen(QColor(theme().panel))
+    painter.drawText(disc, CENTRE, glyph)
 
 
 def _draw_badge(painter: QPainter, box: QRectF, badge: LegendEntry) -> None:

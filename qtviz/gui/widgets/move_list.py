@@ -119,6 +119,12 @@ class MoveList(Canvas):
             set_text_style(painter, colours.muted)
             box.setWidth((_NUMBER_PIXELS - 6) * colours.scale)
             painter.drawText(box, RIGHT, str((self.moves.offset + row.plies[0] + 1) // 2))
+            if len(row.plies) == 1:
+                ply = row.plies[0]
+                by_white = (self.moves.offset + ply) % 2
+                if ply < self.moves.length or not by_white:  # The other move is on another row.
+                    shift = boxes[ply].width() * (1 if by_white else -1)
+                    painter.drawText(boxes[ply].translated(shift + 6, 0), LEFT, "…")
             for ply in row.plies:
                 _draw_entry(painter, self.moves.entry(ply), boxes[ply], bold=ply == self.current)
 

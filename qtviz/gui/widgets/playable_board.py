@@ -4,6 +4,7 @@ import chess
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
+from qtviz.chess.lines import Stroke
 from qtviz.gui.widgets.board import BoardScene, BoardView, PieceBox
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, draw_symbol
@@ -11,7 +12,6 @@ from qtviz.gui.widgets.squares import (
     INK,
     LIGHT_SQUARE,
     Grid,
-    Stroke,
     draw_piece,
     draw_ring,
     draw_stroke,

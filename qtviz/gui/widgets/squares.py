@@ -10,6 +10,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtSvg import QSvgRenderer
 
+from qtviz.chess.lines import Stroke
 from qtviz.gui.widgets.painting import CENTRE, fill_rounded, set_bold_font
 from qtviz.gui.widgets.theme import faded
 
@@ -19,9 +20,6 @@ INK = "#1b2330"
 
 PENS = {"green": "#15883b", "red": "#d0301f", "yellow": "#f0a000", "blue": "#1560d0"}
 """The colours that PGN has for an annotator's arrows."""
-
-Stroke = tuple[chess.Square, chess.Square, str]
-"""An annotator's arrow: its tail, its head and one of `PENS`. On one square, it is a ring."""
 
 _Align = Qt.AlignmentFlag
 _SMALLEST_LABELLED, _SMALLEST_TYPE = 24, 7

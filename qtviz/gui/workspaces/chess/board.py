@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit
 
 from qtviz.chess.cases import Case
-from qtviz.chess.lines import Place, material_lead, spell_result
+from qtviz.chess.lines import Place, Stroke, material_lead, spell_result
 from qtviz.chess.pgn.tokens import meaning
 from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
@@ -19,11 +19,11 @@ from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import Heading, LegendEntry
 from qtviz.gui.widgets.playable_board import PlayableBoard
-from qtviz.gui.widgets.squares import Arrow, Stroke
+from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explanations import HEADLINES
 from qtviz.gui.workspaces.chess.human import human_commands
-from qtviz.gui.workspaces.chess.marks import pawns, source_marks
+from qtviz.gui.workspaces.chess.marks import glyph_badge, pawns, source_marks
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
@@ -94,11 +94,13 @@ class BoardPanel(ChessPanel):
         prefix = "last move: " * (self.unscaled_width >= _MIN_WIDTH_FOR_PREFIX)
         keys = [scene.badge._replace(text=prefix + scene.badge.text)] if scene.badge else []
         arrows = scene.arrows if self.arrows else ()
+        if moment.mover == "human" and not place and model.player and model.player.playing:
+            arrows = [arrow for arrow in arrows if arrow.weight is not None]  # room to think
         if any(arrow.weight is not None for arrow in arrows):
             caption = "best scores" if arrows[0].label else "cases, by rating"
             keys.append(LegendEntry(caption, arrows[0].colour, "line"))
         if any(arrow.weight is None for arrow in arrows):
-            caption = "tied moves" if moment.run and not place else "variations (V)"
+            caption = "tied moves" if moment.run and not place else "instead (V)"
             keys.append(LegendEntry(caption, theme().muted, "line"))
         line, ply = place or moment.place
         if (advice := model.advice) and advice.board == scene.board and self.arrows:
@@ -106,6 +108,7 @@ class BoardPanel(ChessPanel):
         scene = replace(
             scene,
             arrows=arrows,
+            glyph=glyph_badge(line.note(ply)),
             evaluation=advice and (advice.white_share, advice.label),
             drawn=line.note(ply).drawn if self.arrows else (),
             bottom=model.bottom,

@@ -171,8 +171,11 @@ def explain_annotations(place: Place) -> str:
     if others:
         parts += ["<h4>Instead (V)</h4>", *map(_preview, others, range(len(others)))]
     if line.fork or line.explored:
-        whose = "This is a variation." if line.fork else "This line is yours."
-        parts.append(_hint(f"{whose} ← and → step along it, and X returns to the game."))
+        variation = "This is a variation: P promotes it, and X returns to the game."
+        keys = "C annotates a move, and a right click on one in the list offers more."
+        parts.append(
+            _hint(f"{variation if line.fork else 'The moves that you make are kept.'} {keys}")
+        )
     elif not (ply and (note.comment or others)):
         tags = [(name, value) for name, value in line.tags.items() if value.strip("?. ")]
         parts.append("<h4>The game</h4>" * bool(tags))

@@ -1,6 +1,6 @@
 """The games of a match or of a PGN file."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache, partial
 
 import chess
@@ -27,6 +27,7 @@ from qtviz.runs.formatting import counted
 
 _SORT_TAGS = ("", "White", "Black", "Result", "Date", "Event")
 """By column of a file's list."""
+_EDITED = "✎"
 _WIDE, _NARROW = 580, 400
 """Below the first width events are left out; below the second, given names and endings."""
 
@@ -108,7 +109,7 @@ class GamesPanel(ChessPanel):
             )
 
         return [
-            Column("Game", lambda game: f"{game + 1:,}", 6, numeric=True),
+            Column("Game", partial(_numbered, edited=self.model.edits), 6, numeric=True),
             Column("As", lambda game: chess.COLOR_NAMES[color_of(side, game)].title(), 5),
             Column(moment.learner, lambda game: cells(game)[0], colour=lambda game: cells(game)[2]),
             Column("By case", lambda game: cells(game)[1], 9, numeric=True),
@@ -129,6 +130,7 @@ class GamesPanel(ChessPanel):
             f"{len(self.listed):,} of " * (len(self.listed) != total)
             + counted(total, "game")
             + " so far" * (not database.games.complete)
+            + f", {len(self.model.edits):,} edited {_EDITED}" * bool(self.model.edits)
         )
         self.only_problems.setText(counted(problems, "problem"))
         self.only_problems.setVisible(bool(problems))
@@ -151,6 +153,10 @@ class GamesPanel(ChessPanel):
             self.visit_game(self.listed[0])
 
 
+def _numbered(game: int, edited: Container[int]) -> str:
+    return f"{_EDITED} " * (game in edited) + f"{game + 1:,}"
+
+
 def _file_columns(database: PgnDatabase, listed: Sequence[int], *, surnames: bool) -> list[Column]:
     tags = lru_cache(maxsize=128)(lambda row: database.games.tags(listed[row]))
 
@@ -161,13 +167,16 @@ def _file_columns(database: PgnDatabase, listed: Sequence[int], *, surnames: boo
         return tag(colour, row).partition(",")[0] if surnames else tag(colour, row)
 
     def number(row: int) -> str:
-        return "! " * (listed[row] in database.problems) + f"{listed[row] + 1:,}"
+        game = listed[row]
+        return "! " * (game in database.problems) + _numbered(game, database.games.edits)
 
     def alarm(row: int) -> str | None:
         return theme().error if listed[row] in database.problems else None
 
     return [
-        Column("Game", number, 6, numeric=True, colour=alarm),
+        Column(
+            "Game", number, max(6, len(f"{len(database.games):,}") + 2), numeric=True, colour=alarm
+        ),
         Column("White", partial(player, "White")),
         Column("Black", partial(player, "Black")),
         Column("Result", lambda row: spell_result(tag("Result", row)), 4),

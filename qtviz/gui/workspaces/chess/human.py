@@ -1,7 +1,5 @@
 """The commands of a person's own game: resign, offer a draw and take back."""
 
-from typing import Any
-
 import chess
 
 from qtviz.chess.human import DRAW_RULE, accepts_draw, last_human_step, taken_back
@@ -13,10 +11,8 @@ from qtviz.files.store.contents import Contents
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.player import Player
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.workspaces.chess.model import ChessModel
-from qtviz.runs.errors import SettingError
+from qtviz.gui.workspaces.chess.model import ChessModel, giving
 from qtviz.runs.record import InputKind
-from qtviz.runs.runner import Runner
 
 
 def human_commands(model: ChessModel) -> list[Command]:
@@ -61,14 +57,9 @@ def human_commands(model: ChessModel) -> list[Command]:
 def _give(model: ChessModel, player: Player, change: str, kind: InputKind, value: int) -> None:
     at = player.run.steps
 
-    def give(runner: Runner[Any]) -> None:
-        if runner.run.steps != at:
-            raise SettingError("The game had moved on. Try it again.")
-        runner.give(kind, value)
-
     model.exploration.end()
     player.to_end()
-    model.app.intervene(player, change, give, at).play()
+    model.app.intervene(player, change, giving(at, kind, value), at).play()
 
 
 def _take_back(model: ChessModel, player: Player) -> None:

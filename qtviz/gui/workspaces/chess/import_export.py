@@ -105,12 +105,9 @@ def export_games(model: ChessModel, game_list: GamesPanel) -> None:
         games.index_all(stage(progress, 0, 0.4))
         wanted = query.games_of(browser.database, stage(progress, 0.4, 0.8))
         with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
-            if wanted == list(range(len(games))):
-                file.writelines(games.pieces())
-                return
-            for done, game in enumerate(wanted):
-                progress(0.8 + 0.2 * done / len(wanted))
-                file.write(games.text_of([game]))
+            for done, piece in enumerate(games.pieces(wanted)):
+                progress(0.8 + 0.2 * min(1, done / max(1, len(wanted))))
+                file.write(piece)
 
     name = "games" if browser else run.name
     path = prompts.save_path(model.workspace, "Export the games", name, {".pgn": "Chess games"})

@@ -30,6 +30,13 @@ def source_marks() -> dict[Source, Mark]:
     }
 
 
+def glyph_badge(note: Note) -> tuple[str, str] | None:
+    """The verdict on a move, if it has one, and its colour."""
+    colours, glyph = theme(), note.glyphs.partition(" ")[0][:2]
+    bad = {"?!": colours.category(4), "?": colours.theirs, "??": colours.error}
+    return (glyph, bad.get(glyph, colours.ours)) if glyph else None
+
+
 def pawns(value: float, decimals: int = 3) -> str:
     """A pattern's rating or a move's score."""
     return f"{value:+.{decimals}f}".replace("-", "−")

@@ -22,6 +22,18 @@ from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.runs.errors import SettingError
 from qtviz.runs.record import InputKind
 from qtviz.runs.runner import Runner
+from qtviz.session.live import Command
+
+
+def giving(step: int, kind: InputKind, value: int) -> Command:
+    """Has a run's worker record an input that is meant for this step."""
+
+    def give(runner: Runner[Any]) -> None:
+        if runner.run.steps != step:
+            raise SettingError("The game had moved on before your move arrived. Try it again.")
+        runner.give(kind, value)
+
+    return give
 
 
 class ChessModel:
@@ -152,15 +164,10 @@ class ChessModel:
         """Play a move at the cursor: in a branch, unless the run has got no further."""
         at, change = moment.cursor, moment.board.san(move)
 
-        def give(runner: Runner[Any]) -> None:
-            if runner.run.steps != at:
-                raise SettingError("The game had moved on before your move arrived. Try it again.")
-            runner.give(InputKind.PLAY, move_code(move))
-
         self.exploration.pause_for_input()
         if self.app.contents.runs[player.run.id].steps > at:
             player = self.app.fork(player, at, change)
-        player = self.app.intervene(player, change, give, at)
+        player = self.app.intervene(player, change, giving(at, InputKind.PLAY, move_code(move)), at)
         player.play() if "human" in moment.sides else player.step(1)
 
     def _played(self, run: ChessRun, game: int) -> Line:

@@ -47,6 +47,7 @@ class NoteDialog(CheckedDialog):
         (line, ply), editor, body = place, GameEditor(place.anchor.line), QWidget()
         self.comment = _CommentBox(editor.comment(place), tabChangesFocus=True)
         self.comment.moveCursor(QTextCursor.MoveOperation.End)
+        self.comment.setMaximumHeight(8 * self.comment.fontMetrics().lineSpacing())
         self.arrows = QLineEdit(_spelled(place), placeholderText="e2e4, red d5, blue g1f3")
         rows: dict[str, QWidget] = {"Comment": self.comment}
         self.before: QLineEdit | None = None
