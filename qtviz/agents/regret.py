@@ -5,6 +5,7 @@ the retrieved case are then scored on another. A regret can therefore be negativ
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +38,11 @@ class Regrets:
     average: Floats
     """The mean score of the cases then in the base, which retrieval at random would get."""
 
-    @property
+    @cached_property
     def regret(self) -> Floats:
         return self.best.mean - self.retrieved.mean
 
-    @property
+    @cached_property
     def error(self) -> Floats:
         return np.asarray(np.hypot(self.best.error, self.retrieved.error))
 

@@ -48,6 +48,12 @@ def first_weights(settings: DominationSettings, own_features: int = 0) -> Floats
     return np.where(used, 1 / used.sum(), 0.0)
 
 
+def ownership_shares(settings: DominationSettings, features: Floats) -> Floats:
+    """Shape (2, locations): the share of a window for which each side held each location."""
+    first = _DISTANCES + settings.bots * settings.locations
+    return features[first : first + 2 * settings.locations].reshape(2, -1)
+
+
 def measure(
     settings: DominationSettings,
     steps: Rows,

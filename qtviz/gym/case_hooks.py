@@ -74,6 +74,7 @@ HOOKS = CaseHooks(
     recognises=_recognises,
     query_at=features_at,
     why_no_cases=_why_no_cases,
+    small_map="qtviz.gui.workspaces.gym.small_map:small_map",
     starter=RunStarter(
         _suggest,
         _begin,

@@ -62,6 +62,9 @@ class CaseHooks:
     """A message, if the run will never store a case."""
     state_preview: str = ""
     """The widget, as "module:NAME", that draws the state and action under the pointer."""
+    small_map: str = ""
+    """As "module:NAME", `f(run, step, features, label)`, which draws a window for the retrieval
+    view. The step is None for a case from before the run."""
     starter: RunStarter[Any] | None = None
     testbed: Callable[[Run[Any]], Testbed] | None = None
     """The situations of one of the game's runs, in which frozen tables can play."""

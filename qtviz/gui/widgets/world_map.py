@@ -146,7 +146,7 @@ class WorldMap(PolicyMaps):
                 if letter != FREE:
                     lifted = self._held and self._held[0] == (row, column)
                     painter.setOpacity(0.3 if lifted else 1)
-                    _draw_tile(painter, letter, self._square(box, cell, row, column))
+                    draw_tile(painter, letter, self._square(box, cell, row, column))
         painter.setOpacity(1)
         self._draw_trail(painter, box, cell)
         for place in self._path()[-1:].tolist():
@@ -192,7 +192,7 @@ class WorldMap(PolicyMaps):
                 painter.drawRect(self._square(box, cell, *target))
             square = QRectF(0, 0, 0.8 * cell, 0.8 * cell)
             square.moveCenter(self._pointer)
-            _draw_tile(painter, self._held[1], square)
+            draw_tile(painter, self._held[1], square)
 
     def _draw_errand(
         self, painter: QPainter, box: QRectF, cell: float, letters: str, taxi: QPointF
@@ -221,7 +221,7 @@ def _draw_disc(painter: QPainter, centre: QPointF, radius: float, colour: str) -
     painter.drawEllipse(centre, radius, radius)
 
 
-def _draw_tile(painter: QPainter, letter: str, square: QRectF) -> None:
+def draw_tile(painter: QPainter, letter: str, square: QRectF) -> None:
     side, inside, colours = square.width(), square.adjusted(0.5, 0.5, -0.5, -0.5), theme()
     if letter == GOAL:
         painter.fillRect(inside, QColor(colours.text))

@@ -1,164 +1,163 @@
-"""What the last retrieval did."""
+"""The last retrieval: what was compared, what the case was worth, and what if it had not come."""
 
-from collections.abc import Callable, Sequence
-from html import escape
+from pkgutil import resolve_name
 from typing import Any
 
-from qtviz.agents.plugins import plugin_names
-from qtviz.agents.why import Candidate, Review, explain_step
-from qtviz.domination.schema import DominationRun
-from qtviz.domination.teams import team_name
-from qtviz.gui.model.panel import Panel
-from qtviz.gui.widgets.controls import Choice, splitter
-from qtviz.gui.widgets.heatmap import Heatmap
-from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.text import Explanation, coloured, link, markup_table
-from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.learner.explanations import explain_review
-from qtviz.gui.workspaces.learner.model import LearnerModel
-from qtviz.gui.workspaces.learner.tables import table_map
-from qtviz.gui.workspaces.table_modes import cells_of, legible
-from qtviz.gym.schema import GymRun, context_names
-from qtviz.qcases.base import UNKNOWN
-from qtviz.qcases.heatmaps import difference_map
-from qtviz.runs.formatting import counted, number
-from qtviz.runs.record import PROLOGUE
-from qtviz.runs.run import Run
+import numpy as np
 
-_MAX_RANKED = 3
-_RANKING_WIDTH = 330
-_LOOK_BACK = 100_000
-"""How many steps before the cursor are searched for a retrieval."""
+from qtviz.agents.qtable import weights_at
+from qtviz.agents.regret import Worth, worth
+from qtviz.agents.why import Candidate, Review, explain_step
+from qtviz.gui.model.async_value import AsyncValue
+from qtviz.gui.model.panel import Panel
+from qtviz.gui.widgets.bands import Bands
+from qtviz.gui.widgets.controls import IconButton
+from qtviz.gui.widgets.retrieval_figure import Content, RetrievalFigure, Section
+from qtviz.gui.workspaces.learner import retrieval_content as parts
+from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.competence import Evaluator
+from qtviz.qcases.log import case_base
+from qtviz.qcases.origins import case_situations, window_situations
+from qtviz.qcases.retrieval import local_similarities
+from qtviz.qcases.testbed import Testbed
+from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted, number
+from qtviz.runs.progress import Progress
+from qtviz.runs.run import Run
+from qtviz.runs.what_if import WhatIf
+
 
 
 class RetrievalPanel(Panel):
-    def __init__(
-        self, model: LearnerModel, event: int, context: Callable[[Run[Any], int], str]
-    ) -> None:
-        """`event` is the game's code for a retrieval; `context` gives markup about its step."""
-        self.model, self._event, self._context = model, event, context
-        self.text = Explanation("Why this case")
-        self.text.followed.connect(model.follow_link)
-        self.text.setMinimumWidth(_RANKING_WIDTH)
-        self.heatmap = Heatmap("The table before and after a retrieval")
-        self.heatmap.setMinimumWidth(120)
-        stages = {"change": "After − before", "before": "Table before", "after": "Table after"}
-        self.stage = Choice("Which table", stages, self.invalidate)
-        split = splitter({self.text: 1190, self.heatmap: 810})
-        super().__init__(
-            model.workspace,
-            "retrieval",
-            "Last retrieval",
-            split,
-            corner=[self.stage],
-            figure=self.heatmap,
+    def __init__(self, model: RetrievalModel) -> None:
+        self.model, self.view = model, RetrievalFigure()
+        self.view.case_clicked.connect(self._open_case)
+        corner = [
+            model.permission.button(),
+            IconButton("target", "Go to this retrieval", self._go_there),
+            IconButton("family-tree", "Show this case in the Case base", self._open_retrieved),
+        ]
+        super().__init__(model.workspace, "retrieval", "Retrieval", self.view, corner=corner)
+        self._worth: AsyncValue[parts.Played] = self.async_value("Playing the cases", kernels=model.kernels)
+
+    def refresh(self) -> None:
+        player, at = self.model.player, self.model.last_retrieval()
+        run, obstacle = player.run, self.model.permission.obstacle(player)
+        if not at or (review := explain_step(run, at - 1)[2]) is None or review.case is None:
+            self.view.show_message(self.model.why_none())
+            return
+        step, case = at - 1, _retrieved(run, review, review.case)
+        ago = f"{counted(player.cursor - at, player.game.step_name)} ago"
+        when = ago if player.cursor > at else "Just now"
+        sections = [parts.differences(review.features, review.query, case, own=bool(review.similarity))]
+        if len(review.candidates) > 1 and not review.similarity:
+            best, runner_up = review.candidates[:2]
+            if best.id == case.id and not review.rule:
+                sections.append(parts.deciders(review.features, best, runner_up, "case {}".format))
+        sides = (
+            parts.moment_side(run, step, review.query),
+            parts.case_side(run, f"Remembered: case {case.id}", case.id, case.features),
+        )
+        found = None
+        if not obstacle:
+            found = self._worth.get((True,), lambda p: _play(run, at, review, p), about=at)
+        note = obstacle or self._worth.message
+        value = parts.worth_section(*found) if found else Section(parts.WORTH, note=note)
+        detail = f"{when} {_trigger(run, review)}, and {_reason(review, case)}."
+        self.view.show_content(Content(_headline(run, step, case.id), detail, sides, sections, value))
+
+    def _go_there(self) -> None:
+        if self.workspace.player and (at := self.model.last_retrieval()):
+            self.workspace.player.pause()
+            self.workspace.player.seek(at)
+
+    def _open_retrieved(self) -> None:
+        if self.workspace.player and (at := self.model.last_retrieval()):
+            reviews = self.workspace.player.run.record["reviews"].between(at - 1, at)
+            self._open_case(int(reviews["case"][0]))
+
+    def _open_case(self, id_: int) -> None:
+        """At the retrieval, because a living case is soon replaced by its revision."""
+        self._go_there()
+        self.workspace.app.selection.select(self.workspace.source_id, cases=frozenset({id_}))
+        self.workspace.app.page_requested.emit("cases")
+
+
+class WhatIfPanel(Panel):
+    def __init__(self, model: RetrievalModel) -> None:
+        self.model, self.view = model, Bands("What if it had not retrieved?")
+        corner = [model.permission.button()]
+        super().__init__(model.workspace, "what-if", "What if", self.view, corner=corner)
+        self._found: AsyncValue[WhatIf] = self.async_value(
+            "Playing on with and without the case", kernels=model.kernels
         )
 
     def refresh(self) -> None:
-        run, cursor = self.model.player.run, self.model.player.cursor
-        at = run.record.previous_event(cursor + 1, {self._event}, _LOOK_BACK)
-        if not at or (review := explain_step(run, at - 1)[2]) is None:
-            self.text.hide()
-            when = "CBRetaliate looks for one when it loses a window"
-            if plugin_names(run).keys() & {"rule", "learner"}:
-                when = "In this run, your own code decides when"
-            self.heatmap.show_message(
-                f"No case has been retrieved lately. {when}; {key_name('Shift+Right')} jumps to "
-                "the next event."
-            )
+        player, at = self.model.player, self.model.last_retrieval()
+        run, play = player.run, player.game.what_if
+        if (obstacle := self.model.permission.obstacle(player)) or not at:
+            self.view.show_message(obstacle if at else self.model.why_none())
             return
-        ago, settings = cursor - at, run.settings_at(at - 1)
-        steps = counted(ago, self.model.player.game.step_name)
-        episodes = settings.window * settings.window_in_episodes
-        when = link(f"{steps} ago", f"cursor:{at}") if ago else "Just now"
-        self.text.show()
-        origin = "" if review.case is None else explain_origin(run, review.case)
-        self.text.explain(
-            f"<p><b>{when}</b>, {self._context(run, at - 1)}</p>"
-            f"{explain_review(review, episodes)}{origin}{explain_ranking(review)}"
-        )
-        before, after = table_map(review.before, "raw"), table_map(review.after, "raw")
-        stages = {"before": before, "after": after}
-        table = stages.get(self.stage.value) or difference_map(after, before)
-        cells = cells_of(
-            self.stage.currentText(),
-            table,
-            "raw",
-            *(run.about["cases"][k] for k in ("states", "actions")),
-        )
-        self.heatmap.show_cells(legible(cells)[0])
-
-
-def explain_origin(run: Run[Any], case: int) -> str:
-    """The opponent or the context of a case. The agent never sees this."""
-    origin = run.record["cases"].row(case)
-    if origin["opponent"] == UNKNOWN:
-        return ""
-    opponent = escape(run.about["cases"]["opponents"][origin["opponent"]])
-    episodic = run.settings.window_in_episodes
-    game = f"in {'episode' if episodic else 'game'} {origin['game'] + 1:,}"
-    when = "before this run" if origin["step"] == PROLOGUE else game
-    relation = "in the context" if episodic else "against"
-    return f"<p>Case {case} was stored {relation} <b>{opponent}</b> {when}.</p>"
-
-
-def explain_ranking(review: Review) -> str:
-    """The best case and its runners-up, with what each feature adds to each one's similarity."""
-    ranked = review.candidates[:_MAX_RANKED]
-    if not ranked:
-        return ""
-    if chosen := [one for one in review.candidates[_MAX_RANKED:] if one.id == review.case]:
-        ranked = (*ranked[:-1], *chosen)
-    if review.similarity:
-        return explain_own_similarity(review, ranked)
-
-    def cell(candidate: Candidate, feature: int) -> str:
-        poor = candidate.local_similarities[feature] < 0.75
-        return coloured(
-            f"{candidate.contributions[feature]:.3f}",
-            theme().theirs if poor else theme().text,
-            bold=poor,
+        found = self._found.get((True,), lambda p: resolve_name(play)(run, at, progress=p), about=at)
+        if found is None:
+            self.view.show_message(self._found.message)
+            return
+        game = f"{player.game.game_name} {run.record.game_at(at) + 1:,}"
+        where = parts.within(run, _situation(run, at - 1))
+        self.view.show_what_if(
+            found, f"Both learn on from {game}, always {where}, with no further retrieval."
         )
 
-    rows = [["<b>Similarity</b>", "", *(f"<b>{each.similarity:.3f}</b>" for each in ranked)]]
-    if any(each.case_weight != 1 for each in ranked):
-        rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
-    rows += [
-        [
-            escape(feature.name),
-            number(review.query[index], 3),
-            *(cell(each, index) for each in ranked),
-        ]
-        for index, feature in enumerate(review.features)
-        if any(each.weights[index] for each in ranked)
-    ]
-    header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
-    unweighted = not all(any(weights) for weights in zip(*(c.weights for c in ranked), strict=True))
-    left_out = " Features without weight are left out." * unweighted
-    note = coloured(f"Bold: the feature is less than 75% similar.{left_out}", theme().muted)
-    return f"<h4>What each feature contributes</h4>{markup_table(header, rows)}<p>{note}</p>"
+
+def _retrieved(run: Run[Any], review: Review, id_: int) -> Candidate:
+    """A user's rule may take a case without ranking any, so that its similarity is unknown."""
+    if ranked := next((each for each in review.candidates if each.id == id_), None):
+        return ranked
+    values = np.array(run.record["cases"].row(id_)["features"])
+    local = local_similarities(review.features, review.query, values)
+    return Candidate(id_, np.nan, 1.0, values, local, weights_at(run, review.window[-1]))
 
 
-def explain_own_similarity(review: Review, ranked: Sequence[Candidate]) -> str:
-    """What the function was given and what it returned. Contributions would be made up."""
-    rows = [["<b>Similarity</b>", "", *(f"<b>{each.similarity:.3f}</b>" for each in ranked)]]
-    if any(each.case_weight != 1 for each in ranked):
-        rows.append(["Case weight", "", *(number(each.case_weight, 3) for each in ranked)])
-    columns = [review.query, *(each.features for each in ranked)]
-    rows += [
-        [escape(feature.name), *(number(values[index], 3) for values in columns)]
-        for index, feature in enumerate(review.features)
-    ]
-    header = ["Feature", "now", *(link(f"#{each.id}", f"case:{each.id}") for each in ranked)]
-    title = f"What your similarity {escape(review.similarity)} compared"
-    return f"<h4>{title}</h4>{markup_table(header, rows)}"
+def _situation(run: Run[Any], step: int) -> str:
+    return str(run.about["cases"]["opponents"][window_situations(run, np.array([step]))[0, -1]])
 
 
-def opponent_at(run: DominationRun, step: int) -> str:
-    return f"against <b>{team_name(int(run.record['steps'].row(step)['opponent']))}</b>"
+def _headline(run: Run[Any], step: int, case: int) -> str:
+    now, label = _situation(run, step), case_situations(run, np.array([case]))[0]
+    where = parts.within(run, now)
+    text = f"{where[0].upper()}{where[1:]}, it retrieved case {case}"
+    if label == UNKNOWN:
+        return f"{text}, whose origin is unknown."
+    kind, then = run.about["cases"].get("opponent_name", "opponent"), run.about["cases"]["opponents"][label]
+    return f"{text}, which describes {f'the same {kind}' if then == now else then}."
 
 
-def context_at(run: GymRun, step: int) -> str:
-    names, episode = context_names(run), run.record.game_at(step + 1) + 1
-    context = escape(names[run.record["steps"].row(step)["context"]])
-    return f"after episode {episode:,}" + f", in the context <b>{context}</b>" * (len(names) > 1)
+def _trigger(run: Run[Any], review: Review) -> str:
+    points, par = map(number, review.points)
+    if review.living and not review.rule:
+        return "the case in use stopped matching best"
+    if run.settings.window_in_episodes:
+        return f"a window's mean return was {points}, against a par of {par}"
+    return f"a window ended {points} to {par}"
+
+
+def _reason(review: Review, case: Candidate) -> str:
+    similarity = "" if np.isnan(case.similarity) else f" (similarity {case.similarity:.3f})"
+    if review.rule:
+        best = next(iter(review.candidates), case)
+        passed = f", although case {best.id} ranked first, at {best.similarity:.3f}"
+        return f"your rule {review.rule} chose this case{similarity}{passed * (best is not case)}"
+    if review.at_random:
+        return f"this case was drawn at random{similarity}"
+    by = f" by your similarity {review.similarity}" * bool(review.similarity)
+    if any(each.case_weight != 1 for each in review.candidates):
+        return f"this case ranked first{by}, with case weights{similarity}"
+    return f"this case was the most similar{by} ({case.similarity:.3f})"
+
+
+def _play(run: Run[Any], at: int, review: Review, progress: Progress) -> parts.Played:
+    evaluator, base = Evaluator(run), case_base(run, at)
+    situation = int(evaluator.testbed.situation_at(np.array([at - 1]))[0])
+    case = base.ids.tolist().index(review.case)
+    return parts.play(evaluator, base, case, situation, review.before.values, progress)
