@@ -44,7 +44,9 @@ class Regrets:
 
     @cached_property
     def error(self) -> Floats:
-        return np.asarray(np.hypot(self.best.error, self.retrieved.error))
+        """It is 0 where both play alike, and so played the very same games."""
+        alike = (self.regret == 0) & (self.best.error == self.retrieved.error)
+        return np.where(alike, 0.0, np.hypot(self.best.error, self.retrieved.error))
 
     @property
     def poor(self) -> NDArray[np.bool_]:

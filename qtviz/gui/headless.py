@@ -154,6 +154,7 @@ def _find(window: Window, name: str) -> Panel | None:
         if page.kinds and window.app.latest(page.kinds):
             workspace = pages.workspace(key)
             known += [key, *workspace.panels]
+            name = workspace.successors.get(name, name)
             if name in (key, *workspace.panels):
                 pages.switch_to(key)
                 return None if name == key else workspace.panels[name]

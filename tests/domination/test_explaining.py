@@ -7,7 +7,7 @@ from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
 from qtviz.gui.workspaces.domination.explanations import explain_decision
-from qtviz.gui.workspaces.learner.retrieval import explain_ranking
+from qtviz.gui.workspaces.learner.retrieval_content import differences
 from tests.domination.playing import play
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -50,5 +50,6 @@ def test_the_text_says_what_became_of_a_living_case():
     for review, text in reviews:
         assert phrases[review.outcome].format(review.case) in text
         assert "scored" not in text
-    ranking = explain_ranking(reviews[-1][0])
-    assert (ranking.count(" to location "), ranking.count("score")) == (9, 0)
+    review = next(review for review, _ in reviews if review.outcome == Outcome.RETRIEVED)
+    rows = differences(review.features, review.query, review.candidates[0]).rows
+    assert [" to location " in row.label for row in rows] == [True] * 9

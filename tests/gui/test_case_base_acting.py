@@ -150,29 +150,35 @@ def test_two_bases_merge_into_a_new_run(user, explorer, base):
     assert user.player.run.name == "few"
 
 
-def test_the_bench_ranks_a_case_or_a_moment_under_both_weightings(user, explorer, base):
-    bench, scales = explorer.bench, np.array([each.scale or 1 for each in base.features])
+def test_a_case_or_a_moment_is_a_query_under_either_weights(user, explorer, base):
+    panel, scales = explorer.retrieval, np.array([each.scale or 1 for each in base.features])
+    learned = analyze(base, AnalysisSettings(invariants=False)).weights.shares
 
-    def check(query):
+    def check(query, left_out=()):
         alike = np.clip(1 - np.abs(base.feature_values - query) / scales, 0, 1)
-        learned = analyze(base, AnalysisSettings(invariants=False)).weights.shares
-        for bars, weights in zip(bench.bars, (1 / len(scales), learned), strict=True):
-            parts = alike * weights
-            best = np.argsort(-parts.sum(axis=1))[:8]
-            assert bars.shown.lengths == pytest.approx(parts[best])
-        return best
+        for name, weights in (("learned", learned), ("equal", 1 / len(scales))):
+            user.choose(panel.weights, name)
+            similarities = (alike * weights).sum(axis=1)
+            similarities[list(left_out)] = 0
+            content = panel.view.content
+            assert content.headline.endswith(f"retrieves case {similarities.argmax()}.")
+            lost = sum(row.value for row in content.features[0].rows)
+            assert lost == pytest.approx(1 - similarities.max())
 
     explorer.explorer.pick(np.array([9]))
-    front(user, bench)
+    front(user, panel)
     query = base.feature_values[9].copy()
-    edit_cell(user, bench.listing, 1, 1, "3")
+    check(query, [9])
+    box, best = panel.view.rows()[-1]
+    user.click(panel.view, box.center())
+    assert selected(user) == [best.case]
+    user.click(panel.editing)
+    edit_cell(user, panel.listing, 1, 1, "3")
     query[1] = 3
-    best = check(query)
-    user.click(bench.bars[1], bench.bars[1].pixel_at(0.3, 4.5))
-    assert selected(user) == [best[4]]
-    edit_cell(user, bench.listing, 2, 1, "plenty")
-    check(query)
-    user.choose(bench.source, "moment")
+    edit_cell(user, panel.listing, 2, 1, "plenty")
+    check(query, [9])
+    assert panel.view.content.worth is None
+    user.choose(panel.query, "moment")
     check(features_at(user.player.run, user.player.cursor))
 
 

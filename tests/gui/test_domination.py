@@ -104,12 +104,7 @@ def test_shift_arrows_jump_between_events_and_a_retrieval_is_explained(user, pla
     workspace.retrieval.bring_forward()
     user.settle()
     review = why(played, step).review
-    assert (
-        f"similarity {review.candidates[0].similarity:.3f}"
-        in workspace.retrieval.text.toPlainText()
-    )
-    shown = workspace.retrieval.heatmap.shown.values
-    assert np.allclose(shown, review.after.values - review.before.values)
+    assert f"({review.candidates[0].similarity:.3f})" in workspace.retrieval.view.content.detail
 
 
 def test_play_pauses_on_a_chosen_event_even_flat_out(user, played):

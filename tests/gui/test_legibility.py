@@ -6,7 +6,6 @@ from PySide6.QtTest import QTest
 
 import qtviz
 from qtviz.agents.qtable import table_at
-from qtviz.domination.schema import Event
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
@@ -14,7 +13,6 @@ from qtviz.gui.shell.figures import drawing_of
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.curves import Series
 from qtviz.qcases.game import tables_run
-from qtviz.qcases.log import case_base
 from tests.gui.driving import pixels
 from tests.gui.test_case_base import front
 from tests.qcases.samples import base_of
@@ -22,25 +20,6 @@ from tests.qcases.samples import base_of
 
 def in_front(user):
     return {key for key, panel in user.workspace.panels.items() if panel.in_front}
-
-
-def test_a_retrieval_names_the_cases_opponent_and_splits_no_number(user):
-    run = qtviz.play_domination(games=3, seed=5).run
-    workspace, events = user.add(run, "domination"), run.record["events"].read()
-    step = int(events["step"][events["kind"] == Event.RETRIEVAL][-1])
-    user.player.seek(step + 1)
-    text, case = front(user, workspace.retrieval).text, why(run, step).review.case
-    assert "retrieved" in user.why_text()
-    game = case_base(run).origins["game"][case]
-    opponent, now = qtviz.Match(run).games["opponent"][[game, run.record.game_at(step + 1)]]
-    assert text.toPlainText().startswith(f"Just now, against {now}")
-    assert f"Case {case} was stored against {opponent} in game {game + 1}." in text.toPlainText()
-    assert text.horizontalScrollBar().maximum() == 0
-    text.setFixedWidth(200)
-    user.settle()
-    text.document().size()  # lays out the part that is out of sight
-    block = text.document().find(f"{why(run, step).review.candidates[1].similarity:.3f}").block()
-    assert block.layout().lineCount() == 1
 
 
 def test_a_large_table_shows_its_visited_states_and_a_click_selects_the_right_one(user):

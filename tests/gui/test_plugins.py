@@ -44,10 +44,18 @@ def test_a_saved_run_is_explained_by_what_its_plugins_answered(user, saved):
     assert not any(claim in text for claim in ("ε", "α", "threshold"))
     workspace.retrieval.bring_forward()
     user.settle()
-    text = workspace.retrieval.text.toPlainText()
-    assert "What your similarity Contrary.similarity compared" in text
-    assert f"<b>x\n{number(reason.review.query[-1], 3)}\n{number(first.features[-1], 3)}" in text
-    assert "contributes" not in text
+    content = workspace.retrieval.view.content
+    assert (
+        f"your rule Contrary.review chose this case (similarity {chosen.similarity:.3f})"
+        in content.detail
+    )
+    assert f"although case {first.id} ranked first" in content.detail
+    (differences,) = content.features
+    assert "share of range" in differences.title
+    assert "<b>x" in [row.label for row in differences.rows]
+    workspace.what_if.bring_forward()
+    user.settle()
+    assert "cannot copy your own learner" in workspace.what_if.view.message
 
 
 def test_playing_on_says_that_it_needs_the_plugins(user, saved, qtbot):

@@ -76,7 +76,8 @@ def test_each_context_is_drawn_with_its_own_goal(user):
     user.add(match.run, "gym")
     user.player.seek(int(row.step))
     view = shown(user, "retrieval").view
-    for (box, _), name in zip(view._layout().maps, (row.situation, row.case_situation), strict=True):
+    for part, name in (("now", row.situation), ("remembered", row.case_situation)):
+        box = view.parts()[part]
         corners = {"west": box.left() + 3, "east": box.right() - 3}
         for side, x in corners.items():
             place = QPointF(x, box.top() + 3)

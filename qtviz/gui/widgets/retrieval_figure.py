@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter
 
 from qtviz.gui.widgets.canvas import Canvas
-from qtviz.gui.widgets.eliding import Labels
+from qtviz.gui.widgets.eliding import Labels, report_shortened
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import draw_symbol
 from qtviz.gui.widgets.painting import LEFT, RIGHT, SMALL, WRAPPED, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
-_MOST_ROWS, _GAP = 8, 10
+_MOST_ROWS, _GAP, _LEAST_TRACK = 6, 10, 30
 _TWO_COLUMNS_FROM, _CAPTION_WIDTH, _LEAST_MAP_HEIGHT = 620, 104, 40
 
 
@@ -149,6 +149,14 @@ class RetrievalFigure(Canvas):
         tables = self._layout().tables if self.content and not self.message else ()
         return [pair for box, rows in tables for pair in zip(_lines(box, rows), rows, strict=True)]
 
+    def parts(self) -> dict[str, QRectF]:
+        if self.content is None or self.message:
+            return {}
+        layout = self._layout()
+        maps = zip(("now", "remembered"), (box for box, _ in layout.maps), strict=False)
+        rows = {row.label: box for box, row in reversed(self.rows())}
+        return {"sentence": layout.texts[0].box, **dict(maps), **rows}
+
     def describe(self, point: QPointF) -> str:
         under = (row for box, row in self.rows() if box.contains(point))
         return "".join(f"{row.label}: {row.text}\n{row.detail}".strip() for row in under)
@@ -162,6 +170,8 @@ class RetrievalFigure(Canvas):
         if self.content is None:
             return
         layout = self._layout()
+        if layout.bottom > area.bottom() or (self.content.sides[0].map and not layout.maps):
+            report_shortened(self.accessibleName())
         for box, text, colour, size, bold in layout.texts:
             if box.bottom() <= self.height():
                 set_text_style(painter, colour, size, bold=bold)
@@ -175,11 +185,11 @@ class RetrievalFigure(Canvas):
                 _draw_rows(painter, box, rows)
 
     def _layout(self) -> _Layout:
-        """The most rows that leave the maps a quarter of the height; then the largest maps."""
+        """The most rows that leave the maps over a quarter of the height; then the largest maps."""
         area, content = self.picture_area(), self.content
         assert content is not None
         least = _LEAST_MAP_HEIGHT * theme().scale
-        usual = max(least, area.height() / 4) * any(side.map for side in content.sides)
+        usual = max(least, 0.28 * area.height()) * any(side.map for side in content.sides)
 
         def fitting(rows: int, height: float) -> _Layout | None:
             layout = _Layout(content, area, rows, height)
@@ -211,10 +221,9 @@ def _draw_rows(painter: QPainter, box: QRectF, rows: Sequence[Row]) -> None:
     colours, gap = theme(), _GAP * theme().scale
     metrics = set_text_style(painter, colours.text)
     labels, texts = [row.label for row in rows], [row.text for row in rows]
-    left, right = (
-        min(max(map(metrics.horizontalAdvance, column)) + 1, 0.44 * box.width())
-        for column in (labels, texts)
-    )
+    right = min(max(map(metrics.horizontalAdvance, texts)) + 1, 0.44 * box.width())
+    room = box.width() - right - 2 * gap - _LEAST_TRACK * colours.scale
+    left = min(max(map(metrics.horizontalAdvance, labels)) + 1, room)
     ends = [row.value + sign * (row.margin or 0) for row in rows for sign in (-1, 1)]
     ends += [0] * (rows[0].margin is None)
     track, low = box.adjusted(left + gap, 0, -right - gap, 0), min(ends)

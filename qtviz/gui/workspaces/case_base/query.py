@@ -8,18 +8,17 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from qtviz.agents.plugins import plugin_names
-from qtviz.agents.regret import worth
 from qtviz.agents.why import Candidate
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, splitter
-from qtviz.gui.widgets.retrieval_figure import Content, RetrievalFigure, Row, Section, Side
+from qtviz.gui.widgets.retrieval_figure import Content, RetrievalFigure, Section, Side
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.weights import NO_FEATURES
 from qtviz.gui.workspaces.learner import retrieval_content as parts
 from qtviz.gui.workspaces.learner.retrieval_model import Permission
-from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
+from qtviz.qcases.base import CaseBase, Feature
 from qtviz.qcases.competence import Evaluator
 from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.log import read_cases
@@ -151,7 +150,9 @@ class QueryPanel(CasePanel):
         sections = [parts.differences(base.features, answer.query, best)]
         if len(answer.best) > 1:
             sections.append(parts.deciders(base.features, best, answer.best[1], answer.name))
-        headline = f"As a query, {answer.asker_name}{changed}{',' * answer.changed} retrieves {name}."
+        headline = (
+            f"As a query, {answer.asker_name}{changed}{',' * answer.changed} retrieves {name}."
+        )
         return Content(headline, detail, sides, sections, self._worth_section(answer))
 
     def _worth_section(self, answer: _Answer) -> Section | None:

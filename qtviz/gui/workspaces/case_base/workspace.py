@@ -1,12 +1,11 @@
 """The explorer of a case base: tree, tables, weights and invariants, under one selection."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
-from qtviz.gui.workspaces.case_base.bench import BenchPanel
 from qtviz.gui.workspaces.case_base.case_list import ListPanel
 from qtviz.gui.workspaces.case_base.commands import case_commands
 from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
@@ -18,6 +17,7 @@ from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.policy_map import PolicyMapPanel
 from qtviz.gui.workspaces.case_base.projection import MapPanel
+from qtviz.gui.workspaces.case_base.query import QueryPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
 from qtviz.gui.workspaces.case_base.tables import GroupsPanel, HeatmapPanel
@@ -37,6 +37,7 @@ _TALL_PIXELS = 760
 
 class CaseBaseWorkspace(Workspace):
     presented = ("dendrogram", "heatmap")
+    successors: ClassVar = {"bench": "retrieval"}
 
     def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
         super().__init__(app, kinds)
@@ -46,7 +47,7 @@ class CaseBaseWorkspace(Workspace):
         self.convergence = ConvergencePanel(explorer, "convergence", "Convergence")
         self.map = MapPanel(explorer, "map", "Map")
         self.cases = ListPanel(explorer, "case-list", "Cases")
-        self.bench = BenchPanel(explorer, "bench", "Bench")
+        self.retrieval = QueryPanel(explorer, "retrieval", "Retrieval")
         self.table = HeatmapPanel(explorer, "heatmap", "Heatmap")
         self.centroids = GroupsPanel(explorer, "centroids", "Groups")
         self.pair = PairPanel(explorer, "pair", "Pair")
@@ -68,22 +69,22 @@ class CaseBaseWorkspace(Workspace):
         policy = "value-map" * bool(self._mapped)
         cases = "convergence " * bool(self.checkpoints.kind) + "dendrogram map case-list"
         rules = "rules decision-tree"
-        bench = "" if self.checkpoints.kind else "bench"  # its tab makes room for Convergence
+        query = "" if self.checkpoints.kind else "retrieval"  # its tab makes room for Convergence
         features = DockColumn(25, {"weights": 68, "distribution": 32})
         if self.checkpoints.kind == "run":  # the View menu has the panels that compare agents
             columns = [DockColumn(54, {cases: 1}), DockColumn(46, {f"{policy} heatmap pair": 1})]
         elif self.compact:
             columns = [
-                DockColumn(51, {f"{cases} {bench} distribution {rules}": 1}),
+                DockColumn(51, {f"{cases} {query} distribution {rules}": 1}),
                 DockColumn(49, {f"heatmap weights invariants centroids pair {policy}": 1}),
             ]
         elif self.height() >= _TALL_PIXELS:
             middle = {f"heatmap {policy} centroids pair": 54, f"invariants {rules}": 46}
-            left = {f"{cases} state-rows {bench}": 1}
+            left = {f"{cases} state-rows {query}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         else:
             middle = {f"heatmap invariants {policy} centroids pair": 1}
-            left = {f"{cases} state-rows {bench} {rules}": 1}
+            left = {f"{cases} state-rows {query} {rules}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         self.dock_columns(*columns)
         if self._mapped == "grid" and not self.compact:

@@ -8,7 +8,7 @@ from qtviz.domination.arena import arena_of
 from qtviz.domination.features import ownership_shares
 from qtviz.domination.prize import prize_at
 from qtviz.domination.schema import OPPONENT, DominationRun
-from qtviz.gui.widgets.arena_ground import draw_ground, fitted, team_colour
+from qtviz.gui.widgets.arena_map import draw_ground, fitted, team_colour
 from qtviz.gui.widgets.legend import draw_symbol
 from qtviz.gui.widgets.painting import CENTRE, set_bold_font
 from qtviz.gui.widgets.retrieval_figure import SmallMap
@@ -38,7 +38,8 @@ def small_map(run: DominationRun, step: int | None, features: Floats, label: int
             centre, start = to_pixels.map(QPointF(*location)), _FULL_TURN // 4
             disc = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
             if place == prize:
-                draw_symbol(painter, "circle", colours.highlight, centre, 1.25 * radius)
+                corner = centre + QPointF(1.1, -1.1) * radius
+                draw_symbol(painter, "star", colours.highlight, corner, 0.6 * radius)
             draw_symbol(painter, "circle", colours.muted, centre, radius)
             for side, share in enumerate(shares[:, place].tolist()):
                 painter.setPen(Qt.PenStyle.NoPen)
@@ -56,4 +57,4 @@ def small_map(run: DominationRun, step: int | None, features: Floats, label: int
             painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), CENTRE, str(number))
 
     height, width = arena.walls.shape
-    return SmallMap(width / height, draw, _KEY + " A gold rim marks the prize." * settings.has_prize)
+    return SmallMap(width / height, draw, _KEY + " A star marks the prize." * settings.has_prize)

@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtCore import Qt
 
 from qtviz.domination.game import DOMINATION
-from qtviz.domination.schema import Event
 from qtviz.domination.scores import game_results, shares_by_round
 from qtviz.domination.settings import MOST_LOCATIONS
 from qtviz.gui.model.app_model import AppModel
@@ -18,12 +17,14 @@ from qtviz.gui.workspaces.domination.model import DominationModel
 from qtviz.gui.workspaces.domination.panels import DecisionPanel, TeamTablePanel
 from qtviz.gui.workspaces.domination.scores import ResultsPanel, ScorePanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
-from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, opponent_at
+from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, WhatIfPanel
+from qtviz.gui.workspaces.learner.retrieval_log import ConfusionPanel, LogPanel, retrieval_commands
+from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel
 from qtviz.gui.workspaces.run_dialog import ask_and_start, start_usual
 
 _FULL = (
     DockColumn(57, {"arena": 62, "score results branches": 38}),
-    DockColumn(43, {"why-action": 54, "qtable retrieval": 46}),
+    DockColumn(43, {"why-action retrieval": 54, "qtable what-if retrieval-log confusion": 46}),
 )
 _COMPACT = (
     DockColumn(46, {"arena": 1}),
@@ -42,7 +43,9 @@ class DominationWorkspace(Workspace):
         self.score = ScorePanel(model)
         self.results = ResultsPanel(model)
         self.why = DecisionPanel(model)
-        self.retrieval = RetrievalPanel(model, Event.RETRIEVAL, opponent_at)
+        self.retrievals = retrievals = RetrievalModel(self, "domination")
+        self.retrieval, self.what_if = RetrievalPanel(retrievals), WhatIfPanel(retrievals)
+        self.log, self.confusion = LogPanel(retrievals), ConfusionPanel(retrievals)
         self.branches = BranchesPanel(
             self,
             "branches",
@@ -81,6 +84,7 @@ class DominationWorkspace(Workspace):
 
         return [
             *learner_commands(self, self.model, DOMINATION, "Decisions and scores", about_action),
+            *retrieval_commands(self.retrievals),
             Command("Workspace", PLAY_YOURSELF, arena.play_yourself, ("P",), starts_group=True),
             *(
                 Command(

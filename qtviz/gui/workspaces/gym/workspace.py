@@ -14,28 +14,30 @@ from qtviz.gui.workspaces.gym.returns import ReturnsPanel
 from qtviz.gui.workspaces.gym.run_dialog import GymRunDialog
 from qtviz.gui.workspaces.gym.world import WorldPanel
 from qtviz.gui.workspaces.learner.commands import learner_commands
-from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, context_at
+from qtviz.gui.workspaces.learner.retrieval import RetrievalPanel, WhatIfPanel
+from qtviz.gui.workspaces.learner.retrieval_log import ConfusionPanel, LogPanel, retrieval_commands
+from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel
 from qtviz.gui.workspaces.run_dialog import start_with, with_unused_seed
 from qtviz.gym.episodes import returns_by_round
 from qtviz.gym.game import GYM
 from qtviz.gym.grids import first_plans
-from qtviz.gym.schema import Event
 from qtviz.gym.settings import GymSettings
 
+_ON_RETRIEVALS = "what-if retrieval-log confusion"
 _LAYOUTS = {
     "square": (
         DockColumn(22, {"qtable": 1}),
         DockColumn(39, {"world": 1}),
-        DockColumn(39, {"returns branches": 46, "why-action retrieval": 54}),
+        DockColumn(39, {f"returns branches {_ON_RETRIEVALS}": 46, "why-action retrieval": 54}),
     ),
     "wide": (
-        DockColumn(64, {"world": 56, "returns branches": 44}),
-        DockColumn(36, {"qtable retrieval": 44, "why-action": 56}),
+        DockColumn(64, {"world": 56, f"returns branches {_ON_RETRIEVALS}": 44}),
+        DockColumn(36, {"qtable": 44, "why-action retrieval": 56}),
     ),
     # The states' labels are too long for a narrow table.
     "plain": (
         DockColumn(52, {"world qtable": 1}),
-        DockColumn(48, {"returns branches": 46, "why-action retrieval": 54}),
+        DockColumn(48, {f"returns branches {_ON_RETRIEVALS}": 46, "why-action retrieval": 54}),
     ),
 }
 _COMPACT = (
@@ -54,7 +56,9 @@ class GymWorkspace(Workspace):
         self.returns = ReturnsPanel(model)
         self.table = TablePanel(model)
         self.why = StepPanel(model)
-        self.retrieval = RetrievalPanel(model, Event.RETRIEVAL, context_at)
+        self.retrievals = retrievals = RetrievalModel(self, "gym")
+        self.retrieval, self.what_if = RetrievalPanel(retrievals), WhatIfPanel(retrievals)
+        self.log, self.confusion = LogPanel(retrievals), ConfusionPanel(retrievals)
         self.branches = BranchesPanel(
             self,
             "branches",
@@ -80,10 +84,13 @@ class GymWorkspace(Workspace):
 
     def arrange(self) -> None:
         columns = _COMPACT if self.compact else _LAYOUTS[self._shape()]
-        self.dock_columns(*columns, without=self._left_out())
+        left_out = self._left_out()
+        unused = _ON_RETRIEVALS.split() * ("retrieval" in left_out)
+        self.dock_columns(*columns, without=[*left_out, *unused])
 
     def commands(self) -> list[Command]:
-        return learner_commands(self, self.model, GYM, "Steps")
+        steps = learner_commands(self, self.model, GYM, "Steps")
+        return [*steps, *retrieval_commands(self.retrievals)]
 
     def animate(self) -> None:
         if self.player:

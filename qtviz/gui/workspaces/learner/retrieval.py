@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from qtviz.agents.qtable import weights_at
-from qtviz.agents.regret import Worth, worth
 from qtviz.agents.why import Candidate, Review, explain_step
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.panel import Panel
@@ -15,18 +14,15 @@ from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.retrieval_figure import Content, RetrievalFigure, Section
 from qtviz.gui.workspaces.learner import retrieval_content as parts
 from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel
-from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.base import UNKNOWN
 from qtviz.qcases.competence import Evaluator
 from qtviz.qcases.log import case_base
 from qtviz.qcases.origins import case_situations, window_situations
 from qtviz.qcases.retrieval import local_similarities
-from qtviz.qcases.testbed import Testbed
-from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.progress import Progress
 from qtviz.runs.run import Run
 from qtviz.runs.what_if import WhatIf
-
 
 
 class RetrievalPanel(Panel):
@@ -39,7 +35,9 @@ class RetrievalPanel(Panel):
             IconButton("family-tree", "Show this case in the Case base", self._open_retrieved),
         ]
         super().__init__(model.workspace, "retrieval", "Retrieval", self.view, corner=corner)
-        self._worth: AsyncValue[parts.Played] = self.async_value("Playing the cases", kernels=model.kernels)
+        self._worth: AsyncValue[parts.Played] = self.async_value(
+            "Playing the cases", kernels=model.kernels
+        )
 
     def refresh(self) -> None:
         player, at = self.model.player, self.model.last_retrieval()
@@ -50,7 +48,9 @@ class RetrievalPanel(Panel):
         step, case = at - 1, _retrieved(run, review, review.case)
         ago = f"{counted(player.cursor - at, player.game.step_name)} ago"
         when = ago if player.cursor > at else "Just now"
-        sections = [parts.differences(review.features, review.query, case, own=bool(review.similarity))]
+        sections = [
+            parts.differences(review.features, review.query, case, own=bool(review.similarity))
+        ]
         if len(review.candidates) > 1 and not review.similarity:
             best, runner_up = review.candidates[:2]
             if best.id == case.id and not review.rule:
@@ -65,7 +65,9 @@ class RetrievalPanel(Panel):
         note = obstacle or self._worth.message
         value = parts.worth_section(*found) if found else Section(parts.WORTH, note=note)
         detail = f"{when} {_trigger(run, review)}, and {_reason(review, case)}."
-        self.view.show_content(Content(_headline(run, step, case.id), detail, sides, sections, value))
+        self.view.show_content(
+            Content(_headline(run, step, case.id), detail, sides, sections, value)
+        )
 
     def _go_there(self) -> None:
         if self.workspace.player and (at := self.model.last_retrieval()):
@@ -99,7 +101,9 @@ class WhatIfPanel(Panel):
         if (obstacle := self.model.permission.obstacle(player)) or not at:
             self.view.show_message(obstacle if at else self.model.why_none())
             return
-        found = self._found.get((True,), lambda p: resolve_name(play)(run, at, progress=p), about=at)
+        found = self._found.get(
+            (True,), lambda p: resolve_name(play)(run, at, progress=p), about=at
+        )
         if found is None:
             self.view.show_message(self._found.message)
             return
@@ -129,7 +133,10 @@ def _headline(run: Run[Any], step: int, case: int) -> str:
     text = f"{where[0].upper()}{where[1:]}, it retrieved case {case}"
     if label == UNKNOWN:
         return f"{text}, whose origin is unknown."
-    kind, then = run.about["cases"].get("opponent_name", "opponent"), run.about["cases"]["opponents"][label]
+    kind, then = (
+        run.about["cases"].get("opponent_name", "opponent"),
+        run.about["cases"]["opponents"][label],
+    )
     return f"{text}, which describes {f'the same {kind}' if then == now else then}."
 
 

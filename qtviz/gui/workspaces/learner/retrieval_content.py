@@ -12,19 +12,19 @@ from qtviz.gui.widgets.retrieval_figure import Row, Section, Side, SmallMap
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
 from qtviz.qcases.competence import Evaluator
-from qtviz.runs.errors import SettingError
-from qtviz.runs.progress import Progress
 from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.origins import case_situations, first_versions, window_situations
 from qtviz.qcases.testbed import Testbed
+from qtviz.runs.errors import SettingError
 from qtviz.runs.estimates import ROUNDING
 from qtviz.runs.formatting import number
+from qtviz.runs.progress import Progress
 from qtviz.runs.record import PROLOGUE
 from qtviz.runs.registry import game_named
 from qtviz.runs.rows import Floats
 from qtviz.runs.run import Run
 
-WORTH = "What the case was worth"
+WORTH = "Its worth"
 
 Played = tuple[Worth, CaseBase, int, Testbed, int]
 """The arguments of `worth_section`."""
@@ -49,9 +49,11 @@ def differences(
         detail = f"{local:.0%} similar" + (not own) * (
             f", with weight {number(case.weights[index], 3)}, costs {lost[index]:.3f} of similarity"
         )
-        rows.append(Row(feature.name, lost[index], f"{now} now, {then} then", theme().muted, detail=detail))
-    bars = "as a share of their range" if own else "by the similarity that they cost"
-    return Section(f"Features that differ most, {bars}", rows, "None differs." * (not rows))
+        rows.append(
+            Row(feature.name, lost[index], f"{now} now, {then} then", theme().muted, detail=detail)
+        )
+    bars = "share of range" if own else "similarity lost"
+    return Section(f"Features that differ most ({bars})", rows, "None differs." * (not rows))
 
 
 def deciders(
@@ -65,13 +67,12 @@ def deciders(
         text = f"{number(abs(lead[index]), 2)} for {name(ahead.id)}"
         rows.append(Row(features[index].name, lead[index], text, colour, case=ahead.id))
     one, other = (
-        f"{name(each.id)} ({each.similarity:.3f}"
+        f"{each.similarity:.3f}"
         + f" × weight {number(each.case_weight, 2)}" * (each.case_weight != 1)
-        + ")"
         for each in (first, second)
     )
-    note = "" if rows else "Every feature added the same to both."
-    return Section(f"What decided between {one} and {other}", rows, note)
+    title = f"Why {name(first.id)} beat {name(second.id)}, {one} to {other}"
+    return Section(title, rows, "Every feature added the same to both." * (not rows))
 
 
 def play(
@@ -100,13 +101,15 @@ def worth_section(
         ("the table that it replaced", colours.muted, None),
     )
     rows = [
-        Row(label, mean, score_text(mean, MARGIN * error, testbed.unit), colour, MARGIN * error, id_)
+        Row(
+            label, mean, score_text(mean, MARGIN * error, testbed.unit), colour, MARGIN * error, id_
+        )
         for (label, colour, id_), mean, error in zip(entries, *found.scores, strict=False)
     ]
     if found.best == case:
         rows[:2] = [rows[1]._replace(colour=colours.retrieval)]
     name = testbed.situations[situation].name
-    return Section(f"{WORTH}: {testbed.measure}, frozen, {within(testbed.run, name)}", rows)
+    return Section(f"Its worth {within(testbed.run, name)} (frozen {testbed.measure})", rows)
 
 
 def score_text(mean: float, margin: float, unit: str) -> str:
@@ -142,7 +145,9 @@ def case_side(run: Run[Any], title: str, id_: int, features: Floats) -> Side:
 
 
 def _largest(values: Floats) -> list[int]:
-    return [index for index in np.argsort(-values, kind="stable").tolist() if values[index] > ROUNDING]
+    return [
+        index for index in np.argsort(-values, kind="stable").tolist() if values[index] > ROUNDING
+    ]
 
 
 def _window_text(run: Run[Any], step: int) -> str:

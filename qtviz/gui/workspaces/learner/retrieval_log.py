@@ -90,7 +90,7 @@ class LogPanel(Panel):
         places[log.retrievals] = np.arange(len(log.retrievals))
         poor = np.isin(entries, scored.poor if scored else ())
         now, then = log.situations[entries], log.labels[reviews["case"][entries]]
-        width = max((len(names[each]) for each in np.union1d(now, then)), default=1) * 3 // 4 + 1
+        width = min(max((len(names[each]) for each in np.union1d(now, then)), default=1), 24)
 
         def regret(row: int, *, best: bool = False) -> str:
             place = places[entries[row]]
@@ -121,8 +121,8 @@ class LogPanel(Panel):
             Column("Regret", regret, 8, True, lambda row: theme().error if poor[row] else None),
             Column("Best case", partial(regret, best=True), 4, True),
             Column("Similarity", similarity, 5, True),
-            Column("Window", partial(window, reviews["points"]), 9, True),
-            Column("Next window", partial(window, log.next_windows), 9, True),
+            Column("Window", partial(window, reviews["points"]), 11, True),
+            Column("Next window", partial(window, log.next_windows), 11, True),
         ]
 
 
@@ -143,7 +143,10 @@ class ConfusionPanel(Panel):
             self.view.show_message(self._found.message)
             return
         met = np.flatnonzero(totals := found.counts.sum(axis=1))
-        counts, size = np.hstack([found.counts, 0 * totals[:, None], found.chance])[met], len(found.names)
+        counts, size = (
+            np.hstack([found.counts, 0 * totals[:, None], found.chance])[met],
+            len(found.names),
+        )
         same = [(row, at + block) for row, at in enumerate(met.tolist()) for block in (0, size + 1)]
         cells = Cells(
             "Which situation did the retrieved case describe?",
@@ -154,7 +157,9 @@ class ConfusionPanel(Panel):
             marks=[Marks("the same", theme().text, cells=same)],
             detail=lambda row, column: f"Retrievals: {number(counts[row, column], 6)}",
         )
-        self.view.show_blocks(cells, [("Retrieved", theme().retrieval), ("By chance", theme().muted)])
+        self.view.show_blocks(
+            cells, [("Retrieved", theme().retrieval), ("By chance", theme().muted)]
+        )
         self.view.remark.set_text(found.sentence)
 
 

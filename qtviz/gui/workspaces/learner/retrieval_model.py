@@ -98,13 +98,17 @@ class RetrievalModel:
             when = "In this run, your own code decides when"
         elif run.settings.living_cases:
             when = "CBRetaliate retrieves one when it matches better than the case in use"
-        return game_hooks(run.game).why_no_cases(run) or f"No case has been retrieved lately. {when}."
+        return (
+            game_hooks(run.game).why_no_cases(run) or f"No case has been retrieved lately. {when}."
+        )
 
     def log(self) -> RetrievalLog | None:
         """The newest finished one. During play it is read again when the run has grown by 2%."""
         run, playing = self.player.run, self.player.playing
         size = round(50 * math.log1p(run.steps)) if playing else run.steps
-        return self._log.get((playing, size), lambda _: retrieval_log(run)) if self.has_cases else None
+        return (
+            self._log.get((playing, size), lambda _: retrieval_log(run)) if self.has_cases else None
+        )
 
     @property
     def no_log(self) -> str:
