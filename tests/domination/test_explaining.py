@@ -17,7 +17,7 @@ def told(**settings):
     run = play(preset="refined", games=3, **settings)
     for step in range(run.steps):
         reason = why(run, step)
-        text = re.sub("<[^>]*>", "", explain_decision(reason, run.settings_at(step)))
+        text = re.sub("<[^>]*>", "", explain_decision(reason, run.settings_at(step), details=True))
         yield reason, text.replace("−", "-"), spaces_of(run.settings)
 
 

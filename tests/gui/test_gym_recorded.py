@@ -50,7 +50,7 @@ def test_without_a_table_the_world_shows_what_the_agent_usually_did(user, tmp_pa
     for panel in (workspace.table, workspace.retrieval):
         panel.bring_forward()
         user.settle()
-        assert panel.heatmap.message
+        assert panel.figure.message
 
 
 @pytest.mark.parametrize("make", [lambda: np.zeros((6, 4)), dict])

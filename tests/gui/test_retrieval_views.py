@@ -44,7 +44,7 @@ def test_a_retrieval_shows_what_differed_what_decided_and_what_it_was_worth(user
     entry = match.retrievals().loc[row.name]
     evaluator, before = Evaluator(match.run), qtviz.case_base(review.before.values[None])
     replaced = evaluator.scores(before, 1, 24, [evaluator.names.index(row.situation)]).mean.item()
-    scores = [entry.score, entry.best_score][entry.case == entry.best_case :]
+    scores = [entry.score, entry.best_score][int(entry.case == entry.best_case) :]
     assert [each.value for each in content.worth.rows] == [*scores, replaced]
     box, best = view.rows()[-2]
     user.click(view, box.center())

@@ -116,9 +116,11 @@ class QueryPanel(CasePanel):
                 )
                 for at in ranking.order[:2].tolist()
             ]
-            asker = (None, "this moment") if now else (int(base.ids[case]), base.names[case])
+            id_, name = (None, "this moment") if now else (int(base.ids[case]), base.names[case])
             other = ids[rankings.popitem()[1].order[0]]
-            return _Answer(others, *asker, cursor - 1, query, bool(changes), weights, best, other)
+            return _Answer(
+                others, id_, name, cursor - 1, query, bool(changes), weights, best, other
+            )
 
         cut = clustering.cut.count if weighting == "gain" else None
         inputs = clustering.prepared, weighting, cut, now, cursor if now else case, changes, weights
