@@ -1,11 +1,12 @@
 """Scores every state of a case base in every form, so that any threshold can be tried."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qtviz.qcases.agreement_forms import best_agreement, policy_agreement, row_agreement
+from qtviz.qcases.agreement_forms import Agreement, best_agreement, policy_agreement, row_agreement
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.checkpoints import runs_of
 from qtviz.qcases.consensus import avoided_actions, verdicts, voted_actions
@@ -49,25 +50,30 @@ def score_states(
     random, of_case = np.random.default_rng(0), runs_of(base)
     grouped = len(np.unique(of_case)) < len(base)
     known_runs = np.where(grouped | (base.origins["run"] != UNKNOWN), of_case, UNKNOWN)
+
+    def score_shuffled(evidence: Evidence) -> None:
+        for shuffle in range(shuffles):
+            found, _ = _in_every_form(_shuffled(evidence, random), span, settings, False, silent)
+            for form, agreement in zip(forms.values(), found, strict=True):
+                form.shuffled[shuffle, evidence.states] = agreement.scores
+
+    # The shuffles are half of the work or more, so a second thread does them.
+    pool = ThreadPoolExecutor(1, "qtviz shuffles")
     for evidence in gather_evidence(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
-        batch = evidence.states
+        batch, shuffling = evidence.states, pool.submit(score_shuffled, evidence)
         done = _GATHERING + (1 - _GATHERING) * batch[0] / states
-        report = stage(progress, done, done)
-        for shuffle in range(shuffles + 1):
-            rows = _shuffled(evidence, random) if shuffle else evidence
-            shape, value = row_agreement(rows, span, settings.pair_share, not shuffle, report)
-            policy, (on_best, chosen) = policy_agreement(rows), best_agreement(rows)
-            if not shuffle:
-                best[batch], avoided[batch] = chosen, avoided_actions(rows, shape.scores)
-            for form, found in zip(forms.values(), (on_best, shape, value, policy), strict=True):
-                scores = np.where(np.isfinite(shape.scores), found.scores, -np.inf)
-                if shuffle:
-                    form.shuffled[shuffle - 1, batch] = scores
-                    continue
-                judged = np.isfinite(scores)
-                form.scores[batch], form.worst[batch[judged]] = scores, found.worst[judged]
-                pairs = base.ids[evidence.cases[found.pairs[judged]]]
-                form.worst_pairs[batch[judged]] = np.sort(pairs, axis=1)
+        found, best[batch] = _in_every_form(
+            evidence, span, settings, True, stage(progress, done, done)
+        )
+        avoided[batch] = avoided_actions(evidence, found[FORMS.index("shape")].scores)
+        for form, agreement in zip(forms.values(), found, strict=True):
+            judged = np.isfinite(agreement.scores)
+            form.scores[batch], form.worst[batch[judged]] = (
+                agreement.scores,
+                agreement.worst[judged],
+            )
+            pairs = base.ids[evidence.cases[agreement.pairs[judged]]]
+            form.worst_pairs[batch[judged]] = np.sort(pairs, axis=1)
         present = ~np.isnan(evidence.centred)
         counts = np.maximum(evidence.total(present), 1)
         values = np.where(present, evidence.centred, 0.0)
@@ -78,9 +84,21 @@ def score_states(
         runs[batch] = _count_runs(evidence, known_runs[evidence.cases])
         voted[batch] = voted_actions(evidence)
         batches.append(verdicts(evidence))
+        shuffling.result()
     return StateScores(
         forms, np.concatenate(batches), support, runs, contrasts, means, tried, best, avoided, voted
     )
+
+
+def _in_every_form(
+    rows: Evidence, span: float, settings: AnalysisSettings, name_pairs: bool, progress: Progress
+) -> tuple[list[Agreement], NDArray[np.bool_]]:
+    """The agreement in each of the `FORMS`, and each state's set of best actions."""
+    shape, value = row_agreement(rows, span, settings.pair_share, name_pairs, progress)
+    policy, (on_best, chosen) = policy_agreement(rows), best_agreement(rows)
+    for form in (on_best, value, policy):
+        form.scores[~np.isfinite(shape.scores)] = -np.inf
+    return [on_best, shape, value, policy], chosen
 
 
 def _only_actions(tables: QTables) -> NDArray[np.int64]:

@@ -79,12 +79,13 @@ def row_agreement(
     shape, value = _no_agreement(evidence), _no_agreement(evidence)
     counts, actions = np.diff(evidence.bounds), evidence.values.shape[1]
     gaps = np.isnan(evidence.centred)
-    rows = np.where(gaps, 0.0, evidence.centred)
+    rows, copies = _distinct_columns(evidence, gaps)
     incomplete = np.logical_or.reduceat(gaps.ravel(), evidence.bounds[:-1] * actions)
     whole = (counts > 1) & ~incomplete
 
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    units = rows / np.where(lengths > 0, lengths, 1.0)[:, None]
+    units = rows * np.sqrt(copies)
+    lengths = np.sqrt(np.einsum("ij,ij->i", units, units))
+    units /= np.where(lengths > 0, lengths, 1.0)[:, None]
     # Flat rows point along an axis of their own: like each other, and unlike any other row.
     units = np.column_stack([units, lengths == 0])
     # The cosines of all pairs add up to the squared length of the sum, less each row with itself.
@@ -94,7 +95,7 @@ def row_agreement(
         distance, shape.pairs[:] = _farthest(evidence, units, True, progress)
         shape.worst[whole] = np.maximum(1 - distance[whole] ** 2 / 2, -1)
     if name_pairs or share == 1:
-        distance, value.pairs[:] = _farthest(evidence, rows, False, progress)
+        distance, value.pairs[:] = _farthest(evidence, rows * copies, False, progress)
         distances = value_distance(distance[whole], actions, span)
         value.scores[whole] = value.worst[whole] = np.maximum(1 - distances, 0)
 
@@ -110,6 +111,14 @@ def row_agreement(
             for form, each in ((value, alike), (shape, cosines)):
                 form.worst[state], form.pairs[state] = each.min(), pairs[each.argmin()]
     return shape, value
+
+
+def _distinct_columns(evidence: Evidence, gaps: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    """The centred rows, and how many actions each column stands for: one serves all with only 0."""
+    kept = np.asarray(evidence.values.any(axis=0))
+    first_blank, copies = kept.argmin(), np.ones(len(kept))
+    copies[first_blank], kept[first_blank] = max(len(kept) - kept.sum(), 1), True
+    return np.where(gaps, 0.0, evidence.centred).compress(kept, axis=1), copies[kept]
 
 
 def _farthest(

@@ -27,6 +27,7 @@ _MERGES_AT_ONCE = 16
 _OUTLYING_LEAVES = 0.05
 """The share of a sampled tree's leaves that is kept for the cases least like the others."""
 _MIRRORING_PASSES = 3
+_ROUNDING = 1e-6
 
 
 def build_tree(
@@ -43,7 +44,7 @@ def build_tree(
     if count < 2:
         return Tree(np.empty((0, 2), np.int64), np.empty(0), leaves, leaf_of)
 
-    from qtviz.qcases.packing import is_sparse, pack_tables
+    from qtviz.qcases.packing import is_sparse, lower_bounds, pack_tables
 
     if settings.similarity == "own":
         return own_tree(base, settings.linkage)
@@ -57,8 +58,9 @@ def build_tree(
         leaves, leaf_of = _sample(tables, limit, settings, span, stage(progress, 0.0, 0.6))
         tables, progress = tables.take(leaves), stage(progress, 0.6, 1.0)
         packed = pack_tables(tables, settings, span, stage(progress, 0.0, 0.0))
+    bounds = lower_bounds(tables, packed, span) if settings.linkage == "centroid" else None
     merges, distances = find_clusters(
-        packed, len(leaves), settings.linkage, stage(progress, 0.0, 0.95)
+        packed, len(leaves), settings.linkage, stage(progress, 0.0, 0.95), bounds
     )
     if settings.linkage == "centroid":  # The centroids have overwritten the tables.
         del packed
@@ -119,13 +121,17 @@ def _order_leaves(packed: PackedTables, merges: NDArray[np.int64], progress: Pro
 
 
 def find_clusters(
-    packed: PackedTables, count: int, linkage: Linkage, progress: Progress
+    packed: PackedTables,
+    count: int,
+    linkage: Linkage,
+    progress: Progress,
+    bounds: PackedTables | None = None,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Algorithm 1 of Hogg et al., FindClusters. Returns the merges and their distances.
 
     Line 8 takes any pair of similar clusters; we take the most similar. We also go on until one
     cluster is left, so that `Tree.cut_at` gives the paper's result for any threshold k.
-    Centroids overwrite the packed tables.
+    Centroids overwrite the packed tables. With `bounds`, a distance is measured only if it matters.
     """
     from qtviz.qcases.kernels import linkage as kernels
     from qtviz.qcases.packing import fill_distances, in_bands, is_sparse, pair_buffer, repacked
@@ -144,12 +150,13 @@ def find_clusters(
     )
 
     def fill(band: slice) -> None:
-        fill_distances(packed, band.start, 0, clusters.distances[band], skip=band.start)
-        kernels.find_nearest(clusters, packed, band.start, band.stop, pair)
+        fill_distances(bounds or packed, band.start, 0, clusters.distances[band], skip=band.start)
+        if bounds:
+            clusters.distances[band, band.start :] *= -(1 - _ROUNDING)
+        kernels.find_nearest(clusters, packed, band.start, band.stop, pair_buffer(packed))
 
-    pair = pair_buffer(packed)
-    in_bands(fill, range(count), packed, stage(progress, 0.0, 0.6))
-    done, free = 0, len(packed.cells)
+    in_bands(fill, range(count), bounds or packed, stage(progress, 0.0, 0.6))
+    done, free, pair = 0, len(packed.cells), pair_buffer(packed)
     while done < count - 1:  # Line 5: while there is more than one cluster,
         progress(0.6 + 0.4 * done / count)
         goal = min(done + (1 if is_sparse(packed) else _MERGES_AT_ONCE), count - 1)

@@ -24,8 +24,8 @@ MAX_GROUPS = 64
 
 _MAX_NAMED = 3
 _MAX_VALUES = 16_000_000
-_NARROWEST_SKETCH = 256
-_WIDEST = 16_384
+_SKETCH_WIDTH = 1024
+_NARROWEST, _WIDEST = 256, 16_384
 _MAX_ADJUSTED_COLUMNS = 200
 _LEAST_OWN_SHARE = 0.3
 """Features are collinear if the others leave less of one than this, beyond what chance removes."""
@@ -187,9 +187,9 @@ def centred_tables(base: CaseBase, progress: Progress) -> Floats:
     """Each table with unit rows, minus the mean table."""
     vectors = TableVectors.of(base.tables.checked(), "centred", progress, unit_rows=True)
     states, widest = vectors.used_states, _MAX_VALUES // len(base)
-    widest = min(max(widest, _NARROWEST_SKETCH), _WIDEST)
+    widest = min(max(widest, _NARROWEST), _WIDEST)
     if len(states) * vectors.actions > widest:
-        points = vectors.sketch(widest)
+        points = vectors.sketch(min(widest, _SKETCH_WIDTH))
     else:
         points = vectors.dense(states).reshape(len(base), -1)
     points -= points.mean(axis=0, dtype=np.float64)

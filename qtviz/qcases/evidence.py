@@ -39,6 +39,8 @@ class Evidence(NamedTuple):
 
     def total(self, per_row: NDArray[Any]) -> NDArray[np.float64]:
         """Sums over each state's rows."""
+        if len(self.states) == 1:  # Many times faster for long rows, which come a state at a time.
+            return np.asarray(per_row.sum(axis=0, dtype=np.float64, keepdims=True))
         return np.add.reduceat(per_row, self.bounds[:-1], dtype=np.float64)
 
     @property

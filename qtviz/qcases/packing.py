@@ -15,7 +15,8 @@ from qtviz.qcases.kernels.packed_tables import COSINE, POLICY, VALUE, PackedTabl
 from qtviz.qcases.kernels.rows import OPTIMISTIC, PARTIAL, PESSIMISTIC
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tables import QTables, joined_ranges
-from qtviz.runs.progress import Progress
+from qtviz.qcases.vectors import TableVectors
+from qtviz.runs.progress import Progress, silent
 from qtviz.runs.rows import Floats, Ints
 
 _BAND = 64
@@ -27,6 +28,7 @@ _METRICS = {"value": VALUE, "policy": POLICY, "cosine": COSINE}
 _TIES = {"partial": PARTIAL, "pessimistic": PESSIMISTIC, "optimistic": OPTIMISTIC}
 _MAX_FLAT_VALUES = 160_000_000
 _FLAT_SPEED_UP = 100
+_BOUND_COLUMNS = 256
 _MAX_BITS = 64
 _MAX_THREADS = 8
 _LANES = 16
@@ -81,6 +83,14 @@ def pack_tables(
     )
     summarise(packed, 0, count)
     return packed
+
+
+def lower_bounds(tables: QTables, packed: PackedTables, span: float) -> PackedTables | None:
+    """For tables that are slow to compare by value, stand-ins that are never farther apart."""
+    if not is_sparse(packed) or packed.metric != VALUE or len(packed.counts):
+        return None
+    sums = TableVectors.of(tables, "centred", silent).shortened(_BOUND_COLUMNS)
+    return packed._replace(flat=value_distance(sums, packed.states * packed.actions, span))
 
 
 def _visited(tables: QTables) -> NDArray[np.bool_]:

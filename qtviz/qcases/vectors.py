@@ -76,3 +76,22 @@ class TableVectors:
         )
         sums = self.listed @ by_cell + self.backgrounds @ by_state
         return np.asarray(sums.astype(np.float32).toarray())
+
+    def shortened(self, width: int) -> NDArray[np.float64]:
+        """Rows of 2 × `width` sums of cells, which are never farther apart than their tables.
+
+        That is by city-block distance. A state's cells that no table lists are equal, so their sum
+        loses nothing; those sums are the second half.
+        """
+        from scipy.sparse import csr_array
+
+        used, ranks = np.unique(self.listed.indices, return_inverse=True)
+        count, states = self.backgrounds.shape
+        listed = csr_array(
+            (self.listed.data, ranks % width, self.listed.indptr), (count, 2 * width)
+        )
+        owners, every = used // self.actions, np.arange(states)
+        copies = np.append(np.ones(len(used)), self.actions - np.bincount(owners, minlength=states))
+        columns = np.append(np.arange(len(used)) % width, width + every % width)
+        by_state = csr_array((copies, (np.append(owners, every), columns)), (states, 2 * width))
+        return np.asarray(listed.toarray() + (self.backgrounds @ by_state).toarray())

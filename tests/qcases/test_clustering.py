@@ -5,9 +5,12 @@ import pytest
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 
+from qtviz.qcases import packing
 from qtviz.qcases.clustering import build_tree
+from qtviz.qcases.log import case_base
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import similarities
+from tests.domination.playing import play
 from tests.qcases import oracle
 from tests.qcases.samples import KINDS, awkward, base_of, learned, scattered
 
@@ -33,6 +36,19 @@ def test_trees_equal_the_obvious_algorithm(linkage, similarity, kind):
         )
         assert merged_sets(tree) == [merge[:2] for merge in expected]
         assert tree.similarities == pytest.approx([merge[2] for merge in expected], abs=1e-11)
+
+
+@pytest.mark.parametrize("columns", [3, 256])
+def test_lower_bounds_change_nothing_in_the_tree_of_sparse_tables(columns, monkeypatch):
+    base = case_base(play(bots=5, locations=5, games=25, window=4))
+    monkeypatch.setattr(packing, "_FLAT_SPEED_UP", 0)
+    monkeypatch.setattr(packing, "_BOUND_COLUMNS", columns)
+    bounded = build_tree(base)
+    monkeypatch.setattr(packing, "lower_bounds", lambda *_: None)
+    measured = build_tree(base)
+    assert len(base) > 100
+    assert bounded.merges.tolist() == measured.merges.tolist()
+    assert bounded.similarities.tolist() == measured.similarities.tolist()
 
 
 @pytest.mark.parametrize("kind", ["dense", "learned", "near-duplicate"])
