@@ -7,6 +7,7 @@ from qtviz.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
+    from qtviz.api.competence import Competence, evaluate, merge_duplicates
     from qtviz.api.figures import save_figure
     from qtviz.api.findings import Findings, analyze
     from qtviz.api.growing import add_cases, add_features
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CaseBase",
+    "Competence",
     "Findings",
     "Match",
     "PluginError",
@@ -37,7 +39,9 @@ __all__ = [
     "analyze",
     "case_base",
     "compare",
+    "evaluate",
     "handout",
+    "merge_duplicates",
     "play_chess",
     "play_domination",
     "play_gym",
@@ -61,6 +65,7 @@ _HOMES = (
     "api.maps",
     "api.retrieval",
     "api.matches",
+    "api.competence",
     "api.showing",
     "api.figures",
     "api.handouts",

@@ -75,7 +75,9 @@ class Match:
         )
         branch = playable(run.branch(self._cursor(step), described))
         self._game.take_fork_arguments(branch, changes)
-        return _play(branch, external_policy=self._game.take_policy(changes), changes=changes)
+        return finished_match(
+            branch, external_policy=self._game.take_policy(changes), changes=changes
+        )
 
     def retrievals(self, *, regret: bool = True, seed: int = 0) -> DataFrame:
         """A row per store and retrieval. For the `regret`, cases play on `seed` and the next."""
@@ -155,7 +157,7 @@ def play_domination(
     run = (
         begin(checked, plugins=plugins) if found is None else advised(checked, found, uses, plugins)
     )
-    return _play(run, out, force, external_policy)
+    return finished_match(run, out, force, external_policy)
 
 
 def play_gym(
@@ -183,8 +185,8 @@ def play_gym(
         _to_learn_from(cases, use),
     )
     if found is None:
-        return _play(begin(checked, scenario=scenario, plugins=plugins), out, force)
-    return _play(advised(checked, found, uses, scenario, plugins), out, force)
+        return finished_match(begin(checked, scenario=scenario, plugins=plugins), out, force)
+    return finished_match(advised(checked, found, uses, scenario, plugins), out, force)
 
 
 def _to_learn_from(
@@ -230,14 +232,16 @@ def play_chess(
         raise SettingError("cases must be a chess match, a .qtviz file or a PGN file.")
     with ExitStack() as stack:
         external_policy = stack.enter_context(engine_at(str(engine), checked)) if engine else None
-        return _play(begin(checked, cases.run if cases else None), out, force, external_policy)
+        return finished_match(
+            begin(checked, cases.run if cases else None), out, force, external_policy
+        )
 
 
 def _is_game_file(path: Path) -> bool:
     return any(path.suffix.lower() == each.suffix for each in file_formats().values())
 
 
-def _play(
+def finished_match(
     run: Run[Any],
     out: Path | str | None = None,
     force: bool = False,

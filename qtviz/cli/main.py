@@ -23,6 +23,7 @@ _COMMANDS = {
     "search": ("search:search", "List the best moves of each position in a FEN or EPD file."),
     "compare": ("analyze:compare", "Give the similarities of two Q-tables."),
     "analyze": ("analyze:analyze", "Find clusters, feature weights and invariants."),
+    "evaluate": ("evaluate:evaluate", "Score every case in every situation, and keep the best."),
     "info": ("info:info", "Say what a file holds and how it was read."),
     "figure": ("figure:figure", "Draw a view as a figure or a video, with no display needed."),
     "handout": ("handout:handout", "Write lessons or bookmarks as one offline web page."),

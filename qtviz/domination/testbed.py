@@ -1,6 +1,6 @@
 """A domination run's opponents, and the places of any prize, as situations to score cases in."""
 
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -25,9 +25,13 @@ _PLAY = {"map", "bots", "locations", "shared_actions", "nearest_bots", "scenario
 """Besides the group "Arena", the settings that a frozen table's games depend on."""
 
 
-class DominationTestbed(Testbed):
-    """A situation's setup is the settings of a run in which a frozen table plays."""
+class _Setup(NamedTuple):
+    settings: DominationSettings
+    """Those of a run in which a frozen table plays."""
+    map: tuple[str, ...]
 
+
+class DominationTestbed(Testbed):
     measure, unit, games, par = "score share", "%", 6, 50.0
 
     def __init__(self, run: DominationRun) -> None:
@@ -49,8 +53,9 @@ class DominationTestbed(Testbed):
             epsilon=0,
             prize_every=0,
         )
+        rows = arena_of(run).rows
         self.situations = tuple(
-            Situation(name, frozen.changed(opponents=opponent, prize_location=place))
+            Situation(name, _Setup(frozen.changed(opponents=opponent, prize_location=place), rows))
             for opponent in self._opponents
             for place, name in enumerate(situation_names(frozen, opponent), 1)
         )
@@ -72,7 +77,7 @@ class DominationTestbed(Testbed):
         from qtviz.domination.kernels.frozen import play_frozen
         from qtviz.domination.world import world_of
 
-        run = self._begin(cast(DominationSettings, situation.setup))
+        run = self._begin(cast(_Setup, situation.setup).settings)
         world = world_of(run, run.settings)
 
         def play(policies: Policies, seed: int, games: int, progress: Progress) -> Floats:
@@ -88,7 +93,7 @@ class DominationTestbed(Testbed):
     def frozen_run(
         self, situation: Situation, table: Floats, seed: int, games: int
     ) -> DominationRun:
-        settings = cast(DominationSettings, situation.setup).changed(seed=seed, games=games)
+        settings = cast(_Setup, situation.setup).settings.changed(seed=seed, games=games)
         return self._begin(settings, table=table)
 
     def scores_of(self, run: DominationRun) -> Floats:

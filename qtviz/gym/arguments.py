@@ -32,10 +32,10 @@ def settings_and_scenario(
     if not isinstance(env, Mapping):
         if isinstance(env, str):
             import_typed_module(env)
-        named = {} if env is None else {"env": _id_of(env)}
+        named = {} if env is None else {"env": id_of(env)}
         return GymSettings.of(**arguments, **named), None
     try:  # Through JSON, as a run stores it, so that tuples become lists.
-        keys = json.loads(json.dumps({**env, "env": _id_of(env.get("env", ""))}))
+        keys = json.loads(json.dumps({**env, "env": id_of(env.get("env", ""))}))
     except TypeError as error:
         raise SettingError(f"A scenario can hold only plain data: {error}.") from None
     scenario = Scenario.of(**keys)
@@ -58,7 +58,7 @@ def _rename_episodes(arguments: dict[str, Any]) -> None:
         arguments["games"] = arguments.pop("episodes")
 
 
-def _id_of(env: Any) -> str:
+def id_of(env: Any) -> str:
     if isinstance(env, str | Path):
         return str(env)
     from qtviz.gym.environments import provide

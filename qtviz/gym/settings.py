@@ -1,14 +1,13 @@
 """The settings of a Gymnasium run."""
 
-import json
 from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import field_validator, model_validator
+from pydantic import model_validator
 
 from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting, weight_setting
-from qtviz.runs.settings import parse_options, setting
+from qtviz.runs.settings import OptionsText, setting
 
 SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
 """The shipped scenarios."""
@@ -107,7 +106,7 @@ class GymSettings(LearnerSettings):
     ] = None
 
     options: Annotated[
-        str,
+        OptionsText,
         _environment_setting(
             "Options", "For gymnasium.make, as in: is_slippery = false, map_name = '8x8'."
         ),
@@ -148,22 +147,6 @@ class GymSettings(LearnerSettings):
             return values
         defaults = {} if names_scenario(str(values.get("env", SCENARIOS[0]))) else FOR_ONE_CONTEXT
         return {**defaults, "retrieve_once": values.get("preset") != "paper", **values}
-
-    @field_validator("options", mode="before")
-    @classmethod
-    def _as_text(cls, options: Any) -> Any:
-        if not isinstance(options, Mapping):
-            return options
-        try:
-            return json.dumps(dict(options), allow_nan=False)
-        except TypeError as error:
-            raise ValueError(f"{error}; pass a function that makes the environment") from None
-
-    @field_validator("options")
-    @classmethod
-    def _readable(cls, options: str) -> str:
-        parse_options(options)
-        return options
 
 
 def names_scenario(env: str) -> bool:

@@ -1,5 +1,6 @@
 """A Gymnasium run's contexts, as the situations in which its cases are scored."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -9,7 +10,7 @@ from qtviz.agents.advice import Advice, forbidden_cells
 from qtviz.gym.features import features_of
 from qtviz.gym.game import begin_described
 from qtviz.gym.grids import first_plans
-from qtviz.gym.scenario import Scenario
+from qtviz.gym.scenario import ONLY_CONTEXT, Scenario, title_of
 from qtviz.gym.schema import GymRun, context_names, scenario_of
 from qtviz.gym.settings import GymSettings
 from qtviz.qcases.base import CaseBase
@@ -31,13 +32,14 @@ class _Setup(NamedTuple):
 class GymTestbed(Testbed):
     """Each move of a tile makes a further situation of its context."""
 
-    measure = "return"
+    measure, game_name = "return", "episode"
 
     def __init__(self, run: GymRun) -> None:
         super().__init__(run)
         scenario, names, plans = scenario_of(run), context_names(run), first_plans(run)
         self.compiled, self.par = bool(run.about["exact"]), scenario.par
         self.games = 500 if self.compiled else 100
+        names = (title_of(scenario.env),) if names == (ONLY_CONTEXT,) else names
         text, inputs = scenario.model_dump_json(), run.record["inputs"].until(run.steps).read()
         latest = [_Setup(text, context, ()) for context in range(len(names))]
         situations, self._moves = list(map(Situation, names, latest)), list[tuple[int, int]]()
@@ -50,8 +52,20 @@ class GymTestbed(Testbed):
         self.empty = read_cases(run, np.empty(0, np.int64))
         self.forbidden = forbidden_cells(run) if "forbidden" in run.about["advice"] else None
 
+    @property
+    def labels(self) -> Sequence[str]:
+        return context_names(self.run)
+
+    def stored_in(self, base: CaseBase) -> Ints:
+        origins, own = base.origins, base.origins["run"] == self.run.about["run"]
+        ends = np.append(self.run.record["games"].column("step"), self.run.steps)
+        steps = np.where(own, ends[origins["game"].clip(0, len(ends) - 1)], -1)
+        return self._after_moves(super().stored_in(base), steps)
+
     def situation_at(self, steps: Ints) -> Ints:
-        contexts = self.rows_at(steps)["context"].astype(np.int64)
+        return self._after_moves(self.rows_at(steps)["context"].astype(np.int64), steps)
+
+    def _after_moves(self, contexts: Ints, steps: Ints) -> Ints:
         places, first = contexts.copy(), len(self.situations) - len(self._moves)
         for place, (step, context) in enumerate(self._moves, first):
             places[(contexts == context) & (steps >= step)] = place

@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qtviz.qcases.alignment import aligned_tables
-from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.qcases.base import CaseBase
 from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.tables import QTables
 from qtviz.qcases.testbed import Environment, Player, Policies, Testbed
@@ -55,7 +56,7 @@ class Evaluator:
 
         With an `environment`, this makes it, which can take as long as its code does.
         """
-        self.run, self._is_own = run, environment is None
+        self.run, self.environment = run, environment
         played = run if environment is None else _run_in(environment, run)
         if (testbed := game_hooks(played.game).testbed) is None:
             raise NoEnvironment("These Q-tables came without the environment that they play in.")
@@ -68,10 +69,8 @@ class Evaluator:
         return [situation.name for situation in self.testbed.situations]
 
     def stored_in(self, base: CaseBase) -> Ints:
-        """The situation in which each of these cases of the run was stored, or `UNKNOWN`."""
-        places = {name: place for place, name in enumerate(self.names)}
-        labels = np.array([*(places.get(name, UNKNOWN) for name in base.opponents), UNKNOWN])
-        return np.asarray(labels[base.origins["opponent"]], np.int64)
+        """The situation in which each of these cases was stored, or `UNKNOWN`."""
+        return self.testbed.stored_in(base)
 
     def scores(
         self,
@@ -83,9 +82,9 @@ class Evaluator:
     ) -> Scores:
         """Every case in these situations, by default all. All play on the same seed."""
         testbed, games = self.testbed, self.testbed.games if games is None else games
-        if not 2 <= games <= MAX_GAMES:
+        if not isinstance(games, Integral) or not 2 <= games <= MAX_GAMES:
             raise SettingError(f"games cannot be {games}: it must be from 2 to {MAX_GAMES:,}.")
-        if not 0 <= seed <= MAX_SEED:
+        if not isinstance(seed, Integral) or not 0 <= seed <= MAX_SEED:
             raise SettingError(f"seed cannot be {seed}: it must be from 0 to {MAX_SEED}.")
         places = range(len(testbed.situations)) if situations is None else situations
         chosen, cache = [testbed.situations[place] for place in places], _cache(self.run.id)
@@ -115,7 +114,9 @@ class Evaluator:
 
     def tables_of(self, base: CaseBase) -> QTables:
         """The base's tables, with the game's own states and actions."""
-        return base.tables if self._is_own else aligned_tables(base, self.testbed.empty)
+        empty = self.testbed.empty
+        same = (base.states, base.actions) == (empty.states, empty.actions)
+        return base.tables if same else aligned_tables(base, empty)
 
     def game_of(
         self, base: CaseBase, case: int, situation: int, seed: int = 0, games: int | None = None
@@ -169,8 +170,7 @@ class Evaluator:
 
 
 def _run_in(environment: Environment, run: Run[Any]) -> Run[Any]:
-    game = "domination" if environment.env.lower() == "domination" else "gym"
-    begin = game_hooks(game).begin_in
+    begin = game_hooks(environment.game).begin_in
     assert begin is not None
     return begin(environment, run)
 

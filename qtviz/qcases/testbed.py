@@ -1,18 +1,18 @@
 """Where a game lets frozen Q-tables play, so that their cases can be scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import field_validator
 
-from qtviz.qcases.base import CaseBase
+from qtviz.qcases.base import UNKNOWN, CaseBase
+from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress
 from qtviz.runs.rows import Floats, Ints
 from qtviz.runs.run import Run
-from qtviz.runs.settings import Settings, parse_options
+from qtviz.runs.settings import OptionsText, Settings, setting
 from qtviz.runs.table import Rows
 
 Policies = NDArray[np.bool_]
@@ -25,16 +25,33 @@ Player = Callable[[Policies, int, int, Progress], Floats]
 class Environment(Settings):
     """Where a user says that some Q-tables play."""
 
-    env: str
-    """A Gymnasium id, a scenario, or "domination"."""
-    options: str = ""
-    """The inside of a TOML table: options for `gymnasium.make`, or domination's settings."""
+    env: Annotated[
+        str,
+        setting(
+            "Environment",
+            "A Gymnasium id, a shipped scenario, the path of a scenario file, or domination.",
+            min_length=1,
+            examples=["FrozenLake-v1", "CliffWalking-v1", "Taxi-v4", "Blackjack-v1", "domination"],
+        ),
+    ]
+    options: Annotated[
+        OptionsText,
+        setting(
+            "Options",
+            "For gymnasium.make, as in: is_slippery = false. For domination, any of its settings.",
+        ),
+    ] = ""
 
-    @field_validator("options")
-    @classmethod
-    def _readable(cls, options: str) -> str:
-        parse_options(options)
-        return options
+    @property
+    def game(self) -> str:
+        return "domination" if self.env.lower() == "domination" else "gym"
+
+
+def named_environment(env: str, options: object) -> Environment | None:
+    """What a user gave a command or a function, if anything."""
+    if options and not env:
+        raise SettingError("options need env, the environment that they are for.")
+    return Environment.of(env=env, options=options) if env else None
 
 
 class Situation(NamedTuple):
@@ -51,6 +68,7 @@ class Testbed(ABC):
     measure: str
     """What a game's score is, such as "return"."""
     unit = ""
+    game_name = "game"
     games: int
     """How many games a table plays in each situation, unless the user says otherwise."""
     compiled = True
@@ -67,6 +85,16 @@ class Testbed(ABC):
 
     def __init__(self, run: Run[Any]) -> None:
         self.run = run
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """How the origins of cases name the first situations."""
+        return [situation.name for situation in self.situations]
+
+    def stored_in(self, base: CaseBase) -> Ints:
+        places = {label: place for place, label in enumerate(self.labels)}
+        found = np.array([*(places.get(label, UNKNOWN) for label in base.opponents), UNKNOWN])
+        return np.asarray(found[base.origins["opponent"]], np.int64)
 
     def rows_at(self, steps: Ints) -> Rows:
         """The run's rows for these steps, which may be in any order."""

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from qtviz.runs.errors import SettingError
@@ -143,3 +143,18 @@ def parse_options(text: str) -> dict[str, Any]:
         return dict(json.loads(text) if is_json else tomllib.loads(f"o = {{{text}}}")["o"])
     except (ValueError, RecursionError):
         raise ValueError("write them as in TOML: is_slippery = false, map_name = '8x8'") from None
+
+
+def _options_text(options: Any) -> Any:
+    if isinstance(options, Mapping):
+        try:
+            return json.dumps(dict(options), allow_nan=False)
+        except TypeError as error:
+            raise ValueError(f"{error}; pass a function that makes the environment") from None
+    if isinstance(options, str):
+        parse_options(options)
+    return options
+
+
+OptionsText = Annotated[str, BeforeValidator(_options_text)]
+"""Text that `parse_options` can read. A dict may be given for it."""

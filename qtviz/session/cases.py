@@ -12,6 +12,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.groups import group_by
 from qtviz.qcases.log import present_ids, read_cases
 from qtviz.qcases.naming import UNNAMED, Naming, named
+from qtviz.qcases.testbed import Environment
 from qtviz.runs.errors import SettingError
 from qtviz.runs.registry import game_named
 from qtviz.runs.rows import Ints
@@ -63,6 +64,10 @@ def naming_of(contents: Contents, run_id: str) -> Naming:
 
 def with_naming(contents: Contents, run_id: str, naming: Naming) -> Contents:
     return contents.with_notes(namings={**contents.notes.namings, run_id: naming})
+
+
+def with_environment(contents: Contents, run_id: str, environment: Environment) -> Contents:
+    return contents.with_notes(environments={**contents.notes.environments, run_id: environment})
 
 
 def with_given_names(contents: Contents, naming: Naming) -> Contents:

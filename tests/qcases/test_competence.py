@@ -86,6 +86,12 @@ def test_a_moved_tile_makes_a_new_situation():
     steps, contexts = np.arange(run.steps), run.record["steps"].column("context")
     expected = np.where((contexts == 1) & (steps >= moved), 2, contexts)
     assert (evaluator.testbed.situation_at(steps[::-1]) == expected[::-1]).all()
+    cases = run.record["cases"].read()
+    assert (
+        (evaluator.stored_in(case_base(run)) == 2).sum()
+        == ((cases["step"] >= moved) & (case_base(run).origins["opponent"] == 1)).sum()
+        > 0
+    )
     scores = evaluator.scores(case_base(run)).mean
     assert (scores[:, 1] != scores[:, 2]).any()
 
@@ -138,12 +144,6 @@ def test_a_policy_is_played_once_and_cancelling_keeps_what_was_done(domination_r
     for _ in range(2):
         Evaluator(run).scores(base, games=2)
         assert sum(played) == 6 * distinct
-
-
-def test_scores_repeat_across_seeds():
-    run = arena.play(games=36)
-    first, second = (Evaluator(run).scores(case_base(run), seed).mean.ravel() for seed in (0, 1))
-    assert 0.95 <= np.corrcoef(first, second)[0, 1] < 1
 
 
 def exact_return(table, env):

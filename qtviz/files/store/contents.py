@@ -11,6 +11,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, NonNegativeInt
 
 from qtviz.qcases.naming import Naming
+from qtviz.qcases.testbed import Environment
 from qtviz.runs.run import Run
 
 
@@ -112,8 +113,13 @@ class Notes(_Frozen):
     """By run id, then by case id."""
     namings: Mapping[str, Naming] = {}
     """By run id: the names given to its tables' axes and actions."""
+    environments: Mapping[str, Environment] = {}
+    """By run id: where its imported tables play."""
     games: Mapping[str, Mapping[NonNegativeInt, str]] = {}
     """By the id of a PGN file or a chess run, then by game: its movetext as the user edited it."""
+
+
+_NOTES_BY_SOURCE = ("typical", "cases", "namings", "environments", "games")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,17 +174,12 @@ class Contents:
             for mark in other.notes.bookmarks
             if mark.source in ids
         ]
-        cases = {ids[id_]: notes for id_, notes in other.notes.cases.items() if id_ in ids}
-        namings = {ids[id_]: names for id_, names in other.notes.namings.items() if id_ in ids}
-        typical = {ids[id_]: text for id_, text in other.notes.typical.items() if id_ in ids}
-        games = {ids[id_]: edited for id_, edited in other.notes.games.items() if id_ in ids}
-        return both.with_notes(
-            games={**self.notes.games, **games},
-            typical={**self.notes.typical, **typical},
-            bookmarks=(*self.notes.bookmarks, *marks),
-            cases={**self.notes.cases, **cases},
-            namings={**self.notes.namings, **namings},
-        )
+        by_source = {
+            name: getattr(self.notes, name)
+            | {ids[id_]: each for id_, each in getattr(other.notes, name).items() if id_ in ids}
+            for name in _NOTES_BY_SOURCE
+        }
+        return both.with_notes(bookmarks=(*self.notes.bookmarks, *marks), **by_source)
 
     def without(self, source: str) -> Contents:
         """Without a run or a PGN file, and what was noted about it."""
@@ -188,8 +189,8 @@ class Contents:
             pgns={id_: pgn for id_, pgn in self.pgns.items() if id_ != source},
         ).with_notes(
             bookmarks=tuple(mark for mark in self.notes.bookmarks if mark.source != source),
-            typical={id_: text for id_, text in self.notes.typical.items() if id_ != source},
-            cases={id_: notes for id_, notes in self.notes.cases.items() if id_ != source},
-            namings={id_: names for id_, names in self.notes.namings.items() if id_ != source},
-            games={id_: edited for id_, edited in self.notes.games.items() if id_ != source},
+            **{
+                name: {id_: e for id_, e in getattr(self.notes, name).items() if id_ != source}
+                for name in _NOTES_BY_SOURCE
+            },
         )

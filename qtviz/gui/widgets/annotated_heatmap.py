@@ -86,7 +86,7 @@ class AnnotatedHeatmap(Heatmap):
         self.scrolled.emit(-round(event.angleDelta().y() / 40))
 
     def _text_row(self, point: QPointF | None) -> int | None:
-        if point is None or self.shown is None or point.x() < len(self.shown.columns):
+        if point is None or self.shown is None or point.x() < self.view.viewRange()[0][1]:
             return None
         return int(point.y()) if 0 <= point.y() < len(self.shown.rows) else None
 

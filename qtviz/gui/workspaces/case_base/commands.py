@@ -12,6 +12,7 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.explorer import Explorer
+from qtviz.gui.workspaces.case_base.maintenance import Maintenance
 from qtviz.gui.workspaces.case_base.naming import ask_names
 from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.tables import HeatmapPanel
@@ -20,7 +21,7 @@ from qtviz.gui.workspaces.case_base.tables import HeatmapPanel
 def case_commands(
     explorer: Explorer, tree: TreePanel, table: HeatmapPanel, pair: PairPanel
 ) -> list[Command]:
-    workspace, actions = explorer.workspace, Actions(explorer)
+    workspace, actions, maintenance = explorer.workspace, Actions(explorer), Maintenance(explorer)
 
     def ready() -> object:
         return explorer.clustering
@@ -92,8 +93,13 @@ def case_commands(
             command("Name the selected cases…", name, "Shift+M", when=selected),
             command("Annotate the selected cases…", annotate, "M", when=selected),
             command("Name the axes and actions…", name_axes, "A", when=lambda: explorer.nameable),
+            command(
+                "Name the environment…", maintenance.ask_environment, when=lambda: explorer.nameable
+            ),
             command("Delete the selected cases", actions.delete, "Del", when=selected),
             command("Restore the deleted cases", actions.restore, when=actions.deleted),
+            command("Keep the few best cases…", maintenance.ask_keep),
+            command("Merge near duplicates…", maintenance.ask_merge),
             command("Merge with another case base…", actions.ask_merge, when=has_cases),
         ],
         [

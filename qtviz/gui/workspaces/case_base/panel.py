@@ -60,13 +60,18 @@ class CasePanel(Panel):
             self.show_message(self.explorer.message)
 
     def fetch(
-        self, label: str, inputs: tuple[Any, ...], work: Callable[[Progress], T], kernels: str = ""
+        self,
+        label: str,
+        inputs: tuple[Any, ...],
+        work: Callable[[Progress], T],
+        kernels: str = "",
+        about: object = None,
     ) -> T | None:
         """The panel's `AsyncValue` of this label, with the reason shown while it has no value."""
         if label not in self._values:
             self._values[label] = self.async_value(label, kernels=kernels)
         value: AsyncValue[T] = self._values[label]
-        if (found := value.get(inputs, work)) is None:
+        if (found := value.get(inputs, work, about=about)) is None:
             self.show_message(waiting_message(value))
         return found
 

@@ -8,6 +8,7 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.case_base.case_list import ListPanel
 from qtviz.gui.workspaces.case_base.commands import case_commands
+from qtviz.gui.workspaces.case_base.competence import CompetencePanel
 from qtviz.gui.workspaces.case_base.convergence import ConvergencePanel
 from qtviz.gui.workspaces.case_base.dendrogram import TreePanel
 from qtviz.gui.workspaces.case_base.distribution import DistributionPanel
@@ -48,6 +49,7 @@ class CaseBaseWorkspace(Workspace):
         self.map = MapPanel(explorer, "map", "Map")
         self.cases = ListPanel(explorer, "case-list", "Cases")
         self.retrieval = QueryPanel(explorer, "retrieval", "Retrieval")
+        self.competence = CompetencePanel(explorer, "competence", "Competence")
         self.table = HeatmapPanel(explorer, "heatmap", "Heatmap")
         self.centroids = GroupsPanel(explorer, "centroids", "Groups")
         self.pair = PairPanel(explorer, "pair", "Pair")
@@ -72,18 +74,23 @@ class CaseBaseWorkspace(Workspace):
         query = "" if self.checkpoints.kind else "retrieval"  # its tab makes room for Convergence
         features = DockColumn(25, {"weights": 68, "distribution": 32})
         if self.checkpoints.kind == "run":  # the View menu has the panels that compare agents
-            columns = [DockColumn(54, {cases: 1}), DockColumn(46, {f"{policy} heatmap pair": 1})]
+            columns = [
+                DockColumn(54, {cases: 1}),
+                DockColumn(46, {f"{policy} heatmap pair competence": 1}),
+            ]
         elif self.compact:
             columns = [
                 DockColumn(51, {f"{cases} {query} distribution {rules}": 1}),
-                DockColumn(49, {f"heatmap weights invariants centroids pair {policy}": 1}),
+                DockColumn(
+                    49, {f"heatmap weights invariants centroids pair {policy} competence": 1}
+                ),
             ]
         elif self.height() >= _TALL_PIXELS:
-            middle = {f"heatmap {policy} centroids pair": 54, f"invariants {rules}": 46}
+            middle = {f"heatmap {policy} centroids pair competence": 54, f"invariants {rules}": 46}
             left = {f"{cases} state-rows {query}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         else:
-            middle = {f"heatmap invariants {policy} centroids pair": 1}
+            middle = {f"heatmap invariants {policy} centroids pair competence": 1}
             left = {f"{cases} state-rows {query} {rules}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
         self.dock_columns(*columns)
