@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QPoint, QRectF, QSize
 from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
 
 from qtviz.files.exports.handout import Lesson, Picture, Pixels, Ring, Stop, image_url, write_page
 from qtviz.files.store.contents import Bookmark, Contents, Tile
@@ -18,6 +19,7 @@ from qtviz.gui.model.player import Player
 from qtviz.gui.shell.figures import image_of
 from qtviz.gui.shell.timeline import cursor_text
 from qtviz.gui.shell.window import Window
+from qtviz.gui.widgets.plot import Plot
 from qtviz.gui.widgets.spotlight import Spot
 from qtviz.gui.widgets.text import Explanation
 from qtviz.gui.widgets.theme import THEMES
@@ -30,7 +32,7 @@ _PANEL = QSize(400, 380)
 """About as wide as a phone, so that type keeps its size there."""
 _SCALE = 2.5
 _ROOM = QSize(2400, 1800)
-_LONGEST_TEXT_PIXELS = 1400
+_LEAST_HEIGHT, _MOST_HEIGHT = 60, 1400
 MAX_FRAMES = 30
 _FRAMES_PER_STEP = 4
 _STEP_MS = 600
@@ -103,6 +105,10 @@ class _StopDrawing:
             panel.figure.setFixedSize(_PANEL)
         if tiles:
             window.pages.show_tiles(tiles)
+        settle(window)
+        for panel in self._panels:
+            for plot in panel.findChildren(Plot):
+                plot.lay_out()
         self._player: Player | None = workspace.player
         self._cursor = self._player.cursor if self._player else 0
         start = self._cursor if mark.play_from is None else mark.play_from
@@ -152,17 +158,25 @@ class _StopDrawing:
         settle(self._window)
 
     def _fit_texts(self) -> None:
-        """Make each explanation as tall as it gets in the stretch, for a picture cannot scroll."""
-        settle(self._window)
-        texts = [panel.figure for panel in self._panels if isinstance(panel.figure, Explanation)]
-        cursors = dict.fromkeys([*(cursor for cursor, _ in self._moments), self._cursor])
-        heights = dict.fromkeys(texts, 40.0)
-        for cursor in cursors if texts else ():
+        """Give explanations the height that they need in the stretch: a picture cannot scroll."""
+        texts = {view: found for p in self._panels if (found := _texts_in(view := p.figure))}
+        for view in texts:
+            if isinstance(view, Explanation):
+                view.setFixedHeight(_LEAST_HEIGHT)
+        cursors = dict.fromkeys(cursor for cursor, _ in self._moments if texts)
+        for cursor in (*cursors, self._cursor):
             self._pose((cursor, 1.0))
-            heights = {t: max(h, t.document().size().height()) for t, h in heights.items()}
-        for text, height in heights.items():
-            text.setFixedHeight(min(math.ceil(height) + 8, _LONGEST_TEXT_PIXELS))
-        settle(self._window)
+            for view, found in texts.items():
+                while view.height() < _MOST_HEIGHT and (
+                    hidden := max(text.verticalScrollBar().maximum() for text in found)
+                ):
+                    view.setFixedHeight(min(view.height() + hidden + 4, _MOST_HEIGHT))
+                    settle(self._window)
+
+
+def _texts_in(view: QWidget) -> list[Explanation]:
+    widgets = (view, *view.findChildren(Explanation))
+    return [each for each in widgets if isinstance(each, Explanation) and each.isVisible()]
 
 
 def _cost(mark: Bookmark) -> int:
@@ -186,7 +200,7 @@ def _picture(panel: Panel, spots: Sequence[Spot]) -> Picture:
             left, width = (round(across * each, 2) for each in (inside.left(), inside.width()))
             top, height = (round(down * each, 2) for each in (inside.top(), inside.height()))
             rings.append(Ring(left, top, width, height, label))
-    words = view.toPlainText() if isinstance(view, Explanation) else view.accessibleDescription()
+    words = " ".join(text.toPlainText() for text in _texts_in(view)) or view.accessibleDescription()
     size = view.width(), view.height()
     return Picture(panel.windowTitle(), words or view.accessibleName(), size, rings)
 

@@ -81,7 +81,8 @@ def image_url(pixels: Pixels, over: Pixels | None = None) -> str:
         frame[kept] = _in_commonest_colours(pixels[kept])
         pixels = frame
     data = BytesIO()
-    Image.fromarray(pixels).save(data, "WEBP", lossless=True, method=1, quality=25)
+    method, effort = (4, 60) if over is None else (1, 25)  # more effort hardly shrinks a frame
+    Image.fromarray(pixels).save(data, "WEBP", lossless=True, method=method, quality=effort)
     return f"data:image/webp;base64,{b64encode(data.getbuffer()).decode()}"
 
 

@@ -91,7 +91,7 @@ class BookmarkViewer(QObject):
             if not self._is_in_front:
                 self.visit(self.mark)
             self._seek(self.mark.play_from)
-            self._to_play = True
+            self._to_play = self._playing = True
             self._arrive()
 
     def skip(self) -> None:
