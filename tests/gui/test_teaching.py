@@ -150,7 +150,7 @@ def test_pointing_names_locations_squares_phrases_controls_and_stretches(user):
     user.command("Open the demo")
     arena, score = user.workspace.panels["arena"], user.workspace.panels["score"]
     view = arena.view
-    place = view.to_pixels(view.scene.arena).map(QPointF(*view.scene.arena.locations[1]))
+    place = view.to_pixels(view.scene).map(QPointF(*view.scene.arena.locations[1]))
     assert pointed(arena, view, place).part == "location 2"
     plot = score.figure
     height = sum(plot.view.viewRange()[1]) / 2
