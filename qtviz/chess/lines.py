@@ -32,6 +32,9 @@ class Note(NamedTuple):
     drawn: Sequence[Stroke] = ()
 
 
+_NO_NOTE = Note()
+
+
 @dataclass(eq=False)
 class Line:
     """A game or a variation. Ply n is its nth move, and ply 0 its starting position.
@@ -69,7 +72,7 @@ class Line:
     sans: dict[int, str] = field(default_factory=dict)
     """By ply, as far as they have been worked out."""
 
-    @property
+    @cached_property
     def offset(self) -> int:
         """The plies before its start, counted from White's first move."""
         return self.start.ply()
@@ -87,7 +90,7 @@ class Line:
         return self.first_cursor + len(self.moves) + conceded
 
     def note(self, ply: int) -> Note:
-        return self.notes.get(ply, Note())
+        return self.notes.get(ply, _NO_NOTE)
 
     def board(self, ply: int) -> chess.Board:
         return self._board_at(ply).copy(stack=False)

@@ -8,6 +8,7 @@ import chess.pgn
 import pytest
 
 from qtviz.chess.lines import Place
+from qtviz.chess.pgn import editing
 from qtviz.chess.pgn.annotated import imported_line, line_from
 from qtviz.chess.pgn.collection import GameCollection, open_pgn
 from qtviz.chess.pgn.editing import GameEditor
@@ -176,6 +177,16 @@ def test_the_ply_count_follows_the_main_line():
     games = GameCollection.from_text('[PlyCount "2"]\n\n1. e4 e5 *\n', "test")
     games.edits = {0: "\n\n1. e4 *\n"}
     assert "".join(games.pieces()) == '[PlyCount "1"]\n\n1. e4 *\n'
+
+
+def test_no_move_is_added_past_the_limits_of_what_is_shown(monkeypatch):
+    monkeypatch.setattr(editing, "DEEPEST_VARIATION", 1)
+    monkeypatch.setattr(editing, "MOST_VARIATION_MOVES", 3)
+    text = edited("1. e4 (1. d4 d5) *", adding("c2c4"), "d4", "d5")
+    assert text == "1. e4 (1. d4 d5 2. c4) *"
+    for movetext, sans in (text, ["d4", "d5", "c4"]), ("1. e4 (1. d4 d5) *", ["d4"]):
+        with pytest.raises(SettingError, match="No more can be added"):
+            edited(movetext, adding("e7e6"), *sans)
 
 
 def test_what_cannot_be_written_or_shown_is_refused_with_the_reason():

@@ -10,6 +10,7 @@ from functools import cached_property
 import chess
 
 from qtviz.chess.lines import Line, Place, Stroke
+from qtviz.chess.pgn.annotated import DEEPEST_VARIATION, MOST_VARIATION_MOVES
 from qtviz.chess.pgn.movetext import MAX_COMMENT, end_of_variation
 from qtviz.chess.pgn.syntax import COMMAND, TOKEN
 from qtviz.chess.pgn.tokens import meaning
@@ -107,7 +108,7 @@ class GameEditor:
     def __init__(self, line: Line) -> None:
         if line.problem and not line.moves:
             raise SettingError(f"A game that cannot be shown cannot be edited. {line.problem}")
-        self.line = line
+        self.line, self._room = line, MOST_VARIATION_MOVES - _variation_moves(line)
         self._main = _Moves(line.movetext, line.offset, len(line.moves))
         moves = self._main.moves  # A match may have played on since its notes were written.
         moves += [_Move(line.san(ply)) for ply in range(len(moves), len(line.moves) + 1)]
@@ -188,8 +189,15 @@ class GameEditor:
         if closed and 0 < place.ply == len(line.moves):
             place, new = place.previous, [line.moves[-1], *new]
         board, text = place.board, self._path(line)[-1]
+        branches = place.ply + 1 < len(text.moves)
+        self._room -= len(new) * bool(branches or line.fork)
+        if self._room < 0 or len(line.address) + branches > DEEPEST_VARIATION:
+            raise SettingError(
+                f"No more can be added here: variations can lie {DEEPEST_VARIATION} deep, and "
+                f"have {MOST_VARIATION_MOVES:,} moves in a game."
+            )
         added = [_Move(board.san_and_push(move)) for move in new]
-        if place.ply + 1 < len(text.moves):
+        if branches:
             variation = _Moves("", text.offset + place.ply)
             text.moves[place.ply + 1].parts.append(variation)
             text = variation
@@ -265,6 +273,11 @@ class GameEditor:
             elif new := new.strip():
                 kept.append(f"{{ {new} }}" if str(part)[0] == "{" else f"; {new}")
         move.parts = kept
+
+
+def _variation_moves(line: Line) -> int:
+    variations = (each for lines in line.variations.values() for each in lines)
+    return sum(len(each.moves) + _variation_moves(each) for each in variations)
 
 
 def _swap(parent: _Moves, written_at: int, variation: _Moves) -> None:

@@ -139,7 +139,8 @@ class MoveList(Canvas):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._bar.setGeometry(self.width() - _BAR_PIXELS, 0, _BAR_PIXELS, self.height())
-        self._wrap()
+        if event.size().width() != event.oldSize().width():
+            self._wrap()
         self._fit(follow=True)
 
     @property
@@ -202,10 +203,15 @@ def _wrapped(remark: Paragraph, width: float) -> Iterator[_Row]:
     yield _Row(words=words, depth=depth, opens=opens)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 15)
 def _length(text: str, scale: float) -> float:
+    return _metrics(scale).horizontalAdvance(text) + 0.5
+
+
+@lru_cache(maxsize=1)
+def _metrics(scale: float) -> QFontMetricsF:
     """`scale` is the present theme's."""
-    return QFontMetricsF(theme().font(_COMMENT_SIZE)).horizontalAdvance(text) + 0.5
+    return QFontMetricsF(theme().font(_COMMENT_SIZE))
 
 
 def _words_in(row: _Row, box: QRectF) -> Iterator[tuple[Word, QRectF]]:

@@ -8,6 +8,8 @@ from qtviz.gui.widgets.move_list import Paragraph, Word
 _CHARACTERS = 30_000
 """Shared among a game's comments."""
 _MIN_CHARACTERS = 36
+_MOST_COMMENTS = 1500
+"""With more, laying them out would stall the window, so each is only marked."""
 _REPORTED_SHARE, _MIN_REPORTED = 0.9, 20
 """Comments on this much of a game are an engine's reports, which would bury the moves."""
 
@@ -16,7 +18,9 @@ def comments_on(line: Line) -> dict[int, list[Paragraph]]:
     """By the ply that they follow. A move in a variation leads to its `Place`."""
     commented = sum(bool(note.comment) for note in line.notes.values())
     reported = commented >= max(_MIN_REPORTED, _REPORTED_SHARE * len(line.moves))
-    longest = max(_MIN_CHARACTERS, 0 if reported else _CHARACTERS // max(1, _comments_in(line)))
+    comments = max(1, _comments_in(line))
+    longest = max(_MIN_CHARACTERS, 0 if reported else _CHARACTERS // comments)
+    longest *= comments <= _MOST_COMMENTS
     last, remarks = len(line.moves), dict[int, list[Paragraph]]()
     for ply in sorted(line.notes.keys() | line.variations.keys()):
         own = remarks.setdefault(min(ply, last), [])
@@ -35,8 +39,9 @@ def _comments_in(line: Line) -> int:
 
 
 def _words(comment: str, longest: int) -> list[Word]:
-    shown = comment if len(comment) <= longest else f"{comment[:longest].rsplit(maxsplit=1)[0]}…"
-    return [Word(word) for word in shown.split()]
+    if len(comment) > longest:
+        comment = "".join(comment[:longest].rsplit(maxsplit=1)[:1]) + "…"
+    return list(map(Word, comment.split()))
 
 
 def _variation_paragraphs(line: Line, depth: int, longest: int) -> Iterator[Paragraph]:

@@ -5,19 +5,12 @@ from collections.abc import Callable, Sequence
 import chess
 
 from qtviz.chess.lines import Line, Place, Stroke
-from qtviz.chess.pgn.annotated import (
-    DEEPEST_VARIATION,
-    MOST_VARIATION_MOVES,
-    line_from,
-    with_notes,
-)
 from qtviz.chess.pgn.editing import GameEditor
 from qtviz.chess.pgn.export import tag_section
 from qtviz.chess.schema import NO_GAME
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.chess.exploration import Exploration
-from qtviz.runs.errors import SettingError
 
 
 class GameNotes:
@@ -52,13 +45,6 @@ class GameNotes:
         change(editor)
         if (movetext := editor.movetext) == before:
             return
-        if then_play:
-            fresh = with_notes(game, movetext) if game.played else line_from(game, movetext)
-            if fresh.find(wanted).path != wanted:
-                raise SettingError(
-                    f"No more can be added here: variations can lie {DEEPEST_VARIATION} deep, "
-                    f"and have {MOST_VARIATION_MOVES:,} moves in a game."
-                )
         if game.number == NO_GAME:
             self.new_game(game.start, movetext, len(then_play))
             return
