@@ -191,3 +191,24 @@ def test_each_opponent_in_the_form_says_what_it_does(qtbot):
         assert box.whatsThis().endswith(TEAMS[box.text().split()[0]])
     form.editors["agent"].widget.textHighlighted.emit("retaliate")
     assert form.help.text() == f"retaliate: {TEAMS['retaliate']}"
+
+
+def test_presenter_mode_keeps_the_score_and_after_a_fork_names_and_compares_the_branch(
+    user, played
+):
+    workspace = user.add(played, "domination")
+
+    def shown():
+        return {key for key, panel in workspace.panels.items() if panel.in_front}
+
+    user.press("F5")
+    assert shown() == {"arena", "score", "why-action"}
+    assert workspace.arena.width() > workspace.score.width()
+    assert not user.window.branch.isVisible()
+    user.app.fork(user.player, 200, "ε = 0.5")
+    user.settle()
+    assert shown() == {"arena", "score", "branches"}
+    assert user.window.branch.isVisible()
+    assert user.window.branch.text() == "Branch: ε = 0.5 at 200"
+    user.press("Ctrl+Z")
+    assert shown() == {"arena", "score", "why-action"}

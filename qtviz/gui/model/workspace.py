@@ -52,6 +52,8 @@ class Workspace(QMainWindow):
 
     presented: ClassVar[tuple[str, ...]] = ()
     """The few panels that presenter mode keeps."""
+    comparison: ClassVar[str] = ""
+    """The panel that takes the place of the last of those while a branch is shown."""
     successors: ClassVar[Mapping[str, str]] = {}
     """For each panel that a bookmark from an earlier version may name, the one that replaced it."""
 
@@ -85,6 +87,12 @@ class Workspace(QMainWindow):
     def relevant_panels(self) -> tuple[str, ...]:
         """The panels to show for a source that most do not apply to; empty for all of them."""
         return ()
+
+    def presented_panels(self) -> tuple[str, ...]:
+        source = self.app.latest(self.kinds)
+        if self.comparison and isinstance(source, Run) and source.fork:
+            return (*self.presented[:-1], self.comparison)
+        return self.presented
 
     def layout_name(self) -> str:
         """Names the layout that the present source needs, if `arrange` has several."""

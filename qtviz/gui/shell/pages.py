@@ -108,6 +108,8 @@ class Pages(QStackedWidget):
         self.workspaces: dict[str, Workspace] = {}
         self.presenting = False
         self._remembering = remembering
+        self._presented: tuple[str, ...] = ()
+        """The panels that presenter mode chose, while they are the ones shown."""
         self._compact = False
         self._user_layout: set[str] = set()
         self._temporary_layout: set[str] = set()
@@ -170,12 +172,14 @@ class Pages(QStackedWidget):
         self.remember_layouts()
         self._user_layout.discard(self.key)
         self._temporary_layout.add(self.key)
+        self._presented = ()
         self.current.resize(self.size())
         return self.current
 
     def restore_layouts(self) -> None:
         """Undo `show_only` in every workspace."""
         self._temporary_layout.clear()
+        self._presented = ()
         self.show_current()
 
     def remember_layouts(self) -> None:
@@ -219,10 +223,14 @@ class Pages(QStackedWidget):
             self._layout_kind[self.key] = layout, relevant
             self._temporary_layout.discard(self.key)
             self._user_layout.discard(self.key)
+        presented = workspace.presented_panels()
+        if self._presented not in ((), presented):
+            self._temporary_layout.discard(self.key)
         if self.key in self._temporary_layout or not self.isVisible():
             return
         if self.presenting or (relevant and self.key not in self._user_layout):
-            self.show_only(relevant or workspace.presented)
+            self.show_only(relevant or presented)
+            self._presented = presented if self.presenting else ()
         elif self.key not in self._user_layout:
             self.rearrange()
             state = preferences().value(self._settings_key(self.key)) if self._remembering else None

@@ -29,6 +29,7 @@ from qtviz.gui.shell.welcome import Welcome
 from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.style import apply_theme
+from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
 from qtviz.session.document import WindowDocument
 
@@ -65,6 +66,9 @@ class Window(QMainWindow):
         self.header = Header(self.app, self.pages, by_text)
         self.transport = Transport(by_text)
         self.status = Status(self.app)
+        self.branch = label("", "title", wrap=True)
+        """Names the branch on screen in presenter mode, which hides the list of runs."""
+        self.branch.hide()
         self._lay_out()
         if remembering:
             self._load_preferences()
@@ -117,6 +121,7 @@ class Window(QMainWindow):
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
         self._fit()
+        self._name_branch()
 
     def shut_down(self) -> None:
         """Stop every worker and discard whatever is unsaved."""
@@ -214,7 +219,7 @@ class Window(QMainWindow):
         centre = QWidget()
         banners = self.files.recovery_offer, self.banner, self.welcome
         self._middle = fill(QVBoxLayout(), self.lesson, self.pages, stretch=self.pages, spacing=6)
-        parts = self.header, *banners, self._middle, self.transport
+        parts = self.header, self.branch, *banners, self._middle, self.transport
         fill(QVBoxLayout(centre), *parts, stretch=self._middle, margins=(8, 2, 8, 0), spacing=4)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)
@@ -244,7 +249,14 @@ class Window(QMainWindow):
         own = [mark for mark in marks if (mark.source, mark.game) == (here.source, here.game)]
         self.transport.bind(workspace.player, own)
         self.header.follow()
+        self._name_branch()
         self._show_title()
+
+    def _name_branch(self) -> None:
+        player = self.pages.current.player
+        run = player.run if player and player.run.fork and self.pages.presenting else None
+        self.branch.setText(f"Branch: {run.name.rpartition(' ↳ ')[2]}" if run else "")
+        self.branch.setVisible(run is not None)
 
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self.files.name}{' •' * self.app.document.modified} — qtviz")

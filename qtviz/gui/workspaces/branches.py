@@ -75,6 +75,9 @@ class BranchesPanel(Panel):
         runs = [run for run in runs if len(run.record["games"])][-_MAX_RUNS:]
         if len(runs) < 2:
             self._trends.forget()
+            if player.run.fork and not len(player.run.record["games"]):
+                self.curves.show_message(f"The branch is compared here once its first {unit} ends.")
+                return
             self.curves.show_message(
                 f"Fork from any moment ({key_name('Ctrl+K')}) with one thing changed, or start "
                 "another run, and their results are compared here."

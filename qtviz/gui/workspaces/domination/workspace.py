@@ -34,6 +34,7 @@ _COMPACT = (
 
 class DominationWorkspace(Workspace):
     presented = ("arena", "score", "why-action")
+    comparison = "branches"
 
     def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         super().__init__(app, kinds)

@@ -48,6 +48,7 @@ _COMPACT = (
 
 class GymWorkspace(Workspace):
     presented = ("world", "returns", "why-action")
+    comparison = "branches"
 
     def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         super().__init__(app, kinds)
