@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
 from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QAbstractSpinBox,
@@ -50,6 +51,9 @@ class Panel(QDockWidget):
 
     unsaved_controls: ClassVar[tuple[str, ...]] = ()
     """The public controls that a bookmark must not set, because they change more than the view."""
+
+    depends_on_size: ClassVar[bool] = False
+    """Whether `refresh` reads the size, and so must run again after a resize."""
 
     export_requested = Signal(object)
 
@@ -108,6 +112,11 @@ class Panel(QDockWidget):
             self.stale = False
             self.refresh()
         return False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.depends_on_size:
+            self.invalidate()
 
     def refresh(self) -> None:
         """Draw the current state in a few milliseconds; slower work needs an `async_value`.

@@ -34,7 +34,7 @@ from qtviz.runs.rows import Ints
 
 _BOT_CELLS, _MIN_BOT_PIXELS, _NUDGES = 0.85, 4.0, 8
 _SCORES_HEIGHT, _NEWS_HEIGHT = 36, 28
-_MEMORY_WIDTHS, _MEMORY_HEIGHTS = (132, 230), (32, 120)
+_MEMORY_WIDTHS, _MEMORY_HEIGHTS = (132, 230), (48, 120)
 _WIDTH_FOR_KEYS = 620
 
 
@@ -76,6 +76,11 @@ class Scene:
     memory: Sequence[CaseGroup] | None = None
     """None for a team that keeps no cases."""
     person: Person | None = None
+
+    @property
+    def owner_names(self) -> tuple[str, ...]:
+        """The state's own words, except where the enemy is the person who is playing."""
+        return ("unowned", "learner's", "yours") if self.person and self.person.side else OWNERS
 
 
 class _Areas(NamedTuple):
@@ -175,7 +180,7 @@ class ArenaView(Canvas):
             if scene.person and not theme().printed:
                 place = places[scene.person.side][scene.person.bot]
                 self._draw_picked(painter, scene, place)
-        draw_flags(painter, scene.arena, to_pixels, owners, scene.prize)
+        draw_flags(painter, scene.arena, to_pixels, owners, scene.prize, scene.owner_names)
         if scene.memory is not None:
             marked = {
                 a.case: (a.colour, a.shape) for a in scene.announcements if a.case is not None
@@ -219,7 +224,7 @@ class ArenaView(Canvas):
             for side, bot in self._bots_at(scene, point)
         ]
         if (place := self._location_at(scene, point)) is not None:
-            lines.append(f"Location {place + 1}: {OWNERS[frame.owners[place]]}")
+            lines.append(f"Location {place + 1}: {scene.owner_names[frame.owners[place]]}")
         return "\n".join(lines)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

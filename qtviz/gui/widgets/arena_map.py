@@ -84,17 +84,18 @@ def draw_flags(
     to_pixels: QTransform,
     owners: Sequence[int],
     prize: tuple[int, int] | None = None,
+    names: Sequence[str] = OWNERS,
 ) -> None:
     """Drawn after the bots, on the edge of each location that is farther from the map's middle.
 
-    `prize` is a location, and how many times more it pays.
+    `prize` is a location, and how many times more it pays. `names` are the owners'.
     """
     colours, cell, ground = theme(), to_pixels.m11(), ground_box(arena, to_pixels)
     set_bold_font(painter, size := max(9, round(cell * 0.95)))
     measure, height = QFontMetricsF(painter.font()).horizontalAdvance, 1.5 * size
     for index, owner in enumerate(owners):
         box, words = location_box(arena, to_pixels, index), cell >= _CELL_FOR_WORDS
-        parts = [(f"{index + 1}" + f" {OWNERS[owner]}" * words, owner_colour(owner))]
+        parts = [(f"{index + 1}" + f" {names[owner]}" * words, owner_colour(owner))]
         if prize and prize[0] == index:
             parts.append(("★" + " prize" * words + f" ×{prize[1]}", colours.highlight))
             painter.setPen(colours.pen(colours.highlight, 2.5))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -12,22 +13,33 @@ from qtviz.gui.widgets.painting import CENTRE, LEFT, WRAPPED, fill_rounded, set_
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.runs.formatting import counted
 
-_LINE, _LARGEST_TILE, _SMALLEST_TILE, _GAP, _WIDTH_FOR_NAMES = 17, 40, 5, 6, 76
-_TILE_FOR_NUMBER = 32
+_LINE, _LARGEST_TILE, _SMALLEST_TILE, _GAP, _WIDTH_FOR_NAMES = 17, 40, 5, 6, 50
+_TILE_FOR_NUMBER = 27
+_ABOUT = "A case is a stored copy of the Q-table, with the situation that it suited."
 
 
 class CaseGroup(NamedTuple):
     name: str
     colour: str
-    ids: Sequence[int]
+    ids: tuple[int, ...]
     """Oldest first."""
 
 
 def tiles_of(groups: Sequence[CaseGroup], area: QRectF) -> list[tuple[QRectF, dict[int, QRectF]]]:
     """Each group's box and its cases' tiles. Of too many cases, only the newest have a tile."""
-    scale, count = theme().scale, max(len(groups), 1)
+    return _laid_out(
+        tuple(groups), (area.x(), area.y(), area.width(), area.height()), theme().scale
+    )
+
+
+@lru_cache(maxsize=2)
+def _laid_out(
+    groups: tuple[CaseGroup, ...], place: tuple[float, float, float, float], scale: float
+) -> list[tuple[QRectF, dict[int, QRectF]]]:
+    """Cached, because every frame of the arena draws the same tiles."""
+    area, count = QRectF(*place), max(len(groups), 1)
     line, gap = _LINE * scale, _GAP * scale
-    room = area.adjusted(0, line + gap / 2, gap, gap)
+    room = area.adjusted(0, line, gap, gap)
     rows = max(1, min(count, int(room.height() // (line + 3 * gap))))
     columns = math.ceil(count / rows)
     rows = math.ceil(count / columns)
@@ -40,12 +52,12 @@ def tiles_of(groups: Sequence[CaseGroup], area: QRectF) -> list[tuple[QRectF, di
         if across * down >= most and side <= height - named:
             break
     height = min(height, named + side * math.ceil(most / across))
-    placed = []
+    placed, inner = [], side * 5 / 6
     for index, group in enumerate(groups):
         row, column = divmod(index, columns)
         x, y = room.left() + column * (width + gap), room.top() + row * (height + gap)
         tiles = {
-            id_: QRectF(x + n % across * side, y + named + n // across * side, side, side)
+            id_: QRectF(x + n % across * side, y + named + n // across * side, inner, inner)
             for n, id_ in enumerate(group.ids[-across * down :])
         }
         placed.append((QRectF(x, y, width, height), tiles))
@@ -63,12 +75,13 @@ def draw_memory(
     set_text_style(painter, colours.text, 0.9, bold=True)
     title = f"Memory: {counted(sum(len(group.ids) for group in groups), 'case')}"
     painter.drawText(QRectF(area.left(), area.top(), area.width(), line), LEFT, title)
-    if not groups:
-        set_text_style(painter, colours.muted)
-        about = "A case is a stored copy of the Q-table."
-        painter.drawText(area.adjusted(0, line + 2, 0, 0), WRAPPED, about)
-    marks = []
-    for group, (box, tiles) in zip(groups, tiles_of(groups, area), strict=True):
+    placed, marks = tiles_of(groups, area), []
+    rest = QRectF(area)
+    rest.setTop(max([area.top() + line, *(box.bottom() for box, _ in placed)]) + line / 4)
+    metrics = set_text_style(painter, colours.muted)
+    if metrics.boundingRect(rest, WRAPPED, _ABOUT).height() <= rest.height():
+        painter.drawText(rest, WRAPPED, _ABOUT)
+    for group, (box, tiles) in zip(groups, placed, strict=True):
         first = next(iter(tiles.values()))
         numbered = first.width() >= _TILE_FOR_NUMBER * colours.scale and max(tiles) < 10_000
         if first.top() > box.top():
@@ -80,17 +93,15 @@ def draw_memory(
             )
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(faded(group.colour, 0.4 if numbered else 0.7))
-        painter.drawRects(
-            [tile.adjusted(0, 0, *[-tile.width() / 6] * 2) for tile in tiles.values()]
-        )
+        painter.drawRects(list(tiles.values()))
         for id_, tile in tiles.items() if numbered else ():
             set_text_style(painter, colours.text, 0.8)
-            painter.drawText(tile.adjusted(0, 0, *[-tile.width() / 6] * 2), CENTRE, str(id_))
+            painter.drawText(tile, CENTRE, str(id_))
         # A case that is too old to have a tile is marked where its group begins.
         marks += [(tiles.get(id_, first), *marked[id_]) for id_ in marked if id_ in group.ids]
     for tile, colour, shape in marks:
-        half = max(tile.width() * 5 / 12, 7 * colours.scale)
-        centre = tile.center() - QPointF(1, 1) * tile.width() / 12
+        half = max(tile.width() / 2, 7 * colours.scale)
+        centre = tile.center()
         for grown, fill in ((half + 2, colours.panel), (half, colour)):
             corner = QPointF(grown, grown)
             fill_rounded(painter, QRectF(centre - corner, centre + corner), fill, 3)

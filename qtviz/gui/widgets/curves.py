@@ -1,23 +1,24 @@
 """Lines over time, with bands, event marks and a cursor."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPolygonF, QTransform
+from PySide6.QtGui import QFontMetricsF, QPainter, QPolygonF, QTransform
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis
 from qtviz.gui.widgets.legend import LINE_STYLES, LegendEntry, Shape, draw_symbol
-from qtviz.gui.widgets.painting import CENTRE, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, SMALL, set_text_style
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 
 _MAX_SYMBOLS, _MAX_SPECKS, _MAX_BAND_POINTS = 300, 4000, 500
-STRETCH_NAME_HEIGHT = 17
+_NAME_HEIGHT, _AXIS_WIDTH = 17, 80
 
 
 class Series(NamedTuple):
@@ -63,7 +64,7 @@ class Curves(Plot):
         self.stretches: Sequence[Stretch] = ()
         self.cursor_x: float | None = None
         self.names_stretches = False
-        """Whether stretches are named above the lines, and not in the legend."""
+        """Whether stretches are named above the lines. The legend then has only the narrow ones."""
         self.add_grid(self.left)
         Layer(self.view, self._draw_stretches, z=-20)
         Layer(self.view, self._draw_series)
@@ -83,10 +84,17 @@ class Curves(Plot):
         heights = [part for each in series for part in each.band or [each.y]]
         low, high = y or span(heights)
         pad = 0.04 * (high - low)
-        self.set_extent(x or span([each.x for each in series]), (low - pad, high + pad))
+        left, right = x or span([each.x for each in series])
+        self.set_extent((left, right), (low - pad, high + pad))
         keys = [LegendEntry(s.name, s.colour, s.shape) for s in series if s.name]
-        tints = dict.fromkeys(LegendEntry(each.name, each.colour) for each in stretches)
-        self.set_heading(title, [*dict.fromkeys(keys), *(() if self.names_stretches else tints)])
+        pixels = (self.width() - _AXIS_WIDTH * theme().scale) / ((right - left) or 1)
+        named = {
+            name
+            for name, _, start, stop, _ in (stretches if self.names_stretches else ())
+            if _fitting_name(name, (stop - start) * pixels)[0]
+        }
+        keys += [LegendEntry(s.name, s.colour) for s in stretches if s.name not in named]
+        self.set_heading(title, list(dict.fromkeys(keys)))
 
     def describe(self, point: QPointF) -> str:
         """The values at the nearest x that any series has."""
@@ -125,15 +133,23 @@ class Curves(Plot):
             painter.drawLine(QLineF(at, 0, at, self.view.height()))
 
 
+def _fitting_name(name: str, room: float) -> tuple[str, float]:
+    """A stretch's name, or else its last part, and a type size at which it fits; or no name."""
+    options = product((name, name.rpartition(", ")[2]), (SMALL, 0.7))
+    for text, size in options:
+        if QFontMetricsF(theme().font(size)).horizontalAdvance(text) < room - 3:
+            return text, size
+    return "", SMALL
+
+
 def _draw_named_stretch(painter: QPainter, box: QRectF, name: str, colour: str) -> None:
-    """A name that does not fit loses its first part, or else is left to the tooltip."""
-    head = QRectF(box.left(), 0, box.width(), STRETCH_NAME_HEIGHT * theme().scale)
+    head = QRectF(box.left(), 0, box.width(), _NAME_HEIGHT * theme().scale)
     gap = min(1.5, box.width() / 8)
     painter.fillRect(box.adjusted(0, 0, -gap, 0), faded(colour, 0.05))
-    painter.fillRect(head.adjusted(0, 0, -gap, 0), faded(colour, 0.3))
-    measure = set_text_style(painter, theme().text).horizontalAdvance
-    fitting = (text for text in (name, name.rpartition(", ")[2]) if measure(text) < box.width() - 4)
-    painter.drawText(head, CENTRE, next(fitting, ""))
+    painter.fillRect(head.adjusted(0, 0, -gap, 0), faded(colour, 0.35))
+    text, size = _fitting_name(name, box.width())
+    set_text_style(painter, theme().text, size)
+    painter.drawText(head, CENTRE, text)
 
 
 def _draw_fill(

@@ -82,7 +82,7 @@ QSlider {{ min-height: {knob}px; }}
 QSlider::groove:horizontal {{ background: {t.border}; height: 4px; border-radius: 2px; }}
 QSlider::sub-page:horizontal {{ background: {t.accent}; border-radius: 2px; }}
 QSlider::handle:horizontal {{ background: {t.accent}; width: {knob}px; margin: -{knob_rise}px 0;
-    border-radius: {knob_rise}px; }}
+    border-radius: {knob_radius}px; }}
 QSlider::handle:horizontal:hover, QSlider::handle:horizontal:focus {{ background: {t.text}; }}
 QScrollBar {{ background: {t.panel}; }}
 QScrollBar:vertical {{ width: 10px; }}
@@ -112,6 +112,7 @@ def apply_theme(theme: Theme) -> None:
         icons=resource("icons").as_posix(),
         prose=theme.font(1.15 if theme.scale == 1 else 1).pixelSize(),
         knob=2 * round(7 * theme.scale),
+        knob_radius=round(7 * theme.scale),
         knob_rise=round(7 * theme.scale) - 2,
         headline=theme.font(1.4).pixelSize(),
     )

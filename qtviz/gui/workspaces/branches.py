@@ -98,10 +98,14 @@ class BranchesPanel(Panel):
         lines, forks, families = [], [], {run.name.partition(" ↳ ")[0] for run in runs}
         for index, (run, _, games, means) in enumerate(trends):
             colour, shape = theme().category(index + 2), _SHAPES[index % len(_SHAPES)]
+            if run.id == player.run.id:
+                colour, shape = theme().text, "line"
+            elif player.run.fork and run.id == player.run.fork.parent:
+                colour, shape = theme().muted, "dots"
             family, _, change = run.name.rpartition(" ↳ ")
             name = f"↳ {change}" if family and len(families) == 1 else run.name
             lines.append(Series(name, games, means, colour, shape))
-            if run.fork and (at := np.flatnonzero(games > run.record.game_at(run.fork.step))).size:
+            if run.fork and (at := np.flatnonzero(games >= run.record.game_at(run.fork.step))).size:
                 forks.append(Series("", games[at[:1]], means[at[:1]], colour, "ring"))
         window = trends[0].window
         title = f"Each {unit}" if window == 1 else f"Mean of the last {window:,} {unit}s"

@@ -1,5 +1,6 @@
 """The Arena panel: what it announces, the cases that it shows, and playing by hand."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -30,10 +31,12 @@ from qtviz.runs.game import ExternalPolicy
 ANNOUNCED_DECISIONS = 5
 """An event is announced for this many decisions."""
 PLAY_YOURSELF = "Play against the learner"
-_PERSON_SPEED, _PERSON_SCORE_LIMIT = 2, 100
+_PERSON_SPEED = 2
 
 
-def announcements(run: DominationRun, cursor: int) -> list[Announcement]:
+def announcements(
+    run: DominationRun, cursor: int, memory: Sequence[CaseGroup]
+) -> list[Announcement]:
     """The newest of each kind within the last few decisions, oldest first."""
     record, found = run.record, {}
     for step, kind in (
@@ -50,18 +53,18 @@ def announcements(run: DominationRun, cursor: int) -> list[Announcement]:
             case = int(record["reviews"].between(step, step + 1)["case"][0])
             texts = f"Stored its Q-table as case {case}", f"Stored case {case}"
             if kind == Event.RETRIEVAL:
-                origin = _situation(run, int(case_situations(run, np.array([case]))[0]))
-                texts = f"Retrieved case {case}, learned against {origin}", f"Retrieved case {case}"
+                origin = "".join(f", learned against {g.name}" for g in memory if case in g.ids)
+                texts = f"Retrieved case {case}{origin}", f"Retrieved case {case}"
         else:
             continue
         found[kind] = step, Announcement(*texts, *event_style(DOMINATION.events[kind]), case)
     return [each for _, each in sorted(found.values(), key=lambda pair: pair[0])]
 
 
-def cases_by_situation(run: DominationRun, cursor: int) -> dict[int, list[int]]:
+def cases_by_situation(run: DominationRun, cursor: int) -> dict[int, tuple[int, ...]]:
     ids = present_ids(run.record, cursor)
     codes = case_situations(run, ids)
-    return {code: ids[codes == code].tolist() for code in np.unique(codes).tolist()}
+    return {code: tuple(ids[codes == code].tolist()) for code in np.unique(codes).tolist()}
 
 
 def _colour(run: DominationRun, situation: int) -> str:
@@ -77,6 +80,8 @@ def _situation(run: DominationRun, code: int) -> str:
 
 
 class ArenaPanel(Panel):
+    depends_on_size = True
+
     def __init__(self, model: DominationModel) -> None:
         self.model = model
         self.view = ArenaView()
@@ -84,7 +89,7 @@ class ArenaPanel(Panel):
         self.play = button(PLAY_YOURSELF, self.play_yourself, help_=about)
         super().__init__(model.workspace, "arena", "Arena", self.view, corner=[self.play])
         self._bot = 0
-        self._cases: AsyncValue[dict[int, list[int]]] = self.async_value("")
+        self._cases: AsyncValue[dict[int, tuple[int, ...]]] = self.async_value("")
         self.view.bot_picked.connect(self._pick)
         self.view.location_picked.connect(self.send_picked_bot)
         self.view.case_clicked.connect(lambda case: model.follow_link(f"case:{case}"))
@@ -99,9 +104,9 @@ class ArenaPanel(Panel):
         """Against a new learner with the settings of the run on screen."""
         usual = usual_settings(app := self.workspace.app, "domination")
         agent = usual.agent if usual.agent in LEARNERS else "cbretaliate"
-        settings = usual.changed(agent=agent, opponents="outside", score_limit=_PERSON_SCORE_LIMIT)
+        settings = usual.changed(agent=agent, opponents="outside")
         run = replace(begin(settings), name=f"{agent} against you")
-        app.start(titled(run), external_policy=_standing_orders).set_speed(_PERSON_SPEED)
+        app.start(titled(run)).set_speed(_PERSON_SPEED)
 
     def keep_orders_standing(self) -> None:
         """Where the user plays, the run repeats the last orders instead of waiting for new ones."""
@@ -126,13 +131,15 @@ class ArenaPanel(Panel):
         run, cursor, frames = moment.run, moment.cursor, moment.frames
         settings, step = run.settings, max(cursor - 1, 0)
         opponent = frames.teams[1] if frames else run.settings_at(0).opponents[0]
-        caption, person = f"{display_name(opponent)}: {describe_team(opponent)}", None
+        about, person = "Learns too." if opponent in LEARNERS else describe_team(opponent), None
+        caption = f"The opponent {about[0].lower()}{about[1:]}"
         if (side := self.person_side) is not None:
             person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
             keys = (
                 f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
             )
             caption = "" if theme().printed else keys
+        memory = self._case_groups(run, cursor) if settings.agent == "cbretaliate" else None
         scene = Scene(
             arena_of(run),
             (display_name(agent_name(run)), display_name(opponent)),
@@ -141,9 +148,9 @@ class ArenaPanel(Panel):
             frames.at(player.phase) if frames else None,
             frames.orders if frames else None,
             (prize_at(settings, step), settings.prize_worth) if settings.has_prize else None,
-            announcements(run, cursor),
+            announcements(run, cursor, memory or ()),
             caption,
-            self._case_groups(run, cursor) if settings.agent == "cbretaliate" else None,
+            memory,
             person,
         )
         rule = f"Holding locations earns points, and {settings.score_limit:,} wins"

@@ -50,7 +50,7 @@ def explain_decision(why: Why, settings: DominationSettings, *, details: bool) -
         difference = settings.reward == "difference"
         reward = f"U(s′) − U(s) = {now} − {bracketed(before)}" if difference else "U(s′)"
         parts.append(
-            f"<p>That led to {after}, so the reward R = {reward} = <b>{number(why.update.reward)}"
+            f"<p>That led to {after}, so the reward R = {reward} =&nbsp;<b>{number(why.update.reward)}"
             f"</b>.{explain_step_size(why.update) * details}</p>{explain_rule(why.update)}"
         )
     elif why.choice and why.choice.own:

@@ -36,6 +36,8 @@ _MAX_DOTS, _MAX_TURNS = 300, 200
 class ScorePanel(Panel):
     """Its x is the cursor."""
 
+    depends_on_size = True
+
     def __init__(self, model: DominationModel) -> None:
         self.model = model
         self.curves = Curves("Score", "Decision", "Lead")
@@ -85,6 +87,10 @@ class ScorePanel(Panel):
         lane = (
             (high - low) * 20 * colours.scale / max(self.curves.height() - 130 * colours.scale, 60)
         )
+        upright = np.array([low - lane, high])
+        for part in [] if rate else play.games[1:]:
+            start = np.full(2, x[part.start] - 0.5)
+            series.append(Series("new game", start, upright, colours.muted, width=1, valued=False))
         events = run.record["events"].between(int(x[0]) - 1, int(x[-1]))
         for event, name in _MARKED.items():
             if len(at := events["step"][events["kind"] == event] + 1):

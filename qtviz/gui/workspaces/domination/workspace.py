@@ -27,8 +27,8 @@ _FULL = (
     DockColumn(43, {"why-action retrieval": 54, "qtable what-if retrieval-log confusion": 46}),
 )
 _COMPACT = (
-    DockColumn(46, {"arena": 1}),
-    DockColumn(54, {"score why-action qtable retrieval results branches": 1}),
+    DockColumn(46, {"arena results branches": 1}),
+    DockColumn(54, {"score why-action qtable retrieval": 1}),
 )
 
 
@@ -103,7 +103,10 @@ class DominationWorkspace(Workspace):
         self.arena.invalidate()
 
     def start_run(self) -> None:
-        start_usual(self.app, "domination")
+        if self.arena.person_side is None:
+            start_usual(self.app, "domination")
+        else:
+            self.arena.play_yourself()
 
     def set_up_run(self) -> None:
         ask_and_start(self, self.app, "domination")

@@ -139,7 +139,7 @@ def explain_rule(update: Update, next_value: str = "max Q(s′, ·)") -> str:
         f"= {old} + {update.alpha:.4g} · ({gained} + {update.gamma:g} · {bracketed(best)} − "
         f"{bracketed(old)})"
     )
-    return f"<p>{rule} {unbroken(worked)} =&nbsp;{result} {visit}</p>"
+    return f"<p>{rule}<br>{unbroken(worked)} =&nbsp;{result} {visit}</p>"
 
 
 def unbroken(text: str) -> str:

@@ -62,6 +62,8 @@ class _Paragraphs(Explanation):
 class WhyPanel(Panel):
     """A game's subclass implements `refresh`, by calling `show_step`."""
 
+    depends_on_size = True
+
     def __init__(self, model: LearnerModel) -> None:
         self.sentence, self.text = _Paragraphs("Why this action", 2), _Paragraphs("The update", 3)
         self.bars, self.sliders = ActionBars(), LearningSliders(model.workspace)
