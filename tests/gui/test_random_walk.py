@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMessageBox,
+    QSlider,
     QWidget,
 )
 
@@ -139,7 +140,7 @@ class Walker:
             self.stale += stale_panels(self.user)
 
     def control(self, root=None):
-        kinds = QAbstractButton | QComboBox | QAbstractSpinBox | QLineEdit
+        kinds = QAbstractButton | QComboBox | QAbstractSpinBox | QLineEdit | QSlider
         found = (root or self.window.centralWidget()).findChildren(QWidget)
         usable = [w for w in found if isinstance(w, kinds) and w.isVisible() and w.isEnabled()]
         if not usable:
@@ -150,6 +151,8 @@ class Walker:
             widget.activated.emit(widget.currentIndex())
         elif isinstance(widget, QAbstractSpinBox):
             widget.stepBy(self.random.choice((-1, 1)))
+        elif isinstance(widget, QSlider):
+            widget.setValue(self.random.randint(widget.minimum(), widget.maximum()))
         elif isinstance(widget, QLineEdit):
             widget.setText(self.random.choice(TEXTS))
             widget.editingFinished.emit()

@@ -49,9 +49,10 @@ def explain_decision(why: Why, settings: DominationSettings, *, details: bool) -
         before, now = map(number, why.utilities)
         difference = settings.reward == "difference"
         reward = f"U(s′) − U(s) = {now} − {bracketed(before)}" if difference else "U(s′)"
+        gained = number(why.update.reward)
         parts.append(
-            f"<p>That led to {after}, so the reward R = {reward} =&nbsp;<b>{number(why.update.reward)}"
-            f"</b>.{explain_step_size(why.update) * details}</p>{explain_rule(why.update)}"
+            f"<p>That led to {after}, so the reward R = {reward} =&nbsp;<b>{gained}</b>."
+            f"{explain_step_size(why.update) * details}</p>{explain_rule(why.update)}"
         )
     elif why.choice and why.choice.own:
         own = why.choice.own
