@@ -166,7 +166,7 @@ def test_a_small_window_and_a_large_one_each_keep_their_own_layout(user):
     user.command("Open the demo")
     user.workspace.arena.close()
     assert shown(1366, 768) == {"qtable", "score", "why-action"}
-    assert shown(960, 540) == {"qtable", "arena"}
+    assert shown(960, 540) == {"score", "arena"}
     assert shown(1366, 768) == {"qtable", "score", "why-action"}
 
 

@@ -173,13 +173,17 @@ def test_a_person_plays_by_dragging_and_by_keys_and_the_orders_stand(user, playe
     assert orders_after(type_orders) == [0, 0, 1]  # the second bot was next
     player.pause()
     user.settle()
+    player.to_end()
+    user.workspace.model.force_action(13)
+    user.settle()
     run = player.run
+    assert frames_of(run, run.steps - 1).orders[OPPONENT].tolist() == [1, 1, 1]
     assert view.scene.teams[OPPONENT] == "you"
     again = Runner(DOMINATION, run.forked(0, "again")).finish()
     assert again.record["bots"].read().tobytes() == run.record["bots"].read().tobytes()
 
 
-def test_a_run_against_a_person_waits_again_when_both_sides_are_outside(user):
+def test_a_run_in_which_both_sides_are_outside_waits_for_each_action(user):
     user.add(begin(DominationSettings.of(agent="outside", opponents="outside")), "domination")
     user.press("Space")
     assert "waits for an action" in user.why_text()

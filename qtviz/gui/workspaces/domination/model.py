@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from qtviz.domination.frames import Frames, frames_of
-from qtviz.domination.schema import DominationRun
+from qtviz.domination.orders import person_side
+from qtviz.domination.schema import OPPONENT, DominationRun
 from qtviz.domination.spaces import Spaces, spaces_of
 from qtviz.domination.why import Why, why
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.model import LearnerModel
+from qtviz.runs.record import InputKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +42,14 @@ class DominationModel(LearnerModel):
         if known is None or known.run is not player.run or known.cursor != player.cursor:
             known = self._moment = Moment(player.run, player.cursor)
         return known
+
+    @property
+    def forced_input(self) -> InputKind:
+        """A person who plays the opponent gives that side's actions, and not the learner's."""
+        player = self.player
+        if person_side(player.run.settings_at(player.cursor)) == OPPONENT:
+            return InputKind.OPPONENT_PLAY
+        return super().forced_input
 
     @property
     def action_names(self) -> Sequence[str]:

@@ -27,10 +27,15 @@ class LearnerModel:
         """Those that `force_action` takes."""
         return tuple(self.player.run.about["cases"]["actions"])
 
+    @property
+    def forced_input(self) -> InputKind:
+        """Whose action `force_action` gives."""
+        return InputKind.PLAY if self.player.waiting is None else self.player.waiting
+
     def force_action(self, action: int) -> None:
         """Have the agent take an action at the cursor, in a branch if that lies in the past."""
         if player := self.workspace.player:
-            kind = InputKind.PLAY if player.waiting is None else player.waiting
+            kind = self.forced_input
             player = self.app.intervene(
                 player,
                 f"action {self.action_names[action]}",
