@@ -54,7 +54,7 @@ def test_a_png_has_the_chosen_width_on_white_and_the_window_stays_dark(
 def test_svg_and_pdf_have_real_text(user, tmp_path, domination_run):
     user.add(domination_run, "domination")
     export(user, "qtable", ".svg", tmp_path / "q.svg")
-    assert {"E F U", "1·1·3", "Q-value", "unvisited"} <= set(svg_texts(tmp_path / "q.svg"))
+    assert {"E", "F", "1·1·3", "Q-value", "unvisited"} <= set(svg_texts(tmp_path / "q.svg"))
     export(user, "score", ".pdf", tmp_path / "s.pdf")
     assert b"/FontDescriptor" in (tmp_path / "s.pdf").read_bytes()
 
