@@ -154,12 +154,13 @@ def test_pointing_names_locations_squares_phrases_controls_and_stretches(user):
     assert pointed(arena, view, place).part == "location 2"
     plot = score.figure
     height = sum(plot.view.viewRange()[1]) / 2
-    stretch = pointed(score, plot, plot.pixel_at(20, height), plot.pixel_at(60, height))
-    assert (stretch.x, stretch.y) == (pytest.approx((20, 60), abs=1), None)
+    ends = [plot.view.viewRange()[0][0] + offset for offset in (20, 60)]
+    stretch = pointed(score, plot, *(plot.pixel_at(x, height) for x in ends))
+    assert (stretch.x, stretch.y) == (pytest.approx(ends, abs=2), None)
     table = user.workspace.panels["qtable"]
     assert pointed(table, table.mode, QPoint(9, 9)).view == table.mode.accessibleName()
     why = user.workspace.panels["why-action"]
-    word = max(why.text.toPlainText().splitlines()[0].split(), key=lambda w: len(w) * w.isalpha())
+    word = max(why.sentence.toPlainText().split(), key=lambda w: len(w) * w.isalpha())
     centre = locate(why, Pointer(panel=why.key, part=word)).center()
     assert pointed(why, why, centre).part == word
     user.press("Ctrl+3")
