@@ -6,7 +6,6 @@ the side without the case would retrieve it a moment later, and nothing would be
 
 from collections.abc import Callable
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -55,14 +54,6 @@ def starting_points(run: Run[S], cursor: int, **held: Any) -> tuple[Run[S], Run[
     # A retrieval reaches the live table as a keyframe.
     without = record.replaced(keyframes=record["keyframes"].until(cursor - 1))
     return taken, replace(taken, record=without)
-
-
-def checked_count(name: str, value: int | None, usual: int, most: int) -> int:
-    if value is None:
-        return usual
-    if not isinstance(value, Integral) or not 1 <= value <= most:
-        raise SettingError(f"{name} cannot be {value!r}: it must be from 1 to {most:,}.")
-    return int(value)
 
 
 def running_totals(play: Continuation, first_seed: int, seeds: int, progress: Progress) -> Floats:

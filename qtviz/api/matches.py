@@ -95,6 +95,7 @@ class Match:
         """Play on from a retrieval with and without it, on common seeds.
 
         `step` is as in `retrievals`. `length` counts decisions, or a Gymnasium run's episodes.
+        In chess, the last of `step` steps is a move from a case, and `length` counts moves.
         """
         play = resolve_name(self._require(self._game.what_if, "retrievals to undo"))
         found: WhatIf = play(self.run, self._cursor(step), seeds, length)

@@ -31,6 +31,13 @@ class KnownCases:
     near: tuple[Case, ...] = ()
     """The further cases that MACE2 would consider."""
 
+    def most_played_first(self) -> "KnownCases":
+        """Of cases with equally many games, the better rated stays first."""
+        exact, near = (
+            sorted(cases, key=lambda case: -case.uses) for cases in (self.exact, self.near)
+        )
+        return KnownCases(self.board, tuple(exact), tuple(near))
+
 
 @dataclass(frozen=True)
 class ReviewedMove:

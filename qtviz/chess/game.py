@@ -74,6 +74,7 @@ CHESS: Game[ChessSettings] = Game(
     opening_steps=1,
     limits=limits,
     results=result_columns,
+    what_if="qtviz.chess.what_if:what_if",
     report=report,
     open_engine=open_engine,
     studies={"chess": "qtviz.chess.study:MatchSpec"},

@@ -119,10 +119,6 @@ class Line:
             places = on
         return next((at for at in places if like and at.line.address == like.address), places[0])
 
-    def leads(self) -> list[int]:
-        """White's lead in material at each ply, from 0."""
-        return [material_lead(self._board_at(ply)) for ply in range(len(self.moves) + 1)]
-
     @cached_property
     def _board(self) -> chess.Board:
         return self.start.copy(stack=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from qtviz.chess.encoding import move_code, move_of, position_of
 from qtviz.chess.schema import NO_CASE, NO_MOVE
-from qtviz.chess.settings import MAX_DEPTH, MAX_PLIES, Evaluation
+from qtviz.chess.settings import MAX_DEPTH, MAX_PLIES, REPETITION_PLIES, Evaluation
 from qtviz.chess.validity import board_problem
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
@@ -68,3 +68,15 @@ def expected_line(
     replay(history, stack.moves)
     length = extend_line(history, depth, evaluation == "positional", stack, line)
     return [move_of(code) for code in line[:length].tolist()]
+
+
+def repeats(board: chess.Board, line: list[chess.Move]) -> bool:
+    """Whether the positional search ends this line because a position has come again."""
+    board, seen = board.copy(), []
+    for move in line:
+        board.push(move)
+    end = position_of(board)._replace(ep=0)
+    while board.move_stack:
+        board.pop()
+        seen.append(position_of(board)._replace(ep=0))
+    return len(line) <= REPETITION_PLIES and end in seen

@@ -9,6 +9,7 @@ from qtviz.chess.encoding import Position, board_of, differences, move_of, posit
 from qtviz.chess.patterns import ScoredMove, patterns_at, score_moves
 from qtviz.chess.played import ChessRun, board_at, checked_move
 from qtviz.chess.schema import MATE, TENTHS, Side, Source
+from qtviz.chess.search import expected_line
 from qtviz.chess.settings import MAX_PLIES, Evaluation, PlayerName
 from qtviz.chess.summary import first_win
 
@@ -64,6 +65,10 @@ class Why:
     def pawns(self) -> float:
         """The search's value in pawns, where it ran and saw no mate."""
         return (self.value or 0) / (TENTHS if self.evaluation == "positional" else 1)
+
+    def expected_line(self) -> list[chess.Move]:
+        """The searched move and the play that gave it its value. This searches again."""
+        return expected_line(self.board, self.move, self.depth, self.evaluation)
 
     @property
     def mate_in(self) -> int | None:

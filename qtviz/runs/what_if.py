@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 
+from qtviz.runs.errors import SettingError
 from qtviz.runs.estimates import Estimate, estimate
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.rows import Floats
@@ -54,6 +56,14 @@ class WhatIf:
             )
         way = "higher" if mean > 0 else "lower"
         return f"{after} {way} with {taken} than with {other}: {_signed(mean)} ({evidence})."
+
+
+def checked_count(name: str, value: int | None, usual: int, most: int) -> int:
+    if value is None:
+        return usual
+    if not isinstance(value, Integral) or not 1 <= value <= most:
+        raise SettingError(f"{name} cannot be {value!r}: it must be from 1 to {most:,}.")
+    return int(value)
 
 
 def band(continuations: Floats) -> tuple[Floats, Floats]:

@@ -3,8 +3,12 @@
 import random
 
 import chess
+import pytest
 
 from qtviz.chess.search import top_moves
+from qtviz.chess.what_if import SEEDS, Continuations, what_if
+from qtviz.chess.why import why
+from qtviz.gui.workspaces.chess.what_if import FIRST_SECONDS
 from tests.benchmarks.conftest import seconds_for
 from tests.benchmarks.test_chess import gain, search_job, searched_boards
 from tests.chess.oracle import VALUES, in_order, play
@@ -100,3 +104,16 @@ def test_decision(versus):
     assert top_moves(sample, 3, evaluation="positional") == found[0]
     job = search_job(sample, 3, positional=True)
     versus("Depth-3 positional decision", job, {"python-chess": peer}, per=len(sample))
+
+
+@pytest.mark.parametrize("evaluation", ["material", "positional"])
+def test_what_if(versus, evaluation):
+    run = play(evaluation=evaluation, games=500, seed=11)
+    cursor = run.record.game_span(498).start + 2
+    while not why(run, cursor).chosen:
+        cursor += 1
+    versus(
+        f"First chess what-if in game 499, {evaluation}",
+        lambda: Continuations(run, cursor).play(SEEDS, FIRST_SECONDS).sentence,
+    )
+    versus(f"All {SEEDS} pairs, {evaluation}", lambda: what_if(run, cursor))

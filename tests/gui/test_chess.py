@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import time
 from collections import Counter
 
@@ -14,6 +15,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from qtviz.chess.advantage import advantage
 from qtviz.chess.encoding import move_of
 from qtviz.chess.schema import Source
 from qtviz.gui.model.player import MAX_SPEED
@@ -74,7 +76,7 @@ def test_one_click_starts_a_match_that_equals_the_same_seed_without_a_window(use
     user.click(user.window.header.start, wait=False)
     user.choose(user.window.transport.speed, MAX_SPEED)
     run = user.player.run
-    assert contents(run) == contents(play(games=12, depth=1, seed=1))
+    assert contents(run) == contents(play(games=12, depth=1, seed=1, evaluation="positional"))
     assert user.workspace.board.view.scene.board == replayed(run, run.steps)
 
 
@@ -135,7 +137,7 @@ def test_a_move_from_search_shows_the_moves_that_minimax_ties(user, chess_, matc
     tied, view = best_moves(board, 2), chess_.board.view
     assert {arrow.move for arrow in view.scene.arrows} == set(tied)
     assert view.heading.title.endswith("from search")
-    listed = chess_.why.text.toPlainText().splitlines()[-1].split(", ")
+    listed = chess_.why.text.toPlainText().rpartition(": ")[2].partition(".")[0].split(", ")
     assert sorted(listed) == sorted(map(board.san, tied))
 
 
@@ -253,7 +255,7 @@ def test_a_case_s_history_follows_its_games_and_links_to_them(user, chess_, matc
     assert chess_.rating.curves.series[0].y.tolist() == ratings
     click_row(user, chess_.rating.list, 0)
     assert user.player.cursor == ends[0]
-    assert chess_.rating.curves.heading.title.endswith(f"rated {ratings[1]:.3f}")
+    assert chess_.rating.curves.heading.title.count(f"rated {ratings[1]:.3f}: it won")
 
 
 def opening_counts(match, games, line=()):
@@ -276,7 +278,10 @@ def test_the_explorer_walks_the_base_as_it_was_at_the_cursor(user):
     listing = front(user, workspace.explorer).list
 
     def shown():
-        return {row[0]: list(map(int, row[2:])) for row in cells(listing)}
+        return {
+            row[0]: list(map(int, re.findall(r"\d+", f"{row[1]} {row[3]}")))
+            for row in cells(listing)
+        }
 
     user.player.show_game(10)
     user.settle()
@@ -385,7 +390,8 @@ def test_the_lead_in_material_is_written_by_the_name_and_drawn_for_each_move(use
         sum(VALUES.get(piece.piece_type, 0) * (1 if piece.color else -1) for piece in pieces)
         for pieces in (replayed(match, step + 1).piece_map().values() for step in span)
     ]
-    assert curves.series[0].y.tolist() == leads
+    settled = advantage(chess.Board(), replayed(match, span.stop).move_stack)
+    assert curves.series[0].y.tolist() == settled.clip(-10, 10).tolist()
     ply = int(np.abs(leads[:-1]).argmax())
     user.click(curves, curves.pixel_at(ply, 0))
     players, ahead = chess_.board.view.scene.players, leads[ply] > 0

@@ -265,8 +265,8 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
     workspace = user.workspace
     assert user.player.run.steps == 0
     assert cells(workspace.explorer.list) == [
-        ["d4", "0.500", "1", "0", "1", "0"],
-        ["e4", "0.375", "2", "1", "0", "1"],
+        ["e4", "2", "0.375", "1 won, 0 drawn, 1 lost"],
+        ["d4", "1", "0.500", "0 won, 1 drawn, 0 lost"],
     ]
     drag(user, "e2e4")
     assert [row[0] for row in cells(workspace.explorer.list)] == ["e5"]

@@ -17,12 +17,13 @@ class Bands(Curves):
         self.cells.addItem(self.sentence, 0, 0, colspan=3)
         self.cells.addItem(self.note, 4, 0, colspan=3)
 
-    def show_what_if(self, found: WhatIf, note: str = "") -> None:
-        """`note` says how the continuations were played."""
+    def show_what_if(self, found: WhatIf, note: str = "", colour: str = "") -> None:
+        """`note` says how the continuations were played. `colour` is that of what was taken."""
         self.shown, x = found, np.arange(found.taken.shape[1])
         taken, other = (f"with {name}" for name in found.names)
+        colour = colour or theme().retrieval
         series = [
-            Series(taken, x, found.taken.mean(0), theme().retrieval, "line", band(found.taken)),
+            Series(taken, x, found.taken.mean(0), colour, "line", band(found.taken)),
             Series(other, x, found.other.mean(0), theme().muted, "dashes", band(found.other)),
         ]
         self.bottom.title = f"Further {found.step_name}s"

@@ -193,17 +193,18 @@ class BoardPair(Canvas):
         self.setMinimumHeight(110)
         self.boards: dict[str, chess.Board] = {}
         self.differing = chess.SquareSet()
-        self._arrow: Arrow | None = None
+        self.arrows: Sequence[Sequence[Arrow]] = ()
         self._bottom = chess.WHITE
 
     def show_boards(
         self,
         boards: dict[str, chess.Board],
         differing: chess.SquareSet,
-        arrow: Arrow,
+        arrows: Sequence[Sequence[Arrow]],
         bottom: chess.Color,
     ) -> None:
-        self.boards, self.differing, self._arrow, self._bottom = boards, differing, arrow, bottom
+        """`arrows` has a list for each board. Those with a label get it written on them."""
+        self.boards, self.differing, self.arrows, self._bottom = boards, differing, arrows, bottom
         self.update()
 
     def grids(self) -> list[Grid]:
@@ -216,7 +217,8 @@ class BoardPair(Canvas):
         return "\n".join(f"{caption}: {board.epd()}" for caption, board in self.boards.items())
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
-        for grid, (caption, board) in zip(self.grids(), self.boards.items(), strict=False):
+        diagrams = zip(self.grids(), self.boards.items(), self.arrows, strict=False)
+        for grid, (caption, board), arrows in diagrams:
             set_text_style(painter, theme().muted)
             painter.drawText(grid.area.topLeft() - QPointF(0, 4 * theme().scale), caption)
             draw_squares(painter, grid)
@@ -227,8 +229,11 @@ class BoardPair(Canvas):
             draw_coordinates(painter, grid)
             for square, piece in board.piece_map().items():
                 draw_piece(painter, piece, grid.box(square))
-            if self._arrow:
-                draw_arrow(painter, grid, self._arrow)
+            for arrow in arrows:
+                draw_arrow(painter, grid, arrow)
+            for arrow in arrows:
+                if arrow.label:
+                    draw_weight(painter, grid, arrow)
 
 
 def _draw_evaluation(painter: QPainter, grid: Grid, white_share: float, label: str) -> None:

@@ -141,7 +141,7 @@ def draw_weight(painter: QPainter, grid: Grid, arrow: Arrow) -> None:
     set_bold_font(painter, max(_SMALLEST_TYPE, size * 0.19))
     height = painter.font().pixelSize() * 1.35
     text = arrow.label or f"{arrow.weight:.2f}"
-    box = QRectF(0, 0, 0.55 * len(text) * height, height)
+    box = QRectF(0, 0, max(1, 0.55 * len(text)) * height, height)
     box.moveCenter(line.pointAt(max(0.12, 1 - 0.95 * size / line.length())))
     fill_rounded(painter, box, faded(INK, 0.9 if arrow.strong else 0.6), height / 2)
     painter.setPen(QColor("white"))

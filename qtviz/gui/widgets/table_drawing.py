@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from qtviz.gui.widgets.eliding import Labels, one_line, wrapped
-from qtviz.gui.widgets.painting import LEFT, RIGHT, SMALL, set_text_style
+from qtviz.gui.widgets.painting import CENTRE, LEFT, RIGHT, SMALL, set_text_style
 from qtviz.gui.widgets.theme import faded, theme
 
 _INSET, _ROW_GAP = 6, 5
@@ -24,6 +24,21 @@ class Column(NamedTuple):
     numeric: bool = False
     colour: Callable[[int], str | None] | None = None
     edit: Callable[[int, str], None] | None = None
+    bar: Callable[[int], Sequence[tuple[float, str]]] | None = None
+    """The amounts and colours of a stacked bar, which is drawn in place of the text."""
+
+
+def draw_bar(painter: QPainter, cell: QRectF, parts: Sequence[tuple[float, str]]) -> None:
+    """Each part has its percentage written on it, if that fits."""
+    room, total = cell.adjusted(4, 2, -4, -2), sum(size for size, _ in parts)
+    left, metrics = room.left(), painter.fontMetrics()
+    painter.setPen(QColor(theme().text))
+    for size, colour in parts if total else ():
+        box = QRectF(left, room.top(), room.width() * size / total, room.height())
+        painter.fillRect(box, faded(colour, 0.45))
+        if metrics.horizontalAdvance(text := f"{size / total:.0%}") + 4 < box.width():
+            painter.drawText(box, CENTRE, text)
+        left = box.right()
 
 
 def draw_table(
@@ -44,6 +59,9 @@ def draw_table(
     line, top = metrics.height(), area.top()
     rows, total = rows[: int(area.height() / (line + _ROW_GAP))], rows.stop
     texts = [[one_line(each.title), *map(one_line, map(each.text, rows))] for each in columns]
+    for each, column_texts in zip(columns, texts, strict=True):
+        if each.bar:  # only its title sets its width
+            column_texts[1:] = [each.title] * len(rows)
     filled = [i for i, cells in enumerate(texts) if any(cells[1:]) or not colours.printed]
     widths = _widths([texts[i] for i in filled], metrics, area.width(), wrap=wrap)
     shown = [(columns[i], texts[i], Labels(texts[i])) for i in filled[: len(widths)]]
@@ -68,9 +86,12 @@ def draw_table(
         for (column, _, _), lines, width in zip(shown, cells, widths, strict=True):
             colour = colours.muted if row is None else column.colour and column.colour(row)
             painter.setPen(QColor(colour or colours.text))
-            for number, text in enumerate(lines):
-                cell = QRectF(left - 1, top + _ROW_GAP / 2 + number * line, width - 10, line)
-                painter.drawText(cell, RIGHT if column.numeric else LEFT, text)
+            if column.bar and row is not None:
+                draw_bar(painter, QRectF(left - _INSET, top, width, height), column.bar(row))
+            else:
+                for number, text in enumerate(lines):
+                    cell = QRectF(left - 1, top + _ROW_GAP / 2 + number * line, width - 10, line)
+                    painter.drawText(cell, RIGHT if column.numeric else LEFT, text)
             left += width
         top, drawn = box.bottom(), place
     parts = [f"{drawn:,} of {total:,} rows"] * (drawn < total)

@@ -21,7 +21,7 @@ from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import draw_message
 from qtviz.gui.widgets.painting import LEFT, RIGHT
 from qtviz.gui.widgets.table_drawing import Column as Column
-from qtviz.gui.widgets.table_drawing import draw_table
+from qtviz.gui.widgets.table_drawing import draw_bar, draw_table
 from qtviz.gui.widgets.text import tip
 from qtviz.gui.widgets.theme import theme
 
@@ -145,6 +145,8 @@ class TableView(QTableView):
 
     def fitted(self, text: str, row: int, section: int) -> str:
         """A cell's text on one line, without what it shares with its neighbours if it is long."""
+        if self._model.columns[section].bar:
+            return ""
         if self.wordWrap():
             return text
         metrics, room = self.fontMetrics(), self.columnWidth(section) - 2 * _INSET
@@ -211,6 +213,14 @@ class TableView(QTableView):
         if not self._model.count:
             with QPainter(self.viewport()) as painter:
                 draw_message(painter, self.viewport().rect().toRectF(), self.message)
+            return
+        for section, column in enumerate(self._model.columns):
+            if column.bar:
+                last = self.rowAt(self.viewport().height()) % self._model.count
+                with QPainter(self.viewport()) as painter:
+                    for row in range(max(self.rowAt(0), 0), last + 1):
+                        cell = self.visualRect(self._model.index(row, section))
+                        draw_bar(painter, cell.toRectF(), column.bar(row))
 
     def draw(self, painter: QPainter) -> None:
         """For an export. Qt's own painting of cells is lost in SVG."""

@@ -4,11 +4,13 @@ from html import escape
 
 import chess
 
+from qtviz.chess.advantage import played, recaptures
 from qtviz.chess.explorer import Review
-from qtviz.chess.lines import Line, Place
+from qtviz.chess.lines import Line, Place, material_lead
 from qtviz.chess.patterns import PatternUse, ScoredMove
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Source
+from qtviz.chess.search import repeats
 from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.keys import key_name
@@ -36,11 +38,64 @@ _MAX_TAGS = 40
 _PREVIEW_PLIES = 5
 
 
-def explain_move(why: Why, line: Line, ply: int, asked: chess.Move | None = None) -> str:
-    """The pattern cases listed are those of `asked` if it was a tied move, or the one played."""
+def explain_move(
+    why: Why, line: Line, ply: int, expected: list[chess.Move], asked: chess.Move | None = None
+) -> str:
+    """The pattern cases listed are those of `asked` if it was a tied move, or the one played.
+
+    `expected` is the search's line, once that is known.
+    """
     how = coloured(HEADLINES[why.source], source_marks()[why.source].key.colour, bold=True)
-    opening = f"<p>{PLAYERS[why.player].label} played <b>{line.label(ply)}</b> {how}.</p>"
-    return opening + _case_reason(why) + _candidates(why) + _search(why) + _patterns(why, asked)
+    opening = f"{PLAYERS[why.player].label} played <b>{line.label(ply)}</b> {how}"
+    search = _expectation(why, expected) + _search(why)
+    cases = _case_reason(why) + _candidates(why)
+    return f"<p>{opening}{_outlook(why)}.</p>{search}{cases}{_patterns(why, asked)}"
+
+
+def _outlook(why: Why) -> str:
+    if why.value is None:
+        return ""
+    if mate := why.mate_in:
+        if mate == 1:
+            return ", and it is mate"
+        return f", and expects to {'mate' if mate > 0 else 'be mated'} in {abs(mate)}"
+    if not why.value:
+        return ", and expects a level game"
+    amount = f"{abs(why.pawns):g} pawn{'s' * (abs(why.pawns) != 1)}"
+    return f", and expects to be <b>{amount} {'ahead' if why.value > 0 else 'behind'}</b>"
+
+
+def _expectation(why: Why, expected: list[chess.Move]) -> str:
+    if not expected or why.mate_in == 1:
+        return ""
+    line = Line(why.board.copy(stack=False), expected)
+    moves = (
+        link(
+            line.label(ply) if ply == 1 or line.board(ply - 1).turn else line.san(ply),
+            f"line:{ply}",
+        )
+        for ply in range(1, len(expected) + 1)
+    )
+    written = " ".join(move.replace(". ", ".&nbsp;") for move in moves)
+    return f"<p>It expects {written}. {_line_end(why, played(why.board, expected))}</p>"
+
+
+def _line_end(why: Why, end: chess.Board) -> str:
+    """What the value is made of."""
+    if why.mate_in:
+        return ""
+    lead = material_lead(end) * (1 if why.board.turn else -1)
+    if not why.value and (end.is_stalemate() or end.is_insufficient_material()):
+        return "That is a draw."
+    if not why.value and why.evaluation == "positional" and repeats(why.board, end.move_stack):
+        return "That repeats a position, which it counts as a draw."
+    text = f"Material is then {number(lead, signed=True) if lead else 'level'}"
+    if why.evaluation == "positional":
+        squares = round(why.pawns - lead, 1)
+        return f"{text}, and where the pieces stand counts {number(squares, signed=True)}."
+    if unseen := recaptures(end):
+        return f"{text}. It looks no further, and so misses the reply {end.san(unseen[0])}."
+    return f"{text}."
 
 
 def _case_reason(why: Why) -> str:
@@ -87,26 +142,19 @@ def _candidates(why: Why) -> str:
 def _search(why: Why) -> str:
     if why.value is None:
         return ""
-    if mate := why.mate_in:
-        worth = f"mates in {mate}" if mate > 0 else f"is mated in {-mate}"
-    else:
-        worth = f"{why.evaluation} {number(why.pawns, signed=True)}" if why.value else "level"
     if why.source == Source.PATTERN:
-        tied = f"The search tied {len(why.tied)} moves ({worth})"
+        tied = f"The search tied {len(why.tied)} moves"
         return f"<p>{tied}; it played the one with the best pattern score.</p>"
-    how = "the first in its order" if PLAYERS[why.player].fallback == "first" else "one of them"
-    text = (
-        f"{len(why.tied)} moves tied for best ({worth}), and it took {how}:"
-        if len(why.tied) > 1
-        else f"One move was best ({worth}):"
-    )
+    if len(why.tied) == 1:
+        return "<p>No other move was as good.</p>"
+    how = "the first in its order" if PLAYERS[why.player].fallback == "first" else "one at random"
     moves = (
         coloured(why.board.san(move), theme().highlight, bold=True)
         if move == why.move
         else why.board.san(move)
         for move in why.tied
     )
-    return f"<h4>Search</h4><p>{text}</p><p>{', '.join(moves)}</p>"
+    return f"<p>{len(why.tied)} moves tied for best, and it took {how}: {', '.join(moves)}.</p>"
 
 
 def _patterns(why: Why, asked: chess.Move | None) -> str:

@@ -13,14 +13,18 @@ from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, fill
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor
+from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor, is_learned
 from qtviz.gui.workspaces.chess.explanations import departure_text
 from qtviz.gui.workspaces.chess.marks import review_mark
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
 
-_MIN_WIDTH_FOR_USES = 330
+_ORDERS = {"games": "By games", "rating": "By rating"}
+_ORDERS_EXPLAINED = {
+    "games": "The most played moves come first.",
+    "rating": "The best rated moves come first, however seldom they were played.",
+}
 
 
 class _CaseBasePanel(ChessPanel):
@@ -40,7 +44,7 @@ class _CaseBasePanel(ChessPanel):
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.choice.setMinimumContentsLength(16)
+        self.choice.setMinimumContentsLength(12)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         view = QWidget()
         view.setAccessibleName(title)
@@ -62,7 +66,11 @@ class ExplorerPanel(_CaseBasePanel):
         self.leave = IconButton("exit-to-app", "Return to the game (X)", exploration.end, size=14)
         self.keep = checkbox("Keep", lambda: exploration.pin(self.keep.isChecked()))
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
-        super().__init__(model, "explorer", "Explorer", [self.keep], [self.back, self.leave])
+        self.order = Choice("Order of the moves", _ORDERS, self._keep_order)
+        self._order_chosen = False
+        tools = [self.order, self.keep]
+        super().__init__(model, "explorer", "Explorer", tools, [self.back, self.leave])
+        self.list.horizontalHeader().sectionClicked.connect(self._sort_by)
         self._cases: list[Case] = []
         self._board = chess.Board()
         self.list.clicked.connect(self._play_case)
@@ -76,11 +84,19 @@ class ExplorerPanel(_CaseBasePanel):
         self.leave.setEnabled(exploration.place is not None)
         board = (exploration.place or moment.place).board
         found = model.bases.position_cases(moment, board)
+        if not self._order_chosen:
+            # A learner tries its cases by rating. Other people's games are read by popularity.
+            self.order.choose("games" if base and is_learned(base.run) else "rating")
         known = found or KnownCases(board)
+        known = known.most_played_first() if self.order.value == "games" else known
         self._board = board = known.board
         self._cases = cases = [*known.exact, *known.near]
         standing = "is checkmated" if board.is_checkmate() else "to move"
-        self.caption.setText(f"{chess.COLOR_NAMES[board.turn].title()} {standing}")
+        mover, order = chess.COLOR_NAMES[board.turn].title(), _ORDERS_EXPLAINED[self.order.value]
+        near = " Near cases follow the exact ones." * bool(known.exact and known.near)
+        if base and base.run.settings_at(base.cursor).rating_rule == "halfway":
+            order += " A rating follows a move's last few games."
+        self.caption.setText(f"{mover} {standing}." + f" {order}{near}" * (len(cases) > 1))
         placeholder = model.bases.lookup.message if base else NO_BASE
         self.list.message = "The base has no case for this position." if found else placeholder
 
@@ -90,18 +106,34 @@ class ExplorerPanel(_CaseBasePanel):
         def move(row: int) -> str:
             return board.san(cases[row].move) + " near" * (row >= len(known.exact))
 
-        def count(title: str, name: str) -> Column:
-            return Column(title, lambda row: f"{getattr(cases[row], name):,}", numeric=True)
+        def results(row: int) -> str:
+            case = cases[row]
+            return f"{case.wins:,} won, {case.draws:,} drawn, {case.losses:,} lost"
+
+        def bar(row: int) -> list[tuple[float, str]]:
+            case, colours = cases[row], theme()
+            return [
+                (case.wins, colours.ours),
+                (case.draws, colours.muted),
+                (case.losses, colours.theirs),
+            ]
 
         columns = [
-            Column("Move", move, 8, colour=colour),
-            Column("Rating", lambda row: f"{cases[row].rating:.3f}", 5, numeric=True),
-            *[count("Uses", "uses")] * (self.unscaled_width >= _MIN_WIDTH_FOR_USES),
-            count("Won", "wins"),
-            count("Drew", "draws"),
-            count("Lost", "losses"),
+            Column("Move", move, 8 if known.near else 5, colour=colour),
+            Column("Games", lambda row: f"{cases[row].uses:,}", 5, numeric=True),
+            Column("Rating", lambda row: f"{cases[row].rating:.3f}", 4, numeric=True),
+            Column("Won, drawn, lost", results, bar=bar),
         ]
         self.list.show_rows(len(cases), columns)
+
+    def _keep_order(self) -> None:
+        self._order_chosen = True
+        self.invalidate()
+
+    def _sort_by(self, column: int) -> None:
+        if order := {1: "games", 2: "rating"}.get(column):
+            self.order.choose(order)
+            self._keep_order()
 
     def _play_case(self, index: QModelIndex) -> None:
         """The list may still be that of the position before."""
@@ -125,7 +157,7 @@ class ReviewPanel(_CaseBasePanel):
         self.list.message = "Each move of the game will be listed here." if found else placeholder
         own = base is not None and base.run is moment.run
         caption = (
-            "With the cases from before this game. " * own + f"{departure_text(review, line)}."
+            f"{departure_text(review, line)}." + " These are its cases from before the game." * own
         )
         self.caption.setText(caption if review.moves else "")
         self.list.show_rows(len(review.moves), _review_columns(review, line))

@@ -10,7 +10,7 @@ FULL = {
             35,
             {
                 "strip": 19,
-                "case-use games winning-lines advantage": 42,
+                "case-use games winning-lines advantage chess-what-if": 42,
                 "match-curves rating review chess-branches": 39,
             },
         ),

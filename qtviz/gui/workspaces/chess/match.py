@@ -47,6 +47,10 @@ def learner_scores(run: ChessRun) -> NDArray[Any]:
     return scores if learner_side(run.settings) == Side.PLAYER else 1 - scores
 
 
+def _games_text(first: int, last: int) -> str:
+    return f"games {first:,} to {last:,}" if last > first else f"game {last:,}"
+
+
 class CaseUsePanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.strips = StackedStrips("Case use in every game")
@@ -85,9 +89,11 @@ class CaseUsePanel(ChessPanel):
         keys[Source.SEARCH] = keys[Source.SEARCH]._replace(colour=theme().border)
         colours = [keys[s].colour if s in keys else theme().panel for s in Source]
         counts = np.bincount(sources.ravel(), minlength=len(Source))
+        share = counts[[Source.CASE, Source.NEAR_CASE]].sum() / max(counts[1:].sum(), 1)
         clipped = f"first {_STACKED_MOVES} " * (sources.shape[1] == _STACKED_MOVES)
+        meant = _games_text(first + 1, first + len(sources))
         self.strips.show_stack(
-            f"{moment.learner}'s {clipped}moves",
+            f"Cases gave {share:.0%} of {moment.learner}'s {clipped}moves in {meant}",
             [key for source, key in keys.items() if counts[source]],
             GameStrips(first, color_of(side, first), sources, colours, detail),
             game,
@@ -99,7 +105,7 @@ class CaseUsePanel(ChessPanel):
 
 
 class _Trend(NamedTuple):
-    title: str
+    window: int
     games: NDArray[Any]
     score: NDArray[Any]
     case_use: NDArray[Any]
@@ -111,7 +117,7 @@ def _trend(run: ChessRun, side: Side) -> _Trend:
     window = max(_MIN_SMOOTHING, smoothing(len(summary)))
     moves = trailing_mean(summary.moves, window)
     return _Trend(
-        f"mean of the last {window:,} games",
+        window,
         np.arange(1, len(summary) + 1),
         trailing_mean(summary.score, window),
         trailing_mean(summary.case_moves, window) / np.where(moves, moves, 1),
@@ -136,18 +142,24 @@ class CurvesPanel(ChessPanel):
         if trend is None:
             self.curves.show_message(self._trend.message)
             return
+        self.curves.left.title = f"Mean of {trend.window:,} games"
         ends, colours = np.array([0.5, len(trend.games) + 0.5]), theme()
         series = [
             Series("", ends, np.array([0.5, 0.5]), colours.muted, "dots"),
             Series("score", trend.games, trend.score, colours.ours),
-            Series("case use", trend.games, trend.case_use, colours.finding, "dashes"),
         ]
+        if trend.case_use.any():
+            series.append(
+                Series("case use", trend.games, trend.case_use, colours.finding, "dashes")
+            )
         if trend.streak_start is not None:
             at = slice(trend.streak_start, trend.streak_start + 1)
             x, y = trend.games[at], trend.score[at]
             series.append(Series("first of ten straight wins", x, y, colours.text, "up"))
+        last = min(moment.line.number + 1, len(trend.games))
+        meant = _games_text(max(1, last - trend.window + 1), last)
         self.curves.show_series(
-            f"{moment.learner}, {trend.title}",
+            f"{moment.learner} scored {trend.score[last - 1]:.0%} in {meant}",
             series,
             cursor=min(moment.line.number + 1, ends[1]),
             x=tuple(ends),
@@ -191,7 +203,13 @@ class LinesPanel(ChessPanel):
             return theme().accent if lines[row].found < over else theme().muted
 
         columns = [
-            Column("Game", lambda row: f"{lines[row].found + 1:,}", 6, numeric=True, colour=colour),
+            Column(
+                "Found in game",
+                lambda row: f"{lines[row].found + 1:,}",
+                6,
+                numeric=True,
+                colour=colour,
+            ),
             Column("As", lambda row: chess.COLOR_NAMES[lines[row].color].title(), 5),
             Column("Moves", lambda row: str(lines[row].moves), 4, numeric=True),
             Column("Won so far", times, numeric=True),

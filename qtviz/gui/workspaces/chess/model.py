@@ -75,6 +75,12 @@ class ChessModel:
         return color != self.flipped
 
     @property
+    def running(self) -> bool:
+        """Whether moves follow by themselves, so that work on the last one would be wasted."""
+        moment, player = self.moment, self.player
+        return bool(player and player.playing and moment and moment.mover != "human")
+
+    @property
     def movable(self) -> bool:
         """In a person's game the other side's pieces stay put while it thinks."""
         moment, player = self.moment, self.player

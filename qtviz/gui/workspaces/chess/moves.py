@@ -1,31 +1,25 @@
-"""The moves of the game on the board: as a list, as a strip, and as a curve of who is ahead."""
+"""The moves of the game on the board: as a list and as a strip."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import chess
-import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import Line, Place
 from qtviz.gui.widgets.controls import IconButton
-from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Paragraph
 from qtviz.gui.widgets.strips import Mark, Strip
-from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.commands import note_commands
 from qtviz.gui.workspaces.chess.comments import comments_on
 from qtviz.gui.workspaces.chess.marks import evaluation
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
-
-_MIN_REACH, _DECISIVE = 3, 10
-"""In pawns. An evaluation past the second, or a mate, is drawn at it."""
 
 
 def _describe(line: Line, marks: Sequence[Mark], ply: int) -> str:
@@ -107,35 +101,7 @@ class StripPanel(ChessPanel):
         else:
             own = line.sources[not color_of(moment.side, line.number) : moment.ply : 2]
             by_case = sum(source.is_case for source in own)
-            title = f"{moment.learner}: {by_case} of {len(own)} by case"
+            title = f"{moment.learner} took {by_case} of {len(own)} moves from cases"
         self.strip.show_marks(
             title, marks, line.offset, moment.ply, partial(_describe, line, marks)
         )
-
-
-class AdvantagePanel(ChessPanel):
-    def __init__(self, model: ChessModel) -> None:
-        self.curves = Curves("White's advantage", "Ply", "Pawns")
-        super().__init__(model, "advantage", "Advantage", self.curves)
-        self._counted: tuple[Line, list[int]] | None = None
-        self.curves.clicked.connect(lambda point: model.show_ply(round(point.x())))
-
-    def show_moment(self, moment: Moment) -> None:
-        if not (line := moment.line).moves:
-            self.curves.show_message("Who is ahead after each move will be drawn here.")
-            return
-        if self._counted is None or self._counted[0] is not line:
-            self._counted = line, line.leads()
-        leads = np.array(self._counted[1])
-        series = [Series("material", np.arange(len(leads)), leads, theme().ours)]
-        limit = 100 * _DECISIVE
-        scores = {
-            ply: max(-limit, min(note.evaluation.score(mate_score=10 * limit), limit)) / 100
-            for ply, note in line.notes.items()
-            if note.evaluation is not None
-        }
-        if scores:
-            plies, pawns = np.array(sorted(scores.items())).T
-            series.append(Series("evaluation", plies, pawns, theme().theirs, "dashes"))
-        reach = max(_MIN_REACH, *(np.abs(each.y).max() for each in series))
-        self.curves.show_series("White's lead", series, cursor=moment.ply, y=(-reach, reach))

@@ -19,6 +19,7 @@ from qtviz.gui.workspaces.chess.marks import SCORE_WORDS
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress
 from qtviz.runs.record import PROLOGUE
 from qtviz.runs.table import Rows
@@ -80,7 +81,10 @@ class RatingPanel(ChessPanel):
             return
         case, changes, colours = history.case, history.changes, theme()
         ratings, so_far = history.ratings, int(np.searchsorted(history.steps, found.cursor))
-        now = f"rated {ratings[so_far]:.3f}" if case.step < found.cursor else "not stored yet"
+        now = f"is rated {ratings[so_far]:.3f}" if case.step < found.cursor else "is not stored yet"
+        if so_far:
+            wins, draws, losses = changes[["wins", "draws", "losses"]].item(so_far - 1)
+            now += f": it won {wins:,} of {counted(wins + draws + losses, 'game')}"
         times = np.arange(len(ratings))
         series = [Series("rating", times, ratings, colours.finding)]
         styles = zip((colours.theirs, colours.muted, colours.ours), _RESULT_SHAPES, strict=True)
@@ -89,7 +93,7 @@ class RatingPanel(ChessPanel):
             if len(at):
                 series.append(Series(SCORE_WORDS[score], at, ratings[at], *style))
         self.curves.show_series(
-            f"Case {case.id}: {case.board.san(case.move)}, {now}",
+            f"Case {case.id}, {case.board.san(case.move)}, {now}",
             series,
             cursor=so_far,
             x=(0, max(1, len(changes)) * 1.04),

@@ -3,12 +3,16 @@
 import chess
 from PySide6.QtCore import Qt
 
+from qtviz.chess.advantage import played
+from qtviz.chess.lines import Line, Place
 from qtviz.chess.schema import Source
 from qtviz.chess.why import Why
+from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.board import BoardPair
 from qtviz.gui.widgets.controls import splitter
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation
+from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.explanations import (
     explain_annotations,
     explain_move,
@@ -25,7 +29,7 @@ class WhyPanel(ChessPanel):
     def __init__(self, model: ChessModel) -> None:
         self.text = Explanation("Why this move")
         self.text.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.pair = BoardPair("The stored position beside the real one")
+        self.pair = BoardPair("The two positions that the explanation compares")
         split = splitter({self.text: 1000, self.pair: 1000})
         split.setOrientation(Qt.Orientation.Vertical)
         split.setAccessibleName("Why this move")
@@ -33,17 +37,47 @@ class WhyPanel(ChessPanel):
         self._chosen_moves: dict[int, chess.Move] = {}
         """By cursor: the tied move whose pattern cases were last asked for."""
         super().__init__(model, "why-move", "Why this move", split)
+        self._line: AsyncValue[list[chess.Move]] = self.async_value(
+            "Finding the expected line", kernels="chess"
+        )
         self.text.followed.connect(self._follow)
 
     def show_moment(self, moment: Moment) -> None:
         side = self.model.exploration.sideline
-        self.text.explain(explain_annotations(side) if side else self._explanation(moment))
-        self.pair.setVisible(not side and moment.why is not None and self._show_near(moment.why))
+        why, expected = moment.why, self._expected(moment)
+        self.text.explain(
+            explain_annotations(side) if side else self._explanation(moment, expected)
+        )
+        self.pair.setVisible(
+            not side
+            and why is not None
+            and (self._show_near(why) or self._show_line(why, expected))
+        )
 
-    def _explanation(self, moment: Moment) -> str:
+    def _expected(self, moment: Moment) -> list[chess.Move]:
+        """The line behind a searched move; empty until it has been found."""
+        if (why := moment.why) is None or why.value is None or self.model.running:
+            return []
+        return self._line.get((why.step,), lambda _: why.expected_line(), about=why.step) or []
+
+    def _show_line(self, why: Why, expected: list[chess.Move]) -> bool:
+        if len(expected) < 2:
+            return False
+        colours = theme().ours, theme().theirs
+        arrows = [
+            Arrow(move, colours[index % 2], "", 0.6, strong=True, label=str(index + 1))
+            for index, move in enumerate(expected)
+        ]
+        boards = {"The expected line": why.board, "Where it ends": played(why.board, expected)}
+        self.pair.show_boards(boards, chess.SquareSet(), [arrows, []], self.model.bottom)
+        return True
+
+    def _explanation(self, moment: Moment, expected: list[chess.Move]) -> str:
         line, ply, bases = moment.line, moment.ply, self.model.bases
         if moment.why:
-            markup = explain_move(moment.why, line, ply, self._chosen_moves.get(moment.cursor))
+            markup = explain_move(
+                moment.why, line, ply, expected, self._chosen_moves.get(moment.cursor)
+            )
         elif moment.run:
             markup = explain_start(moment.run, line)
         else:
@@ -61,7 +95,7 @@ class WhyPanel(ChessPanel):
             return False
         arrow = Arrow(each.move, source_marks()[Source.NEAR_CASE].key.colour, "", 1, strong=True)
         boards = {f"Stored: case {each.case}": each.board, "On the board": why.board}
-        self.pair.show_boards(boards, each.differing, arrow, self.model.bottom)
+        self.pair.show_boards(boards, each.differing, [[arrow], [arrow]], self.model.bottom)
         return True
 
     def _follow(self, target: str) -> None:
@@ -72,6 +106,13 @@ class WhyPanel(ChessPanel):
         if kind == "instead":
             for place in (model.exploration.sideline or moment.place).alternatives[int(name) :][:1]:
                 model.exploration.go(place)
+        elif kind == "line":
+            if moment.why and (expected := self._expected(moment)):
+                start = moment.why.board.copy(stack=False)
+                line = Line(
+                    start, list(expected), moment.line.number, moment.line.names, explored=True
+                )
+                model.exploration.go(Place(line, min(int(name), len(expected))))
         elif kind == "move":
             self._chosen_moves = {moment.cursor: chess.Move.from_uci(name)}
             self.text.verticalScrollBar().setValue(0)

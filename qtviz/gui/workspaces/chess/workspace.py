@@ -12,6 +12,7 @@ from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.chess import layouts
+from qtviz.gui.workspaces.chess.advantage import AdvantagePanel
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.commands import chess_commands
@@ -20,9 +21,10 @@ from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
 from qtviz.gui.workspaces.chess.match_dialog import MatchDialog, start_usual
 from qtviz.gui.workspaces.chess.model import ChessModel
-from qtviz.gui.workspaces.chess.moves import AdvantagePanel, MovesPanel, StripPanel
+from qtviz.gui.workspaces.chess.moves import MovesPanel, StripPanel
 from qtviz.gui.workspaces.chess.pgn_browser import PgnBrowser
 from qtviz.gui.workspaces.chess.rating import RatingPanel
+from qtviz.gui.workspaces.chess.what_if import WhatIfPanel
 from qtviz.gui.workspaces.chess.why import WhyPanel
 from qtviz.runs.run import Run
 
@@ -51,6 +53,7 @@ class ChessWorkspace(Workspace):
         self.curves = CurvesPanel(model)
         self.rating = RatingPanel(model)
         self.review = ReviewPanel(model)
+        self.what_if = WhatIfPanel(model)
         self.branches = BranchesPanel(self, "chess-branches", "Score", learner_scores)
 
     def layout_name(self) -> str:
