@@ -11,7 +11,7 @@ from qtviz.domination.teams import Team, team_name
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.rows import Floats
-from qtviz.runs.what_if import WhatIf
+from qtviz.runs.what_if import WhatIf, checked_count
 
 DECISIONS = 50
 
@@ -27,8 +27,8 @@ def what_if(
     case, opponent = shared.retrieved_case(run, cursor), run.record["steps"].row(cursor - 1)
     if opponent["opponent"] == Team.OUTSIDE:
         raise SettingError("A what-if cannot ask a person or a function what they would play.")
-    seeds = shared.checked_count("seeds", seeds, shared.SEEDS, shared.MOST_SEEDS)
-    length = shared.checked_count("length", length, DECISIONS, shared.MOST_STEPS)
+    seeds = checked_count("seeds", seeds, shared.SEEDS, shared.MOST_SEEDS)
+    length = checked_count("length", length, DECISIONS, shared.MOST_STEPS)
     held: dict[str, object] = {"opponents": (team_name(int(opponent["opponent"])),)}
     if run.settings.has_prize:
         held |= {"prize_location": prize_at(run.settings, cursor - 1) + 1, "prize_every": 0}

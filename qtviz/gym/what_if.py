@@ -9,7 +9,7 @@ from qtviz.gym.simulation import GymSimulation
 from qtviz.gym.stepper import Stepper
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.rows import Floats
-from qtviz.runs.what_if import WhatIf
+from qtviz.runs.what_if import WhatIf, checked_count
 
 EPISODES = 20
 SEEDS_IN_PYTHON = 10
@@ -26,8 +26,8 @@ def what_if(
     """The total return of `length` episodes after the retrieval just before `cursor`."""
     case = shared.retrieved_case(run, cursor)
     usual = shared.SEEDS if run.about["exact"] else SEEDS_IN_PYTHON
-    seeds = shared.checked_count("seeds", seeds, usual, shared.MOST_SEEDS)
-    length = shared.checked_count("length", length, EPISODES, shared.MOST_STEPS)
+    seeds = checked_count("seeds", seeds, usual, shared.MOST_SEEDS)
+    length = checked_count("length", length, EPISODES, shared.MOST_STEPS)
     totals: list[Floats] = []
     for side, start in enumerate(shared.starting_points(run, cursor)):
         part = stage(progress, side / 2, (side + 1) / 2)
