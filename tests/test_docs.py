@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -11,17 +12,31 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-WITH_EXAMPLES = [
-    page for page in PAGES if re.search("^```(python|sh)$", page.read_text("utf-8"), re.M)
-]
 
 
-@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def manual():
+    """Each page's text: today's, or that of the git revision in QTVIZ_MANUAL."""
+    if not (revision := os.environ.get("QTVIZ_MANUAL")):
+        return {page.name: page.read_text("utf-8") for page in PAGES}
+
+    def git(*arguments):
+        return subprocess.check_output(["git", "-C", ROOT, *arguments], encoding="utf-8")
+
+    names = git("ls-tree", "--name-only", revision, "README.md", "docs/").split()
+    return {name: git("show", f"{revision}:{name}") for name in names if name.endswith(".md")}
+
+
+WITH_EXAMPLES = {
+    name: text for name, text in manual().items() if re.search("^```(python|sh)$", text, re.M)
+}
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_run_in_order(page, tmp_path, monkeypatch):
     """`python` and `sh` blocks run. Commands that open the window or take minutes are `console`."""
     monkeypatch.chdir(tmp_path)
     names = {}
-    blocks = BLOCK.findall(page.read_text("utf-8"))
+    blocks = BLOCK.findall(WITH_EXAMPLES[page])
     for language, code in sorted(blocks, key=lambda block: block[0] != "toml"):
         if language == "toml":
             Path("my-study.toml").write_text(code)

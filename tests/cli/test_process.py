@@ -25,12 +25,14 @@ import os, random, signal, sys, time
 from pathlib import Path
 from qtviz.chess.game import begin as chess, ChessSettings
 from qtviz.domination.game import begin as domination, DominationSettings
+from qtviz.gym.game import begin as gym, GymSettings
 from qtviz.session import loop
 from qtviz.session.document import Document, WindowDocument, document_for
 
 loop._COMMIT_SECONDS = 0
 loop._BATCH_SECONDS = 0.001
 runs = [domination(DominationSettings(games=60)), chess(ChessSettings(games=25))]
+runs.append(gym(GymSettings.of(env="corners", games=4000)))
 
 def work(run, stem):
     with document_for(run, Path(f"{stem}.qtviz")) as document:
@@ -47,9 +49,9 @@ lengths = [min(timed(run), timed(run)) for run in runs]
 random.seed(0)
 for kill in range(int(sys.argv[1])):
     if not (child := os.fork()):
-        work(runs[kill % 2], f"killed-{kill}")
+        work(runs[kill % 3], f"killed-{kill}")
         os._exit(0)
-    time.sleep(random.uniform(0, lengths[kill % 2]))
+    time.sleep(random.uniform(0, lengths[kill % 3]))
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
 """
@@ -74,6 +76,7 @@ def test_a_file_survives_a_kill_at_any_moment_and_resumes_to_the_same_result(tmp
             RunLoop(document, document.contents.runs[run.id]).finish()
         assert_same_run(Reader(alone).read().runs[run.id], whole[run.game])
     assert unfinished > KILLS // 5
+    assert len(whole) == 3
 
 
 @posix
