@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from qtviz.agents.maintenance import SETS, Kept
+from qtviz.agents.retrieval_log import RetrievalLog, retrieval_log
 from qtviz.cli.options import AsJson, Force, Imports, flags_from
 from qtviz.cli.printing import print_json, print_read_reports, print_table, progress_bar, say
+from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.files.store.writer import locked, write_file
 from qtviz.files.tables.options import ReadOptions
 from qtviz.gym.arguments import import_typed_module
@@ -33,6 +35,7 @@ def evaluate(
     merge: float | None = None,
     keep: int | None = None,
     out: Path | None = None,
+    log: Path | None = None,
     imports: Imports = (),
     read_options: ReadOptions,
     force: Force = False,
@@ -51,6 +54,7 @@ def evaluate(
         merge: First merge cases whose features and best actions are at least this similar: 0.9.
         keep: Choose this many cases that together do best.
         out: Write the kept or merged cases to this .qtviz file.
+        log: Write a run's stores and retrievals, with each regret, to this .csv or .json file.
     """
     if not paths:
         raise SettingError("evaluate needs a .qtviz file, or a file or a folder of Q-tables.")
@@ -58,7 +62,10 @@ def evaluate(
         if keep is None and merge is None:
             raise SettingError("--out needs --keep or --merge, which choose the cases to write.")
         checked_suffix(out, [".qtviz"])
+    if log:
+        checked_suffix(log, KINDS)
     refuse_existing(out, force=force)
+    refuse_existing(log, force=force)
     named = named_environment(env, options)
     import_modules(imports)
     import_typed_module(env)
@@ -67,6 +74,8 @@ def evaluate(
             paths, read_options, features, progress
         )
     print_read_reports(reports)
+    if log:
+        _write_log(retrieval_log(run), log, seed)
     try:
         evaluator = Evaluator(run, named or remembered)
     except NoEnvironment as error:
@@ -91,6 +100,13 @@ def evaluate(
     if keep is not None:
         say(kept.sentence)
         say(", ".join(kept.base.names))
+
+
+def _write_log(log: RetrievalLog, path: Path, seed: int) -> None:
+    with progress_bar("Finding regrets") as progress:
+        write_sheet(log.columns(log.regrets(seed, progress)), path)
+    if len(log.retrievals):
+        say(log.confusion().sentence, aside=True)
 
 
 def _as_json(matrix: ScoreMatrix) -> dict[str, Any]:

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from qtviz import evaluate, read_matches
@@ -39,3 +42,14 @@ def test_imported_tables_need_an_environment_which_the_kept_file_remembers(qtviz
 def test_refusals(qtviz, arguments, cause):
     qtviz.text("domination", "--games", 1, "--agent", "retaliate", "--out", "run.qtviz")
     assert cause in qtviz.refusal("evaluate", "run.qtviz", *arguments)
+
+
+def test_the_log_is_pythons_and_bench_draws_the_retrieval_view(qtviz):
+    qtviz.text("domination", "--games", 4, "--out", "run.qtviz")
+    qtviz.json("evaluate", "run.qtviz", "--seed", 3, "--log", "log.json")
+    expected = read_matches("run.qtviz")[0].retrievals(seed=3)
+    written = pd.read_json("log.json", precise_float=True)
+    assert list(written) == list(expected)
+    assert written.regret.dropna().tolist() == expected.regret.dropna().tolist() != []
+    qtviz.text("figure", "run.qtviz", "--view", "bench", "--out", "query.svg")
+    assert "As a query" in Path("query.svg").read_text("utf-8")
