@@ -8,6 +8,7 @@ from qtviz.version import __version__ as __version__
 if TYPE_CHECKING:
     from qtviz.api.arrays import case_base
     from qtviz.api.competence import Competence, evaluate, merge_duplicates
+    from qtviz.api.engines import annotate, judge_cases
     from qtviz.api.figures import save_figure
     from qtviz.api.findings import Findings, analyze
     from qtviz.api.growing import add_cases, add_features
@@ -37,10 +38,12 @@ __all__ = [
     "add_cases",
     "add_features",
     "analyze",
+    "annotate",
     "case_base",
     "compare",
     "evaluate",
     "handout",
+    "judge_cases",
     "merge_duplicates",
     "play_chess",
     "play_domination",
@@ -66,6 +69,7 @@ _HOMES = (
     "api.retrieval",
     "api.matches",
     "api.competence",
+    "api.engines",
     "api.showing",
     "api.figures",
     "api.handouts",

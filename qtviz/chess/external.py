@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
@@ -13,12 +14,30 @@ from qtviz.runs.game import ExternalPolicy
 if TYPE_CHECKING:
     from qtviz.chess.engine import Engine
 
+_KNOWN_ENGINES = ("stockfish", "fairy-stockfish", "ethereal-chess", "berserk", "lc0", "toga2")
+_GAMES_FOLDER = "/usr/games"
+"""Debian installs engines here, and leaves it off some users' PATH."""
+
+
+def _which(name: str) -> str | None:
+    folders = filter(os.path.isabs, [*os.get_exec_path(), _GAMES_FOLDER])
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def installed_engine() -> str:
+    """A well-known engine on the PATH, or "". One in the current folder is never taken."""
+    return next(filter(os.path.isabs, filter(None, map(_which, _KNOWN_ENGINES))), "")
+
 
 def find_engine(path: str) -> str:
-    """The program that a path or a command's name stands for."""
-    if not (program := shutil.which(path)):
-        raise SettingError(f"The engine {path!r} is not a program that can be run.")
-    return program
+    """The program that a path or a command's name stands for; for "", the installed engine."""
+    if program := _which(path) if path else installed_engine():
+        return program
+    raise SettingError(
+        f"The engine {path!r} is not a program that can be run."
+        if path
+        else "No chess engine was found. Install Stockfish, or name a UCI engine's program."
+    )
 
 
 def engine_at(path: str, settings: ChessSettings) -> Engine:

@@ -51,6 +51,20 @@ def top_moves(
     return found
 
 
+def tied_moves(board: chess.Board, depth: int, evaluation: Evaluation) -> list[chess.Move]:
+    """As `top_moves`, but as in a match, where the search knows the moves on the board's stack."""
+    from qtviz.chess.kernels.match import replay
+    from qtviz.chess.kernels.position import plies_of
+    from qtviz.chess.kernels.positional import search_last
+    from qtviz.chess.kernels.search import new_stack
+
+    stack = new_stack()
+    history = plies_of(board.root(), [move_code(played) for played in board.move_stack])
+    replay(history, stack.moves)
+    count = search_last(history, depth, evaluation == "positional", stack)
+    return [move_of(code) for code in stack.moves[:count].tolist()]
+
+
 def expected_line(
     board: chess.Board, move: chess.Move, depth: int, evaluation: Evaluation
 ) -> list[chess.Move]:

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
-
-from pydantic import model_validator
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from qtviz.chess.schema import TENTHS
 from qtviz.runs.settings import RunSettings, setting
@@ -174,9 +172,3 @@ class ChessSettings(RunSettings):
         """Patterns choose among tied moves, so only a learner that searches has them."""
         kind = PLAYERS[self.sides[side]]
         return self.patterns and kind.learns and kind.fallback == "tied"
-
-    @model_validator(mode="after")
-    def _not_human_against_engine(self) -> Self:
-        if set(self.sides) == {"human", "engine"}:
-            raise ValueError("A human cannot play an engine: choose a built-in player for one side")
-        return self

@@ -21,6 +21,8 @@ _COMMANDS = {
     "gym": ("gym:gym", "Play a Gymnasium environment or a scenario."),
     "resume": ("resume:resume", "Finish an interrupted run, or extend it."),
     "search": ("search:search", "List the best moves of each position in a FEN or EPD file."),
+    "annotate": ("engines:annotate", "Add an engine's evaluations and mistakes to a PGN file."),
+    "judge": ("engines:judge", "Have an engine judge a chess match's moves from cases."),
     "compare": ("analyze:compare", "Give the similarities of two Q-tables."),
     "analyze": ("analyze:analyze", "Find clusters, feature weights and invariants."),
     "evaluate": ("evaluate:evaluate", "Score every case in every situation, and keep the best."),

@@ -44,7 +44,12 @@ class Runner(Generic[S]):
     @property
     def waiting(self) -> InputKind | None:
         """The input that only the caller can give."""
-        return None if self.external_policy or self.finished else self._simulation.waiting
+        kind = None if self.finished else self._simulation.waiting
+        if kind is None or self.external_policy is None:
+            return kind
+        # A policy that plays only one side, such as an engine against a person, says when it does.
+        has_turn = getattr(self.external_policy, "has_turn", None)
+        return kind if has_turn and not has_turn(self.run) else None
 
     def advance(self, steps: int, progress: Progress = silent) -> int:
         """Play up to `steps` steps. Returns how many: 0 only if finished or waiting."""

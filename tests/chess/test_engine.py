@@ -1,51 +1,26 @@
 import math
 import os
-import shutil
-import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 
-from qtviz.chess.engine import Engine, EngineError, search_limit
+from qtviz.chess.engine import Engine, search_limit
 from qtviz.chess.game import CHESS, begin
 from qtviz.chess.schema import Side, Source
 from qtviz.chess.settings import ChessSettings
 from qtviz.chess.summary import summarise
+from qtviz.chess.uci import EngineError
 from qtviz.runs.runner import Runner
+from tests.chess.engines import STOCKFISH, needs_stockfish, scripted_engine
 from tests.chess.games import played_game
 from tests.chess.oracle import contents
-
-STOCKFISH = shutil.which("stockfish", path=os.pathsep.join([*os.get_exec_path(), "/usr/games"]))
-needs_stockfish = pytest.mark.skipif(STOCKFISH is None, reason="Stockfish is not installed")
-
-FAKE = """#!{python} -S
-import os, sys, time
-log = open(__file__ + ".log", "w", buffering=1)
-print(os.getpid(), file=log)
-for line in sys.stdin:
-    log.write(line)
-    word = line.split()[0]
-    if word == "uci":
-        {greeting}
-        print("option name UCI_LimitStrength type check default false")
-        print("option name UCI_Elo type spin default 1500 min 1000 max 2000\\nuciok", flush=True)
-    elif word == "isready":
-        print("readyok", flush=True)
-    elif word == "go":
-        {answer}
-"""
 
 
 @pytest.fixture
 def fake(tmp_path):
-    def write(answer="pass", greeting="pass"):
-        path = tmp_path / "a fake engine"
-        path.write_text(FAKE.format(python=sys.executable, answer=answer, greeting=greeting))
-        path.chmod(0o755)
-        return str(path)
-
-    return write
+    return partial(scripted_engine, tmp_path)
 
 
 def heard(tmp_path):

@@ -165,9 +165,7 @@ def test_cases_need_a_chess_run_and_a_learner():
         begin(ChessSettings(), replace(earlier, game="domination"))
 
 
-@pytest.mark.parametrize(
-    "values", [{"depth": 7}, {"player": "mace4"}, {"player": "human", "opponent": "engine"}]
-)
+@pytest.mark.parametrize("values", [{"depth": 7}, {"player": "mace4"}])
 def test_bad_settings_are_refused(values):
     with pytest.raises(SettingError):
         ChessSettings.of(**values)

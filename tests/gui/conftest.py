@@ -3,10 +3,12 @@ import threading
 
 import pytest
 
+from qtviz.chess import case_quality, external
 from qtviz.gui.app import application, opened_window
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
 from qtviz.session.compiling import COMPILER, KERNEL_PACKAGES
+from tests.chess.engines import greedy_engine
 from tests.gui.driving import Driver
 
 
@@ -30,6 +32,17 @@ def demo_opens_paused_at_its_end(request, monkeypatch):
 @pytest.fixture
 def playing_demo():
     pass
+
+
+@pytest.fixture(autouse=True)
+def installed_engine(data_folder, monkeypatch):
+    """A quick stand-in for whatever chess engine is on the PATH."""
+    path = greedy_engine(data_folder)
+    monkeypatch.setattr(external, "_KNOWN_ENGINES", [path])
+    monkeypatch.setattr(case_quality, "SAMPLE", 10)
+    monkeypatch.setattr(case_quality, "_BASELINE_GAMES", 6)
+    monkeypatch.setattr(case_quality, "_MOST_GAMES", 10)
+    return path
 
 
 @pytest.fixture

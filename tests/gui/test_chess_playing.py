@@ -8,10 +8,10 @@ import pytest
 from PySide6.QtTest import QTest
 
 from qtviz.chess.encoding import move_code
-from qtviz.chess.engine import EngineError
 from qtviz.chess.game import begin
 from qtviz.chess.schema import Source
 from qtviz.chess.settings import ChessSettings
+from qtviz.chess.uci import EngineError
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.runs.record import InputKind
@@ -138,8 +138,6 @@ def test_a_fork_without_a_case_never_consults_it(user):
 def test_an_engine_that_dies_is_named_and_its_games_are_kept(user, engine):
     def set_up(dialog):
         dialog.form.editors["opponent"].write("engine")
-        pushing("Start")(dialog)
-        assert "needs its program" in dialog.problem.text()
         dialog.engine.setText(str(engine) + "?")
         pushing("Start")(dialog)
         assert "not a program" in dialog.problem.text()
@@ -177,7 +175,7 @@ def test_an_engine_named_by_a_run_starts_only_when_the_user_chooses_it(user, eng
     user.choose(user.window.header.sources, run.id)
     assert not engine.with_suffix(".ran").exists()
     user.player.set_speed(MAX_SPEED)
-    user.answering(naming(engine))
+    user.answering(pushing("Choose another…"), naming(engine))
     user.press("E")
     assert engine.with_suffix(".ran").exists()
     assert len(user.player.run.record["games"]) == 1

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import model_validator
 
 from qtviz.agents.qtable import table_at
 from qtviz.chess import game as chess
@@ -118,11 +119,18 @@ def test_a_branch_plays_the_games_asked_for_whatever_its_parent_did_later(games)
 
 
 def test_a_change_that_clashes_with_a_later_one_is_refused():
-    runner = Runner(chess.CHESS, chess.begin(ChessSettings()))
+    class Picky(ChessSettings):
+        @model_validator(mode="after")
+        def _apart(self):
+            if self.sides == ("human", "engine"):
+                raise ValueError("These sides clash")
+            return self
+
+    runner = Runner(chess.CHESS, chess.begin(Picky()))
     runner.advance(9)
     runner.change(opponent="engine")
     branch = Runner(chess.CHESS, runner.run.forked(4, "fork"))
-    with pytest.raises(SettingError, match="human cannot play an engine"):
+    with pytest.raises(SettingError, match="sides clash"):
         branch.change(player="human")
     assert branch.run.changes == runner.run.changes
 

@@ -132,6 +132,12 @@ def search_all(
 
 
 @entry
+def search_last(history: Plies, depth: int, positional: bool, stack: SearchStack) -> int:
+    """How many moves tie for best in the last position of `history`. They lead `stack.moves`."""
+    return best_moves(history, depth, positional, stack)[0]
+
+
+@entry
 def extend_line(
     history: Plies, depth: int, positional: bool, stack: SearchStack, line: Moves
 ) -> int:

@@ -48,7 +48,7 @@ class Intervals(Plot):
         Layer(self.view, self._draw_rows)
 
     def show_rows(self, title: str, spreads: Sequence[IntervalRow], labels: Sequence[str]) -> None:
-        """`labels` name the values of each spread, in order."""
+        """`labels` name the values of each spread, in order. With none, no value is drawn."""
         self.spreads, self.labels = spreads, labels
         low, high = span([np.append(each.values, (each.low, each.high)) for each in spreads])
         pad = 0.04 * (high - low)
@@ -62,7 +62,7 @@ class Intervals(Plot):
             LegendEntry("95% interval", theme().text, "line"),
             LegendEntry(self.value_name, theme().muted, "circle"),
         ]
-        self.set_heading(title, keys)
+        self.set_heading(title, keys if labels else keys[:2])
 
     @property
     def row_count(self) -> int:
@@ -83,7 +83,8 @@ class Intervals(Plot):
         value = each.values[found[1]]
         name = ", ".join(filter(None, (each.name, each.group)))
         lines = [f"{name}: {format(each.mean)}{edges}"]
-        if abs(self.bottom.place(value) - self.bottom.place(point.x())) <= _NEAR_PIXELS:
+        near = abs(self.bottom.place(value) - self.bottom.place(point.x())) <= _NEAR_PIXELS
+        if near and self.labels:
             lines.append(f"{self.labels[found[1]]}: {format(value)}")
         return "\n".join(lines)
 
@@ -101,7 +102,8 @@ class Intervals(Plot):
             apart = values[np.unique(np.round(values * to_pixels.m11()), return_index=True)[1]]
             dot = QPen(faded(each.colour, 0.45), radius, c=Qt.PenCapStyle.RoundCap)
             painter.setPen(dot)
-            painter.drawPoints(to_pixels.map(polygon(apart, np.full(len(apart), y + below))))
+            if self.labels:
+                painter.drawPoints(to_pixels.map(polygon(apart, np.full(len(apart), y + below))))
             if np.isfinite(each.low):
                 painter.setPen(theme().pen(each.colour, 2))
                 painter.drawLine(to_pixels.map(QLineF(each.low, y, each.high, y)))

@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     aside: str = ""
     """Small print at its right, such as a clock, if there is room."""
     tip: str = ""
+    colour: str = ""
+    """Of its text, in place of the mark's."""
 
 
 class Word(NamedTuple):
@@ -246,7 +248,7 @@ def _draw_entry(painter: QPainter, entry: Entry, box: QRectF, *, bold: bool) -> 
         draw_symbol(painter, mark.shape, mark.colour, centre, radius)
         inner.setLeft(inner.left() + 3.6 * radius)
         ink = colours.text if mark.colour == colours.muted else mark.colour
-    metrics = set_text_style(painter, ink, 1, bold=bold)
+    metrics = set_text_style(painter, entry.colour or ink, 1, bold=bold)
     text = metrics.elidedText(entry.text, Qt.TextElideMode.ElideRight, inner.width())
     painter.drawText(inner, LEFT, text)
     spare = inner.width() - metrics.horizontalAdvance(text) - _GAP_PIXELS

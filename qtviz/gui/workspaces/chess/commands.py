@@ -10,7 +10,10 @@ from qtviz.chess.pgn.annotated import SYMBOLS
 from qtviz.gui.model import prompts
 from qtviz.gui.model.commands import Command
 from qtviz.gui.workspaces.chess import import_export
+from qtviz.gui.workspaces.chess.analysis import AnalysisPanel
 from qtviz.gui.workspaces.chess.board import BoardPanel
+from qtviz.gui.workspaces.chess.case_quality import CaseQualityPanel
+from qtviz.gui.workspaces.chess.engine_choice import ask_for_engine
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.human import human_commands
 from qtviz.gui.workspaces.chess.match_dialog import choose_engine
@@ -51,6 +54,31 @@ def note_commands(model: ChessModel) -> list[Command]:
     ]
 
 
+def engine_commands(
+    model: ChessModel, analysis: AnalysisPanel, case_quality: CaseQualityPanel
+) -> list[Command]:
+    def ask_engine() -> None:
+        if model.player and model.moment and "engine" in model.moment.sides:
+            choose_engine(model.workspace, model.player)
+        elif ask_for_engine(model.workspace, remember=True):
+            analysis.restart()
+            case_quality.invalidate()
+
+    def has_results() -> object:
+        return model.player and len(model.player.run.record["games"])
+
+    own, go = (partial(Command, menu, enabled=lambda: model.moment) for menu in ("Workspace", "Go"))
+    running = analysis.running.isChecked
+    return [
+        own("Engine analysis", analysis.toggle, ("Shift+E",), checked=running, starts_group=True),
+        own("Find this game's mistakes", analysis.analyse_game, ("B",)),
+        own("Are cases better than the search?", case_quality.ask, ("Q",), enabled=has_results),
+        Command("Workspace", "Choose the engine…", ask_engine, ("E",)),
+        go("Next mistake", analysis.next_mistake, ("J",), starts_group=True),
+        go("Previous mistake", partial(analysis.next_mistake, -1), ("Shift+J",)),
+    ]
+
+
 def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> list[Command]:
     exploration = model.exploration
 
@@ -66,16 +94,9 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
     def has_results() -> object:
         return model.player and len(model.player.run.record["games"])
 
-    def has_engine() -> object:
-        return model.moment and "engine" in model.moment.sides
-
     def has_own_case() -> object:
         found = model.moment and model.bases.case_in_view(model.moment)
         return found and found.run.id == model.workspace.source_id
-
-    def ask_engine() -> None:
-        if model.player:
-            choose_engine(model.workspace, model.player)
 
     own, edit, export = (partial(Command, menu) for menu in ("Workspace", "Edit", "Export"))
     go = partial(Command, "Go", enabled=shown)
@@ -84,7 +105,6 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         go("End of this game", partial(model.show_ply, maxsize), ("Shift+End",)),
         own("Play against…", model.ask_to_play, ("H",)),
         own("New game to annotate", lambda: model.notes.new_game(chess.Board()), ("N",)),
-        own("Choose the engine…", ask_engine, ("E",), has_engine),
         own("Learn cases from a PGN file", partial(import_export.learn, model), ("L",)),
         own("Fork without this case", model.play_without_case, ("Delete",), has_own_case),
         *human_commands(model),

@@ -5,7 +5,7 @@ from qtviz.gui.model.workspace import DockColumn
 FULL = {
     "match": [
         DockColumn(39, {"board": 1}),
-        DockColumn(26, {"moves": 38, "why-move explorer": 62}),
+        DockColumn(26, {"moves": 38, "why-move explorer analysis": 62}),
         DockColumn(
             35,
             {
@@ -17,12 +17,12 @@ FULL = {
     ],
     "file": [
         DockColumn(41, {"board": 1}),
-        DockColumn(27, {"moves": 1}),
+        DockColumn(27, {"analysis": 38, "moves": 62}),
         DockColumn(32, {"games explorer review rating": 56, "why-move advantage strip": 44}),
     ],
     "cases": [
         DockColumn(39, {"board": 1}),
-        DockColumn(26, {"moves": 50, "why-move": 50}),
+        DockColumn(26, {"moves": 50, "why-move analysis": 50}),
         DockColumn(35, {"explorer": 55, "rating": 45}),
     ],
 }

@@ -1,11 +1,19 @@
 """How each kind of move is marked, wherever it is shown."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from qtviz.chess.explorer import ReviewedMove
 from qtviz.chess.lines import Note
 from qtviz.chess.schema import Source
+from qtviz.chess.winning_chances import Severity, winning_chances
 from qtviz.gui.widgets.legend import LegendEntry, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from chess.engine import Score
 
 SCORE_WORDS = ("lost", "drew", "won")
 """By the score in half points."""
@@ -50,10 +58,19 @@ def review_mark(move: ReviewedMove) -> Mark:
     return Mark(LegendEntry("new position", theme().muted, "ring"), 0.2)
 
 
+def mistake_colour(severity: Severity) -> str:
+    colours = theme().category(4), theme().theirs, theme().error
+    return colours[list(Severity).index(severity)]
+
+
+def score_text(score: Score) -> str:
+    """Such as "+0.35" or "#−2", from White's side. Checkmate is the result."""
+    if (hundredths := score.score()) is not None:
+        return pawns(hundredths / 100, 2) if hundredths else "0.00"
+    if not score.mate():
+        return "1–0" if winning_chances(score) else "0–1"
+    return f"#{score.mate()}".replace("-", "−")
+
+
 def evaluation(note: Note) -> str:
-    """Such as "+0.35" or "#−2", from White's side."""
-    if (score := note.evaluation) is None:
-        return ""
-    if (hundredths := score.score()) is None:
-        return f"#{score.mate()}".replace("-", "−")
-    return pawns(hundredths / 100, 2)
+    return "" if note.evaluation is None else score_text(note.evaluation)

@@ -1,6 +1,7 @@
 """Starting a match. An engine's path comes from the user alone, never from a run's settings."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -14,12 +15,18 @@ from qtviz.gui.widgets.controls import Choice, button, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm, choice_editor
 from qtviz.gui.workspaces.chess.case_bases import is_learned
+from qtviz.gui.workspaces.chess.engine_choice import ask_for_engine, preferred_engine
 from qtviz.gui.workspaces.run_dialog import titled, with_unused_seed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
 _LIVE_GAMES = 500
 _EXTERNAL_PLAYERS = {"human", "engine"}
+_STRENGTHS = {
+    **{f"Rated {elo}": {"engine_elo": elo} for elo in range(1400, 2801, 200)},
+    **{f"Depth {depth}": {"engine_depth": depth} for depth in (1, 3, 8, 16)},
+}
+"""Not every engine can play to a rating, but each can search to a depth."""
 
 
 def usual_settings(app: AppModel) -> ChessSettings:
@@ -41,15 +48,13 @@ def start_usual(app: AppModel) -> None:
 
 
 def choose_engine(parent: QWidget, player: Player) -> None:
-    """Ask for the program that is to give a run's engine moves from now on."""
-    if path := _ask_program(parent):
+    """Ask which program is to give a run's engine moves from now on."""
+    path, other = preferred_engine(), "Choose another…"
+    question = f"Who is to play the engine's moves? Your usual engine is {path}."
+    answer = prompts.choice(parent, "Engine", question, "Use it", other) if path else other
+    if answer and (path := ask_for_engine(parent, remember=False) if answer == other else path):
         player.use_external_policy(partial(engine_at, path, player.run.settings))
         player.play()
-
-
-def _ask_program(parent: QWidget) -> str:
-    paths = prompts.open_paths(parent, "Choose a UCI engine's program", ["Any file (*)"])
-    return str(paths[0]) if paths else ""
 
 
 def _start_match(app: AppModel, settings: ChessSettings, cases: str, engine: str = "") -> None:
@@ -77,7 +82,7 @@ def _case_choice(app: AppModel) -> Choice:
 class MatchDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
         self._app, self.cases = app, _case_choice(app)
-        self.engine = QLineEdit(placeholderText="Only if a side is Engine")
+        self.engine = QLineEdit(placeholderText=preferred_engine() or "Only if a side is Engine")
         self.engine.setAccessibleName("Engine program")
         self.form = SettingsForm(
             usual_settings(app),
@@ -91,6 +96,8 @@ class MatchDialog(CheckedDialog):
 
     def start(self) -> None:
         settings, path = self.form.settings(), self.engine.text().strip()
+        if "engine" in settings.sides:
+            path = path or preferred_engine()
         if ("engine" in settings.sides) != bool(path):
             raise SettingError(
                 "Make Engine the player or the opponent, or clear the engine program."
@@ -101,7 +108,7 @@ class MatchDialog(CheckedDialog):
         _start_match(self._app, settings.changed(engine_path=path), self.cases.value, path)
 
     def _browse(self) -> None:
-        if path := _ask_program(self):
+        if path := ask_for_engine(self, remember=False):
             self.engine.setText(path)
             if self.form.editors["player"].read() != "engine":
                 self.form.editors["opponent"].write("engine")
@@ -111,22 +118,39 @@ class PlayDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
         self._app, self.cases = app, _case_choice(app)
         self.colour = Choice("Your colour in the first game", ["White", "Black"])
-        opponents = {
-            name: text for name, text in PLAYER_LABELS.items() if name not in _EXTERNAL_PLAYERS
-        }
+        self.strength = Choice("Engine strength", list(_STRENGTHS))
+        opponents = {name: text for name, text in PLAYER_LABELS.items() if name != "human"}
+        opponents["engine"] += f" ({Path(path).name})" if (path := preferred_engine()) else "…"
         self.form = SettingsForm(
             with_unused_seed(
                 app, ChessSettings(player="human", opponent="mace2", evaluation="positional")
             ),
             only=("opponent", "depth", "evaluation"),
             editors={"opponent": partial(choice_editor, opponents)},
-            extras={"You begin with": self.colour, "Starting cases": self.cases},
+            extras={
+                "Engine strength": self.strength,
+                "You begin with": self.colour,
+                "Starting cases": self.cases,
+            },
         )
+        self.form.edited.connect(self._enable_what_applies)
+        self._enable_what_applies()
         intro = "Colours alternate. A learner rates its moves, and perhaps yours, after each game."
         super().__init__(parent, "Play against…", "Start", self.form, self.start, intro)
 
     def start(self) -> None:
-        settings = self.form.settings()
+        settings, engine = self.form.settings(), ""
+        if settings.opponent == "engine":
+            if not (engine := preferred_engine() or ask_for_engine(self, remember=True)):
+                raise SettingError("Choose an engine's program, or another opponent.")
+            settings = settings.changed(engine_path=engine, **_STRENGTHS[self.strength.value])
         if self.colour.value == "Black":
             settings = settings.changed(player=settings.opponent, opponent="human")
-        _start_match(self._app, settings, self.cases.value)
+        _start_match(self._app, settings, "" if engine else self.cases.value, engine)
+
+    def _enable_what_applies(self) -> None:
+        editors = self.form.editors
+        engine = editors["opponent"].read() == "engine"
+        self.strength.setEnabled(engine)
+        for widget in (editors["depth"].widget, editors["evaluation"].widget, self.cases):
+            widget.setEnabled(not engine)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 
 from qtviz.chess.encoding import color_of
 from qtviz.chess.lines import Line, Place
+from qtviz.chess.winning_chances import marked_severity
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Heading
@@ -16,7 +17,7 @@ from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Paragraph
 from qtviz.gui.widgets.strips import Mark, Strip
 from qtviz.gui.workspaces.chess.commands import note_commands
 from qtviz.gui.workspaces.chess.comments import comments_on
-from qtviz.gui.workspaces.chess.marks import evaluation
+from qtviz.gui.workspaces.chess.marks import evaluation, mistake_colour
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
@@ -50,7 +51,9 @@ class MovesPanel(ChessPanel):
             note, mark = line.note(ply), marks.get(ply)
             facts = [mark and mark.text, evaluation(note), note.clock and f"{note.clock} left"]
             tip = " · ".join(filter(None, [line.label(ply), *facts]))
-            return Entry(line.san(ply) + note.glyphs, mark, evaluation(note) or note.clock, tip)
+            colour = mistake_colour(severity) if (severity := marked_severity(note)) else ""
+            aside = evaluation(note) or note.clock
+            return Entry(line.san(ply) + note.glyphs, mark, aside, tip, colour)
 
         title = "" if marks else f"{line.names[chess.WHITE]} v {line.names[chess.BLACK]}"
         self.list.show_moves(

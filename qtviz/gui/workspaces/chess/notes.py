@@ -67,15 +67,17 @@ class GameNotes:
         self._app.add(PgnText(f"Analysis {taken + 1}", text), "chess")
         self._workspace.visit(self._workspace.bookmark().model_copy(update={"cursor": plies + 1}))
 
-    def play(self, move: chess.Move) -> None:
-        """Follow a move that is there already, or else add it."""
+    def play(self, *moves: chess.Move) -> None:
+        """Follow the moves that are there already, and add the rest."""
         if (place := self._exploration.shown) is None:
             return
-        if known := place.after(move):
-            self._exploration.go(known)
+        while moves and (known := place.after(moves[0])):
+            place, moves = known, moves[1:]
+        if moves:
+            label = f"add {place.board.san(moves[0])}"
+            self.edit(label, place, lambda editor: editor.add_moves(place, moves), moves)
         else:
-            label = f"add {place.board.san(move)}"
-            self.edit(label, place, lambda editor: editor.add_moves(place, [move]), [move])
+            self._exploration.go(place)
 
     def toggle_stroke(self, stroke: Stroke) -> None:
         """Drawing an arrow again removes it or, in another colour, recolours it."""

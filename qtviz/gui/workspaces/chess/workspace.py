@@ -13,9 +13,11 @@ from qtviz.gui.model.workspace import DockColumn, Workspace
 from qtviz.gui.workspaces.branches import BranchesPanel
 from qtviz.gui.workspaces.chess import layouts
 from qtviz.gui.workspaces.chess.advantage import AdvantagePanel
+from qtviz.gui.workspaces.chess.analysis import AnalysisPanel
 from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.case_bases import is_learned
-from qtviz.gui.workspaces.chess.commands import chess_commands
+from qtviz.gui.workspaces.chess.case_quality import CaseQualityPanel
+from qtviz.gui.workspaces.chess.commands import chess_commands, engine_commands
 from qtviz.gui.workspaces.chess.explorer import ExplorerPanel, ReviewPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
@@ -54,6 +56,8 @@ class ChessWorkspace(Workspace):
         self.rating = RatingPanel(model)
         self.review = ReviewPanel(model)
         self.what_if = WhatIfPanel(model)
+        self.analysis = AnalysisPanel(model)
+        self.case_quality = CaseQualityPanel(model)
         self.branches = BranchesPanel(self, "chess-branches", "Score", learner_scores)
 
     def layout_name(self) -> str:
@@ -72,7 +76,8 @@ class ChessWorkspace(Workspace):
         self.dock_columns(*(DockColumn(4 if key == keys[0] else 3, {key: 1}) for key in keys))
 
     def commands(self) -> list[Command]:
-        return chess_commands(self.model, self.board, self.games)
+        engine = engine_commands(self.model, self.analysis, self.case_quality)
+        return [*chess_commands(self.model, self.board, self.games), *engine]
 
     def open_source(self, source: Source | None) -> None:
         if isinstance(source, PgnText):
@@ -90,16 +95,16 @@ class ChessWorkspace(Workspace):
             self._browsers.pop(pgn).close()
 
     def prepare(self) -> None:
-        if (player := self.player) is None:
+        if player := self.player:
+            self.model.exploration.follow(player.cursor)
+        self.analysis.follow()
+        if player is None:
             return
-        self.model.exploration.follow(player.cursor)
         run = player.run
         is_new = self.model.browser is None and player is not self._prepared_player
         if is_new and "human" in run.settings_at(run.steps).sides:
             self._prepared_player = player
             player.pause_on |= {Event.WIN, Event.DRAW, Event.LOSS}
-            if player.external_policy:  # no engine may move for the person
-                player.use_external_policy(None)
 
     def animate(self) -> None:
         self.board.animate()
@@ -139,6 +144,7 @@ class ChessWorkspace(Workspace):
             super().step_game(games)
 
     def shut_down(self) -> None:
+        self.analysis.stop()
         for browser in self._browsers.values():
             browser.close()
 
