@@ -5,8 +5,10 @@ import numpy as np
 
 from qtviz.chess.advantage import advantage
 from qtviz.chess.lines import Line
+from qtviz.chess.winning_chances import marked_mistakes
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.theme import theme
+from qtviz.gui.workspaces.chess.marks import mistake_colour
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
@@ -41,7 +43,15 @@ class AdvantagePanel(ChessPanel):
         }
         if scores:
             plies, pawns = np.array(sorted(scores.items())).T
-            series.append(Series("evaluation", plies, pawns, theme().theirs, "dashes"))
+            series.append(Series("evaluation", plies, pawns, theme().text, "dashes"))
+        marked = marked_mistakes(line)
+        for severity in sorted(set(marked.values())):
+            at = [ply for ply, each in marked.items() if each == severity]
+            heights = np.array([scores.get(ply, drawn[ply]) for ply in at])
+            colour = mistake_colour(severity)
+            series.append(
+                Series(severity.glyph, np.array(at), heights, colour, "circle", valued=False)
+            )
         title = "Material is level"
         if lead := int(leads[min(moment.ply, len(line.moves))]):
             title = f"{chess.COLOR_NAMES[lead > 0].title()} is {counted(abs(lead), 'pawn')} ahead"
