@@ -69,10 +69,8 @@ class MeasureResults:
         """Each cell is compared with `baseline`, its own baseline or its group's first cell."""
         rows = []
         for group, cells in self.part.groups.items():
-            names = [self.part.cells[cell].condition for cell in cells]
             for place, cell in enumerate(cells):
-                wanted = baseline or self.part.cells[cell].baseline
-                base = names.index(wanted) if wanted in names else 0
+                base = _baseline_among(self.part, cells, cell, baseline)
                 paired = None if place == base else _at(self.pairs[group], (place, base))
                 median = float(self.medians[cell])
                 rows.append(Row(cell, _at(self.means, (cell,)), median, cells[base], paired))
@@ -85,6 +83,10 @@ class PartResults:
     measures: Mapping[str, MeasureResults]
     curves: Mapping[str, Mapping[int, MeanCurve]]
     """By name and then by cell, for the cells that have a finished run."""
+    leads: Mapping[str, Mapping[int, MeanCurve]]
+    """The same for each cell's curve minus its baseline's, paired by seed."""
+    baselines: Mapping[int, int]
+    """For each cell, the one that it is compared with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +109,15 @@ def summarise(plan: Plan, outcomes: Mapping[RunKey, Outcome]) -> StudyResults:
             for cell in range(len(part.cells))
         ]
         measures = {name: _measured(part, runs, name) for name in part.measures}
-        curves = {name: _mean_curves(part, runs, name) for name in part.spec_class.CURVES}
-        parts.append(PartResults(part, measures, curves))
+        baselines = {
+            cell: cells[_baseline_among(part, cells, cell)]
+            for cells in part.groups.values()
+            for cell in cells
+        }
+        curves, leads = {}, {}
+        for name in part.spec_class.CURVES:
+            curves[name], leads[name] = _mean_curves(part, runs, name, baselines)
+        parts.append(PartResults(part, measures, curves, leads, baselines))
     return StudyResults(plan, outcomes, tuple(parts))
 
 
@@ -128,13 +137,30 @@ def _measured(part: Part, runs: list[list[Outcome | None]], name: str) -> Measur
     return MeasureResults(part, measure, values, means, medians(values), pairs)
 
 
-def _mean_curves(part: Part, runs: list[list[Outcome | None]], name: str) -> dict[int, MeanCurve]:
-    curves, limits = {}, part.spec_class.CURVES[name].limits
+def _baseline_among(part: Part, cells: list[int], cell: int, baseline: str | None = None) -> int:
+    """The place, within a group's cells, of the one that a cell is compared with."""
+    wanted = baseline or part.cells[cell].baseline
+    return next((at for at, each in enumerate(cells) if part.cells[each].condition == wanted), 0)
+
+
+def _mean_curves(
+    part: Part, runs: list[list[Outcome | None]], name: str, baselines: Mapping[int, int]
+) -> tuple[dict[int, MeanCurve], dict[int, MeanCurve]]:
+    """Each cell's mean curve, and its mean lead over its baseline."""
+    heights, curves, leads = {}, {}, {}
     for cell, row in enumerate(runs):
-        if done := [run for run in row if run]:
-            heights = np.array([run.curves[name] for run in done if run.x == done[0].x])
-            curves[cell] = MeanCurve(np.array(done[0].x), estimate(heights.T).within(*limits))
-    return curves
+        if first := next(filter(None, row), None):
+            blank = [math.nan] * len(first.x)
+            rows = [run.curves[name] if run and run.x == first.x else blank for run in row]
+            heights[cell] = np.array(rows, np.float64).T
+            means = estimate(heights[cell]).within(*part.spec_class.CURVES[name].limits)
+            curves[cell] = MeanCurve(np.array(first.x), means)
+    for cell, curve in curves.items():
+        base = baselines[cell]
+        if base != cell and base in curves and np.array_equal(curves[base].x, curve.x):
+            lead = estimate(heights[cell] - heights[base])
+            leads |= {cell: MeanCurve(curve.x, lead)} if lead.runs.any() else {}
+    return curves, leads
 
 
 def _at(estimates: Estimate, index: tuple[int, ...]) -> Interval:

@@ -8,7 +8,7 @@ from qtviz.experiments.folder import TABLES
 from qtviz.experiments.plan import Part
 from qtviz.experiments.results import Interval, MeasureResults, Row, StudyResults
 from qtviz.files.exports.sheets import Sheet, records, write_sheet
-from qtviz.runs.formatting import counted
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.outcome import Measure
 
 Record = dict[str, Any]
@@ -70,6 +70,31 @@ def summary_data(results: StudyResults) -> Record:
 def formatted_rows(measured: MeasureResults, baseline: str | None = None) -> list[FormattedRow]:
     """A line for each of `measured.rows(baseline)`."""
     return [_format_row(measured, row) for row in measured.rows(baseline)]
+
+
+def finding(measured: MeasureResults, baseline: str | None = None) -> str:
+    """What the paired differences show, in a sentence. Only clear ones count as differences."""
+    cells, measure = measured.part.cells, measured.measure
+    rows = measured.rows(baseline)
+    pairs = [(row, row.difference) for row in rows if row.difference and row.difference.runs > 1]
+    if not pairs:
+        return f"{measure.label} in each condition"
+    clear = [(row, gap) for row, gap in pairs if gap.clear or (gap.constant and gap.mean)]
+    row, gap = max(clear or pairs, key=lambda pair: abs(pair[1].mean))
+    name, against = cells[row.cell].condition, cells[row.against].condition
+    if not clear:
+        whose = f"between {name} and {against}" if len(pairs) == 1 else "from any baseline"
+        return f"{measure.label}: no clear difference {whose}"
+    size = (
+        number(abs(gap.mean) * 100, 2) + " points" if measure.percent else number(abs(gap.mean), 3)
+    )
+    where = f" at {cells[row.cell].group}" * bool(cells[row.cell].group)
+    largest = f"{name} is {size} {'above' if gap.mean > 0 else 'below'} {against}{where}"
+    if len(pairs) == 1:
+        return f"{measure.label}: {largest}"
+    return (
+        f"{measure.label}: {len(clear)} of {len(pairs)} comparisons are clear. Largest: {largest}"
+    )
 
 
 def _format_row(measured: MeasureResults, row: Row) -> FormattedRow:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.experiments.folder import FIGURES
 from qtviz.experiments.plan import Figure, Part
-from qtviz.experiments.results import PartResults, StudyResults
+from qtviz.experiments.results import MeanCurve, PartResults, StudyResults
 from qtviz.gui.shell.figures import capture, write_figure
 from qtviz.gui.widgets.axes import Axis, percent_tick, plain_tick
 from qtviz.gui.widgets.canvas import MARGIN
@@ -29,6 +29,7 @@ _ROW_HEIGHT, _FRAME_HEIGHT, _TALLEST = 22, 90, 7000
 _HEADING_HEIGHT, _WIDEST_NAME = 60, 300
 _SCALE = 2
 _RUNS_FOR_A_BAND = 3
+_HIDDEN_SHARE = 0.15
 
 Picture = tuple[QImage | bytes, Path]
 
@@ -48,15 +49,9 @@ def colour_of(part: Part, cell: int) -> str:
 
 def show_curves(plot: Curves, result: PartResults, name: str, group: str) -> list[int]:
     """Returns the cell of each series."""
-    part, styles, curves = result.part, list(LINE_STYLES), result.curves[name]
+    part, curves = result.part, result.curves[name]
     measure, cells = part.spec_class.CURVES[name], [c for c in part.groups[group] if c in curves]
-    series = []
-    for cell in cells:
-        (x, y), condition = curves[cell], part.cells[cell].condition
-        style = styles[part.conditions.index(condition) % len(styles)]
-        edges = np.fmin(y.low, y.mean), np.fmax(y.high, y.mean)  # closed where all runs are equal
-        band = edges if y.runs[0] >= _RUNS_FOR_A_BAND else None
-        series.append(Series(condition, x, y.mean, colour_of(part, cell), style, band))
+    series = [_series(part, cell, curves[cell]) for cell in cells]
     counts = [int(curves[cell].y.runs[0]) for cell in cells]
     plot.bottom.title = part.spec_class.X_LABEL
     _label(plot.left, measure)
@@ -69,6 +64,34 @@ def show_curves(plot: Curves, result: PartResults, name: str, group: str) -> lis
     title = _title(part, group, counts) + ", 95% bands" * (max(counts) >= _RUNS_FOR_A_BAND)
     plot.show_series(title, series, y=y_range)
     return cells
+
+
+def show_leads(plot: Curves, result: PartResults, name: str, group: str) -> list[int]:
+    """Each condition's curve minus its baseline's. Returns the cell of each series but the last."""
+    part, leads = result.part, result.leads[name]
+    measure, cells = part.spec_class.CURVES[name], [c for c in part.groups[group] if c in leads]
+    series = [_series(part, cell, leads[cell]) for cell in cells]
+    ends = np.array(span([each.x for each in series]))
+    bases = {part.cells[result.baselines[cell]].condition for cell in cells}
+    against = bases.pop() if len(bases) == 1 else "its baseline"
+    series.append(Series(f"level with {against}", ends, np.zeros(2), theme().muted, width=1))
+    plot.bottom.title, plot.left.title = part.spec_class.X_LABEL, f"{measure.label}: difference"
+    plot.left.format = (lambda share: plain_tick(100 * share)) if measure.percent else plain_tick
+    plot.left.title += ", in points" * measure.percent
+    plot.left.refit()
+    counts = [int(leads[cell].y.runs.max()) for cell in cells]
+    how = _title(part, group, counts) + ", paired by seed"
+    bands = ", 95% bands" * (max(counts) >= _RUNS_FOR_A_BAND)
+    plot.show_series(f"How far is each condition from {against}? {how}{bands}", series)
+    return cells
+
+
+def nearly_equal(result: PartResults, name: str, group: str) -> bool:
+    """Whether the curves rise or fall together by so much that their differences are hidden."""
+    cells = [cell for cell in result.part.groups[group] if cell in result.leads[name]]
+    low, high = span([result.curves[name][cell].y.mean for cell in cells])
+    least, most = span([np.zeros(1), *(result.leads[name][cell].y.mean for cell in cells)])
+    return most - least < _HIDDEN_SHARE * (high - low)
 
 
 def show_means(plot: Intervals, result: PartResults, name: str) -> None:
@@ -141,6 +164,14 @@ def _size(plot: Plot) -> QSize:
     if isinstance(plot, Intervals):
         return QSize(size.width(), min(_FRAME_HEIGHT + _ROW_HEIGHT * plot.row_count, _TALLEST))
     return size
+
+
+def _series(part: Part, cell: int, curve: MeanCurve) -> Series:
+    (x, y), condition, styles = curve, part.cells[cell].condition, list(LINE_STYLES)
+    style = styles[part.conditions.index(condition) % len(styles)]
+    edges = np.fmin(y.low, y.mean), np.fmax(y.high, y.mean)  # closed where all runs are equal
+    band = edges if y.runs[0] >= _RUNS_FOR_A_BAND else None
+    return Series(condition, x, y.mean, colour_of(part, cell), style, band)
 
 
 def _title(part: Part, group: str, counts: list[int]) -> str:

@@ -1,6 +1,8 @@
 """A decision tree that picks an action from the parts of a state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
@@ -173,8 +175,27 @@ def _entropy(counts: Ints) -> Floats:
     return np.asarray(-(counts * np.log2(shares)).sum(axis=1))
 
 
+def top_of(nodes: Sequence[Decision], most_ends: int, most_depth: int) -> tuple[Decision, ...]:
+    """The part of a tree that a drawing has room for. Questions about more states come first.
+
+    A question whose answers are left out is kept, with no children.
+    """
+    children: list[list[int]] = [[] for _ in nodes]
+    for index, node in enumerate(nodes[1:], 1):
+        children[node.parent].append(index)
+    kept, ends, waiting = [0], 1, [(0, 0)]
+    while waiting:
+        below = children[index := heappop(waiting)[1]]
+        if below and ends + len(below) - 1 <= most_ends and nodes[index].depth < most_depth:
+            kept, ends = kept + below, ends + len(below) - 1
+            for child in below:
+                heappush(waiting, (-nodes[child].support, child))
+    places = {index: place for place, index in enumerate(kept)} | {UNKNOWN: UNKNOWN}
+    return _laid_out([nodes[i]._replace(parent=places[nodes[i].parent]) for i in kept])
+
+
 def _laid_out(nodes: list[Decision]) -> tuple[Decision, ...]:
-    """Depth first and with their places, given the nodes by depth."""
+    """Depth first and with their places, given parents before their children."""
     children: list[list[int]] = [[] for _ in nodes]
     for index, node in enumerate(nodes[1:], 1):
         children[node.parent].append(index)

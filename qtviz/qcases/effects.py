@@ -52,6 +52,12 @@ class Effects:
         """Equal unless some effect beats chance: weights from noise would spoil retrieval."""
         return Weights.of(self.effects * self.above_chance.any(), "no effect beats chance")
 
+    @property
+    def strongest(self) -> int | None:
+        """The feature with the largest effect of those that beat chance, if any does."""
+        found = np.flatnonzero(self.above_chance)
+        return int(found[self.effects[found].argmax()]) if len(found) else None
+
     def summary(self, features: Sequence[Feature]) -> str:
         """Which features matter, in a few words."""
         found = np.flatnonzero(self.above_chance)

@@ -23,15 +23,16 @@ def sentences(rules: Sequence[Rule], base: CaseBase) -> list[str]:
 
 
 def agreement(invariants: Invariants, state: int, actions: Sequence[str], most: int = 3) -> str:
-    """What a state's rows agree on, such as "choose up or left" or "avoid down"; or nothing."""
+    """What a state's rows agree on, such as "choose up or left" or "avoid action 4", if any."""
     for verb, cells, word in (
         ("choose", invariants.best, "or"),
         ("avoid", invariants.avoided, "and"),
     ):
         if names := [actions[action] for action in np.flatnonzero(cells[state]).tolist()]:
+            kind = "action " * all(name.isdecimal() for name in names)
             if len(names) > most:
                 names[most - 1 :] = [f"{len(names) - most + 1} others"]
-            return f"{verb} {listed(names, word)}"
+            return f"{verb} {kind}{listed(names, word)}"
     return ""
 
 

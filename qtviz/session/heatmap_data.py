@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtviz.qcases.differences import MAX_COMPARED
 from qtviz.qcases.heatmaps import TableMap, centroid_map, difference_map, side_by_side, spread_map
@@ -15,7 +16,7 @@ from qtviz.runs.rows import Ints
 from qtviz.session.prepared_analysis import ClusteredCases
 
 View = Literal["table", "spread", "difference"]
-RowFilter = Literal["all", "visited", "invariant"]
+RowFilter = Literal["all", "visited", "invariant", "differing"]
 RowOrder = Literal["state", "contrast", "agreement"]
 
 _MAX_CELLS_SIDE_BY_SIDE = 800_000
@@ -42,15 +43,15 @@ def heatmap_data(
     tables, every = clustering.base.tables, np.arange(len(clustering.base))
     if view == "spread":
         cases = _peers(clustering, chosen) if len(chosen) else every
-        title = f"Spread within {clustering.name(cases)}"
+        title = f"How much the values vary within {clustering.name(cases)}"
         return HeatmapData(title, spread_map(tables, cases, mode, progress), mode, view)
     if view == "difference":
         sides = _two_sides(clustering, chosen, pinned)
         table = difference_map(*(centroid_map(tables, side, mode, progress) for side in sides))
         return HeatmapData(" minus ".join(map(clustering.name, sides)), table, mode, view)
     cases = chosen if len(chosen) else every[-1:]
-    start = "The newest case: " if not len(chosen) else "Centroid of " * (len(chosen) > 1)
-    title = start * (len(every) > 1) + clustering.name(cases)
+    name = clustering.name(cases)
+    title = f"The mean table of {name}" if len(cases) > 1 else f"What {name} has learned"
     return HeatmapData(title, centroid_map(tables, cases, mode, progress), mode)
 
 
@@ -61,7 +62,8 @@ def group_means(clustering: ClusteredCases, mode: Mode, progress: Progress = sil
     groups = tuple(grouping.largest(most))
     if grouping.clusters:
         of_cut = clustering.prepared.centroids(mode, progress).of_cut(clustering.cut, most)
-        groups, maps = tuple(of_cut), list(of_cut.values())
+        groups = tuple(each for each in of_cut if not clustering.lone[each])
+        maps = [of_cut[each] for each in groups]
     else:
         maps = [centroid_map(tables, grouping.members(each), mode, progress) for each in groups]
     title = f"Mean tables by {grouping.name}"
@@ -75,8 +77,12 @@ def arranged_rows(
     keep: RowFilter,
     order: RowOrder,
     words: str,
+    differing: NDArray[np.bool_] | None = None,
 ) -> Ints:
-    """The states to show, from the top. Their names must contain `words`."""
+    """The states to show, from the top. Their names must contain `words`.
+
+    If no state is known to be `differing`, that filter keeps the visited ones.
+    """
     rows = np.arange(len(states))
     if order == "contrast":
         values = np.where(table.visited & ~table.missing, table.values, np.nan)
@@ -84,7 +90,9 @@ def arranged_rows(
         rows = np.argsort(-contrast, kind="stable")
     elif order == "agreement" and invariants:
         rows = invariants.ranking
-    if keep == "visited":
+    if keep == "differing" and differing is not None and differing.any():
+        rows = rows[differing[rows]]
+    elif keep in ("visited", "differing"):
         rows = rows[table.visited_rows[rows]]
     elif keep == "invariant":
         rows = rows[invariants.invariant[rows]] if invariants else rows[:0]

@@ -21,12 +21,14 @@ from qtviz.qcases.modes import Mode
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS, Tree
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.session.analyses import SCORE_SETTINGS, TREE_SETTINGS, Analyses
 from qtviz.session.attributes import Attribute, attributes
 
 PREPARED_SETTINGS = (*TREE_SETTINGS, "bins")
 """The settings that a `PreparedAnalysis` depends on."""
+_SEVERAL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,28 @@ class ClusteredCases:
             )
         self.groups_key = prepared, self.cut.count if self.grouping.clusters else self.grouping.name
         """Equal for two clusterings that have the same groups."""
+
+    @property
+    def lone(self) -> NDArray[np.bool_]:
+        """Which clusters are single cases, if several of those stand beside larger clusters."""
+        single = self.cut.sizes == 1
+        return np.asarray(single & (_SEVERAL <= single.sum() < len(single)))
+
+    def largest_groups(self, most: int) -> list[int]:
+        """The `most` largest groups in their own order, without lone cases."""
+        groups, lone = self.grouping.largest(most), self.lone
+        return [group for group in groups if not (self.grouping.clusters and lone[group])]
+
+    @property
+    def summary(self) -> str:
+        """What the cut found, as in "332 cases form 9 clusters"."""
+        cases, lone = len(self.base), int(self.lone.sum())
+        if cases == 1:
+            return "1 case"
+        clusters = counted(self.cut.count - lone, "cluster")
+        if lone:
+            return f"Of {cases:,} cases, {cases - lone:,} form {clusters} and {lone:,} stand alone"
+        return f"{cases:,} cases form {clusters}"
 
     def find_cases(self, names: Sequence[str], cluster: int | None = None) -> NDArray[np.int64]:
         """The positions of the cases with these names or positions, and of those in a cluster."""

@@ -19,6 +19,8 @@ Side = Literal["left", "bottom"]
 
 _GAP = 5
 _LONGEST_NAME = 150
+_PRINTED_SHARE = 0.45
+"""Of a figure's width, which the names beside it may take."""
 _MEASURED_NAMES = 300
 _THINNED_SPACING = 1.4
 """Names that must be thinned anyway are spaced so many times wider than they need."""
@@ -191,6 +193,8 @@ class NameAxis(Axis):
         self.names: Sequence[str] = ()
         self.marked: dict[int, str] = {}
         """Names to show in a colour, whatever else is thinned out."""
+        self.all_or_none = False
+        """Whether to leave out names that would have to be thinned, as a repeating list's."""
         self._longest = ""
         self._labels = Labels(())
 
@@ -205,6 +209,8 @@ class NameAxis(Axis):
         low, high = self._range()
         first, stop = max(0, math.ceil(low - 0.5)), min(len(self.names), math.floor(high + 0.5))
         shown = thinned(range(first, stop), self._room() / max(self._pitch(), 1e-9))
+        if self.all_or_none and shown.step > 1:
+            return []
         clear = [i for i in shown if all(abs(i - other) >= shown.step for other in self.marked)]
         return [(index + 0.5, self.names[index]) for index in clear]
 
@@ -226,13 +232,18 @@ class NameAxis(Axis):
             super()._draw_label(painter, at, text)
 
     def _label_depth(self) -> float:
+        if self.all_or_none and self._room() > self._pitch():
+            return 0
         upright = self.side == "bottom" and not self._turned
         return self._metrics.height() if upright and self.names else self._name_width
 
     def _measure(self) -> None:
         super()._measure()
         longest = self._metrics.horizontalAdvance(self._longest) + 4
-        self._name_width = min(longest, self._widest * theme().scale)
+        widest = self._widest * theme().scale
+        if theme().printed and self.side == "left" and self.parentItem():  # it has no tooltips
+            widest = max(widest, _PRINTED_SHARE * self.parentItem().width())
+        self._name_width = min(longest, widest)
         crowded = len(self._longest) > 2 and self._name_width + 4 > self._pitch()
         self._turned = self.side == "bottom" and crowded
 

@@ -17,6 +17,7 @@ from qtviz.runs.formatting import counted
 
 _BOX_SHARE = 0.52
 """Of a level's width; the answers are written in the rest."""
+_END_PIXELS, _LEVEL_PIXELS = 15, 110
 
 
 class DecisionTreeView(Plot):
@@ -25,6 +26,8 @@ class DecisionTreeView(Plot):
         super().__init__("Decision tree", self.levels, NameAxis("left"))
         self.nodes: Sequence[Decision] = ()
         self._actions: Sequence[str] = ()
+        self._folded: set[Decision] = set()
+        """The questions whose answers are not shown."""
         self._answers = self._texts = Labels(())
         self.view.invertY()
         self.allow_zoom()
@@ -32,16 +35,26 @@ class DecisionTreeView(Plot):
 
     def show_nodes(self, title: str, nodes: Sequence[Decision], actions: Sequence[str]) -> None:
         self.nodes, self._actions, colours = nodes, actions, theme()
+        parents = {node.parent for node in nodes}
+        ends = [node for index, node in enumerate(nodes) if index not in parents]
+        self._folded = {node for node in ends if node.question}
         self._answers = Labels([node.answer for node in nodes])
         self._texts = Labels([self._text(node) for node in nodes])
-        depth, leaves = max(n.depth for n in nodes) + 1, sum(not n.question for n in nodes)
+        depth, leaves = max(n.depth for n in nodes) + 1, len(ends)
         self.levels.set_names([str(level) for level in range(depth)])
         self.set_extent((0.5 - _BOX_SHARE * 0.6, depth - 0.5 + _BOX_SHARE * 0.6), (0, leaves))
         keys = [
             LegendEntry("question", colours.muted, "outline"),
+            *[LegendEntry("further questions", colours.muted, "dots")] * bool(self._folded),
             *dict.fromkeys(sorted(_leaf_key(node) for node in nodes if not node.question)),
         ]
         self.set_heading(title, keys)
+
+    @property
+    def room(self) -> tuple[int, int]:
+        """How many ends, and how many questions in a row, can be read without zooming."""
+        height, width = self.height() / theme().scale, self.width() / theme().scale
+        return max(int((height - 100) / _END_PIXELS), 4), max(int(width / _LEVEL_PIXELS) - 1, 2)
 
     def describe(self, point: QPointF) -> str:
         level = [node for node in self.nodes if node.depth == int(point.x())]
@@ -55,7 +68,10 @@ class DecisionTreeView(Plot):
         return "\n".join(lines)
 
     def _text(self, node: Decision) -> str:
-        return f"{node.question}?" if node.question else self._actions[node.action]
+        if node in self._folded:
+            return counted(node.support, "state")
+        action = self._actions[node.action]
+        return f"{node.question}?" if node.question else "action " * action.isdecimal() + action
 
     def _draw_nodes(self, painter: QPainter, to_pixels: QTransform) -> None:
         colours, column = theme(), to_pixels.m11()
@@ -83,7 +99,8 @@ class DecisionTreeView(Plot):
                 write(above, node.answer, self._answers, colours.muted)
             key = LegendEntry("", colours.muted, "outline") if node.question else _leaf_key(node)
             filled = key.shape == "box"
-            painter.setPen(colours.pen(key.colour))
+            dashed = Qt.PenStyle.DotLine if node in self._folded else Qt.PenStyle.SolidLine
+            painter.setPen(colours.pen(key.colour, 1, dashed))
             painter.setBrush(QColor(key.colour if filled else colours.panel))
             painter.drawRoundedRect(box, 4, 4)
             write(box, self._text(node), self._texts, colours.panel if filled else colours.text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QTransform, QWheelEvent
+from PySide6.QtGui import QFontMetricsF, QMouseEvent, QPainter, QTransform, QWheelEvent
 
 from qtviz.gui.widgets.arrays import draw_lines
 from qtviz.gui.widgets.axes import Axis, NameAxis, percent_tick
@@ -14,6 +14,7 @@ from qtviz.gui.widgets.dendrogram_lines import ABOVE_CUT, branches, node_at
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.leaves import Pairs, Stretch, Strip, Strips, runs_of
 from qtviz.gui.widgets.legend import LegendEntry, Shape, draw_symbol
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.plot import Layer, Plot
 from qtviz.gui.widgets.theme import faded, theme
 from qtviz.qcases.tree import Cut, Tree
@@ -115,6 +116,7 @@ class Dendrogram(Plot):
         super().restyle()
         self.strips.restyle()
         self.pairs.restyle()
+        self._name_leaves()
 
     def describe(self, point: QPointF) -> str:
         if (shown := self.shown) is None:
@@ -189,7 +191,9 @@ class Dendrogram(Plot):
         first, stop, names = int(self.stretch[0]), int(np.ceil(self.stretch[1])), []
         if (shown := self.shown) and stop - first <= _MAX_NAMED:
             names = [""] * first + [*map(shown.name, range(first, min(stop, len(shown.selected))))]
-        self.names.set_names(names)
+        longest = max(map(QFontMetricsF(theme().font(SMALL)).horizontalAdvance, names), default=0)
+        crowding = theme().printed and longest > self.height() / 3  # the tree would have no room
+        self.names.set_names([] if crowding else names)
 
     def _place(self, point: QPointF) -> int:
         return min(max(int(point.x()), 0), round(self._home.right()) - 1)
@@ -234,7 +238,7 @@ class Dendrogram(Plot):
             draw_lines(painter, lines[hues == hue])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         layout, coming = shown.tree.layout, 2 * len(shown.tree.leaves) - shown.cut.count
-        if coming < len(layout.x):
+        if coming < len(layout.x) and not colours.printed:
             centre = to_pixels.map(QPointF(layout.x[coming], layout.y[coming]))
             draw_symbol(painter, "ring", colours.text, centre, 4 * colours.scale)
         y = min(to_pixels.map(QPointF(0, shown.cut.threshold)).y(), height - 1)

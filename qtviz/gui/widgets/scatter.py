@@ -143,9 +143,14 @@ class Scatter(Plot):
                 dots(layer[filled[layer] == index], fill, size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(colours.font(bold=True))
+        taken: list[QRectF] = []
         for text, place in shown.captions:
             box = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, 0, 4, 0)
             box.moveBottomLeft(to_pixels.map(QPointF(*place)) + QPointF(5, -3))
+            box.moveTo(min(box.left(), self.view.width() - box.width()), max(box.top(), 0))
+            if any(box.intersects(other) for other in taken):
+                continue
+            taken.append(box)
             painter.fillRect(box, faded(colours.panel, 0.7))
             painter.setPen(QColor(colours.text))
             painter.drawText(box, CENTRE, one_line(text))

@@ -21,6 +21,7 @@ class SideBySideHeatmap(Heatmap):
         super().__init__(name)
         self.captions: Sequence[tuple[str, str]] = ()
         self._width = 1
+        self.column_axis.all_or_none = True
         self._captions = PaintedCell(self._draw_captions)
         self.cells.addItem(self._captions, 3, 1)
         self.remark = Footnote()

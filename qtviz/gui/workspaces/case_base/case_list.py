@@ -12,9 +12,9 @@ from qtviz.files.store.contents import CaseNote
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
-from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.controls import search_box
+from qtviz.gui.workspaces.case_base.grouping import cluster_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.runs.formatting import counted
 from qtviz.session.attributes import Attribute, matching
@@ -111,13 +111,15 @@ class ListPanel(CasePanel):
     def _column(self, rows: _Rows, index: int) -> Column:
         attribute, labels = rows.columns[index], rows.clustering.cut.labels
 
+        fills = cluster_colours(rows.clustering) if index == _CLUSTER else []
+
         def edit(field: str, row: int, text: str) -> None:
             if text != attribute.text(rows.cases[row]):
                 id_ = int(rows.clustering.base.ids[rows.cases[row]])
                 Actions(self.explorer).annotate(frozenset({id_}), field, text)
 
         def colour(row: int) -> str:
-            return theme().category(int(rows.clustering.prepared.hues[labels[rows.cases[row]]]))
+            return str(fills[labels[rows.cases[row]]])
 
         field = {_NAME: "name", _NOTE: "note"}.get(index)
         return Column(

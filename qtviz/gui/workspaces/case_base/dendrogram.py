@@ -24,7 +24,6 @@ from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
 from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, grouping_names
 from qtviz.qcases.similarity import matrix_window
-from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress
 from qtviz.session.attributes import Attribute
 from qtviz.session.prepared_analysis import ClusteredCases, PreparedAnalysis
@@ -99,7 +98,7 @@ class TreePanel(CasePanel):
 
     def reset(self) -> None:
         self.strip.offer(())
-        self._grouped_by = CLUSTER
+        self._grouped_by, self._strip_chosen = CLUSTER, False
         self.plot.reset_zoom()
 
     def zoom(self, factor: float) -> None:
@@ -147,7 +146,9 @@ class TreePanel(CasePanel):
         tree, names, order = prepared.tree, prepared.base.names, prepared.tree.layout.order
         labels, selected = cut.labels[order], np.zeros(len(order), bool)
         selected[self.explorer.chosen(clustering)] = True
-        clusters = Strip("Cluster", _palette()[prepared.hues[labels]], lambda at: str(labels[at]))
+        fills = _palette()[prepared.hues[labels]]
+        fills[clustering.lone[labels]] = rgba(colours.muted)
+        clusters = Strip("Cluster", fills, lambda at: str(labels[at]))
         grouping = clustering.grouping
         if attribute.name.casefold() != grouping.name.casefold() and attribute.levels:
             grouping = by_feature(
@@ -157,11 +158,9 @@ class TreePanel(CasePanel):
             strip, strip_keys = _group_strip(clustering, grouping, order)
         else:
             strip, strip_keys = _number_strip(attribute, order)
-        keys = [
-            LegendEntry("cut", colours.highlight, "dashes"),
-            LegendEntry("next merge", colours.text, "ring"),
-        ]
-        title = f"{counted(len(order), 'case')} in {counted(cut.count, 'cluster')}"
+        keys = [LegendEntry("cut", colours.highlight, "dashes")]
+        keys += [LegendEntry("next merge", colours.text, "ring")] * (not colours.printed)
+        title = f"Which cases are alike? {clustering.summary}"
         if tree.sampled:
             title += f", from a sample of {len(tree.leaves):,}"
         self.plot.left.title = f"{prepared.settings.similarity.capitalize()} similarity"
@@ -183,13 +182,20 @@ class TreePanel(CasePanel):
         )
 
     def _attribute(self, clustering: ClusteredCases) -> Attribute:
-        """What colours the lower strip. It follows the grouping whenever that changes."""
+        """What colours the lower strip. It follows the grouping whenever that changes.
+
+        Until then, it is the cases' opponent or else the feature with the largest effect.
+        """
         known = clustering.prepared.attributes
         self.strip.offer(each.name for each in known)
         if (name := clustering.grouping.name) != self._grouped_by:
             self._grouped_by = name
             self.strip.choose(name.capitalize())
             self.strip.choose(name)
+        elif name == CLUSTER and not self._strip_chosen and not clustering.base.opponents:
+            effects = self.explorer.effects(clustering)
+            if effects and (strongest := effects.strongest) is not None:
+                self.strip.choose(clustering.base.features[strongest].name)
         return next(each for each in known if each.name == self.strip.value)
 
     def _choose_matrix(self) -> None:
@@ -197,6 +203,7 @@ class TreePanel(CasePanel):
         self.invalidate()
 
     def _choose_strip(self) -> None:
+        self._strip_chosen = True
         for name in grouping_names(self._cut.base) if self._cut else []:
             if name.casefold() == self.strip.value.casefold():
                 self.explorer.group(name)

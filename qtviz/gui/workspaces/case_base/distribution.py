@@ -6,11 +6,14 @@ from PySide6.QtCore import Qt
 from qtviz.gui.widgets.axes import percent_tick
 from qtviz.gui.widgets.bars import BarData, Bars
 from qtviz.gui.widgets.legend import LegendEntry
+from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
-from qtviz.qcases.groups import Grouping, by_feature
+from qtviz.qcases.base import UNKNOWN
+from qtviz.qcases.groups import Grouping, by_feature, group_by, grouping_names
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.runs.formatting import counted
+from qtviz.runs.rows import Ints
 from qtviz.session.prepared_analysis import ClusteredCases
 
 _MAX_BINS = 24
@@ -21,57 +24,73 @@ class DistributionPanel(CasePanel):
         self.bars = Bars("A feature's bins in each cluster", "", "Cluster (cases)")
         self.set_view(self.bars)
         self.bars.bottom.format = percent_tick
-        self._drawn: tuple[ClusteredCases, list[int], Grouping] | None = None
+        self._drawn: tuple[ClusteredCases, Ints, Grouping] | None = None
         self.bars.view.sigResized.connect(lambda: self.invalidate())
         self.bars.bar_clicked.connect(self._pick)
 
     def show_cases(self, clustering: ClusteredCases) -> None:
-        cut, grouping = clustering.cut, clustering.grouping
-        clusters = sorted(cut.largest(min(max(self.bars.fitting, 2), MAX_DEFAULT_CLUSTERS)))
-        features = clustering.base.features
-        if grouping.clusters and features and (effects := self.explorer.effects(clustering)):
-            feature = int(effects.effects.argmax())
-            values = clustering.base.feature_values[:, feature]
-            grouping = by_feature(features[feature], values, clustering.prepared.settings.bins)
+        cut, grouping, lone = clustering.cut, self._grouping(clustering), clustering.lone
+        most = min(max(self.bars.fitting - lone.any(), 2), MAX_DEFAULT_CLUSTERS)
+        clusters = [each for each in sorted(cut.largest(most)) if not lone[each]]
         if not self.is_new(clustering, clusters, grouping.name, self.explorer.selected.cases):
             return
-        fills, alone = group_colours(clustering, grouping), grouping.clusters
-        if alone:
-            grouping = grouping.only(clusters)
-            fills = [*(fills[cluster] for cluster in clusters), fills[-1]]
-        self._drawn = clustering, clusters, grouping
-        self.bars.bottom.title = "Share of all cases" if alone else "Share of its cases"
-        every_count, names = grouping.counts_by(cut.labels), [*grouping.labels, "missing"]
-        counts = every_count[clusters]
+        # The lone cases share a last bar.
+        bar_of = np.full(cut.count, UNKNOWN)
+        bar_of[clusters], bar_of[lone] = np.arange(len(clusters)), len(clusters)
+        bars, sizes_only = bar_of[cut.labels], grouping.clusters
+        titles = [*map(str, clusters), *["alone"] * bool(lone.any())]
+        fills = group_colours(clustering, grouping)
+        if sizes_only:
+            grouping = Grouping(grouping.name, tuple(titles), bars)
+            fills = [*(fills[each] for each in clusters), theme().muted, fills[-1]]
+        self._drawn = clustering, bars, grouping
+        every_count, names = grouping.counts_by(bars + 1), [*grouping.labels, "missing"]
+        counts = every_count[1:]
+        sizes = counts.sum(axis=1)
         # The legend's height decides how many clusters fit, so it must not depend on which do.
         used = np.flatnonzero(every_count.any(axis=0))[:_MAX_BINS].tolist()
 
         def detail(bar: int, part: int) -> str:
-            lines = [
-                f"{names[each]}: {counts[bar, each]:,}" for each in (used if part < 0 else [part])
-            ]
-            return "\n".join(
-                [f"Cluster {clusters[bar]}, {counted(counts[bar].sum(), 'case')}", *lines]
-            )
+            name = f"Cluster {titles[bar]}" if bar < len(clusters) else "Standing alone"
+            parts = [] if sizes_only else used if part < 0 else [part]
+            lines = [f"{names[each]}: {counts[bar, each]:,}" for each in parts]
+            return "\n".join([f"{name}, {counted(sizes[bar], 'case')}", *lines])
 
-        chosen = cut.labels[self.explorer.chosen(clustering)]
+        hidden = cut.count - len(clusters) - lone.sum()
+        self.bars.bottom.title = "Share of all cases" if sizes_only else "Share of its cases"
+        if hidden:
+            self.bars.bottom.title += f"; {counted(hidden, 'small cluster')} hidden"
+        chosen = bars[self.explorer.chosen(clustering)]
         self.bars.show_bars(
-            ("The size of each" if alone else f"{grouping.name} in each")
-            + (" large cluster" if cut.count > len(clusters) else " cluster"),
-            [LegendEntry(names[each], fills[each]) for each in used if not alone],
+            "How large is each cluster?"
+            if sizes_only
+            else f"Do the clusters follow {grouping.name}?",
+            [LegendEntry(names[each], fills[each]) for each in used if not sizes_only],
             BarData(
-                [f"{cluster} ({cut.sizes[cluster]:,})" for cluster in clusters],
-                counts / (len(cut.labels) if alone else cut.sizes[clusters, None]),
+                [f"{title} ({size:,})" for title, size in zip(titles, sizes.tolist(), strict=True)],
+                counts / (len(bars) if sizes_only else sizes[:, None]),
                 fills,
                 detail,
-                selected=np.flatnonzero(np.isin(clusters, chosen)).tolist(),
+                selected=np.unique(chosen[chosen != UNKNOWN]).tolist(),
             ),
         )
 
+    def _grouping(self, clustering: ClusteredCases) -> Grouping:
+        """The user's choice, the strongest feature that beats chance, or else the opponent."""
+        base, bins = clustering.base, clustering.prepared.settings.bins
+        if not clustering.grouping.clusters:
+            return clustering.grouping
+        effects = self.explorer.effects(clustering) if base.features else None
+        if effects and (feature := effects.strongest) is not None:
+            return by_feature(base.features[feature], base.feature_values[:, feature], bins)
+        if base.opponent_name in grouping_names(base):
+            return group_by(base, base.opponent_name, clustering.cut.labels, bins)
+        return clustering.grouping
+
     def _pick(self, bar: int, part: int, modifiers: Qt.KeyboardModifier) -> None:
         if self._drawn:
-            clustering, clusters, grouping = self._drawn
-            cases = clustering.members(clusters[bar])
+            clustering, bars, grouping = self._drawn
+            cases = np.flatnonzero(bars == bar)
             if part >= 0:
                 cases = cases[grouping.codes[cases] % (len(grouping) + 1) == part]
             self.explorer.pick(clustering.base.ids[cases], modifiers)

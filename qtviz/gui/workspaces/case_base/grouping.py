@@ -19,8 +19,14 @@ def group_colours(clustering: ClusteredCases, grouping: Grouping | None = None) 
         return [*(theme().group(known.index(label)) for label in grouping.labels), theme().border]
     if not grouping.clusters:
         return grouping_colours(grouping)
-    numbers = clustering.prepared.hues[: len(grouping)].tolist()
-    return [*map(theme().category, numbers), theme().border]
+    return [*cluster_colours(clustering), theme().border]
+
+
+def cluster_colours(clustering: ClusteredCases) -> list[str]:
+    """Each cluster's colour. Lone cases are grey, so that colours are left for real clusters."""
+    colours, hues = theme(), clustering.prepared.hues[: clustering.cut.count].tolist()
+    lone = clustering.lone.tolist()
+    return [colours.muted if lone[each] else colours.category(hue) for each, hue in enumerate(hues)]
 
 
 def grouping_colours(grouping: Grouping) -> list[str]:

@@ -17,6 +17,7 @@ from qtviz.gui.workspaces.case_base.explorer import ALL, SELECTED
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict
+from qtviz.gui.workspaces.table_modes import title_axes
 from qtviz.qcases.invariants import FORMS, THIN_SUPPORT, Invariants
 from qtviz.qcases.tree import MAX_DEFAULT_CLUSTERS
 from qtviz.qcases.wording import agreement
@@ -31,8 +32,14 @@ _FORMS = {
     "value": "Value (paper)",
     "policy": "Policy (paper)",
 }
+_AGREED_ON = {
+    "best": "a best action",
+    "shape": "the shape of the row",
+    "value": "the values",
+    "policy": "the policy",
+}
 _PAPER_FORMS = ("value", "policy")
-_LONGEST_VERDICT = 22
+_LONGEST_VERDICT = 26
 _OUTLINE: Shape = "outline"
 _CROSS: Shape = "cross"
 
@@ -40,7 +47,7 @@ _CROSS: Shape = "cross"
 class InvariantsPanel(CasePanel):
     def build(self) -> None:
         explorer = self.explorer
-        self.heatmap = AnnotatedHeatmap("Invariants", "State, by agreement")
+        self.heatmap = AnnotatedHeatmap("Invariants", "")
         self.form = Choice(
             "What the rows must agree on",
             _FORMS,
@@ -111,9 +118,10 @@ class InvariantsPanel(CasePanel):
         if selected := np.flatnonzero(states == explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         found = invariants.invariant.sum()
-        part = f"; {len(states)} shown" * (len(states) < len(ranked))
+        part = f"; {len(states)} states shown" * (len(states) < len(ranked))
         cells = Cells(
-            f"{found:,} of {counted(len(ranked), 'judged state')} invariant in {scope}{part}",
+            f"In {found:,} of {counted(len(ranked), 'state')}, {_who(scope)} agree on "
+            f"{_AGREED_ON[invariants.form]}{part}",
             scores.means[states],
             [base.states[state] for state in states.tolist()],
             base.actions,
@@ -123,6 +131,8 @@ class InvariantsPanel(CasePanel):
             lambda row, _: _detail(clustering, invariants, states[row]),
         )
         forms = [invariants.in_form(form) for form in FORMS]
+        title_axes(self.heatmap, base)
+        self.heatmap.row_axis.title = "State, by agreement"
         self.heatmap.remark.set_text(_remark(invariants, forms))
         self.heatmap.show_annotated(cells, _text_columns(invariants, forms, states, base.actions))
 
@@ -151,6 +161,11 @@ class InvariantsPanel(CasePanel):
     def _choose_scope(self) -> None:
         self.explorer.scope = self.scope.value
         self.explorer.workspace.invalidate()
+
+
+def _who(scope: str) -> str:
+    """The scope as a plural subject: "all 24 cases", but "the cases of cluster 2"."""
+    return f"the cases of {scope.rpartition(' (')[0]}" if scope.endswith(" cases)") else scope
 
 
 def _text_columns(
@@ -207,19 +222,22 @@ def _text_columns(
 
 
 def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
-    passing = ", ".join(f"{each.invariant.sum():,} by {each.form}" for each in forms)
-    by_chance = ", ".join(f"{each.shuffled_level:,.1f}" for each in forms)
-    text = f"States that pass: {passing}. With the actions shuffled: {by_chance}."
+    text = f"Such a state is invariant. By chance, {invariants.shuffled_level:,.1f} would be."
     if avoiding := int(invariants.avoid_only.sum()):
-        text = (
-            f"In {counted(avoiding, 'other state')} the cases agree only on what to avoid. {text}"
-        )
+        text += f" In {counted(avoiding, 'other state')} the cases agree only on what to avoid."
+    others = [
+        f"{each.invariant.sum():,} by {each.form} (chance {each.shuffled_level:,.1f})"
+        for each in forms
+        if each.form != invariants.form
+    ]
+    if not theme().printed:
+        text += f" Other tests pass {', '.join(others)}."
     if thin := np.count_nonzero(invariants.thin):
         text += f" “?” marks the {thin:,} with fewer than {THIN_SUPPORT} rows of support."
     if invariants.scores.runs.max() == 1:
         text += " Each state's rows come from one run."
     if without := int(np.count_nonzero(~invariants.judged)):
-        text += f" No evidence: {counted(without, 'state')}."
+        text += f" Hidden for lack of evidence: {counted(without, 'state')}."
     return text
 
 

@@ -47,8 +47,10 @@ class MapPanel(CasePanel):
         chosen, selected = self.explorer.chosen(clustering), np.zeros(len(places), bool)
         selected[chosen] = True
         grouping, fills = clustering.grouping, group_colours(clustering)
-        groups, titles = grouping.largest(MAX_DEFAULT_CLUSTERS), grouping.titles
+        groups, titles = clustering.largest_groups(MAX_DEFAULT_CLUSTERS), grouping.titles
         keys = [LegendEntry(titles[group], fills[group], "circle") for group in groups]
+        if grouping.clusters and clustering.lone.any():
+            keys.append(LegendEntry("stands alone", colours.muted, "circle"))
         if len(chosen):
             keys.append(LegendEntry("selected", colours.text, "ring"))
         if len(links := _links(prepared, chosen[:0] if len(chosen) > _MAX_TRACED else chosen)):
@@ -73,7 +75,7 @@ class MapPanel(CasePanel):
             if grouping.clusters
         ]
         self.scatter.show_points(
-            f"{counted(len(places), 'case')}; similar tables lie close together",
+            f"A map of {counted(len(places), 'case')}, on which similar tables lie close together",
             keys,
             Points(places, grouping.codes, fills, selected, links, captions, detail),
         )

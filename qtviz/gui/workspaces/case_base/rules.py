@@ -6,13 +6,13 @@ from heapq import nlargest
 
 from PySide6.QtCore import QRect, Qt
 
-from qtviz.gui.widgets.controls import button
+from qtviz.gui.widgets.controls import IconButton, button
 from qtviz.gui.widgets.decision_tree import DecisionTreeView
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.actions import Actions
 from qtviz.gui.workspaces.case_base.panel import CasePanel
-from qtviz.qcases.decisions import decision_tree
+from qtviz.qcases.decisions import decision_tree, top_of
 from qtviz.qcases.invariants import THIN_SUPPORT
 from qtviz.qcases.rules import Rule, control_rules
 from qtviz.qcases.wording import sentences
@@ -21,7 +21,6 @@ from qtviz.session.prepared_analysis import ClusteredCases
 
 _MEASURED_SENTENCES = 20
 _MARGIN = 10
-_MAX_LEGIBLE_LEAVES = 40
 _NO_RULES = (
     "There is no rule: the cases agree on no action that is best, or that always does worse. "
     "Look within one cluster, or lower the threshold of the invariants."
@@ -90,7 +89,7 @@ class RulesPanel(CasePanel):
             return
         columns = [
             Column(
-                f"{counted(len(rules), 'rule')}, the strongest first",
+                f"What the cases agree on: {counted(len(rules), 'rule')}",
                 texts.__getitem__,
                 colour=lambda row: colours.retrieval if rules[row].state == state else None,
             ),
@@ -125,7 +124,10 @@ class DecisionsPanel(CasePanel):
     def build(self) -> None:
         self.view = DecisionTreeView()
         self.play = button("Play as a team…", partial(Actions(self.explorer).ask_run, "policy"))
-        self.set_view(self.view, corner=[self.play])
+        self.whole = IconButton("file-tree", "Show the whole tree", self.invalidate)
+        self.whole.setCheckable(True)
+        self.set_view(self.view, corner=[self.whole, self.play])
+        self.view.view.sigResized.connect(lambda: self.invalidate())
 
     def show_cases(self, clustering: ClusteredCases) -> None:
         if (invariants := self.fetch_invariants(clustering)) is None:
@@ -142,12 +144,14 @@ class DecisionsPanel(CasePanel):
             return
         if not (root := tree.nodes[0]).support:
             self.show_message(_NO_RULES if source == "rules" else _NO_VOTES)
-        elif self.is_new(tree, base.actions):
+        elif self.is_new(tree, base.actions, self.view.size(), self.whole.isChecked()):
             what = "the rules prefer" if source == "rules" else "most cases choose"
             title = f"What {what} in {counted(root.support, 'state')}"
-            if (
-                sum(not node.question for node in tree.nodes) > _MAX_LEGIBLE_LEAVES
-                and not theme().printed
-            ):
-                title += "; zoom in to read"
-            self.view.show_nodes(title, tree.nodes, base.actions)
+            nodes = top_of(tree.nodes, *self.view.room)
+            self.whole.setEnabled(len(nodes) < len(tree.nodes))
+            if self.whole.isChecked():
+                nodes = tree.nodes
+            elif len(nodes) < len(tree.nodes):
+                questions = sum(bool(node.question) for node in tree.nodes)
+                title += f": the top of a tree of {counted(questions, 'question')}"
+            self.view.show_nodes(title, nodes, base.actions)

@@ -97,7 +97,7 @@ class StateRowsPanel(CasePanel):
         self.heatmap.column_axis.title = "Action (cases that rank it best)"
         self.heatmap.show_cells(
             Cells(
-                f"In {base.states[state]}, {verdict}; {part}{counted(count, 'row')}",
+                f"In state {base.states[state]}, {verdict}; {part}{counted(count, 'case')} shown",
                 values,
                 names,
                 [

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtWidgets import QWidget
 
 from qtviz.gui.widgets.controls import Choice, IconButton
@@ -17,12 +18,15 @@ from qtviz.gui.workspaces.case_base.state_preview import StatePreview
 from qtviz.gui.workspaces.case_base.verdicts import describe_verdict, verdict_marks
 from qtviz.gui.workspaces.table_modes import MAX_LEGIBLE_STATES, MODES, cells_of, title_axes
 from qtviz.qcases.differences import caveat
+from qtviz.runs.formatting import counted
 from qtviz.session.heatmap_data import HeatmapData, arranged_rows, group_means, heatmap_data
 from qtviz.session.prepared_analysis import ClusteredCases
 
-_VIEWS = {"table": "Table", "spread": "IntervalRow", "difference": "Difference"}
+_VIEWS = {"table": "Table", "spread": "Spread", "difference": "Difference"}
 _KEPT = {"all": "All states", "visited": "Visited states", "invariant": "Invariant states"}
 _ORDERS = {"state": "In order", "contrast": "By contrast", "agreement": "By agreement"}
+_MAX_CROSSED_STATES = 60
+"""In thinner rows, crosses would hide the values."""
 _SCALES = {"table": "{}", "spread": "{}: standard deviation", "difference": "{}: difference"}
 
 
@@ -30,13 +34,13 @@ class _TablePanel(CasePanel):
     """A heatmap whose rows can be sorted and filtered."""
 
     heatmap: Heatmap
-    most_states = MAX_LEGIBLE_STATES
-    """A learner's table with more states than this starts with only the visited ones."""
+    filters = _KEPT
+    usual_filter = "visited"
 
     def set_view_with(self, *corner: QWidget) -> None:
         heatmap = self.heatmap
         self.mode = Choice("What the colours show", MODES, self.invalidate)
-        self.keep = Choice("Which states to show", _KEPT, self.invalidate)
+        self.keep = Choice("Which states to show", self.filters, self.invalidate)
         self.order = Choice("The order of the states", _ORDERS, self.invalidate)
         self.search = search_box("Only states whose names contain this", "Filter", self.invalidate)
         self.restyle()
@@ -52,17 +56,21 @@ class _TablePanel(CasePanel):
             self.search.setMaximumWidth(round(110 * theme().scale))
 
     def reset(self) -> None:
-        """A lone table shows its own numbers; a learner's large one, only its visited states."""
+        """A lone table shows its own numbers; others show only the states that matter."""
         self.search.clear()
         if player := self.workspace.player:
-            labels = player.run.about["cases"]
-            most = 0 if self.explorer.workspace.compact else self.most_states
-            sparse = labels["counted"] and len(labels["states"]) > most
-            self.keep.choose("visited" if sparse else "all")
-            self.mode.choose("raw" if self.explorer.workspace.relevant_panels() else "centred")
+            labels, lone = player.run.about["cases"], self.explorer.workspace.relevant_panels()
+            small = len(labels["states"]) <= MAX_LEGIBLE_STATES
+            whole = not labels["counted"] and (lone or small)
+            self.keep.choose("all" if whole else self.usual_filter)
+            self.mode.choose("raw" if lone else "centred")
 
     def new_cells(
-        self, clustering: ClusteredCases, shown: HeatmapData, *more: object
+        self,
+        clustering: ClusteredCases,
+        shown: HeatmapData,
+        *more: object,
+        differing: NDArray[np.bool_] | None = None,
     ) -> Cells | None:
         """None if they are on screen already, or if the filters leave no state to show.
 
@@ -72,7 +80,7 @@ class _TablePanel(CasePanel):
         rows = self.keep.value, self.order.value, self.search.text()
         if not self.is_new(shown, invariants, rows, self.explorer.selected.state, *more):
             return None
-        states = self.states = arranged_rows(shown.table, base.states, invariants, *rows)
+        states = self.states = arranged_rows(shown.table, base.states, invariants, *rows, differing)
         if not len(states):
             self.show_message("No state is left. Choose “All states”, or clear the filter.")
             return None
@@ -80,12 +88,22 @@ class _TablePanel(CasePanel):
         marks: list[Marks] = []
         if invariants and len(base) > 1:
             marks = verdict_marks(invariants, states, shown.table.values.shape[1])
+            if len(states) > _MAX_CROSSED_STATES:
+                marks = [mark for mark in marks if mark.shape != "cross"]
         if selected := np.flatnonzero(states == self.explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         whole = np.array_equal(states, np.arange(len(base.states)))
         table = shown.table if whole else shown.table.rows(states)
         names = base.states if whole else [base.states[state] for state in states.tolist()]
-        cells = cells_of(shown.title, table, shown.mode, names, base.actions, marks)
+        self.hidden_note = ""
+        if hidden := len(base.states) - len(states):
+            unvisited = not np.delete(shown.table.visited_rows, states).any()
+            self.hidden_note = (
+                f"; {counted(hidden, 'unvisited state' if unvisited else 'other state')} hidden"
+            )
+        cells = cells_of(
+            shown.title + self.hidden_note, table, shown.mode, names, base.actions, marks
+        )
         return replace(
             cells,
             scale=cells.scale._replace(title=_SCALES[shown.view].format(cells.scale.title)),
@@ -151,7 +169,8 @@ class GroupsPanel(_TablePanel):
     """The groups' mean tables side by side, with the states marked in which they differ."""
 
     heatmap: SideBySideHeatmap
-    most_states = 0
+    filters = _KEPT | {"differing": "Where they differ"}
+    usual_filter = "differing"
 
     def build(self) -> None:
         self.heatmap = SideBySideHeatmap("The groups' mean tables")
@@ -173,7 +192,12 @@ class GroupsPanel(_TablePanel):
         drawn, shown = found
         differences = self.explorer.differences(drawn)
         has_room = self.heatmap.width() > 150 * theme().scale * len(shown.groups)
-        if not (cells := self.new_cells(clustering, shown, has_room, differences)):
+        policy, marked = mode == "policy", None
+        if differences and mode != "visits":
+            marked = differences.in_policy if policy else differences.in_values
+        if not (
+            cells := self.new_cells(clustering, shown, has_room, differences, differing=marked)
+        ):
             return
         self._drawn, grouping, colours = found, drawn.grouping, group_colours(drawn)
         titles, sizes, labels = grouping.titles, grouping.sizes, grouping.labels
@@ -182,17 +206,18 @@ class GroupsPanel(_TablePanel):
             for each in shown.groups
         ]
         marks = list(cells.marks)
-        if differences and mode != "visits":
-            policy = mode == "policy"
-            differing = (differences.in_policy if policy else differences.in_values)[self.states]
-            rows = np.flatnonzero(differing).tolist()
+        if differences and marked is not None:
+            rows = np.flatnonzero(marked[self.states]).tolist()
             # Values can differ in an invariant state, and then that is what its outline shows.
             marks = [
                 mark if mark.text == "selected" else mark._replace(rows=[*{*mark.rows} - {*rows}])
                 for mark in marks
             ]
-            marks.insert(0, Marks("groups differ", theme().error, rows))
-            cells = replace(cells, title=differences.summary(policy=policy))
+            if self.keep.value == "differing" and rows:  # every row would be outlined
+                marks = [mark for mark in marks if len(mark.rows) or len(mark.cells)]
+            else:
+                marks.insert(0, Marks("groups differ", theme().error, rows))
+            cells = replace(cells, title=differences.summary(policy=policy) + self.hidden_note)
         self.heatmap.remark.set_text(caveat(grouping, len(shown.groups)))
         self.heatmap.show_blocks(replace(cells, marks=marks), captions)
 

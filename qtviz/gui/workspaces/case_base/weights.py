@@ -62,25 +62,23 @@ class WeightsPanel(CasePanel):
 
     def _show(self, clustering: ClusteredCases, effects: Effects, *, by_gain: bool) -> None:
         features, gains, colours = clustering.base.features, clustering.gains.weights, theme()
-        fills = category_colours(features)
-        categories = np.array([list(fills).index(feature.category) for feature in features])
+        kinds = list(dict.fromkeys(feature.category for feature in features))
+        categories = np.array([kinds.index(feature.category) for feature in features])
         # A game's features keep their places while it plays; others are ranked.
-        order = np.lexsort((-effects.effects * (len(fills) == 1), categories))
+        order = np.lexsort((-effects.effects * (len(kinds) == 1), categories))
         self._order = order.tolist()
-        lengths = np.zeros((len(order), len(fills)))
-        amounts = gains.shares if by_gain else effects.effects
-        lengths[np.arange(len(order)), categories[order]] = amounts[order]
-        keys = [LegendEntry(name, colour) for name, colour in fills.items() if name]
+        lengths = (gains.shares if by_gain else effects.effects)[order, None]
+        keys = []
         if by_gain:
-            title = f"What tells the {counted(clustering.cut.count, 'cluster')} apart"
-            keys.append(LegendEntry("equal", colours.muted, "dashes"))
+            title = f"Which features tell the {counted(clustering.cut.count, 'cluster')} apart?"
+            keys.append(LegendEntry("equal weights", colours.muted, "dashes"))
             remark = gains.reason or _against_opponents(clustering) or _GAIN_BIAS
             beside = SideColumn("Effect", effects.effects[order])
         else:
-            title = effects.summary(features)
+            title = f"Which features matter? {effects.summary(features)}"
             keys += [
                 LegendEntry("chance", colours.text, "tick"),
-                LegendEntry("below it", colours.muted, "outline"),
+                LegendEntry("below it", colours.finding, "outline"),
             ]
             remark = f"{effects.weights.reason} {effects.method * self._has_room}".strip()
             beside = SideColumn("Paper's weight", gains.shares[order])
@@ -93,7 +91,7 @@ class WeightsPanel(CasePanel):
             BarData(
                 names,
                 lengths,
-                list(fills.values()),
+                [colours.finding],
                 lambda bar, _: _detail(clustering, effects, order[bar]),
                 hollow=np.full(len(order), bool(gains.reason))
                 if by_gain

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.experiments.results import Row
-from qtviz.experiments.tables import HEADER, FormattedRow, formatted_rows
+from qtviz.experiments.tables import HEADER, FormattedRow, finding, formatted_rows
 from qtviz.gui.model.panel import Panel, PanelHost
 from qtviz.gui.study_figures import colour_of
+from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
@@ -36,7 +38,10 @@ class TablePanel(Panel):
         )
         self.meaning = label("", "muted", wrap=True)
         corner = self.part, self.measure, self.baseline
-        super().__init__(host, "study-table", "Results", self.table, corner=corner)
+        self.finding, view = label(wrap=True), QWidget()
+        self.finding.setContentsMargins(6, 2, 6, 0)
+        fill(QVBoxLayout(view), self.finding, self.table, stretch=self.table, margins=(0, 0, 0, 0))
+        super().__init__(host, "study-table", "Results", view, corner=corner)
         self.baseline.setSizeAdjustPolicy(
             Picker.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -59,9 +64,11 @@ class TablePanel(Panel):
         if result is None:
             self._rows = []
             self.table.show_rows(0, ())
-            self.meaning.setText("")
+            self.meaning.clear()
+            self.finding.clear()
             return
         rows = self._rows = result.measures[name].rows(baseline)
+        self.finding.setText(f"{finding(result.measures[name], baseline)}.")
         lines = formatted_rows(result.measures[name], baseline)
 
         def cell_colour(column: int, row: int) -> str | None:
