@@ -47,6 +47,15 @@ class Pair:
     every_pair: Mapping[tuple[int, int], Comparison]
     """By position; empty unless the base has only a few cases."""
 
+    @property
+    def disagreements(self) -> NDArray[np.int64]:
+        """The states that both cases visited, and in which they have no best action in common."""
+        width = len(self.base.actions)
+        first, second = np.s_[:, :width], np.s_[:, width + 1 :]
+        visited = self.tables.visited
+        both = visited[first].any(axis=1) & visited[second].any(axis=1)
+        return np.flatnonzero(both & ~(self.best[first] & self.best[second]).any(axis=1))
+
 
 def pair_among(prepared: PreparedAnalysis, chosen: NDArray[np.int64]) -> tuple[int, int]:
     """The first and last of the chosen cases. A single one goes with its parent or its neighbour.

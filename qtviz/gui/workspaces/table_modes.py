@@ -1,6 +1,7 @@
 """The ways of looking at a Q-table, which the live table and the case base share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,15 +49,19 @@ def legible(cells: Cells, most: int = MAX_LEGIBLE_STATES) -> tuple[Cells, list[i
         return cells, list(range(len(cells.rows)))
     marked = {row for mark in cells.marks for row in mark.rows}
     states = sorted({*np.flatnonzero(cells.visited.any(axis=1)).tolist(), *marked}) or [0]
+    title = f"{cells.title}; {len(states):,} of {len(cells.rows):,} states"
+    return only_rows(replace(cells, title=title), states), states
+
+
+def only_rows(cells: Cells, states: Sequence[int]) -> Cells:
     place = {state: row for row, state in enumerate(states)}
     marks = [
         mark._replace(
-            rows=[place[state] for state in mark.rows],
+            rows=[place[state] for state in mark.rows if state in place],
             cells=[(place[state], column) for state, column in mark.cells if state in place],
         )
         for mark in cells.marks
     ]
-    title = f"{cells.title}; {len(states):,} of {len(cells.rows):,} states"
-    names, visited = [cells.rows[state] for state in states], cells.visited[states]
-    kept = Cells(title, cells.values[states], names, cells.columns, cells.scale, visited, marks)
-    return kept, states
+    names, rows = [cells.rows[state] for state in states], list(states)
+    visited = None if cells.visited is None else cells.visited[rows]
+    return replace(cells, values=cells.values[rows], rows=names, visited=visited, marks=marks)

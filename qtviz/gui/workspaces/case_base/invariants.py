@@ -32,11 +32,11 @@ _FORMS = {
     "value": "Value (paper)",
     "policy": "Policy (paper)",
 }
-_AGREED_ON = {
-    "best": "a best action",
-    "shape": "the shape of the row",
-    "value": "the values",
-    "policy": "the policy",
+_AGREED = {
+    "best": "the best action agrees",
+    "shape": "the rows' shapes agree",
+    "value": "the values agree",
+    "policy": "the policies agree",
 }
 _PAPER_FORMS = ("value", "policy")
 _LONGEST_VERDICT = 26
@@ -118,10 +118,10 @@ class InvariantsPanel(CasePanel):
         if selected := np.flatnonzero(states == explorer.selected.state).tolist():
             marks.append(Marks("selected", colours.retrieval, selected))
         found = invariants.invariant.sum()
-        part = f"; {len(states)} states shown" * (len(states) < len(ranked))
+        part = f"; {len(states)} shown" * (len(states) < len(ranked))
         cells = Cells(
-            f"In {found:,} of {counted(len(ranked), 'state')}, {_who(scope)} agree on "
-            f"{_AGREED_ON[invariants.form]}{part}",
+            f"Comparing {scope}: {_AGREED[invariants.form]} in {found:,} of "
+            f"{counted(len(ranked), 'judged state')}{part}",
             scores.means[states],
             [base.states[state] for state in states.tolist()],
             base.actions,
@@ -161,11 +161,6 @@ class InvariantsPanel(CasePanel):
     def _choose_scope(self) -> None:
         self.explorer.scope = self.scope.value
         self.explorer.workspace.invalidate()
-
-
-def _who(scope: str) -> str:
-    """The scope as a plural subject: "all 24 cases", but "the cases of cluster 2"."""
-    return f"the cases of {scope.rpartition(' (')[0]}" if scope.endswith(" cases)") else scope
 
 
 def _text_columns(
@@ -222,7 +217,7 @@ def _text_columns(
 
 
 def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
-    text = f"Such a state is invariant. By chance, {invariants.shuffled_level:,.1f} would be."
+    text = f"Those states are the invariants; chance would give {invariants.shuffled_level:,.1f}."
     if avoiding := int(invariants.avoid_only.sum()):
         text += f" In {counted(avoiding, 'other state')} the cases agree only on what to avoid."
     others = [

@@ -1,6 +1,7 @@
 """Two cases side by side, and how their similarities are computed."""
 
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from typing import Annotated, Any
 
@@ -20,7 +21,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.controls import NumberBox
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.state_preview import StatePreview
-from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, title_axes
+from qtviz.gui.workspaces.table_modes import MODES, cells_of, legible, only_rows, title_axes
 from qtviz.qcases.similarity import Comparison
 from qtviz.qcases.tables import LARGEST_VALUE
 from qtviz.runs.formatting import counted, number
@@ -144,14 +145,30 @@ class PairPanel(CasePanel):
         ]
         marks = [Marks("selected", colours.retrieval, [state])] if state is not None else []
         if len(best := np.argwhere(pair.best & pair.tables.visited)) <= _MAX_MARKED_CELLS:
-            has_room = pair.tables.visited_rows.sum() <= _MAX_OUTLINED_STATES
+            rows = len(pair.disagreements) or pair.tables.visited_rows.sum()
+            has_room = rows <= _MAX_OUTLINED_STATES
             shape: Shape = "outline" if has_room else "circle"
             marks.insert(0, Marks("best action", colours.text, cells=best.tolist(), shape=shape))
         if changed:
             marks.append(Marks("changed", colours.highlight, cells=changed))
-        title = f"Value {_percent(found.value)}, policy {_percent(found.policy)}"
+        differing = pair.disagreements
+        title = (
+            f"The two choose differently in {len(differing):,} of the "
+            f"{counted(pair.shared_states, 'state')} that both visited"
+        )
+        many = pair.tables.visited_rows.sum() > _MAX_OUTLINED_STATES and not self.editable
+        if len(differing) and not many and not self.editable:
+            marks.insert(0, Marks("they differ", colours.error, differing.tolist()))
         cells = cells_of(title, pair.tables, pair.mode, base.states, base.actions, marks)
-        cells, self._states = legible(cells, len(base.states) if self.editable else 0)
+        if many and len(differing):
+            self._states = sorted({*differing.tolist(), *([] if state is None else [state])})
+            cells = only_rows(replace(cells, title=f"{title}; the rest are hidden"), self._states)
+        else:
+            cells, self._states = legible(cells, len(base.states) if self.editable else 0)
+        self.heatmap.remark.set_text(
+            f"Similarity: value {_percent(found.value)}, policy {_percent(found.policy)}."
+            * colours.printed
+        )
         title_axes(self.heatmap, base)
         if self.editable:
             metrics = QFontMetricsF(colours.font(SMALL))
