@@ -118,6 +118,7 @@ HOOKS = CaseHooks(
     state_parts=_owners,
     query_at=features_at,
     why_no_cases=_why_no_cases,
+    state_axis="qtviz.gui.widgets.arena_map:OwnersAxis",
     state_preview="qtviz.gui.workspaces.domination.situation:SituationInset",
     small_map="qtviz.gui.workspaces.domination.small_map:small_map",
     starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES, "domination"),

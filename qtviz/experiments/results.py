@@ -147,7 +147,7 @@ def _mean_curves(
     part: Part, runs: list[list[Outcome | None]], name: str, baselines: Mapping[int, int]
 ) -> tuple[dict[int, MeanCurve], dict[int, MeanCurve]]:
     """Each cell's mean curve, and its mean lead over its baseline."""
-    heights, curves, leads = {}, {}, {}
+    heights, curves, leads = {}, {}, dict[int, MeanCurve]()
     for cell, row in enumerate(runs):
         if first := next(filter(None, row), None):
             blank = [math.nan] * len(first.x)

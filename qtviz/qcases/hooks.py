@@ -60,6 +60,8 @@ class CaseHooks:
     """The features of a run's situation at a cursor."""
     why_no_cases: Callable[[Run[Any]], str] = lambda run: ""
     """A message, if the run will never store a case."""
+    state_axis: str = ""
+    """The kind of axis, as "module:NAME", that draws states in place of their labels."""
     state_preview: str = ""
     """The widget, as "module:NAME", that draws the state and action under the pointer."""
     small_map: str = ""

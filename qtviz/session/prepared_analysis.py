@@ -130,7 +130,7 @@ class ClusteredCases:
             return "1 case"
         clusters = counted(self.cut.count - lone, "cluster")
         if lone:
-            return f"Of {cases:,} cases, {cases - lone:,} form {clusters} and {lone:,} stand alone"
+            return f"{cases:,} cases: {cases - lone:,} form {clusters} and {lone:,} stand alone"
         return f"{cases:,} cases form {clusters}"
 
     def find_cases(self, names: Sequence[str], cluster: int | None = None) -> NDArray[np.int64]:

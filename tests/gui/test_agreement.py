@@ -81,7 +81,7 @@ def test_the_rows_follow_the_scope_and_say_when_there_are_none(user):
     user.choose(shown(user, explorer.invariants).scope, "selected")
     explorer.explorer.show_rows(1)
     user.settle()
-    assert explorer.rows.heatmap.shown.title == "In 1, the cases choose up; 6 rows"
+    assert explorer.rows.heatmap.shown.title == "In state 1, the cases choose up; 6 cases shown"
     explorer.explorer.show_rows(3)
     user.settle()
     assert "No case has visited 3" in explorer.rows.heatmap.message

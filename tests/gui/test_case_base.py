@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from qtviz.domination.game import DOMINATION, begin
 from qtviz.domination.settings import DominationSettings
 from qtviz.gui.model.player import MAX_SPEED
+from qtviz.gui.widgets.arena_map import OwnersAxis
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.analysis import analyze
 from qtviz.qcases.base import Feature
@@ -88,7 +89,7 @@ def in_matrix(plot, row, column):
 
 def test_the_first_picture_shows_exactly_what_was_planted(user, explorer):
     plot, bars = explorer.tree.plot, explorer.weights.bars
-    assert plot.heading.title == "36 cases in 3 clusters"
+    assert plot.heading.title == "36 cases form 3 clusters"
     colours = [colour_at(plot, on_cluster_strip(plot, case)) for case in range(len(GROUPS))]
     assert len({(group, *colour) for group, colour in zip(GROUPS, colours, strict=True)}) == 3
     assert len(set(map(tuple, colours))) == 3
@@ -176,7 +177,7 @@ def test_the_matrix_shares_the_leaf_order_and_a_click_opens_the_pair(user, explo
     user.click(plot, in_matrix(plot, 2, 30))
     assert selected(user) == [2, 30]
     assert explorer.pair.in_front
-    assert f"Value {100 * expected:.2f}%" in explorer.pair.heatmap.heading.title
+    assert f"Value: {100 * expected:.2f}%" in explorer.pair.text.toPlainText()
 
 
 def test_the_tree_zooms_and_pans_and_the_matrix_follows(user, explorer):
@@ -213,7 +214,7 @@ def test_a_click_on_a_weight_shows_its_bins_and_colours_the_strip(user, explorer
     bars, spread = explorer.weights.bars, explorer.distribution.bars
     assert np.sort(spread.shown.lengths).tolist() == [[0, 0, 0, 1]] * 3
     user.click(bars, bars.pixel_at(0.5, 0.5))
-    assert spread.heading.title == "noise in each cluster"
+    assert spread.heading.title == "Do the clusters follow noise?"
     assert explorer.tree.plot.shown.strips[1].title == "noise"
     quarter = BASE.feature_values[:, 0].argsort().argsort() // 9
     first = explorer.tree.plot.shown.cut.labels == 0
@@ -236,10 +237,11 @@ def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user
     assert {"shape", "value\n(paper)", "policy\n(paper)"} <= columns.keys()
 
     type_into(user, panel.threshold, "-1")
-    assert ledger.heading.title.startswith("6 of 6 judged states")
+    assert "in 6 of 6 judged states" in ledger.heading.title
     type_into(user, panel.threshold, "0.8")
     user.choose(panel.scope, 1)
-    assert ledger.heading.title.startswith("6 of 6 judged states invariant in cluster 1")
+    assert ledger.heading.title.startswith("Comparing cluster 1")
+    assert "in 6 of 6 judged states" in ledger.heading.title
 
     explorer.explorer.pick(np.arange(28))
     user.choose(panel.scope, "selected")
@@ -250,14 +252,14 @@ def test_invariants_are_ranked_and_one_click_opens_the_pair_that_breaks_one(user
     worst = np.unravel_index(cosines[state, :28, :28].argmin(), (28, 28))
     assert (selected(user), explorer.explorer.selected.state) == (sorted(worst), state)
     assert explorer.pair.in_front
-    assert "in 28 cases" in front(user, panel).heatmap.heading.title
+    assert "Comparing 28 cases" in front(user, panel).heatmap.heading.title
 
 
 def test_an_invariant_on_two_rows_is_marked_as_doubtful(user):
     explorer = user.add(tables_run(BASE.take([0, 20]), "two"), "cases")
     assert explorer.table.heatmap.shown.marks[0].text.startswith("invariant on under 5 rows")
     columns = {each.title: each.texts for each in front(user, explorer.invariants).heatmap.entries}
-    assert (columns["verdict"][0], columns["rows"][0]) == ("invariant: 2?", "2")
+    assert (columns["verdict"][0], columns["rows"][0]) == ("invariant: action 2?", "2")
 
 
 def test_a_lasso_on_the_map_selects_what_it_surrounds(user, explorer):
@@ -295,6 +297,10 @@ def test_the_views_follow_a_live_run_and_its_cursor(user):
         assert f"index {expected.opponent_agreement:.2f}" in explorer.weights.bars.remark.text
         user.choose(explorer.weights.weighting, "effect")
     table = explorer.table
+    assert isinstance(table.heatmap.row_axis, OwnersAxis)
+    hidden = 27 - len(table.heatmap.shown.rows)
+    assert table.heatmap.heading.title.endswith(f"; {hidden} unvisited states hidden")
+    user.choose(table.keep, "all")
     table.heatmap.cell_hovered.emit(5, 1)
     assert table.preview.inset.heading.title == "In U F E, send bots to 1·1·2"
     user.add(tables_run(case_base(run), "imported"), "cases")
@@ -307,6 +313,7 @@ def test_a_case_selected_in_the_domination_workspace_is_shown(user):
     user.add(run, "domination").model.follow_link("case:7")
     user.settle()
     user.choose(user.workspace.table.mode, "raw")
+    user.choose(user.workspace.table.keep, "all")
     expected = case_base(run).tables.dense()[7]
     assert np.array_equal(user.workspace.table.heatmap.shown.values, expected)
 

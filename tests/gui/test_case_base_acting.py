@@ -1,6 +1,7 @@
 """What-ifs, edits, exports, and runs that use the findings."""
 
 import csv
+import re
 import threading
 from dataclasses import replace
 
@@ -63,16 +64,21 @@ def edit_cell(user, listing, row, index, text):
     type_into(user, editor, text)
 
 
+def similarities(pair):
+    return tuple(re.findall(r"(?:Value|Policy): ([\d.]+%)", pair.text.toPlainText()))
+
+
 def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
     run = tables_run(base_of(TABLE_2, names="ABC"), "Table 2")
     explorer = user.add(replace(run, about={**run.about, "analysis": {"span": 100}}), "cases")
     pair, contents = front(user, explorer.pair), user.app.contents
     heatmap = pair.heatmap
-    assert heatmap.heading.title == "Value 70.13%, policy 66.67%"
+    assert heatmap.heading.title.startswith("The two choose differently in 1 of the 3 states")
+    assert similarities(pair) == ("70.13%", "66.67%")
     assert "A and C\n94.88%\n33.33%" in pair.text.toPlainText()
     pair.text.followed.emit("pair:0:2")
     user.settle()
-    assert heatmap.heading.title == "Value 94.88%, policy 33.33%"
+    assert similarities(pair) == ("94.88%", "33.33%")
 
     user.click(heatmap, heatmap.pixel_at(6.5, 0.5))
     type_into(user, pair.editor, "many")
@@ -81,9 +87,9 @@ def test_the_papers_table_2_can_be_edited_and_the_similarities_follow(user):
     changed = TABLE_2[[0, 2]]
     changed[1, 0, 0] = 50
     gap = np.abs(np.subtract(*(changed - changed.mean(axis=2, keepdims=True)))).mean()
-    assert heatmap.heading.title == f"Value {100 - gap:.2f}%, policy 66.67%"
+    assert similarities(pair) == (f"{100 - gap:.2f}%", "66.67%")
     type_into(user, pair.span, "50")
-    assert heatmap.heading.title.startswith(f"Value {100 - 2 * gap:.2f}%")
+    assert similarities(pair)[0] == f"{100 - 2 * gap:.2f}%"
     assert user.app.contents is contents
 
     user.click(pair.undo)
@@ -111,7 +117,7 @@ def test_cases_are_sorted_filtered_named_annotated_and_deleted_undoably(user, ex
     edit_cell(user, listing, 1, 2, "worth a look")
     assert column(listing, 2)[:2] == ["", "worth a look"]
     edit_cell(user, listing, 1, 0, "<i>star</i>")
-    assert explorer.table.heatmap.heading.title == "<i>star</i>"
+    assert explorer.table.heatmap.heading.title.startswith("What <i>star</i> has learned")
     user.press("Del")
     assert len(column(listing, 0)) == len(ids) - 1
     assert ids[1] not in explorer.explorer.clustering.base.ids

@@ -19,7 +19,7 @@ def grouped(user):
     features = {"noise": np.random.default_rng(1).random(24), "rule": RULES}
     user.add(tables_run(qtviz.case_base(TABLES, features=features), "agents"), "cases")
     bars = user.workspace.weights.bars
-    assert bars.heading.title == "The tables vary with rule"
+    assert bars.heading.title == "Which features matter? The tables vary with rule"
     assert (bars.shown.names, bars.shown.hollow.tolist()) == (["rule", "noise"], [False, True])
     user.click(bars, bars.pixel_at(0.01, 0.5))
     return user.workspace
@@ -48,6 +48,9 @@ def test_the_mean_tables_the_map_and_the_strip_share_the_groups_and_colours(user
     blocks = brought(user, grouped.centroids).heatmap
     assert [colour for _, colour in blocks.captions] == colours
     assert blocks.shown.marks[0].rows == DIFFERING
+    user.choose(grouped.centroids.keep, "differing")
+    assert grouped.centroids.states.tolist() == DIFFERING
+    assert blocks.heading.title.endswith("differ in 2 states; 10 other states hidden")
     assert all(count_colour(grouped.tree.plot, colour) > 100 for colour in colours)
     scatter = brought(user, grouped.map).scatter
     assert scatter.shown.groups.tolist() == [0, 1] * 12

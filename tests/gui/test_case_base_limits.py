@@ -40,7 +40,7 @@ def test_a_stored_analysis_shows_while_the_kernels_still_compile(user, monkeypat
     user.until(lambda: "first launch" in explorer.pair.heatmap.message)
     assert "first launch" in explorer.tree.plot.pairs.message
     explorer.tree.clusters.setValue(7)
-    user.until(lambda: explorer.tree.plot.heading.title.endswith("in 7 clusters"))
+    user.until(lambda: explorer.tree.plot.heading.title.endswith("form 7 clusters"))
 
 
 def test_only_the_panels_in_sight_are_built(user):
@@ -170,4 +170,4 @@ def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real
     assert "checkpoint 24,900" in explorer.convergence.curves.headline
     shown = explorer.values.maps.maps[0].values
     assert np.isclose(shown, np.load(folder / "24900-qtable.npy").max(axis=2)).all()
-    assert "No evidence: 105 states" in front(user, explorer.invariants).heatmap.remark.text
+    assert "lack of evidence: 105 states" in front(user, explorer.invariants).heatmap.remark.text

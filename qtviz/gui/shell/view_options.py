@@ -1,60 +1,36 @@
-"""Sets a panel's controls by name, as a user would with the mouse."""
+"""Sets a panel's view options, the same that a bookmark keeps, from text on a command line."""
 
-from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QLineEdit, QWidget
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from PySide6.QtWidgets import QWidget
 
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.controls import Choice
 from qtviz.runs.errors import SettingError
 
-_SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+_SWITCHES = {"on": True, "off": False, "true": True, "false": False}
 
 
-def options_of(panel: Panel) -> dict[str, QWidget]:
-    """The controls among a panel's public attributes, by the names of those."""
-    return {
-        name.replace("_", "-"): control
-        for name, control in vars(panel).items()
-        if not name.startswith("_")
-        if isinstance(control, Choice | QDoubleSpinBox)
-        or (isinstance(control, QLineEdit) and control.isClearButtonEnabled())
-        or (isinstance(control, QAbstractButton) and control.isCheckable())
-    }
-
-
-def set_option(panel: Panel, name: str, value: str) -> None:
+def set_option(panel: Panel, name: str, text: str) -> None:
     """Raises a `SettingError` that lists the names or the values that there are."""
-    options = options_of(panel)
-    control, wanted = options.get(name.replace("_", "-")), value.casefold()
-    if isinstance(control, Choice):
-        captions = control.options
-        for each, caption in captions.items():
-            if wanted in (str(each).casefold(), caption.casefold()):
-                control.choose(each)
-                control.activated.emit(control.currentIndex())
-                return
-        allowed = " or ".join(
-            repr(each if isinstance(each, str) else text) for each, text in captions.items()
-        )
-    elif isinstance(control, QAbstractButton):
-        if wanted in _SWITCHES:
-            if control.isChecked() != _SWITCHES[wanted]:
-                control.click()
-            return
-        allowed = "on or off"
-    elif isinstance(control, QDoubleSpinBox):
-        number, valid = control.locale().c().toDouble(value)
-        if valid and control.minimum() <= number <= control.maximum():
-            control.setValue(number)
-            return
-        allowed = f"a number from {control.minimum():g} to {control.maximum():g}"
-    elif isinstance(control, QLineEdit):
-        control.setText(value)
-        return
-    else:
-        known = "; ".join(
-            f"{key} ({each.accessibleName() or key})" for key, each in options.items()
-        )
+    known = {
+        key: now
+        for key, now in panel.view_options().items()
+        if isinstance(getattr(panel, key, None), QWidget)
+    }
+    if (name := name.replace("-", "_")) not in known:
         raise SettingError(
-            f"The {panel.key} view has no option {name!r}. It has {known or 'none'}."
+            f"The {panel.key} view has no option {name!r}. It has {', '.join(known) or 'none'}."
         )
-    raise SettingError(f"The option {name} cannot be {value!r}: it must be {allowed}.")
+    values: dict[str, Any] = {text: text}
+    if isinstance(control := getattr(panel, name), Choice):
+        offered = control.options.items()
+        values = {each if isinstance(each, str) else caption: each for each, caption in offered}
+    elif isinstance(known[name], bool):
+        values = _SWITCHES
+    matching = [value for key, value in values.items() if key.casefold() == text.casefold()]
+    if not matching:
+        allowed = " or ".join(map(repr, values))
+        raise SettingError(f"The option {name} cannot be {text!r}: it must be {allowed}.")
+    panel.set_view_option(name, to_jsonable_python(values.get(text, matching[0])))

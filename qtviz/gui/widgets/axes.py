@@ -99,6 +99,10 @@ class Axis(pg.GraphicsWidget):
         view.sigResized.connect(self.refit)
         self.refit()
 
+    def unfollow(self) -> None:
+        self._view.sigRangeChanged.disconnect(self.refit)
+        self._view.sigResized.disconnect(self.refit)
+
     def ticks(self) -> list[tuple[float, str]]:
         """The values to label, with their labels."""
         low, high = self._range()

@@ -76,6 +76,14 @@ class Heatmap(Plot):
         Layer(self.view, self._draw_cells)
         self.clicked.connect(self._report_click)
 
+    def use_row_axis(self, kind: type[NameAxis]) -> None:
+        if type(old := self.row_axis) is not kind:
+            old.unfollow()
+            self.cells.removeItem(old)
+            self.row_axis = self.left = kind("left", old.title)
+            self.cells.addItem(self.left, 1, 0)
+            self.left.follow(self.view)
+
     def show_cells(self, cells: Cells) -> None:
         self.shown = cells
         keys = [

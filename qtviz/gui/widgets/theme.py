@@ -14,7 +14,6 @@ from PySide6.QtGui import QColor, QFont, QPen
 _PRESENTER_SCALES = (1.0, 2.0)
 _PRESENTER_ROOM = (960, 540)
 _TYPE_PIXELS = 13
-_GROUP_HUES = (9, 8, 7, 10, 11, 5, 4, 3, 2, 6, 1, 0)
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ class Theme:
     retrieval: str
     error: str
     categories: tuple[str, ...]
+    groups: tuple[str, ...]
+    """For opponents, contexts and features' values. None is like a cluster's or a team's colour."""
     diverging: tuple[str, ...]
     """From most negative, through zero, to most positive. Neither end is a team's colour."""
     sequential: tuple[str, ...]
@@ -50,8 +51,7 @@ class Theme:
         return self.categories[index % len(self.categories)]
 
     def group(self, index: int) -> str:
-        """From the far end of the palette, so that groups are not mistaken for clusters."""
-        return self.category(_GROUP_HUES[index % len(_GROUP_HUES)])
+        return self.groups[index % len(self.groups)]
 
     def for_presenting(self, size: QSize) -> Theme:
         """With the largest type that leaves a window of this size room for its panels."""
@@ -91,6 +91,10 @@ DARK = Theme(
         *("#56b4e9", "#f0a52e", "#2fc79a", "#dd8fbb", "#ece45c", "#8d8bf5"),
         *("#f2703f", "#9adbe8", "#a9b845", "#c06be0", "#d9b99b", "#b4bcc8"),
     ),
+    groups=(
+        *("#9858b8", "#108010", "#c06000", "#0090b0", "#a83058", "#0860c0"),
+        *("#808858", "#307068", "#b86880", "#785878", "#786020", "#08a058"),
+    ),
     diverging=("#d6c4ff", "#8b68e0", "#474c56", "#6fa626", "#d8f58c"),
     sequential=("#2d2a55", "#3b528b", "#21918c", "#5ec962", "#fde725"),
 )
@@ -113,6 +117,10 @@ LIGHT = Theme(
     categories=(
         *("#0072b2", "#e08f00", "#009e73", "#c2639a", "#8f8a12", "#4f46b8"),
         *("#d04a12", "#3fa9c9", "#4f7a28", "#8e3bb0", "#96694a", "#69727f"),
+    ),
+    groups=(
+        *("#c088f0", "#a0d858", "#00d0f8", "#f8a080", "#90b088", "#d0b8e0"),
+        *("#f878b0", "#f0b800", "#00d8a8", "#88b0f8", "#a0b010", "#f898f8"),
     ),
     diverging=("#41207d", "#9f86d6", "#dedede", "#9cc84b", "#33610a"),
     sequential=("#f4efa8", "#7ccf7a", "#21918c", "#3b528b", "#440154"),

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 
+from qtviz.gui.widgets.axes import NameAxis
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.heatmap import Cells, Heatmap, Marks
 from qtviz.qcases.base import CaseBase
@@ -23,8 +25,10 @@ MAX_LEGIBLE_STATES = 27
 
 
 def title_axes(heatmap: Heatmap, base: CaseBase) -> None:
-    """Say what the labels of the states and actions stand for."""
-    titles = base_hooks(base).axis_titles
+    """Say what the states and actions stand for, and draw the states as their game does."""
+    hooks = base_hooks(base)
+    heatmap.use_row_axis(resolve_name(hooks.state_axis) if hooks.state_axis else NameAxis)
+    titles = hooks.axis_titles
     if base.axes:
         titles = f"State ({', '.join(axis.name for axis in base.axes)})", "Action"
     heatmap.row_axis.title, heatmap.column_axis.title = titles

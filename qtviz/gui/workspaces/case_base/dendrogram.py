@@ -163,7 +163,7 @@ class TreePanel(CasePanel):
             strip, strip_keys = _number_strip(attribute, order)
         keys = [LegendEntry("cut", colours.highlight, "dashes")]
         keys += [LegendEntry("next merge", colours.text, "ring")] * (not colours.printed)
-        title = f"Which cases are alike? {clustering.summary}"
+        title = clustering.summary
         if tree.sampled:
             title += f", from a sample of {len(tree.leaves):,}"
         self.plot.left.title = f"{prepared.settings.similarity.capitalize()} similarity"

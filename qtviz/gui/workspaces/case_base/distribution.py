@@ -30,7 +30,7 @@ class DistributionPanel(CasePanel):
 
     def show_cases(self, clustering: ClusteredCases) -> None:
         cut, grouping, lone = clustering.cut, self._grouping(clustering), clustering.lone
-        most = min(max(self.bars.fitting - lone.any(), 2), MAX_DEFAULT_CLUSTERS)
+        most = min(max(self.bars.fitting - int(lone.any()), 2), MAX_DEFAULT_CLUSTERS)
         clusters = [each for each in sorted(cut.largest(most)) if not lone[each]]
         if not self.is_new(clustering, clusters, grouping.name, self.explorer.selected.cases):
             return

@@ -213,7 +213,7 @@ class GroupsPanel(_TablePanel):
                 mark if mark.text == "selected" else mark._replace(rows=[*{*mark.rows} - {*rows}])
                 for mark in marks
             ]
-            if self.keep.value == "differing" and rows:  # every row would be outlined
+            if self.keep.value == "differing" and rows:  # or every row would be outlined
                 marks = [mark for mark in marks if len(mark.rows) or len(mark.cells)]
             else:
                 marks.insert(0, Marks("groups differ", theme().error, rows))
