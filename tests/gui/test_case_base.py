@@ -96,7 +96,7 @@ def test_the_first_picture_shows_exactly_what_was_planted(user, explorer):
 
     assert bars.shown.names == ["noise", "flat", "kind"]
     assert bars.shown.hollow.tolist() == [True, True, False]
-    assert colour_at(bars, bars.pixel_at(0.7, 2.5)) == rgb(DARK.category(1))
+    assert colour_at(bars, bars.pixel_at(0.7, 2.5)) == rgb(DARK.finding)
     shares = np.bincount(GROUPS) / len(GROUPS)
     assert f"gain of {-(shares * np.log2(shares)).sum():.6g} bits" in bars.describe(
         QPointF(0.1, 2.5)

@@ -34,6 +34,7 @@ def test_lone_cases_are_counted_apart_and_a_numbered_action_is_called_one(user):
     noise = np.random.default_rng(0).normal(size=(12, 6, 3))
     tables = noise * np.repeat([0.01, 1], [8, 4])[:, None, None] + [0, 0, 20]
     cases = user.add(tables_run(qtviz.case_base(tables), "agents"), "cases")
+    assert cases.weights.isHidden()  # the cases have no features
     cases.explorer.cut(5)
     user.settle()
     assert cases.tree.plot.heading.title == "12 cases: 8 form 1 cluster and 4 stand alone"

@@ -1,7 +1,5 @@
 """The features' effects on the tables, beside the paper's weights."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from qtviz.gui.widgets.axes import percent_tick
@@ -10,7 +8,6 @@ from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.case_base.panel import CasePanel
-from qtviz.qcases.base import Feature
 from qtviz.qcases.effects import Effects
 from qtviz.qcases.gains import opponent_agreement
 from qtviz.runs.formatting import counted, number
@@ -22,11 +19,6 @@ NO_FEATURES = (
 )
 _WEIGHTINGS = {"effect": "Effects", "gain": "Paper's gain"}
 _ROOM_FOR_METHOD = 340
-
-
-def category_colours(features: Sequence[Feature]) -> dict[str, str]:
-    categories = dict.fromkeys(feature.category for feature in features)
-    return {name: theme().category(index) for index, name in enumerate(categories)}
 
 
 class WeightsPanel(CasePanel):

@@ -73,6 +73,7 @@ class CaseBaseWorkspace(Workspace):
         rules = "rules decision-tree"
         query = "" if self.checkpoints.kind else "retrieval"  # its tab makes room for Convergence
         features = DockColumn(25, {"weights": 68, "distribution": 32})
+        featureless = ("weights", "distribution") if self._featureless else ()
         if self.checkpoints.kind == "run":  # the View menu has the panels that compare agents
             columns = [
                 DockColumn(54, {cases: 1}),
@@ -93,12 +94,13 @@ class CaseBaseWorkspace(Workspace):
             middle = {f"heatmap invariants {policy} centroids pair competence": 1}
             left = {f"{cases} state-rows {query} {rules}": 1}
             columns = [DockColumn(37, left), DockColumn(38, middle), features]
-        self.dock_columns(*columns)
+        self.dock_columns(*columns, without=featureless)
         if self._mapped == "grid" and not self.compact:
             self.values.raise_()
 
     def layout_name(self) -> str:
-        return "-".join(filter(None, [self._mapped, self.checkpoints.kind]))
+        kinds = self._mapped, self.checkpoints.kind, "featureless" * self._featureless
+        return "-".join(filter(None, kinds))
 
     def prepare(self) -> None:
         self.checkpoints.update()
@@ -157,6 +159,11 @@ class CaseBaseWorkspace(Workspace):
 
     def commands(self) -> list[Command]:
         return case_commands(self.explorer, self.tree, self.table, self.pair)
+
+    @property
+    def _featureless(self) -> bool:
+        run = self.app.latest(self.kinds)
+        return isinstance(run, Run) and not run.about["cases"]["features"]
 
     @property
     def _mapped(self) -> Literal["", "wrapped", "grid"]:
