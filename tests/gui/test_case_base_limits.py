@@ -170,4 +170,4 @@ def test_real_checkpoints_open_with_their_grid_and_no_false_invariant(user, real
     assert "checkpoint 24,900" in explorer.convergence.curves.headline
     shown = explorer.values.maps.maps[0].values
     assert np.isclose(shown, np.load(folder / "24900-qtable.npy").max(axis=2)).all()
-    assert "lack of evidence: 105 states" in front(user, explorer.invariants).heatmap.remark.text
+    assert "No evidence: 105 states" in front(user, explorer.invariants).heatmap.remark.text

@@ -232,7 +232,7 @@ def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
     if invariants.scores.runs.max() == 1:
         text += " Each state's rows come from one run."
     if without := int(np.count_nonzero(~invariants.judged)):
-        text += f" Hidden for lack of evidence: {counted(without, 'state')}."
+        text += f" No evidence: {counted(without, 'state')}, not shown."
     return text
 
 
