@@ -19,7 +19,7 @@ _SHORT_TITLE = 90
 
 
 class Scale(NamedTuple):
-    """A signed scale is centred on zero, or else has only the half on one side of it."""
+    """A signed scale is centred on zero, or else lies on one side of it."""
 
     title: str
     low: float
@@ -41,11 +41,12 @@ class Scale(NamedTuple):
 
     @classmethod
     def of_q_values(cls, title: str, values: NDArray[Any]) -> "Scale":
-        """In the colours of a Q-table, without a half that no value needs."""
-        scale = cls.spanning(title, values, signed=True)
-        if not (values < 0).any():
-            return scale._replace(low=0.0)
-        return scale if (values > 0).any() else scale._replace(high=0.0)
+        """In the colours of a Q-table. Values of one sign span that sign's half of them."""
+        narrow = cls.spanning(title, values, signed=False)
+        one_sign = narrow.low >= 0 or narrow.high <= 0
+        return (
+            narrow._replace(signed=True) if one_sign else cls.spanning(title, values, signed=True)
+        )
 
     @property
     def stops(self) -> tuple[str, ...]:
