@@ -44,6 +44,7 @@ class ScoreGrid(AnnotatedHeatmap):
         self.allow_zoom(y=False)
         self._band = PaintedCell(self._draw_band)
         self.cells.layout.setRowSpacing(0, 0)
+        self.cells.layout.setRowSpacing(3, 8)  # the text columns' titles take two lines
         self.move_cell(self.remark, 4, 0, columns=4)
         self.move_cell(self.bottom, 3, 1)
         for item, column in ((self.left, 0), (self.view, 1), (self._bar, 3)):
