@@ -10,6 +10,7 @@ import qtviz
 from qtviz.agents.why import explain_step
 from qtviz.gui.widgets.theme import DARK
 from qtviz.qcases.competence import Evaluator
+from qtviz.qcases.game import tables_run
 from tests.gui.driving import colour_at, naming, rgb
 from tests.gym.playing import SIDES, lake_in_python
 
@@ -127,3 +128,13 @@ def test_an_environment_in_python_plays_only_when_asked(user):
     user.click(panel.findChild(QPushButton))
     assert panel.view.shown.taken.shape == (10, 21)
     assert shown(user, "retrieval").view.content.worth.rows
+
+
+def test_imported_tables_can_be_queried_and_a_tie_is_called_one(user):
+    tables = np.random.default_rng(0).normal(size=(4, 3, 2))
+    base = qtviz.case_base(tables, features={"rate": [0.1, 0.1, 0.9, 0.1]})
+    user.add(tables_run(base, "tables"), "cases")
+    panel = shown(user, "retrieval")
+    content = panel.view.content
+    assert content.features[1].title == f"{base.names[0]} tied with {base.names[1]} at 1.000"
+    assert (content.sides[0].map, content.worth, panel.listing.isVisible()) == (None, None, True)

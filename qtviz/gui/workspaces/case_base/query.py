@@ -198,7 +198,9 @@ class QueryPanel(CasePanel):
         def colour(row: int) -> str:
             return theme().highlight if row in changes else theme().accent
 
-        self.listing.setVisible(self.editing.isChecked())
+        has_maps = bool(self.view.content and self.view.content.sides[0].map)
+        self.editing.setVisible(has_maps)  # otherwise there is always room for the table
+        self.listing.setVisible(self.editing.isChecked() or not has_maps)
         self._undo.setVisible(bool(changes))
         if self.listing.state() != TableView.State.EditingState:
             columns = [

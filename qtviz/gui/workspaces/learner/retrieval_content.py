@@ -53,7 +53,11 @@ def differences(
             Row(feature.name, lost[index], f"{now} now, {then} then", theme().muted, detail=detail)
         )
     bars = "share of range" if own else "similarity lost"
-    return Section(f"Features that differ most ({bars})", rows, "None differs." * (not rows))
+    return Section(
+        f"Features that differ most ({bars})",
+        rows,
+        f"None{'' if own else ' that has weight'} differs." * (not rows),
+    )
 
 
 def deciders(
@@ -66,13 +70,17 @@ def deciders(
         colour = theme().retrieval if ahead is first else theme().muted
         text = f"{number(abs(lead[index]), 2)} for {name(ahead.id)}"
         rows.append(Row(features[index].name, lead[index], text, colour, case=ahead.id))
+    gap = abs(first.similarity - second.similarity)
+    digits = 3 if gap >= 0.001 or gap <= ROUNDING else 5
     one, other = (
-        f"{each.similarity:.3f}"
+        f"{each.similarity:.{digits}f}"
         + f" × weight {number(each.case_weight, 2)}" * (each.case_weight != 1)
         for each in (first, second)
     )
-    title = f"Why {name(first.id)} beat {name(second.id)}, {one} to {other}"
-    return Section(title, rows, "Every feature added the same to both." * (not rows))
+    if gap <= ROUNDING and first.case_weight == second.case_weight:
+        title = f"{name(first.id)} tied with {name(second.id)} at {one}"
+        return Section(title, rows, "The older case wins a tie.")
+    return Section(f"Why {name(first.id)} beat {name(second.id)}, {one} to {other}", rows)
 
 
 def play(
