@@ -24,6 +24,8 @@ def test_what_if(versus, name):
     run, log = match.run, retrieval_log(match.run)
     step = int(log.steps[log.retrievals[-1]]) + 1
 
+    match.what_if(step)  # loads the kernels
+
     def forks():
         """Only as far as 50 steps, which favours them in Gymnasium."""
         for seed in range(200):
