@@ -110,10 +110,10 @@ def test_decision(versus):
 def test_what_if(versus, evaluation):
     run = play(evaluation=evaluation, games=500, seed=11)
     cursor = run.record.game_span(498).start + 2
-    while not why(run, cursor).chosen:
+    while not ((reason := why(run, cursor)) and reason.chosen):
         cursor += 1
     versus(
-        f"First chess what-if in game 499, {evaluation}",
+        f"First chess what-if after 498 games, {evaluation}",
         lambda: Continuations(run, cursor).play(SEEDS, FIRST_SECONDS).sentence,
     )
     versus(f"All {SEEDS} pairs, {evaluation}", lambda: what_if(run, cursor))
