@@ -73,7 +73,13 @@ class DominationSpec(ArenaSpec, PluggedSpec):
 
     @property
     def version_matters(self) -> bool:
-        return self.analysed or super().version_matters
+        """The first release's curves did not follow rounds, which matters if those are uneven."""
+        settings = self.settings
+        even = settings.order == "cycle" and not settings.switch_every
+        uneven = len(settings.opponents) > 1 and not (
+            even and settings.games % len(settings.opponents) == 0
+        )
+        return self.analysed or uneven or super().version_matters
 
     def play(self, seed: int, context: RunContext) -> DominationRun:
         settings, preparing = self.settings.changed(seed=seed), context.stage(0, 0)

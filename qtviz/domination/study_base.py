@@ -87,11 +87,11 @@ class ArenaSpec(RunSpec):
     def outdated(self) -> str:
         if self.analysis_version == ANALYSIS_VERSION or not self.version_matters:
             return super().outdated
-        return "Its runs use the analysis of cases, whose cut, rules and weights have changed"
+        return "The analysis of its runs' cases, or the averaging of their curves, has changed"
 
     @property
     def kernels(self) -> Collection[str]:
-        return ["domination", *["qcases"] * (self.analysed or self.version_matters)]
+        return ["domination", *["qcases"] * (self.analysed or self.settings.relearn_every > 0)]
 
     @model_validator(mode="before")
     @classmethod

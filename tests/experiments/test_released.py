@@ -38,7 +38,7 @@ def test_one_that_uses_the_analysis_opens_but_is_not_resumed(tmp_path):
     (first,) = outcomes.values()
     shares = summarise(plan, outcomes).parts[0].measures["share"]
     assert shares.means.mean.tolist() == [first.measures["share"]]
-    with pytest.raises(FileError, match=r"cannot be resumed\. Its runs use the analysis"):
+    with pytest.raises(FileError, match=r"cannot be resumed\. The analysis of its runs"):
         played(plan, folder)
     fresh = plan_of(read_study(RELEASED / "trained.toml"))
     assert folder_for(fresh, tmp_path) != folder
@@ -55,9 +55,10 @@ def test_a_finished_one_can_be_reported_again_and_stays_marked_as_old(tmp_path):
         played(read_plan(folder), folder)
 
 
-def test_relearning_weights_in_a_run_also_depends_on_the_analysis(tmp_path):
+@pytest.mark.parametrize("setting", ["relearn_every", "switch_every"])
+def test_relearned_weights_and_uneven_rounds_have_changed_too(tmp_path, setting):
     text = (next(RELEASED.glob("untrained-*")) / "study.json").read_text()
-    plan = Plan.model_validate_json(text.replace('"relearn_every": 0', '"relearn_every": 5'))
+    plan = Plan.model_validate_json(text.replace(f'"{setting}": 0', f'"{setting}": 5'))
     with pytest.raises(FileError, match="cannot be resumed"), claim_folder(tmp_path, plan):
         pass
 
