@@ -14,7 +14,7 @@ from qtviz.chess.search import repeats
 from qtviz.chess.settings import PLAYERS
 from qtviz.chess.why import Candidate, Why
 from qtviz.gui.widgets.keys import key_name
-from qtviz.gui.widgets.text import coloured, link, markup_table
+from qtviz.gui.widgets.text import coloured, hint, link, markup_table
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.marks import evaluation, pawns, review_mark, source_marks
@@ -135,7 +135,7 @@ def _candidates(why: Why) -> str:
     shown = [c for i, c in enumerate(why.candidates) if i < _MAX_ROWS or c.draw is not None]
     table = markup_table(["Case", "Move", "Rating", "Draw", ""], map(row, shown))
     more = len(why.candidates) - len(shown)
-    rest = _hint(f"{more:,} more were not reached.") if more else ""
+    rest = f"<p>{coloured(f'{more:,} more were not reached.', theme().muted)}</p>" * bool(more)
     return f"<h4>Matching cases, in the order tried</h4>{table}{rest}"
 
 
@@ -270,7 +270,7 @@ def _case(id_: int, kind: str = "case") -> str:
 
 
 def _hint(text: str) -> str:
-    return f"<p>{coloured(text, theme().muted)}</p>"
+    return f"<p>{hint(text)}</p>"
 
 
 def _clipped(text: str) -> str:
