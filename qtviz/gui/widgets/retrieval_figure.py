@@ -114,7 +114,7 @@ class _Layout:
         beside = column.width() - width >= _CAPTION_WIDTH * theme().scale
         words = column.adjusted(width + 6, 0, 0, 0) if beside and width else column
         end = self._add(words, y, side.title, theme().text, bold=True)
-        end = self._add(words, end, side.caption, side.colour)
+        end = self._add(words, end, side.caption, theme().ink(side.colour))
         if not (side.map and width):
             return end
         box = QRectF(column.left(), y if beside else end + 2, width, width / aspect)

@@ -53,6 +53,10 @@ class Theme:
     def group(self, index: int) -> str:
         return self.groups[index % len(self.groups)]
 
+    def ink(self, colour: str) -> str:
+        """A group's colour as text, for which the fill has too little contrast with a panel."""
+        return QColor(colour).lighter(150 if self.name == "dark" else 60).name()
+
     def for_presenting(self, size: QSize) -> Theme:
         """With the largest type that leaves a window of this size room for its panels."""
         fitting = np.divide(size.toTuple(), _PRESENTER_ROOM).min()
@@ -119,8 +123,8 @@ LIGHT = Theme(
         *("#d04a12", "#3fa9c9", "#4f7a28", "#8e3bb0", "#96694a", "#69727f"),
     ),
     groups=(
-        *("#c088f0", "#a0d858", "#00d0f8", "#f8a080", "#90b088", "#d0b8e0"),
-        *("#f878b0", "#f0b800", "#00d8a8", "#88b0f8", "#a0b010", "#f898f8"),
+        *("#c088f0", "#a0d858", "#00d0f8", "#f8a080", "#90b088", "#f0b800"),
+        *("#f878b0", "#d0b8e0", "#00d8a8", "#88b0f8", "#a0b010", "#f898f8"),
     ),
     diverging=("#41207d", "#9f86d6", "#dedede", "#9cc84b", "#33610a"),
     sequential=("#f4efa8", "#7ccf7a", "#21918c", "#3b528b", "#440154"),

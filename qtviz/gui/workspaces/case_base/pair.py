@@ -165,6 +165,7 @@ class PairPanel(CasePanel):
             cells = only_rows(replace(cells, title=f"{title}; the rest are hidden"), self._states)
         else:
             cells, self._states = legible(cells, len(base.states) if self.editable else 0)
+            cells = replace(cells, title=cells.title + " shown" * (cells.title != title))
         self.heatmap.remark.set_text(
             f"Similarity: value {_percent(found.value)}, policy {_percent(found.policy)}."
             * colours.printed

@@ -108,7 +108,7 @@ class LogPanel(Panel):
             return "" if np.isnan(value := log.similarities[entries[row]]) else f"{value:.3f}"
 
         def colour(labels: Ints, row: int) -> str | None:
-            return theme().group(labels[row]) if labels[row] >= 0 else None
+            return theme().ink(theme().group(labels[row])) if labels[row] >= 0 else None
 
         game = self.model.player.game.game_name.capitalize()
         event = Column("Event", lambda row: EVENTS[reviews["outcome"][entries[row]]], 6)
