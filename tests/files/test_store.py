@@ -71,6 +71,12 @@ def test_everything_in_a_document_reads_back_equal(tmp_path, domination_run, che
     assert [path.name for path in tmp_path.iterdir()] == ["all é?#.qtviz"]
 
 
+def test_a_run_with_a_moving_prize_reads_back_equal(tmp_path):
+    run = Runner(DOMINATION, begin(DominationSettings(scenario="moving-prize", games=2))).finish()
+    write_file(path := tmp_path / "prize.qtviz", Contents().with_run(run))
+    assert_same_run(Reader(path).read().runs[run.id], run)
+
+
 def test_commits_add_up_to_the_whole_run_and_leave_no_stale_blobs(tmp_path, long_run):
     writer = Writer(path := tmp_path / "live.qtviz", new=Contents())
     follower = Reader(path)

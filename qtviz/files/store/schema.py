@@ -95,7 +95,7 @@ class CaseLabels(_Body):
     actions: list[str]
     features: list[tuple[str, str, Annotated[StrictFloat, Field(ge=0)], list[str]]]
     opponents: list[str]
-    opponent_name: Literal["opponent", "context"] = "opponent"
+    opponent_name: Literal["opponent", "context", "situation"] = "opponent"
     grid: list[Annotated[StrictInt, Field(gt=0)]]
     counted: StrictBool
     axes: list[tuple[str, list[str]]] = []
