@@ -45,7 +45,8 @@ def test_every_game_is_legal_and_rightly_ended():
             winner = board.outcome(claim_draw=True).winner
             assert game.score == (0.5 if winner is None else winner == (number % 2 == 0))
             endings[game.ending] += 1
-    assert set(endings) == set(Ending) - {Ending.NONE}
+    # Only people resign or agree to a draw.
+    assert set(endings) == set(Ending) - {Ending.NONE, Ending.RESIGNATION, Ending.AGREEMENT}
 
 
 def check_choice(reason, board, memory, name):

@@ -188,7 +188,7 @@ def test_bad_settings_are_refused(values):
         ("games", "step", 3),
         ("games", "step", 10**6),
         ("games", "score", 3),
-        ("games", "ending", 6),
+        ("games", "ending", len(Ending)),
     ],
 )
 def test_damaged_values_do_not_reach_a_kernel(table, field, value):

@@ -78,4 +78,5 @@ def test_a_sampled_tree_says_so(qtviz, files):
 def test_a_figure_shows_the_rows_of_the_state_that_was_asked_for(files):
     command = ["figure", *files, "--view", "state-rows", "--state", "0,1", "--out", "rows.svg"]
     subprocess.run([sys.executable, "-m", "qtviz", *command], check=True)
-    assert "In (0, 1), the cases agree only to avoid 2" in Path("rows.svg").read_text("utf-8")
+    title = "In state (0, 1), the cases agree only to avoid action 2"
+    assert title in Path("rows.svg").read_text("utf-8")

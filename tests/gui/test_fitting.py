@@ -7,8 +7,9 @@ import os
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget, QWidget
 
 import qtviz
 from qtviz.gui.shell.pages import PAGES
@@ -170,14 +171,26 @@ def test_a_small_window_and_a_large_one_each_keep_their_own_layout(user):
     assert shown(1366, 768) == {"qtable", "score", "why-action"}
 
 
-def test_the_net_catches_cut_and_covered_text(user):
-    user.command("Open the demo")
-    user.window.header.start.setFixedWidth(40)
-    user.workspace.arena.view.setFixedSize(150, 300)
-    user.settle()
-    found = clipped(user.window)
-    assert "cut: Start a live run" in found
-    assert any(each.startswith("overlap") and "cbretaliate" in each for each in found)
+class Crowded(QWidget):
+    def paintEvent(self, event):
+        with QPainter(self) as painter:
+            painter.drawText(QPointF(5, 50), "under")
+            painter.drawText(QPointF(15, 52), "over")
+            painter.drawText(QRectF(5, 70, 20, 20), Qt.AlignmentFlag.AlignLeft, "squeezed")
+            painter.drawText(QPointF(190, 20), "outside")
+
+
+def test_the_check_finds_cut_and_covered_text(qtbot):
+    qtbot.addWidget(root := QWidget())
+    Crowded(root).resize(200, 100)
+    QPushButton("A long label", root).setFixedWidth(40)
+    root.show()
+    assert sorted(clipped(root)) == [
+        "cut: A long label",
+        "cut: squeezed",
+        "overlap: under and over",
+        "runs off Crowded: outside",
+    ]
 
 
 def test_a_remembered_layout_brings_back_no_panel_of_another_kind_of_source(user, tmp_path):
