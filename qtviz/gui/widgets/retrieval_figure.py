@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter
 
 from qtviz.gui.widgets.canvas import Canvas
-from qtviz.gui.widgets.eliding import Labels, report_shortened
+from qtviz.gui.widgets.eliding import Labels, one_line, report_shortened
 from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.legend import draw_symbol
 from qtviz.gui.widgets.painting import LEFT, RIGHT, SMALL, WRAPPED, set_text_style
@@ -101,7 +101,7 @@ class _Layout:
     ) -> float:
         if not text:
             return y
-        room = QRectF(column.left(), y, column.width(), 10_000)
+        text, room = one_line(text), QRectF(column.left(), y, column.width(), 10_000)
         metrics = QFontMetricsF(theme().font(size, bold=bold))
         room.setHeight(metrics.boundingRect(room, WRAPPED, text).height())
         self.texts.append(_Text(room, text, colour, size, bold))
