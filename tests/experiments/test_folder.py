@@ -109,5 +109,9 @@ def test_a_released_study_opens_whole_and_goes_on_to_the_same_runs(tmp_path, mon
     for name in ("1-2-1000.json", "2-2-1001.json"):
         (folder / "runs" / name).unlink()
     finish(plan, folder)
-    assert read_outcomes(folder, plan) == outcomes
+    resumed = read_outcomes(folder, plan)
+    assert resumed.keys() == outcomes.keys()
+    for key, old in outcomes.items():  # today's runs have further measures
+        measures = {name: resumed[key].measures[name] for name in old.measures}
+        assert resumed[key].model_copy(update={"measures": measures}) == old
     assert (folder / "runs.csv").read_text() == (RELEASED / "runs.csv").read_text()

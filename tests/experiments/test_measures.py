@@ -61,11 +61,14 @@ def test_chess_measures_match_the_games_played():
     firsts = [
         g.number + 1 for g in games if (g.player_color, tuple(m.move for m in g.moves)) in lines
     ]
+    distinct = {(g.player_color, tuple(m.move for m in g.moves)): g.score for g in games}
     assert lines
     assert outcome.measures == pytest.approx(
         {
             "score": np.mean(scores),
             "late_score": np.mean(scores[96:]),
+            "repeats": 1 - len(distinct) / 120,
+            "new_score": np.mean(list(distinct.values())),
             "case_use": np.mean(own),
             "hold": min(holds, default=121),
             "held": bool(holds) * 1.0,
