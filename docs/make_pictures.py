@@ -1,25 +1,30 @@
 """Takes the manual's pictures from the real window. It needs a display, which Xvfb can be."""
 
 import os
+import re
+import shutil
+import subprocess
+import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtTest import QTest
 
 import qtviz
-from qtviz.domination.schema import Event
 from qtviz.gui.app import opened_window, settle
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.run_dialog import titled
 from qtviz.session.document import WindowDocument
 
-PICTURES = Path(__file__).with_name("pictures")
+PICTURES = Path(__file__).resolve().with_name("pictures")
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def take(window: Window, name: str, part: QWidget | None = None) -> None:
+def take(window: Window, name: str) -> None:
     settle(window)
-    (part or window).grab().save(str(PICTURES / f"{name}.png"))
+    window.grab().save(str(PICTURES / f"{name}.png"))
 
 
 def workspaces(window: Window) -> None:
@@ -33,23 +38,34 @@ def workspaces(window: Window) -> None:
         take(window, key)
 
 
-def tutorial(window: Window) -> None:
+def follow(guide: str) -> None:
+    """Save a guide's files in the current folder, and run its Python."""
+    names: dict[str, object] = {}
+    for language, file, text in BLOCK.findall((PICTURES.parent / guide).read_text("utf-8")):
+        if file:
+            Path(file).write_text(text, "utf-8")
+        elif language == "python":
+            exec(text, names)
+
+
+def research_guide() -> None:
+    follow("guide-research.md")
+    command = [sys.executable, "-m", "qtviz", "experiment", "study", "--out", "study"]
+    subprocess.run(command, check=True)
+    shutil.copy("study/figures/part1-recent_return-group1.png", PICTURES / "guide-study.png")
+
+
+def chess_guide(window: Window) -> None:
+    """This picture needs an installed engine."""
+    follow("guide-chess.md")
     window.set_theme("light")
     window.files.install(WindowDocument(), "Untitled")
-    run = titled(qtviz.play_domination(games=60, seed=1).run)
-    window.app.add(run, "domination")
-    player = window.app.player(run.id)
-    player.seek(run.record.next_event(run.record.game_span(7).start + 30, {Event.RETRIEVAL}))
-    window.pages.current.panels["retrieval"].bring_forward()
-    take(window, "tutorial-run")
-    player.to_end()
-    explorer = window.pages.switch_to("cases")
-    settle(window)
-    explorer.panels["dendrogram"].clusters.setValue(4)
-    take(window, "tutorial-tree")
-    window.pages.show_only(["weights", "distribution"])
-    window.resize(1200, 620)
-    take(window, "tutorial-weights", explorer)
+    window.files.open([Path("games.pgn")])
+    for key in ("B", "J", "J", "Shift+E"):
+        settle(window)
+        next(command for command in window.menus.commands if key in command.keys).run()
+    QTest.qWait(3000)
+    take(window, "guide-chess")
 
 
 def gymnasium(window: Window) -> None:
@@ -61,14 +77,15 @@ def gymnasium(window: Window) -> None:
 
 def main() -> None:
     PICTURES.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory() as data:
+    with tempfile.TemporaryDirectory() as data, chdir(data):
         os.environ["QTVIZ_DATA"] = data
         with opened_window(DARK, remembering=False) as window:
             window.resize(1500, 860)
             window.show()
             workspaces(window)
             gymnasium(window)
-            tutorial(window)
+            chess_guide(window)
+        research_guide()
 
 
 if __name__ == "__main__":

@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.chess.engines import STOCKFISH
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+"""A block's language, the name of the file that the reader saves it as, and its text."""
 
 
 def manual():
@@ -37,14 +40,16 @@ def test_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     blocks = BLOCK.findall(WITH_EXAMPLES[page])
-    for language, code in sorted(blocks, key=lambda block: block[0] != "toml"):
-        if language == "toml":
-            Path("my-study.toml").write_text(code)
+    for language, file, code in sorted(blocks, key=lambda block: block[0] != "toml"):
+        if file or language == "toml":  # the manual of 0.1.0 does not name its one file
+            Path(file or "my-study.toml").write_text(code, "utf-8")
         if language == "python":
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():
             program, *arguments = shlex.split(line, comments=True)
             assert program == "qtviz"
+            if arguments[0] == "annotate" and not STOCKFISH:
+                pytest.skip("Stockfish is not installed")
             done = subprocess.run(
                 [sys.executable, "-m", "qtviz", *arguments], capture_output=True, text=True
             )

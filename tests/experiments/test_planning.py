@@ -63,7 +63,8 @@ def test_refined_takes_out_each_change_of_the_presets_singly():
 
 def test_the_manuals_example_is_a_study(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "experiments.md").read_text("utf-8")
-    assert planned(tmp_path, manual.split("```toml")[1].split("```")[0]).size == 2 * 2 * 20
+    study = manual.split("```toml my-study.toml")[1].split("```")[0]
+    assert planned(tmp_path, study).size == 2 * 2 * 20
 
 
 def test_parts_inherit_the_top_of_the_file_and_the_scope_wins(tmp_path):
