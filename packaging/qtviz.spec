@@ -13,7 +13,7 @@ modules = [
 analysis = Analysis(
     [str(root / "qtviz" / "__main__.py")],
     pathex=[str(root)],
-    datas=[(str(root / "resources"), "qtviz/resources")],
+    datas=[(str(root / "resources"), "qtviz/resources"), (str(root / "docs"), "qtviz/docs")],
     # Gymnasium imports its environments by name too.
     hiddenimports=modules + collect_submodules("gymnasium.envs"),
     # PyAV's wheels hold FFmpeg and some twenty libraries without their licence texts.

@@ -88,7 +88,7 @@ def test_the_key_list_shows_every_key(demo):
         dialog.reject()
 
     demo.answering(read_list)
-    demo.press("F1")
+    demo.press("?")
     assert listed == [command for command in demo.window.menus.commands if command.keys]
 
 

@@ -246,7 +246,14 @@ def _help(shell: Shell) -> list[Command]:
     def typical() -> str:
         return shell.app.contents.notes.typical.get(shell.pages.current.source_id, "")
 
+    def open_manual() -> None:
+        from qtviz.gui.shell.manual import Manual
+
+        manual = shell.window.findChild(Manual) or Manual(shell.window)
+        manual.open_page(PAGES[shell.pages.key].manual)
+
     return [
+        Command("Help", "Manual", open_manual, ("F1",)),
         Command("Help", "Welcome", shell.welcome.greet),
         Command(
             "Help", TYPICAL, lambda: shell.banner.tell(caption_text(typical()), {}), (), typical
@@ -258,7 +265,7 @@ def _help(shell: Shell) -> list[Command]:
         Command(
             "Help", "Find an action…", partial(find, keyed=False), ("Ctrl+P",), starts_group=True
         ),
-        Command("Help", "Keys…", partial(find, keyed=True), ("?", "F1")),
+        Command("Help", "Keys…", partial(find, keyed=True), ("?",)),
         Command("Help", "About qtviz", lambda: shell.banner.tell(_ABOUT, {})),
     ]
 

@@ -31,6 +31,8 @@ class Page(NamedTuple):
     """Shown when the document holds nothing for it."""
     class_path: str
     """Within `qtviz.gui.workspaces`; imported when the page is first shown."""
+    manual: str
+    """Its page of the manual."""
 
 
 class _QTableGames(Container[str]):
@@ -48,6 +50,7 @@ PAGES: dict[str, Page] = {
         "Start a live run",
         "Watch CBRetaliate learn to hold locations against opponents that keep changing.",
         "domination.workspace.DominationWorkspace",
+        "domination.md",
     ),
     "cases": Page(
         "Case base",
@@ -56,6 +59,7 @@ PAGES: dict[str, Page] = {
         "Start a live run",
         "Open Q-tables of your own, or start a run and watch its case base grow.",
         "case_base.workspace.CaseBaseWorkspace",
+        "case-base.md",
     ),
     "chess": Page(
         "Chess",
@@ -64,6 +68,7 @@ PAGES: dict[str, Page] = {
         "Start a live match",
         "Watch MACE learn to beat a chess search, or open a PGN file and step through it.",
         "chess.workspace.ChessWorkspace",
+        "chess.md",
     ),
     "experiments": Page(
         "Experiments",
@@ -72,6 +77,7 @@ PAGES: dict[str, Page] = {
         "Run the study",
         "",
         "experiments.workspace.ExperimentsWorkspace",
+        "experiments.md",
     ),
     "gym": Page(
         "Gymnasium",
@@ -80,6 +86,7 @@ PAGES: dict[str, Page] = {
         "Start a live run",
         "Watch CBRetaliate find a goal that keeps moving, or set up any Gymnasium environment.",
         "gym.workspace.GymWorkspace",
+        "gym.md",
     ),
 }
 
