@@ -68,6 +68,7 @@ class Oracle:
             dense = zip(cases.tables.dense(), cases.tables.dense_visits(), strict=True)
             for id_, table in enumerate(dense):
                 self.cases[id_] = Case(list(cases.feature_values[id_]), listed(*table), -1)
+                self.cases[id_].label = cases.opponents[cases.origins["opponent"][id_]]
         self.next_id = len(self.cases)
         if advice is not None:
             self.weights = [w / sum(advice.weights) for w in advice.weights]

@@ -1,5 +1,6 @@
 import math
 import re
+from html import unescape
 
 import pytest
 
@@ -18,7 +19,8 @@ def told(**settings):
     for step in range(run.steps):
         reason = why(run, step)
         text = re.sub("<[^>]*>", "", explain_decision(reason, run.settings_at(step), details=True))
-        yield reason, text.replace("−", "-"), spaces_of(run.settings)
+        text = unescape(text).replace("−", "-").replace("\N{NO-BREAK SPACE}", " ")
+        yield reason, text, spaces_of(run.settings)
 
 
 def test_the_text_gives_the_bonus_the_step_size_and_the_deal_of_its_step():
