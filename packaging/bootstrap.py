@@ -149,7 +149,8 @@ def main(task: str = "", *arguments: str) -> None:
         call(PYTHON, "-m", "mypy")
         call(PYTHON.with_name("lint-imports"))
     else:
-        python, options = PYTHON, ["--numprocesses", "auto", "--maxprocesses", "4"]
+        python = PYTHON
+        options = ["--numprocesses", "auto", "--maxprocesses", "4", "--dist", "worksteal"]
         if task == "lowest":
             python = install_lowest()
             # Two versions of Numba would overwrite each other's kernels.
@@ -157,6 +158,8 @@ def main(task: str = "", *arguments: str) -> None:
         elif task == "bench":
             options = ["tests/benchmarks"]
             os.environ["QTVIZ_PEERS"] = os.environ.get("QTVIZ_PEERS") or str(install_peers())
+        if task != "bench":  # the tests fill every core, so idle BLAS threads would only spin
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         call(python, "-m", "compileall", "-q", "qtviz")
         call(python, "-m", "qtviz", "compile")
         call(python, "-m", "pytest", "-q", *options, *arguments)

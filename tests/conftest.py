@@ -22,6 +22,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that no process is left to finish one alone."""
+    longest = "test_installation.py", "test_docs.py", "test_lessons.py", "test_random_walk.py"
+    items.sort(key=lambda item: item.path.name not in longest)
+
+
 @pytest.fixture(autouse=True)
 def data_folder(tmp_path_factory, monkeypatch):
     """Keeps tests away from the user's unsaved work and preferences."""

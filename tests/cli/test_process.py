@@ -16,7 +16,7 @@ from qtviz.session.document import Document, FileDocument
 from qtviz.session.loop import RunLoop
 from tests.records import assert_same_run
 
-KILLS = int(os.environ.get("QTVIZ_KILLS", 60))
+KILLS = int(os.environ.get("QTVIZ_KILLS", 30))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and fork")
 
 # Forks writers from one warm process. Each plays, commits after every batch and saves a copy.

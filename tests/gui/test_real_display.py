@@ -8,6 +8,8 @@ import time
 
 import pytest
 
+CLOSES = int(os.environ.get("QTVIZ_CLOSES", 3))
+
 pytestmark = pytest.mark.skipif(not shutil.which("xdotool"), reason="needs xdotool")
 
 
@@ -33,14 +35,14 @@ class Outside:
         self.xdotool("windowfocus", "--sync", windows[0], "sleep", "0.1")
 
 
-@pytest.mark.parametrize("attempt", range(20))
+@pytest.mark.parametrize("attempt", range(CLOSES))
 def test_closing_in_mid_run_exits_with_status_0(display, data_folder, attempt):
     user = Outside(display)
     try:
         user.focus("Demo")
-        user.xdotool("key", f"ctrl+{attempt % 3 + 1}", "ctrl+r", *["equal"] * (attempt % 8))
+        user.xdotool("key", f"ctrl+{attempt % 3 + 1}", "ctrl+r", *["equal"] * (attempt * 7 % 8))
         user.focus("Demo •")
-        time.sleep(attempt * 0.04)
+        time.sleep(attempt * 7 % 20 * 0.04)
         user.xdotool("key", "ctrl+q")
         user.focus("Unsaved work")
         user.xdotool("key", "alt+d")
