@@ -7,7 +7,7 @@ import pytest
 from qtviz.agents.schema import Mode, Outcome
 from qtviz.domination.spaces import spaces_of
 from qtviz.domination.why import why
-from qtviz.gui.workspaces.domination.explanations import explain_decision
+from qtviz.gui.workspaces.domination.explanations import decision_sentence, explain_decision
 from qtviz.gui.workspaces.learner.retrieval_content import differences
 from tests.domination.playing import play
 
@@ -17,9 +17,10 @@ pytestmark = pytest.mark.usefixtures("qapp")
 def told(**settings):
     run = play(preset="refined", games=3, **settings)
     for step in range(run.steps):
-        reason = why(run, step)
-        text = re.sub("<[^>]*>", "", explain_decision(reason, run.settings_at(step), details=True))
-        text = unescape(text).replace("−", "-").replace("\N{NO-BREAK SPACE}", " ")
+        reason, now = why(run, step), run.settings_at(step)
+        markup = f"{decision_sentence(reason, now)} {explain_decision(reason, now, details=True)}"
+        text = unescape(re.sub("<[^>]*>", "", markup))
+        text = text.replace("−", "-").replace("\N{NO-BREAK SPACE}", " ")
         yield reason, text, spaces_of(run.settings)
 
 
@@ -36,8 +37,8 @@ def test_the_text_gives_the_bonus_the_step_size_and_the_deal_of_its_step():
         if reason.mode == Mode.EXPLOIT:
             weight, total, own = map(float, re.search(r"(\S+) · √\(√(\d+) / (\d+)", text).groups())
             assert weight * math.sqrt(math.sqrt(total) / own) == choice.bonus.amount
-            assert ("The bonus decided" in text) == (choice.value < choice.bonus.best_value)
-        swayed, dealt = swayed + ("bonus decided" in text), dealt + ("walk least" in text)
+            assert ("seldom tried" in text) == (choice.value < choice.bonus.best_value)
+        swayed, dealt = swayed + ("seldom tried" in text), dealt + ("walk least" in text)
     assert swayed * dealt
 
 
