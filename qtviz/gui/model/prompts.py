@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
+from qtviz.gui.widgets.style import update_style
 from qtviz.gui.widgets.text import tip
 from qtviz.runs.folders import data_folder
 
@@ -17,6 +18,7 @@ def preferences() -> QSettings:
 
 def accepted(dialog: QDialog) -> bool:
     """Show a dialog until it is closed. It can be read until control returns to the event loop."""
+    update_style(dialog)
     if dialog.testAttribute(Qt.WidgetAttribute.WA_Resized) and (parent := dialog.parentWidget()):
         dialog.resize(dialog.size().boundedTo(parent.window().size()))
     outcome = dialog.exec()

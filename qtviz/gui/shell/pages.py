@@ -16,6 +16,7 @@ from qtviz.gui.model.workspace import Workspace, is_compact
 from qtviz.gui.shell.tiles import dock_tiles
 from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.style import update_style
 from qtviz.gui.widgets.text import label
 from qtviz.runs.registry import game_named, game_names
 
@@ -142,6 +143,7 @@ class Pages(QStackedWidget):
             module, _, name = PAGES[key].class_path.rpartition(".")
             workspace_class = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
             workspace = self.workspaces[key] = workspace_class(self._app, PAGES[key].kinds)
+            update_style(workspace)
             self.addWidget(workspace)
             workspace.follow_app()
             workspace.player_changed.connect(self.changed)
@@ -157,6 +159,14 @@ class Pages(QStackedWidget):
         self.show_current()
         self.changed.emit()
         return self.current
+
+    def follow_theme(self) -> None:
+        """A workspace of which nothing is on screen is restyled when it is next shown."""
+        update_style(self._empty)
+        for workspace in self.workspaces.values():
+            floats = any(panel.isFloating() for panel in workspace.panels.values())
+            if floats or workspace is self.currentWidget():
+                update_style(workspace)
 
     def rearrange(self) -> None:
         """Lay the front workspace out afresh."""
@@ -223,6 +233,7 @@ class Pages(QStackedWidget):
             self._start.setText(page.start)
             self.setCurrentWidget(self._empty)
             return
+        update_style(workspace)
         self.setCurrentWidget(workspace)
         layout, relevant = workspace.layout_name(), workspace.relevant_panels()
         if (layout, relevant) != self._layout_kind.get(self.key, _ANY):

@@ -28,12 +28,13 @@ from qtviz.gui.shell.transport import Transport
 from qtviz.gui.shell.welcome import Welcome
 from qtviz.gui.widgets.controls import fill
 from qtviz.gui.widgets.error_guard import catches_errors
-from qtviz.gui.widgets.style import apply_theme
+from qtviz.gui.widgets.style import apply_theme, update_style
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import THEMES, Theme, theme
 from qtviz.session.document import WindowDocument
 
 _DEMO_GAMES = 6
+_FULL_SCREEN_MS = 100
 _CONTROL_KEYS = {
     Qt.Key.Key_Space,
     Qt.Key.Key_Left,
@@ -69,7 +70,10 @@ class Window(QMainWindow):
         self.branch = label("", "title", wrap=True)
         """Names the branch on screen in presenter mode, which hides the list of runs."""
         self.branch.hide()
+        self._fit_timer = QTimer(self, singleShot=True)
+        self._fit_timer.timeout.connect(self._fit)
         self._lay_out()
+        self.follow_theme()
         if remembering:
             self._load_preferences()
         self.app.failed.connect(self.banner.show_error)
@@ -91,7 +95,8 @@ class Window(QMainWindow):
         """Whether what is on screen is still to change by itself."""
         workspace = self.pages.current
         moving = workspace.player is not None and workspace.player.busy
-        return bool(self.app.jobs.running) or workspace.busy or moving or self.lesson.viewer.busy
+        arranging = self.lesson.viewer.busy or self._fit_timer.isActive()
+        return bool(self.app.jobs.running) or workspace.busy or moving or arranging
 
     def play_demo(self) -> None:
         """Play the run on screen from its first bookmark or, without one, its last games."""
@@ -112,6 +117,11 @@ class Window(QMainWindow):
         if self._remembering:
             prompts.preferences().setValue("theme", name)
 
+    def follow_theme(self) -> None:
+        for part in (self.menuBar(), self.status, *self._bars, self.lesson, self.transport):
+            update_style(part)
+        self.pages.follow_theme()
+
     def present(self, presenting: bool) -> None:
         """Full screen, large type, thick lines and few panels."""
         self.pages.presenting = presenting
@@ -120,7 +130,8 @@ class Window(QMainWindow):
             bar.setVisible(not presenting)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
-        self._fit()
+        # The type suits the new size, which arrives a moment later, if at all.
+        self._fit_timer.start(_FULL_SCREEN_MS * presenting)
         self._name_branch()
 
     def shut_down(self) -> None:
@@ -129,6 +140,7 @@ class Window(QMainWindow):
             return
         self._may_close = self._closed = True
         self._title_timer.stop()
+        self._fit_timer.stop()
         self.pages.remember_layouts()
         if self._remembering:
             self._store_preferences()
@@ -142,10 +154,9 @@ class Window(QMainWindow):
         self.pages.switch_to(self.pages.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Full screen arrives a moment after it is asked for."""
         super().resizeEvent(event)
         if self.pages.presenting and theme().for_presenting(self.size()) != theme():
-            QTimer.singleShot(0, self, self._fit)
+            self._fit_timer.start(0)
 
     def changeEvent(self, event: QEvent) -> None:
         """With nothing focused, Qt would focus the first control on returning from a dialog."""
@@ -217,9 +228,9 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         centre = QWidget()
-        banners = self.files.recovery_offer, self.banner, self.welcome
+        self._bars = self.header, self.branch, self.files.recovery_offer, self.banner, self.welcome
         self._middle = fill(QVBoxLayout(), self.lesson, self.pages, stretch=self.pages, spacing=6)
-        parts = self.header, self.branch, *banners, self._middle, self.transport
+        parts = *self._bars, self._middle, self.transport
         fill(QVBoxLayout(centre), *parts, stretch=self._middle, margins=(8, 2, 8, 0), spacing=4)
         self.setCentralWidget(centre)
         self.setStatusBar(self.status)

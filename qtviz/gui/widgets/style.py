@@ -1,9 +1,12 @@
 """Applies a theme to Qt's own widgets."""
 
+from functools import cache
+
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from qtviz.gui.widgets.theme import Theme, faded, use_theme
+from qtviz.gui.widgets.theme import theme as current_theme
 from qtviz.runs.resources import resource
 
 _SHEET = """
@@ -98,14 +101,32 @@ QProgressBar::chunk {{ background: {t.accent}; border-radius: 3px; }}
 
 
 def apply_theme(theme: Theme) -> None:
-    """Make `theme` current, and restyle every widget."""
+    """Make `theme` current, and have each window restyle what it shows.
+
+    A style sheet on the application would restyle the hidden workspaces too, which stalls it.
+    """
     use_theme(theme)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setPalette(_palette(theme))
     application.setFont(theme.font())
+    for window in application.topLevelWidgets():
+        if hook := getattr(window, "follow_theme", None):
+            hook()
+
+
+def update_style(root: QWidget) -> None:
+    """Give a part of a window, or a dialog, the current theme unless it has it already."""
+    if root.styleSheet() != (sheet := _sheet(current_theme())):
+        root.setStyleSheet("")  # replacing a sheet polishes each widget once for every ancestor
+        root.setStyleSheet(sheet)
+        restyle(root)
+
+
+@cache
+def _sheet(theme: Theme) -> str:
     argb = QColor.NameFormat.HexArgb
-    sheet = _SHEET.format(
+    return _SHEET.format(
         t=theme,
         selected=faded(theme.accent, 0.25).name(argb),
         disabled=faded(theme.muted, 0.55).name(argb),
@@ -116,10 +137,6 @@ def apply_theme(theme: Theme) -> None:
         knob_rise=round(7 * theme.scale) - 2,
         headline=theme.font(1.4).pixelSize(),
     )
-    application.setStyleSheet("")  # replacing a sheet polishes each widget once for every ancestor
-    application.setStyleSheet(sheet)
-    for window in application.topLevelWidgets():
-        restyle(window)
 
 
 def restyle(root: QWidget) -> None:
