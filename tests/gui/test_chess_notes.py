@@ -150,3 +150,11 @@ def test_moves_on_a_learned_case_base_are_kept_too(user, chess_, tmp_path):
     user.press("Right")
     drag(user, "c7c5")
     assert exported(user, tmp_path).read_text().strip().endswith("1. c4 e5 (1... c5) *")
+
+
+def test_deleting_a_move_of_a_match_is_refused_with_the_reason(user, chess_run):
+    user.add(chess_run, "chess")
+    user.player.seek(5)
+    user.command("Delete from this move")
+    assert "its record" in str(user.window.errors.pop())
+    assert not user.app.contents.notes.games

@@ -17,7 +17,7 @@ from qtviz.gui.model.player import MAX_SPEED
 from qtviz.runs.record import InputKind
 from tests.chess.oracle import play, runner
 from tests.gui.chessboard import centre, drag, replayed, type_move
-from tests.gui.driving import naming, pushing
+from tests.gui.driving import LEFT, PLAIN, naming, pushing
 
 ENGINE = """#!{python}
 import pathlib, sys, chess
@@ -245,3 +245,16 @@ def test_the_king_castles_by_going_to_its_rook(user, rook, san):
     user.press("Ctrl+F")
     user.press("Esc")
     assert not user.workspace.games.search.hasFocus()
+
+
+def test_a_move_on_a_board_that_is_out_of_date_is_not_played(user, chess_run):
+    view = user.add(chess_run, "chess").board.view
+    user.player.seek(1)
+    user.settle()
+    user.click(view, centre(view, "e2"))
+    assert view.picked == chess.E2
+    user.player.seek(2)
+    QTest.mouseClick(view, LEFT, PLAIN, centre(view, "e4").toPoint())
+    user.settle()
+    assert (list(user.app.contents.runs), user.player.cursor) == ([chess_run.id], 2)
+    assert view.picked is None

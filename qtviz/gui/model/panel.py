@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.player import Player
+from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.control_values import control_value, set_control_value
 from qtviz.gui.widgets.controls import IconButton, fill
 from qtviz.gui.widgets.error_guard import catches_errors
@@ -101,6 +102,8 @@ class Panel(QDockWidget):
         self.setWidget(body)
         for area in body.findChildren(QAbstractScrollArea):
             area.viewport().installEventFilter(self)
+        for canvas in body.findChildren(Canvas):
+            canvas.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Before a click is handled, commit any typed number and redraw a stale view."""

@@ -121,7 +121,9 @@ class AnalysisPanel(ChessPanel):
             add_verdicts(editor, verdicts)
 
         def done(verdicts: list[JudgedMove]) -> None:
-            self.model.notes.edit("add analysis", Place(line, 0), lambda e: add(e, verdicts))
+            notes = self.model.notes
+            if not notes.try_edit("add analysis", Place(line, 0), lambda e: add(e, verdicts)):
+                return
             found = counted(sum(bool(each.severity) for each in verdicts), "move")
             self.model.app.status_message.emit(
                 f"Game {line.number + 1:,} has {found} that the engine marks. J goes to the next."

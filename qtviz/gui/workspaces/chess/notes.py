@@ -11,10 +11,11 @@ from qtviz.chess.schema import NO_GAME
 from qtviz.files.store.contents import PgnText
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.workspaces.chess.exploration import Exploration
+from qtviz.runs.errors import SettingError
 
 
 class GameNotes:
-    """Each method but `edit` acts on the position that the board shows."""
+    """Each method that takes no place acts on the position that the board shows."""
 
     def __init__(
         self, workspace: Workspace, exploration: Exploration, line_of: Callable[[int], Line]
@@ -55,6 +56,21 @@ class GameNotes:
         if then_play:
             self._exploration.go(self._line_of(number).find(wanted))
 
+    def try_edit(
+        self,
+        label: str,
+        place: Place,
+        change: Callable[[GameEditor], object],
+        then_play: Sequence[chess.Move] = (),
+    ) -> bool:
+        """The same, but for a change that is refused the window says why, and this is False."""
+        try:
+            self.edit(label, place, change, then_play)
+        except SettingError as error:
+            self._app.failed.emit(error)
+            return False
+        return True
+
     def new_game(self, start: chess.Board, movetext: str = "", plies: int = 0) -> None:
         """Add a file of one game to the document, and show it after some plies."""
         tags = {"Event": "Analysis"}
@@ -75,7 +91,7 @@ class GameNotes:
             place, moves = known, moves[1:]
         if moves:
             label = f"add {place.board.san(moves[0])}"
-            self.edit(label, place, lambda editor: editor.add_moves(place, moves), moves)
+            self.try_edit(label, place, lambda editor: editor.add_moves(place, moves), moves)
         else:
             self._exploration.go(place)
 
@@ -110,4 +126,4 @@ class GameNotes:
 
     def _here(self, label: str, change: Callable[[GameEditor, Place], object]) -> None:
         if place := self._exploration.shown:
-            self.edit(label, place, lambda editor: change(editor, place))
+            self.try_edit(label, place, lambda editor: change(editor, place))
