@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import cycle
 
 import pytest
+from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtGui import QDesktopServices
 
 from qtviz.domination import case_hooks
@@ -25,10 +26,11 @@ from tests.chess.engines import is_running, started
 from tests.gui.walk_starts import STARTS
 from tests.gui.walker import Walker, weight_of
 
-ACTIONS = int(os.environ.get("QTVIZ_WALK", 600))
+ACTIONS = int(os.environ.get("QTVIZ_WALK", 720))
 SEED = int(os.environ.get("QTVIZ_WALK_SEED", 0))
 ACTIONS_PER_START = min(250, ACTIONS // len(STARTS))
-HANG_SECONDS = 120
+HANG_SECONDS = 240
+"""The most that one start and its actions may take. They need about four."""
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +61,20 @@ def watchdog(capfd):
     os.close(stderr)
 
 
+@pytest.fixture
+def warnings():
+    """What Qt says. pytest-qt's log would keep every remark of the offscreen platform."""
+    said = []
+
+    def hear(kind, context, message):
+        if not message.startswith("This plugin does not support"):
+            said.append(f"Qt: {message}")
+
+    before = qInstallMessageHandler(hear)
+    yield said
+    qInstallMessageHandler(before)
+
+
 def is_refusal(error):
     """A message that the walk has earned, unlike a complaint about qtviz's own files."""
     return isinstance(error, QtvizError) and not re.search(
@@ -81,20 +97,20 @@ def summary(walker, seconds, cpu):
 
 
 def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leak(
-    watchdog, user, qtbot, qtlog, capfd, tmp_path, installed_engine
+    watchdog, user, qtbot, warnings, capfd, tmp_path, installed_engine
 ):
     walker, faults = Walker(user, tmp_path, installed_engine, SEED), []
-    starts, next_start, warned = cycle(walker.random.sample(STARTS, len(STARTS))), 0, 0
+    starts, next_start = cycle(walker.random.sample(STARTS, len(STARTS))), 0
     began, cpu = time.monotonic(), sum(os.times()[:4])
 
     def engines():
         return sum(map(is_running, started(installed_engine)[-20:]))
 
     while (count := walker.done.total()) < ACTIONS:
-        watchdog()
         found = []
         with qtbot.capture_exceptions() as raised:
             if count >= next_start:
+                watchdog()
                 walker.start_afresh(next(starts))
                 next_start += ACTIONS_PER_START
                 found += ["Engines outlive their document."] * (engines() > 1)
@@ -102,11 +118,10 @@ def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leak(
                 walker.act()
         errors = [error for _, error, _ in raised]
         errors += [error for error in user.window.errors if not is_refusal(error)]
-        records = qtlog.records
         found += ["".join(traceback.format_exception(error)) for error in errors]
-        found += [f"Qt: {each.message}" for each in records[warned:] if not each.ignored]
+        found += warnings
         found += [f"A redraw changed the panel {key}." for key in walker.stale]
-        warned, user.window.errors[:], walker.stale = len(records), [], []
+        warnings[:], user.window.errors[:], walker.stale = [], [], []
         if found:
             faults += found
             with capfd.disabled():
@@ -117,4 +132,4 @@ def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leak(
     with capfd.disabled():
         print(summary(walker, time.monotonic() - began, sum(os.times()[:4]) - cpu))
     assert not any(map(is_running, started(installed_engine)))
-    assert not faults
+    assert not faults + warnings

@@ -30,9 +30,13 @@ CONTROLS = QAbstractButton | QComboBox | QAbstractSpinBox | QLineEdit | QPlainTe
 
 
 def usable(root, kinds):
-    """Not the tabs that Qt keeps out of sight for docked panels."""
-    found = (each for each in root.findChildren(QWidget) if isinstance(each, kinds))
-    return [w for w in found if w.isVisible() and w.isEnabled() and not w.visibleRegion().isEmpty()]
+    """Not those of the panels behind tabs, which Qt only moves out of sight."""
+    found = []
+    for child in root.children():
+        shown = isinstance(child, QWidget) and child.isVisible() and child.isEnabled()
+        if shown and getattr(child, "in_front", True):
+            found += [child] * isinstance(child, kinds) + usable(child, kinds)
+    return found
 
 
 def name_of(widget):

@@ -105,6 +105,9 @@ def chess_by_hand(walker):
 
 def pgn(walker):
     walker.window.files.open([walker.folder / "games.pgn"])
+    walker.wait()
+    if walker.random.random() < 0.5:
+        walker.user.command("Engine analysis", wait=False)
 
 
 def gymnasium(walker):

@@ -4,7 +4,7 @@ import random
 import time
 from collections import Counter, deque
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QTabBar,
+    QWidget,
 )
 
 from qtviz.files.store.reader import Reader
@@ -40,7 +41,7 @@ RARE = {
 }
 """Weights of the commands and buttons that are costly or leave the document, by first words."""
 PASTED = (GAMES, "4k3/P7/8/8/8/8/7p/4K3 w - - 0 1", "8/8/8/8/8/8/8/8 w - - 0 1", "1. e4 e5 2.", "")
-JOB_SECONDS, FAST_PLAY_SECONDS = 1.5, 0.1
+JOB_SECONDS, FAST_PLAY_SECONDS = 1.0, 0.1
 """The processor time after which work is cancelled, and fast play is slowed."""
 
 
@@ -59,7 +60,7 @@ class Walker:
         self.commands, self.panels, self.dialogs = Counter(), Counter(), Counter()
         self.offered, self.compared = set(), 0
         self.recent = deque(maxlen=25)
-        self._began = {}
+        self._began, self._home = {}, ""
         self.timer = QTimer(self.window, interval=0)
         self.timer.timeout.connect(self._look_for_dialog)
         self.timer.start()
@@ -81,6 +82,7 @@ class Walker:
         self.resize()
         start(self)
         self.wait()
+        self._home = self.window.pages.key
 
     def act(self):
         panels = self.user.workspace.panels
@@ -91,12 +93,13 @@ class Walker:
             self.key: 8,
             self.transport: 6 * bool(self.user.player),
             self.panel: 5,
-            self.board: 16 * ("board" in panels and panels["board"].isVisible()),
+            self.board: 20 * ("board" in panels and panels["board"].isVisible()),
             self.arena: 5 * ("arena" in panels and panels["arena"].isVisible()),
-            self.lesson: 8 * self.window.lesson.isVisible(),
+            self.lesson: 14 * self.window.lesson.isVisible(),
             self.resize: 0.2,
             self.open: 0.2,
             self.compare: 0.4,
+            self.go_back: 4 * (self.window.pages.key != self._home),
         }
         (action,) = self.random.choices(list(weights), weights.values())
         began = time.process_time()
@@ -123,10 +126,15 @@ class Walker:
         self.recent[-1].append(command.text)
         if command.text.startswith("Paste"):
             QApplication.clipboard().setText(self.random.choice(PASTED))
+        action = self.window.actions()[self.window.menus.commands.index(command)]
+        once = Qt.ConnectionType.SingleShotConnection
+        action.triggered.connect(lambda: self.commands.update([command.text]), once)
         if command.keys and self.random.random() < 0.3:
             return self._press(self.random.choice(command.keys))
-        self.commands[command.text] += 1
-        return self.window.actions()[self.window.menus.commands.index(command)].trigger()
+        return action.trigger()
+
+    def go_back(self):
+        self.window.pages.switch_to(self._home)
 
     def key(self):
         return self._press(self.random.choice(gestures.KEYS))
@@ -154,8 +162,8 @@ class Walker:
         if not (views := [v for v in (*views, self.window.transport.timeline) if v.isVisible()]):
             return None
         view = self.random.choice(views)
-        if type(view).__name__ == "QWidget" or view.layout():
-            inner = gestures.usable(view, gestures.QWidget)
+        if view.layout():
+            inner = gestures.usable(view, QWidget)
             view = self.random.choice([w for w in inner if w.accessibleName()] or [view])
         self.recent[-1].append(gestures.name_of(view))
         return gestures.point_at(self.random, view)
