@@ -19,12 +19,19 @@ from qtviz.gui.shell.export_dialog import save_figure
 from qtviz.gui.shell.figures import render
 from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
+from qtviz.session.document import WindowDocument
+from qtviz.session.lessons import shipped_lessons
 
 # Stands in for a user: input comes from outside the process, whether or not it is listening.
 TYPIST = (
     "import os, time\nwhile True: os.write(1, b'%20.6f' % time.monotonic()); time.sleep(0.0073)"
 )
 CLOCK = time.thread_time if os.environ.get("CPU") else time.monotonic
+COMMANDS = {
+    "domination": ("Previous poor retrieval", "Force the next action…"),
+    "cases": ("Keep the few best cases…", "Select the next case"),
+    "chess": ("Step back", "Annotate this move…", "Play against…"),
+}
 
 
 def wait(until):
@@ -38,7 +45,11 @@ def timed(window, action):
     start = time.monotonic()
     action()
     # Keeping the recovery file up to date, the one job without a label, holds nobody up.
-    while window.pages.current.busy or any(job.label for job in window.app.jobs.running):
+    while (
+        window.pages.current.busy
+        or window.arranging
+        or any(job.label for job in window.app.jobs.running)
+    ):
         QApplication.processEvents()
     QApplication.processEvents()
     return time.monotonic() - start
@@ -110,7 +121,8 @@ def tour(window, *paths):
     def do(name, action):
         ticks[:] = [CLOCK()]
         seconds = timed(window, action)
-        found[name] = seconds, np.diff([*ticks, CLOCK()]).max()
+        times = seconds, np.diff([*ticks, CLOCK()]).max()
+        found[name] = np.maximum(times, found.get(name, 0)).tolist()
 
     def close_dialog():
         QApplication.processEvents()
@@ -126,6 +138,10 @@ def tour(window, *paths):
         style = FigureStyle(panel.figure.width(), panel.figure.height())
         save_figure(window.app, render(panel, style, path.suffix, 3), path)
 
+    def open_lesson(title, path):
+        window.files.install(WindowDocument.open(path, as_copy=True), title, path)
+        window.lesson.viewer.skip()
+
     app.settle(window)
     do("Open", lambda: window.files.open([Path(path) for path in paths]))
     for key, page in PAGES.items():
@@ -140,6 +156,19 @@ def tour(window, *paths):
             do(f"{page.title}: {text}", partial(command, text))
         for text in ("Set up a run…", "Find an action…", "Go to the start", "Go to the end"):
             do(f"{page.title}: {text}", partial(command, text)) if page.kinds else None
+        for text in ("A view as a picture or film…", *COMMANDS.get(key, ())):
+            do(f"{page.title}: {text}", partial(command, text))
+    workspace = window.pages.switch_to("domination")
+    do("Domination: score", workspace.panels["score"].bring_forward)
+    do("Domination: the ghost", workspace.panels["score"].ghost.click)
+    for text in ("Dark theme", "Presenter mode") * 2:
+        do(f"With every workspace built: {text}", partial(command, text))
+    do("Case base, after a change of theme", lambda: window.pages.switch_to("cases"))
+    do("Welcome", window.welcome.greet)
+    for title, path in shipped_lessons().items():
+        do("Opening a lesson", partial(open_lesson, title, path))
+        for stop in range(1, len(window.app.contents.notes.bookmarks)):
+            do(f"A stop of {title}", partial(window.lesson.show_stop, stop))
     return found
 
 

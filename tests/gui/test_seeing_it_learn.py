@@ -205,7 +205,9 @@ def test_presenter_mode_keeps_the_score_and_after_a_fork_names_and_compares_the_
     def shown():
         return {key for key, panel in workspace.panels.items() if panel.in_front}
 
-    user.press("F5")
+    user.press("F5", wait=False)
+    user.window.showNormal()  # the tests' screen is too small to stand for a projector
+    user.settle()
     assert shown() == {"arena", "score", "why-action"}
     assert workspace.arena.width() > workspace.score.width()
     assert not user.window.branch.isVisible()

@@ -21,7 +21,7 @@ from qtviz.gym.game import begin as begin_gym
 from qtviz.gym.settings import GymSettings
 from qtviz.runs.errors import Cancelled
 from qtviz.session.lessons import caption_text, shipped_lessons
-from tests.gui.driving import as_array, count_colour, naming, pushing, read, show_stop
+from tests.gui.driving import as_array, count_colour, naming, pixels, pushing, read, show_stop
 
 
 @pytest.fixture
@@ -280,3 +280,16 @@ def test_the_file_dialogs_arrows_stand_out_from_its_background(user, name):
     user.answering(look)
     user.command("Open…")
     assert min(contrasts) > 90
+
+
+def test_a_hidden_workspace_takes_a_new_theme_when_it_is_shown(user, domination_run):
+    user.add(domination_run, "domination")
+    user.window.set_theme("light")
+    user.settle()
+    light = pixels(user.workspace)
+    user.window.set_theme("dark")
+    user.window.pages.switch_to("chess")
+    user.window.set_theme("light")
+    user.window.pages.switch_to("domination")
+    user.settle()
+    assert (pixels(user.workspace) == light).all()

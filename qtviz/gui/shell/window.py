@@ -95,8 +95,12 @@ class Window(QMainWindow):
         """Whether what is on screen is still to change by itself."""
         workspace = self.pages.current
         moving = workspace.player is not None and workspace.player.busy
-        arranging = self.lesson.viewer.busy or self._fit_timer.isActive()
-        return bool(self.app.jobs.running) or workspace.busy or moving or arranging
+        return bool(self.app.jobs.running) or workspace.busy or moving or self.arranging
+
+    @property
+    def arranging(self) -> bool:
+        """Whether presenter mode or a lesson's stop is still being set up."""
+        return self._fit_timer.isActive() or self.lesson.viewer.busy
 
     def play_demo(self) -> None:
         """Play the run on screen from its first bookmark or, without one, its last games."""
@@ -130,8 +134,10 @@ class Window(QMainWindow):
             bar.setVisible(not presenting)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
-        # The type suits the new size, which arrives a moment later, if at all.
-        self._fit_timer.start(_FULL_SCREEN_MS * presenting)
+        if presenting:  # the type must suit the full screen, which comes a moment later, if at all
+            self._fit_timer.start(_FULL_SCREEN_MS)
+        else:
+            self._fit()
         self._name_branch()
 
     def shut_down(self) -> None:
