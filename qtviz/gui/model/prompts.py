@@ -75,7 +75,10 @@ def folder(parent: QWidget, title: str) -> Path | None:
 
 
 def _file_dialog(parent: QWidget, title: str, filters: list[str]) -> QFileDialog:
-    dialog = QFileDialog(parent, title, str(preferences().value("folder", "")))
+    styled = QWidget(parent)  # the dialog takes its icons from its parent's style as it is made
+    update_style(styled)
+    dialog = QFileDialog(styled, title, str(preferences().value("folder", "")))
+    dialog.destroyed.connect(styled.deleteLater)
     dialog.setNameFilters(filters)
     return dialog
 
