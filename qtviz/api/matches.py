@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,6 +14,7 @@ from qtviz.agents.plugins import NO_PLUGINS, given_again
 from qtviz.agents.retrieval_log import retrieval_log
 from qtviz.api.findings import Findings, frame
 from qtviz.api.tables import read_cases
+from qtviz.chess.pgn.format import write_pgn
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import locked, write_file
@@ -46,6 +47,8 @@ class Match:
 
     run: Run[Any]
     """The settings and the record."""
+    annotations: Mapping[int, str] = field(default_factory=dict)
+    """By game, from 0: the PGN movetext of chess games that were annotated in the window."""
 
     def __repr__(self) -> str:
         return f"<Match: {self.run.name}, {counted(len(self.run.record['games']), 'game')}>"
@@ -104,11 +107,18 @@ class Match:
     def save(self, path: Path | str, *, force: bool = False) -> None:
         """Write a .qtviz file, or one in the game's own format, such as .pgn for chess."""
         refuse_existing(path := Path(path), force=force, remedy="pass force=True")
-        if _is_game_file(path):
+        if self.annotations and path.suffix.lower() == ".pgn":
+            write_pgn(self.run, path, notes=self.annotations)
+        elif _is_game_file(path):
             file_format_of(self.run.game, path.suffix).write(self.run, path, silent)
         else:
             with locked(path):
-                write_file(path, Contents().with_run(self.run))
+                write_file(path, self.added_to(Contents()))
+
+    def added_to(self, contents: Contents) -> Contents:
+        for game, movetext in self.annotations.items():
+            contents = contents.with_game(self.run.id, game, movetext)
+        return contents.with_run(self.run)
 
     @property
     def _game(self) -> Game[Any]:
@@ -129,7 +139,8 @@ class Match:
 
 def read_matches(path: Path | str) -> list[Match]:
     """The runs of a .qtviz file, oldest first."""
-    return [Match(run) for run in Reader(Path(path)).read().runs.values()]
+    contents = Reader(Path(path)).read()
+    return [Match(run, contents.notes.games.get(id_, {})) for id_, run in contents.runs.items()]
 
 
 def play_domination(

@@ -28,7 +28,8 @@ class AnalysisSettings(Settings):
     """No limit is a time, so the same engine always gives the same result."""
 
     engine: Annotated[
-        str, setting("Engine", "A UCI engine's program; by default, one on the PATH.")
+        str,
+        setting("Engine", "A UCI engine's program; by default the window's, or one on the PATH."),
     ] = ""
     depth: Annotated[
         int, setting("Depth", "Plies to search in each position; 0 is automatic.", ge=0, le=99)

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import tee
 from pathlib import Path
 
+from chess.engine import Score
+
 from qtviz.chess.analysis import AnalysisSettings, EnginePool
 from qtviz.chess.lines import Place
 from qtviz.chess.mistakes import JudgedMove, judge_games
@@ -64,17 +66,23 @@ def add_verdicts(editor: GameEditor, verdicts: Sequence[JudgedMove]) -> None:
         note = editor.line.note(ply)
         # Checkmate gets no evaluation, as "mate in 0" does not say who has won.
         if note.evaluation is None and score.mate() != 0:
-            centipawns = score.score()
-            value = f"#{score.mate()}" if centipawns is None else f"{centipawns / 100:.2f}"
-            editor.add_comment(place, f"[%eval {value}]")
+            editor.add_comment(place, f"[%eval {_value(score)}]")
         if (severity := verdict.severity) and not _VERDICT.search(note.comment):
             fork, better = place.previous, verdict.before.moves[:_BETTER_LINE_PLIES]
             best = fork.board.san(better[0])
             editor.add_comment(place, f"{severity.name.capitalize()}. {best} was best.")
+            if note.evaluation is not None:  # It may be another engine's, and show no such loss.
+                values = f"{_value(verdict.before.score)} to {_value(score)}"
+                editor.add_comment(place, f"(In this analysis, from {values}.)")
             if not _MOVE_GLYPHS.intersection(editor.nags(place)):
                 editor.set_glyph(place, GLYPHS[severity.glyph])
             if not fork.after(better[0]):
                 editor.add_moves(fork, better)
+
+
+def _value(score: Score) -> str:
+    centipawns = score.score()
+    return f"#{score.mate()}" if centipawns is None else f"{centipawns / 100:.2f}"
 
 
 def annotate_file(

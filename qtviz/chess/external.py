@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 import shutil
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qtviz.chess.settings import ChessSettings
 from qtviz.runs.errors import SettingError
+from qtviz.runs.folders import data_folder
 from qtviz.runs.game import ExternalPolicy
 
 if TYPE_CHECKING:
     from qtviz.chess.engine import Engine
 
 _KNOWN_ENGINES = ("stockfish", "fairy-stockfish", "ethereal-chess", "berserk", "lc0", "toga2")
+_CHOICE = "engine.txt"
 _GAMES_FOLDER = "/usr/games"
 """Debian installs engines here, and leaves it off some users' PATH."""
 
@@ -24,14 +27,26 @@ def _which(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(folders))
 
 
-def installed_engine() -> str:
-    """A well-known engine on the PATH, or "". One in the current folder is never taken."""
-    return next(filter(os.path.isabs, filter(None, map(_which, _KNOWN_ENGINES))), "")
+def usual_engine() -> str:
+    """The remembered engine if it is still there, else a well-known one on the PATH, else "".
+
+    One in the current folder is never taken.
+    """
+    names = [*_KNOWN_ENGINES]
+    with suppress(OSError):
+        names.insert(0, os.fsdecode((data_folder() / _CHOICE).read_bytes()))
+    return next(filter(os.path.isabs, filter(None, map(_which, names))), "")
+
+
+def remember_engine(path: str) -> None:
+    """For the window, the commands and the API alike."""
+    data_folder().mkdir(parents=True, exist_ok=True)
+    (data_folder() / _CHOICE).write_bytes(os.fsencode(Path(path).absolute()))
 
 
 def find_engine(path: str) -> str:
-    """The program that a path or a command's name stands for; for "", the installed engine."""
-    if program := _which(path) if path else installed_engine():
+    """The program that a path or a command's name stands for; for "", the usual engine."""
+    if program := _which(path) if path else usual_engine():
         return program
     raise SettingError(
         f"The engine {path!r} is not a program that can be run."

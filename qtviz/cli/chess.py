@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qtviz.chess.external import open_engine
+from qtviz.chess.external import find_engine, open_engine
 from qtviz.chess.game import begin
 from qtviz.chess.settings import ChessSettings
 from qtviz.cli.options import AsJson, Force, flags_from
@@ -34,6 +34,8 @@ def chess(
     if out and out.suffix.lower() == ".pgn":
         raise SettingError(f"--out writes a .qtviz file. For the games as PGN, use --pgn {out}.")
     refuse_existing(out, pgn, force=force)
+    if "engine" in settings.sides and not settings.engine_path:
+        settings = settings.changed(engine_path=find_engine(""))
     with open_engine(settings, settings.engine_path) as engine:
         with progress_bar("Reading the cases") as progress:
             run = begin(settings, read_starting_cases(cases, "chess", progress) if cases else None)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from qtviz.chess.pgn.format import write_pgn
 from qtviz.cli.printing import print_read_reports, print_report, progress_bar, say
 from qtviz.files.exports.sheets import records
 from qtviz.qcases.base import CaseBase
@@ -44,7 +45,10 @@ def play_and_report(
     def report(run: Run[Any]) -> None:
         if export:
             with progress_bar("Writing the games") as progress:
-                file_formats()[run.game].write(run, export, progress)
+                if notes := document.contents.notes.games.get(run.id):
+                    write_pgn(run, export, progress, notes)
+                else:
+                    file_formats()[run.game].write(run, export, progress)
         print_report((game_named(run.game).report or _plain_report)(run), as_json)
 
     start = run.steps

@@ -112,6 +112,12 @@ def test_all_that_a_file_had_is_kept_and_nothing_is_added_twice(tmp_path):
 
 
 @needs_stockfish
+def test_a_verdict_that_the_files_own_evaluations_do_not_show_gives_its_figures(tmp_path):
+    game = "1. e4 e5 2. Qh5 Nf6 {[%eval 0.2]} 3. Qxf7+ {[%eval 0.3]} Kxf7 *"
+    text, _ = annotated(tmp_path, game, greedy_engine(tmp_path))
+    assert "Qxe5+ was best. (In this analysis, from 1.00 to -8.00.)" in nodes(text)[4].comments[0]
+
+
 def test_mates_and_final_positions(tmp_path):
     def scores(text):
         found = nodes(annotated(tmp_path, text, STOCKFISH, depth=6, processes=1)[0])

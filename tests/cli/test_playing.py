@@ -85,9 +85,9 @@ def test_chess_can_start_from_the_cases_of_a_pgn(qtviz):
 
 
 @pytest.mark.skipif(not STOCKFISH, reason="needs stockfish")
-def test_an_engine_plays_only_when_the_command_names_it(qtviz):
+def test_a_new_match_uses_the_usual_engine_and_a_resumed_one_must_name_it(qtviz):
     match = ["chess", "--opponent", "engine", "--engine-depth", 1, "--games", 1]
-    assert len(qtviz.json(*match, "--engine", STOCKFISH, "--out", "run.qtviz")["games"]) == 1
+    assert len(qtviz.json(*match, "--out", "run.qtviz")["games"]) == 1
     assert "add --engine PATH" in qtviz.refusal("resume", "run.qtviz", "--games", 2)
     assert len(qtviz.json("resume", "run.qtviz", "--games", 2, "--engine", STOCKFISH)["games"]) == 2
 

@@ -9,7 +9,6 @@ import qtviz
 from qtviz.chess import external
 from qtviz.chess.schema import Source
 from qtviz.files.store.contents import PgnText
-from qtviz.gui.model.prompts import preferences
 from qtviz.gui.widgets.theme import theme
 from qtviz.session.document import WindowDocument
 from tests.chess.engines import assert_all_ended, greedy_engine, is_running, started
@@ -54,7 +53,7 @@ def test_a_hanging_engine_neither_stalls_the_window_nor_outlives_its_use(
     user, board, tmp_path, ending
 ):
     engine = greedy_engine(tmp_path, "open(__file__ + '.hung', 'w'); time.sleep(600)")
-    preferences().setValue("engine", engine)
+    external.remember_engine(engine)
     user.press("B" if ending == "cancel" else "Shift+E", wait=False)
     user.until(Path(f"{engine}.hung").exists)
     user.press("Right", wait=False)
@@ -78,7 +77,7 @@ def test_a_missing_limited_or_crashing_engine_is_explained(user, board, tmp_path
     engine = greedy_engine(tmp_path, "assert not board.move_stack", multipv=False)
     user.answering(naming(engine))
     user.press("E")
-    assert preferences().value("engine") == engine
+    assert external.find_engine("") == engine, "which the commands use too"
     user.press("Shift+E")
     assert "It gives only 1 line (MultiPV)" in text(board)
     user.press("Right")

@@ -1,5 +1,7 @@
 """The user's own variations, comments, glyphs and arrows are kept."""
 
+import io
+
 import chess
 import chess.pgn
 import pytest
@@ -7,12 +9,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import qtviz
 from qtviz.files.store.contents import PgnText
 from qtviz.runs.folders import data_folder
 from qtviz.session.document import WindowDocument
 from tests.chess.oracle import play
 from tests.gui.chessboard import cells, centre, drag, paste, type_move
-from tests.gui.driving import naming
+from tests.gui.driving import naming, pushing
 
 SECOND = '\n\n[Black "B"]  [White "A"]\n1.d4   d5 ; as it was\n*\n'
 GAMES = '[White "First"]\n[Result "1-0"]\n\n1. e4 {[%clk 0:05:00] Best.} e5 2. Nf3 1-0' + SECOND
@@ -158,3 +161,71 @@ def test_deleting_a_move_of_a_match_is_refused_with_the_reason(user, chess_run):
     user.command("Delete from this move")
     assert "its record" in str(user.window.errors.pop())
     assert not user.app.contents.notes.games
+
+
+def tagging(result, **tags):
+    def fill_in(dialog):
+        for name, value in tags.items():
+            dialog.boxes[name].setText(value)
+        dialog.outcome.choose(result)
+        pushing("Save")(dialog)
+
+    return fill_in
+
+
+def test_ones_own_game_is_given_its_players_and_result(user, tmp_path):
+    def fill_in(dialog):
+        tagging("0-1", White='Jo "Rook" Müller', BlackElo="1850", Date="31/5/24")(dialog)
+        assert dialog.isVisible()
+        tagging("0-1", Date="2024.05.31")(dialog)
+
+    user.press("Ctrl+3")
+    user.press("N")
+    for move in ("f2f3", "e7e5", "g2g4", "d8h4"):
+        drag(user, move)
+    user.answering(fill_in)
+    user.press("G")
+    assert user.workspace.model.moment.ply == 4
+    user.app.document.save(tmp_path / "mine.qtviz")
+    user.press("Ctrl+N")
+    games = user.open(tmp_path / "mine.qtviz").games
+    games.search.setText("muller")
+    user.settle()
+    assert cells(games.list) == [["✎ 1", 'Jo "Rook" Müller', "", "0–1", "2024"]]
+    text = exported(user, tmp_path).read_text("utf-8")
+    tags = chess.pgn.read_headers(io.StringIO(text))
+    assert (tags["Result"], tags["BlackElo"], tags["Event"]) == ("0-1", "1850", "Analysis")
+    assert r'[White "Jo \"Rook\" Müller"]' in text
+    assert text.endswith("]\n\n1. f3 e5 2. g4 Qh4# 0-1\n")
+
+
+def test_a_changed_main_line_points_to_the_result_which_is_edited_and_undone(
+    user, chess_, tmp_path
+):
+    said = []
+    user.app.status_message.connect(said.append)
+    drag(user, "d2d4")
+    assert not said
+    user.press("Shift+P")
+    assert "the result is still 1–0" in said[-1]
+    before = exported(user, tmp_path).read_text()
+    user.answering(tagging("*", White=""))
+    user.press("G")
+    after = exported(user, tmp_path).read_text()
+    assert ("First" in after, "1-0" in after, after.endswith(") *" + SECOND)) == (
+        False,
+        False,
+        True,
+    )
+    user.press("Ctrl+Z")
+    assert exported(user, tmp_path).read_text() == before
+
+
+def test_python_saves_a_match_with_its_annotations(user, tmp_path):
+    user.add(play(games=1, depth=1), "chess")
+    user.press("3")
+    user.app.document.save(tmp_path / "noted.qtviz")
+    qtviz.read_matches(tmp_path / "noted.qtviz")[0].save(tmp_path / "copy.qtviz")
+    qtviz.read_matches(tmp_path / "copy.qtviz")[0].save(tmp_path / "copy.pgn")
+    assert "$3" in (text := (tmp_path / "copy.pgn").read_text())
+    assert text == exported(user, tmp_path).read_text()

@@ -271,20 +271,27 @@ def test_a_game_is_held_against_a_base_learned_from_other_games(user):
     drag(user, "e2e4")
     assert [row[0] for row in cells(workspace.explorer.list)] == ["e5"]
     paste(user, "1. e4 e5 2. f4 exf4 *")
-    assert cells(front(user, workspace.review).list) == [
-        ["1. e4", "known, 0.38", "d4, 0.50"],
-        ["1… e5", "known, 0.62", "e5, 0.62"],
-        ["2. f4", "new move", "Nf3, 0.75"],
-        ["2… exf4", "new position", ""],
-    ]
-    click_row(user, workspace.review.list, 2)
+    marks = workspace.model.bases.marks(workspace.model.moment)
+    assert [mark.text for mark in marks.values()] == ["known move", "known move", "new move"]
+    for _ in range(3):
+        user.press("Right")
+    assert "The base would try Nf3 first" in workspace.why.text.toPlainText()
     assert "The game left the case base at 2. f4" in workspace.why.text.toPlainText()
     arrows = workspace.board.view.scene.arrows
     assert [(arrow.move.uci(), arrow.weight) for arrow in arrows] == [
         ("g1f3", 0.75),
         ("f1c4", 0.25),
     ]
-    assert front(user, workspace.strip).strip.heading.title == "2 of 4 moves known"
+
+
+def test_a_file_is_marked_by_the_cases_of_a_match_only_once_they_are_chosen(user):
+    run = play(games=2, depth=1)
+    user.add(run, "chess")
+    workspace = user.add(PgnText("mine.pgn", "1. e4 e5 *"), "chess")
+    user.press("Right")
+    assert workspace.board.view.heading.title == "Game 1 · 1. e4"
+    user.choose(front(user, workspace.explorer).choice, workspace.explorer.choice.value)
+    assert workspace.board.view.heading.title == f"Game 1 · 1. e4 · marked by {run.name}"
 
 
 def test_a_file_survives_removal_and_undo_with_every_panel_open(user, chess_):
@@ -308,10 +315,3 @@ def test_real_games_end_where_python_chess_ends_them(user, real_data, name):
             user.press("End")
             assert workspace.board.view.scene.board == chess.pgn.read_game(file).end().board()
             user.press("Ctrl+Right")
-
-
-def test_the_board_says_whose_cases_mark_an_imported_game(user):
-    user.command("Open the demo")
-    workspace = user.add(PgnText("one.pgn", "1. e4 e5 *"), "chess")
-    user.press("Right")
-    assert workspace.board.view.heading.title.endswith(user.app.latest(["chess"]).name)

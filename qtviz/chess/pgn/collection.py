@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from qtviz.chess.pgn.export import in_export_format
+from qtviz.chess.pgn.export import in_export_format, tag_section
 from qtviz.chess.pgn.game import ImportedGame, Parser, read_game
 from qtviz.chess.pgn.movetext import read_movetext
 from qtviz.chess.pgn.syntax import TAG_START, Span, find_games, read_tags
@@ -46,6 +46,8 @@ class GameCollection:
         """Whether every game is listed."""
         self.edits: Mapping[int, str] = {}
         """By game: the movetext that replaces the file's."""
+        self.tag_edits: Mapping[int, Mapping[str, str]] = {}
+        """For some of those games: the tags that replace the file's. "" removes one."""
         self._spans: list[Span] = []
         self._unlisted = find_games(text)
         self._searchable: list[str] = []
@@ -92,19 +94,21 @@ class GameCollection:
 
     def tags(self, index: int) -> dict[str, str]:
         """A listed game's tags, without reading its moves."""
-        return read_tags(self.text, self._spans[index][0])[0]
+        tags, edits = read_tags(self.text, self._spans[index][0])[0], self.tag_edits.get(index, {})
+        return {name: value for name, value in {**tags, **edits}.items() if edits.get(name) != ""}
 
     def search(self, query: str, progress: Progress = silent) -> list[int]:
         """The listed games whose tags hold every word, in any case or accents."""
         words, listed = _QUERY_WORD.findall(_folded(query)), len(self)
         found: list[int] = []
+        edited = {i: _folded(" ".join(self.tags(i).values())) for i in self.tag_edits if i < listed}
         for first in range(0, listed, BATCH):
             progress(first / listed)
             stop = min(first + BATCH, listed)
             batch: Iterable[int] = range(first, stop)
             for word in words:
                 searchable = self._searchable_up_to(stop)
-                batch = [index for index in batch if word in searchable[index]]
+                batch = [index for index in batch if word in edited.get(index, searchable[index])]
             found += batch
         return found
 
@@ -163,9 +167,11 @@ class GameCollection:
         return f"{tags}{moves}\n\n" if whole else self.text_of([index])
 
     def _tag_text(self, index: int) -> str:
-        """As written, except that `PlyCount` follows an edit of the main line."""
+        """As written, unless they were edited. `PlyCount` follows an edit of the main line."""
         start, moves, end = self._spans[index]
         tags = self.text[start:moves]
+        if index in self.tag_edits:
+            tags = tag_section(self.tags(index)).rstrip()
         if index in self.edits:
             plies = len(read_movetext(self.edits[index]).sans)
             if plies != len(read_movetext(self.text[moves:end]).sans):

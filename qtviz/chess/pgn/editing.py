@@ -50,7 +50,7 @@ class _Moves:
     """The plies before its first move, counted from White's first move."""
     readable: int | None = None
     """How many of its moves can be played, if not all."""
-    _ending: str = ""
+    ending: str = ""
     """The result, and whatever could not be read."""
 
     @cached_property
@@ -68,10 +68,10 @@ class _Moves:
                 moves[-1].parts.append(token)
             elif not token or re.fullmatch(r"1\.|[1-9]\d*", token):
                 continue
-            elif (word := meaning(token)) is None and not self._ending:
+            elif (word := meaning(token)) is None and not self.ending:
                 break
             elif word is None or word.result:
-                self._ending += self.text[end:stop]
+                self.ending += self.text[end:stop]
             elif not word.san:
                 moves[-1].parts.append(token)
             elif len(moves) - 1 == self.readable:
@@ -79,13 +79,13 @@ class _Moves:
             else:
                 moves.append(_Move(token))
             end = stop
-        self._ending += self.text[end:]
+        self.ending += self.text[end:]
         return moves
 
     def __str__(self) -> str:
         if "moves" not in vars(self):
             return self.text
-        return _laid_out(self._words(), self._ending)
+        return _laid_out(self._words(), self.ending)
 
     def _words(self) -> Iterator[str]:
         interrupted = True
@@ -235,6 +235,11 @@ class GameEditor:
             parents[-1].moves[line.address[-1][0]].parts.remove(text)
         else:
             del text.moves[ply:]
+
+    def set_result(self, result: str) -> None:
+        self._require_free_main_line()
+        old = self._main.ending
+        self._main.ending = f" {result}{old.removeprefix(old.rstrip())}"
 
     def cut(self, plies: int) -> None:
         """End the main line after some plies, and drop every variation on the later ones."""

@@ -117,9 +117,11 @@ class Notes(_Frozen):
     """By run id: where its imported tables play."""
     games: Mapping[str, Mapping[NonNegativeInt, str]] = {}
     """By the id of a PGN file or a chess run, then by game: its movetext as the user edited it."""
+    tags: Mapping[str, Mapping[NonNegativeInt, Mapping[str, str]]] = {}
+    """For some of those games of PGN files: the tags that the user changed. "" removes one."""
 
 
-_NOTES_BY_SOURCE = ("typical", "cases", "namings", "environments", "games")
+_NOTES_BY_SOURCE = ("typical", "cases", "namings", "environments", "games", "tags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +161,11 @@ class Contents:
     def with_game(self, source: str, game: int, movetext: str) -> Contents:
         edited = {**self.notes.games.get(source, {}), game: movetext}
         return self.with_notes(games={**self.notes.games, source: edited})
+
+    def with_tags(self, source: str, game: int, tags: Mapping[str, str]) -> Contents:
+        games = self.notes.tags.get(source, {})
+        edited = {**games, game: {**games.get(game, {}), **tags}}
+        return self.with_notes(tags={**self.notes.tags, source: edited})
 
     def joined(self, other: Contents) -> Contents:
         """With all that `other` holds, under new ids: both may come from one file."""

@@ -8,7 +8,7 @@ from qtviz.chess.lines import Line
 from qtviz.chess.winning_chances import marked_mistakes
 from qtviz.gui.widgets.curves import Curves, Series
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.marks import mistake_colour
+from qtviz.gui.workspaces.chess.marks import evaluation, mistake_colour
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 from qtviz.gui.workspaces.chess.panel import ChessPanel
@@ -16,7 +16,9 @@ from qtviz.runs.formatting import counted
 from qtviz.runs.rows import Ints
 
 _DECISIVE = 10
-"""In pawns. A greater lead, or a mate, is drawn at it, so that the scale stays still."""
+"""In pawns. A greater lead, or a mate, is drawn at it."""
+_SCALES = (3, 5, _DECISIVE)
+"""A finished game gets the least that holds it. A game in play keeps the last, to stay still."""
 
 
 class AdvantagePanel(ChessPanel):
@@ -52,7 +54,13 @@ class AdvantagePanel(ChessPanel):
             series.append(
                 Series(severity.glyph, np.array(at), heights, colour, "circle", valued=False)
             )
-        title = "Material is level"
-        if lead := int(leads[min(moment.ply, len(line.moves))]):
-            title = f"{chess.COLOR_NAMES[lead > 0].title()} is {counted(abs(lead), 'pawn')} ahead"
-        self.curves.show_series(title, series, cursor=moment.ply, y=(-_DECISIVE, _DECISIVE))
+        ply, title = min(moment.ply, len(line.moves)), "Material is level"
+        if lead := int(leads[ply]):
+            side = chess.COLOR_NAMES[lead > 0].title()
+            title = f"{side} is {counted(abs(lead), 'pawn')} ahead in material"
+        if score := evaluation(line.note(ply)):
+            title += f"; the evaluation is {score}"
+        widest = max(np.abs(each.y).max() for each in series)
+        in_play = line.played and line.result == "*"
+        scale = _DECISIVE if in_play else min(each for each in _SCALES if each >= widest)
+        self.curves.show_series(title, series, cursor=moment.ply, y=(-scale, scale))

@@ -52,9 +52,9 @@ class AnalysisPanel(ChessPanel):
         self._whole_game = LatestJobQueue(model.app.jobs, "Analysing the game")
         self._listed: tuple[Place, Sequence[Evaluation]] | None = None
         tools = [
+            button("Find mistakes", self.analyse_game, help_="Analyse the whole game (B)"),
             self.line_count,
             self.search_depth,
-            button("Find mistakes", self.analyse_game, help_="Analyse the whole game (B)"),
         ]
         corner = [
             self.running,
@@ -145,6 +145,8 @@ class AnalysisPanel(ChessPanel):
 
     def show_moment(self, moment: Moment) -> None:
         place = self.model.exploration.shown or moment.place
+        for box in (self.line_count, self.search_depth):  # They do not apply to Find mistakes.
+            box.setVisible(self._live is not None)
         self._listed = place, self._live.lines if self._live else ()
         self.text.explain(self._best_lines(*self._listed) + _mistakes(place.anchor))
 
@@ -174,7 +176,7 @@ class AnalysisPanel(ChessPanel):
         if self._problem:
             return f"<p>{coloured(self._problem, theme().error)}</p>"
         if (live := self._live) is None:
-            return f"<p>The engine is off. {hint('Tick Engine (Shift+E) for its best lines.')}</p>"
+            return f"<p>{hint('Tick Engine (Shift+E) to see its best lines.')}</p>"
         board, about = place.board, live.name or "Starting the engine"
         if lines and board.is_game_over():
             return f"<p><b>{score_text(lines[0].score)}</b> The game is over.</p>"
@@ -191,9 +193,7 @@ class AnalysisPanel(ChessPanel):
 
     def _visit(self, ply: int) -> None:
         if line := self._game:
-            self.model.exploration.go(Place(line, ply)) if line.explored else self.model.show_ply(
-                ply
-            )
+            self.model.visit(line, ply)
 
     def _follow_link(self, target: str) -> None:
         """A mistake's target is its ply. A line's is its rank, and how many plies to play."""
@@ -250,7 +250,8 @@ def _mistakes(place: Place) -> str:
         return cells
 
     glyphs = (coloured(each.glyph, mistake_colour(each), bold=True) for each in Severity)
-    header = ["Move", "Evaluation", *["Source"] * bool(line.sources)]
+    evaluated = any(line.note(ply).evaluation for ply in marked)
+    header = ["Move", "Evaluation" * evaluated, *["Source"] * bool(line.sources)]
     return markup_table(["Mistakes", *glyphs], map(counts, chess.COLORS)) + markup_table(
         header, map(row, list(marked)[:_MOST_LISTED])
     )

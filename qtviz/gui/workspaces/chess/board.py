@@ -141,7 +141,7 @@ class BoardPanel(ChessPanel):
             return f"{title} · {'cannot be shown' if unread else 'start'}", scene
         title += f" · {line.label(ply)}{line.note(ply).glyphs}"
         bases, before, last = self.model.bases, line.board(ply - 1), line.moves[ply - 1]
-        marks = bases.informative_marks(moment)
+        marks = bases.marks(moment)
         if why := moment.why:
             title += f" {HEADLINES[why.source]}"
             arrows = _arrows_of(why)
@@ -203,6 +203,8 @@ class BoardPanel(ChessPanel):
         if not (move and model.movable):
             model.app.status_message.emit(
                 f"{text} cannot be played here. Write a move like Nf3, g1f3, O-O or e8=Q."
+                if model.movable
+                else "It is not your turn yet."
             )
             self.entry.selectAll()
             return

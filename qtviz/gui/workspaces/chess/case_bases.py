@@ -12,7 +12,6 @@ from qtviz.chess.settings import PLAYERS
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.widgets.legend import LegendEntry
-from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.workspaces.chess.marks import review_mark, source_marks
 from qtviz.gui.workspaces.chess.moment import Moment
 
@@ -62,25 +61,31 @@ class CaseBases:
         return names
 
     def at(self, moment: Moment) -> BaseAtCursor | None:
-        """The chosen base, else the match's own, else the newest. Another run's is at its end."""
-        names, own = self.names(), moment.run.id if moment.run else ""
-        wanted = (self.chosen, (own, moment.side), *reversed(names))
+        """The chosen base, else the match's own, else the newest, a learned one before a match's.
+
+        Another run's is taken at its end.
+        """
+        names, runs = self.names(), self._app.contents.runs
+        own = moment.run.id if moment.run else ""
+        learned = [id_ for id_ in names if is_learned(runs[id_[0]])]
+        wanted = (self.chosen, (own, moment.side), *reversed(learned or list(names)))
         if (found := next((id_ for id_ in wanted if id_ and id_ in names), None)) is None:
             return None
         if moment.run and own == found[0]:
             return BaseAtCursor(moment.run, moment.cursor, found[1])
-        run = self._app.contents.runs[found[0]]
+        run = runs[found[0]]
         return BaseAtCursor(run, run.steps, found[1])
 
     def review(self, moment: Moment) -> Review | None:
-        """Compare the game's moves with the base; a match's own base as it was before the game.
+        """Compare the game's moves with another run's base, if the user learned or chose it.
 
         The review of a game in play may lack its latest moves.
         """
-        if (base := self.at(moment)) is None:
+        if (base := self.at(moment)) is None or base.run is moment.run:
             return None
         line, (run, cursor, side) = moment.line, base
-        cursor = min(cursor, line.first_cursor) if run is moment.run else cursor
+        if not (is_learned(run) or self.chosen == (run.id, side)):
+            return None
         return self.reviewing.get(
             (cursor, len(line.moves)),
             lambda progress: review(run, cursor, line.start, line.moves, side, progress),
@@ -98,19 +103,13 @@ class CaseBases:
             about=(run.id, side),
         )
 
-    def marks(self, moment: Moment) -> list[Mark]:
-        """For each move: its source in a match, or what the base knows of an imported one."""
+    def marks(self, moment: Moment) -> dict[int, LegendEntry]:
+        """By ply: a move's source in a match or, in a file, whether the base knows the move."""
         if moment.run:
             marks = source_marks()
-            return [marks[source] for source in moment.line.sources]
-        found = self.review(moment)
-        return [review_mark(move) for move in found.moves] if found else []
-
-    def informative_marks(self, moment: Moment) -> dict[int, LegendEntry]:
-        """The marks by ply, without those of an imported game's positions that the base lacks."""
-        keys = enumerate((mark.key for mark in self.marks(moment)), 1)
-        found = None if moment.run else self.review(moment)
-        return {ply: key for ply, key in keys if not found or found.moves[ply - 1].knew_position}
+            return {ply: marks[source].key for ply, source in enumerate(moment.line.sources, 1)}
+        moves = found.moves if (found := self.review(moment)) else ()
+        return {ply: review_mark(move) for ply, move in enumerate(moves, 1) if move.knew_position}
 
     def case_in_view(self, moment: Moment) -> CaseAt | None:
         """The selected case, or else the one behind the last move."""

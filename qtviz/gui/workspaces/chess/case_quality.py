@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from qtviz.chess.external import usual_engine
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import Source
 from qtviz.gui.model.async_value import AsyncValue
@@ -15,7 +16,7 @@ from qtviz.gui.widgets.controls import checkbox, fill
 from qtviz.gui.widgets.intervals import IntervalRow, Intervals
 from qtviz.gui.widgets.text import Explanation, hint
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.engine_choice import NO_ENGINE, preferred_engine
+from qtviz.gui.workspaces.chess.engine_choice import NO_ENGINE
 from qtviz.gui.workspaces.chess.marks import source_marks
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
@@ -45,10 +46,6 @@ class CaseQualityPanel(ChessPanel):
         self.visibilityChanged.connect(self._stop_if_closed)
 
     def ask(self) -> None:
-        beside = self.model.workspace.panels["why-move"]
-        if self.isHidden() and not (beside.isHidden() or beside.isFloating()):
-            self.model.workspace.tabifyDockWidget(beside, self)  # it needs the height
-            self.show()
         self.bring_forward()
         self.judging.setChecked(True)
 
@@ -60,7 +57,7 @@ class CaseQualityPanel(ChessPanel):
             self._show_message(NO_MATCH)
         elif not self.judging.isChecked():
             self._show_message(_QUESTION, "Tick the box, or press Q, and an engine judges them.")
-        elif not (engine := preferred_engine()):
+        elif not (engine := usual_engine()):
             self._show_message(NO_ENGINE)
         else:
             if not (self._judged and player.playing):  # a match that plays on is not chased

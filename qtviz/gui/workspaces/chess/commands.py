@@ -19,6 +19,7 @@ from qtviz.gui.workspaces.chess.human import human_commands
 from qtviz.gui.workspaces.chess.match_dialog import choose_engine
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.note_dialog import MOVE_GLYPHS, NoteDialog
+from qtviz.gui.workspaces.chess.tags_dialog import TagsDialog
 
 
 def note_commands(model: ChessModel) -> list[Command]:
@@ -64,15 +65,17 @@ def engine_commands(
             analysis.restart()
             case_quality.invalidate()
 
-    def has_results() -> object:
-        return model.player and len(model.player.run.record["games"])
-
     own, go = (partial(Command, menu, enabled=lambda: model.moment) for menu in ("Workspace", "Go"))
     running = analysis.running.isChecked
     return [
         own("Engine analysis", analysis.toggle, ("Shift+E",), checked=running, starts_group=True),
         own("Find this game's mistakes", analysis.analyse_game, ("B",)),
-        own("Are cases better than the search?", case_quality.ask, ("Q",), enabled=has_results),
+        own(
+            "Are cases better than the search?",
+            case_quality.ask,
+            ("Q",),
+            enabled=lambda: model.has_results,
+        ),
         Command("Workspace", "Choose the engine…", ask_engine, ("E",)),
         go("Next mistake", analysis.next_mistake, ("J",), starts_group=True),
         go("Previous mistake", partial(analysis.next_mistake, -1), ("Shift+J",)),
@@ -91,8 +94,13 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
     def has_variation() -> object:
         return exploration.shown and exploration.shown.alternatives
 
-    def has_results() -> object:
-        return model.player and len(model.player.run.record["games"])
+    def in_file() -> object:
+        return model.browser and model.browser.database.games and model.moment
+
+    def edit_tags() -> None:
+        if model.moment:
+            exploration.pause_for_input()
+            prompts.accepted(TagsDialog(model, model.moment.line))
 
     def has_own_case() -> object:
         found = model.moment and model.bases.case_in_view(model.moment)
@@ -130,6 +138,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
         own("Search the games", games.ask_search, ("Ctrl+F",), lambda: model.browser),
         own("Try cancelled work again", model.app.jobs.retried.emit, ("R",), shown),
         *note_commands(model),
+        edit("The game's players, date and result…", edit_tags, ("G",), in_file, starts_group=True),
         edit(
             "Copy the position as FEN",
             partial(import_export.copy_position, model),
@@ -145,13 +154,13 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
             "The games as PGN…",
             partial(import_export.export_games, model, games),
             (),
-            lambda: model.browser or has_results() or model.edits,
+            lambda: model.browser or model.has_results or model.edits,
             starts_group=True,
         ),
         export(
             "The curves as CSV or JSON…",
             partial(import_export.export_curves, model),
             (),
-            has_results,
+            lambda: model.has_results,
         ),
     ]

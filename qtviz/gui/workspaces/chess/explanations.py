@@ -226,7 +226,7 @@ def explain_annotations(place: Place) -> str:
         )
     elif not (ply and (note.comment or others)):
         tags = [(name, value) for name, value in line.tags.items() if value.strip("?. ")]
-        parts.append("<h4>The game</h4>" * bool(tags))
+        parts.append("<h4>The game's tags (G edits them)</h4>" * bool(tags))
         parts += [
             f"<p style='margin: 0'>{coloured(name, theme().muted)} {_clipped(value)}</p>"
             for name, value in tags[:_MAX_TAGS]
@@ -247,7 +247,7 @@ def explain_reviewed(review: Review, line: Line, ply: int) -> str:
     if not (0 < ply <= len(review.moves) and review.moves[ply - 1].knew_position):
         return ""
     move, board = review.moves[ply - 1], line.board(ply - 1)
-    key = review_mark(move).key
+    key = review_mark(move)
     text = f"A {coloured(key.text, key.colour, bold=True)}"
     if move.case:
         text += f": {_case(move.case.id, 'base-case')}, rated {move.case.rating:.3f}"
@@ -256,13 +256,11 @@ def explain_reviewed(review: Review, line: Line, ply: int) -> str:
             f". The base would try <b>{board.san(move.best.move)}</b> first "
             f"({_case(move.best.id, 'base-case')}, rated {move.best.rating:.3f})"
         )
-    return f"<h4>The case base</h4><p>{text}. {departure_text(review, line)}.</p>"
-
-
-def departure_text(review: Review, line: Line) -> str:
     if review.left_at is None:
-        return "The case base has every move"
-    return f"The game left the case base at {line.label(review.left_at + 1)}"
+        text += ". The case base has every move"
+    else:
+        text += f". The game left the case base at {line.label(review.left_at + 1)}"
+    return f"<h4>The case base</h4><p>{text}.</p>"
 
 
 def _case(id_: int, kind: str = "case") -> str:

@@ -1,25 +1,25 @@
-"""What a case base knows about the position on the board, and about each move of the game."""
-
-from collections.abc import Sequence
+"""What a case base knows about the position on the board."""
 
 import chess
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QVBoxLayout, QWidget
 
 from qtviz.chess.cases import Case
-from qtviz.chess.explorer import KnownCases, Review
-from qtviz.chess.lines import Line
+from qtviz.chess.explorer import KnownCases
 from qtviz.gui.widgets.controls import Choice, IconButton, checkbox, fill
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.chess.case_bases import BaseAtCursor, is_learned
-from qtviz.gui.workspaces.chess.explanations import departure_text
-from qtviz.gui.workspaces.chess.marks import review_mark
+from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
-from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
+from qtviz.gui.workspaces.chess.panel import ChessPanel
 
+_NO_BASE = (
+    "There is no case base to consult. Learn one from a PGN file (L), "
+    f"or start a match ({key_name('Ctrl+R')})."
+)
 _ORDERS = {"games": "By games", "rating": "By rating"}
 _ORDERS_EXPLAINED = {
     "games": "The most played moves come first.",
@@ -27,40 +27,19 @@ _ORDERS_EXPLAINED = {
 }
 
 
-class _CaseBasePanel(ChessPanel):
-    """A table under a caption, with a combo box for the case base."""
-
-    def __init__(
-        self,
-        model: ChessModel,
-        key: str,
-        title: str,
-        tools: Sequence[QWidget] = (),
-        corner: Sequence[QWidget] = (),
-    ) -> None:
-        self.list, self.caption = TableView(title), label("", "muted", wrap=True)
+class ExplorerPanel(ChessPanel):
+    def __init__(self, model: ChessModel) -> None:
+        self.list, self.caption = TableView("Explorer"), label("", "muted", wrap=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        view, parts = QWidget(), (self.caption, self.list)
+        view.setAccessibleName("Explorer")
+        fill(QVBoxLayout(view), *parts, stretch=self.list, margins=(0, 0, 0, 0), spacing=2)
         self.choice = Choice("Case base", (), lambda: model.choose_base(self.choice.value))
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.choice.setMinimumContentsLength(12)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        view = QWidget()
-        view.setAccessibleName(title)
-        parts = self.caption, self.list
-        fill(QVBoxLayout(view), *parts, stretch=self.list, margins=(0, 0, 0, 0), spacing=2)
-        super().__init__(model, key, title, view, tools=[self.choice, *tools], corner=corner)
-
-    def offer_bases(self, base: BaseAtCursor | None) -> None:
-        self.choice.offer(self.model.bases.names())
-        self.choice.setVisible(base is not None)
-        if base:
-            self.choice.choose((base.run.id, base.side))
-
-
-class ExplorerPanel(_CaseBasePanel):
-    def __init__(self, model: ChessModel) -> None:
         exploration = model.exploration
         self.back = IconButton("undo", "Step back (Backspace)", exploration.take_back, size=14)
         self.leave = IconButton("exit-to-app", "Return to the game (X)", exploration.end, size=14)
@@ -68,8 +47,8 @@ class ExplorerPanel(_CaseBasePanel):
         self.keep.setToolTip("Stay on this position while the cursor moves, to see ratings change")
         self.order = Choice("Order of the moves", _ORDERS, self._keep_order)
         self._order_chosen = False
-        tools = [self.order, self.keep]
-        super().__init__(model, "explorer", "Explorer", tools, [self.back, self.leave])
+        tools, corner = [self.choice, self.order, self.keep], [self.back, self.leave]
+        super().__init__(model, "explorer", "Explorer", view, tools=tools, corner=corner)
         self.list.horizontalHeader().sectionClicked.connect(self._sort_by)
         self._cases: list[Case] = []
         self._board = chess.Board()
@@ -78,7 +57,10 @@ class ExplorerPanel(_CaseBasePanel):
 
     def show_moment(self, moment: Moment) -> None:
         model, exploration = self.model, self.model.exploration
-        self.offer_bases(base := model.bases.at(moment))
+        self.choice.offer(model.bases.names())
+        if base := model.bases.at(moment):
+            self.choice.choose((base.run.id, base.side))
+        self.choice.setVisible(base is not None)
         self.keep.setChecked(exploration.pinned)
         self.back.setEnabled(exploration.place is not None)
         self.leave.setEnabled(exploration.place is not None)
@@ -97,7 +79,7 @@ class ExplorerPanel(_CaseBasePanel):
         if base and base.run.settings_at(base.cursor).rating_rule == "halfway":
             order += " A rating follows a move's last few games."
         self.caption.setText(f"{mover} {standing}." + f" {order}{near}" * (len(cases) > 1))
-        placeholder = model.bases.lookup.message if base else NO_BASE
+        placeholder = model.bases.lookup.message if base else _NO_BASE
         self.list.message = "The base has no case for this position." if found else placeholder
 
         def colour(row: int) -> str:
@@ -142,41 +124,3 @@ class ExplorerPanel(_CaseBasePanel):
         if base and model.exploration.shown and model.exploration.shown.board == self._board:
             model.app.selection.select(base.run.id, cases=frozenset({case.id}))
             model.notes.play(case.move)
-
-
-class ReviewPanel(_CaseBasePanel):
-    def __init__(self, model: ChessModel) -> None:
-        super().__init__(model, "review", "Review")
-        self.list.on_row_picked(lambda row: model.show_ply(row + 1))
-
-    def show_moment(self, moment: Moment) -> None:
-        bases, line = self.model.bases, moment.line
-        self.offer_bases(base := bases.at(moment))
-        review = (found := bases.review(moment)) or Review(())
-        placeholder = bases.reviewing.message if base else NO_BASE
-        self.list.message = "Each move of the game will be listed here." if found else placeholder
-        own = base is not None and base.run is moment.run
-        caption = (
-            f"{departure_text(review, line)}." + " These are its cases from before the game." * own
-        )
-        self.caption.setText(caption if review.moves else "")
-        self.list.show_rows(len(review.moves), _review_columns(review, line))
-        self.list.select_rows([moment.ply - 1])
-
-
-def _review_columns(review: Review, line: Line) -> list[Column]:
-    def verdict(row: int) -> str:
-        move = review.moves[row]
-        return f"known, {move.case.rating:.2f}" if move.case else review_mark(move).key.text
-
-    def first_choice(row: int) -> str:
-        best = review.moves[row].best
-        return f"{line.board(row).san(best.move)}, {best.rating:.2f}" if best else ""
-
-    return [
-        Column("Played", lambda row: line.label(row + 1)),
-        Column(
-            "In the base", verdict, colour=lambda row: review_mark(review.moves[row]).key.colour
-        ),
-        Column("The base would play", first_choice),
-    ]

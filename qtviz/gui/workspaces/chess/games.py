@@ -120,7 +120,7 @@ class GamesPanel(ChessPanel):
         total, problems = len(database.games), len(database.problems)
         self.listed = range(total)
         if query != Query():
-            inputs = query, total, query.only_problems and problems
+            inputs = query, total, query.only_problems and problems, database.games.tag_edits
             found = self._found.get(inputs, partial(query.games_of, database))
             self.listed, none = found or (), "No game has all those words in its tags."
             self.list.message = self._found.message if found is None else none

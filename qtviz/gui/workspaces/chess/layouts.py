@@ -5,20 +5,25 @@ from qtviz.gui.model.workspace import DockColumn
 FULL = {
     "match": [
         DockColumn(39, {"board": 1}),
-        DockColumn(26, {"moves": 38, "why-move explorer analysis": 62}),
+        DockColumn(26, {"moves": 38, "why-move analysis case-quality": 62}),
         DockColumn(
             35,
             {
                 "strip": 19,
-                "case-use games winning-lines advantage chess-what-if": 42,
-                "match-curves rating review chess-branches": 39,
+                "case-use games winning-lines explorer": 42,
+                "match-curves advantage rating chess-what-if chess-branches": 39,
             },
         ),
     ],
     "file": [
         DockColumn(41, {"board": 1}),
         DockColumn(27, {"analysis": 38, "moves": 62}),
-        DockColumn(32, {"games explorer review rating": 56, "why-move advantage strip": 44}),
+        DockColumn(32, {"games explorer": 56, "why-move advantage": 44}),
+    ],
+    "own game": [
+        DockColumn(42, {"board": 1}),
+        DockColumn(26, {"moves": 62, "advantage games": 38}),
+        DockColumn(32, {"why-move analysis explorer": 1}),
     ],
     "cases": [
         DockColumn(39, {"board": 1}),
@@ -36,6 +41,11 @@ COMPACT = {
         DockColumn(35, {"board": 1}),
         DockColumn(28, {"moves advantage": 1}),
         DockColumn(37, {"games why-move explorer": 1}),
+    ],
+    "own game": [
+        DockColumn(38, {"board": 1}),
+        DockColumn(27, {"moves games": 1}),
+        DockColumn(35, {"why-move analysis explorer": 1}),
     ],
     "cases": [
         DockColumn(35, {"board": 1}),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from qtviz.chess.explorer import ReviewedMove
 from qtviz.chess.lines import Note
 from qtviz.chess.schema import Source
-from qtviz.chess.winning_chances import Severity, winning_chances
+from qtviz.chess.winning_chances import Severity, marked_severity, winning_chances
 from qtviz.gui.widgets.legend import LegendEntry, Shape
 from qtviz.gui.widgets.strips import Mark
 from qtviz.gui.widgets.theme import theme
@@ -40,9 +40,8 @@ def source_marks() -> dict[Source, Mark]:
 
 def glyph_badge(note: Note) -> tuple[str, str] | None:
     """The verdict on a move, if it has one, and its colour."""
-    colours, glyph = theme(), note.glyphs.partition(" ")[0][:2]
-    bad = {"?!": colours.category(4), "?": colours.theirs, "??": colours.error}
-    return (glyph, bad.get(glyph, colours.ours)) if glyph else None
+    glyph, severity = note.glyphs.partition(" ")[0][:2], marked_severity(note)
+    return (glyph, mistake_colour(severity) if severity else theme().ours) if glyph else None
 
 
 def pawns(value: float, decimals: int = 3) -> str:
@@ -50,12 +49,11 @@ def pawns(value: float, decimals: int = 3) -> str:
     return f"{value:+.{decimals}f}".replace("-", "−")
 
 
-def review_mark(move: ReviewedMove) -> Mark:
+def review_mark(move: ReviewedMove) -> LegendEntry:
+    """For a move from a position that the base knows."""
     if move.case:
-        return Mark(LegendEntry("known move", theme().finding, "circle"), 1.0)
-    if move.knew_position:
-        return Mark(LegendEntry("new move", theme().theirs, "down"), 0.6)
-    return Mark(LegendEntry("new position", theme().muted, "ring"), 0.2)
+        return LegendEntry("known move", theme().finding, "circle")
+    return LegendEntry("new move", theme().theirs, "down")
 
 
 def mistake_colour(severity: Severity) -> str:

@@ -36,7 +36,7 @@ _STACKED_GAMES = 500
 _STACKED_MOVES = 60
 _MIN_SMOOTHING = 10
 _WIDE = 420
-_NO_GAME_OVER = "This appears when the first game ends. Try a higher speed."
+_NO_GAME_OVER = "This appears when the first game ends."
 _NO_LINE = (
     "No winning line yet. A won game becomes one when it has been played move for move three times."
 )
@@ -63,7 +63,7 @@ class CaseUsePanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         run, side, game = moment.run, moment.side, moment.line.number
         if run is None or not run.steps:
-            self.strips.show_message(NO_MATCH)
+            self.strips.show_message("This appears with the first move." if run else NO_MATCH)
             return
         stop, half = run.record.game_at(run.steps) + 1, _STACKED_GAMES // 2
         first = max(0, min((game - half // 2) // half * half, stop - _STACKED_GAMES))
@@ -136,7 +136,7 @@ class CurvesPanel(ChessPanel):
     def show_moment(self, moment: Moment) -> None:
         run, side = moment.run, moment.side
         if run is None or not (games := len(run.record["games"])):
-            self.curves.show_message(_NO_GAME_OVER if run and run.steps else NO_MATCH)
+            self.curves.show_message(_NO_GAME_OVER if run else NO_MATCH)
             return
         trend = self._trend.get((games,), lambda _: _trend(run, side), about=side)
         if trend is None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from qtviz.chess.external import engine_at, find_engine
+from qtviz.chess.external import engine_at, find_engine, usual_engine
 from qtviz.chess.game import begin
 from qtviz.chess.settings import PLAYER_LABELS, PLAYERS, ChessSettings
 from qtviz.gui.model import prompts
@@ -15,7 +15,7 @@ from qtviz.gui.widgets.controls import Choice, button, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.form import SettingsForm, choice_editor
 from qtviz.gui.workspaces.chess.case_bases import is_learned
-from qtviz.gui.workspaces.chess.engine_choice import ask_for_engine, preferred_engine
+from qtviz.gui.workspaces.chess.engine_choice import ask_for_engine
 from qtviz.gui.workspaces.run_dialog import titled, with_unused_seed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
@@ -49,7 +49,7 @@ def start_usual(app: AppModel) -> None:
 
 def choose_engine(parent: QWidget, player: Player) -> None:
     """Ask which program is to give a run's engine moves from now on."""
-    path, other = preferred_engine(), "Choose another…"
+    path, other = usual_engine(), "Choose another…"
     question = f"Who is to play the engine's moves? Your usual engine is {path}."
     answer = prompts.choice(parent, "Engine", question, "Use it", other) if path else other
     if answer and (path := ask_for_engine(parent, remember=False) if answer == other else path):
@@ -82,7 +82,7 @@ def _case_choice(app: AppModel) -> Choice:
 class MatchDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel) -> None:
         self._app, self.cases = app, _case_choice(app)
-        self.engine = QLineEdit(placeholderText=preferred_engine() or "Only if a side is Engine")
+        self.engine = QLineEdit(placeholderText=usual_engine() or "Only if a side is Engine")
         self.engine.setAccessibleName("Engine program")
         self.form = SettingsForm(
             usual_settings(app),
@@ -97,7 +97,7 @@ class MatchDialog(CheckedDialog):
     def start(self) -> None:
         settings, path = self.form.settings(), self.engine.text().strip()
         if "engine" in settings.sides:
-            path = path or preferred_engine()
+            path = path or usual_engine()
         if ("engine" in settings.sides) != bool(path):
             raise SettingError(
                 "Make Engine the player or the opponent, or clear the engine program."
@@ -120,7 +120,7 @@ class PlayDialog(CheckedDialog):
         self.colour = Choice("Your colour in the first game", ["White", "Black"])
         self.strength = Choice("Engine strength", list(_STRENGTHS))
         opponents = {name: text for name, text in PLAYER_LABELS.items() if name != "human"}
-        opponents["engine"] += f" ({Path(path).name})" if (path := preferred_engine()) else "…"
+        opponents["engine"] += f" ({Path(path).name})" if (path := usual_engine()) else "…"
         self.form = SettingsForm(
             with_unused_seed(
                 app, ChessSettings(player="human", opponent="mace2", evaluation="positional")
@@ -141,7 +141,7 @@ class PlayDialog(CheckedDialog):
     def start(self) -> None:
         settings, engine = self.form.settings(), ""
         if settings.opponent == "engine":
-            if not (engine := preferred_engine() or ask_for_engine(self, remember=True)):
+            if not (engine := usual_engine() or ask_for_engine(self, remember=True)):
                 raise SettingError("Choose an engine's program, or another opponent.")
             settings = settings.changed(engine_path=engine, **_STRENGTHS[self.strength.value])
         if self.colour.value == "Black":

@@ -6,7 +6,7 @@ from typing import Any
 import chess
 
 from qtviz.chess.encoding import color_of, move_code
-from qtviz.chess.lines import Line, played_line
+from qtviz.chess.lines import Line, Place, played_line
 from qtviz.chess.pgn.annotated import line_from, with_notes
 from qtviz.chess.played import ChessRun
 from qtviz.chess.schema import NO_GAME, Side
@@ -103,6 +103,10 @@ class ChessModel:
         """The movetext of each game of the source that the user has edited."""
         return self.app.contents.notes.games.get(self.workspace.source_id, {})
 
+    @property
+    def has_results(self) -> bool:
+        return bool(self.player and len(self.player.run.record["games"]))
+
     def line_of(self, game: int) -> Line:
         """A game of the source, as it now is."""
         if browser := self.browser:
@@ -135,6 +139,10 @@ class ChessModel:
         if self.player and (moment := self.moment):
             self.exploration.end()
             self.player.seek(min(moment.line.first_cursor + max(0, ply), moment.line.last_cursor))
+
+    def visit(self, line: Line, ply: int) -> None:
+        """Go to a move of the main line, which the cursor cannot reach if it is only explored."""
+        self.exploration.go(Place(line, ply)) if line.explored else self.show_ply(ply)
 
     def make_move(self, move: chess.Move) -> None:
         """Follow the game, play in it, or branch off; where none is possible, add a variation."""

@@ -1,30 +1,24 @@
 """The moves of the game on the board: as a list and as a strip."""
 
-from collections.abc import Sequence
-from functools import partial
-
 import chess
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from qtviz.chess.encoding import color_of
-from qtviz.chess.lines import Line, Place
+from qtviz.chess.lines import Line
 from qtviz.chess.winning_chances import marked_severity
 from qtviz.gui.widgets.controls import IconButton
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.move_list import Entry, MoveList, Moves, Paragraph
-from qtviz.gui.widgets.strips import Mark, Strip
+from qtviz.gui.widgets.strips import Strip
 from qtviz.gui.workspaces.chess.commands import note_commands
 from qtviz.gui.workspaces.chess.comments import comments_on
-from qtviz.gui.workspaces.chess.marks import evaluation, mistake_colour
+from qtviz.gui.workspaces.chess.marks import evaluation, mistake_colour, source_marks
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
-from qtviz.gui.workspaces.chess.panel import NO_BASE, ChessPanel
-
-
-def _describe(line: Line, marks: Sequence[Mark], ply: int) -> str:
-    return line.label(ply) + (f": {marks[ply - 1].key.text}" if marks else "")
+from qtviz.gui.workspaces.chess.panel import NO_MATCH, ChessPanel
+from qtviz.runs.formatting import counted
 
 
 class MovesPanel(ChessPanel):
@@ -43,7 +37,7 @@ class MovesPanel(ChessPanel):
         exploration = self.model.exploration
         place = exploration.sideline or moment.place
         line = place.anchor.line
-        marks = self.model.bases.informative_marks(moment) if line is moment.line else {}
+        marks = self.model.bases.marks(moment) if line is moment.line else {}
         if self._commented is not line:
             self._commented, self._remarks = line, comments_on(line)
 
@@ -78,10 +72,8 @@ class MovesPanel(ChessPanel):
         menu.popup(point)
 
     def _visit(self, ply: int) -> None:
-        if (line := self._commented) and line.explored:
-            self.model.exploration.go(Place(line, ply))
-        else:
-            self.model.show_ply(ply)
+        if self._commented:
+            self.model.visit(self._commented, ply)
 
 
 class StripPanel(ChessPanel):
@@ -91,20 +83,15 @@ class StripPanel(ChessPanel):
         self.strip.chosen.connect(model.show_ply)
 
     def show_moment(self, moment: Moment) -> None:
-        bases, line = self.model.bases, moment.line
-        if not (marks := bases.marks(moment)):
-            placeholder = bases.reviewing.message if bases.at(moment) else NO_BASE
-            self.strip.show_message(
-                placeholder if line.moves else "Each move will have a cell here."
-            )
+        line, styles = moment.line, source_marks()
+        if not (marks := [styles[source] for source in line.sources]):
+            self.strip.show_message("Each move will have a cell here." if moment.run else NO_MATCH)
             return
-        if review := None if moment.run else bases.review(moment):
-            known = sum(move.case is not None for move in review.moves)
-            title = f"{known} of {len(marks)} moves known"
-        else:
-            own = line.sources[not color_of(moment.side, line.number) : moment.ply : 2]
-            by_case = sum(source.is_case for source in own)
-            title = f"{moment.learner} took {by_case} of {len(own)} moves from cases"
-        self.strip.show_marks(
-            title, marks, line.offset, moment.ply, partial(_describe, line, marks)
-        )
+
+        def describe(ply: int) -> str:
+            return f"{line.label(ply)}: {marks[ply - 1].key.text}"
+
+        own = line.sources[not color_of(moment.side, line.number) : moment.ply : 2]
+        by_case = sum(source.is_case for source in own)
+        title = f"{moment.learner} took {by_case} of {counted(len(own), 'move')} from cases"
+        self.strip.show_marks(title, marks, line.offset, moment.ply, describe)

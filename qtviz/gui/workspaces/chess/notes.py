@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import chess
 
-from qtviz.chess.lines import Line, Place, Stroke
+from qtviz.chess.lines import Line, Place, Stroke, spell_result
 from qtviz.chess.pgn.editing import GameEditor
 from qtviz.chess.pgn.export import tag_section
 from qtviz.chess.schema import NO_GAME
@@ -53,6 +53,11 @@ class GameNotes:
         self._app.edit(
             f"{label} in game {number + 1:,}", lambda now: now.with_game(source, number, movetext)
         )
+        if game.tags and game.result != "*" and self._line_of(number).moves != game.moves:
+            self._app.status_message.emit(
+                f"The main line has changed, and the result is still {spell_result(game.result)}. "
+                "G edits it."
+            )
         if then_play:
             self._exploration.go(self._line_of(number).find(wanted))
 

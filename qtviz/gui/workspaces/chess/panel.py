@@ -12,10 +12,6 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.gui.workspaces.chess.moment import Moment
 
-NO_BASE = (
-    "There is no case base to consult. Learn one from a PGN file (L), "
-    f"or start a match ({key_name('Ctrl+R')})."
-)
 NO_MATCH = f"This shows how a match went. {key_name('Ctrl+R')} starts one."
 
 

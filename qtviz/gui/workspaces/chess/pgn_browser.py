@@ -74,8 +74,12 @@ class PgnBrowser(QObject):
     def follow_edits(self) -> bool:
         """Take up the document's edits, and say whether they changed the game that is shown."""
         games, line = self.database.games, self.line
-        games.edits = self._app.contents.notes.games.get(self.pgn.id, {})
-        if not (line and games) or line.movetext == games.movetext(line.number):
+        notes = self._app.contents.notes
+        games.edits = notes.games.get(self.pgn.id, {})
+        games.tag_edits = notes.tags.get(self.pgn.id, {})
+        if not (line and games):
+            return False
+        if (line.movetext, line.tags) == (games.movetext(line.number), games.tags(line.number)):
             return False
         coming = (self.game, self._cursor) if self._queue.busy else None
         self._cursor = self.cursor

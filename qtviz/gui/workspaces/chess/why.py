@@ -82,8 +82,7 @@ class WhyPanel(ChessPanel):
             markup = explain_start(moment.run, line)
         else:
             markup = explain_annotations(moment.place)
-        base = bases.at(moment)
-        if base and base.run is not moment.run and (review := bases.review(moment)):
+        if review := bases.review(moment):
             markup += explain_reviewed(review, line, ply)
         return markup
 

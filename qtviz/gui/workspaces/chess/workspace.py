@@ -1,7 +1,7 @@
 """The board and all that explains it, for a match or for the games of a PGN file."""
 
 from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from qtviz.chess.schema import Event
 from qtviz.files.store.contents import Bookmark, PgnText
@@ -18,7 +18,7 @@ from qtviz.gui.workspaces.chess.board import BoardPanel
 from qtviz.gui.workspaces.chess.case_bases import is_learned
 from qtviz.gui.workspaces.chess.case_quality import CaseQualityPanel
 from qtviz.gui.workspaces.chess.commands import chess_commands, engine_commands
-from qtviz.gui.workspaces.chess.explorer import ExplorerPanel, ReviewPanel
+from qtviz.gui.workspaces.chess.explorer import ExplorerPanel
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.match import CaseUsePanel, CurvesPanel, LinesPanel, learner_scores
 from qtviz.gui.workspaces.chess.match_dialog import MatchDialog, start_usual
@@ -36,6 +36,7 @@ _MIN_SIZE = 800, 300
 
 class ChessWorkspace(Workspace):
     presented = ("board", "moves", "why-move")
+    successors: ClassVar = {"review": "moves"}
 
     def __init__(self, app: AppModel, kinds: Container[str]) -> None:
         super().__init__(app, kinds)
@@ -54,7 +55,6 @@ class ChessWorkspace(Workspace):
         self.lines = LinesPanel(model)
         self.curves = CurvesPanel(model)
         self.rating = RatingPanel(model)
-        self.review = ReviewPanel(model)
         self.what_if = WhatIfPanel(model)
         self.analysis = AnalysisPanel(model)
         self.case_quality = CaseQualityPanel(model)
@@ -62,9 +62,11 @@ class ChessWorkspace(Workspace):
 
     def layout_name(self) -> str:
         source = self.app.latest(self.kinds)
-        if isinstance(source, Run):
-            return "cases" if is_learned(source) else "match"
-        return "file"
+        if not isinstance(source, Run):
+            return "file"
+        if is_learned(source):
+            return "cases"
+        return "own game" if "human" in source.settings.sides else "match"
 
     def arrange(self) -> None:
         self.dock_columns(*(layouts.COMPACT if self.compact else layouts.FULL)[self.layout_name()])
