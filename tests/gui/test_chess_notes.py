@@ -107,62 +107,6 @@ def test_the_dialog_sets_a_comment_glyphs_and_arrows_and_stays_open_on_a_fault(u
     assert "%c" not in movetext(user).replace("%clk", "")
 
 
-def test_notes_on_a_match_stay_with_it_and_leave_its_record_alone(user, tmp_path):
-    workspace = user.add(run := play(games=2, depth=1), "chess")
-    workspace.show_game(1)
-    line = workspace.model.moment.line
-    other = next(move for move in line.start.legal_moves if move != line.moves[0])
-    user.press("X")
-    drag(user, other.uci())
-    user.press("1")
-    user.press("Shift+V")
-    user.press("2")
-    with pytest.raises(Exception, match="its record"):
-        workspace.model.notes.delete()
-    assert list(user.app.contents.runs.values()) == [run]
-    with exported(user, tmp_path).open() as file:
-        first, second = chess.pgn.read_game(file), chess.pgn.read_game(file)
-    assert [len(game.variations) for game in (first, second)] == [1, 2]
-    assert [(node.move, node.nags) for node in second.variations] == [
-        (line.moves[0], {2}),
-        (other, {1}),
-    ]
-    assert list(second.mainline_moves()) == line.moves
-    assert all(node.comments for node in second.mainline())
-    assert str(second).endswith(line.result)
-
-
-def test_a_move_from_a_pasted_position_or_on_a_new_board_makes_a_game(user, chess_, tmp_path):
-    paste(user, fen := "4k3/8/8/8/8/8/4P3/4K3 b - - 0 40")
-    assert len(user.app.contents.pgns) == 1
-    for move in ("e8d7", "e2e4"):
-        drag(user, move)
-    with exported(user, tmp_path).open() as file:
-        game = chess.pgn.read_game(file)
-    assert (game.headers["FEN"], str(game.mainline_moves())) == (fen, "40... Kd7 41. e4")
-    user.press("N")
-    type_move(user, "d4")
-    assert (len(user.app.contents.pgns), movetext(user)) == (3, "1. d4 *")
-
-
-def test_moves_on_a_learned_case_base_are_kept_too(user, chess_, tmp_path):
-    user.press("L")
-    for move in ("c2c4", "e7e5"):
-        drag(user, move)
-    user.press("X")
-    user.press("Right")
-    drag(user, "c7c5")
-    assert exported(user, tmp_path).read_text().strip().endswith("1. c4 e5 (1... c5) *")
-
-
-def test_deleting_a_move_of_a_match_is_refused_with_the_reason(user, chess_run):
-    user.add(chess_run, "chess")
-    user.player.seek(5)
-    user.command("Delete from this move")
-    assert "its record" in str(user.window.errors.pop())
-    assert not user.app.contents.notes.games
-
-
 def tagging(result, **tags):
     def fill_in(dialog):
         for name, value in tags.items():
@@ -229,3 +173,59 @@ def test_python_saves_a_match_with_its_annotations(user, tmp_path):
     qtviz.read_matches(tmp_path / "copy.qtviz")[0].save(tmp_path / "copy.pgn")
     assert "$3" in (text := (tmp_path / "copy.pgn").read_text())
     assert text == exported(user, tmp_path).read_text()
+
+
+def test_notes_on_a_match_stay_with_it_and_leave_its_record_alone(user, tmp_path):
+    workspace = user.add(run := play(games=2, depth=1), "chess")
+    workspace.show_game(1)
+    line = workspace.model.moment.line
+    other = next(move for move in line.start.legal_moves if move != line.moves[0])
+    user.press("X")
+    drag(user, other.uci())
+    user.press("1")
+    user.press("Shift+V")
+    user.press("2")
+    with pytest.raises(Exception, match="its record"):
+        workspace.model.notes.delete()
+    assert list(user.app.contents.runs.values()) == [run]
+    with exported(user, tmp_path).open() as file:
+        first, second = chess.pgn.read_game(file), chess.pgn.read_game(file)
+    assert [len(game.variations) for game in (first, second)] == [1, 2]
+    assert [(node.move, node.nags) for node in second.variations] == [
+        (line.moves[0], {2}),
+        (other, {1}),
+    ]
+    assert list(second.mainline_moves()) == line.moves
+    assert all(node.comments for node in second.mainline())
+    assert str(second).endswith(line.result)
+
+
+def test_a_move_from_a_pasted_position_or_on_a_new_board_makes_a_game(user, chess_, tmp_path):
+    paste(user, fen := "4k3/8/8/8/8/8/4P3/4K3 b - - 0 40")
+    assert len(user.app.contents.pgns) == 1
+    for move in ("e8d7", "e2e4"):
+        drag(user, move)
+    with exported(user, tmp_path).open() as file:
+        game = chess.pgn.read_game(file)
+    assert (game.headers["FEN"], str(game.mainline_moves())) == (fen, "40... Kd7 41. e4")
+    user.press("N")
+    type_move(user, "d4")
+    assert (len(user.app.contents.pgns), movetext(user)) == (3, "1. d4 *")
+
+
+def test_moves_on_a_learned_case_base_are_kept_too(user, chess_, tmp_path):
+    user.press("L")
+    for move in ("c2c4", "e7e5"):
+        drag(user, move)
+    user.press("X")
+    user.press("Right")
+    drag(user, "c7c5")
+    assert exported(user, tmp_path).read_text().strip().endswith("1. c4 e5 (1... c5) *")
+
+
+def test_deleting_a_move_of_a_match_is_refused_with_the_reason(user, chess_run):
+    user.add(chess_run, "chess")
+    user.player.seek(5)
+    user.command("Delete from this move")
+    assert "its record" in str(user.window.errors.pop())
+    assert not user.app.contents.notes.games

@@ -163,7 +163,7 @@ def test_a_file_and_a_match_each_keep_their_own_layout(user, chess_):
     user.add(play(games=1, depth=1), "chess")
     assert shown() == {"board", "moves", "why-move", "strip", "case-use", "match-curves"}
     user.choose(user.window.header.sources, file)
-    assert shown() == {"board", "moves", "games", "advantage"}
+    assert shown() == {"board", "analysis", "moves", "games", "advantage"}
 
 
 def test_a_listing_that_was_cancelled_goes_on_when_asked_to(user):

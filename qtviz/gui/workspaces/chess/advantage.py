@@ -17,8 +17,7 @@ from qtviz.runs.rows import Ints
 
 _DECISIVE = 10
 """In pawns. A greater lead, or a mate, is drawn at it."""
-_SCALES = (3, 5, _DECISIVE)
-"""A finished game gets the least that holds it. A game in play keeps the last, to stay still."""
+_LEAST_SCALE = 3
 
 
 class AdvantagePanel(ChessPanel):
@@ -60,7 +59,7 @@ class AdvantagePanel(ChessPanel):
             title = f"{side} is {counted(abs(lead), 'pawn')} ahead in material"
         if score := evaluation(line.note(ply)):
             title += f"; the evaluation is {score}"
-        widest = max(np.abs(each.y).max() for each in series)
-        in_play = line.played and line.result == "*"
-        scale = _DECISIVE if in_play else min(each for each in _SCALES if each >= widest)
+        scale = max(_LEAST_SCALE, *(np.ceil(np.abs(each.y).max()) for each in series))
+        if line.played and line.result == "*":  # so that it stays still during play
+            scale = _DECISIVE
         self.curves.show_series(title, series, cursor=moment.ply, y=(-scale, scale))
