@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import weights_at
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.retrieval import local_similarities
@@ -20,7 +21,8 @@ from qtviz.runs.runner import Runner
 
 SETS = ("kept", "all", "random")
 """The bases that are compared: the kept cases, all cases, and equally many drawn at random."""
-_SEEDS = 20
+_SEEDS, _PYTHON_SEEDS = 20, 8
+"""The second is for runs in which an environment's or a plug-in's Python code plays."""
 _STEPS = 10_000
 """A trial run has as many games as the original finished in so many steps."""
 _QUERIES = 600
@@ -65,10 +67,12 @@ class Kept:
         kept = f"Kept {count:,} of {counted(every, 'case')}."
         text = self.matrix.text
         if not self.trials.size:
+            run = self.matrix.evaluator.testbed.run
+            untried = " No run from them was tried, because a file holds no plug-in's code."
             return (
                 f"{kept} The best of them for each situation scores {text(self.best_score)} on "
                 f"fresh games, and the best of all {text(self.matrix.fresh.mean.mean())}."
-            )
+            ) + untried * bool(plugin_names(run) and not run.plugins)
         own, *others = map(text, self.trials.mean(axis=1))
         over_all, over_random = map(self._lead, self.trials[0] - self.trials[1:])
         return (
@@ -150,16 +154,17 @@ def _queries(matrix: ScoreMatrix, start: Run[Any] | None) -> tuple[Floats, Ints]
 
 def _try_out(matrix: ScoreMatrix, kept: Ints, progress: Progress) -> Floats:
     """Real runs, in which the learner retrieves and learns as usual."""
-    testbed, base, trials = matrix.evaluator.testbed, matrix.base, np.empty((len(SETS), _SEEDS))
-    original = testbed.run
+    testbed, base, original = matrix.evaluator.testbed, matrix.base, matrix.evaluator.testbed.run
+    seeds = _SEEDS if testbed.compiled and not original.plugins else _PYTHON_SEEDS
+    trials = np.empty((len(SETS), seeds))
     games = original.record["games"].count_before(_STEPS) or original.settings.games
-    for place in range(_SEEDS):
+    for place in range(seeds):
         seed = fresh_seed(matrix.seed, 2 + place)
         drawn = np.sort(np.random.default_rng(seed).choice(len(base), len(kept), replace=False))
         for which, cases in enumerate((base.take(kept), base, base.take(drawn))):
             if (run := _restarted(matrix, cases, seed=seed, games=games)) is None:
                 return trials[:, :0]
-            runner, share = Runner(game_named(run.game), run), place / _SEEDS
+            runner, share = Runner(game_named(run.game), run), place / seeds
             while runner.advance(_STEPS, stage(progress, share, share)):
                 progress(share)
             if not runner.finished:  # a person or a function plays a side

@@ -22,11 +22,16 @@ def feature_order(empty: CaseBase, cases: CaseBase) -> list[int]:
     """Where the cases have each of the game's features, or `SettingError` if they have others."""
     names, needed = ([feature.name for feature in base.features] for base in (cases, empty))
     if sorted(names) != sorted(needed):
-        lacking = [f"they lack {name!r}" for name in needed if name not in names]
-        raise SettingError(
-            f"The starting cases have {len(names)} features that are not this run's "
-            f"{len(needed)}: {[*lacking, 'they have others besides'][0]}."
+        extra = [name for name in names if name not in needed]
+        lacking = [name for name in needed if name not in names]
+        problem = (
+            f"have the feature {extra[0]!r}, which this run lacks"
+            if extra
+            else f"lack this run's feature {(lacking or needed)[0]!r}"
         )
+        own = any(each.category == "plug-in" and each.name in extra for each in cases.features)
+        hint = " It came from a plug-in, so pass the same features from Python." * own
+        raise SettingError(f"The starting cases {problem}.{hint}")
     return [names.index(name) for name in needed]
 
 

@@ -75,9 +75,9 @@ class Competence:
     matrix: ScoreMatrix
 
     def __repr__(self) -> str:
-        matrix = self.matrix
-        sentences = matrix.gain_sentence(), matrix.coverage_sentence()
-        return f"<Competence: {' '.join([*sentences, matrix.evaluator.testbed.left_out]).strip()}>"
+        matrix, left_out = self.matrix, self.matrix.evaluator.testbed.left_out
+        sentences = matrix.gain_sentence(), matrix.coverage_sentence(), matrix.luck_sentence()
+        return f"<Competence: {' '.join(filter(None, [*sentences, left_out]))}>"
 
     @property
     def scores(self) -> DataFrame:

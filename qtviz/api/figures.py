@@ -20,6 +20,7 @@ def save_figure(
     size: str | tuple[float, float] | None = None,
     cases: Sequence[str | int] = (),
     options: Mapping[str, Any] | None = None,
+    imports: Sequence[str] = (),
     **flags: Any,
 ) -> Path:
     """Draw a view of whatever `show` takes, as `qtviz figure` does. Returns the path.
@@ -31,6 +32,7 @@ def save_figure(
     size = size if size is None or isinstance(size, str) else "x".join(map(str, size))
     arguments = [
         *_flags({"out": out, "view": view, "size": size, **flags}),
+        *(f"--import={name}" for name in ([imports] if isinstance(imports, str) else imports)),
         *(f"--case={case}" for case in cases),
         *(f"--option={name}={value}" for name, value in (options or {}).items()),
     ]

@@ -14,28 +14,29 @@ from qtviz.api.arrays import case_base
 from qtviz.api.findings import Findings
 from qtviz.api.matches import Match
 from qtviz.api.recorder import Recorder
+from qtviz.api.studies import Results
 from qtviz.api.tables import read_cases
 from qtviz.files.store.contents import Contents
 from qtviz.files.store.writer import write_file
 from qtviz.gui.startup import check_system
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.game import tables_run
-from qtviz.runs.errors import FileError, TableWarning
+from qtviz.runs.errors import FileError, SettingError, TableWarning
 from qtviz.runs.run import Run
 from qtviz.session import recovery
-from qtviz.session.opening import sort_paths
+from qtviz.session.opening import sort_paths, study_folder
 
-Showable = Match | Findings | CaseBase | Recorder | Path | str | ArrayLike
+Showable = Results | Match | Findings | CaseBase | Recorder | Path | str | ArrayLike
 
 
 def show(*items: Showable) -> subprocess.Popen[bytes]:
-    """Open a window on matches, findings, case bases, stacks of tables, a recorder or files.
+    """Open a window on matches, findings, case bases, tables, a recorder, a study or files.
 
     The window is a program of its own: the caller goes on at once, and may `.wait()` for it.
     """
     check_system()
     contents, paths = contents_and_paths(items)
-    if tables := sort_paths(paths).tables:
+    if tables := [path for path in sort_paths(paths).tables if not study_folder(path)]:
         # The window reads them again. It offers other ways to read a file, so this only warns.
         try:
             read_cases(*tables)
@@ -56,6 +57,10 @@ def contents_and_paths(items: Iterable[Showable]) -> tuple[Contents, list[Path]]
     for item in items:
         if isinstance(item, Recorder | Path | str):
             paths.append(item.path if isinstance(item, Recorder) else Path(item))
+        elif isinstance(item, Results):
+            if item.folder is None:
+                raise SettingError("To show a study, keep its results: give run_study an out.")
+            paths.append(item.folder)
         else:
             contents = contents.with_run(_run_of(item))
     for path in paths:

@@ -34,6 +34,8 @@ class Results:
 
     results: StudyResults
     """The same as arrays, with the plan."""
+    folder: Path | None = None
+    """Where they are kept, if anywhere."""
 
     def __repr__(self) -> str:
         return f"<Results: {self.results.plan.title}, {counted(self.results.plan.size, 'run')}>"
@@ -136,7 +138,7 @@ def run_study(
         if out:
             write_tables(results, folder)
             write_report(results, folder)
-    return Results(results)
+    return Results(results, folder.resolve() if out else None)
 
 
 def _extended(design: dict[str, Any], keys: dict[str, Any], additions: dict[str, Any]) -> Design:

@@ -146,4 +146,4 @@ def _print_matrix(matrix: ScoreMatrix) -> None:
         ),
     )
     say(matrix.gain_sentence())
-    say(matrix.coverage_sentence())
+    say(f"{matrix.coverage_sentence()} {matrix.luck_sentence()}".strip())

@@ -7,20 +7,23 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from qtviz.cli.interrupts import ctrl_c_kills, ctrl_c_stops
-from qtviz.cli.options import AsJson, Force, flags_from
+from qtviz.cli.options import AsJson, Force, Imports, flags_from
 from qtviz.cli.printing import print_json, print_read_reports, progress_bar
 from qtviz.files.store.contents import Contents
 from qtviz.files.tables.options import ReadOptions
 from qtviz.gui.figure_style import parse_size
 from qtviz.gui.startup import prepare_qt
+from qtviz.gym.arguments import import_typed_module
 from qtviz.qcases.grids import parse_slice
 from qtviz.qcases.naming import UNNAMED, Naming
 from qtviz.qcases.settings import AnalysisSettings
+from qtviz.qcases.testbed import named_environment
 from qtviz.runs.errors import SettingError
 from qtviz.runs.formatting import counted
+from qtviz.runs.modules import import_modules
 from qtviz.runs.output import refuse_existing
 from qtviz.session.cases import with_given_names
-from qtviz.session.opening import read_contents
+from qtviz.session.opening import read_contents, study_folder
 
 
 @flags_from("settings", AnalysisSettings, "Analysis")
@@ -43,6 +46,9 @@ def figure(
     case: tuple[str, ...] = (),
     cluster: int | None = None,
     option: tuple[str, ...] = (),
+    env: str = "",
+    env_options: str = "",
+    imports: Imports = (),
     steps: int | None = None,
     speed: float | None = None,
     captions: Annotated[bool, Parameter(negative="--no-captions")] = True,
@@ -55,7 +61,7 @@ def figure(
     """Draw a view of some files, or of the demo.
 
     Args:
-        paths: A .qtviz file, PGN files, or files and folders of Q-tables.
+        paths: A .qtviz file, PGN files, files and folders of Q-tables, or a study's folder.
         out: A figure (.png, .svg or .pdf) or a video (.mp4 or .gif).
         view: A panel (heatmap, dendrogram, weights, invariants, board, arena, world, …), a
             workspace (domination, cases, chess, gym) or window. A wrong name lists them all.
@@ -72,6 +78,9 @@ def figure(
         case: A case to select: its name or position. Repeat the flag for more.
         cluster: Select the cases of this cluster, counted from 0.
         option: Set a control of the panel, as in mode=policy. A wrong name lists them all.
+        env: Where imported tables play, as for the view competence: a Gymnasium id, a scenario,
+            or domination.
+        env_options: For env, as in: is_slippery = false.
         steps: How many steps a video plays, from --step on. By default, to the end.
         speed: Steps per second in a video (2 by default).
         captions: Pause a video at each bookmark, with its note as a caption.
@@ -80,10 +89,19 @@ def figure(
     points = parse_size(size) if size else None
     if scale is not None and not 0.1 <= scale <= 16:
         raise SettingError(f"scale cannot be {scale}: it must be from 0.1 to 16.")
-    contents, reports = read_contents(paths, read_options, features) if paths else (None, ())
+    environment = named_environment(env, env_options)
+    import_modules(imports)
+    import_typed_module(env)
+    if study := study_folder(paths[0]) if len(paths) == 1 else None:
+        from qtviz.experiments.folder import read_plan
+
+        read_plan(study)  # raises unless it can be read
+    contents, reports = (
+        read_contents([] if study else paths, read_options, features) if paths else (None, ())
+    )
     print_read_reports(reports)
-    if contents or naming != UNNAMED:
-        contents = with_given_names(contents or Contents(), naming)
+    if contents or environment or naming != UNNAMED:
+        contents = with_given_names(contents or Contents(), naming, environment)
     prepare_qt(offscreen=True)
     with ctrl_c_kills():
         from qtviz.gui.headless import FigureRequest, draw_view
@@ -107,6 +125,8 @@ def figure(
             steps=steps,
             speed=speed,
             captions=captions,
+            study=study,
+            run_environment=bool(imports),
         )
         if out.suffix.lower() in VIDEOS:  # its unfinished file must be removed on Ctrl+C
             with progress_bar(f"Recording {out.name}") as bar, ctrl_c_stops(bar) as progress:

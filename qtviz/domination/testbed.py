@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from qtviz.agents.advice import Advice, forbidden_cells
+from qtviz.agents.plugins import NO_PLUGINS, Plugins
 from qtviz.domination.arena import arena_of
 from qtviz.domination.game import begin
 from qtviz.domination.prize import prize_at, situation_names
@@ -101,15 +102,18 @@ class DominationTestbed(Testbed):
 
     def restarted(self, cases: CaseBase, **settings: Any) -> DominationRun:
         now = self.run.settings_at(self.run.steps)
-        return self._begin(now.changed(agent="cbretaliate", **settings), cases)
+        self.run.require_code()
+        plugins = self.run.plugins or NO_PLUGINS
+        return self._begin(now.changed(agent="cbretaliate", **settings), cases, None, plugins)
 
     def _begin(
         self,
         settings: DominationSettings,
         cases: CaseBase | None = None,
         table: Floats | None = None,
+        plugins: Plugins = NO_PLUGINS,
     ) -> DominationRun:
         """On the run's own copy of its map, and with the advice that stays in force."""
         policy = self.run.about["advice"].get("policy")
         advice = Advice(forbidden=self.forbidden, table=table, policy=policy)
-        return begin(settings, cases, advice, arena=arena_of(self.run))
+        return begin(settings, cases, advice, plugins, arena_of(self.run))

@@ -17,8 +17,9 @@ from qtviz.runs.outcome import Outcome
 from qtviz.runs.output import replacing
 from qtviz.runs.settings import explain
 from qtviz.runs.text_files import file_errors, read_bytes
+from qtviz.session.opening import STUDY_PLAN
 
-PLAN, RUNS, FIGURES, REPORT = "study.json", "runs", "figures", "report.html"
+PLAN, RUNS, FIGURES, REPORT = STUDY_PLAN, "runs", "figures", "report.html"
 TABLES = ("runs.csv", "summary.csv", "differences.csv", "curves.csv", "lines.csv")
 
 _TABLE_START = rb"(\xef\xbb\xbf)?part,condition,[^\r\n]*%b\r?\n"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QWidget
 
 from qtviz.files.store.contents import Contents
 from qtviz.gui.app import settle, unseen_window
@@ -16,6 +17,7 @@ from qtviz.gui.shell.pages import PAGES
 from qtviz.gui.shell.video_export import USUAL_SPEED, VideoExport
 from qtviz.gui.shell.view_options import set_option
 from qtviz.gui.shell.window import Window
+from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import checked_suffix
@@ -24,6 +26,7 @@ from qtviz.session.cases import with_analysis_settings
 from qtviz.session.document import WindowDocument
 
 _WINDOW, _PANEL, _SLIDE = (1600, 900), (860, 600), (960, 540)
+_NEED_ENVIRONMENT = ("competence", "what-if")
 _VIDEO_WIDTHS = {".mp4": 1920, ".gif": 800}
 
 
@@ -52,6 +55,10 @@ class FigureRequest(NamedTuple):
     """How many steps a video plays."""
     speed: float | None = None
     captions: bool = True
+    study: Path | None = None
+    """A folder of results, for the Experiments workspace."""
+    run_environment: bool = False
+    """Whether any panel may run an environment's Python code, and not only those that need it."""
 
 
 def draw_view(
@@ -74,6 +81,8 @@ def draw_view(
         window.files.install(document, "Demo" if contents is None else out.stem)
         window.lesson.viewer.skip()
         window.resize(*_WINDOW)  # panels that are built in a small one start with less
+        if request.study:
+            window.pages.switch_to("experiments").set_up_from(request.study)
         panel = _find(window, request.view)
         size = request.size or (_WINDOW if panel is None else _SLIDE if video else _PANEL)
         style = FigureStyle(*size, request.font_size, request.title, printed=not video)
@@ -100,11 +109,17 @@ def draw_view(
             )
             _wait_for(window, export, progress)
             return []
-        if panel and (message := getattr(panel.figure, "message", "")):
+        if panel and (message := _why_empty(panel.figure)):
             raise SettingError(f"The {request.view} view has nothing to draw. {message}")
         figure = draw(kind)
         figures.write_figure(figure.picture, out)
         return figure.shortened
+
+
+def _why_empty(figure: QWidget) -> str:
+    """A table keeps its message while it has rows, for when it has none again."""
+    filled = isinstance(figure, TableView) and figure.model().rowCount()
+    return "" if filled else getattr(figure, "message", "")
 
 
 def _show(
@@ -122,6 +137,8 @@ def _show(
     if panel:
         window.pages.show_only([panel.key])
     cursors = _go_to(window, request, video=video)
+    if request.run_environment or request.view in _NEED_ENVIRONMENT:
+        workspace.allow_environment()
     if panel:  # the layout may have changed with what the cases turned out to be
         window.pages.show_only([panel.key])
     settle(window)
@@ -151,7 +168,7 @@ def _find(window: Window, name: str) -> Panel | None:
         return None
     pages, known = window.pages, ["window"]
     for key, page in {pages.key: PAGES[pages.key], **PAGES}.items():
-        if page.kinds and window.app.latest(page.kinds):
+        if window.app.latest(page.kinds) if page.kinds else key == pages.key:
             workspace = pages.workspace(key)
             known += [key, *workspace.panels]
             name = workspace.successors.get(name, name)

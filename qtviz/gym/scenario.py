@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, StrictInt, model_validator
+from pydantic import Field, JsonValue, StrictInt, field_validator, model_validator
 
 from qtviz.gym.settings import (
     MAX_BINS,
@@ -61,6 +61,12 @@ class Scenario(Settings):
 
     def options_of(self, context: str) -> dict[str, Any]:
         return {**self.options, **self.contexts[context].options}
+
+    @field_validator("axes", "action_names", mode="before")
+    @classmethod
+    def _listed(cls, given: object) -> object:
+        """Also as on the command line: "row, column"."""
+        return [part.strip() for part in given.split(",")] if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from qtviz.agents.advice import Advice, forbidden_cells
+from qtviz.agents.plugins import NO_PLUGINS, Plugins
 from qtviz.gym.features import features_of
 from qtviz.gym.game import begin_described
 from qtviz.gym.grids import first_plans
@@ -96,7 +97,8 @@ class GymTestbed(Testbed):
 
     def restarted(self, cases: CaseBase, **settings: Any) -> GymRun:
         now = self.run.settings_at(self.run.steps).changed(agent="cbretaliate", **settings)
-        return self._begin(now, scenario_of(self.run), cases, None)
+        self.run.require_code()
+        return self._begin(now, scenario_of(self.run), cases, None, self.run.plugins or NO_PLUGINS)
 
     def _begin(
         self,
@@ -104,9 +106,10 @@ class GymTestbed(Testbed):
         scenario: Scenario,
         cases: CaseBase | None,
         table: Floats | None,
+        plugins: Plugins = NO_PLUGINS,
     ) -> GymRun:
         """With the run's own bins and plans, so that no environment need be made."""
-        from qtviz.gym.start import Description
+        from qtviz.gym.start import Description, for_plugins
 
         features, about = features_of(scenario), self.run.about
         empty = replace(
@@ -119,4 +122,6 @@ class GymTestbed(Testbed):
         plans = [plan for name, plan in named if name in scenario.contexts]
         described = Description(scenario, empty, about["edges"], plans, self.compiled)
         advice = Advice(forbidden=self.forbidden, table=table)
-        return begin_described(settings, described, cases, advice)
+        return begin_described(
+            settings, for_plugins(described, plugins, cases), cases, advice, plugins
+        )

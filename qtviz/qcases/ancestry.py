@@ -17,13 +17,6 @@ class Ancestry:
     generations: NDArray[np.int64]
     """0 for a case without a parent."""
 
-    def ancestors(self, case: int) -> list[int]:
-        """From the parent back to the root."""
-        line = []
-        while (case := int(self.parents[case])) != UNKNOWN:
-            line.append(case)
-        return line
-
     def relatives(self, cases: NDArray[np.int64]) -> NDArray[np.int64]:
         """These cases with all their ancestors and descendants, ascending."""
         above, below = set(cases.tolist()), set(cases.tolist())

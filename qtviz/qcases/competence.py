@@ -126,7 +126,8 @@ class Evaluator:
         played = testbed.frozen_run(
             testbed.situations[situation], table, seed, games or testbed.games
         )
-        return replace(played, name=f"{base.names[case]}, frozen: {self.names[situation]}")
+        name = f"{base.names[case]}, frozen: {self.names[situation]}"
+        return replace(played, name=name, about={**played.about, "frozen": True})
 
     def _policies(self, base: CaseBase) -> Iterator[tuple[slice, Policies]]:
         """As the learner does, count a missing value as 0, and only equal values as tied."""

@@ -38,6 +38,8 @@ class Differences:
 
     def summary(self, *, policy: bool) -> str:
         """How many states are marked, in a few words."""
+        if len(self.groups) < 2 <= len(self.grouping):
+            return "There is one cluster, and the other cases stand alone"
         if len(self.groups) < 2:
             return f"All the cases have the same {self.grouping.name}"
         found = int((self.in_policy if policy else self.in_values).sum())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase, Feature
 from qtviz.qcases.checkpoints import runs_of
@@ -11,6 +12,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.rows import Floats, Ints
 
 CLUSTER, OPPONENT, RUN = "cluster", "opponent", "run"
+_SEVERAL = 3
 _TRUTH_VALUES = {"true", "false", "yes", "no"}
 
 
@@ -59,8 +61,15 @@ class Grouping:
         return replace(self, labels=labels, codes=codes[self.codes])
 
     def largest(self, most: int) -> list[int]:
-        """The `most` largest groups, in their own order."""
-        return sorted(np.argsort(-self.sizes, kind="stable")[:most].tolist())
+        """The `most` largest groups, in their own order, without cases that stand alone."""
+        groups = np.sort(np.argsort(-self.sizes, kind="stable")[:most])
+        return list((groups[~lone(self.sizes)[groups]] if self.clusters else groups).tolist())
+
+
+def lone(sizes: Ints) -> NDArray[np.bool_]:
+    """Which clusters are single cases, if several of those stand beside larger clusters."""
+    single = sizes == 1
+    return np.asarray(single & (_SEVERAL <= single.sum() < len(single)))
 
 
 def bin_feature(feature: Feature, column: Floats, bins: int) -> Grouping:

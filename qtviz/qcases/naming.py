@@ -1,6 +1,7 @@
 """The names that a user gives to the axes of a table's states, and to its actions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from math import prod
@@ -88,6 +89,16 @@ ENVIRONMENTS = {
     ),
 }
 """The axes and actions of Gymnasium's grid worlds, for a user to choose from."""
+
+
+def fitting_namings(base: CaseBase) -> dict[str, Naming]:
+    """Those of `ENVIRONMENTS` that fit the base's tables."""
+    found = {}
+    for name, (axes, actions) in ENVIRONMENTS.items():
+        with suppress(SettingError):
+            named(base, naming := Naming.of(axes=axes, action_names=actions))
+            found[name] = naming
+    return found
 
 
 def named(base: CaseBase, naming: Naming) -> CaseBase:

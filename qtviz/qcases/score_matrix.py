@@ -17,6 +17,7 @@ _MORE_FRESH_GAMES = 8
 _FEWEST_TO_COMPARE = 10
 _SHUFFLES = 200
 _MOST_NAMED = 4
+_TOLERATED_LUCK = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,25 @@ class ScoreMatrix:
         """Such as "61.3% ± 0.8"."""
         spread = f" ± {self.amount(margin)}" if margin else ""
         return f"{self.amount(score)}{self.evaluator.testbed.unit}{spread}"
+
+    @property
+    def luck(self) -> float:
+        """The share of the variance between cases, within situations, that the errors explain.
+
+        One minus it estimates the correlation with the scores on another seed. It errs on the high
+        side, because all the cases play the same seed and so share some of their luck.
+        """
+        variance = self.scores.mean.var(axis=0, ddof=1).mean() if len(self.base) > 1 else 0
+        return min(float(np.square(self.scores.error).mean() / variance), 1) if variance else 0
+
+    def luck_sentence(self) -> str:
+        """Nothing if another seed would give nearly the same scores."""
+        if self.luck <= _TOLERATED_LUCK:
+            return ""
+        return (
+            f"Luck may explain up to {self.luck:.0%} of the variance between these cases' scores; "
+            f"more {self.evaluator.testbed.game_name}s would lower that."
+        )
 
     def gain_sentence(self) -> str:
         """How much a perfect choice of case would gain."""

@@ -119,4 +119,7 @@ class Testbed(ABC):
 
     @abstractmethod
     def restarted(self, cases: CaseBase, **settings: Any) -> Run[Any]:
-        """A run with no steps yet, which starts from these cases and is otherwise like this one."""
+        """A run with no steps yet, which starts from these cases and is otherwise like this one.
+
+        It has the run's plug-ins too, so this raises `SettingError` if their code is lacking.
+        """

@@ -9,9 +9,10 @@ import numpy as np
 
 from qtviz.files.store.contents import CaseNote, Contents
 from qtviz.qcases.base import CaseBase
+from qtviz.qcases.grids import numerals
 from qtviz.qcases.groups import group_by
 from qtviz.qcases.log import present_ids, read_cases
-from qtviz.qcases.naming import UNNAMED, Naming, named
+from qtviz.qcases.naming import UNNAMED, Naming, fitting_namings, named
 from qtviz.qcases.testbed import Environment
 from qtviz.runs.errors import SettingError
 from qtviz.runs.registry import game_named
@@ -67,16 +68,27 @@ def with_naming(contents: Contents, run_id: str, naming: Naming) -> Contents:
 
 
 def with_environment(contents: Contents, run_id: str, environment: Environment) -> Contents:
+    """Tables whose actions are only numbered also take the names of a grid world that they fit."""
+    labels = read_cases(contents.runs[run_id], np.empty(0, np.int64))
+    if naming_of(contents, run_id) == UNNAMED and labels.actions == numerals(len(labels.actions)):
+        for name, naming in fitting_namings(labels).items():
+            if environment.env.startswith(name.split()[0]):
+                contents = with_naming(contents, run_id, naming)
     return contents.with_notes(environments={**contents.notes.environments, run_id: environment})
 
 
-def with_given_names(contents: Contents, naming: Naming) -> Contents:
+def with_given_names(
+    contents: Contents, naming: Naming, environment: Environment | None = None
+) -> Contents:
     """With these names, where they are not empty, on the newest run of tables."""
-    if naming == UNNAMED:
+    if naming == UNNAMED and environment is None:
         return contents
     runs = [run for run in contents.runs.values() if run.game == "tables"]
     if not runs:
-        raise SettingError("Only the axes and actions of your own Q-tables can be named.")
+        what = "environment" if environment else "axes and actions"
+        raise SettingError(f"Only the {what} of your own Q-tables can be named.")
+    if environment:
+        contents = with_environment(contents, runs[-1].id, environment)
     given = {name: value for name, value in naming if value}
     naming = naming_of(contents, runs[-1].id).changed(**given)
     named(read_cases(runs[-1], np.empty(0, np.int64)), naming)  # raises unless they fit

@@ -62,7 +62,6 @@ def group_means(clustering: ClusteredCases, mode: Mode, progress: Progress = sil
     groups = tuple(grouping.largest(most))
     if grouping.clusters:
         of_cut = clustering.prepared.centroids(mode, progress).of_cut(clustering.cut, most)
-        groups = tuple(each for each in of_cut if not clustering.lone[each])
         maps = [of_cut[each] for each in groups]
     else:
         maps = [centroid_map(tables, grouping.members(each), mode, progress) for each in groups]

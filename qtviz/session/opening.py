@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from qtviz.files.tables.reader import Imported
 
 
+STUDY_PLAN = "study.json"
+"""The file that makes a folder the results of a study."""
+
+
 class FilesByKind(NamedTuple):
     documents: list[Path]
     game_files: list[Path]
@@ -45,6 +50,15 @@ def file_format_of(game: str, suffix: str) -> FileFormat:
     if not found or found.suffix != suffix.lower():
         raise SettingError(f"A {game} run cannot be written as a {suffix} file.")
     return found
+
+
+def study_folder(path: Path) -> Path | None:
+    """The folder of a study's results, if the path is one or is its plan."""
+    folder = path.parent if path.name == STUDY_PLAN else path
+    with suppress(OSError):  # whoever reads the path then says what is wrong with it
+        if (folder / STUDY_PLAN).is_file() and (folder / "runs").is_dir():
+            return folder
+    return None
 
 
 def sort_paths(paths: Sequence[Path]) -> FilesByKind:
@@ -89,6 +103,8 @@ def read_case_base(
     documents, game_files, tables = sort_paths(paths)
     if game_files:
         raise FileError(f"{game_files[0]} holds {game_of_file(game_files[0])} games, not Q-tables.")
+    if study := next(filter(study_folder, tables), None):
+        raise FileError(f"{study} holds the results of a study, not Q-tables.")
     if not documents:
         return read_tables(tables, options or AUTOMATIC, features, progress)
     if tables or features:

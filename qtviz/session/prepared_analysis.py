@@ -14,7 +14,7 @@ from qtviz.qcases.ancestry import Ancestry, ancestry
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.effects import Effects, feature_effects
 from qtviz.qcases.gains import Weights, information_gains
-from qtviz.qcases.groups import CLUSTER, Grouping, bin_features, by_cluster, group_by
+from qtviz.qcases.groups import CLUSTER, Grouping, bin_features, by_cluster, group_by, lone
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.invariants import StateScores
 from qtviz.qcases.modes import Mode
@@ -28,7 +28,6 @@ from qtviz.session.attributes import Attribute, attributes
 
 PREPARED_SETTINGS = (*TREE_SETTINGS, "bins")
 """The settings that a `PreparedAnalysis` depends on."""
-_SEVERAL = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,14 +112,8 @@ class ClusteredCases:
 
     @property
     def lone(self) -> NDArray[np.bool_]:
-        """Which clusters are single cases, if several of those stand beside larger clusters."""
-        single = self.cut.sizes == 1
-        return np.asarray(single & (_SEVERAL <= single.sum() < len(single)))
-
-    def largest_groups(self, most: int) -> list[int]:
-        """The `most` largest groups in their own order, without lone cases."""
-        groups, lone = self.grouping.largest(most), self.lone
-        return [group for group in groups if not (self.grouping.clusters and lone[group])]
+        """Which clusters are cases that stand alone."""
+        return lone(self.cut.sizes)
 
     @property
     def summary(self) -> str:

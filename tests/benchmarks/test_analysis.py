@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
-from scipy.sparse.linalg import svds
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import entropy
 
@@ -20,7 +19,6 @@ from qtviz.qcases.gains import adjusted_rand_index, information_gains
 from qtviz.qcases.groups import bin_features, by_features
 from qtviz.qcases.heatmaps import Centroids
 from qtviz.qcases.merge import merge_bases
-from qtviz.qcases.projection import project
 from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import similarities
@@ -248,14 +246,6 @@ def test_merge(versus, count):
         lambda: merge_bases(base, base),
         {"NumPy, joining dense arrays": lambda: [np.concatenate([a, a]) for a in arrays]},
     )
-
-
-@pytest.mark.parametrize("count", [500, 5000, 20_000])
-def test_projection(versus, count):
-    base, rows = sample("sparse", count)
-    flat = rows.reshape(count, -1)
-    peers = {"SciPy svds": lambda: svds(flat - flat.mean(axis=0), 2)}
-    versus(f"Projection of {count:,} sparse tables", lambda: project(base), peers)
 
 
 @dense_and_sparse

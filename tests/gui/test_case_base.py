@@ -157,7 +157,6 @@ def test_subtrees_are_selected_and_every_view_follows(user, explorer):
     difference = CENTRED[16:28].mean(axis=0) - CENTRED[28:].mean(axis=0)
     assert np.abs(table.heatmap.shown.values) == pytest.approx(np.abs(difference))
     assert front(user, explorer.cases).listing.selected_rows() == list(range(16, 36))
-    assert front(user, explorer.map).scatter.shown.selected.tolist() == (GROUPS > 0).tolist()
 
     user.press("P")
     explorer.explorer.pick(np.array([3]))
@@ -260,16 +259,6 @@ def test_an_invariant_on_two_rows_is_marked_as_doubtful(user):
     assert explorer.table.heatmap.shown.marks[0].text.startswith("invariant on under 5 rows")
     columns = {each.title: each.texts for each in front(user, explorer.invariants).heatmap.entries}
     assert (columns["verdict"][0], columns["rows"][0]) == ("invariant: action 2?", "2")
-
-
-def test_a_lasso_on_the_map_selects_what_it_surrounds(user, explorer):
-    scatter = front(user, explorer.map).scatter
-    centre = scatter.pixel_at(*scatter.shown.places[28:].mean(axis=0))
-    user.drag(
-        scatter, *(centre + QPointF(x, y) for x, y in [(-14, -14), (14, -14), (14, 14), (-14, 14)])
-    )
-    assert selected(user) == list(range(28, 36))
-    assert count_colour(scatter, DARK.category(0)) > 30
 
 
 def test_keys_walk_through_clusters_states_and_features(user, explorer):

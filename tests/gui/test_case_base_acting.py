@@ -127,14 +127,12 @@ def test_cases_are_sorted_filtered_named_annotated_and_deleted_undoably(user, ex
     assert not any(column(listing, 2))
 
 
-def test_a_cases_ancestry_is_drawn_and_selected(user, explorer, base):
+def test_a_cases_ancestry_is_selected(user, explorer, base):
     parents = base.origins["parent"]
     line = [int(np.flatnonzero(parents >= 0)[-1])]
     while parents[line[-1]] >= 0:
         line.append(int(parents[line[-1]]))
     explorer.explorer.pick(np.array(line[:1]))
-    links = front(user, explorer.map).scatter.shown.links
-    assert links.tolist() == [[case, parents[case]] for case in line[-2::-1]]
     user.press("L")
     assert selected(user) == sorted(line)
 
@@ -260,7 +258,7 @@ def test_a_worker_makes_the_run_and_its_complaint_shows_in_the_dialog(user, expl
     user.answering(answer)
     user.press("U")
     assert threading.main_thread() not in threads
-    assert [("features" in text, *rest) for text, *rest in told] == [(True, True, True)]
+    assert [("feature" in text, *rest) for text, *rest in told] == [(True, True, True)]
     assert len(user.app.contents.runs) == 1
 
 

@@ -5,7 +5,9 @@ import pytest
 
 import qtviz
 from qtviz.gui.workspaces.case_base.grouping import group_colours
+from qtviz.qcases.differences import group_differences
 from qtviz.qcases.game import tables_run
+from qtviz.qcases.groups import by_cluster
 from tests.gui.driving import count_colour
 
 RULES = np.array(["q", "sarsa"] * 12)
@@ -42,7 +44,7 @@ def test_the_policy_maps_lie_side_by_side_with_their_differences_marked(user, gr
     assert len(maps.tables) == 1
 
 
-def test_the_mean_tables_the_map_and_the_strip_share_the_groups_and_colours(user, grouped):
+def test_the_mean_tables_and_the_strip_share_the_groups_and_colours(user, grouped):
     colours = group_colours(grouped.explorer.clustering)[:2]
     assert grouped.tree.plot.shown.strips[1].title == "rule"
     blocks = brought(user, grouped.centroids).heatmap
@@ -52,14 +54,11 @@ def test_the_mean_tables_the_map_and_the_strip_share_the_groups_and_colours(user
     assert grouped.centroids.states.tolist() == DIFFERING
     assert blocks.heading.title.endswith("differ in 2 states; 10 other states hidden")
     assert all(count_colour(grouped.tree.plot, colour) > 100 for colour in colours)
-    scatter = brought(user, grouped.map).scatter
-    assert scatter.shown.groups.tolist() == [0, 1] * 12
-    assert all(count_colour(scatter, colour) > 100 for colour in colours)
 
-    user.choose(grouped.map.by, "noise")
+    user.choose(grouped.centroids.by, "noise")
     assert blocks.shown.marks[0].rows == []
     assert blocks.heading.title == "By noise, values differ in no state beyond chance"
-    user.choose(grouped.map.by, "cluster")
+    user.choose(grouped.centroids.by, "cluster")
     assert "prove nothing" in blocks.remark.text
 
 
@@ -88,3 +87,13 @@ def test_the_policy_map_says_when_the_differences_lie_on_another_slice(user):
     assert "(2, 1, 1), on another slice" in panel.maps.note()
     user.choose(panel.controls.values[0], 1)
     assert panel.maps.heading.title.endswith("differ in 1 state, at axis 2 = 1")
+
+
+def test_cases_that_stand_alone_are_not_compared():
+    tables = np.random.default_rng(0).normal([1, 0], 0.01, (13, 4, 2))
+    tables[5:10, 0] = tables[10:, 1:] = [0, 1]
+    base = qtviz.case_base(tables)
+    found = group_differences(base, by_cluster(np.array([0] * 5 + [1] * 5 + [2, 3, 4])))
+    assert (found.groups, found.in_policy.tolist()) == ((0, 1), [True, False, False, False])
+    found = group_differences(base, by_cluster(np.array([0] * 10 + [1, 2, 3])))
+    assert found.summary(policy=True) == "There is one cluster, and the other cases stand alone"

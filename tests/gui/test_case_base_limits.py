@@ -47,7 +47,7 @@ def test_only_the_panels_in_sight_are_built(user):
     explorer = user.add(tables_run(BASE, "planted"), "cases")
     built = {key for key, panel in explorer.panels.items() if panel.built}
     assert built == {"dendrogram", "heatmap", "weights", "distribution"}
-    assert explorer.panels["map"].figure is explorer.map.scatter
+    assert explorer.panels["centroids"].figure is explorer.centroids.heatmap
 
 
 def test_a_step_that_leaves_the_base_as_it_was_redraws_nothing(user):
@@ -153,7 +153,7 @@ def test_every_view_copes_with_awkward_bases(user, base):
             assert b"<text" in drawing_of(figure, ".svg")
         if describe := getattr(figure, "describe", None):
             assert "nan" not in describe(QPointF(0.5, 0.5))
-        if key in ("dendrogram", "heatmap", "centroids", "map", "case-list", "distribution"):
+        if key in ("dendrogram", "heatmap", "centroids", "case-list", "distribution"):
             assert bool(figure.message) == (not len(base))
 
 

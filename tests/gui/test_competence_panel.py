@@ -49,6 +49,10 @@ def test_the_matrix_follows_the_tree_and_a_click_plays_that_cell(user, run):
     assert user.player.run.name.startswith(f"{names[4]}, frozen: greedy")
     played = Evaluator(run).testbed.scores_of(user.player.run)
     assert played.mean() == pytest.approx(scores.loc[names[4], "greedy"])
+    user.press("Ctrl+2")
+    assert user.player.run.id == run.id
+    assert list(grid.shown.columns) == names
+    assert not grid.message
 
 
 def test_keeping_selects_the_cases_and_starts_a_run_from_them(user, run):
@@ -82,12 +86,15 @@ def test_imported_tables_are_scored_once_their_environment_is_named(user, tmp_pa
     assert "without the environment" in panel.grid.message
     user.answering(pushing("Apply"))
     user.click(panel.environment)
-    assert list(panel.grid.shown.rows) == ["FrozenLake-v1"]
     assert not panel.grid.message
+    assert list(panel.grid.shown.rows) == ["FrozenLake-v1"]
     write_file(tmp_path / "lake.qtviz", user.app.contents)
     remembered = Reader(tmp_path / "lake.qtviz").read().notes.environments
+    assert panel.explorer.clustering.base.actions == ("left", "down", "right", "up")
     assert remembered == {run.id: Environment(env="FrozenLake-v1")}
     user.press("Ctrl+Z")
+    panel.bring_forward()
+    user.settle()
     assert "without the environment" in panel.grid.message
 
 
@@ -97,6 +104,7 @@ def test_a_python_environment_plays_only_when_asked(user):
     user.click(panel.begin)
     assert not panel.grid.message
     assert not panel.begin.isVisible()
+    assert panel.grid.remark.text.startswith("Luck may explain")
 
 
 def test_scoring_can_be_cancelled(user, domination_run):

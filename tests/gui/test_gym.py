@@ -18,6 +18,7 @@ from qtviz.files.store.contents import Contents
 from qtviz.gui.headless import FigureRequest, draw_view
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.axes import rounded_outwards
+from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.widgets.world_map import TRAIL
 from qtviz.gui.workspaces.case_base.grouping import group_colours
@@ -404,3 +405,21 @@ def test_an_own_learner_is_not_given_the_built_in_ones_reasons(user):
     assert "Your learner changed Q from 0 to −0.1" in text
     assert not any(word in text for word in ("explo", "γ", "Learning is off"))
     assert workspace.retrieval.isHidden()
+
+
+def test_the_keyboard_moves_a_tile_and_the_menus_speak_of_episodes(user):
+    user.add(sides(), "gym")
+    assert "Go to episode…" in [action.text() for action in user.window.actions()]
+    seek(user, 1)
+
+    def move(dialog):
+        source, target = dialog.findChildren(Choice)
+        source.choose((2, 1))
+        target.choose((1, 0))
+        assert source.currentText() == "hole at row 2, column 1"
+        pushing("Move")(dialog)
+
+    user.answering(move)
+    user.press("M")
+    rows = plans_at(user.player.run, 1)[0].rows
+    assert (rows[1][0], rows[2][1]) == ("H", "F")

@@ -58,14 +58,14 @@ def test_a_saved_run_is_explained_by_what_its_plugins_answered(user, saved):
     assert "cannot copy your own learner" in workspace.what_if.view.message
 
 
-def test_playing_on_says_that_it_needs_the_plugins(user, saved, qtbot):
+def test_playing_on_says_that_it_needs_the_plugins(user, saved):
     workspace = user.open(saved)
     user.player.seek(20)
-    with qtbot.captureExceptions() as raised:  # the program shows these in its message bar
-        user.command("Fork here…")
-    ((_, error, _),) = raised
-    assert "the feature '<b>x', the learner 'Contrary', and a file holds no code" in str(error)
-    with pytest.raises(qtviz.QtvizError, match="holds no code"):
+    user.settle()
+    assert not user.window.transport.buttons["Fork here…"].isEnabled()
+    for keys in ("Ctrl+K", "Ctrl+T", "A"):
+        user.press(keys)
+    with pytest.raises(qtviz.QtvizError, match="'Contrary', and a file holds no code"):
         workspace.model.force_action(3)
     assert len(user.app.document.contents.runs) == 1
 

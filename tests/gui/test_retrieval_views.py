@@ -138,3 +138,32 @@ def test_imported_tables_can_be_queried_and_a_tie_is_called_one(user):
     content = panel.view.content
     assert content.features[1].title == f"{base.names[0]} tied with {base.names[1]} at 1.000"
     assert (content.sides[0].map, content.worth, panel.listing.isVisible()) == (None, None, True)
+
+
+def test_the_log_counts_revisions_apart_and_shows_only_whole_columns(user):
+    match = qtviz.play_domination(preset="refined", games=4)
+    events = match.retrievals(regret=False).event.value_counts()
+    user.window.resize(1366, 768)
+    user.add(match.run, "domination")
+    panel = shown(user, "retrieval-log")
+    assert f"{events['store']} stores and {events['revise']} revisions." in panel.summary.text()
+    assert panel.table.model().columnCount() >= 5
+    assert panel.table.horizontalHeader().length() <= panel.table.viewport().width()
+
+
+def test_a_rule_that_never_compares_the_cases_has_a_retrieval_view(user):
+    class FirstAgain:
+        first = None
+
+        def __call__(self, window, cases):
+            if self.first is None and cases:
+                self.first = cases[0]
+            return "store" if window.won else self.first
+
+    match = qtviz.play_gym(LAKE, rule=FirstAgain, episodes=200)
+    row = match.retrievals(regret=False).query("event == 'retrieve'").iloc[-1]
+    user.add(match.run, "gym")
+    user.player.seek(int(row.step))
+    content = shown(user, "retrieval").view.content
+    assert f"retrieved case {row.case}" in content.headline
+    assert f"chose this case (similarity {row.similarity:.3f})." in content.detail

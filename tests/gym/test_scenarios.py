@@ -189,3 +189,9 @@ def test_learned_weights_find_the_true_features_and_cases_then_save_most_lost_st
     without = qtviz.play_gym("corners", seed=72, agent="q-learning")
     assert (with_cases.games["steps"] - 8).mean() < (without.games["steps"] - 8).mean() / 5
     assert with_cases.games["context"].equals(without.games["context"])
+
+
+def test_names_can_be_written_as_on_the_command_line():
+    names = {"env": "FrozenLake-v1", "axes": "y=4, x=4", "action_names": "w, s, e, n"}
+    cases = qtviz.play_gym(names, agent="cbretaliate", episodes=3).cases()
+    assert ([axis.name for axis in cases.axes], cases.actions) == (["y", "x"], tuple("wsen"))

@@ -11,7 +11,6 @@ from qtviz.qcases.analysis import analyze, learned_weights
 from qtviz.qcases.decisions import decision_tree
 from qtviz.qcases.heatmaps import Centroids, centroid_map, spread_map
 from qtviz.qcases.invariants import FORMS
-from qtviz.qcases.projection import project
 from qtviz.qcases.rules import case_agreement
 from qtviz.qcases.settings import AnalysisSettings
 from qtviz.qcases.similarity import matrix_window
@@ -89,7 +88,6 @@ def test_everything_copes_with_awkward_bases(name, similarity, strict):
         found.effects.chance,
         found.invariants.scores.means,
         matrix_window(base.tables, order, order, 5, settings).values,
-        project(base, settings).points,
         spread_map(base.tables, order).values,
         case_agreement(base.tables, found.invariants).agreement,
         decision_tree(base, found.invariants).policy,
@@ -103,7 +101,6 @@ def test_five_bots_and_five_locations():
     found = analyze(base)
     assert found.invariants.scores.support.sum() == len(base.tables.row_starts()) - 1
     assert not found.invariants.invariant.any()
-    assert project(base).explained.all()
 
 
 @pytest.mark.parametrize("after", [0.1, 0.4, 0.6, 0.7])
@@ -130,7 +127,6 @@ def test_work_in_parts_reports_each_and_equals_work_at_once(kind, monkeypatch):
     base = base_of(*awkward(kind, 0, 40))
     found, every = analyze(base, AnalysisSettings(invariant_threshold=-1)), range(40)
     jobs = [
-        lambda progress: project(base, progress=progress).points,
         lambda progress: spread_map(base.tables, every, progress=progress).values,
         lambda progress: centroid_map(base.tables, every, progress=progress).values,
         lambda progress: case_agreement(base.tables, found.invariants, progress).agreement,
@@ -157,7 +153,7 @@ def run_python(code):
 def test_a_stored_analysis_is_shown_without_numba_or_scipy():
     code = """
 import sys
-from qtviz.qcases import analysis, ancestry, decisions, heatmaps, merge, projection, similarity
+from qtviz.qcases import analysis, ancestry, decisions, heatmaps, merge, similarity
 data = {"merges": [[0, 1]], "similarities": [0.5], "leaves": [0, 1], "hosts": [0, 1]}
 tree = analysis.Tree.from_data(data, 2)
 base = analysis.CaseBase.of(heatmaps.QTables.from_dense([[[1, 2]], [[2, 1]]]))

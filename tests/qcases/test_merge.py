@@ -44,7 +44,6 @@ def test_runs_stay_distinct_and_families_together():
     assert merged.origins["opponent"].tolist() == [0, 1, -1, 2, 0, -1]
     assert_array_equal(merged.tables.dense_visits(), [*values, *values[:, :, ::-1]])
     family = ancestry(merged)
-    assert family.ancestors(5) == [4, 3]
     assert family.relatives(np.array([0])).tolist() == [0, 1, 2]
     assert family.relatives(np.array([4])).tolist() == [3, 4, 5]
     assert family.generations.tolist() == [0, 1, 2, 0, 1, 2]

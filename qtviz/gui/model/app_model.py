@@ -25,8 +25,10 @@ _AUTOSAVE_MS = 500
 
 
 def kind_of(source: Source) -> str:
-    """A run's game, or "pgn"."""
-    return "pgn" if isinstance(source, PgnText) else source.game
+    """A run's game, or "pgn". The games of one frozen case are a kind apart: they have no cases."""
+    if isinstance(source, PgnText):
+        return "pgn"
+    return "frozen " * bool(source.about.get("frozen")) + source.game
 
 
 class AppModel(QObject):

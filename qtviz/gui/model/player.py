@@ -64,6 +64,12 @@ class Player(QObject):
         self._timer.timeout.connect(self._tick)
 
     @property
+    def can_fork(self) -> bool:
+        """Not if the run was only recorded, or if it was read from a file without its plug-ins."""
+        lacks_code = self.run.about.get("plugins") and not self.run.plugins
+        return self.game.simulate is not None and not lacks_code
+
+    @property
     def finished(self) -> bool:
         """Whether nothing can be added to the run, short of asking for more games."""
         return self.game.simulate is None or is_finished(self.run)

@@ -111,8 +111,11 @@ class Workspace(QMainWindow):
         raise NotImplementedError
 
     def set_up_from(self, path: Path) -> None:
-        """The same, starting from a file that describes the run."""
+        """The same, starting from a file or a folder that describes the run."""
         raise NotImplementedError
+
+    def allow_environment(self) -> None:
+        """Let the panels run an environment's own Python code, without asking first."""
 
     def open_source(self, source: Source | None) -> None:
         """Called when another source is to be shown. It must end by calling `use_player`."""
@@ -175,6 +178,11 @@ class Workspace(QMainWindow):
     def busy(self) -> bool:
         """Whether a panel that can be seen is still out of date."""
         return self._timer.isActive()
+
+    @property
+    def game_name(self) -> str:
+        """What the source calls a game, such as "episode"."""
+        return self.player.game.game_name if self.player else "game"
 
     @property
     def compact(self) -> bool:

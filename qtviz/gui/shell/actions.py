@@ -63,6 +63,7 @@ def context_commands(shell: Shell) -> list[Command]:
     return [
         *recent,
         Command("File", "Quit", shell.window.close, ("Ctrl+Q",), starts_group=True),
+        *_game_moves(shell, workspace.game_name),
         *workspace.commands(),
         *map(_panel_command, workspace.panels.values()),
     ]
@@ -164,7 +165,7 @@ def _runs(shell: Shell) -> list[Command]:
 
     def playable() -> bool:
         player = pages.current.player
-        return player is not None and player.game.simulate is not None
+        return player is not None and player.can_fork
 
     playing = partial(_player_command, shell, "Run")
     change = playing("Change settings now…", partial(apply, fork=False), "Ctrl+T")
@@ -181,17 +182,6 @@ def _runs(shell: Shell) -> list[Command]:
 
 
 def _moves(shell: Shell) -> list[Command]:
-    def ask_game(player: Player) -> None:
-        name = player.game.game_name
-        box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix=f"{name.capitalize()} ")
-        box.setAccessibleName(name.capitalize())
-        box.selectAll()
-
-        def show() -> None:
-            shell.pages.current.show_game(box.value() - 1)
-
-        prompts.accepted(CheckedDialog(shell.window, f"Go to {name}", "Go", box, show))
-
     def marks() -> object:
         return shell.app.contents.notes.bookmarks
 
@@ -204,15 +194,34 @@ def _moves(shell: Shell) -> list[Command]:
         go("Step back", lambda _: shell.pages.current.step(-1), "Left"),
         go("Next event", lambda player: player.jump(1), "Shift+Right"),
         go("Previous event", lambda player: player.jump(-1), "Shift+Left"),
-        go("Next game", lambda _: shell.pages.current.step_game(1), "Ctrl+Right"),
-        go("Previous game", lambda _: shell.pages.current.step_game(-1), "Ctrl+Left"),
-        go("Go to game…", ask_game, "Ctrl+G"),
         go("Go to the start", lambda player: player.seek(0), "Home"),
         go("Go to the end", Player.to_end, "End"),
         Command(
             "Go", "Next bookmark", lambda: step_bookmark(1), ("PgDown",), marks, starts_group=True
         ),
         Command("Go", "Previous bookmark", lambda: step_bookmark(-1), ("PgUp",), marks),
+    ]
+
+
+def _game_moves(shell: Shell, name: str) -> list[Command]:
+    """`name` is what the run on screen calls a game."""
+
+    def ask(_: Player) -> None:
+        box = QSpinBox(minimum=1, maximum=2**31 - 1, prefix=f"{name.capitalize()} ")
+        box.setAccessibleName(name.capitalize())
+        box.selectAll()
+
+        def show() -> None:
+            shell.pages.current.show_game(box.value() - 1)
+
+        prompts.accepted(CheckedDialog(shell.window, f"Go to {name}", "Go", box, show))
+
+    go = partial(_player_command, shell, "Go")
+    later = go(f"Next {name}", lambda _: shell.pages.current.step_game(1), "Ctrl+Right")
+    return [
+        replace(later, starts_group=True),
+        go(f"Previous {name}", lambda _: shell.pages.current.step_game(-1), "Ctrl+Left"),
+        go(f"Go to {name}…", ask, "Ctrl+G"),
     ]
 
 

@@ -19,7 +19,6 @@ _FORK = "The branch starts from this moment. With nothing changed, it repeats th
 
 class ChangeSettingsDialog(CheckedDialog):
     def __init__(self, parent: QWidget, app: AppModel, player: Player, *, fork: bool) -> None:
-        player.run.require_code()
         self._app, self._player, self._fork = app, player, fork
         self._cursor = player.cursor
         settings = player.run.settings_at(player.cursor)

@@ -21,7 +21,7 @@ from qtviz.runs.progress import Progress
 from qtviz.runs.resources import resource
 from qtviz.session import recovery
 from qtviz.session.document import SaveConflict, WindowDocument
-from qtviz.session.opening import read_game_file, sort_paths
+from qtviz.session.opening import read_game_file, sort_paths, study_folder
 
 _TABLES = (
     "*.npy *.npz *.csv *.tsv *.txt *.xlsx *.json *.pkl *.pickle *.p *.joblib *.dill *.pt *.pth "
@@ -43,8 +43,8 @@ _MAX_RECENT = 6
 class FileActions(QObject):
     replaced = Signal()
     """Another document is open."""
-    scenario_opened = Signal(object)
-    """The path of a scenario file, from which a run can be set up."""
+    handed_over = Signal(str, object)
+    """A workspace's key, and a path that it opens itself: a scenario, or a study's results."""
 
     def __init__(self, window: QWidget, app: AppModel, banner: Banner) -> None:
         super().__init__(window)
@@ -215,10 +215,15 @@ class FileActions(QObject):
         start()
 
     def _add(self, paths: Sequence[Path]) -> None:
-        scenarios = [path for path in paths if path.suffix.lower() == ".toml"]
-        documents, pgns, tables = sort_paths([path for path in paths if path not in scenarios])
-        for path in scenarios:
-            self.scenario_opened.emit(path)
+        others = []
+        for path in paths:
+            if folder := study_folder(path):
+                self.handed_over.emit("experiments", folder)
+            elif path.suffix.lower() == ".toml":
+                self.handed_over.emit("gym", path)
+            else:
+                others.append(path)
+        documents, pgns, tables = sort_paths(others)
         if paths:
             self._banner.hide_error()
         for path in documents:

@@ -47,7 +47,7 @@ PAGES: dict[str, Page] = {
     "domination": Page(
         "Domination",
         "flag-triangle",
-        ("domination",),
+        ("domination", "frozen domination"),
         "Start a live run",
         "Watch CBRetaliate learn to hold locations against opponents that keep changing.",
         "domination.workspace.DominationWorkspace",
@@ -83,7 +83,7 @@ PAGES: dict[str, Page] = {
     "gym": Page(
         "Gymnasium",
         "grid",
-        ("gym", "recorded"),
+        ("gym", "frozen gym", "recorded"),
         "Start a live run",
         "Watch CBRetaliate find a goal that keeps moving, or set up any Gymnasium environment.",
         "gym.workspace.GymWorkspace",

@@ -84,7 +84,7 @@ class Window(QMainWindow):
         self.files.replaced.connect(self._begin)
         self.lesson.turned.connect(self._place_lesson)
         # Queued, as a dialog would otherwise hold up the drop or the launch that opened the file.
-        self.files.scenario_opened.connect(self._set_up_from, Qt.ConnectionType.QueuedConnection)
+        self.files.handed_over.connect(self._set_up_from, Qt.ConnectionType.QueuedConnection)
         self.app.edited.connect(self._follow)
         self._title_timer = QTimer(self, interval=500)
         self._title_timer.timeout.connect(self._show_title)
@@ -225,8 +225,8 @@ class Window(QMainWindow):
         if self.lesson.isVisible():
             self.lesson.lay_out()
 
-    def _set_up_from(self, scenario: Path) -> None:
-        self.pages.switch_to("gym").set_up_from(scenario)
+    def _set_up_from(self, workspace: str, path: Path) -> None:
+        self.pages.switch_to(workspace).set_up_from(path)
 
     def _close_now(self) -> None:
         self._may_close = True
@@ -258,8 +258,8 @@ class Window(QMainWindow):
 
     def _follow(self) -> None:
         workspace = self.pages.current
-        if (workspace, self.files.recent) != self._commands_for:
-            self._commands_for = workspace, self.files.recent
+        if (wanted := (workspace, workspace.game_name, self.files.recent)) != self._commands_for:
+            self._commands_for = wanted
             self.menus.install([*self._commands, *context_commands(self._shell)])
         here = workspace.bookmark()
         marks = self.app.contents.notes.bookmarks

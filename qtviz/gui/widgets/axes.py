@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from heapq import nlargest
+from itertools import pairwise
 from typing import Any, Literal
 
 import pyqtgraph as pg
@@ -41,7 +42,16 @@ def round_ticks(low: float, high: float, most: float, *, whole: bool = False) ->
         return []
     least = max((high - low) / max(most, 2), 1 if whole else 0)
     power = 10 ** math.floor(math.log10(least))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    steps = [power * factor for factor in (0.5, 1, 2, 5, 10)]
+    finer, step = next(pair for pair in pairwise(steps) if pair[1] >= least)
+    values = _multiples(low, high, step)
+    if len(values) == 1 and finer >= whole:  # a single value would give no scale
+        others = _multiples(low, high, finer)
+        return [others[0], others[-1]] if others[1:] else values
+    return values
+
+
+def _multiples(low: float, high: float, step: float) -> list[float]:
     first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
     return [float(f"{index * step:.12g}") for index in range(first, last + 1)]
 

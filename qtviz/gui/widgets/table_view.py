@@ -1,6 +1,7 @@
 """A table of any length: only the rows on screen are formatted."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from PySide6.QtCore import (
@@ -195,9 +196,18 @@ class TableView(QTableView):
                 section, mode.Interactive if column.characters else mode.Stretch
             )
             if column.characters:
-                cells = round((column.characters * 8 + 14) * theme().scale)
-                title = header.fontMetrics().horizontalAdvance(column.title[:_LONGEST_TITLE]) + 14
-                header.resizeSection(section, max(cells, title))
+                header.resizeSection(section, self._width_of(column))
+
+    def fitting(self, columns: Sequence[Column], last_needed: str) -> Sequence[Column]:
+        """The columns up to the one with this title, and as many more as there is room for."""
+        room = self.width() - self.verticalScrollBar().sizeHint().width()
+        whole = sum(end <= room for end in accumulate(map(self._width_of, columns)))
+        return columns[: max(whole, [each.title for each in columns].index(last_needed) + 1)]
+
+    def _width_of(self, column: Column) -> int:
+        metrics = self.horizontalHeader().fontMetrics()
+        title = metrics.horizontalAdvance(column.title[:_LONGEST_TITLE])
+        return max(round((column.characters * 8 + 14) * theme().scale), title + 14)
 
     def selectAll(self) -> None:
         if self.selectionMode() == self.SelectionMode.ExtendedSelection:

@@ -65,7 +65,7 @@ class CompetencePanel(CasePanel):
             help_="Keep the few cases that together do best",
         )
         self.environment = button("Environment…", self.maintenance.ask_environment)
-        self.begin = button("Score the cases", self._allow, "primary")
+        self.begin = button("Score the cases", self.allow, "primary")
         self._tools = [self.effort, self.situation, self.play, self.keep]
         tools = [self.begin, self.environment, *self._tools]
         self.set_view(self.grid, corner=[self.colour], tools=tools)
@@ -157,9 +157,10 @@ class CompetencePanel(CasePanel):
             TextColumn("best, on\nfresh games", fresh, tones, 1, brief),
         ]
         likeness, coverage = scored.likeness, matrix.coverage_sentence()
-        remarks = [likeness, matrix.gain_sentence(), coverage, evaluator.testbed.left_out]
+        luck = matrix.luck_sentence()
+        remarks = [luck, likeness, matrix.gain_sentence(), coverage, evaluator.testbed.left_out]
         if self.grid.height() < _ROOM_FOR_REMARK * colours.scale:
-            remarks = [likeness.partition(":")[0] + "." * (":" in likeness), coverage]
+            remarks = [luck or likeness.partition(":")[0] + "." * (":" in likeness), coverage]
         self.grid.remark.set_text(" ".join(filter(None, remarks)))
         self.grid.show_annotated(
             Cells(title, values[order].T, situations, columns, scale, None, keys, detail),
@@ -173,7 +174,8 @@ class CompetencePanel(CasePanel):
             CaseMarks(fills[clustering.grouping.codes[order]], selected, stored[order], best)
         )
 
-    def _allow(self) -> None:
+    def allow(self) -> None:
+        self.build_once()
         self._allowed = self.maintenance.named
         self.invalidate()
 
@@ -200,9 +202,11 @@ class CompetencePanel(CasePanel):
         case = chosen[scores[chosen, situation].argmax()] if len(chosen) else matrix.best[situation]
         run = matrix.evaluator.game_of(matrix.base, case, situation, matrix.seed, matrix.games)
         play_new(app, run, run.game)
+        testbed = matrix.evaluator.testbed
         app.status_message.emit(
-            f"These games have a mean {matrix.evaluator.testbed.measure} of "
-            f"{matrix.text(scores[case, situation])}. {key_name('Ctrl+Z')} removes the run."
+            f"These {testbed.game_name}s have a mean {testbed.measure} of "
+            f"{matrix.text(scores[case, situation])}. {key_name('Ctrl+2')} returns to the cases, "
+            f"and {key_name('Ctrl+Z')} removes this run."
         )
 
 

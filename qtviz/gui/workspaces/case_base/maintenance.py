@@ -65,6 +65,7 @@ class Maintenance:
             if self.named is None or named.env != self.named.env:
                 import_typed_module(named.env)
             self._app.edit("name the environment", lambda now: with_environment(now, run_id, named))
+            self._explorer.panel_requested.emit("competence")  # new names can change the layout
 
         intro = (
             "Where these Q-tables play, so that they can be scored. It is saved with the document."

@@ -1,7 +1,6 @@
 """The dialog that names a table's axes and actions."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
@@ -12,8 +11,7 @@ from qtviz.gui.widgets.text import label
 from qtviz.gui.workspaces.case_base.explorer import Explorer
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.grids import grid_of
-from qtviz.qcases.naming import ENVIRONMENTS, Naming, named
-from qtviz.runs.errors import SettingError
+from qtviz.qcases.naming import ENVIRONMENTS, Naming, fitting_namings, named
 from qtviz.runs.formatting import counted
 
 
@@ -30,7 +28,8 @@ class NamingDialog(CheckedDialog):
         self.axes = QLineEdit(", ".join(naming.axes))
         self.action_names = QLineEdit(", ".join(naming.action_names))
         self.action_names.setPlaceholderText(", ".join(base.actions[:20]))
-        self.environment = Choice("Fill in an environment's names", _fitting(base), self._fill)
+        known = {"": "Choose an environment"} | {name: name for name in fitting_namings(base)}
+        self.environment = Choice("Fill in an environment's names", known, self._fill)
         body = QWidget()
         form = QFormLayout(body)
         form.setContentsMargins(0, 0, 0, 0)
@@ -61,12 +60,3 @@ class NamingDialog(CheckedDialog):
         naming = Naming.of(axes=self.axes.text(), action_names=self.action_names.text())
         named(self._base, naming)
         self._apply(naming)
-
-
-def _fitting(base: CaseBase) -> dict[str, str]:
-    options = {"": "Choose an environment"}
-    for name, (axes, actions) in ENVIRONMENTS.items():
-        with suppress(SettingError):
-            named(base, Naming.of(axes=axes, action_names=actions))
-            options[name] = name
-    return options

@@ -17,7 +17,6 @@ from qtviz.gui.workspaces.case_base.invariants import InvariantsPanel
 from qtviz.gui.workspaces.case_base.pair import PairPanel
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.gui.workspaces.case_base.policy_map import PolicyMapPanel
-from qtviz.gui.workspaces.case_base.projection import MapPanel
 from qtviz.gui.workspaces.case_base.query import QueryPanel
 from qtviz.gui.workspaces.case_base.rules import DecisionsPanel, RulesPanel
 from qtviz.gui.workspaces.case_base.state_rows import StateRowsPanel
@@ -38,7 +37,7 @@ _TALL_PIXELS = 760
 
 class CaseBaseWorkspace(Workspace):
     presented = ("dendrogram", "heatmap")
-    successors: ClassVar = {"bench": "retrieval"}
+    successors: ClassVar = {"bench": "retrieval", "map": "dendrogram"}
 
     def __init__(self, app: AppModel, kinds: tuple[str, ...]) -> None:
         super().__init__(app, kinds)
@@ -46,7 +45,6 @@ class CaseBaseWorkspace(Workspace):
         self.checkpoints = explorer.checkpoints
         self.tree = TreePanel(explorer, "dendrogram", "Dendrogram")
         self.convergence = ConvergencePanel(explorer, "convergence", "Convergence")
-        self.map = MapPanel(explorer, "map", "Map")
         self.cases = ListPanel(explorer, "case-list", "Cases")
         self.retrieval = QueryPanel(explorer, "retrieval", "Retrieval")
         self.competence = CompetencePanel(explorer, "competence", "Competence")
@@ -57,7 +55,7 @@ class CaseBaseWorkspace(Workspace):
         self.invariants = InvariantsPanel(explorer, "invariants", "Invariants")
         self.rows = StateRowsPanel(explorer, "state-rows", "Rows")
         self.rules = RulesPanel(explorer, "rules", "Rules")
-        self.decisions = DecisionsPanel(explorer, "decision-tree", "Policy")
+        self.decisions = DecisionsPanel(explorer, "decision-tree", "Decision tree")
         self.weights = WeightsPanel(explorer, "weights", "Weights")
         self.distribution = DistributionPanel(explorer, "distribution", "Feature")
         explorer.feature_picked.connect(self._show_groups)
@@ -69,7 +67,7 @@ class CaseBaseWorkspace(Workspace):
 
     def arrange(self) -> None:
         policy = "value-map" * bool(self._mapped)
-        cases = "convergence " * bool(self.checkpoints.kind) + "dendrogram map case-list"
+        cases = "convergence " * bool(self.checkpoints.kind) + "dendrogram case-list"
         rules = "rules decision-tree"
         query = "" if self.checkpoints.kind else "retrieval"  # its tab makes room for Convergence
         features = DockColumn(25, {"weights": 68, "distribution": 32})
@@ -129,6 +127,9 @@ class CaseBaseWorkspace(Workspace):
         """That of the run on screen, or else the first that can be started from here."""
         games = [self.player.run.game, *game_names()] if self.player else game_names()
         return next(game for game in games if game_hooks(game).starter)
+
+    def allow_environment(self) -> None:
+        self.competence.allow()
 
     def show_slice(self, fixed: Mapping[str, str]) -> None:
         if (grid := grid_of(named(self.explorer.labels, self.explorer.naming))) is None:

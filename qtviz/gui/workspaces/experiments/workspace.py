@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from functools import partial
+from pathlib import Path
 
 from qtviz.gui.model.app_model import AppModel
 from qtviz.gui.model.commands import Command
@@ -42,7 +43,7 @@ class ExperimentsWorkspace(Workspace):
 
     @property
     def busy(self) -> bool:
-        return super().busy or self.controller.running
+        return super().busy or self.controller.running or self.controller.loading
 
     def arrange(self) -> None:
         self.dock_columns(*(_COMPACT if self.compact else _FULL))
@@ -83,6 +84,9 @@ class ExperimentsWorkspace(Workspace):
     def set_up_run(self) -> None:
         self.form.bring_forward()
         self.form.study.setFocus()
+
+    def set_up_from(self, path: Path) -> None:
+        self.form.show_entry(path)
 
     def shut_down(self) -> None:
         self.controller.cancel()

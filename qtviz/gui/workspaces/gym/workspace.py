@@ -91,7 +91,12 @@ class GymWorkspace(Workspace):
 
     def commands(self) -> list[Command]:
         steps = learner_commands(self, self.model, GYM, "Steps")
-        return [*steps, *retrieval_commands(self.retrievals)]
+        world = self.world
+        move = Command("Workspace", "Move a tile…", world.ask_move, ("M",), world.movable_tiles)
+        return [*steps, move, *retrieval_commands(self.retrievals)]
+
+    def allow_environment(self) -> None:
+        self.retrievals.permission.grant()
 
     def animate(self) -> None:
         if self.player:

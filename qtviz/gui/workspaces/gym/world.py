@@ -1,24 +1,29 @@
 """The world: the agent and its trail, over the values and best actions of its table."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from qtviz.agents.plugins import plugin_names
 from qtviz.agents.qtable import table_at
+from qtviz.gui.model import prompts
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.axes import percent_tick, rounded_outwards
 from qtviz.gui.widgets.colour_bar import Scale
+from qtviz.gui.widgets.controls import Choice, row
+from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.legend import LegendEntry
 from qtviz.gui.widgets.policy_maps import MarkedStates, TitledTable
+from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.widgets.world_map import TILE_NAMES, TRAIL_STEPS, Scene, WorldMap
 from qtviz.gui.workspaces.case_base.slicing import SliceControls, Slicing
 from qtviz.gui.workspaces.gym.model import GymModel, Moment, context_colour, has_table
 from qtviz.gui.workspaces.learner.tables import table_map
-from qtviz.gym.grids import Plan, Tile, can_move_tiles
+from qtviz.gym.grids import FREE, Plan, Tile, can_move_tiles
 from qtviz.gym.maps import RECENT_STEPS, action_shares
-from qtviz.gym.schema import Ending, context_names
+from qtviz.gym.schema import Ending, GymRun, context_names
 from qtviz.gym.world import WorldView
 from qtviz.qcases.grids import Slice
 from qtviz.qcases.heatmaps import TableMap
@@ -59,7 +64,7 @@ class WorldPanel(Panel):
         run, world, grid = moment.run, moment.world, moment.grid
         table, limits = self._table(moment)
         part, plan = self._slice(moment, table), world.plan
-        movable = can_move_tiles(run) and not plugin_names(run)  # whose code the window lacks
+        movable = _can_move(run)
         selected = self.model.app.selection.within(self.workspace.source_id).state
         marks = [MarkedStates("", theme().retrieval, np.arange(len(grid.points)) == selected)]
         invitation = _invitation(plan) if plan and movable else ""
@@ -109,6 +114,25 @@ class WorldPanel(Panel):
     def _select(self, state: int) -> None:
         self.model.app.selection.select(self.workspace.source_id, state=state)
 
+    def movable_tiles(self) -> dict[Tile, str]:
+        if self.workspace.player is None or not _can_move(self.model.moment.run):
+            return {}
+        return _tiles(self.model.moment.world.plan, TILE_NAMES)
+
+    def ask_move(self) -> None:
+        """What a drag does, for the keyboard."""
+        self._grab()
+        source = Choice("The tile to move", self.movable_tiles())
+        target = Choice("Where to", _tiles(self.model.moment.world.plan, {FREE: "free tile"}))
+        body = row(source, label("to"), target)
+        intro = "From a moment in the past, this starts a branch."
+
+        def move() -> None:
+            self._drop(source.value, target.value)
+
+        if not prompts.accepted(CheckedDialog(self, "Move a tile", "Move", body, move, intro)):
+            self._drop((0, 0), None)
+
     def _grab(self) -> None:
         """The run waits while a tile is in the hand, so that its context does not change."""
         if player := self.workspace.player:
@@ -123,6 +147,20 @@ class WorldPanel(Panel):
             self.model.move_tile(context, source, target, play=playing)
         elif playing:
             player.play()
+
+
+def _can_move(run: GymRun) -> bool:
+    return can_move_tiles(run) and not plugin_names(run)  # whose code the window lacks
+
+
+def _tiles(plan: Plan | None, names: Mapping[str, str]) -> dict[Tile, str]:
+    """The tiles with these letters, each with its name and place."""
+    return {
+        (down, across): f"{names[letter]} at row {down}, column {across}"
+        for down, letters in enumerate(plan.rows if plan else ())
+        for across, letter in enumerate(letters)
+        if letter in names
+    }
 
 
 def _title(world: WorldView) -> str:

@@ -40,7 +40,7 @@ def learner_commands(
         prompts.accepted(CheckedDialog(workspace, title, "Play it", actions, force, intro))
 
     def playable() -> bool:
-        return workspace.player is not None and workspace.player.game.simulate is not None
+        return workspace.player is not None and workspace.player.can_fork
 
     def selected() -> frozenset[int]:
         return app.selection.within(workspace.source_id).cases

@@ -4,11 +4,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from qtviz.agents.regret import MARGIN
 from qtviz.agents.retrieval_log import EVENTS, Confusion, RetrievalLog, retrieval_log
-from qtviz.agents.schema import NONE
+from qtviz.agents.schema import NONE, Outcome
 from qtviz.files.exports.sheets import KINDS, write_sheet
 from qtviz.gui.model import prompts
 from qtviz.gui.model.async_value import AsyncValue
@@ -16,6 +17,7 @@ from qtviz.gui.model.commands import Command
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.colour_bar import Scale
 from qtviz.gui.widgets.controls import Choice, fill
+from qtviz.gui.widgets.error_guard import catches_errors
 from qtviz.gui.widgets.heatmap import Cells, Marks
 from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.table_view import Column, TableView
@@ -23,14 +25,18 @@ from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.retrieval_content import score_text
 from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel, Scored
+from qtviz.qcases.wording import listed
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.progress import Progress
 from qtviz.runs.rows import Floats, Ints
 from qtviz.session.compiling import COMPILER
 
 _KINDS = {"retrievals": "Retrievals", "poor": "Poor retrievals", "all": "Stores and retrievals"}
+_ALWAYS_SHOWN = "Regret"
+"""The last column that a narrow panel keeps."""
 
 
+@catches_errors
 class LogPanel(Panel):
     def __init__(self, model: RetrievalModel) -> None:
         self.model, self.table = model, TableView("Retrieval log")
@@ -55,24 +61,31 @@ class LogPanel(Panel):
             self._shown = ()
             return
         scored = self.model.scored(log) if len(log.retrievals) else None
-        if self._shown != (shown := (log, scored, self.entries.value, self.model.no_regrets)):
+        shown = log, scored, self.entries.value, self.model.no_regrets, self.table.width()
+        if self._shown != shown:
             self._shown = shown
             poor = scored.poor if scored else log.retrievals[:0]
-            listed = {"retrievals": log.retrievals, "poor": poor, "all": np.arange(len(log))}
-            entries = listed[self.entries.value]
+            kinds = {"retrievals": log.retrievals, "poor": poor, "all": np.arange(len(log))}
+            entries = kinds[self.entries.value]
             self._cursors, self.table.message = log.steps[entries] + 1, "There are none."
             self.summary.setText(self._summary(log, scored))
-            self.table.show_rows(len(entries), self._columns(log, entries, scored))
+            columns = self.table.fitting(self._columns(log, entries, scored), _ALWAYS_SHOWN)
+            self.table.show_rows(len(entries), columns)
         latest = np.searchsorted(self._cursors, self.model.player.cursor, "right") - 1
         self.table.select_rows([int(latest)])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.invalidate()
 
     def _go_to(self, row: int) -> None:
         self.model.player.pause()
         self.model.player.seek(int(self._cursors[row]))
 
     def _summary(self, log: RetrievalLog, scored: Scored | None) -> str:
-        count = len(log.retrievals)
-        text = f"{counted(count, 'retrieval')} and {counted(len(log) - count, 'store')}."
+        count, revised = len(log.retrievals), int((log.reviews["outcome"] == Outcome.REVISED).sum())
+        events = [counted(count, "retrieval"), counted(len(log) - count - revised, "store")]
+        text = f"{listed(events + [counted(revised, 'revision')] * bool(revised))}."
         if scored is None:
             return f"{text} {self.model.no_regrets}" if count else text
         if scored.regrets is None or not (known := scored.regrets.best_ids != NONE).any():
@@ -100,9 +113,9 @@ class LogPanel(Panel):
                 return str(regrets.best_ids[place])
             return score_text(regrets.regret[place], MARGIN * regrets.error[place], "")
 
-        def window(results: Floats, row: int) -> str:
+        def lead(results: Floats, row: int) -> str:
             points, par = results[entries[row]].tolist()
-            return "" if np.isnan(points) else f"{number(points, 3)} to {number(par, 3)}"
+            return "" if np.isnan(points) else "+" * (points > par) + number(points - par, 3)
 
         def similarity(row: int) -> str:
             return "" if np.isnan(value := log.similarities[entries[row]]) else f"{value:.3f}"
@@ -117,12 +130,12 @@ class LogPanel(Panel):
             *[event] * (self.entries.value == "all"),
             Column("Case", lambda row: str(reviews["case"][entries[row]]), 4, True),
             Column("Situation", lambda row: names[now[row]], width, colour=partial(colour, now)),
-            Column("The case's", lambda row: names[then[row]], width, colour=partial(colour, then)),
+            Column("Stored in", lambda row: names[then[row]], width, colour=partial(colour, then)),
             Column("Regret", regret, 8, True, lambda row: theme().error if poor[row] else None),
+            Column("Lead before", partial(lead, reviews["points"]), 6, True),
+            Column("Lead after", partial(lead, log.next_windows), 6, True),
             Column("Best case", partial(regret, best=True), 4, True),
             Column("Similarity", similarity, 5, True),
-            Column("Window", partial(window, reviews["points"]), 11, True),
-            Column("Next window", partial(window, log.next_windows), 11, True),
         ]
 
 

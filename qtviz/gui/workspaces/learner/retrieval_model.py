@@ -154,5 +154,6 @@ class RetrievalModel:
         if len(beyond := cursors[direction * (cursors - player.cursor) > 0]):
             player.seek(int(beyond[0]))
             self.workspace.panels["retrieval"].bring_forward()
+            say(f"Poor retrieval {(cursors <= beyond[0]).sum():,} of {len(cursors):,}.")
         else:
             say(f"There is no {'later' if direction > 0 else 'earlier'} poor retrieval.")
