@@ -115,7 +115,7 @@ def test_a_match_shows_verdicts_beside_sources_and_answers_the_question(user, in
     assert_all_ended(installed_engine)
 
 
-def test_a_person_plays_the_engine(user):
+def test_a_person_plays_the_engine(user, tmp_path):
     def set_up(dialog):
         assert not dialog.strength.isEnabled()
         user.choose(dialog.form.editors["opponent"].widget, "engine")
@@ -140,3 +140,7 @@ def test_a_person_plays_the_engine(user):
     user.command("Take back my move")
     type_move(user, "d5")
     user.until(lambda: user.player.run.steps == 4)
+    user.answering(naming(path := tmp_path / "unfinished.pgn"))
+    user.command("The games as PGN…", wait=False)
+    user.until(path.exists)
+    assert "1... d5 { human }" in path.read_text()

@@ -165,6 +165,16 @@ def test_a_changed_main_line_points_to_the_result_which_is_edited_and_undone(
     assert exported(user, tmp_path).read_text() == before
 
 
+def test_a_search_does_not_drop_edited_games_from_the_export_unasked(user, chess_, tmp_path):
+    drag(user, "d2d4")
+    chess_.games.search.setText("B")
+    user.settle()
+    assert chess_.games.listed == [1]
+    user.answering(pushing("Export all games"), naming(tmp_path / "all.pgn"))
+    user.command("The games as PGN…")
+    assert "(1. d4)" in (tmp_path / "all.pgn").read_text()
+
+
 def test_python_saves_a_match_with_its_annotations(user, tmp_path):
     user.add(play(games=1, depth=1), "chess")
     user.press("3")

@@ -55,11 +55,12 @@ def _describe(path: Path, progress: Progress) -> tuple[Report, Sequence[str]]:
 def write_pgn(
     run: Run[Any], path: Path, progress: Progress = silent, notes: Mapping[int, str] = {}
 ) -> None:
-    """Every game that is finished or has `notes`, with each move's source in its comment."""
+    """Every game that is finished, has `notes` or is a person's. Comments give moves' sources."""
     from qtviz.chess.pgn_export import pgn_text
 
     games = len(run.record["games"])
-    games += games in notes
+    begun = run.steps > run.record.game_span(games).start + 1
+    games += games in notes or (begun and "human" in run.settings_at(run.steps).sides)
     with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
         for game in range(games):
             progress(game / games)

@@ -124,9 +124,11 @@ class AnalysisPanel(ChessPanel):
             notes = self.model.notes
             if not notes.try_edit("add analysis", Place(line, 0), lambda e: add(e, verdicts)):
                 return
-            found = counted(sum(bool(each.severity) for each in verdicts), "move")
+            found, name = sum(bool(each.severity) for each in verdicts), f"game {line.number + 1:,}"
             self.model.app.status_message.emit(
-                f"Game {line.number + 1:,} has {found} that the engine marks. J goes to the next."
+                f"The engine marks {counted(found, 'move')} in {name}. J goes to the next."
+                if found
+                else f"The engine finds no mistake in {name}."
             )
 
         self.bring_forward()

@@ -94,6 +94,10 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
     def has_variation() -> object:
         return exploration.shown and exploration.shown.alternatives
 
+    def has_games() -> object:
+        own_game = model.moment and "human" in model.moment.sides and model.moment.line.moves
+        return model.browser or model.has_results or model.edits or own_game
+
     def in_file() -> object:
         return model.browser and model.browser.database.games and model.moment
 
@@ -154,7 +158,7 @@ def chess_commands(model: ChessModel, board: BoardPanel, games: GamesPanel) -> l
             "The games as PGN…",
             partial(import_export.export_games, model, games),
             (),
-            lambda: model.browser or model.has_results or model.edits,
+            has_games,
             starts_group=True,
         ),
         export(

@@ -29,7 +29,7 @@ _SORT_TAGS = ("", "White", "Black", "Result", "Date", "Event")
 """By column of a file's list."""
 _EDITED = "✎"
 _WIDE, _NARROW = 580, 400
-"""Below the first width events are left out; below the second, given names and endings."""
+"""Below the first width events and given names are left out; below the second, endings."""
 
 
 class GamesPanel(ChessPanel):
@@ -135,7 +135,7 @@ class GamesPanel(ChessPanel):
         self.only_problems.setText(counted(problems, "problem"))
         self.only_problems.setVisible(bool(problems))
         self.check.setVisible(browser.indexing_job is None and not database.all_checked)
-        columns = _file_columns(database, self.listed, surnames=self.unscaled_width < _NARROW)
+        columns = _file_columns(database, self.listed, surnames=self.unscaled_width < _WIDE)
         return columns if self.unscaled_width >= _WIDE else columns[:-1]
 
     def _sort(self, column: int, descending: bool) -> None:

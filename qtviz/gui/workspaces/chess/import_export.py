@@ -19,6 +19,7 @@ from qtviz.gui.model import prompts
 from qtviz.gui.workspaces.chess.games import GamesPanel
 from qtviz.gui.workspaces.chess.model import ChessModel
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
 from qtviz.runs.output import replacing
 from qtviz.runs.progress import Progress, stage
 from qtviz.session.compiling import COMPILER
@@ -95,6 +96,13 @@ def export_games(model: ChessModel, game_list: GamesPanel) -> None:
         return
     run, edits = player.run, model.edits
     query = game_list.query(browser.database) if browser else Query()
+    unlisted = len(edits.keys() - game_list.listed) if query.words or query.only_problems else 0
+    if unlisted:
+        question = f"The list leaves out {counted(unlisted, 'game')} that you edited."
+        answers = {"Export all games": Query(), "Export the listed games": query}
+        if not (answer := prompts.choice(model.workspace, "Export the games", question, *answers)):
+            return
+        query = answers[answer]
 
     def write(path: Path, progress: Progress) -> None:
         if browser is None:
