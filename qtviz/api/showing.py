@@ -61,6 +61,8 @@ def contents_and_paths(items: Iterable[Showable]) -> tuple[Contents, list[Path]]
             if item.folder is None:
                 raise SettingError("To show a study, keep its results: give run_study an out.")
             paths.append(item.folder)
+        elif isinstance(item, Match):
+            contents = item.added_to(contents)
         else:
             contents = contents.with_run(_run_of(item))
     for path in paths:
@@ -76,9 +78,7 @@ def _detached() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
-def _run_of(item: Match | Findings | CaseBase | ArrayLike) -> Run[Any]:
-    if isinstance(item, Match):
-        return item.run
+def _run_of(item: Findings | CaseBase | ArrayLike) -> Run[Any]:
     if isinstance(item, Findings):
         run = tables_run(item.analysis.base, "Cases")
         settings = item.analysis.settings.model_dump(mode="json")

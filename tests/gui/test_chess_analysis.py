@@ -144,3 +144,6 @@ def test_a_person_plays_the_engine(user, tmp_path):
     user.command("The games as PGN…", wait=False)
     user.until(path.exists)
     assert "1... d5 { human }" in path.read_text()
+    user.app.undo()
+    type_move(user, "Nc6")
+    user.until(lambda: user.player.run.steps == 6)  # The engine answers without being chosen again.

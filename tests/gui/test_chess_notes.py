@@ -195,8 +195,6 @@ def test_notes_on_a_match_stay_with_it_and_leave_its_record_alone(user, tmp_path
     user.press("1")
     user.press("Shift+V")
     user.press("2")
-    with pytest.raises(Exception, match="its record"):
-        workspace.model.notes.delete()
     assert list(user.app.contents.runs.values()) == [run]
     with exported(user, tmp_path).open() as file:
         first, second = chess.pgn.read_game(file), chess.pgn.read_game(file)

@@ -129,6 +129,7 @@ def test_evaluations_and_arrows_in_comments_are_drawn_and_not_spelled_out(user):
     assert workspace.moves.list.moves.entry(1).aside == "+0.30"
     evaluations = front(user, workspace.advantage).curves.series[1]
     assert (evaluations.x.tolist(), evaluations.y.tolist()) == ([1, 2], [0.3, -10])
+    assert workspace.advantage.curves.heading.title == "Material is level; the evaluation is #−2"
 
 
 def test_the_next_game_is_the_next_in_the_list_as_it_is_sorted_and_searched(user):

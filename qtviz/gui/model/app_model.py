@@ -55,6 +55,8 @@ class AppModel(QObject):
         self.started: set[str] = set()
         """The ids of the runs that were set up in this window."""
         self._players: dict[str, Player] = {}
+        self._policies: dict[str, ExternalPolicyFactory | None] = {}
+        """Those of runs that left the document, for when Undo or Redo brings them back."""
         self._recent: list[str] = []
         self._autosave_queue = LatestJobQueue(self.jobs, "")
         self._autosaved: Contents | None = document.contents
@@ -87,6 +89,7 @@ class AppModel(QObject):
         if run_id not in self._players:
             run = self.contents.runs[run_id]
             player = self._players[run_id] = Player(self, self.document, run, game_named(run.game))
+            player.external_policy = self._policies.pop(run_id, None)
             player.failed.connect(self.failed)
             player.moved.connect(partial(self.played.emit, run.game, run_id))
         return self._players[run_id]
@@ -187,6 +190,7 @@ class AppModel(QObject):
         self.jobs.start("", lambda _: _close(old, workers))
         self.document, self.history, self._recent = document, History(document), []
         self._autosaved = document.contents
+        self._policies.clear()
         self.selection.clear()
         self.edited.emit()
 
@@ -198,6 +202,7 @@ class AppModel(QObject):
 
     def _after_edit(self) -> None:
         removed = [id_ for id_ in self._players if id_ not in self.contents.runs]
+        self._policies |= {id_: self._players[id_].external_policy for id_ in removed}
         if workers := self._close_players(removed):
             self.jobs.start("", lambda _: _close(None, workers))
         self.edited.emit()
