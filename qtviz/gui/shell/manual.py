@@ -31,7 +31,7 @@ a {{ color: {t.accent}; }}
 img {{ max-width: 100%; }}
 pre {{ background: {t.raised}; white-space: pre-wrap; }}
 code {{ font-size: 13px; }}
-table {{ border-collapse: collapse; margin: 10px 0; }}
+table {{ border-collapse: collapse; margin: 10px 4px 10px 0; }}
 th, td {{ border: 1px solid {t.border}; padding: 5px 8px; }}
 th {{ background: {t.raised}; text-align: left; }}
 """
