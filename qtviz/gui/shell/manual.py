@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from qtviz.gui.widgets.error_guard import catches_errors
+from qtviz.gui.widgets.style import update_style
 from qtviz.gui.widgets.theme import theme
 
 _FRONT_PAGE = "README.md"
@@ -85,7 +86,6 @@ class Manual(QDialog):
         self.browser = _Browser(openExternalLinks=True)
         self.browser.setAccessibleName("Manual")
         self.browser.document().setDocumentMargin(20)
-        self.browser.restyle()
         self.back = QPushButton("Back", autoDefault=False)
         self.back.setShortcut(QKeySequence.StandardKey.Back)
         self.back.clicked.connect(self.browser.backward)
@@ -102,6 +102,10 @@ class Manual(QDialog):
         layout.addLayout(bar)
         layout.addWidget(self.browser)
         self.resize(min(window.width(), _WIDTH), window.height())
+        self.follow_theme()
+
+    def follow_theme(self) -> None:
+        update_style(self)
 
     def open_page(self, name: str) -> None:
         self.show()
