@@ -1,7 +1,9 @@
 """A study's findings in plots, for the workspace and for the figures in its folder."""
 
 import gc
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,7 @@ _HEADING_HEIGHT, _WIDEST_NAME = 60, 300
 _SCALE = 2
 _RUNS_FOR_A_BAND = 3
 _HIDDEN_SHARE = 0.15
+_LONGEST_LIST = 3
 
 Picture = tuple[QImage | bytes, Path]
 
@@ -45,6 +48,18 @@ def new_means() -> Intervals:
 def colour_of(part: Part, cell: int) -> str:
     """A condition has one colour in every group and plot."""
     return theme().category(part.conditions.index(part.cells[cell].condition))
+
+
+def group_labels(part: Part) -> dict[str, str]:
+    """A label for each point of the grid. A long list is counted, unless that is ambiguous."""
+
+    def setting(name: str, value: str) -> str:
+        count = len(value.split("+"))
+        return f"{count} {name}" if count > _LONGEST_LIST else f"{name} = {value}"
+
+    short = {cell.group: ", ".join(starmap(setting, cell.point.items())) for cell in part.cells}
+    uses = Counter(short.values())
+    return {group: label if uses[label] == 1 else group for group, label in short.items()}
 
 
 def show_curves(plot: Curves, result: PartResults, name: str, group: str) -> list[int]:
@@ -97,10 +112,11 @@ def nearly_equal(result: PartResults, name: str, group: str) -> bool:
 def show_means(plot: Intervals, result: PartResults, name: str) -> None:
     """A row for each cell, in order."""
     part, measured = result.part, result.measures[name]
-    means, spreads = measured.means, []
+    means, spreads, labels = measured.means, [], group_labels(part)
     for i, cell in enumerate(part.cells):
         numbers = measured.values[i], means.mean[i], means.low[i], means.high[i]
-        spreads.append(IntervalRow(cell.condition, colour_of(part, i), *numbers, cell.group))
+        colour = colour_of(part, i)
+        spreads.append(IntervalRow(cell.condition, colour, *numbers, labels[cell.group]))
     _label(plot.bottom, measured.measure)
     title = _title(part, "", means.runs.tolist())
     plot.show_rows(title, spreads, [f"Seed {seed}" for seed in part.seeds])
@@ -109,7 +125,7 @@ def show_means(plot: Intervals, result: PartResults, name: str) -> None:
 def draw_figures(results: StudyResults, parts: Iterable[int], folder: Path) -> Iterator[Picture]:
     """Each figure of these parts as SVG and PNG, on white. A step takes some milliseconds."""
     for figure in (each for part in parts for each in results.plan.figures(part)):
-        for kind, picture in _draw(results, figure).items():
+        for kind, picture in draw_figure(results, figure).items():
             yield picture, folder / FIGURES / (figure.stem + kind)
 
 
@@ -128,7 +144,8 @@ def write_figures(results: StudyResults, part: int, folder: Path) -> None:
             gc.enable()
 
 
-def _draw(results: StudyResults, figure: Figure) -> dict[str, QImage | bytes]:
+def draw_figure(results: StudyResults, figure: Figure) -> dict[str, QImage | bytes]:
+    """One figure on white, by the suffix of its file."""
     result, before = results.parts[figure.part], theme()
     use_theme(LIGHT)
     plot = new_means() if figure.group is None else new_curves()
@@ -175,7 +192,8 @@ def _series(part: Part, cell: int, curve: MeanCurve) -> Series:
 
 
 def _title(part: Part, group: str, counts: list[int]) -> str:
-    where, fewest, most = ", ".join(filter(None, (part.name, group))), min(counts), max(counts)
+    where = ", ".join(filter(None, (part.name, group_labels(part).get(group))))
+    fewest, most = min(counts), max(counts)
     runs = f"{fewest} to " * (fewest < most) + counted(most, "run")
     return f"{where}: means of {runs}" if where else f"Means of {runs}"
 

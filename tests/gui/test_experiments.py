@@ -11,6 +11,7 @@ from qtviz.domination.scores import game_results
 from qtviz.domination.settings import DominationSettings
 from qtviz.experiments import tasks
 from qtviz.experiments.folder import default_root, folder_for, read_outcomes
+from qtviz.gui.study_figures import group_labels
 from qtviz.gui.widgets.theme import DARK, theme
 from qtviz.runs.errors import FileError
 from qtviz.runs.runner import Runner
@@ -96,6 +97,18 @@ def test_a_click_on_a_curve_opens_the_chosen_seed_at_that_game(user, study):
     assert (user.window.pages.key, run.record.game_at(user.player.cursor)) == ("domination", 3)
     expected = alone("cbretaliate", 1002).record["steps"].read()
     assert run.record["steps"].read().tobytes() == expected.tobytes()
+
+
+def test_a_long_list_in_the_grid_is_counted_unless_two_would_look_alike(tmp_path):
+    four = ["hugger", "spread", "greedy", "random"]
+    lists = [["hugger"], [*four, "opportunist"], four, four[::-1]]
+    plan = planned(tmp_path, ARENA, vary={"opponents": [",".join(each) for each in lists]})
+    assert list(group_labels(plan.parts[0]).values()) == [
+        "opponents = hugger",
+        "5 opponents",
+        "opponents hugger+spread+greedy+random",
+        "opponents random+greedy+spread+hugger",
+    ]
 
 
 def test_a_dot_or_a_key_opens_a_match(user, tmp_path):
