@@ -32,7 +32,7 @@ a {{ color: {t.accent}; }}
 img {{ max-width: 100%; }}
 pre {{ background: {t.raised}; white-space: pre-wrap; }}
 code {{ font-size: 13px; }}
-table {{ border-collapse: collapse; margin: 10px 4px 10px 0; }}
+table {{ border-collapse: collapse; margin: 10px 0; }}
 th, td {{ border: 1px solid {t.border}; padding: 5px 8px; }}
 th {{ background: {t.raised}; text-align: left; }}
 """
@@ -48,7 +48,8 @@ def page_html(path: Path) -> str:
     text = path.read_text("utf-8")
     if path.suffix != ".md":
         return f"<pre><code>{escape(text)}</code></pre>"
-    return re.sub(r"(<h\d>)(.*)", anchored, MarkdownIt("js-default").render(text))
+    html = re.sub(r"(<h\d>)(.*)", anchored, MarkdownIt("js-default").render(text))
+    return html.replace("<table>", '<table width="99%">')  # Qt rounds each column up
 
 
 @catches_errors
