@@ -26,14 +26,11 @@ class StudyFigure(NamedTuple):
     part: str = ""
     name: str = ""
     """A curve, which is drawn at the first point of the grid. By default, the first measure."""
-    seeds: int | None = None
     grid: dict[str, list[str]] | None = None
 
     def __call__(self, folder: Path, out: Path) -> None:
         parts = [self.part] if self.part else []
-        played = qtviz.run_study(
-            self.study, parts=parts, seeds=self.seeds, grid=self.grid, out=folder
-        )
+        played = qtviz.run_study(self.study, parts=parts, grid=self.grid, out=folder)
         results = played.results
         figure = next(each for each in results.plan.figures(0) if self.name in ("", each.name))
         write_figure(draw_figure(results, figure)[".png"], out)
@@ -54,7 +51,7 @@ FIGURES = {
     "chess-paper": StudyFigure(
         "ace-paper", "Long matches", "score_so_far", grid={"opponent": ["ab"]}
     ),
-    "sensible-opponent": StudyFigure("sensible-opponent", seeds=6),
+    "sensible-opponent": StudyFigure("sensible-opponent"),
     "adaptation": StudyFigure("adaptation", "A new opponent each game"),
     "weights": StudyFigure("weights", "Fresh games"),
     "moving-prize": StudyFigure("moving-prize", "The moving prize", "recent_share"),
