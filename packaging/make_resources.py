@@ -1,35 +1,51 @@
-"""Plays the demo and the lessons in resources/ again, with the default settings and seed."""
+"""Plays the demo and the lessons in resources/ again. Arguments name some: 0 is the demo."""
 
-from dataclasses import replace
+import sys
 
-from lessons.cases import clusters_to_weights, invariants, two_similarities
-from lessons.learning import one_q_update, recognising_an_opponent
+from lessons import runs
+from lessons.cases import invariants, similarity, weights
+from lessons.learning import one_table, one_update, the_game
 from lessons.mace import winning_line
-from lessons.script import domination, match
+from lessons.retrieving import recognising, worth
+from lessons.script import with_run
 
-from qtviz.files.store.contents import Contents
+from qtviz.files.store.contents import Bookmark, Contents
 from qtviz.files.store.writer import write_file
 from qtviz.runs.resources import resource
-from qtviz.session.analyses import finished_analyses
 
 LESSONS = {
-    "One Q update": one_q_update,
-    "Two similarities that disagree": two_similarities,
-    "Recognising an opponent": recognising_an_opponent,
-    "From clusters to weights": clusters_to_weights,
+    "The game": the_game,
+    "One update": one_update,
+    "Why one table is not enough": one_table,
+    "Recognising a situation": recognising,
+    "Similarity": similarity,
+    "From clusters to weights": weights,
     "Invariants": invariants,
-    "How MACE finds a winning line": winning_line,
+    "What a case is worth": worth,
+    "Cases in chess": winning_line,
 }
 
 
-def main() -> None:
-    run = domination(games=36)
-    demo = Contents().with_run(match(games=150)).with_run(run)
-    write_file(resource("demo.qtviz"), replace(demo, analyses=finished_analyses(run)))
+def demo() -> Contents:
+    """The window opens on the first run, and the Case base on the last."""
+    prize = runs.moving_prize(24)
+    contents = with_run(Contents(), prize, runs.typical_prize(prize))
+    contents = with_run(contents, runs.mace("ab"), runs.typical_mace("ab"))
+    contents = with_run(contents, *runs.corners())
+    pooled = runs.as_run(runs.bridge_learners(), "24 bridge learners")
+    contents = with_run(contents, pooled, runs.typical_bridge_learners())
+    start = Bookmark(source=prize.id, cursor=runs.first_rescue(prize).moved - 10)
+    return contents.with_notes(bookmarks=(start,))
+
+
+def main(numbers: list[int]) -> None:
+    if 0 in numbers:
+        write_file(resource("demo.qtviz"), demo())
     for number, (title, make) in enumerate(LESSONS.items(), start=1):
-        name = f"{number}-{title.replace(' ', '-')}.qtviz"
-        write_file(resource("lessons", name), make().with_notes(lesson=title))
+        if number in numbers:
+            name = f"{number}-{title.replace(' ', '-')}.qtviz"
+            write_file(resource("lessons", name), make().with_notes(lesson=title))
 
 
 if __name__ == "__main__":
-    main()
+    main([*map(int, sys.argv[1:])] or [*range(len(LESSONS) + 1)])

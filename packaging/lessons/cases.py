@@ -1,22 +1,30 @@
-"""Lessons in the Case base workspace."""
+"""The lessons on what a case base can tell: similarity, weights and invariants."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from lessons.script import Lesson, domination, over_seeds
+from lessons.retrieving import CHOSEN
+from lessons.runs import (
+    PRIZE,
+    above_chance,
+    as_run,
+    bridge_learners,
+    domination,
+    first_rescue,
+    moving_prize,
+    on_the_bridge,
+    prize_learners,
+    share,
+    typical_bridge_learners,
+    typical_prize,
+    typical_prize_learners,
+)
+from lessons.script import Lesson, ask, columns, over_seeds, point, span
 
 import qtviz
 from qtviz.files.store.contents import Contents
-from qtviz.qcases.analysis import Analysis, analyze
 from qtviz.qcases.game import tables_run
-from qtviz.qcases.log import case_base
 from qtviz.qcases.rules import control_rules
-from qtviz.qcases.settings import AnalysisSettings
-from qtviz.qcases.wording import agreement
-from qtviz.runs.formatting import counted, number
-from qtviz.runs.run import Run
-from qtviz.session.analyses import finished_analyses
 
 # Table 2 of Hogg et al., "Discovering Feature Weights for Feature-based Indexing of Q-tables".
 TABLE_2 = [
@@ -26,120 +34,191 @@ TABLE_2 = [
 ]
 
 
-def two_similarities() -> Contents:
-    base = qtviz.case_base(TABLE_2, names=["A", "B", "C"])
-    run = tables_run(base, "Table 2 of the paper")
-    run = replace(run, about={**run.about, "analysis": {"span": 100}})
+def similarity() -> Contents:
+    run = moving_prize()
+    lesson, rescue = Lesson(run, "cases", "pair"), first_rescue(run)
+    lesson.add(run, typical_prize(run))
+    found = qtviz.Match(run).retrievals(regret=False).set_index("step").loc[rescue.retrieved]
+    lesson.stop(
+        "This is the retrieval that you just saw. The learner compared each feature now with the "
+        "same feature in each case, giving 1 for equal and 0 for as different as can be.\n\n"
+        "The average is the case's **similarity**. "
+        f"Case {found.case} scored {found.similarity_1:.2f} and the runner-up "
+        f"{found.similarity_2:.2f}.\n\n"
+        "A feature's **weight** is how much it counts in that average. We set these weights by "
+        "hand. To learn them instead, we first need to say when two tables are alike.",
+        heading="How alike are two situations?",
+        workspace="domination",
+        cursor=rescue.retrieved,
+        panels=("retrieval",),
+        details=CHOSEN,
+    )
+    tables = tables_run(qtviz.case_base(TABLE_2, names=["A", "B", "C"]), "Three small tables")
+    lesson.add(tables := replace(tables, about={**tables.about, "analysis": {"span": 100}}))
     with_b, with_c = (qtviz.compare(TABLE_2[0], other, span=100) for other in TABLE_2[1:])
-    real = domination(games=12)
-    lesson = Lesson(run, "cases", "pair", beside=real)
+    shown = {"source": tables.id, "cursor": tables.steps}
+    source = (
+        "The tables are Table 2 of Hogg, Lee-Urban, Auslander and Muñoz-Avila, “Discovering "
+        "Feature Weights for Feature-based Indexing of Q-tables”."
+    )
     lesson.stop(
-        "These are tables A and B of the paper's Table 2, compared with the paper preset. They "
-        "agree on the best action in 2 of 3 states, so their policy similarity is "
-        f"{with_b.policy:.1%}. Their values differ a lot: {with_b.value:.2%} similar.",
+        "Here are two made-up Q-tables, A and B, with three states and five actions. Each row's "
+        "best action is outlined. A table's best actions are its **policy**.\n\n"
+        f"**Value similarity** asks how close the numbers are: here {with_b.value:.0%}.\n\n"
+        "**Policy similarity** asks in how many states the best action is the same.",
+        heading="How alike are two tables?",
         cases=(0, 1),
+        question=ask(
+            "Compare the outlines. What is their policy similarity?",
+            ("33%", "67%", "100%"),
+            f"{with_b.policy:.0%}",
+            "They choose the same action in states 0 and 1, but not in state 2.",
+        ),
+        details=source,
+        **shown,
     )
     lesson.stop(
-        f"A and C look alike, and their value similarity is {with_c.value:.2%}. Yet narrow leads "
-        f"change hands in two states, so their policy similarity is only {with_c.policy:.1%}. The "
-        "two measures disagree about which table is closer to A.",
+        f"A and C have nearly the same numbers: their value similarity is {with_c.value:.0%}. Yet "
+        "a narrow lead changes hands in two states, so their policy similarity is only "
+        f"{with_c.policy:.0%}.\n\n"
+        "A small change can flip a policy, while the values hardly move. So we compare values "
+        "when we sort tables into groups, in the next lesson.",
+        heading="The two measures can disagree",
         cases=(0, 2),
+        options={"pair.cell": [2, 0, 0]},
+        pointers=(point("pair", "Change this", x=(6, 7), y=(0, 1)),),
+        task="Press E, type 41 in place of C's 36, and press Enter. Which similarity jumps?",
+        details=source,
+        **shown,
     )
-    lesson.stop(
-        "Try it: press E, and change C's 36 in state 0 to 41. One small step doubles the policy "
-        "similarity and hardly moves the value similarity. That is why the paper clusters by "
-        "value.",
-        cases=(0, 2),
-    )
-
-    def least(run: Run[Any]) -> float:
-        return float(qtviz.analyze(case_base(run), invariants=False).similarities.to_numpy().min())
-
-    floor = np.floor(over_seeds(real, least).min() * 100)
-    lesson.stop(
-        "Where it fails: the paper's tables are made up, and full. Real ones are mostly unvisited, "
-        f"so even the least alike two here have a value similarity of {least(real):.1%}. This is "
-        f"seed 0; in the next 20 seeds no pair falls below {floor:.0f}%.",
-        source=real.id,
-        cursor=real.steps,
-        panels=("dendrogram", "heatmap"),
-    )
-    return replace(lesson.contents, analyses=finished_analyses(real) | finished_analyses(run))
+    return lesson.contents
 
 
-def analysed(run: Run[Any], **settings: Any) -> Analysis:
-    return analyze(case_base(run), AnalysisSettings(**settings))
-
-
-def clusters_to_weights() -> Contents:
-    run = domination(games=36)
-    found, lesson = analysed(run), Lesson(run, "cases", "weights", "distribution")
-    effects, features = found.effects, found.base.features
-    gains, strongest = found.gains.weights.shares, int(effects.effects.argmax())
+def weights() -> Contents:
+    found = prize_learners()
+    run = as_run(found, "24 prize learners")
+    lesson, features = Lesson(run, "cases", "dendrogram"), found.base.features
+    lesson.add(run, typical_prize_learners())
+    assert found.opponent_agreement == 1
     lesson.stop(
-        f"With the paper preset, this run stored {len(found.base)} cases. The tree joins the most "
-        f"similar Q-tables first, and the dashed line cuts it into {found.cut.count} clusters. "
-        "Drag the line, and the paper's weights in the grey column follow.",
-        panels=("dendrogram", "weights"),
+        f"Which of the {len(features)} features should count? The tables themselves can tell us."
+        f"\n\nTake one case from each of {len(found.base)} learners. Each had the prize in one "
+        "place. This tree joins the most similar tables first, at the bottom. Cutting it at the "
+        f"dashed line leaves {found.cut.count} groups, called **clusters**.\n\n"
+        "The tree saw only Q-values. Yet each cluster holds exactly the learners that had the "
+        "prize in the same place.",
+        heading="Similar tables form clusters",
+        question=ask(
+            "Which features will tell the clusters apart?",
+            choices := ("The scores", "Where the enemy stands", "What each location pays"),
+            choices[2],
+            "Pay shows where the prize is. The next picture finds that without being told.",
+        ),
+    )
+    names = [feature.name for feature in features]
+    pay = [index for index, feature in enumerate(features) if feature.category == "pay"]
+    assert above_chance(found) == {names[index] for index in pay}
+    learned = found.effects.effects / found.effects.effects.sum()
+    lesson.stop(
+        "A feature deserves a large **weight** if cases that differ in it have different tables. "
+        "A long bar means that they do. Its tick shows how far luck alone could reach.\n\n"
+        f"Only the three pay features pass their ticks. Together they get {learned[pay].sum():.0%} "
+        f"of the weight. With equal weights they would get {len(pay) / len(names):.0%}.",
+        heading="A weight says how much a feature counts",
+        layout=columns((3, {"weights": 1}), (2, {"distribution": 1})),
+        feature=pay[0],
+        pointers=(point("weights", "The features that matter", y=(0, 3)),),
+        task="Click “own score”, and see how the clusters overlap on the right.",
+        details="A bar is the share of the tables' variance that the feature explains. The paper's "
+        "own weight, in the grey column, is the information that it gives about the cluster.",
+    )
+    advice = {"cases": qtviz.Findings(found), "use": "weights"}
+    equal = domination("equal weights", games=24, feature_weights="equal", **PRIZE)
+    advised = domination("learned weights", games=24, feature_weights="equal", **advice, **PRIZE)
+    before, after = over_seeds(equal, share), over_seeds(advised, share, **advice)
+    by_hand = over_seeds(equal, share, feature_weights="distances")
+    lesson.add(equal)
+    lesson.add(
+        advised,
+        f"This is seed 0 with the refined preset. The next 20 seeds take {span(before)} with equal "
+        f"weights, {span(after)} with learned ones, and {span(by_hand)} with those that we set by "
+        "hand. In the plain arena, which has no prize, learned weights gained nothing in our "
+        "studies.",
     )
     lesson.stop(
-        "The paper's weight is how much a feature tells about a case's cluster. The heaviest is "
-        f"“{features[gains.argmax()].name}”, with {gains.max():.0%}; equal weights would give "
-        "it 5.6%. “team size” never changes, so it gets 0."
+        "Now two new learners play the moving prize, each with an empty memory. One counts all "
+        "features equally, and the other uses the weights that we just learned.\n\n"
+        f"With equal weights, blue takes {share(equal):.0%} of the points. With learned weights, it "
+        f"takes {share(advised):.0%}.\n\n"
+        "Weights come from where the tables differ. Next, look at where they all agree.",
+        heading="Better weights win more points",
+        source=advised.id,
+        cursor=advised.steps,
+        workspace="domination",
+        panels=("branches",),
     )
-    lesson.stop(
-        "The coloured bars need no cut. Each is the share of the tables' variance that a feature "
-        f"explains: {effects.effects[strongest]:.0%} for “{features[strongest].name}”. Its tick is "
-        f"what luck could reach, and {effects.above_chance.sum()} of the 18 features beat it."
-    )
-    agreement = over_seeds(run, lambda other: analysed(other, invariants=False).opponent_agreement)
-    lesson.stop(
-        "Where it fails: tables are alike mostly because one was copied from the other, so the "
-        "clusters barely follow the opponents. The adjusted Rand index is "
-        f"{number(round(found.opponent_agreement, 2))}, where 1 is a match. This is seed 0; the "
-        f"next 20 seeds give {number(round(agreement.min(), 2))} to "
-        f"{number(round(agreement.max(), 2))}.",
-        panels=("dendrogram", "weights"),
-    )
-    return replace(lesson.contents, analyses=finished_analyses(run))
+    return lesson.contents
 
 
 def invariants() -> Contents:
-    run = domination(games=36)
-    found, lesson = analysed(run), Lesson(run, "cases", "invariants", "heatmap")
-    verdicts, states = found.invariants, found.base.states
-    support, best = verdicts.scores.support, verdicts.scores.forms["best"]
-    state = int(np.where(verdicts.invariant, support, -1).argmax())
+    found, walk = bridge_learners(), replace(on_the_bridge(0, 0).run, name="One bridge learner")
+    run, verdicts = as_run(found, "24 bridge learners"), found.invariants
+    lesson = Lesson(run, "cases", "value-map")
+    lesson.add(run, typical_bridge_learners())
+    lesson.add(walk, "This is seed 0, the first of the 24 learners.")
+    agreed = [found.base.states[state] for state in np.flatnonzero(verdicts.invariant)]
+    assert agreed == [f"({row}, 3)" for row in range(3, 8)], agreed
     lesson.stop(
-        "A state is invariant when the cases agree on its best action. In this run with "
-        f"the paper preset, {verdicts.judged.sum()} of the 27 states were visited enough to "
-        f"judge, and the cases agree in {verdicts.invariant.sum()} of those. {states[state]} has "
-        f"the most support: {support[state]} different rows, which all "
-        f"{agreement(verdicts, state, found.base.actions)}.",
-        state=state,
-        panels=("invariants", "state-rows"),
+        "Agreement is easier to see in a smaller game. Here a state is a square, and an action is "
+        "a step. The learner must cross a bridge between holes to reach a goal on the island. "
+        "Each arrow is a square's best action.\n\n"
+        f"We trained {len(found.base)} learners, with the goal in the west, the north or the east.",
+        heading="A bridge to an island",
+        source=walk.id,
+        cursor=walk.steps - 1,
+        play=7,
+        workspace="gym",
+        panels=("world",),
+        question=ask(
+            "Where will all of them choose the same action?",
+            choices := ("Everywhere", "On the bridge", "Next to the goal", "Nowhere"),
+            choices[1],
+            "Wherever the goal is, the way to it starts by going up the bridge.",
+        ),
     )
-    varying = int(np.where(verdicts.judged & ~verdicts.agreed, support, -1).argmax())
-    pair = tuple(sorted(best.worst_pairs[varying].tolist()))
     lesson.stop(
-        f"{states[varying]} varies: what works there differs from case to case. Cases {pair[0]} "
-        f"and {pair[1]}, for example, choose differently.",
-        state=varying,
-        cases=pair,
-        panels=("pair", "invariants"),
+        "A state is **invariant** when all the cases agree on its best action, whatever their "
+        "situation.\n\n"
+        "Each map is the average table for one goal. On the island the arrows differ from map to "
+        f"map. On the {len(agreed)} outlined squares, up the bridge, every learner goes up. Those "
+        "are the invariants.",
+        heading="An invariant holds in every case",
+        options={"analysis.group_by": "opponent"},
     )
+    rules = control_rules(verdicts)
+    good = sum(rule.good for rule in rules)
     lesson.stop(
-        f"What the cases agree on gives {counted(len(control_rules(verdicts)), 'control rule')}: "
-        "to take an action that all rank best, or to avoid one that always did worse than the "
-        "others tried. An untried action gets no rule.",
-        panels=("rules", "invariants"),
+        "What holds in every case need not be learned again. It can be written as a **rule**, and "
+        "given to a new learner.\n\n"
+        f"These cases give {good} rules that prefer an action, and {len(rules) - good} that avoid "
+        "one, such as stepping off the bridge.",
+        heading="Invariants become rules",
+        layout=columns((1, {"rules": 1}), (1, {"value-map": 1})),
+        task="Click a rule to find its square on the map.",
     )
-    strict = analysed(run, strict=True, invariant_form="value", invariant_threshold=0.95).invariants
-    again = over_seeds(run, lambda other: analysed(other).invariants.invariant[state])
+    prize = prize_learners()
+    lesson.add(pooled := as_run(prize, "24 prize learners"), typical_prize_learners())
+    judged = prize.invariants.judged
+    assert not prize.invariants.invariant.any()
     lesson.stop(
-        f"Where it fails: {(~verdicts.judged).sum()} states have too few visits to judge, yet "
-        f"the paper's test at 95% passes {(strict.invariant & ~verdicts.judged).sum()} of them, "
-        "because empty rows agree. Here they are counted under “No evidence”. "
-        f"This is seed 0; {states[state]} is invariant in {again.sum()} of the next 20 seeds."
+        f"Back to the prize. Its {len(prize.base)} learners disagree in all {judged.sum()} states "
+        "that they visited often, so there is no invariant.\n\n"
+        f"The other {(~judged).sum()} states were seldom or never visited. Empty rows look alike, "
+        "but that is no evidence that the cases agree.\n\n"
+        "So far we have judged cases by their numbers. Next, let them play.",
+        heading="There may be none",
+        source=pooled.id,
+        cursor=pooled.steps,
+        panels=("invariants",),
     )
-    return replace(lesson.contents, analyses=finished_analyses(run))
+    return lesson.contents

@@ -1,133 +1,276 @@
-"""Lessons in the Domination workspace."""
+"""The first three lessons: the game, Q-learning, and what one Q-table cannot do."""
 
 from typing import Any
 
 import numpy as np
-from lessons.script import Lesson, domination, over_seeds
+from lessons.runs import PRIZE, as_run, domination, prize_learners, share, typical_prize_learners
+from lessons.script import Lesson, ask, columns, over_seeds, point, span
 
-from qtviz.agents.qtable import table_at
 from qtviz.agents.schema import Mode
-from qtviz.domination.schema import Event
-from qtviz.domination.scores import game_results
+from qtviz.agents.why import Update
+from qtviz.domination.lead import play_of
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.teams import team_name
 from qtviz.domination.why import why
 from qtviz.files.store.contents import Contents
-from qtviz.qcases.log import case_base
-from qtviz.runs.formatting import number
+from qtviz.runs.formatting import counted, number
 from qtviz.runs.run import Run
 
 
-def one_q_update() -> Contents:
-    run = domination(agent="retaliate", opponent="first-half", games=8)
-    spaces, steps = spaces_of(run.settings), [why(run, step) for step in range(run.steps)]
-    lesson = Lesson(run, "domination", "qtable", "why-action", "arena")
-    lesson.stop(
-        "Retaliate, with the paper preset, keeps one number for each state (who owns the three "
-        "locations: Friendly, Enemy or Unowned) and each action (where its three bots go). "
-        "All 729 start at 0.",
-        cursor=0,
+def _first_run() -> tuple[Run[Any], str]:
+    simple = {"reward": "utility", "shared_actions": True, "gamma": 0.5}
+    run = domination("One learner", agent="retaliate", opponent="greedy", games=6, **simple)
+    return run, (
+        "This is seed 0, against an opponent that we chose because learning shows. The learner is "
+        "the paper's, with a simpler reward, fewer actions and γ = 0.5. Blue takes "
+        f"{share(run):.0%} of the points in 6 games, and the next 20 seeds take "
+        f"{span(over_seeds(run, share))}."
     )
-    first = next(each for each in steps if each.update.reward)
+
+
+def the_game() -> Contents:
+    run, typical = _first_run()
+    lesson, spaces = Lesson(run, "domination", "arena"), spaces_of(run.settings)
+    lesson.add(run, typical)
+    steps = [why(run, step) for step in range(run.steps)]
     lesson.stop(
-        f"Its action took the game from {spaces.states[first.state]} to "
-        f"{spaces.states[first.next_state]}. The reward is the change in friendly minus enemy "
-        f"locations: {number(first.update.reward)}. The marked cell moves α = 0.2 of the way "
-        f"there, from 0 to {number(first.update.new)}.",
-        cursor=first.step + 1,
+        "This course shows how a program learns a game, and how it reuses what it learned. It "
+        "takes about twenty minutes, and assumes nothing.\n\n"
+        "The game is **domination**. Blue and orange each have three bots. A team owns a "
+        "**location** from the moment its bots stand there alone. Owned locations earn points, "
+        "and 200 points win.\n\n"
+        "Orange follows a fixed plan. Blue, called retaliate, is the **learner**.",
+        heading="Two teams, three locations",
+        cursor=4,
+        play=4,
+        pointers=(point("arena", "A location", part="location 1"), point("arena", "Points", part="score")),
     )
-    explored = next(each for each in steps if each.mode == Mode.EXPLORE)
+    at = next(s for s in range(4, run.steps) if spaces.states[steps[s].next_state] == "E F F")
     lesson.stop(
-        f"One time in ten it explores. Its draw, {explored.choice.draw:.3f}, fell below ε = 0.1, "
-        "so it tried an action at random instead of the best one.",
-        cursor=explored.step + 1,
+        "The learner does not see the map or the bots. It sees only the **state**: who owns each "
+        "location.\n\nA state is written as three letters, for locations 1, 2 and 3. **F** is "
+        "friendly (blue), **E** is enemy (orange), and **U** is unowned.",
+        heading="A state is what the learner sees",
+        cursor=at + 1,
+        pointers=tuple(point("arena", part=f"location {n}") for n in (1, 2, 3)),
+        question=ask(
+            "Read the three flags. What is the state now?",
+            ("F F E", "E F F", "F E F"),
+            "E F F",
+            "Location 1 is the enemy's, and 2 and 3 are friendly. There are 3 × 3 × 3 = 27 states.",
+        ),
     )
-    later = next(
+    at = next(
         s
-        for s in steps[explored.step + 1 :]
-        if s.update.next_best > 0 and not (s.update.reward or s.update.old)
+        for s in range(at + 1, run.steps)
+        if steps[s].update.reward == 1 and len(set(spaces.destinations[steps[s].action])) == 2
+    )
+    step = steps[at]
+    action, after = spaces.actions[step.action], spaces.states[step.next_state]
+    first, second, third = places = action.split("·")
+    lesson.stop(
+        "Every four seconds the learner makes a **decision**. It chooses an **action**: a "
+        "location for each of its three bots.\n\n"
+        f"Here it chose **{action}**: one bot goes to location {first}, one to {second}, and one "
+        f"to {third}. The bots then walk and fight by themselves.",
+        heading="An action is what it does",
+        cursor=at + 1,
+        play=1,
+        pointers=tuple(
+            point("arena", f"{counted(places.count(n), 'bot')} sent here", part=f"location {n}")
+            for n in sorted(set(places))
+        ),
+        task="Press → to watch the next decision, and ← to go back.",
     )
     lesson.stop(
-        "This action earned no reward, but it led to a state whose best action is worth "
-        f"{number(later.update.next_best)}. So its cell rises to {number(later.update.new)}: value "
-        "flows back from where it was earned.",
-        cursor=later.step + 1,
-    )
-    held = next(
-        s
-        for s in steps[later.step + 1 :]
-        if spaces.states[s.state] == spaces.states[s.next_state] == "F F F"
-    )
-    lesson.stop(
-        "Where it fails: it has just kept all three locations, the best that can happen, and the "
-        "reward is 0. The paper rewards change, so holding a lead earns nothing.",
-        cursor=held.step + 1,
-    )
-    shares = over_seeds(run, lambda other: game_results(other).shares.mean())
-    lesson.stop(
-        f"After 8 games it has tried {np.count_nonzero(table_at(run, run.steps).visits)} of the "
-        f"729 cells and taken {game_results(run).shares.mean():.0%} of the points. This is seed "
-        f"0; the next 20 seeds take from {shares.min():.0%} to {shares.max():.0%}.",
-        panels=("qtable", "results"),
+        "Nobody tells the learner which action was right. After each decision it gets only a "
+        "number, the **reward**: how many locations are friendly, minus how many are the enemy's.",
+        heading="A reward says how it went",
+        cursor=at + 1,
+        pointers=tuple(
+            point("arena", {"F": "+1", "E": "−1"}[owner], part=f"location {n}")
+            for n, owner in enumerate(after.split(), start=1)
+        ),
+        question=ask(
+            f"That action led to the state {after}. What is the reward?",
+            ("−1", "+1", "+2"),
+            number(step.update.reward, signed=True),
+            "Two friendly, minus one enemy. Next, see how the learner turns rewards into skill.",
+        ),
     )
     return lesson.contents
 
 
-def retrievals(run: Run[Any]) -> list[tuple[int, int, str, str]]:
-    """From the third game on: the step, the case, the opponent then and the case's opponent."""
-    events, base = run.record["events"].read(), case_base(run)
-    found = []
-    for step in events["step"][events["kind"] == Event.RETRIEVAL].tolist():
-        row, case = run.record["steps"].row(step), why(run, step).review.case
-        if row["game"] >= 2:
-            stored_against = base.opponents[base.origins["opponent"][case]]
-            found.append((step, case, team_name(int(row["opponent"])), stored_against))
-    return found
+def _is_first_gain(update: Update) -> bool:
+    return update.reward > 0 and update.old == update.next_best == 0
 
 
-def recognising_an_opponent() -> Contents:
-    run = domination(opponent="first-half,second-half,opportunist,greedy", games=16)
-    events, found = run.record["events"].read(), retrievals(run)
-    lesson = Lesson(run, "domination", "retrieval")
-    stored = int(events["step"][events["kind"] == Event.STORE][0])
-    ours, theirs = why(run, stored).review.points
-    lesson.stop(
-        "CBRetaliate, with the paper preset, meets four opponents in turn and is never told which. "
-        f"Over the last 10 decisions it outscored this one {ours} to {theirs}, so it stores its "
-        "table as a case, with features such as where the enemy bots stood.",
-        cursor=stored + 1,
-        panels=("arena", "why-action", "score"),
-    )
-    origins = case_base(run).origins["game"]
-    step, case, opponent, _ = next(
-        each
-        for each in found
-        if each[2] == each[3] and origins[each[1]] < run.record.game_at(each[0] + 1)
-    )
-    lesson.stop(
-        f"Outscored for 10 decisions by {opponent} in game {run.record.game_at(step + 1) + 1}, it "
-        f"looks for the most similar case and finds case {case}, which it stored against "
-        f"{opponent} in game {origins[case] + 1}. It has recognised the opponent from behaviour "
-        "alone.",
-        cursor=step + 1,
-    )
-    step, case, opponent, other = next(
-        each for each in found if each[0] > step and each[2] != each[3]
-    )
-    lesson.stop(
-        f"Where it fails: here it faces {opponent}, but case {case} was stored against {other}. "
-        "All 18 features weigh the same, whether or not they say who the opponent is.",
-        cursor=step + 1,
-    )
+def one_update() -> Contents:
+    run, typical = _first_run()
+    lesson, spaces = Lesson(run, "domination", "qtable"), spaces_of(run.settings)
+    lesson.add(run, typical)
+    steps = [why(run, step) for step in range(run.steps)]
+    both = columns((1, {"why-action": 11, "qtable": 9}))
 
-    def right(run: Run[Any]) -> float:
-        return float(np.mean([now == then for _, _, now, then in retrievals(run)]))
+    def cell(at: int, label: str) -> Any:
+        row, column = spaces.states[steps[at].state], spaces.actions[steps[at].action]
+        return point("qtable", label, row=row, column=column)
 
-    shares = over_seeds(run, right)
+    end = run.record.game_span(0).stop
+    latest = {(step.state, step.action): at for at, step in enumerate(steps[:end])}
+    best = max(latest.values(), key=lambda at: steps[at].update.new)
     lesson.stop(
-        f"From the third game on, {right(run):.0%} of its retrievals find a case of the present "
-        f"opponent. This is seed 0; the next 20 seeds give {shares.min():.0%} to "
-        f"{shares.max():.0%}.",
-        panels=("results",),
+        "All that the learner knows is in this **Q-table**. It has a row for each state and a "
+        "column for each action.\n\n"
+        "Each cell holds a **Q-value**: how much reward the learner expects, now and later, if it "
+        "takes that action in that state. Green is good, violet is bad, and a blank cell has not "
+        "been tried.\n\n"
+        f"After one game, its best cell says that action {spaces.actions[steps[best].action]} in "
+        f"state {spaces.states[steps[best].state]} is worth {number(steps[best].update.new, 2)}.",
+        heading="A Q-value is a guess at an action's worth",
+        cursor=end,
+        pointers=(cell(best, "One Q-value"),),
+        task="Hover over a cell to see its state and action on a small map.",
+    )
+    at = next(at for at, step in enumerate(steps) if _is_first_gain(step.update))
+    update = steps[at].update
+    lesson.stop(
+        "Every Q-value starts at 0.\n\n"
+        "After each decision the learner makes one **update**. It moves the Q-value of the action "
+        "that it took a part of the way towards what happened. That part is the **learning "
+        "rate** α, here one fifth.",
+        heading="One update changes one cell",
+        cursor=at + 1,
+        play=1,
+        pointers=(cell(at, f"0 → {number(update.new)}"),),
+        question=ask(
+            f"A new action earns a reward of {number(update.reward)}. What does its Q-value become?",
+            [number(part * update.reward) for part in (0, 0.2, 1)],
+            number(update.new),
+            f"One fifth of the way from 0 to {number(update.reward)} is {number(update.new)}. "
+            "Small steps keep one lucky fight from counting too much.",
+        ),
+    )
+    at = next(
+        at
+        for at, step in enumerate(steps)
+        if step.update.next_best > 0.5 and step.update.reward > 0 and not step.update.old
+    )
+    update = steps[at].update
+    lesson.stop(
+        "An action can also be good because of where it leads. So “what happened” is the reward, "
+        "plus half of the best Q-value in the next state.\n\n"
+        f"This new action earned {number(update.reward)}, and led to a state whose best Q-value is "
+        f"{update.next_best:.2f}. That makes {update.reward + update.next_best / 2:.2f}, and one "
+        f"fifth of it is {update.new:.2f}.\n\nThis rule is called **Q-learning**.",
+        heading="Value flows backwards",
+        cursor=at + 1,
+        layout=both,
+        pointers=(cell(at, f"0 → {update.new:.2f}"),),
+        details="In the formula, R is the reward and s′ is the next state. The discount γ says how "
+        "much the next state counts; here it is one half.",
+    )
+    at = next(
+        at
+        for at, step in enumerate(steps)
+        if at > end and step.mode == Mode.EXPLORE and step.choice.value < 0
+    )
+    blind = over_seeds(run, share, epsilon=1)
+    lesson.stop(
+        "The bars are one row of the table. Usually the learner takes the action with the highest "
+        "Q-value. But one time in ten (ε = 0.1) it **explores**: it tries an action at random, as "
+        "it did here, in case there is a better one.\n\n"
+        f"That is the whole learner. The curve is its **lead**: blue's points minus orange's, from "
+        f"0 in each game. Over six games it takes {share(run):.0%} of the points. If "
+        f"it always acts at random, it takes about {blind.mean():.0%}.",
+        heading="It mostly takes the best action",
+        cursor=at + 1,
+        layout=columns((1, {"why-action": 3, "score": 2})),
+        options={"score.games": 6},
+        pointers=(point("why-action", "Tried at random", part="chosen"),),
+        task="Drag ε to 1. A copy of the run plays on from here, ignoring its table.",
+        details=f"With ε = 1, seeds 1 to 20 take {span(blind)} of the points.",
+    )
+    return lesson.contents
+
+
+def one_table() -> Contents:
+    move = 500
+    run = domination("One table", agent="retaliate", games=12, prize_every=move, **PRIZE)
+    lesson = Lesson(run, "domination", "arena")
+
+    def gains(run: Run[Any]) -> tuple[float, float]:
+        gained = play_of(run, range(12)).gains
+        return gained[move - 100 : move].sum(), gained[move : move + 100].sum()
+
+    (before, after), others = gains(run), over_seeds(run, gains)
+    lesson.add(
+        run,
+        f"This is seed 0 with the refined preset, and the prize moves after {move} decisions. In "
+        f"{((others[:, 0] > 0) & (others[:, 1] < 0)).sum()} of the next 20 seeds, blue also gains "
+        "in the 100 decisions before the move and loses in the 100 after it.",
+    )
+    lesson.stop(
+        "Now one location holds a **prize**, and pays four times as much. Orange ignores it, and "
+        "sends one bot to each location.\n\n"
+        "The prize has been at location 1 for several games, and blue has learned to fight for "
+        "it.\n\nWe built this variant to show where one table fails, and what can fix it.",
+        heading="Add a prize",
+        cursor=move - 2,
+        play=6,
+        pointers=(point("arena", "Pays four times as much", part="location 1"),),
+        details="From here on the learner is our refined one. Its reward is what its locations "
+        "pay less what the enemy's do. Its learning rate falls with experience, and it favours "
+        "actions that it has seldom tried.",
+    )
+    places = spaces_of(run.settings).destinations
+    sent = np.bincount(places[[why(run, move + at).action for at in range(20)]].ravel(), minlength=3)
+    lesson.stop(
+        "The prize is about to move to location 2. Remember that the state says only who owns "
+        "each location. It does not say where the prize is.",
+        heading="Move the prize",
+        cursor=move + 20,
+        play=22,
+        pointers=(
+            point("arena", f"{sent[0]} orders", part="location 1"),
+            point("arena", f"{sent[1]} orders", part="location 2"),
+        ),
+        question=ask(
+            "Over the next 20 decisions, where will blue send more bots?",
+            choices := ("To the old place, location 1", "To the prize, at location 2"),
+            choices[int(sent[1] > sent[0])],
+            f"Of its 60 orders, {sent[0]} go to location 1 and {sent[1]} to the prize. The states "
+            "look the same as before, so its table gives the same advice.",
+        ),
+    )
+    lesson.stop(
+        "This is blue's lead over twelve games.\n\n"
+        f"In the 100 decisions before the move, blue outscores orange by {before:.0f}. In the 100 "
+        f"after it, blue is outscored by {-after:.0f}.\n\n"
+        "It can learn again, but slowly, and each update overwrites what it knew about the old "
+        "place.",
+        heading="What it knew is now wrong",
+        cursor=move,
+        panels=("score",),
+        options={"score.games": 12},
+        pointers=(point("score", "After the prize moves", x=(move, move + 100)),),
+    )
+    found = prize_learners()
+    lesson.add(pooled := as_run(found, "24 prize learners"), typical_prize_learners())
+    state = found.base.states.index("E E E")
+    one, other = (found.base.actions[row.argmax()] for row in found.base.tables.dense()[:2, state])
+    lesson.stop(
+        "Here are the tables of two learners. The left one always had the prize at location 1, "
+        "and the right one at location 2. Each row's best action is outlined.\n\n"
+        f"In state E E E, the left chooses {one} and the right {other}. One table cannot hold "
+        "both answers.\n\n"
+        "What the state leaves out is called the **situation**. So keep a table for each "
+        "situation, and work out which one you are in. That is the next lesson.",
+        heading="Each situation needs its own table",
+        source=pooled.id,
+        cursor=pooled.steps,
+        workspace="cases",
+        panels=("pair",),
+        cases=(0, 1),
+        pointers=(point("pair", row="E E E"),),
     )
     return lesson.contents

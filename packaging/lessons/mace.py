@@ -1,13 +1,14 @@
 """The lesson in the Chess workspace."""
 
-from lessons.script import Lesson, match, over_seeds
+import chess
+from lessons.runs import late_score, mace, typical_mace
+from lessons.script import Lesson, ask, columns, point
 
 from qtviz.chess.played import move_rows
 from qtviz.chess.schema import Source
 from qtviz.chess.summary import summarise, winning_lines
 from qtviz.chess.why import why as why_move
 from qtviz.files.store.contents import Contents
-from qtviz.runs.formatting import counted
 from qtviz.runs.table import Rows
 
 
@@ -18,51 +19,77 @@ def first_difference(moves: Rows, others: Rows) -> Rows:
 
 
 def winning_line() -> Contents:
-    run, unruly = match(player="mace3", games=200), match(player="mace3", opponent="abr", games=200)
+    run, varied = mace("ab"), mace("abr")
     line = max(winning_lines(run), key=lambda each: len(each.games))
     first, last = move_rows(run, line.found)[-1], move_rows(run, line.games[-1])[-1]
-    lesson = Lesson(run, "chess", "board", "why-move", "case-use", beside=unruly)
+    lesson = Lesson(run, "chess", "board", "why-move")
+    lesson.add(run, typical_mace("ab"))
+    lesson.add(varied, typical_mace("abr"))
+    opening = why_move(run, 2).move
     lesson.stop(
-        "MACE3, with the paper preset, starts with no cases. It plays one of the moves that tie in "
-        "a three-ply search, and stores it as a case rated 0.5.",
+        "The same idea works without Q-tables. **MACE** is a chess player whose case is a "
+        "position, a move, and a **rating** from 0 to 1 for how well that move has turned out.\n\n"
+        "It starts with no cases. So it looks three half-moves ahead, picks at random among the "
+        "moves that seem best, and stores its choice as a case rated 0.5.\n\n"
+        "Its opponent, AB, looks just as far ahead but remembers nothing.",
+        heading="In chess, a case is a position and a move",
         cursor=2,
+        pointers=(point("board", "Stored as a case", part=chess.square_name(opening.to_square)),),
+        details="MACE is from Powell and Hastings, “An Empirical Evaluation of Automated Knowledge "
+        "Discovery in a Complex Domain”. This is their MACE3, with our rule for ratings.",
     )
     lesson.stop(
-        f"In game {line.found + 1} it mates in {line.moves} moves. The rating of every case that "
-        "it played moves halfway to 1, as the mating move's does here, from 0.5 to 0.75.",
-        panels=("board", "rating", "case-use"),
+        "After each game, every case that MACE played moves halfway towards the result: 1 for a "
+        f"win, 0.5 for a draw and 0 for a loss.\n\nIn game {line.found + 1} it is about to give "
+        "checkmate.",
+        heading="A win raises the ratings",
         cases=(int(last["case"]),),
         cursor=int(first["step"]) + 1,
+        play=3,
+        question=ask(
+            "The mating move is a new case, rated 0.5. What is its rating after the win?",
+            ("0.5", "0.75", "1"),
+            "0.75",
+            "Halfway from 0.5 to 1 is 0.75. All its other moves in this game rise too.",
+        ),
     )
     game, step = next(
         (game, int(move["step"]))
-        for game in range(line.found + 2, 200, 2)
+        for game in range(line.found + 2, run.settings.games, 2)
         for move in first_difference(move_rows(run, game), move_rows(run, line.found))
         if move["source"] == Source.SEARCH
     )
     best = why_move(run, step + 1).candidates[0]
     lesson.stop(
-        f"A case is played only if its rating beats a random draw. In game {game + 1} the "
-        f"best one, rated {best.rating:.2f}, loses to a draw of {best.draw:.2f}, so the search "
-        "moves instead and the game leaves the line.",
+        "When a position comes up again, MACE retrieves its cases. It plays one only if the rating "
+        "beats a random number between 0 and 1. That is how it explores.\n\n"
+        f"In game {game + 1} the best case is rated {best.rating:.2f} and the number is "
+        f"{best.draw:.2f}, so MACE looks ahead instead, and leaves the path of its win.",
+        heading="The higher the rating, the surer the move",
         cursor=step + 1,
     )
-    lines = over_seeds(run, lambda other: bool(winning_lines(other)))
     lesson.stop(
-        "AB always answers alike, and each win lifts the ratings, so the line locks in: "
-        f"{len(line.games)} of the 200 games are this same win, move for move. This is seed 0; "
-        f"{lines.sum()} of the next 20 seeds also find a winning line.",
+        "AB always answers a position in the same way. So a win can be repeated, and each "
+        "repeat raises the ratings further.\n\n"
+        f"{len(line.games)} of the {run.settings.games} games are this same win, move for move: a "
+        f"**winning line**. In its last 20 games MACE scores {late_score(run):.0%}.",
+        heading="A winning line locks in",
         cursor=int(last["step"]) + 1,
-        panels=("board", "case-use", "winning-lines"),
+        play=8,
+        layout=columns((1, {"board": 1}), (1, {"match-curves": 1, "case-use": 1})),
     )
-    summary = summarise(unruly)
+    summary = summarise(varied)
     lesson.stop(
-        "Where it fails: ABR breaks its ties at random, so positions hardly ever come back. "
-        f"Against it MACE3 takes {summary.case_moves.sum() / summary.moves.sum():.1%} of its "
-        f"moves from cases, finds {counted(len(winning_lines(unruly)), 'winning line')} and "
-        f"scores {summary.score.mean():.0%}.",
-        source=unruly.id,
-        cursor=unruly.steps,
-        panels=("case-use", "match-curves"),
+        "This opponent, ABR, picks at random among its best moves, so positions seldom come back. "
+        f"Only {summary.case_moves.sum() / summary.moves.sum():.0%} of MACE's moves come from "
+        f"cases, and it scores {summary.score.mean():.0%}.\n\n"
+        "That is the whole course in one picture: **a case helps when its situation comes back, "
+        "and can be recognised**.",
+        heading="No repeats, no gain",
+        source=varied.id,
+        cursor=varied.steps,
+        layout=columns((1, {"match-curves": 1, "case-use": 1})),
+        task="Open the demo, or drop Q-tables or a PGN file of your own on this window.",
+        action="Open the demo",
     )
     return lesson.contents

@@ -31,7 +31,7 @@ def gym(
 
     Args:
         env: An id such as Taxi-v4 or module:Name-v0, a scenario file, or a shipped scenario:
-            corners, ring, thin-ice or taxi-weather.
+            corners, ring, thin-ice, bridge or taxi-weather.
         cases: Start from the case base in this file.
         use: What to take from those cases, separated by commas: cases, weights, prune-actions,
             starting-table, weigh-cases, prune-cases.

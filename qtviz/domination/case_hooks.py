@@ -79,7 +79,7 @@ def _order(action: str) -> str:
 def _suggest(shown: DominationSettings | None, purpose: Purpose) -> DominationSettings:
     # A policy and a map file belong to the run that was given them.
     if shown is None or _has_policy_team(shown) or shown.map not in MAPS:
-        shown = DominationSettings(games=_LIVE_GAMES)
+        shown = DominationSettings.of(games=_LIVE_GAMES, scenario="moving-prize", preset="refined")
     agents = {"plain": shown.agent, "findings": "cbretaliate", "policy": "policy"}
     return shown.changed(agent=agents[purpose])
 

@@ -79,6 +79,8 @@ def draw_view(
         if request.analysis:
             document = WindowDocument(with_analysis_settings(document.contents, request.analysis))
         window.files.install(document, "Demo" if contents is None else out.stem)
+        if contents is None:
+            window.pages.switch_to("domination")
         window.lesson.viewer.skip()
         window.resize(*_WINDOW)  # panels that are built in a small one start with less
         if request.study:

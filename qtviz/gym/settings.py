@@ -9,7 +9,7 @@ from pydantic import model_validator
 from qtviz.agents.settings import LearnerSettings, case_setting, learning_setting, weight_setting
 from qtviz.runs.settings import OptionsText, setting
 
-SCENARIOS = ("corners", "ring", "thin-ice", "taxi-weather")
+SCENARIOS = ("corners", "ring", "thin-ice", "bridge", "taxi-weather")
 """The shipped scenarios."""
 
 MAX_DECOYS = 100

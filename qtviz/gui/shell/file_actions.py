@@ -107,7 +107,8 @@ class FileActions(QObject):
         self._banner.hide()
         self._app.replace_document(document)
         if sources := list(self._app.sources().values()):
-            self._app.page_requested.emit(home_of(sources[-1]))
+            # The demo's last source is the one for the Case base.
+            self._app.page_requested.emit(home_of(sources[0 if copied == DEMO else -1]))
         self.replaced.emit()
 
     def save(self, then: Callable[[], object] | None = None, *, ask: bool = False) -> None:

@@ -49,7 +49,7 @@ PAGES: dict[str, Page] = {
         "flag-triangle",
         ("domination", "frozen domination"),
         "Start a live run",
-        "Watch CBRetaliate learn to hold locations against opponents that keep changing.",
+        "Watch CBRetaliate learn to hold locations, and to follow a prize that keeps moving.",
         "domination.workspace.DominationWorkspace",
         "domination.md",
     ),

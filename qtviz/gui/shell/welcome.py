@@ -13,10 +13,10 @@ from qtviz.gui.widgets.text import label, literal
 from qtviz.session.lessons import shipped_lessons
 
 _INTRODUCTION = (
-    "In the game of **domination**, two teams of bots score points by holding the numbered "
-    "locations on a map. The **blue team learns** by trial and error where to send its bots, while "
-    "the orange team follows a strategy that is switched without warning. Blue stores what worked "
-    "as **cases**, and when it falls behind it recalls the one from the most similar situation."
+    "Two teams of bots score points by holding three locations, one of which has a **prize** that "
+    "keeps moving. The **blue team learns** by trial and error where to send its bots, and saves "
+    "what it learns in each situation as a **case**. When the prize moves, blue loses ground until "
+    "it **retrieves** the case that fits: watch its lead recover after a ▼ in the Score chart."
 )
 
 

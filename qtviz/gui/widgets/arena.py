@@ -18,6 +18,7 @@ from qtviz.gui.widgets.arena_map import (
     draw_flags,
     draw_ground,
     fitted,
+    flag_box,
     ground_box,
     location_box,
     team_colour,
@@ -202,7 +203,8 @@ class ArenaView(Canvas):
         areas, to_pixels = self.areas(scene), self.to_pixels(scene)
         found = {"score": areas.scores, "announcement": areas.news, "memory": areas.memory}
         for index in range(len(scene.arena.locations)):
-            found[f"location {index + 1}"] = location_box(scene.arena, to_pixels, index)
+            place = scene.arena, to_pixels, index
+            found[f"location {index + 1}"] = location_box(*place) | flag_box(*place)
         for _, tiles in tiles_of(scene.memory or (), areas.memory):
             found |= {f"case {id_}": tile for id_, tile in tiles.items()}
         return found

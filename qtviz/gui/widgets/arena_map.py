@@ -47,6 +47,19 @@ def location_box(arena: Arena, to_pixels: QTransform, location: int) -> QRectF:
     return to_pixels.mapRect(QRectF(x, y, 2 * LOCATION_CELLS, 2 * LOCATION_CELLS))
 
 
+def flag_box(arena: Arena, to_pixels: QTransform, location: int) -> QRectF:
+    """Where a location's flag goes, and about as wide as one that names its owner."""
+    box, ground = location_box(arena, to_pixels, location), ground_box(arena, to_pixels)
+    height = 1.5 * _flag_font_size(to_pixels)
+    y = box.top() - height - 1 if box.center().y() < ground.center().y() else box.bottom() + 1
+    y = max(ground.top(), min(y, ground.bottom() - height))
+    return QRectF(box.center().x() - 2.4 * height, y, 4.8 * height, height)
+
+
+def _flag_font_size(to_pixels: QTransform) -> int:
+    return max(9, round(to_pixels.m11() * 0.95))
+
+
 @lru_cache(maxsize=8)
 def _floor(arena: Arena) -> QPainterPath:
     region = QRegion()
@@ -91,8 +104,8 @@ def draw_flags(
     `prize` is a location, and how many times more it pays. `names` are the owners'.
     """
     colours, cell, ground = theme(), to_pixels.m11(), ground_box(arena, to_pixels)
-    set_bold_font(painter, size := max(9, round(cell * 0.95)))
-    measure, height = QFontMetricsF(painter.font()).horizontalAdvance, 1.5 * size
+    set_bold_font(painter, size := _flag_font_size(to_pixels))
+    measure = QFontMetricsF(painter.font()).horizontalAdvance
     for index, owner in enumerate(owners):
         box, words = location_box(arena, to_pixels, index), cell >= _CELL_FOR_WORDS
         parts = [(f"{index + 1}" + f" {names[owner]}" * words, owner_colour(owner))]
@@ -104,10 +117,9 @@ def draw_flags(
         widths = [measure(text) + 0.9 * size for text, _ in parts]
         x = box.center().x() - sum(widths) / 2
         x = max(ground.left(), min(x, ground.right() - sum(widths)))
-        y = box.top() - height - 1 if box.center().y() < ground.center().y() else box.bottom() + 1
-        y = max(ground.top(), min(y, ground.bottom() - height))
+        strip = flag_box(arena, to_pixels, index)
         for (text, colour), width in zip(parts, widths, strict=True):
-            flag = QRectF(x, y, width - 1, height)
+            flag = QRectF(x, strip.top(), width - 1, strip.height())
             fill_rounded(painter, flag, colour, 0.25 * size)
             painter.setPen(QColor(colours.panel))
             painter.drawText(flag, CENTRE, text)
