@@ -1,206 +1,316 @@
 """What each shipped caption claims is worked out again from the lesson's own runs."""
 
+import re
+import tomllib
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
 
 import qtviz
 from qtviz.agents.qtable import table_at
-from qtviz.agents.schema import Outcome
 from qtviz.chess.cases import rating_history, read_case
 from qtviz.chess.played import board_at
 from qtviz.chess.schema import Source
 from qtviz.chess.why import why as why_move
 from qtviz.domination.spaces import spaces_of
-from qtviz.domination.why import why
 from qtviz.files.store.reader import Reader
-from qtviz.runs.formatting import number
+from qtviz.qcases.merge import merge_titled
 from qtviz.runs.resources import resource
+from qtviz.session.lessons import shipped_lessons
 from tests.chess.games import played_game
 
-PATHS = sorted(resource("lessons").glob("*.qtviz"))
+PATHS = list(shipped_lessons().values())
+PRIZE = {"scenario": "moving-prize", "preset": "refined"}
+
+
+@cache
+def contents(number):
+    return Reader(PATHS[number - 1] if number else resource("demo.qtviz")).read()
 
 
 def lesson(number):
     """Each stop, with its run."""
-    contents = Reader(PATHS[number - 1]).read()
-    return [(mark, contents.runs[mark.source]) for mark in contents.notes.bookmarks]
+    read = contents(number)
+    return [(mark, qtviz.Match(read.runs[mark.source])) for mark in read.notes.bookmarks]
 
 
-def other_seeds(run):
-    play = qtviz.play_chess if run.game == "chess" else qtviz.play_domination
-    return [play(**dict(run.settings) | {"seed": seed}) for seed in range(1, 21)]
+def typical(number, match):
+    return contents(number).notes.typical[match.run.id]
+
+
+def other_seeds(match, seeds=range(1, 21), **changes):
+    play = getattr(qtviz, f"play_{match.run.game}")
+    return [play(**dict(match.run.settings) | changes | {"seed": seed}) for seed in seeds]
+
+
+def share(match):
+    games = match.games
+    return (games["ours"] / (games["ours"] + games["theirs"])).mean()
+
+
+def shares(match, **changes):
+    return np.array([share(other) for other in other_seeds(match, **changes)])
+
+
+def span(values, style=".0%"):
+    return f"{min(values):{style}} to {max(values):{style}}"
+
+
+def gains(match):
+    """Blue's points less orange's, in each decision."""
+    rows = match.decisions
+    leads = rows["ours"] - rows["theirs"]
+    return (leads - leads.groupby(rows["game"]).shift(fill_value=0)).to_numpy()
+
+
+def text_of(mark):
+    question = mark.question
+    asked = [question.text, question.answer] if question else []
+    return " ".join([mark.note, *asked, mark.details, *(each.label for each in mark.pointers)])
 
 
 def says(mark, *claims):
-    assert [claim for claim in claims if claim not in mark.note] == []
+    text = mark if isinstance(mark, str) else text_of(mark)
+    assert [claim for claim in claims if claim not in text] == []
 
 
-@pytest.mark.parametrize("index", range(1, 7))
-def test_a_lesson_names_its_preset_and_seed_and_shows_a_failure(index):
-    stops = lesson(index)
-    told = " ".join(mark.note for mark, _ in stops)
-    assert all(words in told for words in ("paper preset", "seed 0", "20 seeds", "Where it fails"))
-    assert {
-        (run.settings.preset, run.settings.seed) for _, run in stops if run.game != "tables"
-    } == {("paper", 0)}
+def right_choice(mark):
+    return mark.question.choices[mark.question.correct]
 
 
-def test_one_q_update():
-    (start, run), (first, _), (explored, _), (later, _), (held, _), (end, _) = lesson(1)
-    assert start.cursor < first.cursor < explored.cursor < later.cursor < held.cursor < end.cursor
+def test_the_course_defines_each_term_before_it_uses_it():
+    captions = [mark.note for number in range(1, 10) for mark, _ in lesson(number)]
+    for term in (
+        *("state", "action", "reward", "Q-table", "Q-value", "situation", "case", "feature"),
+        *("retrieval", "similarity", "weight", "policy", "cluster", "invariant", "rating"),
+    ):
+        first = next(each for each in captions if re.search(rf"\b{term}s?\b", each))
+        assert re.search(rf"\*\*{term}s?\*\*", first), term
 
-    def step(mark):
-        """Both states, the cell's old and new value, and the next state's best value."""
-        told, states = why(run, mark.cursor - 1), spaces_of(run.settings).states
-        before, after = (table_at(run, cursor).values for cursor in (mark.cursor - 1, mark.cursor))
-        cell = told.state, told.action
-        return (
-            states[told.state],
-            states[told.next_state],
-            before[cell],
-            after[cell],
-            before[told.next_state].max(),
-        )
 
-    def utility(state):
-        return state.count("F") - state.count("E")
+@pytest.mark.parametrize("number", range(10))
+def test_every_run_is_seed_0_and_says_how_typical_it_is(number):
+    read = contents(number)
+    shown = {mark.source for mark in read.notes.bookmarks} if number else read.runs
+    assert {getattr(run.settings, "seed", 0) for run in read.runs.values()} == {0}
+    unexplained = {read.runs[id_].name for id_ in shown if id_ not in read.notes.typical}
+    assert unexplained <= {"Three small tables"}
+    assert not number or any(mark.question or mark.task for mark in read.notes.bookmarks)
 
-    assert np.array_equal(table_at(run, start.cursor).values, np.zeros((27, 27)))
-    here, there, old, new, _ = step(first)
-    reward = utility(there) - utility(here)
-    assert (old, new) == (0, pytest.approx(0.2 * reward))
-    says(first, f"from {here} to {there}", f"locations: {number(reward)}.", f"0 to {number(new)}.")
-    here, there, old, new, best = step(later)
-    assert utility(here) == utility(there)
-    assert (old, new) == (0, pytest.approx(0.2 * best))
-    says(later, f"worth {number(best)}.", f"rises to {number(0.2 * best)}:")
-    draw = why(run, explored.cursor - 1).choice.draw
-    assert draw < 0.1
-    says(explored, f"{draw:.3f}")
-    assert step(held)[:2] == ("F F F", "F F F")
-    assert why(run, held.cursor - 1).update.reward == 0
-    own, shares = qtviz.Match(run), [other.games["share"].mean() for other in other_seeds(run)]
-    tried = len(own.decisions.groupby(["state", "action"]))
-    says(end, f"tried {tried} of", f"taken {own.games['share'].mean():.0%}")
-    says(end, f"from {min(shares):.0%} to {max(shares):.0%}")
+
+def test_the_game_and_one_update():
+    _, (state, match), (action, _), (reward, _) = lesson(1)
+    rows, spaces = match.decisions, spaces_of(match.run.settings)
+    assert right_choice(state) == rows["next_state"][state.cursor - 1] == "E F F"
+    says(action, f"**{rows['action'][action.cursor - 1]}**")
+    reached = rows["next_state"][reward.cursor - 1]
+    assert (reached.count("F"), reached.count("E"), right_choice(reward)) == (2, 1, "+1")
+    says(reward, f"the state {reached}.")
+
+    (table, same), (first, _), (later, _), (explored, _) = lesson(2)
+    assert same.decisions.equals(rows)
+    values = table_at(match.run, table.cursor).values
+    row, column = np.unravel_index(values.argmax(), values.shape)
+    best = spaces.actions[spaces.action_of[column]]
+    says(table, f"action {best} in state {spaces.states[row]} is worth {values.max():.3g}.")
+    for mark in (first, later):
+        step = rows.iloc[mark.cursor - 1]
+        ahead = table_at(match.run, mark.cursor - 1).values[spaces.states.index(step.next_state)]
+        target = step.next_state.count("F") - step.next_state.count("E") + ahead.max() / 2
+        assert (step.q, step.q_after) == (0, pytest.approx(target / 5))
+        assert (mark.pointers[0].row, mark.pointers[0].column) == (step.state, step.action)
+    assert float(right_choice(first)) == pytest.approx(rows["q_after"][first.cursor - 1])
+    says(later, f"is {ahead.max():.2f}.", f"makes {target:.2f}", f"it is {target / 5:.2f}.")
+    assert rows["choice"][explored.cursor - 1] == "explore"
+    blind, others = shares(match, epsilon=1), shares(match)
+    assert min(others) > max(blind)
+    says(explored, f"takes {share(match):.0%}", f"about {blind.mean():.0%}", span(blind))
+    says(typical(2, match), span(others))
+
+
+def test_why_one_table_is_not_enough():
+    _, (moved, match), (lead, _), (groups, pooled) = lesson(3)
+    move = match.run.settings.prize_every
+    sent = Counter("".join(match.decisions["action"][move : move + 20]))
+    says(moved, f"{sent['1']} go to location 1 and {sent['2']} to the prize")
+    assert sent["1"] > sent["2"]
+    assert "location 1" in right_choice(moved)
+
+    def around(match):
+        return gains(match)[move - 100 : move + 100].reshape(2, -1).sum(axis=1)
+
+    before, after = around(match)
+    assert before > 0 > after
+    says(lead, f"orange by {before}.", f"outscored by {-after}.")
+    alike = sum(before > 0 > after for before, after in map(around, other_seeds(match)))
+    says(typical(3, match), f"In {alike} of the next 20")
+    base, (state,) = pooled.cases(), (each.row for each in groups.pointers)
+    rows, places = base.tables.dense()[:, base.states.index(state)], base.origins["opponent"]
+    one, two, three = (base.actions[rows[places == at].mean(axis=0).argmax()] for at in range(3))
+    assert len({one, two, three}) == 3
+    says(groups, f"{one} with the prize at 1, {two} with it at 2, and {three} with it at 3")
+
+
+def test_recognising_a_situation_and_the_rescue():
+    (first, match), (third, _), (retrieved, _), (rescue, _), (luck, _) = lesson(4)
+    for mark, count in ((first, 1), (third, 3)):
+        assert [len(match.cases(mark.cursor + at)) for at in (-1, 0)] == [count - 1, count]
+    row = match.retrievals(regret=False).set_index("step").loc[retrieved.cursor]
+    assert (row.event, row.situation) == ("retrieve", row.case_situation)
+    assert row.situation[-10:] == right_choice(retrieved)[-10:]
+    moved = retrieved.cursor // 100 * 100
+    says(retrieved, f"game {row.game},", f"case {row.case}, {retrieved.cursor - moved} decisions")
+    rows = match.decisions
+    game = rows.index[rows["game"] == row.game]
+    assert game[0] < moved < rescue.cursor == game[-1] + 1
+    cursors = np.array([moved, retrieved.cursor, rescue.cursor])
+    before, low, last = (rows["ours"] - rows["theirs"])[cursors - 1]
+    (ghost,) = other_seeds(match, [0], retrieving=False)
+    behind = gains(ghost)[game].sum()
+    assert min(before, last) > 0 > low > behind
+    says(rescue, f"leads by {before}.", f"falls {-low} behind.", f"wins by {last}.")
+    says(rescue, f"falls {-behind} behind.")
+    found = match.what_if(luck.cursor)
+    differences = found.taken[:, 50] - found.other[:, 50]
+    assert (differences > 0).mean() > 0.95
+    says(luck, f"{len(differences)} times", f"{differences.mean():.0f} points better")
+    says(typical(4, match), span(shares(match)), span(shares(match, retrieving=False)))
+    (situations, same), *_ = lesson(5)
+    assert same.decisions.equals(rows)
+    says(situations, f"{row.case} scored {row.similarity_1:.2f}", f"-up {row.similarity_2:.2f}")
 
 
 def test_two_similarities():
-    (with_b, run), (with_c, _), (edit, _), (fails, real) = lesson(2)
-    tables = qtviz.Match(run).cases().tables.dense()
+    _, (with_b, match), (with_c, _) = lesson(5)
+    tables = match.cases().tables.dense()
 
-    def similarities(a, b, span=100):
-        centred = [table - table.mean(axis=1, keepdims=True) for table in (a, b)]
-        return 1 - np.abs(centred[0] - centred[1]).mean() / span, (
-            a.argmax(1) == b.argmax(1)
-        ).mean()
+    def similarities(a, b):
+        gaps = (a - b) - (a - b).mean(axis=1, keepdims=True)
+        return 1 - np.abs(gaps).mean() / 100, (a.argmax(1) == b.argmax(1)).tolist()
 
-    def least(match):
-        stack = match.cases().tables.dense()
-        centred = stack - stack.mean(axis=2, keepdims=True)
-        return 1 - max(np.abs(centred - one).mean(axis=(1, 2)).max() for one in centred) / np.ptp(
-            stack
-        )
+    value, same = similarities(*tables[list(with_b.cases)])
+    says(with_b, f"here {value:.0%}")
+    says(with_b, f"or {np.mean(same):.0%}")
+    value, same = similarities(*tables[list(with_c.cases)])
+    says(with_c, f"is {value:.0%}", f"only {np.mean(same):.0%}")
+    cell = tuple(with_c.options["pair.cell"])
+    assert tables[cell] == 36
+    tables[cell] = 41
+    changed, more = similarities(*tables[list(with_c.cases)])
+    assert (changed, sum(more)) == (pytest.approx(value, abs=0.01), 2 * sum(same))
 
-    for mark in (with_b, with_c):
-        value, policy = similarities(*tables[list(mark.cases)])
-        says(mark, f"{value:.2%}", f"{policy:.1%}")
-    assert tables[2, 0, 0] == 36
-    tables[2, 0, 0] = 41
-    assert similarities(*tables[list(edit.cases)]) == (pytest.approx(value, abs=0.01), 2 * policy)
-    says(
-        fails,
-        f"{least(qtviz.Match(real)):.1%}",
-        f"below {int(100 * min(map(least, other_seeds(real))))}%",
+
+def prize_learner(seed):
+    held = {"prize_every": 0, "prize_location": seed % 3 + 1}
+    return qtviz.play_domination(games=20, seed=seed, **held, **PRIZE)
+
+
+def bridge_learner(seed):
+    scenario = tomllib.loads(resource("scenarios", "bridge.toml").read_text("utf-8"))
+    goal = ("west", "north", "east")[seed % 3]
+    scenario["contexts"] = {goal: scenario["contexts"][goal]}
+    return qtviz.play_gym(scenario, agent="cbretaliate", retrieving=False, episodes=1000, seed=seed)
+
+
+def findings_in(base):
+    """Whether the clusters are the situations; the features above chance; the invariants."""
+    found = qtviz.analyze(base, preset="refined")
+    clusters, weights, states = found.clusters["cluster"], found.weights, found.invariants
+    pairs = set(zip(clusters, base.origins["opponent"], strict=True))
+    return (
+        len(pairs) == clusters.nunique() == 3,
+        set(weights["feature"][weights["above_chance"]]),
+        set(states["state"][states["status"] == "invariant"]),
     )
 
 
-def test_recognising_an_opponent():
-    (stored, run), (right, _), (wrong, _), (end, _) = lesson(3)
+def other_sets(learner):
+    for first in range(24, 264, 24):
+        bases = [learner(seed).cases() for seed in range(first, first + 24)]
+        yield findings_in(merge_titled([("", base.take([len(base) - 1])) for base in bases]))
 
-    def retrievals(match):
-        """By cursor: the game, the case, its game, the opponent and the case's opponent."""
-        base, opponents = match.cases(), match.games["opponent"].tolist()
-        rows = match.run.record["reviews"].read()
-        found = {}
-        for step, case in rows[rows["outcome"] == Outcome.RETRIEVED][["step", "case"]].tolist():
-            game, origin = match.run.record.game_at(step + 1), base.origins["game"][case]
-            found[step + 1] = (game + 1, case, origin + 1, opponents[game], opponents[origin])
-        return found
 
-    def share(match):
-        return np.mean(
-            [now == then for game, _, _, now, then in retrievals(match).values() if game >= 3]
-        )
+def test_clusters_and_weights():
+    (tree, pooled), (bars, _), (played, advised) = lesson(6)
+    pay, base = {f"pay of location {place}" for place in (1, 2, 3)}, pooled.cases()
+    assert findings_in(base) == (True, pay, set())
+    says(tree, f"of the {len(base.features)} features", f"{len(base)} learners", "leaves 3 groups")
+    found = qtviz.analyze(base, preset="refined")
+    weight = found.weights.set_index("feature")["weight"][list(pay)].sum()
+    says(bars, f"get {weight:.0%} of", f"would get {3 / len(base.features):.0%}")
+    exact, above, invariant = zip(*other_sets(prize_learner), strict=True)
+    only, none = sum(set() < each <= pay for each in above), invariant.count(set())
+    says(typical(6, pooled), f"in {sum(exact)} of", f"chance in {only},", f"invariant in {none}.")
+    (equal,) = other_seeds(advised, [0])
+    says(played, f"blue takes {share(equal):.0%}", f"it takes {share(advised):.0%}")
+    before, after = shares(equal), shares(equal, cases=found, use="weights")
+    assert after.mean() > before.mean() + 0.02
+    says(typical(6, advised), f"{span(before)} with equal", f"{span(after)} with learned")
 
-    match = qtviz.Match(run)
-    assert (len(match.cases(stored.cursor - 1)), len(match.cases(stored.cursor))) == (0, 1)
-    scores = np.vstack([[0, 0], match.decisions[["ours", "theirs"]]])
-    says(stored, "{} to {}".format(*(scores[stored.cursor] - scores[stored.cursor - 10])))
-    game, case, origin, now, then = retrievals(match)[right.cursor]
-    assert now == then
-    points = match.decisions[["ours", "theirs"]].to_numpy()
-    ours, theirs = points[right.cursor - 1] - points[right.cursor - 11]
-    assert ours < theirs
-    says(
-        right,
-        f"Outscored for 10 decisions by {now} in game {game}",
-        f"case {case}, which it stored against {then} in game {origin}",
+
+def test_invariants_and_the_demos_case_base():
+    _, _, (maps, pooled), (rules, _), (none, prize) = lesson(7)
+    base, goal = pooled.cases(), {"goal_row", "goal_col"}
+    bridge = {f"({row}, 3)" for row in range(4, 8)}
+    assert findings_in(base) == (True, goal, bridge | {"(3, 3)"})
+    chosen = base.tables.dense().argmax(axis=2)
+    always_up = (chosen == base.actions.index("up")).all(axis=0)
+    assert {base.states[state] for state in np.flatnonzero(always_up)} == bridge | {"(3, 3)"}
+    says(maps, "The 5 squares")
+    kinds = Counter(
+        "prefer" in rule for rule in qtviz.analyze(base, preset="refined").rules["rule"]
     )
-    _, case, _, now, then = retrievals(match)[wrong.cursor]
-    assert now != then
-    says(wrong, f"faces {now}, but case {case} was stored against {then}")
-    shares = list(map(share, other_seeds(run)))
-    says(end, f"{share(match):.0%} of", f"{min(shares):.0%} to {max(shares):.0%}")
+    says(rules, f"{kinds[True]} rules that prefer", f"{kinds[False]} that avoid")
+    counts = Counter(qtviz.analyze(prize.cases(), preset="refined").invariants["status"])
+    assert counts.keys() == {"varies", "no-evidence"}
+    says(none, f"all {counts['varies']} states", f"other {counts['no-evidence']} states")
+    exact, above, invariant = zip(*other_sets(bridge_learner), strict=True)
+    crossing, note = sum(bridge <= each for each in invariant), typical(7, pooled)
+    says(note, f"in {sum(exact)} of", f"does in {above.count(goal)},", f"invariant in {crossing}.")
+    demo = qtviz.Match(list(contents(0).runs.values())[-1])
+    assert np.array_equal(demo.cases().tables.dense(), base.tables.dense())
+    assert typical(0, demo) == note
 
 
-def test_clusters_weights_and_invariants():
-    (tree, run), (heaviest, _), (luck, _), (fails, _) = lesson(4)
-    found = qtviz.analyze(qtviz.Match(run).cases())
-    others = [qtviz.analyze(other.cases()) for other in other_seeds(run)]
-    weights = found.weights.set_index("feature")["gain_weight"]
-    says(tree, f"{len(found.cases)} cases", f"{found.clusters['cluster'].nunique()} clusters")
-    says(heaviest, f"“{weights.idxmax()}”, with {weights.max():.0%}", f"{1 / len(weights):.1%}")
-    assert weights["team size"] == 0
-    says(luck, f"{found.weights['above_chance'].sum()} of the {len(weights)}")
-    own, *rest = (round(each.analysis.opponent_agreement, 2) for each in (found, *others))
-    assert max(own, *rest) < 0.5
-    says(fails, f"index is {number(own)},", f"{number(min(rest))} to {number(max(rest))}")
+def test_what_a_case_is_worth():
+    (scored, prize), (asked, plain), (compared, _) = lesson(8)
 
-    (agrees, same), (varies, _), (rules, _), (fails, _) = lesson(5)
-    assert qtviz.Match(same).decisions.equals(qtviz.Match(run).decisions)
-    states, counts = found.invariants, Counter(found.invariants["status"])
-    best, worst = states.iloc[agrees.state], states.iloc[varies.state]
-    assert best["support"] == states[states["status"] == "invariant"]["support"].max()
-    assert (best["status"], worst["status"]) == ("invariant", "varies")
-    says(
-        agrees,
-        f"{27 - counts['no-evidence']} of the 27",
-        f"{counts['invariant']} of those",
-        best["state"],
-        f"{best['support']} different",
-        f"all choose {best['best_actions']}.",
+    def at_home(match):
+        """The scores, and which of them are in the situation where a case was stored."""
+        scores, base = qtviz.evaluate(match).scores, match.cases()
+        stored = np.array(base.opponents)[base.origins["opponent"]]
+        return scores.to_numpy(), stored[:, None] == scores.columns.to_numpy()
+
+    scores, home = at_home(prize)
+    says(scored, f"takes {scores[home].mean():.0f}%", f"and {scores[~home].mean():.0f}% in")
+    large, small = ((s - s.mean(axis=0))[h].mean() for s, h in ((scores, home), at_home(plain)))
+    assert large > 3 * abs(small)
+    says(compared, f"only {small:.1f} percentage", f"was {large:.1f}.")
+    own, blind = shares(plain), shares(plain, retrieval="random")
+    assert own.mean() < blind.mean()
+    assert "random" in right_choice(asked)
+    without = shares(plain, retrieving=False)
+    says(asked, f"take {own.mean():.1%}", f"ones {blind.mean():.1%}", f"is {without.mean():.1%}")
+    says(typical(8, plain), span(own), span(without), span(blind))
+    says(typical(8, prize), span(shares(prize)), span(shares(prize, retrieving=False)))
+    assert typical(0, qtviz.Match(next(iter(contents(0).runs.values())))) == typical(8, prize)
+
+
+def test_the_moving_goal():
+    (match,) = (qtviz.Match(run) for run in contents(0).runs.values() if run.game == "gym")
+    own, others, without = (
+        [each.games["steps"][-600:].mean() for each in matches]
+        for matches in ([match], other_seeds(match), other_seeds(match, retrieving=False))
     )
-    assert {worst["worst_case"], worst["worst_other"]} == {f"case {id_}" for id_ in varies.cases}
-    says(varies, f"{worst['state']} varies", "Cases {} and {}".format(*varies.cases))
-    says(rules, f"gives {len(found.rules)} control rule")
-    strict = qtviz.analyze(
-        found.analysis.base, strict=True, invariant_form="value", invariant_threshold=0.95
-    )
-    passed = (strict.invariants["status"] == "invariant") & (states["status"] == "no-evidence")
-    again = sum(other.invariants["status"][agrees.state] == "invariant" for other in others)
-    says(
-        fails,
-        f"{counts['no-evidence']} states",
-        f"passes {passed.sum()} of",
-        f"in {again} of the next",
-    )
+    assert np.mean(others) < np.mean(without)
+    says(typical(0, match), f"take {own[0]:.0f} steps", span(others, ".0f"), span(without, ".0f"))
 
 
-def test_winning_line():
-    (start, run), (won, _), (passed, _), (locked, _), (fails, unruly) = lesson(6)
+def test_cases_in_chess():
+    (start, match), (won, _), (passed, _), (locked, _), (fails, varied) = lesson(9)
+    run = match.run
 
     def wins(match):
         """How often each won game was played."""
@@ -211,23 +321,27 @@ def test_winning_line():
         return Counter(tuple(moves[span.start + 1 : span.stop].tolist()) for span in spans)
 
     assert why_move(run, start.cursor).source == Source.SEARCH
-    assert len(why_move(run, start.cursor).tied) > 1
     mate, game = board_at(run, won.cursor), run.record.game_at(won.cursor)
     assert mate.is_checkmate()
     assert played_game(run, game).score == 1
-    says(won, f"game {game + 1} it mates in {(len(mate.move_stack) + 1) // 2} moves")
+    says(won, f"In game {game + 1} ")
     (mating,) = won.cases
     assert read_case(run, won.cursor, mating).move == mate.peek()
-    assert rating_history(run, won.cursor, mating)[["game", "rating"]].tolist() == [(game, 0.75)]
+    history = rating_history(run, won.cursor, mating)[["game", "rating"]].tolist()
+    assert history == [(game, float(right_choice(won)))]
     told, left = why_move(run, passed.cursor), board_at(run, passed.cursor).move_stack
     assert left[:-1] == mate.move_stack[: len(left) - 1]
     assert left[-1] != mate.move_stack[len(left) - 1] == told.candidates[0].move
     assert told.candidates[0].rating < told.candidates[0].draw
-    says(passed, f"rated {told.candidates[0].rating:.2f}", f"draw of {told.candidates[0].draw:.2f}")
+    says(passed, f"rated {told.candidates[0].rating:.2f}", f"is {told.candidates[0].draw:.2f}")
     assert board_at(run, locked.cursor).move_stack == mate.move_stack
-    finding = sum(max(wins(other).values()) >= 3 for other in other_seeds(run))
-    says(locked, f"{max(wins(qtviz.Match(run)).values())} of the 200", f"{finding} of the next 20")
-    games = qtviz.Match(unruly).games
-    assert max(wins(qtviz.Match(unruly)).values()) < 3
-    says(fails, f"takes {games['case_moves'].sum() / games['moves'].sum():.1%}", "0 winning lines")
+    late = match.games["score"][-20:].mean()
+    says(locked, f"{max(wins(match).values())} of the 60", f"scores {late:.0%}")
+    games = varied.games
+    assert max(wins(varied).values()) < 3
+    says(fails, f"Only {games['case_moves'].sum() / games['moves'].sum():.0%}")
     says(fails, f"scores {games['score'].mean():.0%}")
+    for each in (match, varied):  # a match takes seconds, so only one of the 20 is played again
+        least, most = map(int, re.findall(r"(\d+)%", typical(9, each))[-2:])
+        (other,) = other_seeds(each, [1])
+        assert least <= round(100 * other.games["score"][-20:].mean()) <= most

@@ -40,8 +40,9 @@ def similarity() -> Contents:
     lesson.add(run, typical_prize(run))
     found = qtviz.Match(run).retrievals(regret=False).set_index("step").loc[rescue.retrieved]
     lesson.stop(
-        "This is the retrieval that you just saw. The learner compared each feature now with the "
-        "same feature in each case, giving 1 for equal and 0 for as different as can be.\n\n"
+        "The maps show the retrieval that you just saw: what the learner measured, and what the "
+        "case remembers. It compared each feature with the "
+        "same feature in the case, giving 1 for equal and 0 for as different as can be.\n\n"
         "The average is the case's **similarity**. "
         f"Case {found.case} scored {found.similarity_1:.2f} and the runner-up "
         f"{found.similarity_2:.2f}.\n\n"
@@ -51,6 +52,7 @@ def similarity() -> Contents:
         workspace="domination",
         cursor=rescue.retrieved,
         panels=("retrieval",),
+        pointers=(point("retrieval", part="now"), point("retrieval", part="remembered")),
         details=CHOSEN,
     )
     tables = tables_run(qtviz.case_base(TABLE_2, names=["A", "B", "C"]), "Three small tables")
@@ -65,15 +67,10 @@ def similarity() -> Contents:
         "Here are two made-up Q-tables, A and B, with three states and five actions. Each row's "
         "best action is outlined. A table's best actions are its **policy**.\n\n"
         f"**Value similarity** asks how close the numbers are: here {with_b.value:.0%}.\n\n"
-        "**Policy similarity** asks in how many states the best action is the same.",
+        "**Policy similarity** asks how often the best action is the same: here in two states of "
+        f"three, or {with_b.policy:.0%}.",
         heading="How alike are two tables?",
         cases=(0, 1),
-        question=ask(
-            "Compare the outlines. What is their policy similarity?",
-            ("33%", "67%", "100%"),
-            f"{with_b.policy:.0%}",
-            "They choose the same action in states 0 and 1, but not in state 2.",
-        ),
         details=source,
         **shown,
     )
@@ -101,15 +98,14 @@ def weights() -> Contents:
     lesson.add(run, typical_prize_learners())
     assert found.opponent_agreement == 1
     lesson.stop(
-        f"Which of the {len(features)} features should count? The tables themselves can tell us."
-        f"\n\nTake one case from each of {len(found.base)} learners. Each had the prize in one "
-        "place. This tree joins the most similar tables first, at the bottom. Cutting it at the "
-        f"dashed line leaves {found.cut.count} groups, called **clusters**.\n\n"
-        "The tree saw only Q-values. Yet each cluster holds exactly the learners that had the "
-        "prize in the same place.",
+        f"This tree joins the most similar Q-tables first, at the bottom. They come from "
+        f"{len(found.base)} learners, each with the prize in one place.\n\n"
+        f"Cutting at the dashed line leaves {found.cut.count} groups, called **clusters**. The "
+        "tree saw only Q-values, yet each cluster is exactly one place of the prize.",
         heading="Similar tables form clusters",
+        options={"dendrogram.with_matrix": False},
         question=ask(
-            "Which features will tell the clusters apart?",
+            f"Which of the {len(features)} features tell the clusters apart?",
             choices := ("The scores", "Where the enemy stands", "What each location pays"),
             choices[2],
             "Pay shows where the prize is. The next picture finds that without being told.",
@@ -125,10 +121,8 @@ def weights() -> Contents:
         f"Only the three pay features pass their ticks. Together they get {learned[pay].sum():.0%} "
         f"of the weight. With equal weights they would get {len(pay) / len(names):.0%}.",
         heading="A weight says how much a feature counts",
-        layout=columns((3, {"weights": 1}), (2, {"distribution": 1})),
-        feature=pay[0],
-        pointers=(point("weights", "The features that matter", y=(0, 3)),),
-        task="Click “own score”, and see how the clusters overlap on the right.",
+        panels=("weights",),
+        pointers=(point("weights", "The features that matter", y=(pay[0], pay[-1] + 1)),),
         details="A bar is the share of the tables' variance that the feature explains. The paper's "
         "own weight, in the grey column, is the information that it gives about the cluster.",
     )
@@ -148,8 +142,8 @@ def weights() -> Contents:
     lesson.stop(
         "Now two new learners play the moving prize, each with an empty memory. One counts all "
         "features equally, and the other uses the weights that we just learned.\n\n"
-        f"With equal weights, blue takes {share(equal):.0%} of the points. With learned weights, it "
-        f"takes {share(advised):.0%}.\n\n"
+        f"With equal weights, blue takes {share(equal):.0%} of the points. With learned weights, "
+        f"it takes {share(advised):.0%}.\n\n"
         "Weights come from where the tables differ. Next, look at where they all agree.",
         heading="Better weights win more points",
         source=advised.id,
@@ -187,13 +181,22 @@ def invariants() -> Contents:
         ),
     )
     lesson.stop(
+        "Each map is the average table of the learners that had one goal.\n\n"
+        "On the island the arrows differ from map to map, because the goals do. On the bridge "
+        "they all point up.",
+        heading="Three goals, one bridge",
+        options={"analysis.group_by": "opponent"},
+    )
+    lesson.stop(
         "A state is **invariant** when all the cases agree on its best action, whatever their "
         "situation.\n\n"
-        "Each map is the average table for one goal. On the island the arrows differ from map to "
-        f"map. On the {len(agreed)} outlined squares, up the bridge, every learner goes up. Those "
-        "are the invariants.",
+        f"The {len(agreed)} squares that are outlined in green are invariant.\n\n"
+        "On the right is one of them, with a row for each learner. Every one goes up.",
         heading="An invariant holds in every case",
-        options={"analysis.group_by": "opponent"},
+        layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
+        state=found.base.states.index("(5, 3)"),
+        pointers=(point("state-rows", "Best for all", column="up"),),
+        task="Click a square on the island, and see the learners disagree.",
     )
     rules = control_rules(verdicts)
     good = sum(rule.good for rule in rules)
@@ -204,7 +207,6 @@ def invariants() -> Contents:
         "one, such as stepping off the bridge.",
         heading="Invariants become rules",
         layout=columns((1, {"rules": 1}), (1, {"value-map": 1})),
-        task="Click a rule to find its square on the map.",
     )
     prize = prize_learners()
     lesson.add(pooled := as_run(prize, "24 prize learners"), typical_prize_learners())

@@ -42,7 +42,7 @@ def the_game() -> Contents:
         heading="Two teams, three locations",
         cursor=4,
         play=4,
-        pointers=(point("arena", "A location", part="location 1"), point("arena", "Points", part="score")),
+        pointers=(point("arena", "A location", part="location 1"), point("arena", part="score")),
     )
     at = next(s for s in range(4, run.steps) if spaces.states[steps[s].next_state] == "E F F")
     lesson.stop(
@@ -66,12 +66,12 @@ def the_game() -> Contents:
     )
     step = steps[at]
     action, after = spaces.actions[step.action], spaces.states[step.next_state]
-    first, second, third = places = action.split("·")
+    places = action.split("·")
     lesson.stop(
         "Every four seconds the learner makes a **decision**. It chooses an **action**: a "
         "location for each of its three bots.\n\n"
-        f"Here it chose **{action}**: one bot goes to location {first}, one to {second}, and one "
-        f"to {third}. The bots then walk and fight by themselves.",
+        f"Here it chose **{action}**, which has one digit for each bot. The bots then walk there "
+        "and fight by themselves.",
         heading="An action is what it does",
         cursor=at + 1,
         play=1,
@@ -109,7 +109,6 @@ def one_update() -> Contents:
     lesson, spaces = Lesson(run, "domination", "qtable"), spaces_of(run.settings)
     lesson.add(run, typical)
     steps = [why(run, step) for step in range(run.steps)]
-    both = columns((1, {"why-action": 11, "qtable": 9}))
 
     def cell(at: int, label: str) -> Any:
         row, column = spaces.states[steps[at].state], spaces.actions[steps[at].action]
@@ -125,7 +124,7 @@ def one_update() -> Contents:
         "takes that action in that state. Green is good, violet is bad, and a blank cell has not "
         "been tried.\n\n"
         f"After one game, its best cell says that action {spaces.actions[steps[best].action]} in "
-        f"state {spaces.states[steps[best].state]} is worth {number(steps[best].update.new, 2)}.",
+        f"state {spaces.states[steps[best].state]} is worth {number(steps[best].update.new, 3)}.",
         heading="A Q-value is a guess at an action's worth",
         cursor=end,
         pointers=(cell(best, "One Q-value"),),
@@ -143,7 +142,8 @@ def one_update() -> Contents:
         play=1,
         pointers=(cell(at, f"0 → {number(update.new)}"),),
         question=ask(
-            f"A new action earns a reward of {number(update.reward)}. What does its Q-value become?",
+            f"A new action earns a reward of {number(update.reward)}. What does its Q-value "
+            "become?",
             [number(part * update.reward) for part in (0, 0.2, 1)],
             number(update.new),
             f"One fifth of the way from 0 to {number(update.reward)} is {number(update.new)}. "
@@ -164,10 +164,11 @@ def one_update() -> Contents:
         f"fifth of it is {update.new:.2f}.\n\nThis rule is called **Q-learning**.",
         heading="Value flows backwards",
         cursor=at + 1,
-        layout=both,
-        pointers=(cell(at, f"0 → {update.new:.2f}"),),
-        details="In the formula, R is the reward and s′ is the next state. The discount γ says how "
-        "much the next state counts; here it is one half.",
+        pointers=(
+            cell(at, f"0 → {update.new:.2f}"),
+            point("qtable", "The next state", row=spaces.states[steps[at].next_state]),
+        ),
+        details="The share of the next state's value that counts is called the discount, γ.",
     )
     at = next(
         at
@@ -223,9 +224,11 @@ def one_table() -> Contents:
         "actions that it has seldom tried.",
     )
     places = spaces_of(run.settings).destinations
-    sent = np.bincount(places[[why(run, move + at).action for at in range(20)]].ravel(), minlength=3)
+    sent = np.bincount(
+        places[[why(run, move + at).action for at in range(20)]].ravel(), minlength=3
+    )
     lesson.stop(
-        "The prize is about to move to location 2. Remember that the state says only who owns "
+        "Now the prize moves to location 2. Remember that the state says only who owns "
         "each location. It does not say where the prize is.",
         heading="Move the prize",
         cursor=move + 20,
@@ -256,21 +259,20 @@ def one_table() -> Contents:
     )
     found = prize_learners()
     lesson.add(pooled := as_run(found, "24 prize learners"), typical_prize_learners())
-    state = found.base.states.index("E E E")
-    one, other = (found.base.actions[row.argmax()] for row in found.base.tables.dense()[:2, state])
+    rows = found.base.tables.dense()[:, found.base.states.index("E E E")]
+    best = [found.base.actions[rows[place::3].mean(axis=0).argmax()] for place in range(3)]
     lesson.stop(
-        "Here are the tables of two learners. The left one always had the prize at location 1, "
-        "and the right one at location 2. Each row's best action is outlined.\n\n"
-        f"In state E E E, the left chooses {one} and the right {other}. One table cannot hold "
-        "both answers.\n\n"
-        "What the state leaves out is called the **situation**. So keep a table for each "
+        "We trained learners with the prize held at each location. These are their average "
+        "tables. In state E E E, the best action is {} with the prize at 1, {} with it at 2, and "
+        "{} with it at 3. One table cannot hold all three answers.\n\n".format(*best)
+        + "What the state leaves out is called the **situation**. So keep a table for each "
         "situation, and work out which one you are in. That is the next lesson.",
         heading="Each situation needs its own table",
         source=pooled.id,
         cursor=pooled.steps,
         workspace="cases",
-        panels=("pair",),
-        cases=(0, 1),
-        pointers=(point("pair", row="E E E"),),
+        panels=("centroids",),
+        options={"analysis.group_by": "opponent"},
+        pointers=(point("centroids", row="E E E"),),
     )
     return lesson.contents

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from lessons.runs import domination, events, first_rescue, moving_prize, share, typical_prize
-from lessons.script import Lesson, ask, over_seeds, point, span
+from lessons.script import Lesson, ask, columns, over_seeds, point, span
 
 import qtviz
 from qtviz.domination.lead import aligned_play, play_of
@@ -31,11 +31,12 @@ def recognising() -> Contents:
         "description of the situation in which it was learned.\n\n"
         "The description is a list of measurements called **features**: what each location paid "
         "over the last 10 decisions, how far the enemy's bots stood from it, and so on.\n\n"
-        "Here it stores its first case.",
+        "Here it saves the table below as its first case, in the memory on the right.",
         heading="A case is a table with a description",
         cursor=stores[0],
         play=4,
-        pointers=(point("arena", "A case", part="case 0"),),
+        layout=columns((1, {"arena": 3, "qtable": 2})),
+        pointers=(point("arena", part="memory"), point("arena", part="announcement")),
     )
     lesson.stop(
         "The prize moves every 100 decisions. When the features match no case in memory, the "
@@ -46,22 +47,20 @@ def recognising() -> Contents:
         heading="A new situation gets a new case",
         cursor=stores[2],
         play=12,
-        pointers=tuple(
-            point("arena", part=f"case {case}") for case in match.cases(stores[2]).ids.tolist()
-        ),
+        pointers=(point("arena", part="memory"), point("arena", part="location 3")),
     )
     base, case = match.cases(rescue.retrieved), why(run, rescue.retrieved - 1).review.case
     old, new = (prize_at(run.settings, rescue.moved + at) + 1 for at in (-1, 0))
     places = base.origins["opponent"] + 1
     choices = [f"The one for the prize at {place}" for place in (1, 2, 3)]
     lesson.stop(
-        f"It is game {rescue.game + 1}, and the prize is about to move from location {old} to "
+        f"In game {rescue.game + 1}, the prize moves from location {old} to "
         f"{new}.\n\nThe learner keeps comparing its recent features with each case's. When another "
         "case matches best, it swaps its Q-table for that case's. That is a **retrieval**.",
         heading="A retrieval brings a table back",
         cursor=rescue.retrieved,
         play=rescue.retrieved - rescue.moved + 2,
-        pointers=(point("arena", "Retrieved", part=f"case {case}"),),
+        pointers=(point("arena", part="memory"), point("arena", part="announcement")),
         question=ask(
             "Which case will it retrieve?",
             choices,
@@ -86,9 +85,10 @@ def recognising() -> Contents:
         panels=("score",),
         options={"score.ghost": True, "score.games": 1},
         pointers=(
-            point("score", "1. The prize moves", x=(moved, moved), y=(before, before)),
+            point("score", "1. The prize moves", x=(moved, moved), y=(last, last)),
             point("score", "2. A case is retrieved", x=(rescue.retrieved,) * 2, y=(low, low)),
             point("score", "3. Blue wins", x=(rescue.end,) * 2, y=(last, last)),
+            point("score", "Without retrieval", x=(rescue.end,) * 2, y=(behind[-1],) * 2),
         ),
         task="Choose “12 games” above the chart, and look at what follows each ▼.",
         details=f"{CHOSEN} The dashed run has had no retrieval since its first game, so it is "
@@ -105,6 +105,10 @@ def recognising() -> Contents:
         heading="It was not luck",
         cursor=rescue.retrieved,
         panels=("what-if",),
+        pointers=tuple(
+            point("what-if", label, x=(35, 35), y=(leads[:, 35].mean(),) * 2)
+            for label, leads in (("With the case", found.taken), ("Without it", found.other))
+        ),
     )
     return lesson.contents
 
@@ -156,9 +160,9 @@ def worth() -> Contents:
         ),
     )
     lesson.stop(
-        "This is the same test in the plain arena. A case is stored after ten good decisions, "
-        "which may have been luck.\n\n"
-        f"In the situation that it was stored in, a case takes only {number(round(_edge(plain), 1))}"
+        "This is the same test in the plain arena, with a thin column for each case. A green line "
+        "marks the situation that it was stored in.\n\n"
+        f"There, a case takes only {number(round(_edge(plain), 1))}"
         " percentage points more than the average case. In the moving prize, that gap was "
         f"{number(round(_edge(run), 1))}.\n\n"
         "Cases help when situations need different tables, the state hides the situation, and the "

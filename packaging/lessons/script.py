@@ -57,7 +57,9 @@ def point(panel: str, label: str = "", **part: Any) -> Pointer:
 
 
 def ask(text: str, choices: Sequence[str], correct: str, answer: str) -> Question:
-    return Question(text=text, choices=tuple(choices), correct=choices.index(correct), answer=answer)
+    return Question(
+        text=text, choices=tuple(choices), correct=choices.index(correct), answer=answer
+    )
 
 
 def columns(*given: tuple[float, dict[str, float]]) -> tuple[Tile, ...]:

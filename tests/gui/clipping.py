@@ -90,7 +90,7 @@ def text_problems(paint, surface=QImage):
         if isinstance(place, QPointF):
             box = metrics.boundingRect(text).translated(place)
         else:
-            flags = int(getattr(rest[0], "value", rest[0]))
+            flags = int(getattr(rest[0], "value", rest[0])) if len(rest) > 1 else 0
             box = metrics.boundingRect(QRectF(place), flags, text)
         ink = box.adjusted(0, metrics.ascent() - metrics.capHeight(), 0, -metrics.descent())
         if not (isinstance(place, QPointF) or flags & Qt.TextFlag.TextDontClip.value):

@@ -227,7 +227,7 @@ def test_escape_does_not_cancel_work_too_brief_to_have_been_seen(demo, monkeypat
 
 
 def test_presenting_in_a_lesson_keeps_the_cursor_the_panels_and_the_workspace(user):
-    user.command("Lesson: One Q update")
+    user.command("Lesson: One update")
     user.press("PgDown")
     user.press("Right")
     cursor, mark = user.player.cursor, user.app.contents.notes.bookmarks[1]

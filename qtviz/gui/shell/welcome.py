@@ -13,10 +13,9 @@ from qtviz.gui.widgets.text import label, literal
 from qtviz.session.lessons import shipped_lessons
 
 _INTRODUCTION = (
-    "Two teams of bots score points by holding three locations, one of which has a **prize** that "
-    "keeps moving. The **blue team learns** by trial and error where to send its bots, and saves "
-    "what it learns in each situation as a **case**. When the prize moves, blue loses ground until "
-    "it **retrieves** the case that fits: watch its lead recover after a ▼ in the Score chart."
+    "Two teams of bots score by holding locations, and one location has a **prize** that keeps "
+    "moving. The **blue team learns** by trial and error, and saves what it learns as **cases**. "
+    "When the prize moves, blue **retrieves** the case that fits (▼ in Score) and recovers."
 )
 
 

@@ -204,7 +204,8 @@ class ArenaView(Canvas):
         found = {"score": areas.scores, "announcement": areas.news, "memory": areas.memory}
         for index in range(len(scene.arena.locations)):
             place = scene.arena, to_pixels, index
-            found[f"location {index + 1}"] = location_box(*place) | flag_box(*place)
+            flag = flag_box(*place, prize=scene.prize is not None and scene.prize[0] == index)
+            found[f"location {index + 1}"] = location_box(*place) | flag
         for _, tiles in tiles_of(scene.memory or (), areas.memory):
             found |= {f"case {id_}": tile for id_, tile in tiles.items()}
         return found

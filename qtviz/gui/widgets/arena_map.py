@@ -47,13 +47,14 @@ def location_box(arena: Arena, to_pixels: QTransform, location: int) -> QRectF:
     return to_pixels.mapRect(QRectF(x, y, 2 * LOCATION_CELLS, 2 * LOCATION_CELLS))
 
 
-def flag_box(arena: Arena, to_pixels: QTransform, location: int) -> QRectF:
-    """Where a location's flag goes, and about as wide as one that names its owner."""
+def flag_box(arena: Arena, to_pixels: QTransform, location: int, *, prize: bool = False) -> QRectF:
+    """Where a location's flag goes, and about as wide as one that names its owner and any prize."""
     box, ground = location_box(arena, to_pixels, location), ground_box(arena, to_pixels)
     height = 1.5 * _flag_font_size(to_pixels)
     y = box.top() - height - 1 if box.center().y() < ground.center().y() else box.bottom() + 1
     y = max(ground.top(), min(y, ground.bottom() - height))
-    return QRectF(box.center().x() - 2.4 * height, y, 4.8 * height, height)
+    width = (9.2 if prize else 4.8) * height
+    return QRectF(box.center().x() - width / 2, y, width, height)
 
 
 def _flag_font_size(to_pixels: QTransform) -> int:
