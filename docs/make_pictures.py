@@ -12,11 +12,15 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 
 import qtviz
+from qtviz.files.store.contents import Bookmark, Tile
+from qtviz.files.store.reader import Reader
 from qtviz.gui.app import opened_window, settle
+from qtviz.gui.shell.video_export import VideoExport
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.run_dialog import titled
 from qtviz.session.document import WindowDocument
+from qtviz.session.lessons import shipped_lessons
 
 PICTURES = Path(__file__).resolve().with_name("pictures")
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -32,10 +36,34 @@ def workspaces(window: Window) -> None:
     settle(window)
     window.pages.switch_to("cases")
     take(window, "case-base")
-    for key, game, step, phase in (("domination", 34, 52, 0.45), ("chess", 39, 9, 1.0)):
+    for key, game, step, phase in (("domination", 10, 42, 0.45), ("chess", 39, 9, 1.0)):
         player = window.pages.switch_to(key).player
         player.pose(player.run.record.game_span(game).start + step, phase)
         take(window, key)
+
+
+def rescue(window: Window) -> None:
+    """The course's picture of a case that helped, as it plays."""
+    lesson = Reader(shipped_lessons()["Recognising a situation"]).read()
+    stop = next(mark for mark in lesson.notes.bookmarks if mark.options.get("score.ghost"))
+    moved, retrieved = (int(each.x[0]) for each in stop.pointers[:2] if each.x)
+    captions = {
+        moved + 1: "The prize moves, and blue starts to lose its lead.",
+        retrieved: "Blue retrieves the case that it stored for this situation.",
+        stop.cursor: "Blue wins. Without retrieval (dashed), it falls far behind.",
+    }
+    marks = [Bookmark(source=stop.source, cursor=at, note=text) for at, text in captions.items()]
+    window.set_theme("light")
+    window.resize(1120, 560)
+    window.files.install(WindowDocument(lesson.with_notes(lesson="", bookmarks=marks)), "Rescue")
+    tiles = Tile(panel="arena", box=(0, 0, 0.52, 1)), Tile(panel="score", box=(0.52, 0, 1, 1))
+    window.lesson.viewer.visit(stop.model_copy(update={"layout": tiles, "pointers": ()}))
+    settle(window)
+    shown, cursors = window.pages.current, range(moved - 6, stop.cursor + 1)
+    path = PICTURES / "rescue.gif"
+    video = VideoExport(window.app, shown, cursors, path, lambda: shown.grab().toImage(), speed=7)
+    while video.job in window.app.jobs.running:
+        QTest.qWait(50)
 
 
 def follow(guide: str) -> None:
@@ -85,6 +113,7 @@ def main() -> None:
             workspaces(window)
             gymnasium(window)
             chess_guide(window)
+            rescue(window)
         research_guide()
 
 

@@ -40,9 +40,9 @@ def similarity() -> Contents:
     lesson.add(run, typical_prize(run))
     found = qtviz.Match(run).retrievals(regret=False).set_index("step").loc[rescue.retrieved]
     lesson.stop(
-        "The maps show the retrieval that you just saw: what the learner measured, and what the "
-        "case remembers. It compared each feature with the "
-        "same feature in the case, giving 1 for equal and 0 for as different as can be.\n\n"
+        "The maps show the retrieval that you just saw: what the learner measured (left), and "
+        "what the case remembers (right). It compares them "
+        "feature by feature, giving 1 for equal and 0 for as different as can be.\n\n"
         "The average is the case's **similarity**. "
         f"Case {found.case} scored {found.similarity_1:.2f} and the runner-up "
         f"{found.similarity_2:.2f}.\n\n"
@@ -52,7 +52,6 @@ def similarity() -> Contents:
         workspace="domination",
         cursor=rescue.retrieved,
         panels=("retrieval",),
-        pointers=(point("retrieval", part="now"), point("retrieval", part="remembered")),
         details=CHOSEN,
     )
     tables = tables_run(qtviz.case_base(TABLE_2, names=["A", "B", "C"]), "Three small tables")
@@ -190,12 +189,12 @@ def invariants() -> Contents:
     lesson.stop(
         "A state is **invariant** when all the cases agree on its best action, whatever their "
         "situation.\n\n"
-        f"The {len(agreed)} squares that are outlined in green are invariant.\n\n"
+        f"The {len(agreed)} squares up the bridge, outlined in green, are invariant.\n\n"
         "On the right is one of them, with a row for each learner. Every one goes up.",
         heading="An invariant holds in every case",
         layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
         state=found.base.states.index("(5, 3)"),
-        pointers=(point("state-rows", "Best for all", column="up"),),
+        pointers=(point("state-rows", "Best for all", x=(3, 4)),),
         task="Click a square on the island, and see the learners disagree.",
     )
     rules = control_rules(verdicts)

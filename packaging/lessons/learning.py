@@ -263,7 +263,8 @@ def one_table() -> Contents:
     best = [found.base.actions[rows[place::3].mean(axis=0).argmax()] for place in range(3)]
     lesson.stop(
         "We trained learners with the prize held at each location. These are their average "
-        "tables. In state E E E, the best action is {} with the prize at 1, {} with it at 2, and "
+        "tables, and the green lies in different columns.\n\n"
+        "In state E E E, the best action is {} with the prize at 1, {} with it at 2, and "
         "{} with it at 3. One table cannot hold all three answers.\n\n".format(*best)
         + "What the state leaves out is called the **situation**. So keep a table for each "
         "situation, and work out which one you are in. That is the next lesson.",

@@ -42,6 +42,7 @@ def test_one_click_starts_a_run_that_equals_the_same_seed_without_a_window(user)
     run = user.player.run
     assert user.player.cursor == run.steps
     assert len(run.record["games"]) == run.settings.games
+    assert (run.settings.scenario, run.settings.preset) == ("moving-prize", "refined")
     assert same_play(run, Runner(DOMINATION, begin(run.settings)).finish())
 
 
@@ -279,7 +280,7 @@ def test_a_run_that_waits_for_its_kernels_says_so_only_while_it_is_set_to_play(u
         compiled.set()
 
 
-def test_choosing_the_scenario_chooses_its_opponent_and_leaves_the_rest(user):
+def test_choosing_the_scenario_chooses_its_opponent_and_leaves_the_rest(user, played):
     def answer(dialog):
         dialog.form.editors["alpha"].write(0.5)
         user.choose(dialog.form.editors["scenario"].widget, "moving-prize")
@@ -287,6 +288,7 @@ def test_choosing_the_scenario_chooses_its_opponent_and_leaves_the_rest(user):
         dialog.reject()
 
     chosen = []
+    user.add(played, "domination")
     user.answering(answer)
     user.press("Ctrl+Shift+R")
     assert [(one.has_prize, one.opponents, one.alpha) for one in chosen] == [

@@ -138,31 +138,32 @@ def test_the_timeline_scrubs_the_run_and_the_game(demo):
     assert demo.player.cursor == span.stop + 1
 
 
-def test_bookmarks_become_a_lesson_that_is_paged_through(demo, tmp_path):
+def test_bookmarks_become_a_lesson_that_is_paged_through(user, tmp_path, domination_run):
+    user.add(domination_run, "domination")
     for cursor, note in ((10, "<b>first</b>"), (300, "second")):
-        demo.player.seek(cursor)
-        demo.answering(typing(note))
-        demo.press("Ctrl+B")
+        user.player.seek(cursor)
+        user.answering(typing(note))
+        user.press("Ctrl+B")
 
     def titling(dialog):
         dialog.findChild(QLineEdit).setText("Mine")
         dialog.accept()
 
     def save_lesson(dialog):
-        demo.answering(titling, naming(tmp_path / "mine.qtviz"), after=dialog)
+        user.answering(titling, naming(tmp_path / "mine.qtviz"), after=dialog)
         pushing("Save as a lesson…")(dialog)
         dialog.accept()
 
-    demo.answering(save_lesson)
-    demo.press("Ctrl+Shift+B")
+    user.answering(save_lesson)
+    user.press("Ctrl+Shift+B")
     assert Reader(tmp_path / "mine.qtviz").read().notes.lesson == "Mine"
-    demo.answering(pushing("Discard"))
-    demo.open(tmp_path / "mine.qtviz")
-    lesson = demo.window.lesson
+    user.answering(pushing("Discard"))
+    user.open(tmp_path / "mine.qtviz")
+    lesson = user.window.lesson
     assert (lesson.title.text(), read(lesson.caption)) == ("Mine: 1 of 2", "<b>first</b>")
-    assert demo.player.cursor == 10
-    demo.press("PgDown")
-    assert (demo.player.cursor, read(lesson.caption)) == (300, "second")
+    assert user.player.cursor == 10
+    user.press("PgDown")
+    assert (user.player.cursor, read(lesson.caption)) == (300, "second")
 
 
 def test_a_lane_skips_to_the_newest_request_and_never_shows_an_abandoned_one(user):
@@ -240,27 +241,28 @@ def test_presenting_in_a_lesson_keeps_the_cursor_the_panels_and_the_workspace(us
     assert user.window.pages.key == "experiments"
 
 
-def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(demo, tmp_path):
+def test_bookmarks_are_listed_in_the_words_of_the_transport_bar(user, tmp_path, domination_run):
+    user.add(domination_run, "domination")
     (tmp_path / "two.pgn").write_text("1. e4 e5 *\n\n1. d4 d5 2. c4 *")
     told, listed = [], []
 
     def mark():
-        told.append(demo.window.transport.position.text())
-        demo.answering(typing("here"))
-        demo.press("Ctrl+B")
+        told.append(user.window.transport.position.text())
+        user.answering(typing("here"))
+        user.press("Ctrl+B")
 
     def read_list(dialog):
         listed.extend(dialog.list.model().index(row, 2).data() for row in range(2))
         dialog.reject()
 
-    demo.player.seek(300)
+    user.player.seek(300)
     mark()
-    demo.open(tmp_path / "two.pgn")
+    user.open(tmp_path / "two.pgn")
     for keys in ("Ctrl+Right", "End"):
-        demo.press(keys)
+        user.press(keys)
     mark()
-    demo.answering(read_list)
-    demo.press("Ctrl+Shift+B")
+    user.answering(read_list)
+    user.press("Ctrl+Shift+B")
     assert told[1] == "Ply 3 of 3"
     assert listed == [told[0], "Game 2, ply 3"]
 

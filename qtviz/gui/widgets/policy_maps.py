@@ -277,11 +277,12 @@ class PolicyMaps(Canvas):
     def _draw_marks(self, painter: QPainter, box: QRectF, cell: float) -> None:
         """Each on a rim of the background, so that it shows on any colour."""
         states, weight = self.states[self._window], min(max(cell / 14, 1), 2.2)
+        inside = weight, weight, 0.5 - weight, 0.5 - weight  # clear of a neighbour's outline
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for mark in self.marks:
             places = np.argwhere(mark.mask[states] & (states != NO_STATE)) * cell
             squares = [
-                QRectF(box.left() + x, box.top() + y, cell, cell).adjusted(1, 1, -0.5, -0.5)
+                QRectF(box.left() + x, box.top() + y, cell, cell).adjusted(*inside)
                 for y, x in places[:_MAX_WITH_ACTIONS].tolist()
             ]
             pens = theme().pen(theme().panel, 2 * weight), theme().pen(mark.colour, weight)
