@@ -127,7 +127,7 @@ def test_the_game_and_one_update():
     blind, others = shares(match, epsilon=1), shares(match)
     assert min(others) > max(blind)
     says(explored, f"takes {share(match):.0%}", f"about {blind.mean():.0%}", span(blind))
-    says(typical(2, match), span(others))
+    says(typical(2, same), span(others))
 
 
 def test_why_one_table_is_not_enough():
@@ -257,7 +257,7 @@ def test_invariants_and_the_demos_case_base():
     assert findings_in(base) == (True, goal, bridge | {"(3, 3)"})
     chosen = base.tables.dense().argmax(axis=2)
     always_up = (chosen == base.actions.index("up")).all(axis=0)
-    assert {base.states[state] for state in np.flatnonzero(always_up)} == bridge | {"(3, 3)"}
+    assert {base.states[state] for state in np.flatnonzero(always_up)} == bridge
     says(maps, "The 5 squares")
     kinds = Counter(
         "prefer" in rule for rule in qtviz.analyze(base, preset="refined").rules["rule"]
@@ -301,10 +301,10 @@ def test_what_a_case_is_worth():
 def test_the_moving_goal():
     (match,) = (qtviz.Match(run) for run in contents(0).runs.values() if run.game == "gym")
     own, others, without = (
-        [each.games["steps"][-600:].mean() for each in matches]
+        [each.games["steps"][-1500:].mean() for each in matches]
         for matches in ([match], other_seeds(match), other_seeds(match, retrieving=False))
     )
-    assert np.mean(others) < np.mean(without)
+    assert np.mean(others) < 0.75 * np.mean(without)
     says(typical(0, match), f"take {own[0]:.0f} steps", span(others, ".0f"), span(without, ".0f"))
 
 
@@ -340,7 +340,7 @@ def test_cases_in_chess():
     games = varied.games
     assert max(wins(varied).values()) < 3
     says(fails, f"Only {games['case_moves'].sum() / games['moves'].sum():.0%}")
-    says(fails, f"scores {games['score'].mean():.0%}")
+    says(fails, f"is {games['score'].mean():.0%} overall")
     for each in (match, varied):  # a match takes seconds, so only one of the 20 is played again
         least, most = map(int, re.findall(r"(\d+)%", typical(9, each))[-2:])
         (other,) = other_seeds(each, [1])

@@ -196,6 +196,8 @@ def invariants() -> Contents:
         state=found.base.states.index("(5, 3)"),
         pointers=(point("state-rows", "Best for all", x=(3, 4)),),
         task="Click a square on the island, and see the learners disagree.",
+        details="A learner also agrees if that action is nearly tied for its best, as happens on "
+        "the square where the bridge meets the island.",
     )
     rules = control_rules(verdicts)
     good = sum(rule.good for rule in rules)

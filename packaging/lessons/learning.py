@@ -179,7 +179,7 @@ def one_update() -> Contents:
     lesson.stop(
         "The bars are one row of the table. Usually the learner takes the action with the highest "
         "Q-value. But one time in ten (ε = 0.1) it **explores**: it tries an action at random, as "
-        "it did here, in case there is a better one.\n\n"
+        "it did here, to find out if there is a better one.\n\n"
         f"That is the whole learner. The curve is its **lead**: blue's points minus orange's, from "
         f"0 in each game. Over six games it takes {share(run):.0%} of the points. If "
         f"it always acts at random, it takes about {blind.mean():.0%}.",

@@ -34,18 +34,20 @@ def winning_line() -> Contents:
         "Its opponent, AB, looks just as far ahead but remembers nothing.",
         heading="In chess, a case is a position and a move",
         cursor=2,
+        panels=("board",),
         pointers=(point("board", "Stored as a case", part=chess.square_name(opening.to_square)),),
         details="MACE is from Powell and Hastings, “An Empirical Evaluation of Automated Knowledge "
         "Discovery in a Complex Domain”. This is their MACE3, with our rule for ratings.",
     )
     lesson.stop(
         "After each game, every case that MACE played moves halfway towards the result: 1 for a "
-        f"win, 0.5 for a draw and 0 for a loss.\n\nIn game {line.found + 1} it is about to give "
+        f"win, 0.5 for a draw and 0 for a loss.\n\nIn game {line.found + 1} it gives "
         "checkmate.",
         heading="A win raises the ratings",
         cases=(int(last["case"]),),
         cursor=int(first["step"]) + 1,
         play=3,
+        panels=("board",),
         question=ask(
             "The mating move is a new case, rated 0.5. What is its rating after the win?",
             ("0.5", "0.75", "1"),
@@ -72,7 +74,8 @@ def winning_line() -> Contents:
         "AB always answers a position in the same way. So a win can be repeated, and each "
         "repeat raises the ratings further.\n\n"
         f"{len(line.games)} of the {run.settings.games} games are this same win, move for move: a "
-        f"**winning line**. In its last 20 games MACE scores {late_score(run):.0%}.",
+        f"**winning line**. In its last 20 games MACE scores {late_score(run):.0%}.\n\n"
+        "In the lower chart each column is a game, and the green moves came from cases.",
         heading="A winning line locks in",
         cursor=int(last["step"]) + 1,
         play=8,
@@ -81,8 +84,8 @@ def winning_line() -> Contents:
     summary = summarise(varied)
     lesson.stop(
         "This opponent, ABR, picks at random among its best moves, so positions seldom come back. "
-        f"Only {summary.case_moves.sum() / summary.moves.sum():.0%} of MACE's moves come from "
-        f"cases, and it scores {summary.score.mean():.0%}.\n\n"
+        f"Only {summary.case_moves.sum() / summary.moves.sum():.0%} of all MACE's moves come "
+        f"from cases. Its score swings with luck, and is {summary.score.mean():.0%} overall.\n\n"
         "That is the whole course in one picture: **a case helps when its situation comes back, "
         "and can be recognised**.",
         heading="No repeats, no gain",

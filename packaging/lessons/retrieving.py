@@ -101,7 +101,7 @@ def recognising() -> Contents:
         "it replaced.\n\n"
         f"After 50 decisions, blue is on average {found.difference.mean:.0f} points better off "
         "with the case. The bands hold most of the replays.\n\n"
-        "But how did it pick the right case? That needs a measure of similarity.",
+        "But how did it pick the right case? The next lesson looks inside.",
         heading="It was not luck",
         cursor=rescue.retrieved,
         panels=("what-if",),

@@ -160,13 +160,13 @@ def typical_bridge_learners() -> str:
 
 def corners() -> tuple[Run[Any], str]:
     def steps(run: Run[Any]) -> float:
-        return float(qtviz.Match(run).games["steps"][-600:].mean())
+        return float(qtviz.Match(run).games["steps"][-1500:].mean())
 
-    run = replace(qtviz.play_gym("corners", episodes=1500).run, name="The moving goal")
+    run = replace(qtviz.play_gym("corners", episodes=3000).run, name="The moving goal")
     own, without = over_seeds(run, steps), over_seeds(run, steps, retrieving=False)
     return run, (
         "We built this scenario to show cases working. The shortest path takes 8 steps. This is "
-        f"seed 0, whose last 600 episodes take {steps(run):.0f} steps on average. The next 20 "
+        f"seed 0, whose last 1,500 episodes take {steps(run):.0f} steps on average. The next 20 "
         f"seeds take {span(own, '.0f')}, and without retrieval {span(without, '.0f')}."
     )
 
