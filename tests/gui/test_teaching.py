@@ -263,6 +263,7 @@ def test_a_lesson_leads_to_the_next_of_the_course_or_of_its_folder(user, run, tm
     user.command(f"Lesson: {first}", wait=False)
     user.until(user.window.lesson.isVisible)
     show_stop(user, 99)
+    user.click(user.window.lesson.choices[0])
     user.click(user.window.lesson.onward, wait=False)
     user.until(lambda: user.app.contents.notes.lesson == second)
     lesson = Contents().with_run(run).with_notes(bookmarks=(Bookmark(source=run.id, cursor=1),))
