@@ -13,11 +13,10 @@ from qtviz.chess.analysis import AnalysisSettings, EnginePool
 from qtviz.chess.lines import Place
 from qtviz.chess.mistakes import JudgedMove, judge_games
 from qtviz.chess.pgn.annotated import imported_line
-from qtviz.chess.pgn.collection import open_pgn
+from qtviz.chess.pgn.collection import GameCollection, open_pgn
 from qtviz.chess.pgn.editing import GameEditor
-from qtviz.chess.pgn.game import ImportedGame, read_game
+from qtviz.chess.pgn.game import ImportedGame
 from qtviz.chess.pgn.movetext import Annotation
-from qtviz.chess.pgn.syntax import Span, find_games, read_tags
 from qtviz.chess.pgn.tokens import GLYPHS
 from qtviz.chess.winning_chances import Severity
 from qtviz.runs.errors import FileError
@@ -94,13 +93,12 @@ def annotate_file(
 ) -> None:
     """Fills in `report` as it goes. If it is stopped, `out` has the other games unchanged."""
     checked_suffix(out, [".pgn"])
-    text = open_pgn(source).text
-    spans, changed = list(find_games(text)), dict[int, str]()
-    report.games, index, finished = len(spans), 0, False
+    (pgn := open_pgn(source)).index_all()
+    edits, tag_edits = dict[int, str](), dict[int, dict[str, str]]()
+    report.games, index, finished = len(pgn), 0, False
 
     def to_do() -> Iterator[ImportedGame]:
-        for index, (start, moves, end) in enumerate(spans):
-            game = read_game(index + 1, read_tags(text, start)[0], text[moves:end])
+        for game in pgn.games(compiled=False):
             if game.problem:
                 report.problems.append(game.problem)
             elif game.tags.get(TAG) == report.engine and _is_evaluated(game):
@@ -113,15 +111,15 @@ def annotate_file(
             report.engine = re.sub(r'["\\]', "", engines.description(lambda: progress(0)))
             games, queued = tee(to_do())
             judged = judge_games(
-                engines, queued, lambda share: progress((index + share) / len(spans))
+                engines, queued, lambda share: progress((index + share) / len(pgn))
             )
             for game in games:
                 index = game.number - 1
-                start, moves, _ = spans[index]
                 verdicts = next(judged)
-                tag = f'\n[{TAG} "{report.engine}"]' if game.tags and TAG not in game.tags else ""
                 add_verdicts(editor := GameEditor(imported_line(game)), verdicts)
-                changed[index] = text[start:moves] + tag + editor.movetext
+                edits[index] = editor.movetext
+                if TAG not in game.tags:
+                    tag_edits[index] = {TAG: report.engine}
                 report.annotated += 1
                 report.mistakes.update(v.severity.name.lower() for v in verdicts if v.severity)
                 report.evaluations_kept += sum(
@@ -129,22 +127,18 @@ def annotate_file(
                 )
         finished = True
     finally:
-        if finished or changed:
-            _write(source, out, text, spans, changed)
+        if finished or edits:
+            pgn.edits, pgn.tag_edits = edits, tag_edits
+            _write(source, out, pgn)
             report.written = True
 
 
-def _write(
-    source: Path, out: Path, text: str, spans: Sequence[Span], changed: dict[int, str]
-) -> None:
-    if out.exists() and source.exists() and out.samefile(source) and open_pgn(source).text != text:
+def _write(source: Path, out: Path, pgn: GameCollection) -> None:
+    in_place = out.exists() and source.exists() and out.samefile(source)
+    if in_place and open_pgn(source).text != pgn.text:
         raise FileError(f"{out} was changed during the analysis, so it has been left as it is.")
     with replacing(out) as temporary, temporary.open("w", encoding="utf-8") as file:
-        copied = 0
-        for index, game in changed.items():
-            file.write(text[copied : spans[index][0]] + game)
-            copied = spans[index][2]
-        file.write(text[copied:])
+        file.writelines(pgn.pieces())
 
 
 def _is_evaluated(game: ImportedGame) -> bool:

@@ -118,6 +118,14 @@ def test_a_verdict_that_the_files_own_evaluations_do_not_show_gives_its_figures(
     assert "Qxe5+ was best. (In this analysis, from 1.00 to -8.00.)" in nodes(text)[4].comments[0]
 
 
+def test_games_that_ran_together_are_written_so_that_python_chess_tells_them_apart(tmp_path):
+    games = '[White "A"]\n1. e4 *\n[White "B"][Round "2"] 1. d4 *\n[White "C"]\n\n1. c4 *\n'
+    file = io.StringIO(annotated(tmp_path, games, greedy_engine(tmp_path))[0])
+    read = [chess.pgn.read_game(file) for _ in range(3)]
+    assert [game.next().san() for game in read] == ["e4", "d4", "c4"]
+    assert (read[0].headers["White"], read[2].headers["White"]) == ("A", "C")
+
+
 def test_mates_and_final_positions(tmp_path):
     def scores(text):
         found = nodes(annotated(tmp_path, text, STOCKFISH, depth=6, processes=1)[0])

@@ -116,7 +116,7 @@ def test_an_edit_leaves_the_rest_of_every_real_file_as_it_was(real_data):
         assert (after.problem, after.result) == (before.problem, before.result)
         assert before.tags.items() <= after.tags.items()
         others = [each for each in range(len(games)) if each != index]
-        assert [again.movetext(i) for i in others] == [games.movetext(i) for i in others]
+        assert all(again.movetext(i).rstrip() == games.movetext(i).rstrip() for i in others)
 
 
 def edited(movetext, change, *sans):

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from qtviz.chess.pgn.export import in_export_format, tag_section
+from qtviz.chess.pgn.export import in_export_format, tag_line, tag_section
 from qtviz.chess.pgn.game import ImportedGame, Parser, read_game
 from qtviz.chess.pgn.movetext import read_movetext
 from qtviz.chess.pgn.syntax import TAG_START, Span, find_games, read_tags
@@ -152,11 +152,16 @@ class GameCollection:
         done = 0
         for index in sorted(game for game in self.edits if game < len(self)):
             start, moves, end = self._spans[index]
-            yield self.text[done:start]
+            if self.edits[index] == self.text[moves:end] and index not in self.tag_edits:
+                continue
+            yield _with_empty_line(self.text[done:start])
             if moves > start:
-                yield self._tag_text(index) + self.movetext(index)
+                movetext = self.movetext(index)
+                gap = movetext.removesuffix(movetext.lstrip())
+                game = _with_empty_line(self._tag_text(index) + gap) + movetext.lstrip()
             else:  # Without tags, its first move was all that marked it as a game.
-                yield "\n\n" * bool(start) + self.text_of([index])
+                game = self.text_of([index])
+            yield _with_empty_line(game) if end < len(self.text) else game
             done = end
         yield self.text[done:]
 
@@ -167,11 +172,14 @@ class GameCollection:
         return f"{tags}{moves}\n\n" if whole else self.text_of([index])
 
     def _tag_text(self, index: int) -> str:
-        """As written, unless they were edited. `PlyCount` follows an edit of the main line."""
+        """As written, unless one was changed. `PlyCount` follows an edit of the main line."""
         start, moves, end = self._spans[index]
         tags = self.text[start:moves]
-        if index in self.tag_edits:
+        edits = self.tag_edits.get(index, {})
+        if edits.keys() & read_tags(tags, 0)[0].keys():
             tags = tag_section(self.tags(index)).rstrip()
+        else:
+            tags += "".join(f"\n{tag_line(name, value)}" for name, value in edits.items() if value)
         if index in self.edits:
             plies = len(read_movetext(self.edits[index]).sans)
             if plies != len(read_movetext(self.text[moves:end]).sans):
@@ -209,6 +217,12 @@ def summarize(collection: GameCollection, progress: Progress = silent) -> Summar
         if game.problem:
             summary.problems.append(game.problem)
     return summary
+
+
+def _with_empty_line(text: str) -> str:
+    """Many programs read a game only if empty lines part its tags and its moves from all else."""
+    body = text.rstrip()
+    return f"{body}\n\n" if body and text.count("\n", len(body)) < 2 else text
 
 
 def _folded(text: str) -> str:

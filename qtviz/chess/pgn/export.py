@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import starmap
 
 from qtviz.chess.pgn.movetext import read_movetext
 from qtviz.chess.pgn.tokens import RESULTS, result_in
@@ -16,10 +17,14 @@ _COMMENT = re.compile(r"\{[^}]*+|^%.*+|;(.*+)", re.MULTILINE)
 _ESCAPED_LINE = re.compile(r"^(%.*+)", re.MULTILINE)
 
 
+def tag_line(name: str, value: str) -> str:
+    return f'[{name} "{value.translate(_ESCAPES)}"]'
+
+
 def tag_section(tags: Mapping[str, str]) -> str:
     """The seven-tag roster, then the other tags in ASCII order, then an empty line."""
     ordered = _ROSTER | dict(sorted(tags.items()))
-    return "".join([*(f'[{k} "{v.translate(_ESCAPES)}"]\n' for k, v in ordered.items()), "\n"])
+    return "\n".join(starmap(tag_line, ordered.items())) + "\n\n"
 
 
 def wrapped(movetext: str) -> str:
