@@ -124,7 +124,9 @@ def _format_interval(measure: Measure, interval: Interval, *, signed: bool = Fal
 def describe_size(part: Part) -> str:
     """Such as "3 conditions, with 10 runs of 50 games on seeds 1 to 10"."""
     games = {cell.spec.settings.games for cell in part.cells if cell.spec.X_COUNTS_GAMES}
-    length = f" of {counted(games.pop(), 'game')}" if len(games) == 1 else ""
+    length = (
+        f" of {counted(games.pop(), part.spec_class.X_LABEL.lower())}" if len(games) == 1 else ""
+    )
     grid = f" for each {part.varied}" * (len(part.groups) > 1)
     seeds = f"seed{'s' * (len(part.seeds) > 1)} {_format_seeds(part.seeds)}"
     runs = f"{counted(len(part.seeds), 'run')}{length}"

@@ -124,7 +124,10 @@ class ScoreMatrix:
 
     def gain_sentence(self) -> str:
         """How much a perfect choice of case would gain."""
-        best, usual = self.text(self.fresh.mean.mean()), self.text(self.scores.mean.mean())
+        # The two come from different seeds, whose luck can reverse their order.
+        noisy = self.luck > _TOLERATED_LUCK
+        best = self.text(self.fresh.mean.mean(), self.fresh_margins.mean() * noisy)
+        usual = self.text(self.scores.mean.mean(), self.margins.mean() * noisy)
         stored = self.evaluator.stored_in(self.base)
         known, several = np.flatnonzero(stored != UNKNOWN), len(self.best) > 1
         sentence = f"The best case{' for each situation' * several} scores {best} on fresh games"

@@ -32,7 +32,9 @@ def test_a_studys_folder_opens_as_a_study_and_not_as_tables(user, study):
 def test_a_study_is_drawn_for_print(qapp, study, tmp_path):
     out, option = tmp_path / "study.svg", ("show-as=differences",)
     assert "level with timid" in drawn(study.folder, out, view="study-curves", option=option)
-    assert "bold" in drawn(study.folder, out, view="study-table")
+    table = drawn(study.folder, out, view="study-table")
+    assert ">bold<" in table
+    assert "share" in table
 
 
 def test_imported_tables_are_scored_in_the_named_environment(qapp, tmp_path):

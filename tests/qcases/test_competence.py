@@ -225,3 +225,14 @@ def test_an_environment_that_fails_is_named():
     faults[0] = lambda: 1 / 0
     with pytest.raises(EnvironmentFailure, match="ZeroDivisionError"):
         Evaluator(run).scores(case_base(run))
+
+
+def test_scores_that_do_not_repeat_say_so():
+    tables = np.random.default_rng(0).random((12, 16, 4))
+    steady = qtviz.evaluate(qtviz.case_base(tables), "FrozenLake-v1", games=10_000)
+    tables[:] = [0, 1, 0.5, 0]
+    tables[np.arange(12), np.arange(12), 2] = 2
+    noisy = qtviz.evaluate(qtviz.case_base(tables), "FrozenLake-v1", games=100)
+    assert "Luck" not in repr(steady)
+    assert "Luck may explain" in repr(noisy)
+    assert repr(noisy).count("±") == 2

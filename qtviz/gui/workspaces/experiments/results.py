@@ -41,7 +41,7 @@ class TablePanel(Panel):
         self.finding, view = label(wrap=True), QWidget()
         self.finding.setContentsMargins(6, 2, 6, 0)
         fill(QVBoxLayout(view), self.finding, self.table, stretch=self.table, margins=(0, 0, 0, 0))
-        super().__init__(host, "study-table", "Results", view, corner=corner, figure=self.table)
+        super().__init__(host, "study-table", "Results", view, corner=corner)
         self.baseline.setSizeAdjustPolicy(
             Picker.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
