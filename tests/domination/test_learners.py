@@ -187,7 +187,7 @@ def test_what_does_not_fit_is_refused(learned, settings, advice, message):
 
 
 def test_cases_with_other_or_infinite_features_are_refused(learned):
-    with pytest.raises(SettingError, match="lack this run's feature 'team size'"):
+    with pytest.raises(SettingError, match="'mood', which this run lacks"):
         start(replace(learned, features=(Feature("mood"), *learned.features[1:])))
     with pytest.raises(QtvizError, match="starting cases.*infinite"):  # noqa: RUF043
         start(replace(learned, feature_values=learned.feature_values + np.inf))
