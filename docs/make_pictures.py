@@ -15,6 +15,7 @@ import qtviz
 from qtviz.files.store.contents import Bookmark, Tile
 from qtviz.files.store.reader import Reader
 from qtviz.gui.app import opened_window, settle
+from qtviz.gui.shell.file_actions import DEMO
 from qtviz.gui.shell.video_export import VideoExport
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.theme import DARK
@@ -32,7 +33,7 @@ def take(window: Window, name: str) -> None:
 
 
 def workspaces(window: Window) -> None:
-    window.files.open_demo()
+    window.files.install(WindowDocument.open(DEMO, as_copy=True), "Demo")  # paused
     settle(window)
     window.pages.switch_to("cases")
     take(window, "case-base")
