@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog, QWidget
@@ -14,9 +15,9 @@ from qtviz.files.store.contents import Contents, PgnText
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.schema import SUFFIX
 from qtviz.gui.model import prompts
-from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.app_model import AppModel, Source
 from qtviz.gui.shell.messages import Banner
-from qtviz.gui.shell.pages import home_of
+from qtviz.gui.shell.pages import home_of, workspace_class
 from qtviz.runs.progress import Progress
 from qtviz.runs.resources import resource
 from qtviz.session import recovery
@@ -39,12 +40,16 @@ DEMO = resource("demo.qtviz")
 DOCUMENT_KIND = {SUFFIX: "qtviz document"}
 _MAX_RECENT = 6
 
+T = TypeVar("T", WindowDocument, PgnText)
+
 
 class FileActions(QObject):
     replaced = Signal()
     """Another document is open."""
     handed_over = Signal(str, object)
     """A workspace's key, and a path that it opens itself: a scenario, or a study's results."""
+    workspace_needed = Signal(str)
+    """The key of the workspace in which a file that has been read is about to be shown."""
 
     def __init__(self, window: QWidget, app: AppModel, banner: Banner) -> None:
         super().__init__(window)
@@ -211,9 +216,29 @@ class FileActions(QObject):
             self.after_save_prompt(lambda: install(document), start)
 
         def start() -> None:
-            self._app.jobs.start(f"Opening {name}", load, loaded)
+            self._read(name, load, loaded)
 
         start()
+
+    def _read(self, name: str, read: Callable[[Progress], T], show: Callable[[T], object]) -> None:
+        """Its workspace is imported, built and shown in three steps, so that none is a stall."""
+        start = partial(self._app.jobs.start, f"Opening {name}")
+
+        def work(progress: Progress) -> tuple[T, list[str]]:
+            found = read(progress)
+            contents = Contents().with_pgn(found) if isinstance(found, PgnText) else found.contents
+            sources: list[Source] = [*contents.runs.values(), *contents.pgns.values()]
+            keys = [home_of(source) for source in sources[-1:]]
+            for key in keys:
+                workspace_class(key)
+            return found, keys
+
+        def build(result: tuple[T, list[str]]) -> None:
+            for key in result[1]:
+                self.workspace_needed.emit(key)
+            start(lambda _: result[0], show)
+
+        start(work, build)
 
     def _add(self, paths: Sequence[Path]) -> None:
         others = []
@@ -241,9 +266,7 @@ class FileActions(QObject):
             with self._app.document.keeping_unmodified():
                 self._app.add(pgn, home_of(pgn))
 
-        self._app.jobs.start(
-            f"Opening {path.name}", lambda progress: read_game_file(path, progress), add
-        )
+        self._read(path.name, lambda progress: read_game_file(path, progress), add)
 
     def _add_document(self, path: Path) -> None:
         def add(other: Contents) -> None:

@@ -101,6 +101,13 @@ def home_of(source: Source) -> str:
     return next(own, "cases")
 
 
+def workspace_class(key: str) -> type[Workspace]:
+    """It is imported on the first call, which a worker may make."""
+    module, _, name = PAGES[key].class_path.rpartition(".")
+    found: type[Workspace] = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
+    return found
+
+
 @catches_errors
 class Pages(QStackedWidget):
     changed = Signal()
@@ -140,10 +147,7 @@ class Pages(QStackedWidget):
 
     def workspace(self, key: str) -> Workspace:
         if key not in self.workspaces:
-            module, _, name = PAGES[key].class_path.rpartition(".")
-            workspace_class = getattr(import_module(f"qtviz.gui.workspaces.{module}"), name)
-            workspace = self.workspaces[key] = workspace_class(self._app, PAGES[key].kinds)
-            update_style(workspace)
+            workspace = self.workspaces[key] = workspace_class(key)(self._app, PAGES[key].kinds)
             self.addWidget(workspace)
             workspace.follow_app()
             workspace.player_changed.connect(self.changed)

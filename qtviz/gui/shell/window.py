@@ -81,6 +81,7 @@ class Window(QMainWindow):
         self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
         self.pages.changed.connect(self._follow)
+        self.files.workspace_needed.connect(self.pages.workspace)
         self.files.replaced.connect(self._begin)
         self.lesson.turned.connect(self._place_lesson)
         # Queued, as a dialog would otherwise hold up the drop or the launch that opened the file.
