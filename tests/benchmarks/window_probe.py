@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QSocketNotifier, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QSocketNotifier, QTimer
 from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
@@ -119,6 +119,8 @@ def tour(window, *paths):
     pulse.start()
 
     def do(name, action):
+        # The script runs within one slot, so closed dialogs would otherwise stay.
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         ticks[:] = [CLOCK()]
         seconds = timed(window, action)
         times = seconds, np.diff([*ticks, CLOCK()]).max()
@@ -165,6 +167,7 @@ def tour(window, *paths):
         do(f"With every workspace built: {text}", partial(command, text))
     do("Case base, after a change of theme", lambda: window.pages.switch_to("cases"))
     do("Welcome", window.welcome.greet)
+    do("Manual", partial(command, "Manual"))
     for title, path in shipped_lessons().items():
         do("Opening a lesson", partial(open_lesson, title, path))
         for stop in range(1, len(window.app.contents.notes.bookmarks)):
@@ -183,6 +186,8 @@ def drive():
     (window,) = [each for each in QApplication.topLevelWidgets() if hasattr(each, "app")]
     try:
         window.resize(1920, 1080)
+        if sys.argv[1] != "launch":  # the demo opens playing
+            window.pages.current.player.pause()
         print(json.dumps(globals()[sys.argv[1]](window, *sys.argv[2:])))
     finally:
         window.shut_down()

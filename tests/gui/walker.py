@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
 from qtviz.gui.model.player import SPEEDS
+from qtviz.gui.shell.manual import Manual
 from qtviz.runs.errors import FileError
 from qtviz.session.document import WindowDocument
 from tests.gui import walk_gestures as gestures
@@ -36,7 +37,7 @@ RARE = {
     "Hide": 0.1,
     "Export ": 0.1,
     **dict.fromkeys(("New document", "Open", "Add a", "Remove this", "Save", "Reset"), 0.15),
-    **dict.fromkeys(("Dark", "Presenter", "Set up", "Run the", "Find an", "Keys"), 0.15),
+    **dict.fromkeys(("Dark", "Presenter", "Set up", "Run the", "Find an", "Manual"), 0.15),
     **dict.fromkeys(("Domination", "Case base", "Chess", "Experiments", "Gymnasium"), 0.2),
 }
 """Weights of the commands and buttons that are costly or leave the document, by first words."""
@@ -96,6 +97,8 @@ class Walker:
             self.board: 20 * ("board" in panels and panels["board"].isVisible()),
             self.arena: 5 * ("arena" in panels and panels["arena"].isVisible()),
             self.lesson: 14 * self.window.lesson.isVisible(),
+            self.manual: 20
+            * any(type(w) is Manual and w.isVisible() for w in self.window.children()),
             self.resize: 0.2,
             self.open: 0.2,
             self.compare: 0.4,
@@ -150,6 +153,11 @@ class Walker:
     def lesson(self):
         onward = self.window.lesson.onward
         return onward.click() if self.random.random() < 0.3 else self.control(self.window.lesson)
+
+    def manual(self):
+        """No link is clicked, as some lead to the web."""
+        manual = self.window.findChild(Manual)
+        return manual.close() if self.random.random() < 0.3 else self.control(manual)
 
     def board(self):
         return gestures.use_board(self.random, self.user.workspace.panels["board"])

@@ -100,8 +100,8 @@ class Window(QMainWindow):
 
     @property
     def arranging(self) -> bool:
-        """Whether presenter mode or a lesson's stop is still being set up."""
-        return self._fit_timer.isActive() or self.lesson.viewer.busy
+        """Whether a theme, presenter mode or a lesson's stop is still being set up."""
+        return self._fit_timer.isActive() or not self.updatesEnabled() or self.lesson.viewer.busy
 
     def play_demo(self) -> None:
         """Play the run on screen from its first bookmark or, without one, its last games."""
@@ -138,7 +138,8 @@ class Window(QMainWindow):
         if presenting:  # the type must suit the full screen, which comes a moment later, if at all
             self._fit_timer.start(_FULL_SCREEN_MS)
         else:
-            self._fit()
+            self._apply_theme(THEMES[theme().name])
+            self._fit_timer.start(0)
         self._name_branch()
 
     def shut_down(self) -> None:
@@ -218,6 +219,8 @@ class Window(QMainWindow):
         if self.pages.presenting:
             chosen = chosen.for_presenting(self.size())
         if chosen != theme():
+            self.setUpdatesEnabled(False)  # input is handled between restyling and repainting
+            QTimer.singleShot(1, self, lambda: self.setUpdatesEnabled(True))
             apply_theme(chosen)
 
     def _fit(self) -> None:
