@@ -423,3 +423,9 @@ def test_the_keyboard_moves_a_tile_and_the_menus_speak_of_episodes(user):
     user.press("M")
     rows = plans_at(user.player.run, 1)[0].rows
     assert (rows[1][0], rows[2][1]) == ("H", "F")
+
+
+def test_a_command_that_does_not_suit_the_game_says_why(user):
+    user.add(play(), "cases")
+    user.command("Let the decision tree play…")
+    assert "Only in domination" in str(user.window.errors.pop())

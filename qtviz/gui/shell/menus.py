@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMainWindow, QMenu, QVBoxLayout
 
@@ -16,11 +16,15 @@ from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import literal
 from qtviz.gui.widgets.theme import theme
+from qtviz.runs.errors import QtvizError
 
 _MNEMONICS = {"Export": "E&xport"}
 
 
 class Menus(QObject):
+    refused = Signal(object)
+    """The error with which a command says why it cannot be carried out."""
+
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)
         self.commands: Sequence[Command] = ()
@@ -48,12 +52,18 @@ class Menus(QObject):
     def _add(self, command: Command) -> QAction:
         action = QAction(literal(command.text), self, checkable=command.checked is not None)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys])
-        action.triggered.connect(partial(_run, command))
+        action.triggered.connect(partial(self._trigger, command))
         if command.starts_group:
             self._menus[command.menu].addSeparator()
         self._menus[command.menu].addAction(action)
         self._window.addAction(action)  # keys must work while presenting, without the menu bar
         return action
+
+    def _trigger(self, command: Command, _: bool = False) -> None:
+        try:
+            _run(command)
+        except QtvizError as error:
+            self.refused.emit(error)
 
     def _show_states(self) -> None:
         for command, action in self._actions.items():
@@ -66,7 +76,7 @@ class Menus(QObject):
             action.setEnabled(True)
 
 
-def _run(command: Command, _: bool = False) -> None:
+def _run(command: Command) -> None:
     if command.enabled():
         command.run()
 

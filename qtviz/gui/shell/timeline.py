@@ -50,7 +50,7 @@ class Timeline(Canvas):
         super().__init__("Timeline")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self.setMinimumWidth(160)
+        self.setMinimumWidth(140)
         self.player: Player | None = None
         self.bookmarks: list[Bookmark] = []
         self._held: _Track | None = None

@@ -77,6 +77,7 @@ class Window(QMainWindow):
         if remembering:
             self._load_preferences()
         self.app.failed.connect(self.banner.show_error)
+        self.menus.refused.connect(self.app.failed)
         self.app.page_requested.connect(self.pages.switch_to)
         self.app.arrived.connect(lambda run: self.app.show(run.id, home_of(run)))
         self.pages.built.connect(lambda workspace: workspace.export_requested.connect(self.export))
@@ -136,6 +137,7 @@ class Window(QMainWindow):
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
         if presenting:  # the type must suit the full screen, which comes a moment later, if at all
+            self._place_panels()
             self._fit_timer.start(_FULL_SCREEN_MS)
         else:
             self._apply_theme(THEMES[theme().name])
@@ -225,6 +227,9 @@ class Window(QMainWindow):
 
     def _fit(self) -> None:
         self._apply_theme(THEMES[theme().name])
+        self._place_panels()
+
+    def _place_panels(self) -> None:
         self.pages.restore_layouts()
         if self.lesson.isVisible():
             self.lesson.lay_out()
