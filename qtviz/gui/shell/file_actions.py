@@ -40,7 +40,13 @@ DEMO = resource("demo.qtviz")
 DOCUMENT_KIND = {SUFFIX: "qtviz document"}
 _MAX_RECENT = 6
 
-T = TypeVar("T", WindowDocument, PgnText)
+T = TypeVar("T", bound=WindowDocument | PgnText)
+
+
+def _sources(found: WindowDocument | PgnText) -> list[Source]:
+    if isinstance(found, PgnText):
+        return [found]
+    return [*found.contents.runs.values(), *found.contents.pgns.values()]
 
 
 class FileActions(QObject):
@@ -226,9 +232,7 @@ class FileActions(QObject):
 
         def work(progress: Progress) -> tuple[T, list[str]]:
             found = read(progress)
-            contents = Contents().with_pgn(found) if isinstance(found, PgnText) else found.contents
-            sources: list[Source] = [*contents.runs.values(), *contents.pgns.values()]
-            keys = [home_of(source) for source in sources[-1:]]
+            keys = [home_of(source) for source in _sources(found)[-1:]]
             for key in keys:
                 workspace_class(key)
             return found, keys
