@@ -33,6 +33,7 @@ def test_the_text_gives_the_bonus_the_step_size_and_the_deal_of_its_step():
         )
         assert max(least, 1 / (visits + prior)) == update.alpha == pytest.approx(alpha, rel=1e-3)
         assert ("walk least" in text) == (reason.action != spaces.action_of[choice.column])
+        assert f"to locations {spaces.columns[choice.column]}," in text
         assert ("bonus" in text) == (reason.mode == Mode.EXPLOIT)
         if reason.mode == Mode.EXPLOIT:
             weight, total, own = map(float, re.search(r"(\S+) · √\(√(\d+) / (\d+)", text).groups())

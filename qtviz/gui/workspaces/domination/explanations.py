@@ -4,7 +4,7 @@ from html import escape
 
 from qtviz.agents.schema import Mode
 from qtviz.domination.settings import DominationSettings
-from qtviz.domination.spaces import OWNER_LETTERS, spaces_of
+from qtviz.domination.spaces import OWNER_LETTERS, Spaces, spaces_of
 from qtviz.domination.why import Why
 from qtviz.gui.widgets.arena_map import owner_colour
 from qtviz.gui.widgets.text import coloured
@@ -26,8 +26,14 @@ def decision_sentence(why: Why, settings: DominationSettings) -> str:
     reason = "as ordered." if why.team == "outside" else reason_for(why.mode, why.choice)
     return (
         f"In state {state_markup(spaces.states[why.state])}, {team} sent the bots to "
-        f"locations <b>{spaces.actions[why.action]}</b>, {reason}"
+        f"locations <b>{_chosen(why, spaces)}</b>, {reason}"
     )
+
+
+def _chosen(why: Why, spaces: Spaces) -> str:
+    """The action as its bar and its column name it, before the bots are dealt to its locations."""
+    learned = why.choice if why.mode != Mode.FORCED else None
+    return spaces.columns[learned.column] if learned else spaces.actions[why.action]
 
 
 def state_markup(state: str) -> str:
@@ -41,9 +47,8 @@ def state_markup(state: str) -> str:
 def explain_decision(why: Why, settings: DominationSettings, *, details: bool) -> str:
     spaces = spaces_of(settings)
     how, after = explain_choice(why.mode, why.choice), state_markup(spaces.states[why.next_state])
-    column = spaces.columns[why.choice.column] if why.choice and why.mode != Mode.FORCED else ""
-    if column and column != spaces.actions[why.action]:
-        how += f" The action is {column}, with the bots assigned so that they walk least."
+    if (played := spaces.actions[why.action]) != _chosen(why, spaces):
+        how += f" It is played as {played}, so that the bots walk least."
     parts = [f"<p>{how}</p>"] * bool(how and details)
     if why.update:
         before, now = map(number, why.utilities)
