@@ -107,13 +107,14 @@ class CaseQuality:
     @property
     def evidence(self) -> str:
         gain, alone = self.gain, self.search_score
+        as_played = f"{whole:+}" if (whole := round(self.gain_as_played)) else "0"
         interval = f" (95% interval {gain.low:+.1f} to {gain.high:+.1f})"
         text = (
             f"A move from a case loses {self.case_loss.mean:.1f} points of winning chances, and "
             f"the search's move in the same position {self.search_loss.mean:.1f}. The gain is "
             f"{gain.mean:+.1f}{interval * bool(np.isfinite(gain.low))} over "
             f"{counted(gain.values, 'different move')} from {counted(gain.games, 'game')}, and "
-            f"about {round(self.gain_as_played):+} if every repetition counts. "
+            f"about {as_played} if every repetition counts. "
         ).replace("-", "−")
         text += (
             f"{self.learner} scored {self.score:.0%} against {self.opponent} in "
