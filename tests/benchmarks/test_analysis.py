@@ -18,6 +18,7 @@ from qtviz.qcases.effects import centred_tables, feature_effects
 from qtviz.qcases.gains import adjusted_rand_index, information_gains
 from qtviz.qcases.groups import bin_features, by_features
 from qtviz.qcases.heatmaps import Centroids
+from qtviz.qcases.log import case_base
 from qtviz.qcases.merge import merge_bases
 from qtviz.qcases.rules import case_agreement, control_rules
 from qtviz.qcases.settings import AnalysisSettings
@@ -25,6 +26,7 @@ from qtviz.qcases.similarity import similarities
 from qtviz.qcases.wording import sentences
 from qtviz.runs.progress import silent
 from tests.benchmarks.peers.child import peer
+from tests.domination.playing import play
 from tests.qcases.samples import base_of, learned, scattered
 
 at_both_sizes = pytest.mark.parametrize("count", [500, 5000])
@@ -89,6 +91,14 @@ def test_tree_by_other_similarities(versus, similarity, metric, count):
         lambda: build_tree(base, AnalysisSettings(similarity=similarity)),
         {f"SciPy {metric}": lambda: hierarchy.linkage(pdist(vectors, metric), "average")},
     )
+
+
+def test_five_bots_and_locations(versus):
+    base = case_base(play(bots=5, locations=5, games=1500, case_megabytes=2000))
+    for cases in (base.take(range(789)), base):
+        for stage in (build_tree, feature_effects, score_states, analyze):
+            name = f"{stage.__name__} of {len(cases):,} real 243×3,125 tables"
+            versus(name, lambda stage=stage, cases=cases: stage(cases))
 
 
 @pytest.mark.parametrize("count", [50, 500])

@@ -3,20 +3,22 @@
 import subprocess
 import sys
 import time
+from itertools import count
 
 import numpy as np
 import pytest
 
 import qtviz
+from tests.chess.engines import STOCKFISH
 
 
 def command(line):
     subprocess.run([sys.executable, "-m", "qtviz", *line.split()], check=True, capture_output=True)
 
 
-def seconds(job):
+def seconds(job, repeats):
     times = []
-    for _ in range(2):
+    for _ in range(repeats):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -55,6 +57,36 @@ def jobs(scale):
     }
 
 
+def slow_jobs(scale):
+    """Like `jobs`. Scores are cached, so each call from Python takes a new seed."""
+    games, steps, seeds = 10 * scale, 6 * scale, count(1)
+    match = qtviz.play_domination(games=60 * scale, out="d.qtviz", force=True)
+    qtviz.play_chess(games=scale, evaluation="positional").save("c.pgn", force=True)
+    engine = f"--engine {STOCKFISH} --depth 10"
+    return {
+        "Score the cases of 60 domination games": (
+            "evaluate d.qtviz --json",
+            lambda: qtviz.evaluate(match, seed=10 * next(seeds)),
+        ),
+        "Play 10 positional chess games": (
+            f"chess --games {games} --evaluation positional --json",
+            lambda: qtviz.play_chess(games=games, evaluation="positional"),
+        ),
+        "Annotate a game at depth 10": (
+            f"annotate c.pgn {engine} --out a.pgn --force",
+            lambda: qtviz.annotate("c.pgn", "b.pgn", engine=STOCKFISH, depth=10, force=True),
+        ),
+        "Print the invariants of 60 games": (
+            "figure d.qtviz --view invariants --size 252x190 --out d.pdf --force",
+            lambda: qtviz.save_figure(match, view="invariants", out="d.pdf", force=True),
+        ),
+        "Record 6 decisions as MP4": (
+            f"figure d.qtviz --view arena --game 2 --step 1 --steps {steps} --out d.mp4 --force",
+            None,
+        ),
+    }
+
+
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -64,15 +96,16 @@ def test_help(versus):
     versus("`qtviz --help`", lambda: command("--help"))
 
 
-def test_usual_and_tenfold(figure):
+@pytest.mark.parametrize(("listed", "repeats"), [(jobs, 2), (slow_jobs, 1)], ids=["quick", "slow"])
+def test_usual_and_tenfold(figure, listed, repeats):
     times = {}
     for scale in (1, 10):
-        for name, (line, call) in jobs(scale).items():
+        for name, (line, call) in listed(scale).items():
             times.setdefault(f"{name}, by command", []).append(
-                seconds(lambda line=line: command(line))
+                seconds(lambda line=line: command(line), repeats)
             )
             if call:
-                times.setdefault(f"{name}, from Python", []).append(seconds(call))
+                times.setdefault(f"{name}, from Python", []).append(seconds(call, repeats))
     for name, (usual, tenfold) in times.items():
         figure(name, f"{usual:.3g} s; ten times as much, {tenfold:.3g} s")
 
