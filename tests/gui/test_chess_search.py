@@ -4,6 +4,7 @@ import chess
 import pytest
 from PySide6.QtCore import QPointF
 
+from qtviz.chess import why
 from qtviz.chess.advantage import played
 from qtviz.chess.learning import ExternalGame, learn
 from qtviz.chess.what_if import what_if
@@ -35,6 +36,17 @@ def test_why_shows_the_line_that_ends_in_its_value(user, evaluation):
     user.press("X")
     assert user.player.cursor == reason.step + 1
     assert workspace.why.text.toPlainText() == told
+
+
+def test_the_line_is_searched_on_a_board_that_the_window_does_not_play_on(user, monkeypatch):
+    boards = []
+    monkeypatch.setattr(why, "expected_line", lambda board, *_: boards.append(board) or [])
+    workspace = user.add(play(games=1, depth=1), "chess")
+    user.player.seek(3)
+    user.settle()
+    shown = workspace.model.moment.why.board
+    assert boards[-1] == shown
+    assert boards[-1] is not shown
 
 
 def test_new_matches_are_positional_until_the_user_chooses_otherwise(user):

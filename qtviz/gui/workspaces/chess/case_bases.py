@@ -96,10 +96,10 @@ class CaseBases:
         """The base's cases for a position or, until those are found, for the one asked before."""
         if (base := self.at(moment)) is None:
             return None
-        run, cursor, side = base
+        (run, cursor, side), own = base, board.copy()  # The window goes on using `board`.
         return self.lookup.get(
             (cursor, board.fen()),
-            lambda progress: explore(run, cursor, board.copy(), side, progress),
+            lambda progress: explore(run, cursor, own, side, progress),
             about=(run.id, side),
         )
 

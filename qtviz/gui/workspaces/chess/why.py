@@ -1,5 +1,7 @@
 """Why this move: the reasons in a match, and the notes in a file."""
 
+from dataclasses import replace
+
 import chess
 from PySide6.QtCore import Qt
 
@@ -58,7 +60,8 @@ class WhyPanel(ChessPanel):
         """The line behind a searched move; empty until it has been found."""
         if (why := moment.why) is None or why.value is None or self.model.running:
             return []
-        return self._line.get((why.step,), lambda _: why.expected_line(), about=why.step) or []
+        own = replace(why, board=why.board.copy())  # Spelling a move plays it on the shown board.
+        return self._line.get((why.step,), lambda _: own.expected_line(), about=why.step) or []
 
     def _show_line(self, why: Why, expected: list[chess.Move]) -> bool:
         if len(expected) < 2:
