@@ -194,7 +194,7 @@ def invariants() -> Contents:
         heading="An invariant holds in every case",
         layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
         state=found.base.states.index("(5, 3)"),
-        pointers=(point("state-rows", "Best for all", x=(3, 4)),),
+        pointers=(point("state-rows", "All go up", x=(3, 4)),),
         task="Click a square on the island, and see the learners disagree.",
         details="A learner also agrees if that action is nearly tied for its best, as happens on "
         "the square where the bridge meets the island.",

@@ -40,6 +40,8 @@ _COLUMN_PIXELS = 330, 440
 """The least and greatest width of the text, when it is beside the panels."""
 _MOST_HEIGHT = 0.33
 """Its share of the window when it is above them."""
+_REST_PIXELS = 415
+"""The height that it leaves for the panels and the bars around them."""
 _UNBOUNDED = 2**24 - 1
 
 
@@ -166,7 +168,8 @@ class LessonBar(QFrame):
         self.setMinimumWidth(width if beside else 0)
         self.setMaximumWidth(width if beside else _UNBOUNDED)
         needed = self._page.heightForWidth(self._text.width() - 12)
-        height = min(max(0, needed), round(_MOST_HEIGHT * window.height()))
+        room = min(round(_MOST_HEIGHT * window.height()), window.height() - _REST_PIXELS)
+        height = max(0, min(needed, room))
         self._text.setMinimumHeight(0 if beside else height)
         self._text.setMaximumHeight(_UNBOUNDED if beside else height)
         if (parent := self.parentWidget()) and (layout := parent.layout()):

@@ -13,7 +13,7 @@ from qtviz.gui.widgets.text import label, tip
 from qtviz.runs.runner import Runner
 
 _NAMES = ("epsilon", "alpha", "gamma")
-_LONGEST_CAPTION = "Learning rate α = 0.0"
+_LONGEST_CAPTION = "Learning rate α = 0.02"
 _NOTCHES = 100
 _DELAY_MS = 250
 
