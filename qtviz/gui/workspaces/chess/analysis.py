@@ -106,9 +106,13 @@ class AnalysisPanel(ChessPanel):
         from qtviz.chess.annotate import add_verdicts
         from qtviz.chess.mistakes import judge_games
 
-        if not (line := self._game) or not line.moves:
-            raise SettingError("There are no moves to analyse yet.")
-        settings = AnalysisSettings(engine=required_engine())
+        try:
+            if not (line := self._game) or not line.moves:
+                raise SettingError("There are no moves to analyse yet.")
+            settings = AnalysisSettings(engine=required_engine())
+        except SettingError as error:
+            self.model.app.failed.emit(error)
+            return
         game = ImportedGame(1, {}, line.start.copy(), list(line.moves), result=line.result)
 
         def analyse(progress: Progress) -> list[JudgedMove]:
