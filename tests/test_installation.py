@@ -67,7 +67,8 @@ def test_an_installed_qtviz_does_every_job_and_writes_nothing_beside_itself(tmp_
     before, work, cache = files_under(package), tmp_path / "work", tmp_path / "cache"
     for name, folder in FOLDERS.items():
         shipped = package.parent.joinpath(*name.split("."))
-        assert not files_under(ROOT / folder).keys() - files_under(shipped).keys()
+        missing = files_under(ROOT / folder).keys() - files_under(shipped).keys()
+        assert missing <= ({Path("py.typed")} if BUNDLE else set())
     long_form = bool(INSTALL or BUNDLE)
 
     def qtviz(line, *, compiled=long_form):

@@ -1,5 +1,6 @@
 """Encodes frames as an animated GIF or as an MP4 video."""
 
+import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,10 +23,12 @@ _BT709, _LIMITED_RANGE = 1, 1
 
 def check_encoder(kind: str) -> None:
     if kind == ".mp4" and not find_spec("av"):
-        raise SettingError(
-            "An MP4 needs the package av, which is qtviz's extra “video”: pip install av. "
-            "A GIF needs nothing more."
+        remedy = (
+            "which this bundled program lacks. Install qtviz with pip and its extra “video”"
+            if getattr(sys, "frozen", False)
+            else "which is qtviz's extra “video”: pip install av"
         )
+        raise SettingError(f"An MP4 needs the package av, {remedy}. A GIF needs nothing more.")
 
 
 def write_video(frames: Frames, path: Path, kind: str) -> None:
