@@ -12,9 +12,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
 from qtviz.files.store.contents import Bookmark, Notes, PgnText
+from qtviz.gui.shell import video_files
 from qtviz.gui.shell.figures import image_of
 from qtviz.gui.shell.video_export import VideoExport, plan_shots
 from qtviz.gui.widgets.theme import DARK, LIGHT, theme
+from qtviz.runs.errors import SettingError
 from tests.gui.driving import count_colour, naming, pushing, rgb
 
 
@@ -227,3 +229,12 @@ def test_the_panel_that_asks_for_an_export_is_offered_even_as_it_goes_from_view(
     user.answering(look)
     user.window.export(user.workspace.score)
     assert offered == ["score"]
+
+
+@pytest.mark.parametrize(("frozen", "remedy"), [(False, "pip install av"), (True, "bundled")])
+def test_without_an_mp4_encoder_the_message_says_how_to_get_one(monkeypatch, frozen, remedy):
+    monkeypatch.setattr(video_files, "find_spec", lambda name: None)
+    monkeypatch.setattr(sys, "frozen", frozen, raising=False)
+    video_files.check_encoder(".gif")
+    with pytest.raises(SettingError, match=remedy):
+        video_files.check_encoder(".mp4")
