@@ -23,7 +23,8 @@ FULL_HEALTH = 100
 RIVAL = "rival_"
 """Begins the names of the tables that belong to an opponent that learns."""
 SHARED_SETTINGS = (
-    *("bots", "locations", "score_limit", "scenario", "prize_worth"),
+    *("bots", "locations", "score_limit"),
+    *("scenario", "prize_worth", "prize_every", "prize_location"),
     *("window", "case_limit", "case_megabytes"),
 )
 """What that opponent has in common with the agent; its preset decides the rest."""
