@@ -57,7 +57,8 @@ class CompetencePanel(CasePanel):
             "Play",
             lambda: self._play_selected(self.situation.value),
             help_="Replay the selected case's games in this situation, or else the best case's. "
-            "A click on a cell does the same; with Ctrl, it only selects.",
+            "A click on a cell does the same; "
+            f"{key_name('Ctrl+A').removesuffix('A')}click only selects.",
         )
         self.keep = button(
             "Keep…",

@@ -14,6 +14,7 @@ from qtviz.chess.pgn.game import ImportedGame
 from qtviz.chess.winning_chances import Severity, chances_lost, marked_mistakes, winning_chances
 from qtviz.gui.model.jobs import LatestJobQueue
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox
+from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.squares import Arrow
 from qtviz.gui.widgets.text import Explanation, coloured, hint, link, markup_table
 from qtviz.gui.widgets.theme import theme
@@ -182,7 +183,8 @@ class AnalysisPanel(ChessPanel):
         if self._problem:
             return f"<p>{coloured(self._problem, theme().error)}</p>"
         if (live := self._live) is None:
-            return f"<p>{hint('Tick Engine (Shift+E) to see its best lines.')}</p>"
+            keys = key_name("Shift+E")
+            return f"<p>{hint(f'Tick Engine ({keys}) to see its best lines.')}</p>"
         board, about = place.board, live.name or "Starting the engine"
         if lines and board.is_game_over():
             return f"<p><b>{score_text(lines[0].score)}</b> The game is over.</p>"
