@@ -175,7 +175,7 @@ def test_the_figure_command_draws_the_demo_at_the_size_asked_for(tmp_path, view)
 
 def test_the_figure_command_lays_out_for_its_size_and_draws_a_games_end(tmp_path):
     figure(tmp_path, "--view", "cases", "--size", "1366x768", "--out", "w.svg")
-    assert {"U U U", "U U F", "U U E"} <= set(svg_texts(tmp_path / "w.svg"))
+    assert {f"learner {n}" for n in range(1, 25)} <= set(svg_texts(tmp_path / "w.svg"))
     (tmp_path / "g.pgn").write_text("1. e4 e5 2. Nf3 *")
     figure(tmp_path, "g.pgn", "--view", "board", "--out", "b.svg")
     assert "Game 1 · 2. Nf3" in svg_texts(tmp_path / "b.svg")
