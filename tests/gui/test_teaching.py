@@ -403,3 +403,12 @@ def test_the_welcome_starts_the_course_and_gives_way_to_a_file(user, tmp_path):
     user.until(user.window.lesson.isVisible)
     assert user.app.contents.notes.lesson == next(iter(shipped_lessons()))
     assert not welcome.isVisible()
+
+
+def test_no_workspace_beside_a_lesson_widens_a_laptops_window(user):
+    user.window.resize(1366, 768)
+    user.command("Lesson: Recognising a situation")
+    for key in ("cases", "domination"):
+        user.window.pages.switch_to(key)
+        user.settle()
+        assert user.window.minimumSizeHint().width() <= user.window.width() == 1366

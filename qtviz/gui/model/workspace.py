@@ -23,6 +23,7 @@ from qtviz.runs.errors import SettingError
 from qtviz.runs.run import Run
 
 _MIN_FULL_SIZE = QSize(1140, 620)
+_MARGINS = 20
 
 
 class DockColumn(NamedTuple):
@@ -44,6 +45,11 @@ def is_compact(widget: QWidget) -> bool:
     """Whether its window is as small as one on a 1080p screen at 200%."""
     size = widget.window().size()
     return size.expandedTo(_MIN_FULL_SIZE) != size
+
+
+def lacks_room(holder: QWidget) -> bool:
+    """Whether the workspaces' holder is in a small window, or is as narrow beside a lesson."""
+    return is_compact(holder) or holder.width() < _MIN_FULL_SIZE.width() - _MARGINS
 
 
 @catches_errors
@@ -187,7 +193,7 @@ class Workspace(QMainWindow):
     @property
     def compact(self) -> bool:
         """Whether `arrange` should put more panels behind tabs."""
-        return is_compact(self)
+        return lacks_room(self.parentWidget() or self)
 
     @property
     def has_content(self) -> bool:

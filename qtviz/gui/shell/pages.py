@@ -12,7 +12,7 @@ from qtviz.files.store.contents import Tile
 from qtviz.gui.model.app_model import AppModel, Source, kind_of
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.prompts import preferences
-from qtviz.gui.model.workspace import Workspace, is_compact
+from qtviz.gui.model.workspace import Workspace, lacks_room
 from qtviz.gui.shell.tiles import dock_tiles
 from qtviz.gui.widgets.controls import button, fill, row
 from qtviz.gui.widgets.error_guard import catches_errors
@@ -210,7 +210,7 @@ class Pages(QStackedWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A small window, such as one moved to a projector, has layouts of its own."""
         super().resizeEvent(event)
-        if is_compact(self) != self._compact:
+        if lacks_room(self) != self._compact:
             self.remember_layouts()
             self._compact = not self._compact
             self._user_layout.clear()

@@ -217,7 +217,8 @@ def _text_columns(
 
 
 def _remark(invariants: Invariants, forms: list[Invariants]) -> str:
-    text = f"Those states are the invariants; chance would give {invariants.shuffled_level:,.1f}."
+    found = "Those states are the invariants" if invariants.invariant.any() else "None is invariant"
+    text = f"{found}; chance would give {invariants.shuffled_level:,.1f}."
     if avoiding := int(invariants.avoid_only.sum()):
         text += f" In {counted(avoiding, 'other state')} the cases agree only on what to avoid."
     others = [
