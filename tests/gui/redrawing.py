@@ -1,6 +1,7 @@
 """An oracle for stale pictures: what is on screen must be what a fresh start would draw."""
 
 import numpy as np
+from PIL import Image
 
 from qtviz.gui.widgets.cell_editor import CellEditor
 from qtviz.gui.widgets.table_view import TableView
@@ -35,9 +36,16 @@ def redraw(workspace):
     workspace.invalidate()
 
 
-def stale_panels(user):
-    """The keys of the panels that a redraw changes. Nothing may be playing."""
+def stale_panels(user, folder=None):
+    """The keys of the panels that a redraw changes. Nothing may be playing.
+
+    Their pictures, before and after, are saved in `folder`.
+    """
     before = pictures(user)
     redraw(user.workspace)
     after = pictures(user)
-    return [key for key in before if not np.array_equal(before[key], after.get(key))]
+    stale = [key for key in before if not np.array_equal(before[key], after.get(key))]
+    for name, taken in {"before": before, "after": after}.items() if folder else ():
+        for key in taken.keys() & stale:
+            Image.fromarray(taken[key].astype(np.uint8)).save(folder / f"{key}-{name}.png")
+    return stale

@@ -120,7 +120,7 @@ def test_a_random_walk_meets_no_exception_warning_stale_picture_or_leak(
         errors += [error for error in user.window.errors if not is_refusal(error)]
         found += ["".join(traceback.format_exception(error)) for error in errors]
         found += warnings
-        found += [f"A redraw changed the panel {key}." for key in walker.stale]
+        found += [f"A redraw changed {key}: see {tmp_path}." for key in walker.stale]
         warnings[:], user.window.errors[:], walker.stale = [], [], []
         if found:
             faults += found

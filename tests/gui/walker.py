@@ -219,7 +219,7 @@ class Walker:
         if time.process_time() - began > JOB_SECONDS:
             return "too slow"
         self.timer.stop()
-        self.stale += stale_panels(self.user)
+        self.stale += stale_panels(self.user, self.folder)
         self.timer.start()
         self.compared += 1
         return None
