@@ -43,6 +43,7 @@ class UciProcess:
         self._process: asyncio.SubprocessTransport | None = None
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._protocol: _Protocol | None = None
+        self._spawning: asyncio.Task[_Protocol] | None = None
         self._lock = threading.Lock()
         # python-chess's blocking wrapper has no timeout for a search by depth, and cannot be
         # interrupted while the engine starts.
@@ -132,7 +133,7 @@ class UciProcess:
         if isinstance(error := context.get("exception"), chess.engine.EngineError):
             self._fault = error
 
-    async def _start(self) -> _Protocol:
+    async def _spawn(self) -> _Protocol:
         group = {}
         if os.name == "posix":
             self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
@@ -142,12 +143,20 @@ class UciProcess:
             [self.path], setpgrp=not group, stderr=subprocess.DEVNULL, **group
         )
         self._exited = protocol.returncode
+        return protocol
+
+    async def _start(self) -> _Protocol:
+        # Cancelled while it connects a new process's pipes, asyncio would wait for it forever.
+        self._spawning = asyncio.create_task(self._spawn())
+        protocol = await asyncio.shield(self._spawning)
         await protocol.initialize()
         one_thread = {"Threads": 1} if "Threads" in protocol.options else {}
         await protocol.configure(one_thread | self._options)
         return protocol
 
     async def _stop(self) -> None:
+        if self._spawning is not None:
+            await asyncio.wait([self._spawning])
         if self._process is not None:
             self._process.close()
         if self._watchdog is not None:
