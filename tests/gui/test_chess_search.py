@@ -38,6 +38,20 @@ def test_why_shows_the_line_that_ends_in_its_value(user, evaluation):
     assert workspace.why.text.toPlainText() == told
 
 
+def test_a_move_made_in_the_expected_line_never_goes_into_the_notes_of_the_match(user):
+    match = play(player="abr", games=1, seed=2)
+    workspace = user.add(match, "chess")
+    reason = next(each for each in searched(match) if 1 < each.pawns < 20)
+    user.player.seek(reason.step + 1)
+    user.settle()
+    follow_link(user, workspace.why.text, "line:3")
+    board = played(reason.board, reason.expected_line()[:3])
+    workspace.model.make_move(move := next(iter(board.legal_moves)))
+    user.settle()
+    assert not user.app.contents.notes.games
+    assert workspace.board.view.scene.board == played(board, [move])
+
+
 def test_the_line_is_searched_on_a_board_that_the_window_does_not_play_on(user, monkeypatch):
     boards = []
     monkeypatch.setattr(why, "expected_line", lambda board, *_: boards.append(board) or [])

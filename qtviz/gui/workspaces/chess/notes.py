@@ -42,12 +42,12 @@ class GameNotes:
         if then_play and game.played and not game.moves:  # PGN has no variation without a move
             game = Line(game.start, number=NO_GAME)
         editor, wanted = GameEditor(game), [*place.path, *then_play]
-        before = editor.movetext
+        before, at_end = editor.movetext, place.ply == len(game.moves)
         change(editor)
         if (movetext := editor.movetext) == before:
             return
         if game.number == NO_GAME:
-            self.new_game(game.start, movetext, len(then_play))
+            self.new_game(game.start, movetext, place.ply + len(then_play) * at_end)
             return
         source, number = self._workspace.source_id, game.number
         self._app.edit(

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 from qtviz.chess.advantage import played
 from qtviz.chess.lines import Line, Place
-from qtviz.chess.schema import Source
+from qtviz.chess.schema import NO_GAME, Source
 from qtviz.chess.why import Why
 from qtviz.gui.model.async_value import AsyncValue
 from qtviz.gui.widgets.board import BoardPair
@@ -111,9 +111,8 @@ class WhyPanel(ChessPanel):
         elif kind == "line":
             if moment.why and (expected := self._expected(moment)):
                 start = moment.why.board.copy(stack=False)
-                line = Line(
-                    start, list(expected), moment.line.number, moment.line.names, explored=True
-                )
+                # It starts in mid-game, so notes on it must go to a game of its own.
+                line = Line(start, list(expected), NO_GAME, moment.line.names, explored=True)
                 model.exploration.go(Place(line, min(int(name), len(expected))))
         elif kind == "move":
             self._chosen_moves = {moment.cursor: chess.Move.from_uci(name)}
