@@ -85,6 +85,7 @@ def test_the_course_defines_each_term_before_it_uses_it():
     for term in (
         *("state", "action", "reward", "Q-table", "Q-value", "situation", "case", "feature"),
         *("retrieval", "similarity", "weight", "policy", "cluster", "invariant", "rating"),
+        *("discount", "cosine"),
     ):
         first = next(each for each in captions if re.search(rf"\b{term}s?\b", each))
         assert re.search(rf"\*\*{term}s?\*\*", first), term
@@ -161,7 +162,7 @@ def test_recognising_a_situation_and_the_rescue():
     assert (row.event, row.situation) == ("retrieve", row.case_situation)
     assert row.situation[-10:] == right_choice(retrieved)[-10:]
     moved = retrieved.cursor // 100 * 100
-    says(retrieved, f"game {row.game},", f"case {row.case}, {retrieved.cursor - moved} decisions")
+    says(retrieved, f"game {row.game},", f"case {row.case} just {retrieved.cursor - moved} ")
     rows = match.decisions
     game = rows.index[rows["game"] == row.game]
     assert game[0] < moved < rescue.cursor == game[-1] + 1
@@ -172,6 +173,8 @@ def test_recognising_a_situation_and_the_rescue():
     assert min(before, last) > 0 > low > behind
     says(rescue, f"leads by {before}.", f"falls {-low} behind.", f"wins by {last}.")
     says(rescue, f"falls {-behind} behind.")
+    ringed = [(each.x[0], each.y[0]) for each in rescue.pointers]
+    assert ringed == [*zip(cursors, (before, low, last), strict=True), (rescue.cursor, behind)]
     found = match.what_if(luck.cursor)
     differences = found.taken[:, 50] - found.other[:, 50]
     assert (differences > 0).mean() > 0.95

@@ -75,10 +75,12 @@ def similarity() -> Contents:
     )
     lesson.stop(
         f"A and C have nearly the same numbers: their value similarity is {with_c.value:.0%}. Yet "
-        "a narrow lead changes hands in two states, so their policy similarity is only "
+        "a close second overtakes the best action in two states, so their policy similarity is "
+        "only "
         f"{with_c.policy:.0%}.\n\n"
-        "A small change can flip a policy, while the values hardly move. So we compare values "
-        "when we sort tables into groups, in the next lesson.",
+        "A small change can flip a policy, while the values hardly move. So the next lesson "
+        "groups tables by their values. It uses the **cosine**, which asks if the same cells are "
+        "high and low: 1 (100%) for the same pattern, and −1 for the opposite.",
         heading="The two measures can disagree",
         cases=(0, 2),
         options={"pair.cell": [2, 0, 0]},
@@ -117,8 +119,10 @@ def weights() -> Contents:
     lesson.stop(
         "A feature deserves a large **weight** if cases that differ in it have different tables. "
         "A long bar means that they do. Its tick shows how far luck alone could reach.\n\n"
-        f"Only the three pay features pass their ticks. Together they get {learned[pay].sum():.0%} "
-        f"of the weight. With equal weights they would get {len(pay) / len(names):.0%}.",
+        "Only the three pay features pass their ticks. We share out the weight by the bars' "
+        f"lengths, so these three get {learned[pay].sum():.0%} of it. With equal weights they "
+        f"would get {len(pay) / len(names):.0%}.\n\n"
+        "The grey column is another way to share it out, which we do not use here.",
         heading="A weight says how much a feature counts",
         panels=("weights",),
         pointers=(point("weights", "The features that matter", y=(pay[0], pay[-1] + 1)),),
@@ -141,8 +145,8 @@ def weights() -> Contents:
     lesson.stop(
         "Now two new learners play the moving prize, each with an empty memory. One counts all "
         "features equally, and the other uses the weights that we just learned.\n\n"
-        f"With equal weights, blue takes {share(equal):.0%} of the points. With learned weights, "
-        f"it takes {share(advised):.0%}.\n\n"
+        f"Over all 24 games, blue takes {share(equal):.0%} of the points with equal weights. With "
+        f"learned weights, it takes {share(advised):.0%}.\n\n"
         "Weights come from where the tables differ. Next, look at where they all agree.",
         heading="Better weights win more points",
         source=advised.id,
@@ -164,7 +168,8 @@ def invariants() -> Contents:
     lesson.stop(
         "Agreement is easier to see in a smaller game. Here a state is a square, and an action is "
         "a step. The learner must cross a bridge between holes to reach a goal on the island. "
-        "Each arrow is a square's best action.\n\n"
+        "Every step has a negative reward, so all Q-values are violet. Each arrow is a "
+        "square's best action.\n\n"
         f"We trained {len(found.base)} learners, with the goal in the west, the north or the east.",
         heading="A bridge to an island",
         source=walk.id,
@@ -180,17 +185,18 @@ def invariants() -> Contents:
         ),
     )
     lesson.stop(
-        "Each map is the average table of the learners that had one goal.\n\n"
-        "On the island the arrows differ from map to map, because the goals do. On the bridge "
-        "they all point up.",
+        "Each map is the average table of the learners that had one goal, which is the blank "
+        "square on the island.\n\n"
+        "On the island the arrows differ from map to map, because the goals do. Red outlines mark "
+        "the clearest differences. On the bridge they all point up.",
         heading="Three goals, one bridge",
         options={"analysis.group_by": "opponent"},
     )
     lesson.stop(
         "A state is **invariant** when all the cases agree on its best action, whatever their "
         "situation.\n\n"
-        f"The {len(agreed)} squares up the bridge, outlined in green, are invariant.\n\n"
-        "On the right is one of them, with a row for each learner. Every one goes up.",
+        f"The {len(agreed)} squares up the bridge, outlined in green or pink, are invariant.\n\n"
+        "On the right is the pink one, with a row for each learner. Every one goes up.",
         heading="An invariant holds in every case",
         layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
         state=found.base.states.index("(5, 3)"),

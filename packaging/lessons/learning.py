@@ -37,8 +37,8 @@ def the_game() -> Contents:
         "takes about twenty minutes, and assumes nothing.\n\n"
         "The game is **domination**. Blue and orange each have three bots. A team owns a "
         "**location** from the moment its bots stand there alone. Owned locations earn points, "
-        "and 200 points win.\n\n"
-        "Orange follows a fixed plan. Blue, called retaliate, is the **learner**.",
+        "and 200 points win. A × is a bot that was shot, and will soon be back.\n\n"
+        "Orange, called greedy, follows a fixed plan. Blue, called retaliate, is the **learner**.",
         heading="Two teams, three locations",
         cursor=4,
         play=4,
@@ -53,7 +53,7 @@ def the_game() -> Contents:
         cursor=at + 1,
         pointers=tuple(point("arena", part=f"location {n}") for n in (1, 2, 3)),
         question=ask(
-            "Read the three flags. What is the state now?",
+            "Read the three labels. What is the state now?",
             ("F F E", "E F F", "F E F"),
             "E F F",
             "Location 1 is the enemy's, and 2 and 3 are friendly. There are 3 × 3 × 3 = 27 states.",
@@ -133,7 +133,7 @@ def one_update() -> Contents:
     at = next(at for at, step in enumerate(steps) if _is_first_gain(step.update))
     update = steps[at].update
     lesson.stop(
-        "Every Q-value starts at 0.\n\n"
+        "Go back to the start of the game, when every Q-value was 0.\n\n"
         "After each decision the learner makes one **update**. It moves the Q-value of the action "
         "that it took a part of the way towards what happened. That part is the **learning "
         "rate** α, here one fifth.",
@@ -158,7 +158,8 @@ def one_update() -> Contents:
     update = steps[at].update
     lesson.stop(
         "An action can also be good because of where it leads. So “what happened” is the reward, "
-        "plus half of the best Q-value in the next state.\n\n"
+        "plus a part of the best Q-value in the next state. That part is the **discount** γ, here "
+        "one half.\n\n"
         f"This new action earned {number(update.reward)}, and led to a state whose best Q-value is "
         f"{update.next_best:.2f}. That makes {update.reward + update.next_best / 2:.2f}, and one "
         f"fifth of it is {update.new:.2f}.\n\nThis rule is called **Q-learning**.",
@@ -168,7 +169,6 @@ def one_update() -> Contents:
             cell(at, f"0 → {update.new:.2f}"),
             point("qtable", "The next state", row=spaces.states[steps[at].next_state]),
         ),
-        details="The share of the next state's value that counts is called the discount, γ.",
     )
     at = next(
         at
@@ -189,7 +189,9 @@ def one_update() -> Contents:
         options={"score.games": 6},
         pointers=(point("why-action", "Tried at random", part="chosen"),),
         task="Drag ε to 1. A copy of the run plays on from here, ignoring its table.",
-        details=f"With ε = 1, seeds 1 to 20 take {span(blind)} of the points.",
+        details="Under the bars is the update in symbols. R, or U(s′), is the reward, and "
+        "max Q(s′, ·) is the best Q-value in the next state. "
+        f"With ε = 1, seeds 1 to 20 take {span(blind)} of the points.",
     )
     return lesson.contents
 
@@ -211,8 +213,8 @@ def one_table() -> Contents:
         "in the 100 decisions before the move and loses in the 100 after it.",
     )
     lesson.stop(
-        "Now one location holds a **prize**, and pays four times as much. Orange ignores it, and "
-        "sends one bot to each location.\n\n"
+        "Now one location holds a **prize**, and counts four times, in points and in the reward. "
+        "Orange, now called spread, ignores it and sends one bot to each location.\n\n"
         "The prize has been at location 1 for several games, and blue has learned to fight for "
         "it.\n\nWe built this variant to show where one table fails, and what can fix it.",
         heading="Add a prize",
@@ -234,15 +236,15 @@ def one_table() -> Contents:
         cursor=move + 20,
         play=22,
         pointers=(
-            point("arena", f"{sent[0]} orders", part="location 1"),
-            point("arena", f"{sent[1]} orders", part="location 2"),
+            point("arena", f"{sent[0]} of 60 sent here", part="location 1"),
+            point("arena", f"{sent[1]} of 60 sent here", part="location 2"),
         ),
         question=ask(
             "Over the next 20 decisions, where will blue send more bots?",
             choices := ("To the old place, location 1", "To the prize, at location 2"),
             choices[int(sent[1] > sent[0])],
-            f"Of its 60 orders, {sent[0]} go to location 1 and {sent[1]} to the prize. The states "
-            "look the same as before, so its table gives the same advice.",
+            f"Each decision sends 3 bots. Of those 60, {sent[0]} go to location 1 and {sent[1]} to "
+            "the prize. The states look the same as before, so its table gives the same advice.",
         ),
     )
     lesson.stop(

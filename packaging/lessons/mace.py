@@ -29,8 +29,9 @@ def winning_line() -> Contents:
     lesson.stop(
         "The same idea works without Q-tables. **MACE** is a chess player whose case is a "
         "position, a move, and a **rating** from 0 to 1 for how well that move has turned out.\n\n"
-        "It starts with no cases. So it looks three half-moves ahead, picks at random among the "
-        "moves that seem best, and stores its choice as a case rated 0.5.\n\n"
+        "It starts with no cases. So it **searches**: it looks at its move, the reply and its next "
+        "move. It picks at random among those that seem best, and stores its choice as a case "
+        "rated 0.5.\n\n"
         "Its opponent, AB, looks just as far ahead but remembers nothing.",
         heading="In chess, a case is a position and a move",
         cursor=2,
@@ -40,9 +41,9 @@ def winning_line() -> Contents:
         "Discovery in a Complex Domain”. This is their MACE3, with our rule for ratings.",
     )
     lesson.stop(
-        "After each game, every case that MACE played moves halfway towards the result: 1 for a "
-        f"win, 0.5 for a draw and 0 for a loss.\n\nIn game {line.found + 1} it gives "
-        "checkmate.",
+        "After each game, the rating of each case that MACE played goes halfway towards the "
+        "result: 1 for a win, 0.5 for a draw and 0 for a loss.\n\n"
+        f"In game {line.found + 1} it gives checkmate.",
         heading="A win raises the ratings",
         cases=(int(last["case"]),),
         cursor=int(first["step"]) + 1,

@@ -65,7 +65,7 @@ def recognising() -> Contents:
             "Which case will it retrieve?",
             choices,
             choices[places[base.ids == case].item() - 1],
-            f"It retrieves case {case}, {rescue.retrieved - rescue.moved} decisions after the "
+            f"It retrieves case {case} just {rescue.retrieved - rescue.moved} decisions after the "
             "move. Nobody told it that the prize had moved. It noticed which location was paying.",
         ),
         details=CHOSEN,
@@ -78,14 +78,14 @@ def recognising() -> Contents:
         f"**1.** The prize moves while blue leads by {before}.\n"
         f"**2.** Its table is now wrong, and it falls {-low} behind. At ▼ it retrieves case "
         f"{case}.\n**3.** The lead recovers, and blue wins by {last}.\n\n"
-        "The dashed curve is the same learner with retrieval switched off. Over the same "
+        "The dashed curve is the same learner, never allowed to retrieve. Over the same "
         f"decisions it falls {-behind[-1]:.0f} behind.",
         heading="Here a case helped",
         cursor=rescue.end,
         panels=("score",),
         options={"score.ghost": True, "score.games": 1},
         pointers=(
-            point("score", "1. The prize moves", x=(moved, moved), y=(last, last)),
+            point("score", "1. The prize moves", x=(moved, moved), y=(before, before)),
             point("score", "2. A case is retrieved", x=(rescue.retrieved,) * 2, y=(low, low)),
             point("score", "3. Blue wins", x=(rescue.end,) * 2, y=(last, last)),
             point("score", "Without retrieval", x=(rescue.end,) * 2, y=(behind[-1],) * 2),
@@ -151,8 +151,8 @@ def worth() -> Contents:
         workspace="domination",
         panels=("arena",),
         question=ask(
-            "Which takes more points here?",
-            choices := ("Retrieving the most similar case", "Retrieving any case, at random"),
+            "Does the most similar case do better here than a random one?",
+            choices := ("Yes, the most similar does better", "No, a random one does as well"),
             choices[int(blind.mean() > own.mean())],
             f"Over 20 runs, similar cases take {own.mean():.1%} of the points and random ones "
             f"{blind.mean():.1%}. With no retrieval it is {without.mean():.1%}. Similarity gains "
