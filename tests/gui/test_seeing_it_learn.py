@@ -20,7 +20,7 @@ from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.domination.arena import ANNOUNCED_DECISIONS
 from qtviz.qcases.log import case_base
 from qtviz.runs.runner import Runner
-from tests.gui.driving import LEFT, PLAIN, count_colour
+from tests.gui.driving import LEFT, PLAIN, as_array, count_colour
 
 
 @pytest.fixture(scope="module")
@@ -195,6 +195,29 @@ def test_each_opponent_in_the_form_says_what_it_does(qtbot):
         assert box.whatsThis().endswith(TEAMS[box.text().split()[0]])
     form.editors["agent"].widget.textHighlighted.emit("retaliate")
     assert form.help.text() == f"retaliate: {TEAMS['retaliate']}"
+
+
+def test_a_small_arena_still_says_how_to_play(user, played):
+    user.window.resize(1256, 706)
+    panel = user.add(played, "domination").arena
+    user.click(panel.play, wait=False)
+    user.player.pause()
+    user.settle()
+    view = panel.view
+    line = view.grab(view.parts()["announcement"].toRect())
+    assert view.parts()["announcement"].width() < view.fontMetrics().horizontalAdvance(
+        view.scene.caption
+    )
+    assert np.ptp(as_array(line), axis=(0, 1)).min() > 50
+
+
+def test_a_branch_without_a_result_is_not_shown_among_other_runs(user, played):
+    user.add(qtviz.play_domination(games=3, seed=6).run, "domination")
+    panel = user.add(played, "domination").panels["branches"]
+    panel.raise_()
+    user.app.fork(user.player, 5, "early")
+    user.settle()
+    assert "once its first game ends" in panel.curves.message
 
 
 def test_presenter_mode_keeps_the_score_and_after_a_fork_names_and_compares_the_branch(

@@ -276,6 +276,27 @@ def test_a_lesson_leads_to_the_next_of_the_course_or_of_its_folder(user, run, tm
     assert not user.window.lesson.isVisible()
 
 
+def test_other_panels_beside_a_lesson_neither_widen_the_window_nor_are_cropped(user):
+    window, pages = user.window, user.window.pages
+    window.resize(1366, 768)
+    user.command("Open the demo", wait=False)
+    user.until(user.app.sources)
+    user.settle()
+    pages.switch_to("cases")
+    user.settle()
+    user.command("Lesson: Similarity")
+    show_stop(user, 2)
+    user.command("Lesson: From clusters to weights")
+    assert (window.width(), window.lesson.beside) == (1366, True)
+    user.command("Lesson: Why one table is not enough")
+    pages.switch_to("cases")
+    user.settle()
+    assert window.width() == 1366
+    assert pages.width() >= pages.minimumSizeHint().width()
+    show_stop(user, 1)
+    assert window.lesson.beside
+
+
 def test_an_author_writes_a_whole_stop_in_the_dialog(user, run):
     workspace = user.add(run, "domination")
     user.player.seek(50)
@@ -283,6 +304,7 @@ def test_an_author_writes_a_whole_stop_in_the_dialog(user, run):
     user.press("Ctrl+B")
 
     def point(picker):
+        assert picker.size() == workspace.size()
         view = workspace.arena.view
         centre = view.mapTo(workspace, view.parts()["location 3"].center())
         QTest.mouseClick(picker, Qt.MouseButton.LeftButton, pos=centre.toPoint())

@@ -19,8 +19,11 @@ def preferences() -> QSettings:
 def accepted(dialog: QDialog) -> bool:
     """Show a dialog until it is closed. It can be read until control returns to the event loop."""
     update_style(dialog)
-    if dialog.testAttribute(Qt.WidgetAttribute.WA_Resized) and (parent := dialog.parentWidget()):
-        dialog.resize(dialog.size().boundedTo(parent.window().size()))
+    if dialog.testAttribute(Qt.WidgetAttribute.WA_Resized):
+        window: QWidget = dialog
+        while parent := window.parentWidget():  # past any dialog that opened this one
+            window = parent
+        dialog.resize(dialog.size().boundedTo(window.size()))
     outcome = dialog.exec()
     dialog.deleteLater()
     return outcome == QDialog.DialogCode.Accepted

@@ -78,7 +78,7 @@ class LessonBar(QFrame):
         self.viewer = BookmarkViewer(app, pages)
         self.stop = 0
         self._mark: Bookmark | None = None
-        self.beside = False
+        self.beside = self._crowded = False
         self.choices: list[QPushButton] = []
         self._answers: dict[Question, int | None] = {}
         self.title = label("", "muted", wrap=True)
@@ -99,6 +99,7 @@ class LessonBar(QFrame):
         self._ahead = label("", "muted", wrap=True)
         self._lay_out()
         self.viewer.played.connect(self._show_parts)
+        pages.changed.connect(self._make_room)
         self.hide()
 
     def begin(self) -> None:
@@ -135,14 +136,14 @@ class LessonBar(QFrame):
         set_prose(self.caption, mark.note)
         set_prose(self.task, f"**Try it.** {mark.task}")
         set_prose(self.details, stop_details(mark, notes.typical))
-        self._mark = mark
+        self._mark, self._crowded = mark, False
         self._offer(mark.question)
         self._text.verticalScrollBar().setValue(0)
         self._pages.setMinimumSize(1, 1)  # the panels that are about to go must not grow the window
         self.show()
         self._show_parts()
         self.viewer.visit(mark, early=self._awaited(mark))
-        self._pages.setMinimumSize(0, 0)
+        self._pages.setMinimumHeight(0)
 
     def lay_out(self) -> None:
         """Show the present stop's panels or, outside it, the usual ones. The cursor stays."""
@@ -152,13 +153,15 @@ class LessonBar(QFrame):
 
     def leave(self) -> None:
         self.hide()
-        self._mark = None
+        self._mark, self._crowded = None, False
+        self._pages.setMinimumWidth(0)
         self.fit()
         self.viewer.leave()
 
     def fit(self) -> None:
         """Take the place and the room that suit the window."""
-        window, beside = self.window(), not (is_compact(self) or self._pages.presenting)
+        window = self.window()
+        beside = not (is_compact(self) or self._pages.presenting or self._crowded)
         if beside != self.beside:
             self.beside = beside
             self._place_buttons()
@@ -178,6 +181,12 @@ class LessonBar(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
             QTimer.singleShot(0, self, self.fit)
+
+    def _make_room(self) -> None:
+        """Move above another workspace's panels if they do not fit beside the text."""
+        if self.viewer.mark and self.beside:
+            self._crowded = self._pages.minimumSizeHint().width() > self._pages.width()
+            self.fit()
 
     def _lay_out(self) -> None:
         self._page, self._text = QWidget(), QScrollArea(widgetResizable=True)

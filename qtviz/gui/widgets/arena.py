@@ -315,12 +315,16 @@ def _draw_scores(painter: QPainter, area: QRectF, scene: Scene) -> None:
 
 
 def _draw_announcements(painter: QPainter, areas: _Areas, scene: Scene) -> None:
-    """Side by side under the map, which is framed in the colour of the newest."""
+    """Side by side under the map, which is framed in the colour of the newest.
+
+    Without any, the caption is drawn, or its first sentence if only that fits.
+    """
     colours, area, news = theme(), areas.news, list(scene.announcements)
     if not news:
         metrics = set_text_style(painter, colours.muted, 0.9)
-        if metrics.horizontalAdvance(scene.caption) <= area.width():
-            painter.drawText(area, CENTRE, scene.caption)
+        captions = scene.caption, "".join(scene.caption.partition(". ")[:2]).strip()
+        fitting = (text for text in captions if metrics.horizontalAdvance(text) <= area.width())
+        painter.drawText(area, CENTRE, next(fitting, ""))
         return
     painter.setPen(colours.pen(news[-1].colour, 3))
     painter.setBrush(Qt.BrushStyle.NoBrush)

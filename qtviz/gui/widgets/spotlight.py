@@ -15,6 +15,8 @@ Spot = tuple[QRectF, str]
 """A box in pixels, and its label."""
 
 _RADIUS, _GAP = 6, 3
+_AXIS_LINES = 4
+"""A chart's axis and remark take about this many lines at the foot of its panel."""
 
 
 @catches_errors
@@ -63,12 +65,14 @@ def draw_spots(painter: QPainter, area: QRectF, spots: Sequence[Spot]) -> None:
 
 
 def _draw_label(painter: QPainter, area: QRectF, ring: QRectF, text: str) -> None:
-    """Under the ring, or over it, or failing both at its foot."""
+    """Under the ring, or over it if an axis may lie under it, or failing both at its foot."""
     colours = theme()
     metrics = set_text_style(painter, colours.panel, 1, bold=True)
     text = elided(text, metrics, area.width() - 24)
     box = QRectF(0, 0, metrics.horizontalAdvance(text) + 16, metrics.height() + 6)
     tops = ring.bottom() + _GAP, ring.top() - _GAP - box.height()
+    if tops[0] > area.bottom() - _AXIS_LINES * metrics.height():
+        tops = tops[1], tops[0]
     fitting = (top for top in tops if area.top() <= top <= area.bottom() - box.height())
     left = min(ring.center().x() - box.width() / 2, area.right() - box.width() - _GAP)
     box.moveTopLeft(

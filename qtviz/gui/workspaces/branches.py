@@ -73,9 +73,10 @@ class BranchesPanel(Panel):
         runs = [r for r in app.contents.runs.values() if r.game == player.run.game]
         runs = [run for run in runs if self._setting(run) == self._setting(player.run)]
         runs = [run for run in runs if len(run.record["games"])][-_MAX_RUNS:]
-        if len(runs) < 2:
+        new_branch = player.run.fork and not len(player.run.record["games"])
+        if new_branch or len(runs) < 2:
             self._trends.forget()
-            if player.run.fork and not len(player.run.record["games"]):
+            if new_branch:
                 self.curves.show_message(f"The branch is compared here once its first {unit} ends.")
                 return
             self.curves.show_message(

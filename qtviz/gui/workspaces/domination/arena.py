@@ -135,9 +135,7 @@ class ArenaPanel(Panel):
         caption = f"The opponent {about[0].lower()}{about[1:]}"
         if (side := self.person_side) is not None:
             person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
-            keys = (
-                f"Drag a bot to a location, or press 1 to {settings.locations} for the ringed one."
-            )
+            keys = f"Drag a bot to a location. Keys 1 to {settings.locations} send the ringed one."
             caption = "" if theme().printed else keys
         memory = self._case_groups(run, cursor) if settings.agent == "cbretaliate" else None
         scene = Scene(

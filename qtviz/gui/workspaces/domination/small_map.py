@@ -53,7 +53,7 @@ def small_map(run: DominationRun, step: int | None, features: Floats, label: int
         set_bold_font(painter, max(9, 0.7 * radius))
         painter.setPen(QColor(colours.text))
         for number, location in enumerate(arena.locations.tolist(), 1):
-            centre = to_pixels.map(QPointF(*location))
+            centre = to_pixels.map(QPointF(*location)) - QPointF(radius, radius)  # clear of dots
             painter.drawText(QRectF(centre.x() - 20, centre.y() - 20, 40, 40), CENTRE, str(number))
 
     height, width = arena.walls.shape
