@@ -196,7 +196,7 @@ def invariants() -> Contents:
         "A state is **invariant** when all the cases agree on its best action, whatever their "
         "situation.\n\n"
         f"The {len(agreed)} squares up the bridge, outlined in green or pink, are invariant.\n\n"
-        "On the right is the pink one, with a row for each learner. Every one goes up.",
+        "The table shows the pink one, with a row for each learner. Every one goes up.",
         heading="An invariant holds in every case",
         layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
         state=found.base.states.index("(5, 3)"),

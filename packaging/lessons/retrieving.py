@@ -31,7 +31,7 @@ def recognising() -> Contents:
         "description of the situation in which it was learned.\n\n"
         "The description is a list of measurements called **features**: what each location paid "
         "over the last 10 decisions, how far the enemy's bots stood from it, and so on.\n\n"
-        "Here it saves the table below as its first case, in the memory on the right.",
+        "Here it saves its Q-table in its memory, as its first case.",
         heading="A case is a table with a description",
         cursor=stores[0],
         play=4,
@@ -85,7 +85,7 @@ def recognising() -> Contents:
         panels=("score",),
         options={"score.ghost": True, "score.games": 1},
         pointers=(
-            point("score", "1. The prize moves", x=(moved, moved), y=(before, before)),
+            point("score", "1", x=(moved, moved), y=(before, before)),
             point("score", "2. A case is retrieved", x=(rescue.retrieved,) * 2, y=(low, low)),
             point("score", "3. Blue wins", x=(rescue.end,) * 2, y=(last, last)),
             point("score", "Without retrieval", x=(rescue.end,) * 2, y=(behind[-1],) * 2),

@@ -21,7 +21,7 @@ from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.game import tables_run
 from qtviz.session.document import WindowDocument
 from qtviz.session.lessons import caption_markup, shipped_lessons
-from tests.gui.driving import colour_at, pushing, read, rgb, show_stop
+from tests.gui.driving import colour_at, pixels, pushing, read, rgb, show_stop
 
 RELEASED = Path(__file__).parents[1] / "files" / "released"
 
@@ -295,6 +295,15 @@ def test_other_panels_beside_a_lesson_neither_widen_the_window_nor_are_cropped(u
     assert pages.width() >= pages.minimumSizeHint().width()
     show_stop(user, 1)
     assert window.lesson.beside
+
+
+def test_a_label_at_the_foot_of_a_chart_leaves_the_axis_clear(user, run):
+    pointer = Pointer(panel="score", x=(run.steps - 60, run.steps - 30), label="A stretch")
+    lesson = teach(user, run, {"panels": ("score",), "pointers": (pointer,)})
+    ((panel, ((box, _),)),) = lesson.viewer.spots().items()
+    accented = (pixels(panel) == rgb(theme().accent)).all(axis=2)
+    assert accented[: round(box.top()) - 8].any()
+    assert not accented[round(box.bottom()) + 8 :].any()
 
 
 def test_an_author_writes_a_whole_stop_in_the_dialog(user, run):
