@@ -57,34 +57,35 @@ def score_states(
             for form, agreement in zip(forms.values(), found, strict=True):
                 form.shuffled[shuffle, evidence.states] = agreement.scores
 
+    gathered = gather_evidence(tables, of_case, settings, stage(progress, 0.0, _GATHERING))
     # The shuffles are half of the work or more, so a second thread does them.
-    pool = ThreadPoolExecutor(1, "qtviz shuffles")
-    for evidence in gather_evidence(tables, of_case, settings, stage(progress, 0.0, _GATHERING)):
-        batch, shuffling = evidence.states, pool.submit(score_shuffled, evidence)
-        done = _GATHERING + (1 - _GATHERING) * batch[0] / states
-        found, best[batch] = _in_every_form(
-            evidence, span, settings, True, stage(progress, done, done)
-        )
-        avoided[batch] = avoided_actions(evidence, found[FORMS.index("shape")].scores)
-        for form, agreement in zip(forms.values(), found, strict=True):
-            judged = np.isfinite(agreement.scores)
-            form.scores[batch], form.worst[batch[judged]] = (
-                agreement.scores,
-                agreement.worst[judged],
+    with ThreadPoolExecutor(1, "qtviz shuffles") as pool:
+        for evidence in gathered:
+            batch, shuffling = evidence.states, pool.submit(score_shuffled, evidence)
+            done = _GATHERING + (1 - _GATHERING) * batch[0] / states
+            found, best[batch] = _in_every_form(
+                evidence, span, settings, True, stage(progress, done, done)
             )
-            pairs = base.ids[evidence.cases[agreement.pairs[judged]]]
-            form.worst_pairs[batch[judged]] = np.sort(pairs, axis=1)
-        present = ~np.isnan(evidence.centred)
-        counts = np.maximum(evidence.total(present), 1)
-        values = np.where(present, evidence.centred, 0.0)
-        means[batch] = evidence.total(values) / counts
-        contrasts[batch] = (evidence.total(np.abs(values)) / counts).mean(axis=1) / span
-        tried[batch] = evidence.total(evidence.tried) > 0
-        support[batch] = np.diff(evidence.bounds)
-        runs[batch] = _count_runs(evidence, known_runs[evidence.cases])
-        voted[batch] = voted_actions(evidence)
-        batches.append(verdicts(evidence))
-        shuffling.result()
+            avoided[batch] = avoided_actions(evidence, found[FORMS.index("shape")].scores)
+            for form, agreement in zip(forms.values(), found, strict=True):
+                judged = np.isfinite(agreement.scores)
+                form.scores[batch], form.worst[batch[judged]] = (
+                    agreement.scores,
+                    agreement.worst[judged],
+                )
+                pairs = base.ids[evidence.cases[agreement.pairs[judged]]]
+                form.worst_pairs[batch[judged]] = np.sort(pairs, axis=1)
+            present = ~np.isnan(evidence.centred)
+            counts = np.maximum(evidence.total(present), 1)
+            values = np.where(present, evidence.centred, 0.0)
+            means[batch] = evidence.total(values) / counts
+            contrasts[batch] = (evidence.total(np.abs(values)) / counts).mean(axis=1) / span
+            tried[batch] = evidence.total(evidence.tried) > 0
+            support[batch] = np.diff(evidence.bounds)
+            runs[batch] = _count_runs(evidence, known_runs[evidence.cases])
+            voted[batch] = voted_actions(evidence)
+            batches.append(verdicts(evidence))
+            shuffling.result()
     return StateScores(
         forms, np.concatenate(batches), support, runs, contrasts, means, tried, best, avoided, voted
     )

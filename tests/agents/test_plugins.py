@@ -160,7 +160,7 @@ def test_a_feature_counts_under_the_refined_preset_and_cases_carry_it_to_the_nex
     second = again(features={"x": enemy_x}, games=1)
     assert second.cases(0).features[-1] == first.cases().features[-1]
     assert second.cases(0).features[-1].scale > 1
-    with pytest.raises(qtviz.QtvizError, match="19 features"):
+    with pytest.raises(qtviz.QtvizError, match="the feature 'x', which this run lacks"):
         again(games=1)
 
 

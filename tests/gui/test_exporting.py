@@ -182,10 +182,10 @@ def test_the_figure_command_lays_out_for_its_size_and_draws_a_games_end(tmp_path
 
 
 def test_the_figure_command_takes_the_settings_of_an_analysis(tmp_path):
-    figure(tmp_path, "--view", "centroids", "--group-by", "opponent", "--out", "g.svg")
-    assert any(text.startswith("By opponent") for text in svg_texts(tmp_path / "g.svg"))
+    figure(tmp_path, "--view", "centroids", "--group-by", "context", "--out", "g.svg")
+    assert any(text.startswith("By context") for text in svg_texts(tmp_path / "g.svg"))
     done = figure(tmp_path, "--group-by", "colour", "--out", "c.svg")
-    assert (done.returncode, "try cluster, opponent" in done.stderr) == (2, True)
+    assert (done.returncode, "try cluster, context" in done.stderr) == (2, True)
 
 
 def test_the_figure_command_names_the_views_that_a_file_has(tmp_path):

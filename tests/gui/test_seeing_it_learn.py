@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QLabel
 
 import qtviz
 from qtviz.agents.qtable import table_at
@@ -241,3 +241,9 @@ def test_presenter_mode_keeps_the_score_and_after_a_fork_names_and_compares_the_
     assert user.window.branch.text() == "Branch: ε = 0.5 at 200"
     user.press("Ctrl+Z")
     assert shown() == {"arena", "score", "why-action"}
+
+
+@pytest.mark.parametrize(("preset", "caption"), [("paper", "α = 0.2"), ("refined", "α ≥ 0.02")])
+def test_the_learning_rate_is_called_a_floor_where_it_is_one(user, preset, caption):
+    workspace = user.add(qtviz.play_domination(games=1, preset=preset).run, "domination")
+    assert any(each.text().endswith(caption) for each in workspace.why.sliders.findChildren(QLabel))

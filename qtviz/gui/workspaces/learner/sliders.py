@@ -32,7 +32,7 @@ class LearningSliders(QWidget):
         super().__init__()
         self._workspace = workspace
         self._wanted: dict[str, float] = {}
-        self._source = ""
+        self._source, self._alpha_falls = "", False
         self.sliders = {name: _Slider(Qt.Orientation.Horizontal) for name in _NAMES}
         self._captions = {name: label() for name in _NAMES}
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
@@ -66,6 +66,7 @@ class LearningSliders(QWidget):
         if player is None or self.busy or self._held:
             return
         settings = player.run.settings_at(player.run.steps if self._live else player.cursor)
+        self._alpha_falls = settings.step_size == "visits"
         for name, slider in self.sliders.items():
             with QSignalBlocker(slider):
                 slider.setValue(round(getattr(settings, name) * _NOTCHES))
@@ -84,7 +85,8 @@ class LearningSliders(QWidget):
     def _show_value(self, name: str, value: float) -> None:
         title, caption = self.sliders[name].accessibleName(), self._captions[name]
         fits = caption.fontMetrics().horizontalAdvance(_LONGEST_CAPTION) <= self.width() / 3 - 10
-        caption.setText(f"{title if fits else title[-1]} = {value:g}")
+        sign = "≥" if name == "alpha" and self._alpha_falls else "="
+        caption.setText(f"{title if fits else title[-1]} {sign} {value:g}")
 
     def _want(self, name: str, value: float) -> None:
         self._wanted[name], self._source = value, self._workspace.source_id
