@@ -13,6 +13,7 @@ import qtviz
 from qtviz.files.store.contents import Bookmark, Contents, Pointer, Question, Tile
 from qtviz.files.store.writer import write_file
 from qtviz.gui import app as launching
+from qtviz.gui.shell.bookmarks import has_stretch
 from qtviz.gui.shell.pointers import locate, pointer_at
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.controls import Choice
@@ -443,3 +444,12 @@ def test_no_workspace_beside_a_lesson_widens_a_laptops_window(user):
         user.window.pages.switch_to(key)
         user.settle()
         assert user.window.minimumSizeHint().width() <= user.window.width() == 1366
+
+
+def test_a_stop_whose_run_was_removed_plays_nothing(user):
+    user.command("Lesson: One update")
+    marks = user.app.contents.notes.bookmarks
+    show_stop(user, next(at for at, mark in enumerate(marks) if has_stretch(mark)))
+    user.command("Remove this run or file")
+    user.window.lesson.viewer.play()
+    assert not user.window.lesson.viewer.playing

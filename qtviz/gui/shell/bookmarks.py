@@ -87,9 +87,9 @@ class BookmarkViewer(QObject):
 
     def play(self) -> None:
         """Play the bookmark's stretch from its start."""
+        if self.mark and has_stretch(self.mark) and not self._is_in_front:
+            self.visit(self.mark)  # which forgets the bookmark if its run has been removed
         if self.mark and has_stretch(self.mark):
-            if not self._is_in_front:
-                self.visit(self.mark)
             self._seek(self.mark.play_from)
             self._to_play = self._playing = True
             self._arrive()
