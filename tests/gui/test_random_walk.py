@@ -78,7 +78,8 @@ def warnings():
 def is_refusal(error):
     """A message that the walk has earned, unlike a complaint about qtviz's own files."""
     return isinstance(error, QtvizError) and not re.search(
-        r"damaged|Cannot write|Cannot open (?!.*\.np[yz]: it is not a qtviz file)", str(error)
+        r"damaged|Cannot write|Cannot open (?!.*\.(np[yz]|toml): it is not a qtviz file)",
+        str(error),
     )
 
 
