@@ -145,3 +145,10 @@ def test_python_draws_a_selection_with_options_and_says_what_did_not_fit(tmp_pat
     assert any("b, c" in text for text in found)
     with pytest.raises(qtviz.QtvizError, match="exists"):
         qtviz.save_figure(base, out=path)
+
+
+def test_a_view_whose_run_has_gone_is_refused(user):
+    workspace = user.add(qtviz.play_gym(episodes=1).run, "gym")
+    user.command("Remove this run or file")
+    with pytest.raises(SettingError, match="no longer open"):
+        render(workspace.panels["retrieval"], FigureStyle(252, 190), ".png")

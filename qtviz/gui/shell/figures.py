@@ -141,6 +141,8 @@ def on_white(panel: Panel) -> Iterator[None]:
 
 @contextmanager
 def _restyled(panel: Panel, colours: Theme) -> Iterator[None]:
+    if not panel.workspace.has_content:  # Another document has opened behind the dialog.
+        raise SettingError("What this view showed is no longer open.")
     before, sheet = theme(), panel.figure.styleSheet()
     try:
         use_theme(colours)
