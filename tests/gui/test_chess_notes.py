@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 import qtviz
 from qtviz.files.store.contents import PgnText
+from qtviz.gui.model.player import MAX_SPEED
 from qtviz.runs.folders import data_folder
 from qtviz.session.document import WindowDocument
 from tests.chess.oracle import play
@@ -229,6 +230,23 @@ def test_moves_on_a_learned_case_base_are_kept_too(user, chess_, tmp_path):
     user.press("Right")
     drag(user, "c7c5")
     assert exported(user, tmp_path).read_text().strip().endswith("1. c4 e5 (1... c5) *")
+
+
+def test_moves_tried_on_a_learned_case_base_outlast_the_start_of_its_match(user, chess_, tmp_path):
+    user.press("L")
+    for move in ("h2h4", "a7a5"):
+        drag(user, move)
+    stale = chess_.model.exploration.place
+    user.player.set_speed(MAX_SPEED)
+    user.player.play()
+    user.until(lambda: user.player.finished)
+    user.player.seek(3)
+    user.settle()
+    with pytest.raises(qtviz.QtvizError, match="no longer has this position"):
+        chess_.model.notes.edit("comment", stale, lambda editor: editor.add_comment(stale, "Mine"))
+    with exported(user, tmp_path).open() as file:
+        tried = chess.pgn.read_game(file).variations[1]
+    assert [tried.san(), tried.next().san()] == ["h4", "a5"]
 
 
 def test_deleting_a_move_of_a_match_is_refused_with_the_reason(user, chess_run):

@@ -94,13 +94,18 @@ def line_from(line: Line, movetext: str) -> Line:
 
 
 def with_notes(line: Line, movetext: str) -> Line:
-    """A match's game, with the notes that a movetext has on its first moves."""
+    """A match's game, with the notes that a movetext has on its first moves.
+
+    Other moves, such as those tried before the match began, become a variation of its first.
+    """
     written, noted = read_movetext(movetext), replace(line, notes={}, variations={})
     positions = _positions(line.start, written.sans)
     moves = [position.move for position in positions[1:]]
     if moves == line.moves[: len(moves)]:
         noted.movetext = movetext
         _annotate(noted, positions, written.annotations, MOST_VARIATION_MOVES)
+    elif line.moves:
+        return with_notes(line, f"\n{line.label(1)} ({movetext.strip()}\n)")
     return noted
 
 

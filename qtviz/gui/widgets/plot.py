@@ -72,9 +72,11 @@ class Layer(pg.GraphicsObject):
         return QRectF(self._view.rect())
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        renew_clip(painter)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._draw(painter, self._view.childTransform())
+        """Nothing is drawn while the plot has no room, so a layer may divide by a cell's size."""
+        if (to_pixels := self._view.childTransform()).determinant():
+            renew_clip(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._draw(painter, to_pixels)
 
 
 @catches_errors

@@ -14,6 +14,13 @@ from qtviz.gui.workspaces.chess.exploration import Exploration
 from qtviz.runs.errors import SettingError
 
 
+def _has(game: Line, place: Place) -> bool:
+    """A match can play on, or be cut short, while one of its earlier places is on the board."""
+    path = Place(place.line, max(place.ply, bool(place.line.fork))).path
+    found = game.find(path, place.line)
+    return (found.path, found.line.address) == (path, place.line.address)
+
+
 class GameNotes:
     """Each method that takes no place acts on the position that the board shows."""
 
@@ -39,6 +46,8 @@ class GameNotes:
         game = place.anchor.line
         if game.number != NO_GAME:
             game = self._line_of(game.number)
+            if not _has(game, place):
+                raise SettingError("The game has changed, and no longer has this position.")
         if then_play and game.played and not game.moves:  # PGN has no variation without a move
             game = Line(game.start, number=NO_GAME)
         editor, wanted = GameEditor(game), [*place.path, *then_play]
