@@ -14,6 +14,7 @@ from qtviz.files.store.contents import Bookmark, Contents, Pointer, Question, Ti
 from qtviz.files.store.writer import write_file
 from qtviz.gui import app as launching
 from qtviz.gui.shell.bookmarks import has_stretch
+from qtviz.gui.shell.bookmarks_dialog import BookmarksDialog
 from qtviz.gui.shell.pointers import locate, pointer_at
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.controls import Choice
@@ -453,3 +454,14 @@ def test_a_stop_whose_run_was_removed_plays_nothing(user):
     user.command("Remove this run or file")
     user.window.lesson.viewer.play()
     assert not user.window.lesson.viewer.playing
+
+
+def test_a_note_typed_for_a_closed_document_goes_nowhere(user):
+    user.command("Lesson: One update")
+    listing = BookmarksDialog(user.app, user.window.pages, user.window.lesson, list)
+    type_note = listing.list.model().columns[0].edit
+    user.command("Lesson: The game")
+    before = user.app.contents.notes.bookmarks
+    type_note(0, "For the other lesson")
+    assert user.app.contents.notes.bookmarks == before
+    listing.deleteLater()

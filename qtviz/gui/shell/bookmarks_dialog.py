@@ -103,7 +103,7 @@ class BookmarksDialog(QDialog):
         marks, names = self._marks, {id_: s.name for id_, s in self._app.sources().items()}
 
         def annotate(index: int, note: str) -> None:
-            self._replace(index, marks[index].model_copy(update={"note": note}))
+            self._replace(index, marks[index], marks[index].model_copy(update={"note": note}))
 
         columns = [
             Column("Note", lambda index: marks[index].note, edit=annotate),
@@ -126,7 +126,8 @@ class BookmarksDialog(QDialog):
 
         self._lesson.show_stop(index)
         self._lesson.viewer.skip()
-        mark, keep = self._marks[index], partial(self._replace, index)
+        mark = self._marks[index]
+        keep = partial(self._replace, index, mark)
         prompts.accepted(StopEditor(self, mark, self._pages.current, self._commands(), keep))
 
     def _retake(self, index: int) -> None:
@@ -134,11 +135,15 @@ class BookmarksDialog(QDialog):
             mark, start = self._marks[index], None
             if mark.play_from is not None:  # the stretch keeps its length
                 start = max(0, view["cursor"] - (mark.cursor - mark.play_from))
-            self._replace(index, mark.model_copy(update={"game": 0, "play_from": start, **view}))
+            retaken = mark.model_copy(update={"game": 0, "play_from": start, **view})
+            self._replace(index, mark, retaken)
 
-    def _replace(self, index: int, mark: Bookmark) -> None:
+    def _replace(self, index: int, old: Bookmark, new: Bookmark) -> None:
+        """An editor can outlast its bookmark, if another document opens meanwhile."""
         marks = self._marks
-        marks[index] = mark
+        if marks[index : index + 1] != [old]:
+            return
+        marks[index] = new
         _set_bookmarks(self._app, "edit bookmark", marks)
         self._follow(index)
 
