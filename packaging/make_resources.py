@@ -11,6 +11,7 @@ from lessons.script import with_run
 
 from qtviz.files.store.contents import Bookmark, Contents
 from qtviz.files.store.writer import write_file
+from qtviz.qcases.testbed import Environment
 from qtviz.runs.resources import resource
 
 LESSONS = {
@@ -35,7 +36,9 @@ def demo() -> Contents:
     pooled = runs.as_run(runs.bridge_learners(), "24 bridge learners")
     contents = with_run(contents, pooled, runs.typical_bridge_learners())
     start = Bookmark(source=prize.id, cursor=runs.first_rescue(prize).moved - 10)
-    return contents.with_notes(bookmarks=(start,))
+    return contents.with_notes(
+        bookmarks=(start,), environments={pooled.id: Environment.of(env="bridge")}
+    )
 
 
 def main(numbers: list[int]) -> None:

@@ -77,10 +77,9 @@ def warnings():
 
 def is_refusal(error):
     """A message that the walk has earned, unlike a complaint about qtviz's own files."""
-    return isinstance(error, QtvizError) and not re.search(
-        r"damaged|Cannot write|Cannot open (?!.*\.(np[yz]|toml): it is not a qtviz file)",
-        str(error),
-    )
+    earned = r".*\.(np[yz]|toml): it is not a qtviz file|.*saved.*: No such file"
+    own_files = rf"damaged|Cannot write|Cannot open (?!{earned})"
+    return isinstance(error, QtvizError) and not re.search(own_files, str(error))
 
 
 def summary(walker, seconds, cpu):
