@@ -121,7 +121,7 @@ HOOKS = CaseHooks(
     state_axis="qtviz.gui.widgets.arena_map:OwnersAxis",
     state_preview="qtviz.gui.workspaces.domination.situation:SituationInset",
     small_map="qtviz.gui.workspaces.domination.small_map:small_map",
-    starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES, "domination"),
+    starter=RunStarter(_suggest, begin, _warm_start, _TICKED_USES, "domination", plays_policy=True),
     testbed=DominationTestbed,
     begin_in=_begin_in,
 )

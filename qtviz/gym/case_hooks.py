@@ -19,7 +19,6 @@ from qtviz.qcases.analysis import Analysis
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.hooks import CaseHooks, Purpose, RunStarter
 from qtviz.qcases.testbed import Environment
-from qtviz.runs.errors import SettingError
 from qtviz.runs.rows import Floats
 from qtviz.runs.run import Run
 
@@ -44,8 +43,6 @@ def _why_no_cases(run: GymRun) -> str:
 
 
 def _suggest(shown: GymSettings | None, purpose: Purpose) -> GymSettings:
-    if purpose == "policy":
-        raise SettingError("Only in domination can the decision tree play.")
     if shown is None or is_given(shown.env) or needs_import(shown.env):
         shown = GymSettings()
     return shown if purpose == "plain" else shown.changed(agent="cbretaliate")

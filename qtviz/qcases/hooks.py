@@ -40,6 +40,8 @@ class RunStarter(Generic[S]):
     """The caption of each use that the user can tick."""
     workspace: Any = "cases"
     """The key of the workspace that shows a warm-started run."""
+    plays_policy: bool = False
+    """Whether a decision tree can play the game."""
     slow: bool = False
     """Whether `begin` can take long, so that a worker must call it."""
     speed: float = 0

@@ -425,7 +425,9 @@ def test_the_keyboard_moves_a_tile_and_the_menus_speak_of_episodes(user):
     assert (rows[1][0], rows[2][1]) == ("H", "F")
 
 
-def test_a_command_that_does_not_suit_the_game_says_why(user):
-    user.add(play(), "cases")
-    user.command("Let the decision tree play…")
-    assert "Only in domination" in str(user.window.errors.pop())
+def test_the_decision_tree_is_not_offered_as_a_team_outside_domination(user):
+    panel = user.add(play(), "cases").panels["decision-tree"]
+    panel.bring_forward()
+    user.settle()
+    assert panel.whole.isVisible()
+    assert not panel.play.isVisible()

@@ -36,11 +36,15 @@ class Actions:
     def __init__(self, explorer: Explorer) -> None:
         self._workspace, self._app, self._explorer = explorer.workspace, explorer.app, explorer
 
-    def playable_game(self) -> str | None:
+    def playable_game(self, purpose: Purpose = "findings") -> str | None:
         """The game in which the findings can be used, if there is one."""
         clustering = self._explorer.clustering
         games = games_that_recognise(clustering.base) if clustering else ()
-        return next((game for game in games if game_hooks(game).starter), None)
+        for game in games:
+            starter = game_hooks(game).starter
+            if starter and (starter.plays_policy or purpose != "policy"):
+                return game
+        return None
 
     def ask_settings(self) -> None:
         form = SettingsForm(self._explorer.settings)
@@ -144,7 +148,7 @@ class Actions:
         self._app.write(prompts.save_path(self._workspace, export.title, key, export.kinds), write)
 
     def ask_run(self, purpose: Purpose = "findings") -> None:
-        if game := self.playable_game():
+        if game := self.playable_game(purpose):
             dialog = WarmStartDialog(self._workspace, self._app, game, purpose, self._analyser())
             prompts.accepted(dialog)
 

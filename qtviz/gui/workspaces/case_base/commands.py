@@ -105,7 +105,9 @@ def case_commands(
         [
             command("Start a run with the findings…", actions.ask_run, "U", when=playable),
             command(
-                "Let the decision tree play…", partial(actions.ask_run, "policy"), when=playable
+                "Let the decision tree play…",
+                partial(actions.ask_run, "policy"),
+                when=partial(playable, "policy"),
             ),
             command(
                 "Play on without the selected cases", actions.play_without_selection, when=forkable

@@ -73,7 +73,7 @@ class RulesPanel(CasePanel):
         if (invariants := self.fetch_invariants(clustering)) is None:
             return
         base = clustering.base
-        self.start.setVisible(Actions(self.explorer).playable_game() is not None)
+        self.start.setVisible(Actions(self.explorer).playable_game("policy") is not None)
         found = self.fetch(
             "Wording the rules",
             (invariants,),
@@ -133,7 +133,7 @@ class DecisionsPanel(CasePanel):
         if (invariants := self.fetch_invariants(clustering)) is None:
             return
         base = clustering.base
-        self.play.setVisible(Actions(self.explorer).playable_game() is not None)
+        self.play.setVisible(Actions(self.explorer).playable_game("policy") is not None)
         source = self.explorer.settings.decisions_from
         tree = self.fetch(
             "Growing the tree",
