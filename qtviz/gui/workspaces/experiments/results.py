@@ -122,6 +122,8 @@ class TablePanel(Panel):
 
     def offer_runs(self) -> None:
         """Offer the runs of the selected row, or else of the first row."""
+        if self.stale:  # Behind a tab, its rows can still be those of an earlier study.
+            self.refresh()
         if self._rows:
             row = self._rows[next(iter(self.table.selected_rows()), 0)]
             self._opener.offer_runs(self.part.value, row.cell)
