@@ -200,7 +200,7 @@ class Dendrogram(Plot):
 
     def _with_slack(self, point: QPointF) -> float:
         """A click on a merge's line takes that merge."""
-        return float(point.y() - 3 * self._home.height() / self.view.height())
+        return float(point.y() - 3 * self._home.height() / max(self.view.height(), 1))
 
     def _on_cut(self, pixel: QPointF) -> bool:
         if self.shown is None or self.data_at(pixel) is None:
