@@ -10,6 +10,7 @@ from qtviz.agents.qtable import weights_at
 from qtviz.qcases.base import CaseBase
 from qtviz.qcases.retrieval import local_similarities
 from qtviz.qcases.score_matrix import ScoreMatrix, fresh_seed
+from qtviz.qcases.testbed import Testbed
 from qtviz.runs.errors import SettingError
 from qtviz.runs.estimates import estimate
 from qtviz.runs.formatting import counted
@@ -24,7 +25,6 @@ SETS = ("kept", "all", "random")
 _SEEDS, _PYTHON_SEEDS = 20, 8
 """The second is for runs in which an environment's or a plug-in's Python code plays."""
 _STEPS = 10_000
-"""A trial run has as many games as the original finished in so many steps."""
 _QUERIES = 600
 _SWAP_ROUNDS = 2
 
@@ -65,19 +65,20 @@ class Kept:
     def sentence(self) -> str:
         count, every = len(self.positions), len(self.matrix.base)
         kept = f"Kept {count:,} of {counted(every, 'case')}."
-        text = self.matrix.text
+        text, testbed = self.matrix.text, self.matrix.evaluator.testbed
         if not self.trials.size:
-            run = self.matrix.evaluator.testbed.run
+            run, each = testbed.run, " for each situation" * (len(testbed.situations) > 1)
             untried = " No run from them was tried, because a file holds no plug-in's code."
             return (
-                f"{kept} The best of them for each situation scores {text(self.best_score)} on "
+                f"{kept} The best of them{each} scores {text(self.best_score)} on "
                 f"fresh games, and the best of all {text(self.matrix.fresh.mean.mean())}."
             ) + untried * bool(plugin_names(run) and not run.plugins)
         own, *others = map(text, self.trials.mean(axis=1))
         over_all, over_random = map(self._lead, self.trials[0] - self.trials[1:])
+        games = counted(_trial_games(testbed), testbed.game_name)
         return (
-            f"{kept} In runs on {self.trials.shape[1]} fresh seeds, with storing off, they score "
-            f"{own}. Against all the cases ({others[0]}), that is {over_all}. Against "
+            f"{kept} In runs of {games} on {self.trials.shape[1]} fresh seeds, with storing off, "
+            f"they score {own}. Against all the cases ({others[0]}), that is {over_all}. Against "
             f"{count:,} drawn at random ({others[1]}), it is {over_random}."
         )
 
@@ -152,12 +153,19 @@ def _queries(matrix: ScoreMatrix, start: Run[Any] | None) -> tuple[Floats, Ints]
     return np.column_stack(columns), np.array(situations)
 
 
+def _trial_games(testbed: Testbed) -> int:
+    """As many as the run finished in `_STEPS`, but a whole round if the run is to have one."""
+    run = testbed.run
+    planned = int(run.settings_at(run.steps).games)
+    finished = run.record["games"].count_before(_STEPS) or planned
+    return max(finished, min(testbed.round_games(), planned))
+
+
 def _try_out(matrix: ScoreMatrix, kept: Ints, progress: Progress) -> Floats:
     """Real runs, in which the learner retrieves and learns as usual."""
-    testbed, base, original = matrix.evaluator.testbed, matrix.base, matrix.evaluator.testbed.run
-    seeds = _SEEDS if testbed.compiled and not original.plugins else _PYTHON_SEEDS
-    trials = np.empty((len(SETS), seeds))
-    games = original.record["games"].count_before(_STEPS) or original.settings.games
+    testbed, base = matrix.evaluator.testbed, matrix.base
+    seeds = _SEEDS if testbed.compiled and not testbed.run.plugins else _PYTHON_SEEDS
+    trials, games = np.empty((len(SETS), seeds)), _trial_games(testbed)
     for place in range(seeds):
         seed = fresh_seed(matrix.seed, 2 + place)
         drawn = np.sort(np.random.default_rng(seed).choice(len(base), len(kept), replace=False))

@@ -16,6 +16,7 @@ from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.competence import Evaluator, Scores
 from qtviz.qcases.log import read_cases
 from qtviz.qcases.tables import QTables
+from qtviz.runs.formatting import number
 from qtviz.runs.game import Columns
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.record import Record
@@ -23,6 +24,7 @@ from qtviz.runs.rows import Array, Floats, Ints
 
 MARGIN = 2.0
 """So many standard errors either way make an interval of about 95%."""
+UNPLAYABLE = "Their opponents cannot be played again, so no regret is known."
 _MORE_GAMES = 4
 """Few cases are scored on the second seed, so compiled games can be played more often."""
 _CASES_AT_ONCE = 2000
@@ -36,7 +38,11 @@ class Regrets:
     best: Scores
     best_ids: Ints
     average: Floats
-    """The mean score of the cases then in the base, which retrieval at random would get."""
+    """The mean score of the cases then in the base, which retrieval at random would get.
+
+    They all play only the first seed, whose luck differs. So this is the retrieved case's score
+    plus their lead over it on that seed.
+    """
 
     @cached_property
     def regret(self) -> Floats:
@@ -47,6 +53,19 @@ class Regrets:
         """It is 0 where both play alike, and so played the very same games."""
         alike = (self.regret == 0) & (self.best.error == self.retrieved.error)
         return np.where(alike, 0.0, np.hypot(self.best.error, self.retrieved.error))
+
+    @property
+    def sentence(self) -> str:
+        if not (known := self.best_ids != NONE).any():
+            return UNPLAYABLE
+        regret, chance = self.regret[known], (self.best.mean - self.average)[known]
+        unclear = np.abs(regret) < MARGIN * self.error[known]
+        return (
+            f"The mean regret is {number(regret.mean(), 3)}, and cases drawn at random would have "
+            f"{number(chance.mean(), 3)}."
+            + " Most regrets are too small to tell from luck." * bool(unclear.mean() > 0.5)
+            + f" Poor retrievals: {self.poor.sum():,}."
+        )
 
     @property
     def poor(self) -> NDArray[np.bool_]:
@@ -112,11 +131,12 @@ def regrets(
         ranks[order] = np.arange(len(rivals))
         best_ids[here] = rivals[order[_lowest_while_present(*spans, ranks, len(here))]]
         total, count = (totals_while_present(*spans, v, len(here)) for v in (means, ranks >= 0))
-        average[here] = total / count
         pairs = np.stack([ids[here], best_ids[here]])
         distinct, games = np.unique(pairs), _second_games(evaluator)
         again = _scores(evaluator, distinct, situation, seed + 1, games, stage(part, 0.7, 1))
         found[:, :, here] = again[:, np.searchsorted(distinct, pairs)]
+        lead = total / count - means[np.searchsorted(rivals, ids[here])]
+        average[here] = found[0, 0, here] + lead
     return Regrets(Scores(*found[:, 0]), Scores(*found[:, 1]), best_ids, average)
 
 

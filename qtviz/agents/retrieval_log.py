@@ -32,6 +32,8 @@ class Confusion(NamedTuple):
 
     @property
     def sentence(self) -> str:
+        if len(self.names) == 1:
+            return "All the cases and retrievals come from one situation, so none can be confused."
         total = self.counts.sum()
         right, lucky = np.trace(self.counts), np.trace(self.chance)
         return (

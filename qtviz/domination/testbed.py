@@ -10,7 +10,7 @@ from qtviz.domination.arena import arena_of
 from qtviz.domination.game import begin
 from qtviz.domination.prize import prize_at, situation_names
 from qtviz.domination.schema import BotRow, DecisionRow, DominationRun
-from qtviz.domination.scores import game_results, shares_of
+from qtviz.domination.scores import game_results, round_decisions, shares_of
 from qtviz.domination.settings import DominationSettings
 from qtviz.domination.teams import LEARNERS, team_code
 from qtviz.qcases.base import UNKNOWN, CaseBase
@@ -62,6 +62,12 @@ class DominationTestbed(Testbed):
         )
         self.empty = read_cases(run, np.empty(0, np.int64))
         self.forbidden = forbidden_cells(run) if "forbidden" in run.about["advice"] else None
+
+    def round_games(self) -> int:
+        settings = self.run.settings_at(self.run.steps)
+        if decisions := round_decisions(settings):
+            return self.run.record["games"].count_before(decisions) + 1
+        return len(settings.opponents)
 
     def situation_at(self, steps: Ints) -> Ints:
         places = {team_code(name): place for place, name in enumerate(self._opponents)}

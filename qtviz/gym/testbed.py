@@ -8,6 +8,7 @@ import numpy as np
 
 from qtviz.agents.advice import Advice, forbidden_cells
 from qtviz.agents.plugins import NO_PLUGINS, Plugins
+from qtviz.gym.episodes import round_episodes
 from qtviz.gym.features import features_of
 from qtviz.gym.game import begin_described
 from qtviz.gym.grids import first_plans
@@ -62,6 +63,9 @@ class GymTestbed(Testbed):
         ends = np.append(self.run.record["games"].column("step"), self.run.steps)
         steps = np.where(own, ends[origins["game"].clip(0, len(ends) - 1)], -1)
         return self._after_moves(super().stored_in(base), steps)
+
+    def round_games(self) -> int:
+        return round_episodes(self.run)
 
     def situation_at(self, steps: Ints) -> Ints:
         return self._after_moves(self.rows_at(steps)["context"].astype(np.int64), steps)

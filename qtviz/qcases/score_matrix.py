@@ -1,6 +1,7 @@
 """Every case's score in every situation, and what that says about the base."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import NDArray
 
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.competence import MAX_GAMES, MAX_SEED, Evaluator, Scores
-from qtviz.qcases.wording import listed
+from qtviz.qcases.wording import listed, score_decimals, score_text
 from qtviz.runs.errors import SettingError
+from qtviz.runs.formatting import counted
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.rows import Floats, Ints
 
@@ -18,6 +20,7 @@ _FEWEST_TO_COMPARE = 10
 _SHUFFLES = 200
 _MOST_NAMED = 4
 _TOLERATED_LUCK = 0.05
+_MOSTLY_LUCK = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +95,16 @@ class ScoreMatrix:
             "covered": self.covered.tolist(),
         }
 
+    @cached_property
+    def decimals(self) -> int:
+        return score_decimals(self.scores.mean)
+
     def amount(self, value: float) -> str:
-        """A score or a difference, with as many decimals as suit the largest score."""
-        largest = np.abs(self.scores.mean).max()
-        decimals = 1 if self.evaluator.testbed.unit else 2 - int(np.log10(largest or 1) // 1)
-        return f"{value + 0.0:,.{max(decimals, 1)}f}".replace("-", "−")
+        """A difference between scores."""
+        return score_text(value, self.decimals)
 
     def text(self, score: float, margin: float = 0) -> str:
-        """Such as "61.3% ± 0.8"."""
-        spread = f" ± {self.amount(margin)}" if margin else ""
-        return f"{self.amount(score)}{self.evaluator.testbed.unit}{spread}"
+        return score_text(score, self.decimals, self.evaluator.testbed.unit, margin)
 
     @property
     def luck(self) -> float:
@@ -117,34 +120,40 @@ class ScoreMatrix:
         """Nothing if another seed would give nearly the same scores."""
         if self.luck <= _TOLERATED_LUCK:
             return ""
-        return (
-            f"Luck may explain up to {self.luck:.0%} of the variance between these cases' scores; "
-            f"more {self.evaluator.testbed.game_name}s would lower that."
-        )
+        game = self.evaluator.testbed.game_name
+        share = f"Luck may explain up to {self.luck:.0%} of the variance between these scores"
+        if self.luck > _MOSTLY_LUCK:
+            return f"{share}: {counted(self.games, game)} are too few to rank the cases."
+        return f"{share}; more {game}s would lower that."
 
     def gain_sentence(self) -> str:
         """How much a perfect choice of case would gain."""
+        best, best_margin = self.fresh.mean.mean(), self.fresh_margins.mean()
+        usual, usual_margin = self.scores.mean.mean(), self.margins.mean()
+        if len(self.base) == 1:
+            return f"The only case scores {self.text(best, best_margin)} on fresh games."
         # The two come from different seeds, whose luck can reverse their order.
-        noisy = self.luck > _TOLERATED_LUCK
-        best = self.text(self.fresh.mean.mean(), self.fresh_margins.mean() * noisy)
-        usual = self.text(self.scores.mean.mean(), self.margins.mean() * noisy)
+        unclear = best - usual <= np.hypot(best_margin, usual_margin)
+        noisy, several = unclear or self.luck > _TOLERATED_LUCK, len(self.best) > 1
+        sentence = (
+            f"The best case{' for each situation' * several} scores "
+            f"{self.text(best, best_margin * noisy)} on fresh games, and the average case "
+            f"{self.text(usual, usual_margin * noisy)}"
+        )
+        sentence += ", so the best is not clearly better." if unclear else "."
         stored = self.evaluator.stored_in(self.base)
-        known, several = np.flatnonzero(stored != UNKNOWN), len(self.best) > 1
-        sentence = f"The best case{' for each situation' * several} scores {best} on fresh games"
-        sentence += f", and the average case {usual}."
-        if several and len(known):
+        if several and len(known := np.flatnonzero(stored != UNKNOWN)):
             lead = (self.scores.mean - self.scores.mean.mean(axis=0))[known, stored[known]].mean()
-            sentence += (
-                f" Where it was stored, a case scores {self.amount(abs(lead))} "
-                f"{'less' if lead < 0 else 'more'} than the average case."
-            )
+            way = f"{self.amount(abs(lead))} {'less' if lead < 0 else 'more'} than"
+            way = way if round(lead, self.decimals) else "the same as"
+            sentence += f" Where it was stored, a case scores {way} the average case."
         return sentence
 
     def coverage_sentence(self) -> str:
         testbed, names = self.evaluator.testbed, np.array(self.evaluator.names)
         goal = "beats random play" if testbed.par is None else f"reaches {self.text(testbed.par)}"
         if not (lacking := names[~self.covered].tolist()):
-            return f"In every situation, the best case {goal}."
+            return f"{'In every situation, the' if len(names) > 1 else 'The'} best case {goal}."
         if len(lacking) > _MOST_NAMED:
             lacking[_MOST_NAMED - 1 :] = [f"{len(lacking) - _MOST_NAMED + 1} more"]
         where = "; ".join(lacking) if "," in "".join(lacking) else listed(lacking)

@@ -102,6 +102,10 @@ class Testbed(ABC):
         return self.run.record["steps"].take(distinct)[places]
 
     @abstractmethod
+    def round_games(self) -> int:
+        """How many of the run's games give each situation a turn."""
+
+    @abstractmethod
     def situation_at(self, steps: Ints) -> Ints:
         """For steps of the run, their places in `situations`; `UNKNOWN` for one left out."""
 

@@ -9,6 +9,7 @@ from qtviz.qcases.hooks import base_hooks
 from qtviz.qcases.invariants import Invariants
 from qtviz.qcases.naming import state_phrase
 from qtviz.qcases.rules import Rule
+from qtviz.runs.rows import Floats
 
 
 def sentences(rules: Sequence[Rule], base: CaseBase) -> list[str]:
@@ -38,3 +39,15 @@ def agreement(invariants: Invariants, state: int, actions: Sequence[str], most: 
 
 def listed(items: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else items[0]
+
+
+def score_decimals(scores: Floats) -> int:
+    """Enough for three digits of the largest score, and at least one."""
+    largest = np.fmax.reduce(np.abs(scores), axis=None, initial=0)
+    return max(2 - int(np.log10(largest or 1) // 1), 1)
+
+
+def score_text(score: float, decimals: int, unit: str = "", margin: float = 0) -> str:
+    """Such as "61.3% ± 0.8". A margin that rounds to 0 is left out."""
+    spread = f" ± {margin:,.{decimals}f}" if round(margin, decimals) else ""
+    return f"{score:z,.{decimals}f}{unit}{spread}".replace("-", "−")

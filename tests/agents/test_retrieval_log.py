@@ -7,6 +7,7 @@ import pytest
 
 import qtviz
 from qtviz.agents.regret import worth
+from qtviz.agents.retrieval_log import retrieval_log
 from qtviz.agents.why import explain_step
 from qtviz.qcases.competence import Evaluator
 from qtviz.qcases.game import tables_run
@@ -59,7 +60,7 @@ def test_regret_is_against_the_best_then_in_the_base_and_is_scored_on_another_se
         second = evaluator.scores(base, 1, 4 * evaluator.testbed.games, [here]).mean[:, 0]
         case, best = base.ids.tolist().index(row.case), first.argmax()
         assert (row.best_case, row.regret) == (base.ids[best], second[best] - second[case])
-        assert row.average_score == pytest.approx(first.mean())
+        assert row.average_score - row.score == pytest.approx(first.mean() - first[case])
         assert row.poor == (row.regret > 2 * row.regret_error and row.score < row.average_score)
         assert worth(evaluator, base, case, here).scores.mean.tolist() == [
             row.score,
@@ -89,3 +90,17 @@ def test_a_run_without_retrievals_or_playable_opponents_still_has_a_log():
     assert "regret" not in qtviz.play_domination(opponent="retaliate", games=1).retrievals()
     with pytest.raises(SettingError, match="has no retrieval log"):
         qtviz.Match(tables_run(qtviz.case_base(np.ones((1, 2, 2))), "tables")).retrievals()
+
+
+def test_a_seeds_luck_does_not_make_random_retrieval_look_better_or_worse():
+    """With one case in the base, retrieval at random is the very same retrieval."""
+    match = qtviz.play_gym("Blackjack-v1", agent="cbretaliate", episodes=60, case_limit=1)
+    log = match.retrievals().query("event == 'retrieve'")
+    assert len(log) > 3
+    assert log.average_score.tolist() == pytest.approx(log.score.tolist())
+
+
+def test_regrets_that_are_noise_say_so():
+    noisy = qtviz.play_gym("Blackjack-v1", agent="cbretaliate", episodes=300)
+    for match, luck in ((noisy, True), (MATCHES["lake"](), False)):
+        assert ("luck" in retrieval_log(match.run).regrets().sentence) == luck

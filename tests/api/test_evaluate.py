@@ -9,6 +9,7 @@ import pytest
 import qtviz
 from qtviz.qcases.duplicates import stand_ins
 from qtviz.qcases.tables import QTables
+from tests.domination import playing as arena
 from tests.gym.playing import SIDES
 
 PATH = np.eye(4)[[1, 0, 0, 0, 1, 0, 0, 0, 2, 1, 0, 0, 0, 2, 2, 0]]
@@ -121,3 +122,39 @@ def test_states_that_neither_case_has_met_do_not_make_them_duplicates():
     tables = np.zeros((2, 100, 2))
     tables[0, 0, 0] = tables[1, 0, 1] = 1
     assert len(qtviz.merge_duplicates(qtviz.CaseBase.of(QTables.from_dense(tables)))) == 2
+
+
+def test_kept_cases_are_tried_in_every_context_however_long_a_turn_is():
+    scenario = SIDES | {"order": "cycle", "switch_every": 5000}
+    match = qtviz.play_gym(scenario, episodes=12_000, case_limit=20)
+    assert match.games["steps"][:5000].sum() > 10_000
+    kept = qtviz.evaluate(match, games=2).keep(2)
+    assert "In runs of 10,000 episodes" in repr(kept)
+    again = qtviz.play_gym(scenario, cases=kept.cases, storing=False, episodes=10_000, seed=2).games
+    assert set(again["context"]) == {"west", "east"}
+    assert kept.trials["kept"][0] == pytest.approx(again["return"].mean())
+
+
+def test_a_paused_run_tries_its_kept_cases_against_every_opponent():
+    runner = arena.start(games=60)
+    while len(runner.run.record["games"]) < 2:
+        runner.advance(20)
+    assert "In runs of 6 games" in repr(qtviz.evaluate(qtviz.Match(runner.run)).keep(2))
+
+
+def test_no_gain_is_claimed_that_the_games_do_not_show():
+    one, same, unlike = (
+        qtviz.evaluate(qtviz.case_base(tables), **DRY).matrix
+        for tables in ([PATH], [PATH, PATH], [PATH, STUCK])
+    )
+    assert one.gain_sentence() == "The only case scores 1.00 on fresh games."
+    assert "not clearly better" in same.gain_sentence()
+    assert unlike.gain_sentence().endswith("1.00 on fresh games, and the average case 0.50.")
+    assert unlike.amount(-0.001) == "0.00"
+    assert unlike.coverage_sentence() == "The best case beats random play."
+
+
+def test_scores_that_are_mostly_luck_are_not_offered_as_a_ranking():
+    told = repr(qtviz.evaluate(qtviz.play_gym("Blackjack-v1", agent="cbretaliate", episodes=200)))
+    assert "100 episodes are too few to rank the cases" in told
+    assert "not clearly better" in told

@@ -167,3 +167,19 @@ def test_a_rule_that_never_compares_the_cases_has_a_retrieval_view(user):
     content = shown(user, "retrieval").view.content
     assert f"retrieved case {row.case}" in content.headline
     assert f"chose this case (similarity {row.similarity:.3f})." in content.detail
+
+
+def test_a_plain_environment_with_small_rewards_reads_truly(user):
+    match = qtviz.play_gym("FrozenLake-v1", agent="cbretaliate", episodes=600)
+    row, view = last_retrieval(user, match, "gym")
+    content, log = view.content, match.retrievals().query("event == 'retrieve'")
+    assert content.headline == f"In this environment, it retrieved case {row.case}."
+    first, second = content.features[1].title.partition(", ")[2].split(" to ")
+    assert float(first) > float(second)
+    for each in content.worth.rows:
+        assert float(each.text.split()[0]) == pytest.approx(each.value, abs=0.001)
+    table = shown(user, "retrieval-log").table.model()
+    regrets = [table.index(at, 4).data().split()[0].replace("−", "-") for at in range(len(log))]
+    assert log.regret.max() > 0.01
+    assert list(map(float, regrets)) == pytest.approx(log.regret.tolist(), abs=0.001)
+    assert "one situation" in shown(user, "confusion").view.message

@@ -133,10 +133,10 @@ def _headline(run: Run[Any], step: int, case: int) -> str:
     text = f"{where[0].upper()}{where[1:]}, it retrieved case {case}"
     if label == UNKNOWN:
         return f"{text}, whose origin is unknown."
-    kind, then = (
-        run.about["cases"].get("opponent_name", "opponent"),
-        run.about["cases"]["opponents"][label],
-    )
+    labels = run.about["cases"]
+    if len(labels["opponents"]) == 1:
+        return f"{text}."
+    kind, then = labels.get("opponent_name", "opponent"), labels["opponents"][label]
     return f"{text}, which describes {f'the same {kind}' if then == now else then}."
 
 

@@ -1,5 +1,6 @@
 """The parts of the retrieval view, for a run's own retrieval and for a user's query alike."""
 
+import math
 from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any
@@ -15,6 +16,7 @@ from qtviz.qcases.competence import Evaluator
 from qtviz.qcases.hooks import game_hooks
 from qtviz.qcases.origins import case_situations, first_versions, window_situations
 from qtviz.qcases.testbed import Testbed
+from qtviz.qcases.wording import score_decimals, score_text
 from qtviz.runs.errors import SettingError
 from qtviz.runs.estimates import ROUNDING
 from qtviz.runs.formatting import number
@@ -71,7 +73,7 @@ def deciders(
         text = f"{number(abs(lead[index]), 2)} for {name(ahead.id)}"
         rows.append(Row(features[index].name, lead[index], text, colour, case=ahead.id))
     gap = abs(first.similarity - second.similarity)
-    digits = 3 if gap >= 0.001 or gap <= ROUNDING else 5
+    digits = max(3, math.ceil(-math.log10(gap))) if gap > ROUNDING else 3
     one, other = (
         f"{each.similarity:.{digits}f}"
         + f" × weight {number(each.case_weight, 2)}" * (each.case_weight != 1)
@@ -108,26 +110,27 @@ def worth_section(
         (f"{base.names[found.best]}, best in the base", colours.finding, ids[found.best]),
         ("the table that it replaced", colours.muted, None),
     )
+    means, margins = found.scores.mean, MARGIN * found.scores.error
+    decimals = score_decimals(means)
     rows = [
-        Row(
-            label, mean, score_text(mean, MARGIN * error, testbed.unit), colour, MARGIN * error, id_
-        )
-        for (label, colour, id_), mean, error in zip(entries, *found.scores, strict=False)
+        Row(label, mean, score_text(mean, decimals, testbed.unit, margin), colour, margin, id_)
+        for (label, colour, id_), mean, margin in zip(entries, means, margins, strict=False)
     ]
     if found.best == case:
         rows[:2] = [rows[1]._replace(colour=colours.retrieval)]
-    name = testbed.situations[situation].name
-    return Section(f"Its worth {within(testbed.run, name)} (frozen {testbed.measure})", rows)
-
-
-def score_text(mean: float, margin: float, unit: str) -> str:
-    return f"{mean:.1f}{unit}".replace("-", "−") + f" ± {margin:.1f}" * bool(margin >= 0.05)
+    where = within(testbed.run, testbed.situations[situation].name)
+    lucky = "The best was chosen on other games, and luck can reverse the order."
+    return Section(
+        f"{WORTH} {where} (frozen {testbed.measure})", rows, lucky * bool(means[1] < means[0])
+    )
 
 
 def within(run: Run[Any], situation: str) -> str:
     """Such as "against hugger" and "in the context west"."""
-    is_context = run.about["cases"].get("opponent_name") == "context"
-    return f"{'in the context' if is_context else 'against'} {situation}"
+    labels = run.about["cases"]
+    if labels.get("opponent_name") != "context":
+        return f"against {situation}"
+    return f"in the context {situation}" if len(labels["opponents"]) > 1 else "in this environment"
 
 
 def moment_side(run: Run[Any], step: int, features: Floats) -> Side:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from qtviz.agents.regret import MARGIN
+from qtviz.agents.regret import MARGIN, UNPLAYABLE
 from qtviz.agents.retrieval_log import EVENTS, Confusion, RetrievalLog, retrieval_log
 from qtviz.agents.schema import NONE, Outcome
 from qtviz.files.exports.sheets import KINDS, write_sheet
@@ -23,9 +23,8 @@ from qtviz.gui.widgets.side_by_side import SideBySideHeatmap
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
-from qtviz.gui.workspaces.learner.retrieval_content import score_text
 from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel, Scored
-from qtviz.qcases.wording import listed
+from qtviz.qcases.wording import listed, score_decimals, score_text
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.progress import Progress
 from qtviz.runs.rows import Floats, Ints
@@ -88,14 +87,7 @@ class LogPanel(Panel):
         text = f"{listed(events + [counted(revised, 'revision')] * bool(revised))}."
         if scored is None:
             return f"{text} {self.model.no_regrets}" if count else text
-        if scored.regrets is None or not (known := scored.regrets.best_ids != NONE).any():
-            return f"{text} Their opponents cannot be played again, so no regret is known."
-        regrets = scored.regrets
-        chance = (regrets.best.mean - regrets.average)[known].mean()
-        return (
-            f"{text} The mean regret is {number(regrets.regret[known].mean(), 3)}, and cases drawn "
-            f"at random would have {number(chance, 3)}. Poor retrievals: {len(scored.poor):,}."
-        )
+        return f"{text} {scored.regrets.sentence if scored.regrets else UNPLAYABLE}"
 
     def _columns(self, log: RetrievalLog, entries: Ints, scored: Scored | None) -> list[Column]:
         reviews, names, regrets = log.reviews, log.names, scored.regrets if scored else None
@@ -104,6 +96,7 @@ class LogPanel(Panel):
         poor = np.isin(entries, scored.poor if scored else ())
         now, then = log.situations[entries], log.labels[reviews["case"][entries]]
         width = min(max((len(names[each]) for each in np.union1d(now, then)), default=1), 24)
+        decimals = score_decimals(np.append(regrets.best.mean, regrets.average)) if regrets else 1
 
         def regret(row: int, *, best: bool = False) -> str:
             place = places[entries[row]]
@@ -111,7 +104,7 @@ class LogPanel(Panel):
                 return ""
             if best:
                 return str(regrets.best_ids[place])
-            return score_text(regrets.regret[place], MARGIN * regrets.error[place], "")
+            return score_text(regrets.regret[place], decimals, "", MARGIN * regrets.error[place])
 
         def lead(results: Floats, row: int) -> str:
             points, par = results[entries[row]].tolist()
@@ -123,6 +116,9 @@ class LogPanel(Panel):
         def colour(labels: Ints, row: int) -> str | None:
             return theme().ink(theme().group(labels[row])) if labels[row] >= 0 else None
 
+        def alarm(row: int) -> str | None:
+            return theme().error if poor[row] else None
+
         game = self.model.player.game.game_name.capitalize()
         event = Column("Event", lambda row: EVENTS[reviews["outcome"][entries[row]]], 6)
         return [
@@ -131,7 +127,7 @@ class LogPanel(Panel):
             Column("Case", lambda row: str(reviews["case"][entries[row]]), 4, True),
             Column("Situation", lambda row: names[now[row]], width, colour=partial(colour, now)),
             Column("Stored in", lambda row: names[then[row]], width, colour=partial(colour, then)),
-            Column("Regret", regret, 8, True, lambda row: theme().error if poor[row] else None),
+            Column("Regret", regret, 6 + 2 * decimals, True, alarm),
             Column("Lead before", partial(lead, reviews["points"]), 6, True),
             Column("Lead after", partial(lead, log.next_windows), 6, True),
             Column("Best case", partial(regret, best=True), 4, True),
@@ -154,6 +150,9 @@ class ConfusionPanel(Panel):
             return
         if (found := self._found.get((log,), lambda _: log.confusion())) is None:
             self.view.show_message(self._found.message)
+            return
+        if len(found.names) == 1:
+            self.view.show_message(found.sentence)
             return
         met = np.flatnonzero(totals := found.counts.sum(axis=1))
         counts, size = (
