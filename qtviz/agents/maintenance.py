@@ -1,6 +1,7 @@
 """Keeping the few cases that together do best, given how the learner would retrieve among them."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from qtviz.qcases.base import CaseBase
 from qtviz.qcases.retrieval import local_similarities
 from qtviz.qcases.score_matrix import ScoreMatrix, fresh_seed
 from qtviz.qcases.testbed import Testbed
+from qtviz.qcases.wording import score_decimals, score_text
 from qtviz.runs.errors import SettingError
 from qtviz.runs.estimates import estimate
 from qtviz.runs.formatting import counted
@@ -84,7 +86,8 @@ class Kept:
 
     def _lead(self, differences: Floats) -> str:
         _, mean, low, high = (float(part) for part in estimate(differences))
-        amount = self.matrix.amount
+        decimals = max(self.matrix.decimals, score_decimals(np.array([mean, low, high])) - 1)
+        amount = partial(score_text, decimals=decimals)
         lead = f"{amount(abs(mean))} {'less' if mean < 0 else 'more'}"
         if np.isnan(low):
             return f"{lead if mean else 'the same'} on every seed"

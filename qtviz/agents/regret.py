@@ -15,8 +15,9 @@ from qtviz.agents.schema import NONE
 from qtviz.qcases.base import UNKNOWN, CaseBase
 from qtviz.qcases.competence import Evaluator, Scores
 from qtviz.qcases.log import read_cases
+from qtviz.qcases.score_matrix import fresh_seed
 from qtviz.qcases.tables import QTables
-from qtviz.runs.formatting import number
+from qtviz.qcases.wording import score_decimals, score_text
 from qtviz.runs.game import Columns
 from qtviz.runs.progress import Progress, silent, stage
 from qtviz.runs.record import Record
@@ -54,15 +55,19 @@ class Regrets:
         alike = (self.regret == 0) & (self.best.error == self.retrieved.error)
         return np.where(alike, 0.0, np.hypot(self.best.error, self.retrieved.error))
 
+    @cached_property
+    def decimals(self) -> int:
+        return score_decimals(np.append(self.best.mean, self.retrieved.mean))
+
     @property
     def sentence(self) -> str:
         if not (known := self.best_ids != NONE).any():
             return UNPLAYABLE
         regret, chance = self.regret[known], (self.best.mean - self.average)[known]
         unclear = np.abs(regret) < MARGIN * self.error[known]
+        own, other = (score_text(each.mean(), self.decimals) for each in (regret, chance))
         return (
-            f"The mean regret is {number(regret.mean(), 3)}, and cases drawn at random would have "
-            f"{number(chance.mean(), 3)}."
+            f"The mean regret is {own}, and cases drawn at random would have {other}."
             + " Most regrets are too small to tell from luck." * bool(unclear.mean() > 0.5)
             + f" Poor retrievals: {self.poor.sum():,}."
         )
@@ -132,8 +137,8 @@ def regrets(
         best_ids[here] = rivals[order[_lowest_while_present(*spans, ranks, len(here))]]
         total, count = (totals_while_present(*spans, v, len(here)) for v in (means, ranks >= 0))
         pairs = np.stack([ids[here], best_ids[here]])
-        distinct, games = np.unique(pairs), _second_games(evaluator)
-        again = _scores(evaluator, distinct, situation, seed + 1, games, stage(part, 0.7, 1))
+        distinct, games, other = np.unique(pairs), _second_games(evaluator), fresh_seed(seed)
+        again = _scores(evaluator, distinct, situation, other, games, stage(part, 0.7, 1))
         found[:, :, here] = again[:, np.searchsorted(distinct, pairs)]
         lead = total / count - means[np.searchsorted(rivals, ids[here])]
         average[here] = found[0, 0, here] + lead

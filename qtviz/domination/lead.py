@@ -8,7 +8,8 @@ import numpy as np
 
 from qtviz.domination.game import DOMINATION
 from qtviz.domination.prize import prize_at, situation_names
-from qtviz.domination.schema import TICKS_PER_POINT, DominationRun
+from qtviz.domination.schema import DominationRun
+from qtviz.domination.situations import points_by_step
 from qtviz.domination.teams import team_name
 from qtviz.runs.errors import SettingError
 from qtviz.runs.progress import Progress, silent
@@ -62,9 +63,8 @@ def play_of(run: DominationRun, games: range) -> Play:
     first, last = games.start, min(games.stop - 1, len(run.record["games"]))
     span = run.record.game_span
     steps = run.record["steps"].read(span(first).start, span(last).stop)
-    points = steps["held"] // TICKS_PER_POINT
-    leads = (points[:, 0] - points[:, 1]).astype(float)
-    return Play(steps, np.where(steps["decision"] == 0, leads, np.diff(leads, prepend=0)))
+    ours, theirs = points_by_step(steps["held"], steps["decision"]).T
+    return Play(steps, (ours - theirs).astype(float))
 
 
 def turns_of(run: DominationRun, play: Play) -> list[Turn]:

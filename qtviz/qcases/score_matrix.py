@@ -113,8 +113,14 @@ class ScoreMatrix:
         One minus it estimates the correlation with the scores on another seed. It errs on the high
         side, because all the cases play the same seed and so share some of their luck.
         """
-        variance = self.scores.mean.var(axis=0, ddof=1).mean() if len(self.base) > 1 else 0
-        return min(float(np.square(self.scores.error).mean() / variance), 1) if variance else 0
+        if self._all_equal:
+            return 0
+        variance = self.scores.mean.var(axis=0, ddof=1).mean()
+        return min(float(np.square(self.scores.error).mean() / variance), 1)
+
+    @property
+    def _all_equal(self) -> bool:
+        return not np.ptp(self.scores.mean, axis=0).any()
 
     def luck_sentence(self) -> str:
         """Nothing if another seed would give nearly the same scores."""
@@ -164,7 +170,7 @@ class ScoreMatrix:
         if len(order) < _FEWEST_TO_COMPARE:
             return ""
         scores = self.scores.mean
-        if not np.ptp(scores, axis=0).any():
+        if self._all_equal:
             return "All the cases score the same."
         random = np.random.default_rng(0)
         orders = [order, *(random.permutation(order) for _ in range(_SHUFFLES))]

@@ -158,3 +158,9 @@ def test_scores_that_are_mostly_luck_are_not_offered_as_a_ranking():
     told = repr(qtviz.evaluate(qtviz.play_gym("Blackjack-v1", agent="cbretaliate", episodes=200)))
     assert "100 episodes are too few to rank the cases" in told
     assert "not clearly better" in told
+
+
+def test_equal_scores_have_no_variance_for_luck_to_explain():
+    blank = qtviz.evaluate(qtviz.case_base(np.zeros((12, 16, 4))), "FrozenLake-v1")
+    assert blank.errors.to_numpy().all()
+    assert "Luck" not in repr(blank)

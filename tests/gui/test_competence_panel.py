@@ -118,3 +118,14 @@ def test_scoring_can_be_cancelled(user, domination_run):
     assert panel.effort.isVisible()
     user.choose(panel.effort, 1)
     assert not panel.grid.message
+
+
+@pytest.mark.parametrize(("count", "named"), [(4, True), (40, False)])
+def test_a_figure_names_its_cases_only_if_it_can_name_them_all(tmp_path, count, named):
+    names = [f"agent-{number}" for number in range(count)]
+    base = qtviz.case_base(np.random.default_rng(0).random((count, 16, 4)), names=names)
+    path = qtviz.save_figure(
+        base, out=tmp_path / "f.svg", view="competence", env="FrozenLake-v1", size=(252, 190)
+    )
+    assert path.read_text().count(">agent-") >= count * named
+    assert (path.read_text().count(">agent-") > 1) == named

@@ -183,3 +183,14 @@ def test_a_plain_environment_with_small_rewards_reads_truly(user):
     assert log.regret.max() > 0.01
     assert list(map(float, regrets)) == pytest.approx(log.regret.tolist(), abs=0.001)
     assert "one situation" in shown(user, "confusion").view.message
+
+
+def test_a_feature_without_values_stops_neither_the_tree_nor_a_query(user):
+    tables = np.random.default_rng(0).normal(size=(6, 3, 2))
+    base = qtviz.case_base(tables, features={"empty": [np.nan] * 6, "rate": [*range(5), np.nan]})
+    tree = user.add(tables_run(base, "tables"), "cases").tree
+    for name in ("rate", "empty"):
+        user.choose(tree.strip, name)
+        assert not tree.plot.message
+    content = shown(user, "retrieval").view.content
+    assert content.headline == "This query matches no case better than another."

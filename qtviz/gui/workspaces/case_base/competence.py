@@ -32,6 +32,8 @@ _ASK_FIRST = (
     "Press Score the cases to begin."
 )
 _MOST_NAMED = 60
+_WIDTH_FOR_NAME = 24
+"""A figure cannot be zoomed, so it names its cases only if each has this much of its width."""
 _OUTLIERS = 0.99
 """The colours span this share of the leads, so that a few wild ones do not pale the rest."""
 _ROOM_FOR_REMARK = 330
@@ -167,7 +169,8 @@ class CompetencePanel(CasePanel):
             Cells(title, values[order].T, situations, columns, scale, None, keys, detail),
             texts if len(situations) <= self.grid.page + 2 else [],
         )
-        if len(columns) > _MOST_NAMED:
+        fitting = self.grid.width() / (_WIDTH_FOR_NAME * colours.scale)
+        if len(columns) > (fitting if colours.printed else _MOST_NAMED):
             self.grid.column_axis.set_names(())
         fills = np.array([rgba(colour) for colour in group_colours(clustering)])
         best = np.argsort(order)[matrix.best].tolist()

@@ -22,7 +22,7 @@ from qtviz.gui.workspaces.case_base.explorer import waiting_message
 from qtviz.gui.workspaces.case_base.grouping import group_colours
 from qtviz.gui.workspaces.case_base.panel import CasePanel
 from qtviz.qcases.base import Feature
-from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, group_by, grouping_names
+from qtviz.qcases.groups import CLUSTER, Grouping, by_feature, grouping_names
 from qtviz.qcases.similarity import matrix_window
 from qtviz.runs.progress import Progress
 from qtviz.session.attributes import Attribute
@@ -150,9 +150,10 @@ class TreePanel(CasePanel):
         fills[clustering.lone[labels]] = rgba(colours.muted)
         clusters = Strip("Cluster", fills, lambda at: str(labels[at]))
         grouping = clustering.grouping
-        features = [feature.name for feature in prepared.base.features]
+        base, features = prepared.base, [feature.name for feature in prepared.base.features]
         if attribute.name != grouping.name and attribute.name in features:
-            grouping = group_by(prepared.base, attribute.name, cut.labels, prepared.settings.bins)
+            at, bins = features.index(attribute.name), prepared.settings.bins
+            grouping = by_feature(base.features[at], base.feature_values[:, at], bins)
         elif attribute.name.casefold() != grouping.name.casefold() and attribute.levels:
             grouping = by_feature(
                 Feature(attribute.name, levels=tuple(attribute.levels)), attribute.values

@@ -140,6 +140,9 @@ class QueryPanel(CasePanel):
             asking._replace(title=asking.title + changed),
             parts.case_side(run, f"Remembered: {name}", best.id, best.features),
         )
+        if not best.weights.any():
+            why = f"It has no value for any feature that counts with {answer.weights} weights."
+            return Content("This query matches no case better than another.", why, sides, [], None)
         other = next(text for key, text in _WEIGHTS.items() if key != answer.weights)
         same = answer.other_best == best.id
         detail = (

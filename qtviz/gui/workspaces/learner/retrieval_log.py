@@ -24,7 +24,7 @@ from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.gui.widgets.text import label
 from qtviz.gui.widgets.theme import theme
 from qtviz.gui.workspaces.learner.retrieval_model import RetrievalModel, Scored
-from qtviz.qcases.wording import listed, score_decimals, score_text
+from qtviz.qcases.wording import listed, score_text
 from qtviz.runs.formatting import counted, number
 from qtviz.runs.progress import Progress
 from qtviz.runs.rows import Floats, Ints
@@ -96,7 +96,7 @@ class LogPanel(Panel):
         poor = np.isin(entries, scored.poor if scored else ())
         now, then = log.situations[entries], log.labels[reviews["case"][entries]]
         width = min(max((len(names[each]) for each in np.union1d(now, then)), default=1), 24)
-        decimals = score_decimals(np.append(regrets.best.mean, regrets.average)) if regrets else 1
+        decimals = regrets.decimals if regrets else 1
 
         def regret(row: int, *, best: bool = False) -> str:
             place = places[entries[row]]
