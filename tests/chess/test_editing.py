@@ -194,3 +194,56 @@ def test_what_cannot_be_written_or_shown_is_refused_with_the_reason():
         edited("1. e4 *", lambda editor, place: editor.set_comment(place, ":-}"))
     with pytest.raises(SettingError, match="it is Atomic"):
         GameEditor(line_of('[Event "?"]\n[Variant "Atomic"]\n\n1. e4 *'))
+
+
+def read_by_python_chess(text):
+    file = io.StringIO(text)
+    return [str(game.mainline_moves()) for game in iter(lambda: chess.pgn.read_game(file), None)]
+
+
+@pytest.mark.parametrize(
+    ("movetext", "change", "moves"),
+    [
+        (" *", adding("d2d4"), "1. d4"),  # an empty chapter of a Lichess study
+        ("1. e4 *", GameEditor.delete, ""),
+        ("1. e4", GameEditor.delete, ""),
+    ],
+)
+def test_a_game_without_moves_stays_one_game_through_its_edits(movetext, change, moves):
+    games = GameCollection.from_text(f'[White "A"]\n\n{movetext}\n\n[Black "B"]\n\n1. c4 *\n', "")
+    for edit in change, lambda editor, place: editor.set_drawn(place, []):
+        editor = GameEditor(line := imported_line(games.game(0)))
+        edit(editor, Place(line, len(line.moves)))
+        games.edits = {0: editor.movetext}
+        assert read_by_python_chess("".join(games.pieces())) == [moves, "1. c4"]
+
+
+def test_arrows_that_are_written_over_two_lines_are_kept_beside_a_new_one():
+    def draw(editor, place):
+        editor.set_drawn(place, [*place.line.note(1).drawn, (chess.A2, chess.A4, "red")])
+
+    text = edited("1. e4 {[%cal Gd1h5,\nGf1c4]} *", draw, "e4")
+    assert text == "1. e4 { [%cal Gd1h5,Gf1c4,Ra2a4] } *"
+
+
+@pytest.mark.parametrize("prose", ["Game 2 (London, 1851) = a draw; see page 4", "The e4 pawn"])
+def test_prose_after_a_game_is_no_note_on_it_and_outlasts_its_edits(prose):
+    text = f"1. e4 e5 1-0\n\n{prose}"
+    assert not line_of(text).notes
+    assert edited(text, adding("d2d4")) == f"1. e4 (1. d4) 1... e5 1-0\n\n{prose}"
+    assert edited(text, lambda editor, _: editor.set_result("*")) == f"1. e4 e5 *\n\n{prose}"
+
+
+@pytest.mark.parametrize("result", ["1 - 0", "0-0", "½-½", "0.5-0.5"])
+def test_a_result_is_replaced_however_it_is_written(result):
+    text = f'[Result "{result}"]\n\n1. e4 e5 {result}\n'
+    assert edited(text, lambda editor, _: editor.set_result("0-1")) == "1. e4 e5 0-1"
+
+
+@pytest.mark.parametrize(
+    ("result", "ending"), [("1 - 0", "1 - 0"), ("1-0", "1-0\n\nThe e4 pawn"), ("*", "\n\nThe end")]
+)
+def test_a_readable_game_is_still_readable_when_it_is_exported_alone(result, ending):
+    games = GameCollection.from_text(f'[Result "{result}"]\n\n1. e4 e5 {ending}\n', "test")
+    before, after = games.game(0), GameCollection.from_text(games.text_of([0]), "again").game(0)
+    assert (after.problem, after.moves, after.result) == (None, before.moves, before.result)

@@ -152,7 +152,7 @@ def _note(written: str, nags: tuple[int, ...], clock: float | None, *unread: str
     from chess.pgn import Game  # it imports asyncio
 
     node = Game()
-    node.comments = commands
+    node.comments = [each.replace(", ", ",") for each in commands]  # ChessBase breaks lines there
     # "Mate in 0" does not say who is mated.
     evaluation = score.white() if (score := node.eval()) and score.white().mate() != 0 else None
     drawn = [(arrow.tail, arrow.head, arrow.color) for arrow in node.arrows()]

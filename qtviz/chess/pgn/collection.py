@@ -155,11 +155,10 @@ class GameCollection:
             if self.edits[index] == self.text[moves:end] and index not in self.tag_edits:
                 continue
             yield _with_empty_line(self.text[done:start])
-            if moves > start:
-                movetext = self.movetext(index)
+            if moves > start and (movetext := self.movetext(index)).strip():
                 gap = movetext.removesuffix(movetext.lstrip())
                 game = _with_empty_line(self._tag_text(index) + gap) + movetext.lstrip()
-            else:  # Without tags, its first move was all that marked it as a game.
+            else:  # Without tags, or with no movetext, it would run into its neighbour.
                 game = self.text_of([index])
             yield _with_empty_line(game) if end < len(self.text) else game
             done = end

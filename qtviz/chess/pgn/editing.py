@@ -50,8 +50,10 @@ class _Moves:
     """The plies before its first move, counted from White's first move."""
     readable: int | None = None
     """How many of its moves can be played, if not all."""
-    ending: str = ""
-    """The result, and whatever could not be read."""
+    result: str = ""
+    """As it is written, with the space before it."""
+    rest: str = ""
+    """What could not be read, or is prose after the game."""
 
     @cached_property
     def moves(self) -> list[_Move]:
@@ -68,10 +70,10 @@ class _Moves:
                 moves[-1].parts.append(token)
             elif not token or re.fullmatch(r"1\.|[1-9]\d*", token):
                 continue
-            elif (word := meaning(token)) is None and not self.ending:
+            elif (word := meaning(token)) and word.result:
+                self.result += self.text[end:stop]
+            elif word is None or (self.result and not word.nags):
                 break
-            elif word is None or word.result:
-                self.ending += self.text[end:stop]
             elif not word.san:
                 moves[-1].parts.append(token)
             elif len(moves) - 1 == self.readable:
@@ -79,13 +81,13 @@ class _Moves:
             else:
                 moves.append(_Move(token))
             end = stop
-        self.ending += self.text[end:]
+        self.rest = self.text[end:]
         return moves
 
     def __str__(self) -> str:
         if "moves" not in vars(self):
             return self.text
-        return _laid_out(self._words(), self.ending)
+        return _laid_out(self._words(), self.result + self.rest)
 
     def _words(self) -> Iterator[str]:
         interrupted = True
@@ -109,14 +111,14 @@ class GameEditor:
         if line.problem and not line.moves:
             raise SettingError(f"A game that cannot be shown cannot be edited. {line.problem}")
         self.line, self._room = line, MOST_VARIATION_MOVES - _variation_moves(line)
-        self._main = _Moves(line.movetext, line.offset, len(line.moves))
+        self._main = _Moves(line.movetext.lstrip(), line.offset, len(line.moves))
         moves = self._main.moves  # A match may have played on since its notes were written.
         moves += [_Move(line.san(ply)) for ply in range(len(moves), len(line.moves) + 1)]
 
     @property
     def movetext(self) -> str:
         old = self.line.movetext
-        return (old.removesuffix(old.lstrip()) or "\n") + str(self._main)
+        return (old.removesuffix(old.lstrip()) or "\n") + str(self._main).lstrip()
 
     def comment(self, place: Place) -> str:
         """Without its commands. At a variation's ply 0, it is the comment before the first move."""
@@ -238,8 +240,10 @@ class GameEditor:
 
     def set_result(self, result: str) -> None:
         self._require_free_main_line()
-        old = self._main.ending
-        self._main.ending = f" {result}{old.removeprefix(old.rstrip())}"
+        main = self._main
+        main.result = f" {result}"
+        if main.rest.strip() == self.line.tags.get("Result", "").strip():  # such as 0-0 or 1 - 0
+            main.rest = main.rest.removeprefix(main.rest.rstrip())
 
     def cut(self, plies: int) -> None:
         """End the main line after some plies, and drop every variation on the later ones."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from itertools import starmap
 
-from qtviz.chess.pgn.movetext import read_movetext
-from qtviz.chess.pgn.tokens import RESULTS, result_in
+from qtviz.chess.pgn.movetext import read_movetext, without_odd_result
+from qtviz.chess.pgn.tokens import result_in
 
 _ROSTER = {"Event": "?", "Site": "?", "Date": "????.??.??", "Round": "?"}
 _ROSTER |= {"White": "?", "Black": "?", "Result": "*"}
@@ -34,15 +34,16 @@ def wrapped(movetext: str) -> str:
 
 def in_export_format(tags: dict[str, str], movetext: str) -> str:
     """The moves are not played, so nothing after a bad one is lost."""
-    written = tags.get("Result") or read_movetext(movetext).result
-    result = result_in(written) or written
+    movetext = without_odd_result(movetext, written := tags.get("Result", "").strip())
+    read = read_movetext(movetext)
+    movetext, result = movetext[: read.prose], result_in(written) or written or read.result
     if ";" in movetext:  # A comment to the end of its line could not be wrapped.
         movetext = _COMMENT.sub(_in_braces, movetext)
     parts = _ESCAPED_LINE.split(movetext.rstrip())
     if (last := parts[-1].rsplit(maxsplit=1)[-1:]) and result_in(last[0]):
         parts[-1] = parts[-1].removesuffix(last[0]) + result_in(last[0])
-    elif result in RESULTS and read_movetext(movetext).result == "*":
-        parts[-1] += f" {result}"
+    elif read.result == "*":
+        parts[-1] += f" {result_in(result) or '*'}"
     parts[::2] = [wrapped(part.replace("\t", " ")) for part in parts[::2]]
     return tag_section(tags | {"Result": result}) + "\n".join(filter(None, parts)) + "\n\n"
 

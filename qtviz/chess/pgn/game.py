@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import chess
 
 from qtviz.chess.fen import bare_fen, playable_board
-from qtviz.chess.pgn.movetext import Annotation, Movetext, Stop, read_movetext
-from qtviz.chess.pgn.tokens import RESULTS, result_in
+from qtviz.chess.pgn.movetext import Annotation, Movetext, Stop, read_movetext, without_odd_result
+from qtviz.chess.pgn.tokens import result_in
 
 Parser = Callable[[chess.Board, Sequence[str]], list[chess.Move]]
 """Gives the first moves of a game from their SAN: as many as it is sure of."""
@@ -52,19 +52,11 @@ def read_game(
     game = ImportedGame(number, tags, result=result_in(result) or "*", movetext=movetext)
     try:
         _set_up(game)
-        _play(game, read_movetext(_without_odd_result(movetext, result)), parser)
+        _play(game, read_movetext(without_odd_result(movetext, result)), parser)
     except _Problem as problem:
         players = f"{tags.get('White', '?'):.60} – {tags.get('Black', '?'):.60}"
         game.problem = f"Game {number} ({players}) {problem}."
     return game
-
-
-def _without_odd_result(movetext: str, result: str) -> str:
-    """A double forfeit ends in `0-0`, which is no castling, and `1 - 0` is not three words."""
-    if not result or (result in RESULTS and "." not in result):
-        return movetext
-    moves = movetext.rstrip().removesuffix(result)
-    return f"{moves}{result_in(result)}" if moves[-1:].isspace() else movetext
 
 
 def _set_up(game: ImportedGame) -> None:

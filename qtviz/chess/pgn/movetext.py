@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from qtviz.chess.pgn.syntax import TOKEN
-from qtviz.chess.pgn.tokens import meaning
+from qtviz.chess.pgn.tokens import RESULTS, meaning, result_in
 
 MAX_PLIES = 20_000
 """Above the longest game that the rules allow."""
@@ -50,6 +50,8 @@ class Movetext:
     """By the number of moves before them."""
     result: str = "*"
     stop: Stop | None = None
+    prose: int | None = None
+    """Where the paragraphs start that would have stopped it, and were passed over."""
 
     def latest_annotation(self) -> Annotation:
         return self.annotations.setdefault(len(self.sans), Annotation())
@@ -61,8 +63,16 @@ def read_movetext(text: str) -> Movetext:
     if read.stop and (prose := _start_of_prose(text, read)):
         before = _read_all(text[:prose])
         if before.sans and before.sans == read.sans and not before.stop:
-            return before
+            return replace(before, prose=prose)
     return read
+
+
+def without_odd_result(movetext: str, result: str) -> str:
+    """A double forfeit ends in `0-0`, which is no castling, and `1 - 0` is not three words."""
+    if not result or (result in RESULTS and "." not in result):
+        return movetext
+    moves = movetext.rstrip().removesuffix(result)
+    return f"{moves}{result_in(result)}" if moves[-1:].isspace() else movetext
 
 
 def _read_all(text: str) -> Movetext:
@@ -86,17 +96,18 @@ def _start_of_prose(text: str, read: Movetext) -> int:
 
 
 def _read_tokens(read: Movetext, tokens: Iterator[re.Match[str]]) -> None:
-    sans, ended = read.sans, False
+    sans, noted, ended = read.sans, read, False
     for match in tokens:
         token = match[1]
         if token and token[0] in "{;%(":
-            _read_aside(read, match, tokens)
+            _read_aside(noted, match, tokens)
         elif token == "1.":
             if len(sans) > 1:
                 raise Stop(token, "the move numbers start again")
         elif (word := meaning(token)) is None:
             if not ended:
                 raise Stop(token, "this is not a move in English notation")
+            noted = Movetext()  # Brackets and signs in prose after the game are not notes on it.
         else:
             if word.san:
                 if ended:
@@ -106,7 +117,7 @@ def _read_tokens(read: Movetext, tokens: Iterator[re.Match[str]]) -> None:
                 sans.append(word.san)
                 read.tokens.append(token)
             if word.nags:
-                note = read.latest_annotation()
+                note = noted.latest_annotation()
                 note.nags = tuple(dict.fromkeys(note.nags + word.nags))
             if word.result:
                 ended = True
