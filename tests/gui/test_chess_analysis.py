@@ -101,6 +101,41 @@ def test_a_games_mistakes_are_one_edit_and_can_be_visited(user, board, installed
     assert_all_ended(installed_engine)
 
 
+@pytest.fixture
+def release(tmp_path):
+    """The engine waits until this is called."""
+    go = tmp_path / "go"
+    waiting = f"while not os.path.exists({str(go)!r}): time.sleep(0.01)"
+    external.remember_engine(greedy_engine(tmp_path, waiting))
+    return go.touch
+
+
+def test_tags_that_are_saved_after_the_analysis_has_arrived_leave_it_there(user, board, release):
+    def fill_in(dialog):
+        dialog.boxes["Event"].setText("Club night")
+        release()
+        user.until(lambda: board.model.edits)
+        pushing("Save")(dialog)
+
+    user.press("B", wait=False)
+    user.answering(fill_in)
+    user.press("G")
+    line = board.model.moment.line
+    assert (line.tags["Event"], "Blunder." in line.movetext) == ("Club night", True)
+
+
+def test_asking_for_another_games_mistakes_does_not_drop_the_first(user, release):
+    board = user.add(PgnText("games.pgn", f"{GAME}\n{GAME}"), "chess")
+    user.press("B", wait=False)
+    user.press("Ctrl+Right", wait=False)
+    user.until(lambda: board.model.moment.line.number == 1)
+    user.press("B", wait=False)
+    release()
+    user.settle()
+    assert list(board.model.edits) == [0]
+    assert "still being analysed" in str(user.window.errors.pop())
+
+
 def test_a_match_shows_verdicts_beside_sources_and_answers_the_question(user, installed_engine):
     match = qtviz.play_chess(player="mace1", games=3, depth=1)
     board = user.add(match.run, "chess")

@@ -1,6 +1,7 @@
 """The user's own variations, comments, glyphs and arrows are kept."""
 
 import io
+from pathlib import Path
 
 import chess
 import chess.pgn
@@ -174,6 +175,17 @@ def test_a_search_does_not_drop_edited_games_from_the_export_unasked(user, chess
     user.answering(pushing("Export all games"), naming(tmp_path / "all.pgn"))
     user.command("The games as PGN…")
     assert "(1. d4)" in (tmp_path / "all.pgn").read_text()
+
+
+def test_the_export_does_not_offer_to_write_over_the_opened_file(user, chess_):
+    def cancel(dialog):
+        offered.extend(Path(name).name for name in dialog.selectedFiles())
+        dialog.reject()
+
+    offered = []
+    user.answering(cancel)
+    user.command("The games as PGN…")
+    assert offered == ["games exported.pgn"]
 
 
 def test_python_saves_a_match_with_its_annotations(user, tmp_path):

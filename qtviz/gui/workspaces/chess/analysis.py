@@ -110,6 +110,8 @@ class AnalysisPanel(ChessPanel):
         try:
             if not (line := self._game) or not line.moves:
                 raise SettingError("There are no moves to analyse yet.")
+            if self._whole_game.busy:
+                raise SettingError("A game is still being analysed. Wait, or press Esc to stop it.")
             settings = AnalysisSettings(engine=required_engine())
         except SettingError as error:
             self.model.app.failed.emit(error)
@@ -137,7 +139,6 @@ class AnalysisPanel(ChessPanel):
             )
 
         self.bring_forward()
-        self._whole_game.abandon()
         self._whole_game.request(analyse, done)
 
     def next_mistake(self, direction: int = 1) -> None:

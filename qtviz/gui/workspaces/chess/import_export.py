@@ -117,7 +117,7 @@ def export_games(model: ChessModel, game_list: GamesPanel) -> None:
                 progress(0.8 + 0.2 * min(1, done / max(1, len(wanted))))
                 file.write(piece)
 
-    name = "games" if browser else run.name
+    name = f"{Path(browser.pgn.name).stem} exported" if browser else run.name
     path = prompts.save_path(model.workspace, "Export the games", name, {".pgn": "Chess games"})
     model.app.write(path, write)
 
