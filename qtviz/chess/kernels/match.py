@@ -102,7 +102,7 @@ def _choose(game: Match, memory: Memory, stack: SearchStack, buffers: Buffers, s
             row.move, row.source = legal[below(game.streams, side, len(legal))], Source.RANDOM.value
             return True
     history = game.plies[state.plies - state.quiet_plies : state.plies + 1]
-    count, row.value = best_moves(history, settings.depth, player.positional, stack)
+    count, row.value = best_moves(history, position, settings.depth, player.positional, stack)
     tied, row.source = stack.moves[:count], Source.SEARCH.value
     for index in range(count):
         tie = buffers.ties[counts.ties + index]

@@ -1,20 +1,26 @@
-"""Alpha-beta on the positional evaluation, with a capture search after the last ply.
+"""Alpha-beta on the positional evaluation, and the root of the search for either evaluation.
 
-Nothing is pruned that could change a value, so the tied moves are exactly those of minimax.
+A capture search follows the last ply. Nothing is pruned that could change a value, so the tied
+moves are exactly those of minimax.
 """
 
 import numpy as np
 
 from qtviz.chess.encoding import Position, differences, type_at, unpack
-from qtviz.chess.kernels import search
 from qtviz.chess.kernels.bits import EMPTY
 from qtviz.chess.kernels.evaluation import WORTH, change, evaluate, sums_of
 from qtviz.chess.kernels.moves import EVERY_MOVE, ZERO, Moves, generate, has_move, sort
 from qtviz.chess.kernels.position import Plies, checkers, is_insufficient, load, play, store
-from qtviz.chess.kernels.search import INFINITE, SearchStack, order_moves, terminal_value
+from qtviz.chess.kernels.search import (
+    INFINITE,
+    SearchStack,
+    move_value,
+    order_moves,
+    terminal_value,
+)
 from qtviz.chess.schema import NO_MOVE
 from qtviz.chess.settings import CAPTURE_PLIES, REPETITION_PLIES
-from qtviz.runs.kernels.jit import entry, inner
+from qtviz.runs.kernels.jit import entry, inner, small
 from qtviz.runs.rows import Ints
 
 
@@ -43,7 +49,7 @@ def _is_repeated(history: Plies, position: Position) -> bool:
     return False
 
 
-@inner
+@small
 def _negamax(
     history: Plies, position: Position, first: int, depth: int, beta: int, stack: SearchStack
 ) -> int:
@@ -96,19 +102,23 @@ def _negamax(
 
 
 @inner
-def best_moves(history: Plies, depth: int, positional: bool, stack: SearchStack) -> tuple[int, int]:
-    """As `search.best_moves`, for the last position of `history` and by either evaluation."""
-    (frames, moves), position = stack, load(history[-1])
-    if not positional:
-        return search.best_moves(position, depth, stack)
+def best_moves(
+    history: Plies, position: Position, depth: int, positional: bool, stack: SearchStack
+) -> tuple[int, int]:
+    """How many moves tie for the best value, and that value. They head `stack.moves`, ascending."""
+    frames, moves = stack
     end = generate(position, moves, ZERO, EVERY_MOVE)
     frames[0].end, best, tied = end, -INFINITE, 0
-    _order_by_squares(position, moves[:end])
+    if positional:
+        _order_by_squares(position, moves[:end])
     order_moves(position, moves[:end], ZERO)
     for index in range(end):
         move = moves[index]
         # The window opens one below the best, so that a tie is told from a worse move.
-        value = -_negamax(history, play(position, move), ZERO + 1, depth, 1 - best, stack)
+        if positional:
+            value = -_negamax(history, play(position, move), ZERO + 1, depth, 1 - best, stack)
+        else:
+            value = move_value(position, move, depth, 1 - best, stack)
         if value > best:
             best, tied = value, 0
         if value == best:
@@ -125,7 +135,8 @@ def search_all(
     """Write each position's best moves to `tied`, one after another, and where they end."""
     end = 0
     for row in range(len(roots)):
-        for index in range(best_moves(roots[row : row + 1], depth, positional, stack)[0]):
+        count, _ = best_moves(roots[row : row + 1], load(roots[row]), depth, positional, stack)
+        for index in range(count):
             tied[end] = stack.moves[index]
             end += 1
         ends[row] = end
@@ -134,7 +145,7 @@ def search_all(
 @entry
 def search_last(history: Plies, depth: int, positional: bool, stack: SearchStack) -> int:
     """How many moves tie for best in the last position of `history`. They lead `stack.moves`."""
-    return best_moves(history, depth, positional, stack)[0]
+    return best_moves(history, load(history[-1]), depth, positional, stack)[0]
 
 
 @entry
@@ -150,6 +161,6 @@ def extend_line(
             stack.frames[ply - 1].end = 0
             _negamax(history, position, ply, depth, ZERO + INFINITE, stack)
             line[ply] = stack.frames[ply].chosen
-        elif ply < depth and search.best_moves(position, depth - ply, stack)[0]:
+        elif ply < depth and best_moves(history, position, depth - ply, positional, stack)[0]:
             line[ply] = stack.moves[0]
     return int(ply)

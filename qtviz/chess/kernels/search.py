@@ -1,4 +1,4 @@
-"""Alpha-beta on material that finds every best root move, exactly as minimax would."""
+"""Alpha-beta on material, which gives a root move the value that minimax would."""
 
 from typing import NamedTuple
 
@@ -152,25 +152,9 @@ def _negamax(position: Position, lead: int, beta: int, depth: int, stack: Search
 
 
 @inner
-def best_moves(position: Position, depth: int, stack: SearchStack) -> tuple[int, int]:
-    """How many moves tie for the best value, and that value. They head `stack.moves`, ascending."""
-    frames, moves = stack
-    end = generate(position, moves, ZERO, EVERY_MOVE)
-    frames[0].end = end
-    order_moves(position, moves[:end], ZERO)
-    lead, best, tied = material(position), -INFINITE, 0
-    for index in range(end):
-        move = moves[index]
-        value = lead + gain(position, move)
-        if depth > 1:
-            # The window opens one below the best, so that a tie is told from a worse move.
-            value = -_negamax(play(position, move), -value, 1 - best, depth, stack)
-        elif _is_mate(position, move, moves, end):
-            value = MATE - 1
-        if value > best:
-            best, tied = value, 0
-        if value == best:
-            moves[tied] = move
-            tied += 1
-    sort(moves[:tied])
-    return tied, best
+def move_value(position: Position, move: int, depth: int, beta: int, stack: SearchStack) -> int:
+    """A root move's value; exact if the value of the position after it is below `beta`."""
+    lead = material(position) + gain(position, move)
+    if depth > 1:
+        return -_negamax(play(position, move), -lead, beta, depth, stack)
+    return MATE - 1 if _is_mate(position, move, stack.moves, stack.frames[0].end) else lead
