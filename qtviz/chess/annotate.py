@@ -101,14 +101,14 @@ def annotate_file(
         for game in pgn.games(compiled=False):
             if game.problem:
                 report.problems.append(game.problem)
-            elif game.tags.get(TAG) == report.engine and _is_evaluated(game):
+            elif report.engine in _analysers(game) and _is_evaluated(game):
                 report.already_annotated += 1
             elif game.moves:
                 yield game
 
     try:
         with EnginePool(settings) as engines:
-            report.engine = re.sub(r'["\\]', "", engines.description(lambda: progress(0)))
+            report.engine = re.sub(r'["\\;]', "", engines.description(lambda: progress(0)))
             games, queued = tee(to_do())
             judged = judge_games(
                 engines, queued, lambda share: progress((index + share) / len(pgn))
@@ -118,8 +118,8 @@ def annotate_file(
                 verdicts = next(judged)
                 add_verdicts(editor := GameEditor(imported_line(game)), verdicts)
                 edits[index] = editor.movetext
-                if TAG not in game.tags:
-                    tag_edits[index] = {TAG: report.engine}
+                if report.engine not in (earlier := _analysers(game)):
+                    tag_edits[index] = {TAG: "; ".join([*earlier, report.engine])}
                 report.annotated += 1
                 report.mistakes.update(v.severity.name.lower() for v in verdicts if v.severity)
                 report.evaluations_kept += sum(
@@ -139,6 +139,10 @@ def _write(source: Path, out: Path, pgn: GameCollection) -> None:
         raise FileError(f"{out} was changed during the analysis, so it has been left as it is.")
     with replacing(out) as temporary, temporary.open("w", encoding="utf-8") as file:
         file.writelines(pgn.pieces())
+
+
+def _analysers(game: ImportedGame) -> list[str]:
+    return game.tags[TAG].split("; ") if game.tags.get(TAG) else []
 
 
 def _is_evaluated(game: ImportedGame) -> bool:

@@ -107,11 +107,13 @@ def test_all_that_a_file_had_is_kept_and_nothing_is_added_twice(tmp_path):
     again, report = annotated(tmp_path, text, engine)
     assert (again, report.annotated, report.already_annotated) == (text, 0, 1)
     deeper, report = annotated(tmp_path, text, engine, depth=20)
-    assert (deeper, report.annotated) == (text, 1)
+    assert '[AnalysedBy "Greedy, depth 14; Greedy, depth 20"]' in deeper
+    assert (deeper.split("{ Before }")[1], report.annotated) == (text.split("{ Before }")[1], 1)
+    again, report = annotated(tmp_path, deeper, engine, depth=20)
+    assert (again, report.already_annotated) == (deeper, 1)
     assert_all_ended(engine)
 
 
-@needs_stockfish
 def test_a_verdict_that_the_files_own_evaluations_do_not_show_gives_its_figures(tmp_path):
     game = "1. e4 e5 2. Qh5 Nf6 {[%eval 0.2]} 3. Qxf7+ {[%eval 0.3]} Kxf7 *"
     text, _ = annotated(tmp_path, game, greedy_engine(tmp_path))
@@ -126,6 +128,7 @@ def test_games_that_ran_together_are_written_so_that_python_chess_tells_them_apa
     assert (read[0].headers["White"], read[2].headers["White"]) == ("A", "C")
 
 
+@needs_stockfish
 def test_mates_and_final_positions(tmp_path):
     def scores(text):
         found = nodes(annotated(tmp_path, text, STOCKFISH, depth=6, processes=1)[0])
