@@ -36,7 +36,8 @@ def pgn_text(run: ChessRun, game: int, notes: str = "") -> str:
     if notes:
         editor = GameEditor(with_notes(played_line(run, game), notes))
         for ply, comment in enumerate(_comments(run, game, rows), 1):
-            editor.add_comment(Place(editor.line, ply), comment.replace(_GAP, " "))
+            source = f"({comment})" if editor.line.note(ply).comment else comment
+            editor.add_comment(Place(editor.line, ply), source.replace(_GAP, " "))
         return f"{tag_section(tags)}{editor.movetext.strip()} {tags['Result']}"
     moves = [
         f"{number} {san} {{{_GAP}{comment}{_GAP}}} "

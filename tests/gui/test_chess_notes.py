@@ -198,6 +198,15 @@ def test_python_saves_a_match_with_its_annotations(user, tmp_path):
     assert text == exported(user, tmp_path).read_text()
 
 
+def test_a_moves_source_does_not_run_into_ones_own_comment(user, tmp_path):
+    model = user.add(play(games=1, depth=1), "chess").model
+    place = model.moment.line.find(model.moment.line.moves[:1])
+    model.notes.edit("comment", place, lambda editor: editor.set_comment(place, "Found by"))
+    with exported(user, tmp_path).open() as file:
+        first = chess.pgn.read_game(file).next()
+    assert (first.comments, first.next().comments) == (["Found by (search)"], ["search"])
+
+
 def test_notes_on_a_match_stay_with_it_and_leave_its_record_alone(user, tmp_path):
     workspace = user.add(run := play(games=2, depth=1), "chess")
     workspace.show_game(1)

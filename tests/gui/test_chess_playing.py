@@ -206,6 +206,16 @@ def test_a_move_is_taken_back_without_a_branch_and_undo_brings_it_back(user, own
     assert [each.glyphs for each in own_game.model.moment.line.notes.values()] == ["!", "?"]
 
 
+def test_after_trying_a_move_in_ones_own_game_it_is_still_ones_turn(user, own_game):
+    drag(user, "e2e3")
+    user.press("X")
+    drag(user, "g1f3")
+    user.press("X")
+    assert (note(user), own_game.model.moment.ply) == ("Your move", 2)
+    drag(user, "b1c3")
+    assert (len(user.app.contents.runs), user.player.run.steps) == (1, 5)
+
+
 def test_a_declined_draw_says_why_and_a_resignation_ends_the_game(user, own_game):
     drag(user, "e2e3")
     user.press("Shift+D")

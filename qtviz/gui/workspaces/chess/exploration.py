@@ -48,10 +48,11 @@ class Exploration:
             return
         if not self.pinned:
             self.pause_for_input()
-            anchor = place.anchor
-            same_game = anchor.line.number == moment.line.number and not anchor.line.explored
-            if same_game and anchor.ply != moment.ply:
-                player.seek(moment.line.first_cursor + anchor.ply)
+            game, ply = place.anchor
+            if place.line.fork and place.path[ply] == game.moves[ply]:
+                ply += 1  # A variation from a game's end starts by repeating the last move.
+            if game.number == moment.line.number and not game.explored and ply != moment.ply:
+                player.seek(moment.line.first_cursor + ply)
         rejoins = place.line is moment.line and not (moment.run or self.pinned)
         self.place, self._start_cursor = None if rejoins else place, player.cursor
         self._workspace.invalidate()
