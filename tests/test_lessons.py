@@ -65,14 +65,14 @@ def gains(match):
     return (leads - leads.groupby(rows["game"]).shift(fill_value=0)).to_numpy()
 
 
-def text_of(mark):
+def parts_of(mark):
     question = mark.question
     asked = [question.text, question.answer] if question else []
-    return " ".join([mark.note, *asked, mark.details, *(each.label for each in mark.pointers)])
+    return [mark.note, *asked, *(each.label for each in mark.pointers)]
 
 
 def says(mark, *claims):
-    text = mark if isinstance(mark, str) else text_of(mark)
+    text = mark if isinstance(mark, str) else " ".join([*parts_of(mark), mark.details])
     assert [claim for claim in claims if claim not in text] == []
 
 
@@ -81,13 +81,16 @@ def right_choice(mark):
 
 
 def test_the_course_defines_each_term_before_it_uses_it():
-    captions = [mark.note for number in range(1, 10) for mark, _ in lesson(number)]
+    """In a caption, a question, an answer, a task or a pointer's label."""
+    stops = [mark for number in range(1, 10) for mark, _ in lesson(number)]
+    texts = [text for mark in stops for text in (*parts_of(mark), mark.task)]
     for term in (
         *("state", "action", "reward", "Q-table", "Q-value", "situation", "case", "feature"),
         *("retrieval", "similarity", "weight", "policy", "cluster", "invariant", "rating"),
-        *("discount", "cosine"),
+        *("discount", "cosine", "learner", "run", "decision", "prize", "pay", "lead", "rule"),
+        *("update", "frozen", "support"),
     ):
-        first = next(each for each in captions if re.search(rf"\b{term}s?\b", each))
+        first = next(each for each in texts if re.search(rf"\b{term}s?\b", each))
         assert re.search(rf"\*\*{term}s?\*\*", first), term
 
 
@@ -123,7 +126,7 @@ def test_the_game_and_one_update():
         assert (step.q, step.q_after) == (0, pytest.approx(target / 5))
         assert (mark.pointers[0].row, mark.pointers[0].column) == (step.state, step.action)
     assert float(right_choice(first)) == pytest.approx(rows["q_after"][first.cursor - 1])
-    says(later, f"is {ahead.max():.2f}.", f"makes {target:.2f}", f"it is {target / 5:.2f}.")
+    says(later, f"is {ahead.max():.3f}.", f"makes {target:.3f}", f"it is {target / 5:.3f}.")
     assert rows["choice"][explored.cursor - 1] == "explore"
     blind, others = shares(match, epsilon=1), shares(match)
     assert min(others) > max(blind)
@@ -147,11 +150,13 @@ def test_why_one_table_is_not_enough():
     says(lead, f"orange by {before}.", f"outscored by {-after}.")
     alike = sum(before > 0 > after for before, after in map(around, other_seeds(match)))
     says(typical(3, match), f"In {alike} of the next 20")
-    base, (state,) = pooled.cases(), (each.row for each in groups.pointers)
+    base, (state,) = pooled.cases(), {each.row for each in groups.pointers}
     rows, places = base.tables.dense()[:, base.states.index(state)], base.origins["opponent"]
     one, two, three = (base.actions[rows[places == at].mean(axis=0).argmax()] for at in range(3))
     assert len({one, two, three}) == 3
     says(groups, f"{one} with the prize at 1, {two} with it at 2, and {three} with it at 3")
+    assert [each.label for each in groups.pointers] == [one, two, three]
+    assert np.bincount(places).tolist() == [8, 8, 8]
 
 
 def test_recognising_a_situation_and_the_rescue():
@@ -344,6 +349,7 @@ def test_cases_in_chess():
     assert max(wins(varied).values()) < 3
     says(fails, f"Only {games['case_moves'].sum() / games['moves'].sum():.0%}")
     says(fails, f"is {games['score'].mean():.0%} overall")
+    assert games["score"][-10:].mean() > games["score"].mean() + 0.2  # "it happens to end high"
     for each in (match, varied):  # a match takes seconds, so only one of the 20 is played again
         least, most = map(int, re.findall(r"(\d+)%", typical(9, each))[-2:])
         (other,) = other_seeds(each, [1])

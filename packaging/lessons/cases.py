@@ -40,19 +40,19 @@ def similarity() -> Contents:
     lesson.add(run, typical_prize(run))
     found = qtviz.Match(run).retrievals(regret=False).set_index("step").loc[rescue.retrieved]
     lesson.stop(
-        "The maps show the retrieval that you just saw: what the learner measured (left), and "
-        "what the case remembers (right). It compares them "
-        "feature by feature, giving 1 for equal and 0 for as different as can be.\n\n"
-        "The average is the case's **similarity**. "
+        "This is the retrieval that you just saw. The learner compares the last 10 decisions "
+        "(left) with what a case remembers (right). Each feature scores 1 if it is equal, and 0 "
+        "if it is as different as can be.\n\n"
+        "The average of those scores is the case's **similarity**. "
         f"Case {found.case} scored {found.similarity_1:.2f} and the runner-up "
-        f"{found.similarity_2:.2f}.\n\n"
+        f"{found.similarity_2:.2f}. The pink bars show which features decided it.\n\n"
         "A feature's **weight** is how much it counts in that average. We set these weights by "
         "hand. To learn them instead, we first need to say when two tables are alike.",
         heading="How alike are two situations?",
         workspace="domination",
         cursor=rescue.retrieved,
         panels=("retrieval",),
-        details=CHOSEN,
+        details=f"The stars are for you: the learner sees only what each location paid. {CHOSEN}",
     )
     tables = tables_run(qtviz.case_base(TABLE_2, names=["A", "B", "C"]), "Three small tables")
     lesson.add(tables := replace(tables, about={**tables.about, "analysis": {"span": 100}}))
@@ -70,6 +70,11 @@ def similarity() -> Contents:
         f"three, or {with_b.policy:.0%}.",
         heading="How alike are two tables?",
         cases=(0, 1),
+        pointers=(
+            point("pair", "Only here do the best actions differ", y=(2, 3)),
+            point("pair", part=f"Value: {with_b.value:.2%}"),
+            point("pair", part=f"Policy: {with_b.policy:.2%}"),
+        ),
         details=source,
         **shown,
     )
@@ -99,12 +104,14 @@ def weights() -> Contents:
     lesson.add(run, typical_prize_learners())
     assert found.opponent_agreement == 1
     lesson.stop(
-        f"This tree joins the most similar Q-tables first, at the bottom. They come from "
-        f"{len(found.base)} learners, each with the prize in one place.\n\n"
-        f"Cutting at the dashed line leaves {found.cut.count} groups, called **clusters**. The "
-        "tree saw only Q-values, yet each cluster is exactly one place of the prize.",
+        f"At the foot of this tree are the cases of {len(found.base)} learners. Each learned with "
+        "the prize in one place. The more similar two Q-tables are, the lower they join.\n\n"
+        f"Cutting at the dashed line leaves {found.cut.count} groups, called **clusters**. One "
+        "is ringed. The tree saw only Q-values, yet each cluster is exactly one place of the "
+        "prize.",
         heading="Similar tables form clusters",
         options={"dendrogram.with_matrix": False},
+        pointers=(point("dendrogram", x=(0, len(found.base) // 3), y=(0, 1)),),
         question=ask(
             f"Which of the {len(features)} features tell the clusters apart?",
             choices := ("The scores", "Where the enemy stands", "What each location pays"),
@@ -117,8 +124,9 @@ def weights() -> Contents:
     assert above_chance(found) == {names[index] for index in pay}
     learned = found.effects.effects / found.effects.effects.sum()
     lesson.stop(
-        "A feature deserves a large **weight** if cases that differ in it have different tables. "
-        "A long bar means that they do. Its tick shows how far luck alone could reach.\n\n"
+        "Each row is a feature. It deserves a large **weight** if cases that differ in it have "
+        "different tables. Its bar shows how much of the tables' differences it explains, and the "
+        "upright tick how far luck alone could reach.\n\n"
         "Only the three pay features pass their ticks. We share out the weight by the bars' "
         f"lengths, so these three get {learned[pay].sum():.0%} of it. With equal weights they "
         f"would get {len(pay) / len(names):.0%}.\n\n"
@@ -144,7 +152,8 @@ def weights() -> Contents:
     )
     lesson.stop(
         "Now two new learners play the moving prize, each with an empty memory. One counts all "
-        "features equally, and the other uses the weights that we just learned.\n\n"
+        "features equally, and the other uses the weights that we just learned. Each curve is "
+        "blue's share of the points in its last few games.\n\n"
         f"Over all 24 games, blue takes {share(equal):.0%} of the points with equal weights. With "
         f"learned weights, it takes {share(advised):.0%}.\n\n"
         "Weights come from where the tables differ. Next, look at where they all agree.",
@@ -166,11 +175,10 @@ def invariants() -> Contents:
     agreed = [found.base.states[state] for state in np.flatnonzero(verdicts.invariant)]
     assert agreed == [f"({row}, 3)" for row in range(3, 8)], agreed
     lesson.stop(
-        "Agreement is easier to see in a smaller game. Here a state is a square, and an action is "
-        "a step. The learner must cross a bridge between holes to reach a goal on the island. "
-        "Every step has a negative reward, so all Q-values are violet. Each arrow is a "
-        "square's best action.\n\n"
-        f"We trained {len(found.base)} learners, with the goal in the west, the north or the east.",
+        "In this smaller game, a state is a square and an action is a step. The learner starts at "
+        "S, and crosses a bridge between holes to the star. Every step costs reward, so all "
+        "Q-values are violet. Arrows show the best actions.\n\n"
+        f"We trained {len(found.base)} learners, with the star in the west, north or east.",
         heading="A bridge to an island",
         source=walk.id,
         cursor=walk.steps - 1,
@@ -179,14 +187,16 @@ def invariants() -> Contents:
         panels=("world",),
         question=ask(
             "Where will all of them choose the same action?",
-            choices := ("Everywhere", "On the bridge", "Next to the goal", "Nowhere"),
+            choices := ("Everywhere", "On the bridge", "Next to the star"),
             choices[1],
-            "Wherever the goal is, the way to it starts by going up the bridge.",
+            "Wherever the star is, the way to it starts by going up the bridge.",
         ),
+        details="An **episode** is one game, and its **return** is the sum of its rewards.",
     )
     lesson.stop(
-        "Each map is the average table of the learners that had one goal, which is the blank "
-        "square on the island.\n\n"
+        "Each learner's table is now a case, and its situation is its goal: the place of the "
+        "star.\n\nEach map is the average of the cases with one goal, which is the blank square "
+        "on the island.\n\n"
         "On the island the arrows differ from map to map, because the goals do. Red outlines mark "
         "the clearest differences. On the bridge they all point up.",
         heading="Three goals, one bridge",
@@ -195,13 +205,15 @@ def invariants() -> Contents:
     lesson.stop(
         "A state is **invariant** when all the cases agree on its best action, whatever their "
         "situation.\n\n"
-        f"The {len(agreed)} squares up the bridge, outlined in green or pink, are invariant.\n\n"
-        "The table shows the pink one, with a row for each learner. Every one goes up.",
+        f"The {len(agreed)} squares that are outlined in green or pink are invariant: the bridge, "
+        "and the square at its end.\n\n"
+        "The table shows the pink square, with a row for each case. Green marks a row's better "
+        "actions, and the best is always “up”.",
         heading="An invariant holds in every case",
         layout=columns((1, {"value-map": 1}), (1, {"state-rows": 1})),
         state=found.base.states.index("(5, 3)"),
         pointers=(point("state-rows", "All go up", x=(3, 4)),),
-        task="Click a square on the island, and see the learners disagree.",
+        task="Click a square in the island's top row, and see the cases disagree.",
         details="A learner also agrees if that action is nearly tied for its best, as happens on "
         "the square where the bridge meets the island.",
     )
@@ -209,21 +221,24 @@ def invariants() -> Contents:
     good = sum(rule.good for rule in rules)
     lesson.stop(
         "What holds in every case need not be learned again. It can be written as a **rule**, and "
-        "given to a new learner.\n\n"
+        "given to a new learner. Cases can also agree on what to avoid, as they do on the orange "
+        "squares.\n\n"
         f"These cases give {good} rules that prefer an action, and {len(rules) - good} that avoid "
-        "one, such as stepping off the bridge.",
+        "one, such as stepping off the bridge. A rule's **support** is how many cases back it.",
         heading="Invariants become rules",
         layout=columns((1, {"rules": 1}), (1, {"value-map": 1})),
+        pointers=(point("rules", row="At row 5, column 3, prefer action up."),),
     )
     prize = prize_learners()
     lesson.add(pooled := as_run(prize, "24 prize learners"), typical_prize_learners())
     judged = prize.invariants.judged
     assert not prize.invariants.invariant.any()
     lesson.stop(
-        f"Back to the prize. Its {len(prize.base)} learners disagree in all {judged.sum()} states "
-        "that they visited often, so there is no invariant.\n\n"
-        f"The other {(~judged).sum()} states were seldom or never visited. Empty rows look alike, "
-        "but that is no evidence that the cases agree.\n\n"
+        f"Back to the prize, and the average table of its {len(prize.base)} cases. They disagree "
+        f"on the best action in all {judged.sum()} states that they visited often. So the last "
+        "column says “varies” in every row, and there is no invariant.\n\n"
+        f"The other {(~judged).sum()} states were seldom or never visited, and are not shown. "
+        "Their empty rows would look alike, but that is no evidence that the cases agree.\n\n"
         "So far we have judged cases by their numbers. Next, let them play.",
         heading="There may be none",
         source=pooled.id,

@@ -38,11 +38,15 @@ def the_game() -> Contents:
         "The game is **domination**. Blue and orange each have three bots. A team owns a "
         "**location** from the moment its bots stand there alone. Owned locations earn points, "
         "and 200 points win. A × is a bot that was shot, and will soon be back.\n\n"
-        "Orange, called greedy, follows a fixed plan. Blue, called retaliate, is the **learner**.",
+        "Orange, called greedy, follows a fixed plan. Blue, called retaliate, is the **learner**: "
+        "it improves by trial and error over a series of games, called a **run**.",
         heading="Two teams, three locations",
         cursor=4,
         play=4,
         pointers=(point("arena", "A location", part="location 1"), point("arena", part="score")),
+        details="A **seed** fixes a run's luck, so other seeds show what usually happens. A "
+        "**preset** is a set of settings: “paper” is the learner as it was published, and "
+        "“refined” has our changes.",
     )
     at = next(s for s in range(4, run.steps) if spaces.states[steps[s].next_state] == "E F F")
     lesson.stop(
@@ -68,8 +72,8 @@ def the_game() -> Contents:
     action, after = spaces.actions[step.action], spaces.states[step.next_state]
     places = action.split("·")
     lesson.stop(
-        "Every four seconds the learner makes a **decision**. It chooses an **action**: a "
-        "location for each of its three bots.\n\n"
+        "Every four seconds of game time, the learner makes a **decision**. It chooses an "
+        "**action**: a location for each of its three bots.\n\n"
         f"Here it chose **{action}**, which has one digit for each bot. The bots then walk there "
         "and fight by themselves.",
         heading="An action is what it does",
@@ -118,8 +122,8 @@ def one_update() -> Contents:
     latest = {(step.state, step.action): at for at, step in enumerate(steps[:end])}
     best = max(latest.values(), key=lambda at: steps[at].update.new)
     lesson.stop(
-        "All that the learner knows is in this **Q-table**. It has a row for each state and a "
-        "column for each action.\n\n"
+        "All that the learner knows is in this **Q-table**. It has a row for each state that it "
+        "has met, and a column for each action. It does not matter which bot goes where.\n\n"
         "Each cell holds a **Q-value**: how much reward the learner expects, now and later, if it "
         "takes that action in that state. Green is good, violet is bad, and a blank cell has not "
         "been tried.\n\n"
@@ -127,22 +131,22 @@ def one_update() -> Contents:
         f"state {spaces.states[steps[best].state]} is worth {number(steps[best].update.new, 3)}.",
         heading="A Q-value is a guess at an action's worth",
         cursor=end,
-        pointers=(cell(best, "One Q-value"),),
+        pointers=(cell(best, f"One Q-value: {number(steps[best].update.new, 3)}"),),
         task="Hover over a cell to see its state and action on a small map.",
     )
     at = next(at for at, step in enumerate(steps) if _is_first_gain(step.update))
     update = steps[at].update
     lesson.stop(
-        "Go back to the start of the game, when every Q-value was 0.\n\n"
-        "After each decision the learner makes one **update**. It moves the Q-value of the action "
-        "that it took a part of the way towards what happened. That part is the **learning "
-        "rate** α, here one fifth.",
+        "This is the start of that game again, when every Q-value was 0.\n\n"
+        "After each decision the learner makes one **update**, to the cell of that state and "
+        "action. It moves the Q-value part of the way towards what happened. That part is the "
+        "**learning rate** α, here one fifth.",
         heading="One update changes one cell",
         cursor=at + 1,
         play=1,
         pointers=(cell(at, f"0 → {number(update.new)}"),),
         question=ask(
-            f"A new action earns a reward of {number(update.reward)}. What does its Q-value "
+            f"An untried action earns a reward of {number(update.reward)}. What does its Q-value "
             "become?",
             [number(part * update.reward) for part in (0, 0.2, 1)],
             number(update.new),
@@ -156,17 +160,18 @@ def one_update() -> Contents:
         if step.update.next_best > 0.5 and step.update.reward > 0 and not step.update.old
     )
     update = steps[at].update
+    reward, ahead = number(update.reward), f"{update.next_best:.3f}"
     lesson.stop(
-        "An action can also be good because of where it leads. So “what happened” is the reward, "
+        "An action can also be good because of what follows. So “what happened” is the reward, "
         "plus a part of the best Q-value in the next state. That part is the **discount** γ, here "
         "one half.\n\n"
-        f"This new action earned {number(update.reward)}, and led to a state whose best Q-value is "
-        f"{update.next_best:.2f}. That makes {update.reward + update.next_best / 2:.2f}, and one "
-        f"fifth of it is {update.new:.2f}.\n\nThis rule is called **Q-learning**.",
+        f"This untried action earned {reward}, and led to a state whose best Q-value is {ahead}. "
+        f"{reward} plus half of {ahead} makes {update.reward + update.next_best / 2:.3f}, and one "
+        f"fifth of it is {update.new:.3f}.\n\nLearning in this way is called **Q-learning**.",
         heading="Value flows backwards",
         cursor=at + 1,
         pointers=(
-            cell(at, f"0 → {update.new:.2f}"),
+            cell(at, f"0 → {update.new:.3f}"),
             point("qtable", "The next state", row=spaces.states[steps[at].next_state]),
         ),
     )
@@ -178,11 +183,11 @@ def one_update() -> Contents:
     blind = over_seeds(run, share, epsilon=1)
     lesson.stop(
         "The bars are one row of the table. Usually the learner takes the action with the highest "
-        "Q-value. But one time in ten (ε = 0.1) it **explores**: it tries an action at random, as "
-        "it did here, to find out if there is a better one.\n\n"
-        f"That is the whole learner. The curve is its **lead**: blue's points minus orange's, from "
-        f"0 in each game. Over six games it takes {share(run):.0%} of the points. If "
-        f"it always acts at random, it takes about {blind.mean():.0%}.",
+        "Q-value. But sometimes, as here, it **explores**: it tries an action at random, which "
+        "may turn out better. The chance of this is **ε**, here one in ten.\n\n"
+        "The curve is its **lead**: blue's points minus orange's, from 0 in each game. Over six "
+        f"games it takes {share(run):.0%} of the points. If it always acts at random, it takes "
+        f"about {blind.mean():.0%}.",
         heading="It mostly takes the best action",
         cursor=at + 1,
         layout=columns((1, {"why-action": 3, "score": 2})),
@@ -213,8 +218,9 @@ def one_table() -> Contents:
         "in the 100 decisions before the move and loses in the 100 after it.",
     )
     lesson.stop(
-        "Now one location holds a **prize**, and counts four times, in points and in the reward. "
-        "Orange, now called spread, ignores it and sends one bot to each location.\n\n"
+        "Now one location holds a **prize**. It **pays** its owner four times as much as the "
+        "others, in points and in the reward. Orange, now called spread, ignores it and sends one "
+        "bot to each location.\n\n"
         "The prize has been at location 1 for several games, and blue has learned to fight for "
         "it.\n\nWe built this variant to show where one table fails, and what can fix it.",
         heading="Add a prize",
@@ -230,7 +236,7 @@ def one_table() -> Contents:
         places[[why(run, move + at).action for at in range(20)]].ravel(), minlength=3
     )
     lesson.stop(
-        "Now the prize moves to location 2. Remember that the state says only who owns "
+        "Now the prize moves from location 1 to 2. Remember that the state says only who owns "
         "each location. It does not say where the prize is.",
         heading="Move the prize",
         cursor=move + 20,
@@ -262,20 +268,26 @@ def one_table() -> Contents:
     found = prize_learners()
     lesson.add(pooled := as_run(found, "24 prize learners"), typical_prize_learners())
     rows = found.base.tables.dense()[:, found.base.states.index("E E E")]
-    best = [found.base.actions[rows[place::3].mean(axis=0).argmax()] for place in range(3)]
+    best = [int(rows[place::3].mean(axis=0).argmax()) for place in range(3)]
+    actions = [found.base.actions[column] for column in best]
+    lefts = [place * (rows.shape[1] + 1) + column for place, column in enumerate(best)]
     lesson.stop(
-        "We trained learners with the prize held at each location. These are their average "
-        "tables, and the green lies in different columns.\n\n"
+        "What the state leaves out is called the **situation**. Here it is the prize's place.\n\n"
+        "We trained eight learners in each situation, and these are their average tables. Green "
+        "marks the better actions of each row.\n\n"
         "In state E E E, the best action is {} with the prize at 1, {} with it at 2, and "
-        "{} with it at 3. One table cannot hold all three answers.\n\n".format(*best)
-        + "What the state leaves out is called the **situation**. So keep a table for each "
-        "situation, and work out which one you are in. That is the next lesson.",
+        "{} with it at 3. One table cannot hold all three answers.\n\n".format(*actions)
+        + "So keep a table for each situation, and work out which one you are in. That is the "
+        "next lesson.",
         heading="Each situation needs its own table",
         source=pooled.id,
         cursor=pooled.steps,
         workspace="cases",
         panels=("centroids",),
         options={"analysis.group_by": "opponent"},
-        pointers=(point("centroids", row="E E E"),),
+        pointers=tuple(
+            point("centroids", action, row="E E E", x=(left, left + 1))
+            for action, left in zip(actions, lefts, strict=True)
+        ),
     )
     return lesson.contents

@@ -25,14 +25,15 @@ def winning_line() -> Contents:
     lesson = Lesson(run, "chess", "board", "why-move")
     lesson.add(run, typical_mace("ab"))
     lesson.add(varied, typical_mace("abr"))
-    opening = why_move(run, 2).move
+    opening, mate = (why_move(run, cursor).move for cursor in (2, int(first["step"]) + 1))
     lesson.stop(
         "The same idea works without Q-tables. **MACE** is a chess player whose case is a "
         "position, a move, and a **rating** from 0 to 1 for how well that move has turned out.\n\n"
         "It starts with no cases. So it **searches**: it looks at its move, the reply and its next "
         "move. It picks at random among those that seem best, and stores its choice as a case "
         "rated 0.5.\n\n"
-        "Its opponent, AB, looks just as far ahead but remembers nothing.",
+        "Here it is White, and is called MACE3 because it looks three moves ahead. Its opponent, "
+        "AB, looks just as far but remembers nothing.",
         heading="In chess, a case is a position and a move",
         cursor=2,
         panels=("board",),
@@ -49,6 +50,7 @@ def winning_line() -> Contents:
         cursor=int(first["step"]) + 1,
         play=3,
         panels=("board",),
+        pointers=(point("board", part=chess.square_name(mate.to_square)),),
         question=ask(
             "The mating move is a new case, rated 0.5. What is its rating after the win?",
             ("0.5", "0.75", "1"),
@@ -65,35 +67,45 @@ def winning_line() -> Contents:
     best = why_move(run, step + 1).candidates[0]
     lesson.stop(
         "When a position comes up again, MACE retrieves its cases. It plays one only if the rating "
-        "beats a random number between 0 and 1. That is how it explores.\n\n"
+        "beats a random number between 0 and 1, listed under “Draw”. That is how it explores.\n\n"
         f"In game {game + 1} the best case is rated {best.rating:.2f} and the number is "
-        f"{best.draw:.2f}, so MACE looks ahead instead, and leaves the path of its win.",
+        f"{best.draw:.2f}, so MACE searches instead, and plays a different move from the one "
+        "with which it won.",
         heading="The higher the rating, the surer the move",
         cursor=step + 1,
+        pointers=(
+            point("board", part=chess.square_name(best.move.to_square)),
+            point("why-move", part=f"{best.rating:.3f}"),
+            point("why-move", part=f"{best.draw:.3f}"),
+        ),
     )
     lesson.stop(
         "AB always answers a position in the same way. So a win can be repeated, and each "
         "repeat raises the ratings further.\n\n"
         f"{len(line.games)} of the {run.settings.games} games are this same win, move for move: a "
-        f"**winning line**. In its last 20 games MACE scores {late_score(run):.0%}.\n\n"
-        "In the lower chart each column is a game, and the green moves came from cases.",
+        f"**winning line**. MACE's **score** is its average result, and in the last 20 games it "
+        f"scores {late_score(run):.0%}.\n\n"
+        "In “Case use” each column is a game, drawn upwards when MACE is White and downwards "
+        "when it is Black. The green moves came from cases.",
         heading="A winning line locks in",
         cursor=int(last["step"]) + 1,
         play=8,
         layout=columns((1, {"board": 1}), (1, {"match-curves": 1, "case-use": 1})),
+        pointers=(point("match-curves", "The last 20 games", x=(40.5, 60.5)),),
     )
     summary = summarise(varied)
     lesson.stop(
         "This opponent, ABR, picks at random among its best moves, so positions seldom come back. "
         f"Only {summary.case_moves.sum() / summary.moves.sum():.0%} of all MACE's moves come "
-        f"from cases. Its score swings with luck, and is {summary.score.mean():.0%} overall.\n\n"
+        "from cases, so “Case use” has little green. Its score swings with luck. It happens "
+        f"to end high, but is {summary.score.mean():.0%} overall.\n\n"
         "That is the whole course in one picture: **a case helps when its situation comes back, "
         "and can be recognised**.",
         heading="No repeats, no gain",
         source=varied.id,
         cursor=varied.steps,
         layout=columns((1, {"match-curves": 1, "case-use": 1})),
-        task="Open the demo, or drop Q-tables or a PGN file of your own on this window.",
+        task="Open the demo, or drop your own Q-tables or chess games (PGN) on this window.",
         action="Open the demo",
     )
     return lesson.contents

@@ -31,7 +31,7 @@ def recognising() -> Contents:
         "description of the situation in which it was learned.\n\n"
         "The description is a list of measurements called **features**: what each location paid "
         "over the last 10 decisions, how far the enemy's bots stood from it, and so on.\n\n"
-        "Here it saves its Q-table in its memory, as its first case.",
+        "Here it stores (▲) its Q-table in its memory, as its first case.",
         heading="A case is a table with a description",
         cursor=stores[0],
         play=4,
@@ -41,7 +41,7 @@ def recognising() -> Contents:
     lesson.stop(
         "The prize moves every 100 decisions. When the features match no case in memory, the "
         "learner stores a new one. It now has three, and together they are its **case base**.\n\n"
-        "It keeps the case in use up to date as it learns, and each new version gets a new "
+        "Each tile is a case. As the learner improves a case's table, the case gets a new "
         "number.\n\n"
         "The labels, such as “prize at 3”, are for you. The learner has only the features.",
         heading="A new situation gets a new case",
@@ -56,7 +56,7 @@ def recognising() -> Contents:
     lesson.stop(
         f"In game {rescue.game + 1}, the prize moves from location {old} to "
         f"{new}.\n\nThe learner keeps comparing its recent features with each case's. When another "
-        "case matches best, it swaps its Q-table for that case's. That is a **retrieval**.",
+        "case matches best, it swaps its Q-table for that case's. That is a **retrieval** (▼).",
         heading="A retrieval brings a table back",
         cursor=rescue.retrieved,
         play=rescue.retrieved - rescue.moved + 2,
@@ -100,7 +100,8 @@ def recognising() -> Contents:
         f"{len(found.taken)} times with the case and {len(found.other)} times with the table that "
         "it replaced.\n\n"
         f"After 50 decisions, blue is on average {found.difference.mean:.0f} points better off "
-        "with the case. The bands hold most of the replays.\n\n"
+        "with the case. Each curve is the average lead gained since that moment, and its band "
+        "holds most of the replays.\n\n"
         "But how did it pick the right case? The next lesson looks inside.",
         heading="It was not luck",
         cursor=rescue.retrieved,
@@ -118,16 +119,22 @@ def worth() -> Contents:
     lesson = Lesson(run, "cases", "competence")
     lesson.add(run, typical_prize(run))
     scores = qtviz.evaluate(qtviz.Match(run)).scores.to_numpy()
-    home = np.eye(3, dtype=bool)[qtviz.Match(run).cases().origins["opponent"]]
+    base = qtviz.Match(run).cases()
+    home = np.eye(3, dtype=bool)[base.origins["opponent"]]
     plain = domination("The plain arena", games=24)
     lesson.stop(
-        "A similar case is not always a good one. To find what a case is **worth**, freeze its "
-        "table, let it play, and count its share of the points.\n\n"
+        "A similar case is not always a good one. To find what a case is **worth**, let its "
+        "table play **frozen**, without learning, and count its share of the points.\n\n"
         "Each column is one of the moving prize's cases, and each row is a situation. A case takes "
-        f"{scores[home].mean():.0f}% of the points in the situation that it was stored in, and "
-        f"{scores[~home].mean():.0f}% in the others.\n\nSo here it pays to choose the right case.",
+        f"{scores[home].mean():.0f}% of the points in the situation that it was stored in "
+        f"(ringed), and {scores[~home].mean():.0f}% in the others.\n\n"
+        "So here it pays to choose the right case.",
         heading="Test every case in every situation",
         options={"competence.colour": "score"},
+        pointers=tuple(
+            point("competence", row=base.opponents[at], column=f"case {case}")
+            for case, at in zip(base.ids, base.origins["opponent"], strict=True)
+        ),
         task="Click a cell to watch that case play in that situation.",
     )
     own, without, blind = (
@@ -142,14 +149,16 @@ def worth() -> Contents:
     )
     lesson.stop(
         "We built the moving prize to suit cases. This is the **plain arena**, with the learner as "
-        "its authors published it. There is no prize, and the situation is which of six opponents "
-        "it faces.",
+        "it was first published. There is no prize, and the situation is which of six opponents "
+        "it faces.\n\nThis learner stores many cases against each opponent, so it has plenty to "
+        "choose from.",
         heading="Now take the prize away",
         source=plain.id,
         cursor=plain.record.game_span(18).start + 8,
         play=8,
         workspace="domination",
         panels=("arena",),
+        pointers=(point("arena", part="memory"),),
         question=ask(
             "Does the most similar case do better here than a random one?",
             choices := ("Yes, the most similar does better", "No, a random one does as well"),
@@ -160,9 +169,10 @@ def worth() -> Contents:
         ),
     )
     lesson.stop(
-        "This is the same test in the plain arena, with a thin column for each case. A green line "
-        "marks the situation that it was stored in.\n\n"
-        f"There, a case takes only {number(round(_edge(plain), 1))}"
+        "This is the same test in the plain arena, with a thin column for each case and a row for "
+        "each opponent. Green is better than the average case, and violet is worse. A line under "
+        "a case marks where it was stored.\n\n"
+        f"Where it was stored, a case takes only {number(round(_edge(plain), 1))}"
         " percentage points more than the average case. In the moving prize, that gap was "
         f"{number(round(_edge(run), 1))}.\n\n"
         "Cases help when situations need different tables, the state hides the situation, and the "

@@ -13,9 +13,9 @@ from qtviz.gui.widgets.text import label, literal
 from qtviz.session.lessons import shipped_lessons
 
 _INTRODUCTION = (
-    "Two teams of bots score by holding locations, and one location has a **prize** that keeps "
-    "moving. The **blue team learns** by trial and error, and saves what it learns as **cases**. "
-    "When the prize moves, blue **retrieves** the case that fits (▼ in Score) and recovers."
+    "Two teams of bots score by holding locations, and the one with the **prize** pays most. The "
+    "**blue team learns** by trial and error, and saves what it learns as **cases**. When the "
+    "prize moves, blue **retrieves** the case that fits (▼ in Score) and recovers."
 )
 
 
