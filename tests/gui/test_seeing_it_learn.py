@@ -18,6 +18,7 @@ from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.form import SettingsForm
 from qtviz.gui.widgets.theme import DARK
 from qtviz.gui.workspaces.domination.arena import ANNOUNCED_DECISIONS
+from qtviz.gui.workspaces.domination.model import display_name
 from qtviz.qcases.log import case_base
 from qtviz.runs.runner import Runner
 from tests.gui.driving import LEFT, PLAIN, as_array, count_colour
@@ -247,3 +248,8 @@ def test_presenter_mode_keeps_the_score_and_after_a_fork_names_and_compares_the_
 def test_the_learning_rate_is_called_a_floor_where_it_is_one(user, preset, caption):
     workspace = user.add(qtviz.play_domination(games=1, preset=preset).run, "domination")
     assert any(each.text().endswith(caption) for each in workspace.why.sliders.findChildren(QLabel))
+
+
+def test_only_the_outside_team_is_called_you():
+    names = "outside", "outside, prize at 2", "outsider", "go-outside"
+    assert list(map(display_name, names)) == ["you", "you, prize at 2", "outsider", "go-outside"]

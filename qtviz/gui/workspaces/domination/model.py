@@ -58,7 +58,7 @@ class DominationModel(LearnerModel):
 
 def display_name(name: str) -> str:
     """A team's or a situation's. In the window, the outside team is the user."""
-    return name.replace("outside", "you")
+    return re.sub(r"^outside(?=,|$)", "you", name)
 
 
 def situation_colour(run: DominationRun, name: str) -> str:
