@@ -62,7 +62,9 @@ def rescue(window: Window) -> None:
     settle(window)
     shown, cursors = window.pages.current, range(moved - 6, stop.cursor + 1)
     path = PICTURES / "rescue.gif"
-    video = VideoExport(window.app, shown, cursors, path, lambda: shown.grab().toImage(), speed=7)
+    video = VideoExport(
+        window.app, shown, cursors, path, lambda _: shown.grab().toImage(), speed=7, pauses=marks
+    )
     while video.job in window.app.jobs.running:
         QTest.qWait(50)
 

@@ -7,20 +7,21 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRectF, QSize
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from qtviz.files.exports.handout import Lesson, Picture, Pixels, Ring, Stop, image_url, write_page
-from qtviz.files.store.contents import Bookmark, Contents, Tile
+from qtviz.files.store.contents import Bookmark, Contents, Pointer, Tile
 from qtviz.gui.app import settle, unseen_window
 from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.player import Player
+from qtviz.gui.shell.bookmarks import pointers_into
 from qtviz.gui.shell.figures import image_of
+from qtviz.gui.shell.pointers import exported_spots
 from qtviz.gui.shell.timeline import cursor_text
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.plot import Plot
-from qtviz.gui.widgets.spotlight import Spot
 from qtviz.gui.widgets.text import Explanation
 from qtviz.gui.widgets.theme import THEMES
 from qtviz.runs.progress import Progress, silent, stage
@@ -102,6 +103,8 @@ class _StopDrawing:
             for index, panel in enumerate(self._panels)
         ]
         for panel in self._panels:
+            if (parent := panel.figure.parentWidget()) and (layout := parent.layout()):
+                layout.removeWidget(panel.figure)  # a splitter would forget its fixed size
             panel.figure.setFixedSize(_PANEL)
         if tiles:
             window.pages.show_tiles(tiles)
@@ -117,8 +120,9 @@ class _StopDrawing:
 
     def describe(self, details: str) -> Stop:
         """The stop without its images."""
-        spots, player, moments = self._window.lesson.viewer.spots(), self._player, self._moments
-        pictures = [_picture(panel, spots.get(panel, ())) for panel in self._panels]
+        player, moments = self._player, self._moments
+        pointers = pointers_into(self._window.pages.current, self._mark)
+        pictures = [_picture(panel, pointers.get(panel, ())) for panel in self._panels]
         cursors = [*(cursor for cursor, _ in moments), self._cursor]
         words = [cursor_text(player, cursor) for cursor in cursors] if player else []
         steps_each = (self._cursor - cursors[0]) / max(1, len(moments))
@@ -190,16 +194,12 @@ def _grid_box(index: int, across: int) -> tuple[float, float, float, float]:
     return column / across, row / across, (column + 1) / across, (row + 1) / across
 
 
-def _picture(panel: Panel, spots: Sequence[Spot]) -> Picture:
-    """Pointers at controls are left out, as the controls are."""
+def _picture(panel: Panel, pointers: Sequence[Pointer]) -> Picture:
     view, rings = panel.figure, []
-    for box, label in spots:
-        inside = box.translated(-view.mapTo(panel, QPoint())) & QRectF(view.rect())
-        if not inside.isEmpty():
-            across, down = 100 / view.width(), 100 / view.height()
-            left, width = (round(across * each, 2) for each in (inside.left(), inside.width()))
-            top, height = (round(down * each, 2) for each in (inside.top(), inside.height()))
-            rings.append(Ring(left, top, width, height, label))
+    for box, label in exported_spots(panel, pointers):
+        left, width = (round(100 * each / view.width(), 2) for each in (box.left(), box.width()))
+        top, height = (round(100 * each / view.height(), 2) for each in (box.top(), box.height()))
+        rings.append(Ring(left, top, width, height, label))
     words = " ".join(text.toPlainText() for text in _texts_in(view)) or view.accessibleDescription()
     size = view.width(), view.height()
     return Picture(panel.windowTitle(), words or view.accessibleName(), size, rings)

@@ -14,7 +14,7 @@ from qtviz.gui.model.panel import Panel
 from qtviz.gui.shell import figures, video_files
 from qtviz.gui.shell.file_actions import DEMO
 from qtviz.gui.shell.pages import PAGES
-from qtviz.gui.shell.video_export import USUAL_SPEED, VideoExport
+from qtviz.gui.shell.video_export import USUAL_SPEED, VideoExport, pauses_of
 from qtviz.gui.shell.view_options import set_option
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.table_view import TableView
@@ -82,6 +82,8 @@ def draw_view(
         if contents is None:
             window.pages.switch_to("domination")
         window.lesson.viewer.skip()
+        if video:
+            window.lesson.leave()  # its column would show the first stop throughout
         window.resize(*_WINDOW)  # panels that are built in a small one start with less
         if request.study:
             window.pages.switch_to("experiments").set_up_from(request.study)
@@ -93,10 +95,10 @@ def draw_view(
         if errors:
             raise errors[0]
 
-        def draw(kind: str) -> figures.Figure:
+        def draw(kind: str, rings: figures.Rings | None = None) -> figures.Figure:
             if panel is None:
-                return figures.render_window(window, style, kind, scale)
-            return figures.render(panel, style, kind, scale, colours)
+                return figures.render_window(window, style, kind, scale, rings)
+            return figures.render(panel, style, kind, scale, colours, rings)
 
         if video:
             window.status.hide()  # it would show the video's own progress
@@ -105,9 +107,9 @@ def draw_view(
                 window.pages.current,
                 cursors,
                 out,
-                lambda: draw(".png").image,
+                lambda rings: draw(".png", rings).image,
                 USUAL_SPEED if request.speed is None else request.speed,
-                captioned=request.captions,
+                pauses_of(window.app, window.pages.current, panel) if request.captions else (),
             )
             _wait_for(window, export, progress)
             return []

@@ -9,7 +9,8 @@ import pytest
 from PySide6.QtCore import QPointF
 
 from qtviz.files.store.contents import Contents
-from qtviz.gui.shell.figures import drawing_of, on_white
+from qtviz.gui.figure_style import FigureStyle
+from qtviz.gui.shell.figures import render
 from qtviz.qcases.game import tables_run
 from qtviz.qcases.log import case_base
 from qtviz.session import analyses
@@ -149,8 +150,7 @@ def test_every_view_copes_with_awkward_bases(user, base):
         user.press(keys, wait=False)
     for key, panel in explorer.panels.items():
         figure = front(user, panel).figure
-        with on_white(panel):
-            assert b"<text" in drawing_of(figure, ".svg")
+        assert b"<text" in render(panel, FigureStyle(600, 400, font_size=11), ".svg").picture
         if describe := getattr(figure, "describe", None):
             assert "nan" not in describe(QPointF(0.5, 0.5))
         if key in ("dendrogram", "heatmap", "centroids", "case-list", "distribution"):

@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
-from qtviz.files.store.contents import Bookmark, Notes, PgnText
+from qtviz.files.store.contents import Bookmark, Notes, PgnText, Pointer
 from qtviz.gui.shell import video_files
 from qtviz.gui.shell.figures import image_of
 from qtviz.gui.shell.video_export import VideoExport, plan_shots
@@ -105,11 +105,40 @@ def test_an_mp4_pauses_at_a_bookmark_with_its_note_under_the_picture(
     assert data.index(b"moov") < data.index(b"mdat")  # so that it plays while it loads
 
 
+@pytest.mark.parametrize("view", ["score", "window"])
+def test_a_video_pauses_with_the_rings_and_options_of_the_bookmarks_that_show_its_view(
+    user, tmp_path, domination_run, view
+):
+    score, path = user.add(domination_run, "domination").score, tmp_path / "a.gif"
+    plain = Bookmark(source=domination_run.id, cursor=2, note="Look", panels=("score",))
+    changes = (
+        {},
+        {"pointers": (Pointer(panel="score", x=(50, 90), label="Here"),)},
+        {"options": {"score.measure": "rate"}},
+        {"panels": ("confusion",), "note": "Another panel"},
+    )
+    marks = tuple(plain.model_copy(update=each) for each in changes)
+    user.app.edit("mark", lambda now: replace(now, notes=Notes(bookmarks=marks)))
+    user.window.status.hide()  # it shows the video's own progress
+    export(user, view, ".gif", path, first=2, last=2, pixels=800, speed=20)
+    with Image.open(path) as video:
+        frames = [np.array(each.convert("RGB"), int) for each in ImageSequence.Iterator(video)]
+    _, bare, ringed, as_rate = frames
+    accent = rgb((LIGHT if view == "score" else DARK).accent)
+
+    def in_accent(frame):
+        return (np.abs(frame - accent).max(axis=2) <= 24).sum()
+
+    assert in_accent(ringed) > in_accent(bare) + 200
+    assert (np.abs(as_rate - bare).max(axis=2) > 60).sum() > 200
+    assert score.measure.value == "lead"
+
+
 def test_a_cancelled_video_of_the_window_leaves_no_file(user, tmp_path, domination_run):
     workspace, out = user.add(domination_run, "domination"), tmp_path / "out"
     out.mkdir()
     video = VideoExport(
-        user.app, workspace, range(1, 900), out / "a.mp4", lambda: image_of(user.window, 0.3)
+        user.app, workspace, range(1, 900), out / "a.mp4", lambda _: image_of(user.window, 0.3)
     )
     user.until(lambda: video.job.share > 0)
     user.app.jobs.cancel_all()
@@ -118,7 +147,9 @@ def test_a_cancelled_video_of_the_window_leaves_no_file(user, tmp_path, dominati
 
 
 def test_a_fast_video_skips_steps_but_neither_a_caption_nor_the_last_step():
-    shots = plan_shots(range(1, 1000), 100, ".mp4", {6: "A note", 2000: "Too late"})
+    notes = {6: "A **note**", 2000: "Too late"}
+    marks = [Bookmark(source="", cursor=at, note=note) for at, note in notes.items()]
+    shots = plan_shots(range(1, 1000), 100, ".mp4", marks)
     assert [(shot.cursor, shot.caption) for shot in shots if shot.caption] == [(6, "A note")]
     assert shots[-1].cursor == 999
     assert sum(shot.seconds for shot in shots) == pytest.approx(10 + 2, abs=0.1)
@@ -205,7 +236,9 @@ def test_filming_a_run_with_no_steps_stays_at_its_start(user, tmp_path, dominati
 
 def test_turning_to_another_game_of_a_file_ends_its_film(user, tmp_path):
     chess_ = user.add(PgnText("a.pgn", "1. e4 e5 2. Nf3 *\n\n1. d4 *"), "chess")
-    film = VideoExport(user.app, chess_, range(1, 900), tmp_path / "a.gif", chess_.grab().toImage)
+    film = VideoExport(
+        user.app, chess_, range(1, 900), tmp_path / "a.gif", lambda _: chess_.grab().toImage()
+    )
     timer = film.findChild(QTimer)
     timer.stop()
     user.command("Next game", wait=False)

@@ -1,6 +1,7 @@
 """Handouts, read in a real browser."""
 
 import io
+import re
 import subprocess
 from pathlib import Path
 
@@ -116,6 +117,14 @@ def predicted(browser, page):
     browser.click(".choice + .choice")
     assert browser.each(".answer p", "e.innerText") == [f"Not quite. {NASTY}"]
     browser.until(f"document.querySelector('{last}output').value.endsWith('decision 9')")
+
+
+def test_a_view_of_several_parts_is_as_narrow_as_the_others(tmp_path):
+    run = qtviz.play_chess(games=1).run
+    mark = Bookmark(source=run.id, cursor=2, panels=("board", "why-move"))
+    write_file(path := tmp_path / "a.qtviz", Contents().with_run(run).with_notes(bookmarks=(mark,)))
+    html = qtviz.handout(path, out=tmp_path / "a.html", theme="light").read_text("utf-8")
+    assert re.findall(r'<img [^>]* width="(\d+)"', html) == ["400", "400"]
 
 
 @pytest.mark.parametrize("steps", [1, 7, 15, 16, 30, 31, 100_000])

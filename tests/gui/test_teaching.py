@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from qtviz.files.store.writer import write_file
 from qtviz.gui import app as launching
 from qtviz.gui.shell.bookmarks import has_stretch
 from qtviz.gui.shell.bookmarks_dialog import BookmarksDialog
-from qtviz.gui.shell.pointers import locate, pointer_at
+from qtviz.gui.shell.figures import drawing_of
+from qtviz.gui.shell.pointers import exported_spots, locate, pointer_at
 from qtviz.gui.shell.window import Window
 from qtviz.gui.widgets.controls import Choice
 from qtviz.gui.widgets.spotlight import Spotlight
@@ -168,6 +170,17 @@ def test_pointing_names_locations_squares_phrases_controls_and_stretches(user):
     user.press("Ctrl+3")
     board = user.workspace.board
     assert pointed(board, board.figure, board.figure.grid.box(28).center()).part == "e4"
+
+
+def test_a_ring_in_an_export_is_around_the_row_as_the_export_draws_it(user):
+    user.command("Lesson: Invariants")
+    show_stop(user, 3)
+    panel = user.workspace.panels["rules"]
+    rule = panel.figure.model().index(12, 0).data()
+    ((ring, _),) = exported_spots(panel, [Pointer(panel="rules", row=rule)])
+    texts = ElementTree.fromstring(drawing_of(panel.figure, ".svg")).findall(".//{*}text")
+    inside = [each.text for each in texts if ring.top() < float(each.get("y")) < ring.bottom()]
+    assert inside[0] == rule
 
 
 def test_a_prediction_holds_the_stretch_back_until_it_is_answered(user, run):

@@ -38,6 +38,43 @@ def present_view(app: AppModel, pages: Pages) -> dict[str, Any]:
     }
 
 
+def named_panel(workspace: Workspace, key: str) -> Panel | None:
+    """The panel that has this key, or that replaced it."""
+    return workspace.panels.get(workspace.successors.get(key, key))
+
+
+def pointers_into(workspace: Workspace, mark: Bookmark) -> dict[Panel, list[Pointer]]:
+    """A bookmark's pointers, by the panels in view that they point into."""
+    found: dict[Panel, list[Pointer]] = {}
+    for pointer in mark.pointers:
+        if (panel := named_panel(workspace, pointer.panel)) and panel.in_front:
+            found.setdefault(panel, []).append(pointer)
+    return found
+
+
+class BorrowedOptions:
+    """Sets panels as a bookmark has them, and later as they were before."""
+
+    def __init__(self) -> None:
+        self._before: list[tuple[Panel, str, Any]] = []
+
+    def set(self, workspace: Workspace, mark: Bookmark) -> None:
+        for key, value in mark.options.items():
+            panel_key, _, name = key.partition(".")
+            panel = named_panel(workspace, panel_key)
+            if panel and panel.figure:  # which builds its controls
+                before = panel.view_options().get(name, value)
+                if before != value:
+                    self._before.append((panel, name, before))
+                    panel.set_view_option(name, value)
+
+    def restore(self) -> None:
+        while self._before:
+            panel, name, value = self._before.pop()
+            if panel.workspace.has_content:
+                panel.set_view_option(name, value)
+
+
 class BookmarkViewer(QObject):
     """Shows a bookmark's moment, layout, options and pointers, and plays up to it.
 
@@ -55,8 +92,7 @@ class BookmarkViewer(QObject):
         """Whether options are still to be set, or play to be started."""
         self._workspace: Workspace | None = None
         self._to_play = self._playing = False
-        self._replaced: list[tuple[Panel, str, Any]] = []
-        """The values that options had before this bookmark, for the next one to start from."""
+        self._options = BorrowedOptions()
         self._speed: tuple[Player, float] | None = None
         self._lights: dict[Panel, Spotlight] = {}
         self._timer = QTimer(self)
@@ -65,10 +101,8 @@ class BookmarkViewer(QObject):
     def visit(self, mark: Bookmark, *, early: bool = False) -> None:
         """With `early`, wait at the start of its stretch of play, if it has one."""
         self._end_play()
-        for panel, name, value in self._replaced:
-            if panel.workspace.has_content:
-                panel.set_view_option(name, value)
-        self.mark, self._replaced, app = None, [], self._app
+        self._options.restore()
+        self.mark, app = None, self._app
         if (source := app.sources().get(mark.source)) is None:
             return
         app.show(mark.source)
@@ -77,7 +111,7 @@ class BookmarkViewer(QObject):
         self.mark, self._workspace = mark, workspace
         self._seek(mark.play_from if early and has_stretch(mark) else None)
         self.lay_out()
-        self._set_options()
+        self._options.set(workspace, mark)
         workspace.set_view_options(mark.options)
         labels = source.about.get("cases", {}) if isinstance(source, Run) else {}
         state = mark.state if mark.state in range(len(labels.get("states", ()))) else None
@@ -129,26 +163,26 @@ class BookmarkViewer(QObject):
 
     def leave(self) -> None:
         self._end_play()
-        self.mark, self._replaced, self.busy = None, [], False
+        self.mark, self._options, self.busy = None, BorrowedOptions(), False
         self._timer.stop()
         self._show_pointers()
         self.lay_out()
 
     def panel(self, key: str) -> Panel | None:
-        """The panel of the bookmark's workspace that has this key, or that replaced it."""
-        workspace = self._workspace
-        return workspace.panels.get(workspace.successors.get(key, key)) if workspace else None
+        return named_panel(self._workspace, key) if self._workspace else None
 
     def spots(self) -> dict[Panel, list[Spot]]:
         """Where the pointers lie. They are true only at the bookmark's own moment."""
-        found: dict[Panel, list[Spot]] = {}
-        for pointer in self._pointers_in_force():
-            from qtviz.gui.shell.pointers import locate
+        mark, workspace = self.mark, self._pages.current
+        if not (mark and mark.pointers and self._is_in_front) or self._to_play:
+            return {}
+        here = workspace.bookmark()
+        if (here.game, here.cursor) != (mark.game, mark.cursor):
+            return {}
+        from qtviz.gui.shell.pointers import spots_in
 
-            panel = self.panel(pointer.panel)
-            if panel and panel.in_front and (box := locate(panel, pointer)) is not None:
-                found.setdefault(panel, []).append((box, pointer.label))
-        return found
+        pointers = pointers_into(workspace, mark).items()
+        return {panel: spots for panel, own in pointers if (spots := spots_in(panel, own))}
 
     @property
     def _is_in_front(self) -> bool:
@@ -157,26 +191,10 @@ class BookmarkViewer(QObject):
             mark is not None and workspace is self._workspace and workspace.source_id == mark.source
         )
 
-    def _pointers_in_force(self) -> tuple[Pointer, ...]:
-        if self.mark is None or not self._is_in_front or self._to_play:
-            return ()
-        here = self._pages.current.bookmark()
-        at_stop = (here.game, here.cursor) == (self.mark.game, self.mark.cursor)
-        return self.mark.pointers if at_stop else ()
-
     def _seek(self, cursor: int | None) -> None:
         if mark := self.mark:
             moment = mark if cursor is None else mark.model_copy(update={"cursor": cursor})
             self._pages.current.visit(moment)
-
-    def _set_options(self) -> None:
-        for key, value in self.mark.options.items() if self.mark else ():
-            panel_key, _, name = key.partition(".")
-            if (panel := self.panel(panel_key)) and panel.figure:  # which builds its controls
-                before = panel.view_options().get(name, value)
-                if before != value:
-                    self._replaced.insert(0, (panel, name, before))
-                    panel.set_view_option(name, value)
 
     def _arrive(self) -> None:
         self.busy = True
@@ -187,8 +205,9 @@ class BookmarkViewer(QObject):
         if self.busy and not (working and self._is_in_front):
             self.busy = False
             self._timer.setInterval(_FOLLOWING_MS)
-            if self._is_in_front:
-                self._set_options()  # some choices are offered only once their panel has been drawn
+            if self.mark and self._is_in_front:
+                # Some choices are offered only once their panel has been drawn.
+                self._options.set(self._pages.current, self.mark)
             if self._to_play and self._is_in_front:
                 self._start_play()
             self._to_play = False

@@ -24,7 +24,7 @@ from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.player import Player
 from qtviz.gui.model.workspace import Workspace
 from qtviz.gui.shell import figures, video_files
-from qtviz.gui.shell.video_export import SPEEDS, USUAL_SPEED, VideoExport, captions_of
+from qtviz.gui.shell.video_export import SPEEDS, USUAL_SPEED, VideoExport, pauses_of
 from qtviz.gui.widgets.controls import Choice, checkbox, fill, row
 from qtviz.gui.widgets.dialog import CheckedDialog
 from qtviz.gui.widgets.text import label
@@ -115,7 +115,7 @@ class ExportDialog(CheckedDialog):
         self._form.setRowVisible(self._step_range, video)
         self._form.setRowVisible(self.speed, video)
         self._form.setRowVisible(
-            self.captions, video and bool(captions_of(self._app, self._workspace))
+            self.captions, video and bool(pauses_of(self._app, self._workspace, panel))
         )
         self.pixels.setValue(_PIXELS_WIDE.get(kind, _USUAL_PIXELS_WIDE))
         if panel:
@@ -132,7 +132,7 @@ class ExportDialog(CheckedDialog):
         title = self.title.text().strip() if self.title.text() else None
         return FigureStyle(*parse_size(self.page_size.currentText()), font_size, title, printed)
 
-    def _renderer(self, kind: str, pixels_wide: float) -> Callable[[], figures.Figure]:
+    def _renderer(self, kind: str, pixels_wide: float) -> Callable[..., figures.Figure]:
         """It needs nothing more of the dialog, which a video outlives."""
         style, colours = self._style(), LIGHT if self.white.isChecked() else theme()
         scale = pixels_wide / style.width
@@ -183,9 +183,9 @@ class ExportDialog(CheckedDialog):
             self._workspace,
             range(self.first.value(), self.last.value() + 1),
             path,
-            lambda: draw().image,
+            lambda rings: draw(rings).image,
             self.speed.value(),
-            captioned=self.captions.isChecked(),
+            pauses_of(self._app, self._workspace, self._panel) if self.captions.isChecked() else (),
         )
 
 

@@ -1,6 +1,6 @@
 """Any view as PNG, SVG or PDF, either as it is on screen or laid out for a size of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -19,12 +19,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from qtviz.files.store.contents import Pointer
 from qtviz.gui.figure_style import SCREEN_FONT, FigureStyle
 from qtviz.gui.model.panel import Panel
+from qtviz.gui.shell.pointers import exported_spots
 from qtviz.gui.widgets.canvas import MARGIN
 from qtviz.gui.widgets.eliding import shortened_texts
 from qtviz.gui.widgets.legend import Heading
 from qtviz.gui.widgets.plot import Plot
+from qtviz.gui.widgets.spotlight import Spotlight, draw_spots
 from qtviz.gui.widgets.style import restyle
 from qtviz.gui.widgets.theme import LIGHT, Theme, theme, use_theme
 from qtviz.runs.errors import SettingError
@@ -41,6 +44,10 @@ _CONTROLS = (
 )
 _LAYOUT_PASSES = 3
 """What a panel shows depends on its room, and the room that its axes leave on what it shows."""
+
+
+Rings = Mapping[Panel, Sequence[Pointer]]
+"""The parts of panels to draw rings around."""
 
 
 class _Page(NamedTuple):
@@ -90,16 +97,22 @@ def capture(view: QWidget, kind: str, scale: float) -> QImage | bytes:
 
 
 def render(
-    panel: Panel, style: FigureStyle, kind: str, scale: float = 2, colours: Theme = LIGHT
+    panel: Panel,
+    style: FigureStyle,
+    kind: str,
+    scale: float = 2,
+    colours: Theme = LIGHT,
+    rings: Rings | None = None,
 ) -> Figure:
     """Lay a panel out for a figure, draw it and put it back, before the window is next painted.
 
     `scale` is the number of pixels per point in a PNG.
     """
-    tried = []
+    tried, own = [], {panel: (rings or {}).get(panel, ())}
     with _restyled(panel, replace(colours, scale=1.0, printed=style.printed)):
         for font_size in style.font_sizes():
-            with _laid_out(panel, style, font_size) as page, shortened_texts() as shortened:
+            with _laid_out(panel, style, font_size), shortened_texts() as shortened:
+                page = _titled(panel.figure, style, font_size / SCREEN_FONT, own)
                 picture = _image(page, scale) if kind == ".png" else _drawing(page, kind)
             tried.append(Figure(picture, font_size, sorted(shortened)))
             if not shortened:
@@ -107,10 +120,19 @@ def render(
     return min(tried, key=lambda figure: len(figure.shortened))
 
 
-def render_window(window: QWidget, style: FigureStyle, kind: str, scale: float) -> Figure:
-    """A window as it is laid out now, scaled to fit the figure under any title."""
+def render_window(
+    window: QWidget, style: FigureStyle, kind: str, scale: float, rings: Rings | None = None
+) -> Figure:
+    """A window as it is laid out now, scaled to fit the figure under any title.
+
+    Any `rings` replace those on screen, which follow the cursor too late for a video.
+    """
+    if rings is not None:
+        for light in window.findChildren(Spotlight):
+            light.show_spots(())
     height = window.height() + _title_height(style, window.width())
-    page = _titled(window, style, zoom := min(style.width / window.width(), style.height / height))
+    zoom = min(style.width / window.width(), style.height / height)
+    page = _titled(window, style, zoom, rings or {})
     picture = _image(page, scale) if kind == ".png" else _drawing(page, kind)
     return Figure(picture, SCREEN_FONT * zoom, [])
 
@@ -129,14 +151,6 @@ def write_figure(figure: QImage | bytes, path: Path) -> None:
         figure = bytes(buffer.data().data())
     with replacing(path) as draft:
         draft.write_bytes(figure)
-
-
-@contextmanager
-def on_white(panel: Panel) -> Iterator[None]:
-    """Give one panel the light theme while it is drawn."""
-    with _restyled(panel, replace(LIGHT, scale=theme().scale)):
-        panel.refresh()
-        yield
 
 
 @contextmanager
@@ -161,7 +175,7 @@ def _restyled(panel: Panel, colours: Theme) -> Iterator[None]:
 
 
 @contextmanager
-def _laid_out(panel: Panel, style: FigureStyle, font_size: float) -> Iterator[_Page]:
+def _laid_out(panel: Panel, style: FigureStyle, font_size: float) -> Iterator[None]:
     view: Any = panel.figure
     size, limits = view.size(), (view.minimumSize(), view.maximumSize())
     plots = [each for each in (view, *view.findChildren(QWidget)) if isinstance(each, Plot)]
@@ -176,7 +190,7 @@ def _laid_out(panel: Panel, style: FigureStyle, font_size: float) -> Iterator[_P
                 layout.activate()
             for plot in plots:
                 plot.lay_out()
-        yield _titled(view, style, font_size / SCREEN_FONT)
+        yield
     finally:
         if own_heading:
             view.heading = own_heading
@@ -185,11 +199,18 @@ def _laid_out(panel: Panel, style: FigureStyle, font_size: float) -> Iterator[_P
         view.resize(size)
 
 
-def _titled(view: QWidget, style: FigureStyle, zoom: float) -> _Page:
+def _titled(view: QWidget, style: FigureStyle, zoom: float, rings: Rings) -> _Page:
     def draw(painter: QPainter) -> None:
         Heading(style.title or "").draw(painter, QRectF(MARGIN, 2, view.width() - 2 * MARGIN, 0))
         painter.translate(0, _title_height(style, view.width()))
         _draw(view, painter)
+        for panel, pointers in rings.items():
+            spots = exported_spots(panel, pointers)
+            if spots and panel.window() is view.window():
+                corner = panel.figure.mapTo(view, QPoint())
+                painter.translate(corner)
+                draw_spots(painter, QRectF(panel.figure.rect()), spots)
+                painter.translate(-corner)
 
     name = style.title or view.accessibleName()
     return _Page(name, QSize(style.width, style.height), draw, zoom)

@@ -3,12 +3,12 @@
 This module loads pyqtgraph, so it is imported only when a pointer is needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import floor
 from typing import Any
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QPainter, QPicture, QTextCursor
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from qtviz.files.store.contents import Interval, Pointer
@@ -16,6 +16,7 @@ from qtviz.gui.model.panel import Panel
 from qtviz.gui.widgets.axes import Axis, NameAxis
 from qtviz.gui.widgets.canvas import Canvas
 from qtviz.gui.widgets.plot import Plot
+from qtviz.gui.widgets.spotlight import Spot
 from qtviz.gui.widgets.table_view import TableView
 from qtviz.gui.widgets.text import Explanation
 
@@ -24,14 +25,28 @@ _LEAST_PIXELS = 14
 _SEARCHED_ROWS = 200
 
 
-def locate(panel: Panel, pointer: Pointer) -> QRectF | None:
+def locate(panel: Panel, pointer: Pointer, *, exported: bool = False) -> QRectF | None:
     """The part's box in the panel's pixels, or None if the panel does not show it now."""
     for view in _views(panel):
-        if pointer.view in ("", _name(view)) and (box := _box_in(view, pointer)) is not None:
+        named = pointer.view in ("", _name(view))
+        if named and (box := _box_in(view, pointer, exported=exported)) is not None:
             spare_x, spare_y = (max(0, _LEAST_PIXELS - side) / 2 for side in box.size().toTuple())
             box = box.adjusted(-spare_x, -spare_y, spare_x, spare_y)
             return box.translated(view.mapTo(panel, QPoint()))
     return None
+
+
+def spots_in(panel: Panel, pointers: Iterable[Pointer]) -> list[Spot]:
+    """Of those parts that the panel shows now."""
+    return [(box, each.label) for each in pointers if (box := locate(panel, each)) is not None]
+
+
+def exported_spots(panel: Panel, pointers: Iterable[Pointer]) -> list[Spot]:
+    """In the pixels of the panel's picture. Spots on controls are left out, as the controls are."""
+    corner, area = panel.figure.mapTo(panel, QPoint()), QRectF(panel.figure.rect())
+    boxes = ((locate(panel, each, exported=True), each.label) for each in pointers)
+    cut = ((box.translated(-corner) & area, label) for box, label in boxes if box is not None)
+    return [(box, label) for box, label in cut if not box.isEmpty()]
 
 
 def pointer_at(panel: Panel, start: QPoint, end: QPoint) -> Pointer:
@@ -68,7 +83,7 @@ def _name(view: QWidget) -> str:
     return view.accessibleName() or (view.text() if isinstance(view, QAbstractButton) else "")
 
 
-def _box_in(view: QWidget, pointer: Pointer) -> QRectF | None:
+def _box_in(view: QWidget, pointer: Pointer, *, exported: bool) -> QRectF | None:
     if pointer.part and isinstance(view, Explanation):
         return _phrase_box(view, pointer.part)
     if pointer.part:
@@ -81,7 +96,9 @@ def _box_in(view: QWidget, pointer: Pointer) -> QRectF | None:
         )
     if isinstance(view, Plot) and not view.message:
         return _data_box(view, pointer)
-    return _table_rows(view).get(pointer.row) if isinstance(view, TableView) else None
+    if isinstance(view, TableView):
+        return (_exported_rows if exported else _table_rows)(view).get(pointer.row)
+    return None
 
 
 def _parts(view: QWidget) -> dict[str, QRectF]:
@@ -122,6 +139,14 @@ def _table_rows(table: TableView) -> dict[str, QRectF]:
         for row in reversed(rows)
     }
     return {name: QRectF(box) for name, box in boxes.items() if port.contains(box.center())}
+
+
+def _exported_rows(table: TableView) -> dict[str, QRectF]:
+    """An export gives rows other heights than the screen does."""
+    scrap = QPicture()
+    with QPainter(scrap) as painter:
+        boxes = table.draw(painter)
+    return {str(table.model().index(row, 0).data()): boxes[row] for row in reversed(boxes)}
 
 
 def _phrase_box(text: Explanation, phrase: str) -> QRectF | None:

@@ -1,7 +1,7 @@
-"""Exports a range of steps as a video, with the notes of bookmarks as captions."""
+"""Exports a range of steps as a video, which pauses at bookmarks with their notes and rings."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import Empty, Queue
 from typing import NamedTuple
@@ -9,13 +9,18 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter
 
+from qtviz.files.store.contents import Bookmark
 from qtviz.gui.model.app_model import AppModel
+from qtviz.gui.model.panel import Panel
 from qtviz.gui.model.workspace import Workspace
+from qtviz.gui.shell.bookmarks import BorrowedOptions, named_panel, pointers_into
+from qtviz.gui.shell.figures import Rings
 from qtviz.gui.shell.video_files import FRAME_RATES, KINDS, Frames, check_encoder, write_video
 from qtviz.gui.widgets.theme import LIGHT
 from qtviz.runs.errors import SettingError
 from qtviz.runs.output import checked_suffix
 from qtviz.runs.progress import Progress
+from qtviz.session.lessons import caption_text
 
 USUAL_SPEED, SPEEDS = 2.0, (0.1, 10_000.0)
 """In steps per second."""
@@ -33,20 +38,29 @@ class Shot(NamedTuple):
     cursor: int
     phase: float
     seconds: float
-    caption: str = ""
+    mark: Bookmark | None = None
+
+    @property
+    def caption(self) -> str:
+        """Without empty lines, which would take room from the picture."""
+        lines = caption_text(self.mark.note).splitlines() if self.mark else []
+        return "\n".join(filter(str.strip, lines))
 
 
-def captions_of(app: AppModel, workspace: Workspace) -> dict[int, str]:
-    """The notes of the bookmarks in what a workspace shows, by cursor."""
-    here, notes = workspace.bookmark(), dict[int, str]()
-    for mark in app.contents.notes.bookmarks:
-        if (mark.source, mark.game) == (here.source, here.game) and mark.note.strip():
-            notes[mark.cursor] = f"{notes.get(mark.cursor, '')}\n{mark.note}".strip()
-    return notes
+def pauses_of(app: AppModel, workspace: Workspace, panel: Panel | None) -> list[Bookmark]:
+    """The bookmarks with a note about this panel or, without one, about any that is in view."""
+    here = workspace.bookmark()
+    shown = {panel} if panel else {each for each in workspace.panels.values() if each.in_front}
+    return [
+        mark
+        for mark in app.contents.notes.bookmarks
+        if (mark.source, mark.game) == (here.source, here.game) and mark.note.strip()
+        if not mark.panels or any(named_panel(workspace, key) in shown for key in mark.panels)
+    ]
 
 
-def plan_shots(cursors: range, speed: float, kind: str, captions: Mapping[int, str]) -> list[Shot]:
-    """Slow play animates each step and fast play skips some. A caption pauses it for reading."""
+def plan_shots(cursors: range, speed: float, kind: str, pauses: Sequence[Bookmark]) -> list[Shot]:
+    """Slow play animates each step and fast play skips some. A bookmark pauses it for reading."""
     if not cursors:
         raise SettingError("A video needs at least one step, from the first to the last.")
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
@@ -61,11 +75,13 @@ def plan_shots(cursors: range, speed: float, kind: str, captions: Mapping[int, s
         )
     parts = max(min(int(rate / speed), most // len(evenly)), 1)
     seconds, shots = evenly.step / speed / parts, []
-    for cursor in sorted({*evenly, cursors[-1], *(at for at in captions if at in cursors)}):
+    for cursor in sorted(
+        {*evenly, cursors[-1], *(m.cursor for m in pauses if m.cursor in cursors)}
+    ):
         shots += [Shot(cursor, (part + 1) / parts, seconds) for part in range(parts)]
-        if caption := captions.get(cursor):
-            reading = max(len(caption.split()) / _WORDS_PER_SECOND, _LEAST_PAUSE_SECONDS)
-            shots.append(Shot(cursor, 1.0, reading, caption))
+        for mark in (each for each in pauses if each.cursor == cursor):
+            reading = max(len(mark.note.split()) / _WORDS_PER_SECOND, _LEAST_PAUSE_SECONDS)
+            shots.append(Shot(cursor, 1.0, reading, mark))
     return shots
 
 
@@ -78,17 +94,15 @@ class VideoExport(QObject):
         workspace: Workspace,
         cursors: range,
         path: Path,
-        grab_frame: Callable[[], QImage],
+        grab_frame: Callable[[Rings], QImage],
         speed: float = USUAL_SPEED,
-        *,
-        captioned: bool = True,
+        pauses: Sequence[Bookmark] = (),
     ) -> None:
         if (player := workspace.player) is None:
             raise SettingError("Only a run or a game can be made into a video.")
         check_encoder(kind := checked_suffix(path, KINDS))
-        captions = captions_of(app, workspace) if captioned else {}
-        self._shots = plan_shots(cursors, speed, kind, captions)
-        self._frame = _FrameLayout(grab_frame().size(), {shot.caption for shot in self._shots})
+        self._shots = plan_shots(cursors, speed, kind, pauses)
+        self._frame = _FrameLayout(grab_frame({}).size(), {shot.caption for shot in self._shots})
         width, height = self._frame.size.width(), self._frame.size.height()
         if kind == ".gif" and width * height * len(self._shots) > _MAX_GIF_PIXELS:
             raise SettingError("That GIF would be too large. Take fewer steps or fewer pixels.")
@@ -97,7 +111,7 @@ class VideoExport(QObject):
         super().__init__(workspace)
         self._app, self._workspace, self._player = app, workspace, player
         self._grab_frame = grab_frame
-        self._return_to = player.cursor
+        self._return_to, self._options = player.cursor, BorrowedOptions()
         self._frames: Queue[QImage] = Queue()
         self._taken = 0
         self.job = app.jobs.start(
@@ -114,6 +128,9 @@ class VideoExport(QObject):
     def _pose(self) -> None:
         shot = self._shots[min(self._taken, len(self._shots) - 1)]
         self._player.pose(shot.cursor, shot.phase)
+        self._options.restore()
+        if shot.mark:
+            self._options.set(self._workspace, shot.mark)
 
     def _take(self) -> None:
         running = self._app.jobs.running
@@ -121,6 +138,7 @@ class VideoExport(QObject):
             self.job.cancelled = True
         if self.job.cancelled or self.job not in running or self._taken == len(self._shots):
             self._timer.stop()
+            self._options.restore()
             if self._player in (self._workspace.player, *self._app.players):  # or it is closed
                 self._player.seek(self._return_to)
             self.deleteLater()
@@ -130,8 +148,9 @@ class VideoExport(QObject):
             or any(job.label for job in running if job is not self.job)
         ):
             try:
-                caption = self._shots[self._taken].caption
-                self._frames.put(self._frame.compose(self._grab_frame(), caption))
+                shot = self._shots[self._taken]
+                rings = pointers_into(self._workspace, shot.mark) if shot.mark else {}
+                self._frames.put(self._frame.compose(self._grab_frame(rings), shot.caption))
             except Exception:
                 self.job.cancelled = True
                 raise

@@ -49,10 +49,10 @@ def draw_table(
     selected: Container[int],
     *,
     wrap: bool,
-) -> None:
+) -> dict[int, QRectF]:
     """As many whole rows and columns as fit, and a last line that counts them if that is not all.
 
-    With `wrap`, the first column holds sentences.
+    With `wrap`, the first column holds sentences. Returns the box of each row that is drawn.
     """
     colours = theme()
     metrics = set_text_style(painter, colours.text, SMALL if colours.printed else 1)
@@ -65,7 +65,7 @@ def draw_table(
     filled = [i for i, cells in enumerate(texts) if any(cells[1:]) or not colours.printed]
     widths = _widths([texts[i] for i in filled], metrics, area.width(), wrap=wrap)
     shown = [(columns[i], texts[i], Labels(texts[i])) for i in filled[: len(widths)]]
-    drawn = 0
+    drawn: dict[int, QRectF] = {}
     for place, row in enumerate([None, *rows]):
         cells = [
             wrapped(cells[place], metrics, width - 2 * _INSET, _SENTENCE_LINES)
@@ -80,7 +80,9 @@ def draw_table(
         if row is None:
             painter.setPen(colours.pen(colours.border))
             painter.drawLine(box.bottomLeft(), box.bottomRight())
-        elif row in selected:
+        else:
+            drawn[row] = box
+        if row in selected:
             painter.fillRect(box, faded(colours.accent, 0.18))
         left = area.left() + _INSET
         for (column, _, _), lines, width in zip(shown, cells, widths, strict=True):
@@ -93,12 +95,13 @@ def draw_table(
                     cell = QRectF(left - 1, top + _ROW_GAP / 2 + number * line, width - 10, line)
                     painter.drawText(cell, RIGHT if column.numeric else LEFT, text)
             left += width
-        top, drawn = box.bottom(), place
-    parts = [f"{drawn:,} of {total:,} rows"] * (drawn < total)
+        top = box.bottom()
+    parts = [f"{len(drawn):,} of {total:,} rows"] * (len(drawn) < total)
     parts += [f"{len(shown)} of {len(filled)} columns"] * (len(shown) < len(filled))
     set_text_style(painter, colours.muted)
     last = QRectF(area.left() + _INSET, top, area.width(), line + _ROW_GAP)
     painter.drawText(last, LEFT, " and ".join(parts))
+    return drawn
 
 
 def _widths(

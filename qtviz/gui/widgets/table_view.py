@@ -10,6 +10,7 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QRectF,
     QSignalBlocker,
     Qt,
     Signal,
@@ -232,16 +233,16 @@ class TableView(QTableView):
                         cell = self.visualRect(self._model.index(row, section))
                         draw_bar(painter, cell.toRectF(), column.bar(row))
 
-    def draw(self, painter: QPainter) -> None:
-        """For an export. Qt's own painting of cells is lost in SVG."""
+    def draw(self, painter: QPainter) -> dict[int, QRectF]:
+        """For an export, as Qt's own painting of cells is lost in SVG. Returns each row's box."""
         if not self._model.count:
             draw_message(painter, self.rect().toRectF(), self.message)
-            return
+            return {}
         many = self.selectionMode() == self.SelectionMode.ExtendedSelection
         selected = self.selected_rows() if many or not theme().printed else []
         rows = range(max(self.rowAt(0), 0), self._model.count)
-        area = self.rect().toRectF()
-        draw_table(painter, area, self._model.columns, rows, set(selected), wrap=self.wordWrap())
+        area, columns = self.rect().toRectF(), self._model.columns
+        return draw_table(painter, area, columns, rows, set(selected), wrap=self.wordWrap())
 
     def _forget_selection(self) -> None:
         """Qt would compare every old range with every new one, and there can be thousands."""
