@@ -259,7 +259,9 @@ def test_clusters_and_weights():
 
 
 def test_invariants_and_the_demos_case_base():
-    _, _, (maps, pooled), (rules, _), (none, prize) = lesson(7)
+    (crossed, walk), _, (maps, pooled), (rules, _), (none, prize) = lesson(7)
+    episode = walk.run.record.game_at
+    assert episode(crossed.play_from) == episode(crossed.cursor)  # the one before ends in a hole
     base, goal = pooled.cases(), {"goal_row", "goal_col"}
     bridge = {f"({row}, 3)" for row in range(4, 8)}
     assert findings_in(base) == (True, goal, bridge | {"(3, 3)"})

@@ -182,7 +182,7 @@ def invariants() -> Contents:
         heading="A bridge to an island",
         source=walk.id,
         cursor=walk.steps - 1,
-        play=7,
+        play=6,
         workspace="gym",
         panels=("world",),
         question=ask(
