@@ -135,6 +135,13 @@ def test_the_cut_moves_by_dragging_typing_and_stepping_and_the_weights_follow(us
     check(tree.default_cut.count)
 
 
+def test_a_tree_that_is_squeezed_flat_can_still_be_hovered(explorer):
+    plot = explorer.tree.plot
+    plot.view.resize(plot.view.width(), 0)
+    assert plot.view.height() == 0
+    assert plot.describe(QPointF(20, 1))
+
+
 def test_similarity_and_linkage_can_be_chosen(user, explorer):
     user.choose(explorer.tree.similarity, ("policy", "optimistic"))
     user.choose(explorer.tree.linkage, "complete")

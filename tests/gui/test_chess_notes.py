@@ -119,6 +119,22 @@ def tagging(result, **tags):
     return fill_in
 
 
+def test_a_file_that_loads_under_a_dialog_is_not_given_its_edit(user, chess_, tmp_path):
+    def fill_in_slowly(dialog):
+        QTest.qWait(300)
+        tagging("1-0", White="Renamed")(dialog)
+
+    first = chess_.source_id
+    (tmp_path / "other.pgn").write_text(SECOND)
+    user.window.files.open([tmp_path / "other.pgn"])
+    user.answering(fill_in_slowly)
+    user.command("The game's players, date and result…")
+    assert chess_.model.moment.line.tags["White"] == "A"
+    user.app.show(first)
+    user.settle()
+    assert chess_.model.moment.line.tags["White"] == "Renamed"
+
+
 def test_ones_own_game_is_given_its_players_and_result(user, tmp_path):
     def fill_in(dialog):
         tagging("0-1", White='Jo "Rook" Müller', BlackElo="1850", Date="31/5/24")(dialog)

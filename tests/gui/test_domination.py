@@ -210,6 +210,18 @@ def test_a_forced_action_in_the_past_starts_a_branch(user, played):
     assert "because it was told to" in user.why_text()
 
 
+def test_a_file_that_loads_under_a_menu_waits_for_it(user, played, tmp_path):
+    np.save(tmp_path / "other.npy", np.eye(3))
+    heatmap = user.add(played, "domination").table.heatmap
+    user.window.files.open([tmp_path / "other.npy"])
+    heatmap.customContextMenuRequested.emit(heatmap.pixel_at(26.5, 3.5).toPoint())
+    user.qtbot.wait(300)
+    assert user.player.run is played
+    QApplication.activePopupWidget().close()
+    user.settle()
+    assert user.player.run is not played
+
+
 def test_a_branch_can_play_on_without_a_case(user, played):
     user.add(played, "domination")
     user.choose(user.window.transport.speed, MAX_SPEED)

@@ -128,6 +128,19 @@ def test_a_dot_or_a_key_opens_a_match(user, tmp_path):
     assert user.player.run.name == "ABR, seed 1000"
 
 
+def test_a_table_behind_a_tab_offers_the_runs_of_the_present_study(user, study, tmp_path):
+    user.press("Ctrl+R")
+    study.table.table.select_rows([1])
+    study.table.close()
+    one = 'kind = "chess"\nseeds = 1\nsettings = { games = 1 }\nconditions = { Only = {} }\n'
+    (tmp_path / "one.toml").write_text(one)
+    opened(user, tmp_path / "one.toml")
+    user.press("Ctrl+R")
+    user.answering(pushing("Open"))
+    user.press("O")
+    assert user.player.run.name.startswith("Only")
+
+
 def test_curves_fill_in_live_and_a_cancelled_study_resumes(user, study, stalling):
     user.click(study.form.run, wait=False)
     user.until(lambda: "means of 2 runs" in study.curves.curves.heading.title.lower())

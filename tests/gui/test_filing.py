@@ -218,6 +218,22 @@ def test_the_window_follows_a_recorder_from_its_first_table(user, tmp_path):
     assert not user.app.document.modified
 
 
+def test_a_run_that_a_program_adds_waits_for_an_open_dialog(user, tmp_path):
+    def record_meanwhile(dialog):
+        recorder.add(np.eye(3))
+        user.qtbot.wait(1200)
+        shown.append(user.player)
+        dialog.reject()
+
+    shown = []
+    with qtviz.Recorder(tmp_path / "agent.qtviz") as recorder:
+        user.open(recorder.path)
+        user.answering(record_meanwhile)
+        user.press("Ctrl+O")
+        user.until(lambda: user.player)
+    assert shown == [None]
+
+
 def test_merely_looking_at_files_is_not_unsaved_work(user, tmp_path):
     (tmp_path / "g.pgn").write_text("1. e4 e5 *")
     np.save(tmp_path / "q.npy", np.eye(3))

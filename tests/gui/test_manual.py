@@ -20,6 +20,11 @@ def manual(user):
     return user.window.findChild(Manual)
 
 
+def test_it_stays_open_while_its_reader_opens_a_file(user, manual):
+    user.command("Open the demo")
+    assert manual.isVisible()
+
+
 def title(manual):
     return manual.browser.document().firstBlock().text()
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from qtviz.files.store.contents import Contents, PgnText
 from qtviz.gui.model.jobs import Jobs, LatestJobQueue
 from qtviz.gui.model.player import Player
+from qtviz.gui.model.prompts import open_prompt
 from qtviz.gui.model.selection import Selection
 from qtviz.runs.progress import Progress
 from qtviz.runs.registry import game_named
@@ -220,11 +221,12 @@ class AppModel(QObject):
         document, contents = self.document, self.contents
         playing = any(player.simulating and player.waiting is None for player in self.players)
         due = contents is not self._autosaved and not playing  # a run's worker commits by itself
+        following = open_prompt() is None  # a new run must not replace the one under a dialog
 
         def save(_: Progress) -> bool:
             if due:
                 document.commit()
-            return document.follow()
+            return following and document.follow()
 
         def saved(followed: bool) -> None:
             self._autosaved, self._last_error = contents if due else self._autosaved, ""

@@ -11,8 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QWidget
 
+from qtviz.gui.model.prompts import open_prompt
 from qtviz.runs.errors import Cancelled
 from qtviz.runs.progress import Progress
 from qtviz.session.compiling import COMPILER
@@ -21,6 +23,7 @@ T = TypeVar("T")
 
 _THREADS = 12
 _PROGRESS_DELAY_SECONDS = 0.4
+_HOLD_MS = 50
 
 
 @dataclass(eq=False)
@@ -35,6 +38,8 @@ class Job:
     """Also called with `Cancelled`. By default the window shows any other error."""
     kernels: str = ""
     """The package whose kernels the work needs."""
+    windows: list[QWidget] | None = None
+    """Those that were open when it began. If given, `done` waits for any later dialog or menu."""
     share: float = 0.0
     cancelled: bool = False
     started: float = field(default_factory=time.monotonic)
@@ -80,7 +85,11 @@ class Jobs(QObject):
         *,
         kernels: str = "",
     ) -> Job:
-        return self.submit(Job(label, work, done, failed, kernels))
+        """A job with a label may end by showing another run or file. It therefore does not end
+        under a dialog or a menu that was opened in the meantime, about the one on screen.
+        """
+        shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
+        return self.submit(Job(label, work, done, failed, kernels, shown if label else None))
 
     def submit(self, job: Job) -> Job:
         if not self._closed:
@@ -109,8 +118,11 @@ class Jobs(QObject):
     def _deliver(self, job: Job, end: Future[Any]) -> None:
         if self._closed:
             return
-        self.running.remove(job)
         error = end.exception() or (Cancelled() if job.cancelled else None)
+        if error is None and job.windows is not None and open_prompt() not in (None, *job.windows):
+            QTimer.singleShot(_HOLD_MS, self, lambda: self._deliver(job, end))
+            return
+        self.running.remove(job)
         if error is None:
             if job.done:
                 job.done(end.result())

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from qtviz.gui.widgets.style import update_style
 from qtviz.gui.widgets.text import tip
@@ -14,6 +14,11 @@ from qtviz.runs.folders import data_folder
 
 def preferences() -> QSettings:
     return QSettings(str(data_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+
+
+def open_prompt() -> QWidget | None:
+    """The menu or the modal dialog that has the user's attention."""
+    return QApplication.activePopupWidget() or QApplication.activeModalWidget()
 
 
 def accepted(dialog: QDialog) -> bool:

@@ -112,7 +112,7 @@ class FileActions(QObject):
 
     def install(self, document: WindowDocument, untitled: str, copied: Path | None = None) -> None:
         for dialog in self._window.findChildren(QDialog):
-            if dialog.isVisible():  # it was opened during the load, on the old document
+            if dialog.isVisible() and dialog.isModal():  # it is about the old document
                 dialog.reject()
         self.untitled, self._copied = untitled, copied
         self._banner.hide()

@@ -44,7 +44,6 @@ class _CommentBox(QPlainTextEdit):
 class NoteDialog(CheckedDialog):
     def __init__(self, model: ChessModel, place: Place) -> None:
         self._model, self._place = model, place
-        self._source = model.workspace.source_id
         (line, ply), editor, body = place, GameEditor(place.anchor.line), QWidget()
         self.comment = _CommentBox(editor.comment(place), tabChangesFocus=True)
         self.comment.moveCursor(QTextCursor.MoveOperation.End)
@@ -75,8 +74,6 @@ class NoteDialog(CheckedDialog):
         self.comment.setFocus()
 
     def _save(self) -> None:
-        if self._model.workspace.source_id != self._source:
-            raise SettingError("Another file has opened, and this move is no longer shown.")
         self._model.notes.edit("annotate a move", self._place, self._change)
 
     def _change(self, editor: GameEditor) -> None:

@@ -141,11 +141,5 @@ class QTablePanel(Panel):
             column = self.columns[column]
             menu, name = QMenu(self), _labels(player.run)[1][column]
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            shown = self.workspace.source_id
-
-            def force() -> None:
-                if self.workspace.source_id == shown:  # A file can open while the menu is up.
-                    self.force_column(column)
-
-            menu.addAction(f"Play {literal(name)} next", force)
+            menu.addAction(f"Play {literal(name)} next", lambda: self.force_column(column))
             menu.popup(self.heatmap.mapToGlobal(point))
