@@ -1,6 +1,7 @@
 """Collects garbage on the GUI thread: on a worker, a collection could destroy Qt objects."""
 
 import gc
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -11,7 +12,7 @@ _IMPORT_SIZED = 20_000
 class GarbageCollector(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._ticks = 0
+        self._ticks = self._modules = 0
         self._was_enabled = gc.isenabled()
         gc.disable()
         self._timer = QTimer(self, interval=250)
@@ -26,8 +27,10 @@ class GarbageCollector(QObject):
 
     def _collect(self) -> None:
         self._ticks += 1
-        if gc.get_count()[0] > _IMPORT_SIZED:
-            # So many new objects come from imports and stay; scanning them would stall the window.
+        imported, self._modules = len(sys.modules) > self._modules, len(sys.modules)
+        if imported and gc.get_count()[0] > _IMPORT_SIZED:
+            # What imports make stays, and scanning it would stall the window. Nothing else may set
+            # this off, because whatever is frozen with it is never collected.
             gc.freeze()
         due = [age for age, ticks in enumerate(_TICKS_PER_GENERATION) if self._ticks % ticks == 0]
         gc.collect(due[-1])

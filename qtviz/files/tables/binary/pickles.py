@@ -75,8 +75,9 @@ class PickleReader:
 
     def _record(self, start: int) -> tuple[Any, int]:
         stream = CheckedStream(self._data, start, self._joblib, self._progress)
-        self._recorder = Recorder(stream, partial(self._read_joblib_array, stream))
-        return self._recorder.load(), stream.position
+        recorder = Recorder(stream, partial(self._read_joblib_array, stream))
+        self._storages = recorder.storages
+        return recorder.load(), stream.position
 
     def _read_joblib_array(self, stream: CheckedStream, call: Call) -> None:
         """joblib writes an array's bytes into the pickle, right after its description."""

@@ -114,7 +114,7 @@ class TensorReader(FrameReader):
 class _LegacyReader(TensorReader):
     def _record(self, start: int) -> tuple[Any, int]:
         recorded, at = super()._record(start)
-        kinds = {s[2]: s[1].name for s in self._recorder.storages}
+        kinds = {s[2]: s[1].name for s in self._storages}
         keys, at = super()._record(at)
         for key in keys:
             if type(key) is not str or kinds[key] not in _DTYPES:
