@@ -110,11 +110,14 @@ def release(tmp_path):
     return go.touch
 
 
-def test_tags_that_are_saved_after_the_analysis_has_arrived_leave_it_there(user, board, release):
+def test_an_analysis_that_ends_under_a_dialog_is_not_erased_by_it(user, board, release, tmp_path):
+    engine = tmp_path / "greedy"
+
     def fill_in(dialog):
         dialog.boxes["Event"].setText("Club night")
         release()
-        user.until(lambda: board.model.edits)
+        user.until(lambda: started(engine) and not any(map(is_running, started(engine))))
+        user.qtbot.wait(300)
         pushing("Save")(dialog)
 
     user.press("B", wait=False)

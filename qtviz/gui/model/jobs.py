@@ -85,8 +85,8 @@ class Jobs(QObject):
         *,
         kernels: str = "",
     ) -> Job:
-        """A job with a label may end by showing another run or file. It therefore does not end
-        under a dialog or a menu that was opened in the meantime, about the one on screen.
+        """A job with a label may end by changing or replacing what is on screen. It therefore
+        waits for any dialog or menu that was opened in the meantime.
         """
         shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
         return self.submit(Job(label, work, done, failed, kernels, shown if label else None))

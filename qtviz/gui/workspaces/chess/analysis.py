@@ -12,7 +12,7 @@ from qtviz.chess.lines import Line, Place
 from qtviz.chess.pgn.editing import GameEditor
 from qtviz.chess.pgn.game import ImportedGame
 from qtviz.chess.winning_chances import Severity, chances_lost, marked_mistakes, winning_chances
-from qtviz.gui.model.jobs import LatestJobQueue
+from qtviz.gui.model.jobs import Job
 from qtviz.gui.widgets.controls import Choice, IconButton, button, checkbox
 from qtviz.gui.widgets.keys import key_name
 from qtviz.gui.widgets.squares import Arrow
@@ -50,7 +50,7 @@ class AnalysisPanel(ChessPanel):
         self.search_depth.choose(18)
         self._live: LiveAnalysis | None = None
         self._problem, self._document, self._source = "", model.app.document, ""
-        self._whole_game = LatestJobQueue(model.app.jobs, "Analysing the game")
+        self._whole_game: Job | None = None
         self._listed: tuple[Place, Sequence[Evaluation]] | None = None
         tools = [
             button("Find mistakes", self.analyse_game, help_="Analyse the whole game (B)"),
@@ -87,14 +87,19 @@ class AnalysisPanel(ChessPanel):
         self.invalidate()
 
     def stop(self) -> None:
-        self._whole_game.abandon()
+        self._cancel_whole_game()
         self.running.setChecked(False)
+
+    def _cancel_whole_game(self) -> None:
+        if self._whole_game:
+            self._whole_game.cancelled = True
+        self._whole_game = None
 
     def follow(self) -> None:
         """Keep up with the board. The workspace calls this even while the panel is behind a tab."""
         document, source = self.model.app.document, self.workspace.source_id
         if source != self._source:
-            self._whole_game.abandon()
+            self._cancel_whole_game()
         closed = document is not self._document or not source
         self._document, self._source = document, source
         if closed:
@@ -110,7 +115,7 @@ class AnalysisPanel(ChessPanel):
         try:
             if not (line := self._game) or not line.moves:
                 raise SettingError("There are no moves to analyse yet.")
-            if self._whole_game.busy:
+            if self._whole_game in self.model.app.jobs.running:
                 raise SettingError("A game is still being analysed. Wait, or press Esc to stop it.")
             settings = AnalysisSettings(engine=required_engine())
         except SettingError as error:
@@ -139,7 +144,7 @@ class AnalysisPanel(ChessPanel):
             )
 
         self.bring_forward()
-        self._whole_game.request(analyse, done)
+        self._whole_game = self.model.app.jobs.start("Analysing the game", analyse, done)
 
     def next_mistake(self, direction: int = 1) -> None:
         """After the last comes the first again."""

@@ -48,8 +48,7 @@ class TagsDialog(CheckedDialog):
         return value.strip() if value.strip("?. ") else ""
 
     def _save(self) -> None:
-        # The engine's analysis may have been added while the dialog was open.
-        line, source = self._model.line_of(self._line.number), self._model.workspace.source_id
+        line, source = self._line, self._model.workspace.source_id
         typed = {name: box.text().strip() for name, box in self.boxes.items()}
         tags = {name: text for name, text in typed.items() if text != self._shown(name)}
         for name, (pattern, example) in _FORMS.items():
