@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication
 
 import qtviz
 from qtviz.chess.game import begin
@@ -13,8 +15,10 @@ from qtviz.files.store.contents import Contents
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.widgets.table_view import Column, TableView
 from qtviz.session.document import WindowDocument
-from tests.gui.driving import as_array, pushing
+from tests.gui.driving import PLAIN, as_array, pushing
 from tests.gui.redrawing import stale_panels
+
+NO_BUTTON = Qt.MouseButton.NoButton
 
 
 @pytest.mark.parametrize(
@@ -28,6 +32,15 @@ def test_two_documents_may_hold_different_runs_under_one_id(user, play, key):
         user.workspace.panels[key].bring_forward()
         user.settle()
     assert not stale_panels(user)
+
+
+def test_a_pointer_meets_the_new_run_before_its_panel_has_had_its_turn(user):
+    heatmap = user.add(qtviz.play_domination(games=1, bots=5).run, "domination").table.heatmap
+    place = heatmap.pixel_at(len(heatmap.shown.columns) - 0.5, 0.5)
+    user.app.add(qtviz.play_domination(games=1, bots=2).run)
+    move = QMouseEvent(QEvent.Type.MouseMove, place, place, NO_BUTTON, NO_BUTTON, PLAIN)
+    QApplication.sendEvent(heatmap.viewport(), move)
+    assert len(heatmap.shown.columns) <= 3**2
 
 
 def test_the_oracle_sees_a_picture_that_was_not_renewed(user):

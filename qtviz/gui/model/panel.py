@@ -27,6 +27,11 @@ from qtviz.gui.widgets.flow import FlowLayout
 from qtviz.gui.widgets.text import label
 
 _CLICKS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease)
+_INPUT = {
+    *_CLICKS,
+    *(QEvent.Type.MouseButtonDblClick, QEvent.Type.MouseMove, QEvent.Type.Wheel),
+    *(QEvent.Type.ContextMenu, QEvent.Type.ToolTip),
+}
 
 
 class PanelHost(Protocol):
@@ -106,10 +111,10 @@ class Panel(QDockWidget):
             canvas.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Before a click is handled, commit any typed number and redraw a stale view."""
-        if event.type() not in _CLICKS:
+        """Redraw a stale view before the mouse acts on it. A click commits any typed number."""
+        if (kind := event.type()) not in _INPUT:
             return False
-        if isinstance(box := self.window().focusWidget(), QAbstractSpinBox):
+        if kind in _CLICKS and isinstance(box := self.window().focusWidget(), QAbstractSpinBox):
             box.clearFocus()
         if self.stale and self.workspace.has_content:
             self.stale = False
