@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetricsF
 
 import qtviz
 from qtviz.files.store.reader import Reader
 from qtviz.files.store.writer import write_file
+from qtviz.gui.widgets.painting import SMALL
 from qtviz.gui.widgets.theme import theme
 from qtviz.qcases.competence import Evaluator
 from qtviz.qcases.game import tables_run
@@ -24,6 +26,13 @@ def opened(user, run):
 @pytest.fixture(scope="module")
 def run():
     return qtviz.play_domination(games=3, opponent="hugger,spread,greedy").run
+
+
+def test_the_columns_titles_clear_the_remark_when_no_case_is_named(user):
+    grid = opened(user, qtviz.play_domination(games=12).run).grid
+    assert not grid.column_axis.names
+    titles = 2 * QFontMetricsF(theme().font(SMALL)).height()
+    assert grid.remark.geometry().top() - grid.view.geometry().bottom() > titles + 4
 
 
 def test_the_matrix_follows_the_tree_and_a_click_plays_that_cell(user, run):

@@ -15,6 +15,7 @@ from qtviz.gui.widgets.theme import theme
 _ROW_PIXELS = 16
 _HEADING_PIXELS = 36
 _GAP = 8
+_TITLE_GAP = 4
 _MIN_VIEW_PIXELS = 170
 _RIGHT = Qt.AlignmentFlag.AlignRight
 
@@ -70,6 +71,10 @@ class AnnotatedHeatmap(Heatmap):
                 entries = [each for each in entries if each.expendable < level]
         self.entries = entries
         self.texts.setFixedWidth(sum(map(_width, entries)))
+        lines = max((len(each.title.splitlines()) for each in entries), default=0)
+        line = QFontMetricsF(theme().font(SMALL)).height()
+        above_remark = self.cells.layout.rowCount() - 2
+        self.cells.layout.setRowMinimumHeight(above_remark, lines * line + 2 * _TITLE_GAP)
 
     def describe(self, point: QPointF) -> str:
         row = self._text_row(point)
@@ -100,7 +105,9 @@ class AnnotatedHeatmap(Heatmap):
                 box = QRectF(left, row * pitch, width, pitch)
                 painter.drawText(box, _RIGHT | Qt.AlignmentFlag.AlignVCenter, text)
             painter.setPen(QColor(theme().muted))
-            painter.drawText(QRectF(left, height + 4, width, area.height()), _RIGHT, column.title)
+            painter.drawText(
+                QRectF(left, height + _TITLE_GAP, width, area.height()), _RIGHT, column.title
+            )
             left += width
 
 
