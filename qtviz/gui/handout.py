@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +56,8 @@ def draw_handout(
     stops: dict[tuple[int, int], Stop] = {}
     done, total = 0, len(names) * sum(_cost(m) for each in lessons for m in each.notes.bookmarks)
     for name in names:
-        with unseen_window(THEMES[name]) as (window, _), ThreadPoolExecutor() as pool:
+        colours = replace(THEMES[name], hints=False)
+        with unseen_window(colours) as (window, _), ThreadPoolExecutor() as pool:
             window.resize(_ROOM)
             window.show()
             for number, contents in enumerate(lessons):

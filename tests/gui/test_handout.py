@@ -13,8 +13,9 @@ import qtviz
 from qtviz.cli.main import run as command
 from qtviz.files.store.contents import Bookmark, Contents, Pointer, Question
 from qtviz.files.store.writer import write_file
-from qtviz.gui.handout import MAX_FRAMES, moments_before
+from qtviz.gui.handout import MAX_FRAMES, draw_handout, moments_before
 from qtviz.gui.widgets.theme import DARK, LIGHT
+from qtviz.gui.widgets.world_map import WorldMap
 from qtviz.session.handouts import read_lessons
 from qtviz.session.lessons import shipped_lessons
 from tests.browser import opened_browser
@@ -125,6 +126,20 @@ def test_a_view_of_several_parts_is_as_narrow_as_the_others(tmp_path):
     write_file(path := tmp_path / "a.qtviz", Contents().with_run(run).with_notes(bookmarks=(mark,)))
     html = qtviz.handout(path, out=tmp_path / "a.html", theme="light").read_text("utf-8")
     assert re.findall(r'<img [^>]* width="(\d+)"', html) == ["400", "400"]
+
+
+def test_a_picture_does_not_ask_to_be_dragged(qapp, tmp_path, monkeypatch):
+    def note(view, *arguments, note, **more):
+        notes.append(note)
+        show(view, *arguments, note=note, **more)
+
+    notes, show, run = [], WorldMap.show_maps, qtviz.play_gym("corners", episodes=2).run
+    monkeypatch.setattr(WorldMap, "show_maps", note)
+    mark = Bookmark(source=run.id, cursor=2, panels=("world",))
+    lesson = Contents().with_run(run).with_notes(lesson="World", bookmarks=(mark,))
+    draw_handout([lesson], tmp_path / "a.html", themes="light")
+    assert notes
+    assert "Drag" not in "".join(notes)
 
 
 @pytest.mark.parametrize("steps", [1, 7, 15, 16, 30, 31, 100_000])

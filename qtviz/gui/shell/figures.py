@@ -109,7 +109,7 @@ def render(
     `scale` is the number of pixels per point in a PNG.
     """
     tried, own = [], {panel: (rings or {}).get(panel, ())}
-    with _restyled(panel, replace(colours, scale=1.0, printed=style.printed)):
+    with _restyled(panel, replace(colours, scale=1.0, printed=style.printed, hints=False)):
         for font_size in style.font_sizes():
             with _laid_out(panel, style, font_size), shortened_texts() as shortened:
                 page = _titled(panel.figure, style, font_size / SCREEN_FONT, own)

@@ -50,7 +50,7 @@ def coloured(text: str, colour: str, *, bold: bool = False) -> str:
 
 
 def hint(text: str) -> str:
-    """Markup for plain text that says what to click or press. Figures leave it out."""
+    """Markup for plain text that says what to click or press. Exports leave it out."""
     return f"<span class='hint' style='color: {theme().muted}'>{escape(text)}</span>"
 
 
@@ -99,7 +99,7 @@ class Explanation(QTextBrowser):
         document.setDefaultTextOption(self.document().defaultTextOption())
         plain_links = f"a {{ color: {colours.text}; }}" * colours.printed
         document.setDefaultStyleSheet(self.document().defaultStyleSheet() + plain_links)
-        document.setHtml(_HINT.sub("", self._markup) if colours.printed else self._markup)
+        document.setHtml(self._markup if colours.hints else _HINT.sub("", self._markup))
         document.setTextWidth(self.width())
         layout = document.documentLayout()
         if document.size().width() > self.width() + 1:

@@ -45,7 +45,9 @@ class Theme:
     scale: float = 1.0
     """Multiplies type sizes and line weights."""
     printed: bool = False
-    """Whether a figure is being drawn, which has no cursor lines, handles or hints."""
+    """Whether a figure is being drawn, which has no cursor lines or handles."""
+    hints: bool = True
+    """Whether views say what to click, drag or press, which no exported picture should."""
 
     def category(self, index: int) -> str:
         return self.categories[index % len(self.categories)]

@@ -136,7 +136,7 @@ class ArenaPanel(Panel):
         if (side := self.person_side) is not None:
             person = Person(side, standing_orders(run, cursor, side), self._bot % settings.bots)
             keys = f"Drag a bot to a location. Keys 1 to {settings.locations} send the ringed one."
-            caption = "" if theme().printed else keys
+            caption = keys if theme().hints else ""
         memory = self._case_groups(run, cursor) if settings.agent == "cbretaliate" else None
         scene = Scene(
             arena_of(run),

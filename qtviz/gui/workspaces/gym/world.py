@@ -186,7 +186,7 @@ def _about_slice(moment: Moment, part: Slice) -> str:
 def _invitation(plan: Plan) -> str:
     present = [name for letter, name in TILE_NAMES.items() if letter in "".join(plan.rows)]
     things = {"goal": "the goal", "hole": "a hole", "cliff": "a piece of cliff"}
-    if theme().printed or not present:
+    if not (theme().hints and present):
         return ""
     return f"Drag {' or '.join(things[name] for name in present)} to move it."
 
