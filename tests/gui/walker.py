@@ -61,7 +61,7 @@ class Walker:
         self.commands, self.panels, self.dialogs = Counter(), Counter(), Counter()
         self.offered, self.compared = set(), 0
         self.recent = deque(maxlen=25)
-        self._began, self._home = {}, ""
+        self._began, self._home, self._cancelled = {}, "", False
         self.timer = QTimer(self.window, interval=0)
         self.timer.timeout.connect(self._look_for_dialog)
         self.timer.start()
@@ -210,13 +210,13 @@ class Walker:
     def compare(self):
         """Once all is still, a redraw must change nothing."""
         self.app.jobs.retried.emit()
-        began = time.process_time()
+        self._cancelled = any(job.cancelled for job in self.app.jobs.running)
         while self.window.busy:
             for player in (*self.app.players, self.user.player):
                 player and player.pause()
             self._turn()
             time.sleep(0.002)
-        if time.process_time() - began > JOB_SECONDS:
+        if self._cancelled:
             return "too slow"
         self.timer.stop()
         self.stale += stale_panels(self.user, self.folder)
@@ -260,6 +260,7 @@ class Walker:
             if now - self._began[player] > FAST_PLAY_SECONDS:
                 player.set_speed(SPEEDS[0])
         if any(now - self._began[job] > JOB_SECONDS for job in self.app.jobs.running):
+            self._cancelled = True
             self.app.jobs.cancel_all()
             if study:
                 study.cancel()

@@ -95,7 +95,7 @@ class ScoreGrid(AnnotatedHeatmap):
         band = min(0.22, _BAND * colours.scale / cell.height())
         for row, best in enumerate(self.marks.best):
             under = QRectF(0, row + 1 - band, len(self.marks.stored), band)
-            painter.fillRect(to_pixels.mapRect(under).adjusted(0, 0, 0, 1), QColor(colours.panel))
+            painter.fillRect(to_pixels.mapRect(under).adjusted(0, 0, 1, 1), QColor(colours.panel))
             span = row + 1 - 0.85 * band, 0.55 * band
             _fill_stretches(painter, to_pixels, self.marks.stored == row, span, colours.finding, 1)
             place = to_pixels.mapRect(QRectF(best, row, 1, 1 - band))
