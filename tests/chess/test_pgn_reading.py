@@ -146,6 +146,38 @@ def test_games_without_tags_or_without_moves_stay_apart():
     ]
 
 
+@pytest.mark.parametrize("head", ["", TAGS, "Game 1\n\n"])
+@pytest.mark.parametrize(
+    ("between", "last", "first"),
+    [
+        ("\n\n{Second} ", "", "Second"),
+        (" {Won} ", "Won", ""),
+        ("\n{Won}\n\n", "Won", ""),
+        (" ; Won\n", "Won", ""),
+        ("\n{Won}\n\n{Second}\n", "Won", "Second"),
+        ("\n\nGame 2: Morphy - Allies (Paris, 1858)\n\n", "", ""),
+    ],
+)
+def test_comments_and_titles_may_come_before_a_game_without_tags(head, between, last, first):
+    one, two = games_in(f"{head}1. e4 e5 1-0{between}1. d4 0-1\n")
+    assert [(spelled(game), game.result, game.problem) for game in (one, two)] == [
+        ("e2e4 e7e5", "1-0", None),
+        ("d2d4", "0-1", None),
+    ]
+    assert one.annotations.get(2, Annotation()).comment == last
+    assert two.annotations.get(0, Annotation()).comment == first
+
+
+def test_a_first_game_under_a_title_is_kept_but_a_title_that_names_a_move_is_no_game():
+    assert [game.result for game in games_in(f"Mine\n\n1. e4 e5 1-0\n\n{GOOD}")] == ["1-0", "0-1"]
+    assert [game.result for game in games_in(f"Games with\n1. d4 openings\n\n{GOOD}")] == ["0-1"]
+
+
+def test_a_result_in_a_variation_starts_no_game():
+    [game] = games_in("1. e4 (1. d4 * {Solid}) (\n1. c4) e5 *")
+    assert (spelled(game), len(game.annotations[1].variations)) == ("e2e4 e7e5", 2)
+
+
 def test_tags_as_people_write_them():
     [game] = games_in(
         '[Event "The "Big" One"]\n[Site "C:\\"]\n[ white "A" ]\n[Black "B\n[Round 3]\n1. e4'

@@ -17,7 +17,15 @@ _VALUE = r"""[^"\\\n]*+ (?> (?!"\])
     (?: \\\\ | \\"(?!\][ \t]*+(?:\n|\Z)) | \\ | "(?![ \t]*+(?:\]|\n)) ) [^"\\\n]*+ )*+"""
 _TAG_START = rf"""\[ [ \t]*+ {_NAME} [ \t\xa0]*+ ["“] """
 _RESULT = r"1-0 | 0-1 | 1/2-1/2 | \*"
+_END_OF_RESULT = r"(?: (?<=1)-0 | (?<=0)-1 | -1/2 | \* )"
 _FIRST_MOVE = r"1 [ ]?\.?\s*+ (?: [a-h][34] | N[a-h]3 | N?[a-h][12]-?[a-h][34] )"
+# A game with no tags starts after a result or a comment, or on a line that a comment may open.
+_NEXT_GAME = rf"""(?: (?<=[012*}}]) \s++ | \n [ \t]*+ (?: {_COMMENT} [ \t]*+ \n? [ \t]*+ )? )
+    {_FIRST_MOVE}"""
+# The comments and prose between a result and such a game.
+_UP_TO_NEXT_GAME = rf"""(?> (?!{_NEXT_GAME})
+    (?: {_COMMENT} | {_LINE_COMMENT} | (?!{_END_OF_RESULT}) [^\[()] | \( [\w ,.]*+ \) ) )*+
+    (?={_NEXT_GAME})"""
 
 TAG_START = re.compile(_TAG_START, re.VERBOSE)
 """All of a tag that comes before its value."""
@@ -36,8 +44,8 @@ _TAG_LINES = re.compile(
 # Listing the usual characters, and not those to stop at, halves the time.
 _MOVETEXT = re.compile(
     rf"""(?> [ \n.0-9A-Za-z+=\#$()]++ | {_COMMENT} | [^{{;%\[*-] | {_LINE_COMMENT} | %
-         | (?!{_TAG_START})\[ | (?! (?:(?<=1)-0|(?<=0)-1|-1/2|\*) \s++ {_FIRST_MOVE} ) [*-] )*+
-        (?: -0 | -1/2 | -1 | \* )?""",
+         | (?!{_TAG_START})\[ | (?! {_END_OF_RESULT} {_UP_TO_NEXT_GAME} ) [*-] )*+
+        (?: {_END_OF_RESULT} {_UP_TO_NEXT_GAME} )?""",
     re.VERBOSE,
 )
 _UNTAGGED_GAME = re.compile(
@@ -45,6 +53,7 @@ _UNTAGGED_GAME = re.compile(
     re.VERBOSE,
 )
 _NUMBERED_LINE = re.compile(rf"^[ \t]*+ {_FIRST_MOVE}", re.VERBOSE | re.MULTILINE)
+_ANY_RESULT = re.compile(_RESULT, re.VERBOSE)
 _ESCAPE = re.compile(r'\\(["\\])')
 
 TOKEN = re.compile(
@@ -95,6 +104,8 @@ def find_games(text: str) -> Iterator[Span]:
         end = movetext.end()
         if moves > start or _UNTAGGED_GAME.match(text, start, end):
             yield start, moves, end
-        elif end == len(text) and (line := _NUMBERED_LINE.search(text, start)):
+        elif (line := _NUMBERED_LINE.search(text, start, end)) and (
+            end == len(text) or _ANY_RESULT.search(text, line.end(), end)
+        ):
             yield line.start(), line.start(), end
         start = max(end, start + 1)
