@@ -117,6 +117,9 @@ def test_lessons_on_a_projector(tour, user):
         for stop in range(len(user.app.contents.notes.bookmarks)):
             show_stop(user, stop)
             tour.look(f"lesson {number}-{stop + 1}")
+            pages = user.window.pages
+            assert pages.width() >= pages.minimumSizeHint().width()
+            assert user.window.lesson.beside == (tour.size != SIZES[0])
     assert not tour.faults
 
 

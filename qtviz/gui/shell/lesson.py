@@ -38,8 +38,10 @@ from qtviz.session.lessons import (
 
 _COLUMN_PIXELS = 330, 440
 """The least and greatest width of the text, when it is beside the panels."""
+_PRESENTED_WIDTH = 0.3
+"""Its share of the width in presenter mode, where the type grows with the screen."""
 _MOST_HEIGHT = 0.33
-"""Its share of the window when it is above them."""
+"""Its share of the height when it is above them."""
 _REST_PIXELS = 415
 """The height that it leaves for the panels and the bars around them."""
 _UNBOUNDED = 2**24 - 1
@@ -60,7 +62,7 @@ def set_prose(target: QLabel, text: str) -> None:
 
 @catches_errors
 class LessonBar(QFrame):
-    """A column beside the panels or, in a small window or when presenting, a bar above them."""
+    """A column beside the panels or, in a small window, a bar above them."""
 
     turned = Signal()
     """It now belongs beside the panels instead of above them, or the other way round."""
@@ -161,13 +163,15 @@ class LessonBar(QFrame):
     def fit(self) -> None:
         """Take the place and the room that suit the window."""
         window = self.window()
-        beside = not (is_compact(self) or self._pages.presenting or self._crowded)
+        beside = not (is_compact(self) or self._crowded)
         if beside != self.beside:
             self.beside = beside
             self._place_buttons()
             self.turned.emit()
         least, most = _COLUMN_PIXELS
         width = min(max(least, window.width() // 4), most)
+        if self._pages.presenting:
+            width = round(_PRESENTED_WIDTH * window.width())
         self.setMinimumWidth(width if beside else 0)
         self.setMaximumWidth(width if beside else _UNBOUNDED)
         needed = self._page.heightForWidth(self._text.width() - 12)

@@ -72,8 +72,11 @@ def draw_memory(
 ) -> None:
     """`marked` gives some cases the colour and the symbol of an event."""
     colours, line = theme(), _LINE * theme().scale
-    set_text_style(painter, colours.text, 0.9, bold=True)
-    title = f"Memory: {counted(sum(len(group.ids) for group in groups), 'case')}"
+    metrics = set_text_style(painter, colours.text, 0.9, bold=True)
+    count = counted(sum(len(group.ids) for group in groups), "case")
+    title = f"Memory: {count}"
+    if metrics.horizontalAdvance(title) > area.width():
+        title = count
     painter.drawText(QRectF(area.left(), area.top(), area.width(), line), LEFT, title)
     placed, marks = tiles_of(groups, area), []
     rest = QRectF(area)

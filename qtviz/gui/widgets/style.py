@@ -26,6 +26,7 @@ QMenu::item:disabled {{ color: {disabled}; }}
 #banner {{ background: {t.raised}; border-left: 4px solid {t.accent}; border-radius: 4px; }}
 #banner[tone="error"] {{ border-left-color: {t.error}; }}
 #lesson {{ background: {t.panel}; border-radius: 6px; }}
+#lesson #lesson {{ border-radius: 0; }}
 QLabel[tone="prose"] {{ font-size: {prose}px; }}
 QLabel[tone="muted"] {{ color: {t.muted}; }}
 QLabel[tone="error"] {{ color: {t.error}; }}

@@ -30,8 +30,8 @@ from qtviz.gui.workspaces.chess.what_if import WhatIfPanel
 from qtviz.gui.workspaces.chess.why import WhyPanel
 from qtviz.runs.run import Run
 
-_MIN_SIZE = 800, 300
-"""The minimum of the compact layouts, so that the window can shrink far enough to use them."""
+_MIN_SIZE = 740, 300
+"""Small enough for the window to shrink to the compact layouts, and to fit beside a lesson."""
 
 
 class ChessWorkspace(Workspace):

@@ -74,6 +74,7 @@ class QTablePanel(Panel):
         row_axis: type[NameAxis] = NameAxis,
     ) -> None:
         self.heatmap = Heatmap("Live Q-table", *axes, row_axis)
+        self.heatmap.number_width = 42  # so that a lesson on a projector shows its values
         self.mode = Choice("What the colours show", MODES, self.invalidate)
         self.unvisited = checkbox("Unvisited", self.invalidate)
         self.unvisited.setToolTip(tip("Also show the states and actions that were never tried."))
