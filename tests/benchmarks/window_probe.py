@@ -14,12 +14,12 @@ from PySide6.QtWidgets import QApplication
 
 from qtviz.gui import app
 from qtviz.gui.figure_style import FigureStyle
+from qtviz.gui.model import prompts
 from qtviz.gui.model.player import MAX_SPEED
 from qtviz.gui.shell.export_dialog import save_figure
 from qtviz.gui.shell.figures import render
 from qtviz.gui.shell.pages import PAGES
 from qtviz.session.compiling import COMPILER
-from qtviz.session.document import WindowDocument
 from qtviz.session.lessons import shipped_lessons
 
 # Stands in for a user: input comes from outside the process, whether or not it is listening.
@@ -140,10 +140,6 @@ def tour(window, *paths):
         style = FigureStyle(panel.figure.width(), panel.figure.height())
         save_figure(window.app, render(panel, style, path.suffix, 3), path)
 
-    def open_lesson(title, path):
-        window.files.install(WindowDocument.open(path, as_copy=True), title, path)
-        window.lesson.viewer.skip()
-
     app.settle(window)
     do("Open", lambda: window.files.open([Path(path) for path in paths]))
     for key, page in PAGES.items():
@@ -168,8 +164,11 @@ def tour(window, *paths):
     do("Case base, after a change of theme", lambda: window.pages.switch_to("cases"))
     do("Welcome", window.welcome.greet)
     do("Manual", partial(command, "Manual"))
-    for title, path in shipped_lessons().items():
-        do("Opening a lesson", partial(open_lesson, title, path))
+    prompts.choice = lambda *question: "&Discard"
+    window.files.replaced.connect(window.lesson.viewer.skip)
+    for title in shipped_lessons():
+        do(f"Opening {title}", partial(command, f"Lesson: {title}"))
+        assert window.app.contents.notes.lesson == title
         for stop in range(1, len(window.app.contents.notes.bookmarks)):
             do(f"A stop of {title}", partial(window.lesson.show_stop, stop))
     return found

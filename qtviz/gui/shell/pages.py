@@ -205,7 +205,9 @@ class Pages(QStackedWidget):
 
     def remember_layouts(self) -> None:
         for key in self._user_layout if self._remembering else ():
-            preferences().setValue(self._settings_key(key), self.workspaces[key].saveState())
+            name, layout = self._settings_key(key), self.workspaces[key].saveState()
+            if preferences().value(name) != layout:  # storing waits for the disk
+                preferences().setValue(name, layout)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A small window, such as one moved to a projector, has layouts of its own."""
